@@ -1,0 +1,86 @@
+"""A document to a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from bnet.errors import mistake
+from bnet.formats.native.document import Map, Text, Value, as_map, as_text, fields, from_python
+from bnet.formats.native.nodes import NodeReader
+from bnet.formats.native.params import Params
+from bnet.formats.native.parse import parse
+from bnet.formats.native.queries import check_query, read_query
+from bnet.model.assemble import assemble
+from bnet.model.nodes import Model
+from bnet.model.problems import Problems
+from bnet.text import quote, unknown
+
+VERSION = 1
+KEYS = ("bnet", "name", "description", "params", "nodes", "queries")
+
+Overrides = Mapping[str, object] | None
+
+
+def read(source: str, params: Overrides = None) -> Model:
+    problems = Problems()
+    return build(parse(source, problems), params, problems)
+
+
+def build(value: Value, overrides: Overrides = None, problems: Problems | None = None) -> Model:
+    """The model of a document, with some params replaced. Raises all its problems together."""
+    problems = problems or Problems()
+    document = as_map(value, "the top of a model")
+    _check_version(document)
+    fields(document, "the model", KEYS, problems)
+    if overrides:
+        document = _override(document, overrides)
+
+    sections = {key: Map() for key in ("params", "nodes", "queries")}
+    texts = dict.fromkeys(("name", "description"), "")
+    for key, part in document.items():
+        with problems.catch(key.line):
+            if key in sections:
+                sections[key] = as_map(part, quote(key))
+            elif key in texts:
+                texts[key] = as_text(part, quote(key)).strip()
+    if not sections["nodes"]:
+        problems.add("the network has no nodes: list them under 'nodes:'", document.line)
+        problems.raise_any()
+
+    params = Params(sections["params"], problems)
+    reader = NodeReader(params, problems)
+    nodes = assemble([reader.draft(*entry) for entry in sections["nodes"].items()], problems)
+    model = Model(nodes, texts["name"], texts["description"], params.values, document=document)
+
+    queries = []
+    for name, definition in sections["queries"].items():
+        with problems.catch(name.line, prefix=f"query {quote(name)}: "):
+            queries.append(read_query(name, definition, params, problems))
+            # Against a model that has lost its unsound nodes, their names would look misspelt.
+            if len(nodes) == len(sections["nodes"]):
+                check_query(model, queries[-1], as_map(definition, "a query"), problems)
+    problems.raise_any()
+    return replace(model, queries=tuple(queries))
+
+
+def _check_version(document: Map) -> None:
+    if Text("bnet") not in document:
+        return
+    version = as_text(document[Text("bnet")], "'bnet', the format version,")
+    if version not in (f"{VERSION}", f"{VERSION}.0"):
+        raise mistake(
+            f"this file is in format {quote(version)}, and this bnet reads format {VERSION}: "
+            "upgrade bnet if the file is newer",
+            version.line,
+        )
+
+
+def _override(document: Map, overrides: Mapping[str, object]) -> Map:
+    declared = as_map(document.get(Text("params"), Map()), "'params'")
+    changes = as_map(from_python(overrides), "params")
+    for name in changes:
+        if name not in declared:
+            none = "" if declared else " The model has no params."
+            raise mistake(unknown("param", name, declared) + none)
+    return Map({**document, Text("params"): Map({**declared, **changes})})

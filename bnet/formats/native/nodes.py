@@ -1,0 +1,94 @@
+"""One entry of the `nodes` section, as a draft."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from bnet.errors import mistake
+from bnet.formats.native.document import Map, Text, Value, as_names, as_text, fields
+from bnet.formats.native.overall import solve_row
+from bnet.formats.native.params import Params
+from bnet.formats.native.tables import Leaf, Row, first_rows, read_row, read_rows, unnest
+from bnet.model.assemble import Draft
+from bnet.model.nodes import Node
+from bnet.model.problems import AlreadyReported, Problems
+from bnet.model.tables import Table, make_table
+from bnet.text import nearest
+
+KEYS = ("description", "states", "parents", "repeat", "table", "overall")
+
+
+class NodeReader:
+    def __init__(self, params: Params, problems: Problems) -> None:
+        self.params, self.problems = params, problems
+
+    def draft(self, name: Text, definition: Value) -> Draft:
+        draft = Draft(name, name.line, broken=True)
+        with self.problems.catch(name.line, name):
+            given = fields(definition, "a node", KEYS, self.problems, name)
+            if "parents" in given:
+                draft.parents = as_names(given["parents"], "'parents'")
+                draft.parents_line = given["parents"].line
+            draft.description = as_text(given.get("description", Text()), "'description'").strip()
+            # A misspelt key is the one mistake: what it would have given is not missing as well.
+            if any(key not in KEYS and nearest(key, KEYS) for key in given):
+                raise AlreadyReported
+            draft.states = _states(given, len(draft.parents))
+            if "repeat" in given:
+                draft.repeat = self.params.count(given["repeat"], "'repeat'")
+            if "table" in given:
+                draft.table = partial(self._table, draft, given)
+            draft.broken = False
+        return draft
+
+    def _table(
+        self,
+        node: Draft,
+        given: Mapping[str, Value],
+        parents: Sequence[Draft],
+        finished: Mapping[str, Node],
+    ) -> Table:
+        faults: list[str] = []
+
+        def report(cause: str, line: int | None) -> None:
+            faults.append(cause)
+            self.problems.add(cause, line, node.name)
+
+        leaves, which = unnest(given["table"], parents, report)
+        solved = [index for index, leaf in enumerate(leaves) if leaf.value == "solve"]
+        typed = [leaf for leaf in leaves if leaf.value != "solve"]
+        rows: list[Row | None] = [*read_rows(typed, node, self.params, self.problems)]
+        if faults:
+            raise AlreadyReported
+        if solved or "overall" in given:
+            if len(solved) != 1 or "overall" not in given or not parents:
+                line = leaves[solved[-1]].value.line if solved else given["overall"].line
+                raise mistake("'overall' goes with parents and exactly one row that says 'solve'", line)
+            overall = read_row(Leaf("'overall'", given["overall"]), node, self.params)
+            rows.insert(solved[0], None)
+            with self.problems.catch(given["overall"].line, node.name):
+                rows[solved[0]] = solve_row(node, overall, rows, which, finished)
+            if None in rows:
+                raise AlreadyReported
+        return make_table(
+            np.array(rows, dtype=object),
+            node.states,
+            lambda row: (leaves[row].label, leaves[row].value.line),
+            which,
+        )
+
+
+def _states(given: Mapping[str, Value], parents: int) -> Sequence[str]:
+    if "states" in given:
+        return as_names(given["states"], "'states'")
+    if "table" not in given:
+        raise mistake("the node has no table")
+    first = next(first_rows(given["table"], parents), None)
+    if not isinstance(first, Map):
+        raise mistake("give the node 'states', or name them all in its first row")
+    if not all(isinstance(entry, Text) for entry in first.values()):
+        raise mistake("the table nests deeper than the node has 'parents'", first.line)
+    return list(first)

@@ -1,0 +1,64 @@
+"""`overall` and `solve`: the one row that gives a node a stated marginal."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from bnet.errors import TooLarge, mistake
+from bnet.formats.native.tables import Row
+from bnet.inference.engine import Engine
+from bnet.model.assemble import Draft
+from bnet.model.evidence import Evidence
+from bnet.model.nodes import Model, Node
+from bnet.model.problems import AlreadyReported
+from bnet.model.tables import Array
+from bnet.text import decimal
+
+
+def solve_row(
+    node: Draft,
+    overall: Row,
+    rows: Sequence[Row | None],
+    which: Array,
+    finished: Mapping[str, Node],
+) -> Row:
+    """The row that is None, by the law of total probability."""
+    weights = np.full(len(rows), Fraction(0))
+    np.add.at(weights, which, _parents_joint(node, finished))
+    known = np.full(len(overall), Fraction(0))
+    for row, weight in zip(rows, weights, strict=True):
+        if row is not None:
+            known += np.array(row) * weight / sum(row)
+    share = weights[rows.index(None)]
+    if not share:
+        raise mistake("the row to solve has probability 0, so 'overall' cannot decide it")
+    wanted = np.array(overall) / sum(overall)
+    for state, low, value in zip(node.states, known, wanted, strict=True):
+        if not low <= value <= low + share:
+            raise mistake(
+                f"no row can give this 'overall': with the other rows as they are, "
+                f"P({node.name}={state}) must lie between {decimal(low)} and "
+                f"{decimal(low + share)}, and is given as {decimal(value)}"
+            )
+    return list((wanted - known) / share)
+
+
+def _parents_joint(node: Draft, finished: Mapping[str, Node]) -> Array:
+    ancestors: dict[str, Node] = {}
+    pending = list(node.parents)
+    while pending:
+        name = pending.pop()
+        if name not in finished:
+            raise AlreadyReported
+        if name not in ancestors:
+            ancestors[name] = finished[name]
+            pending.extend(finished[name].parents)
+    model = Model(ancestors)
+    targets = [model.copies[parent][0] for parent in node.parents]
+    try:
+        return Engine(model).posterior(targets, Evidence(model), exact=True)
+    except TooLarge as error:
+        raise mistake(f"'overall' needs the exact distribution of the parents: {error}") from None

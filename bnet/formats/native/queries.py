@@ -1,0 +1,80 @@
+"""The `queries` section: questions saved with the model, and what they should give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+
+from bnet.errors import MissingCopy, QueryError, mistake
+from bnet.formats.native.document import Map, Text, Value, as_map, as_names, fields, to_python
+from bnet.formats.native.params import Params
+from bnet.model.evidence import find_state, find_targets, resolve
+from bnet.model.nodes import Model, SavedQuery
+from bnet.model.problems import Problems
+from bnet.text import decimal, quote, unknown
+
+KEYS = ("target", "evidence", "likelihood", "do", "params", "expect", "tolerance")
+_TOLERANCE = Fraction(1, 10**6)
+
+
+def read_query(name: Text, definition: Value, params: Params, problems: Problems) -> SavedQuery:
+    given = fields(definition, f"query {quote(name)}", KEYS, problems)
+    target = given.get("target", Map())
+    targets = [target] if isinstance(target, Text) else as_names(target or Text(), "'target'")
+    if not any(targets):
+        raise mistake("the query needs a 'target'")
+    evidence, likelihood, do, overrides = (
+        as_map(given.get(key, Map()), quote(key)) for key in ("evidence", "likelihood", "do", "params")
+    )
+    for key, value in overrides.items():
+        if key not in params.declared:
+            raise mistake(unknown("param", key, params.declared), key.line)
+        params.parse(value)
+    tolerance = params.number(given["tolerance"]) if "tolerance" in given else _TOLERANCE
+    if tolerance < 0:
+        raise mistake("'tolerance' cannot be negative", given["tolerance"].line)
+    expect = dict(_expected(given.get("expect", Map()), len(targets), params))
+    return SavedQuery(
+        str(name),
+        name.line,
+        tuple(map(str, targets)),
+        *map(to_python, (evidence, likelihood, do, overrides)),
+        expect=expect,
+        tolerance=tolerance,
+    )
+
+
+def _expected(value: Value, depth: int, params: Params) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each expected probability, as typed: it may use params that the query sets."""
+    for state, part in as_map(value, "'expect', for each target in turn,").items():
+        if depth > 1:
+            yield from (((str(state), *rest), p) for rest, p in _expected(part, depth - 1, params))
+        elif 0 <= (number := params.number(part)) <= 1:
+            yield (str(state),), str(part)
+        else:
+            raise mistake(f"'expect' must be a probability, and is {decimal(number)}", part.line)
+
+
+def check_query(model: Model, query: SavedQuery, definition: Map, problems: Problems) -> None:
+    """Check the names in a query against the model."""
+
+    @contextmanager
+    def at(key: str) -> Iterator[None]:
+        try:
+            yield
+        except MissingCopy:  # a smaller repeat is a fair thing to try; running the query objects
+            pass
+        except QueryError as error:
+            problems.add(f"query {quote(query.name)}: {error}", definition[Text(key)].line)
+
+    targets: Sequence[int] = ()
+    with at("target"):
+        targets = find_targets(model, query.targets)
+    for key in ("evidence", "likelihood", "do"):
+        with at(key):
+            resolve(model, **{key: getattr(query, key)})
+    for states in query.expect:
+        with at("expect"):
+            for target, state in zip(targets, states, strict=False):
+                find_state(model, target, state)

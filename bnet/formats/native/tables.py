@@ -1,0 +1,127 @@
+"""Rows, and the mappings that nest them by parent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.errors import mistake
+from bnet.formats.native.document import Map, Seq, Text, Value
+from bnet.formats.native.params import Params
+from bnet.model.assemble import Draft
+from bnet.model.problems import AlreadyReported, Problems
+from bnet.model.tables import SMALLEST, Array, row_fault, row_label
+from bnet.text import counted, listing, quote, unknown
+
+Row = list[Fraction]
+_ZERO = Fraction(0)
+
+
+class Leaf(NamedTuple):
+    """What stands at the bottom of a nest."""
+
+    label: str
+    value: Value
+
+
+def unnest(
+    table: Value, parents: Sequence[Draft], report: Callable[[str, int | None], None]
+) -> tuple[list[Leaf], Array]:
+    """The leaves of a nest, and which one covers each combination of the parents' states."""
+    leaves: list[Leaf] = []
+    names = [parent.name for parent in parents]
+
+    def walk(value: Value, path: tuple[str, ...], which: Array) -> None:
+        if len(path) == len(parents) or not isinstance(value, Map):
+            which[:] = len(leaves)
+            leaves.append(Leaf(row_label(names, path), value))
+            return
+        parent = parents[len(path)]
+        blocks = which.reshape(len(parent.states), -1)
+        strays = [key for key in value if key not in parent.positions and key != "else"]
+        for key in strays:
+            report(unknown("state", key, parent.states, f" of parent {quote(parent.name)}"), key.line)
+        for key, part in value.items():
+            if key in parent.positions:
+                walk(part, (*path, key), blocks[parent.positions[key]])
+        rest = [index for index, state in enumerate(parent.states) if state not in value]
+        if "else" in value and "else" not in parent.positions:
+            covered = np.zeros_like(blocks[0])
+            walk(value[Text("else")], (*path, "else"), covered)
+            blocks[rest] = covered
+        elif rest and not strays:
+            more = f" and {counted(len(rest) - 1, 'other')}" if len(rest) > 1 else ""
+            missing = row_label(names, (*path, parent.states[rest[0]]))
+            report(f"{missing}{more} is missing: add it, or cover it with 'else'", value.line)
+
+    which = np.zeros(int(np.prod([len(parent.states) for parent in parents])), dtype=np.int32)
+    walk(table, (), which)
+    return leaves, which
+
+
+def read_rows(leaves: Sequence[Leaf], node: Draft, params: Params, problems: Problems) -> list[Row]:
+    """A row for each leaf. Every bad one goes on the list of problems."""
+    rows = []
+    for leaf in leaves:
+        with problems.catch(leaf.value.line, node.name):
+            rows.append(read_row(leaf, node, params))
+    if len(rows) < len(leaves):
+        raise AlreadyReported
+    return rows
+
+
+def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
+    label, value = leaf
+    if isinstance(value, Text):
+        example = f"{{{node.states[0]}: {value or '50%'}}}"
+        raise mistake(f"{label} must be a list or a mapping, such as {example}", value.line)
+    for entry in value.values() if isinstance(value, Map) else value:
+        if not isinstance(entry, Text):
+            cause = f"{label} holds a list or mapping in place of a number"
+            raise mistake(f"{cause}: a table nests one mapping for each of 'parents'", entry.line)
+    if isinstance(value, Map):
+        row = _named_row(label, value, node, params)
+    else:
+        row = [params.number(entry) for entry in value]
+    if len(row) != len(node.states):
+        fault: str | None = f"has {counted(len(row), 'number')} for the states {listing(node.states)}"
+    else:
+        fault = row_fault(row, node.states)
+    if fault and isinstance(value, Seq) and value.decimal_comma:
+        typed = value.decimal_comma
+        fault += f". If {typed} has a decimal comma, write {typed.replace(',', '.')}"
+    if fault and fault.startswith("sums") and isinstance(value, Map):
+        if len(node.states) == 1:
+            fault += ": to leave a state out of a row, list them all in 'states'"
+        elif len(value) < len(node.states) - 1:
+            fault += ": only one state can be left out to take the remainder"
+    if fault:
+        raise mistake(f"{label} {fault}", value.line)
+    if any(entry and float(entry) < SMALLEST for entry in row):
+        raise mistake(f"{label} has a probability below the limit of {SMALLEST}", value.line)
+    return row
+
+
+def _named_row(label: str, value: Map, node: Draft, params: Params) -> Row:
+    row = [_ZERO] * len(node.states)
+    for key, entry in value.items():
+        if key not in node.positions:
+            hint = " A colon needs a space after it." if ":" in key else ""
+            raise mistake(unknown("state", key, node.states, f" in {label}") + hint, key.line)
+        row[node.positions[key]] = params.number(entry)
+    if len(value) == len(node.states) - 1 and min(row) >= 0:
+        rest = next(index for index, state in enumerate(node.states) if state not in value)
+        row[rest] = max(1 - sum(row, _ZERO), _ZERO)
+    return row
+
+
+def first_rows(table: Value, depth: int) -> Iterator[Value]:
+    """The rows of a nest in the order typed, but for any that is to be solved."""
+    if depth and isinstance(table, Map):
+        for part in table.values():
+            yield from first_rows(part, depth - 1)
+    elif table != "solve":
+        yield table

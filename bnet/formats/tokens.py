@@ -1,0 +1,159 @@
+"""The tokeniser of the brace-and-semicolon formats."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet import limits
+from bnet.errors import ModelError, mistake
+from bnet.model.tables import Array
+from bnet.text import quote
+
+C_COMMENTS = r"//[^\n]*|/\*(?s:.*?)\*/"
+STRING = r'"(?:[^"\\]++|\\(?s:.))*+"'
+
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_ESCAPE = re.compile(r"\\(\n[ \t]*|.)", re.DOTALL)
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\"}
+_SEPARATORS = str.maketrans(",()", "   ")
+_BRACKETS = {"{": "}", "(": ")"}
+
+
+class Syntax:
+    """How one format spells its comments, and which characters stand alone."""
+
+    def __init__(self, comments: str, marks: str) -> None:
+        self.comments = re.compile(comments)
+        self.marks = marks
+        signs = re.escape(marks)
+        space = rf"(?:\s++|{comments})*+"
+        word = rf'(?:(?!{comments}|/\*)[^\s"{signs}])++'
+        self.token = re.compile(rf"{space}(?:({word})|([{signs}])|({STRING})|(\Z)|(?s:.))")
+        self.statement = re.compile(rf"(?:[^;{{}}/%]++|{comments}|[/%])*+")
+
+
+class Token(NamedTuple):
+    kind: str  # "name" for a word or a string, else the mark itself, or "" at the end
+    text: str
+    start: int
+
+
+class Tokens:
+    """A cursor over a file's tokens. `next` is the one that `take` will give."""
+
+    def __init__(self, source: str, syntax: Syntax) -> None:
+        self.source, self.syntax = source, syntax
+        self.node: str | None = None  # for errors
+        self._counted = (0, 1)  # a position, and its line
+        self.jump(0)
+
+    def jump(self, position: int) -> None:
+        found = self.syntax.token.match(self.source, position)
+        assert found  # its last choices match anything
+        self._end = found.end()
+        group = found.lastindex
+        if group is None:
+            what = "quotation mark" if self.source[self._end - 1] == '"' else "comment"
+            raise self.error(f"this {what} is never closed", self._end - 1)
+        text = found[group]
+        kind = "name" if group in (1, 3) else text
+        self.next = Token(kind, unquote(text) if group == 3 else text, found.start(group))
+
+    def take(self) -> Token:
+        token = self.next
+        if not token.kind:
+            raise self.error("the file ends too soon: is it complete?")
+        self.jump(self._end)
+        return token
+
+    def accept(self, mark: str) -> bool:
+        """Take the next token if it is this mark."""
+        if self.next.kind != mark:
+            return False
+        self.jump(self._end)
+        return True
+
+    def expect(self, mark: str) -> None:
+        if not self.accept(mark):
+            raise self.unexpected(f"'{mark}'")
+
+    def name(self, what: str = "a name") -> str:
+        if self.next.kind != "name":
+            raise self.unexpected(what)
+        return self.take().text
+
+    def keyword(self) -> str:
+        return self.name("a keyword").lower()
+
+    def names(self, closing: str) -> list[str]:
+        """Names up to a closing mark, with or without commas."""
+        names = []
+        while not self.accept(closing):
+            if not self.accept(","):
+                names.append(self.name(f"a name or '{closing}'"))
+        return names
+
+    def numbers(self) -> Array:
+        """The numbers up to a semicolon, however they are bracketed."""
+        start = self.next.start
+        found = self.syntax.statement.match(self.source, start)
+        assert found  # it can be empty
+        self.jump(found.end())
+        self.expect(";")
+        return parse_numbers(self.syntax.comments.sub(" ", found[0]), self.line(start), self.node)
+
+    def until(self, closing: str) -> Iterator[Token]:
+        """The tokens up to a closing mark outside any brackets, which is taken too."""
+        waiting = [closing]
+        while waiting:
+            if self.next.kind in ("}", ")") and self.next.kind != waiting[-1]:
+                raise self.unexpected(f"'{waiting[-1]}'")
+            token = self.take()
+            if token.kind == waiting[-1]:
+                waiting.pop()
+            elif token.kind in _BRACKETS:
+                waiting.append(_BRACKETS[token.kind])
+                if len(waiting) > limits.NESTING:
+                    raise self.error(f"the nesting passes the limit of {limits.NESTING} levels")
+            if waiting:
+                yield token
+
+    def line(self, position: int | None = None) -> int:
+        """The line of a position. Counted from the last one asked for, so reading stays linear."""
+        position = self.next.start if position is None else position
+        last, line = self._counted
+        count = self.source.count("\n", min(last, position), max(last, position))
+        self._counted = (position, line + count if position > last else line - count)
+        return self._counted[1]
+
+    def error(self, cause: str, position: int | None = None) -> ModelError:
+        return mistake(cause, self.line(position), self.node)
+
+    def unexpected(self, wanted: str) -> ModelError:
+        if not self.next.kind:
+            return self.error(f"the file ends where {wanted} should be: is it complete?")
+        return self.error(f"expected {wanted}, and found {quote(self.next.text)}")
+
+
+def unquote(string: str) -> str:
+    """A string's text. A backslash before a line end continues the line."""
+    return _ESCAPE.sub(
+        lambda found: "" if found[1][0] == "\n" else _ESCAPES.get(found[1], found[0]), string[1:-1]
+    )
+
+
+def parse_numbers(source: str, line: int | None = None, node: str | None = None) -> Array:
+    """Numbers with spaces, commas or round brackets between them."""
+    words = source.translate(_SEPARATORS).split()
+    try:
+        if "_" not in source:  # Python would read 1_0 as ten
+            return np.fromiter(map(float, words), float, len(words))
+    except ValueError:
+        pass
+    word = next(word for word in words if not _NUMBER.fullmatch(word))
+    line = line and line + source.count("\n", 0, source.index(word))
+    raise mistake(f"{quote(word)} is not a number", line, node)

@@ -1,0 +1,88 @@
+"""Putting names on the engine's arrays, as pandas objects."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bnet.errors import QueryError
+from bnet.model.evidence import find_variable
+from bnet.model.nodes import Model, Node
+from bnet.model.tables import Array
+
+
+class Labels:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._states: dict[Node, pd.Index[str]] = {}  # making an Index takes longer than a query
+
+    def index(self, variable: int) -> pd.Index[str]:
+        node = self.model.owners[variable]
+        if node not in self._states:
+            self._states[node] = pd.Index(node.states)
+        index: pd.Index[str] = self._states[node].view()
+        index.name = self.model.variables[variable]
+        return index
+
+    def product(self, variables: Sequence[int]) -> pd.Index[Any]:
+        """Every combination of the variables' states, with the last one's fastest."""
+        if len(variables) == 1:
+            return self.index(variables[0])
+        levels = [self.index(variable) for variable in variables]
+        rows = math.prod(map(len, levels))
+        # Not from_product, which would sort the states of each level.
+        strides = (rows // size for size in accumulate(map(len, levels), operator.mul))
+        codes = [np.arange(rows) // stride % len(level) for level, stride in zip(levels, strides, strict=True)]
+        return pd.MultiIndex(levels, codes, names=[level.name for level in levels])
+
+    def series(self, variable: int, values: Array) -> pd.Series[Any]:
+        return pd.Series(values, self.index(variable), name=self.model.variables[variable], copy=False)
+
+    def joint(self, variables: Sequence[int], values: Array) -> pd.Series[Any]:
+        return pd.Series(values, self.product(variables), name="probability", copy=False)
+
+    def marginals(self, values: Sequence[Array]) -> Marginals:
+        return Marginals(self, values)
+
+    def table(self, variable: int) -> pd.DataFrame:
+        parents = self.model.parents[variable]
+        index = self.product(parents) if parents else None
+        values = self.model.owners[variable].table.values
+        return pd.DataFrame(values, index, self.index(variable), copy=True)
+
+
+class Marginals(Mapping[str, "pd.Series[Any]"]):
+    """Every variable's posterior. A Series is made when it is read, as that is the dearer part."""
+
+    def __init__(self, labels: Labels, values: Sequence[Array]) -> None:
+        self._labels, self._values = labels, values
+
+    def __getitem__(self, name: str) -> pd.Series[Any]:
+        try:
+            variable = find_variable(self._labels.model, name)
+        except QueryError as error:
+            raise UnknownVariable(*error.args) from None
+        return self._labels.series(variable, self._values[variable].copy())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._labels.model.variables)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        shown = self._labels.model.variables[:60]
+        lines = [f"{name}: {self[name].to_dict()}" for name in shown]
+        return "\n".join(lines + ["…"] * (len(self) > len(shown)))
+
+
+class UnknownVariable(QueryError, KeyError):
+    """A mapping must raise KeyError, for `in` and `get` to work."""
+
+    __str__ = QueryError.__str__

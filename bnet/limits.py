@@ -1,0 +1,12 @@
+"""Limits on what bnet reads. Input past one is refused before the work is done."""
+
+FILE_BYTES = 64 * 2**20  # after any gzip is expanded
+NESTING = 200  # levels of mappings, lists or blocks
+VALUES = 5_000_000  # in a YAML document, counting an alias as all that it stands for
+EXPRESSION_LENGTH = 2_000  # characters
+EXPRESSION_NESTING = 50  # levels of brackets
+NUMBER_DIGITS = 1_000  # above or below the line of an exact fraction
+VARIABLES = 1_000_000  # counting each copy of a repeated node
+LINKS = 5_000_000  # from parent to child, counting each copy
+TABLE_ENTRIES = 50_000_000  # in all the tables of a network together
+PROBLEMS = 200  # reported from one file

@@ -1,0 +1,54 @@
+"""The ways to get a Network."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from bnet import formats
+from bnet.errors import mistake
+from bnet.files import PathLike
+from bnet.formats.native.build import Overrides, build
+from bnet.formats.native.document import from_python
+from bnet.network import Network
+from bnet.text import unknown
+
+
+def load(path: PathLike, params: Overrides = None, *, format: str | None = None) -> Network:
+    """Read a file in the format that its suffix names, gzipped or not.
+
+    `params` replaces some of the file's own. Raises a ModelError that lists every mistake.
+    """
+    return Network(formats.read_file(Path(path), params, format))
+
+
+def loads(text: str, params: Overrides = None, *, format: str = "yaml") -> Network:
+    """Read the text of a model."""
+    return Network(formats.read(text, format, params))
+
+
+def from_dict(data: Mapping[str, Any], params: Overrides = None) -> Network:
+    """Build a network from Python data in the shape of the YAML format."""
+    return Network(build(from_python(data), params))
+
+
+def example(name: str, params: Overrides = None) -> Network:
+    """One of the scenarios that come with bnet. `examples()` lists them."""
+    return load(example_path(name), params)
+
+
+def examples() -> list[str]:
+    return sorted(path.stem for path in _examples_folder().glob("*.yaml"))
+
+
+def example_path(name: str) -> Path:
+    if name not in examples():
+        raise mistake(unknown("example", name, examples()))
+    return _examples_folder() / f"{name}.yaml"
+
+
+def _examples_folder() -> Path:
+    """A wheel has the folder inside the package, and a checkout has it alongside."""
+    package = Path(__file__).parent
+    return package / "networks" if (package / "networks").is_dir() else package.parent / "networks"

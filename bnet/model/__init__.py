@@ -1,0 +1,1 @@
+"""Variables, tables and evidence as plain frozen data, and their validation."""

@@ -1,0 +1,150 @@
+"""The one path from a reader's drafts to valid nodes."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from bnet import limits
+from bnet.errors import mistake
+from bnet.model.nodes import Node
+from bnet.model.ordering import dependency_order
+from bnet.model.problems import AlreadyReported, Problems
+from bnet.model.tables import Table
+from bnet.text import decimal, quote, unknown
+
+
+@dataclass(eq=False)
+class Draft:
+    """A node as a reader found it, not yet checked.
+
+    `table` is called once the parents are known and the size is admitted, with the parents'
+    drafts and the nodes finished so far. Ancestors are finished first.
+    """
+
+    name: str
+    line: int | None = None
+    states: Sequence[str] = ()
+    parents: Sequence[str] = ()
+    parents_line: int | None = None
+    table: Callable[[Sequence[Draft], Mapping[str, Node]], Table] | None = None
+    repeat: int | None = None
+    description: str = ""
+    broken: bool = False  # a mistake is on the list, so skip what depends on it
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {state: position for position, state in enumerate(self.states)}
+
+
+def assemble(drafts: Iterable[Draft], problems: Problems) -> dict[str, Node]:
+    """The nodes that are sound, in the order given. The others' mistakes go on the list."""
+    by_name: dict[str, Draft] = {}
+    for draft in drafts:
+        if by_name.setdefault(draft.name, draft) is not draft:
+            problems.add("the node is declared twice", draft.line, draft.name)
+        elif not draft.broken:
+            draft.broken = True
+            with problems.catch(draft.line, draft.name):
+                _check_names(draft)
+                draft.broken = False
+    if not by_name:
+        problems.add("the network has no nodes")
+    _check_copies(by_name, problems)
+
+    order, cycles = dependency_order({name: draft.parents for name, draft in by_name.items()})
+    for cycle in cycles:
+        first = by_name[cycle[0]]
+        cause = f"the parents form a cycle: {' -> '.join(cycle)}. Remove one of these links."
+        problems.add(cause, first.parents_line or first.line, first.name)
+
+    nodes: dict[str, Node] = {}
+    room = limits.TABLE_ENTRIES
+    for draft in map(by_name.__getitem__, order):
+        with problems.catch(draft.line, draft.name):
+            parents = _parents(draft, by_name, problems)
+            if draft.table is None:
+                raise mistake("the node has no table")
+            room -= _admit(draft, parents, room)
+            nodes[draft.name] = Node(
+                str(draft.name),
+                tuple(map(str, draft.states)),
+                tuple(map(str, draft.parents)),
+                draft.table(parents, nodes),
+                draft.repeat,
+                str(draft.description),
+            )
+    return {nodes[name].name: nodes[name] for name in by_name if name in nodes}
+
+
+def _check_names(draft: Draft) -> None:
+    if not draft.name.strip():
+        raise mistake("a node needs a name")
+    if not draft.states:
+        raise mistake("the node has no states")
+    if not all(state.strip() for state in draft.states):
+        raise mistake("one of the states has no name")
+    for kind, names in (("state", draft.states), ("parent", draft.parents)):
+        if len(set(names)) < len(names):
+            raise mistake(f"the {kind} {quote(Counter(names).most_common(1)[0][0])} is listed twice")
+
+
+def copy_of(name: str) -> tuple[str, int]:
+    """The node and copy that a name would stand for, were that node repeated. 0 if none."""
+    stem, _, digits = name.rpartition("_")
+    numbered = digits.isascii() and digits.isdigit() and digits[0] != "0" and len(digits) < 20
+    return stem, int(digits) if numbered else 0
+
+
+def _check_copies(drafts: Mapping[str, Draft], problems: Problems) -> None:
+    variables = links = 0
+    for draft in drafts.values():
+        stem, copy = copy_of(draft.name)
+        if stem in drafts and 0 < copy <= (drafts[stem].repeat or 0):
+            cause = f"a copy of the repeated node {quote(stem)} has the same name: rename one"
+            problems.add(cause, draft.line, draft.name)
+        variables += draft.repeat or 1
+        links += (draft.repeat or 1) * len(draft.parents)
+        for count, most, what in (
+            (variables, limits.VARIABLES, "variables"),
+            (links, limits.LINKS, "links"),
+        ):
+            if count > most:
+                cause = f"the network passes the limit of {most:,} {what}, counting each repeat"
+                problems.add(cause, draft.line, draft.name)
+                problems.raise_any()
+
+
+def _parents(draft: Draft, drafts: Mapping[str, Draft], problems: Problems) -> list[Draft]:
+    rule = "can be the parent only of a node with the same repeat"
+    parents = []
+    for name in draft.parents:
+        parent = drafts.get(name)
+        stem, copy = copy_of(name) if parent is None else ("", 0)
+        if copy and stem in drafts and drafts[stem].repeat:
+            cause = f"{quote(name)} is a copy of {quote(stem)}, which {rule}"
+        elif parent is None:
+            cause = unknown("parent", name, drafts)
+        elif parent.repeat not in (None, draft.repeat) and not draft.broken:
+            cause = f"{quote(name)} has repeat {parent.repeat:,}, so it {rule}"
+        else:
+            parents.append(parent)
+            continue
+        problems.add(cause, draft.parents_line or draft.line, draft.name)
+    if draft.broken or len(parents) < len(draft.parents) or any(p.broken for p in parents):
+        raise AlreadyReported
+    return parents
+
+
+def _admit(draft: Draft, parents: Sequence[Draft], room: int) -> int:
+    entries = math.prod(len(node.states) for node in (*parents, draft))
+    if entries > room:
+        count = f"{entries:,}" if entries < 10**15 else f"over {decimal(1e15)}"
+        raise mistake(
+            f"its table would have {count} entries, which takes the network past "
+            f"the limit of {limits.TABLE_ENTRIES:,}"
+        )
+    return entries

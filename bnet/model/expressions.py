@@ -1,0 +1,171 @@
+"""Numbers as people type them: `0.6`, `60%`, `3/8`, `1 - reliability`.
+
+An expression is parsed to postfix form and evaluated in exact fractions. Nothing reaches `eval`.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from bnet import limits
+from bnet.text import quote, unknown
+
+
+class ExpressionError(ValueError):
+    """A bad expression. The caller knows where it stands, and raises the public error."""
+
+
+class Operation(NamedTuple):
+    function: Callable[..., Fraction]
+    arity: int
+
+
+Term = Fraction | str | Operation  # a number, a name, or what to do with the terms before
+
+_NUMBER = r"(?P<digits>[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE](?P<power>[+-]?[0-9]+))?\s*(?P<percent>%)?"
+_TOKEN = re.compile(rf"\s*(?:{_NUMBER}|(?P<name>[^\W\d]\w*|`[^`]+`)|(?P<sign>\*\*|\S))")
+_DECIMAL_COMMA = re.compile(r"\s*-?[0-9]+,[0-9]+\s*%?\s*")
+_LARGEST = 10**limits.NUMBER_DIGITS
+_TOO_MANY_DIGITS = f"needs more than the limit of {limits.NUMBER_DIGITS:,} digits"
+
+
+def _power(base: Fraction, exponent: Fraction) -> Fraction:
+    if exponent.denominator != 1:
+        return Fraction(math.pow(base, exponent))
+    bits = max(abs(base.numerator), base.denominator).bit_length() - 1
+    if bits * abs(exponent) > _LARGEST.bit_length():
+        raise ExpressionError(_TOO_MANY_DIGITS)
+    return base**exponent.numerator
+
+
+# Each binary operator, and how tightly it binds.
+_BINARY: dict[str, tuple[int, Callable[..., Fraction]]] = {
+    "+": (1, operator.add),
+    "-": (1, operator.sub),
+    "*": (2, operator.mul),
+    "/": (2, operator.truediv),
+    "^": (4, _power),
+    "**": (4, _power),
+}
+_NEGATION = 3
+
+
+class Expression:
+    """A parsed expression. `names` are the params that it uses."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        try:
+            self.terms = _Parser(text).parse()
+        except ExpressionError as error:
+            raise ExpressionError(f"{quote(text)} {error}") from None
+        self.names = list(dict.fromkeys(term for term in self.terms if isinstance(term, str)))
+
+    def evaluate(self, params: Mapping[str, Fraction]) -> Fraction:
+        stack: list[Fraction] = []
+        for term in self.terms:
+            if isinstance(term, Operation):
+                stack[-term.arity :] = [self._apply(term, *stack[-term.arity :])]
+            elif isinstance(term, Fraction):
+                stack.append(term)
+            elif term in params:
+                stack.append(params[term])
+            elif term.lower() in ("nan", "inf", "infinity"):
+                raise ExpressionError(f"{quote(self.text)} is not a finite number")
+            else:
+                cause = unknown("param", term, params)
+                raise ExpressionError(f"{quote(self.text)} is not a number: {cause}")
+        return stack[0]
+
+    def _apply(self, operation: Operation, *arguments: Fraction) -> Fraction:
+        try:
+            value = operation.function(*arguments)
+        except ZeroDivisionError:
+            cause = "is a division by zero"
+        except ExpressionError as error:
+            cause = str(error)
+        except (ValueError, OverflowError):
+            cause = "has no finite, real value"
+        else:
+            if max(abs(value.numerator), value.denominator) <= _LARGEST:
+                return value
+            cause = _TOO_MANY_DIGITS
+        raise ExpressionError(f"{quote(self.text)} {cause}")
+
+
+class _Parser:
+    """Precedence climbing. Its errors complete a sentence that starts with the text."""
+
+    def __init__(self, text: str) -> None:
+        if len(text) > limits.EXPRESSION_LENGTH:
+            raise ExpressionError(
+                f"is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters"
+            )
+        if _DECIMAL_COMMA.fullmatch(text):
+            raise ExpressionError(f"has a decimal comma: write {text.strip().replace(',', '.')}")
+        if text.strip().lower().lstrip("+-") in (".nan", ".inf"):
+            raise ExpressionError("is not a finite number")
+        self.tokens = list(_TOKEN.finditer(text.strip().replace("\u2212", "-")))[::-1]
+        self.terms: list[Term] = []
+
+    def parse(self) -> list[Term]:
+        if not self.tokens:
+            raise ExpressionError("is empty, where a number should be")
+        self._expression(0, 0)
+        if self.tokens:
+            raise self._unexpected(self.tokens[-1])
+        return self.terms
+
+    def _peek(self) -> str | None:
+        return self.tokens[-1]["sign"] if self.tokens else None
+
+    def _expression(self, binding: int, depth: int) -> None:
+        if depth > limits.EXPRESSION_NESTING:
+            raise ExpressionError(f"nests deeper than the limit of {limits.EXPRESSION_NESTING}")
+        self._operand(depth)
+        while (sign := self._peek()) in _BINARY and _BINARY[sign][0] > binding:
+            self.tokens.pop()
+            tightness, function = _BINARY[sign]
+            if function is _power:  # groups to the right
+                self._expression(tightness - 1, depth + 1)
+            else:
+                self._expression(tightness, depth)
+            self.terms.append(Operation(function, 2))
+
+    def _operand(self, depth: int) -> None:
+        if not self.tokens:
+            raise ExpressionError("is not a number: it ends too soon")
+        token = self.tokens.pop()
+        if token["digits"]:
+            self.terms.append(_literal(token))
+        elif token["name"]:
+            self.terms.append(token["name"].strip("`"))
+        elif token["sign"] in ("+", "-"):
+            self._expression(_NEGATION, depth + 1)
+            if token["sign"] == "-":
+                self.terms.append(Operation(operator.neg, 1))
+        elif token["sign"] == "(":
+            self._expression(0, depth + 1)
+            if self._peek() != ")":
+                raise ExpressionError("is not a number: a ')' is missing")
+            self.tokens.pop()
+        else:
+            raise self._unexpected(token)
+
+    @staticmethod
+    def _unexpected(token: re.Match[str]) -> ExpressionError:
+        hint = " (write a decimal point for a decimal comma)" if token["sign"] == "," else ""
+        return ExpressionError(f"is not a number: unexpected {quote(token[0].strip())}{hint}")
+
+
+def _literal(token: re.Match[str]) -> Fraction:
+    whole, _, decimals = token["digits"].partition(".")
+    power = int(token["power"] or 0) - len(decimals) - (2 if token["percent"] else 0)
+    if max(len(whole + decimals) + max(power, 0), -power) > limits.NUMBER_DIGITS:
+        raise ExpressionError(_TOO_MANY_DIGITS)
+    return Fraction(int(whole + decimals) * 10 ** max(power, 0), 10 ** max(-power, 0))

@@ -1,0 +1,95 @@
+"""A valid network as frozen data: its nodes as declared, and its variables by number.
+
+A node is what a file declares. It stands for one variable, or for several if it is repeated.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from bnet.model.names import Names
+from bnet.model.tables import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    name: str
+    states: tuple[str, ...]
+    parents: tuple[str, ...]  # node names
+    table: Table
+    repeat: int | None = None
+    description: str = ""
+
+    @cached_property
+    def state_names(self) -> Names:
+        return Names(self.states)
+
+
+def variable_names(name: str, repeat: int | None) -> list[str]:
+    return [name] if repeat is None else [f"{name}_{copy}" for copy in range(1, repeat + 1)]
+
+
+@dataclass(frozen=True)
+class SavedQuery:
+    """A question kept with the model, and what it should give."""
+
+    name: str
+    line: int | None
+    targets: tuple[str, ...]
+    evidence: Mapping[str, Any]
+    likelihood: Mapping[str, Any]
+    do: Mapping[str, Any]
+    params: Mapping[str, str]  # in force for this question alone
+    expect: Mapping[tuple[str, ...], str]  # expressions, by a state of each target
+    tolerance: Fraction
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    nodes: Mapping[str, Node]
+    name: str = ""
+    description: str = ""
+    params: Mapping[str, Fraction] = field(default_factory=dict)
+    queries: tuple[SavedQuery, ...] = ()
+    document: object = None  # the YAML as typed, to rebuild with other params
+    file: str | None = None
+
+    @cached_property
+    def copies(self) -> dict[str, range]:
+        """The numbers of each node's variables."""
+        copies, start = {}, 0
+        for name, node in self.nodes.items():
+            copies[name] = range(start, start := start + (node.repeat or 1))
+        return copies
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        nodes = self.nodes.values()
+        return tuple(name for node in nodes for name in variable_names(node.name, node.repeat))
+
+    @cached_property
+    def names(self) -> Names:
+        """Every variable's name by its number, followed by those of the repeated nodes."""
+        repeated = (node.name for node in self.nodes.values() if node.repeat)
+        return Names((*self.variables, *repeated))
+
+    @cached_property
+    def owners(self) -> list[Node]:
+        """The node that each variable belongs to."""
+        return [node for node in self.nodes.values() for _ in range(node.repeat or 1)]
+
+    @cached_property
+    def parents(self) -> list[tuple[int, ...]]:
+        """The parents of each variable. Repeated nodes are joined copy to copy."""
+        result: list[tuple[int, ...]] = []
+        for node in self.nodes.values():
+            spans = [self.copies[parent] for parent in node.parents]
+            result.extend(
+                tuple([span[copy % len(span)] for span in spans])
+                for copy in range(node.repeat or 1)
+            )
+        return result

@@ -1,0 +1,36 @@
+"""Ordering things that depend on each other, such as nodes or params, and finding their cycles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+
+def dependency_order(needs: Mapping[str, Iterable[str]]) -> tuple[list[str], list[list[str]]]:
+    """Every name after those it needs, where possible, and cycles that share no name.
+
+    A cycle runs from needed to needing, and ends where it began. Unknown names are ignored.
+    """
+    order: list[str] = []
+    cycles: list[list[str]] = []
+    depth: dict[str, int | None] = {}  # a name's place on the path; None once it is ordered
+    for start in needs:
+        if start in depth:
+            continue
+        path, pending = [start], [iter(needs[start])]
+        depth[start] = 0
+        clear = 0  # no reported cycle uses the path from here on
+        while path:
+            name = next(pending[-1], None)
+            if name is None:
+                order.append(path.pop())
+                depth[order[-1]] = None
+                pending.pop()
+                clear = min(clear, len(path))
+            elif name in needs and name not in depth:
+                depth[name] = len(path)
+                path.append(name)
+                pending.append(iter(needs[name]))
+            elif (place := depth.get(name)) is not None and place >= clear:
+                cycles.append([name, *reversed(path[place:])])
+                clear = len(path)
+    return order, cycles

@@ -1,0 +1,58 @@
+"""Collecting a model's mistakes, so that one run reports them all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bnet import limits
+from bnet.errors import ModelError, Problem
+
+
+class AlreadyReported(Exception):
+    """A check cannot be made, because of a mistake that is on the list."""
+
+
+class _TooMany(ModelError):
+    pass
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._found: dict[Problem, None] = {}
+
+    def add(self, cause: str, line: int | None = None, node: str | None = None) -> None:
+        self._found[Problem(cause, line, node)] = None
+        if len(self._found) >= limits.PROBLEMS:
+            raise _TooMany(*self._sorted(), Problem(f"stopped after {limits.PROBLEMS} problems"))
+
+    @contextmanager
+    def catch(
+        self, line: int | None = None, node: str | None = None, prefix: str = ""
+    ) -> Iterator[None]:
+        """Note the mistakes that a block raises, at this place unless they name one, and go on."""
+        try:
+            yield
+        except AlreadyReported:
+            pass
+        except _TooMany:
+            raise
+        except ModelError as error:
+            for problem in error.problems:
+                self.add(prefix + problem.cause, problem.line or line, problem.node or node)
+
+    def raise_any(self) -> None:
+        if self._found:
+            raise ModelError(*self._sorted())
+
+    def _sorted(self) -> list[Problem]:
+        return sorted(self._found, key=lambda problem: problem.line or 0)
+
+
+@contextmanager
+def in_file(file: str | None) -> Iterator[None]:
+    """Put a file's name on the mistakes that a block raises."""
+    try:
+        yield
+    except ModelError as error:
+        raise ModelError(*(problem._replace(file=file) for problem in error.problems)) from None

@@ -1,0 +1,103 @@
+"""Conditional probability tables, and what makes a row a distribution."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet import limits
+from bnet.errors import ModelError, Problem
+from bnet.text import decimal, quote
+
+Array = NDArray[Any]
+
+TOLERANCE = 0.001  # a row that sums to within this of 1 is rescaled
+_SLACK = 1e-12  # so that rounding cannot push 0.333 three times past the tolerance
+_ROUNDING = 1e-14  # a row this close is left as it is, so saving and loading changes nothing
+SMALLEST = 1e-300  # a smaller probability could become 0 as a float
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A row per combination of parent states, last parent fastest, and a column per state.
+
+    Two axes serve any number of parents, where numpy allows an array only 64.
+    """
+
+    values: Array  # floats, each row summing to 1
+    typed: Array  # the rows as they were given, in fractions or floats
+    which: Array | None = None  # the typed row for each row of `values`, if rows are shared
+
+    def exact(self) -> Array:
+        """The values as fractions. A float stands for the shortest decimal that spells it."""
+        rows = self.typed
+        if rows.dtype != object:
+            rows = np.frompyfunc(lambda value: Fraction(str(value)), 1, 1)(rows)
+        rows = rows / rows.sum(axis=1, keepdims=True)
+        return rows if self.which is None else rows[self.which]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.values.flags.writeable = False
+
+
+def make_table(
+    typed: Array,
+    states: Sequence[str],
+    place: Callable[[int], tuple[str, int | None]],
+    which: Array | None = None,
+) -> Table:
+    """Check and rescale rows. `place` gives a typed row's label and line, for the errors."""
+    values = typed.astype(float)
+    sums = values.sum(axis=1)
+    miss = np.abs(sums - 1)
+    worst = miss.max()
+    if not (worst <= TOLERANCE + _SLACK and values.min() >= 0):
+        bad = ~((miss <= TOLERANCE + _SLACK) & (values >= 0).all(axis=1))
+        problems = []
+        for row in np.flatnonzero(bad)[: limits.PROBLEMS].tolist():
+            label, line = place(row)
+            problems.append(Problem(f"{label} {row_fault(typed[row].tolist(), states)}", line))
+        raise ModelError(*problems)
+    if worst > _ROUNDING:
+        values /= np.where(miss > _ROUNDING, sums, 1.0)[:, None]
+    if which is not None:
+        values = values[which]
+    values.flags.writeable = False
+    return Table(values, typed, which)
+
+
+def row_fault(row: Sequence[float | Fraction], states: Sequence[str]) -> str | None:
+    """Why the numbers are not a distribution, as the end of a sentence about the row."""
+    for value, state in zip(row, states, strict=True):
+        if 0 <= value <= 1 + TOLERANCE:
+            continue
+        entry = f"gives {quote(state)} {decimal(value)}"
+        if value < 0:
+            return f"{entry}, and a probability cannot be negative"
+        if value != value:
+            return f"{entry}, which is not a number"
+        hint = f" (for a percentage, write {decimal(value)}%)" if value <= 100 else ""
+        return f"{entry}, and a probability cannot be above 1{hint}"
+    total = sum(map(float, row))
+    return None if abs(total - 1) <= TOLERANCE + _SLACK else f"sums to {decimal(total)}, not 1"
+
+
+def row_label(parents: Sequence[str], states: Sequence[str]) -> str:
+    """How errors name the row for these parents' states."""
+    given = ", ".join(f"{parent}={state}" for parent, state in zip(parents, states, strict=False))
+    return f"the row for {given}" if given else "the row"
+
+
+def combination(row: int, sizes: Sequence[int]) -> list[int]:
+    """The parent states of a row. Unlike numpy's unravel_index, it takes any number of parents."""
+    states = []
+    for size in reversed(sizes):
+        row, state = divmod(row, size)
+        states.append(state)
+    return states[::-1]

@@ -1,0 +1,85 @@
+"""Names and numbers as people read them, in messages, terminals and pictures."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+
+# What a terminal would obey or XML would reject: controls, direction overrides, non-characters.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """The text on one line, with control characters spelled as escapes."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def shorten(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def quote(name: object) -> str:
+    return f"'{printable(shorten(str(name)))}'"
+
+
+def listing(names: Collection[object], most: int = 12) -> str:
+    """Quoted names, cut short when there are many."""
+    shown = ", ".join(map(quote, islice(names, most)))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def fold(name: str) -> str:
+    """A name without its case, outer spaces or Unicode form."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice spelled most like the name, if any is close."""
+    folded = {fold(choice[:200]): choice for choice in islice(choices, 5000)}
+    close = difflib.get_close_matches(fold(name[:200]), folded, n=1, cutoff=cutoff)
+    return folded[close[0]] if close else None
+
+
+def unknown(kind: str, name: object, choices: Collection[str], within: str = "") -> str:
+    """The message for a name that is not among the choices."""
+    message = f"unknown {kind} {quote(name)}{within}"
+    close = nearest(str(name), choices)
+    message += "." if close is None else f". Did you mean {quote(close)}?"
+    return f"{message} The choices are {listing(choices)}." if choices else message
+
+
+def decimal(value: float | Fraction, digits: int = 7) -> str:
+    """A number to so many significant digits, even a fraction beyond the range of floats."""
+    if isinstance(value, Fraction) and value and not 1e-300 < abs(value) < 1e300:
+        return f"{Decimal(value.numerator) / Decimal(value.denominator):.{digits}g}"
+    return f"{float(value):.{digits}g}"
+
+
+def probability(value: float | Fraction) -> str:
+    """A probability in seven digits, which reads as 0 or 1 only if it is."""
+    text = decimal(value)
+    return ">0.9999999" if text == "1" and value < 1 else text
+
+
+def percent(value: float) -> str:
+    """A short percentage, which reads as 0% or 100% only if it is."""
+    if value <= 0 or value >= 1:
+        return "0%" if value <= 0 else "100%"
+    gap = min(value, 1 - value) * 100
+    if gap < 1e-4:
+        return f"{value * 100:.1e}%".replace("e-0", "e-") if value < 0.5 else ">99.9999%"
+    places = 1 if gap >= 1 else 1 - math.floor(math.log10(gap))
+    digits = f"{value * 100:.{places}f}"
+    return f"{digits if places == 1 else digits.rstrip('0').rstrip('.')}%"

@@ -1,0 +1,38 @@
+# The dog barks in the night. It barks at nine burglars in ten, but it also
+# barks on about one night in four, and burglars hardly ever come.
+#
+# A bark makes a burglary nearly four times as likely, and still very unlikely.
+bnet: 1
+name: The dog that barked
+description: Is there a burglar?
+
+params:
+  bark_rate: 0.2427  # the share of all nights with a bark
+
+nodes:
+  Burglary:
+    description: A burglar comes tonight
+    states: [yes, no]
+    table: {yes: 0.00002172}
+
+  Bark:
+    states: [yes, no]
+    parents: [Burglary]
+    overall: {yes: bark_rate}
+    table:
+      yes: {yes: 9/10}
+      no:  solve
+
+queries:
+  The dog barks:
+    target: Burglary
+    evidence: {Bark: yes}
+    expect: {yes: 0.0000805439}
+    tolerance: 1e-10  # the usual 1e-6 would be too loose for so small an answer
+
+  A quieter dog, which barks once a week:
+    target: Burglary
+    params: {bark_rate: 1/7}
+    evidence: {Bark: yes}
+    expect: {yes: 0.000136836}
+    tolerance: 1e-10
