@@ -1,0 +1,70 @@
+"""Where the boxes go, and the routes of the edges between them. All lengths are in points."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import networkx as nx
+
+from bnet.errors import BnetError
+
+if TYPE_CHECKING:
+    Boxes = nx.DiGraph[int]  # each node has a width and a height
+
+Point = tuple[float, float]
+Direction = Literal["down", "right"]
+
+NODE_GAP = 20.0
+RANK_GAP = 38.0
+ARROW = 8.0  # the length of an arrowhead
+
+
+class Route(NamedTuple):
+    curve: list[Point]  # a start, then three control points for each cubic piece
+    tip: Point  # of the arrowhead, whose base is the curve's end
+
+
+class Layout(NamedTuple):
+    centres: dict[int, Point]  # y runs up
+    routes: dict[tuple[int, int], Route]
+
+
+def dot_works() -> bool:
+    """pygraphviz bundles Graphviz, and fails to import without some system libraries."""
+    try:
+        importlib.import_module("pygraphviz")
+    except (ImportError, OSError):
+        return False
+    return True
+
+
+def dot(boxes: Boxes, direction: Direction) -> Layout:
+    """Graphviz's layout. It is given numbers and sizes, and none of the user's text."""
+    if not dot_works():
+        raise BnetError(
+            "the dot layout needs pygraphviz, which will not import here: use 'layered'"
+        )
+    graph: Boxes = nx.DiGraph()
+    graph.graph["graph"] = {
+        "rankdir": "TB" if direction == "down" else "LR",
+        "nodesep": NODE_GAP / 72,
+        "ranksep": RANK_GAP / 72,
+    }
+    graph.graph["node"] = {"shape": "box", "fixedsize": "true", "label": ""}
+    graph.graph["edge"] = {"arrowsize": ARROW / 11.5}
+    for node, size in boxes.nodes(data=True):
+        graph.add_node(node, width=size["width"] / 72, height=size["height"] / 72)
+    graph.add_edges_from(boxes.edges)
+    placed = nx.nx_agraph.to_agraph(graph)
+    placed.layout("dot")
+
+    def point(text: str) -> Point:
+        *_, x, y = text.split(",")
+        return float(x), float(y)
+
+    routes = {}
+    for edge in placed.edges():
+        tip, *curve = map(point, edge.attr["pos"].replace("\\\n", "").split())
+        routes[int(edge[0]), int(edge[1])] = Route(curve, tip)
+    return Layout({int(node): point(node.attr["pos"]) for node in placed.nodes()}, routes)

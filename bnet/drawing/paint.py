@@ -1,0 +1,203 @@
+"""Painting cards and edges. Lengths are in points, which are also the axes' data units."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection, PolyCollection
+from matplotlib.patches import FancyBboxPatch, PathPatch
+from matplotlib.path import Path
+
+from bnet.drawing import canvas
+from bnet.drawing.canvas import Label, Style
+from bnet.drawing.cards import Card, Mark
+from bnet.drawing.layout import Point, Route
+from bnet.text import percent
+
+TITLE, NOTE, STATE, PRIOR = Style(11, bold=True), Style(8.5), Style(9.5), Style(8)
+_PAD = 8.0
+_GAP = 7.0
+_TRACK = 52.0  # the least length of a bar at 100%
+_STACK = 3.5  # between the sheets of a plate
+
+
+class Colours(NamedTuple):
+    strong: str
+    fill: str
+    meaning: str
+
+
+COLOURS: dict[Mark, Colours] = {
+    "plain": Colours(canvas.BLUE, "#ffffff", "posterior"),
+    "observed": Colours(canvas.ORANGE, "#fff3df", "observed"),
+    "weighed": Colours("#1d8a78", "#e7f7f3", "soft evidence"),
+    "forced": Colours("#8250b8", "#f3ebfc", "set by do()"),
+}
+
+
+class Painter:
+    """Adds marks to axes. Bars and arrowheads go in one collection, which draws much faster."""
+
+    def __init__(self, ax: Axes, scale: float) -> None:
+        self.ax, self.scale = ax, scale  # lines are thinner in a smaller picture
+        self._polygons: list[tuple[list[Point], str]] = []
+
+    def text(
+        self,
+        x: float,
+        top: float,
+        lines: Sequence[str],
+        style: Style,
+        colour: str,
+        align: str = "left",
+    ) -> float:
+        """Paint lines down from `top`, and return where they end."""
+        for line in lines:
+            label = Label(
+                x, top - style.size, line, style, color=colour, ha=align, zorder=4, clip_on=False
+            )
+            self.ax.add_artist(label)
+            label.fit()
+            top -= style.leading
+        return top
+
+    def bar(self, x: float, top: float, length: float, height: float, colour: str) -> None:
+        corners = [(x, top), (x + length, top), (x + length, top - height), (x, top - height)]
+        self._polygons.append((corners, colour))
+
+    def box(self, x: float, top: float, wide: float, high: float, mark: Mark) -> None:
+        plain = mark == "plain"
+        patch = FancyBboxPatch(
+            (x, top - high),
+            wide,
+            high,
+            boxstyle=f"round,pad=0,rounding_size={min(5, high / 4)}",
+            facecolor=COLOURS[mark].fill,
+            edgecolor="#8494a5" if plain else COLOURS[mark].strong,
+            linewidth=(0.9 if plain else 1.5) * self.scale,
+            linestyle=(0, (4, 1.5)) if mark == "forced" else "-",
+            zorder=2,
+        )
+        self.ax.add_artist(patch)
+
+    def edges(self, routes: Sequence[Route], cut: Sequence[bool]) -> None:
+        curves = []
+        for route, is_cut in zip(routes, cut, strict=True):
+            colour = "#b4bcc5" if is_cut else canvas.MUTED
+            codes = [Path.MOVETO] + [Path.CURVE4] * (len(route.curve) - 1)
+            style = (0, (2, 3)) if is_cut else "-"
+            path = Path(route.curve, codes)
+            curves.append(PathPatch(path, fill=False, ec=colour, lw=1.1 * self.scale, ls=style))
+            (x, y), tip = route.curve[-1], route.tip
+            dx, dy = tip[0] - x, tip[1] - y
+            half = 3.2 / (math.hypot(dx, dy) or 1)
+            head = [tip, (x - dy * half, y + dx * half), (x + dy * half, y - dx * half)]
+            self._polygons.append((head, colour))
+        if curves:
+            lines = PatchCollection(curves, match_original=True, zorder=1, gid="edges")
+            self.ax.add_collection(lines, autolim=False)
+
+    def finish(self) -> None:
+        shapes = PolyCollection(
+            [corners for corners, _ in self._polygons],
+            facecolors=[colour for _, colour in self._polygons],
+            linewidths=0,
+            zorder=3,
+        )
+        self.ax.add_collection(shapes, autolim=False)
+
+
+class Face:
+    """A card's text wrapped and measured, so that its size is known before it is placed."""
+
+    def __init__(self, card: Card) -> None:
+        self.card = card
+        self.title = canvas.wrap(card.title, 26)
+        self.notes = [line for note in card.notes for line in canvas.wrap(note, 36)]
+        self.labels = [canvas.wrap(bar.label, 22) for bar in card.bars]
+        self.priors = [f"was {percent(bar.prior)}" for bar in card.bars if bar.prior is not None]
+        self.label_width = canvas.width((line for lines in self.labels for line in lines), STATE)
+        self.reading_width = canvas.width((bar.reading for bar in card.bars), STATE)
+        self.prior_width = canvas.width(self.priors, PRIOR) + _GAP * bool(self.priors)
+        row = self.label_width + self.reading_width + self.prior_width + 2 * _GAP + _TRACK
+        inside = max(
+            canvas.width(self.title, TITLE), canvas.width(self.notes, NOTE), row * bool(card.bars)
+        )
+        self.stack = 2 * _STACK * card.plate
+        self.width = inside + 2 * _PAD + self.stack
+        self.height = (
+            len(self.title) * TITLE.leading
+            + len(self.notes) * NOTE.leading
+            + sum(len(lines) * STATE.leading + 2 for lines in self.labels)
+            + 2 * bool(card.bars)
+            + 12
+            + self.stack
+        )
+
+    def paint(self, painter: Painter, centre: Point) -> None:
+        card, strong = self.card, COLOURS[self.card.mark].strong
+        wide, high = self.width - self.stack, self.height - self.stack
+        left, top = centre[0] - self.width / 2, centre[1] + self.height / 2
+        for sheet in (2, 1, 0) if card.plate else (0,):
+            painter.box(left + sheet * _STACK, top - sheet * _STACK, wide, high, card.mark)
+        top = painter.text(left + wide / 2, top - 6, self.title, TITLE, canvas.INK, "center")
+        top = painter.text(left + wide / 2, top, self.notes, NOTE, canvas.MUTED, "center") - 3
+
+        right = left + wide - _PAD
+        start = left + _PAD + self.label_width + _GAP
+        track = right - self.prior_width - self.reading_width - _GAP - start
+        for row, (bar, lines) in enumerate(zip(card.bars, self.labels, strict=True)):
+            thick = 8.5 if bar.prior is None else 6.5
+            painter.bar(
+                start, top - 1.8, track, thick, canvas.FAINT if card.mark == "plain" else "white"
+            )
+            painter.bar(start, top - 1.8, _length(bar.value, track), thick, strong)
+            painter.text(right - self.prior_width, top, [bar.reading], STATE, canvas.INK, "right")
+            if bar.prior is not None:
+                painter.bar(start, top - 8.9, _length(bar.prior, track), 2.2, canvas.GREY)
+                painter.text(right, top - 1.5, [self.priors[row]], PRIOR, canvas.MUTED, "right")
+            top = painter.text(left + _PAD, top, lines, STATE, canvas.INK) - 2
+
+
+def _length(value: float, track: float) -> float:
+    """Anything that can happen gets a sliver."""
+    return max(value * track, 0.6) if value else 0.0
+
+
+class Legend:
+    """A key to the colours that these cards use."""
+
+    def __init__(self, cards: Sequence[Card]) -> None:
+        marks = {card.mark for card in cards}
+        self.items: list[
+            tuple[str, Mark | None, float]
+        ] = []  # a text, and a card or a bar's height
+        if any(bar.prior is not None for card in cards for bar in card.bars):
+            self.items += [("posterior", None, 6.5), ("prior", None, 2.2)]
+        self.items += [(COLOURS[m].meaning, m, 9) for m in COLOURS if m in marks and m != "plain"]
+        self.width = sum(map(self._step, self.items))
+        self.height = 24.0 if self.items else 0.0
+
+    @staticmethod
+    def _step(item: tuple[str, Mark | None, float]) -> float:
+        return 32 + canvas.width([item[0]], NOTE)
+
+    def paint(self, painter: Painter, middle: float, top: float) -> None:
+        x, top = middle - self.width / 2 + 6, top - 13
+        for item in self.items:
+            text, mark, high = item
+            if mark:
+                painter.box(x, top - 1, 15, high, mark)
+            else:
+                painter.bar(
+                    x,
+                    top - 5.5 + high / 2,
+                    15,
+                    high,
+                    canvas.GREY if text == "prior" else canvas.BLUE,
+                )
+            painter.text(x + 20, top, [text], NOTE, canvas.MUTED)
+            x += self._step(item)
