@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import math
 import os
 import shutil
 import zlib
@@ -18,6 +19,8 @@ from bnet.errors import BnetError, mistake
 from bnet.text import quote
 
 PathLike = str | os.PathLike[str]
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def is_gzip(path: Path) -> bool:
@@ -35,14 +38,21 @@ def read_text(path: Path) -> str:
         with gzip.open(path) if is_gzip(path) else path.open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
-        raise mistake(f"cannot read the file: {getattr(error, 'strerror', None) or error}") from None
+        raise mistake(
+            f"cannot read the file: {getattr(error, 'strerror', None) or error}"
+        ) from None
     check_length(len(data))
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    return decode(data)
+
+
+def decode(data: bytes) -> str:
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not matches:
         raise mistake("the file is not text in UTF-8, UTF-16 or cp1252")
-    return str(match)
+    # Not `best`, which ranks by likeness to prose and takes some valid UTF-8 for cp1252.
+    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
 
 
 def check_length(length: int) -> None:

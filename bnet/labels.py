@@ -34,15 +34,20 @@ class Labels:
         """Every combination of the variables' states, with the last one's fastest."""
         if len(variables) == 1:
             return self.index(variables[0])
-        levels = [self.index(variable) for variable in variables]
+        levels: list[Any] = [self.index(variable) for variable in variables]
         rows = math.prod(map(len, levels))
         # Not from_product, which would sort the states of each level.
         strides = (rows // size for size in accumulate(map(len, levels), operator.mul))
-        codes = [np.arange(rows) // stride % len(level) for level, stride in zip(levels, strides, strict=True)]
+        codes = [
+            np.arange(rows) // stride % len(level)
+            for level, stride in zip(levels, strides, strict=True)
+        ]
         return pd.MultiIndex(levels, codes, names=[level.name for level in levels])
 
     def series(self, variable: int, values: Array) -> pd.Series[Any]:
-        return pd.Series(values, self.index(variable), name=self.model.variables[variable], copy=False)
+        return pd.Series(
+            values, self.index(variable), name=self.model.variables[variable], copy=False
+        )
 
     def joint(self, variables: Sequence[int], values: Array) -> pd.Series[Any]:
         return pd.Series(values, self.product(variables), name="probability", copy=False)

@@ -43,54 +43,59 @@ class Network:
         self._model = model
 
     def __reduce__(self) -> tuple[type[Network], tuple[Model]]:
-        return Network, (self._model,)
+        return Network, (self.model,)
 
     def __repr__(self) -> str:
         name = f" {quote(self.name)}" if self.name else ""
         return f"<Network{name}: {counted(len(self.variables), 'variable')}>"
 
+    @property
+    def model(self) -> Model:
+        """The frozen data, for the layers above. Like `engine`, it is not a stable interface."""
+        return self._model
+
     @cached_property
-    def _engine(self) -> Engine:
-        return Engine(self._model)
+    def engine(self) -> Engine:
+        return Engine(self.model)
 
     @cached_property
     def _labels(self) -> Labels:
         from bnet.labels import Labels
 
-        return Labels(self._model)
+        return Labels(self.model)
 
     @property
     def name(self) -> str:
-        return self._model.name
+        return self.model.name
 
     @property
     def description(self) -> str:
-        return self._model.description
+        return self.model.description
 
     @property
     def params(self) -> dict[str, Fraction]:
-        return dict(self._model.params)
+        return dict(self.model.params)
 
     @property
     def variables(self) -> list[str]:
         """Every variable in declared order, with a repeated node as its numbered copies."""
-        return list(self._model.variables)
+        return list(self.model.variables)
 
     def states(self, variable: str) -> list[str]:
         """The states of a variable, or of a repeated node, in declared order."""
-        return list(self._model.owners[find_variables(self._model, [variable])[0]].states)
+        return list(self.model.owners[find_variables(self.model, [variable])[0]].states)
 
     def parents(self, variable: str) -> list[str]:
-        parents = self._model.parents[find_variable(self._model, variable)]
-        return [self._model.variables[parent] for parent in parents]
+        parents = self.model.parents[find_variable(self.model, variable)]
+        return [self.model.variables[parent] for parent in parents]
 
     def table(self, variable: str) -> pd.DataFrame:
         """A row for each combination of the parents' states, and a column for each state."""
-        return self._labels.table(find_variable(self._model, variable))
+        return self._labels.table(find_variable(self.model, variable))
 
     def with_params(self, params: Mapping[str, object]) -> Network:
         """This network with other values for some of its params."""
-        return Network(formats.with_params(self._model, params))
+        return Network(formats.with_params(self.model, params))
 
     def query(
         self,
@@ -106,9 +111,9 @@ class Network:
         With `exact`, the values are fractions, computed from the numbers as typed.
         Raises QueryError, ImpossibleEvidence or TooLarge.
         """
-        targets = find_targets(self._model, target if is_several(target) else [target])
-        known = resolve(self._model, evidence, likelihood, do)
-        values = self._engine.posterior(targets, known, exact)
+        targets = find_targets(self.model, target if is_several(target) else [target])
+        known = resolve(self.model, evidence, likelihood, do)
+        values = self.engine.posterior(targets, known, exact)
         if len(targets) == 1:
             return self._labels.series(targets[0], values)
         return self._labels.joint(targets, values)
@@ -122,13 +127,18 @@ class Network:
         exact: bool = False,
     ) -> Mapping[str, pd.Series[Any]]:
         """The posterior of every variable, for about the cost of three queries."""
-        known = resolve(self._model, evidence, likelihood, do)
-        values = self._engine.marginals(range(len(self._model.variables)), known, exact)
+        known = resolve(self.model, evidence, likelihood, do)
+        values = self.engine.marginals(range(len(self.model.variables)), known, exact)
         return self._labels.marginals(values)
 
     @overload
     def probability(
-        self, evidence: Given = ..., *, likelihood: Given = ..., do: Given = ..., exact: Literal[True]
+        self,
+        evidence: Given = ...,
+        *,
+        likelihood: Given = ...,
+        do: Given = ...,
+        exact: Literal[True],
     ) -> Fraction: ...
 
     @overload
@@ -150,27 +160,31 @@ class Network:
         exact: bool = False,
     ) -> float | Fraction:
         """P(evidence), which is 0 if it is impossible. Below 1e-308, use `log_probability`."""
-        return self._engine.probability(resolve(self._model, evidence, likelihood, do), exact)
+        return self.engine.probability(resolve(self.model, evidence, likelihood, do), exact)
 
     def log_probability(
         self, evidence: Given = None, *, likelihood: Given = None, do: Given = None
     ) -> float:
         """The natural logarithm of P(evidence): finite however small, and -inf if impossible."""
-        return self._engine.log_probability(resolve(self._model, evidence, likelihood, do))
+        return self.engine.log_probability(resolve(self.model, evidence, likelihood, do))
 
     def independent(self, first: Names, second: Names, given: Names = ()) -> bool:
-        """Whether the graph alone makes two variables, or sets of them, independent: d-separation."""
+        """Whether the graph alone makes two (sets of) variables independent: d-separation."""
         import networkx as nx
 
-        one, other, known = (set(find_variables(self._model, names)) for names in (first, second, given))
+        one, other, known = (
+            set(find_variables(self.model, names)) for names in (first, second, given)
+        )
         if not one or not other:
             raise QueryError("name at least one variable on each side")
         one, other = one - known, other - known  # what is known depends on nothing
         if one & other:
             return False
         graph: nx.DiGraph[int] = nx.DiGraph()
-        graph.add_nodes_from(range(len(self._model.variables)))
-        graph.add_edges_from((p, v) for v, parents in enumerate(self._model.parents) for p in parents)
+        graph.add_nodes_from(range(len(self.model.variables)))
+        graph.add_edges_from(
+            (p, v) for v, parents in enumerate(self.model.parents) for p in parents
+        )
         return not (one and other) or bool(nx.is_d_separator(graph, one, other, known))
 
     def draw(
@@ -194,13 +208,13 @@ class Network:
         """
         from bnet.drawing.picture import Options, draw
 
-        centres = None if around is None else find_variables(self._model, around)
+        centres = None if around is None else find_variables(self.model, around)
         options = Options(names_only, direction, centres, radius, layout, title)
-        known = resolve(self._model, evidence, likelihood, do)
-        return draw(self._engine, known, options, path, ax)
+        known = resolve(self.model, evidence, likelihood, do)
+        return draw(self.engine, known, options, path, ax)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]] | None:
         """The picture for a notebook, if the network is small enough to take in."""
         from bnet.drawing.picture import preview
 
-        return preview(self._engine, resolve(self._model))
+        return preview(self.engine, resolve(self.model))

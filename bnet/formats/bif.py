@@ -37,7 +37,9 @@ def read(source: str) -> Model:
         elif keyword == "probability":
             tables.append(_probability(tokens))
         elif keyword is not None:
-            raise tokens.error(unknown("keyword", keyword, ("network", "variable", "probability")), start)
+            raise tokens.error(
+                unknown("keyword", keyword, ("network", "variable", "probability")), start
+            )
 
     problems = Problems()
     by_name = {draft.name: draft for draft in drafts}

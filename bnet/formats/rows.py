@@ -62,7 +62,9 @@ class Rows:
         elif missing := count - int(given.sum()):
             more = f", and {counted(missing - 1, 'other')}" if missing > 1 else ""
             raise mistake(f"{label(int(given.argmin()))} is missing{more}", self.line)
-        return make_table(typed, self.node.states, lambda row: (label(row), lines.get(row, self.line)))
+        return make_table(
+            typed, self.node.states, lambda row: (label(row), lines.get(row, self.line))
+        )
 
     def _places(self, parents: Sequence[Draft]) -> list[int]:
         """The number of each labelled row."""

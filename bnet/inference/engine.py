@@ -124,7 +124,9 @@ class Engine:
         inputs: Inputs, joint: tuple[int, ...] = (), each: tuple[int, ...] = (), scaled: bool = True
     ) -> Question:
         states, weights, forced = inputs
-        return Question(joint, each, frozenset(states), frozenset(weights), frozenset(forced), scaled)
+        return Question(
+            joint, each, frozenset(states), frozenset(weights), frozenset(forced), scaled
+        )
 
     def _solve(self, question: Question, inputs: Inputs, exact: bool) -> Answers:
         """Run in floats, and again in logarithms if underflow could show in the answers."""

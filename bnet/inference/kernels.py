@@ -24,7 +24,9 @@ def sum_product(step: Step, arrays: Sequence[Array]) -> Array:
     return np.einsum(step.subscripts, *arrays)  # type: ignore[no-any-return]
 
 
-def _by_matmul(left: Array, left_scope: Scope, right: Array, right_scope: Scope, result: Scope) -> Array:
+def _by_matmul(
+    left: Array, left_scope: Scope, right: Array, right_scope: Scope, result: Scope
+) -> Array:
     sizes = dict(zip(left_scope + right_scope, np.shape(left) + np.shape(right), strict=True))
     left, left_scope = _sum_to(left, left_scope, right_scope + result)
     right, right_scope = _sum_to(right, right_scope, left_scope + result)
@@ -43,7 +45,9 @@ def _by_matmul(left: Array, left_scope: Scope, right: Array, right_scope: Scope,
     b = grouped(right, right_scope, batch, inner, columns)
     product = a @ b if inner else a * b
     names = batch + rows + columns
-    return product.reshape([sizes[name] for name in names]).transpose(list(map(names.index, result)))
+    return product.reshape([sizes[name] for name in names]).transpose(
+        list(map(names.index, result))
+    )
 
 
 def _sum_to(array: Array, scope: Scope, keep: Scope) -> tuple[Array, Scope]:
@@ -66,17 +70,19 @@ def _in_blocks(step: Step, arrays: Sequence[Array], add: np.ufunc) -> Array:
     def block(parts: list[Array], size: float) -> Array:
         shape = np.broadcast_shapes(*(part.shape for part in parts)) if size > _BLOCK else ()
         if math.prod(shape) <= _BLOCK:
-            total = reduce(np.add, parts)
+            total: Array = reduce(np.add, parts)
             if not summed:
                 return total
-            return add.reduce(total.reshape(-1, *total.shape[len(summed) :]))  # type: ignore[no-any-return]
+            return np.asarray(add.reduce(total.reshape(-1, *total.shape[len(summed) :])))
         axis = next(axis for axis, length in enumerate(shape) if length > 1)
         first, second = (
-            block([p if p.shape[axis] == 1 else np.array_split(p, 2, axis)[half] for p in parts], size)
+            block(
+                [p if p.shape[axis] == 1 else np.array_split(p, 2, axis)[half] for p in parts], size
+            )
             for half in (0, 1)
         )
         if axis < len(summed):
-            return add(first, second)  # type: ignore[no-any-return]
+            return np.asarray(add(first, second))
         return np.concatenate([first, second], axis - len(summed))
 
     return block(views, step.size)
@@ -93,7 +99,7 @@ def aligned(array: Array, scope: Scope, axes: Scope) -> Array:
 
 def _logs(values: Array) -> Array:
     with np.errstate(divide="ignore"):
-        return np.log(np.asarray(values, dtype=float))
+        return np.asarray(np.log(np.asarray(values, dtype=float)))
 
 
 class Numbers(NamedTuple):
@@ -107,6 +113,8 @@ class Numbers(NamedTuple):
     exact: bool = False
 
 
-FLOATS = Numbers(lambda values: np.asarray(values, dtype=float), sum_product, np.multiply, np.add, 0.0)
+FLOATS = Numbers(
+    lambda values: np.asarray(values, dtype=float), sum_product, np.multiply, np.add, 0.0
+)
 LOGS = Numbers(_logs, log_sum_product, np.add, np.logaddexp, -math.inf)
 FRACTIONS = Numbers(np.asarray, sum_product, np.multiply, np.add, Fraction(0), exact=True)

@@ -16,7 +16,7 @@ from bnet.inference.scopes import Scope, Sizes
 Neighbours = dict[str, set[str]]
 Rule = Callable[[str, Neighbours, Sizes], float]  # the variable that scores lowest goes next
 
-HOPELESS = 10**30  # no order is followed past this cost
+HOPELESS = 10**15  # no order is followed past this cost
 _HUB = 100  # a variable with more neighbours is not worth scoring
 _SCORING = 40_000  # the arithmetic that could be done while one variable is scored
 _MOST_SCORED = 60_000  # variables over all tries, which keeps a search to seconds
@@ -42,7 +42,10 @@ def weighted_min_fill(name: str, neighbours: Neighbours, sizes: Sizes) -> float:
     """The links that would be added, each weighed by the sizes of its ends."""
     around, size = neighbours[name], sizes.__getitem__
     return sum(
-        [size(other) * (sum(map(size, around - neighbours[other])) - size(other)) for other in around]
+        [
+            size(other) * (sum(map(size, around - neighbours[other])) - size(other))
+            for other in around
+        ]
     )
 
 
@@ -83,7 +86,7 @@ def _tries(
         order = _greedy(neighbours, sizes, stages, rule, noise, min(cost, HOPELESS))
         yield order
         cost = min(cost, order.cost)
-        if attempt >= 2 and cost > 1e16:  # no luck will bring this within reach
+        if attempt and cost > HOPELESS:  # no luck will bring this within reach
             return
 
 

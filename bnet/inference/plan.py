@@ -93,7 +93,7 @@ class Tape:
         alike: dict[frozenset[str], list[int]] = {}
         for slot in slots:
             alike.setdefault(frozenset(self.scopes[slot]), []).append(slot)
-        heap = []
+        heap: list[tuple[int, int, frozenset[str]]] = []
         for names, group in alike.items():
             size = self.size(names)
             width = _OPERANDS if size <= SMALL else 2
@@ -110,7 +110,9 @@ class Tape:
             needed = set(result).union(*(other[2] for other in heap))
             both = dict.fromkeys(self.scopes[partner[1]] + self.scopes[slot])
             scope = "".join([name for name in both if name in needed])
-            heap.append((self.size(scope), self.combine([partner[1], slot], scope), frozenset(scope)))
+            heap.append(
+                (self.size(scope), self.combine([partner[1], slot], scope), frozenset(scope))
+            )
             heapq.heapify(heap)
         return [slot for _, slot, _ in heap]
 

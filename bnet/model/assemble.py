@@ -89,7 +89,9 @@ def _check_names(draft: Draft) -> None:
         raise mistake("one of the states has no name")
     for kind, names in (("state", draft.states), ("parent", draft.parents)):
         if len(set(names)) < len(names):
-            raise mistake(f"the {kind} {quote(Counter(names).most_common(1)[0][0])} is listed twice")
+            raise mistake(
+                f"the {kind} {quote(Counter(names).most_common(1)[0][0])} is listed twice"
+            )
 
 
 def copy_of(name: str) -> tuple[str, int]:

@@ -88,12 +88,14 @@ def resolve(
             result.weights[variable] = tuple(Fraction(state in chosen) for state in range(size))
     for variable, states in _assignments(model, do, "do").items():
         if len(states) != 1:
-            raise QueryError(f"do sets {quote(model.variables[variable])} to one state, not several")
+            raise QueryError(
+                f"do sets {quote(model.variables[variable])} to one state, not several"
+            )
         result.forced[variable] = states[0]
     for name, given in _items(likelihood, "likelihood"):
         variable = find_variable(model, name)
         weights = _likelihoods(model, variable, given)
-        earlier = result.weights.get(variable, [1] * len(weights))
+        earlier = result.weights.get(variable, (Fraction(1),) * len(weights))
         result.weights[variable] = tuple(a * b for a, b in zip(weights, earlier, strict=True))
     return result
 
@@ -124,7 +126,9 @@ def find_targets(model: Model, names: Iterable[object]) -> tuple[int, ...]:
     if not targets:
         raise QueryError("name at least one variable to ask about")
     if len(set(targets)) < len(targets):
-        raise QueryError(f"a target is named twice in {listing([model.variables[v] for v in targets])}")
+        raise QueryError(
+            f"a target is named twice in {listing([model.variables[v] for v in targets])}"
+        )
     return targets
 
 
@@ -179,7 +183,9 @@ def _states(model: Model, variable: int, value: Any) -> list[int]:
             f"{name} is not repeated, so it takes a state and not counts. "
             "To weigh its states, give a likelihood."
         )
-    states = sorted({find_state(model, variable, state) for state in (() if value is None else value)})
+    states = sorted(
+        {find_state(model, variable, state) for state in (() if value is None else value)}
+    )
     if not states:
         raise QueryError(f"no state is given for {name}: name one, or leave the variable out")
     return states
@@ -190,6 +196,11 @@ def _by_copy(model: Model, node: Node, value: Any) -> Iterator[tuple[int, Any]]:
     name, copies = quote(node.name), model.copies[node.name]
     if isinstance(value, Mapping):
         runs = [(state, _count(model, node, state, count)) for state, count in value.items()]
+    elif hasattr(value, "items") and all(node.state_names.candidates(k) for k, _ in value.items()):
+        raise QueryError(
+            f"this Series could be counts of {name} or its observations: "
+            "pass its .to_dict() for counts, or its .tolist() for observations"
+        )
     elif is_several(value) and not isinstance(value, Set):
         runs = [(state, 1) for state in value]
     else:

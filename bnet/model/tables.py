@@ -39,7 +39,7 @@ class Table:
         if rows.dtype != object:
             rows = np.frompyfunc(lambda value: Fraction(str(value)), 1, 1)(rows)
         rows = rows / rows.sum(axis=1, keepdims=True)
-        return rows if self.which is None else rows[self.which]
+        return rows if self.which is None else np.take(rows, self.which, axis=0)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

@@ -66,11 +66,13 @@ class NodeReader:
         if solved or "overall" in given:
             if len(solved) != 1 or "overall" not in given or not parents:
                 line = leaves[solved[-1]].value.line if solved else given["overall"].line
-                raise mistake("'overall' goes with parents and exactly one row that says 'solve'", line)
+                raise mistake(
+                    "'overall' goes with parents and exactly one row that says 'solve'", line
+                )
             overall = read_row(Leaf("'overall'", given["overall"]), node, self.params)
             rows.insert(solved[0], None)
             with self.problems.catch(given["overall"].line, node.name):
-                rows[solved[0]] = solve_row(node, overall, rows, which, finished)
+                rows[solved[0]] = solve_row(node, overall, rows, which, finished, given["overall"])
             if None in rows:
                 raise AlreadyReported
         return make_table(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -24,8 +24,12 @@ def solve_row(
     rows: Sequence[Row | None],
     which: Array,
     finished: Mapping[str, Node],
+    named: Container[object],
 ) -> Row:
-    """The row that is None, by the law of total probability."""
+    """The row that is None, by the law of total probability.
+
+    An error speaks of a state that `overall` has `named`, if one is out of range.
+    """
     weights = np.full(len(rows), Fraction(0))
     np.add.at(weights, which, _parents_joint(node, finished))
     known = np.full(len(overall), Fraction(0))
@@ -36,7 +40,8 @@ def solve_row(
     if not share:
         raise mistake("the row to solve has probability 0, so 'overall' cannot decide it")
     wanted = np.array(overall) / sum(overall)
-    for state, low, value in zip(node.states, known, wanted, strict=True):
+    ranges = zip(node.states, known, wanted, strict=True)
+    for state, low, value in sorted(ranges, key=lambda entry: entry[0] not in named):
         if not low <= value <= low + share:
             raise mistake(
                 f"no row can give this 'overall': with the other rows as they are, "

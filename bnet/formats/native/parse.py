@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from bnet.model.problems import Problems
 from bnet.text import quote
 
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)")
+_SURROGATES = re.compile(r"(?i)(?<!\\)((?:\\\\)*+)(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})")
 _AFTER_COMMA = re.compile(r"[0-9]+\s*%?")
 
 
@@ -35,6 +37,8 @@ class _Open:
 def parse(source: str, problems: Problems) -> Value:
     # Pasted text often has non-breaking spaces, which look like indentation and are not.
     source = source.removeprefix("\ufeff").replace("\xa0", " ").replace("\u202f", " ")
+    if source.lstrip().startswith("{"):  # JSON escapes an emoji as two halves, which YAML refuses
+        source = _SURROGATES.sub(lambda found: found[1] + json.loads(f'"{found[2]}"'), source)
     composer = _Composer(problems)
     try:
         for event in yaml.parse(source, Loader=yaml.CBaseLoader):
@@ -66,17 +70,20 @@ class _Composer:
         return self.stack[1].key if len(self.stack) > 1 and self.stack[0].key == "nodes" else None
 
     def take(self, event: Any) -> None:
-        line = event.start_mark.line + 1
+        start, end = event.start_mark, event.end_mark
+        line = start.line + 1
         tag = getattr(event, "tag", None)
         if tag and not _STANDARD_TAG.fullmatch(tag):
-            cause = f"the tag {quote(tag)} means nothing here: put text that starts with ! in quotes"
+            cause = (
+                f"the tag {quote(tag)} means nothing here: put text that starts with ! in quotes"
+            )
             raise mistake(cause, line, self.node)
         if isinstance(event, yaml.ScalarEvent):
             value = text(event.value, line)
             if event.anchor:
                 self.anchors[event.anchor] = (value, 1, 0)
-            glued = event.start_mark.index == self.digit_end + 1 and _AFTER_COMMA.fullmatch(value)
-            self.digit_end = event.end_mark.index if value[-1:].isdigit() else -2
+            glued = start.index == self.digit_end + 1 and _AFTER_COMMA.fullmatch(value)
+            self.digit_end = end.index if value[-1:].isdigit() else -2
             self._add(value, 1, 0, bool(glued), merge=value == "<<" and not event.style)
         elif isinstance(event, yaml.CollectionStartEvent):
             opened: Map | Seq = Map() if isinstance(event, yaml.MappingStartEvent) else Seq()
@@ -88,7 +95,9 @@ class _Composer:
             self._close()
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                cause = f"the alias *{event.anchor} needs a finished anchor &{event.anchor} above it"
+                cause = (
+                    f"the alias *{event.anchor} needs a finished anchor &{event.anchor} above it"
+                )
                 raise mistake(cause, line, self.node)
             self._add(*self.anchors[str(event.anchor)], line=line)
 
@@ -153,8 +162,16 @@ class _Composer:
 def _syntax_error(error: yaml.MarkedYAMLError, source: str, node: str | None) -> ModelError:
     lines = re.split(r"\r\n|[\r\n\x85\u2028\u2029]", source)
     line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
-    if "\t" in lines[line][: (error.problem_mark.column if error.problem_mark else 0) + 1]:
+    read = lines[line][: (error.problem_mark.column if error.problem_mark else 0) + 1]
+    if "\t" in read and re.search("tab|any token", str(error.problem)):
         return mistake("the line has a tab, and YAML is indented with spaces", line + 1, node)
+    if "any token" in str(error.problem):
+        cause = (
+            f"YAML text cannot start with {quote(read[-1:])}: remove it, or put the text in quotes"
+        )
+        return mistake(cause, line + 1, node)
+    if "nesting depth" in str(error.problem):  # the parser looks ahead, and can get there first
+        return mistake(TOO_DEEP, line + 1, node)
     cause = f"this is not valid YAML: {error.problem}"
     if error.context and error.context_mark:
         cause += f" ({error.context} from line {error.context_mark.line + 1})"

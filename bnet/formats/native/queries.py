@@ -25,7 +25,8 @@ def read_query(name: Text, definition: Value, params: Params, problems: Problems
     if not any(targets):
         raise mistake("the query needs a 'target'")
     evidence, likelihood, do, overrides = (
-        as_map(given.get(key, Map()), quote(key)) for key in ("evidence", "likelihood", "do", "params")
+        as_map(given.get(key, Map()), quote(key))
+        for key in ("evidence", "likelihood", "do", "params")
     )
     for key, value in overrides.items():
         if key not in params.declared:
@@ -39,9 +40,12 @@ def read_query(name: Text, definition: Value, params: Params, problems: Problems
         str(name),
         name.line,
         tuple(map(str, targets)),
-        *map(to_python, (evidence, likelihood, do, overrides)),
-        expect=expect,
-        tolerance=tolerance,
+        to_python(evidence),
+        to_python(likelihood),
+        to_python(do),
+        to_python(overrides),
+        expect,
+        tolerance,
     )
 
 

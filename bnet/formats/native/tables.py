@@ -43,7 +43,9 @@ def unnest(
         blocks = which.reshape(len(parent.states), -1)
         strays = [key for key in value if key not in parent.positions and key != "else"]
         for key in strays:
-            report(unknown("state", key, parent.states, f" of parent {quote(parent.name)}"), key.line)
+            report(
+                unknown("state", key, parent.states, f" of parent {quote(parent.name)}"), key.line
+            )
         for key, part in value.items():
             if key in parent.positions:
                 walk(part, (*path, key), blocks[parent.positions[key]])
@@ -87,7 +89,9 @@ def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
     else:
         row = [params.number(entry) for entry in value]
     if len(row) != len(node.states):
-        fault: str | None = f"has {counted(len(row), 'number')} for the states {listing(node.states)}"
+        fault: str | None = (
+            f"has {counted(len(row), 'number')} for the states {listing(node.states)}"
+        )
     else:
         fault = row_fault(row, node.states)
     if fault and isinstance(value, Seq) and value.decimal_comma:

@@ -1,0 +1,69 @@
+"""The command that draws a network."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bnet.cli.options import (
+    DoOption,
+    EvidenceOption,
+    Known,
+    LikelihoodOption,
+    ModelArgument,
+    SetOption,
+    open_model,
+)
+from bnet.text import printable
+
+
+class Layout(StrEnum):
+    auto = "auto"
+    dot = "dot"
+    layered = "layered"
+
+
+def draw(
+    model: ModelArgument,
+    path: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="A .png, .svg or .pdf file.")
+    ],
+    evidence: EvidenceOption = None,
+    likelihood: LikelihoodOption = None,
+    do: DoOption = None,
+    settings: SetOption = None,
+    names_only: Annotated[bool, typer.Option("--names-only", help="Leave out the bars.")] = False,
+    across: Annotated[bool, typer.Option("--left-to-right", help="Run the arrows across.")] = False,
+    around: Annotated[
+        list[str] | None, typer.Option(metavar="NODE", help="Draw only this node's neighbourhood.")
+    ] = None,
+    radius: Annotated[int, typer.Option(min=0, help="How many links --around reaches.")] = 1,
+    layout: Annotated[Layout, typer.Option(help="Graphviz's dot, or layers.")] = Layout.auto,
+    title: Annotated[str | None, typer.Option(help="Default: the network's name.")] = None,
+) -> None:
+    """Draw the graph, with each node's probabilities.
+
+    \b
+    Examples:
+      bnet draw cab -e Witness=blue:12,red:8 -o cab.png
+      bnet draw asia --names-only --left-to-right -o asia.svg
+      bnet draw asia -e xray=yes --around lung -o lung.pdf
+    """
+    net = open_model(model, settings)
+    known = Known.parse(net.model, evidence, likelihood, do)
+    net.draw(
+        known.evidence,
+        path,
+        likelihood=known.likelihood,
+        do=known.do,
+        names_only=names_only,
+        direction="right" if across else "down",
+        around=around or None,
+        radius=radius,
+        layout=layout.value,
+        title=title,
+    )
+    typer.echo(f"Wrote {printable(str(path))}", err=True)

@@ -1,0 +1,136 @@
+"""Commands for a model's saved queries."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+import typer
+
+from bnet.cli import output
+from bnet.cli.options import ExactOption, JsonOption, ModelArgument, Pairs, SetOption, open_model
+from bnet.errors import ModelError, Problem
+from bnet.network import Network
+from bnet.saved import Outcome, answer
+from bnet.text import counted, decimal, printable, quote
+
+
+def run(
+    model: ModelArgument,
+    settings: SetOption = None,
+    exact: ExactOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Answer the queries saved in a model.
+
+    Exits 1 if an answer is not what its query expects.
+
+    \b
+    Examples:
+      bnet run cab
+      bnet run lung_cancer --exact
+    """
+    net = open_model(model, settings)
+    outcomes, problems = _answer_all(net, exact)
+    if not net.model.queries:
+        typer.echo("The model has no saved queries. Add some under 'queries:'.", err=True)
+    if as_json:
+        output.print_json({outcome.query.name: _as_data(outcome) for outcome in outcomes})
+    for index, outcome in enumerate([] if as_json else outcomes):
+        name = output.joint_name(outcome.evidence.model, outcome.targets)
+        if index:
+            typer.echo()
+        output.heading(f"{outcome.query.name}  [{name}]")
+        notes = dict.fromkeys(outcome.expected, "as expected")
+        notes |= {i: f"EXPECTED {decimal(outcome.expected[i])}" for i in outcome.misses}
+        output.print_distribution(outcome.evidence.model, outcome.targets, outcome.values, notes)
+    _finish(problems, [miss for outcome in outcomes for miss in _misses(outcome)])
+
+
+def check(
+    models: Annotated[list[str], typer.Argument(metavar="MODEL", help="Files, or examples.")],
+    settings: SetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List every mistake in models, and verify what they expect.
+
+    Exits 2 if a model has a mistake, or else 1 if an answer is not what its query expects.
+
+    \b
+    Examples:
+      bnet check cab weather
+      bnet check asia --json
+    """
+    report, all_problems, all_misses = {}, [], []
+    for name in models:
+        summary, problems, misses = _check(name, settings)
+        all_problems += problems
+        all_misses += misses
+        report[name] = {
+            "ok": not problems and not misses,
+            "problems": [problem._asdict() for problem in problems],
+            "failed": [miss._asdict() for miss in misses],
+        }
+        if not as_json:
+            typer.echo(printable(f"{name}: {summary}"))
+    if as_json:
+        output.print_json(report)
+    _finish(all_problems, all_misses)
+
+
+def _check(name: str, settings: Pairs) -> tuple[str, list[Problem], list[Problem]]:
+    """A summary of one model, its mistakes, and its failed expectations."""
+    try:
+        net = open_model(name, settings)
+    except ModelError as error:
+        return counted(len(error.problems), "problem"), list(error.problems), []
+    outcomes, problems = _answer_all(net, exact=False)
+    misses = [miss for outcome in outcomes for miss in _misses(outcome)]
+    expected = counted(sum(len(outcome.expected) for outcome in outcomes), "expected value")
+    if problems:
+        return counted(len(problems), "problem"), problems, misses
+    if misses:
+        return f"{len(misses)} of {expected} failed", [], misses
+    return f"ok ({counted(len(net.model.variables), 'variable')}, {expected})", [], []
+
+
+def _answer_all(net: Network, exact: bool) -> tuple[list[Outcome], list[Problem]]:
+    outcomes: list[Outcome] = []
+    problems: list[Problem] = []
+    for query in net.model.queries:
+        try:
+            outcomes.append(answer(net, query, exact))
+        except ModelError as error:
+            problems += error.problems
+    return outcomes, problems
+
+
+def _misses(outcome: Outcome) -> list[Problem]:
+    model, query = outcome.evidence.model, outcome.query
+    states = output.combinations(model, outcome.targets)
+    return [
+        Problem(
+            f"query {quote(query.name)}: {', '.join(states[i])} has probability "
+            f"{decimal(outcome.values[i], 10)}, not {decimal(outcome.expected[i], 10)}",
+            query.line,
+            file=model.file,
+        )
+        for i in outcome.misses
+    ]
+
+
+def _as_data(outcome: Outcome) -> dict[str, Any]:
+    model = outcome.evidence.model
+    return {
+        "target": [model.variables[target] for target in outcome.targets],
+        "posterior": output.nested(model, outcome.targets, outcome.values),
+        "ok": not outcome.misses,
+    }
+
+
+def _finish(problems: list[Problem], misses: list[Problem]) -> None:
+    for miss in misses:
+        typer.echo(f"{typer.style('failed:', fg='red', bold=True)} {miss}", err=True)
+    if problems:
+        raise ModelError(*problems)
+    if misses:
+        raise typer.Exit(1)
