@@ -1,0 +1,100 @@
+"""Run the examples in the README and docs, and write their real output and pictures back.
+
+Each page runs from top to bottom in an empty folder. In it,
+- a block whose first line is a comment with a file name, such as `# cab.yaml`, becomes that file;
+- a `console` block runs each line that starts with `$`;
+- a `pycon` block runs each line that starts with `>>>`.
+
+The tests run the same pages, and fail if any would change.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import doctest
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+DOCS = Path(__file__).resolve().parent
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+
+_BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+_FILE_NAME = re.compile(r"# (\S+\.\w+)\n")
+_PICTURE = re.compile(r"images/([\w.-]+\.(?:png|svg))")
+
+
+def refreshed(page: str, folder: Path) -> str:
+    """The page with the output that its examples give now."""
+    names: dict[str, Any] = {}
+
+    def run(block: re.Match[str]) -> str:
+        language, body = block.groups()
+        if language == "console":
+            body = _shell(body)
+        elif language == "pycon":
+            body = _python(body, names)
+        elif file := _FILE_NAME.match(body):
+            Path(file[1]).write_text(body, encoding="utf-8")
+        return f"```{language}\n{body}```"
+
+    with contextlib.chdir(folder):
+        return _BLOCK.sub(run, page)
+
+
+def pictures(page: str) -> list[str]:
+    return _PICTURE.findall(page)
+
+
+def _shell(body: str) -> str:
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
+    result = ""
+    for command in re.findall(r"^\$ ((?:.*\\\n)*.*)", body, re.MULTILINE):
+        ran = subprocess.run(
+            command,
+            shell=True,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        result += f"$ {command}\n{ran.stdout}"
+    return result
+
+
+def _python(body: str, names: dict[str, Any]) -> str:
+    result = ""
+    for example in doctest.DocTestParser().get_examples(body):
+        printed = io.StringIO()
+        with contextlib.redirect_stdout(printed):
+            try:
+                exec(compile(example.source, "<docs>", "single"), names)
+            except Exception as error:
+                if not example.exc_msg:
+                    raise
+                print(f"Traceback (most recent call last):\n{type(error).__name__}: {error}")
+        result += ">>> " + example.source.rstrip("\n").replace("\n", "\n... ") + "\n"
+        result += re.sub(r" +$", "", printed.getvalue(), flags=re.MULTILINE)
+    return result
+
+
+def main() -> None:
+    (DOCS / "images").mkdir(exist_ok=True)
+    for path in [Path(name).resolve() for name in sys.argv[1:]] or PAGES:
+        with tempfile.TemporaryDirectory() as folder:
+            page = refreshed(path.read_text(encoding="utf-8"), Path(folder))
+            path.write_text(page, encoding="utf-8")
+            for name in pictures(page):
+                if Path(folder, name).exists():
+                    shutil.copyfile(Path(folder, name), DOCS / "images" / name)
+
+
+if __name__ == "__main__":
+    main()
