@@ -196,7 +196,7 @@ class Network:
         do: Given = None,
         ax: Axes | None = None,
         names_only: bool = False,
-        direction: Literal["down", "right"] = "down",
+        direction: Literal["auto", "down", "right"] = "auto",
         around: Names | None = None,
         radius: int = 1,
         layout: Literal["auto", "dot", "layered"] = "auto",

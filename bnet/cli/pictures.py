@@ -36,7 +36,10 @@ def draw(
     do: DoOption = None,
     settings: SetOption = None,
     names_only: Annotated[bool, typer.Option("--names-only", help="Leave out the bars.")] = False,
-    across: Annotated[bool, typer.Option("--left-to-right", help="Run the arrows across.")] = False,
+    across: Annotated[
+        bool | None,
+        typer.Option("--left-to-right/--top-to-bottom", help="Default: whichever fits a page."),
+    ] = None,
     around: Annotated[
         list[str] | None, typer.Option(metavar="NODE", help="Draw only this node's neighbourhood.")
     ] = None,
@@ -60,7 +63,7 @@ def draw(
         likelihood=known.likelihood,
         do=known.do,
         names_only=names_only,
-        direction="right" if across else "down",
+        direction="auto" if across is None else "right" if across else "down",
         around=around or None,
         radius=radius,
         layout=layout.value,

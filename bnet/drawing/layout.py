@@ -49,7 +49,7 @@ def dot(boxes: Boxes, direction: Direction) -> Layout:
     graph.graph["graph"] = {
         "rankdir": "TB" if direction == "down" else "LR",
         "nodesep": NODE_GAP / 72,
-        "ranksep": RANK_GAP / 72,
+        "ranksep": (RANK_GAP + min(len(boxes.edges) / 3, 50)) / 72,  # room for edges to fan out
     }
     graph.graph["node"] = {"shape": "box", "fixedsize": "true", "label": ""}
     graph.graph["edge"] = {"arrowsize": ARROW / 11.5}

@@ -33,7 +33,7 @@ _MARGIN = 14.0
 
 class Options(NamedTuple):
     names_only: bool = False
-    direction: layout.Direction = "down"
+    direction: layout.Direction | Literal["auto"] = "auto"
     around: Sequence[int] | None = None
     radius: int = 1
     layout: Literal["auto", "dot", "layered"] = "auto"
@@ -54,8 +54,7 @@ def draw(
     faces = [Face(card) for card in cards]
     for index, face in enumerate(faces):
         boxes.add_node(index, width=face.width, height=face.height)
-    use_dot = options.layout == "dot" or (options.layout == "auto" and layout.dot_works())
-    placed = (layout.dot if use_dot else layered)(boxes, options.direction)
+    placed = _place(boxes, options)
 
     points = [point for route in placed.routes.values() for point in route.curve]
     for index, (x, y) in placed.centres.items():
@@ -109,7 +108,7 @@ def _check(options: Options, path: PathLike | None) -> None:
     if path is not None:
         canvas.file_format(path)
     for kind, value, choices in (
-        ("direction", options.direction, ("down", "right")),
+        ("direction", options.direction, ("auto", "down", "right")),
         ("layout", options.layout, ("auto", "dot", "layered")),
     ):
         if value not in choices:
@@ -139,6 +138,18 @@ def _select(model: Model, options: Options) -> tuple[list[Node], Boxes]:
             "(around=, or --around)"
         )
     return [model.nodes[name] for name in names], boxes
+
+
+def _place(boxes: Boxes, options: Options) -> layout.Layout:
+    use_dot = options.layout == "dot" or (options.layout == "auto" and layout.dot_works())
+    place = layout.dot if use_dot else layered
+    if options.direction != "auto":
+        return place(boxes, options.direction)
+    # Cards are wider than tall, so a network with a broad layer fits a page better on its side.
+    placed = place(boxes, "down")
+    xs, ys = zip(*placed.centres.values(), strict=True)
+    is_strip = max(xs) - min(xs) > max(1500, 3 * (max(ys) - min(ys)))
+    return place(boxes, "right") if is_strip and boxes.edges else placed
 
 
 def _left_out(evidence: Evidence, nodes: Sequence[Node]) -> str:
