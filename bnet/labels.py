@@ -20,15 +20,17 @@ from bnet.model.tables import Array
 class Labels:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._states: dict[Node, pd.Index[str]] = {}  # making an Index takes longer than a query
+        # Making an Index takes longer than a query, so each is made once and handed out as views.
+        self._states: dict[Node, pd.Index[str]] = {}
+        self._indexes: dict[int, pd.Index[str]] = {}
 
     def index(self, variable: int) -> pd.Index[str]:
-        node = self.model.owners[variable]
-        if node not in self._states:
-            self._states[node] = pd.Index(node.states)
-        index: pd.Index[str] = self._states[node].view()
-        index.name = self.model.variables[variable]
-        return index
+        if variable not in self._indexes:
+            node = self.model.owners[variable]
+            if node not in self._states:
+                self._states[node] = pd.Index(node.states)
+            self._indexes[variable] = self._states[node].rename(self.model.variables[variable])
+        return self._indexes[variable].view()
 
     def product(self, variables: Sequence[int]) -> pd.Index[Any]:
         """Every combination of the variables' states, with the last one's fastest."""
@@ -52,13 +54,16 @@ class Labels:
     def joint(self, variables: Sequence[int], values: Array) -> pd.Series[Any]:
         return pd.Series(values, self.product(variables), name="probability", copy=False)
 
+    def rows(self, values: Array, index: pd.Index[Any], variable: int) -> pd.DataFrame:
+        return pd.DataFrame(values, index, self.index(variable), copy=False)
+
     def marginals(self, values: Sequence[Array]) -> Marginals:
         return Marginals(self, values)
 
     def table(self, variable: int) -> pd.DataFrame:
         parents = self.model.parents[variable]
-        index = self.product(parents) if parents else None
         values = self.model.owners[variable].table.values
+        index = self.product(parents) if parents else None
         return pd.DataFrame(values, index, self.index(variable), copy=True)
 
 

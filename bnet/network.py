@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from bnet import formats
 from bnet.errors import QueryError
 from bnet.files import PathLike
+from bnet.inference.budget import Budget
 from bnet.inference.engine import Engine
+from bnet.inference.mpe import most_probable
 from bnet.model.evidence import (
     Given,
     find_targets,
@@ -20,6 +22,7 @@ from bnet.model.evidence import (
     resolve,
 )
 from bnet.model.nodes import Model
+from bnet.results import Explanation, Plan
 from bnet.text import counted, quote
 
 # pandas, networkx and matplotlib each take longer to import than a query takes to answer.
@@ -39,11 +42,11 @@ class Network:
     Make one with `bnet.load`, `bnet.loads`, `bnet.from_dict` or `bnet.example`.
     """
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, budget: Budget | None = None) -> None:
+        self._model, self._budget = model, budget or Budget()
 
-    def __reduce__(self) -> tuple[type[Network], tuple[Model]]:
-        return Network, (self.model,)
+    def __reduce__(self) -> tuple[type[Network], tuple[Model, Budget]]:
+        return Network, (self._model, self._budget)
 
     def __repr__(self) -> str:
         name = f" {quote(self.name)}" if self.name else ""
@@ -56,7 +59,7 @@ class Network:
 
     @cached_property
     def engine(self) -> Engine:
-        return Engine(self.model)
+        return Engine(self.model, self._budget)
 
     @cached_property
     def _labels(self) -> Labels:
@@ -95,7 +98,15 @@ class Network:
 
     def with_params(self, params: Mapping[str, object]) -> Network:
         """This network with other values for some of its params."""
-        return Network(formats.with_params(self.model, params))
+        return Network(formats.with_params(self.model, params), self._budget)
+
+    def with_limits(self, memory: int | str | None = None, work: float | None = None) -> Network:
+        """This network with other limits on inference.
+
+        `memory` is in bytes, or text such as "500MB"; the default is 2 GiB. `work` counts the
+        multiplications of one query; the default is 2e11.
+        """
+        return Network(self.model, self._budget.replace(memory, work))
 
     def query(
         self,
@@ -167,6 +178,89 @@ class Network:
     ) -> float:
         """The natural logarithm of P(evidence): finite however small, and -inf if impossible."""
         return self.engine.log_probability(resolve(self.model, evidence, likelihood, do))
+
+    def mpe(
+        self,
+        evidence: Given = None,
+        over: Names | None = None,
+        *,
+        likelihood: Given = None,
+        do: Given = None,
+    ) -> Explanation:
+        """The most probable states of all the unobserved variables together.
+
+        With `over`, of those variables alone, and the others are summed out (marginal MAP).
+        """
+        model, known = self.model, resolve(self.model, evidence, likelihood, do)
+        named = range(len(model.variables)) if over is None else find_variables(model, over)
+        variables = [
+            v for v in dict.fromkeys(named) if v not in known.observed and v not in known.forced
+        ]
+        best, log_probability = most_probable(self.engine, variables, known)
+        pairs = zip(variables, best, strict=True)
+        return Explanation(
+            {model.variables[v]: model.owners[v].states[s] for v, s in pairs}, log_probability
+        )
+
+    def plan(
+        self,
+        target: Names | None = None,
+        evidence: Given = None,
+        *,
+        likelihood: Given = None,
+        do: Given = None,
+    ) -> Plan:
+        """What `query` would do and spend or, with no target, `marginals`. Nothing is run."""
+        engine = self.engine
+        inputs = engine.inputs(resolve(self.model, evidence, likelihood, do))
+        if target is None:
+            asked = {"each": engine.free(range(len(self.model.variables)), inputs)}
+        else:
+            targets = find_targets(self.model, target if is_several(target) else [target])
+            asked = {"joint": engine.free(targets, inputs)}
+        questions = engine.split(engine.question(inputs, **asked))
+        return Plan.of([engine.plan(question) for question in questions], self.model)
+
+    def predict(
+        self,
+        frame: pd.DataFrame,
+        target: str,
+        evidence: Given = None,
+        *,
+        likelihood: Given = None,
+        do: Given = None,
+        errors: Literal["raise", "coerce"] = "raise",
+    ) -> pd.DataFrame:
+        """The target's posterior for each row, with the frame's index and a column per state.
+
+        The columns named after other variables are evidence, and a blank is unobserved. Any
+        `evidence` holds for every row. A row with an unknown value or impossible evidence raises,
+        or with errors="coerce" gives NaN.
+        """
+        from bnet import frames
+
+        variable = find_variable(self.model, target)
+        known = resolve(self.model, evidence, likelihood, do)
+        values = frames.score(self.engine, frame, variable, known, errors)
+        return self._labels.rows(values, frame.index, variable)
+
+    def log_probabilities(
+        self,
+        frame: pd.DataFrame,
+        evidence: Given = None,
+        *,
+        likelihood: Given = None,
+        do: Given = None,
+        errors: Literal["raise", "coerce"] = "raise",
+    ) -> pd.Series[float]:
+        """`log_probability` of each row, read as in `predict`. An impossible row gives -inf."""
+        import pandas as pd
+
+        from bnet import frames
+
+        known = resolve(self.model, evidence, likelihood, do)
+        values = frames.score(self.engine, frame, None, known, errors)
+        return pd.Series(values[:, 0], frame.index, name="log_probability", copy=False)
 
     def independent(self, first: Names, second: Names, given: Names = ()) -> bool:
         """Whether the graph alone makes two (sets of) variables independent: d-separation."""

@@ -81,3 +81,14 @@ def percent(value: float) -> str:
     places = 1 if gap >= 1 else 1 - math.floor(math.log10(gap))
     digits = f"{value * 100:.{places}f}"
     return f"{digits if places == 1 else digits.rstrip('0').rstrip('.')}%"
+
+
+def amount(count: float) -> str:
+    return f"{count:,.0f}" if count < 10**9 else f"{count:.1e}"
+
+
+def size_in_bytes(count: float) -> str:
+    for power, unit in enumerate(("bytes", "KiB", "MiB", "GiB", "TiB")):
+        if count < 1000 * 1024**power:
+            return f"{count / 1024**power:.3g} {unit}"
+    return f"{count:.1e} bytes"

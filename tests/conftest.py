@@ -1,5 +1,6 @@
 import functools
 import importlib.util
+import math
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import pytest
 
 import bnet
 from bnet.cli.main import main
+from bnet.inference import engine, numbers, order, program, recipes, rows
 
 BNLEARN = Path(importlib.util.find_spec("pgmpy").origin).parent / "utils" / "example_models"
 
@@ -41,6 +43,24 @@ def grid(side):
             table = tables[len(parents)]
             nodes[f"{row},{column}"] = {"states": ["a", "b"], "parents": parents, "table": table}
     return bnet.from_dict({"nodes": nodes})
+
+
+@pytest.fixture(params=["as shipped", "as if large", "in logs", "large and in logs"])
+def _mode(request, monkeypatch):
+    """Small networks take the paths of large ones when the thresholds are lowered."""
+    if "large" in request.param:
+        monkeypatch.setattr(recipes, "SMALL", 2)
+        monkeypatch.setattr(recipes, "_MATRIX", 12)
+        monkeypatch.setattr(numbers, "_BLOCK", 4)
+        monkeypatch.setattr(order, "_SCORING", 0.1)
+        monkeypatch.setattr(program, "_TRIVIAL", 0)
+        monkeypatch.setattr(program, "_MOST_ROWS", 5)
+        monkeypatch.setattr(engine, "_PLANNING", 0)
+    if request.param == "large and in logs":
+        monkeypatch.setattr(rows, "_DEAR_ROW", 0)
+    if "logs" in request.param:
+        monkeypatch.setattr(engine, "SAFE_TOTAL", math.inf)
+        monkeypatch.setattr(engine, "SAFE_ENTRY", math.inf)
 
 
 class Ran(NamedTuple):

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 
@@ -11,6 +11,7 @@ class Spec:
     states: dict  # name -> list of states
     parents: dict  # name -> list of names
     rows: dict  # name -> {parents' states: list of fractions}
+    noisy: dict = field(default_factory=dict)  # name -> the noisy_max section that gave its rows
 
     def as_dict(self):
         def nest(name, path):
@@ -18,12 +19,12 @@ class Spec:
                 return self.rows[name][path]
             return {s: nest(name, (*path, s)) for s in self.states[self.parents[name][len(path)]]}
 
-        return {
-            "nodes": {
-                name: {"states": states, "parents": self.parents[name], "table": nest(name, ())}
-                for name, states in self.states.items()
-            }
-        }
+        def node(name):
+            if name in self.noisy:
+                return {"noisy_max": self.noisy[name]}
+            return {"parents": self.parents[name], "table": nest(name, ())}
+
+        return {"nodes": {name: {"states": s, **node(name)} for name, s in self.states.items()}}
 
     def worlds(self, evidence=None, likelihood=None, do=None):
         """Each assignment that is possible, with its probability times the likelihoods."""
@@ -59,8 +60,16 @@ def random_row(rng, size, zeros):
     return [Fraction(weight, sum(weights)) for weight in weights]
 
 
-def random_spec(rng, most=7, zeros=0.15, sizes=(1, 2, 2, 2, 3, 3, 4), worlds=700):
-    states, parents, rows = {}, {}, {}
+def strongest(effects):
+    """The distribution of the maximum of independent effects."""
+    row = [Fraction(0)] * len(effects[0])
+    for levels in itertools.product(range(len(row)), repeat=len(effects)):
+        row[max(levels)] += math.prod(effect[i] for effect, i in zip(effects, levels, strict=True))
+    return row
+
+
+def random_spec(rng, most=7, zeros=0.15, sizes=(1, 2, 2, 2, 3, 3, 4), worlds=700, noisy=0.0):
+    states, parents, rows, sections = {}, {}, {}, {}
     for index in range(rng.randint(2, most)):
         name, size = f"V{index}", rng.choice(sizes)
         if math.prod(map(len, states.values())) * size > worlds:
@@ -68,10 +77,18 @@ def random_spec(rng, most=7, zeros=0.15, sizes=(1, 2, 2, 2, 3, 3, 4), worlds=700
         parents[name] = rng.sample(list(states), rng.randint(0, min(3, len(states))))
         combinations = itertools.product(*(states[parent] for parent in parents[name]))
         rows[name] = {combination: random_row(rng, size, zeros) for combination in combinations}
+        if rng.random() < noisy:
+            leak = random_row(rng, size, zeros)
+            causes = {
+                p: {s: random_row(rng, size, zeros) for s in states[p]} for p in parents[name]
+            }
+            sections[name] = {"leak": leak, "causes": causes}
+            for given in rows[name]:
+                effects = [causes[p][s] for p, s in zip(parents[name], given, strict=True)]
+                rows[name][given] = strongest([leak, *effects])
         states[name] = rng.sample("pqrstuvwxyz", size)
-    return Spec(
-        {name: states[name] for name in rng.sample(list(states), len(states))}, parents, rows
-    )
+    shuffled = {name: states[name] for name in rng.sample(list(states), len(states))}
+    return Spec(shuffled, parents, rows, sections)
 
 
 def random_known(rng, spec):

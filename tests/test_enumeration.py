@@ -1,28 +1,17 @@
 """Seeded random networks against enumeration, through every kernel and number system."""
 
+import contextlib
 import itertools
 import math
 import random
+from collections import Counter
 
+import numpy as np
+import pandas as pd
 import pytest
 from oracle import random_known, random_spec
 
 import bnet
-from bnet.inference import engine, kernels, order, plan, program
-
-
-@pytest.fixture(params=["as shipped", "as if large", "in logs", "large and in logs"])
-def _mode(request, monkeypatch):
-    """Small networks take the paths of large ones when the thresholds are lowered."""
-    if "large" in request.param:
-        monkeypatch.setattr(plan, "SMALL", 2)
-        monkeypatch.setattr(kernels, "_MATMUL", 0)
-        monkeypatch.setattr(kernels, "_BLOCK", 4)
-        monkeypatch.setattr(order, "_SCORING", 0.1)
-        monkeypatch.setattr(program, "_TRIVIAL", 0)
-    if "logs" in request.param:
-        monkeypatch.setattr(engine, "_SAFE_TOTAL", math.inf)
-        monkeypatch.setattr(engine, "_SAFE_ENTRY", math.inf)
 
 
 def close(values):
@@ -33,7 +22,7 @@ def close(values):
 @pytest.mark.parametrize("seed", range(60))
 def test_every_question_matches_enumeration(seed):
     rng = random.Random(seed)
-    spec = random_spec(rng)
+    spec = random_spec(rng, noisy=0.2)
     net = bnet.from_dict(spec.as_dict())
     for _ in range(3):
         known = random_known(rng, spec)
@@ -58,6 +47,99 @@ def test_every_question_matches_enumeration(seed):
             expected = spec.posterior([name], **known)
             assert fractions[name].tolist() == expected
             assert floats[name].tolist() == close(expected)
+
+
+@pytest.mark.usefixtures("_mode")
+@pytest.mark.parametrize("seed", range(40))
+def test_explanations_match_enumeration(seed):
+    rng = random.Random(seed)
+    spec = random_spec(rng, noisy=0.4)
+    net, known = bnet.from_dict(spec.as_dict()), random_known(rng, spec)
+    if not spec.probability(**known):
+        with pytest.raises(bnet.ImpossibleEvidence):
+            net.mpe(**known)
+        return
+    for over in (None, rng.sample(list(spec.states), 2)):
+        assert_best(spec, net.mpe(over=over, **known), over, known)
+
+
+def assert_best(spec, best, over, known):
+    seen = [name for name, value in known["evidence"].items() if len(value) == 1]
+    names = [name for name in over or spec.states if name not in [*seen, *known["do"]]]
+    assert list(best.states) == names
+    assignments = itertools.product(*(spec.states[name] for name in names))
+    joint = dict(zip(assignments, spec.posterior(names, **known), strict=True))
+    assert [best.probability, joint[tuple(best.states.values())]] == close(
+        [max(joint.values())] * 2
+    )
+
+
+@pytest.mark.usefixtures("_mode")
+@pytest.mark.parametrize("seed", range(30))
+def test_rows_match_enumeration(seed):
+    rng = random.Random(seed)
+    spec = random_spec(rng, noisy=0.2, worlds=200)
+    target, *others = rng.sample(list(spec.states), len(spec.states))
+    columns = others[: rng.randint(1, len(others))]
+    known = random_known(rng, spec)
+    for name in columns:
+        known["evidence"].pop(name, None)
+        known["do"].pop(name, None)
+    blanks = {name: rng.choice([0, 0, 0.4, 0.4, 1]) for name in columns}
+    cases = [
+        {name: rng.choice(spec.states[name]) for name in columns if rng.random() >= blanks[name]}
+        for _ in range(12)
+    ]
+    net, frame = bnet.from_dict(spec.as_dict()), pd.DataFrame(cases, columns=columns)
+    posteriors = net.predict(frame, target, **known, errors="coerce").to_numpy()
+    logs = net.log_probabilities(frame, **known)
+    for case, posterior, log in zip(cases, posteriors, logs, strict=True):
+        given = known | {"evidence": known["evidence"] | case}
+        total = spec.probability(**given)
+        assert [math.exp(log)] == close([total])
+        if total:
+            assert posterior.tolist() == close(spec.posterior([target], **given))
+        else:
+            assert np.isnan(posterior).all()
+
+
+@pytest.mark.usefixtures("_mode")
+def test_slicing_stays_exact():
+    rng, sliced = random.Random(0), Counter()
+    for _ in range(40):
+        spec = random_spec(rng, most=9, zeros=0.05, sizes=(2, 2, 3), worlds=400)
+        whole, known = bnet.from_dict(spec.as_dict()), random_known(rng, spec)
+        if not spec.probability(**known):
+            continue
+        expected, best = spec.posterior(["V0"], **known), whole.mpe(**known)
+        for memory in (900, 500, 350, 260, 200, 160, 130):
+            net = whole.with_limits(memory=memory)
+            with contextlib.suppress(bnet.TooLarge):
+                assert net.query("V0", **known).tolist() == close(expected)
+                sliced["query"] += net.plan("V0", **known).slices > 1
+                found = net.mpe(**known)
+                chance = (
+                    whole.query(list(found.states), **known)[tuple(found.states.values())]
+                    if len(found.states) > 1
+                    else best.probability
+                )
+                assert [found.probability, chance] == close([best.probability] * 2)
+                for name, marginal in net.marginals(**known).items():
+                    assert marginal.tolist() == close(whole.query(name, **known))
+                sliced["marginals"] += net.plan(**known).slices > 1
+    assert min(sliced.values()) >= 5
+
+
+def test_asking_again_gives_the_same_bits():
+    rng = random.Random(0)
+    for _ in range(40):
+        spec = random_spec(rng, zeros=0)
+        net, names = bnet.from_dict(spec.as_dict()), rng.sample(list(spec.states), 2)
+        for _ in range(4):
+            evidence = {name: rng.choice(spec.states[name]) for name in names}
+            answer = net.query("V0", evidence)
+            assert answer.equals(net.with_limits().query("V0", evidence))
+            assert answer.tolist() == close(spec.posterior(["V0"], evidence))
 
 
 def test_conflicts_are_minimal():

@@ -24,6 +24,8 @@ app = typer.Typer(
 
 _COMMANDS: list[Callable[..., None]] = [
     questions.query,
+    questions.mpe,
+    questions.plan,
     saved.run,
     saved.check,
     pictures.draw,

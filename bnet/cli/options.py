@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+import inspect
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from bnet import loading
-from bnet.errors import BnetError, QueryError, mistake
-from bnet.model.evidence import Evidence, find_variables, resolve
-from bnet.model.nodes import Model, Node
+from bnet.cli.findings import Pairs, likelihoods, observations
+from bnet.errors import BnetError, mistake
+from bnet.model.evidence import Evidence, resolve
 from bnet.network import Network
 from bnet.text import quote, unknown
-
-Pairs = list[str] | None
 
 ModelArgument = Annotated[
     str, typer.Argument(metavar="MODEL", help="A file, or the name of an example.")
@@ -44,6 +43,13 @@ DoOption = Annotated[
 SetOption = Annotated[
     Pairs, typer.Option("--set", metavar="PARAM=VALUE", help="Change one of the model's params.")
 ]
+MemoryOption = Annotated[
+    str | None, typer.Option("--memory", metavar="SIZE", help="The memory limit. Default: 2GiB.")
+]
+WorkOption = Annotated[
+    float | None,
+    typer.Option("--max-work", metavar="N", help="The limit on multiplications. Default: 2e11."),
+]
 ExactOption = Annotated[bool, typer.Option("--exact", help="Compute in fractions.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -63,98 +69,51 @@ def open_model(name: str, settings: Pairs = None) -> Network:
     return loading.load(path, params)
 
 
-class Known(NamedTuple):
-    """The evidence options, in the form that the Python interface takes."""
+class Case(NamedTuple):
+    """A network, and what is known in the form that the Python interface takes."""
 
+    net: Network
     evidence: dict[str, Any]
     likelihood: dict[str, Any]
     do: dict[str, Any]
 
-    @classmethod
-    def parse(
-        cls, model: Model, evidence: Pairs, likelihood: Pairs = None, do: Pairs = None
-    ) -> Known:
-        weights = _once(
-            [
-                (name, _weights(value))
-                for name, _, value in _pairs(model, likelihood, "--likelihood")
-            ]
-        )
-        return cls(_observations(model, evidence, "-e"), weights, _observations(model, do, "--do"))
+    @property
+    def known(self) -> dict[str, Any]:
+        """As keyword arguments."""
+        return {"evidence": self.evidence, "likelihood": self.likelihood, "do": self.do}
 
-    def resolve(self, model: Model) -> Evidence:
-        return resolve(model, *self)
+    def resolve(self) -> Evidence:
+        return resolve(self.net.model, **self.known)
 
 
-def _pairs(model: Model, pairs: Pairs, option: str) -> Iterator[tuple[str, Node, str]]:
-    """Each NAME=VALUE as a variable or repeated node, its node, and the value."""
-    for pair in pairs or ():
-        # Either side may hold "=" too, as the state ">=7.5" does.
-        splits = [(pair[:i], pair[i + 1 :]) for i, character in enumerate(pair) if character == "="]
-        if not splits:
-            raise QueryError(f"{option} takes NODE=VALUE, and was given {quote(pair)}")
-        name, value = next((s for s in splits if model.names.candidates(s[0])), splits[0])
-        node = model.owners[find_variables(model, name)[0]]
-        yield model.names.names[model.names.find(name, "variable")], node, value
+def _case(
+    model: ModelArgument,
+    evidence: EvidenceOption = None,
+    likelihood: LikelihoodOption = None,
+    do: DoOption = None,
+    settings: SetOption = None,
+    memory: MemoryOption = None,
+    work: WorkOption = None,
+) -> Case:
+    net = open_model(model, settings).with_limits(memory, work)
+    return Case(
+        net,
+        observations(net.model, evidence, "-e"),
+        likelihoods(net.model, likelihood),
+        observations(net.model, do, "--do"),
+    )
 
 
-def _once(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    for name, count in Counter(name for name, _ in pairs).items():
-        if count > 1:
-            raise QueryError(f"{quote(name)} is given twice: give it once")
-    return dict(pairs)
+def with_case(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the MODEL argument and the evidence options, as the Case it takes first."""
+    model, *options = inspect.signature(_case, eval_str=True).parameters.values()
+    _, *own = inspect.signature(command, eval_str=True).parameters.values()
 
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(_case(**{p.name: given.pop(p.name) for p in (model, *options)}), **given)
 
-def _observations(model: Model, pairs: Pairs, option: str) -> dict[str, Any]:
-    single: list[tuple[str, Any]] = []
-    repeated: dict[Node, list[tuple[str, int]]] = {}
-    for name, node, value in _pairs(model, pairs, option):
-        runs = list(_runs(node, value, counts=name == node.name and bool(node.repeat)))
-        if name == node.name and node.repeat:
-            repeated.setdefault(node, []).extend(runs)
-        else:
-            single.append((name, [state for state, _ in runs]))
-    for node, runs in repeated.items():
-        counts: Counter[str] = Counter()
-        for state, count in runs:
-            counts[state] += count
-        # Too many are passed on as counts, to be refused without being spelled out.
-        fits = counts.total() <= (node.repeat or 0)
-        single.append(
-            (node.name, [s for s, count in runs for _ in range(count)] if fits else counts)
-        )
-    return _once(single)
-
-
-def _runs(node: Node, value: str, counts: bool) -> Iterator[tuple[str, int]]:
-    """The states in a list such as a,b or a:12,b:8. A state's own name may hold either mark."""
-
-    def run(text: str) -> tuple[str, int]:
-        state, colon, count = text.rpartition(":")
-        if counts and colon and count.strip().isdecimal() and not node.state_names.candidates(text):
-            return state, int(count)
-        return text, 1
-
-    pieces = value.split(",")
-    longest = 1 + max(state.count(",") for state in node.states)
-    start = 0
-    while start < len(pieces):
-        for end in range(min(start + longest, len(pieces)), start, -1):
-            state, count = run(",".join(pieces[start:end]))
-            if node.state_names.candidates(state):
-                break
-        else:
-            if start and "=" in state:
-                raise QueryError(
-                    f"{quote(state)} is not a state of {quote(node.name)}: "
-                    "give each node its own option"
-                )
-        yield state, count
-        start = end
-
-
-def _weights(value: str) -> list[str] | dict[str, str]:
-    pieces = value.split(",")
-    if all(":" in piece for piece in pieces):
-        return _once([piece.rpartition(":")[::2] for piece in pieces])
-    return pieces
+    parameters = [model, *own, *options]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

@@ -8,15 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bnet.cli.options import (
-    DoOption,
-    EvidenceOption,
-    Known,
-    LikelihoodOption,
-    ModelArgument,
-    SetOption,
-    open_model,
-)
+from bnet.cli.options import Case, with_case
 from bnet.text import printable
 
 
@@ -26,15 +18,12 @@ class Layout(StrEnum):
     layered = "layered"
 
 
+@with_case
 def draw(
-    model: ModelArgument,
+    case: Case,
     path: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="A .png, .svg or .pdf file.")
     ],
-    evidence: EvidenceOption = None,
-    likelihood: LikelihoodOption = None,
-    do: DoOption = None,
-    settings: SetOption = None,
     names_only: Annotated[bool, typer.Option("--names-only", help="Leave out the bars.")] = False,
     across: Annotated[
         bool | None,
@@ -55,13 +44,9 @@ def draw(
       bnet draw asia --names-only --left-to-right -o asia.svg
       bnet draw asia -e xray=yes --around lung -o lung.pdf
     """
-    net = open_model(model, settings)
-    known = Known.parse(net.model, evidence, likelihood, do)
-    net.draw(
-        known.evidence,
-        path,
-        likelihood=known.likelihood,
-        do=known.do,
+    case.net.draw(
+        path=path,
+        **case.known,
         names_only=names_only,
         direction="auto" if across is None else "right" if across else "down",
         around=around or None,

@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import asdict
 from itertools import groupby
 from typing import Annotated
 
 import typer
 
 from bnet.cli import output
-from bnet.cli.options import (
-    DoOption,
-    EvidenceOption,
-    ExactOption,
-    JsonOption,
-    Known,
-    LikelihoodOption,
-    ModelArgument,
-    SetOption,
-    open_model,
-)
+from bnet.cli.options import Case, ExactOption, JsonOption, with_case
 from bnet.errors import QueryError
 from bnet.model.evidence import find_variables
 from bnet.model.nodes import Model
@@ -31,13 +23,10 @@ Targets = Annotated[
 ]
 
 
+@with_case
 def query(
-    model: ModelArgument,
+    case: Case,
     targets: Targets = None,
-    evidence: EvidenceOption = None,
-    likelihood: LikelihoodOption = None,
-    do: DoOption = None,
-    settings: SetOption = None,
     joint: Annotated[bool, typer.Option("--joint", help="One table for all the targets.")] = False,
     exact: ExactOption = False,
     as_json: JsonOption = False,
@@ -53,8 +42,7 @@ def query(
       bnet query asia --do smoke=no --json
       bnet query cards First Second --joint
     """
-    net = open_model(model, settings)
-    known = Known.parse(net.model, evidence, likelihood, do).resolve(net.model)
+    net, known = case.net, case.resolve()
     if joint and not targets:
         raise QueryError("--joint needs the targets to be named")
     variables = list(dict.fromkeys(find_variables(net.model, targets or net.model.variables)))
@@ -86,3 +74,44 @@ def _print_answers(model: Model, answers: list[tuple[list[int], Array]]) -> None
             typer.echo()
         output.heading(output.joint_name(model, targets) + last)
         output.print_distribution(model, targets, values)
+
+
+@with_case
+def mpe(
+    case: Case,
+    over: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NODE", help="Explain only these variables, summing out the rest."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print the most probable states of the unobserved variables, taken together.
+
+    \b
+    Examples:
+      bnet mpe asia -e xray=yes -e dysp=yes
+      bnet mpe asia -e xray=yes --over lung --over tub
+    """
+    best = case.net.mpe(over=over or None, **case.known)
+    if as_json:
+        output.print_json(asdict(best) | {"probability": best.probability})
+        return
+    chance = probability(best.probability) if best.probability else f"e^{best.log_probability:.7g}"
+    output.heading(f"Most probable explanation, with probability {chance}")
+    output.print_rows(list(best.states.items()))
+
+
+@with_case
+def plan(case: Case, targets: Targets = None, as_json: JsonOption = False) -> None:
+    """Show how a query would be answered and what it would take, without running it.
+
+    \b
+    Examples:
+      bnet plan asia lung -e xray=yes
+      bnet plan asia --memory 100MB --json
+    """
+    found = case.net.plan(targets or None, **case.known)
+    if as_json:
+        output.print_json(asdict(found) | {"cost": None if found.cost == math.inf else found.cost})
+    else:
+        typer.echo(found)

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from bnet.cli import output
-from bnet.cli.options import ExactOption, JsonOption, ModelArgument, Pairs, SetOption, open_model
+from bnet.cli.options import (
+    ExactOption,
+    JsonOption,
+    MemoryOption,
+    ModelArgument,
+    SetOption,
+    WorkOption,
+    open_model,
+)
 from bnet.errors import ModelError, Problem
 from bnet.network import Network
 from bnet.saved import Outcome, answer
@@ -17,6 +27,8 @@ from bnet.text import counted, decimal, printable, quote
 def run(
     model: ModelArgument,
     settings: SetOption = None,
+    memory: MemoryOption = None,
+    work: WorkOption = None,
     exact: ExactOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -29,7 +41,7 @@ def run(
       bnet run cab
       bnet run lung_cancer --exact
     """
-    net = open_model(model, settings)
+    net = open_model(model, settings).with_limits(memory, work)
     outcomes, problems = _answer_all(net, exact)
     if not net.model.queries:
         typer.echo("The model has no saved queries. Add some under 'queries:'.", err=True)
@@ -49,6 +61,8 @@ def run(
 def check(
     models: Annotated[list[str], typer.Argument(metavar="MODEL", help="Files, or examples.")],
     settings: SetOption = None,
+    memory: MemoryOption = None,
+    work: WorkOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List every mistake in models, and verify what they expect.
@@ -62,7 +76,7 @@ def check(
     """
     report, all_problems, all_misses = {}, [], []
     for name in models:
-        summary, problems, misses = _check(name, settings)
+        summary, problems, misses = _check(partial(open_model, name, settings), memory, work)
         all_problems += problems
         all_misses += misses
         report[name] = {
@@ -77,10 +91,12 @@ def check(
     _finish(all_problems, all_misses)
 
 
-def _check(name: str, settings: Pairs) -> tuple[str, list[Problem], list[Problem]]:
+def _check(
+    opener: Callable[[], Network], memory: str | None, work: float | None
+) -> tuple[str, list[Problem], list[Problem]]:
     """A summary of one model, its mistakes, and its failed expectations."""
     try:
-        net = open_model(name, settings)
+        net = opener().with_limits(memory, work)
     except ModelError as error:
         return counted(len(error.problems), "problem"), list(error.problems), []
     outcomes, problems = _answer_all(net, exact=False)

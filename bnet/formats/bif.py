@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
 
 from bnet.errors import mistake
 from bnet.formats.rows import Rows
-from bnet.formats.tokens import C_COMMENTS, STRING, Syntax, Tokens
+from bnet.formats.tokens import C_COMMENTS, STRING, Syntax, Tokens, to_floats
 from bnet.model.assemble import Draft, assemble
 from bnet.model.nodes import Model
 from bnet.model.problems import Problems
+from bnet.model.tables import Array
 from bnet.text import quote, unknown
 
 _SYNTAX = Syntax(C_COMMENTS, "{}(),;|")
@@ -18,13 +20,27 @@ _PROPERTY = re.compile(rf'(?:\n\s*+(?!\}})|[^;"\n]++|{STRING}|")*+;?')
 _TYPE = re.compile(r"discrete\[([0-9]{1,9})\]=?")
 
 
+# Nearly every block has no comment, quote or property. Such a block is matched whole, which is
+# several times as fast as going token by token. Any doubt about it is left to the tokens.
+_WORD = r'[^\s"{}(),;|/]++'
+_WORDS = r'[^"{}();|/]*+'
+_PLAIN = re.compile(
+    rf"\s*+(?:(variable)\s+({_WORD})\s*\{{"
+    rf"\s*type\s+discrete\s*\[\s*([0-9]{{1,9}})\s*\]\s*\{{({_WORDS})\}}\s*;\s*\}}"
+    rf"|(probability)\s*\(\s*({_WORD})\s*\|?({_WORDS})\)\s*\{{)"
+)
+
+
 def read(source: str) -> Model:
     tokens = Tokens(source, _SYNTAX)
     drafts: list[Draft] = []
     tables: list[Rows] = []
     name, inside = "", False
-    while tokens.next.kind or inside:
+    while True:
         tokens.node = None
+        _plain_blocks(tokens, drafts, tables)
+        if not (tokens.next.kind or inside):
+            break
         if inside and tokens.accept("}"):
             inside = False
             continue
@@ -37,9 +53,8 @@ def read(source: str) -> Model:
         elif keyword == "probability":
             tables.append(_probability(tokens))
         elif keyword is not None:
-            raise tokens.error(
-                unknown("keyword", keyword, ("network", "variable", "probability")), start
-            )
+            choices = ("network", "variable", "probability")
+            raise tokens.error(unknown("keyword", keyword, choices), start)
 
     problems = Problems()
     by_name = {draft.name: draft for draft in drafts}
@@ -56,6 +71,50 @@ def read(source: str) -> Model:
     nodes = assemble(drafts, problems)
     problems.raise_any()
     return Model(nodes, name="" if name == "unknown" else name)
+
+
+def _plain_blocks(tokens: Tokens, drafts: list[Draft], tables: list[Rows]) -> None:
+    source, position = tokens.source, tokens.next.start
+    while found := _PLAIN.match(source, position):
+        if found[1]:
+            states = found[4].replace(",", " ").split()
+            if len(states) != int(found[3]):
+                break
+            drafts.append(Draft(found[2], tokens.line(found.start(1)), states))
+            position = found.end()
+            continue
+        end = source.find("}", found.end())
+        header = Draft(found[6], parents=found[7].replace(",", " ").split())
+        rows = Rows(header, tokens.line(found.start(5)), child_slowest=True)
+        if end < 0 or not _plain_rows(source[found.end() : end], rows, tokens.line(found.end())):
+            break
+        tables.append(rows)
+        position = end + 1
+    tokens.jump(position)
+
+
+def _plain_rows(body: str, rows: Rows, line: int) -> bool:
+    """Fill in a body that is one `table`, or labelled rows of one length, if it is just that."""
+    if '"' in body or "/" in body or "{" in body or "|" in body:
+        return False
+    spaced = body.replace(",", " ").replace("(", " ( ").replace(")", " ) ").replace(";", " ; ")
+    words = spaced.split()
+    try:
+        period = words.index(";") + 1
+        if words[0] == "table" and period == len(words):
+            rows.flat = to_floats(words[1:-1])
+            return True
+        close, count = words.index(")"), len(words) // period
+        marks = (words[::period], words[close::period], words[period - 1 :: period])
+        if close < 2 or marks != (["("] * count, [")"] * count, [";"] * count):
+            return False
+        columns = [words[column::period] for column in range(close + 1, period - 1)]
+        rows.rows = to_floats(list(chain.from_iterable(columns))).reshape(-1, count).T
+    except ValueError:
+        return False
+    rows.labels = list(zip(*[words[column::period] for column in range(1, close)], strict=True))
+    rows.line_of = lambda row: line + "(".join(body.split("(", row + 1)[:-1]).count("\n")
+    return True
 
 
 def _skip_property(tokens: Tokens) -> bool:
@@ -96,12 +155,15 @@ def _probability(tokens: Tokens) -> Rows:
     tokens.accept("|")
     rows = Rows(Draft(tokens.node, parents=tokens.names(")")), line, child_slowest=True)
     tokens.expect("{")
+    lines: list[int] = []
+    numbers: list[Array] = []
+    rows.rows, rows.line_of = numbers, lines.__getitem__
     while not tokens.accept("}"):
         keyword = tokens.next.text.lower()
         if tokens.accept("("):
-            rows.lines.append(tokens.line())
-            rows.labels.append(tokens.names(")"))
-            rows.rows.append(tokens.numbers())
+            lines.append(tokens.line())
+            rows.labels.append(tuple(tokens.names(")")))
+            numbers.append(tokens.numbers())
         elif keyword == "table" and rows.flat is None:
             tokens.take()
             rows.flat = tokens.numbers()

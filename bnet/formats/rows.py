@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,65 +24,68 @@ class Rows:
     line: int | None
     flat: Array | None = None  # every row, with the last parent fastest
     child_slowest: bool = False  # in `flat`
-    labels: list[Sequence[str]] = field(default_factory=list)  # a state of each parent
-    rows: list[Array] = field(default_factory=list)
-    lines: list[int | None] = field(default_factory=list)
+    labels: list[tuple[str, ...]] = field(default_factory=list)  # a state of each parent
+    rows: Sequence[Array] | Array = ()  # for those labels
+    line_of: Callable[[int], int | None] = lambda _: None
     default: Array | None = None  # for the rows not otherwise set
 
     def __call__(self, parents: Sequence[Draft], _: Mapping[str, Node]) -> Table:
         sizes = [len(parent.states) for parent in parents]
         count, width = math.prod(sizes), len(self.node.states)
+        order: list[int] = []
 
-        def label(row: int) -> str:
+        def place(row: int) -> tuple[str, int | None]:
             chosen = zip(parents, combination(row, sizes), strict=True)
-            return row_label(self.node.parents, [parent.states[state] for parent, state in chosen])
+            label = row_label(self.node.parents, [parent.states[state] for parent, state in chosen])
+            return label, self.line_of(order[row]) if order and order[row] >= 0 else self.line
 
-        typed = np.zeros((count, width))
-        given = np.zeros(count, dtype=int)  # how often each row is set
         if self.flat is not None:
+            if self.labels:
+                raise mistake("the table is given both whole and by rows", self.line_of(0))
             if len(self.flat) != count * width:
                 cause = f"the table has {counted(len(self.flat), 'number')}, and needs "
                 raise mistake(f"{cause}{counted(count, 'row')} of {width}", self.line)
             flat = self.flat.reshape(width, count).T if self.child_slowest else self.flat
-            typed[:], given[:] = flat.reshape(count, width), 1
-        places = self._places(parents)
-        for place, row, line in zip(places, self.rows, self.lines, strict=True):
-            if len(row) != width:
-                raise self._wrong_length(label(place), row, line)
-        if places:
-            typed[places] = self.rows
-            given += np.bincount(places, minlength=count)
-        lines = dict(zip(places, self.lines, strict=True))
-        if given.max() > 1:
-            place = int(given.argmax())
-            raise mistake(f"{label(place)} is given twice", lines[place])
-        if self.default is not None:
-            if len(self.default) != width:
-                raise self._wrong_length("the default row", self.default, self.line)
-            typed[given == 0] = self.default
-        elif missing := count - int(given.sum()):
-            more = f", and {counted(missing - 1, 'other')}" if missing > 1 else ""
-            raise mistake(f"{label(int(given.argmin()))} is missing{more}", self.line)
-        return make_table(
-            typed, self.node.states, lambda row: (label(row), lines.get(row, self.line))
-        )
+            return make_table(flat.reshape(count, width), self.node.states, place)
 
-    def _places(self, parents: Sequence[Draft]) -> list[int]:
-        """The number of each labelled row."""
-        places = []
-        for labels, line in zip(self.labels, self.lines, strict=True):
+        # Which labelled row stands at each place, or -1, which is the default's.
+        labelled = dict(zip(self.labels, itertools.count()))
+        combinations = itertools.product(*[parent.states for parent in parents])
+        order = list(map(labelled.get, combinations, itertools.repeat(-1)))
+        missing = order.count(-1)
+        if count - missing != len(self.labels):
+            self._check_labels(parents)
+        if missing and self.default is None:
+            more = f", and {counted(missing - 1, 'other')}" if missing > 1 else ""
+            raise mistake(f"{place(order.index(-1))[0]} is missing{more}", self.line)
+        rows = self.rows if self.default is None else [*self.rows, self.default]
+        for index, row in enumerate(rows[:1] if isinstance(rows, np.ndarray) else rows):
+            if len(row) != width:
+                is_default = index == len(self.labels)
+                label = "the default row" if is_default else self._label(index)
+                states = listing(self.node.states)
+                cause = f"{label} has {counted(len(row), 'number')} for the states {states}"
+                raise mistake(cause, self.line if is_default else self.line_of(index))
+        return make_table(np.asarray(rows).take(order, axis=0), self.node.states, place)
+
+    def _label(self, index: int) -> str:
+        return row_label(self.node.parents, self.labels[index])
+
+    def _check_labels(self, parents: Sequence[Draft]) -> None:
+        seen = set()
+        for index, labels in enumerate(self.labels):
             if len(labels) != len(parents):
                 cause = f"the row ({listing(labels)}) should name a state of each parent"
-                raise mistake(f"{cause}: {listing(self.node.parents) or 'there are none'}", line)
-            place = 0
+                raise mistake(
+                    f"{cause}: {listing(self.node.parents) or 'there are none'}",
+                    self.line_of(index),
+                )
             for state, parent in zip(labels, parents, strict=True):
                 if state not in parent.positions:
                     within = f" of parent {quote(parent.name)}"
-                    raise mistake(unknown("state", state, parent.states, within), line)
-                place = place * len(parent.states) + parent.positions[state]
-            places.append(place)
-        return places
-
-    def _wrong_length(self, label: str, row: Array, line: int | None) -> Exception:
-        states = listing(self.node.states)
-        return mistake(f"{label} has {counted(len(row), 'number')} for the states {states}", line)
+                    raise mistake(
+                        unknown("state", state, parent.states, within), self.line_of(index)
+                    )
+            if labels in seen:
+                raise mistake(f"{self._label(index)} is given twice", self.line_of(index))
+            seen.add(labels)

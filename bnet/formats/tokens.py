@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -146,14 +146,25 @@ def unquote(string: str) -> str:
     )
 
 
+def to_floats(words: Sequence[str]) -> Array:
+    """Raises ValueError for a word that is no number."""
+    distinct = set(words) if len(words) > 64 else words  # tables spell few numbers many times
+    if "_" in "".join(distinct):  # Python would read 1_0 as ten
+        raise ValueError
+    number = (
+        float
+        if distinct is words
+        else dict(zip(distinct, map(float, distinct), strict=True)).__getitem__
+    )
+    return np.fromiter(map(number, words), float, len(words))
+
+
 def parse_numbers(source: str, line: int | None = None, node: str | None = None) -> Array:
     """Numbers with spaces, commas or round brackets between them."""
     words = source.translate(_SEPARATORS).split()
     try:
-        if "_" not in source:  # Python would read 1_0 as ten
-            return np.fromiter(map(float, words), float, len(words))
+        return to_floats(words)
     except ValueError:
-        pass
-    word = next(word for word in words if not _NUMBER.fullmatch(word))
-    line = line and line + source.count("\n", 0, source.index(word))
-    raise mistake(f"{quote(word)} is not a number", line, node)
+        word = next(word for word in words if not _NUMBER.fullmatch(word))
+        line = line and line + source.count("\n", 0, source.index(word))
+        raise mistake(f"{quote(word)} is not a number", line, node) from None

@@ -2,7 +2,8 @@
 
 A slot's adjoint is the derivative of P(evidence) by each of its entries: the product of all the
 other factors, summed down to that slot's variables. A slot times its adjoint is the joint
-probability of its variables and the evidence.
+probability of its variables and the evidence. Whatever the tape keeps, such as a target or the row
+axis, is carried along.
 """
 
 from __future__ import annotations
@@ -13,15 +14,15 @@ from bnet.inference.plan import Tape
 class Backward:
     """Adds the steps for adjoints and marginals to a finished tape, as they are asked for."""
 
-    def __init__(self, tape: Tape, answer: int) -> None:
+    def __init__(self, tape: Tape) -> None:
         self.tape = tape
         self._user = {
             slot: tape.factors + index
-            for index, step in enumerate(tape.steps)
-            for slot in step.inputs
+            for index, (inputs, _) in enumerate(tape.steps)
+            for slot in inputs
         }
         # An adjoint is no slot if it is 1, and has no axis along which it is constant.
-        self._adjoints: dict[int, list[int]] = {answer: []}
+        self._adjoints: dict[int, list[int]] = {tape.answer: []}
         # The smallest slot that holds each variable. A step's result needs its adjoint anyway,
         # and a factor's is one more step, which is counted as so many entries.
         self._holder: dict[str, tuple[int, int]] = {}
@@ -40,17 +41,17 @@ class Backward:
             path.append(self._user[path[-1]])
         for needed in reversed(path[:-1]):
             others = self._others(needed)
-            present = "".join([self.tape.scopes[other] for other in others])
-            keep = "".join([name for name in self.tape.scopes[needed] if name in present])
+            keep = self.tape.scopes[needed] + self.tape.goal.keep
             self._adjoints[needed] = [self.tape.combine(others, keep)] if others else []
         return self._adjoints[slot]
 
-    def marginal(self, name: str, keep: str = "") -> int:
-        """The slot of P(variable, evidence), with further axes for `keep`."""
+    def marginal(self, name: str) -> int:
+        """The slot of P(variable, what the tape keeps, evidence)."""
         slot = self.holder(name)
-        return self.tape.combine([slot, *self.adjoint(slot)], name + keep)
+        scope = name + self.tape.goal.keep
+        return self.tape.arrange(self.tape.combine([slot, *self.adjoint(slot)], scope), scope)
 
     def _others(self, slot: int) -> list[int]:
         user = self._user[slot]
-        step = self.tape.steps[user - self.tape.factors]
-        return [*self._adjoints[user], *(other for other in step.inputs if other != slot)]
+        inputs, _ = self.tape.steps[user - self.tape.factors]
+        return [*self._adjoints[user], *(other for other in inputs if other != slot)]

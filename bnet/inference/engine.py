@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bnet.errors import ImpossibleEvidence, TooLarge
+from bnet.inference.budget import Budget
 from bnet.inference.conflict import minimal_conflict
 from bnet.inference.graph import Graph
-from bnet.inference.kernels import FLOATS, FRACTIONS, LOGS, Numbers
-from bnet.inference.program import Inputs, Program, Question, certainty
+from bnet.inference.numbers import FLOATS, FRACTIONS, LOGS, Numbers
+from bnet.inference.program import Program, Question
+from bnet.inference.run import Inputs, certainty, run
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
 
 # No factor, product or adjoint is above 1, so an underflow anywhere costs an answer at most
-# about 1e-308. That cannot show in an entry above _SAFE_ENTRY, and when P(evidence) is above
-# _SAFE_TOTAL it can show only in a posterior that is itself at the end of the float range.
-_SAFE_ENTRY = 1e-280
-_SAFE_TOTAL = 1e-20
+# about 1e-308. That cannot show in an entry above SAFE_ENTRY, and when P(evidence) is above
+# SAFE_TOTAL it can show only in a posterior that is itself at the end of the float range.
+SAFE_ENTRY = 1e-280
+SAFE_TOTAL = 1e-20
 
-MEMORY = 2 * 2**30
-WORK = 2 * 10**11
+_PLANNING = 100_000  # the arithmetic that could be done while one variable is planned
 
 
 class Answers(NamedTuple):
@@ -38,24 +39,74 @@ class Answers(NamedTuple):
 class Engine:
     """Safe to share between threads: a plan is never changed once it is made."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, budget: Budget | None = None) -> None:
         self.graph = Graph(model)
+        self.budget = budget or Budget()
         # A plan's memory grows with the network, so a larger network keeps fewer.
         plans = max(2, min(256, 100_000 // len(self.graph.states)))
-        self._program = lru_cache(plans)(partial(Program, self.graph))
+        self.plan = lru_cache(plans)(partial(Program, self.graph, self.budget))
+
+    def inputs(self, evidence: Evidence) -> Inputs:
+        sizes, helpers = self.graph.states, self.graph.helpers
+        weights = {
+            variable: np.array(weights) / max(weights)
+            for variable, weights in evidence.weights.items()
+            if sizes[variable] > 1
+        }
+        forced = {v: state for v, state in evidence.forced.items() if sizes[v] > 1}
+        states = forced | evidence.observed
+        # If a noisy-MAX node is in its weakest state, so is every partial maximum on the way.
+        for variable in helpers.keys() & evidence.observed.keys() if helpers else ():
+            if states[variable] == 0 and variable not in forced:
+                states.update(dict.fromkeys(helpers[variable], 0))
+        return Inputs(states, weights, forced)
+
+    @staticmethod
+    def question(inputs: Inputs, **asked: Any) -> Question:
+        return Question(
+            frozenset(inputs.states), frozenset(inputs.weights), frozenset(inputs.forced), **asked
+        )
+
+    def free(self, variables: Sequence[int], inputs: Inputs) -> tuple[int, ...]:
+        """Those whose state is still open."""
+        sizes, known = self.graph.states, inputs.states
+        return tuple([v for v in variables if v not in known and sizes[v] > 1])
+
+    def program(self, question: Question) -> Program:
+        """The plan for a question, or TooLarge."""
+        program = self.plan(question)
+        if not program.feasible:
+            raise self.budget.refusal(*program.unsliced)
+        return program
+
+    def solve(self, question: Question, inputs: Inputs, wanted: Sequence[int] = ()) -> Answers:
+        """Run in floats, and again in logarithms if underflow could show in the outputs wanted."""
+        program = self.program(question)
+        for numbers in (FRACTIONS,) if question.exact else (FLOATS, LOGS):
+            arrays = run(program, self.graph, inputs, numbers)
+            if wanted:
+                arrays = [arrays[index] for index in wanted]
+            if numbers is FLOATS and (
+                np.add.reduce(arrays[0], None) > SAFE_TOTAL
+                or all(array.min() > SAFE_ENTRY for array in arrays)
+            ):
+                break
+        return Answers(arrays, numbers)
 
     def posterior(self, targets: Sequence[int], evidence: Evidence, exact: bool = False) -> Array:
         """The joint distribution of the targets, flat, with the last one's state fastest."""
-        inputs = self._inputs(evidence)
-        free = tuple([v for v in targets if v not in inputs.states and self.graph.states[v] > 1])
-        answers = self._solve(self._question(inputs, joint=free), inputs, exact)
-        joint = self._normalise([np.ravel(answers.arrays[0])], answers.numbers, evidence)[0]
+        inputs = self.inputs(evidence)
+        free = self.free(targets, inputs)
+        if len(targets) > 1:  # the result, a copy, and its labels
+            size = math.prod([self.graph.states[target] for target in targets])
+            if (memory := size * (24 + len(targets))) > self.budget.memory:
+                raise self.budget.refusal(size, memory)
+        (values, *_), numbers = self.solve(self.question(inputs, joint=free, exact=exact), inputs)
+        joint = self._normalise([np.ravel(values)], numbers, evidence)[0]
         if len(free) == len(targets):
             return joint
         varied = [v for v in targets if self.graph.states[v] > 1]
-        shape = [self.graph.states[v] for v in varied]
-        self._admit(math.prod(shape), math.prod(shape), exact)
-        whole = np.full(shape, Fraction(0) if exact else 0.0)
+        whole = np.full([self.graph.states[v] for v in varied], Fraction(0) if exact else 0.0)
         place = (*(inputs.states.get(v, slice(None)) for v in varied), ...)
         whole[place] = joint.reshape(whole[place].shape)
         return whole.ravel()
@@ -63,41 +114,110 @@ class Engine:
     def marginals(
         self, variables: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> list[Array]:
-        """The distribution of each variable, from one forward and one backward pass."""
-        inputs = self._inputs(evidence)
+        """The distribution of each variable, from a forward and a backward pass."""
+        inputs = self.inputs(evidence)
+        found: dict[int, Array] = {}
+        free = self.free(variables, inputs)
+        shared = self._shared(inputs, exact) if len(variables) == self.graph.visible else None
+        questions, given = shared or (
+            self.split(self.question(inputs, each=free, exact=exact)),
+            inputs,
+        )
+        for question in questions:
+            wanted = [0, *(i for i, v in enumerate(question.each, 1) if v not in inputs.states)]
+            (total, *joints), numbers = self.solve(question, given, wanted)
+            _, *normalised = self._normalise([np.ravel(total), *joints], numbers, evidence)
+            found.update(zip([question.each[i - 1] for i in wanted[1:]], normalised, strict=True))
         sizes = self.graph.states
-        free = tuple([v for v in variables if v not in inputs.states and sizes[v] > 1])
-        (total, *joints), numbers = self._solve(self._question(inputs, each=free), inputs, exact)
-        normalised = self._normalise([np.ravel(total), *joints], numbers, evidence)
-        found = dict(zip(free, normalised[1:], strict=True))
-        convert = (FRACTIONS if exact else FLOATS).convert
         return [
-            found[v] if v in found else convert(certainty(sizes[v], inputs.states.get(v, 0)))
+            found[v] if v in found else certainty(sizes[v], inputs.states.get(v, 0), exact)
             for v in variables
         ]
 
+    def _shared(self, inputs: Inputs, exact: bool) -> tuple[list[Question], Inputs] | None:
+        """A question for every marginal whose plan serves other evidence too, if one is cheap.
+
+        Evidence can weigh a table rather than index it, and then the plan need not know of it.
+        That costs next to nothing at a leaf, or anywhere in a network whose steps are all small.
+        """
+        graph = self.graph
+        if inputs.forced or exact or graph.visible > 10_000:
+            return None
+        question = Question(frozenset(), frozenset(), frozenset(), each=graph.varied)
+        whole = self.plan(question)
+        cheap = whole.tape.cost < _PLANNING * len(whole.variables)
+        if not self._undivided(whole) or not (cheap or graph.inner.isdisjoint(inputs.states)):
+            return None
+        weights = dict(inputs.weights)
+        for variable, state in inputs.states.items():
+            if graph.states[variable] > 1:
+                sure = certainty(graph.states[variable], state, exact=False)
+                weights[variable] = sure * weights[variable] if variable in weights else sure
+        return [question], Inputs({}, weights, {})
+
+    @staticmethod
+    def _undivided(program: Program) -> bool:
+        """Whether a plan is too cheap to be worth planning again in parts."""
+        return program.feasible and program.work < 20 * _PLANNING * len(program.variables)
+
+    def split(self, question: Question) -> list[Question]:
+        """The question, or cheaper ones that cover its `each` between them.
+
+        Unobserved children tie their parents together only when they are asked about, so
+        asking about one at a time, with its ancestors, can cost far less than all at once.
+        And one variable alone needs little memory, where all at once keep every table.
+        """
+        whole = self.plan(question)
+        if self._undivided(whole):
+            return [question]
+        best, work = [question], whole.work if whole.feasible else self.budget.work
+        for alone in (False, True) if whole.sliced or not whole.feasible else (False,):
+            parts, spent, sliced = [], 0.0, False
+            for part in self._parts(question, alone):
+                program = self.plan(part)
+                parts.append(part)
+                sliced |= bool(program.sliced)
+                spent += program.work + _PLANNING * len(program.variables)
+                if spent > work or not program.feasible:
+                    break
+            else:
+                best, work = parts or best, spent
+                if not sliced:
+                    break
+        return best
+
+    def _parts(self, question: Question, alone: bool) -> Iterator[Question]:
+        """A question for each variable, with its ancestors unless it is to be alone."""
+        wanted = set(question.each)
+        known = [*question.observed, *question.weighted, *question.joint]
+        for variable in sorted(question.each, key=self.graph.inner.__contains__):
+            if variable in wanted:
+                others = () if alone else self.graph.ancestors([variable, *known], question.cut)
+                each = wanted.intersection([variable, *others])
+                wanted -= each
+                yield question._replace(each=tuple(sorted(each)))
+
     def log_probability(self, evidence: Evidence) -> float:
         value, numbers = self._total(evidence, exact=False)
-        scale = sum(math.log(max(weights)) for weights in evidence.weights.values())
-        return scale + (value if numbers is LOGS else math.log(value))
+        return log_scale(evidence) + (value if numbers is LOGS else math.log(value))
 
     def probability(self, evidence: Evidence, exact: bool = False) -> float | Fraction:
         value, numbers = self._total(evidence, exact)
-        scales = [max(weights) for weights in evidence.weights.values()]
         if exact:
-            return math.prod(scales, start=Fraction(value))
-        if numbers is FLOATS and all(scale == 1 for scale in scales):
+            return math.prod(map(max, evidence.weights.values()), start=Fraction(value))
+        scale = log_scale(evidence)
+        if numbers is FLOATS and not scale:
             return value
         with np.errstate(over="ignore"):
-            return float(np.exp(self.log_probability(evidence)))
+            return float(np.exp(scale + (value if numbers is LOGS else math.log(value))))
 
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
         """The error for evidence of probability 0."""
 
         def is_impossible(findings: Sequence[int]) -> bool:
-            inputs = self._inputs(evidence.only(findings))
+            inputs = self.inputs(evidence.only(findings))
             try:
-                answers = self._solve(self._question(inputs), inputs, exact=False)
+                answers = self.solve(self.question(inputs), inputs)
             except TooLarge:  # fewer findings can make a harder query; then they all stay
                 return False
             return bool(answers.arrays[0] == answers.numbers.zero)
@@ -105,43 +225,9 @@ class Engine:
         return evidence.impossible(minimal_conflict(evidence.findings, is_impossible))
 
     def _total(self, evidence: Evidence, exact: bool) -> tuple[float, Numbers]:
-        inputs = self._inputs(evidence)
-        answers = self._solve(self._question(inputs, scaled=False), inputs, exact)
+        inputs = self.inputs(evidence)
+        answers = self.solve(self.question(inputs, scaled=False, exact=exact), inputs)
         return np.asarray(answers.arrays[0]).item(), answers.numbers
-
-    def _inputs(self, evidence: Evidence) -> Inputs:
-        sizes = self.graph.states
-        weights = {
-            variable: np.array(weights) / max(weights)
-            for variable, weights in evidence.weights.items()
-            if sizes[variable] > 1
-        }
-        forced = {v: state for v, state in evidence.forced.items() if sizes[v] > 1}
-        return Inputs(forced | evidence.observed, weights, forced)
-
-    @staticmethod
-    def _question(
-        inputs: Inputs, joint: tuple[int, ...] = (), each: tuple[int, ...] = (), scaled: bool = True
-    ) -> Question:
-        states, weights, forced = inputs
-        return Question(
-            joint, each, frozenset(states), frozenset(weights), frozenset(forced), scaled
-        )
-
-    def _solve(self, question: Question, inputs: Inputs, exact: bool) -> Answers:
-        """Run in floats, and again in logarithms if underflow could show in the answers."""
-        program = self._program(question)
-        self._admit(program.tape.cost, program.peak if program.tape.cost > 1e6 else 0, exact)
-        if exact:
-            return Answers(program.run(inputs, FRACTIONS), FRACTIONS)
-        arrays = program.run(inputs, FLOATS)
-        if arrays[0].sum() > _SAFE_TOTAL or all(array.min() > _SAFE_ENTRY for array in arrays):
-            return Answers(arrays, FLOATS)
-        return Answers(program.run(inputs, LOGS), LOGS)
-
-    def _admit(self, work: float, entries: int, exact: bool) -> None:
-        if work > (WORK / 10_000 if exact else WORK) or entries * 8 > MEMORY:
-            raise TooLarge(f"this query would take {work:.2g} multiplications")
 
     def _normalise(self, joints: list[Array], numbers: Numbers, evidence: Evidence) -> list[Array]:
         """Divide each vector by its sum. The first one's sum is 0 only for impossible evidence."""
@@ -156,3 +242,8 @@ class Engine:
         flat = np.concatenate(joints)
         flat /= np.repeat(np.add.reduceat(flat, bounds[:-1]), lengths)
         return [flat[start:end] for start, end in pairwise(bounds)]
+
+
+def log_scale(evidence: Evidence) -> float:
+    """The logarithm of what `inputs` divided the likelihoods by."""
+    return sum(math.log(max(weights)) for weights in evidence.weights.values())

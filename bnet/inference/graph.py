@@ -5,24 +5,46 @@ from __future__ import annotations
 from collections.abc import Collection, Container, Iterable
 from functools import cached_property
 
-from bnet.inference.kernels import Numbers
-from bnet.inference.order import default_order
+from bnet.inference.numbers import Numbers
+from bnet.inference.plan import Contractions
 from bnet.inference.scopes import Scope, symbol, variable_of
+from bnet.inference.standing import StandingOrder
 from bnet.model.nodes import Model
 from bnet.model.tables import Array, Table
 
 
 class Graph:
-    """A variable with one state is in no scope, so any number of them can be parents."""
+    """A variable with one state is in no scope, so any number of them can be parents.
+
+    A noisy-MAX variable ends a chain of helpers, which are numbered after the model's variables.
+    """
 
     def __init__(self, model: Model) -> None:
-        self.tables = [node.table for node in model.owners]
+        self.visible = len(model.variables)
         self.states = [len(node.states) for node in model.owners]
+        self.tables: list[Table] = []
+        self.helpers: dict[int, range] = {}
+        families = list(model.parents)
+        helper_tables: list[Table] = []
+        for variable, node in enumerate(model.owners):
+            if isinstance(node.distribution, Table):
+                self.tables.append(node.distribution)
+                continue
+            *links, last = node.distribution.chain
+            helpers = self.helpers[variable] = range(len(families), len(families) + len(links))
+            causes = families[variable]
+            chain = [causes[:1], *zip(helpers, causes[1:], strict=True)]
+            families[variable] = chain.pop()
+            families += chain
+            self.states += [len(node.states)] * len(links)
+            self.tables.append(last)
+            helper_tables += links
+        self.tables += helper_tables
         self.parents = [
-            tuple([parent for parent in parents if self.states[parent] > 1])
-            for parents in model.parents
+            tuple([parent for parent in parents if self.states[parent] > 1]) for parents in families
         ]
         self.sizes = {symbol(variable): size for variable, size in enumerate(self.states)}
+        self.contractions = Contractions(self.sizes)
         self.scopes = [
             self.scope((*parents, variable)) for variable, parents in enumerate(self.parents)
         ]
@@ -38,9 +60,32 @@ class Graph:
         return self._arrays[numbers]
 
     @cached_property
-    def rank(self) -> dict[str, int]:
-        """An elimination order for the whole network, which serves most queries as it is."""
-        return {name: rank for rank, name in enumerate(default_order(self.scopes, self.sizes))}
+    def standing(self) -> StandingOrder:
+        return StandingOrder(self.scopes, self.sizes)
+
+    @cached_property
+    def axes(self) -> list[tuple[int, ...]]:
+        """The scopes, by number."""
+        return [tuple(map(variable_of, scope)) for scope in self.scopes]
+
+    @cached_property
+    def holders(self) -> list[list[int]]:
+        """For each variable, those whose tables have an axis for it."""
+        holders: list[list[int]] = [[] for _ in self.states]
+        for holder, axes in enumerate(self.axes):
+            for variable in axes:
+                holders[variable].append(holder)
+        return holders
+
+    @cached_property
+    def varied(self) -> tuple[int, ...]:
+        """The model's variables that have more than one state."""
+        return tuple([variable for variable in range(self.visible) if self.states[variable] > 1])
+
+    @cached_property
+    def inner(self) -> frozenset[int]:
+        """The variables that have children."""
+        return frozenset([parent for parents in self.parents for parent in parents])
 
     @cached_property
     def positive(self) -> list[bool]:
@@ -60,16 +105,19 @@ class Graph:
                         found.append(parent)
         return sorted(found)
 
-    def needed(self, factors: dict[int, Scope], targets: Scope, cut: Collection[int]) -> list[int]:
+    def needed(
+        self, factors: dict[int, Scope], targets: Scope, altered: Collection[int]
+    ) -> list[int]:
         """The factors that are joined to a target, or to a factor that could be zero.
 
-        The rest only scale the answer, and cannot make the evidence impossible.
+        The rest only scale the answer, and cannot make the evidence impossible. Evidence
+        may have put zeros in the tables that it `altered`.
         """
         holders: dict[str, list[int]] = {}
         for variable, scope in factors.items():
             for name in scope:
                 holders.setdefault(name, []).append(variable)
-        found = [v for v in factors if v in cut or not self.positive[v]]
+        found = [v for v in factors if v in altered or not self.positive[v]]
         found.extend(variable_of(name) for name in targets)
         seen = set(found)
         for variable in found:

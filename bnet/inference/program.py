@@ -2,126 +2,139 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from fractions import Fraction
-from functools import cached_property
-from typing import Any, NamedTuple
+import math
+from typing import NamedTuple
 
-import numpy as np
-
-from bnet.inference import plan
+from bnet.inference import budget, plan
 from bnet.inference.backward import Backward
+from bnet.inference.budget import Budget
 from bnet.inference.graph import Graph
-from bnet.inference.kernels import Numbers
-from bnet.inference.scopes import symbol, variable_of
-from bnet.model.tables import Array
+from bnet.inference.plan import Contractions, Goal, Tape
+from bnet.inference.scopes import ROW, Scope, symbol
+from bnet.inference.shortcut import Shortcut
 
-_ALL = slice(None)
-_TRIVIAL = 2**18  # a plan of this cost is not worth trimming or watching
+_TRIVIAL = 2**21  # a plan of this cost is not worth trimming or watching
+_PLANNED_ROWS = 1024  # that an order is chosen for
+_FEWEST_ROWS, _MOST_ROWS = 64, 4096  # in one run, memory allowing
+_CACHE = 2**19  # entries: the rows of one run should take about this many
 
 
 class Question(NamedTuple):
     """All that a plan depends on: which variables play which part, but not their states."""
 
-    joint: tuple[int, ...] = ()  # the first answer is P(these, evidence)
-    each: tuple[int, ...] = ()  # then P(variable, evidence) for each of these
-    observed: frozenset[int] = frozenset()
-    weighted: frozenset[int] = frozenset()
-    cut: frozenset[int] = frozenset()  # from their parents, by do()
-    scaled: bool = False  # whether the answers may all be off by one positive factor
-
-
-class Inputs(NamedTuple):
-    """The rest of the evidence."""
-
-    states: Mapping[int, int]  # of the observed variables
-    weights: Mapping[int, Array]  # at most 1, so that no product passes 1
-    forced: Mapping[int, int]
+    observed: frozenset[int]
+    weighted: frozenset[int]
+    cut: frozenset[int]  # from their parents, by do()
+    joint: tuple[int, ...] = ()  # the first output is P(these, evidence)
+    each: tuple[int, ...] = ()  # then P(variable, the joint ones, evidence) for each of these
+    best: tuple[int, ...] = ()  # maximised out. The outputs end with what a traceback needs.
+    columns: tuple[int, ...] | None = None  # observed in each of many rows
+    gappy: tuple[int, ...] = ()  # observed in some of the rows
+    scaled: bool = True  # whether the outputs may all be off by one positive factor
+    exact: bool = False
 
 
 class Program:
-    def __init__(self, graph: Graph, question: Question) -> None:
-        self.graph = graph
-        joint, each, observed, weighted, cut, scaled = question
+    """Planning stops early for a question beyond the budget, and leaves `feasible` false."""
+
+    def __init__(self, graph: Graph, limits: Budget, question: Question) -> None:
+        self.question = question
+        self.used = False
+        self.shortcut: Shortcut | None = None  # made when it is used again
+        tape = self._forward(graph)
+        # A fraction takes about this much more time and room than a float, and a logarithm time.
+        slower, entry_bytes = (5_000, 200) if question.exact else (10 if question.best else 1, 8)
+        self._room = limits.memory // entry_bytes
+        self._finish(tape)
+        self.rows = 1
+        if question.columns is not None:
+            per_row = self.entries // _PLANNED_ROWS + 1
+            rows = min(max(_CACHE // per_row, _FEWEST_ROWS), _MOST_ROWS, self._room // per_row // 2)
+            self.rows = max(rows, 1)
+            self._finish(tape.resized({ROW: self.rows}))
+
+        # Past the memory limit, fix one variable after another, and run once for each state.
+        self.sliced: dict[str, int] = {}
+        whole, outputs, sizes = self.tape, self.outputs, self.tape.sizes
+        while True:
+            self.runs = math.prod(self.sliced.values())
+            self.work = self.runs * (
+                self.tape.cost * slower + len(self.tape.steps) * budget.STEP_WORK
+            )
+            summing = self.sliced and not question.best
+            gathered = sum(whole.size(whole.scopes[slot]) for slot in outputs) if summing else 0
+            self.memory = (self.entries + gathered) * entry_bytes
+            if not self.sliced:
+                self.unsliced = (self.work, self.memory)  # what to tell the user, if nothing fits
+            self.feasible = self.work <= limits.work and self.memory <= limits.memory
+            if self.feasible or self.work > limits.work or gathered * entry_bytes > limits.memory:
+                break
+            # A maximum of sums is not a sum of maxima, so a maximising tape fixes only its own.
+            allowed = set(graph.scope(question.best)) or sizes.keys() - {ROW}
+            name = budget.best_slice(self.tape, self._crowd, allowed)
+            if name is None:
+                break
+            self.sliced[name] = sizes[name]
+            self._finish(self.tape.resized({name: 1}))
+
+    def _forward(self, graph: Graph) -> Tape:
+        observed, weighted, cut, joint, each, best, columns, gappy, scaled, _ = self.question
         # Barren variables, with nothing asked or known at or below them, sum to 1 and are left out.
-        variables = graph.ancestors([*joint, *each, *observed, *weighted], cut)
-        drop = dict.fromkeys([ord(symbol(variable)) for variable in observed])
-        full = [graph.scope([v]) if v in cut else graph.scopes[v] for v in variables]
-        factors = {v: scope.translate(drop) for v, scope in zip(variables, full, strict=True)}
-        keep = graph.scope(joint)
-        self.tape, answer = plan.eliminate(list(factors.values()), graph.sizes, keep, graph.rank)
-        if scaled and self.tape.cost > _TRIVIAL:
-            needed = graph.needed(factors, keep + graph.scope(each), cut)
+        asked = [*joint, *each, *best]
+        variables = graph.ancestors([*asked, *observed, *weighted, *(columns or ()), *gappy], cut)
+        factors = dict(zip(variables, map(graph.scopes.__getitem__, variables), strict=True))
+        for variable in cut:
+            factors[variable] = graph.scope([variable])
+        whole: dict[int, Scope] = {}  # the scopes that evidence shortens, as they were
+        for variable in (*observed, *(columns or ())):
+            name, row = symbol(variable), "" if variable in observed else ROW
+            for holder in graph.holders[variable]:
+                if name in (scope := factors.get(holder, "")):
+                    whole.setdefault(holder, scope)
+                    rest = scope.replace(name, "")
+                    factors[holder] = rest if ROW in rest else rest + row
+        keep, contractions, extra = graph.scope(joint), graph.contractions, []
+        if columns is not None:
+            keep, contractions = keep + ROW, Contractions({**graph.sizes, ROW: _PLANNED_ROWS})
+            extra = [*(symbol(variable) + ROW for variable in gappy), ROW]
+
+        def planned() -> Tape:
+            goal = Goal([*factors.values(), *extra], keep, graph.scope(best))
+            # The backward pass, logarithms and further chunks all make a good order worth more.
+            runs = 10 if each or best or columns is not None else 1
+            return plan.choose_order(goal, contractions, graph.standing, runs)
+
+        tape = planned()
+        if scaled and columns is None and tape.cost > _TRIVIAL and tape.effort > _TRIVIAL:
+            needed = graph.needed(factors, graph.scope(asked), cut | weighted)
             if len(needed) < len(factors):
                 factors = {variable: factors[variable] for variable in needed}
-                scopes = list(factors.values())
-                self.tape, answer = plan.eliminate(scopes, graph.sizes, keep, graph.rank)
-        self.variables = list(factors)
-        self.outputs = [answer]
-        if each and self.tape.cost < float("inf"):
-            backward = Backward(self.tape, answer)
-            # From the root down, so that a large adjoint is used up before the next is made.
-            names = sorted(map(symbol, each), key=backward.holder, reverse=True)
-            slots = {name: backward.marginal(name) for name in names}
-            self.outputs += [slots[symbol(variable)] for variable in each]
-        whole = dict(zip(variables, full, strict=True))
-        self._touched = [
-            (slot, variable, list(map(variable_of, whole[variable])))
-            for slot, (variable, scope) in enumerate(factors.items())
-            if scope != whole[variable] or variable in weighted or variable in cut
+                tape = planned()
+        self.variables = list(factors)  # whose tables fill the first slots
+        self.slots = slots = dict(zip(factors, range(len(factors)), strict=True))
+        # The slots that evidence indexes, each with the variables of its table's axes.
+        self.touched = [
+            (slots[v], graph.axes[v][-len(s) :]) for v, s in whole.items() if v in slots
         ]
+        return tape
 
-    @cached_property
-    def releases(self) -> dict[int, list[int]]:
-        """The slots to let go once each slot is filled."""
-        if self.tape.cost <= _TRIVIAL:
-            return {}
-        steps = enumerate(self.tape.steps, self.tape.factors)
-        last_use = {slot: filled for filled, step in steps for slot in step.inputs}
-        for slot in self.outputs:
-            last_use.pop(slot, None)
-        releases: dict[int, list[int]] = {}
-        for slot, filled in last_use.items():
-            releases.setdefault(filled, []).append(slot)
-        return releases
-
-    @cached_property
-    def peak(self) -> int:
-        """The most entries alive at once, counting the copies that a step may make."""
-        tape, alive, peak = self.tape, 0, 0
-        for slot, step in enumerate(tape.steps, tape.factors):
-            alive += tape.size(step.result)
-            peak = max(peak, alive + sum(map(tape.size, step.scopes)))
-            done = [other for other in self.releases.get(slot, ()) if other >= tape.factors]
-            alive -= sum(tape.size(tape.scopes[other]) for other in done)
-        return peak
-
-    def run(self, inputs: Inputs, numbers: Numbers) -> list[Array]:
-        values: list[Any] = self._factors(inputs, numbers)
-        contract, releases = numbers.contract, self.releases
-        for step in self.tape.steps:
-            operands = [values[slot] for slot in step.inputs]
-            for slot in releases.get(len(values), ()):
-                values[slot] = None
-            values.append(contract(step, operands))
-        return [values[slot] for slot in self.outputs]
-
-    def _factors(self, inputs: Inputs, numbers: Numbers) -> list[Array]:
-        """The tables, with the evidence applied."""
-        states, weights, forced = inputs
-        values = list(map(self.graph.arrays(numbers).__getitem__, self.variables))
-        for slot, variable, axes in self._touched:
-            table = values[slot]
-            if variable in forced:
-                table = numbers.convert(certainty(self.graph.states[variable], forced[variable]))
-            if variable in weights:
-                table = numbers.times(table, numbers.convert(weights[variable]))
-            values[slot] = table[tuple([states.get(axis, _ALL) for axis in axes])]
-        return values or [numbers.convert(np.array(Fraction(1)))]
-
-
-def certainty(size: int, state: int) -> Array:
-    """The distribution that is sure of one state, in fractions."""
-    values = np.full(size, Fraction(0))
-    values[state] = Fraction(1)
-    return values
+    def _finish(self, tape: Tape) -> None:
+        """Add the backward steps, and work out the memory."""
+        self.tape, self.outputs = tape, [tape.answer]
+        if self.question.each and tape.cost < math.inf:
+            backward = Backward(tape)
+            wanted: Scope = "".join(map(symbol, self.question.each))
+            # From the root down, so that a large adjoint is used up before the next is made.
+            names = sorted(wanted, key=backward.holder, reverse=True)
+            slots = {name: backward.marginal(name) for name in names}
+            self.outputs += [slots[name] for name in wanted]
+        if self.question.best:
+            steps = tape.steps[tape.first_max - tape.factors :]
+            self.outputs += [slot for inputs, _ in steps for slot in inputs]
+        # A step has at most 8 operands to copy, none larger than its product.
+        self.entries = int(min(10 * tape.cost, 1e61))
+        self.releases: dict[int, list[int]] = {}
+        self._crowd: set[int] = set()
+        if tape.cost > _TRIVIAL or ROW in tape.goal.keep or self.entries > self._room:
+            self.releases = budget.last_uses(tape, self.outputs)
+            self.entries, self._crowd = budget.peak(tape, self.releases)

@@ -11,6 +11,7 @@ Scope = str
 Sizes = Mapping[str, int]
 
 _FIRST = 256  # clear of einsum's letters and punctuation
+ROW = chr(_FIRST - 1)  # the axis of many cases run at once, which is never summed out
 
 
 def symbol(variable: int) -> str:

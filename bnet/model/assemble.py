@@ -11,6 +11,7 @@ from functools import cached_property
 from bnet import limits
 from bnet.errors import mistake
 from bnet.model.nodes import Node
+from bnet.model.noisy import NoisyMax
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table
@@ -30,7 +31,8 @@ class Draft:
     states: Sequence[str] = ()
     parents: Sequence[str] = ()
     parents_line: int | None = None
-    table: Callable[[Sequence[Draft], Mapping[str, Node]], Table] | None = None
+    table: Callable[[Sequence[Draft], Mapping[str, Node]], Table | NoisyMax] | None = None
+    noisy: bool = False  # whether that will be a NoisyMax, which takes far less room
     repeat: int | None = None
     description: str = ""
     broken: bool = False  # a mistake is on the list, so skip what depends on it
@@ -108,7 +110,7 @@ def _check_copies(drafts: Mapping[str, Draft], problems: Problems) -> None:
         if stem in drafts and 0 < copy <= (drafts[stem].repeat or 0):
             cause = f"a copy of the repeated node {quote(stem)} has the same name: rename one"
             problems.add(cause, draft.line, draft.name)
-        variables += draft.repeat or 1
+        variables += (draft.repeat or 1) * max(1, draft.noisy * len(draft.parents))  # and helpers
         links += (draft.repeat or 1) * len(draft.parents)
         for count, most, what in (
             (variables, limits.VARIABLES, "variables"),
@@ -142,7 +144,10 @@ def _parents(draft: Draft, drafts: Mapping[str, Draft], problems: Problems) -> l
 
 
 def _admit(draft: Draft, parents: Sequence[Draft], room: int) -> int:
-    entries = math.prod(len(node.states) for node in (*parents, draft))
+    sizes = [len(parent.states) for parent in parents]
+    entries = len(draft.states) * (
+        len(draft.states) * sum(sizes) if draft.noisy else math.prod(sizes)
+    )
     if entries > room:
         count = f"{entries:,}" if entries < 10**15 else f"over {decimal(1e15)}"
         raise mistake(

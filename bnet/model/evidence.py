@@ -19,7 +19,7 @@ Given = Mapping[Any, Any] | None
 Weights = tuple[Fraction, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Evidence:
     """What is known. A finding is all that is observed or weighted about one variable."""
 
@@ -79,6 +79,16 @@ def resolve(
     model: Model, evidence: Given = None, likelihood: Given = None, do: Given = None
 ) -> Evidence:
     """Check every name and value, and number them."""
+    if type(evidence) is dict and likelihood is None and do is None:
+        try:  # the usual case, each variable in one state and spelled exactly, at full speed
+            numbered, owners = model.names.exact, model.owners
+            observed = {
+                (variable := numbered[name]): owners[variable].state_names.exact[state]
+                for name, state in evidence.items()
+            }
+            return Evidence(model, observed, {}, {})
+        except (LookupError, TypeError):
+            pass
     result = Evidence(model)
     for variable, states in _assignments(model, evidence, "evidence").items():
         if len(states) == 1:

@@ -12,7 +12,9 @@ from functools import cached_property
 from typing import Any
 
 from bnet.model.names import Names
+from bnet.model.noisy import NoisyMax
 from bnet.model.tables import Table
+from bnet.text import quote
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +22,16 @@ class Node:
     name: str
     states: tuple[str, ...]
     parents: tuple[str, ...]  # node names
-    table: Table
+    distribution: Table | NoisyMax
     repeat: int | None = None
     description: str = ""
+
+    @property
+    def table(self) -> Table:
+        """The full table, which a noisy-MAX node must first spell out."""
+        if isinstance(self.distribution, NoisyMax):
+            return self.distribution.expand(quote(self.name))
+        return self.distribution
 
     @cached_property
     def state_names(self) -> Names:

@@ -53,11 +53,11 @@ def make_table(
     which: Array | None = None,
 ) -> Table:
     """Check and rescale rows. `place` gives a typed row's label and line, for the errors."""
-    values = typed.astype(float)
-    sums = values.sum(axis=1)
+    values = typed.astype(float, order="C")
+    sums = np.add.reduce(values, 1)
     miss = np.abs(sums - 1)
-    worst = miss.max()
-    if not (worst <= TOLERANCE + _SLACK and values.min() >= 0):
+    worst = np.maximum.reduce(miss)
+    if not (worst <= TOLERANCE + _SLACK and np.minimum.reduce(values, None) >= 0):
         bad = ~((miss <= TOLERANCE + _SLACK) & (values >= 0).all(axis=1))
         problems = []
         for row in np.flatnonzero(bad)[: limits.PROBLEMS].tolist():
@@ -70,6 +70,11 @@ def make_table(
         values = values[which]
     values.flags.writeable = False
     return Table(values, typed, which)
+
+
+def derived_table(rows: Array) -> Table:
+    """The table of rows that are known to be distributions."""
+    return make_table(rows, [""] * rows.shape[1], lambda _: ("a row", None))
 
 
 def row_fault(row: Sequence[float | Fraction], states: Sequence[str]) -> str | None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from bnet.errors import mistake
 from bnet.formats.native.document import Map, Text, Value, as_names, as_text, fields
+from bnet.formats.native.noisy import NoisyReader
 from bnet.formats.native.overall import solve_row
 from bnet.formats.native.params import Params
 from bnet.formats.native.tables import Leaf, Row, first_rows, read_row, read_rows, unnest
@@ -18,7 +19,7 @@ from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, make_table
 from bnet.text import nearest
 
-KEYS = ("description", "states", "parents", "repeat", "table", "overall")
+KEYS = ("description", "states", "parents", "repeat", "table", "overall", "noisy_max")
 
 
 class NodeReader:
@@ -39,7 +40,11 @@ class NodeReader:
             draft.states = _states(given, len(draft.parents))
             if "repeat" in given:
                 draft.repeat = self.params.count(given["repeat"], "'repeat'")
-            if "table" in given:
+            if "noisy_max" in given:
+                if given.keys() & {"parents", "table", "overall"}:
+                    raise mistake("'noisy_max' takes the place of 'parents', 'table' and 'overall'")
+                draft.table = NoisyReader(draft, given["noisy_max"], self.params, self.problems)
+            elif "table" in given:
                 draft.table = partial(self._table, draft, given)
             draft.broken = False
         return draft
@@ -86,6 +91,8 @@ class NodeReader:
 def _states(given: Mapping[str, Value], parents: int) -> Sequence[str]:
     if "states" in given:
         return as_names(given["states"], "'states'")
+    if "noisy_max" in given:
+        raise mistake("a noisy-MAX node needs 'states', from weakest to strongest")
     if "table" not in given:
         raise mistake("the node has no table")
     first = next(first_rows(given["table"], parents), None)

@@ -116,7 +116,9 @@ def _named_row(label: str, value: Map, node: Draft, params: Params) -> Row:
             hint = " A colon needs a space after it." if ":" in key else ""
             raise mistake(unknown("state", key, node.states, f" in {label}") + hint, key.line)
         row[node.positions[key]] = params.number(entry)
-    if len(value) == len(node.states) - 1 and min(row) >= 0:
+    # In a noisy-MAX row the weakest state takes the remainder, however many are left out.
+    weakest = node.noisy and node.states[0] not in value
+    if (weakest or len(value) == len(node.states) - 1) and min(row) >= 0:
         rest = next(index for index, state in enumerate(node.states) if state not in value)
         row[rest] = max(1 - sum(row, _ZERO), _ZERO)
     return row

@@ -1,0 +1,94 @@
+"""Evidence as it is typed on the command line, in the form that the Python interface takes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from bnet.errors import QueryError
+from bnet.model.evidence import find_variables
+from bnet.model.nodes import Model, Node
+from bnet.text import quote
+
+Pairs = list[str] | None
+
+
+def likelihoods(model: Model, pairs: Pairs) -> dict[str, Any]:
+    return _once(
+        [(name, _weights(value)) for name, _, value in _pairs(model, pairs, "--likelihood")]
+    )
+
+
+def _pairs(model: Model, pairs: Pairs, option: str) -> Iterator[tuple[str, Node, str]]:
+    """Each NAME=VALUE as a variable or repeated node, its node, and the value."""
+    for pair in pairs or ():
+        # Either side may hold "=" too, as the state ">=7.5" does.
+        splits = [(pair[:i], pair[i + 1 :]) for i, character in enumerate(pair) if character == "="]
+        if not splits:
+            raise QueryError(f"{option} takes NODE=VALUE, and was given {quote(pair)}")
+        name, value = next((s for s in splits if model.names.candidates(s[0])), splits[0])
+        node = model.owners[find_variables(model, name)[0]]
+        yield model.names.names[model.names.find(name, "variable")], node, value
+
+
+def _once(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise QueryError(f"{quote(name)} is given twice: give it once")
+    return dict(pairs)
+
+
+def observations(model: Model, pairs: Pairs, option: str) -> dict[str, Any]:
+    single: list[tuple[str, Any]] = []
+    repeated: dict[Node, list[tuple[str, int]]] = {}
+    for name, node, value in _pairs(model, pairs, option):
+        runs = list(_runs(node, value, counts=name == node.name and bool(node.repeat)))
+        if name == node.name and node.repeat:
+            repeated.setdefault(node, []).extend(runs)
+        else:
+            single.append((name, [state for state, _ in runs]))
+    for node, runs in repeated.items():
+        counts: Counter[str] = Counter()
+        for state, count in runs:
+            counts[state] += count
+        # Too many are passed on as counts, to be refused without being spelled out.
+        fits = counts.total() <= (node.repeat or 0)
+        single.append(
+            (node.name, [s for s, count in runs for _ in range(count)] if fits else counts)
+        )
+    return _once(single)
+
+
+def _runs(node: Node, value: str, counts: bool) -> Iterator[tuple[str, int]]:
+    """The states in a list such as a,b or a:12,b:8. A state's own name may hold either mark."""
+
+    def run(text: str) -> tuple[str, int]:
+        state, colon, count = text.rpartition(":")
+        if counts and colon and count.strip().isdecimal() and not node.state_names.candidates(text):
+            return state, int(count)
+        return text, 1
+
+    pieces = value.split(",")
+    longest = 1 + max(state.count(",") for state in node.states)
+    start = 0
+    while start < len(pieces):
+        for end in range(min(start + longest, len(pieces)), start, -1):
+            state, count = run(",".join(pieces[start:end]))
+            if node.state_names.candidates(state):
+                break
+        else:
+            if start and "=" in state:
+                raise QueryError(
+                    f"{quote(state)} is not a state of {quote(node.name)}: "
+                    "give each node its own option"
+                )
+        yield state, count
+        start = end
+
+
+def _weights(value: str) -> list[str] | dict[str, str]:
+    pieces = value.split(",")
+    if all(":" in piece for piece in pieces):
+        return _once([piece.rpartition(":")[::2] for piece in pieces])
+    return pieces

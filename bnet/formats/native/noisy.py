@@ -1,0 +1,59 @@
+"""A node's `noisy_max` section."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from bnet.errors import mistake
+from bnet.formats.native.document import Map, Text, Value, as_map, fields
+from bnet.formats.native.params import Params
+from bnet.formats.native.tables import Leaf, read_rows, unnest
+from bnet.model.assemble import Draft
+from bnet.model.nodes import Node
+from bnet.model.noisy import NoisyMax
+from bnet.model.problems import AlreadyReported, Problems
+from bnet.model.tables import Table, derived_table
+from bnet.text import quote
+
+KEYS = ("leak", "causes")
+
+
+class NoisyReader:
+    """Sets a draft's parents at once, and makes its distribution when called."""
+
+    def __init__(self, node: Draft, section: Value, params: Params, problems: Problems) -> None:
+        given = fields(section, "'noisy_max'", KEYS, problems, node.name)
+        self.node, self.params, self.problems = node, params, problems
+        self.leak = given.get("leak", Map())
+        self.causes = as_map(given.get("causes", Map()), "'causes'")
+        node.parents, node.parents_line, node.noisy = list(self.causes), self.causes.line, True
+
+    def __call__(self, parents: Sequence[Draft], _: Mapping[str, Node]) -> NoisyMax:
+        tables = []
+        with self.problems.catch(self.leak.line, self.node.name):
+            tables.append(self._table([Leaf("the leak", self.leak)]))
+        for parent, effects in zip(parents, self.causes.values(), strict=True):
+            with self.problems.catch(effects.line, self.node.name):
+                tables.append(self._cause(parent, effects))
+        if len(tables) <= len(parents):
+            raise AlreadyReported
+        return NoisyMax(tables[0], tuple(tables[1:]))
+
+    def _cause(self, parent: Draft, effects: Value) -> Table:
+        def report(cause: str, line: int | None) -> None:
+            raise mistake(cause, line)
+
+        named = as_map(
+            effects, f"the cause {quote(parent.name)}, with a row for each of its states,"
+        )
+        no_effect: dict[Text, Value] = {Text(state): Map() for state in parent.states}
+        if "else" not in named or "else" in parent.positions:
+            named = Map(no_effect | named)
+        leaves, which = unnest(named, [parent], report)
+        return self._table([leaves[index] for index in which])
+
+    def _table(self, leaves: Sequence[Leaf]) -> Table:
+        rows = read_rows(leaves, self.node, self.params, self.problems)
+        return derived_table(np.array(rows, dtype=object))

@@ -1,0 +1,151 @@
+"""Data frames as cases: which columns are evidence, and each cell's state number."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from bnet.errors import ImpossibleEvidence, QueryError
+from bnet.inference import rows
+from bnet.inference.engine import Engine
+from bnet.inference.rows import Cases
+from bnet.inference.run import BLANK
+from bnet.model.evidence import Evidence, find_state, find_variable
+from bnet.model.nodes import Model
+from bnet.model.tables import Array
+from bnet.progress import progress
+from bnet.text import listing, nearest, quote, unknown
+
+Errors = Literal["raise", "coerce"]
+
+_UNKNOWN = -2  # the code of a cell that is no state
+_CELLS = 2**21  # encoded at a time, so that memory does not grow with the frame
+_LOOKALIKE = 0.75  # one wrong letter in four
+
+
+def match_columns(
+    model: Model, labels: Collection[Hashable], target: int | None = None
+) -> dict[int, int]:
+    """The position of the column for each variable that has one, but for the target."""
+    columns: dict[int, int] = {}
+    names, strangers = list(labels), []
+    for position, label in enumerate(names):
+        if not model.names.candidates(label):
+            strangers.append(label)
+        elif columns.setdefault(variable := find_variable(model, label), position) != position:
+            both = listing([names[columns[variable]], label])
+            raise QueryError(
+                f"the columns {both} are both {quote(model.variables[variable])}: keep one"
+            )
+    columns.pop(target, None)  # type: ignore[arg-type]
+    missing = [name for v, name in enumerate(model.variables) if v not in columns and v != target]
+    for label in strangers:
+        if close := nearest(str(label), missing, _LOOKALIKE):
+            raise QueryError(
+                f"the column {quote(label)} is not a variable, but looks like {quote(close)}: "
+                "rename it, or drop it if it is something else"
+            )
+    if not columns:
+        raise QueryError(
+            f"no column can serve as evidence: the columns are {listing(names) or 'none'}, "
+            f"and the variables that could be used are {listing(missing) or 'none'}"
+        )
+    return columns
+
+
+def encode(
+    model: Model, frame: pd.DataFrame, columns: dict[int, int], errors: Errors = "raise"
+) -> tuple[Cases, Array]:
+    """The rows as cases, and which rows had a value that is no state. That cell becomes blank."""
+    codes, bad = {}, np.zeros(len(frame), dtype=bool)
+    for variable, position in columns.items():
+        column = frame.iloc[:, position]
+        code = codes[variable] = _codes(model, variable, column)
+        if code.min(initial=0) == _UNKNOWN:
+            if errors == "raise":
+                row = int(code.argmin())
+                try:
+                    find_state(model, variable, column.iloc[row])
+                except QueryError as error:
+                    place = f"row {quote_row(frame.index[row])}, column {quote(column.name)}"
+                    raise QueryError(f"{place}: {error}") from None
+            bad |= code == _UNKNOWN
+            code[code == _UNKNOWN] = BLANK
+    return Cases(codes, len(frame)), bad
+
+
+def quote_row(label: Any) -> str:
+    return str(label) if isinstance(label, int | np.integer) else quote(label)
+
+
+def _codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
+    """Each distinct value is looked up once."""
+    values: Any = column.array
+    if isinstance(values, pd.Categorical):
+        which, distinct = values.codes, values.categories
+    else:
+        try:
+            which, distinct = pd.factorize(values)
+        except TypeError:  # a cell holds a list, say, which is no state
+            which, distinct = np.where(column.isna(), -1, np.arange(len(column))), values
+    names = model.owners[variable].state_names
+
+    def code(value: object) -> int:
+        found = names.candidates(value)
+        if len(found) == 1:
+            return found[0]
+        return BLANK if isinstance(value, str) and not value.strip() else _UNKNOWN
+
+    lookup = np.array(
+        [*map(code, distinct.tolist()), BLANK], np.min_scalar_type(-len(names.names) - 2)
+    )
+    return np.asarray(lookup.take(which))
+
+
+def blocks(frame: pd.DataFrame, width: int) -> Iterator[tuple[int, pd.DataFrame]]:
+    """The frame in pieces of bounded size, each with its first row's position."""
+    step = min(max(_CELLS // width, 1024), 65_536)
+    for start in range(0, len(frame), step):
+        yield start, frame if len(frame) <= step else frame.iloc[start : start + step]
+
+
+def score(
+    engine: Engine, frame: pd.DataFrame, target: int | None, evidence: Evidence, errors: Errors
+) -> Array:
+    """Each row's posterior of the target or, with no target, its log-probability."""
+    model = evidence.model
+    if errors not in ("raise", "coerce"):
+        raise QueryError(unknown("value", errors, ("raise", "coerce"), " of errors"))
+    if not isinstance(frame, pd.DataFrame):
+        raise QueryError(f"the cases must be a pandas DataFrame, not a {type(frame).__name__}")
+    columns = match_columns(model, frame.columns, target)
+    if twice := columns.keys() & (evidence.observed.keys() | evidence.forced.keys()):
+        names = listing([model.variables[variable] for variable in twice])
+        raise QueryError(f"{names} is given for all rows, and is also a column: keep one")
+    result = np.empty((len(frame), 1 if target is None else len(model.owners[target].states)))
+    with progress("Scoring", len(frame)) as advance:
+        for start, block in blocks(frame, len(columns)):
+            cases, bad = encode(model, block, columns, errors)
+            posteriors, logs = rows.score(engine, target, cases, evidence)
+            if target is not None and errors == "raise" and logs.min() == -np.inf:
+                row = int(logs.argmin())
+                raise impossible_row(engine, evidence, cases, row, block.index[row])
+            part = result[start : start + len(block)]
+            part[:] = logs[:, None] if target is None else posteriors
+            part[bad] = np.nan
+            advance(len(block))
+    return result
+
+
+def impossible_row(
+    engine: Engine, evidence: Evidence, cases: Cases, row: int, label: Any
+) -> ImpossibleEvidence:
+    seen = {
+        variable: int(code[row]) for variable, code in cases.codes.items() if code[row] != BLANK
+    }
+    error = engine.impossible(replace(evidence, observed=evidence.observed | seen))
+    return ImpossibleEvidence(f"row {quote_row(label)}: {error}", error.findings)

@@ -1,0 +1,113 @@
+"""Many cases at once: one plan with an axis for the rows, run on a cache-sized chunk at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bnet.inference import engine as thresholds
+from bnet.inference.engine import Engine, log_scale
+from bnet.inference.numbers import FLOATS, LOGS, Numbers, log_sum
+from bnet.inference.program import Program
+from bnet.inference.run import BLANK, Inputs, certainty, run
+from bnet.model.evidence import Evidence
+from bnet.model.tables import Array
+from bnet.progress import progress
+
+_DEAR_ROW = 5 * 10**6  # work; a row that costs more is worth a plan for its own blanks
+
+
+class Cases(NamedTuple):
+    codes: Mapping[int, Array]  # for each variable that is a column, each row's state or BLANK
+    length: int
+
+    def take(self, rows: Array) -> Cases:
+        return Cases({variable: code[rows] for variable, code in self.codes.items()}, len(rows))
+
+
+class Chunk(NamedTuple):
+    """Some rows' outputs, each with the row axis last."""
+
+    rows: Array
+    program: Program
+    inputs: Inputs
+    outputs: list[Array]
+    numbers: Numbers
+
+
+def score(
+    engine: Engine, target: int | None, cases: Cases, evidence: Evidence
+) -> tuple[Array, Array]:
+    """Each row's posterior of the target, and its log-probability: NaN and -inf if impossible."""
+    inputs = engine.inputs(evidence)
+    joint = engine.free([] if target is None else [target], inputs)
+    size = 1 if target is None else engine.graph.states[target]
+    posteriors, logs = np.empty((cases.length, size)), np.empty(cases.length)
+    known = 1 if joint or target is None else certainty(size, inputs.states.get(target, 0), False)
+    for rows, _, _, (values, *_), numbers in chunks(engine, cases, inputs, joint=joint):
+        values = values.reshape(-1, len(rows))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            if numbers is LOGS:
+                logs[rows] = log_sum(values)
+                values = np.exp(values - values.max(axis=0))
+            total = values.sum(axis=0)
+            posteriors[rows] = (values / total).T * known
+            if numbers is FLOATS:
+                logs[rows] = np.log(total)
+    return posteriors, logs + log_scale(evidence)
+
+
+def chunks(engine: Engine, cases: Cases, inputs: Inputs, **asked: Any) -> Iterator[Chunk]:
+    """Run a question on every row: in floats, and in logarithms where underflow could show."""
+    with progress("Scoring", cases.length) as advance:
+        for members, program in _groups(engine, cases, inputs, asked):
+            for start in range(0, len(members), program.rows):
+                rows = members[start : start + program.rows]
+                chunk = _run(engine, program, cases, inputs, rows, FLOATS)
+                first = chunk.outputs[0].reshape(-1, len(rows))
+                safe = first.sum(axis=0) > thresholds.SAFE_TOTAL
+                if not safe.all():
+                    safe |= first.min(axis=0) > thresholds.SAFE_ENTRY
+                if safe.all():
+                    yield chunk
+                else:
+                    for part, numbers in ((rows[safe], FLOATS), (rows[~safe], LOGS)):
+                        if len(part):
+                            yield _run(engine, program, cases, inputs, part, numbers)
+                advance(len(rows))
+
+
+def _run(
+    engine: Engine, program: Program, cases: Cases, inputs: Inputs, rows: Array, numbers: Numbers
+) -> Chunk:
+    inputs = inputs._replace(codes=cases.take(rows).codes, rows=len(rows))
+    return Chunk(rows, program, inputs, run(program, engine.graph, inputs, numbers), numbers)
+
+
+def _groups(
+    engine: Engine, cases: Cases, inputs: Inputs, asked: Mapping[str, Any]
+) -> Iterator[tuple[Array, Program]]:
+    """Rows that share a plan.
+
+    A column without blanks indexes the tables, which removes its variable. One with blanks
+    multiplies them, which serves every row but keeps the variable.
+    """
+    blank = {v: cases.codes[v] == BLANK for v in engine.free(sorted(cases.codes), inputs)}
+    full = [variable for variable, gaps in blank.items() if not gaps.any()]
+    gappy = [variable for variable, gaps in blank.items() if gaps.any() and not gaps.all()]
+    question = engine.question(inputs, columns=tuple(full), gappy=tuple(gappy), **asked)
+    program = engine.plan(question)
+    if not gappy or (program.feasible and program.work < _DEAR_ROW * program.rows):
+        yield np.arange(cases.length), engine.program(question)
+        return
+    gaps = np.stack([blank[variable] for variable in gappy], axis=1)
+    patterns, which, counts = np.unique(gaps, axis=0, return_inverse=True, return_counts=True)
+    groups = np.split(np.argsort(which.ravel(), kind="stable"), counts.cumsum()[:-1])
+    for pattern, members in zip(patterns, groups, strict=True):
+        seen = [variable for variable, gap in zip(gappy, pattern, strict=True) if not gap]
+        yield (
+            members,
+            engine.program(question._replace(columns=tuple(sorted(full + seen)), gappy=())),
+        )

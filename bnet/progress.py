@@ -1,0 +1,44 @@
+"""A progress bar for long work. It shows only in a terminal, and only once the work proves long."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+_DELAY = 1.0  # seconds
+_showing = threading.Lock()  # one bar at a time: that of the outermost job
+
+
+@contextmanager
+def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with each amount of work done."""
+    if not (sys.stderr and sys.stderr.isatty() and _showing.acquire(blocking=False)):
+        yield lambda amount: None
+        return
+    start, done = time.monotonic(), 0.0
+    update: Callable[[float], None] | None = None
+
+    def advance(amount: float) -> None:
+        nonlocal done, update
+        done += amount
+        if update is None and time.monotonic() - start > _DELAY:
+            update = stack.enter_context(_bar(label, total))
+        if update is not None:
+            update(done)
+
+    with ExitStack() as stack:
+        stack.callback(_showing.release)
+        yield advance
+
+
+@contextmanager
+def _bar(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda done: bar.update(task, completed=done)

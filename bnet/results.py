@@ -1,0 +1,82 @@
+"""Answers that are not tables."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from bnet.inference.program import Program
+from bnet.inference.scopes import variable_of
+from bnet.model.nodes import Model
+from bnet.text import amount, counted, printable, size_in_bytes
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The most probable states of some variables together."""
+
+    states: dict[str, str]
+    log_probability: float  # given the evidence
+
+    @property
+    def probability(self) -> float:
+        return math.exp(self.log_probability)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How a query would be answered, and what that would take."""
+
+    order: list[str]  # in which the variables are eliminated
+    cost: float  # multiplications, over all slices
+    largest_table: int  # entries, in one slice
+    largest_scope: list[str]  # its variables
+    memory: int  # bytes
+    sliced: list[str]  # the variables that are fixed in turn, to keep within the memory limit
+    slices: int
+    feasible: bool  # if not, the query raises TooLarge
+
+    @classmethod
+    def of(cls, programs: Sequence[Program], model: Model) -> Plan:
+        """The plan of a query in one or more parts, with the details of the largest."""
+
+        def named(names: Iterable[str]) -> list[str]:
+            variables = map(variable_of, names)
+            return [model.variables[v] for v in variables if v < len(model.variables)]
+
+        program = max(programs, key=lambda part: part.memory)
+        tape = program.tape
+        largest = max(tape.scopes, key=tape.size)
+        return cls(
+            named(tape.order),
+            sum(part.tape.cost * part.runs for part in programs),
+            tape.size(largest),
+            named(name for name in largest if name not in program.sliced),
+            program.memory,
+            named(program.sliced),
+            program.runs,
+            program.feasible,
+        )
+
+    def __str__(self) -> str:
+        def some(names: list[str], most: int) -> str:
+            more = f" and {len(names) - most:,} more" if len(names) > most else ""
+            return printable(", ".join(names[:most])) + more
+
+        over = f", over {some(self.largest_scope, 12)}" if self.largest_scope else ""
+        lines = {
+            "Elimination order": some(self.order, 40) or "nothing to eliminate",
+            "Cost": f"{amount(self.cost)} multiplications",
+            "Largest table": f"{amount(self.largest_table)} entries{over}",
+            "Memory": f"at most {size_in_bytes(self.memory)}",
+        }
+        if self.slices > 1:
+            lines["Sliced"] = (
+                f"{counted(self.slices, 'run')}, fixing {some(self.sliced, 12) or 'inner terms'}"
+            )
+        if not self.feasible:
+            lines["Too large"] = "this is past the limits, and the query would be refused"
+        return "\n".join(f"{label + ':':<19}{text}" for label, text in lines.items())
+
+    __repr__ = __str__
