@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs bench
 
 demo: .venv/has-test  ## Answer the cab scenario, and draw it
 	$(BIN)/bnet run cab --exact
@@ -18,6 +18,9 @@ lint: .venv/has-test .venv/has-lint
 
 docs: .venv/has-test  ## Rewrite the output and pictures in the README and docs
 	$(BIN)/python docs/refresh.py
+
+bench: .venv/has-test .venv/has-bench  ## Time bnet and its peers, and rewrite docs/performance.md
+	$(BIN)/python benchmarks/run.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

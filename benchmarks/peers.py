@@ -1,0 +1,123 @@
+"""bnet and its peers behind one interface, each through its public API."""
+
+from __future__ import annotations
+
+import importlib.util
+import itertools
+import logging
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyagrum as gum
+
+import bnet
+from bnet.model.tables import Array
+
+warnings.filterwarnings("ignore", category=FutureWarning)
+
+from pgmpy.factors.discrete import TabularCPD  # noqa: E402
+from pgmpy.inference import VariableElimination  # noqa: E402
+from pgmpy.models import DiscreteBayesianNetwork  # noqa: E402
+
+logging.getLogger("pgmpy").setLevel(logging.ERROR)
+
+Findings = Mapping[str, str]
+
+
+def bnlearn_path(name: str) -> Path:
+    spec = importlib.util.find_spec("pgmpy")
+    assert spec
+    assert spec.origin
+    return Path(spec.origin).parent / "utils" / "example_models" / f"{name}.bif.gz"
+
+
+def forward_sample(net: bnet.Network, rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    codes: dict[str, Array] = {}
+    for name in itertools.cycle(net.variables):
+        if len(codes) == len(net.variables):
+            break
+        if name not in codes and all(parent in codes for parent in net.parents(name)):
+            row = np.zeros(rows, dtype=int)
+            for parent in net.parents(name):
+                row = row * len(net.states(parent)) + codes[parent]
+            bounds = net.table(name).to_numpy().cumsum(axis=1)[row]
+            codes[name] = (bounds[:, :-1] <= rng.random((rows, 1)) * bounds[:, -1:]).sum(axis=1)
+    return pd.DataFrame({name: np.array(net.states(name))[codes[name]] for name in net.variables})
+
+
+class Bnet:
+    name = "bnet"
+
+    def __init__(self, net: bnet.Network) -> None:
+        self.net = net
+        dict(net.marginals())  # a network compiles itself when first used, as a peer's does here
+
+    def query(self, target: str, findings: Findings) -> Array:
+        return self.net.query(target, findings).to_numpy()
+
+    def marginals(self, findings: Findings) -> list[Array]:
+        return [series.to_numpy() for series in self.net.marginals(findings).values()]
+
+
+def agrum_model(net: bnet.Network) -> Any:
+    """Built from arrays, since pyAgrum reads a BIF file's numbers in single precision."""
+    model = gum.BayesNet()
+    for name in net.variables:
+        model.add(gum.LabelizedVariable(name, name, net.states(name)))
+    for name in net.variables:
+        for parent in reversed(net.parents(name)):  # its first parent varies fastest
+            model.addArc(parent, name)
+        model.cpt(name).fillWith(net.table(name).to_numpy().ravel().tolist())
+    return model
+
+
+class Agrum:
+    def __init__(self, net: bnet.Network, algorithm: str) -> None:
+        self.name = f"pyAgrum {algorithm}"
+        self.model, self.variables = agrum_model(net), net.variables
+        self.engine = getattr(gum, algorithm)(self.model)
+        self.target: str | None = None
+        self.observed: set[str] = set()
+
+    def _observe(self, findings: Findings) -> None:
+        """Changing only the states lets it keep its junction tree."""
+        if findings.keys() == self.observed:
+            self.engine.updateEvidence(findings)
+        else:
+            self.engine.setEvidence(findings)
+            self.observed = set(findings)
+        self.engine.makeInference()
+
+    def query(self, target: str, findings: Findings) -> Array:
+        if target != self.target:
+            self.engine.setTargets({target})
+            self.target = target
+        self._observe(findings)
+        return np.asarray(self.engine.posterior(target).toarray())
+
+    def marginals(self, findings: Findings) -> list[Array]:
+        self._observe(findings)
+        return [self.engine.posterior(name).toarray() for name in self.variables]
+
+
+class Pgmpy:
+    name = "pgmpy VariableElimination"
+
+    def __init__(self, net: bnet.Network) -> None:
+        model = DiscreteBayesianNetwork()
+        model.add_nodes_from(net.variables)
+        for name in net.variables:
+            parents = net.parents(name)
+            model.add_edges_from((parent, name) for parent in parents)
+            states = {variable: net.states(variable) for variable in (name, *parents)}
+            sizes = [len(states[parent]) for parent in parents]
+            values = net.table(name).to_numpy().T
+            model.add_cpds(TabularCPD(name, len(values), values, parents, sizes, states))
+        self.engine = VariableElimination(model)
+
+    def query(self, target: str, findings: Findings) -> Array:
+        return np.asarray(self.engine.query([target], dict(findings), show_progress=False).values)

@@ -1,0 +1,109 @@
+"""Run the benchmarks, and write their figures into docs/performance.md.
+
+With arguments, only those sections: `python benchmarks/run.py scale`.
+"""
+
+from __future__ import annotations
+
+import gc
+import platform
+import re
+import statistics
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import inference
+import scale
+from inference import Timing
+
+from bnet.drawing import canvas
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+_PEERS = {
+    "pyAgrum LazyPropagation": "L",
+    "pyAgrum VariableElimination": "V",
+    "pgmpy VariableElimination": "P",
+}
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
+
+
+def inference_section() -> str:
+    results: dict[str, dict[str, Timing]] = {work: {} for work in inference.WORK}
+    for name in inference.NETWORKS:
+        case = inference.Case(name)
+        gc.freeze()
+        for work, (measure, networks) in inference.WORK.items():
+            if name in networks:
+                results[work][name] = timing = measure(case)
+                print(f"{name}, {work}: {timing.theirs / timing.ours:.1f}×", file=sys.stderr)
+    ratios = {w: {name: t.theirs / t.ours for name, t in row.items()} for w, row in results.items()}
+    chart(ratios)
+
+    def cell(timing: Timing | None) -> str:
+        if timing is None:
+            return ""
+        ours, theirs, peer = timing
+        return f"{scale.duration(ours)}, {theirs / ours:.1f}× {_PEERS[peer]}"
+
+    rows = [
+        [name, *(cell(row.get(name)) for row in results.values())] for name in inference.NETWORKS
+    ]
+    rows.append(
+        [
+            "**Geometric mean**",
+            *(f"**{statistics.geometric_mean(r.values()):.1f}×**" for r in ratios.values()),
+        ]
+    )
+    rows.append(["**Worst**", *(f"**{min(row.values()):.1f}×**" for row in ratios.values())])
+    packages = ", ".join(
+        f"{name} {version(name)}" for name in ("numpy", "pandas", "pgmpy", "pyAgrum")
+    )
+    return (
+        f"{table(['Network', *results], rows)}\nPython {platform.python_version()}, {packages}.\n"
+    )
+
+
+def chart(ratios: dict[str, dict[str, float]]) -> None:
+    figure = canvas.Picture((11, 4.2), layout="constrained")
+    panels = figure.subplots(1, len(ratios), sharey=True, sharex=True)
+    for ax, (work, row) in zip(panels, ratios.items(), strict=True):
+        colours = [canvas.BLUE if ratio >= 1 else canvas.ORANGE for ratio in row.values()]
+        bars = ax.barh(list(row), [ratio - 1 for ratio in row.values()], left=1, color=colours)
+        ax.bar_label(bars, [f"{ratio:.1f}" for ratio in row.values()], padding=2, fontsize=8)
+        ax.axvline(1, color=canvas.INK, linewidth=0.8)
+        ax.set(title=work, xscale="log", xlim=(0.25, 900))
+        ax.set_xticks([1, 10, 100], ["1×", "10×", "100×"])
+        ax.spines[["top", "right"]].set_visible(False)
+    panels[0].invert_yaxis()
+    figure.supxlabel("bnet's speed-up over the fastest peer")
+    canvas.save(figure, DOCS / "images" / "performance.png")
+
+
+def jobs_section(jobs: Iterable[Callable[[], scale.Rows]]) -> str:
+    return table(["Job", "Result"], (row for job in jobs for row in job()))
+
+
+SECTIONS: dict[str, Callable[[], str]] = {
+    "scale": lambda: jobs_section(scale.JOBS),
+    "inference": inference_section,
+}
+
+
+def main() -> None:
+    page = DOCS / "performance.md"
+    for name in sys.argv[1:] or SECTIONS:
+        figures = SECTIONS[name]()
+        print(figures)
+        before, _, after = re.split(
+            f"(?s)(?<=<!-- {name} -->\n)(.*?)(?=<!-- end -->)", page.read_text("utf-8")
+        )
+        page.write_text(f"{before}\n{figures}\n{after}", "utf-8")
+
+
+if __name__ == "__main__":
+    main()

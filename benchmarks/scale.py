@@ -1,0 +1,121 @@
+"""Loading, starting up, and the largest jobs."""
+
+from __future__ import annotations
+
+import gc
+import gzip
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyagrum as gum
+from peers import bnlearn_path, forward_sample
+
+import bnet
+
+Rows = Iterator[tuple[str, str]]
+_MARGINALS = """
+import re, sys, time, bnet
+net = bnet.load(sys.argv[1])
+start = time.perf_counter()
+dict(net.marginals())
+print(time.perf_counter() - start)
+print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
+"""
+
+
+def seconds(work: Callable[[], object], rounds: int = 3) -> float:
+    times = []
+    for _ in range(rounds):
+        gc.collect()
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def duration(took: float) -> str:
+    return f"{took:.3g} s" if took >= 1 else f"{took * 1e3:.3g} ms"
+
+
+def start_up() -> Rows:
+    def command(*arguments: str) -> float:
+        return seconds(
+            partial(subprocess.run, [sys.executable, *arguments], capture_output=True), 5
+        )
+
+    ours = command("-m", "bnet", "query", "cab", "Culprit", "-e", "Witness=blue")
+    theirs = command("-c", "import pgmpy.inference")
+    yield (
+        "A small `bnet query`, start to finish",
+        f"{duration(ours)}; `import pgmpy.inference` takes {duration(theirs)}",
+    )
+
+
+def loading() -> Rows:
+    times = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for source in sorted(bnlearn_path("").parent.glob("*.bif.gz")):
+            path = Path(folder, source.stem)
+            path.write_bytes(gzip.decompress(source.read_bytes()))
+            if path.stem != "child":  # pyAgrum cannot read it
+                times[path.stem] = (
+                    seconds(partial(bnet.load, path)),
+                    seconds(partial(gum.loadBN, str(path))),
+                )
+    mean = statistics.geometric_mean([theirs / ours for ours, theirs in times.values()])
+    ours, theirs = np.sum(list(times.values()), axis=0)
+    lost = {name: a - b for name, (a, b) in times.items() if a > b}
+    worst = duration(max(lost.values(), default=0))
+    yield (
+        f"Loading {len(times)} BIF files",
+        f"{duration(ours)}; pyAgrum takes {duration(theirs)}. Geometric mean {mean:.1f}×. "
+        f"Slower on {', '.join(lost) or 'none'}, by at most {worst}",
+    )
+
+
+def large_networks() -> Rows:
+    for name in ("link", "munin1"):
+        output = subprocess.check_output([sys.executable, "-c", _MARGINALS, bnlearn_path(name)])
+        took, kibibytes = map(float, output.split())
+        yield (
+            f"Every marginal of {name}, planning included",
+            f"{duration(took)}; the process peaks at {kibibytes / 1024:.0f} MiB",
+        )
+
+
+def witnesses() -> Rows:
+    def work(count: int) -> None:
+        net = bnet.example("cab", params={"witnesses": count})
+        net.query("Culprit", {"Witness": {"blue": count // 2, "red": count // 2}})
+
+    few, many = (seconds(partial(work, count)) for count in (10_000, 100_000))
+    yield (
+        "Loading and querying cab with 100,000 witnesses",
+        f"{duration(many)}, {many / few:.1f} times as long as with 10,000",
+    )
+
+
+def million_rows() -> Rows:
+    net, rng = bnet.load(bnlearn_path("alarm")), np.random.default_rng(0)
+    some = forward_sample(net, 10_000, rng)[net.variables[::2]].astype("category")
+    frame = some.mask(rng.random(some.shape) < 0.2).iloc[rng.integers(10_000, size=10**6)]
+    took = seconds(partial(net.predict, frame, "HYPOVOLEMIA"), 1)
+    tracemalloc.start()
+    result = net.predict(frame, "HYPOVOLEMIA").to_numpy().nbytes
+    extra = tracemalloc.get_traced_memory()[1] - result
+    tracemalloc.stop()
+    yield (
+        "A million rows of alarm through `predict`",
+        f"{duration(took)}, and {extra / 2**20:.0f} MiB beyond the input and the result",
+    )
+
+
+JOBS = [start_up, loading, large_networks, witnesses, million_rows]
