@@ -47,6 +47,7 @@ class Case:
 
     def __init__(self, name: str) -> None:
         self.net = net = bnet.load(bnlearn_path(name))
+        self.pgmpy_order = "MinWeight" if name == "barley" else "greedy"  # greedy takes minutes
         self.random = random.Random(name)
         self.samples = forward_sample(net, 10_000, np.random.default_rng(0))
         parents = {parent for variable in net.variables for parent in net.parents(variable)}
@@ -118,7 +119,7 @@ def _everyone(case: Case) -> list[Callable[[], Any]]:
         lambda: Bnet(case.net.with_limits()),
         lambda: Agrum(case.net, ALGORITHMS[0]),
         lambda: Agrum(case.net, ALGORITHMS[1]),
-        lambda: Pgmpy(case.net),
+        lambda: Pgmpy(case.net, case.pgmpy_order),
     ]
 
 

@@ -19,9 +19,7 @@ from bnet.model.tables import Array
 
 warnings.filterwarnings("ignore", category=FutureWarning)
 
-from pgmpy.factors.discrete import TabularCPD  # noqa: E402
 from pgmpy.inference import VariableElimination  # noqa: E402
-from pgmpy.models import DiscreteBayesianNetwork  # noqa: E402
 
 logging.getLogger("pgmpy").setLevel(logging.ERROR)
 
@@ -107,17 +105,11 @@ class Agrum:
 class Pgmpy:
     name = "pgmpy VariableElimination"
 
-    def __init__(self, net: bnet.Network) -> None:
-        model = DiscreteBayesianNetwork()
-        model.add_nodes_from(net.variables)
-        for name in net.variables:
-            parents = net.parents(name)
-            model.add_edges_from((parent, name) for parent in parents)
-            states = {variable: net.states(variable) for variable in (name, *parents)}
-            sizes = [len(states[parent]) for parent in parents]
-            values = net.table(name).to_numpy().T
-            model.add_cpds(TabularCPD(name, len(values), values, parents, sizes, states))
-        self.engine = VariableElimination(model)
+    def __init__(self, net: bnet.Network, order: str) -> None:
+        self.engine, self.order = VariableElimination(net.to_pgmpy()), order
 
     def query(self, target: str, findings: Findings) -> Array:
-        return np.asarray(self.engine.query([target], dict(findings), show_progress=False).values)
+        answer = self.engine.query(
+            [target], dict(findings), elimination_order=self.order, show_progress=False
+        )
+        return np.asarray(answer.values)

@@ -33,6 +33,13 @@ def from_dict(data: Mapping[str, Any], params: Overrides = None) -> Network:
     return Network(build(from_python(data), params))
 
 
+def from_pgmpy(model: Any) -> Network:
+    """Build a network from a pgmpy DiscreteBayesianNetwork."""
+    from bnet.formats import objects
+
+    return Network(objects.from_pgmpy(model))
+
+
 def example(name: str, params: Overrides = None) -> Network:
     """One of the scenarios that come with bnet. `examples()` lists them."""
     return load(example_path(name), params)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from bnet import formats
@@ -27,6 +28,7 @@ from bnet.text import counted, quote
 
 # pandas, networkx and matplotlib each take longer to import than a query takes to answer.
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -95,6 +97,38 @@ class Network:
     def table(self, variable: str) -> pd.DataFrame:
         """A row for each combination of the parents' states, and a column for each state."""
         return self._labels.table(find_variable(self.model, variable))
+
+    def label(self, variable: str) -> str:
+        """The name to show for a variable: its label, if it has one."""
+        number = find_variable(self.model, variable)
+        return self.model.owners[number].label or self.model.variables[number]
+
+    def describe(self, variable: str) -> str:
+        """A variable's description."""
+        return self.model.owners[find_variables(self.model, [variable])[0]].description
+
+    def save(self, path: PathLike, *, format: str | None = None, rename: bool = False) -> None:
+        """Write the format that the suffix names. A failure leaves any old file as it was.
+
+        A name that the format cannot hold is a ModelError or, with `rename`, is replaced.
+        """
+        formats.write_file(self.model, Path(path), format, rename)
+
+    def dumps(self, format: str = "yaml", *, rename: bool = False) -> str:
+        """The text that `save` would write. "dot" and "mermaid" give the graph alone."""
+        return formats.write(self.model, format, rename)
+
+    def to_networkx(self) -> nx.DiGraph[str]:
+        """The graph, with each variable's states, parents and table as attributes."""
+        from bnet.formats.objects import to_networkx
+
+        return to_networkx(self.model)
+
+    def to_pgmpy(self) -> Any:
+        """The same network as a pgmpy DiscreteBayesianNetwork."""
+        from bnet.formats.objects import to_pgmpy
+
+        return to_pgmpy(self.model)
 
     def with_params(self, params: Mapping[str, object]) -> Network:
         """This network with other values for some of its params."""

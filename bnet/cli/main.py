@@ -30,6 +30,8 @@ _COMMANDS: list[Callable[..., None]] = [
     saved.check,
     pictures.draw,
     models.examples,
+    models.convert,
+    models.schema,
 ]
 for command in _COMMANDS:
     app.command()(command)

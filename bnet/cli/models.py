@@ -8,7 +8,8 @@ import typer
 
 from bnet import loading
 from bnet.cli import output
-from bnet.cli.options import JsonOption
+from bnet.cli.options import JsonOption, ModelArgument, SetOption, open_model
+from bnet.text import printable
 
 
 def examples(
@@ -36,3 +37,43 @@ def examples(
         )
     else:
         output.print_rows([[k, n.name, n.description] for k, n in nets.items()], indent="")
+
+
+def convert(
+    model: ModelArgument,
+    path: Annotated[str, typer.Argument(metavar="OUT", help="A file, or - for stdout.")],
+    format: Annotated[
+        str | None, typer.Option("--to", metavar="FORMAT", help="Default: by the suffix of OUT.")
+    ] = None,
+    rename: Annotated[
+        bool, typer.Option("--rename", help="Replace names that the format cannot hold.")
+    ] = False,
+    settings: SetOption = None,
+) -> None:
+    """Write a network as YAML, JSON, BIF, XDSL, NET or XMLBIF, or its graph as DOT or Mermaid.
+
+    \b
+    Examples:
+      bnet convert asia asia.xdsl
+      bnet convert asia.xdsl asia.yaml
+      bnet convert thief thief.bif --rename
+      bnet convert cab - --to mermaid
+    """
+    net = open_model(model, settings)
+    if path == "-":
+        typer.echo(net.dumps(format or "yaml", rename=rename), nl=False)
+    else:
+        net.save(path, format=format, rename=rename)
+        typer.echo(f"Wrote {printable(path)}", err=True)
+
+
+def schema() -> None:
+    """Print the JSON Schema of the YAML format, for an editor to complete and check keys.
+
+    \b
+    Examples:
+      bnet schema > bnet.schema.json
+    """
+    from bnet.formats.native import schema
+
+    output.print_json(schema.schema())

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
-from typing import Annotated, Any
+from enum import StrEnum
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -22,6 +21,10 @@ from bnet.errors import ModelError, Problem
 from bnet.network import Network
 from bnet.saved import Outcome, answer
 from bnet.text import counted, decimal, printable, quote
+
+
+class Peer(StrEnum):
+    pgmpy = "pgmpy"
 
 
 def run(
@@ -60,6 +63,9 @@ def run(
 
 def check(
     models: Annotated[list[str], typer.Argument(metavar="MODEL", help="Files, or examples.")],
+    against: Annotated[
+        Peer | None, typer.Option(help="Also put saved and sampled queries to this library.")
+    ] = None,
     settings: SetOption = None,
     memory: MemoryOption = None,
     work: WorkOption = None,
@@ -72,41 +78,70 @@ def check(
     \b
     Examples:
       bnet check cab weather
-      bnet check asia --json
+      bnet check asia --against pgmpy
     """
-    report, all_problems, all_misses = {}, [], []
+    reports: dict[str, _Report] = {}
     for name in models:
-        summary, problems, misses = _check(partial(open_model, name, settings), memory, work)
-        all_problems += problems
-        all_misses += misses
-        report[name] = {
-            "ok": not problems and not misses,
-            "problems": [problem._asdict() for problem in problems],
-            "failed": [miss._asdict() for miss in misses],
-        }
+        try:
+            report = _check(open_model(name, settings).with_limits(memory, work), against)
+        except ModelError as error:
+            report = _Report(counted(len(error.problems), "problem"), list(error.problems), [], {})
+        reports[name] = report
         if not as_json:
-            typer.echo(printable(f"{name}: {summary}"))
+            typer.echo(printable(f"{name}: {report.summary}"))
     if as_json:
-        output.print_json(report)
-    _finish(all_problems, all_misses)
+        output.print_json({name: report.as_data() for name, report in reports.items()})
+    _finish(
+        [problem for report in reports.values() for problem in report.problems],
+        [miss for report in reports.values() for miss in report.misses],
+    )
 
 
-def _check(
-    opener: Callable[[], Network], memory: str | None, work: float | None
-) -> tuple[str, list[Problem], list[Problem]]:
-    """A summary of one model, its mistakes, and its failed expectations."""
-    try:
-        net = opener().with_limits(memory, work)
-    except ModelError as error:
-        return counted(len(error.problems), "problem"), list(error.problems), []
+class _Report(NamedTuple):
+    summary: str
+    problems: list[Problem]
+    misses: list[Problem]
+    opinions: dict[str, Any]
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "ok": not self.problems and not self.misses,
+            "problems": [problem._asdict() for problem in self.problems],
+            "failed": [miss._asdict() for miss in self.misses],
+            **self.opinions,
+        }
+
+
+def _check(net: Network, against: Peer | None) -> _Report:
     outcomes, problems = _answer_all(net, exact=False)
     misses = [miss for outcome in outcomes for miss in _misses(outcome)]
     expected = counted(sum(len(outcome.expected) for outcome in outcomes), "expected value")
     if problems:
-        return counted(len(problems), "problem"), problems, misses
-    if misses:
-        return f"{len(misses)} of {expected} failed", [], misses
-    return f"ok ({counted(len(net.model.variables), 'variable')}, {expected})", [], []
+        return _Report(counted(len(problems), "problem"), problems, misses, {})
+    size = counted(len(net.model.variables), "variable")
+    summary = f"{len(misses)} of {expected} failed" if misses else f"ok ({size}, {expected})"
+    if against is None:
+        return _Report(summary, [], misses, {})
+
+    from bnet.opinion import AGREEMENT, second_opinion
+
+    found = second_opinion(net, outcomes)
+    for question, reason in found.skipped.items():
+        typer.echo(printable(f"pgmpy did not answer {question}: {reason}"), err=True)
+    if not found.compared:
+        summary = "pgmpy answered no query"
+        misses.append(Problem(summary, file=net.model.file))
+    else:
+        queries = counted(found.compared, "query", "queries")
+        compared = f"largest difference from pgmpy in {queries}: {found.largest:.1e}"
+        summary = f"{summary}; {compared}" if found.largest <= AGREEMENT else compared
+        if found.largest > AGREEMENT:
+            misses.append(
+                Problem(
+                    f"pgmpy differs by {found.largest:.3g} on {found.where}", file=net.model.file
+                )
+            )
+    return _Report(summary, [], misses, {"pgmpy": found._asdict()})
 
 
 def _answer_all(net: Network, exact: bool) -> tuple[list[Outcome], list[Problem]]:

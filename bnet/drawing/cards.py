@@ -12,7 +12,7 @@ from bnet.inference.engine import Engine
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Node
 from bnet.model.tables import Array
-from bnet.text import counted, percent
+from bnet.text import counted, fold, percent
 
 MOST_BARS = 8  # past this, the least probable states share one bar
 
@@ -124,5 +124,6 @@ def _card(node: Node, evidence: Evidence, bars: list[Bar]) -> Card:
     if node.repeat and bars and (forced or observed):
         free = sum(v not in evidence.observed and v not in evidence.forced for v in span)
         notes += [f"the other {free:,}:"] * bool(free)
-    title = f"{node.name} × {node.repeat:,}" if node.repeat else node.name
-    return Card(title, notes, bars, mark, bool(node.repeat))
+    # Evidence goes by the name, so it shows too, unless the label all but spells it.
+    alike = fold(node.label).replace(" ", "_") in ("", fold(node.name))
+    return Card(node.title, notes if alike else [node.name, *notes], bars, mark, bool(node.repeat))

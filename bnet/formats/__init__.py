@@ -1,14 +1,14 @@
-"""File formats, each a module that turns text into a model."""
+"""File formats. Each is a module with `read`, from text to a model, and perhaps `write`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import gzip
+import importlib
 from dataclasses import replace
 from pathlib import Path
 
 from bnet import files
 from bnet.errors import mistake
-from bnet.formats import bif
 from bnet.formats.native import build
 from bnet.formats.native.build import Overrides
 from bnet.formats.native.document import Map
@@ -17,7 +17,17 @@ from bnet.model.problems import in_file
 from bnet.text import unknown
 
 _NATIVE = ("yaml", "yml", "json")
-_READERS: dict[str, Callable[[str], Model]] = {"bif": bif.read}
+_XMLBIF = dict.fromkeys(("xmlbif", "xml", "bifxml"), "xmlbif")
+# Modules by suffix. They are imported when needed, which keeps a small query quick.
+_FOREIGN = {"bif": "bif", "xdsl": "xdsl", "net": "hugin", "hugin": "hugin", **_XMLBIF}
+_READERS = {**_FOREIGN, "dne": "netica", "dnet": "netica", "dsc": "msbn"}
+_WRITERS = {
+    **dict.fromkeys(("yaml", "yml"), "native.emit:write"),
+    "json": "native.emit:write_json",
+    **{suffix: f"{module}:write" for suffix, module in _FOREIGN.items()},
+    **dict.fromkeys(("dot", "gv"), "diagrams:dot"),
+    **dict.fromkeys(("mmd", "mermaid"), "diagrams:mermaid"),
+}
 
 
 def read_file(path: Path, params: Overrides = None, format: str | None = None) -> Model:
@@ -38,7 +48,31 @@ def read(source: str, format: str, params: Overrides = None) -> Model:
         source = source.replace("\r\n", "\n").replace("\r", "\n")
     if not source or source.isspace():
         raise mistake("the file is empty", 1)
-    return with_params(_READERS[format](source), params)
+    model: Model = importlib.import_module(f"{__name__}.{_READERS[format]}").read(source)
+    return with_params(model, params)
+
+
+def write(model: Model, format: str, rename: bool = False) -> str:
+    """`rename` replaces the names that the format cannot hold, which are otherwise refused."""
+    format = format.lower().removeprefix(".")
+    if format not in _WRITERS:
+        raise mistake(unknown("format to write", format, _WRITERS))
+    module, function = _WRITERS[format].split(":")
+    writer = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+    return str(writer(model, rename) if format in _FOREIGN else writer(model))
+
+
+def write_file(model: Model, path: Path, format: str | None = None, rename: bool = False) -> None:
+    with in_file(str(path)):
+        try:
+            data = write(model, format or files.suffix_of(path), rename).encode("utf-8")
+        except UnicodeEncodeError:
+            raise mistake(
+                "a name or description holds half a character, which UTF-8 cannot"
+            ) from None
+        files.check_length(len(data))
+    with files.replacing(path) as stream:
+        stream.write(gzip.compress(data, mtime=0) if files.is_gzip(path) else data)
 
 
 def with_params(model: Model, params: Overrides) -> Model:

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from itertools import chain
 
 from bnet.errors import mistake
+from bnet.formats.notes import protect, restore
+from bnet.formats.reading import finish
 from bnet.formats.rows import Rows
-from bnet.formats.tokens import C_COMMENTS, STRING, Syntax, Tokens, to_floats
-from bnet.model.assemble import Draft, assemble
+from bnet.formats.tokens import C_COMMENTS, STRING, Syntax, Tokens, to_floats, unquote
+from bnet.formats.writing import Flat, Rule, flatten, identifier, joined
+from bnet.model.assemble import Draft
 from bnet.model.nodes import Model
-from bnet.model.problems import Problems
 from bnet.model.tables import Array
-from bnet.text import quote, unknown
+from bnet.text import printable, quote, unknown
 
 _SYNTAX = Syntax(C_COMMENTS, "{}(),;|")
 # Free text up to a semicolon. Some writers leave that out before the closing brace.
 _PROPERTY = re.compile(rf'(?:\n\s*+(?!\}})|[^;"\n]++|{STRING}|")*+;?')
+_NOTE = re.compile(r"(?is)property\s+(label|description)\s*=(.*);")
 _TYPE = re.compile(r"discrete\[([0-9]{1,9})\]=?")
 
 
@@ -35,6 +39,7 @@ def read(source: str) -> Model:
     tokens = Tokens(source, _SYNTAX)
     drafts: list[Draft] = []
     tables: list[Rows] = []
+    notes: dict[str, str] = {}
     name, inside = "", False
     while True:
         tokens.node = None
@@ -45,7 +50,7 @@ def read(source: str) -> Model:
             inside = False
             continue
         start = tokens.next.start
-        keyword = tokens.keyword() if not _skip_property(tokens) else None
+        keyword = tokens.keyword() if not _property(tokens, notes) else None
         if keyword == "network":  # its brace may close at once, or at the end of the file
             name, inside = " ".join(tokens.names("{")), True
         elif keyword == "variable":
@@ -56,21 +61,7 @@ def read(source: str) -> Model:
             choices = ("network", "variable", "probability")
             raise tokens.error(unknown("keyword", keyword, choices), start)
 
-    problems = Problems()
-    by_name = {draft.name: draft for draft in drafts}
-    for rows in tables:
-        header = rows.node
-        draft = by_name.get(header.name)
-        if draft is None:
-            problems.add(f"a table for an {unknown('variable', header.name, by_name)}", rows.line)
-        elif draft.table is not None:
-            problems.add("the node has two tables", rows.line, draft.name)
-        else:
-            draft.parents, draft.parents_line, draft.table = header.parents, rows.line, rows
-            rows.node = draft
-    nodes = assemble(drafts, problems)
-    problems.raise_any()
-    return Model(nodes, name="" if name == "unknown" else name)
+    return finish(drafts, tables, notes.get("label", name), notes.get("description", ""))
 
 
 def _plain_blocks(tokens: Tokens, drafts: list[Draft], tables: list[Rows]) -> None:
@@ -117,11 +108,15 @@ def _plain_rows(body: str, rows: Rows, line: int) -> bool:
     return True
 
 
-def _skip_property(tokens: Tokens) -> bool:
+def _property(tokens: Tokens, notes: dict[str, str]) -> bool:
+    """Take a property if one is next, and note it if it is a label or description."""
     if tokens.next.text.lower() != "property":
         return False
     found = _PROPERTY.match(tokens.source, tokens.next.start)
     assert found  # it can be empty
+    if note := _NOTE.fullmatch(found[0]):
+        text = note[2].strip()
+        notes[note[1].lower()] = restore(unquote(text)) if text[:1] == '"' else text
     tokens.jump(found.end())
     return True
 
@@ -129,9 +124,10 @@ def _skip_property(tokens: Tokens) -> bool:
 def _variable(tokens: Tokens) -> Draft:
     draft = Draft(line=tokens.line(), name=tokens.name())
     tokens.node = draft.name
+    notes: dict[str, str] = {}
     tokens.expect("{")
     while not tokens.accept("}"):
-        if _skip_property(tokens):
+        if _property(tokens, notes):
             continue
         if tokens.next.text.lower() != "type" or draft.states:
             raise tokens.unexpected("one 'type', a 'property' or '}'")
@@ -145,6 +141,7 @@ def _variable(tokens: Tokens) -> Draft:
         if len(draft.states) != int(declared[1]):
             cause = f"{declared[1]} states are declared, and {len(draft.states)} listed"
             raise mistake(cause, line, draft.name)
+    draft.label, draft.description = notes.get("label", ""), notes.get("description", "")
     return draft
 
 
@@ -170,6 +167,45 @@ def _probability(tokens: Tokens) -> Rows:
         elif keyword == "default" and rows.default is None:
             tokens.take()
             rows.default = tokens.numbers()
-        elif not _skip_property(tokens):
+        elif not _property(tokens, {}):
             raise tokens.unexpected("a row, one 'table', one 'default' or '}'")
     return rows
+
+
+# Quoted names are valid BIF, and pgmpy and pyAgrum misread them, so they are not written.
+_BARE = Rule(
+    re.compile(r"""(?!.*/[/*])[^\s"{}(),;|\x00-\x1f\x7f-\x9f]+"""),
+    'no spaces, and none of " { } ( ) , ; | // /*',
+)
+# What those readers would take for syntax inside a property, the start of a keyword included.
+_SYNTAX_IN_TEXT = r'[{};"\\=\t\n\r]|/(?=[/*])|v(?=ariable)|p(?=ro[bp])|n(?=etwork)'
+
+
+def write(model: Model, rename: bool) -> str:
+    return joined(_lines(flatten(model, "BIF", _BARE, _BARE, rename)))
+
+
+def _lines(flat: Flat) -> Iterator[str]:
+    def properties(**notes: str) -> Iterator[str]:
+        for key, text in notes.items():
+            if safe := printable(protect(text, _SYNTAX_IN_TEXT)):
+                yield f'  property {key} = "{safe}" ;'
+
+    name = identifier(flat.name or "unknown")
+    yield f"network {name} {{"
+    yield from properties(
+        label=flat.name if flat.name != name else "", description=flat.description
+    )
+    yield "}"
+    for variable in flat.variables:
+        yield f"variable {variable.name} {{"
+        yield f"  type discrete [ {len(variable.states)} ] {{ {', '.join(variable.states)} }};"
+        yield from properties(label=variable.label, description=variable.node.description)
+        yield "}"
+    for variable in flat.variables:
+        parents = ", ".join(parent.name for parent in flat.parents(variable))
+        yield f"probability ( {variable.name}{' | ' * bool(parents)}{parents} ) {{"
+        for states, row in flat.rows(variable):
+            label = f"({', '.join(states)})" if parents else "table"
+            yield f"  {label} {', '.join(row)};"
+        yield "}"

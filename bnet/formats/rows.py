@@ -27,7 +27,9 @@ class Rows:
     labels: list[tuple[str, ...]] = field(default_factory=list)  # a state of each parent
     rows: Sequence[Array] | Array = ()  # for those labels
     line_of: Callable[[int], int | None] = lambda _: None
+    by_index: bool = False  # whether the labels are the states' numbers
     default: Array | None = None  # for the rows not otherwise set
+    outcomes: Sequence[str] | None = None  # in place of all these: a certain state for each row
 
     def __call__(self, parents: Sequence[Draft], _: Mapping[str, Node]) -> Table:
         sizes = [len(parent.states) for parent in parents]
@@ -39,6 +41,8 @@ class Rows:
             label = row_label(self.node.parents, [parent.states[state] for parent, state in chosen])
             return label, self.line_of(order[row]) if order and order[row] >= 0 else self.line
 
+        if self.outcomes is not None:
+            return self._certain(self.outcomes, count, place)
         if self.flat is not None:
             if self.labels:
                 raise mistake("the table is given both whole and by rows", self.line_of(0))
@@ -50,7 +54,7 @@ class Rows:
 
         # Which labelled row stands at each place, or -1, which is the default's.
         labelled = dict(zip(self.labels, itertools.count()))
-        combinations = itertools.product(*[parent.states for parent in parents])
+        combinations = itertools.product(*map(self._spellings, parents))
         order = list(map(labelled.get, combinations, itertools.repeat(-1)))
         missing = order.count(-1)
         if count - missing != len(self.labels):
@@ -68,11 +72,31 @@ class Rows:
                 raise mistake(cause, self.line if is_default else self.line_of(index))
         return make_table(np.asarray(rows).take(order, axis=0), self.node.states, place)
 
+    def _certain(
+        self, outcomes: Sequence[str], count: int, place: Callable[[int], tuple[str, int | None]]
+    ) -> Table:
+        node = self.node
+        if len(outcomes) != count:
+            cause = f"the table has {counted(len(outcomes), 'state')}, and needs one for each of"
+            raise mistake(f"{cause} {counted(count, 'row')}", self.line)
+        typed = np.zeros((count, len(node.states)))
+        for row, state in enumerate(outcomes):
+            if state not in node.positions:
+                raise mistake(
+                    unknown("state", state, node.states, f" in {place(row)[0]}"), self.line
+                )
+            typed[row, node.positions[state]] = 1
+        return make_table(typed, node.states, place)
+
+    def _spellings(self, parent: Draft) -> Sequence[str]:
+        return list(map(str, range(len(parent.states)))) if self.by_index else parent.states
+
     def _label(self, index: int) -> str:
         return row_label(self.node.parents, self.labels[index])
 
     def _check_labels(self, parents: Sequence[Draft]) -> None:
         seen = set()
+        spellings = [dict.fromkeys(self._spellings(parent)) for parent in parents]
         for index, labels in enumerate(self.labels):
             if len(labels) != len(parents):
                 cause = f"the row ({listing(labels)}) should name a state of each parent"
@@ -80,12 +104,10 @@ class Rows:
                     f"{cause}: {listing(self.node.parents) or 'there are none'}",
                     self.line_of(index),
                 )
-            for state, parent in zip(labels, parents, strict=True):
-                if state not in parent.positions:
+            for state, parent, choices in zip(labels, parents, spellings, strict=True):
+                if state not in choices:
                     within = f" of parent {quote(parent.name)}"
-                    raise mistake(
-                        unknown("state", state, parent.states, within), self.line_of(index)
-                    )
+                    raise mistake(unknown("state", state, choices, within), self.line_of(index))
             if labels in seen:
                 raise mistake(f"{self._label(index)} is given twice", self.line_of(index))
             seen.add(labels)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from bnet import limits
 from bnet.errors import ModelError, mistake
 from bnet.model.tables import Array
-from bnet.text import quote
+from bnet.text import printable, quote
 
 C_COMMENTS = r"//[^\n]*|/\*(?s:.*?)\*/"
 STRING = r'"(?:[^"\\]++|\\(?s:.))*+"'
@@ -26,9 +26,10 @@ _BRACKETS = {"{": "}", "(": ")"}
 class Syntax:
     """How one format spells its comments, and which characters stand alone."""
 
-    def __init__(self, comments: str, marks: str) -> None:
+    def __init__(self, comments: str, marks: str, zero: str = "") -> None:
         self.comments = re.compile(comments)
         self.marks = marks
+        self.zero = zero  # a word that stands for 0
         signs = re.escape(marks)
         space = rf"(?:\s++|{comments})*+"
         word = rf'(?:(?!{comments}|/\*)[^\s"{signs}])++'
@@ -40,6 +41,22 @@ class Token(NamedTuple):
     kind: str  # "name" for a word or a string, else the mark itself, or "" at the end
     text: str
     start: int
+
+
+class Field(NamedTuple):
+    line: int
+    words: list[str]
+    numbers: Array | None = None
+
+
+class Fields(dict[str, Field]):
+    """A block's statements, by their names in lower case."""
+
+    def words(self, key: str) -> list[str]:
+        return self[key].words if key in self else []
+
+    def text(self, key: str) -> str:
+        return "".join(self.words(key))
 
 
 class Tokens:
@@ -104,23 +121,58 @@ class Tokens:
         assert found  # it can be empty
         self.jump(found.end())
         self.expect(";")
-        return parse_numbers(self.syntax.comments.sub(" ", found[0]), self.line(start), self.node)
+        text = self.syntax.comments.sub(
+            lambda comment: " " + "\n" * comment[0].count("\n"), found[0]
+        )
+        if self.syntax.zero:
+            text = text.replace(self.syntax.zero, "0")
+        return parse_numbers(text, self.line(start), self.node)
 
-    def until(self, closing: str) -> Iterator[Token]:
-        """The tokens up to a closing mark outside any brackets, which is taken too."""
-        waiting = [closing]
+    def fields(self, numeric: str = "") -> Fields:
+        """A block of `name = value;` in braces. The value of the `numeric` one is numbers."""
+        self.expect("{")
+        fields = Fields()
+        while not self.accept("}"):
+            if self.accept(";"):
+                continue
+            line, key = self.line(), self.keyword()
+            if key in fields and key in (numeric, "states", "parents", "functable", "type"):
+                raise mistake(f"{quote(key)} is given twice", line, self.node)
+            if key == numeric:
+                self.expect("=")
+                fields[key] = Field(line, [], self.numbers())
+            else:
+                fields[key] = self.value(line)
+        return fields
+
+    def value(self, line: int) -> Field:
+        """The rest of a statement, which may hold blocks of its own."""
+        return Field(line, self.until(";"))
+
+    def until(self, closing: str) -> list[str]:
+        """The names up to a closing mark outside any brackets, which is taken too."""
+        waiting, names = [closing], list[str]()
         while waiting:
-            if self.next.kind in ("}", ")") and self.next.kind != waiting[-1]:
+            kind = self.next.kind
+            # A second = means that a semicolon was left out, and would hide the next statement.
+            runs_on = kind == "=" and waiting == [";"] and names and ":" not in self.syntax.marks
+            if runs_on or (kind in ("}", ")") and kind != waiting[-1]):
                 raise self.unexpected(f"'{waiting[-1]}'")
             token = self.take()
-            if token.kind == waiting[-1]:
+            if kind == "name":
+                names.append(token.text)
+            elif kind == waiting[-1]:
                 waiting.pop()
-            elif token.kind in _BRACKETS:
-                waiting.append(_BRACKETS[token.kind])
+            elif kind in _BRACKETS:
+                waiting.append(_BRACKETS[kind])
                 if len(waiting) > limits.NESTING:
                     raise self.error(f"the nesting passes the limit of {limits.NESTING} levels")
-            if waiting:
-                yield token
+        return names
+
+    @property
+    def quoted(self) -> bool:
+        """Whether the next token is a string."""
+        return self.source.startswith('"', self.next.start)
 
     def line(self, position: int | None = None) -> int:
         """The line of a position. Counted from the last one asked for, so reading stays linear."""
@@ -144,6 +196,12 @@ def unquote(string: str) -> str:
     return _ESCAPE.sub(
         lambda found: "" if found[1][0] == "\n" else _ESCAPES.get(found[1], found[0]), string[1:-1]
     )
+
+
+def string(text: str) -> str:
+    """The inverse of `unquote`, but for control characters, which are spelled out."""
+    escapes = {character: f"\\{letter}" for letter, character in _ESCAPES.items()}
+    return '"' + printable("".join([escapes.get(c, c) for c in text])) + '"'
 
 
 def to_floats(words: Sequence[str]) -> Array:

@@ -57,8 +57,8 @@ class Engine:
         states = forced | evidence.observed
         # If a noisy-MAX node is in its weakest state, so is every partial maximum on the way.
         for variable in helpers.keys() & evidence.observed.keys() if helpers else ():
-            if states[variable] == 0 and variable not in forced:
-                states.update(dict.fromkeys(helpers[variable], 0))
+            if states[variable] == self.graph.weakest[variable] and variable not in forced:
+                states.update(dict.fromkeys(helpers[variable], states[variable]))
         return Inputs(states, weights, forced)
 
     @staticmethod

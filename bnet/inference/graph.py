@@ -10,6 +10,7 @@ from bnet.inference.plan import Contractions
 from bnet.inference.scopes import Scope, symbol, variable_of
 from bnet.inference.standing import StandingOrder
 from bnet.model.nodes import Model
+from bnet.model.ordering import dependency_order
 from bnet.model.tables import Array, Table
 
 
@@ -24,6 +25,9 @@ class Graph:
         self.states = [len(node.states) for node in model.owners]
         self.tables: list[Table] = []
         self.helpers: dict[int, range] = {}
+        self.weakest: dict[
+            int, int
+        ] = {}  # the state of each noisy-MAX variable that means no effect
         families = list(model.parents)
         helper_tables: list[Table] = []
         for variable, node in enumerate(model.owners):
@@ -32,6 +36,7 @@ class Graph:
                 continue
             *links, last = node.distribution.chain
             helpers = self.helpers[variable] = range(len(families), len(families) + len(links))
+            self.weakest[variable] = node.distribution.weakest
             causes = families[variable]
             chain = [causes[:1], *zip(helpers, causes[1:], strict=True)]
             families[variable] = chain.pop()
@@ -62,6 +67,10 @@ class Graph:
     @cached_property
     def standing(self) -> StandingOrder:
         return StandingOrder(self.scopes, self.sizes)
+
+    @cached_property
+    def parents_first(self) -> list[int]:
+        return dependency_order(dict(enumerate(self.parents)))[0]
 
     @cached_property
     def axes(self) -> list[tuple[int, ...]]:

@@ -33,7 +33,10 @@ class Draft:
     parents_line: int | None = None
     table: Callable[[Sequence[Draft], Mapping[str, Node]], Table | NoisyMax] | None = None
     noisy: bool = False  # whether that will be a NoisyMax, which takes far less room
+    weakest: int = 0  # its state that means no effect: the first, or -1 for the last
     repeat: int | None = None
+    label: str = ""
+    state_labels: Sequence[str] = ()
     description: str = ""
     broken: bool = False  # a mistake is on the list, so skip what depends on it
 
@@ -71,15 +74,23 @@ def assemble(drafts: Iterable[Draft], problems: Problems) -> dict[str, Node]:
             if draft.table is None:
                 raise mistake("the node has no table")
             room -= _admit(draft, parents, room)
+            labels = tuple(map(_note, draft.state_labels, draft.states))
             nodes[draft.name] = Node(
                 str(draft.name),
                 tuple(map(str, draft.states)),
                 tuple(map(str, draft.parents)),
                 draft.table(parents, nodes),
                 draft.repeat,
-                str(draft.description),
+                _note(draft.description, draft.name),
+                _note(draft.label, draft.name),
+                labels if any(labels) else (),
             )
     return {nodes[name].name: nodes[name] for name in by_name if name in nodes}
+
+
+def _note(text: str, name: str) -> str:
+    """Many tools repeat a name as its own label, which says nothing."""
+    return "" if text.strip() == name else str(text.strip())
 
 
 def _check_names(draft: Draft) -> None:

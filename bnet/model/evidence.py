@@ -12,11 +12,12 @@ from bnet.errors import ImpossibleEvidence, MissingCopy, QueryError
 from bnet.model.assemble import copy_of
 from bnet.model.expressions import Expression, ExpressionError
 from bnet.model.nodes import Model, Node
-from bnet.model.tables import SMALLEST
 from bnet.text import counted, decimal, listing, printable, quote, shorten
 
 Given = Mapping[Any, Any] | None
 Weights = tuple[Fraction, ...]
+
+SMALLEST = 1e-300  # likelihood, and its inverse the largest
 
 
 @dataclass(slots=True)

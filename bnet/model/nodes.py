@@ -25,6 +25,13 @@ class Node:
     distribution: Table | NoisyMax
     repeat: int | None = None
     description: str = ""
+    label: str = ""  # to show in place of the name
+    state_labels: tuple[str, ...] = ()  # empty where a state has none
+
+    @property
+    def title(self) -> str:
+        shown = " ".join(self.label.split()) or self.name
+        return f"{shown} × {self.repeat:,}" if self.repeat else shown
 
     @property
     def table(self) -> Table:

@@ -16,10 +16,18 @@ from bnet.model.tables import Array, Table, derived_table
 
 @dataclass(frozen=True, eq=False)
 class NoisyMax:
-    """The states run from weakest to strongest."""
-
     leak: Table  # one row
     causes: tuple[Table, ...]  # for each parent, the effect of each of its states alone
+    descending: bool = False  # whether the states run from strongest to weakest, as in GeNIe
+
+    @property
+    def weakest(self) -> int:
+        return self.leak.entries - 1 if self.descending else 0
+
+    @property
+    def entries(self) -> int:
+        """Of the full table."""
+        return self.leak.entries * math.prod(len(cause.values) for cause in self.causes)
 
     @cached_property
     def chain(self) -> list[Table]:
@@ -33,28 +41,27 @@ class NoisyMax:
         size = leak.shape[1]
         surely = np.eye(size, dtype=int) * Fraction(1)
         links = [
-            _stronger(surely if index else leak, cause.exact())
+            self._stronger(surely if index else leak, cause.exact())
             for index, cause in enumerate(self.causes)
         ]
         return [derived_table(rows) for rows in links] or [self.leak]
 
     def expand(self, name: str) -> Table:
         """The full table, for those who must have one."""
-        entries = self.leak.values.size * math.prod(len(cause.values) for cause in self.causes)
-        if entries > limits.TABLE_ENTRIES:
+        if self.entries > limits.TABLE_ENTRIES:
             raise TooLarge(
                 f"the full table of the noisy-MAX node {name} would pass the limit of "
                 f"{limits.TABLE_ENTRIES:,} entries"
             )
         rows = self.leak.values
         for cause in self.causes:
-            rows = _stronger(rows, cause.values)
+            rows = self._stronger(rows, cause.values)
         return derived_table(rows)
 
-
-def _stronger(first: Array, second: Array) -> Array:
-    """The distribution of the maximum, for each row of the first with each of the second."""
-    a, b = first[:, None, :], second[None, :, :]
-    below_b = np.concatenate([b[..., :1] * 0, b.cumsum(axis=2)[..., :-1]], axis=2)
-    rows: Array = a * below_b + a.cumsum(axis=2) * b
-    return rows.reshape(-1, first.shape[1])
+    def _stronger(self, first: Array, second: Array) -> Array:
+        """The distribution of the maximum, for each row of the first with each of the second."""
+        rising = slice(None, None, -1 if self.descending else 1)
+        a, b = first[:, None, rising], second[None, :, rising]
+        below_b = np.concatenate([b[..., :1] * 0, b.cumsum(axis=2)[..., :-1]], axis=2)
+        rows: Array = a * below_b + a.cumsum(axis=2) * b
+        return rows.reshape(-1, first.shape[1])[:, rising]

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TypeVar
+
+Name = TypeVar("Name", bound=Hashable)
 
 
-def dependency_order(needs: Mapping[str, Iterable[str]]) -> tuple[list[str], list[list[str]]]:
+def dependency_order(needs: Mapping[Name, Iterable[Name]]) -> tuple[list[Name], list[list[Name]]]:
     """Every name after those it needs, where possible, and cycles that share no name.
 
     A cycle runs from needed to needing, and ends where it began. Unknown names are ignored.
     """
-    order: list[str] = []
-    cycles: list[list[str]] = []
-    depth: dict[str, int | None] = {}  # a name's place on the path; None once it is ordered
+    order: list[Name] = []
+    cycles: list[list[Name]] = []
+    depth: dict[Name, int | None] = {}  # a name's place on the path; None once it is ordered
     for start in needs:
         if start in depth:
             continue

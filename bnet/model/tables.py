@@ -19,7 +19,6 @@ Array = NDArray[Any]
 TOLERANCE = 0.001  # a row that sums to within this of 1 is rescaled
 _SLACK = 1e-12  # so that rounding cannot push 0.333 three times past the tolerance
 _ROUNDING = 1e-14  # a row this close is left as it is, so saving and loading changes nothing
-SMALLEST = 1e-300  # a smaller probability could become 0 as a float
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +31,10 @@ class Table:
     values: Array  # floats, each row summing to 1
     typed: Array  # the rows as they were given, in fractions or floats
     which: Array | None = None  # the typed row for each row of `values`, if rows are shared
+
+    @property
+    def entries(self) -> int:
+        return self.values.size
 
     def exact(self) -> Array:
         """The values as fractions. A float stands for the shortest decimal that spells it."""

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from bnet.errors import mistake
-from bnet.formats.native.document import Map, Text, Value, as_names, as_text, fields
+from bnet.formats.native.document import Map, Text, Value, as_map, as_names, as_text, fields
 from bnet.formats.native.noisy import NoisyReader
 from bnet.formats.native.overall import solve_row
 from bnet.formats.native.params import Params
@@ -17,9 +17,19 @@ from bnet.model.assemble import Draft
 from bnet.model.nodes import Node
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, make_table
-from bnet.text import nearest
+from bnet.text import nearest, unknown
 
-KEYS = ("description", "states", "parents", "repeat", "table", "overall", "noisy_max")
+KEYS = (
+    "label",
+    "description",
+    "states",
+    "state_labels",
+    "parents",
+    "repeat",
+    "table",
+    "overall",
+    "noisy_max",
+)
 
 
 class NodeReader:
@@ -33,11 +43,13 @@ class NodeReader:
             if "parents" in given:
                 draft.parents = as_names(given["parents"], "'parents'")
                 draft.parents_line = given["parents"].line
-            draft.description = as_text(given.get("description", Text()), "'description'").strip()
+            draft.description = as_text(given.get("description", Text()), "'description'")
+            draft.label = as_text(given.get("label", Text()), "'label'")
             # A misspelt key is the one mistake: what it would have given is not missing as well.
             if any(key not in KEYS and nearest(key, KEYS) for key in given):
                 raise AlreadyReported
             draft.states = _states(given, len(draft.parents))
+            draft.state_labels = _state_labels(given.get("state_labels", Map()), draft.states)
             if "repeat" in given:
                 draft.repeat = self.params.count(given["repeat"], "'repeat'")
             if "noisy_max" in given:
@@ -86,6 +98,13 @@ class NodeReader:
             lambda row: (leaves[row].label, leaves[row].value.line),
             which,
         )
+
+
+def _state_labels(section: Value, states: Sequence[str]) -> list[str]:
+    labels = as_map(section, "'state_labels'")
+    for state in labels.keys() - set(states):
+        raise mistake(unknown("state", state, states, " in 'state_labels'"), state.line)
+    return [as_text(labels.get(Text(state), Text()), "a label") for state in states if labels]
 
 
 def _states(given: Mapping[str, Value], parents: int) -> Sequence[str]:

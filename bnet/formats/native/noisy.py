@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bnet.errors import mistake
-from bnet.formats.native.document import Map, Text, Value, as_map, fields
+from bnet.formats.native.document import Map, Text, Value, as_map, as_text, fields, text
 from bnet.formats.native.params import Params
 from bnet.formats.native.tables import Leaf, read_rows, unnest
 from bnet.model.assemble import Draft
@@ -15,9 +15,10 @@ from bnet.model.nodes import Node
 from bnet.model.noisy import NoisyMax
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, derived_table
-from bnet.text import quote
+from bnet.text import quote, unknown
 
-KEYS = ("leak", "causes")
+KEYS = ("order", "leak", "causes")
+_ORDERS = ("weakest first", "strongest first")
 
 
 class NoisyReader:
@@ -28,6 +29,10 @@ class NoisyReader:
         self.node, self.params, self.problems = node, params, problems
         self.leak = given.get("leak", Map())
         self.causes = as_map(given.get("causes", Map()), "'causes'")
+        order = as_text(given.get("order", text(_ORDERS[0])), "'order'")
+        if order not in _ORDERS:
+            raise mistake(unknown("order", order, _ORDERS), order.line)
+        node.weakest = -_ORDERS.index(order)
         node.parents, node.parents_line, node.noisy = list(self.causes), self.causes.line, True
 
     def __call__(self, parents: Sequence[Draft], _: Mapping[str, Node]) -> NoisyMax:
@@ -39,7 +44,7 @@ class NoisyReader:
                 tables.append(self._cause(parent, effects))
         if len(tables) <= len(parents):
             raise AlreadyReported
-        return NoisyMax(tables[0], tuple(tables[1:]))
+        return NoisyMax(tables[0], tuple(tables[1:]), descending=self.node.weakest < 0)
 
     def _cause(self, parent: Draft, effects: Value) -> Table:
         def report(cause: str, line: int | None) -> None:

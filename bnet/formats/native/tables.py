@@ -13,7 +13,7 @@ from bnet.formats.native.document import Map, Seq, Text, Value
 from bnet.formats.native.params import Params
 from bnet.model.assemble import Draft
 from bnet.model.problems import AlreadyReported, Problems
-from bnet.model.tables import SMALLEST, Array, row_fault, row_label
+from bnet.model.tables import Array, row_fault, row_label
 from bnet.text import counted, listing, quote, unknown
 
 Row = list[Fraction]
@@ -104,8 +104,10 @@ def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
             fault += ": only one state can be left out to take the remainder"
     if fault:
         raise mistake(f"{label} {fault}", value.line)
-    if any(entry and float(entry) < SMALLEST for entry in row):
-        raise mistake(f"{label} has a probability below the limit of {SMALLEST}", value.line)
+    if any(entry and not float(entry) for entry in row):
+        raise mistake(
+            f"{label} has a probability below the limit of 5e-324, the least float", value.line
+        )
     return row
 
 
@@ -117,10 +119,10 @@ def _named_row(label: str, value: Map, node: Draft, params: Params) -> Row:
             raise mistake(unknown("state", key, node.states, f" in {label}") + hint, key.line)
         row[node.positions[key]] = params.number(entry)
     # In a noisy-MAX row the weakest state takes the remainder, however many are left out.
-    weakest = node.noisy and node.states[0] not in value
-    if (weakest or len(value) == len(node.states) - 1) and min(row) >= 0:
+    weakest = node.weakest if node.noisy and node.states[node.weakest] not in value else None
+    if (weakest is not None or len(value) == len(node.states) - 1) and min(row) >= 0:
         rest = next(index for index, state in enumerate(node.states) if state not in value)
-        row[rest] = max(1 - sum(row, _ZERO), _ZERO)
+        row[rest if weakest is None else weakest] = max(1 - sum(row, _ZERO), _ZERO)
     return row
 
 

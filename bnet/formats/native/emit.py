@@ -1,0 +1,94 @@
+"""A document as YAML text, laid out as a careful person would type it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from bnet.errors import mistake
+from bnet.formats.native.describe import describe
+from bnet.formats.writing import joined
+from bnet.model.nodes import Model
+from bnet.text import quote
+
+_SECTIONS = ("params", "nodes", "decisions", "queries")
+_LONGEST_KEY = 1000  # YAML allows little more
+_ALIGNED = 24  # rows line up after keys no longer than this
+
+_ESCAPED = re.compile("[\x7f-\xa0\u2028-\u202f\u2066-\u2069\ufeff\ufffe\uffff]")
+_NOT_PLAIN = re.compile(
+    r"""^(?:$|[\s?:,\[\]{}#&*!|>'"%@`]|-(?![0-9.])|(?:~|null|Null|NULL|<<|=)$)"""
+    r"|[\s:]$|:\s|\s#|[\x00-\x1f]"
+)
+_NOT_IN_FLOW = re.compile(r"[,\[\]{}?:]")
+
+
+def write(model: Model) -> str:
+    return joined(_lines(describe(model)))
+
+
+def write_json(model: Model) -> str:
+    return json.dumps(describe(model), indent=2) + "\n"
+
+
+def _lines(document: Mapping[str, Any]) -> Iterator[str]:
+    for key in sorted(document, key=lambda key: _SECTIONS.index(key) if key in _SECTIONS else -1):
+        section = document[key]
+        if key not in _SECTIONS:
+            yield f"{key}: {_scalar(section)}"
+        elif section:
+            yield f"\n{key}:"
+            for index, (name, value) in enumerate(section.items()):
+                if key == "params":
+                    yield f"  {_key(name)} {_scalar(value)}"
+                    continue
+                yield "\n" * bool(index) + f"  {_key(name)}"
+                for field, part in value.items():
+                    first, *rest = _entry(field, part, "    ")
+                    parents = value.get("parents", "")
+                    if field in ("table", "utility") and isinstance(parents, list) and parents[1:]:
+                        first += f"  # by {', then '.join(map(_scalar, parents))}"
+                    yield from (first, *rest)
+
+
+def _entry(key: str, value: Any, indent: str, width: int = 0) -> Iterator[str]:
+    """A mapping of scalars, such as a row, takes one line. One that holds more is a block."""
+    if isinstance(value, str):
+        yield f"{indent}{_key(key):<{width}} {_scalar(value)}"
+    elif isinstance(value, list) or all(isinstance(part, str) for part in value.values()):
+        yield f"{indent}{_key(key):<{width}} {_flow(value)}"
+    else:
+        yield f"{indent}{_key(key)}"
+        lengths = [len(_key(name)) for name in value if key != "noisy_max"]
+        width = max([length for length in lengths if length <= _ALIGNED], default=0)
+        for name, part in value.items():
+            yield from _entry(name, part, indent + "  ", width)
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, str):
+        return _scalar(value, in_flow=True)
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    return "{" + ", ".join([f"{_key(k, True)} {_flow(v)}" for k, v in value.items()]) + "}"
+
+
+def _key(text: str, in_flow: bool = False) -> str:
+    spelled = _scalar(text, in_flow)
+    if len(spelled) > _LONGEST_KEY:
+        raise mistake(
+            f"YAML cannot hold {quote(text)} as a key: it is over {_LONGEST_KEY:,} characters"
+        )
+    return f"{spelled}:"
+
+
+@lru_cache(4096)
+def _scalar(text: str, in_flow: bool = False) -> str:
+    if _NOT_PLAIN.search(text) or _ESCAPED.search(text) or (in_flow and _NOT_IN_FLOW.search(text)):
+        return _ESCAPED.sub(
+            lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False)
+        )
+    return text

@@ -1,0 +1,96 @@
+"""The JSON Schema of the YAML format, with which editors complete keys and flag mistakes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bnet.formats.native.build import VERSION
+
+Schema = dict[str, Any]
+
+# An editor reads yes, 1 and null as a boolean, a number and nothing. To bnet they are all text.
+_TEXT = {"type": ["string", "number", "boolean", "null"]}
+_NUMBER = {"type": ["string", "number"]}
+_PROBABILITY = {**_NUMBER, "minimum": 0, "maximum": 1.001}
+_NAMES = {"type": [*_TEXT["type"], "array"], "items": _TEXT, "uniqueItems": True}
+_PROBABILITIES = {"$ref": "#/definitions/probabilities"}
+
+
+def _about(description: str, schema: Schema) -> Schema:
+    return (
+        {"description": description, "allOf": [schema]}
+        if "$ref" in schema
+        else {"description": description, **schema}
+    )
+
+
+def _record(**properties: Schema) -> Schema:
+    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+def _each(schema: Schema) -> Schema:
+    return {"type": ["object", "null"], "additionalProperties": schema}
+
+
+def schema() -> Schema:
+    noisy_max = _record(
+        order=_about("How the states run.", {"enum": ["weakest first", "strongest first"]}),
+        leak=_about("The effect with no cause.", _PROBABILITIES),
+        causes=_about(
+            "For each parent, a row for each state that has an effect.",
+            _each(_each(_PROBABILITIES)),
+        ),
+    )
+    node = _record(
+        label=_about("A longer name, for pictures.", _TEXT),
+        description=_about("Free text.", _TEXT),
+        states=_about("The node's states, in order.", _NAMES),
+        state_labels=_about("Longer names for some states.", _each(_TEXT)),
+        parents=_about("The nodes that this one depends on.", _NAMES),
+        repeat=_about("Makes this many numbered copies.", {**_NUMBER, "minimum": 1}),
+        table=_about(
+            "A row, or one mapping for each parent with rows at the bottom.", _PROBABILITIES
+        ),
+        overall=_about(
+            "The node's marginal, which decides the row that says solve.", _PROBABILITIES
+        ),
+        noisy_max=_about("In place of parents and table: causes that act on their own.", noisy_max),
+    )
+    query = _record(
+        target=_about("A variable, or a list for their joint distribution.", _NAMES),
+        evidence=_about("Each observed variable, and its state.", _each({})),
+        likelihood=_about(
+            "Soft evidence: a weight for each state.", _each({"type": ["object", "array"]})
+        ),
+        do=_about("Variables that are set, ignoring their causes.", _each({})),
+        params=_about("Values for this query alone.", _each(_NUMBER)),
+        expect=_about(
+            "What the query should give, by state.", _each({"type": ["string", "number", "object"]})
+        ),
+        tolerance=_about(
+            "The largest difference from expect. Default: 1e-6.", {**_NUMBER, "minimum": 0}
+        ),
+    )
+    model = _record(
+        bnet=_about("The format version.", {"enum": [VERSION, str(VERSION)]}),
+        name=_about("The network's title.", _TEXT),
+        description=_about("Free text.", _TEXT),
+        params=_about("Named numbers, which expressions may use.", _each(_NUMBER)),
+        nodes=_about(
+            "The variables, in any order.", {**_each(node), "type": "object", "minProperties": 1}
+        ),
+        queries=_about("The model's own questions, by name.", _each(query)),
+    )
+    probabilities = {
+        **_PROBABILITY,
+        "type": ["string", "number", "array", "object"],
+        "items": _PROBABILITY,
+        "additionalProperties": _PROBABILITIES,
+    }
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": f"bnet network, format {VERSION}",
+        **model,
+        "required": ["nodes"],
+        "definitions": {"probabilities": probabilities},
+    }
