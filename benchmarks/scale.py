@@ -118,4 +118,33 @@ def million_rows() -> Rows:
     )
 
 
-JOBS = [start_up, loading, large_networks, witnesses, million_rows]
+def analyses() -> Rows:
+    net = bnet.load(bnlearn_path("hepar2"))
+    signs = dict.fromkeys(["alcoholism", "jaundice", "ascites", "spiders", "fatigue"], "present")
+    bare = seconds(partial(net.marginals, signs), 20)
+    read = seconds(lambda: dict(net.marginals(signs)), 20)
+    yield (
+        "`marginals` of hepar2, given five findings",
+        f"{duration(bare)}, or {duration(read)} with each read out",
+    )
+    jobs: dict[str, Callable[[], object]] = {
+        "impact": partial(bnet.analysis.impact, net, "Cirrhosis", signs),
+        "next_test": partial(bnet.analysis.next_test, net, "Cirrhosis", signs),
+        "sensitivity": partial(bnet.analysis.sensitivity, net, "Cirrhosis", "decompensate", signs),
+    }
+    for name, job in jobs.items():
+        took = seconds(job, 20)
+        yield (
+            f"`{name}` of the same",
+            f"{duration(took)}, as long as {took / bare:.0f} calls of `marginals`",
+        )
+
+    def trace(count: int) -> None:
+        cab = bnet.example("cab", params={"witnesses": count})
+        bnet.analysis.trace(cab, "Culprit", [{"Witness": "blue"}] * count)
+
+    few, many = (seconds(partial(trace, count)) for count in (100, 1000))
+    yield "`trace` of 1,000 witnesses", f"{duration(many)}, {many / few:.1f} times as long as 100"
+
+
+JOBS = [start_up, loading, large_networks, witnesses, million_rows, analyses]

@@ -14,7 +14,8 @@ from bnet.inference import rows
 from bnet.inference.engine import Engine
 from bnet.inference.rows import Cases
 from bnet.inference.run import BLANK
-from bnet.model.evidence import Evidence, find_state, find_variable
+from bnet.model.evidence import Evidence
+from bnet.model.lookup import find_state, find_variable
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
 from bnet.progress import progress
@@ -85,6 +86,11 @@ def quote_row(label: Any) -> str:
 def _codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
     """Each distinct value is looked up once."""
     values: Any = column.array
+    bins = model.owners[variable].bins
+    if bins and pd.api.types.is_any_real_numeric_dtype(values):
+        numbers = column.to_numpy(float, na_value=np.nan)
+        found = bins.select(numbers)
+        return np.where(np.isnan(numbers), BLANK, np.where(found < 0, _UNKNOWN, found))
     if isinstance(values, pd.Categorical):
         which, distinct = values.codes, values.categories
     else:

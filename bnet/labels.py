@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.model.evidence import find_variable
+from bnet.model.lookup import find_variable
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array
 

@@ -9,4 +9,6 @@ NUMBER_DIGITS = 1_000  # above or below the line of an exact fraction
 VARIABLES = 1_000_000  # counting each copy of a repeated node
 LINKS = 5_000_000  # from parent to child, counting each copy
 TABLE_ENTRIES = 50_000_000  # in all the tables of a network together
+BINS = 100_000  # of a numeric node
+FORMULA_ENTRIES = 1_000_000  # computed from one expression, or in one decision
 PROBLEMS = 200  # reported from one file

@@ -14,14 +14,8 @@ from bnet.files import PathLike
 from bnet.inference.budget import Budget
 from bnet.inference.engine import Engine
 from bnet.inference.mpe import most_probable
-from bnet.model.evidence import (
-    Given,
-    find_targets,
-    find_variable,
-    find_variables,
-    is_several,
-    resolve,
-)
+from bnet.model.evidence import Given, resolve
+from bnet.model.lookup import find_targets, find_variable, find_variables, is_several
 from bnet.model.nodes import Model
 from bnet.results import Explanation, Plan
 from bnet.text import counted, quote
@@ -64,7 +58,7 @@ class Network:
         return Engine(self.model, self._budget)
 
     @cached_property
-    def _labels(self) -> Labels:
+    def labels(self) -> Labels:
         from bnet.labels import Labels
 
         return Labels(self.model)
@@ -96,7 +90,7 @@ class Network:
 
     def table(self, variable: str) -> pd.DataFrame:
         """A row for each combination of the parents' states, and a column for each state."""
-        return self._labels.table(find_variable(self.model, variable))
+        return self.labels.table(find_variable(self.model, variable))
 
     def label(self, variable: str) -> str:
         """The name to show for a variable: its label, if it has one."""
@@ -160,8 +154,8 @@ class Network:
         known = resolve(self.model, evidence, likelihood, do)
         values = self.engine.posterior(targets, known, exact)
         if len(targets) == 1:
-            return self._labels.series(targets[0], values)
-        return self._labels.joint(targets, values)
+            return self.labels.series(targets[0], values)
+        return self.labels.joint(targets, values)
 
     def marginals(
         self,
@@ -174,7 +168,7 @@ class Network:
         """The posterior of every variable, for about the cost of three queries."""
         known = resolve(self.model, evidence, likelihood, do)
         values = self.engine.marginals(range(len(self.model.variables)), known, exact)
-        return self._labels.marginals(values)
+        return self.labels.marginals(values)
 
     @overload
     def probability(
@@ -276,7 +270,7 @@ class Network:
         variable = find_variable(self.model, target)
         known = resolve(self.model, evidence, likelihood, do)
         values = frames.score(self.engine, frame, variable, known, errors)
-        return self._labels.rows(values, frame.index, variable)
+        return self.labels.rows(values, frame.index, variable)
 
     def log_probabilities(
         self,

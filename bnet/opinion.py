@@ -33,7 +33,11 @@ class Opinion(NamedTuple):
 
 def second_opinion(net: Network, saved: Sequence[Outcome]) -> Opinion:
     """Compare the answers to the saved queries, and to a seeded set of sampled ones."""
-    questions = [(f"query {quote(o.query.name)}", o.evidence, o.targets, o.values) for o in saved]
+    questions = [
+        (f"query {quote(o.query.name)}", o.evidence, o.targets, o.values)
+        for o in saved
+        if o.targets
+    ]
     differences, skipped = {}, {}
     with progress("Asking pgmpy", len(questions) + SAMPLED) as advance:
         for name, evidence, targets, ours in itertools.chain(questions, _sampled(net)):

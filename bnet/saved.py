@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from bnet.errors import BnetError, ModelError, Problem
-from bnet.model.evidence import Evidence, find_state, find_targets, resolve
+from bnet.model.evidence import Evidence, resolve
 from bnet.model.expressions import Expression, ExpressionError
+from bnet.model.lookup import find_decision, find_targets, query_axes
 from bnet.model.nodes import SavedQuery
 from bnet.model.tables import Array
 from bnet.network import Network
@@ -17,8 +19,9 @@ from bnet.text import quote
 class Outcome(NamedTuple):
     query: SavedQuery
     evidence: Evidence
-    targets: tuple[int, ...]
-    values: Array  # their joint distribution, flat
+    targets: tuple[int, ...]  # none, for a decision
+    axes: dict[str, Sequence[str]]  # each target's states, or the decision's options
+    values: Array  # the joint distribution, flat, or each option's expected utility
     expected: dict[int, Fraction]  # by position in `values`
 
     @property
@@ -39,15 +42,21 @@ def answer(net: Network, query: SavedQuery, exact: bool = False) -> Outcome:
 
 def _answer(net: Network, query: SavedQuery, exact: bool) -> Outcome:
     model = net.model
-    targets = find_targets(model, query.targets)
-    evidence = resolve(model, query.evidence, query.likelihood, query.do)
+    axes, evidence = (
+        query_axes(model, query),
+        resolve(model, query.evidence, query.likelihood, query.do),
+    )
     expected = {}
     for states, value in query.expect.items():
         position = 0
-        for target, state in zip(targets, states, strict=True):
-            position = position * len(model.owners[target].states) + find_state(
-                model, target, state
-            )
+        for (owner, names), state in zip(axes, states, strict=True):
+            position = position * len(names.names) + names.find(state, "state", owner)
         expected[position] = Expression(value).evaluate(model.params)
-    values = net.engine.posterior(targets, evidence, exact)
-    return Outcome(query, evidence, targets, values, expected)
+    targets = find_targets(model, query.targets) if query.targets else ()
+    if targets:
+        values = net.engine.posterior(targets, evidence, exact)
+    else:
+        values = net.engine.expected_utility(find_decision(model, query.decision), evidence, exact)
+    return Outcome(
+        query, evidence, targets, {owner: n.names for owner, n in axes}, values, expected
+    )

@@ -58,8 +58,10 @@ def unknown(kind: str, name: object, choices: Collection[str], within: str = "")
     return f"{message} The choices are {listing(choices)}." if choices else message
 
 
-def decimal(value: float | Fraction, digits: int = 7) -> str:
+def decimal(value: float | Fraction | Decimal, digits: int = 7) -> str:
     """A number to so many significant digits, even a fraction beyond the range of floats."""
+    if isinstance(value, Decimal) and value.is_finite() and value:
+        return f"{value:.{digits}g}"
     if isinstance(value, Fraction) and value and not 1e-300 < abs(value) < 1e300:
         return f"{Decimal(value.numerator) / Decimal(value.denominator):.{digits}g}"
     return f"{float(value):.{digits}g}"

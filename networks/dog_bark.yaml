@@ -2,6 +2,7 @@
 # barks on about one night in four, and burglars hardly ever come.
 #
 # A bark makes a burglary nearly four times as likely, and still very unlikely.
+# Yet that is enough to change what you should do.
 bnet: 1
 name: The dog that barked
 description: Is there a burglar?
@@ -23,6 +24,15 @@ nodes:
       yes: {yes: 9/10}
       no:  solve
 
+# Getting up is a small nuisance, and sleeping through a burglary is dear.
+# (The costs are illustrative.)
+decisions:
+  Response:
+    parents: [Burglary]
+    utility:
+      check: {yes: -1, no: -1}
+      sleep: {yes: -20000, no: 0}
+
 queries:
   The dog barks:
     target: Burglary
@@ -36,3 +46,15 @@ queries:
     evidence: {Bark: yes}
     expect: {yes: 0.000136836}
     tolerance: 1e-10
+
+  After a bark, get up:
+    decision: Response
+    evidence: {Bark: yes}
+    expect: {check: -1, sleep: -1.6109}
+    tolerance: 1e-4
+
+  In silence, sleep:
+    decision: Response
+    evidence: {Bark: no}
+    expect: {check: -1, sleep: -0.0574}
+    tolerance: 1e-4

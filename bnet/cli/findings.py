@@ -7,11 +7,18 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bnet.errors import QueryError
-from bnet.model.evidence import find_variables
+from bnet.model.lookup import find_variables
 from bnet.model.nodes import Model, Node
 from bnet.text import quote
 
 Pairs = list[str] | None
+
+
+def assignments(pairs: Pairs, option: str) -> dict[str, str]:
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise QueryError(f"{option} takes NAME=VALUE, and was given {quote(pair)}")
+    return {name.strip(): value for name, value in (pair.split("=", 1) for pair in pairs or ())}
 
 
 def likelihoods(model: Model, pairs: Pairs) -> dict[str, Any]:
@@ -45,19 +52,20 @@ def observations(model: Model, pairs: Pairs, option: str) -> dict[str, Any]:
     for name, node, value in _pairs(model, pairs, option):
         runs = list(_runs(node, value, counts=name == node.name and bool(node.repeat)))
         if name == node.name and node.repeat:
+            if node not in repeated:
+                single.append((name, None))  # keeps its place in the order
             repeated.setdefault(node, []).extend(runs)
         else:
-            single.append((name, [state for state, _ in runs]))
+            single.append((name, [state for state, _ in runs] if runs[1:] else runs[0][0]))
+    given = _once(single)
     for node, runs in repeated.items():
         counts: Counter[str] = Counter()
         for state, count in runs:
             counts[state] += count
         # Too many are passed on as counts, to be refused without being spelled out.
         fits = counts.total() <= (node.repeat or 0)
-        single.append(
-            (node.name, [s for s, count in runs for _ in range(count)] if fits else counts)
-        )
-    return _once(single)
+        given[node.name] = [s for s, count in runs for _ in range(count)] if fits else counts
+    return given
 
 
 def _runs(node: Node, value: str, counts: bool) -> Iterator[tuple[str, int]]:

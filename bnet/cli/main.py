@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import bnet
-from bnet.cli import models, pictures, questions, saved
+from bnet.cli import analysis, models, pictures, questions, saved
 from bnet.cli.output import complain
 from bnet.errors import BnetError
 
@@ -26,6 +26,14 @@ _COMMANDS: list[Callable[..., None]] = [
     questions.query,
     questions.mpe,
     questions.plan,
+    analysis.summary,
+    analysis.explain,
+    analysis.trace,
+    analysis.impact,
+    analysis.next_test,
+    analysis.sensitivity,
+    analysis.sweep,
+    analysis.decide,
     saved.run,
     saved.check,
     pictures.draw,

@@ -9,7 +9,6 @@ import typer
 from bnet import loading
 from bnet.cli import output
 from bnet.cli.options import JsonOption, ModelArgument, SetOption, open_model
-from bnet.text import printable
 
 
 def examples(
@@ -64,7 +63,7 @@ def convert(
         typer.echo(net.dumps(format or "yaml", rename=rename), nl=False)
     else:
         net.save(path, format=format, rename=rename)
-        typer.echo(f"Wrote {printable(path)}", err=True)
+        output.wrote(path)
 
 
 def schema() -> None:

@@ -12,11 +12,11 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from bnet import loading
-from bnet.cli.findings import Pairs, likelihoods, observations
-from bnet.errors import BnetError, mistake
+from bnet.cli.findings import Pairs, assignments, likelihoods, observations
+from bnet.errors import mistake
 from bnet.model.evidence import Evidence, resolve
 from bnet.network import Network
-from bnet.text import quote, unknown
+from bnet.text import unknown
 
 ModelArgument = Annotated[
     str, typer.Argument(metavar="MODEL", help="A file, or the name of an example.")
@@ -55,12 +55,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def open_model(name: str, settings: Pairs = None) -> Network:
-    params: dict[str, object] = {}
-    for setting in settings or ():
-        key, equals, value = setting.partition("=")
-        if not equals:
-            raise BnetError(f"--set takes PARAM=VALUE, and was given {quote(setting)}")
-        params[key.strip()] = value
+    params = assignments(settings, "--set")
     path = Path(name)
     if name in loading.examples() and not os.path.isfile(path):
         return loading.example(name, params)

@@ -7,7 +7,7 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 from rich.cells import cell_len
@@ -15,9 +15,13 @@ from rich.cells import cell_len
 from bnet.errors import BnetError
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
-from bnet.text import printable, probability
+from bnet.text import decimal, printable, probability
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _BAR = 30  # characters at probability 1
+_MOST_BINS = 20  # of a numeric node; past this, neighbours share a bar
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -26,9 +30,30 @@ def complain(error: BnetError) -> None:
         typer.echo(f"{typer.style('error:', fg='red', bold=True)} {printable(line)}", err=True)
 
 
+def wrote(path: object) -> None:
+    typer.echo(f"Wrote {printable(str(path))}", err=True)
+
+
 def print_json(data: object) -> None:
-    """A fraction is written as a string, such as "1/3"."""
-    typer.echo(json.dumps(data, indent=2, default=str))
+    """A fraction is written as a string, such as "1/3", and what is no finite number as null."""
+    text = json.dumps(data, indent=2, default=str)
+    if "NaN" in text or "Infinity" in text:
+        text = json.dumps(json.loads(text, parse_constant=lambda _: None), indent=2)
+    typer.echo(text)
+
+
+def number(value: Any) -> str:
+    return str(value) if isinstance(value, str | Fraction | int) else decimal(value, 6)
+
+
+def print_frame(frame: pd.DataFrame, most: int | None = None) -> None:
+    shown = frame.iloc[:most]
+    header = [str(frame.index.name or ""), *map(str, frame.columns)]
+    print_rows(
+        [header, *(list(map(number, row)) for row in shown.itertuples(name=None))], indent=""
+    )
+    if len(shown) < len(frame):
+        typer.echo(f"… and {len(frame) - len(shown):,} more")
 
 
 def heading(text: str) -> None:
@@ -55,28 +80,46 @@ def bar(share: float) -> str:
     return ("█" * whole + _EIGHTHS[part]).rstrip()
 
 
-def combinations(model: Model, targets: Sequence[int]) -> list[tuple[str, ...]]:
-    """The targets' states, in the order of a flat joint distribution."""
-    return list(itertools.product(*(model.owners[target].states for target in targets)))
+Axes = Mapping[str, Sequence[str]]  # the states of each variable of a flat distribution
+
+
+def axes_of(model: Model, targets: Sequence[int]) -> Axes:
+    return {model.variables[target]: model.owners[target].states for target in targets}
+
+
+def combinations(axes: Axes) -> list[tuple[str, ...]]:
+    return list(itertools.product(*axes.values()))
 
 
 def print_distribution(
     model: Model, targets: Sequence[int], values: Array, notes: Mapping[int, str] | None = None
 ) -> None:
+    bins = model.owners[targets[0]].bins if len(targets) == 1 else None
+    if bins:
+        figures = bins.summarise(values)
+        interval = f"{decimal(figures.lower, 4)} to {decimal(figures.upper, 4)}"
+        typer.echo(
+            f"  mean {decimal(figures.mean, 4)}, sd {decimal(figures.sd, 4)}, 95% in {interval}"
+        )
+    states, numbers = combinations(axes_of(model, targets)), values.tolist()
+    if bins and len(numbers) > _MOST_BINS and not notes:
+        starts = range(0, len(numbers), -(-len(numbers) // _MOST_BINS))
+        ends = [decimal(bins.edges[index]) for index in (*starts, -1)]
+        states = [(f"{low}..{high}",) for low, high in itertools.pairwise(ends)]
+        numbers = [float(sum(numbers[start : start + starts.step])) for start in starts]
     rows = []
-    numbers = values.tolist()
     sure = sum(map(bool, numbers)) == 1  # a float can round to 1 while other states are left
-    for i, (states, value) in enumerate(zip(combinations(model, targets), numbers, strict=True)):
+    for index, (names, value) in enumerate(zip(states, numbers, strict=True)):
         exact = [str(value)] if isinstance(value, Fraction) else []
         reading = probability(value if sure else min(value, 1 - 1e-12))
-        rows.append([*states, *exact, reading, bar(float(value)), (notes or {}).get(i, "")])
+        rows.append([*names, *exact, reading, bar(float(value)), (notes or {}).get(index, "")])
     print_rows(rows)
 
 
-def nested(model: Model, targets: Sequence[int], values: Array) -> dict[str, Any]:
-    """A distribution for JSON, with one level for each target."""
+def nested(axes: Axes, values: Array) -> dict[str, Any]:
+    """A distribution for JSON, with one level for each variable."""
     result: dict[str, Any] = {}
-    for (*path, last), value in zip(combinations(model, targets), values.tolist(), strict=True):
+    for (*path, last), value in zip(combinations(axes), values.tolist(), strict=True):
         level = result
         for state in path:
             level = level.setdefault(state, {})

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
+from bnet.cli import output
 from bnet.cli.options import Case, with_case
-from bnet.text import printable
 
 
 class Layout(StrEnum):
@@ -54,4 +54,4 @@ def draw(
         layout=layout.value,
         title=title,
     )
-    typer.echo(f"Wrote {printable(str(path))}", err=True)
+    output.wrote(path)

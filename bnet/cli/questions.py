@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import asdict
 from itertools import groupby
 from typing import Annotated
@@ -12,7 +11,7 @@ import typer
 from bnet.cli import output
 from bnet.cli.options import Case, ExactOption, JsonOption, with_case
 from bnet.errors import QueryError
-from bnet.model.evidence import find_variables
+from bnet.model.lookup import find_variables
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
 from bnet.text import probability
@@ -53,7 +52,10 @@ def query(
         answers = [([v], values) for v, values in zip(variables, marginals, strict=True)]
     if as_json:
         output.print_json(
-            {output.joint_name(net.model, vs): output.nested(net.model, vs, p) for vs, p in answers}
+            {
+                output.joint_name(net.model, vs): output.nested(output.axes_of(net.model, vs), p)
+                for vs, p in answers
+            }
         )
     else:
         _print_answers(net.model, answers)
@@ -112,6 +114,6 @@ def plan(case: Case, targets: Targets = None, as_json: JsonOption = False) -> No
     """
     found = case.net.plan(targets or None, **case.known)
     if as_json:
-        output.print_json(asdict(found) | {"cost": None if found.cost == math.inf else found.cost})
+        output.print_json(asdict(found))
     else:
         typer.echo(found)

@@ -51,13 +51,21 @@ def run(
     if as_json:
         output.print_json({outcome.query.name: _as_data(outcome) for outcome in outcomes})
     for index, outcome in enumerate([] if as_json else outcomes):
-        name = output.joint_name(outcome.evidence.model, outcome.targets)
+        name = ", ".join(outcome.axes)
         if index:
             typer.echo()
         output.heading(f"{outcome.query.name}  [{name}]")
         notes = dict.fromkeys(outcome.expected, "as expected")
         notes |= {i: f"EXPECTED {decimal(outcome.expected[i])}" for i in outcome.misses}
-        output.print_distribution(outcome.evidence.model, outcome.targets, outcome.values, notes)
+        if outcome.targets:
+            output.print_distribution(
+                outcome.evidence.model, outcome.targets, outcome.values, notes
+            )
+        else:
+            options = enumerate(zip(outcome.axes[name], outcome.values, strict=True))
+            output.print_rows(
+                [[o, output.number(value), notes.get(i, "")] for i, (o, value) in options]
+            )
     _finish(problems, [miss for outcome in outcomes for miss in _misses(outcome)])
 
 
@@ -157,10 +165,11 @@ def _answer_all(net: Network, exact: bool) -> tuple[list[Outcome], list[Problem]
 
 def _misses(outcome: Outcome) -> list[Problem]:
     model, query = outcome.evidence.model, outcome.query
-    states = output.combinations(model, outcome.targets)
+    states = output.combinations(outcome.axes)
+    kind = "probability" if outcome.targets else "expected utility"
     return [
         Problem(
-            f"query {quote(query.name)}: {', '.join(states[i])} has probability "
+            f"query {quote(query.name)}: {', '.join(states[i])} has {kind} "
             f"{decimal(outcome.values[i], 10)}, not {decimal(outcome.expected[i], 10)}",
             query.line,
             file=model.file,
@@ -170,10 +179,12 @@ def _misses(outcome: Outcome) -> list[Problem]:
 
 
 def _as_data(outcome: Outcome) -> dict[str, Any]:
-    model = outcome.evidence.model
+    values = output.nested(outcome.axes, outcome.values)
+    if outcome.targets:
+        return {"target": list(outcome.axes), "posterior": values, "ok": not outcome.misses}
     return {
-        "target": [model.variables[target] for target in outcome.targets],
-        "posterior": output.nested(model, outcome.targets, outcome.values),
+        "decision": outcome.query.decision,
+        "expected_utility": values,
         "ok": not outcome.misses,
     }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -9,10 +10,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bnet.inference.engine import Engine
+from bnet.model.bins import Bins
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Node
 from bnet.model.tables import Array
-from bnet.text import counted, fold, percent
+from bnet.text import counted, decimal, fold, percent
 
 MOST_BARS = 8  # past this, the least probable states share one bar
 
@@ -26,12 +28,22 @@ class Bar(NamedTuple):
     prior: float | None
 
 
+class Curve(NamedTuple):
+    """A numeric node's density in each bin."""
+
+    edges: Array
+    heights: Array
+    prior: Array | None
+    interval: tuple[float, float]
+
+
 class Card(NamedTuple):
     title: str
     notes: list[str]
     bars: list[Bar]
     mark: Mark
     plate: bool
+    curve: Curve | None = None  # in place of bars
 
 
 def make_cards(
@@ -49,8 +61,27 @@ def make_cards(
     cards = []
     for node, copies, prior in zip(nodes, shown, priors, strict=True):
         values = np.average([posterior[v] for v in copies], axis=0, weights=list(copies.values()))
-        cards.append(_card(node, evidence, _bars(node.states, values, prior)))
+        card = _card(node, evidence, _bars(node.states, values, prior))
+        cards.append(_numeric(card, node.bins, values, prior) if node.bins else card)
     return cards
+
+
+def _numeric(card: Card, bins: Bins, values: Array, prior: Array | None) -> Card:
+    mean, sd, lower, _, upper = bins.summarise(values)
+    # Enough digits to tell the ends of the interval apart.
+    digits = min(max(3, 2 + round(math.log10(max(abs(lower), abs(upper)) / (upper - lower)))), 9)
+    notes = [
+        *card.notes,
+        f"mean {decimal(mean, digits)}, sd {decimal(sd, 2)}",
+        f"95% in {decimal(lower, digits)} to {decimal(upper, digits)}",
+    ]
+    if len(values) <= MOST_BARS:
+        return card._replace(notes=notes)
+    widths = np.diff(bins.bounds)
+    curve = Curve(
+        bins.bounds, values / widths, None if prior is None else prior / widths, (lower, upper)
+    )
+    return card._replace(notes=notes, bars=[], curve=curve)
 
 
 def _representatives(node: Node, evidence: Evidence) -> dict[int, int]:
@@ -120,7 +151,8 @@ def _card(node: Node, evidence: Evidence, bars: list[Bar]) -> Card:
     elif weighed:
         value = evidence.value(weighed[0])
         few = isinstance(value, list) and len(value) <= MOST_BARS
-        notes.append(f"one of: {', '.join(value)}" if few else "soft evidence")
+        some = f"one of: {', '.join(value)}" if few else "soft evidence"
+        notes.append(f"within {value}" if isinstance(value, str) else some)
     if node.repeat and bars and (forced or observed):
         free = sum(v not in evidence.observed and v not in evidence.forced for v in span)
         notes += [f"the other {free:,}:"] * bool(free)

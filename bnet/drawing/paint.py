@@ -6,21 +6,26 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection, PolyCollection
+from matplotlib.colors import to_hex, to_rgba
+from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
 from bnet.drawing import canvas
 from bnet.drawing.canvas import Label, Style
-from bnet.drawing.cards import Card, Mark
+from bnet.drawing.cards import Card, Curve, Mark
 from bnet.drawing.layout import Point, Route
-from bnet.text import percent
+from bnet.model.tables import Array
+from bnet.text import decimal, percent
 
 TITLE, NOTE, STATE, PRIOR = Style(11, bold=True), Style(8.5), Style(9.5), Style(8)
 _PAD = 8.0
 _GAP = 7.0
 _TRACK = 52.0  # the least length of a bar at 100%
+_PLOT = (130.0, 44.0)  # the least width of a curve, and its height
 _STACK = 3.5  # between the sheets of a plate
 
 
@@ -67,6 +72,10 @@ class Painter:
     def bar(self, x: float, top: float, length: float, height: float, colour: str) -> None:
         corners = [(x, top), (x + length, top), (x + length, top - height), (x, top - height)]
         self._polygons.append((corners, colour))
+
+    def curve(self, xs: Array, ys: Array, base: float, colour: str, alpha: float) -> None:
+        outline = [(xs[0], base), *zip(xs, ys, strict=True), (xs[-1], base)]
+        self._polygons.append((outline, to_hex(to_rgba(colour, alpha), keep_alpha=True)))
 
     def box(self, x: float, top: float, wide: float, high: float, mark: Mark) -> None:
         plain = mark == "plain"
@@ -126,6 +135,7 @@ class Face:
         inside = max(
             canvas.width(self.title, TITLE), canvas.width(self.notes, NOTE), row * bool(card.bars)
         )
+        inside = max(inside, _PLOT[0] * bool(card.curve))
         self.stack = 2 * _STACK * card.plate
         self.width = inside + 2 * _PAD + self.stack
         self.height = (
@@ -133,6 +143,7 @@ class Face:
             + len(self.notes) * NOTE.leading
             + sum(len(lines) * STATE.leading + 2 for lines in self.labels)
             + 2 * bool(card.bars)
+            + (_PLOT[1] + 5 + PRIOR.leading) * bool(card.curve)
             + 12
             + self.stack
         )
@@ -147,6 +158,8 @@ class Face:
         top = painter.text(left + wide / 2, top, self.notes, NOTE, canvas.MUTED, "center") - 3
 
         right = left + wide - _PAD
+        if card.curve:
+            _paint_curve(painter, card.curve, left + _PAD, right, top, strong)
         start = left + _PAD + self.label_width + _GAP
         track = right - self.prior_width - self.reading_width - _GAP - start
         for row, (bar, lines) in enumerate(zip(card.bars, self.labels, strict=True)):
@@ -162,6 +175,43 @@ class Face:
             top = painter.text(left + _PAD, top, lines, STATE, canvas.INK) - 2
 
 
+def _paint_curve(
+    painter: Painter, curve: Curve, left: float, right: float, top: float, colour: str
+) -> None:
+    """The density, darker inside the credible interval, with the prior as a line."""
+    edges, base = curve.edges, top - _PLOT[1]
+    tallest = max(curve.heights.max(), 0 if curve.prior is None else curve.prior.max())
+    # A few bins are steps. Many are a curve through their midpoints.
+    steps = len(curve.heights) < 40
+    places = (
+        np.repeat(edges, 2)[1:-1]
+        if steps
+        else np.r_[edges[0], (edges[1:] + edges[:-1]) / 2, edges[-1]]
+    )
+
+    def ys(heights: Array) -> Array:
+        return np.asarray(
+            base + _PLOT[1] / tallest * (heights.repeat(2) if steps else np.pad(heights, 1, "edge"))
+        )
+
+    xs = np.asarray(np.interp(places, edges[[0, -1]], [left, right]))
+    painter.curve(xs, ys(curve.heights), base, colour, 0.35)
+    painter.curve(
+        xs.clip(*np.interp(curve.interval, edges[[0, -1]], [left, right])),
+        ys(curve.heights),
+        base,
+        colour,
+        0.9,
+    )
+    if curve.prior is not None:
+        painter.ax.add_artist(
+            Line2D(xs, ys(curve.prior), color=canvas.GREY, lw=1.6 * painter.scale, zorder=4)
+        )
+    painter.bar(left, base, right - left, 0.6, canvas.MUTED)
+    for x, edge, align in ((left, edges[0], "left"), (right, edges[-1], "right")):
+        painter.text(x, base - 2, [decimal(edge, 5)], PRIOR, canvas.MUTED, align)
+
+
 def _length(value: float, track: float) -> float:
     """Anything that can happen gets a sliver."""
     return max(value * track, 0.6) if value else 0.0
@@ -175,7 +225,8 @@ class Legend:
         self.items: list[
             tuple[str, Mark | None, float]
         ] = []  # a text, and a card or a bar's height
-        if any(bar.prior is not None for card in cards for bar in card.bars):
+        shown = [part for card in cards for part in (card.curve, *card.bars) if part]
+        if any(part.prior is not None for part in shown):
             self.items += [("posterior", None, 6.5), ("prior", None, 2.2)]
         self.items += [(COLOURS[m].meaning, m, 9) for m in COLOURS if m in marks and m != "plain"]
         self.width = sum(map(self._step, self.items))

@@ -51,6 +51,11 @@ class Backward:
         scope = name + self.tape.goal.keep
         return self.tape.arrange(self.tape.combine([slot, *self.adjoint(slot)], scope), scope)
 
+    def slope(self, slot: int) -> int:
+        """The slot of a factor's adjoint, with that factor's axes and then any that are kept."""
+        scope = "".join(dict.fromkeys(self.tape.scopes[slot] + self.tape.goal.keep))
+        return self.tape.arrange(self.adjoint(slot)[0], scope)
+
     def _others(self, slot: int) -> list[int]:
         user = self._user[slot]
         inputs, _ = self.tape.steps[user - self.tape.factors]

@@ -19,7 +19,7 @@ from bnet.inference.numbers import FLOATS, FRACTIONS, LOGS, Numbers
 from bnet.inference.program import Program, Question
 from bnet.inference.run import Inputs, certainty, run
 from bnet.model.evidence import Evidence
-from bnet.model.nodes import Model
+from bnet.model.nodes import Decision, Model
 from bnet.model.tables import Array
 
 # No factor, product or adjoint is above 1, so an underflow anywhere costs an answer at most
@@ -49,7 +49,7 @@ class Engine:
     def inputs(self, evidence: Evidence) -> Inputs:
         sizes, helpers = self.graph.states, self.graph.helpers
         weights = {
-            variable: np.array(weights) / max(weights)
+            variable: np.array(weights) / (max(weights) or 1)
             for variable, weights in evidence.weights.items()
             if sizes[variable] > 1
         }
@@ -197,6 +197,13 @@ class Engine:
                 wanted -= each
                 yield question._replace(each=tuple(sorted(each)))
 
+    def expected_utility(
+        self, decision: Decision, evidence: Evidence, exact: bool = False
+    ) -> Array:
+        parents = [evidence.model.copies[parent][0] for parent in decision.parents]
+        utility = decision.utility if exact else decision.utility.astype(float)
+        return np.asarray(utility @ self.posterior(parents, evidence, exact))
+
     def log_probability(self, evidence: Evidence) -> float:
         value, numbers = self._total(evidence, exact=False)
         return log_scale(evidence) + (value if numbers is LOGS else math.log(value))
@@ -246,4 +253,4 @@ class Engine:
 
 def log_scale(evidence: Evidence) -> float:
     """The logarithm of what `inputs` divided the likelihoods by."""
-    return sum(math.log(max(weights)) for weights in evidence.weights.values())
+    return sum(math.log(max(weights) or 1) for weights in evidence.weights.values())

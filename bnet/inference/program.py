@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from typing import NamedTuple
 
 from bnet.inference import budget, plan
@@ -28,6 +29,7 @@ class Question(NamedTuple):
     joint: tuple[int, ...] = ()  # the first output is P(these, evidence)
     each: tuple[int, ...] = ()  # then P(variable, the joint ones, evidence) for each of these
     best: tuple[int, ...] = ()  # maximised out. The outputs end with what a traceback needs.
+    slopes: bool = False  # then the derivative of the first output by each table
     columns: tuple[int, ...] | None = None  # observed in each of many rows
     gappy: tuple[int, ...] = ()  # observed in some of the rows
     scaled: bool = True  # whether the outputs may all be off by one positive factor
@@ -78,7 +80,9 @@ class Program:
             self._finish(self.tape.resized({name: 1}))
 
     def _forward(self, graph: Graph) -> Tape:
-        observed, weighted, cut, joint, each, best, columns, gappy, scaled, _ = self.question
+        observed, weighted, cut, joint, each, best, slopes, columns, gappy, scaled, _ = (
+            self.question
+        )
         # Barren variables, with nothing asked or known at or below them, sum to 1 and are left out.
         asked = [*joint, *each, *best]
         variables = graph.ancestors([*asked, *observed, *weighted, *(columns or ()), *gappy], cut)
@@ -96,12 +100,17 @@ class Program:
         keep, contractions, extra = graph.scope(joint), graph.contractions, []
         if columns is not None:
             keep, contractions = keep + ROW, Contractions({**graph.sizes, ROW: _PLANNED_ROWS})
-            extra = [*(symbol(variable) + ROW for variable in gappy), ROW]
+            extra = [symbol(variable) + ROW for variable in gappy]
 
         def planned() -> Tape:
-            goal = Goal([*factors.values(), *extra], keep, graph.scope(best))
+            # Factors of ones give the answer its row axis, and each derivative all its axes.
+            self.ones = [ROW] if columns is not None else [keep] if slopes else []
+            if slopes:
+                uses = Counter("".join([*factors.values(), *extra, *self.ones]))
+                self.ones += [name for name, count in uses.items() if count == 1]
+            goal = Goal([*factors.values(), *extra, *self.ones], keep, graph.scope(best))
             # The backward pass, logarithms and further chunks all make a good order worth more.
-            runs = 10 if each or best or columns is not None else 1
+            runs = 10 if each or slopes or best or columns is not None else 1
             return plan.choose_order(goal, contractions, graph.standing, runs)
 
         tape = planned()
@@ -128,6 +137,9 @@ class Program:
             names = sorted(wanted, key=backward.holder, reverse=True)
             slots = {name: backward.marginal(name) for name in names}
             self.outputs += [slots[name] for name in wanted]
+        if self.question.slopes and tape.cost < math.inf:
+            backward = Backward(tape)
+            self.outputs += [backward.slope(slot) for slot in range(len(self.variables))]
         if self.question.best:
             steps = tape.steps[tape.first_max - tape.factors :]
             self.outputs += [slot for inputs, _ in steps for slot in inputs]

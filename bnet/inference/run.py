@@ -35,7 +35,7 @@ class Inputs(NamedTuple):
 def run(program: Program, graph: Graph, inputs: Inputs, numbers: Numbers) -> list[Array]:
     """The program's outputs, added up over its slices."""
     plain = numbers is FLOATS and not (inputs.weights or inputs.forced or inputs.rows)
-    if plain and program.touched and not (program.releases or program.sliced):
+    if plain and program.touched and not program.ones and not (program.releases or program.sliced):
         if program.shortcut is None and program.used:
             tables = list(map(graph.arrays(FLOATS).__getitem__, program.variables))
             program.shortcut = Shortcut(
@@ -119,12 +119,12 @@ def factors(program: Program, graph: Graph, inputs: Inputs, numbers: Numbers) ->
         if indexed:
             table = _by_row(table, [indexed.get(axis) for axis in axes if axis not in states])
         values[slot] = table
-    if columns is not None:
-        for variable in program.question.gappy:
-            code = codes[variable]
-            allowed = (np.arange(graph.states[variable])[:, None] == code) | (code == BLANK)
-            values.append(numbers.convert(allowed))
-        values.append(numbers.convert(np.ones(rows)))
+    for variable in program.question.gappy:
+        code = codes[variable]
+        allowed = (np.arange(graph.states[variable])[:, None] == code) | (code == BLANK)
+        values.append(numbers.convert(allowed))
+    for scope in program.ones:
+        values.append(numbers.convert(np.ones([graph.sizes.get(name, rows) for name in scope])))
     return values or [numbers.convert(np.array(Fraction(1)))]
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from bnet import limits
 from bnet.errors import mistake
+from bnet.model.bins import Bins
 from bnet.model.nodes import Node
 from bnet.model.noisy import NoisyMax
 from bnet.model.ordering import dependency_order
@@ -35,6 +36,7 @@ class Draft:
     noisy: bool = False  # whether that will be a NoisyMax, which takes far less room
     weakest: int = 0  # its state that means no effect: the first, or -1 for the last
     repeat: int | None = None
+    bins: Bins | None = None
     label: str = ""
     state_labels: Sequence[str] = ()
     description: str = ""
@@ -84,6 +86,7 @@ def assemble(drafts: Iterable[Draft], problems: Problems) -> dict[str, Node]:
                 _note(draft.description, draft.name),
                 _note(draft.label, draft.name),
                 labels if any(labels) else (),
+                draft.bins,
             )
     return {nodes[name].name: nodes[name] for name in by_name if name in nodes}
 

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import numbers
+import operator
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
+from numbers import Number
 from typing import Any
 
 from bnet.errors import ImpossibleEvidence, MissingCopy, QueryError
-from bnet.model.assemble import copy_of
 from bnet.model.expressions import Expression, ExpressionError
+from bnet.model.lookup import find_node, find_state, find_variable, is_several
 from bnet.model.nodes import Model, Node
 from bnet.text import counted, decimal, listing, printable, quote, shorten
 
 Given = Mapping[Any, Any] | None
 Weights = tuple[Fraction, ...]
 
+_NO, _YES = Fraction(0), Fraction(1)
 SMALLEST = 1e-300  # likelihood, and its inverse the largest
 
 
@@ -39,11 +41,22 @@ class Evidence:
         weights = {v: self.weights[v] for v in findings if v in self.weights}
         return Evidence(self.model, observed, weights, self.forced)
 
+    def as_weights(self, variable: int) -> Weights:
+        """A finding as a weight for each state."""
+        if variable not in self.observed:
+            return self.weights[variable]
+        sure = [_NO] * len(self.model.owners[variable].states)
+        sure[self.observed[variable]] = _YES
+        return times(sure, self.weights.get(variable))
+
     def value(self, variable: int) -> str | list[str] | dict[str, float]:
         """A finding as a user would give it: a state, some states, or likelihoods."""
         states = self.model.owners[variable].states
         if variable in self.observed:
             return states[self.observed[variable]]
+        bins = self.model.owners[variable].bins
+        if bins and (interval := bins.spell(self.weights[variable])):
+            return interval
         weights = dict(zip(states, self.weights[variable], strict=True))
         if set(weights.values()) <= {0, 1}:
             return [state for state, weight in weights.items() if weight]
@@ -77,9 +90,16 @@ class Evidence:
 
 
 def resolve(
-    model: Model, evidence: Given = None, likelihood: Given = None, do: Given = None
+    model: Model,
+    evidence: Given = None,
+    likelihood: Given = None,
+    do: Given = None,
+    after: Mapping[str, int] | None = None,
 ) -> Evidence:
-    """Check every name and value, and number them."""
+    """Check every name and value, and number them.
+
+    With `after`, evidence on a repeated node goes on after so many copies, and may be one state.
+    """
     if type(evidence) is dict and likelihood is None and do is None:
         try:  # the usual case, each variable in one state and spelled exactly, at full speed
             numbered, owners = model.names.exact, model.owners
@@ -91,77 +111,27 @@ def resolve(
         except (LookupError, TypeError):
             pass
     result = Evidence(model)
-    for variable, states in _assignments(model, evidence, "evidence").items():
-        if len(states) == 1:
-            result.observed[variable] = states[0]
+    for variable, given in _assignments(model, evidence, "evidence", after).items():
+        if isinstance(given, int):
+            result.observed[variable] = given
         else:
-            chosen, size = set(states), len(model.owners[variable].states)
-            result.weights[variable] = tuple(Fraction(state in chosen) for state in range(size))
-    for variable, states in _assignments(model, do, "do").items():
-        if len(states) != 1:
+            result.weights[variable] = given
+    for variable, given in _assignments(model, do, "do", None).items():
+        if not isinstance(given, int):
             raise QueryError(
                 f"do sets {quote(model.variables[variable])} to one state, not several"
             )
-        result.forced[variable] = states[0]
-    for name, given in _items(likelihood, "likelihood"):
+        result.forced[variable] = given
+    for name, numbers in _items(likelihood, "likelihood"):
         variable = find_variable(model, name)
-        weights = _likelihoods(model, variable, given)
-        earlier = result.weights.get(variable, (Fraction(1),) * len(weights))
-        result.weights[variable] = tuple(a * b for a, b in zip(weights, earlier, strict=True))
+        result.weights[variable] = times(
+            _likelihoods(model, variable, numbers), result.weights.get(variable)
+        )
     return result
 
 
-def find_variable(model: Model, name: object) -> int:
-    """The number of one variable. A repeated node's own name is not one."""
-    found = _find(model, name)
-    if isinstance(found, Node):
-        span = model.copies[found.name]
-        raise QueryError(
-            f"{quote(found.name)} is a repeated node: name one copy, from "
-            f"{quote(model.variables[span[0]])} to {quote(model.variables[span[-1]])}"
-        )
-    return found
-
-
-def find_variables(model: Model, names: object) -> list[int]:
-    """The numbers of one or more variables. A repeated node stands for all its copies."""
-    variables: list[int] = []
-    for name in names if is_several(names) else [names]:  # type: ignore[attr-defined]
-        found = _find(model, name)
-        variables.extend(model.copies[found.name] if isinstance(found, Node) else [found])
-    return variables
-
-
-def find_targets(model: Model, names: Iterable[object]) -> tuple[int, ...]:
-    targets = tuple([find_variable(model, name) for name in names])
-    if not targets:
-        raise QueryError("name at least one variable to ask about")
-    if len(set(targets)) < len(targets):
-        raise QueryError(
-            f"a target is named twice in {listing([model.variables[v] for v in targets])}"
-        )
-    return targets
-
-
-def find_state(model: Model, variable: int, value: object) -> int:
-    return model.owners[variable].state_names.find(value, "state", model.variables[variable])
-
-
-def is_several(value: object) -> bool:
-    return not isinstance(value, str) and isinstance(value, Iterable)
-
-
-def _find(model: Model, name: object) -> int | Node:
-    """A variable's number, or a repeated node."""
-    try:
-        found = model.names.find(name, "variable")
-    except QueryError:
-        stem, copy = copy_of(str(name))
-        if copy and stem in model.nodes and (repeat := model.nodes[stem].repeat):
-            copies = counted(repeat, "copy", "copies")
-            raise MissingCopy(f"there is no {quote(name)}: {quote(stem)} has {copies}") from None
-        raise
-    return found if found < len(model.variables) else model.nodes[model.names.names[found]]
+def times(weights: Sequence[Fraction], others: Weights | None) -> Weights:
+    return tuple(weights if others is None else map(operator.mul, weights, others))
 
 
 def _items(given: Any, what: str) -> Iterable[tuple[Any, Any]]:
@@ -172,12 +142,22 @@ def _items(given: Any, what: str) -> Iterable[tuple[Any, Any]]:
     return given.items()  # type: ignore[no-any-return]
 
 
-def _assignments(model: Model, given: Given, what: str) -> dict[int, list[int]]:
-    """The states that each variable may be in."""
-    result: dict[int, list[int]] = {}
+def _assignments(
+    model: Model, given: Given, what: str, after: Mapping[str, int] | None
+) -> dict[int, int | Weights]:
+    """Each variable's state or, if it may be in several, the share of each that it may be in."""
+    result: dict[int, int | Weights] = {}
     for name, value in _items(given, what):
-        found = _find(model, name)
-        each = _by_copy(model, found, value) if isinstance(found, Node) else [(found, value)]
+        found = find_node(model, name)
+        each: Iterable[tuple[int, Any]]
+        if not isinstance(found, Node):
+            each = [(found, value)]
+        elif after is None:
+            each = _by_copy(model, found, value, 0)
+        else:
+            each = _by_copy(
+                model, found, value if is_several(value) else [value], after[found.name]
+            )
         for variable, states in each:
             if variable in result:
                 raise QueryError(f"the {what} gives {quote(model.variables[variable])} twice")
@@ -185,9 +165,12 @@ def _assignments(model: Model, given: Given, what: str) -> dict[int, list[int]]:
     return result
 
 
-def _states(model: Model, variable: int, value: Any) -> list[int]:
+def _states(model: Model, variable: int, value: Any) -> int | Weights:
+    node = model.owners[variable]
+    if node.bins and (shares := node.bins.interval(value, model.variables[variable])):
+        return shares
     if isinstance(value, str) or not (is_several(value) or value is None):
-        return [find_state(model, variable, value)]
+        return find_state(model, variable, value)
     name = quote(model.variables[variable])
     if isinstance(value, Mapping):
         raise QueryError(
@@ -199,10 +182,13 @@ def _states(model: Model, variable: int, value: Any) -> list[int]:
     )
     if not states:
         raise QueryError(f"no state is given for {name}: name one, or leave the variable out")
-    return states
+    chosen = set(states)
+    return (
+        tuple(Fraction(i in chosen) for i in range(len(node.states))) if states[1:] else states[0]
+    )
 
 
-def _by_copy(model: Model, node: Node, value: Any) -> Iterator[tuple[int, Any]]:
+def _by_copy(model: Model, node: Node, value: Any, start: int) -> Iterator[tuple[int, Any]]:
     """Spread observations over a repeated node's copies, from the first."""
     name, copies = quote(node.name), model.copies[node.name]
     if isinstance(value, Mapping):
@@ -220,13 +206,12 @@ def _by_copy(model: Model, node: Node, value: Any) -> Iterator[tuple[int, Any]]:
             f"{name} is repeated, so it takes a list with one observation per copy, such as "
             f"[{state}], or counts, such as {{{state}: {len(copies)}}}"
         )
-    total = sum(count for _, count in runs)
+    total = start + sum(count for _, count in runs)
     if total > len(copies):
         raise MissingCopy(
             f"{name} has {counted(len(copies), 'copy', 'copies')}, too few for "
             f"{decimal(Fraction(total), 15)} observations: raise its repeat"
         )
-    start = 0
     for state, count in runs:
         if state is not None:
             yield from ((variable, state) for variable in copies[start : start + count])
@@ -262,7 +247,7 @@ def _likelihoods(model: Model, variable: int, given: Any) -> list[Fraction]:
 
 
 def _number(model: Model, value: object, what: str) -> Fraction:
-    if isinstance(value, bool) or not isinstance(value, str | numbers.Number):
+    if isinstance(value, bool) or not isinstance(value, str | Number):
         raise QueryError(f"{what} must be a number, and is {quote(value)}")
     try:
         return Expression(str(value)).evaluate(model.params)

@@ -28,7 +28,7 @@ class Operation(NamedTuple):
 Term = Fraction | str | Operation  # a number, a name, or what to do with the terms before
 
 _NUMBER = r"(?P<digits>[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE](?P<power>[+-]?[0-9]+))?\s*(?P<percent>%)?"
-_TOKEN = re.compile(rf"\s*(?:{_NUMBER}|(?P<name>[^\W\d]\w*|`[^`]+`)|(?P<sign>\*\*|\S))")
+_TOKEN = re.compile(rf"\s*(?:{_NUMBER}|(?P<name>[^\W\d]\w*|`[^`]+`)|(?P<sign>\*\*|[<>=!]=|\S))")
 _DECIMAL_COMMA = re.compile(r"\s*-?[0-9]+,[0-9]+\s*%?\s*")
 _LARGEST = 10**limits.NUMBER_DIGITS
 _TOO_MANY_DIGITS = f"needs more than the limit of {limits.NUMBER_DIGITS:,} digits"
@@ -43,16 +43,39 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
     return base**exponent.numerator
 
 
+def _counted(test: Callable[[Fraction, Fraction], bool]) -> Callable[..., Fraction]:
+    no, yes = Fraction(0), Fraction(1)
+    return lambda a, b: yes if test(a, b) else no
+
+
+_TESTS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+_COMPARISON, _NEGATION = 1, 4
 # Each binary operator, and how tightly it binds.
 _BINARY: dict[str, tuple[int, Callable[..., Fraction]]] = {
-    "+": (1, operator.add),
-    "-": (1, operator.sub),
-    "*": (2, operator.mul),
-    "/": (2, operator.truediv),
-    "^": (4, _power),
-    "**": (4, _power),
+    **{sign: (_COMPARISON, _counted(test)) for sign, test in _TESTS.items()},
+    "+": (2, operator.add),
+    "-": (2, operator.sub),
+    "*": (3, operator.mul),
+    "/": (3, operator.truediv),
+    "^": (5, _power),
+    "**": (5, _power),
 }
-_NEGATION = 3
+_FUNCTIONS = {
+    "abs": Operation(abs, 1),
+    "min": Operation(min, 2),
+    "max": Operation(max, 2),
+    # These have no exact value, and are as close as a float.
+    "exp": Operation(lambda x: Fraction(math.exp(x)), 1),
+    "log": Operation(lambda x: Fraction(math.log(x)), 1),
+    "sqrt": Operation(lambda x: Fraction(math.sqrt(x)), 1),
+}
 
 
 class Expression:
@@ -69,10 +92,10 @@ class Expression:
     def evaluate(self, params: Mapping[str, Fraction]) -> Fraction:
         stack: list[Fraction] = []
         for term in self.terms:
-            if isinstance(term, Operation):
+            if type(term) is Operation:
                 stack[-term.arity :] = [self._apply(term, *stack[-term.arity :])]
-            elif isinstance(term, Fraction):
-                stack.append(term)
+            elif not isinstance(term, str):
+                stack.append(term)  # type: ignore[arg-type]
             elif term in params:
                 stack.append(params[term])
             elif term.lower() in ("nan", "inf", "infinity"):
@@ -136,6 +159,8 @@ class _Parser:
             else:
                 self._expression(tightness, depth)
             self.terms.append(Operation(function, 2))
+            if tightness == _COMPARISON and self._peek() in _TESTS:
+                raise ExpressionError("chains two comparisons: write (a < b) * (b < c)")
 
     def _operand(self, depth: int) -> None:
         if not self.tokens:
@@ -143,6 +168,8 @@ class _Parser:
         token = self.tokens.pop()
         if token["digits"]:
             self.terms.append(_literal(token))
+        elif token["name"] and self._peek() == "(":
+            self._call(token["name"], depth)
         elif token["name"]:
             self.terms.append(token["name"].strip("`"))
         elif token["sign"] in ("+", "-"):
@@ -156,6 +183,18 @@ class _Parser:
             self.tokens.pop()
         else:
             raise self._unexpected(token)
+
+    def _call(self, name: str, depth: int) -> None:
+        if name not in _FUNCTIONS:
+            raise ExpressionError(f"is not a number: {unknown('function', name, _FUNCTIONS)}")
+        operation = _FUNCTIONS[name]
+        self.tokens.pop()
+        for mark in [","] * (operation.arity - 1) + [")"]:
+            self._expression(0, depth + 1)
+            if self._peek() != mark:
+                raise ExpressionError(f"is not a number: {name} is missing a '{mark}'")
+            self.tokens.pop()
+        self.terms.append(operation)
 
     @staticmethod
     def _unexpected(token: re.Match[str]) -> ExpressionError:

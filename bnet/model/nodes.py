@@ -11,9 +11,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from bnet.model.bins import Bins
 from bnet.model.names import Names
 from bnet.model.noisy import NoisyMax
-from bnet.model.tables import Table
+from bnet.model.tables import Array, Table
 from bnet.text import quote
 
 
@@ -27,6 +28,7 @@ class Node:
     description: str = ""
     label: str = ""  # to show in place of the name
     state_labels: tuple[str, ...] = ()  # empty where a state has none
+    bins: Bins | None = None  # of a numeric node
 
     @property
     def title(self) -> str:
@@ -42,11 +44,20 @@ class Node:
 
     @cached_property
     def state_names(self) -> Names:
-        return Names(self.states)
+        return self.bins or Names(self.states)
 
 
 def variable_names(name: str, repeat: int | None) -> list[str]:
     return [name] if repeat is None else [f"{name}_{copy}" for copy in range(1, repeat + 1)]
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    name: str
+    parents: tuple[str, ...]  # nodes that are not repeated
+    options: tuple[str, ...]
+    utility: Array  # fractions: a row per option, a column per combination of the parents' states
+    description: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,7 @@ class SavedQuery:
     params: Mapping[str, str]  # in force for this question alone
     expect: Mapping[tuple[str, ...], str]  # expressions, by a state of each target
     tolerance: Fraction
+    decision: str | None = None  # in place of targets; `expect` is then by option
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +83,7 @@ class Model:
     description: str = ""
     params: Mapping[str, Fraction] = field(default_factory=dict)
     queries: tuple[SavedQuery, ...] = ()
+    decisions: Mapping[str, Decision] = field(default_factory=dict)
     document: object = None  # the YAML as typed, to rebuild with other params
     file: str | None = None
 

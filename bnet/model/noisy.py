@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -45,6 +46,26 @@ class NoisyMax:
             for index, cause in enumerate(self.causes)
         ]
         return [derived_table(rows) for rows in links] or [self.leak]
+
+    def slopes(self, by_link: Mapping[Table, Array]) -> dict[Table, Array]:
+        """Derivatives by the leak and by each cause's rows, from those by the chain's tables."""
+        size = self.leak.entries
+        states = np.arange(size)
+        stronger = (np.minimum if self.descending else np.maximum).outer(states, states)
+        result = {}
+        for index, (link, cause) in enumerate(zip(self.chain, self.causes, strict=False)):
+            if link in by_link:
+                before = np.eye(size) if index else self.leak.values
+                # By the row before, the cause's state, and the two effects that are compared.
+                slope = by_link[link].reshape(len(before), -1, size)
+                result[cause] = np.stack(
+                    [np.einsum("bi,bxi->x", before, slope[..., row]) for row in stronger], 1
+                )
+                if not index:
+                    result[self.leak] = np.einsum("xij,xj->i", slope[0][:, stronger], cause.values)[
+                        None
+                    ]
+        return result
 
     def expand(self, name: str) -> Table:
         """The full table, for those who must have one."""

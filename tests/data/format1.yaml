@@ -70,7 +70,38 @@ nodes:
         Mud:
           deep: {yes: 30%}
 
+  Depth:
+    range: {from: 0, to: 2, bins: 4}
+    density: 2 - Depth
+
+  Age:
+    range:
+      edges: [0, 18, 65, 120]
+    table: [20%, 60%, 20%]
+
+  Flood:
+    states: [yes, no]
+    parents: [Depth]
+    formula: {yes: "min(Depth, 1) * (Depth > 1/2)"}
+
+decisions:
+  Boots:
+    description: Wear them or not
+    parents: [Rain, Depth]
+    utility:  # by Rain, then Depth
+      wear: -1
+      skip: {yes: -6 * Depth, no: 0}
+
 queries:
+  Numeric:
+    target: Flood
+    evidence: {Depth: 0.5..1.5, Age: 30}
+    expect: {yes: 27/32}
+
+  Decision:
+    decision: Boots
+    expect: {wear: -1, skip: -1.2 * 11/16}
+
   Nested:
     target: Wet
     expect: {yes: 0.18 + 0.8/3}

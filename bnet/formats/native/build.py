@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from bnet.errors import mistake
+from bnet.formats.native.decisions import read_decision
 from bnet.formats.native.document import Map, Text, Value, as_map, as_text, fields, from_python
 from bnet.formats.native.nodes import NodeReader
 from bnet.formats.native.params import Params
@@ -17,7 +18,7 @@ from bnet.model.problems import Problems
 from bnet.text import quote, unknown
 
 VERSION = 1
-KEYS = ("bnet", "name", "description", "params", "nodes", "queries")
+KEYS = ("bnet", "name", "description", "params", "nodes", "decisions", "queries")
 
 Overrides = Mapping[str, object] | None
 
@@ -36,7 +37,7 @@ def build(value: Value, overrides: Overrides = None, problems: Problems | None =
     if overrides:
         document = _override(document, overrides)
 
-    sections = {key: Map() for key in ("params", "nodes", "queries")}
+    sections = {key: Map() for key in ("params", "nodes", "decisions", "queries")}
     texts = dict.fromkeys(("name", "description"), "")
     for key, part in document.items():
         with problems.catch(key.line):
@@ -50,15 +51,21 @@ def build(value: Value, overrides: Overrides = None, problems: Problems | None =
 
     params = Params(sections["params"], problems)
     reader = NodeReader(params, problems)
-    nodes = assemble([reader.draft(*entry) for entry in sections["nodes"].items()], problems)
-    model = Model(nodes, texts["name"], texts["description"], params.values, document=document)
+    drafts = {str(name): reader.draft(name, node) for name, node in sections["nodes"].items()}
+    nodes, decisions = assemble(drafts.values(), problems), {}
+    for name, definition in sections["decisions"].items():
+        with problems.catch(name.line, prefix=f"decision {quote(name)}: "):
+            decisions[str(name)] = read_decision(name, definition, drafts, params, problems)
+    model = Model(
+        nodes, texts["name"], texts["description"], params.values, (), decisions, document
+    )
 
     queries = []
     for name, definition in sections["queries"].items():
         with problems.catch(name.line, prefix=f"query {quote(name)}: "):
             queries.append(read_query(name, definition, params, problems))
             # Against a model that has lost its unsound nodes, their names would look misspelt.
-            if len(nodes) == len(sections["nodes"]):
+            if len(nodes) + len(decisions) == len(drafts) + len(sections["decisions"]):
                 check_query(model, queries[-1], as_map(definition, "a query"), problems)
     problems.raise_any()
     return replace(model, queries=tuple(queries))

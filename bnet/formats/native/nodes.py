@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from bnet.errors import mistake
-from bnet.formats.native.document import Map, Text, Value, as_map, as_names, as_text, fields
+from bnet.formats.native.document import Map, Text, Value, as_map, as_names, as_text, fields, text
 from bnet.formats.native.noisy import NoisyReader
+from bnet.formats.native.numeric import density_table, formula_table, read_range
 from bnet.formats.native.overall import solve_row
 from bnet.formats.native.params import Params
 from bnet.formats.native.tables import Leaf, Row, first_rows, read_row, read_rows, unnest
@@ -17,18 +18,19 @@ from bnet.model.assemble import Draft
 from bnet.model.nodes import Node
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, make_table
-from bnet.text import nearest, unknown
+from bnet.text import listing, nearest, unknown
 
+_DISTRIBUTIONS = ("table", "noisy_max", "density", "formula")
 KEYS = (
     "label",
     "description",
     "states",
+    "range",
     "state_labels",
     "parents",
     "repeat",
-    "table",
     "overall",
-    "noisy_max",
+    *_DISTRIBUTIONS,
 )
 
 
@@ -48,18 +50,35 @@ class NodeReader:
             # A misspelt key is the one mistake: what it would have given is not missing as well.
             if any(key not in KEYS and nearest(key, KEYS) for key in given):
                 raise AlreadyReported
-            draft.states = _states(given, len(draft.parents))
+            if "range" in given and "states" not in given:
+                draft.bins = read_range(given["range"], name, self.params, self.problems)
+            draft.states = draft.bins.names if draft.bins else _states(given, len(draft.parents))
             draft.state_labels = _state_labels(given.get("state_labels", Map()), draft.states)
             if "repeat" in given:
                 draft.repeat = self.params.count(given["repeat"], "'repeat'")
-            if "noisy_max" in given:
-                if given.keys() & {"parents", "table", "overall"}:
-                    raise mistake("'noisy_max' takes the place of 'parents', 'table' and 'overall'")
-                draft.table = NoisyReader(draft, given["noisy_max"], self.params, self.problems)
-            elif "table" in given:
-                draft.table = partial(self._table, draft, given)
+            self._choose_table(draft, given)
             draft.broken = False
         return draft
+
+    def _choose_table(self, draft: Draft, given: Mapping[str, Value]) -> None:
+        if len(kinds := [key for key in _DISTRIBUTIONS if key in given]) > 1:
+            raise mistake(f"a node takes only one of {listing(kinds)}")
+        if "overall" in given and "table" not in given:
+            raise mistake("'overall' goes with a 'table'", given["overall"].line)
+        if "table" in given:
+            draft.table = partial(self._table, draft, given)
+        elif "noisy_max" in given:
+            if "parents" in given:
+                raise mistake("'noisy_max' takes the place of 'parents' and 'table'")
+            draft.table = NoisyReader(draft, given["noisy_max"], self.params, self.problems)
+        elif "formula" in given:
+            draft.table = partial(formula_table, draft, given["formula"], self.params)
+        elif draft.bins and ("density" in given or not draft.parents):
+            draft.table = partial(
+                density_table, draft, given.get("density", text("1")), self.params
+            )
+        elif "density" in given:
+            raise mistake("'density' goes with a 'range'", given["density"].line)
 
     def _table(
         self,
@@ -108,12 +127,16 @@ def _state_labels(section: Value, states: Sequence[str]) -> list[str]:
 
 
 def _states(given: Mapping[str, Value], parents: int) -> Sequence[str]:
+    if "range" in given:
+        raise mistake("'range' takes the place of 'states'")
     if "states" in given:
         return as_names(given["states"], "'states'")
     if "noisy_max" in given:
         raise mistake("a noisy-MAX node needs 'states', from weakest to strongest")
     if "table" not in given:
-        raise mistake("the node has no table")
+        raise mistake(
+            "the node needs 'states'" if given.keys() & _DISTRIBUTIONS else "the node has no table"
+        )
     first = next(first_rows(given["table"], parents), None)
     if not isinstance(first, Map):
         raise mistake("give the node 'states', or name them all in its first row")

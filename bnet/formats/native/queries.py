@@ -7,14 +7,25 @@ from contextlib import contextmanager
 from fractions import Fraction
 
 from bnet.errors import MissingCopy, QueryError, mistake
-from bnet.formats.native.document import Map, Text, Value, as_map, as_names, fields, to_python
+from bnet.formats.native.document import (
+    Map,
+    Text,
+    Value,
+    as_map,
+    as_names,
+    as_text,
+    fields,
+    to_python,
+)
 from bnet.formats.native.params import Params
-from bnet.model.evidence import find_state, find_targets, resolve
+from bnet.model.evidence import resolve
+from bnet.model.lookup import query_axes
+from bnet.model.names import Names
 from bnet.model.nodes import Model, SavedQuery
 from bnet.model.problems import Problems
 from bnet.text import decimal, quote, unknown
 
-KEYS = ("target", "evidence", "likelihood", "do", "params", "expect", "tolerance")
+KEYS = ("target", "decision", "evidence", "likelihood", "do", "params", "expect", "tolerance")
 _TOLERANCE = Fraction(1, 10**6)
 
 
@@ -22,8 +33,9 @@ def read_query(name: Text, definition: Value, params: Params, problems: Problems
     given = fields(definition, f"query {quote(name)}", KEYS, problems)
     target = given.get("target", Map())
     targets = [target] if isinstance(target, Text) else as_names(target or Text(), "'target'")
-    if not any(targets):
-        raise mistake("the query needs a 'target'")
+    decision = str(as_text(given["decision"], "'decision'")) if "decision" in given else None
+    if any(targets) == (decision is not None):
+        raise mistake("the query needs either a 'target' or a 'decision'")
     evidence, likelihood, do, overrides = (
         as_map(given.get(key, Map()), quote(key))
         for key in ("evidence", "likelihood", "do", "params")
@@ -46,6 +58,7 @@ def read_query(name: Text, definition: Value, params: Params, problems: Problems
         to_python(overrides),
         expect,
         tolerance,
+        decision,
     )
 
 
@@ -54,7 +67,7 @@ def _expected(value: Value, depth: int, params: Params) -> Iterator[tuple[tuple[
     for state, part in as_map(value, "'expect', for each target in turn,").items():
         if depth > 1:
             yield from (((str(state), *rest), p) for rest, p in _expected(part, depth - 1, params))
-        elif 0 <= (number := params.number(part)) <= 1:
+        elif 0 <= (number := params.number(part)) <= 1 or not depth:  # a utility has no bounds
             yield (str(state),), str(part)
         else:
             raise mistake(f"'expect' must be a probability, and is {decimal(number)}", part.line)
@@ -72,13 +85,13 @@ def check_query(model: Model, query: SavedQuery, definition: Map, problems: Prob
         except QueryError as error:
             problems.add(f"query {quote(query.name)}: {error}", definition[Text(key)].line)
 
-    targets: Sequence[int] = ()
-    with at("target"):
-        targets = find_targets(model, query.targets)
+    axes: Sequence[tuple[str, Names]] = ()
+    with at("target" if query.decision is None else "decision"):
+        axes = query_axes(model, query)
     for key in ("evidence", "likelihood", "do"):
         with at(key):
             resolve(model, **{key: getattr(query, key)})
     for states in query.expect:
         with at("expect"):
-            for target, state in zip(targets, states, strict=False):
-                find_state(model, target, state)
+            for (owner, names), state in zip(axes, states, strict=False):
+                names.find(state, "state", owner)

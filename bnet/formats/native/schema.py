@@ -45,6 +45,19 @@ def schema() -> Schema:
         label=_about("A longer name, for pictures.", _TEXT),
         description=_about("Free text.", _TEXT),
         states=_about("The node's states, in order.", _NAMES),
+        range=_about(
+            "In place of states: a number, cut into bins.",
+            _record(
+                **{"from": _NUMBER},
+                to=_NUMBER,
+                bins=_NUMBER,
+                edges={"type": "array", "items": _NUMBER},
+            ),
+        ),
+        density=_about("A numeric node's density, as an expression in its own name.", _NUMBER),
+        formula=_about(
+            "In place of table: one row, of expressions in numeric parents.", _PROBABILITIES
+        ),
         state_labels=_about("Longer names for some states.", _each(_TEXT)),
         parents=_about("The nodes that this one depends on.", _NAMES),
         repeat=_about("Makes this many numbered copies.", {**_NUMBER, "minimum": 1}),
@@ -56,7 +69,16 @@ def schema() -> Schema:
         ),
         noisy_max=_about("In place of parents and table: causes that act on their own.", noisy_max),
     )
+    decision = _record(
+        description=_about("Free text.", _TEXT),
+        parents=_about("The nodes that the payoffs depend on.", _NAMES),
+        utility=_about(
+            "Each option's payoffs, nested by parent.",
+            _each({"type": ["string", "number", "object"]}),
+        ),
+    )
     query = _record(
+        decision=_about("In place of target: a decision, for its expected utilities.", _TEXT),
         target=_about("A variable, or a list for their joint distribution.", _NAMES),
         evidence=_about("Each observed variable, and its state.", _each({})),
         likelihood=_about(
@@ -79,6 +101,7 @@ def schema() -> Schema:
         nodes=_about(
             "The variables, in any order.", {**_each(node), "type": "object", "minProperties": 1}
         ),
+        decisions=_about("Payoff tables, by name.", _each(decision)),
         queries=_about("The model's own questions, by name.", _each(query)),
     )
     probabilities = {

@@ -1,0 +1,138 @@
+"""A numeric node's states: bins of a range. Within a bin, every value is equally likely."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bnet.errors import QueryError
+from bnet.model.expressions import Expression, ExpressionError
+from bnet.model.names import Names
+from bnet.model.tables import Array
+from bnet.text import decimal, quote
+
+_INTERVAL = re.compile(r"\s*(?:(?P<low>.*?)\.\.(?P<high>.*)|>=?(?P<above>.+)|<=?(?P<below>.+))")
+
+
+class Summary(NamedTuple):
+    mean: float
+    sd: float
+    lower: float  # of the central credible interval
+    median: float
+    upper: float
+
+
+class Bins(Names):
+    """Each bin holds its lower edge, and the last its upper edge too. Its name is like 18..65."""
+
+    def __init__(self, edges: Sequence[Fraction]) -> None:
+        self.edges = tuple(edges)
+        self.bounds = np.array(edges, dtype=float)
+        for digits in (7, 12, 17):
+            texts = [decimal(edge, digits) for edge in edges]
+            if len(set(texts)) == len(texts):
+                break
+        super().__init__([f"{low}..{high}" for low, high in pairwise(texts)])
+
+    @cached_property
+    def midpoints(self) -> list[Fraction]:
+        return [(low + high) / 2 for low, high in pairwise(self.edges)]
+
+    def select(self, values: Array) -> Array:
+        """The bin of each number, or -1 outside the range."""
+        found = np.searchsorted(self.bounds[:-1], values, side="right") - 1
+        return np.where(values <= self.bounds[-1], found, -1)
+
+    def candidates(self, value: object) -> list[int]:
+        number = _number(value)
+        if number is None:
+            return super().candidates(value)
+        return [index for index in self.select(np.array([float(number)])).tolist() if index >= 0]
+
+    def find(self, value: object, kind: str, owner: str | None = None) -> int:
+        for index in self.candidates(value):
+            return index
+        raise QueryError(f"{quote(owner)} takes {self._range}, and is given {quote(value)}")
+
+    @property
+    def _range(self) -> str:
+        return f"a number from {decimal(self.edges[0])} to {decimal(self.edges[-1])}"
+
+    def interval(self, value: Any, owner: str) -> tuple[Fraction, ...] | None:
+        """The share of each bin that lies in an interval, or None if the value is not one."""
+        ends: Sequence[Any]
+        if (
+            isinstance(value, str)
+            and value not in self.exact
+            and (found := _INTERVAL.fullmatch(value))
+        ):
+            ends = (found["low"] or found["above"], found["high"] or found["below"])
+        elif isinstance(value, Mapping) and value and value.keys() <= {"from", "to"}:
+            ends = (value.get("from"), value.get("to"))
+        elif hasattr(value, "left") and hasattr(value, "right"):  # a pandas Interval
+            ends = (value.left, value.right)
+        elif (
+            isinstance(value, list | tuple)
+            and len(value) == 2
+            and not any(map(self._is_name, value))
+        ):
+            if isinstance(value, list):
+                raise QueryError(
+                    f"two numbers for {quote(owner)} could be an interval or two bins: "
+                    f"for the interval, write {quote(f'{value[0]}..{value[1]}')}"
+                )
+            ends = value
+        else:
+            return None
+        low, high = (
+            edge if end is None or end in ("", math.inf, -math.inf) else _number(end)
+            for end, edge in zip(ends, (self.edges[0], self.edges[-1]), strict=True)
+        )
+        if low is None or high is None or max(low, self.edges[0]) >= min(high, self.edges[-1]):
+            raise QueryError(
+                f"{quote(value)} is not an interval in {quote(owner)}, which takes {self._range}"
+            )
+        return tuple(
+            max(min(b, high) - max(a, low), Fraction(0)) / (b - a) for a, b in pairwise(self.edges)
+        )
+
+    def spell(self, shares: Sequence[Fraction]) -> str | None:
+        """The interval that has these shares of the bins, if there is one."""
+        inside = [index for index, share in enumerate(shares) if share]
+        if len(inside) < 2 or max(shares) > 1 or set(shares[inside[0] + 1 : inside[-1]]) - {1}:
+            return None
+        (a, b), (c, d) = (self.edges[index : index + 2] for index in (inside[0], inside[-1]))
+        low, high = b - (b - a) * shares[inside[0]], c + (d - c) * shares[inside[-1]]
+        return f"{decimal(low)}..{decimal(high)}"
+
+    def _is_name(self, value: object) -> bool:
+        return isinstance(value, str) and value in self.exact
+
+    def summarise(self, probabilities: Array, level: float = 0.95) -> Summary:
+        weights, widths = probabilities.astype(float), np.diff(self.bounds)
+        middles = self.bounds[:-1] + widths / 2
+        mean = float(weights @ middles)
+        variance = weights @ ((middles - mean) ** 2 + widths**2 / 12)
+        below = np.concatenate([[0], weights.cumsum()])
+        shares = np.array([(1 - level) / 2, 0.5, (1 + level) / 2]) * below[-1]
+        bins = np.searchsorted(below, shares) - 1
+        points = self.bounds[bins] + widths[bins] * (shares - below[bins]) / weights[bins]
+        return Summary(mean, math.sqrt(variance), *points.tolist())
+
+
+def _number(value: object) -> Fraction | None:
+    if isinstance(value, bool) or not isinstance(value, str | numbers.Number):
+        return None
+    try:
+        number = Expression(str(value)).evaluate({})
+    except ExpressionError:
+        return None
+    return number if abs(number) < 1e308 else None

@@ -1,0 +1,79 @@
+"""From the names that a user gives to a model's variables, states and decisions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from bnet.errors import MissingCopy, QueryError
+from bnet.model.assemble import copy_of
+from bnet.model.names import Names
+from bnet.model.nodes import Decision, Model, Node, SavedQuery
+from bnet.text import counted, listing, quote
+
+
+def find_variable(model: Model, name: object) -> int:
+    """The number of one variable. A repeated node's own name is not one."""
+    found = find_node(model, name)
+    if isinstance(found, Node):
+        span = model.copies[found.name]
+        raise QueryError(
+            f"{quote(found.name)} is a repeated node: name one copy, from "
+            f"{quote(model.variables[span[0]])} to {quote(model.variables[span[-1]])}"
+        )
+    return found
+
+
+def find_variables(model: Model, names: object) -> list[int]:
+    """The numbers of one or more variables. A repeated node stands for all its copies."""
+    variables: list[int] = []
+    for name in names if is_several(names) else [names]:  # type: ignore[attr-defined]
+        found = find_node(model, name)
+        variables.extend(model.copies[found.name] if isinstance(found, Node) else [found])
+    return variables
+
+
+def find_targets(model: Model, names: Iterable[object]) -> tuple[int, ...]:
+    targets = tuple([find_variable(model, name) for name in names])
+    if not targets:
+        raise QueryError("name at least one variable to ask about")
+    if len(set(targets)) < len(targets):
+        raise QueryError(
+            f"a target is named twice in {listing([model.variables[v] for v in targets])}"
+        )
+    return targets
+
+
+def find_state(model: Model, variable: int, value: object) -> int:
+    return model.owners[variable].state_names.find(value, "state", model.variables[variable])
+
+
+def is_several(value: object) -> bool:
+    return not isinstance(value, str) and isinstance(value, Iterable)
+
+
+def find_node(model: Model, name: object) -> int | Node:
+    """A variable's number, or a repeated node."""
+    try:
+        found = model.names.find(name, "variable")
+    except QueryError:
+        stem, copy = copy_of(str(name))
+        if copy and stem in model.nodes and (repeat := model.nodes[stem].repeat):
+            copies = counted(repeat, "copy", "copies")
+            raise MissingCopy(f"there is no {quote(name)}: {quote(stem)} has {copies}") from None
+        raise
+    return found if found < len(model.variables) else model.nodes[model.names.names[found]]
+
+
+def find_decision(model: Model, name: object) -> Decision:
+    if not model.decisions:
+        raise QueryError(f"there is no decision {quote(name)}: the model has no 'decisions'")
+    return list(model.decisions.values())[Names(list(model.decisions)).find(name, "decision")]
+
+
+def query_axes(model: Model, query: SavedQuery) -> list[tuple[str, Names]]:
+    """What a saved query's answer is indexed by: each target's states, or a decision's options."""
+    if query.decision is not None:
+        decision = find_decision(model, query.decision)
+        return [(decision.name, Names(decision.options))]
+    targets = find_targets(model, query.targets)
+    return [(model.variables[target], model.owners[target].state_names) for target in targets]

@@ -1,0 +1,45 @@
+# A shop shows each of two page designs to 100 visitors. With design A, 12 of
+# them buy, and with B, 20. Is B better, or was it lucky?
+#
+# Each true rate has a Beta posterior, and the answer is the chance that a
+# draw from B's is above a draw from A's.
+bnet: 1
+name: An A/B test
+description: Which design sells more?
+
+params:
+  visitors: 100
+
+nodes:
+  RateA:
+    range: {from: 0, to: 1, bins: 100}
+
+  RateB:
+    range: {from: 0, to: 1, bins: 100}
+
+  VisitorA:
+    repeat: visitors
+    states: [buys, leaves]
+    parents: [RateA]
+    formula: {buys: RateA}
+
+  VisitorB:
+    repeat: visitors
+    states: [buys, leaves]
+    parents: [RateB]
+    formula: {buys: RateB}
+
+  Better:
+    states: [A, B]
+    parents: [RateA, RateB]
+    # When both rates fall in the same bin, either may be the higher.
+    formula: {B: (RateB > RateA) + (RateB == RateA) / 2}
+
+queries:
+  12 buyers against 20:
+    target: Better
+    evidence:
+      VisitorA: {buys: 12, leaves: 88}
+      VisitorB: {buys: 20, leaves: 80}
+    expect: {B: 0.9365}
+    tolerance: 0.005
