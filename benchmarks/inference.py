@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from peers import Agrum, Bnet, Findings, Pgmpy, bnlearn_path, forward_sample
+from peers import Agrum, Bnet, Findings, Pgmpy, bnlearn_path
 
 import bnet
 
@@ -47,9 +47,9 @@ class Case:
 
     def __init__(self, name: str) -> None:
         self.net = net = bnet.load(bnlearn_path(name))
-        self.pgmpy_order = "MinWeight" if name == "barley" else "greedy"  # greedy takes minutes
+        self.name = name
         self.random = random.Random(name)
-        self.samples = forward_sample(net, 10_000, np.random.default_rng(0))
+        self.samples = net.sample(10_000, seed=0).astype(str)
         parents = {parent for variable in net.variables for parent in net.parents(variable)}
         self.leaves = [variable for variable in net.variables if variable not in parents]
 
@@ -119,7 +119,8 @@ def _everyone(case: Case) -> list[Callable[[], Any]]:
         lambda: Bnet(case.net.with_limits()),
         lambda: Agrum(case.net, ALGORITHMS[0]),
         lambda: Agrum(case.net, ALGORITHMS[1]),
-        lambda: Pgmpy(case.net, case.pgmpy_order),
+        # On barley, some of pgmpy's queries take minutes or ask for 36 GiB.
+        *([] if case.name == "barley" else [lambda: Pgmpy(case.net)]),
     ]
 
 

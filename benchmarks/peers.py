@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib.util
-import itertools
 import logging
 import warnings
 from collections.abc import Mapping
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyagrum as gum
 
 import bnet
@@ -31,20 +29,6 @@ def bnlearn_path(name: str) -> Path:
     assert spec
     assert spec.origin
     return Path(spec.origin).parent / "utils" / "example_models" / f"{name}.bif.gz"
-
-
-def forward_sample(net: bnet.Network, rows: int, rng: np.random.Generator) -> pd.DataFrame:
-    codes: dict[str, Array] = {}
-    for name in itertools.cycle(net.variables):
-        if len(codes) == len(net.variables):
-            break
-        if name not in codes and all(parent in codes for parent in net.parents(name)):
-            row = np.zeros(rows, dtype=int)
-            for parent in net.parents(name):
-                row = row * len(net.states(parent)) + codes[parent]
-            bounds = net.table(name).to_numpy().cumsum(axis=1)[row]
-            codes[name] = (bounds[:, :-1] <= rng.random((rows, 1)) * bounds[:, -1:]).sum(axis=1)
-    return pd.DataFrame({name: np.array(net.states(name))[codes[name]] for name in net.variables})
 
 
 class Bnet:
@@ -105,11 +89,9 @@ class Agrum:
 class Pgmpy:
     name = "pgmpy VariableElimination"
 
-    def __init__(self, net: bnet.Network, order: str) -> None:
-        self.engine, self.order = VariableElimination(net.to_pgmpy()), order
+    def __init__(self, net: bnet.Network) -> None:
+        self.engine = VariableElimination(net.to_pgmpy())
 
     def query(self, target: str, findings: Findings) -> Array:
-        answer = self.engine.query(
-            [target], dict(findings), elimination_order=self.order, show_progress=False
-        )
+        answer = self.engine.query([target], dict(findings), show_progress=False)
         return np.asarray(answer.values)

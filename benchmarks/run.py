@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+import fitting
 import inference
 import scale
 from inference import Timing
@@ -90,6 +91,7 @@ def jobs_section(jobs: Iterable[Callable[[], scale.Rows]]) -> str:
 
 SECTIONS: dict[str, Callable[[], str]] = {
     "scale": lambda: jobs_section(scale.JOBS),
+    "fitting": lambda: jobs_section(fitting.JOBS),
     "inference": inference_section,
 }
 

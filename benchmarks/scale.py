@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pyagrum as gum
-from peers import bnlearn_path, forward_sample
+from peers import bnlearn_path
 
 import bnet
 
@@ -105,7 +105,7 @@ def witnesses() -> Rows:
 
 def million_rows() -> Rows:
     net, rng = bnet.load(bnlearn_path("alarm")), np.random.default_rng(0)
-    some = forward_sample(net, 10_000, rng)[net.variables[::2]].astype("category")
+    some = net.sample(10_000, seed=rng)[net.variables[::2]]
     frame = some.mask(rng.random(some.shape) < 0.2).iloc[rng.integers(10_000, size=10**6)]
     took = seconds(partial(net.predict, frame, "HYPOVOLEMIA"), 1)
     tracemalloc.start()

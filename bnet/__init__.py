@@ -1,20 +1,21 @@
 """Discrete Bayesian networks: define them in YAML, query exact posteriors, and draw them."""
 
 import importlib
-from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from bnet.errors import BnetError, ImpossibleEvidence, ModelError, QueryError, TooLarge
-from bnet.loading import example, examples, from_dict, from_pgmpy, load, loads
+from bnet.errors import BnetError, BnetWarning, ImpossibleEvidence, ModelError, QueryError, TooLarge
+from bnet.loading import example, examples, from_dict, from_pgmpy, load, loads, read_cases
 from bnet.network import Network
 
 if TYPE_CHECKING:
     from bnet import analysis, charts
+    from bnet.learning import evaluate, fit, learn
 
 __version__ = "0.1.0"
 
 __all__ = [
     "BnetError",
+    "BnetWarning",
     "ImpossibleEvidence",
     "ModelError",
     "Network",
@@ -22,17 +23,23 @@ __all__ = [
     "TooLarge",
     "analysis",
     "charts",
+    "evaluate",
     "example",
     "examples",
+    "fit",
     "from_dict",
     "from_pgmpy",
+    "learn",
     "load",
     "loads",
+    "read_cases",
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> Any:
     """These need pandas or matplotlib, so they are imported when first used."""
     if name in ("analysis", "charts"):
         return importlib.import_module(f"bnet.{name}")
+    if name in ("evaluate", "fit", "learn"):
+        return getattr(importlib.import_module("bnet.learning"), name)
     raise AttributeError(f"module 'bnet' has no attribute '{name}'")

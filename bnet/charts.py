@@ -1,4 +1,4 @@
-"""Pictures of the results of `bnet.analysis`.
+"""Pictures of the results of `bnet.analysis` and `bnet.evaluate`.
 
 Each takes a result, and returns a matplotlib Figure. `path` saves it, and `ax` draws into yours.
 """
@@ -167,6 +167,30 @@ def tornado(frame: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | Non
     ax.use_sticky_edges = False
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return _finish(ax, f"P({notes['target']} = {notes['state']})", path, percents="x")
+
+
+def calibration(
+    table: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None = None
+) -> Figure:
+    """An evaluation's `calibration`: how often each state came true, by how likely it was held."""
+    ax = ax or _axes(5.4, 4.8)
+    states = list(table["state"].unique())
+    states = states[: 1 if len(states) == 2 else len(_PALETTE)]  # of two, one mirrors the other
+    ax.plot([0, 1], [0, 1], color=canvas.GREY, linestyle="--", linewidth=1)
+    handles = []
+    for state, colour in zip(states, _colours(states), strict=True):
+        rows = table[table["state"] == state]
+        handles += ax.plot(rows["predicted"], rows["observed"], color=colour, linewidth=1.2)
+        sizes = 12 + 160 * rows["count"] / table["count"].max()
+        ax.scatter(
+            rows["predicted"], rows["observed"], sizes, color=colour, zorder=3, clip_on=False
+        )
+    ax.legend(handles, [_text(state, 30) for state in states], frameon=False, loc="upper left")
+    ax.set(
+        xlabel="Predicted probability (a larger dot has more cases)", ylabel="Share that came true"
+    )
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    return _finish(ax, "Calibration", path, percents="y")
 
 
 def _text(value: object, columns: int = 48) -> str:

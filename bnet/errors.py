@@ -12,6 +12,10 @@ class BnetError(Exception):
     """The base of every error that a user's file, question or data can cause."""
 
 
+class BnetWarning(UserWarning):
+    """A result is sound, but is less than was asked for."""
+
+
 class Problem(NamedTuple):
     """One mistake in a model, with as much of its place as is known."""
 
@@ -48,6 +52,10 @@ def mistake(cause: str, line: int | None = None, node: str | None = None) -> Mod
 
 class QueryError(BnetError):
     """A bad question or data cell."""
+
+
+class DataError(QueryError):
+    """A bad file, column or cell of cases."""
 
 
 class MissingCopy(QueryError):

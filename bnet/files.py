@@ -42,17 +42,17 @@ def read_text(path: Path) -> str:
             f"cannot read the file: {getattr(error, 'strerror', None) or error}"
         ) from None
     check_length(len(data))
-    return decode(data)
+    return str(match_encoding(data))
 
 
-def decode(data: bytes) -> str:
+def match_encoding(data: bytes) -> charset_normalizer.CharsetMatch:
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     if not matches:
         raise mistake("the file is not text in UTF-8, UTF-16 or cp1252")
     # Not `best`, which ranks by likeness to prose and takes some valid UTF-8 for cp1252.
-    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
+    return min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
 
 
 def check_length(length: int) -> None:

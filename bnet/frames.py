@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from bnet.errors import ImpossibleEvidence, QueryError
+from bnet.errors import DataError, ImpossibleEvidence, QueryError
 from bnet.inference import rows
 from bnet.inference.engine import Engine
 from bnet.inference.rows import Cases
@@ -28,31 +28,46 @@ _CELLS = 2**21  # encoded at a time, so that memory does not grow with the frame
 _LOOKALIKE = 0.75  # one wrong letter in four
 
 
+def is_dask(frame: object) -> bool:
+    return hasattr(frame, "map_partitions")
+
+
+def checked(frame: object) -> pd.DataFrame:
+    if not isinstance(frame, pd.DataFrame):
+        raise QueryError(f"the cases must be a pandas DataFrame, not a {type(frame).__name__}")
+    return frame
+
+
 def match_columns(
-    model: Model, labels: Collection[Hashable], target: int | None = None
+    model: Model,
+    labels: Collection[Hashable],
+    target: int | None = None,
+    ignore: Collection[Hashable] = (),
 ) -> dict[int, int]:
     """The position of the column for each variable that has one, but for the target."""
     columns: dict[int, int] = {}
     names, strangers = list(labels), []
     for position, label in enumerate(names):
+        if label in ignore:
+            continue
         if not model.names.candidates(label):
             strangers.append(label)
         elif columns.setdefault(variable := find_variable(model, label), position) != position:
             both = listing([names[columns[variable]], label])
-            raise QueryError(
+            raise DataError(
                 f"the columns {both} are both {quote(model.variables[variable])}: keep one"
             )
     columns.pop(target, None)  # type: ignore[arg-type]
     missing = [name for v, name in enumerate(model.variables) if v not in columns and v != target]
     for label in strangers:
         if close := nearest(str(label), missing, _LOOKALIKE):
-            raise QueryError(
+            raise DataError(
                 f"the column {quote(label)} is not a variable, but looks like {quote(close)}: "
                 "rename it, or drop it if it is something else"
             )
     if not columns:
-        raise QueryError(
-            f"no column can serve as evidence: the columns are {listing(names) or 'none'}, "
+        raise DataError(
+            f"no column can serve: the columns are {listing(names) or 'none'}, "
             f"and the variables that could be used are {listing(missing) or 'none'}"
         )
     return columns
@@ -73,7 +88,7 @@ def encode(
                     find_state(model, variable, column.iloc[row])
                 except QueryError as error:
                     place = f"row {quote_row(frame.index[row])}, column {quote(column.name)}"
-                    raise QueryError(f"{place}: {error}") from None
+                    raise DataError(f"{place}: {error}") from None
             bad |= code == _UNKNOWN
             code[code == _UNKNOWN] = BLANK
     return Cases(codes, len(frame)), bad
@@ -126,9 +141,7 @@ def score(
     model = evidence.model
     if errors not in ("raise", "coerce"):
         raise QueryError(unknown("value", errors, ("raise", "coerce"), " of errors"))
-    if not isinstance(frame, pd.DataFrame):
-        raise QueryError(f"the cases must be a pandas DataFrame, not a {type(frame).__name__}")
-    columns = match_columns(model, frame.columns, target)
+    columns = match_columns(model, checked(frame).columns, target)
     if twice := columns.keys() & (evidence.observed.keys() | evidence.forced.keys()):
         names = listing([model.variables[variable] for variable in twice])
         raise QueryError(f"{names} is given for all rows, and is also a column: keep one")

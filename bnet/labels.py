@@ -57,6 +57,28 @@ class Labels:
     def rows(self, values: Array, index: pd.Index[Any], variable: int) -> pd.DataFrame:
         return pd.DataFrame(values, index, self.index(variable), copy=False)
 
+    def cases(self, codes: Mapping[int, Array]) -> pd.DataFrame:
+        kinds = {
+            node: pd.CategoricalDtype(list(node.states), ordered=bool(node.bins))
+            for node in self.model.nodes.values()
+        }
+        pairs = enumerate(zip(self.model.variables, self.model.owners, strict=True))
+        return pd.DataFrame(
+            {
+                name: pd.Categorical.from_codes(codes[v], dtype=kinds[node])
+                for v, (name, node) in pairs
+            }
+        )
+
+    def estimate(
+        self, variable: int, values: Array, errors: Array, effective: float
+    ) -> pd.DataFrame:
+        table = pd.DataFrame(
+            {"probability": values, "standard_error": errors}, self.index(variable)
+        )
+        table.attrs["effective_samples"] = effective
+        return table
+
     def marginals(self, values: Sequence[Array]) -> Marginals:
         return Marginals(self, values)
 

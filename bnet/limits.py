@@ -11,4 +11,6 @@ LINKS = 5_000_000  # from parent to child, counting each copy
 TABLE_ENTRIES = 50_000_000  # in all the tables of a network together
 BINS = 100_000  # of a numeric node
 FORMULA_ENTRIES = 1_000_000  # computed from one expression, or in one decision
+LINE_LENGTH = 16 * 2**20  # characters, in a file of cases
+WORKBOOK_BYTES = 2 * 2**30  # of an xlsx file, once expanded
 PROBLEMS = 200  # reported from one file

@@ -1,10 +1,10 @@
-"""The ways to get a Network."""
+"""The ways to get a Network, and cases for it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bnet import formats
 from bnet.errors import mistake
@@ -13,6 +13,9 @@ from bnet.formats.native.build import Overrides, build
 from bnet.formats.native.document import from_python
 from bnet.network import Network
 from bnet.text import unknown
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def load(path: PathLike, params: Overrides = None, *, format: str | None = None) -> Network:
@@ -38,6 +41,18 @@ def from_pgmpy(model: Any) -> Network:
     from bnet.formats import objects
 
     return Network(objects.from_pgmpy(model))
+
+
+def read_cases(
+    path: PathLike, net: Network | None = None, *, sheet: str | None = None
+) -> pd.DataFrame:
+    """A CSV, TSV, xlsx or Parquet file as the commands read it, indexed by row number.
+
+    With a network, its variables' columns are read as their states, and the rest stay as text.
+    """
+    from bnet.sheets.cases import read_frame
+
+    return read_frame(Path(path), net.model if net else None, tab=sheet)
 
 
 def example(name: str, params: Overrides = None) -> Network:

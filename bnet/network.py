@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
+
+import numpy as np
 
 from bnet import formats
 from bnet.errors import QueryError
@@ -14,10 +16,12 @@ from bnet.files import PathLike
 from bnet.inference.budget import Budget
 from bnet.inference.engine import Engine
 from bnet.inference.mpe import most_probable
+from bnet.inference.sample import sample
+from bnet.inference.weighting import likelihood_weighting
 from bnet.model.evidence import Given, resolve
 from bnet.model.lookup import find_targets, find_variable, find_variables, is_several
 from bnet.model.nodes import Model
-from bnet.results import Explanation, Plan
+from bnet.results import Explanation, FitReport, Plan
 from bnet.text import counted, quote
 
 # pandas, networkx and matplotlib each take longer to import than a query takes to answer.
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
     from bnet.labels import Labels
 
 Names = str | Iterable[str]
+Seed: TypeAlias = "int | np.random.Generator | None"
 
 
 class Network:
@@ -38,11 +43,13 @@ class Network:
     Make one with `bnet.load`, `bnet.loads`, `bnet.from_dict` or `bnet.example`.
     """
 
-    def __init__(self, model: Model, budget: Budget | None = None) -> None:
-        self._model, self._budget = model, budget or Budget()
+    def __init__(
+        self, model: Model, budget: Budget | None = None, report: FitReport | None = None
+    ) -> None:
+        self._model, self._budget, self._report = model, budget or Budget(), report
 
-    def __reduce__(self) -> tuple[type[Network], tuple[Model, Budget]]:
-        return Network, (self._model, self._budget)
+    def __reduce__(self) -> tuple[type[Network], tuple[Any, ...]]:
+        return Network, (self._model, self._budget, self._report)
 
     def __repr__(self) -> str:
         name = f" {quote(self.name)}" if self.name else ""
@@ -70,6 +77,11 @@ class Network:
     @property
     def description(self) -> str:
         return self.model.description
+
+    @property
+    def report(self) -> FitReport | None:
+        """How it went, if this network came from `fit` or `learn`."""
+        return self._report
 
     @property
     def params(self) -> dict[str, Fraction]:
@@ -134,7 +146,7 @@ class Network:
         `memory` is in bytes, or text such as "500MB"; the default is 2 GiB. `work` counts the
         multiplications of one query; the default is 2e11.
         """
-        return Network(self.model, self._budget.replace(memory, work))
+        return Network(self.model, self._budget.replace(memory, work), self._report)
 
     def query(
         self,
@@ -263,12 +275,23 @@ class Network:
 
         The columns named after other variables are evidence, and a blank is unobserved. Any
         `evidence` holds for every row. A row with an unknown value or impossible evidence raises,
-        or with errors="coerce" gives NaN.
+        or with errors="coerce" gives NaN. A Dask frame gives a lazy Dask frame.
         """
         from bnet import frames
 
         variable = find_variable(self.model, target)
         known = resolve(self.model, evidence, likelihood, do)
+        if frames.is_dask(frame):
+            lazy: Any = frame
+            job = partial(
+                self.predict,
+                target=target,
+                evidence=evidence,
+                likelihood=likelihood,
+                do=do,
+                errors=errors,
+            )
+            return lazy.map_partitions(job, meta=job(lazy._meta))  # type: ignore[no-any-return]
         values = frames.score(self.engine, frame, variable, known, errors)
         return self.labels.rows(values, frame.index, variable)
 
@@ -289,6 +312,45 @@ class Network:
         known = resolve(self.model, evidence, likelihood, do)
         values = frames.score(self.engine, frame, None, known, errors)
         return pd.Series(values[:, 0], frame.index, name="log_probability", copy=False)
+
+    def sample(
+        self,
+        count: int,
+        evidence: Given = None,
+        seed: Seed = None,
+        *,
+        likelihood: Given = None,
+        do: Given = None,
+    ) -> pd.DataFrame:
+        """Cases drawn exactly from the posterior, however rare the evidence, as categoricals."""
+        known = resolve(self.model, evidence, likelihood, do)
+        return self.labels.cases(
+            sample(self.engine, _how_many(count, 0), known, np.random.default_rng(seed))
+        )
+
+    def likelihood_weighting(
+        self,
+        target: str,
+        evidence: Given = None,
+        *,
+        likelihood: Given = None,
+        do: Given = None,
+        samples: int = 100_000,
+        seed: Seed = 0,
+    ) -> pd.DataFrame:
+        """An estimate of a posterior, for a network too large for `query`.
+
+        The columns are probability and standard_error, and `attrs` has "effective_samples".
+        Raises TooLarge if those are too few to trust.
+        """
+        variable, known = (
+            find_variable(self.model, target),
+            resolve(self.model, evidence, likelihood, do),
+        )
+        found = likelihood_weighting(
+            self.engine, variable, known, _how_many(samples, 1), np.random.default_rng(seed)
+        )
+        return self.labels.estimate(variable, *found)
 
     def independent(self, first: Names, second: Names, given: Names = ()) -> bool:
         """Whether the graph alone makes two (sets of) variables independent: d-separation."""
@@ -340,3 +402,11 @@ class Network:
         from bnet.drawing.picture import preview
 
         return preview(self.engine, resolve(self.model))
+
+
+def _how_many(count: object, least: int) -> int:
+    if not isinstance(count, int | np.integer) or count < least:
+        raise QueryError(
+            f"the number of cases must be a whole number, {least} or more, not {quote(count)}"
+        )
+    return int(count)

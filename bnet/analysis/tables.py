@@ -91,13 +91,10 @@ def _sensitivity(
 
 def _parts(model: Model) -> Iterator[_Part]:
     for node in model.nodes.values():
-        given = [[f"{name}={state}" for state in model.nodes[name].states] for name in node.parents]
-        table = node.distribution
-        if isinstance(table, Table):
-            yield _Part(node, 0, table, list(map(", ".join, itertools.product(*given))))
-        else:
-            yield _Part(node, 0, table.leak, ["leak"])
-            yield from (_Part(node, i + 1, cause, given[i]) for i, cause in enumerate(table.causes))
+        for place, (table, labels) in enumerate(
+            zip(node.parts, model.row_labels(node), strict=True)
+        ):
+            yield _Part(node, place, table, labels)
 
 
 def _in_proportion(values: Array, slope: Array | None) -> Array:
@@ -161,12 +158,9 @@ def _with_entry(part: _Part, row: int, column: int, change: float) -> Node:
     entry, others = min(max(values[row, column] + change, 0), 1), np.delete(values[row], column)
     shares = others / others.sum() if others.any() else np.full(len(others), 1 / len(others))
     values[row] = np.insert(shares * (1 - entry), column, entry)
-    noisy = part.node.distribution
-    if isinstance(noisy, Table):
-        return replace(part.node, distribution=derived_table(values))
-    tables = [noisy.leak, *noisy.causes]
+    tables = part.node.parts
     tables[part.place] = derived_table(values)
-    return replace(part.node, distribution=replace(noisy, leak=tables[0], causes=tuple(tables[1:])))
+    return part.node.with_parts(tables)
 
 
 def sweep(

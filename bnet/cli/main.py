@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import bnet
-from bnet.cli import analysis, models, pictures, questions, saved
+from bnet.cli import analysis, data, models, pictures, questions, saved
 from bnet.cli.output import complain
 from bnet.errors import BnetError
 
@@ -34,6 +34,12 @@ _COMMANDS: list[Callable[..., None]] = [
     analysis.sensitivity,
     analysis.sweep,
     analysis.decide,
+    data.likelihood_weighting,
+    data.sample,
+    data.predict,
+    data.fit,
+    data.learn,
+    data.evaluate,
     saved.run,
     saved.check,
     pictures.draw,

@@ -9,10 +9,13 @@ import typer
 from bnet import loading
 from bnet.cli import output
 from bnet.cli.options import JsonOption, ModelArgument, SetOption, open_model
+from bnet.errors import BnetError
+from bnet.text import quote
 
 
 def examples(
     name: Annotated[str | None, typer.Argument(help="The example to print.")] = None,
+    data: Annotated[bool, typer.Option("--data", help="Print the cases it was fitted to.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """List the example networks, or print one to start from.
@@ -21,9 +24,13 @@ def examples(
     Examples:
       bnet examples
       bnet examples cab > mine.yaml
+      bnet examples spam --data > mail.csv
     """
     if name is not None:
-        source = loading.example_path(name).read_text(encoding="utf-8")
+        path = loading.example_path(name)
+        if data and not (path := path.with_name(f"{name}_synthetic.csv")).exists():
+            raise BnetError(f"the example {quote(name)} has no data: draw some with bnet sample")
+        source = path.read_text(encoding="utf-8")
         if as_json:
             output.print_json({name: source})
         else:

@@ -54,14 +54,16 @@ ExactOption = Annotated[bool, typer.Option("--exact", help="Compute in fractions
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def open_model(name: str, settings: Pairs = None) -> Network:
-    params = assignments(settings, "--set")
-    path = Path(name)
-    if name in loading.examples() and not os.path.isfile(path):
-        return loading.example(name, params)
-    if not path.suffix and not os.path.exists(path):
+def model_path(name: str) -> Path:
+    if name in loading.examples() and not os.path.isfile(name):
+        return loading.example_path(name)
+    if not Path(name).suffix and not os.path.exists(name):
         raise mistake(unknown("file or example", name, loading.examples()))
-    return loading.load(path, params)
+    return Path(name)
+
+
+def open_model(name: str, settings: Pairs = None) -> Network:
+    return loading.load(model_path(name), assignments(settings, "--set"))
 
 
 class Case(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +40,16 @@ def print_json(data: object) -> None:
     if "NaN" in text or "Infinity" in text:
         text = json.dumps(json.loads(text, parse_constant=lambda _: None), indent=2)
     typer.echo(text)
+
+
+def print_json_list(items: Iterable[dict[str, Any]]) -> None:
+    """One item to a line, as they come."""
+    opening = "["
+    for item in items:
+        finite = {key: None if value != value else value for key, value in item.items()}
+        sys.stdout.write(f"{opening}\n  {json.dumps(finite)}")
+        opening = ","
+    typer.echo("[]" if opening == "[" else "\n]")
 
 
 def number(value: Any) -> str:

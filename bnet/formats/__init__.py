@@ -16,7 +16,7 @@ from bnet.model.nodes import Model
 from bnet.model.problems import in_file
 from bnet.text import unknown
 
-_NATIVE = ("yaml", "yml", "json")
+NATIVE = ("yaml", "yml", "json")
 _XMLBIF = dict.fromkeys(("xmlbif", "xml", "bifxml"), "xmlbif")
 # Modules by suffix. They are imported when needed, which keeps a small query quick.
 _FOREIGN = {"bif": "bif", "xdsl": "xdsl", "net": "hugin", "hugin": "hugin", **_XMLBIF}
@@ -39,10 +39,10 @@ def read_file(path: Path, params: Overrides = None, format: str | None = None) -
 def read(source: str, format: str, params: Overrides = None) -> Model:
     files.check_length(len(source))
     format = format.lower().removeprefix(".")
-    if format in _NATIVE:
+    if format in NATIVE:
         return build.read(source, params)
     if format not in _READERS:
-        raise mistake(unknown("file format", format, [*_NATIVE, *_READERS]))
+        raise mistake(unknown("file format", format, [*NATIVE, *_READERS]))
     source = source.removeprefix("\ufeff")
     if "\r" in source:
         source = source.replace("\r\n", "\n").replace("\r", "\n")

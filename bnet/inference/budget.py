@@ -15,6 +15,9 @@ from bnet.text import amount, quote, size_in_bytes
 
 STEP_WORK = 2_000  # the multiplications that could be done in the time it takes to start a step
 
+_ESTIMATE = (
+    "Estimate it by likelihood weighting (likelihood_weighting, or bnet likelihood-weighting)"
+)
 _MEMORY = re.compile(r"\s*([0-9]+\.?[0-9]*)\s*(?:([kmgt])(i?)b?|b?)\s*", re.IGNORECASE)
 
 
@@ -30,15 +33,15 @@ class Budget(NamedTuple):
             raise QueryError("the limits on memory and work must be above 0")
         return budget
 
-    def refusal(self, work: float, memory: float) -> TooLarge:
+    def refusal(self, work: float, memory: float, advice: str = _ESTIMATE) -> TooLarge:
         """The error for a job that would take this much."""
         if work > HOPELESS:
             need = f"more than {HOPELESS:.0e} multiplications"
         else:
             need = f"about {amount(work)} multiplications and {size_in_bytes(memory)} of memory"
         return TooLarge(
-            f"an exact answer would take {need}, and the limits are {amount(self.work)} and "
-            f"{size_in_bytes(self.memory)}. Ask about fewer variables at once, or raise the limits "
+            f"this would take {need}, and the limits are {amount(self.work)} and "
+            f"{size_in_bytes(self.memory)}. {advice}, or raise the limits "
             "(with_limits, or --memory and --max-work)."
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -45,6 +46,12 @@ class Engine:
         # A plan's memory grows with the network, so a larger network keeps fewer.
         plans = max(2, min(256, 100_000 // len(self.graph.states)))
         self.plan = lru_cache(plans)(partial(Program, self.graph, self.budget))
+
+    def retabled(self, model: Model) -> Engine:
+        """An engine for a model that differs only in its numbers, which shares these plans."""
+        other = copy.copy(self)
+        other.graph = Graph(model)
+        return other
 
     def inputs(self, evidence: Evidence) -> Inputs:
         sizes, helpers = self.graph.states, self.graph.helpers

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
-from functools import reduce
-
-import numpy as np
+from collections.abc import Sequence
 
 from bnet.inference.engine import Engine, log_scale
-from bnet.inference.numbers import LOGS, aligned
-from bnet.inference.plan import Tape
+from bnet.inference.numbers import LOGS
+from bnet.inference.program import Program
 from bnet.inference.run import slices
 from bnet.inference.scopes import symbol
+from bnet.inference.traceback import trace_back
 from bnet.model.evidence import Evidence
 from bnet.model.tables import Array
 
@@ -33,29 +31,16 @@ def most_probable(
     best, chosen = -math.inf, {}
     for fixed, outputs in slices(program, engine.graph, inputs, LOGS):
         if outputs[0] > best:
-            kept = dict(zip(program.outputs, outputs, strict=True))
-            best, chosen = float(outputs[0]), _trace_back(program.tape, kept) | fixed
-            del kept
-        del outputs
+            best, chosen = float(outputs[0]), _trace_back(program, outputs) | fixed
+        del outputs  # before the next slice makes its own
     states = [chosen.get(symbol(v), inputs.states.get(v, 0)) for v in variables]
     return states, min(best - total, 0.0)
 
 
-def _trace_back(tape: Tape, values: Mapping[int, Array]) -> dict[str, int]:
-    chosen: dict[str, int] = {}
-    for inputs, step in reversed(tape.steps[tape.first_max - tape.factors :]):
-        gone = "".join([name for name in dict.fromkeys("".join(step.scopes)) if name not in chosen])
-        if gone:
-            parts = [
-                aligned(
-                    np.asarray(values[slot])[tuple([chosen.get(n, slice(None)) for n in scope])],
-                    "".join([name for name in scope if name in gone]),
-                    gone,
-                )
-                for slot, scope in zip(inputs, step.scopes, strict=True)
-            ]
-            scores = reduce(np.add, parts)
-            chosen.update(
-                zip(gone, map(int, np.unravel_index(scores.argmax(), scores.shape)), strict=True)
-            )
-    return chosen
+def _trace_back(program: Program, outputs: list[Array]) -> dict[str, int]:
+    chosen: dict[str, Array] = {}
+    values, tape = dict(zip(program.outputs, outputs, strict=True)), program.tape
+    trace_back(
+        tape, tape.first_max, values, chosen, 1, lambda scores, rows: scores.argmax(axis=1)[rows]
+    )
+    return {name: int(states[0]) for name, states in chosen.items()}

@@ -29,6 +29,7 @@ class Question(NamedTuple):
     joint: tuple[int, ...] = ()  # the first output is P(these, evidence)
     each: tuple[int, ...] = ()  # then P(variable, the joint ones, evidence) for each of these
     best: tuple[int, ...] = ()  # maximised out. The outputs end with what a traceback needs.
+    drawn: bool = False  # the outputs end with what a traceback of every step needs
     slopes: bool = False  # then the derivative of the first output by each table
     columns: tuple[int, ...] | None = None  # observed in each of many rows
     gappy: tuple[int, ...] = ()  # observed in some of the rows
@@ -45,7 +46,9 @@ class Program:
         self.shortcut: Shortcut | None = None  # made when it is used again
         tape = self._forward(graph)
         # A fraction takes about this much more time and room than a float, and a logarithm time.
-        slower, entry_bytes = (5_000, 200) if question.exact else (10 if question.best else 1, 8)
+        slower, entry_bytes = (
+            (5_000, 200) if question.exact else (10 if question.best or question.drawn else 1, 8)
+        )
         self._room = limits.memory // entry_bytes
         self._finish(tape)
         self.rows = 1
@@ -63,7 +66,7 @@ class Program:
             self.work = self.runs * (
                 self.tape.cost * slower + len(self.tape.steps) * budget.STEP_WORK
             )
-            summing = self.sliced and not question.best
+            summing = self.sliced and not (question.best or question.drawn)
             gathered = sum(whole.size(whole.scopes[slot]) for slot in outputs) if summing else 0
             self.memory = (self.entries + gathered) * entry_bytes
             if not self.sliced:
@@ -80,7 +83,7 @@ class Program:
             self._finish(self.tape.resized({name: 1}))
 
     def _forward(self, graph: Graph) -> Tape:
-        observed, weighted, cut, joint, each, best, slopes, columns, gappy, scaled, _ = (
+        observed, weighted, cut, joint, each, best, _, slopes, columns, gappy, scaled, _ = (
             self.question
         )
         # Barren variables, with nothing asked or known at or below them, sum to 1 and are left out.
@@ -140,8 +143,10 @@ class Program:
         if self.question.slopes and tape.cost < math.inf:
             backward = Backward(tape)
             self.outputs += [backward.slope(slot) for slot in range(len(self.variables))]
-        if self.question.best:
-            steps = tape.steps[tape.first_max - tape.factors :]
+        if self.question.best or self.question.drawn:
+            steps = (
+                tape.steps if self.question.drawn else tape.steps[tape.first_max - tape.factors :]
+            )
             self.outputs += [slot for inputs, _ in steps for slot in inputs]
         # A step has at most 8 operands to copy, none larger than its product.
         self.entries = int(min(10 * tape.cost, 1e61))

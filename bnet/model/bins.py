@@ -33,7 +33,8 @@ class Summary(NamedTuple):
 class Bins(Names):
     """Each bin holds its lower edge, and the last its upper edge too. Its name is like 18..65."""
 
-    def __init__(self, edges: Sequence[Fraction]) -> None:
+    def __init__(self, edges: Sequence[Fraction], nearest: bool = False) -> None:
+        self.nearest = nearest  # whether a number outside the range goes into the nearest bin
         self.edges = tuple(edges)
         self.bounds = np.array(edges, dtype=float)
         for digits in (7, 12, 17):
@@ -49,6 +50,8 @@ class Bins(Names):
     def select(self, values: Array) -> Array:
         """The bin of each number, or -1 outside the range."""
         found = np.searchsorted(self.bounds[:-1], values, side="right") - 1
+        if self.nearest:
+            return np.where(np.isfinite(values), found.clip(0), -1)
         return np.where(values <= self.bounds[-1], found, -1)
 
     def candidates(self, value: object) -> list[int]:

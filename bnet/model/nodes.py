@@ -5,8 +5,9 @@ A node is what a file declares. It stands for one variable, or for several if it
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -41,6 +42,18 @@ class Node:
         if isinstance(self.distribution, NoisyMax):
             return self.distribution.expand(quote(self.name))
         return self.distribution
+
+    @property
+    def parts(self) -> list[Table]:
+        """The tables whose entries can be changed: its one, or its leak and each cause's."""
+        given = self.distribution
+        return [given] if isinstance(given, Table) else [given.leak, *given.causes]
+
+    def with_parts(self, parts: Sequence[Table]) -> Node:
+        given = self.distribution
+        if isinstance(given, Table):
+            return replace(self, distribution=parts[0])
+        return replace(self, distribution=replace(given, leak=parts[0], causes=tuple(parts[1:])))
 
     @cached_property
     def state_names(self) -> Names:
@@ -86,6 +99,13 @@ class Model:
     decisions: Mapping[str, Decision] = field(default_factory=dict)
     document: object = None  # the YAML as typed, to rebuild with other params
     file: str | None = None
+
+    def row_labels(self, node: Node) -> list[list[str]]:
+        """What each row of each of a node's parts is for."""
+        given = [[f"{name}={state}" for state in self.nodes[name].states] for name in node.parents]
+        if isinstance(node.distribution, Table):
+            return [list(map(", ".join, itertools.product(*given)))]
+        return [["leak"], *given]
 
     @cached_property
     def copies(self) -> dict[str, range]:

@@ -76,7 +76,8 @@ nodes:
 
   Age:
     range:
-      edges: [0, 18, 65, 120]
+      edges:   [0, 18, 65, 120]
+      outside: nearest
     table: [20%, 60%, 20%]
 
   Flood:
@@ -95,7 +96,7 @@ decisions:
 queries:
   Numeric:
     target: Flood
-    evidence: {Depth: 0.5..1.5, Age: 30}
+    evidence: {Depth: 0.5..1.5, Age: 130}
     expect: {yes: 27/32}
 
   Decision:

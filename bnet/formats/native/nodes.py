@@ -20,7 +20,7 @@ from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, make_table
 from bnet.text import listing, nearest, unknown
 
-_DISTRIBUTIONS = ("table", "noisy_max", "density", "formula")
+DISTRIBUTIONS = ("table", "noisy_max", "density", "formula")
 KEYS = (
     "label",
     "description",
@@ -30,7 +30,7 @@ KEYS = (
     "parents",
     "repeat",
     "overall",
-    *_DISTRIBUTIONS,
+    *DISTRIBUTIONS,
 )
 
 
@@ -61,7 +61,7 @@ class NodeReader:
         return draft
 
     def _choose_table(self, draft: Draft, given: Mapping[str, Value]) -> None:
-        if len(kinds := [key for key in _DISTRIBUTIONS if key in given]) > 1:
+        if len(kinds := [key for key in DISTRIBUTIONS if key in given]) > 1:
             raise mistake(f"a node takes only one of {listing(kinds)}")
         if "overall" in given and "table" not in given:
             raise mistake("'overall' goes with a 'table'", given["overall"].line)
@@ -135,7 +135,7 @@ def _states(given: Mapping[str, Value], parents: int) -> Sequence[str]:
         raise mistake("a noisy-MAX node needs 'states', from weakest to strongest")
     if "table" not in given:
         raise mistake(
-            "the node needs 'states'" if given.keys() & _DISTRIBUTIONS else "the node has no table"
+            "the node needs 'states'" if given.keys() & DISTRIBUTIONS else "the node has no table"
         )
     first = next(first_rows(given["table"], parents), None)
     if not isinstance(first, Map):

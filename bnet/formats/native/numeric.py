@@ -21,11 +21,15 @@ from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Array, Table, combination, derived_table, make_table, row_label
 from bnet.text import decimal, quote, unknown
 
-RANGE_KEYS = ("from", "to", "bins", "edges")
+RANGE_KEYS = ("from", "to", "bins", "edges", "outside")
+_OUTSIDE = ("refuse", "nearest")
 
 
 def read_range(section: Value, node: str, params: Params, problems: Problems) -> Bins:
-    given = fields(section, "'range'", RANGE_KEYS, problems, node)
+    given = dict(fields(section, "'range'", RANGE_KEYS, problems, node))
+    outside = given.pop("outside", Text(_OUTSIDE[0]))
+    if outside not in _OUTSIDE:
+        raise mistake(unknown("value", outside, _OUTSIDE, " of 'outside'"), outside.line)
     listed = given.get("edges")
     if given.keys() == {"edges"} and isinstance(listed, Seq):
         count = len(listed) - 1
@@ -42,7 +46,7 @@ def read_range(section: Value, node: str, params: Params, problems: Problems) ->
         edges = [low + (high - low) * index / count for index in range(count + 1)]
     if count < 1 or max(map(abs, edges)) > 1e150 or (np.diff(np.array(edges, float)) <= 0).any():
         raise mistake("a range needs two or more edges that rise, none past 1e150", section.line)
-    return Bins(edges)
+    return Bins(edges, nearest=outside == "nearest")
 
 
 def evaluate(value: Value, nodes: Sequence[Draft], params: Params) -> Array:

@@ -52,6 +52,9 @@ def schema() -> Schema:
                 to=_NUMBER,
                 bins=_NUMBER,
                 edges={"type": "array", "items": _NUMBER},
+                outside=_about(
+                    "What a number past the ends means.", {"enum": ["refuse", "nearest"]}
+                ),
             ),
         ),
         density=_about("A numeric node's density, as an expression in its own name.", _NUMBER),

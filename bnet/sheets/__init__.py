@@ -1,0 +1,1 @@
+"""Files of cases, as spreadsheets save them: CSV, TSV, xlsx and Parquet."""
