@@ -173,22 +173,25 @@ def calibration(
     table: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None = None
 ) -> Figure:
     """An evaluation's `calibration`: how often each state came true, by how likely it was held."""
-    ax = ax or _axes(5.4, 4.8)
+    ax = ax or _axes(6.2, 4.8)
     states = list(table["state"].unique())
     states = states[: 1 if len(states) == 2 else len(_PALETTE)]  # of two, one mirrors the other
     ax.plot([0, 1], [0, 1], color=canvas.GREY, linestyle="--", linewidth=1)
     handles = []
     for state, colour in zip(states, _colours(states), strict=True):
         rows = table[table["state"] == state]
-        handles += ax.plot(rows["predicted"], rows["observed"], color=colour, linewidth=1.2)
-        sizes = 12 + 160 * rows["count"] / table["count"].max()
-        ax.scatter(
-            rows["predicted"], rows["observed"], sizes, color=colour, zorder=3, clip_on=False
-        )
-    ax.legend(handles, [_text(state, 30) for state in states], frameon=False, loc="upper left")
-    ax.set(
-        xlabel="Predicted probability (a larger dot has more cases)", ylabel="Share that came true"
-    )
+        share, count = rows["observed"], rows["count"]
+        # Wilson's 95% interval, which stays honest when a band has few cases.
+        middle = (share * count + 1.92) / (count + 3.84)
+        half = 1.96 * np.sqrt(share * (1 - share) * count + 0.96) / (count + 3.84)
+        ax.vlines(rows["predicted"], middle - half, middle + half, color=colour, alpha=0.35)
+        sizes = 14 + 130 * count / table["count"].max()
+        ax.scatter(rows["predicted"], share, sizes, color=colour, alpha=0.85, zorder=3)
+        handles += ax.plot([], [], "o", color=colour)
+    labels = [_text(state, 20) for state in states]
+    ax.legend(handles, labels, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    ax.set_xlabel("Predicted probability (a larger dot has more cases)")
+    ax.set_ylabel("Share that came true, with 95% interval")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     return _finish(ax, "Calibration", path, percents="y")
 

@@ -64,7 +64,10 @@ def decimal(value: float | Fraction | Decimal, digits: int = 7) -> str:
         return f"{value:.{digits}g}"
     if isinstance(value, Fraction) and value and not 1e-300 < abs(value) < 1e300:
         return f"{Decimal(value.numerator) / Decimal(value.denominator):.{digits}g}"
-    return f"{float(value):.{digits}g}"
+    rounded = f"{float(value):.{digits}g}"
+    return (
+        f"{float(rounded):.{max(digits, 15)}g}" if "e+" in rounded else rounded
+    )  # 360, not 3.6e+02
 
 
 def probability(value: float | Fraction) -> str:

@@ -9,7 +9,7 @@ import pytest
 from conftest import BNLEARN
 
 import bnet
-from bnet.cli.main import app
+from bnet.cli.main import COMMANDS
 from bnet.loading import example_path
 
 
@@ -106,9 +106,7 @@ def test_check_goes_on_after_a_bad_model(cli):
     assert len(ran.err.splitlines()) == 2
 
 
-@pytest.mark.parametrize(
-    "command", [c.callback.__name__.replace("_", "-") for c in app.registered_commands]
-)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_shows_examples(cli, command):
     assert f"\n    bnet {command}" in cli(command, "--help").out
 

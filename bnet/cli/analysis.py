@@ -1,7 +1,4 @@
-"""Commands that show the working, or say what to do next.
-
-They import `bnet.analysis` when they run, since it needs pandas.
-"""
+"""Commands that show the working, or say what to do next."""
 
 from __future__ import annotations
 
@@ -13,15 +10,10 @@ import typer
 import bnet
 from bnet.cli import output
 from bnet.cli.findings import Pairs, assignments
-from bnet.cli.options import Case, ExactOption, JsonOption, with_case
+from bnet.cli.options import Case, ExactOption, JsonOption, Picture, Target, with_case
 from bnet.errors import QueryError
 from bnet.text import decimal, printable, quote
 
-Target = Annotated[str, typer.Argument(metavar="TARGET", help="The variable to ask about.")]
-Picture = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Also draw a .png, .svg or .pdf."),
-]
 Candidates = Annotated[
     list[str] | None, typer.Option("--candidate", metavar="NODE", help="Consider only these.")
 ]

@@ -2,53 +2,44 @@
 
 from __future__ import annotations
 
+import importlib
 import io
 import sys
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 import bnet
-from bnet.cli import analysis, data, models, pictures, questions, saved
 from bnet.cli.output import complain
 from bnet.errors import BnetError
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+# Each command's module, in the order that the help lists them.
+COMMANDS = {
+    **dict.fromkeys(("query", "mpe", "plan"), "questions"),
+    **dict.fromkeys(("run", "check"), "saved"),
+    "draw": "pictures",
+    **dict.fromkeys(("examples", "convert", "schema"), "models"),
+    **dict.fromkeys(("explain", "trace", "impact", "summary"), "analysis"),
+    **dict.fromkeys(("next-test", "sensitivity", "sweep", "decide"), "analysis"),
+    **dict.fromkeys(("predict", "sample", "likelihood-weighting"), "cases"),
+    **dict.fromkeys(("fit", "learn", "evaluate"), "learning"),
+}
 
-_COMMANDS: list[Callable[..., None]] = [
-    questions.query,
-    questions.mpe,
-    questions.plan,
-    analysis.summary,
-    analysis.explain,
-    analysis.trace,
-    analysis.impact,
-    analysis.next_test,
-    analysis.sensitivity,
-    analysis.sweep,
-    analysis.decide,
-    data.likelihood_weighting,
-    data.sample,
-    data.predict,
-    data.fit,
-    data.learn,
-    data.evaluate,
-    saved.run,
-    saved.check,
-    pictures.draw,
-    models.examples,
-    models.convert,
-    models.schema,
-]
-for command in _COMMANDS:
-    app.command()(command)
+
+def _app(asked: str) -> typer.Typer:
+    """With only the command asked for, if it is one: setting up all takes longer than a query."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    for name in [asked] if asked in COMMANDS else ["query"] if asked == "--version" else COMMANDS:
+        module = importlib.import_module(f"bnet.cli.{COMMANDS[name]}")
+        app.command(name)(getattr(module, name.replace("-", "_")))
+    return app
 
 
 def _version(asked: bool) -> None:
@@ -57,7 +48,6 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
@@ -79,7 +69,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.set_int_max_str_digits(0)  # an exact answer can have thousands of digits
     try:
-        app(prog_name="bnet")
+        _app("".join(sys.argv[1:2]))(prog_name="bnet")
     except BnetError as error:
         complain(error)
         sys.exit(2)

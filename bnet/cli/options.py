@@ -50,6 +50,14 @@ WorkOption = Annotated[
     float | None,
     typer.Option("--max-work", metavar="N", help="The limit on multiplications. Default: 2e11."),
 ]
+Target = Annotated[str, typer.Argument(metavar="TARGET", help="The variable to ask about.")]
+Picture = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Also draw a .png, .svg or .pdf."),
+]
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, xlsx or Parquet file.")]
+SheetOption = Annotated[str | None, typer.Option("--sheet", help="Which sheet of a workbook.")]
+Seed = Annotated[int, typer.Option(min=0, help="For the random numbers.")]
 ExactOption = Annotated[bool, typer.Option("--exact", help="Compute in fractions.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -15,7 +15,7 @@ from rich.cells import cell_len
 from bnet.errors import BnetError
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
-from bnet.text import decimal, printable, probability
+from bnet.text import decimal, listing, printable, probability
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +32,13 @@ def complain(error: BnetError) -> None:
 
 def wrote(path: object) -> None:
     typer.echo(f"Wrote {printable(str(path))}", err=True)
+
+
+def say_columns(header: Iterable[Any], used: Iterable[int]) -> None:
+    names, positions = list(header), set(used)
+    for verb, wanted in (("Using", True), ("Not using", False)):
+        if chosen := [name for i, name in enumerate(names) if (i in positions) == wanted]:
+            typer.echo(f"{verb} the columns {listing(chosen, 40)}", err=True)
 
 
 def print_json(data: object) -> None:

@@ -75,6 +75,8 @@ def _numeric(card: Card, bins: Bins, values: Array, prior: Array | None) -> Card
         f"mean {decimal(mean, digits)}, sd {decimal(sd, 2)}",
         f"95% in {decimal(lower, digits)} to {decimal(upper, digits)}",
     ]
+    if card.mark in ("observed", "forced") or bins.nearest:  # the mean would be only a bin's
+        notes = card.notes
     if len(values) <= MOST_BARS:
         return card._replace(notes=notes)
     widths = np.diff(bins.bounds)

@@ -64,6 +64,9 @@ def why_unusable(column: pd.Series[Any], numeric: bool) -> str | None:
         return "it holds dates or times"
     if not numeric:
         if len(values) > 50 or (len(values) > 10 and len(values) > filled / 2):
+            words = column[column.notna() & pd.to_numeric(column, errors="coerce").isna()]
+            if 0 < len(words) <= filled / 10:
+                return f"it is mostly numbers, but row {words.index[0]} has {quote(words.iloc[0])}"
             return f"it has {len(values):,} different values, like an identifier or free text"
     elif len(values) == filled > 10 and all(float(value).is_integer() for value in values):
         named = re.search(r"(?i:(^|[\W_])(id|no|key|index|code)$)|[a-z]I[Dd]$", str(column.name))

@@ -179,10 +179,14 @@ def _search(
 def _climb(
     data: pd.DataFrame, score: str, required: set[Edge], forbidden: set[Edge], most: int
 ) -> set[Edge]:
-    with pgmpy("causal_discovery") as discovery:
+    with pgmpy("causal_discovery") as discovery, pgmpy("structure_score") as scores:
+        scorer = scores.get_scoring_method(score, data)
+        # A link and its reverse often tie. Rounded, the processor's last digit cannot pick one.
+        exact = scorer.local_score
+        scorer.local_score = lambda *family: round(exact(*family) * 2**16) / 2**16
         knowledge = discovery.ExpertKnowledge(sorted(forbidden), sorted(required))
         search = discovery.HillClimbSearch(
-            score,
+            scorer,
             max_indegree=most,
             expert_knowledge=knowledge,
             return_type="dag",

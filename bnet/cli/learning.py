@@ -1,54 +1,45 @@
-"""Commands between networks and files of cases. They import pandas only when they run."""
+"""Commands that learn from a file of cases."""
 
 from __future__ import annotations
 
-import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
-import numpy as np
 import typer
 
 import bnet
+from bnet import frames
 from bnet.cli import output
-from bnet.cli.analysis import Picture, Target
 from bnet.cli.findings import Pairs, assignments
 from bnet.cli.options import (
-    Case,
+    Data,
     JsonOption,
     ModelArgument,
+    Picture,
+    Seed,
     SetOption,
+    SheetOption,
+    Target,
     model_path,
     open_model,
-    with_case,
 )
 from bnet.errors import BnetWarning, QueryError
-from bnet.model.lookup import find_variable
+from bnet.learning.structure import read_structure
 from bnet.model.names import Names
 from bnet.network import Network
-from bnet.progress import progress
-from bnet.text import decimal, listing, quote
+from bnet.sheets.cases import read_frame
+from bnet.sheets.read import naming
+from bnet.text import decimal, quote
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, xlsx or Parquet file.")]
-SheetOption = Annotated[str | None, typer.Option("--sheet", help="Which sheet of a workbook.")]
-CasesOut = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: CSV on stdout.")
-]
 ModelOut = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: YAML on stdout.")
 ]
-Seed = Annotated[int, typer.Option(min=0, help="For the random numbers.")]
 Pseudocount = Annotated[float | None, typer.Option(min=0, help="Added to every count. Default: 1.")]
-
-_CELLS = 2_000_000  # sampled at a time
 
 
 class Method(StrEnum):
@@ -64,138 +55,9 @@ class Score(StrEnum):
     k2 = "k2"
 
 
-def _say_columns(header: Iterable[Any], used: Iterable[int]) -> None:
-    names, positions = list(header), set(used)
-    for verb, wanted in (("Using", True), ("Not using", False)):
-        if chosen := [name for i, name in enumerate(names) if (i in positions) == wanted]:
-            typer.echo(f"{verb} the columns {listing(chosen, 40)}", err=True)
-
-
-def _write_cases(blocks: Iterable[pd.DataFrame], path: Path | None, as_json: bool) -> None:
-    from bnet.sheets import write
-
-    if path is not None:
-        write.write_file(blocks, path)
-        output.wrote(path)
-    elif as_json:
-        output.print_json_list(
-            dict(zip(b.columns, row, strict=True))
-            for b in blocks
-            for row in b.to_numpy(object).tolist()
-        )
-    else:
-        write.write_text(blocks, sys.stdout)
-
-
-@with_case
-def predict(
-    case: Case,
-    data: Data,
-    target: Target,
-    path: CasesOut = None,
-    coerce: Annotated[
-        bool, typer.Option("--coerce", help="Leave a bad row's probabilities blank, and go on.")
-    ] = False,
-    sheet: SheetOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Score a file of cases: its own columns, and then the probability of each state.
-
-    \b
-    Examples:
-      bnet examples spam --data > mail.csv
-      bnet predict spam mail.csv Spam -o scored.xlsx
-    """
-    import pandas as pd
-
-    from bnet import frames
-    from bnet.sheets import cases, cells, read
-
-    net, variable = case.net, find_variable(case.net.model, target)
-    failed = 0
-
-    def scored(table: read.Sheet, used: list[int]) -> Iterator[pd.DataFrame]:
-        nonlocal failed
-        nodes = {
-            p: node for p, node in cases.nodes_by_column(table, net.model).items() if p in used
-        }
-        with progress("Scoring", 1) as advance:
-            done = 0.0
-            for block in table.blocks:
-                frame = cells.meanings(block, nodes, table.delimiter)
-                found = net.predict(
-                    frame, target, **case.known, errors="coerce" if coerce else "raise"
-                )
-                failed += int(found.iloc[:, 0].isna().sum())
-                names = [f"P({found.columns.name}={state})" for state in found.columns]
-                yield pd.concat([block, found.set_axis(names, axis=1)], axis=1)
-                advance(table.done() - done)
-                done = table.done()
-
-    with read.open_sheet(data, cases.knows(net.model), sheet) as table:
-        used = list(frames.match_columns(net.model, table.header, variable).values())
-        _say_columns(table.header, used)
-        _write_cases(scored(table, used), path, as_json)
-    if failed:
-        typer.echo(
-            f"Rows left blank, for an unknown value or impossible evidence: {failed:,}", err=True
-        )
-
-
-@with_case
-def sample(
-    case: Case,
-    count: Annotated[int, typer.Option("--rows", "-n", min=1, help="How many cases.")] = 10,
-    seed: Seed = 0,
-    path: CasesOut = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Draw cases from the network, exactly, under any evidence.
-
-    \b
-    Examples:
-      bnet sample asia -n 1000 -o cases.csv
-      bnet sample asia -n 5 -e tub=yes --do smoke=no --seed 7
-    """
-    rng, stride = np.random.default_rng(seed), max(_CELLS // len(case.net.model.variables), 100)
-
-    def blocks() -> Iterator[pd.DataFrame]:
-        with progress("Sampling", count) as advance:
-            for start in range(0, count, stride):
-                yield case.net.sample(min(stride, count - start), **case.known, seed=rng)
-                advance(min(stride, count - start))
-
-    _write_cases(blocks(), path, as_json)
-
-
-@with_case
-def likelihood_weighting(
-    case: Case,
-    target: Target,
-    samples: Annotated[int, typer.Option("--samples", "-n", min=1, help="How many.")] = 100_000,
-    seed: Seed = 0,
-    as_json: JsonOption = False,
-) -> None:
-    """Estimate a posterior by sampling, for a network too large for an exact answer.
-
-    \b
-    Examples:
-      bnet likelihood-weighting asia lung -e xray=yes -n 200000
-    """
-    table = case.net.likelihood_weighting(target, **case.known, samples=samples, seed=seed)
-    if as_json:
-        output.print_json({**table.to_dict(), **table.attrs})
-    else:
-        effective = table.attrs["effective_samples"]
-        output.print_frame(table)
-        typer.echo(f"\nAn estimate: effective sample size {effective:,.0f} of {samples:,}")
-
-
 @contextmanager
 def _about(data: Path) -> Iterator[None]:
     """Name the file in errors about its cells. The report says what the warnings would."""
-    from bnet.sheets.read import naming
-
     with warnings.catch_warnings(), naming(data):
         warnings.simplefilter("ignore", BnetWarning)
         yield
@@ -238,9 +100,6 @@ def fit(
       bnet fit asia cases.csv -o fitted.yaml
       bnet fit asia cases.csv --fixed either --prior-weight 50
     """
-    from bnet.learning.structure import read_structure
-    from bnet.sheets.cases import read_frame
-
     structure = read_structure(model_path(model), assignments(settings, "--set"))
     frame = read_frame(data, structure.model, structure.open, sheet, numbers=weights)
     with _about(data):
@@ -286,8 +145,6 @@ def learn(
       bnet learn cases.csv -o learned.yaml --require 'smoke->lung'
       bnet learn mail.csv --method tan --target Spam
     """
-    from bnet.sheets.cases import read_frame
-
     frame = read_frame(data, tab=sheet)
     with _about(data):
         names = Names(list(frame.columns))
@@ -333,13 +190,10 @@ def evaluate(
     Examples:
       bnet evaluate spam mail.csv Spam --folds 5 -o calibration.png
     """
-    from bnet import frames
-    from bnet.sheets.cases import read_frame
-
     net = open_model(model, settings)
     frame = read_frame(data, net.model, tab=sheet)
     with _about(data):
-        _say_columns(frame.columns, frames.match_columns(net.model, frame.columns).values())
+        output.say_columns(frame.columns, frames.match_columns(net.model, frame.columns).values())
         result = bnet.evaluate(
             net,
             frame,
