@@ -19,7 +19,7 @@ TRUTH = bnet.loads("""
       C: {states: [y, n], parents: [A], table: {y: {y: 0.9}, n: {y: 0.2}}}
       D: {states: [y, n], parents: [C], table: {y: {y: 0.8}, n: {y: 0.1}}}
 """)
-CASES = TRUTH.sample(3000, seed=0)
+CASES = TRUTH.sample(3000, seed=2)
 
 
 def links(net):

@@ -164,7 +164,9 @@ def _search(
     model = read_structure({"nodes": nodes}).model
     cases, _ = frames.encode(model, frame, {index: index for index in range(len(nodes))})
     blanks = any((code == BLANK).any() for code in cases.codes.values())
-    edges, rng, codes = set[Edge](), np.random.default_rng(seed), cases.codes
+    # A stream of its own: data sampled with the same seed would be correlated with these draws.
+    rng = np.random.default_rng(seed).spawn(1)[0]
+    edges, codes = set[Edge](), cases.codes
     with progress("Searching", _ROUNDS if blanks else 1) as advance:
         for _ in range(_ROUNDS if blanks else 1):
             if blanks:
