@@ -17,6 +17,7 @@ from bnet.inference.budget import Budget
 from bnet.inference.engine import Engine
 from bnet.inference.mpe import most_probable
 from bnet.inference.sample import sample
+from bnet.inference.separation import separated
 from bnet.inference.weighting import likelihood_weighting
 from bnet.model.evidence import Given, resolve
 from bnet.model.lookup import find_targets, find_variable, find_variables, is_several
@@ -236,11 +237,7 @@ class Network:
         variables = [
             v for v in dict.fromkeys(named) if v not in known.observed and v not in known.forced
         ]
-        best, log_probability = most_probable(self.engine, variables, known)
-        pairs = zip(variables, best, strict=True)
-        return Explanation(
-            {model.variables[v]: model.owners[v].states[s] for v, s in pairs}, log_probability
-        )
+        return Explanation.of(model, variables, *most_probable(self.engine, variables, known))
 
     def plan(
         self,
@@ -354,22 +351,10 @@ class Network:
 
     def independent(self, first: Names, second: Names, given: Names = ()) -> bool:
         """Whether the graph alone makes two (sets of) variables independent: d-separation."""
-        import networkx as nx
-
-        one, other, known = (
-            set(find_variables(self.model, names)) for names in (first, second, given)
-        )
+        one, other, known = (set(find_variables(self.model, n)) for n in (first, second, given))
         if not one or not other:
             raise QueryError("name at least one variable on each side")
-        one, other = one - known, other - known  # what is known depends on nothing
-        if one & other:
-            return False
-        graph: nx.DiGraph[int] = nx.DiGraph()
-        graph.add_nodes_from(range(len(self.model.variables)))
-        graph.add_edges_from(
-            (p, v) for v, parents in enumerate(self.model.parents) for p in parents
-        )
-        return not (one and other) or bool(nx.is_d_separator(graph, one, other, known))
+        return separated(self.model, one, other, known)
 
     def draw(
         self,

@@ -19,6 +19,13 @@ class Explanation:
     states: dict[str, str]
     log_probability: float  # given the evidence
 
+    @classmethod
+    def of(
+        cls, model: Model, variables: Sequence[int], states: Sequence[int], log: float
+    ) -> Explanation:
+        pairs = zip(variables, states, strict=True)
+        return cls({model.variables[v]: model.owners[v].states[s] for v, s in pairs}, log)
+
     @property
     def probability(self) -> float:
         return math.exp(self.log_probability)

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 import bnet
-from bnet import frames
+from bnet import files, formats, frames
 from bnet.cli import output
 from bnet.cli.findings import Pairs, assignments
 from bnet.cli.options import (
@@ -36,8 +36,19 @@ from bnet.sheets.cases import read_frame
 from bnet.sheets.read import naming
 from bnet.text import decimal, quote
 
+
+def _writable(path: Path | None) -> Path | None:
+    """Checked before the work, which may be long."""
+    if path is not None:
+        formats.writable(files.suffix_of(path))
+    return path
+
+
 ModelOut = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: YAML on stdout.")
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="FILE", callback=_writable, help="Default: YAML on stdout."
+    ),
 ]
 Pseudocount = Annotated[float | None, typer.Option(min=0, help="Added to every count. Default: 1.")]
 

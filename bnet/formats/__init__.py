@@ -52,11 +52,16 @@ def read(source: str, format: str, params: Overrides = None) -> Model:
     return with_params(model, params)
 
 
-def write(model: Model, format: str, rename: bool = False) -> str:
-    """`rename` replaces the names that the format cannot hold, which are otherwise refused."""
+def writable(format: str) -> str:
     format = format.lower().removeprefix(".")
     if format not in _WRITERS:
         raise mistake(unknown("format to write", format, _WRITERS))
+    return format
+
+
+def write(model: Model, format: str, rename: bool = False) -> str:
+    """`rename` replaces the names that the format cannot hold, which are otherwise refused."""
+    format = writable(format)
     module, function = _WRITERS[format].split(":")
     writer = getattr(importlib.import_module(f"{__name__}.{module}"), function)
     return str(writer(model, rename) if format in _FOREIGN else writer(model))

@@ -38,7 +38,7 @@ class Answers(NamedTuple):
 
 
 class Engine:
-    """Safe to share between threads: a plan is never changed once it is made."""
+    """Safe to share between threads: each run keeps its values to itself."""
 
     def __init__(self, model: Model, budget: Budget | None = None) -> None:
         self.graph = Graph(model)

@@ -13,7 +13,7 @@ from typing import Any
 from bnet.inference.plan import Tape
 from bnet.model.tables import Array
 
-_KEPT = 2**17  # entries, which bounds what a cached plan holds on to
+_KEPT = 2**16  # entries, which bounds what a cached plan holds on to
 
 
 class Shortcut:

@@ -241,8 +241,11 @@ def _likelihoods(model: Model, variable: int, given: Any) -> list[Fraction]:
         raise QueryError(f"{what} cannot be negative, and has {decimal(min(weights))}")
     if not any(weights):
         raise QueryError(f"{what} is 0 for every state: at least one must be above 0")
-    if not all(SMALLEST <= weight <= 1 / SMALLEST for weight in weights if weight):
-        raise QueryError(f"{what} must keep between {SMALLEST} and {1 / SMALLEST:.0e}: rescale it")
+    least, most = min(filter(None, weights)), max(weights)
+    if min(least, 1 / most, least / most) < SMALLEST:
+        raise QueryError(
+            f"{what} has a number or ratio past the limit of {SMALLEST} to {1 / SMALLEST:.0e}"
+        )
     return weights
 
 

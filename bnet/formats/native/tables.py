@@ -16,7 +16,7 @@ from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Array, row_fault, row_label
 from bnet.text import counted, listing, quote, unknown
 
-Row = list[Fraction]
+Row = list[Fraction | int]  # a state left out is a plain 0, which keeps sparse tables quick
 _ZERO = Fraction(0)
 
 
@@ -112,7 +112,7 @@ def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
 
 
 def _named_row(label: str, value: Map, node: Draft, params: Params) -> Row:
-    row = [_ZERO] * len(node.states)
+    row: Row = [0] * len(node.states)
     for key, entry in value.items():
         if key not in node.positions:
             hint = " A colon needs a space after it." if ":" in key else ""
@@ -120,9 +120,11 @@ def _named_row(label: str, value: Map, node: Draft, params: Params) -> Row:
         row[node.positions[key]] = params.number(entry)
     # In a noisy-MAX row the weakest state takes the remainder, however many are left out.
     weakest = node.weakest if node.noisy and node.states[node.weakest] not in value else None
-    if (weakest is not None or len(value) == len(node.states) - 1) and min(row) >= 0:
+    if (weakest is not None or len(value) == len(node.states) - 1) and min(
+        filter(None, row), default=0
+    ) >= 0:
         rest = next(index for index, state in enumerate(node.states) if state not in value)
-        row[rest if weakest is None else weakest] = max(1 - sum(row, _ZERO), _ZERO)
+        row[rest if weakest is None else weakest] = max(1 - sum(filter(None, row), _ZERO), _ZERO)
     return row
 
 

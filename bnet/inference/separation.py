@@ -1,0 +1,17 @@
+"""Independence that follows from the graph alone: d-separation (Pearl, 1988)."""
+
+from __future__ import annotations
+
+from bnet.model.nodes import Model
+
+
+def separated(model: Model, one: set[int], other: set[int], known: set[int]) -> bool:
+    import networkx as nx
+
+    one, other = one - known, other - known  # what is known depends on nothing
+    if one & other:
+        return False
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from(range(len(model.variables)))
+    graph.add_edges_from((p, v) for v, parents in enumerate(model.parents) for p in parents)
+    return not (one and other) or bool(nx.is_d_separator(graph, one, other, known))
