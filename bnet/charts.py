@@ -18,6 +18,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from bnet.drawing import canvas
 from bnet.errors import QueryError
 from bnet.files import PathLike
+from bnet.labels import summaries
 from bnet.model.names import Names
 from bnet.text import decimal, percent
 
@@ -93,11 +94,27 @@ def lines(
 ) -> Figure:
     """A `trace` or a `sweep`, with a line for each state, or for `state` alone.
 
+    A numeric node with many bins has its mean and interval.
     Given several, each is a faint line for `state`, and their median a bold one.
     """
     ax = ax or _axes(7, 4)
     runs = [frames] if isinstance(frames, pd.DataFrame) else list(frames)
     first = runs[0]
+    ax.set_xlabel(_text(first.index.name))
+    if "steps" in first.attrs:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if state is None and len(runs) == 1 and (figures := summaries(first)) is not None:
+        ax.plot(figures["mean"], color=canvas.BLUE, linewidth=2.2, label="mean")
+        ax.fill_between(
+            figures.index,
+            figures["lower"],
+            figures["upper"],
+            color=canvas.BLUE,
+            alpha=0.15,
+            label="95% interval",
+        )
+        ax.legend(frameon=False)
+        return _finish(ax, f"Posterior of {first.columns.name}", path)
     states = list(
         first.max().nlargest(len(_PALETTE)).index if first.shape[1] > len(_PALETTE) else first
     )
@@ -120,9 +137,7 @@ def lines(
         )
     note = f", median of {len(runs)} runs" if len(runs) > 1 else ""
     ax.legend(handles, [_text(f"{name}{note}") for name in states], frameon=False)
-    if "steps" in first.attrs:
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(ylim=(-0.02, 1.02), xlabel=_text(first.index.name))
+    ax.set_ylim(-0.02, 1.02)
     return _finish(ax, f"Posterior of {first.columns.name}", path, percents="y")
 
 

@@ -23,6 +23,7 @@ from bnet.text import listing, nearest, quote, unknown
 
 Errors = Literal["raise", "coerce"]
 
+TRUTH = {"true": True, "false": False}
 _UNKNOWN = -2  # the code of a cell that is no state
 _CELLS = 2**21  # encoded at a time, so that memory does not grow with the frame
 _LOOKALIKE = 0.75  # one wrong letter in four
@@ -98,33 +99,56 @@ def quote_row(label: Any) -> str:
     return str(label) if isinstance(label, int | np.integer) else quote(label)
 
 
+def plain(column: pd.Series[Any]) -> pd.Series[Any]:
+    """Short floats and Decimals as the numbers that they print as: 0.7, and not 0.699999988."""
+    if pd.api.types.is_float_dtype(column) and column.dtype.itemsize < 8:  # type: ignore[union-attr]
+        which, distinct = pd.factorize(column.to_numpy(np.float32, na_value=np.nan))
+        return pd.Series(
+            np.append(distinct.astype(str).astype(float), np.nan)[which],
+            column.index,
+            name=column.name,
+        )
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "decimal":
+        return column.astype("Float64")
+    return column
+
+
 def _codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
     """Each distinct value is looked up once."""
-    values: Any = column.array
-    bins = model.owners[variable].bins
-    if bins and pd.api.types.is_any_real_numeric_dtype(values):
+    node, column = model.owners[variable], plain(column)
+    if node.bins and pd.api.types.is_any_real_numeric_dtype(column):
         numbers = column.to_numpy(float, na_value=np.nan)
-        found = bins.select(numbers)
+        found = node.bins.select(numbers)
         return np.where(np.isnan(numbers), BLANK, np.where(found < 0, _UNKNOWN, found))
-    if isinstance(values, pd.Categorical):
-        which, distinct = values.codes, values.categories
+    values: Any = column.array
+    if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+        # One by one: True equals 1 and means something else, and a list cannot be hashed.
+        which, distinct = np.where(column.isna(), -1, np.arange(len(column))), values
     else:
-        try:
-            which, distinct = pd.factorize(values)
-        except TypeError:  # a cell holds a list, say, which is no state
-            which, distinct = np.where(column.isna(), -1, np.arange(len(column))), values
-    names = model.owners[variable].state_names
+        which, distinct = (
+            (values.codes, values.categories)
+            if isinstance(values, pd.Categorical)
+            else pd.factorize(values)
+        )
+    names = node.state_names
 
     def code(value: object) -> int:
-        found = names.candidates(value)
-        if len(found) == 1:
-            return found[0]
-        return BLANK if isinstance(value, str) and not value.strip() else _UNKNOWN
+        text = str(value).strip()  # as an interval or a date is a state by its spelling
+        found = names.candidates(value) or names.candidates(TRUTH.get(text.lower(), text))
+        return found[0] if len(found) == 1 else _UNKNOWN if text else BLANK
 
     lookup = np.array(
-        [*map(code, distinct.tolist()), BLANK], np.min_scalar_type(-len(names.names) - 2)
+        [*map(code, distinct.tolist()), BLANK], np.min_scalar_type(-len(node.states) - 2)
     )
     return np.asarray(lookup.take(which))
+
+
+def without_unknown(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with the cells that are not states made blank."""
+    unknown = np.zeros(frame.shape, dtype=bool)
+    for variable, position in match_columns(model, frame.columns).items():
+        unknown[:, position] = _codes(model, variable, frame.iloc[:, position]) == _UNKNOWN
+    return frame.astype(object).mask(unknown) if unknown.any() else frame
 
 
 def blocks(frame: pd.DataFrame, width: int) -> Iterator[tuple[int, pd.DataFrame]]:

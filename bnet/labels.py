@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import QueryError
+from bnet.model.bins import summarise
 from bnet.model.lookup import find_variable
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array
@@ -57,6 +58,13 @@ class Labels:
     def rows(self, values: Array, index: pd.Index[Any], variable: int) -> pd.DataFrame:
         return pd.DataFrame(values, index, self.index(variable), copy=False)
 
+    def with_edges(self, frame: pd.DataFrame, variable: int) -> pd.DataFrame:
+        """A frame of a variable's posteriors, marked for `summaries` if it is numeric."""
+        bins = self.model.owners[variable].bins
+        if bins and list(frame.columns) == list(bins.names):
+            frame.attrs["edges"] = tuple(bins.bounds.tolist())
+        return frame
+
     def cases(self, codes: Mapping[int, Array]) -> pd.DataFrame:
         kinds = {
             node: pd.CategoricalDtype(list(node.states), ordered=bool(node.bins))
@@ -87,6 +95,14 @@ class Labels:
         values = self.model.owners[variable].table.values
         index = self.product(parents) if parents else None
         return pd.DataFrame(values, index, self.index(variable), copy=True)
+
+
+def summaries(frame: pd.DataFrame) -> pd.DataFrame | None:
+    """The mean and interval of each row's posterior, if they are over too many bins to show."""
+    if "edges" not in frame.attrs or frame.shape[1] <= 8:
+        return None
+    bounds = np.array(frame.attrs["edges"])
+    return pd.DataFrame([summarise(bounds, row) for row in frame.to_numpy()], frame.index)
 
 
 class Marginals(Mapping[str, "pd.Series[Any]"]):

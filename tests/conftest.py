@@ -57,7 +57,7 @@ def _mode(request, monkeypatch):
         monkeypatch.setattr(program, "_MOST_ROWS", 5)
         monkeypatch.setattr(engine, "_PLANNING", 0)
     if request.param == "large and in logs":
-        monkeypatch.setattr(rows, "_DEAR_ROW", 0)
+        monkeypatch.setattr(rows, "_PLANNING", 0)
     if "logs" in request.param:
         monkeypatch.setattr(engine, "SAFE_TOTAL", math.inf)
         monkeypatch.setattr(engine, "SAFE_ENTRY", math.inf)

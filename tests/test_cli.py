@@ -120,3 +120,15 @@ def test_a_query_imports_nothing_slow():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "numpy" in imports
     assert not re.search(r"\| +(pgmpy|matplotlib|pandas|networkx)\b", imports)
+
+
+def test_counts_may_not_invent_a_pairing(cli):
+    Path("m.yaml").write_text("""
+        nodes:
+          H: {repeat: 3, table: {a: 1/2, b: 1/2}}
+          O: {repeat: 3, states: [p, q], parents: [H], table: {a: {p: 0.9}, b: {p: 0.2}}}
+    """)
+    assert "counts do not say" in cli("query", "m.yaml", "-e", "O=p:2,q:1", "-e", "H=a").err
+    assert cli("query", "m.yaml", "-e", "O=p,p,q", "-e", "H=a").code == 0
+    assert cli("query", "m.yaml", "-e", "O=p:2,q:1", "-e", "H=a:3").code == 0
+    assert "is the input" in cli("convert", "m.yaml", "./m.yaml").err

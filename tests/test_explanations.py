@@ -103,6 +103,7 @@ def test_repeated_noisy_nodes():
         ("Cold: {yes: {mild", "Cold: {ys: {mild", "line 11.*Did you mean 'yes'"),
         ("Cold: {yes: {mild", "Cld: {yes: {mild", "Did you mean 'Cold'"),
         ("high: 30%", "high: 60%", "line 10.*row for Flu=yes sums to 1.1"),
+        ("[none, mild, high]", "[yes, mild, high, no]", "order: strongest first"),
         ("leak:", "leek:", "Did you mean 'leak'"),
         ("    states: [none, mild, high]\n", "", "weakest to strongest"),
         ("    noisy_max", "    parents: [Flu]\n    noisy_max", "takes the place of"),

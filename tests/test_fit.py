@@ -200,3 +200,18 @@ def test_a_row_that_a_fixed_table_rules_out():
     frame = pd.DataFrame({"lung": "yes", "either": ["yes", "no"]}, index=["ok", "bad"])
     with pytest.raises(bnet.ImpossibleEvidence, match="row 'bad'"):
         bnet.fit(bnet.example("asia"), frame, fixed=["either"])
+
+
+def test_values_are_the_states_that_they_gave():
+    frame = pd.DataFrame(
+        {
+            "Cut": pd.cut([1, 5, 9, 9], 2),
+            "Short": np.float32([0.1, 0.7, 0.7, 0.7]),
+            "Day": pd.to_datetime(["2020-01-01"] * 3 + ["2020-01-02"]),
+            "Binned": np.float32([0.1, 0.7, 0.7, 0.7]),
+        }
+    )
+    nodes = {name: {} for name in frame} | {"Binned": {"range": {"edges": [0, 0.7, 1]}}}
+    net = bnet.fit({"nodes": nodes}, frame, 0)
+    assert [net.query(name).iloc[0] for name in frame] == [0.5, 0.25, 0.75, 0.25]
+    assert net.states("Short") == ["0.1", "0.7"]

@@ -131,3 +131,9 @@ def test_cross_validation_does_not_see_the_rows_it_scores():
     assert bnet.evaluate(net, frame, "T").accuracy == 1
     assert bnet.evaluate(net, frame, "T", folds=5).log_loss == pytest.approx(np.log(2))
     assert bnet.evaluate(net, frame.mask(frame == "a"), "T").rows == (frame["T"] == "b").sum()
+
+
+def test_a_value_that_only_one_fold_has():
+    frame = CASES.iloc[:90].astype(str)
+    frame.loc[0, "B"] = "rare"
+    assert bnet.evaluate(bnet.learn(frame), frame, "C", folds=3, refit=bnet.learn).rows == 90

@@ -130,3 +130,22 @@ def test_a_curve_takes_the_place_of_the_bars(cli):
     assert {"mean 0.667, sd 0.13", "95% in 0.39 to 0.891"} <= set(said)
     assert len(said) < 20
     assert len(cli("query", "coin", "Bias", "-e", "Bias=0.4..0.6").out.splitlines()) == 22
+
+
+def test_a_summary_keeps_inside_an_interval():
+    figures = analysis.summary(bnet.loads(AGES), "Age", {"Age": (20, 30)}, level=0.8)
+    assert figures.tolist() == pytest.approx([25, 10 / 12**0.5, 21, 25, 29])
+
+
+def test_intervals_in_a_trace():
+    net = bnet.loads(AGES)
+    frame = analysis.trace(net, "Age", [{"Age": (0, 100)}, {"Age": (10, 120)}])
+    assert frame.iloc[-1].tolist() == pytest.approx(net.query("Age", {"Age": (10, 100)}).tolist())
+    with pytest.raises(bnet.QueryError, match=r"inside its bin 18\.\.65"):
+        analysis.trace(net, "Age", [{"Age": (0, 30)}, {"Age": (40, 60)}])
+
+
+def test_a_trace_of_a_number_shows_its_mean(cli):
+    lines = cli("trace", "coin", "Bias", "-e", "Flip=heads", "-o", "trace.png").out.splitlines()
+    assert lines[0].split() == ["Bias", "mean", "sd", "lower", "median", "upper"]
+    assert float(lines[2].split()[1]) == pytest.approx(2 / 3, abs=1e-4)

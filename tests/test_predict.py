@@ -80,3 +80,9 @@ def test_no_row_underflows():
     assert net.predict(frame, "Culprit")["blue"].tolist() == pytest.approx([3 / 7, 1 / 3])
     expected = 1499 * math.log(0.24) + math.log(0.21)
     assert net.log_probabilities(frame)[0] == pytest.approx(expected)
+
+
+def test_true_is_not_one_in_any_order():
+    for values in ([1, True, "TRUE"], [True, 1, "TRUE"]):
+        scored = ASIA.predict(pd.DataFrame({"xray": values}, dtype=object), "lung", errors="coerce")
+        assert scored["yes"].isna().tolist() == [type(value) is int for value in values]

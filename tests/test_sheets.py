@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import bnet
-from bnet.sheets import read
+from bnet.sheets import delimited, table
 
 MODEL = """
 nodes:
@@ -71,7 +71,7 @@ VARIANTS = {
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_text_files(predict, name, monkeypatch):
-    monkeypatch.setattr(read, "_CELLS", 16 if name == "excel.csv" else 8)
+    monkeypatch.setattr(table, "_CELLS", 16 if name == "excel.csv" else 8)
     assert_scored(predict(name, VARIANTS[name]))
 
 
@@ -83,7 +83,7 @@ def test_own_columns_are_unchanged_and_the_used_ones_named(predict):
 
 
 def test_an_encoding_that_shows_only_far_down(tmp_path, monkeypatch):
-    monkeypatch.setattr(read, "_SAMPLE", 16)
+    monkeypatch.setattr(delimited, "_SAMPLE", 16)
     (tmp_path / "c.csv").write_bytes(("a,b\n" + "x,y\n" * 50 + "x,é\n").encode("cp1252"))
     assert bnet.read_cases(tmp_path / "c.csv")["b"].iloc[-1] == "é"
 
@@ -130,7 +130,7 @@ def test_parquet(predict):
         ("c.csv", CLEAN.replace("None", '"None'), "quotation mark"),
         ("c.csv", CLEAN.replace("Size", "Sise"), "looks like 'Size'"),
         ("c.csv", "\n,,\n", "empty"),
-        ("c.csv", b"\x00\x01\x02", "not a table"),
+        ("c.csv", b"\x00\x01\x02", "known encoding"),
         ("c.xlsx", CLEAN, "cannot read"),
         ("c.parquet", CLEAN, "cannot read"),
         ("c.xls", CLEAN, "Did you mean 'xlsx'"),
@@ -195,3 +195,59 @@ def test_fit_learn_and_evaluate_commands(cli):
     )
     assert ours["accuracy"] == pytest.approx(shipped["accuracy"], abs=0.03)
     assert sum(ours["confusion"]["yes"].values()) == 68
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (",A\n0,y\n1,w\n", {"": [0, 1], "A": ["y", "w"]}),
+        ("A;Weight, kg\nx;1,5\ny;2,5\n", {"A": ["x", "y"], "Weight, kg": [1.5, 2.5]}),
+        ("A\tB\n1,5\t-\n1,234\t+\n", {"A": [1.5, 1.234], "B": ["-", "+"]}),
+        ("A;B\n1.234,5;50%\n2.000;1 000\n", {"A": [1234.5, 2000], "B": [0.5, 1000]}),
+        ("A,B\nTotal,1\nx,2\nTotal,3\n", {"A": ["Total", "x", "Total"], "B": [1, 2, 3]}),
+    ],
+)
+def test_files_with_no_model_to_go_by(tmp_path, data, expected):
+    (tmp_path / "c.csv").write_text(data)
+    assert bnet.read_cases(tmp_path / "c.csv").to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("Weight\n1,5\n2,5\n", "only numbers"),
+        ("A,B,n\nx,u,10\ny,v,60\nTotal,,70\n", "row 4 looks like totals"),
+        ("A\tB\n1,5\tx\n1.234\ty\n", "decimals or for thousands"),
+    ],
+)
+def test_ambiguous_files_are_refused(tmp_path, data, message):
+    (tmp_path / "c.csv").write_text(data)
+    with pytest.raises(bnet.QueryError, match=message):
+        bnet.read_cases(tmp_path / "c.csv")
+
+
+def test_a_date_is_not_a_sum(predict):
+    assert "is given '1999-01-02'" in predict("c.csv", "Size\n1999-01-02\n").err
+
+
+def test_what_a_workbook_shows_is_what_is_read(tmp_path):
+    def saved(change):
+        book = openpyxl.Workbook()
+        for row in (["A", "B"], [1.234, "x"], ["1,5", "y"], ["-", "z"]):
+            book.active.append(row)
+        change(book.active)
+        book.save(tmp_path / "c.xlsx")
+        return bnet.read_cases(tmp_path / "c.xlsx")
+
+    assert saved(lambda sheet: None)["A"].fillna(-1).tolist() == [1.234, 1.5, -1]
+    with pytest.raises(bnet.QueryError, match="B2:B3 are merged"):
+        saved(lambda sheet: sheet.merge_cells("B2:B3"))
+    with pytest.raises(bnet.QueryError, match="A3 has a formula"):
+        saved(lambda sheet: sheet.cell(3, 1, "=1+1"))
+
+
+def test_parquet_keeps_the_order_of_categories(tmp_path):
+    levels = pd.Categorical(["hi", None, "lo"], ["lo", "mid", "hi"], ordered=True)
+    pd.DataFrame({"A": levels, "B": 1}).to_parquet(tmp_path / "c.parquet")
+    net = bnet.fit({"nodes": {"A": {}}}, bnet.read_cases(tmp_path / "c.parquet"))
+    assert net.states("A") == ["lo", "mid", "hi"]

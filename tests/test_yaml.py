@@ -45,6 +45,11 @@ def test_numbers(typed, value):
     assert exact(source, "A")[0] == Fraction(value)
 
 
+def test_a_power_too_long_to_keep_exact():
+    net = bnet.loads("nodes: {A: {states: [y, n], table: {y: 0.99^1000}}}")
+    assert net.query("A")["y"] == pytest.approx(0.99**1000)
+
+
 def test_params_can_be_replaced():
     source = "params: {p: 1/4, q: p/2}\nnodes: {A: {states: [y, n], table: {y: q}}}"
     for value in (0.1, "10%", Fraction(1, 10), np.float64(0.1)):

@@ -114,5 +114,8 @@ def summary(
         raise QueryError(f"{quote(target)} has states and no 'range', so it has no mean")
     if not 0 < level < 1:
         raise QueryError(f"the level must lie between 0 and 1, such as 0.95, and is {level}")
-    posterior = net.engine.posterior([variable], resolve(net.model, evidence, likelihood, do))
-    return pd.Series(bins.summarise(posterior, level)._asdict(), name=net.model.variables[variable])
+    known = resolve(net.model, evidence, likelihood, do)
+    figures = bins.summarise(
+        net.engine.posterior([variable], known), known.intervals.get(variable), level
+    )
+    return pd.Series(figures._asdict(), name=net.model.variables[variable])

@@ -18,6 +18,7 @@ from bnet.model.nodes import Model
 from bnet.model.tables import Array
 from bnet.network import Network
 from bnet.progress import progress
+from bnet.text import quote
 
 
 def trace(
@@ -38,6 +39,7 @@ def trace(
     model = net.model
     variable, base = find_variable(model, target), resolve(model, evidence, likelihood, do)
     stages = list(_stages(model, steps, base))
+    _check_intervals([base, *stages])
     variables = {finding for stage in stages for finding in stage.findings}
     state = WhatIf(net.engine, variable, base, variables, {})
     rows = [state.now()]
@@ -55,7 +57,23 @@ def trace(
         _normalised(rows), pd.RangeIndex(len(rows), name="step"), net.labels.index(variable)
     )
     frame.attrs["steps"] = tuple(", ".join(map(stage.describe, stage.findings)) for stage in stages)
-    return frame
+    return net.labels.with_edges(frame, variable)
+
+
+def _check_intervals(stages: Iterable[Evidence]) -> None:
+    """The shares of a bin in two intervals do not multiply to its share in both."""
+    cut: set[tuple[int, int]] = set()
+    for stage in stages:
+        for variable, interval in stage.intervals.items():
+            bins = stage.model.owners[variable].bins
+            assert bins
+            here = {(variable, i) for i, share in enumerate(bins.shares(interval)) if 0 < share < 1}
+            for _, index in here & cut:
+                raise QueryError(
+                    f"two intervals of {quote(stage.model.variables[variable])} end inside its bin "
+                    f"{bins.names[index]}: give one of them, or add an edge to the range"
+                )
+            cut |= here
 
 
 def _stages(model: Model, steps: Any, base: Evidence) -> Iterator[Evidence]:

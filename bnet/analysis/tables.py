@@ -186,5 +186,6 @@ def sweep(
             except ImpossibleEvidence:
                 rows.append(dict.fromkeys(changed.states(target), np.nan))
             advance(1)
-    name = net.model.variables[find_variable(net.model, target)]
-    return pd.DataFrame(rows, pd.Index(index, name=param)).rename_axis(columns=name)
+    variable = find_variable(net.model, target)
+    frame = pd.DataFrame(rows, pd.Index(index, name=param))
+    return net.labels.with_edges(frame.rename_axis(columns=net.model.variables[variable]), variable)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 import typer
 
 import bnet
@@ -12,6 +13,7 @@ from bnet.cli import output
 from bnet.cli.findings import Pairs, assignments
 from bnet.cli.options import Case, ExactOption, JsonOption, Picture, Target, with_case
 from bnet.errors import QueryError
+from bnet.labels import summaries
 from bnet.text import decimal, printable, quote
 
 Candidates = Annotated[
@@ -73,7 +75,7 @@ def trace(case: Case, target: Target, path: Picture = None, as_json: JsonOption 
         rows = zip(steps, frame.to_dict("records"), strict=True)
         output.print_json([{"step": step, "posterior": row} for step, row in rows])
     else:
-        output.print_frame(frame.set_axis(steps).rename_axis(str(frame.columns.name)))
+        output.print_frame(_narrow(frame).set_axis(steps).rename_axis(str(frame.columns.name)))
 
 
 @with_case
@@ -164,7 +166,10 @@ def sweep(
     param: Annotated[str, typer.Argument(metavar="PARAM", help="One of the model's params.")],
     low: Annotated[str, typer.Option("--from", help="Its first value.")] = "0",
     high: Annotated[str, typer.Option("--to", help="Its last value.")] = "1",
-    steps: Annotated[int, typer.Option(min=1, max=10_000, help="How many steps between.")] = 10,
+    steps: Annotated[
+        int | None,
+        typer.Option(min=1, max=10_000, help="Default: 10, or one for each whole number."),
+    ] = None,
     path: Picture = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -174,6 +179,8 @@ def sweep(
     Examples:
       bnet sweep cab Culprit reliability --from 50% --to 90% -e Witness=blue -o sweep.png
     """
+    span = int(high) - int(low) if low.isdecimal() and high.isdecimal() else 0
+    steps = steps or (span if 1 < span <= 200 else 10)
     values = [f"({low}) + (({high}) - ({low})) * {step}/{steps}" for step in range(steps + 1)]
     frame = bnet.analysis.sweep(case.net, target, param, values, **case.known)
     _draw("lines", frame, path)
@@ -181,7 +188,7 @@ def sweep(
         rows = zip(frame.index, frame.to_dict("records"), strict=True)
         output.print_json([{"value": value, "posterior": row} for value, row in rows])
     else:
-        output.print_frame(frame)
+        output.print_frame(_narrow(frame))
 
 
 @with_case
@@ -236,6 +243,11 @@ def summary(
         output.print_json(figures.to_dict())
     else:
         output.print_frame(figures.to_frame())
+
+
+def _narrow(frame: pd.DataFrame) -> pd.DataFrame:
+    figures = summaries(frame)
+    return frame if figures is None else figures
 
 
 def _float(text: str) -> float:

@@ -25,6 +25,7 @@ from bnet.cli.options import (
 from bnet.model.lookup import find_variable
 from bnet.progress import progress
 from bnet.sheets import cases, cells, read, write
+from bnet.sheets.table import Sheet
 
 CasesOut = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: CSV on stdout.")
@@ -69,7 +70,7 @@ def predict(
     net, variable = case.net, find_variable(case.net.model, target)
     failed = 0
 
-    def scored(table: read.Sheet, used: list[int]) -> Iterator[pd.DataFrame]:
+    def scored(table: Sheet, used: list[int]) -> Iterator[pd.DataFrame]:
         nonlocal failed
         nodes = {
             p: node for p, node in cases.nodes_by_column(table, net.model).items() if p in used

@@ -49,12 +49,15 @@ def _once(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
 def observations(model: Model, pairs: Pairs, option: str) -> dict[str, Any]:
     single: list[tuple[str, Any]] = []
     repeated: dict[Node, list[tuple[str, int]]] = {}
+    by_count: set[Node] = set()
     for name, node, value in _pairs(model, pairs, option):
         runs = list(_runs(node, value, counts=name == node.name and bool(node.repeat)))
         if name == node.name and node.repeat:
             if node not in repeated:
                 single.append((name, None))  # keeps its place in the order
             repeated.setdefault(node, []).extend(runs)
+            if value.count(":") > sum(state.count(":") for state, _ in runs):
+                by_count.add(node)
         else:
             single.append((name, [state for state, _ in runs] if runs[1:] else runs[0][0]))
     given = _once(single)
@@ -64,7 +67,8 @@ def observations(model: Model, pairs: Pairs, option: str) -> dict[str, Any]:
             counts[state] += count
         # Too many are passed on as counts, to be refused without being spelled out.
         fits = counts.total() <= (node.repeat or 0)
-        given[node.name] = [s for s, count in runs for _ in range(count)] if fits else counts
+        listed = fits and (len(counts) < len(runs) or node not in by_count)
+        given[node.name] = [s for s, count in runs for _ in range(count)] if listed else counts
     return given
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from typing import Annotated
 
 import typer
 
 from bnet import loading
 from bnet.cli import output
-from bnet.cli.options import JsonOption, ModelArgument, SetOption, open_model
+from bnet.cli.options import JsonOption, ModelArgument, SetOption, model_path, open_model
 from bnet.errors import BnetError
 from bnet.text import quote
 
@@ -66,6 +67,10 @@ def convert(
       bnet convert cab - --to mermaid
     """
     net = open_model(model, settings)
+    if os.path.exists(path) and os.path.samefile(path, model_path(model)):
+        raise BnetError(
+            f"{quote(path)} is the input, and would lose its comments: name another file"
+        )
     if path == "-":
         typer.echo(net.dumps(format or "yaml", rename=rename), nl=False)
     else:

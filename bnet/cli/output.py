@@ -13,6 +13,7 @@ import typer
 from rich.cells import cell_len
 
 from bnet.errors import BnetError
+from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
 from bnet.text import decimal, listing, printable, probability
@@ -109,14 +110,13 @@ def combinations(axes: Axes) -> list[tuple[str, ...]]:
 
 
 def print_distribution(
-    model: Model, targets: Sequence[int], values: Array, notes: Mapping[int, str] | None = None
+    known: Evidence, targets: Sequence[int], values: Array, notes: Mapping[int, str] | None = None
 ) -> None:
+    model = known.model
     bins = model.owners[targets[0]].bins if len(targets) == 1 else None
     if bins:
-        figures = bins.summarise(values)
-        interval = f"{decimal(figures.lower, 4)} to {decimal(figures.upper, 4)}"
         typer.echo(
-            f"  mean {decimal(figures.mean, 4)}, sd {decimal(figures.sd, 4)}, 95% in {interval}"
+            f"  {', '.join(bins.summarise(values, known.intervals.get(targets[0])).phrases())}"
         )
     states, numbers = combinations(axes_of(model, targets)), values.tolist()
     if bins and len(numbers) > _MOST_BINS and not notes:

@@ -11,8 +11,8 @@ import typer
 from bnet.cli import output
 from bnet.cli.options import Case, ExactOption, JsonOption, with_case
 from bnet.errors import QueryError
+from bnet.model.evidence import Evidence
 from bnet.model.lookup import find_variables
-from bnet.model.nodes import Model
 from bnet.model.tables import Array
 from bnet.text import probability
 
@@ -58,11 +58,12 @@ def query(
             }
         )
     else:
-        _print_answers(net.model, answers)
+        _print_answers(known, answers)
 
 
-def _print_answers(model: Model, answers: list[tuple[list[int], Array]]) -> None:
+def _print_answers(known: Evidence, answers: list[tuple[list[int], Array]]) -> None:
     """Neighbouring copies of a node that read the same are printed once."""
+    model = known.model
 
     def reading(entry: tuple[int, tuple[list[int], Array]]) -> object:
         position, ((first, *_), values) = entry
@@ -75,7 +76,7 @@ def _print_answers(model: Model, answers: list[tuple[list[int], Array]]) -> None
         if index:
             typer.echo()
         output.heading(output.joint_name(model, targets) + last)
-        output.print_distribution(model, targets, values)
+        output.print_distribution(known, targets, values)
 
 
 @with_case

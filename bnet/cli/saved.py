@@ -58,9 +58,7 @@ def run(
         notes = dict.fromkeys(outcome.expected, "as expected")
         notes |= {i: f"EXPECTED {decimal(outcome.expected[i])}" for i in outcome.misses}
         if outcome.targets:
-            output.print_distribution(
-                outcome.evidence.model, outcome.targets, outcome.values, notes
-            )
+            output.print_distribution(outcome.evidence, outcome.targets, outcome.values, notes)
         else:
             options = enumerate(zip(outcome.axes[name], outcome.values, strict=True))
             output.print_rows(

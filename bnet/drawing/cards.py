@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -10,11 +9,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bnet.inference.engine import Engine
-from bnet.model.bins import Bins
+from bnet.model.bins import Bins, Interval
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Node
 from bnet.model.tables import Array
-from bnet.text import counted, decimal, fold, percent
+from bnet.text import counted, fold, percent
 
 MOST_BARS = 8  # past this, the least probable states share one bar
 
@@ -62,26 +61,26 @@ def make_cards(
     for node, copies, prior in zip(nodes, shown, priors, strict=True):
         values = np.average([posterior[v] for v in copies], axis=0, weights=list(copies.values()))
         card = _card(node, evidence, _bars(node.states, values, prior))
-        cards.append(_numeric(card, node.bins, values, prior) if node.bins else card)
+        within = None if node.repeat else evidence.intervals.get(next(iter(copies)))
+        cards.append(_numeric(card, node.bins, values, prior, within) if node.bins else card)
     return cards
 
 
-def _numeric(card: Card, bins: Bins, values: Array, prior: Array | None) -> Card:
-    mean, sd, lower, _, upper = bins.summarise(values)
-    # Enough digits to tell the ends of the interval apart.
-    digits = min(max(3, 2 + round(math.log10(max(abs(lower), abs(upper)) / (upper - lower)))), 9)
-    notes = [
-        *card.notes,
-        f"mean {decimal(mean, digits)}, sd {decimal(sd, 2)}",
-        f"95% in {decimal(lower, digits)} to {decimal(upper, digits)}",
-    ]
+def _numeric(
+    card: Card, bins: Bins, values: Array, prior: Array | None, within: Interval | None
+) -> Card:
+    figures = bins.summarise(values, within)
+    notes = [*card.notes, *figures.phrases()]
     if card.mark in ("observed", "forced") or bins.nearest:  # the mean would be only a bin's
         notes = card.notes
     if len(values) <= MOST_BARS:
         return card._replace(notes=notes)
     widths = np.diff(bins.bounds)
     curve = Curve(
-        bins.bounds, values / widths, None if prior is None else prior / widths, (lower, upper)
+        bins.bounds,
+        values / widths,
+        None if prior is None else prior / widths,
+        (figures.lower, figures.upper),
     )
     return card._replace(notes=notes, bars=[], curve=curve)
 

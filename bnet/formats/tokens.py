@@ -34,7 +34,7 @@ class Syntax:
         space = rf"(?:\s++|{comments})*+"
         word = rf'(?:(?!{comments}|/\*)[^\s"{signs}])++'
         self.token = re.compile(rf"{space}(?:({word})|([{signs}])|({STRING})|(\Z)|(?s:.))")
-        self.statement = re.compile(rf"(?:[^;{{}}/%]++|{comments}|[/%])*+")
+        self.statement = re.compile(rf"(?:[^;{{}}/%]++|{comments}|%|/(?!\*))*+")
 
 
 class Token(NamedTuple):

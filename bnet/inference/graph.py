@@ -7,7 +7,7 @@ from functools import cached_property
 
 from bnet.inference.numbers import Numbers
 from bnet.inference.plan import Contractions
-from bnet.inference.scopes import Scope, symbol, variable_of
+from bnet.inference.scopes import ROW, Scope, symbol, variable_of
 from bnet.inference.standing import StandingOrder
 from bnet.model.nodes import Model
 from bnet.model.ordering import dependency_order
@@ -53,10 +53,16 @@ class Graph:
         self.scopes = [
             self.scope((*parents, variable)) for variable, parents in enumerate(self.parents)
         ]
+        self._with_rows: dict[int, Contractions] = {}
         self._arrays: dict[Numbers, _Arrays] = {}
 
     def scope(self, variables: Iterable[int]) -> Scope:
         return "".join([symbol(variable) for variable in variables if self.states[variable] > 1])
+
+    def row_contractions(self, rows: int) -> Contractions:
+        if rows not in self._with_rows:
+            self._with_rows[rows] = Contractions({**self.sizes, ROW: rows})
+        return self._with_rows[rows]
 
     def arrays(self, numbers: Numbers) -> dict[int, Array]:
         """Each variable's table, with an axis per variable of its scope."""

@@ -10,12 +10,12 @@ from bnet.inference import budget, plan
 from bnet.inference.backward import Backward
 from bnet.inference.budget import Budget
 from bnet.inference.graph import Graph
-from bnet.inference.plan import Contractions, Goal, Tape
+from bnet.inference.plan import Goal, Tape
 from bnet.inference.scopes import ROW, Scope, symbol
 from bnet.inference.shortcut import Shortcut
 
 _TRIVIAL = 2**21  # a plan of this cost is not worth trimming or watching
-_PLANNED_ROWS = 1024  # that an order is chosen for
+_PLANNED_ROWS, _FEW_ROWS = 1024, 4  # that an order is chosen for
 _FEWEST_ROWS, _MOST_ROWS = 64, 4096  # in one run, memory allowing
 _CACHE = 2**19  # entries: the rows of one run should take about this many
 
@@ -33,6 +33,7 @@ class Question(NamedTuple):
     slopes: bool = False  # then the derivative of the first output by each table
     columns: tuple[int, ...] | None = None  # observed in each of many rows
     gappy: tuple[int, ...] = ()  # observed in some of the rows
+    few: bool = False  # whether those rows are too few to be worth a search
     scaled: bool = True  # whether the outputs may all be off by one positive factor
     exact: bool = False
 
@@ -52,8 +53,10 @@ class Program:
         self._room = limits.memory // entry_bytes
         self._finish(tape)
         self.rows = 1
-        if question.columns is not None:
-            per_row = self.entries // _PLANNED_ROWS + 1
+        if question.few and self.entries <= self._room:
+            self.rows = _FEW_ROWS
+        elif question.columns is not None:
+            per_row = self.entries // tape.sizes[ROW] + 1
             rows = min(max(_CACHE // per_row, _FEWEST_ROWS), _MOST_ROWS, self._room // per_row // 2)
             self.rows = max(rows, 1)
             self._finish(tape.resized({ROW: self.rows}))
@@ -83,7 +86,7 @@ class Program:
             self._finish(self.tape.resized({name: 1}))
 
     def _forward(self, graph: Graph) -> Tape:
-        observed, weighted, cut, joint, each, best, _, slopes, columns, gappy, scaled, _ = (
+        observed, weighted, cut, joint, each, best, _, slopes, columns, gappy, few, scaled, _ = (
             self.question
         )
         # Barren variables, with nothing asked or known at or below them, sum to 1 and are left out.
@@ -102,7 +105,10 @@ class Program:
                     factors[holder] = rest if ROW in rest else rest + row
         keep, contractions, extra = graph.scope(joint), graph.contractions, []
         if columns is not None:
-            keep, contractions = keep + ROW, Contractions({**graph.sizes, ROW: _PLANNED_ROWS})
+            keep, contractions = (
+                keep + ROW,
+                graph.row_contractions(_FEW_ROWS if few else _PLANNED_ROWS),
+            )
             extra = [symbol(variable) + ROW for variable in gappy]
 
         def planned() -> Tape:
@@ -113,7 +119,7 @@ class Program:
                 self.ones += [name for name, count in uses.items() if count == 1]
             goal = Goal([*factors.values(), *extra, *self.ones], keep, graph.scope(best))
             # The backward pass, logarithms and further chunks all make a good order worth more.
-            runs = 10 if each or slopes or best or columns is not None else 1
+            runs = 10 if each or slopes or best or (columns is not None and not few) else 1
             return plan.choose_order(goal, contractions, graph.standing, runs)
 
         tape = planned()

@@ -16,7 +16,8 @@ from bnet.model.evidence import Evidence
 from bnet.model.tables import Array
 from bnet.progress import progress
 
-_DEAR_ROW = 5 * 10**6  # work; a row that costs more is worth a plan for its own blanks
+_PLANNING = 20_000  # the work that could be done while a variable gets a plan for one row's blanks
+_FEW = 8  # rows
 
 
 class Cases(NamedTuple):
@@ -97,9 +98,13 @@ def _groups(
     blank = {v: cases.codes[v] == BLANK for v in engine.free(sorted(cases.codes), inputs)}
     full = [variable for variable, gaps in blank.items() if not gaps.any()]
     gappy = [variable for variable, gaps in blank.items() if gaps.any() and not gaps.all()]
-    question = engine.question(inputs, columns=tuple(full), gappy=tuple(gappy), **asked)
+    question = engine.question(
+        inputs, columns=tuple(full), gappy=tuple(gappy), few=cases.length <= _FEW, **asked
+    )
     program = engine.plan(question)
-    if not gappy or (program.feasible and program.work < _DEAR_ROW * program.rows):
+    if not gappy or (
+        program.feasible and program.work / program.rows < _PLANNING * len(program.variables)
+    ):
         yield np.arange(cases.length), engine.program(question)
         return
     gaps = np.stack([blank[variable] for variable in gappy], axis=1)
@@ -109,5 +114,9 @@ def _groups(
         seen = [variable for variable, gap in zip(gappy, pattern, strict=True) if not gap]
         yield (
             members,
-            engine.program(question._replace(columns=tuple(sorted(full + seen)), gappy=())),
+            engine.program(
+                question._replace(
+                    columns=tuple(sorted(full + seen)), gappy=(), few=len(members) <= _FEW
+                )
+            ),
         )

@@ -64,7 +64,8 @@ def likelihood_weighting(
     if effective < TRUSTED:
         raise TooLarge(
             f"the effective sample size is {effective:.3g} of {count:,}, too small to trust "
-            f"(the least is {TRUSTED}): the evidence is too rare, or impossible. Draw more samples."
+            f"(the least is {TRUSTED}): draw more samples. If that does not raise it, the evidence "
+            "is too rare, or impossible."
         )
     shares = sums[0] / total
     errors = (

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import DataError
+from bnet.frames import plain
 from bnet.text import decimal, fold, listing, quote
 
 MOST_STATES = 200  # that are taken from data; past this a column is not a list of states
@@ -24,7 +25,7 @@ def distinct(column: pd.Series[Any]) -> list[Any]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.cat.categories.tolist()
     try:
-        return list(column.dropna().unique().tolist())
+        return list(plain(column).dropna().unique().tolist())
     except TypeError:  # cells that hold lists, say
         return list(column.dropna().astype(str).unique().tolist())
 
@@ -63,10 +64,11 @@ def why_unusable(column: pd.Series[Any], numeric: bool) -> str | None:
     if column.dtype.kind in "mM":
         return "it holds dates or times"
     if not numeric:
+        digits = column.astype(str).str.fullmatch(r"\s*[+-]?[0-9.,]+\s*").fillna(False).astype(bool)
+        words = column[column.notna() & ~digits]
+        if len(values) > 10 and 0 < len(words) <= filled / 10:
+            return f"it is mostly numbers, but row {words.index[0]} has {quote(words.iloc[0])}"
         if len(values) > 50 or (len(values) > 10 and len(values) > filled / 2):
-            words = column[column.notna() & pd.to_numeric(column, errors="coerce").isna()]
-            if 0 < len(words) <= filled / 10:
-                return f"it is mostly numbers, but row {words.index[0]} has {quote(words.iloc[0])}"
             return f"it has {len(values):,} different values, like an identifier or free text"
     elif len(values) == filled > 10 and all(float(value).is_integer() for value in values):
         named = re.search(r"(?i:(^|[\W_])(id|no|key|index|code)$)|[a-z]I[Dd]$", str(column.name))

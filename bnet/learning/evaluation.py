@@ -59,11 +59,14 @@ def evaluate(
     known = np.flatnonzero(actual != BLANK)
     if not len(known):
         raise QueryError(f"the column for the target {quote(name)} is blank in every row")
+    if folds is None and refit:
+        raise QueryError("refit is for cross-validation: give folds too")
     if folds is None:
         return _scores(net.predict(frame.iloc[known], name).to_numpy(), actual[known], states)
     if not 2 <= folds <= len(known):
         raise QueryError(f"folds must be from 2 to the number of rows, {len(known):,}")
 
+    frames.encode(model, frame, frames.match_columns(model, frame.columns))  # refuses bad cells
     shuffled = np.random.default_rng(seed).permutation(known)
     fold = np.full(len(frame), -1)
     fold[shuffled[np.argsort(actual[shuffled], kind="stable")]] = np.arange(len(known)) % folds
@@ -74,7 +77,8 @@ def evaluate(
             other = refit(rest) if refit else fit(net, rest, seed=seed)
             if not set(other.states(name)) <= set(states):
                 raise QueryError(f"a refitted network has other states for {quote(name)}")
-            found = other.predict(frame[fold == index], name)
+            # A value that only this fold has is news to that network, and counts as unobserved.
+            found = other.predict(frames.without_unknown(other.model, frame[fold == index]), name)
             predicted[fold == index] = found.reindex(columns=states, fill_value=0.0)
             advance(1)
     return _scores(predicted[known], actual[known], states)

@@ -71,7 +71,10 @@ def learn(
         return Names(list(nodes)).find(name, "column")
 
     hub = None if target is None else find(target)
-    wanted, banned = ({(find(a), find(b)) for a, b in edges} for edges in (required, forbidden))
+    pairs = [list(required), list(forbidden)]
+    if any(isinstance(edge, str) or len(edge) != 2 for edges in pairs for edge in edges):
+        raise QueryError("required and forbidden are lists of pairs, such as [('A', 'B')]")
+    wanted, banned = ({(find(a), find(b)) for a, b in edges} for edges in pairs)
     _check_edges(list(nodes), wanted, banned, method)
 
     def fitted(edges: Iterable[Edge], **options: Any) -> Network:
@@ -113,7 +116,7 @@ def _nodes(
     for position, label in enumerate(frame.columns):
         name, column = (
             str(label).strip() or f"column {position + 1}",
-            frame.iloc[:, position].infer_objects(),
+            frames.plain(frame.iloc[:, position].infer_objects()),
         )
         if name in nodes or name in skipped:
             raise QueryError(f"two columns are called {quote(name)}: rename one")
@@ -128,6 +131,8 @@ def _nodes(
             nodes[name] = {
                 "states": states_of(name, values, isinstance(column.dtype, pd.CategoricalDtype))
             }
+    if len(frame) < 2:
+        raise QueryError("it takes two rows or more to learn anything")
     if not nodes:
         reasons = "; ".join(
             f"{quote(name)}: {reason}" for name, reason in list(skipped.items())[:5]

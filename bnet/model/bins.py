@@ -19,7 +19,16 @@ from bnet.model.names import Names
 from bnet.model.tables import Array
 from bnet.text import decimal, quote
 
+_NUMBER = re.compile(r"\s*[+-]?[0-9.]+([eE][+-]?[0-9]+|/[0-9]+)?\s*%?\s*")
 _INTERVAL = re.compile(r"\s*(?:(?P<low>.*?)\.\.(?P<high>.*)|>=?(?P<above>.+)|<=?(?P<below>.+))")
+
+
+class Interval(NamedTuple):
+    low: Fraction
+    high: Fraction
+
+    def __str__(self) -> str:
+        return f"{decimal(self.low)}..{decimal(self.high)}"
 
 
 class Summary(NamedTuple):
@@ -28,6 +37,16 @@ class Summary(NamedTuple):
     lower: float  # of the central credible interval
     median: float
     upper: float
+
+    def phrases(self) -> list[str]:
+        """For a 95% interval, with enough digits to tell its ends apart."""
+        mean, sd, lower, _, upper = self
+        size = max(abs(lower), abs(upper)) / (upper - lower) if upper > lower else 1
+        digits = min(max(3, 2 + round(math.log10(size))), 15)
+        return [
+            f"mean {decimal(mean, digits)}, sd {decimal(sd, 2)}",
+            f"95% in {decimal(lower, digits)} to {decimal(upper, digits)}",
+        ]
 
 
 class Bins(Names):
@@ -69,8 +88,8 @@ class Bins(Names):
     def _range(self) -> str:
         return f"a number from {decimal(self.edges[0])} to {decimal(self.edges[-1])}"
 
-    def interval(self, value: Any, owner: str) -> tuple[Fraction, ...] | None:
-        """The share of each bin that lies in an interval, or None if the value is not one."""
+    def interval(self, value: Any, owner: str) -> Interval | None:
+        """The interval that a value spells, within the range, or None if it is not one."""
         ends: Sequence[Any]
         if (
             isinstance(value, str)
@@ -103,36 +122,43 @@ class Bins(Names):
             raise QueryError(
                 f"{quote(value)} is not an interval in {quote(owner)}, which takes {self._range}"
             )
-        return tuple(
-            max(min(b, high) - max(a, low), Fraction(0)) / (b - a) for a, b in pairwise(self.edges)
-        )
+        return Interval(max(low, self.edges[0]), min(high, self.edges[-1]))
 
-    def spell(self, shares: Sequence[Fraction]) -> str | None:
-        """The interval that has these shares of the bins, if there is one."""
-        inside = [index for index, share in enumerate(shares) if share]
-        if len(inside) < 2 or max(shares) > 1 or set(shares[inside[0] + 1 : inside[-1]]) - {1}:
-            return None
-        (a, b), (c, d) = (self.edges[index : index + 2] for index in (inside[0], inside[-1]))
-        low, high = b - (b - a) * shares[inside[0]], c + (d - c) * shares[inside[-1]]
-        return f"{decimal(low)}..{decimal(high)}"
+    def shares(self, interval: Interval) -> tuple[Fraction, ...]:
+        """How much of each bin lies in the interval."""
+        low, high = interval
+        pairs = pairwise(self.edges)
+        return tuple(max(min(b, high) - max(a, low), Fraction(0)) / (b - a) for a, b in pairs)
 
     def _is_name(self, value: object) -> bool:
         return isinstance(value, str) and value in self.exact
 
-    def summarise(self, probabilities: Array, level: float = 0.95) -> Summary:
-        weights, widths = probabilities.astype(float), np.diff(self.bounds)
-        middles = self.bounds[:-1] + widths / 2
-        mean = float(weights @ middles)
-        variance = weights @ ((middles - mean) ** 2 + widths**2 / 12)
-        below = np.concatenate([[0], weights.cumsum()])
-        shares = np.array([(1 - level) / 2, 0.5, (1 + level) / 2]) * below[-1]
-        bins = np.searchsorted(below, shares) - 1
-        points = self.bounds[bins] + widths[bins] * (shares - below[bins]) / weights[bins]
-        return Summary(mean, math.sqrt(variance), *points.tolist())
+    def summarise(
+        self, probabilities: Array, within: Interval | None, level: float = 0.95
+    ) -> Summary:
+        bounds = (
+            self.bounds
+            if within is None
+            else self.bounds.clip(float(within.low), float(within.high))
+        )
+        return summarise(bounds, probabilities.astype(float), level)
+
+
+def summarise(bounds: Array, weights: Array, level: float = 0.95) -> Summary:
+    widths = np.diff(bounds)
+    middles = bounds[:-1] + widths / 2
+    mean = float(weights @ middles)
+    variance = weights @ ((middles - mean) ** 2 + widths**2 / 12)
+    below = np.concatenate([[0], weights.cumsum()])
+    shares = np.array([(1 - level) / 2, 0.5, (1 + level) / 2]) * below[-1]
+    bins = np.searchsorted(below, shares) - 1
+    points = bounds[bins] + widths[bins] * (shares - below[bins]) / weights[bins]
+    return Summary(mean, math.sqrt(variance), *points.tolist())
 
 
 def _number(value: object) -> Fraction | None:
-    if isinstance(value, bool) or not isinstance(value, str | numbers.Number):
+    """A number, a percentage or a fraction. Not arithmetic, or a date would pass for a sum."""
+    if not isinstance(value, str | numbers.Number) or not _NUMBER.fullmatch(str(value)):
         return None
     try:
         number = Expression(str(value)).evaluate({})

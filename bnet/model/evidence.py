@@ -10,6 +10,7 @@ from numbers import Number
 from typing import Any
 
 from bnet.errors import ImpossibleEvidence, MissingCopy, QueryError
+from bnet.model.bins import Interval
 from bnet.model.expressions import Expression, ExpressionError
 from bnet.model.lookup import find_node, find_state, find_variable, is_several
 from bnet.model.nodes import Model, Node
@@ -30,6 +31,7 @@ class Evidence:
     observed: dict[int, int] = field(default_factory=dict)
     weights: dict[int, Weights] = field(default_factory=dict)  # likelihoods and sets of states
     forced: dict[int, int] = field(default_factory=dict)  # by do()
+    intervals: dict[int, Interval] = field(default_factory=dict)  # behind some of the weights
 
     @property
     def findings(self) -> list[int]:
@@ -39,7 +41,8 @@ class Evidence:
         """These findings alone, under the same interventions."""
         observed = {v: self.observed[v] for v in findings if v in self.observed}
         weights = {v: self.weights[v] for v in findings if v in self.weights}
-        return Evidence(self.model, observed, weights, self.forced)
+        intervals = {v: self.intervals[v] for v in findings if v in self.intervals}
+        return Evidence(self.model, observed, weights, self.forced, intervals)
 
     def as_weights(self, variable: int) -> Weights:
         """A finding as a weight for each state."""
@@ -54,9 +57,8 @@ class Evidence:
         states = self.model.owners[variable].states
         if variable in self.observed:
             return states[self.observed[variable]]
-        bins = self.model.owners[variable].bins
-        if bins and (interval := bins.spell(self.weights[variable])):
-            return interval
+        if variable in self.intervals:
+            return str(self.intervals[variable])
         weights = dict(zip(states, self.weights[variable], strict=True))
         if set(weights.values()) <= {0, 1}:
             return [state for state, weight in weights.items() if weight]
@@ -107,13 +109,15 @@ def resolve(
                 (variable := numbered[name]): owners[variable].state_names.exact[state]
                 for name, state in evidence.items()
             }
-            return Evidence(model, observed, {}, {})
+            return Evidence(model, observed, {}, {}, {})
         except (LookupError, TypeError):
             pass
     result = Evidence(model)
     for variable, given in _assignments(model, evidence, "evidence", after).items():
         if isinstance(given, int):
             result.observed[variable] = given
+        elif isinstance(given, Interval) and (bins := model.owners[variable].bins):
+            result.weights[variable], result.intervals[variable] = bins.shares(given), given
         else:
             result.weights[variable] = given
     for variable, given in _assignments(model, do, "do", None).items():
@@ -127,7 +131,32 @@ def resolve(
         result.weights[variable] = times(
             _likelihoods(model, variable, numbers), result.weights.get(variable)
         )
+    for name, value in (*_items(evidence, "evidence"), *_items(do, "do")):
+        if isinstance(value, Mapping) and isinstance(node := find_node(model, name), Node):
+            _check_counts(result, node)
     return result
+
+
+def _check_counts(known: Evidence, counted_node: Node) -> None:
+    """Counts are dealt to the copies in order, which must not pair them with other findings."""
+    model = known.model
+
+    def uneven(node: Node) -> bool:
+        parts = (known.observed, known.weights, known.forced)
+        return len({tuple(part.get(v) for part in parts) for v in model.copies[node.name]}) > 1
+
+    linked = [counted_node]
+    for node in linked:
+        for other in model.nodes.values():
+            joined = other.name in node.parents or node.name in other.parents
+            if other.repeat and joined and other not in linked:
+                linked.append(other)
+    others = [node.name for node in linked[1:] if uneven(node)]
+    if others and uneven(counted_node):
+        raise QueryError(
+            f"counts do not say which copies of {quote(counted_node.name)} go with the findings on "
+            f"{quote(others[0])}: give a list, with one observation for each copy"
+        )
 
 
 def times(weights: Sequence[Fraction], others: Weights | None) -> Weights:
@@ -145,7 +174,7 @@ def _items(given: Any, what: str) -> Iterable[tuple[Any, Any]]:
 def _assignments(
     model: Model, given: Given, what: str, after: Mapping[str, int] | None
 ) -> dict[int, int | Weights]:
-    """Each variable's state or, if it may be in several, the share of each that it may be in."""
+    """Each variable's state, its Interval, or a 1 for each of the states that it may be in."""
     result: dict[int, int | Weights] = {}
     for name, value in _items(given, what):
         found = find_node(model, name)
@@ -167,8 +196,8 @@ def _assignments(
 
 def _states(model: Model, variable: int, value: Any) -> int | Weights:
     node = model.owners[variable]
-    if node.bins and (shares := node.bins.interval(value, model.variables[variable])):
-        return shares
+    if node.bins and (interval := node.bins.interval(value, model.variables[variable])):
+        return interval
     if isinstance(value, str) or not (is_several(value) or value is None):
         return find_state(model, variable, value)
     name = quote(model.variables[variable])

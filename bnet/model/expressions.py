@@ -5,6 +5,7 @@ An expression is parsed to postfix form and evaluated in exact fractions. Nothin
 
 from __future__ import annotations
 
+import contextlib
 import math
 import operator
 import re
@@ -30,6 +31,7 @@ Term = Fraction | str | Operation  # a number, a name, or what to do with the te
 _NUMBER = r"(?P<digits>[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE](?P<power>[+-]?[0-9]+))?\s*(?P<percent>%)?"
 _TOKEN = re.compile(rf"\s*(?:{_NUMBER}|(?P<name>[^\W\d]\w*|`[^`]+`)|(?P<sign>\*\*|[<>=!]=|\S))")
 _DECIMAL_COMMA = re.compile(r"\s*-?[0-9]+,[0-9]+\s*%?\s*")
+_THOUSANDS = re.compile(r"\s*-?[1-9][0-9]{0,2},[0-9]{3}\s*")
 _LARGEST = 10**limits.NUMBER_DIGITS
 _TOO_MANY_DIGITS = f"needs more than the limit of {limits.NUMBER_DIGITS:,} digits"
 
@@ -39,8 +41,16 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
         return Fraction(math.pow(base, exponent))
     bits = max(abs(base.numerator), base.denominator).bit_length() - 1
     if bits * abs(exponent) > _LARGEST.bit_length():
-        raise ExpressionError(_TOO_MANY_DIGITS)
+        return _rounded(lambda: math.pow(base, exponent))
     return base**exponent.numerator
+
+
+def _rounded(compute: Callable[[], float]) -> Fraction:
+    """A number with too many digits to keep exact, as a float if one can hold it."""
+    with contextlib.suppress(OverflowError):
+        if value := compute():
+            return Fraction(value)
+    raise ExpressionError(_TOO_MANY_DIGITS)
 
 
 def _counted(test: Callable[[Fraction, Fraction], bool]) -> Callable[..., Fraction]:
@@ -108,16 +118,14 @@ class Expression:
     def _apply(self, operation: Operation, *arguments: Fraction) -> Fraction:
         try:
             value = operation.function(*arguments)
+            fits = max(abs(value.numerator), value.denominator) <= _LARGEST
+            return value if fits else _rounded(value.__float__)
         except ZeroDivisionError:
             cause = "is a division by zero"
         except ExpressionError as error:
             cause = str(error)
         except (ValueError, OverflowError):
             cause = "has no finite, real value"
-        else:
-            if max(abs(value.numerator), value.denominator) <= _LARGEST:
-                return value
-            cause = _TOO_MANY_DIGITS
         raise ExpressionError(f"{quote(self.text)} {cause}")
 
 
@@ -130,7 +138,9 @@ class _Parser:
                 f"is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters"
             )
         if _DECIMAL_COMMA.fullmatch(text):
-            raise ExpressionError(f"has a decimal comma: write {text.strip().replace(',', '.')}")
+            point, whole = (text.strip().replace(",", mark) for mark in (".", ""))
+            other = f", or {whole} if it marks thousands" if _THOUSANDS.fullmatch(text) else ""
+            raise ExpressionError(f"has a decimal comma: write {point}{other}")
         if text.strip().lower().lstrip("+-") in (".nan", ".inf"):
             raise ExpressionError("is not a finite number")
         self.tokens = list(_TOKEN.finditer(text.strip().replace("\u2212", "-")))[::-1]
@@ -192,7 +202,10 @@ class _Parser:
         for mark in [","] * (operation.arity - 1) + [")"]:
             self._expression(0, depth + 1)
             if self._peek() != mark:
-                raise ExpressionError(f"is not a number: {name} is missing a '{mark}'")
+                raise ExpressionError(
+                    f"is not a number: {name} is missing a '{mark}'. Inside YAML's brackets, "
+                    "put an expression that has a comma in quotes."
+                )
             self.tokens.pop()
         self.terms.append(operation)
 

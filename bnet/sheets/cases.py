@@ -10,7 +10,8 @@ import pandas as pd
 from bnet.model.nodes import Model, Node
 from bnet.progress import progress
 from bnet.sheets.cells import meanings
-from bnet.sheets.read import IsKnown, Sheet, open_sheet
+from bnet.sheets.read import open_sheet
+from bnet.sheets.table import IsKnown, Sheet
 
 
 def knows(model: Model | None) -> IsKnown:
@@ -56,7 +57,12 @@ def read_frame(
         nodes |= {
             position: None for position, name in enumerate(sheet.header) if name.strip() == numbers
         }
-        return meanings(whole, nodes, sheet.delimiter)
+        frame = meanings(whole, nodes, sheet.delimiter)
+    for position, order in sheet.orders.items():
+        texts = whole.iloc[:, position]
+        if nodes.get(position, "unused") is None and texts.isin([*order, ""]).all():
+            frame.isetitem(position, pd.Categorical(texts.mask(texts == ""), order, ordered=True))
+    return frame
 
 
 def _compact(block: pd.DataFrame) -> pd.DataFrame:

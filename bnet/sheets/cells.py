@@ -16,12 +16,13 @@ from bnet.text import fold, quote
 
 MISSING = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "<na>"])  # unless it is a state
 
-_POINT = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_COMMA = re.compile(r"[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?")
 _GROUPED = re.compile(
     r"[+-]?[1-9][0-9]{0,2}(?P<mark>[., '])[0-9]{3}((?P=mark)[0-9]{3})*((?!(?P=mark))[.,][0-9]+)?"
 )
-_EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # 1,234 is about one, or about a thousand
+_EITHER = re.compile(
+    r"[+-]?[1-9][0-9]{0,2}(?P<mark>[.,])[0-9]{3}"
+)  # 1,234 is about one, or about a thousand
+_NUMBER = re.compile(rf"[+-]?([0-9]+\.?[0-9]*|[0-9]*[.,][0-9]+)(e[+-]?[0-9]+)?|{_GROUPED.pattern}")
 _CODE = re.compile(r"0[0-9]+")  # 007 is a name
 
 
@@ -37,7 +38,7 @@ def _column(column: pd.Series[Any], node: Node | None, delimiter: str) -> pd.Ser
     which, distinct = pd.factorize(column.to_numpy(object))
     texts = list(map(unescape, distinct.tolist()))
     values: list[Any] = [text.strip() for text in texts]
-    pending = []
+    words = {}  # the cells that are neither a state as they stand nor missing
     for index, text in enumerate(texts):
         if node and (
             text in node.state_names.exact or (not node.bins and node.state_names.candidates(text))
@@ -46,61 +47,58 @@ def _column(column: pd.Series[Any], node: Node | None, delimiter: str) -> pd.Ser
         elif fold(text) in MISSING:
             values[index] = None
         else:
-            pending.append(index)
-    words = [fold(values[index]).replace("\u2212", "-") for index in pending]
-    numeric = [
-        bool(_POINT.fullmatch(w) or _COMMA.fullmatch(w) or _GROUPED.fullmatch(w))
-        for w in (w.rstrip("% ") for w in words)
-    ]
-    if node is None and (not all(numeric) or any(map(_CODE.fullmatch, words))):
-        return pd.Series(np.array(values, dtype=object)[which], column.index, dtype=object)
-
-    mark = _decimal_mark(
-        [w for w, is_number in zip(words, numeric, strict=True) if is_number], delimiter
+            words[index] = fold(text).replace("\u2212", "-")
+    numbers = {index: word for index, word in words.items() if _NUMBER.fullmatch(word.rstrip("% "))}
+    dashes = [index for index, word in words.items() if word in ("-", "–")]
+    measured = len(numbers) + len(dashes) == len(words) and not any(
+        map(_CODE.fullmatch, numbers.values())
     )
-    for index, word, is_number in zip(pending, words, numeric, strict=True):
-        if is_number and mark is None and _EITHER.fullmatch(word.rstrip("% ")):
+    if node is None and not (measured and numbers):
+        numbers = {}
+    elif node is None or node.bins:  # among numbers, a dash is a gap
+        for index in dashes:
+            values[index] = None
+
+    marks = _decimal_marks([word.rstrip("% ") for word in numbers.values()], delimiter)
+    for index, word in numbers.items():
+        either = _EITHER.fullmatch(word.rstrip("% "))
+        if either and either["mark"] not in marks:
             raise DataError(
                 f"row {column.index[which == index][0]}, column {quote(column.name)}: the mark in "
                 f"{quote(word)} could be for decimals or for thousands. Save the numbers with a "
                 "decimal point, and with no marks for thousands."
             )
-        truth = {"true": True, "false": False}.get(word)
-        value = _number(word, mark) if is_number else truth
-        if value is not None and (node is None or node.bins or node.state_names.candidates(value)):
-            values[index] = (
-                value
-                if truth is None or not node
-                else node.states[node.state_names.candidates(value)[0]]
-            )
+        number = _number(word, bool(either and marks[either["mark"]]))
+        if node is None or node.bins or node.state_names.candidates(number):
+            values[index] = number
     all_numbers = all(value is None or isinstance(value, float) for value in values)
     cells = np.array(values, dtype=float if all_numbers else object)[which]
     return pd.Series(cells, column.index, dtype=cells.dtype)
 
 
-def _decimal_mark(numbers: Sequence[str], delimiter: str) -> str | None:
-    """The mark that the unambiguous numbers use, or else the one that goes without saying."""
-    plain = [number.rstrip("% ") for number in numbers]
-    marks = set()
-    for number in plain:
+def _decimal_marks(numbers: Sequence[str], delimiter: str) -> dict[str, bool]:
+    """Whether the mark in a number like 1,234 is decimal, for each mark of which that is clear."""
+    if not delimiter:  # a workbook or Parquet file, whose real numbers are spelled with a point
+        return {".": True}
+    used: set[str] = set()  # for decimals, by the numbers that leave no doubt
+    for number in numbers:
         grouped = _GROUPED.fullmatch(number)
-        if _EITHER.fullmatch(number):
-            continue
         if grouped and grouped["mark"] in ".,":
-            marks.add("," if grouped["mark"] == "." else ".")
+            used.update(() if _EITHER.fullmatch(number) else {".", ","} - {grouped["mark"]})
         else:
-            marks.update({".", ","}.intersection(number))
-    if marks:
-        return marks.pop() if len(marks) == 1 else None
+            used.update({".", ","}.intersection(number))
     # Semicolons are what a spreadsheet turns to where the comma is the decimal mark.
     usual, other = (",", ".") if delimiter == ";" else (".", ",")
-    return None if any(other in number for number in plain) else usual
+    if used == {usual}:
+        return {usual: True, other: False}
+    return {other: True} if used == {other} else {} if used else {usual: True}
 
 
-def _number(word: str, mark: str | None) -> float:
+def _number(word: str, decimal: bool) -> float:
+    """`decimal` says that a mark that could be for thousands is not."""
     digits = word.rstrip("% ")
     grouped = _GROUPED.fullmatch(digits)
-    if grouped and not (grouped["mark"] == mark and _EITHER.fullmatch(digits)):
+    if grouped and not decimal:
         digits = digits.replace(grouped["mark"], "")
     value = digits.replace(",", ".")
     return float(f"{value}e-2" if word.endswith("%") and "e" not in value else value)

@@ -45,9 +45,8 @@ def describe_node(model: Model, node: Node) -> dict[str, Any]:
         for name, states, cause in zip(node.parents, parents, noisy.causes, strict=True):
             effects = zip(states, _rows(cause, node.states, False), strict=True)
             causes[name] = {state: row for state, row in effects if row != {weakest: "1"}}
-        order = {"order": "strongest first"} if noisy.descending else {}
         result["noisy_max"] = {
-            **order,
+            "order": "strongest first" if noisy.descending else "weakest first",
             "leak": next(_rows(noisy.leak, node.states, False)),
             "causes": causes,
         }

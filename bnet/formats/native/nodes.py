@@ -18,7 +18,7 @@ from bnet.model.assemble import Draft
 from bnet.model.nodes import Node
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, make_table
-from bnet.text import listing, nearest, unknown
+from bnet.text import listing, nearest, quote, unknown
 
 DISTRIBUTIONS = ("table", "noisy_max", "density", "formula")
 KEYS = (
@@ -142,4 +142,7 @@ def _states(given: Mapping[str, Value], parents: int) -> Sequence[str]:
         raise mistake("give the node 'states', or name them all in its first row")
     if not all(isinstance(entry, Text) for entry in first.values()):
         raise mistake("the table nests deeper than the node has 'parents'", first.line)
+    for key, entry in first.items():
+        if ":" in key and entry == "":
+            raise mistake(f"the colon in {quote(key)} needs a space after it", key.line)
     return list(first)

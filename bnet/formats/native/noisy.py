@@ -19,6 +19,7 @@ from bnet.text import quote, unknown
 
 KEYS = ("order", "leak", "causes")
 _ORDERS = ("weakest first", "strongest first")
+_BACKWARDS = (("yes", "no"), ("true", "false"), ("present", "absent"), ("on", "off"))
 
 
 class NoisyReader:
@@ -32,6 +33,12 @@ class NoisyReader:
         order = as_text(given.get("order", text(_ORDERS[0])), "'order'")
         if order not in _ORDERS:
             raise mistake(unknown("order", order, _ORDERS), order.line)
+        ends = (node.states[0].lower(), node.states[-1].lower()) if node.states else None
+        if "order" not in given and ends in _BACKWARDS:
+            raise mistake(
+                f"the states run from weakest to strongest, so {quote(node.states[0])} would mean "
+                "no effect: turn them round, or add 'order: strongest first'"
+            )
         node.weakest = -_ORDERS.index(order)
         node.parents, node.parents_line, node.noisy = list(self.causes), self.causes.line, True
 

@@ -116,7 +116,8 @@ def formula_table(
     """One row, whose entries are expressions in the parents' midpoints."""
     if isinstance(formula, Text) or (isinstance(formula, Seq) and len(formula) != len(node.states)):
         example = f"{{{node.states[0]}: {parents[0].name if parents else '1/2'}}}"
-        raise mistake(f"'formula' must be one row, such as {example}", formula.line)
+        hint = "; a numeric node takes a 'density'" if node.bins else f", such as {example}"
+        raise mistake(f"'formula' must be one row{hint}", formula.line)
     entries = formula if isinstance(formula, Map) else dict(zip(node.states, formula, strict=True))
     rows = np.full(
         (math.prod(len(parent.states) for parent in parents), len(node.states)), Fraction(0)

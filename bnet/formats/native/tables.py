@@ -78,7 +78,7 @@ def read_rows(leaves: Sequence[Leaf], node: Draft, params: Params, problems: Pro
 def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
     label, value = leaf
     if isinstance(value, Text):
-        example = f"{{{node.states[0]}: {value or '50%'}}}"
+        example = f"{{{node.states[-1 - node.weakest if node.noisy else 0]}: {value or '50%'}}}"
         raise mistake(f"{label} must be a list or a mapping, such as {example}", value.line)
     for entry in value.values() if isinstance(value, Map) else value:
         if not isinstance(entry, Text):

@@ -1,0 +1,104 @@
+"""Excel workbooks."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+
+import openpyxl
+
+from bnet import limits
+from bnet.errors import DataError
+from bnet.sheets.table import (
+    HEAD,
+    IsKnown,
+    Row,
+    Sheet,
+    filled,
+    find_header,
+    reading,
+    to_sheet,
+)
+from bnet.text import listing, unknown
+
+_UNSAVED = re.compile(
+    rb'<c r="([A-Z]+([0-9]+))"(?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
+_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+([0-9]+):[A-Z]+([0-9]+))"')
+
+
+def read(stack: ExitStack, path: Path, is_known: IsKnown, tab: str | None) -> Sheet:
+    with reading():
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_BYTES:
+                raise DataError("the workbook expands past the limit of 2 GiB: save it as CSV")
+        book = openpyxl.load_workbook(
+            stack.enter_context(path.open("rb")), read_only=True, data_only=True
+        )
+        stack.callback(book.close)
+        tabs = {
+            sheet.title: sheet for sheet in book.worksheets if tab or sheet.sheet_state == "visible"
+        }
+        if tab is not None and tab not in tabs:
+            raise DataError(unknown("sheet", tab, tabs))
+        if tab is None:
+            heads = {
+                name: list(itertools.islice(filled(_cells(sheet)), HEAD))
+                for name, sheet in tabs.items()
+            }
+            tables = [name for name, head in heads.items() if len(head) > 1]
+            known = [name for name in tables if find_header(heads[name], is_known)[0][0]]
+            tab, *others = known or tables or tabs
+            if others and tables:
+                raise DataError(
+                    f"the data could be on {listing([tab, *others])}: name one sheet (--sheet)"
+                )
+    height, reached = tabs[tab].max_row or 0, [0]
+
+    def rows() -> Iterator[Row]:
+        for reached[0], cells in _cells(tabs[tab]):
+            yield reached[0], cells
+
+    sheet = to_sheet(rows(), is_known, lambda: min(reached[0] / max(height, 1), 1))
+    with (
+        reading(),
+        zipfile.ZipFile(path) as archive,
+        archive.open(tabs[tab]._worksheet_path) as part,
+    ):
+        _refuse_false_blanks(part, sheet.header_row)
+    return sheet
+
+
+def _cells(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some writers state them wrongly, which would drop rows
+    return enumerate((list(map(_shown, row)) for row in sheet.iter_rows()), 1)
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int) and re.fullmatch("0+", cell.number_format or ""):
+        return str(value).zfill(len(cell.number_format))  # an id that shows as 007
+    return "" if value is None else str(value).removesuffix(" 00:00:00")
+
+
+def _refuse_false_blanks(xml: IO[bytes], header_row: int) -> None:
+    """Cells that look filled in a spreadsheet and would be read as blank. openpyxl hides both."""
+    tail = b""
+    for piece in iter(lambda: xml.read(2**20), b""):
+        for cell, row in _UNSAVED.findall(tail + piece):
+            if int(row) > header_row:
+                cause = "has a formula and no saved value: open the workbook and save it again"
+                raise DataError(f"the cell {cell.decode()} {cause}")
+        for cells, first, last in _MERGED.findall(tail + piece):
+            if int(last) > max(int(first), header_row):
+                raise DataError(
+                    f"the cells {cells.decode()} are merged: give each row its own value"
+                )
+        tail = piece[-10_000:]
