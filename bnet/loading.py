@@ -11,6 +11,7 @@ from bnet.errors import mistake
 from bnet.files import PathLike
 from bnet.formats.native.build import Overrides, build
 from bnet.formats.native.document import from_python
+from bnet.model.problems import in_file
 from bnet.network import Network
 from bnet.text import unknown
 
@@ -28,12 +29,14 @@ def load(path: PathLike, params: Overrides = None, *, format: str | None = None)
 
 def loads(text: str, params: Overrides = None, *, format: str = "yaml") -> Network:
     """Read the text of a model."""
-    return Network(formats.read(text, format, params))
+    with in_file(None):
+        return Network(formats.read(text, format, params))
 
 
 def from_dict(data: Mapping[str, Any], params: Overrides = None) -> Network:
     """Build a network from Python data in the shape of the YAML format."""
-    return Network(build(from_python(data), params))
+    with in_file(None):
+        return Network(build(from_python(data), params))
 
 
 def from_pgmpy(model: Any) -> Network:

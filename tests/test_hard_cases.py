@@ -6,6 +6,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
+import pandas as pd
 import pytest
 from conftest import bnlearn, chain, grid
 
@@ -160,3 +161,21 @@ def test_threads_share_a_network():
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda question: net.query(*question).tolist(), questions))
     assert answers == [alone.query(*question).tolist() for question in questions]
+
+
+@pytest.mark.usefixtures("_mode")
+def test_a_true_zero_is_told_from_an_underflow():
+    net = bnet.loads("""
+        nodes:
+          A: {table: {likely: 0.5, remote: 0.5, never: 0}}
+          B:
+            repeat: 4
+            states: [y, n]
+            parents: [A]
+            table: {remote: {y: 1e-100}, else: {y: 1e-50}}
+    """)
+    for copies in (2, 4):  # with four, P(remote, evidence) is 1e-400
+        seen = {f"B_{copy + 1}": "y" for copy in range(copies)}
+        expected = pytest.approx([1, 1e-50**copies, 0], rel=1e-9, abs=0)
+        assert net.query("A", seen).tolist() == expected
+        assert net.predict(pd.DataFrame([seen]), "A").iloc[0].tolist() == expected

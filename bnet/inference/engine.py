@@ -16,7 +16,7 @@ from bnet.errors import ImpossibleEvidence, TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.conflict import minimal_conflict
 from bnet.inference.graph import Graph
-from bnet.inference.numbers import FLOATS, FRACTIONS, LOGS, Numbers
+from bnet.inference.numbers import FLOATS, FRACTIONS, LOGS, SUPPORT, Numbers
 from bnet.inference.program import Program, Question
 from bnet.inference.run import Inputs, certainty, run
 from bnet.model.evidence import Evidence
@@ -89,16 +89,23 @@ class Engine:
     def solve(self, question: Question, inputs: Inputs, wanted: Sequence[int] = ()) -> Answers:
         """Run in floats, and again in logarithms if underflow could show in the outputs wanted."""
         program = self.program(question)
-        for numbers in (FRACTIONS,) if question.exact else (FLOATS, LOGS):
+
+        def outputs(numbers: Numbers) -> list[Array]:
             arrays = run(program, self.graph, inputs, numbers)
-            if wanted:
-                arrays = [arrays[index] for index in wanted]
-            if numbers is FLOATS and (
-                np.add.reduce(arrays[0], None) > SAFE_TOTAL
-                or all(array.min() > SAFE_ENTRY for array in arrays)
-            ):
-                break
-        return Answers(arrays, numbers)
+            return [arrays[index] for index in wanted] if wanted else arrays
+
+        if question.exact:
+            return Answers(outputs(FRACTIONS), FRACTIONS)
+        arrays = outputs(FLOATS)
+        total = np.add.reduce(arrays[0], None)
+        if total > SAFE_TOTAL or all(array.min() > SAFE_ENTRY for array in arrays):
+            return Answers(arrays, FLOATS)
+        # Tables with zeros give true zeros, and finding those is far cheaper than logarithms.
+        if total > SAFE_ENTRY and program.tape.cost > _PLANNING:
+            pairs = zip(arrays, outputs(SUPPORT), strict=True)
+            if all(((array > SAFE_ENTRY) | (possible == 0)).all() for array, possible in pairs):
+                return Answers(arrays, FLOATS)
+        return Answers(outputs(LOGS), LOGS)
 
     def posterior(self, targets: Sequence[int], evidence: Evidence, exact: bool = False) -> Array:
         """The joint distribution of the targets, flat, with the last one's state fastest."""

@@ -81,3 +81,5 @@ class Numbers(NamedTuple):
 FLOATS = Numbers(lambda values: np.asarray(values, dtype=float), np.multiply, np.add, 0.0)
 LOGS = Numbers(_logs, np.add, np.logaddexp, -math.inf)
 FRACTIONS = Numbers(np.asarray, np.multiply, np.add, Fraction(0), exact=True)
+# 1 for what can happen and 0 for what cannot, which tells a true 0 from one that underflowed.
+SUPPORT = Numbers(lambda values: np.asarray(values > 0, dtype=float), np.multiply, np.add, 0.0)

@@ -15,7 +15,7 @@ from bnet.inference.scopes import ROW, Scope, symbol
 from bnet.inference.shortcut import Shortcut
 
 _TRIVIAL = 2**21  # a plan of this cost is not worth trimming or watching
-_PLANNED_ROWS, _FEW_ROWS = 1024, 4  # that an order is chosen for
+MANY_ROWS = 1024  # the most that an order is chosen for
 _FEWEST_ROWS, _MOST_ROWS = 64, 4096  # in one run, memory allowing
 _CACHE = 2**19  # entries: the rows of one run should take about this many
 
@@ -33,7 +33,7 @@ class Question(NamedTuple):
     slopes: bool = False  # then the derivative of the first output by each table
     columns: tuple[int, ...] | None = None  # observed in each of many rows
     gappy: tuple[int, ...] = ()  # observed in some of the rows
-    few: bool = False  # whether those rows are too few to be worth a search
+    rows: int = 0  # about how many of them there are
     scaled: bool = True  # whether the outputs may all be off by one positive factor
     exact: bool = False
 
@@ -53,8 +53,8 @@ class Program:
         self._room = limits.memory // entry_bytes
         self._finish(tape)
         self.rows = 1
-        if question.few and self.entries <= self._room:
-            self.rows = _FEW_ROWS
+        if 0 < question.rows < _FEWEST_ROWS and self.entries <= self._room:
+            self.rows = question.rows
         elif question.columns is not None:
             per_row = self.entries // tape.sizes[ROW] + 1
             rows = min(max(_CACHE // per_row, _FEWEST_ROWS), _MOST_ROWS, self._room // per_row // 2)
@@ -86,7 +86,7 @@ class Program:
             self._finish(self.tape.resized({name: 1}))
 
     def _forward(self, graph: Graph) -> Tape:
-        observed, weighted, cut, joint, each, best, _, slopes, columns, gappy, few, scaled, _ = (
+        observed, weighted, cut, joint, each, best, _, slopes, columns, gappy, rows, scaled, _ = (
             self.question
         )
         # Barren variables, with nothing asked or known at or below them, sum to 1 and are left out.
@@ -107,7 +107,7 @@ class Program:
         if columns is not None:
             keep, contractions = (
                 keep + ROW,
-                graph.row_contractions(_FEW_ROWS if few else _PLANNED_ROWS),
+                graph.row_contractions(rows),
             )
             extra = [symbol(variable) + ROW for variable in gappy]
 
@@ -119,7 +119,7 @@ class Program:
                 self.ones += [name for name, count in uses.items() if count == 1]
             goal = Goal([*factors.values(), *extra, *self.ones], keep, graph.scope(best))
             # The backward pass, logarithms and further chunks all make a good order worth more.
-            runs = 10 if each or slopes or best or (columns is not None and not few) else 1
+            runs = 10 if each or slopes or best or rows == MANY_ROWS else 1
             return plan.choose_order(goal, contractions, graph.standing, runs)
 
         tape = planned()

@@ -9,15 +9,14 @@ import numpy as np
 
 from bnet.inference import engine as thresholds
 from bnet.inference.engine import Engine, log_scale
-from bnet.inference.numbers import FLOATS, LOGS, Numbers, log_sum
-from bnet.inference.program import Program
+from bnet.inference.numbers import FLOATS, LOGS, SUPPORT, Numbers, log_sum
+from bnet.inference.program import MANY_ROWS, Program
 from bnet.inference.run import BLANK, Inputs, certainty, run
 from bnet.model.evidence import Evidence
 from bnet.model.tables import Array
 from bnet.progress import progress
 
-_PLANNING = 20_000  # the work that could be done while a variable gets a plan for one row's blanks
-_FEW = 8  # rows
+_PLANNING = 10_000  # the work that could be done while a variable gets a plan for one row's blanks
 
 
 class Cases(NamedTuple):
@@ -70,7 +69,15 @@ def chunks(engine: Engine, cases: Cases, inputs: Inputs, **asked: Any) -> Iterat
                 first = chunk.outputs[0].reshape(-1, len(rows))
                 safe = first.sum(axis=0) > thresholds.SAFE_TOTAL
                 if not safe.all():
-                    safe |= first.min(axis=0) > thresholds.SAFE_ENTRY
+                    sound = first > thresholds.SAFE_ENTRY
+                    safe |= sound.all(axis=0)
+                    if (doubtful := ~safe & sound.any(axis=0)).any():
+                        possible = _run(
+                            engine, program, cases, inputs, rows[doubtful], SUPPORT
+                        ).outputs[0]
+                        safe[doubtful] = (
+                            sound[:, doubtful] | (possible.reshape(len(first), -1) == 0)
+                        ).all(axis=0)
                 if safe.all():
                     yield chunk
                 else:
@@ -83,6 +90,16 @@ def chunks(engine: Engine, cases: Cases, inputs: Inputs, **asked: Any) -> Iterat
 def _run(
     engine: Engine, program: Program, cases: Cases, inputs: Inputs, rows: Array, numbers: Numbers
 ) -> Chunk:
+    if program.question.columns is None:  # one row, as plain evidence
+        states = {
+            v: int(code[rows[0]]) for v, code in cases.codes.items() if code[rows[0]] != BLANK
+        }
+        outputs = run(
+            program, engine.graph, inputs._replace(states={**inputs.states, **states}), numbers
+        )
+        return Chunk(
+            rows, program, inputs, [np.asarray(out)[..., None] for out in outputs], numbers
+        )
     inputs = inputs._replace(codes=cases.take(rows).codes, rows=len(rows))
     return Chunk(rows, program, inputs, run(program, engine.graph, inputs, numbers), numbers)
 
@@ -99,7 +116,7 @@ def _groups(
     full = [variable for variable, gaps in blank.items() if not gaps.any()]
     gappy = [variable for variable, gaps in blank.items() if gaps.any() and not gaps.all()]
     question = engine.question(
-        inputs, columns=tuple(full), gappy=tuple(gappy), few=cases.length <= _FEW, **asked
+        inputs, columns=tuple(full), gappy=tuple(gappy), rows=_planned(cases.length), **asked
     )
     program = engine.plan(question)
     if not gappy or (
@@ -111,12 +128,15 @@ def _groups(
     patterns, which, counts = np.unique(gaps, axis=0, return_inverse=True, return_counts=True)
     groups = np.split(np.argsort(which.ravel(), kind="stable"), counts.cumsum()[:-1])
     for pattern, members in zip(patterns, groups, strict=True):
-        seen = [variable for variable, gap in zip(gappy, pattern, strict=True) if not gap]
-        yield (
-            members,
-            engine.program(
-                question._replace(
-                    columns=tuple(sorted(full + seen)), gappy=(), few=len(members) <= _FEW
-                )
-            ),
-        )
+        seen = sorted(full + [v for v, gap in zip(gappy, pattern, strict=True) if not gap])
+        if len(members) == 1 and "joint" in asked:  # a row axis would only slow it
+            observed = question.observed.union(seen)
+            own = question._replace(observed=observed, columns=None, rows=0, scaled=False)
+        else:
+            own = question._replace(columns=tuple(seen), rows=_planned(len(members)))
+        yield members, engine.program(own._replace(gappy=()))
+
+
+def _planned(rows: int) -> int:
+    """Plans are made for only a few numbers of rows, so that they can be kept."""
+    return 2 if rows <= 4 else 64 if rows <= 256 else MANY_ROWS

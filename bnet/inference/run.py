@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet.inference.graph import Graph
-from bnet.inference.numbers import FLOATS, LOGS, Numbers, log_contract
+from bnet.inference.numbers import FLOATS, LOGS, SUPPORT, Numbers, log_contract
 from bnet.inference.program import Program
 from bnet.inference.scopes import Scope
 from bnet.inference.shortcut import Shortcut
@@ -92,6 +92,8 @@ def _steps(
             values.append(log_contract(step, map(fetch, inputs), maximise))
         else:
             values.append(step.kernel(*map(fetch, inputs)))
+        if numbers is SUPPORT:
+            values[-1] = np.sign(values[-1])  # or the counts of ways would overflow
         if releases:
             for slot in releases.get(len(values) - 1, ()):
                 values[slot] = None
