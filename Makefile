@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
 .PHONY: demo test lint docs bench
 
-demo: .venv/has-test  ## Answer the cab scenario, and draw it
+demo: $(BIN)/bnet  ## Answer the cab scenario, and draw it
 	$(BIN)/bnet run cab --exact
 	$(BIN)/bnet draw cab -e Witness=blue:12,red:8 -o cab.png
 
@@ -25,6 +26,10 @@ bench: .venv/has-test .venv/has-bench  ## Time bnet and its peers, and rewrite d
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+$(BIN)/bnet: pyproject.toml | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
 .venv/has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	$(INSTALL) '.[$*]'
 	touch $@

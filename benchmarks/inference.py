@@ -93,7 +93,7 @@ def race(
             for job in jobs:
                 answers.append(work(*job))
                 # A peer that is far behind will not be the fastest, and takes long to show it.
-                if time.perf_counter() - start > patience:
+                if expected is not None and time.perf_counter() - start > patience:
                     break
             took = (time.perf_counter() - start) / len(answers)
             best[contender.name] = min(took, best.get(contender.name, took))

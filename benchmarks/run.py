@@ -102,7 +102,7 @@ def main() -> None:
         figures = SECTIONS[name]()
         print(figures)
         before, _, after = re.split(
-            f"(?s)(?<=<!-- {name} -->\n)(.*?)(?=<!-- end -->)", page.read_text("utf-8")
+            f"(?s)(?<=<!-- {name} -->\n)(.*?)(?=<!-- end -->)", page.read_text("utf-8"), maxsplit=1
         )
         page.write_text(f"{before}\n{figures}\n{after}", "utf-8")
 

@@ -116,7 +116,7 @@ class Engine:
             if (memory := size * (24 + len(targets))) > self.budget.memory:
                 raise self.budget.refusal(size, memory)
         (values, *_), numbers = self.solve(self.question(inputs, joint=free, exact=exact), inputs)
-        joint = self._normalise([np.ravel(values)], numbers, evidence)[0]
+        joint = self._normalise([np.asarray(values).ravel()], numbers, evidence)[0]
         if len(free) == len(targets):
             return joint
         varied = [v for v in targets if self.graph.states[v] > 1]
@@ -257,7 +257,7 @@ class Engine:
         if numbers is LOGS:
             joints = [np.exp(joint - joint.max()) for joint in joints]
         if len(joints) == 1:
-            return [joints[0] / joints[0].sum()]
+            return [joints[0] / np.add.reduce(joints[0])]
         lengths = list(map(len, joints))
         bounds = list(accumulate(lengths, initial=0))
         flat = np.concatenate(joints)

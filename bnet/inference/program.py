@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from functools import cached_property
 from typing import NamedTuple
 
 from bnet.inference import budget, plan
@@ -84,6 +85,15 @@ class Program:
                 break
             self.sliced[name] = sizes[name]
             self._finish(self.tape.resized({name: 1}))
+
+    @cached_property
+    def roomy(self) -> bool:
+        """Whether every slot can be kept to the end of a run, as a shortcut does."""
+        if self.sliced or not self.releases:
+            return not self.sliced
+        return sum(map(self.tape.size, self.tape.scopes)) + self.entries <= min(
+            2 * _TRIVIAL, self._room
+        )
 
     def _forward(self, graph: Graph) -> Tape:
         observed, weighted, cut, joint, each, best, _, slopes, columns, gappy, rows, scaled, _ = (

@@ -35,7 +35,7 @@ class Inputs(NamedTuple):
 def run(program: Program, graph: Graph, inputs: Inputs, numbers: Numbers) -> list[Array]:
     """The program's outputs, added up over its slices."""
     plain = numbers is FLOATS and not (inputs.weights or inputs.forced or inputs.rows)
-    if plain and program.touched and not program.ones and not (program.releases or program.sliced):
+    if plain and program.touched and not program.ones and program.roomy:
         if program.shortcut is None and program.used:
             tables = list(map(graph.arrays(FLOATS).__getitem__, program.variables))
             program.shortcut = Shortcut(
