@@ -128,7 +128,7 @@ def _codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
         which, distinct = (
             (values.codes, values.categories)
             if isinstance(values, pd.Categorical)
-            else pd.factorize(values)
+            else pd.factorize(column)
         )
     names = node.state_names
 

@@ -32,6 +32,12 @@ def test_the_true_links_are_found_with_or_without_blanks():
     assert links(bnet.learn(CASES.mask(gaps))) == {"AC", "CD"}
 
 
+def test_two_causes_of_one_effect_are_found():
+    frame = CASES[["A", "B"]].astype(str)
+    frame.insert(0, "Either", (frame["A"] == "y") | (frame["B"] == "y"))
+    assert bnet.learn(frame, required=[("A", "Either")]).parents("Either") == ["A", "B"]
+
+
 def test_required_and_forbidden_edges():
     net = bnet.learn(CASES, required=[("B", "a")], forbidden=[("C", "D"), ("D", "C")])
     assert "B" in net.parents("A")

@@ -187,10 +187,13 @@ def _climb(
     data: pd.DataFrame, score: str, required: set[Edge], forbidden: set[Edge], most: int
 ) -> set[Edge]:
     with pgmpy("causal_discovery") as discovery, pgmpy("structure_score") as scores:
-        scorer = scores.get_scoring_method(score, data)
+        # The scorer's columns are named in text, since pandas would take a number for a position.
+        scorer = scores.get_scoring_method(score, data.rename(columns=str))
         # A link and its reverse often tie. Rounded, the processor's last digit cannot pick one.
         exact = scorer.local_score
-        scorer.local_score = lambda *family: round(exact(*family) * 2**16) / 2**16
+        scorer.local_score = lambda child, parents: (
+            round(exact(str(child), tuple(sorted(map(str, parents)))) * 2**16) / 2**16
+        )
         knowledge = discovery.ExpertKnowledge(sorted(forbidden), sorted(required))
         search = discovery.HillClimbSearch(
             scorer,

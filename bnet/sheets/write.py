@@ -80,7 +80,7 @@ def _columns(block: pd.DataFrame, spell: Any) -> Iterator[list[Any]]:
         if column.dtype == float:
             yield np.where(column.isna(), None, column.to_numpy(object)).tolist()  # type: ignore[call-overload]
         else:
-            which, distinct = pd.factorize(column.array)
+            which, distinct = pd.factorize(column)
             yield np.array([*map(spell, distinct.tolist()), None], dtype=object)[which].tolist()
 
 
