@@ -19,7 +19,7 @@ from bnet.model.lookup import find_state, find_variable
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
 from bnet.progress import progress
-from bnet.text import listing, nearest, quote, unknown
+from bnet.text import fold, listing, nearest, quote, unknown
 
 Errors = Literal["raise", "coerce"]
 
@@ -61,7 +61,7 @@ def match_columns(
     columns.pop(target, None)  # type: ignore[arg-type]
     missing = [name for v, name in enumerate(model.variables) if v not in columns and v != target]
     for label in strangers:
-        if close := nearest(str(label), missing, _LOOKALIKE):
+        if close := nearest(str(label), missing, _LOOKALIKE) or _one_slip(str(label), missing):
             raise DataError(
                 f"the column {quote(label)} is not a variable, but looks like {quote(close)}: "
                 "rename it, or drop it if it is something else"
@@ -72,6 +72,17 @@ def match_columns(
             f"and the variables that could be used are {listing(missing) or 'none'}"
         )
     return columns
+
+
+def _one_slip(label: str, names: list[str]) -> str | None:
+    """A three-letter name with one letter wrong or two swapped, which `nearest` would pass."""
+    typed = fold(label)
+    for name in names if len(typed) == 3 else ():
+        if len(meant := fold(name)) == 3:
+            same = sum(map(str.__eq__, typed, meant))
+            if same == 2 or (same == 1 and sorted(typed) == sorted(meant)):
+                return name
+    return None
 
 
 def encode(

@@ -50,6 +50,7 @@ def test_numbers_are_names(dtype):
     [
         (["xray", "smkoe"], "'smkoe'.*looks like 'smoke'"),
         (["xray", "X-ray", "XRAY"], "both 'xray'"),
+        (["xray", "tbu"], "looks like 'tub'"),
         (["id", "lung"], "no column can serve"),
     ],
 )
