@@ -66,18 +66,7 @@ def chunks(engine: Engine, cases: Cases, inputs: Inputs, **asked: Any) -> Iterat
             for start in range(0, len(members), program.rows):
                 rows = members[start : start + program.rows]
                 chunk = _run(engine, program, cases, inputs, rows, FLOATS)
-                first = chunk.outputs[0].reshape(-1, len(rows))
-                safe = first.sum(axis=0) > thresholds.SAFE_TOTAL
-                if not safe.all():
-                    sound = first > thresholds.SAFE_ENTRY
-                    safe |= sound.all(axis=0)
-                    if (doubtful := ~safe & sound.any(axis=0)).any():
-                        possible = _run(
-                            engine, program, cases, inputs, rows[doubtful], SUPPORT
-                        ).outputs[0]
-                        safe[doubtful] = (
-                            sound[:, doubtful] | (possible.reshape(len(first), -1) == 0)
-                        ).all(axis=0)
+                safe = _safe(engine, cases, chunk)
                 if safe.all():
                     yield chunk
                 else:
@@ -85,6 +74,21 @@ def chunks(engine: Engine, cases: Cases, inputs: Inputs, **asked: Any) -> Iterat
                         if len(part):
                             yield _run(engine, program, cases, inputs, part, numbers)
                 advance(len(rows))
+
+
+def _safe(engine: Engine, cases: Cases, chunk: Chunk) -> Array:
+    """Which rows of a chunk run in floats cannot have been changed by underflow."""
+    first = chunk.outputs[0].reshape(-1, len(chunk.rows))
+    safe: Array = first.sum(axis=0) > thresholds.SAFE_TOTAL
+    if safe.all():
+        return safe
+    sound = first > thresholds.SAFE_ENTRY
+    safe |= sound.all(axis=0)
+    if (doubtful := ~safe & sound.any(axis=0)).any():
+        support = _run(engine, chunk.program, cases, chunk.inputs, chunk.rows[doubtful], SUPPORT)
+        impossible = support.outputs[0].reshape(len(first), -1) == 0
+        safe[doubtful] = (sound[:, doubtful] | impossible).all(axis=0)
+    return safe
 
 
 def _run(

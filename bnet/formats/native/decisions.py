@@ -43,12 +43,9 @@ def read_decision(
     if len(options) * cases > limits.FORMULA_ENTRIES:
         raise mistake(f"its payoffs pass the limit of {limits.FORMULA_ENTRIES:,} entries")
 
-    def report(cause: str, line: int | None) -> None:
-        raise mistake(cause, line)
-
     utility = np.empty((len(options), cases), dtype=object)
     for payoffs, nest in zip(utility, options.values(), strict=True):
-        leaves, which = unnest(nest, parents, report)
+        leaves, which = unnest(nest, parents)
         constants = np.empty(len(leaves), dtype=object)
         varying = {}
         for index, (_, value) in enumerate(leaves):

@@ -40,7 +40,7 @@ def describe_node(model: Model, node: Node) -> dict[str, Any]:
     }
     noisy = node.distribution
     if isinstance(noisy, NoisyMax):
-        weakest = node.states[-1 if noisy.descending else 0]
+        weakest = node.states[noisy.weakest]
         causes = {}
         for name, states, cause in zip(node.parents, parents, noisy.causes, strict=True):
             effects = zip(states, _rows(cause, node.states, False), strict=True)

@@ -54,16 +54,13 @@ class NoisyReader:
         return NoisyMax(tables[0], tuple(tables[1:]), descending=self.node.weakest < 0)
 
     def _cause(self, parent: Draft, effects: Value) -> Table:
-        def report(cause: str, line: int | None) -> None:
-            raise mistake(cause, line)
-
         named = as_map(
             effects, f"the cause {quote(parent.name)}, with a row for each of its states,"
         )
         no_effect: dict[Text, Value] = {Text(state): Map() for state in parent.states}
         if "else" not in named or "else" in parent.positions:
             named = Map(no_effect | named)
-        leaves, which = unnest(named, [parent], report)
+        leaves, which = unnest(named, [parent])
         return self._table([leaves[index] for index in which])
 
     def _table(self, leaves: Sequence[Leaf]) -> Table:

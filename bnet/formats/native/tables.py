@@ -27,8 +27,12 @@ class Leaf(NamedTuple):
     value: Value
 
 
+def _refuse(cause: str, line: int | None) -> None:
+    raise mistake(cause, line)
+
+
 def unnest(
-    table: Value, parents: Sequence[Draft], report: Callable[[str, int | None], None]
+    table: Value, parents: Sequence[Draft], report: Callable[[str, int | None], None] = _refuse
 ) -> tuple[list[Leaf], Array]:
     """The leaves of a nest, and which one covers each combination of the parents' states."""
     leaves: list[Leaf] = []
