@@ -1,4 +1,4 @@
-"""Discrete Bayesian networks: define them in YAML, query exact posteriors, and draw them."""
+"""Bayesian networks: define them in YAML, query posteriors, and draw them."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

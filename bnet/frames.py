@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator
-from dataclasses import replace
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from bnet.errors import DataError, ImpossibleEvidence, QueryError
-from bnet.inference import rows
-from bnet.inference.engine import Engine
 from bnet.inference.rows import Cases
 from bnet.inference.run import BLANK
+from bnet.inference.solver import Solver
+from bnet.model.bins import Bins
 from bnet.model.evidence import Evidence
 from bnet.model.lookup import find_state, find_variable
 from bnet.model.nodes import Model
@@ -59,7 +59,8 @@ def match_columns(
                 f"the columns {both} are both {quote(model.variables[variable])}: keep one"
             )
     columns.pop(target, None)  # type: ignore[arg-type]
-    missing = [name for v, name in enumerate(model.variables) if v not in columns and v != target]
+    others = islice(enumerate(model.variables), 20_000) if strangers or not columns else ()
+    missing = [name for v, name in others if v not in columns and v != target]
     for label in strangers:
         if close := nearest(str(label), missing, _LOOKALIKE) or _one_slip(str(label), missing):
             raise DataError(
@@ -89,7 +90,7 @@ def encode(
     model: Model, frame: pd.DataFrame, columns: dict[int, int], errors: Errors = "raise"
 ) -> tuple[Cases, Array]:
     """The rows as cases, and which rows had a value that is no state. That cell becomes blank."""
-    codes, bad = {}, np.zeros(len(frame), dtype=bool)
+    codes, numbers, bad = {}, {}, np.zeros(len(frame), dtype=bool)
     for variable, position in columns.items():
         column = frame.iloc[:, position]
         code = codes[variable] = _codes(model, variable, column)
@@ -103,7 +104,18 @@ def encode(
                     raise DataError(f"{place}: {error}") from None
             bad |= code == _UNKNOWN
             code[code == _UNKNOWN] = BLANK
-    return Cases(codes, len(frame)), bad
+        if (node := model.owners[variable]).bins and node.name in model.quantities:
+            numbers[variable] = np.where(code == BLANK, np.nan, _numbers(node.bins, column, code))
+    return Cases(codes, len(frame), numbers), bad
+
+
+def _numbers(bins: Bins, column: pd.Series[Any], codes: Array) -> Array:
+    """Each cell's number, or NaN if it gives only a bin."""
+    if pd.api.types.is_any_real_numeric_dtype(column := plain(column)):
+        return column.to_numpy(float, na_value=np.nan)
+    which, distinct = pd.factorize(column.astype(str))
+    found = np.array([*map(bins.number, distinct.tolist()), None], dtype=float)[which]
+    return np.where(np.isnan(found), bins.single[codes], found)
 
 
 def quote_row(label: Any) -> str:
@@ -170,24 +182,24 @@ def blocks(frame: pd.DataFrame, width: int) -> Iterator[tuple[int, pd.DataFrame]
 
 
 def score(
-    engine: Engine, frame: pd.DataFrame, target: int | None, evidence: Evidence, errors: Errors
+    solver: Solver, frame: pd.DataFrame, target: int | None, evidence: Evidence, errors: Errors
 ) -> Array:
     """Each row's posterior of the target or, with no target, its log-probability."""
     model = evidence.model
     if errors not in ("raise", "coerce"):
         raise QueryError(unknown("value", errors, ("raise", "coerce"), " of errors"))
     columns = match_columns(model, checked(frame).columns, target)
-    if twice := columns.keys() & (evidence.observed.keys() | evidence.forced.keys()):
+    if twice := columns.keys() & (evidence.spelled().observed.keys() | evidence.forced.keys()):
         names = listing([model.variables[variable] for variable in twice])
         raise QueryError(f"{names} is given for all rows, and is also a column: keep one")
     result = np.empty((len(frame), 1 if target is None else len(model.owners[target].states)))
     with progress("Scoring", len(frame)) as advance:
         for start, block in blocks(frame, len(columns)):
             cases, bad = encode(model, block, columns, errors)
-            posteriors, logs = rows.score(engine, target, cases, evidence)
+            posteriors, logs = solver.score(target, cases, evidence)
             if target is not None and errors == "raise" and logs.min() == -np.inf:
                 row = int(logs.argmin())
-                raise impossible_row(engine, evidence, cases, row, block.index[row])
+                raise impossible_row(solver, evidence, cases, row, block.index[row])
             part = result[start : start + len(block)]
             part[:] = logs[:, None] if target is None else posteriors
             part[bad] = np.nan
@@ -196,10 +208,11 @@ def score(
 
 
 def impossible_row(
-    engine: Engine, evidence: Evidence, cases: Cases, row: int, label: Any
+    solver: Solver, evidence: Evidence, cases: Cases, row: int, label: Any
 ) -> ImpossibleEvidence:
     seen = {
         variable: int(code[row]) for variable, code in cases.codes.items() if code[row] != BLANK
     }
-    error = engine.impossible(replace(evidence, observed=evidence.observed | seen))
+    numbers = {v: float(each[row]) for v, each in cases.numbers.items() if np.isfinite(each[row])}
+    error = solver.impossible(evidence.merged(Evidence(evidence.model, seen, numbers=numbers)))
     return ImpossibleEvidence(f"row {quote_row(label)}: {error}", error.findings)

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.model.bins import summarise
 from bnet.model.lookup import find_variable
 from bnet.model.nodes import Model, Node
-from bnet.model.tables import Array
+from bnet.model.shape import Summary
+from bnet.model.tables import Array, Table
 
 
 class Labels:
@@ -52,18 +52,19 @@ class Labels:
             values, self.index(variable), name=self.model.variables[variable], copy=False
         )
 
-    def joint(self, variables: Sequence[int], values: Array) -> pd.Series[Any]:
-        return pd.Series(values, self.product(variables), name="probability", copy=False)
+    def posterior(
+        self, variables: Sequence[int], values: Array, errors: Array | None
+    ) -> pd.Series[Any]:
+        if len(variables) == 1:
+            result = self.series(variables[0], values)
+        else:
+            result = pd.Series(values, self.product(variables), name="probability", copy=False)
+        if errors is not None:
+            result.attrs["error"] = float(errors.max())
+        return result
 
     def rows(self, values: Array, index: pd.Index[Any], variable: int) -> pd.DataFrame:
         return pd.DataFrame(values, index, self.index(variable), copy=False)
-
-    def with_edges(self, frame: pd.DataFrame, variable: int) -> pd.DataFrame:
-        """A frame of a variable's posteriors, marked for `summaries` if it is numeric."""
-        bins = self.model.owners[variable].bins
-        if bins and list(frame.columns) == list(bins.names):
-            frame.attrs["edges"] = tuple(bins.bounds.tolist())
-        return frame
 
     def cases(self, codes: Mapping[int, Array]) -> pd.DataFrame:
         kinds = {
@@ -90,19 +91,23 @@ class Labels:
     def marginals(self, values: Sequence[Array]) -> Marginals:
         return Marginals(self, values)
 
-    def table(self, variable: int) -> pd.DataFrame:
+    def table(self, variable: int, table: Table) -> pd.DataFrame:
         parents = self.model.parents[variable]
-        values = self.model.owners[variable].table.values
         index = self.product(parents) if parents else None
-        return pd.DataFrame(values, index, self.index(variable), copy=True)
+        return pd.DataFrame(table.values, index, self.index(variable), copy=True)
+
+
+def wants_summaries(node: Node) -> bool:
+    """Whether it has too many bins to follow each through a trace or a sweep."""
+    return node.bins is not None and len(node.states) > 8
 
 
 def summaries(frame: pd.DataFrame) -> pd.DataFrame | None:
-    """The mean and interval of each row's posterior, if they are over too many bins to show."""
-    if "edges" not in frame.attrs or frame.shape[1] <= 8:
+    """The mean and interval of each row's posterior, if the frame has them."""
+    if "summaries" not in frame.attrs:
         return None
-    bounds = np.array(frame.attrs["edges"])
-    return pd.DataFrame([summarise(bounds, row) for row in frame.to_numpy()], frame.index)
+    rows = [frame.attrs["summaries"][label] or [np.nan] * 5 for label in frame.index]
+    return pd.DataFrame(rows, frame.index, list(Summary._fields))
 
 
 class Marginals(Mapping[str, "pd.Series[Any]"]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,12 +14,11 @@ from bnet import formats
 from bnet.errors import QueryError
 from bnet.files import PathLike
 from bnet.inference.budget import Budget
-from bnet.inference.engine import Engine
-from bnet.inference.mpe import most_probable
-from bnet.inference.sample import sample
+from bnet.inference.quantities.tabulate import tabulated
 from bnet.inference.separation import separated
-from bnet.inference.weighting import likelihood_weighting
-from bnet.model.evidence import Given, resolve
+from bnet.inference.solver import Solver
+from bnet.model.evidence import resolve
+from bnet.model.given import Given
 from bnet.model.lookup import find_targets, find_variable, find_variables, is_several
 from bnet.model.nodes import Model
 from bnet.results import Explanation, FitReport, Plan
@@ -39,7 +38,7 @@ Seed: TypeAlias = "int | np.random.Generator | None"
 
 
 class Network:
-    """A discrete Bayesian network: immutable, always valid, picklable and safe across threads.
+    """A Bayesian network: immutable, always valid, picklable and safe across threads.
 
     Make one with `bnet.load`, `bnet.loads`, `bnet.from_dict` or `bnet.example`.
     """
@@ -58,12 +57,12 @@ class Network:
 
     @property
     def model(self) -> Model:
-        """The frozen data, for the layers above. Like `engine`, it is not a stable interface."""
+        """The frozen data, for the layers above. Like `solver`, it is not a stable interface."""
         return self._model
 
     @cached_property
-    def engine(self) -> Engine:
-        return Engine(self.model, self._budget)
+    def solver(self) -> Solver:
+        return Solver(self.model, self._budget)
 
     @cached_property
     def labels(self) -> Labels:
@@ -103,7 +102,8 @@ class Network:
 
     def table(self, variable: str) -> pd.DataFrame:
         """A row for each combination of the parents' states, and a column for each state."""
-        return self.labels.table(find_variable(self.model, variable))
+        number = find_variable(self.model, variable)
+        return self.labels.table(number, self.solver.table(number))
 
     def label(self, variable: str) -> str:
         """The name to show for a variable: its label, if it has one."""
@@ -119,35 +119,41 @@ class Network:
 
         A name that the format cannot hold is a ModelError or, with `rename`, is replaced.
         """
-        formats.write_file(self.model, Path(path), format, rename)
+        formats.write_file(self.model, Path(path), format, rename, self._budget)
 
     def dumps(self, format: str = "yaml", *, rename: bool = False) -> str:
         """The text that `save` would write. "dot" and "mermaid" give the graph alone."""
-        return formats.write(self.model, format, rename)
+        return formats.write(self.model, format, rename, self._budget)
 
     def to_networkx(self) -> nx.DiGraph[str]:
         """The graph, with each variable's states, parents and table as attributes."""
         from bnet.formats.objects import to_networkx
 
-        return to_networkx(self.model)
+        return to_networkx(tabulated(self.model, self._budget, lenient=True))
 
     def to_pgmpy(self) -> Any:
         """The same network as a pgmpy DiscreteBayesianNetwork."""
         from bnet.formats.objects import to_pgmpy
 
-        return to_pgmpy(self.model)
+        return to_pgmpy(tabulated(self.model, self._budget))
 
     def with_params(self, params: Mapping[str, object]) -> Network:
         """This network with other values for some of its params."""
         return Network(formats.with_params(self.model, params), self._budget)
 
-    def with_limits(self, memory: int | str | None = None, work: float | None = None) -> Network:
+    def with_limits(
+        self,
+        memory: int | str | None = None,
+        work: float | None = None,
+        accuracy: float | None = None,
+    ) -> Network:
         """This network with other limits on inference.
 
         `memory` is in bytes, or text such as "500MB"; the default is 2 GiB. `work` counts the
-        multiplications of one query; the default is 2e11.
+        multiplications of one query; the default is 2e11. `accuracy` is that of a probability
+        which involves a quantity; the default is 0.001.
         """
-        return Network(self.model, self._budget.replace(memory, work), self._report)
+        return Network(self.model, self._budget.replace(memory, work, accuracy), self._report)
 
     def query(
         self,
@@ -160,15 +166,13 @@ class Network:
     ) -> pd.Series[Any]:
         """The posterior of one variable, or the joint posterior of a list of them.
 
-        With `exact`, the values are fractions, computed from the numbers as typed.
+        With `exact`, the values are fractions, computed from the numbers as typed. If a quantity
+        is involved, `attrs["error"]` is an estimate of the largest error.
         Raises QueryError, ImpossibleEvidence or TooLarge.
         """
         targets = find_targets(self.model, target if is_several(target) else [target])
         known = resolve(self.model, evidence, likelihood, do)
-        values = self.engine.posterior(targets, known, exact)
-        if len(targets) == 1:
-            return self.labels.series(targets[0], values)
-        return self.labels.joint(targets, values)
+        return self.labels.posterior(targets, *self.solver.estimate(targets, known, exact))
 
     def marginals(
         self,
@@ -180,7 +184,7 @@ class Network:
     ) -> Mapping[str, pd.Series[Any]]:
         """The posterior of every variable, for about the cost of three queries."""
         known = resolve(self.model, evidence, likelihood, do)
-        values = self.engine.marginals(range(len(self.model.variables)), known, exact)
+        values = self.solver.marginals(range(len(self.model.variables)), known, exact)
         return self.labels.marginals(values)
 
     @overload
@@ -212,13 +216,13 @@ class Network:
         exact: bool = False,
     ) -> float | Fraction:
         """P(evidence), which is 0 if it is impossible. Below 1e-308, use `log_probability`."""
-        return self.engine.probability(resolve(self.model, evidence, likelihood, do), exact)
+        return self.solver.probability(resolve(self.model, evidence, likelihood, do), exact)
 
     def log_probability(
         self, evidence: Given = None, *, likelihood: Given = None, do: Given = None
     ) -> float:
         """The natural logarithm of P(evidence): finite however small, and -inf if impossible."""
-        return self.engine.log_probability(resolve(self.model, evidence, likelihood, do))
+        return self.solver.log_probability(resolve(self.model, evidence, likelihood, do))
 
     def mpe(
         self,
@@ -232,12 +236,12 @@ class Network:
 
         With `over`, of those variables alone, and the others are summed out (marginal MAP).
         """
-        model, known = self.model, resolve(self.model, evidence, likelihood, do)
+        model, known = self.model, resolve(self.model, evidence, likelihood, do).spelled()
         named = range(len(model.variables)) if over is None else find_variables(model, over)
         variables = [
             v for v in dict.fromkeys(named) if v not in known.observed and v not in known.forced
         ]
-        return Explanation.of(model, variables, *most_probable(self.engine, variables, known))
+        return Explanation.of(model, variables, *self.solver.most_probable(variables, known))
 
     def plan(
         self,
@@ -248,15 +252,11 @@ class Network:
         do: Given = None,
     ) -> Plan:
         """What `query` would do and spend or, with no target, `marginals`. Nothing is run."""
-        engine = self.engine
-        inputs = engine.inputs(resolve(self.model, evidence, likelihood, do))
-        if target is None:
-            asked = {"each": engine.free(range(len(self.model.variables)), inputs)}
-        else:
+        targets: Sequence[int] = range(len(self.model.variables))
+        if target is not None:
             targets = find_targets(self.model, target if is_several(target) else [target])
-            asked = {"joint": engine.free(targets, inputs)}
-        questions = engine.split(engine.question(inputs, **asked))
-        return Plan.of([engine.plan(question) for question in questions], self.model)
+        known = resolve(self.model, evidence, likelihood, do)
+        return Plan.of(*self.solver.plan(targets, target is not None, known))
 
     def predict(
         self,
@@ -289,7 +289,7 @@ class Network:
                 errors=errors,
             )
             return lazy.map_partitions(job, meta=job(lazy._meta))  # type: ignore[no-any-return]
-        values = frames.score(self.engine, frame, variable, known, errors)
+        values = frames.score(self.solver, frame, variable, known, errors)
         return self.labels.rows(values, frame.index, variable)
 
     def log_probabilities(
@@ -307,7 +307,7 @@ class Network:
         from bnet import frames
 
         known = resolve(self.model, evidence, likelihood, do)
-        values = frames.score(self.engine, frame, None, known, errors)
+        values = frames.score(self.solver, frame, None, known, errors)
         return pd.Series(values[:, 0], frame.index, name="log_probability", copy=False)
 
     def sample(
@@ -319,10 +319,10 @@ class Network:
         likelihood: Given = None,
         do: Given = None,
     ) -> pd.DataFrame:
-        """Cases drawn exactly from the posterior, however rare the evidence, as categoricals."""
+        """Cases drawn from the posterior, however rare the evidence, as categoricals."""
         known = resolve(self.model, evidence, likelihood, do)
         return self.labels.cases(
-            sample(self.engine, _how_many(count, 0), known, np.random.default_rng(seed))
+            self.solver.sample(_how_many(count, 0), known, np.random.default_rng(seed))
         )
 
     def likelihood_weighting(
@@ -344,8 +344,8 @@ class Network:
             find_variable(self.model, target),
             resolve(self.model, evidence, likelihood, do),
         )
-        found = likelihood_weighting(
-            self.engine, variable, known, _how_many(samples, 1), np.random.default_rng(seed)
+        found = self.solver.likelihood_weighting(
+            variable, known, _how_many(samples, 1), np.random.default_rng(seed)
         )
         return self.labels.estimate(variable, *found)
 
@@ -380,13 +380,13 @@ class Network:
         centres = None if around is None else find_variables(self.model, around)
         options = Options(names_only, direction, centres, radius, layout, title)
         known = resolve(self.model, evidence, likelihood, do)
-        return draw(self.engine, known, options, path, ax)
+        return draw(self.solver, known, options, path, ax)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]] | None:
         """The picture for a notebook, if the network is small enough to take in."""
         from bnet.drawing.picture import preview
 
-        return preview(self.engine, resolve(self.model))
+        return preview(self.solver, resolve(self.model))
 
 
 def _how_many(count: object, least: int) -> int:

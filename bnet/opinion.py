@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from bnet.errors import BnetError
 from bnet.formats.objects import pgmpy, to_pgmpy
 from bnet.inference import sample
+from bnet.inference.engine import Engine
+from bnet.inference.quantities.tabulate import tabulated
 from bnet.model.evidence import Evidence
 from bnet.model.tables import Array
 from bnet.network import Network
@@ -32,9 +35,12 @@ class Opinion(NamedTuple):
 
 
 def second_opinion(net: Network, saved: Sequence[Outcome]) -> Opinion:
-    """Compare the answers to the saved queries, and to a seeded set of sampled ones."""
+    """Compare the answers to the saved queries, and to a seeded set of sampled ones.
+
+    pgmpy has no quantities, so both sides then answer from the tables over their bins.
+    """
     questions = [
-        (f"query {quote(o.query.name)}", o.evidence, o.targets, o.values)
+        (f"query {quote(o.query.name)}", *_on_tables(o.net, o.evidence, o.targets, o.values))
         for o in saved
         if o.targets
     ]
@@ -55,9 +61,20 @@ def second_opinion(net: Network, saved: Sequence[Outcome]) -> Opinion:
     return Opinion(len(differences), differences.get(where, 0.0), where, skipped)
 
 
+def _on_tables(
+    net: Network, evidence: Evidence, targets: tuple[int, ...], values: Array
+) -> tuple[Evidence, tuple[int, ...], Array]:
+    if not net.model.quantities:
+        return evidence.on_states(), targets, values
+    model = tabulated(net.model, net.solver.budget)
+    evidence = replace(evidence, model=model).on_states()
+    return evidence, targets, Engine(model, net.solver.budget).posterior(targets, evidence)
+
+
 def _sampled(net: Network) -> Iterator[tuple[str, Evidence, tuple[int, ...], Array]]:
     """The findings come from a drawn case, so they are possible."""
-    model, engine, rng = net.model, net.engine, np.random.default_rng(0)
+    model, rng = tabulated(net.model, net.solver.budget), np.random.default_rng(0)
+    engine = Engine(model, net.solver.budget)
     codes, found = sample.forward(engine.graph, {}, 10 * SAMPLED, rng), 0
     for row in range(10 * SAMPLED):
         count = min(len(model.variables), 1 + int(rng.integers(_FINDINGS + 1)))

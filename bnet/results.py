@@ -43,14 +43,15 @@ class Plan:
     sliced: list[str]  # the variables that are fixed in turn, to keep within the memory limit
     slices: int
     feasible: bool  # if not, the query raises TooLarge
+    refined: list[str]  # the quantities whose first cells this is for. Finer ones will cost more.
 
     @classmethod
-    def of(cls, programs: Sequence[Program], model: Model) -> Plan:
+    def of(cls, programs: Sequence[Program], variables: Sequence[str], refined: list[str]) -> Plan:
         """The plan of a query in one or more parts, with the details of the largest."""
 
         def named(names: Iterable[str]) -> list[str]:
-            variables = map(variable_of, names)
-            return [model.variables[v] for v in variables if v < len(model.variables)]
+            found = (variables[v] for v in map(variable_of, names) if v < len(variables))
+            return list(dict.fromkeys(found))
 
         program = max(programs, key=lambda part: part.memory)
         tape = program.tape
@@ -64,6 +65,7 @@ class Plan:
             named(program.sliced),
             program.runs,
             program.feasible,
+            refined,
         )
 
     def __str__(self) -> str:
@@ -82,6 +84,8 @@ class Plan:
             lines["Sliced"] = (
                 f"{counted(self.slices, 'run')}, fixing {some(self.sliced, 12) or 'inner terms'}"
             )
+        if self.refined:
+            lines["To refine"] = f"{some(self.refined, 12)}. Finer cells will cost more than these."
         if not self.feasible:
             lines["Too large"] = "this is past the limits, and the query would be refused"
         return "\n".join(f"{label + ':':<19}{text}" for label, text in lines.items())

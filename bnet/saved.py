@@ -6,14 +6,20 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
+
 from bnet.errors import BnetError, ModelError, Problem
+from bnet.inference.quantities.refine import FINEST
 from bnet.model.evidence import Evidence, resolve
-from bnet.model.expressions import Expression, ExpressionError
+from bnet.model.exact import ExpressionError
+from bnet.model.expressions import Expression
 from bnet.model.lookup import find_decision, find_targets, query_axes
 from bnet.model.nodes import SavedQuery
 from bnet.model.tables import Array
 from bnet.network import Network
 from bnet.text import quote
+
+_TOLERANCE = Fraction(1, 10**6)  # by default, for an exact answer
 
 
 class Outcome(NamedTuple):
@@ -23,12 +29,22 @@ class Outcome(NamedTuple):
     axes: dict[str, Sequence[str]]  # each target's states, or the decision's options
     values: Array  # the joint distribution, flat, or each option's expected utility
     expected: dict[int, Fraction]  # by position in `values`
+    errors: Array | None  # what each value is accurate to, unless it is exact
+    net: Network  # with the query's params
 
     @property
     def misses(self) -> list[int]:
         """The positions whose value is not as expected."""
-        tolerance = self.query.tolerance or (0 if self.values.dtype == object else 1e-12)
-        return [i for i, value in self.expected.items() if abs(self.values[i] - value) > tolerance]
+        given, rounding = self.query.tolerance, 0 if self.values.dtype == object else 1e-12
+
+        def tolerance(index: int) -> float | Fraction:
+            if given is None:
+                return max(_TOLERANCE, 0 if self.errors is None else self.errors[index])
+            return given or rounding
+
+        return [
+            i for i, value in self.expected.items() if abs(self.values[i] - value) > tolerance(i)
+        ]
 
 
 def answer(net: Network, query: SavedQuery, exact: bool = False) -> Outcome:
@@ -54,9 +70,14 @@ def _answer(net: Network, query: SavedQuery, exact: bool) -> Outcome:
         expected[position] = Expression(value).evaluate(model.params)
     targets = find_targets(model, query.targets) if query.targets else ()
     if targets:
-        values = net.engine.posterior(targets, evidence, exact)
+        # A tolerance that is tighter than the accuracy asks for more accuracy.
+        accuracy = net.solver.accuracy(targets, evidence)
+        if accuracy and query.tolerance and query.tolerance < accuracy:
+            net = net.with_limits(accuracy=(accuracy := max(float(query.tolerance), FINEST)))
+        values = net.solver.posterior(targets, evidence, exact)
+        errors = None if accuracy is None else np.full(len(values), accuracy)
     else:
-        values = net.engine.expected_utility(find_decision(model, query.decision), evidence, exact)
-    return Outcome(
-        query, evidence, targets, {owner: n.names for owner, n in axes}, values, expected
-    )
+        decision = find_decision(model, query.decision)
+        values, errors = net.solver.expected_utility(decision, evidence, exact)
+    listed = {owner: names.names for owner, names in axes}
+    return Outcome(query, evidence, targets, listed, values, expected, errors, net)

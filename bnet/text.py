@@ -70,6 +70,17 @@ def decimal(value: float | Fraction | Decimal, digits: int = 7) -> str:
     )  # 360, not 3.6e+02
 
 
+def to_within(value: float, error: float) -> str:
+    """A number down to the first decimal place that an error this large can change."""
+    if not (math.isfinite(value) and 0 < error < math.inf):
+        return decimal(value)
+    places = -math.floor(math.log10(error) + 1e-9)
+    rounded = round(value, places) + 0.0
+    if rounded and not 1e-4 <= abs(rounded) < 1e15:
+        return f"{rounded:.{min(places + math.floor(math.log10(abs(rounded)) + 1e-9), 14)}e}"
+    return f"{rounded:.{min(max(places, 0), 14)}f}"
+
+
 def probability(value: float | Fraction) -> str:
     """A probability in seven digits, which reads as 0 or 1 only if it is."""
     text = decimal(value)

@@ -32,8 +32,7 @@ nodes:
   Better:
     states: [A, B]
     parents: [RateA, RateB]
-    # When both rates fall in the same bin, either may be the higher.
-    formula: {B: (RateB > RateA) + (RateB == RateA) / 2}
+    formula: {B: RateB > RateA}
 
 queries:
   12 buyers against 20:
@@ -42,4 +41,11 @@ queries:
       VisitorA: {buys: 12, leaves: 88}
       VisitorB: {buys: 20, leaves: 80}
     expect: {B: 0.9365}
-    tolerance: 0.005
+
+  210 buyers against 270, of 10,000 each:
+    target: Better
+    params: {visitors: 10000}
+    evidence:
+      VisitorA: {buys: 210, leaves: 9790}
+      VisitorB: {buys: 270, leaves: 9730}
+    expect: {B: 0.9972}

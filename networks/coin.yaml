@@ -12,13 +12,13 @@ params:
 nodes:
   Bias:
     description: The chance of heads
-    range: {from: 0, to: 1, bins: 200}  # a number, cut into bins; uniform unless told otherwise
+    range: {from: 0, to: 1, bins: 200}  # a number, reported in bins; uniform unless told otherwise
 
   Flip:
     repeat: flips
     states: [heads, tails]
     parents: [Bias]
-    formula: {heads: Bias}  # one row serves for all 200 bins
+    formula: {heads: Bias}
 
 queries:
   The next flip, after 7 heads in 10:
@@ -26,4 +26,3 @@ queries:
     params: {flips: 11}
     evidence: {Flip: {heads: 7, tails: 3}}
     expect: {heads: 2/3}  # the mean of the bias: Laplace's rule of succession
-    tolerance: 1e-4

@@ -28,4 +28,3 @@ queries:
     target: Wins
     evidence: {Voter: {yes: 53, no: 47}}
     expect: {yes: 0.7246}
-    tolerance: 0.001

@@ -166,13 +166,13 @@ def test_a_structure_file_with_numeric_nodes(tmp_path):
           Age: {range: {edges: [0, adult, 120]}}
           Job:
           Pay: {parents: [Age, Job]}
-          Old: {states: [yes, no], parents: [Age], formula: {yes: Age / 100}}
+          Old: {states: [yes, no], parents: [Age], formula: {yes: Age / 120}}
         queries: {Q: {target: Job, evidence: {Pay: low}}}
     """)
     frame = pd.DataFrame({"Age": [3, 17.9, 18, 50.5], "Job": list("aabb"), "Pay": "low"})
     net = bnet.loads(bnet.fit(tmp_path / "s.yaml", frame, 0).dumps())
     assert net.query("Age").to_dict() == {"0..18": 0.5, "18..120": 0.5}
-    assert net.table("Old")["yes"].tolist() == [0.09, 0.69]
+    assert net.table("Old")["yes"].tolist() == pytest.approx([9 / 120, 69 / 120])
     assert len(net.model.queries) == 1
 
 

@@ -72,7 +72,7 @@ def test_bad_numeric_evidence(value, message):
 
 def test_columns_of_numbers():
     net, frame = bnet.loads(AGES), pd.DataFrame({"Age": [18, None, 120, -1]})
-    expected = [41.5 / 200, 60 / 200, 92.5 / 200, float("nan")]
+    expected = [18 / 200, 60 / 200, 120 / 200, float("nan")]
     for cases in (frame, frame.astype(object)):
         assert net.predict(cases, "Works", errors="coerce")["yes"].tolist() == pytest.approx(
             expected, nan_ok=True
@@ -82,13 +82,13 @@ def test_columns_of_numbers():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("Age / 200", "Age / 80", "line 4.*leaves 0 to 1.*Age=65..120"),
-        ("Age / 200", "1 / (Age - 9)", "division by zero at Age=0..18"),
+        ("Age / 200", "Age / 80", "line 4.*leaves 0 to 1.* at Age="),
+        ("Age / 200", "1 / (Age - 9)", "can be 0 at Age=9"),
         ("Age / 200", "Aeg / 200", "Did you mean 'Age'"),
         ("Age / 200", "0 < Age < 9", "chains two comparisons"),
-        ("Age / 200", "Age / 200, no: 0.5", "Age=0..18 sums to 0.545"),
-        ("120]}", "120]}, density: 50 - Age", "negative at Age=65..120"),
-        ("120]}", "120]}, density: 0", "0 in every bin"),
+        ("Age / 200", "Age / 200, no: 0.5", "sums to 0.*, not 1 at Age="),
+        ("120]}", "120]}, density: 50 - Age", "negative at Age="),
+        ("120]}", "120]}, density: 0", "0 all over the range"),
         ("120]}", "120]}, states: [a]", "takes the place"),
         ("18, 65", "65, 18", "edges that rise"),
         ("edges: [0, 18, 65, 120]", "from: 0, to: 1, bins: 1e9", "limit"),
@@ -115,11 +115,8 @@ def test_they_save_and_load_like_any_other_node():
     net = bnet.example("coin")
     expected = net.query("Bias", {"Flip_1": "heads"})
     for format in ("yaml", "bif", "net", "xmlbif"):
-        assert (
-            bnet.loads(net.dumps(format), format=format)
-            .query("Bias", {"Flip_1": "heads"})
-            .equals(expected)
-        )
+        found = bnet.loads(net.dumps(format), format=format).query("Bias", {"Flip_1": "heads"})
+        assert found.to_dict() == pytest.approx(expected.to_dict())
     assert analysis.summary(pickle.loads(pickle.dumps(net)), "Bias")["mean"] == pytest.approx(0.5)
     assert len(net.dumps().splitlines()) < 30
 
@@ -127,9 +124,9 @@ def test_they_save_and_load_like_any_other_node():
 def test_a_curve_takes_the_place_of_the_bars(cli):
     figure = bnet.example("coin").draw({"Flip": {"heads": 7, "tails": 3}})
     said = [text.get_text() for text in figure.axes[0].texts]
-    assert {"mean 0.667, sd 0.13", "95% in 0.39 to 0.891"} <= set(said)
+    assert {"mean 0.667, sd 0.131", "95% in 0.390 to 0.891"} <= set(said)
     assert len(said) < 20
-    assert len(cli("query", "coin", "Bias", "-e", "Bias=0.4..0.6").out.splitlines()) == 22
+    assert len(cli("query", "coin", "Bias", "-e", "Bias=0.4..0.6").out.splitlines()) == 23
 
 
 def test_a_summary_keeps_inside_an_interval():
@@ -141,11 +138,14 @@ def test_intervals_in_a_trace():
     net = bnet.loads(AGES)
     frame = analysis.trace(net, "Age", [{"Age": (0, 100)}, {"Age": (10, 120)}])
     assert frame.iloc[-1].tolist() == pytest.approx(net.query("Age", {"Age": (10, 100)}).tolist())
+    steps = [{"Age": (0, 30)}, {"Age": (40, 60)}]
+    with pytest.raises(bnet.ImpossibleEvidence):
+        analysis.trace(net, "Age", steps)
     with pytest.raises(bnet.QueryError, match=r"inside its bin 18\.\.65"):
-        analysis.trace(net, "Age", [{"Age": (0, 30)}, {"Age": (40, 60)}])
+        analysis.trace(bnet.loads(AGES.partition("  Works")[0]), "Age", steps)
 
 
 def test_a_trace_of_a_number_shows_its_mean(cli):
     lines = cli("trace", "coin", "Bias", "-e", "Flip=heads", "-o", "trace.png").out.splitlines()
     assert lines[0].split() == ["Bias", "mean", "sd", "lower", "median", "upper"]
-    assert float(lines[2].split()[1]) == pytest.approx(2 / 3, abs=1e-4)
+    assert lines[2].split()[1] == "0.667"

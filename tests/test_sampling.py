@@ -43,8 +43,10 @@ def test_samples_follow_the_posterior(seed, monkeypatch):
 def test_a_sliced_plan_draws_from_the_same_distribution():
     net, evidence = grid(9), {"8,8": "b", "4,4": "a"}
     small = net.with_limits(memory=24_000)
-    inputs = small.engine.inputs(bnet.model.evidence.resolve(net.model, evidence))
-    assert small.engine.plan(small.engine.question(inputs, drawn=True, scaled=False)).sliced
+    inputs = small.solver.engine.inputs(bnet.model.evidence.resolve(net.model, evidence))
+    assert small.solver.engine.plan(
+        small.solver.engine.question(inputs, drawn=True, scaled=False)
+    ).sliced
     shares = np.mean(
         [(small.sample(150, evidence, seed) == "a").mean() for seed in range(8)], axis=0
     )

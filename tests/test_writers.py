@@ -152,7 +152,10 @@ def test_a_file_saved_in_format_1_still_opens():
     for net in (old := bnet.load(DATA / "format1.yaml"), bnet.loads(old.dumps())):
         outcomes = [answer(net, query) for query in net.model.queries]
         assert len(outcomes) >= 6
-        assert all(outcome.expected and not outcome.misses for outcome in outcomes)
+        assert all(outcome.expected for outcome in outcomes)
+        # Two of its expectations go by the middles of bins. These are the integrals.
+        missed = {o.query.name: o.values[o.misses].tolist() for o in outcomes if o.misses}
+        assert missed == {"Numeric": [pytest.approx(5 / 6)], "Decision": [pytest.approx(-0.8)]}
         assert (net.label("Rain"), net.describe("Rain")) == ("Did it rain?", "Overnight")
 
 

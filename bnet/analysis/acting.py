@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.inference.joints import pairs
-from bnet.model.evidence import Evidence, Given, resolve
+from bnet.inference.quantities.choices import BITS
+from bnet.model.evidence import Evidence, resolve
+from bnet.model.given import Given
 from bnet.model.lookup import find_decision, find_variable, find_variables
 from bnet.network import Names, Network
 from bnet.text import quote
@@ -31,7 +32,7 @@ def next_test(
 
     With `costs`, the bits per unit of cost, and by default only for the variables that have one.
     """
-    model, engine = net.model, net.engine
+    model = net.model
     variable, known = find_variable(model, target), resolve(model, evidence, likelihood, do)
     prices = {v: cost for name, cost in (costs or {}).items() for v in find_variables(model, name)}
     named = list(costs) if candidates is None and costs else candidates
@@ -42,14 +43,14 @@ def next_test(
             raise QueryError(
                 f"{quote(model.variables[other])} needs a cost, which is a number above 0"
             )
-    for other, joint in pairs(
-        engine, list(bits), engine.free([variable], engine.inputs(known)), known
-    ):
-        rows, columns = np.nonzero(joint)
-        seen = joint[rows, columns]
-        ratios = np.log2(seen / joint.sum(axis=1)[rows]) - np.log2(joint.sum(axis=0)[columns])
-        bits[other] = _cleaned(seen @ ratios, 1) / float(prices.get(other, 1))
-    return _ranked(known, bits, "bits per cost" if costs else "bits")
+    found = net.solver.bits(variable, list(bits), known)
+    bits = {other: found[other] / float(prices.get(other, 1)) for other in bits}
+    error = (
+        BITS
+        * (net.solver.accuracy([variable, *bits], known) or 0)
+        / min(prices.values(), default=1)
+    )
+    return _ranked(known, bits, "bits per cost" if costs else "bits", error)
 
 
 def decide(
@@ -63,8 +64,10 @@ def decide(
 ) -> pd.Series[Any]:
     """The expected utility of each option, descending."""
     found, known = find_decision(net.model, decision), resolve(net.model, evidence, likelihood, do)
-    values = net.engine.expected_utility(found, known, exact)
+    values, errors = net.solver.expected_utility(found, known, exact)
     utilities = pd.Series(values, pd.Index(found.options, name=found.name), name="expected utility")
+    if errors is not None:
+        utilities.attrs["error"] = float(errors.max())
     return utilities.sort_values(ascending=False, kind="stable")
 
 
@@ -78,35 +81,24 @@ def value_of_information(
     do: Given = None,
 ) -> pd.Series[float]:
     """The expected utility to be gained by observing each variable before deciding, descending."""
-    model, engine = net.model, net.engine
-    found, known = find_decision(model, decision), resolve(model, evidence, likelihood, do)
-    inputs, parents = engine.inputs(known), find_variables(model, found.parents)
-    varied = [parent for parent in parents if engine.graph.states[parent] > 1]
-    utility = found.utility.astype(float).reshape(-1, *(engine.graph.states[p] for p in varied))
-    open_cases = (slice(None), *(inputs.states.get(parent, slice(None)) for parent in varied))
-    utility = utility[open_cases].reshape(len(found.options), -1)
-    best = engine.expected_utility(found, known).argmax()
-    worth = dict.fromkeys(_unobserved(known, candidates), 0.0)
-    for variable, joint in pairs(engine, list(worth), engine.free(parents, inputs), known):
-        # Information is worth something only in the states where it changes the choice.
-        gains = joint @ (utility - utility[best]).T
-        worth[variable] = _cleaned(gains.max(axis=1).sum(), np.abs(gains).max())
-    return _ranked(known, worth, "value of information")
+    found, known = find_decision(net.model, decision), resolve(net.model, evidence, likelihood, do)
+    variables = _unobserved(known, candidates)
+    worth, error = net.solver.worth(found, variables, known)
+    return _ranked(known, {v: worth[v] for v in variables}, "value of information", error)
 
 
 def _unobserved(known: Evidence, candidates: Names | None) -> list[int]:
-    model = known.model
+    model, known = known.model, known.spelled()
     named = range(len(model.variables)) if candidates is None else find_variables(model, candidates)
     return [v for v in named if v not in known.observed and v not in known.forced]
 
 
-def _cleaned(value: float, scale: float) -> float:
-    """What is only rounding counts as nothing."""
-    return float(value) if value > 1e-15 * scale else 0.0
-
-
-def _ranked(known: Evidence, values: Mapping[int, float], name: str) -> pd.Series[float]:
+def _ranked(
+    known: Evidence, values: Mapping[int, float], name: str, error: float | None
+) -> pd.Series[float]:
     """Descending, with variables that tie in the order declared."""
     order = sorted(values, key=lambda variable: -float(f"{values[variable]:.11e}"))
     index = pd.Index([known.model.variables[variable] for variable in order], name="variable")
-    return pd.Series(sorted(values.values(), reverse=True), index, dtype=float, name=name)
+    result = pd.Series(sorted(values.values(), reverse=True), index, dtype=float, name=name)
+    result.attrs = {"error": error} if error else {}
+    return result

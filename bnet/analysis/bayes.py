@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.inference.joints import log_joint
-from bnet.model.evidence import Given, resolve
+from bnet.model.evidence import resolve
+from bnet.model.given import Given
 from bnet.model.lookup import find_variable
 from bnet.model.tables import Array
 from bnet.network import Network
@@ -37,21 +37,21 @@ def bayes_table(
     state's likelihood over the second's. A state whose prior is 0 has no likelihood: NaN. A
     column that would leave the range of floats holds Decimals.
     """
-    model, engine = net.model, net.engine
+    model, solver = net.model, net.solver
     variable, known = find_variable(model, target), resolve(model, evidence, likelihood, do)
-    prior = engine.posterior([variable], known.only([]), exact)
-    posterior = engine.posterior([variable], known, exact)
+    posterior = solver.posterior([variable], known, exact)
+    prior = solver.posterior([variable], known.only([]), exact)
     if exact:
-        total = engine.probability(known, exact=True)
+        total = solver.probability(known, exact=True)
         joint = posterior * total
         given = np.array(
             [j / p if p else math.nan for j, p in zip(joint, prior, strict=True)], object
         )
         factor = given[0] / given[-1] if given[-1] else math.inf
     else:
-        logs = log_joint(engine, variable, known)
+        logs = solver.log_joint(variable, known)
         with np.errstate(invalid="ignore"):
-            ratios = logs - log_joint(engine, variable, known.only([]))
+            ratios = logs - solver.log_joint(variable, known.only([]))
             factor = _exp(ratios[:1] - ratios[-1:]).item()
         total, joint, given = (
             _exp(np.logaddexp.reduce(logs, keepdims=True)).item(),
@@ -115,7 +115,5 @@ def summary(
     if not 0 < level < 1:
         raise QueryError(f"the level must lie between 0 and 1, such as 0.95, and is {level}")
     known = resolve(net.model, evidence, likelihood, do)
-    figures = bins.summarise(
-        net.engine.posterior([variable], known), known.intervals.get(variable), level
-    )
+    figures = net.solver.profile(variable, known, level).summary
     return pd.Series(figures._asdict(), name=net.model.variables[variable])

@@ -5,18 +5,19 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bnet.errors import ImpossibleEvidence, QueryError
-from bnet.inference.engine import Engine
-from bnet.inference.joints import slopes
-from bnet.model.evidence import Evidence, Given, resolve
+from bnet.inference.solver import Solver
+from bnet.labels import wants_summaries
+from bnet.model.bins import common_bins
+from bnet.model.evidence import Evidence, resolve
+from bnet.model.given import Given
 from bnet.model.lookup import find_state, find_variable
 from bnet.model.nodes import Model, Node
-from bnet.model.noisy import NoisyMax
 from bnet.model.tables import Array, Table, derived_table
 from bnet.network import Network
 from bnet.progress import progress
@@ -54,14 +55,14 @@ def sensitivity(
 def _sensitivity(
     net: Network, target: str, state: object, known: Evidence, parts: Sequence[_Part]
 ) -> pd.DataFrame:
-    model, graph = net.model, net.engine.graph
-    variable = find_variable(model, target)
-    by_table: dict[Table, Any] = {}
-    for owner, slope in slopes(net.engine, variable, find_state(model, variable, state), known):
-        by_table[graph.tables[owner]] = by_table.get(graph.tables[owner], 0) + slope
+    model, variable = net.model, find_variable(net.model, target)
+    if not parts:
+        raise QueryError(
+            "the network has no table entries to vary: sweep one of its params instead"
+        )
+    by_table = net.solver.slopes(variable, find_state(model, variable, state), known)
     for node in model.nodes.values():
-        if isinstance(node.distribution, NoisyMax):
-            by_table |= node.distribution.slopes(by_table)
+        by_table |= node.kind.slopes(by_table)
 
     shapes = np.array([part.table.values.shape for part in parts])
     owners = np.repeat(np.arange(len(parts)), shapes.prod(axis=1))
@@ -92,7 +93,7 @@ def _sensitivity(
 def _parts(model: Model) -> Iterator[_Part]:
     for node in model.nodes.values():
         for place, (table, labels) in enumerate(
-            zip(node.parts, model.row_labels(node), strict=True)
+            zip(node.kind.parts, model.row_labels(node), strict=True)
         ):
             yield _Part(node, place, table, labels)
 
@@ -136,7 +137,8 @@ def swings(
         node = _with_entry(parts[part], row, column, change)
         other = replace(model, nodes={**model.nodes, node.name: node}, document=None)
         try:
-            return float(Engine(other, net.engine.budget).posterior([variable], known)[chosen])
+            solver = Solver(other, net.solver.budget)
+            return float(solver.posterior([variable], replace(known, model=other))[chosen])
         except ImpossibleEvidence:
             return np.nan
 
@@ -147,7 +149,7 @@ def swings(
     frame.attrs = {
         "target": model.variables[variable],
         "state": model.owners[variable].states[chosen],
-        "posterior": float(net.engine.posterior([variable], known)[chosen]),
+        "posterior": float(net.solver.posterior([variable], known)[chosen]),
         "by": by,
     }
     return frame
@@ -158,7 +160,7 @@ def _with_entry(part: _Part, row: int, column: int, change: float) -> Node:
     entry, others = min(max(values[row, column] + change, 0), 1), np.delete(values[row], column)
     shares = others / others.sum() if others.any() else np.full(len(others), 1 / len(others))
     values[row] = np.insert(shares * (1 - entry), column, entry)
-    tables = part.node.parts
+    tables = part.node.kind.parts
     tables[part.place] = derived_table(values)
     return part.node.with_parts(tables)
 
@@ -176,16 +178,27 @@ def sweep(
     """The posterior at each value of a param. It is NaN where the evidence is impossible."""
     if param not in net.model.params:
         raise QueryError(unknown("param", param, net.model.params))
-    settings, rows, index = list(values), [], []
-    with progress("Sweeping", len(settings)) as advance:
-        for value in settings:
-            changed = net.with_params({param: value})
-            index.append(float(changed.params[param]))
+    nets = [net.with_params({param: value}) for value in values]
+    node, rows, figures = net.model.owners[find_variable(net.model, target)], [], {}
+    # Bins that are chosen move with the prior, and the rows must have the same columns.
+    chosen = [each.model.nodes[node.name].bins for each in nets if node.bins and node.bins.chosen]
+    bins = common_bins([each for each in chosen if each]) if chosen else None
+    with progress("Sweeping", len(nets)) as advance:
+        for changed in nets:
+            model, value = changed.model, float(changed.params[param])
+            if bins:
+                own = replace(model.nodes[node.name], bins=bins, states=tuple(bins.names))
+                model = replace(model, nodes={**model.nodes, node.name: own})
+            solver, variable = Solver(model, net.solver.budget), find_variable(model, target)
+            known, states = resolve(model, evidence, likelihood, do), model.owners[variable].states
             try:
-                rows.append(changed.query(target, evidence, likelihood=likelihood, do=do).to_dict())
+                rows.append(dict(zip(states, solver.posterior([variable], known), strict=True)))
+                profile = solver.profile_if_any(variable, known) if wants_summaries(node) else None
             except ImpossibleEvidence:
-                rows.append(dict.fromkeys(changed.states(target), np.nan))
+                rows.append(dict.fromkeys(states, np.nan))
+                profile = None
+            figures[value] = profile and profile.summary
             advance(1)
-    variable = find_variable(net.model, target)
-    frame = pd.DataFrame(rows, pd.Index(index, name=param))
-    return net.labels.with_edges(frame.rename_axis(columns=net.model.variables[variable]), variable)
+    frame = pd.DataFrame(rows, pd.Index([float(each.params[param]) for each in nets], name=param))
+    frame.attrs = {"summaries": figures} if wants_summaries(node) else {}
+    return frame.rename_axis(columns=net.model.variables[find_variable(net.model, target)])

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +17,10 @@ from bnet.cli.findings import Pairs, assignments
 from bnet.cli.options import Case, ExactOption, JsonOption, Picture, Target, with_case
 from bnet.errors import QueryError
 from bnet.labels import summaries
-from bnet.text import decimal, printable, quote
+from bnet.model.accuracy import is_relative, reading
+from bnet.model.lookup import find_variable
+from bnet.model.shape import Summary
+from bnet.text import decimal, printable, quote, to_within
 
 Candidates = Annotated[
     list[str] | None, typer.Option("--candidate", metavar="NODE", help="Consider only these.")
@@ -49,11 +55,12 @@ def explain(
     if as_json:
         output.print_json({"table": table.to_dict("index"), **table.attrs, "frequencies": words})
         return
-    output.print_frame(table)
-    typer.echo(f"\nP(evidence) = {output.number(table.attrs['probability'])}")
+    show = _chances(case, target)
+    output.print_frame(table, show=show)
+    typer.echo(f"\nP(evidence) = {(show or output.number)(table.attrs['probability'])}")
     if "bayes_factor" in table.attrs:
-        pair = printable(" against ".join(table.index))
-        typer.echo(f"Bayes factor, {pair}: {output.number(table.attrs['bayes_factor'])}")
+        pair, factor = printable(" against ".join(table.index)), table.attrs["bayes_factor"]
+        typer.echo(f"Bayes factor, {pair}: {decimal(factor, 2) if show else output.number(factor)}")
     typer.echo(printable(words))
 
 
@@ -75,7 +82,8 @@ def trace(case: Case, target: Target, path: Picture = None, as_json: JsonOption 
         rows = zip(steps, frame.to_dict("records"), strict=True)
         output.print_json([{"step": step, "posterior": row} for step, row in rows])
     else:
-        output.print_frame(_narrow(frame).set_axis(steps).rename_axis(str(frame.columns.name)))
+        shown = _narrow(case, frame).set_axis(steps).rename_axis(str(frame.columns.name))
+        output.print_frame(shown, show=_chances(case, target))
 
 
 @with_case
@@ -98,11 +106,13 @@ def impact(
     if as_json:
         output.print_json({**notes, "findings": frame.to_dict("index")})
         return
-    output.heading(
-        f"P({notes['target']}={notes['state']}) goes from {decimal(notes['prior'], 4)} "
-        f"to {decimal(notes['posterior'], 4)}"
+    accuracy = case.accuracy([target])
+    show = partial(reading, accuracy=accuracy, relative=False) if accuracy else None
+    prior, posterior = (
+        show(p) if show else decimal(p, 4) for p in (notes["prior"], notes["posterior"])
     )
-    output.print_frame(frame.set_index("finding"))
+    output.heading(f"P({notes['target']}={notes['state']}) goes from {prior} to {posterior}")
+    output.print_frame(frame.set_index("finding"), show=show)
 
 
 @with_case
@@ -132,7 +142,7 @@ def next_test(
     if as_json:
         output.print_json(bits.to_dict())
     else:
-        output.print_frame(bits.to_frame(), top)
+        _print_series(bits, top)
 
 
 @with_case
@@ -156,6 +166,8 @@ def sensitivity(
     if as_json:
         output.print_json(frame.to_dict("records"))
     else:
+        if case.accuracy([target]):
+            frame["derivative"] = [decimal(slope, 2) for slope in frame["derivative"]]
         output.print_frame(frame.set_index("node"), top)
 
 
@@ -188,7 +200,7 @@ def sweep(
         rows = zip(frame.index, frame.to_dict("records"), strict=True)
         output.print_json([{"value": value, "posterior": row} for value, row in rows])
     else:
-        output.print_frame(_narrow(frame))
+        output.print_frame(_narrow(case, frame), show=_chances(case, target))
 
 
 @with_case
@@ -219,10 +231,10 @@ def decide(
             {"expected_utility": utilities.to_dict(), "value_of_information": worth.to_dict()}
         )
         return
-    output.print_frame(utilities.to_frame())
+    _print_series(utilities)
     if len(worth):
         typer.echo()
-        output.print_frame(worth.to_frame(), top)
+        _print_series(worth, top)
 
 
 @with_case
@@ -242,12 +254,34 @@ def summary(
     if as_json:
         output.print_json(figures.to_dict())
     else:
-        output.print_frame(figures.to_frame())
+        accuracy = case.accuracy([target])
+        readings = Summary(*figures).readings(accuracy) if accuracy else figures
+        output.print_frame(pd.DataFrame({figures.name: readings}, figures.index))
 
 
-def _narrow(frame: pd.DataFrame) -> pd.DataFrame:
-    figures = summaries(frame)
-    return frame if figures is None else figures
+def _print_series(values: pd.Series[Any], most: int | None = None) -> None:
+    error = values.attrs.get("error")
+    output.print_frame(values.to_frame(), most, partial(to_within, error=error) if error else None)
+
+
+def _chances(case: Case, target: str) -> Callable[[Any], str] | None:
+    """How to spell the probabilities in an answer about a target, unless they are exact."""
+    if not (accuracy := case.accuracy([target])):
+        return None
+    relative = is_relative(case.net.model.owners[find_variable(case.net.model, target)])
+
+    def show(value: float | Decimal) -> str:
+        beyond = isinstance(value, Decimal) or value > 1 or (relative and value < 1e-4)
+        return decimal(value, 2) if beyond else reading(float(value), accuracy, relative)
+
+    return show
+
+
+def _narrow(case: Case, frame: pd.DataFrame) -> pd.DataFrame:
+    if (figures := summaries(frame)) is None:
+        return frame
+    rows = (Summary(*row).readings(case.net.solver.budget.accuracy) for row in figures.to_numpy())
+    return pd.DataFrame(rows, figures.index, figures.columns)
 
 
 def _float(text: str) -> float:

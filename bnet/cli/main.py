@@ -53,7 +53,7 @@ def _root(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Query and draw discrete Bayesian networks.
+    """Query and draw Bayesian networks.
 
     \b
     Examples:

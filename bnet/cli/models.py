@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bnet import loading
+from bnet import files, formats, loading
 from bnet.cli import output
-from bnet.cli.options import JsonOption, ModelArgument, SetOption, model_path, open_model
+from bnet.cli.options import (
+    AccuracyOption,
+    JsonOption,
+    ModelArgument,
+    SetOption,
+    model_path,
+    open_model,
+)
 from bnet.errors import BnetError
-from bnet.text import quote
+from bnet.text import listing, quote
 
 
 def examples(
@@ -56,6 +64,7 @@ def convert(
         bool, typer.Option("--rename", help="Replace names that the format cannot hold.")
     ] = False,
     settings: SetOption = None,
+    accuracy: AccuracyOption = None,
 ) -> None:
     """Write a network as YAML, JSON, BIF, XDSL, NET or XMLBIF, or its graph as DOT or Mermaid.
 
@@ -66,7 +75,7 @@ def convert(
       bnet convert thief thief.bif --rename
       bnet convert cab - --to mermaid
     """
-    net = open_model(model, settings)
+    net = open_model(model, settings).with_limits(accuracy=accuracy)
     if os.path.exists(path) and os.path.samefile(path, model_path(model)):
         raise BnetError(
             f"{quote(path)} is the input, and would lose its comments: name another file"
@@ -76,6 +85,13 @@ def convert(
     else:
         net.save(path, format=format, rename=rename)
         output.wrote(path)
+    if net.model.quantities and formats.holds_only_tables(format or files.suffix_of(Path(path))):
+        names = listing([name for name in net.model.nodes if name in net.model.quantities])
+        typer.echo(
+            f"This format has no quantities, so {names} became tables over bins. "
+            "Answers from it are only as fine as those bins.",
+            err=True,
+        )
 
 
 def schema() -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -15,6 +15,7 @@ from bnet import loading
 from bnet.cli.findings import Pairs, assignments, likelihoods, observations
 from bnet.errors import mistake
 from bnet.model.evidence import Evidence, resolve
+from bnet.model.lookup import find_variables
 from bnet.network import Network
 from bnet.text import unknown
 
@@ -49,6 +50,10 @@ MemoryOption = Annotated[
 WorkOption = Annotated[
     float | None,
     typer.Option("--max-work", metavar="N", help="The limit on multiplications. Default: 2e11."),
+]
+AccuracyOption = Annotated[
+    float | None,
+    typer.Option("--accuracy", metavar="P", help="Of answers about quantities. Default: 0.001."),
 ]
 Target = Annotated[str, typer.Argument(metavar="TARGET", help="The variable to ask about.")]
 Picture = Annotated[
@@ -87,6 +92,10 @@ class Case(NamedTuple):
         """As keyword arguments."""
         return {"evidence": self.evidence, "likelihood": self.likelihood, "do": self.do}
 
+    def accuracy(self, names: Iterable[str]) -> float | None:
+        """Of an answer about these variables, unless it is exact."""
+        return self.net.solver.accuracy(find_variables(self.net.model, names), self.resolve())
+
     def resolve(self) -> Evidence:
         return resolve(self.net.model, **self.known)
 
@@ -99,8 +108,9 @@ def _case(
     settings: SetOption = None,
     memory: MemoryOption = None,
     work: WorkOption = None,
+    accuracy: AccuracyOption = None,
 ) -> Case:
-    net = open_model(model, settings).with_limits(memory, work)
+    net = open_model(model, settings).with_limits(memory, work, accuracy)
     return Case(
         net,
         observations(net.model, evidence, "-e"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -13,16 +13,14 @@ import typer
 from rich.cells import cell_len
 
 from bnet.errors import BnetError
-from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
-from bnet.text import decimal, listing, printable, probability
+from bnet.text import decimal, listing, printable
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _BAR = 30  # characters at probability 1
-_MOST_BINS = 20  # of a numeric node; past this, neighbours share a bar
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -64,12 +62,17 @@ def number(value: Any) -> str:
     return str(value) if isinstance(value, str | Fraction | int) else decimal(value, 6)
 
 
-def print_frame(frame: pd.DataFrame, most: int | None = None) -> None:
+def print_frame(
+    frame: pd.DataFrame, most: int | None = None, show: Callable[[float], str] | None = None
+) -> None:
+    """`show` spells the numbers that are not exact."""
     shown = frame.iloc[:most]
     header = [str(frame.index.name or ""), *map(str, frame.columns)]
-    print_rows(
-        [header, *(list(map(number, row)) for row in shown.itertuples(name=None))], indent=""
+    lines = (
+        [number(label), *(show(v) if show and not isinstance(v, str) else number(v) for v in row)]
+        for label, *row in shown.itertuples(name=None)
     )
+    print_rows([header, *lines], indent="")
     if len(shown) < len(frame):
         typer.echo(f"… and {len(frame) - len(shown):,} more")
 
@@ -107,30 +110,6 @@ def axes_of(model: Model, targets: Sequence[int]) -> Axes:
 
 def combinations(axes: Axes) -> list[tuple[str, ...]]:
     return list(itertools.product(*axes.values()))
-
-
-def print_distribution(
-    known: Evidence, targets: Sequence[int], values: Array, notes: Mapping[int, str] | None = None
-) -> None:
-    model = known.model
-    bins = model.owners[targets[0]].bins if len(targets) == 1 else None
-    if bins:
-        typer.echo(
-            f"  {', '.join(bins.summarise(values, known.intervals.get(targets[0])).phrases())}"
-        )
-    states, numbers = combinations(axes_of(model, targets)), values.tolist()
-    if bins and len(numbers) > _MOST_BINS and not notes:
-        starts = range(0, len(numbers), -(-len(numbers) // _MOST_BINS))
-        ends = [decimal(bins.edges[index]) for index in (*starts, -1)]
-        states = [(f"{low}..{high}",) for low, high in itertools.pairwise(ends)]
-        numbers = [float(sum(numbers[start : start + starts.step])) for start in starts]
-    rows = []
-    sure = sum(map(bool, numbers)) == 1  # a float can round to 1 while other states are left
-    for index, (names, value) in enumerate(zip(states, numbers, strict=True)):
-        exact = [str(value)] if isinstance(value, Fraction) else []
-        reading = probability(value if sure else min(value, 1 - 1e-12))
-        rows.append([*names, *exact, reading, bar(float(value)), (notes or {}).get(index, "")])
-    print_rows(rows)
 
 
 def nested(axes: Axes, values: Array) -> dict[str, Any]:

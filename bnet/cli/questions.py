@@ -9,8 +9,11 @@ from typing import Annotated
 import typer
 
 from bnet.cli import output
+from bnet.cli.distributions import print_distribution
 from bnet.cli.options import Case, ExactOption, JsonOption, with_case
 from bnet.errors import QueryError
+from bnet.inference.solver import Solver
+from bnet.model.accuracy import reading
 from bnet.model.evidence import Evidence
 from bnet.model.lookup import find_variables
 from bnet.model.tables import Array
@@ -39,6 +42,7 @@ def query(
       bnet query cab Culprit -e Witness=blue,blue,red --set reliability=80%
       bnet query thief Thief --likelihood Thief=0.2,0.25,0.55
       bnet query asia --do smoke=no --json
+      bnet query project Total --accuracy 0.0005
       bnet query cards First Second --joint
     """
     net, known = case.net, case.resolve()
@@ -46,9 +50,9 @@ def query(
         raise QueryError("--joint needs the targets to be named")
     variables = list(dict.fromkeys(find_variables(net.model, targets or net.model.variables)))
     if joint or len(variables) == 1:
-        answers = [(variables, net.engine.posterior(variables, known, exact))]
+        answers = [(variables, net.solver.posterior(variables, known, exact))]
     else:
-        marginals = net.engine.marginals(variables, known, exact)
+        marginals = net.solver.marginals(variables, known, exact)
         answers = [([v], values) for v, values in zip(variables, marginals, strict=True)]
     if as_json:
         output.print_json(
@@ -58,25 +62,27 @@ def query(
             }
         )
     else:
-        _print_answers(known, answers)
+        _print_answers(net.solver, known, answers)
 
 
-def _print_answers(known: Evidence, answers: list[tuple[list[int], Array]]) -> None:
+def _print_answers(solver: Solver, known: Evidence, answers: list[tuple[list[int], Array]]) -> None:
     """Neighbouring copies of a node that read the same are printed once."""
     model = known.model
 
-    def reading(entry: tuple[int, tuple[list[int], Array]]) -> object:
+    numbers = known.spelled().numbers if len(answers) > 1 else {}
+
+    def alike(entry: tuple[int, tuple[list[int], Array]]) -> object:
         position, ((first, *_), values) = entry
         shown = str if values.dtype == object else probability
-        return model.owners[first], first - position, list(map(shown, values))
+        return model.owners[first], first - position, numbers.get(first), list(map(shown, values))
 
-    for index, (_, group) in enumerate(groupby(enumerate(answers), key=reading)):
+    for index, (_, group) in enumerate(groupby(enumerate(answers), key=alike)):
         (targets, values), *others = (answer for _, answer in group)
         last = f" to {output.joint_name(model, others[-1][0])}" if others else ""
         if index:
             typer.echo()
         output.heading(output.joint_name(model, targets) + last)
-        output.print_distribution(known, targets, values)
+        print_distribution(solver, known, targets, values)
 
 
 @with_case
@@ -100,6 +106,8 @@ def mpe(
         output.print_json(asdict(best) | {"probability": best.probability})
         return
     chance = probability(best.probability) if best.probability else f"e^{best.log_probability:.7g}"
+    if accuracy := case.accuracy(best.states):
+        chance = reading(max(best.probability, 1e-300), accuracy)
     output.heading(f"Most probable explanation, with probability {chance}")
     output.print_rows(list(best.states.items()))
 

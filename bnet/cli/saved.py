@@ -8,7 +8,9 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from bnet.cli import output
+from bnet.cli.distributions import print_distribution
 from bnet.cli.options import (
+    AccuracyOption,
     ExactOption,
     JsonOption,
     MemoryOption,
@@ -20,7 +22,7 @@ from bnet.cli.options import (
 from bnet.errors import ModelError, Problem
 from bnet.network import Network
 from bnet.saved import Outcome, answer
-from bnet.text import counted, decimal, printable, quote
+from bnet.text import counted, decimal, printable, quote, to_within
 
 
 class Peer(StrEnum):
@@ -32,6 +34,7 @@ def run(
     settings: SetOption = None,
     memory: MemoryOption = None,
     work: WorkOption = None,
+    accuracy: AccuracyOption = None,
     exact: ExactOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -44,7 +47,7 @@ def run(
       bnet run cab
       bnet run lung_cancer --exact
     """
-    net = open_model(model, settings).with_limits(memory, work)
+    net = open_model(model, settings).with_limits(memory, work, accuracy)
     outcomes, problems = _answer_all(net, exact)
     if not net.model.queries:
         typer.echo("The model has no saved queries. Add some under 'queries:'.", err=True)
@@ -58,12 +61,12 @@ def run(
         notes = dict.fromkeys(outcome.expected, "as expected")
         notes |= {i: f"EXPECTED {decimal(outcome.expected[i])}" for i in outcome.misses}
         if outcome.targets:
-            output.print_distribution(outcome.evidence, outcome.targets, outcome.values, notes)
-        else:
-            options = enumerate(zip(outcome.axes[name], outcome.values, strict=True))
-            output.print_rows(
-                [[o, output.number(value), notes.get(i, "")] for i, (o, value) in options]
+            print_distribution(
+                outcome.net.solver, outcome.evidence, outcome.targets, outcome.values, notes
             )
+        else:
+            options = enumerate(outcome.axes[name])
+            output.print_rows([[o, _value(outcome, i), notes.get(i, "")] for i, o in options])
     _finish(problems, [miss for outcome in outcomes for miss in _misses(outcome)])
 
 
@@ -75,6 +78,7 @@ def check(
     settings: SetOption = None,
     memory: MemoryOption = None,
     work: WorkOption = None,
+    accuracy: AccuracyOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List every mistake in models, and verify what they expect.
@@ -89,7 +93,7 @@ def check(
     reports: dict[str, _Report] = {}
     for name in models:
         try:
-            report = _check(open_model(name, settings).with_limits(memory, work), against)
+            report = _check(open_model(name, settings).with_limits(memory, work, accuracy), against)
         except ModelError as error:
             report = _Report(counted(len(error.problems), "problem"), list(error.problems), [], {})
         reports[name] = report
@@ -120,6 +124,8 @@ class _Report(NamedTuple):
 
 def _check(net: Network, against: Peer | None) -> _Report:
     outcomes, problems = _answer_all(net, exact=False)
+    faults = [fault._replace(file=net.model.file) for fault in net.model.faults]
+    problems = faults + [p for p in problems if not any(str(f) in p.cause for f in faults)]
     misses = [miss for outcome in outcomes for miss in _misses(outcome)]
     expected = counted(sum(len(outcome.expected) for outcome in outcomes), "expected value")
     if problems:
@@ -161,6 +167,13 @@ def _answer_all(net: Network, exact: bool) -> tuple[list[Outcome], list[Problem]
     return outcomes, problems
 
 
+def _value(outcome: Outcome, index: int, digits: int | None = None) -> str:
+    value = outcome.values[index]
+    if outcome.errors is not None:
+        return to_within(value, outcome.errors[index])
+    return decimal(value, digits) if digits else output.number(value)
+
+
 def _misses(outcome: Outcome) -> list[Problem]:
     model, query = outcome.evidence.model, outcome.query
     states = output.combinations(outcome.axes)
@@ -168,7 +181,7 @@ def _misses(outcome: Outcome) -> list[Problem]:
     return [
         Problem(
             f"query {quote(query.name)}: {', '.join(states[i])} has {kind} "
-            f"{decimal(outcome.values[i], 10)}, not {decimal(outcome.expected[i], 10)}",
+            f"{_value(outcome, i, 10)}, not {decimal(outcome.expected[i], 10)}",
             query.line,
             file=model.file,
         )

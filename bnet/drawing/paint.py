@@ -16,10 +16,11 @@ from matplotlib.path import Path
 
 from bnet.drawing import canvas
 from bnet.drawing.canvas import Label, Style
-from bnet.drawing.cards import Card, Curve, Mark
+from bnet.drawing.cards import Card, Mark
+from bnet.drawing.curves import Curve
 from bnet.drawing.layout import Point, Route
 from bnet.model.tables import Array
-from bnet.text import decimal, percent
+from bnet.text import decimal
 
 TITLE, NOTE, STATE, PRIOR = Style(11, bold=True), Style(8.5), Style(9.5), Style(8)
 _PAD = 8.0
@@ -127,7 +128,7 @@ class Face:
         self.title = canvas.wrap(card.title, 26)
         self.notes = [line for note in card.notes for line in canvas.wrap(note, 36)]
         self.labels = [canvas.wrap(bar.label, 22) for bar in card.bars]
-        self.priors = [f"was {percent(bar.prior)}" for bar in card.bars if bar.prior is not None]
+        self.priors = [bar.prior_reading for bar in card.bars if bar.prior is not None]
         self.label_width = canvas.width((line for lines in self.labels for line in lines), STATE)
         self.reading_width = canvas.width((bar.reading for bar in card.bars), STATE)
         self.prior_width = canvas.width(self.priors, PRIOR) + _GAP * bool(self.priors)
@@ -181,8 +182,7 @@ def _paint_curve(
     """The density, darker inside the credible interval, with the prior as a line."""
     edges, base = curve.edges, top - _PLOT[1]
     tallest = max(curve.heights.max(), 0 if curve.prior is None else curve.prior.max())
-    # A few bins are steps. Many are a curve through their midpoints.
-    steps = len(curve.heights) < 40
+    steps = curve.stepped
     places = (
         np.repeat(edges, 2)[1:-1]
         if steps
@@ -208,8 +208,8 @@ def _paint_curve(
             Line2D(xs, ys(curve.prior), color=canvas.GREY, lw=1.6 * painter.scale, zorder=4)
         )
     painter.bar(left, base, right - left, 0.6, canvas.MUTED)
-    for x, edge, align in ((left, edges[0], "left"), (right, edges[-1], "right")):
-        painter.text(x, base - 2, [decimal(edge, 5)], PRIOR, canvas.MUTED, align)
+    for x, end, align in zip((left, right), curve.ends, ("left", "right"), strict=True):
+        painter.text(x, base - 2, [decimal(end, 12)], PRIOR, canvas.MUTED, align)
 
 
 def _length(value: float, track: float) -> float:

@@ -14,9 +14,9 @@ from bnet.drawing.canvas import Picture, Style
 from bnet.drawing.cards import make_cards
 from bnet.drawing.layered import layered
 from bnet.drawing.paint import Face, Legend, Painter
-from bnet.errors import QueryError, TooLarge
+from bnet.errors import BnetError, QueryError, TooLarge
 from bnet.files import PathLike
-from bnet.inference.engine import Engine
+from bnet.inference.solver import Solver
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model, Node
 from bnet.text import shorten, unknown
@@ -41,16 +41,16 @@ class Options(NamedTuple):
 
 
 def draw(
-    engine: Engine,
+    solver: Solver,
     evidence: Evidence,
     options: Options,
     path: PathLike | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     _check(options, path)
-    model = evidence.model
+    model, counted, evidence = evidence.model, evidence, evidence.spelled()
     nodes, boxes = _select(model, options)
-    cards = make_cards(engine, evidence, nodes, options.names_only)
+    cards = make_cards(solver, counted, nodes, options.names_only)
     faces = [Face(card) for card in cards]
     for index, face in enumerate(faces):
         boxes.add_node(index, width=face.width, height=face.height)
@@ -93,12 +93,12 @@ def draw(
     return figure
 
 
-def preview(engine: Engine, evidence: Evidence) -> tuple[bytes, dict[str, int]] | None:
+def preview(solver: Solver, evidence: Evidence) -> tuple[bytes, dict[str, int]] | None:
     if len(evidence.model.nodes) > _PREVIEW_CARDS:
         return None
     try:
-        figure = draw(engine, evidence, Options())
-    except TooLarge:
+        figure = draw(solver, evidence, Options())
+    except BnetError:
         return None
     assert isinstance(figure, Picture)
     return figure._repr_png_()

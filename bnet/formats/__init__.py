@@ -12,6 +12,8 @@ from bnet.errors import mistake
 from bnet.formats.native import build
 from bnet.formats.native.build import Overrides
 from bnet.formats.native.document import Map
+from bnet.inference.budget import Budget
+from bnet.inference.quantities.tabulate import tabulated
 from bnet.model.nodes import Model
 from bnet.model.problems import in_file
 from bnet.text import unknown
@@ -59,18 +61,22 @@ def writable(format: str) -> str:
     return format
 
 
-def write(model: Model, format: str, rename: bool = False) -> str:
+def holds_only_tables(format: str) -> bool:
+    return format.lower().removeprefix(".") in _FOREIGN
+
+
+def write(model: Model, format: str, rename: bool, budget: Budget) -> str:
     """`rename` replaces the names that the format cannot hold, which are otherwise refused."""
     format = writable(format)
     module, function = _WRITERS[format].split(":")
     writer = getattr(importlib.import_module(f"{__name__}.{module}"), function)
-    return str(writer(model, rename) if format in _FOREIGN else writer(model))
+    return str(writer(tabulated(model, budget), rename) if format in _FOREIGN else writer(model))
 
 
-def write_file(model: Model, path: Path, format: str | None = None, rename: bool = False) -> None:
+def write_file(model: Model, path: Path, format: str | None, rename: bool, budget: Budget) -> None:
     with in_file(str(path)):
         try:
-            data = write(model, format or files.suffix_of(path), rename).encode("utf-8")
+            data = write(model, format or files.suffix_of(path), rename, budget).encode("utf-8")
         except UnicodeEncodeError:
             raise mistake(
                 "a name or description holds half a character, which UTF-8 cannot"
@@ -87,4 +93,4 @@ def with_params(model: Model, params: Overrides) -> Model:
     with in_file(model.file):
         if not isinstance(model.document, Map):
             raise mistake(f"{unknown('param', next(iter(params)), ())} The model has no params.")
-        return replace(build.build(model.document, params), file=model.file)
+        return replace(build.build(model.document, params, before=model), file=model.file)

@@ -17,14 +17,13 @@ from bnet.formats.reading import finish, unsupported
 from bnet.formats.rows import Rows
 from bnet.model.assemble import Draft
 from bnet.model.nodes import Model
-from bnet.model.noisy import NoisyMax
 from bnet.text import listing, quote
 
 if TYPE_CHECKING:
     import networkx as nx
 
 _MOST_AXES = 64  # numpy's limit, and pgmpy has an axis for each parent
-_SPELLED_OUT = 2**20  # entries of a noisy-MAX node's table, in a networkx graph
+_SPELLED_OUT = 2**20  # entries of a table that is not held as one, in a networkx graph
 
 
 @contextmanager
@@ -94,14 +93,8 @@ def to_networkx(model: Model) -> nx.DiGraph[str]:
 
     graph: nx.DiGraph[str] = nx.DiGraph(name=model.name, description=model.description)
     for node in model.nodes.values():
-        parts: dict[str, Any] = {"table": None}
-        noisy = node.distribution
-        if isinstance(noisy, NoisyMax):
-            parts["noisy_max"] = {
-                "leak": noisy.leak.values[0],
-                "causes": [c.values for c in noisy.causes],
-            }
-        if not isinstance(noisy, NoisyMax) or noisy.entries <= _SPELLED_OUT:
+        kind, parts = node.kind, {"table": None, **node.kind.attributes()}
+        if not kind.law and (kind.counted or kind.entries <= _SPELLED_OUT):
             parts["table"] = node.table.values
         for variable in model.copies[node.name]:
             graph.add_node(

@@ -64,7 +64,7 @@ class Flat(NamedTuple):
 
     def rows(self, variable: Variable) -> Iterator[tuple[tuple[str, ...], list[str]]]:
         """Each row's parent states, and its numbers with every digit."""
-        if 4 * variable.node.distribution.entries > limits.FILE_BYTES:
+        if 4 * variable.node.kind.entries > limits.FILE_BYTES:
             cause = "its table is too large to spell out in this format: YAML keeps it compact"
             raise mistake(cause, node=variable.name)
         values = variable.node.table.values

@@ -15,8 +15,8 @@ from bnet.formats.reading import finish, unsupported
 from bnet.formats.rows import Rows
 from bnet.formats.writing import Flat, Rule, Variable, flatten, identifier, joined
 from bnet.model.assemble import Draft
+from bnet.model.kinds.noisy import NoisyMax
 from bnet.model.nodes import Model, Node
-from bnet.model.noisy import NoisyMax
 from bnet.model.problems import Problems
 from bnet.model.tables import Array, Table, make_table, row_label
 from bnet.text import quote
@@ -146,16 +146,15 @@ def _node(flat: Flat, variable: Variable, place: int | None) -> Iterator[str]:
 
 def _noisy_parts(node: Node) -> dict[str, list[str]]:
     """Nothing, unless the node has GeNIe's form: strongest first, and each cause can be off."""
-    noisy = node.distribution
-    if not (isinstance(noisy, NoisyMax) and noisy.descending and noisy.causes):
+    if not node.kind.weakest or not node.parents:
         return {}
-    strengths, rows = [], []
-    for cause in noisy.causes:
+    (leak, *causes), strengths, rows = node.kind.parts, [], []
+    for cause in causes:
         off = np.flatnonzero(~cause.values[:, :-1].any(axis=1))
         if not len(off):
             return {}
         order = [*(state for state in range(len(cause.values)) if state != off[-1]), int(off[-1])]
         strengths += order
         rows.append(cause.values[order])
-    parameters = np.concatenate([*rows, noisy.leak.values]).ravel().tolist()
+    parameters = np.concatenate([*rows, leak.values]).ravel().tolist()
     return {"strengths": list(map(str, strengths)), "parameters": list(map(repr, parameters))}

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from bnet.errors import QueryError, TooLarge
 from bnet.inference.order import HOPELESS
 from bnet.inference.plan import Tape
-from bnet.text import amount, quote, size_in_bytes
+from bnet.text import amount, decimal, quote, size_in_bytes
 
+ACCURACY = 0.001
 STEP_WORK = 2_000  # the multiplications that could be done in the time it takes to start a step
 
 _ESTIMATE = (
@@ -24,11 +25,20 @@ _MEMORY = re.compile(r"\s*([0-9]+\.?[0-9]*)\s*(?:([kmgt])(i?)b?|b?)\s*", re.IGNO
 class Budget(NamedTuple):
     memory: int = 2 * 2**30  # bytes, for the tables that inference makes
     work: float = 2e11  # multiplications of floats
+    accuracy: float = ACCURACY  # of a probability that involves a quantity
 
-    def replace(self, memory: int | str | None, work: float | None) -> Budget:
+    def replace(
+        self, memory: int | str | None, work: float | None, accuracy: float | None = None
+    ) -> Budget:
         budget = Budget(
-            self.memory if memory is None else _bytes(memory), self.work if work is None else work
+            self.memory if memory is None else _bytes(memory),
+            self.work if work is None else work,
+            self.accuracy if accuracy is None else accuracy,
         )
+        if not 0 < budget.accuracy <= 0.01:
+            raise QueryError(
+                f"the accuracy must be above 0 and at most 0.01, and is {decimal(budget.accuracy)}"
+            )
         if not (budget.memory > 0 and budget.work > 0):
             raise QueryError("the limits on memory and work must be above 0")
         return budget

@@ -20,7 +20,7 @@ from bnet.inference.numbers import FLOATS, FRACTIONS, LOGS, SUPPORT, Numbers
 from bnet.inference.program import Program, Question
 from bnet.inference.run import Inputs, certainty, run
 from bnet.model.evidence import Evidence
-from bnet.model.nodes import Decision, Model
+from bnet.model.nodes import Model
 from bnet.model.tables import Array
 
 # No factor, product or adjoint is above 1, so an underflow anywhere costs an answer at most
@@ -86,7 +86,9 @@ class Engine:
             raise self.budget.refusal(*program.unsliced)
         return program
 
-    def solve(self, question: Question, inputs: Inputs, wanted: Sequence[int] = ()) -> Answers:
+    def solve(
+        self, question: Question, inputs: Inputs, wanted: Sequence[int] = (), logs: bool = False
+    ) -> Answers:
         """Run in floats, and again in logarithms if underflow could show in the outputs wanted."""
         program = self.program(question)
 
@@ -96,6 +98,8 @@ class Engine:
 
         if question.exact:
             return Answers(outputs(FRACTIONS), FRACTIONS)
+        if logs:
+            return Answers(outputs(LOGS), LOGS)
         arrays = outputs(FLOATS)
         total = np.add.reduce(arrays[0], None)
         if total > SAFE_TOTAL or all(array.min() > SAFE_ENTRY for array in arrays):
@@ -210,13 +214,6 @@ class Engine:
                 each = wanted.intersection([variable, *others])
                 wanted -= each
                 yield question._replace(each=tuple(sorted(each)))
-
-    def expected_utility(
-        self, decision: Decision, evidence: Evidence, exact: bool = False
-    ) -> Array:
-        parents = [evidence.model.copies[parent][0] for parent in decision.parents]
-        utility = decision.utility if exact else decision.utility.astype(float)
-        return np.asarray(utility @ self.posterior(parents, evidence, exact))
 
     def log_probability(self, evidence: Evidence) -> float:
         value, numbers = self._total(evidence, exact=False)

@@ -17,7 +17,7 @@ from bnet.model.tables import Array, Table
 class Graph:
     """A variable with one state is in no scope, so any number of them can be parents.
 
-    A noisy-MAX variable ends a chain of helpers, which are numbered after the model's variables.
+    The hidden steps of a node, such as a wide gate, are helpers, numbered after the variables.
     """
 
     def __init__(self, model: Model) -> None:
@@ -25,25 +25,24 @@ class Graph:
         self.states = [len(node.states) for node in model.owners]
         self.tables: list[Table] = []
         self.helpers: dict[int, range] = {}
-        self.weakest: dict[
-            int, int
-        ] = {}  # the state of each noisy-MAX variable that means no effect
+        self.weakest: dict[int, int] = {}  # the state of a variable that settles its helpers
+        self.certain: list[int] = []  # the helpers that their parents decide, parents first
         families = list(model.parents)
         helper_tables: list[Table] = []
         for variable, node in enumerate(model.owners):
-            if isinstance(node.distribution, Table):
-                self.tables.append(node.distribution)
+            *steps, own = node.kind.factors
+            self.tables.append(own.table)
+            if own.inputs is None:
                 continue
-            *links, last = node.distribution.chain
-            helpers = self.helpers[variable] = range(len(families), len(families) + len(links))
-            self.weakest[variable] = node.distribution.weakest
-            causes = families[variable]
-            chain = [causes[:1], *zip(helpers, causes[1:], strict=True)]
-            families[variable] = chain.pop()
-            families += chain
-            self.states += [len(node.states)] * len(links)
-            self.tables.append(last)
-            helper_tables += links
+            helpers = range(len(families), len(families) + len(steps))
+            if node.kind.weakest is not None:
+                self.helpers[variable], self.weakest[variable] = helpers, node.kind.weakest
+            self.certain += [h for h, step in zip(helpers, steps, strict=True) if step.certain]
+            known = [*families[variable], *helpers]
+            families += [tuple([known[i] for i, _ in step.inputs or ()]) for step in steps]
+            families[variable] = tuple([known[i] for i, _ in own.inputs])
+            self.states += [step.table.values.shape[1] for step in steps]
+            helper_tables += [step.table for step in steps]
         self.tables += helper_tables
         self.parents = [
             tuple([parent for parent in parents if self.states[parent] > 1]) for parents in families
@@ -155,7 +154,6 @@ class _Arrays(dict[int, Array]):
         table = self.graph.tables[variable]
         if table not in self.shared:
             shape = [self.graph.sizes[name] for name in self.graph.scopes[variable]]
-            values = table.exact() if self.numbers.exact else table.values
-            self.shared[table] = self.numbers.convert(values).reshape(shape)
+            self.shared[table] = self.numbers.of_table(table).reshape(shape)
         self[variable] = self.shared[table]
         return self[variable]

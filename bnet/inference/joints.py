@@ -11,7 +11,7 @@ from bnet.inference.engine import Engine, log_scale
 from bnet.inference.numbers import LOGS
 from bnet.inference.run import certainty
 from bnet.model.evidence import Evidence
-from bnet.model.tables import Array
+from bnet.model.tables import Array, Table
 
 
 def log_joint(engine: Engine, target: int, evidence: Evidence) -> Array:
@@ -50,7 +50,18 @@ def pairs(
         yield variable, (np.arange(sizes[variable])[:, None] == states) * posterior
 
 
-def slopes(
+def slopes_by_table(
+    engine: Engine, target: int, state: int, evidence: Evidence
+) -> dict[Table, Array]:
+    """The copies of a repeated node share a table, and their derivatives add up."""
+    found: dict[Table, Array] = {}
+    for variable, slope in _slopes(engine, target, state, evidence):
+        table = engine.graph.tables[variable]
+        found[table] = found.get(table, 0) + slope
+    return found
+
+
+def _slopes(
     engine: Engine, target: int, state: int, evidence: Evidence
 ) -> Iterator[tuple[int, Array]]:
     """The derivative of P(target = state | evidence) by each entry of each table that matters.

@@ -23,7 +23,14 @@ def most_probable(
     Every other variable is summed out first, the helpers of noisy-MAX nodes among them.
     """
     inputs = engine.inputs(evidence)
-    free = engine.free(variables, inputs)
+    # The sum over a gate's step has one term, if its parents are all chosen, so it is a maximum.
+    graph, settled = engine.graph, {*variables, *inputs.states}
+    needed, steps = set(graph.ancestors(settled | inputs.weights.keys(), inputs.forced)), []
+    for helper in graph.certain:
+        if helper in needed and settled.issuperset(graph.parents[helper]):
+            settled.add(helper)
+            steps.append(helper)
+    free = engine.free([*variables, *steps], inputs)
     program = engine.program(engine.question(inputs, best=free, scaled=False))
     total = engine.log_probability(evidence) - log_scale(evidence)
     if total == -math.inf:

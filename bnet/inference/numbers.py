@@ -12,7 +12,7 @@ import numpy as np
 
 from bnet.inference.plan import Contraction
 from bnet.inference.scopes import Scope
-from bnet.model.tables import Array
+from bnet.model.tables import Array, Table
 
 _BLOCK = 2**17  # the most entries of a product of logarithms that exist at once
 
@@ -23,6 +23,12 @@ def log_sum(logs: Array) -> Array:
         return np.asarray(np.logaddexp.reduce(logs))
     top = np.maximum(logs.max(axis=0), -1e300)  # finite, even where every entry is log 0
     return np.asarray(top + _logs(np.exp(logs - top).sum(axis=0)))
+
+
+def normalised(logs: Array) -> Array:
+    """Probabilities that sum to 1 for each entry of the first axis, or NaN if it is impossible."""
+    weights = np.exp(logs - logs.max(axis=(others := tuple(range(1, logs.ndim))), keepdims=True))
+    return np.asarray(weights / weights.sum(axis=others, keepdims=True))
 
 
 def log_contract(step: Contraction, arrays: Iterable[Array], maximise: bool) -> Array:
@@ -76,6 +82,11 @@ class Numbers(NamedTuple):
     plus: np.ufunc
     zero: Any
     exact: bool = False
+
+    def of_table(self, table: Table) -> Array:
+        if table.logs and self is not FLOATS:
+            return table.logs() if self is LOGS else self.convert(table.logs() > -math.inf)
+        return self.convert(table.exact() if self.exact else table.values)
 
 
 FLOATS = Numbers(lambda values: np.asarray(values, dtype=float), np.multiply, np.add, 0.0)

@@ -22,9 +22,19 @@ _PLANNING = 10_000  # the work that could be done while a variable gets a plan f
 class Cases(NamedTuple):
     codes: Mapping[int, Array]  # for each variable that is a column, each row's state or BLANK
     length: int
+    numbers: Mapping[int, Array] = {}  # for the quantities among them, each row's number or NaN
 
     def take(self, rows: Array) -> Cases:
-        return Cases({variable: code[rows] for variable, code in self.codes.items()}, len(rows))
+        codes, numbers = (
+            {v: c[rows] for v, c in part.items()} for part in (self.codes, self.numbers)
+        )
+        return Cases(codes, len(rows), numbers)
+
+    def distinct(self) -> tuple[Array, Array]:
+        """The first row of each kind, and each row's kind."""
+        matrix = np.stack([*self.codes.values(), *self.numbers.values()], axis=1)
+        whole = matrix.view(np.dtype((np.void, matrix.strides[0]))).ravel()
+        return np.unique(whole, return_index=True, return_inverse=True)[1:]
 
 
 class Chunk(NamedTuple):

@@ -17,7 +17,7 @@ from bnet.inference.run import BLANK, slices
 from bnet.inference.scopes import ROW, variable_of
 from bnet.inference.traceback import flat_index, trace_back
 from bnet.model.evidence import Evidence
-from bnet.model.tables import Array
+from bnet.model.tables import Array, choose
 
 Generator: TypeAlias = "np.random.Generator"  # in quotes, as numpy imports it only when asked
 
@@ -85,7 +85,7 @@ def _draw_back(
 
 
 def _draw(rng: Generator, scores: Array, rows: Array) -> Array:
-    return choose(np.exp(scores - scores.max(axis=1, keepdims=True)), rows, rng)
+    return choose(np.exp(scores - scores.max(axis=1, keepdims=True)), rows, rng.random(len(rows)))
 
 
 def _empty(graph: Graph, variable: int, count: int) -> Array:
@@ -104,21 +104,9 @@ def forward(
     for variable in graph.parents_first if order is None else order:
         if variable not in codes:
             rows = table_rows(graph, variable, codes, count)
-            codes[variable] = choose(graph.tables[variable].values, rows, rng)
+            codes[variable] = choose(graph.tables[variable].values, rows, rng.random(count))
     return codes
 
 
 def table_rows(graph: Graph, variable: int, codes: Mapping[int, Array], count: int) -> Array:
     return flat_index([(codes[p], graph.states[p]) for p in graph.parents[variable]], count)
-
-
-def choose(weights: Array, rows: Array, rng: Generator) -> Array:
-    """A column for each of the rows, in proportion to its weight. A weight of 0 is never chosen."""
-    bounds = weights.cumsum(axis=1)
-    bounds /= bounds[:, -1:]  # so that the last is exactly 1, and above any point
-    size, points = bounds.shape[1], rng.random(len(rows))
-    low = rows * size
-    last, flat = low + size - 1, bounds.ravel()
-    for power in reversed(range((size - 1).bit_length())):  # a binary search in every row at once
-        low += (flat[np.minimum(low + (2**power - 1), last)] <= points) << power
-    return np.asarray(low - rows * size).astype(np.min_scalar_type(-size))

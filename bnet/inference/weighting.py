@@ -6,11 +6,13 @@ its findings were.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from bnet.errors import TooLarge
+from bnet.inference.budget import Budget
 from bnet.inference.engine import Engine
 from bnet.inference.numbers import LOGS
 from bnet.inference.sample import Generator, forward, table_rows
@@ -29,35 +31,46 @@ class Estimate(NamedTuple):
     effective_samples: float
 
 
-def likelihood_weighting(
-    engine: Engine, target: int, evidence: Evidence, count: int, rng: Generator
-) -> Estimate:
+class Draws(NamedTuple):
+    variables: int  # that are drawn for each case
+    draw: Callable[[int], tuple[Array, Array]]  # the target's state, and the log of each weight
+
+
+def from_tables(engine: Engine, target: int, evidence: Evidence, rng: Generator) -> Draws:
     graph, (states, weights, forced, *_) = engine.graph, engine.inputs(evidence)
     needed = set(graph.ancestors([target, *states, *weights], forced))
     order = [variable for variable in graph.parents_first if variable in needed]
-    if (work := _DRAW * count * len(order)) > engine.budget.work:
-        raise engine.budget.refusal(work, _CELLS, "Draw fewer samples")
+
+    def draw(rows: int) -> tuple[Array, Array]:
+        fixed = {variable: np.broadcast_to(state, rows) for variable, state in states.items()}
+        codes, logs = forward(graph, fixed, rows, rng, order), np.zeros(rows)
+        for variable, state in states.items():
+            if variable in forced:
+                logs += 0 if forced[variable] == state else -np.inf
+            else:
+                column = LOGS.convert(graph.tables[variable].values[:, state])
+                logs += column[table_rows(graph, variable, codes, rows)]
+        for variable, weight in weights.items():
+            logs += LOGS.convert(weight)[codes[variable]]
+        return codes[target], logs
+
+    return Draws(len(order), draw)
+
+
+def estimate(draws: Draws, target: int, evidence: Evidence, count: int, budget: Budget) -> Estimate:
+    if (work := _DRAW * count * draws.variables) > budget.work:
+        raise budget.refusal(work, _CELLS, "Draw fewer samples")
     # The sums of the weights and of their squares for each state, over e to the `scale`.
-    sums, scale = np.zeros((2, graph.states[target])), -np.inf
-    stride = min(max(_CELLS // len(order), 256), 65_536)
+    sums, scale = np.zeros((2, len(evidence.model.owners[target].states))), -np.inf
+    stride = min(max(_CELLS // draws.variables, 256), 65_536)
     with progress("Sampling", count) as advance:
         for start in range(0, count, stride):
-            rows = min(stride, count - start)
-            fixed = {variable: np.broadcast_to(state, rows) for variable, state in states.items()}
-            codes, logs = forward(graph, fixed, rows, rng, order), np.zeros(rows)
-            for variable, state in states.items():
-                if variable in forced:
-                    logs += 0 if forced[variable] == state else -np.inf
-                else:
-                    column = LOGS.convert(graph.tables[variable].values[:, state])
-                    logs += column[table_rows(graph, variable, codes, rows)]
-            for variable, weight in weights.items():
-                logs += LOGS.convert(weight)[codes[variable]]
+            states, logs = draws.draw(rows := min(stride, count - start))
             if logs.max() > -np.inf:
                 shrink, scale = np.exp(scale - max(scale, logs.max())), max(scale, logs.max())
                 for power, row in enumerate(sums, 1):
                     row *= shrink**power
-                    row += np.bincount(codes[target], np.exp(power * (logs - scale)), len(row))
+                    row += np.bincount(states, np.exp(power * (logs - scale)), len(row))
             advance(rows)
     total, squares = sums.sum(axis=1)
     effective = total**2 / squares if total else 0.0
@@ -72,5 +85,6 @@ def likelihood_weighting(
         np.sqrt(sums[1] * (1 - shares) ** 2 + np.maximum(squares - sums[1], 0) * shares**2) / total
     )
     # A state that was never drawn is not thereby known to be impossible.
-    least = 0 if target in states or len(shares) == 1 else 1 / effective
+    known = target in evidence.spelled().observed or target in evidence.forced
+    least = 0 if known or len(shares) == 1 else 1 / effective
     return Estimate(shares, np.maximum(errors, least), float(effective))

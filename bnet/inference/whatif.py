@@ -6,19 +6,78 @@ Every slot of one tape is kept, so a change recomputes only the path from its ta
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Collection, Mapping, MutableMapping
+from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from bnet.errors import QueryError
 from bnet.inference.engine import Engine, log_scale
 from bnet.inference.joints import log_joint
-from bnet.inference.numbers import LOGS, log_contract
+from bnet.inference.numbers import LOGS, log_contract, normalised
 from bnet.inference.run import factors
-from bnet.model.evidence import Evidence, Weights, times
+from bnet.model.evidence import Evidence, times
+from bnet.model.given import Weights
 from bnet.model.tables import Array
+from bnet.progress import progress
+from bnet.text import quote
 
 _KEPT = 10**7  # entries, past which each change is a query of its own
+
+
+class Impact(NamedTuple):
+    """log P(state, evidence) for each state of a target. The last two have a row per finding."""
+
+    nothing: Array
+    everything: Array
+    alone: Array
+    without: Array
+
+
+def impact(engine: Engine, target: int, evidence: Evidence) -> Impact:
+    weights = {finding: evidence.as_weights(finding) for finding in evidence.findings}
+    nothing = WhatIf(engine, target, evidence.only([]), weights, {})
+    everything = WhatIf(engine, target, evidence.only([]), weights, weights)
+    alone, without = np.empty((2, len(weights), engine.graph.states[target]))
+    with progress("Weighing findings", len(weights)) as advance:
+        for row, (finding, weight) in enumerate(weights.items()):
+            alone[row], without[row] = nothing.peek(finding, weight), everything.peek(finding, None)
+            advance(1)
+    return Impact(nothing.now(), everything.now(), alone, without)
+
+
+def trace(engine: Engine, target: int, base: Evidence, stages: Sequence[Evidence]) -> Array:
+    """The posterior before the first stage and after each, which is NaN once it is impossible."""
+    _check_intervals([base, *stages])
+    variables = {finding for stage in stages for finding in stage.findings}
+    state = WhatIf(engine, target, base.on_states(), variables, {})
+    rows = [state.now()]
+    with progress("Tracing", len(stages)) as advance:
+        for stage in stages:
+            for finding in stage.findings:
+                state.set(finding, times(stage.as_weights(finding), state.weights.get(finding)))
+            rows.append(state.now())
+            advance(1)
+    with np.errstate(invalid="ignore"):
+        return normalised(np.array(rows))
+
+
+def _check_intervals(stages: Iterable[Evidence]) -> None:
+    """The shares of a bin in two intervals do not multiply to its share in both."""
+    cut: set[tuple[int, int]] = set()
+    for stage in stages:
+        for variable, interval in stage.intervals.items():
+            bins, name = stage.model.owners[variable].bins, stage.model.variables[variable]
+            assert bins
+            shares = enumerate(bins.shares(interval, name))
+            here = {(variable, index) for index, share in shares if 0 < share < 1}
+            for _, index in here & cut:
+                raise QueryError(
+                    f"two intervals of {quote(name)} end inside its bin "
+                    f"{bins.names[index]}: give one of them, or add an edge to the range"
+                )
+            cut |= here
 
 
 class WhatIf:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import chain
@@ -19,16 +20,17 @@ import pandas as pd
 
 from bnet import frames
 from bnet.errors import BnetWarning, QueryError
-from bnet.formats.native.document import Map
-from bnet.inference.engine import Engine
+from bnet.formats.native.structure import Structure, with_nodes
+from bnet.inference.budget import Budget
+from bnet.inference.quantities.tabulate import table_of
 from bnet.learning import tally
 from bnet.learning.columns import distinct, states_of
 from bnet.learning.data import Pieces, to_batch
-from bnet.learning.structure import Source, Structure, read_structure, with_nodes
+from bnet.learning.structure import Source, read_structure
 from bnet.learning.tally import Batch, Key, Tally
+from bnet.model.kinds.table import Tabular
 from bnet.model.lookup import find_variables
 from bnet.model.nodes import Model, Node
-from bnet.model.noisy import NoisyMax
 from bnet.model.tables import Array, derived_table
 from bnet.network import Names, Network
 from bnet.progress import progress
@@ -75,9 +77,11 @@ def fit(
         raise QueryError("with a Dask frame, the weights must be one of its columns")
     columns = frames.match_columns(given.model, frame.columns, ignore=[weights] * labelled)
     given = given.with_states(_states(given, columns, frame, data))
-    model = given.model
+    budget = structure.solver.budget if isinstance(structure, Network) else Budget()
     held = _held(given, fixed)
-    names = [name for name in model.nodes if name not in held]
+    names = [name for name in given.model.nodes if name not in held]
+    given = _with_tables(given, names, budget)
+    model = given.model
     priors = _priors(given, names, pseudocount, prior_weight)
 
     data = data.transform(partial(to_batch, model, columns, weights))
@@ -88,9 +92,12 @@ def fit(
     converged = seen.complete
     if not seen.complete:
         start = _start(given, names, seen, np.random.default_rng(seed))
-        counts, history, converged = _em(
-            start, data.transform(Batch.merged), priors, max_iterations, tolerance
-        )
+        merged = data.transform(Batch.merged)
+        counts, history, converged = _em(start, merged, priors, max_iterations, tolerance)
+        if model.quantities and converged:  # again, on cells that suit the tables that were found
+            start = Model({**model.nodes, **_maximise(model, counts.counts, priors)})
+            counts, more, converged = _em(start, merged, priors, max_iterations, tolerance)
+            history += more
     fitted = with_nodes(given, _maximise(model, counts.counts, priors, exact=seen.complete))
 
     least = _UNREACHED * seen.weight / seen.rows
@@ -112,9 +119,18 @@ def fit(
     if not converged:
         message = f"EM did not converge in {max_iterations} iterations: raise max_iterations"
         warnings.warn(message, BnetWarning, stacklevel=2)
-    return Network(
-        fitted, structure.engine.budget if isinstance(structure, Network) else None, report
-    )
+    return Network(fitted, budget, report)
+
+
+def _with_tables(given: Structure, names: list[str], budget: Budget) -> Structure:
+    """A density that is to be fitted becomes a table over its bins."""
+    model = given.model
+    nodes = {
+        name: replace(node, kind=Tabular(table_of(model, node, budget)))
+        for name in names
+        if (node := model.nodes[name]).kind.law
+    }
+    return given._replace(model=replace(model, nodes={**model.nodes, **nodes})) if nodes else given
 
 
 def _states(
@@ -137,13 +153,12 @@ def _distinct(positions: list[int], frame: pd.DataFrame) -> dict[int, list[Any]]
 
 
 def _held(given: Structure, fixed: Names) -> set[str]:
-    """The nodes named, and those with a formula, which is a law and not an estimate."""
+    """The nodes named, and those whose kind is a law of the model and not an estimate."""
     model = given.model
     held = {model.owners[variable].name for variable in find_variables(model, fixed)}
     if lacking := [name for name in held & given.bare if not model.nodes[name].bins]:
         raise QueryError(f"{listing(sorted(lacking))} cannot be held fixed without a table")
-    definitions: Any = model.document.get("nodes") if isinstance(model.document, Map) else {}  # type: ignore[call-overload]
-    return held | {str(name) for name, definition in definitions.items() if "formula" in definition}
+    return held | {name for name, node in model.nodes.items() if not node.kind.fitted}
 
 
 def _priors(
@@ -154,10 +169,8 @@ def _priors(
     for name in names:
         node, trust = given.model.nodes[name], 0 if name in given.bare else weight
         extra = (0 if trust else 1) if pseudocount is None else pseudocount
-        for index, part in enumerate(node.parts):
-            # In a noisy-MAX node, a 0 says that there is no such effect, and stays.
-            room = part.values > 0 if isinstance(node.distribution, NoisyMax) else 1
-            priors[name, index] = trust * part.values + extra * room
+        for index, part in enumerate(node.kind.parts):
+            priors[name, index] = trust * part.values + extra * node.kind.adjustable(part)
     return priors
 
 
@@ -168,7 +181,7 @@ def _maximise(
     nodes = {}
     for name in dict.fromkeys(name for name, _ in priors):
         parts = []
-        for index, old in enumerate(model.nodes[name].parts):
+        for index, old in enumerate(model.nodes[name].kind.parts):
             rows = counts[name, index] + priors[name, index]
             sums = rows.sum(axis=1, keepdims=True)
             if (
@@ -191,10 +204,9 @@ def _start(given: Structure, names: list[str], seen: Tally, rng: np.random.Gener
     model, counts = given.model, {}
     for name in names:
         node = model.nodes[name]
-        for index, part in enumerate(node.parts):
+        for index, part in enumerate(node.kind.parts):
             random = rng.dirichlet(np.ones(len(node.states)), len(part.values))
-            if isinstance(node.distribution, NoisyMax):
-                random *= part.values > 0
+            random *= node.kind.adjustable(part)
             guess = random if name in given.bare else (1 - _NOISE) * part.values + _NOISE * random
             counts[name, index] = guess + seen.counts.get((name, index), 0) * (
                 seen.rows / seen.weight
@@ -207,15 +219,17 @@ def _em(
     model: Model, data: Pieces, priors: Mapping[Key, Array], iterations: int, tolerance: float
 ) -> tuple[Tally, list[float], bool]:
     """The last expected counts, each iteration's log-likelihood, and whether it converged."""
-    engine = None if data.lazy else Engine(model)  # its plans serve every iteration
+    expect = tally.expect if data.lazy else tally.Expecter()
     history, best = [], -math.inf
     with progress("Fitting by EM", None) as advance:
         for _ in range(iterations):
-            counts = tally.total(data.each(partial(tally.expect, model=model, engine=engine)))
+            counts = tally.total(data.each(partial(expect, model=model)))
             history.append(counts.log_likelihood)
             # What EM never lowers is the likelihood of the data and the prior counts together.
             score = counts.log_likelihood + sum(
-                float(np.sum(prior * np.log(model.nodes[name].parts[index].values.clip(1e-300))))
+                float(
+                    np.sum(prior * np.log(model.nodes[name].kind.parts[index].values.clip(1e-300)))
+                )
                 for (name, index), prior in priors.items()
             )
             if score - best < tolerance * counts.weight:

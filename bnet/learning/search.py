@@ -176,7 +176,7 @@ def _search(
         for _ in range(_ROUNDS if blanks else 1):
             if blanks:
                 net = fitted(edges, tolerance=1e-4)
-                codes = impute(net.engine, cases, Evidence(net.model), rng)
+                codes = impute(net.solver.engine, cases, Evidence(net.model), rng)
             # Numbers for names, as the order of a set of strings differs from run to run.
             edges = search(pd.DataFrame({v: pd.Categorical(codes[v]) for v in range(len(nodes))}))
             advance(1)

@@ -8,14 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet import frames
+from bnet.inference.budget import Budget
 from bnet.inference.engine import Engine
 from bnet.inference.numbers import LOGS
+from bnet.inference.quantities.cases import Expectation
 from bnet.inference.rows import Cases, Chunk, chunks
 from bnet.inference.run import BLANK
+from bnet.inference.solver import Solver
 from bnet.inference.traceback import flat_index
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model
-from bnet.model.noisy import NoisyMax
 from bnet.model.tables import Array, Table
 
 Key = tuple[str, int]  # a node, and which of its `parts`
@@ -30,9 +32,7 @@ class Batch(NamedTuple):
         """With the rows that are alike as one, of their total weight."""
         if not self.cases.length:
             return self
-        matrix = np.stack(list(self.cases.codes.values()), axis=1)
-        whole = matrix.view(np.dtype((np.void, matrix.strides[0]))).ravel()
-        _, first, which = np.unique(whole, return_index=True, return_inverse=True)
+        first, which = self.cases.distinct()
         return Batch(self.cases.take(first), np.bincount(which, self.weights), self.labels[first])
 
 
@@ -55,16 +55,16 @@ def total(tallies: Iterable[Tally]) -> Tally:
 
 def count(batch: Batch, model: Model, names: Iterable[str]) -> Tally:
     """The rows in which a node and its parents are all observed."""
-    codes, length = batch.cases
+    codes, length, _ = batch.cases
     gaps = {
         variable: code == BLANK for variable, code in codes.items() if code.min(initial=0) == BLANK
     }
     counts, complete = {}, True
     for name in names:
-        table = model.nodes[name].distribution
-        if isinstance(table, NoisyMax):  # which cause had the effect is never observed
+        if not (kind := model.nodes[name].kind).counted:
             complete = False
             continue
+        (table,) = kind.parts
         counts[name, 0] = np.zeros(table.values.shape)
         for variable in model.copies[name]:
             family = [
@@ -84,21 +84,53 @@ def count(batch: Batch, model: Model, names: Iterable[str]) -> Tally:
     return Tally(counts, length, float(batch.weights.sum()), 0.0, complete)
 
 
-def expect(batch: Batch, model: Model, engine: Engine | None = None) -> Tally:
-    """The E step. An entry's expected count is its value times the log-likelihood's derivative."""
-    engine = engine.retabled(model) if engine else Engine(model)
+class Expecter:
+    """The E step. An entry's expected count is its value times the log-likelihood's derivative.
+
+    It keeps what serves every iteration: the engine's plans or, with quantities, the cells.
+    """
+
+    def __init__(self) -> None:
+        self._engine: Engine | None = None
+        self._cells: Expectation | None = None
+
+    def __call__(self, batch: Batch, model: Model) -> Tally:
+        if not batch.cases.length:
+            log_likelihood, slopes = 0.0, dict[Table, Any]()
+        elif model.quantities:
+            self._cells = self._cells or Expectation(model, batch.cases, Budget())
+            logs, slopes = self._cells.slopes(model, batch.weights)
+            _check_possible(model, batch, logs, np.arange(len(logs)))
+            log_likelihood = float(batch.weights @ logs)
+        else:
+            self._engine = self._engine.retabled(model) if self._engine else Engine(model)
+            log_likelihood, slopes = _slopes(batch, model, self._engine)
+        counts: dict[Key, Array] = {}
+        for name, node in model.nodes.items():
+            slopes |= node.kind.slopes(slopes)
+            counts |= {
+                (name, i): p.values * slopes.get(p, 0) for i, p in enumerate(node.kind.parts)
+            }
+        return Tally(counts, batch.cases.length, float(batch.weights.sum()), log_likelihood)
+
+
+def expect(batch: Batch, model: Model) -> Tally:
+    return Expecter()(batch, model)
+
+
+def _check_possible(model: Model, batch: Batch, logs: Array, rows: Array) -> None:
+    if logs.min() == -np.inf:
+        row, solver = rows[logs.argmin()], Solver(model, Budget())
+        raise frames.impossible_row(solver, Evidence(model), batch.cases, row, batch.labels[row])
+
+
+def _slopes(batch: Batch, model: Model, engine: Engine) -> tuple[float, dict[Table, Any]]:
     nothing, log_likelihood = Evidence(model), 0.0
     slopes: dict[Table, Any] = {}
-    for chunk in (
-        chunks(engine, batch.cases, engine.inputs(nothing), slopes=True)
-        if batch.cases.length
-        else ()
-    ):
+    for chunk in chunks(engine, batch.cases, engine.inputs(nothing), slopes=True):
         in_logs, (totals, *adjoints) = chunk.numbers is LOGS, chunk.outputs
         logs, weights = totals if in_logs else np.log(totals), batch.weights[chunk.rows]
-        if logs.min() == -np.inf:
-            row = chunk.rows[logs.argmin()]
-            raise frames.impossible_row(engine, nothing, batch.cases, row, batch.labels[row])
+        _check_possible(model, batch, logs, chunk.rows)
         log_likelihood += float(weights @ logs)
         shares = weights if in_logs else weights / totals
         informed = _informed(engine, chunk)
@@ -109,14 +141,7 @@ def expect(batch: Batch, model: Model, engine: Engine | None = None) -> Tally:
                 engine, chunk, variable, by_row, shares * informed[variable]
             ).reshape(table.values.shape)
             slopes[table] = slopes.get(table, 0) + slope
-    counts: dict[Key, Array] = {}
-    for name, node in model.nodes.items():
-        if isinstance(node.distribution, NoisyMax):
-            slopes |= node.distribution.slopes(slopes)
-        counts |= {
-            (name, i): part.values * slopes.get(part, 0) for i, part in enumerate(node.parts)
-        }
-    return Tally(counts, batch.cases.length, float(batch.weights.sum()), log_likelihood)
+    return log_likelihood, slopes
 
 
 def _informed(engine: Engine, chunk: Chunk) -> dict[int, Array]:

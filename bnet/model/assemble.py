@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from bnet import limits
-from bnet.errors import mistake
+from bnet.errors import Problem, mistake
 from bnet.model.bins import Bins
+from bnet.model.copies import copy_of
+from bnet.model.kinds.base import Kind
+from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Node
-from bnet.model.noisy import NoisyMax
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table
@@ -24,7 +26,8 @@ class Draft:
     """A node as a reader found it, not yet checked.
 
     `table` is called once the parents are known and the size is admitted, with the parents'
-    drafts and the nodes finished so far. Ancestors are finished first.
+    drafts and the nodes finished so far. Ancestors are finished first. It gives a plain table or
+    another kind, and may settle the states of a node that leaves its bins to be chosen.
     """
 
     name: str
@@ -32,14 +35,18 @@ class Draft:
     states: Sequence[str] = ()
     parents: Sequence[str] = ()
     parents_line: int | None = None
-    table: Callable[[Sequence[Draft], Mapping[str, Node]], Table | NoisyMax] | None = None
+    table: Maker | None = None
     noisy: bool = False  # whether that will be a NoisyMax, which takes far less room
+    compact: bool = False  # whether it will be a formula or the like, which limits itself
+    gathered: Collection[str] = ()  # the parents that stand for all their copies
     weakest: int = 0  # its state that means no effect: the first, or -1 for the last
     repeat: int | None = None
     bins: Bins | None = None
     label: str = ""
     state_labels: Sequence[str] = ()
     description: str = ""
+    fault: Problem | None = None
+    limits: tuple[float, float] | None = None
     broken: bool = False  # a mistake is on the list, so skip what depends on it
 
     @cached_property
@@ -47,13 +54,35 @@ class Draft:
         return {state: position for position, state in enumerate(self.states)}
 
 
-def assemble(drafts: Iterable[Draft], problems: Problems) -> dict[str, Node]:
-    """The nodes that are sound, in the order given. The others' mistakes go on the list."""
+Maker = Callable[[Sequence[Draft], Mapping[str, Node]], Table | Kind]
+
+
+def ancestors_of(names: Iterable[str], finished: Mapping[str, Node]) -> dict[str, Node]:
+    """These nodes and their ancestors, which must all be sound."""
+    found: dict[str, Node] = {}
+    pending = list(names)
+    while pending:
+        name = pending.pop()
+        if name not in finished:
+            raise AlreadyReported
+        if name not in found:
+            found[str(name)] = finished[name]
+            pending.extend(finished[name].parents)
+    return found
+
+
+def assemble(
+    drafts: Iterable[Draft], problems: Problems, ready: Mapping[str, Node] | None = None
+) -> dict[str, Node]:
+    """The nodes that are sound, in the order given. The others' mistakes go on the list.
+
+    Those that are `ready` are taken as they are.
+    """
     by_name: dict[str, Draft] = {}
     for draft in drafts:
         if by_name.setdefault(draft.name, draft) is not draft:
             problems.add("the node is declared twice", draft.line, draft.name)
-        elif not draft.broken:
+        elif not draft.broken and draft.name not in (ready or ()):
             draft.broken = True
             with problems.catch(draft.line, draft.name):
                 _check_names(draft)
@@ -68,25 +97,29 @@ def assemble(drafts: Iterable[Draft], problems: Problems) -> dict[str, Node]:
         cause = f"the parents form a cycle: {' -> '.join(cycle)}. Remove one of these links."
         problems.add(cause, first.parents_line or first.line, first.name)
 
-    nodes: dict[str, Node] = {}
-    room = limits.TABLE_ENTRIES
-    for draft in map(by_name.__getitem__, order):
+    nodes = dict(ready or {})
+    room = limits.TABLE_ENTRIES - sum(p.entries for n in nodes.values() for p in n.kind.parts)
+    for draft in [by_name[name] for name in order if name not in nodes]:
         with problems.catch(draft.line, draft.name):
             parents = _parents(draft, by_name, problems)
             if draft.table is None:
                 raise mistake("the node has no table")
             room -= _admit(draft, parents, room)
+            made = draft.table(parents, nodes)
             labels = tuple(map(_note, draft.state_labels, draft.states))
             nodes[draft.name] = Node(
                 str(draft.name),
                 tuple(map(str, draft.states)),
                 tuple(map(str, draft.parents)),
-                draft.table(parents, nodes),
+                Tabular(made) if isinstance(made, Table) else made,
                 draft.repeat,
                 _note(draft.description, draft.name),
                 _note(draft.label, draft.name),
                 labels if any(labels) else (),
                 draft.bins,
+                draft.line,
+                draft.fault,
+                draft.limits,
             )
     return {nodes[name].name: nodes[name] for name in by_name if name in nodes}
 
@@ -110,24 +143,23 @@ def _check_names(draft: Draft) -> None:
             )
 
 
-def copy_of(name: str) -> tuple[str, int]:
-    """The node and copy that a name would stand for, were that node repeated. 0 if none."""
-    stem, _, digits = name.rpartition("_")
-    numbered = digits.isascii() and digits.isdigit() and digits[0] != "0" and len(digits) < 20
-    return stem, int(digits) if numbered else 0
-
-
 def _check_copies(drafts: Mapping[str, Draft], problems: Problems) -> None:
     variables = links = 0
+    inner = {parent for draft in drafts.values() for parent in draft.parents}
     for draft in drafts.values():
         stem, copy = copy_of(draft.name)
         if stem in drafts and 0 < copy <= (drafts[stem].repeat or 0):
             cause = f"a copy of the repeated node {quote(stem)} has the same name: rename one"
             problems.add(cause, draft.line, draft.name)
-        variables += (draft.repeat or 1) * max(1, draft.noisy * len(draft.parents))  # and helpers
-        links += (draft.repeat or 1) * len(draft.parents)
+        copies, leaves = draft.repeat or 1, 0
+        repeats = [drafts[name].repeat for name in draft.parents if name in drafts]
+        if draft.name not in inner and not any(repeats) and not draft.noisy:
+            copies, leaves = 1, copies
+        variables += copies * max(1, draft.noisy * len(draft.parents))  # and helpers
+        links += copies * len(draft.parents)
         for count, most, what in (
             (variables, limits.VARIABLES, "variables"),
+            (leaves, limits.COPIES, "variables"),
             (links, limits.LINKS, "links"),
         ):
             if count > most:
@@ -146,8 +178,9 @@ def _parents(draft: Draft, drafts: Mapping[str, Draft], problems: Problems) -> l
             cause = f"{quote(name)} is a copy of {quote(stem)}, which {rule}"
         elif parent is None:
             cause = unknown("parent", name, drafts)
-        elif parent.repeat not in (None, draft.repeat) and not draft.broken:
+        elif not (parent.repeat in (None, draft.repeat) or name in draft.gathered or draft.broken):
             cause = f"{quote(name)} has repeat {parent.repeat:,}, so it {rule}"
+            cause += ", or be named inside count, any, all or sum"
         else:
             parents.append(parent)
             continue
@@ -158,6 +191,8 @@ def _parents(draft: Draft, drafts: Mapping[str, Draft], problems: Problems) -> l
 
 
 def _admit(draft: Draft, parents: Sequence[Draft], room: int) -> int:
+    if draft.compact:
+        return 0
     sizes = [len(parent.states) for parent in parents]
     entries = len(draft.states) * (
         len(draft.states) * sum(sizes) if draft.noisy else math.prod(sizes)

@@ -1,4 +1,4 @@
-"""A numeric node's states: bins of a range. Within a bin, every value is equally likely."""
+"""A numeric node's states: the bins in which it is reported, and numbers and intervals in them."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import math
 import numbers
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
@@ -14,146 +15,240 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet.errors import QueryError
-from bnet.model.expressions import Expression, ExpressionError
+from bnet.model.cells import Cells
+from bnet.model.exact import ExpressionError
+from bnet.model.expressions import Expression
 from bnet.model.names import Names
 from bnet.model.tables import Array
-from bnet.text import decimal, quote
+from bnet.text import decimal, listing, quote
+
+Edge = Fraction | float  # a float is infinite
+
+HALF = Fraction(1, 2)
 
 _NUMBER = re.compile(r"\s*[+-]?[0-9.]+([eE][+-]?[0-9]+|/[0-9]+)?\s*%?\s*")
-_INTERVAL = re.compile(r"\s*(?:(?P<low>.*?)\.\.(?P<high>.*)|>=?(?P<above>.+)|<=?(?P<below>.+))")
+_INTERVAL = re.compile(
+    r"\s*(?:(?P<low>.*?)\.\.(?P<high>.*)|(?P<sign>[<>])(?P<equal>=?)(?P<end>.+))"
+)
+_INFINITY = re.compile(r"\s*([+-]?)\.?(inf|infinity|∞)\s*", re.IGNORECASE)
 
 
 class Interval(NamedTuple):
-    low: Fraction
-    high: Fraction
+    """Of whole numbers, the ends are halfway between two."""
+
+    low: Edge
+    high: Edge
+    closed: tuple[bool, bool] = (True, True)
+    whole: bool = False
+
+    def holds(self, value: float) -> bool:
+        low, high = float(self.low), float(self.high)
+        return low < value < high or (value, True) in zip((low, high), self.closed, strict=True)
+
+    def overlap(self, other: Interval) -> Interval:
+        low, is_open = max((each.low, not each.closed[0]) for each in (self, other))
+        high, closed = min((each.high, each.closed[1]) for each in (self, other))
+        return Interval(low, high, (not is_open, closed), self.whole)
 
     def __str__(self) -> str:
-        return f"{decimal(self.low)}..{decimal(self.high)}"
+        low, high = self.low + self.whole * HALF, self.high - self.whole * HALF
+        if math.isinf(low) != math.isinf(high):
+            sign, end = ("<", high) if math.isinf(low) else (">", low)
+            return f"{sign}{'=' * self.closed[sign == '<']}{decimal(end, 15)}"
+        return decimal(low, 15) if low == high else f"{decimal(low, 15)}..{decimal(high, 15)}"
 
 
-class Summary(NamedTuple):
-    mean: float
-    sd: float
-    lower: float  # of the central credible interval
-    median: float
-    upper: float
-
-    def phrases(self) -> list[str]:
-        """For a 95% interval, with enough digits to tell its ends apart."""
-        mean, sd, lower, _, upper = self
-        size = max(abs(lower), abs(upper)) / (upper - lower) if upper > lower else 1
-        digits = min(max(3, 2 + round(math.log10(size))), 15)
-        return [
-            f"mean {decimal(mean, digits)}, sd {decimal(sd, 2)}",
-            f"95% in {decimal(lower, digits)} to {decimal(upper, digits)}",
-        ]
-
-
+@dataclass(eq=False)
 class Bins(Names):
-    """Each bin holds its lower edge, and the last its upper edge too. Its name is like 18..65."""
+    """Each bin holds its lower edge, and the last its upper edge too. Its name is like 18..65.
 
-    def __init__(self, edges: Sequence[Fraction], nearest: bool = False) -> None:
-        self.nearest = nearest  # whether a number outside the range goes into the nearest bin
-        self.edges = tuple(edges)
-        self.bounds = np.array(edges, dtype=float)
-        for digits in (7, 12, 17):
-            texts = [decimal(edge, digits) for edge in edges]
-            if len(set(texts)) == len(texts):
-                break
-        super().__init__([f"{low}..{high}" for low, high in pairwise(texts)])
+    The edges of `whole` numbers lie halfway between two, and a name such as 0..4 has both ends.
+    """
+
+    edges: Sequence[Edge]
+    whole: bool = False
+    outside: str = "refuse"  # what a number past the ends means: or "nearest", or "drop"
+    confined: bool = True  # whether the node's value cannot be past the ends
+    listed: bool = False  # whether the user gave each edge, and so cares for each bin
+    chosen: bool = False  # whether the edges were chosen from the prior
+    labels: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self.bounds = np.array(self.edges, dtype=float)
+        super().__init__(bin_names(self.edges, self.whole))
 
     @cached_property
-    def midpoints(self) -> list[Fraction]:
-        return [(low + high) / 2 for low, high in pairwise(self.edges)]
+    def cells(self) -> Cells:
+        with np.errstate(invalid="ignore"):
+            return Cells.between(self.bounds, self.whole)
+
+    @cached_property
+    def single(self) -> Array:
+        """For each bin, the one whole number that it holds, or else NaN."""
+        ends = self.bounds if self.confined else np.r_[-np.inf, self.bounds[1:-1], np.inf]
+        return np.where(self.whole & (np.diff(ends) == 1), ends[:-1] + 0.5, np.nan)
+
+    @cached_property
+    def _labels(self) -> Names:
+        return Names(self.labels)
+
+    @property
+    def finite(self) -> bool:
+        return bool(np.isfinite(self.bounds[[0, -1]]).all())
 
     def select(self, values: Array) -> Array:
-        """The bin of each number, or -1 outside the range."""
+        """The bin of each number, or -1 if the node cannot be given it."""
         found = np.searchsorted(self.bounds[:-1], values, side="right") - 1
-        if self.nearest:
-            return np.where(np.isfinite(values), found.clip(0), -1)
-        return np.where(values <= self.bounds[-1], found, -1)
+        allowed = np.isfinite(values) & ((values == np.rint(values)) | (not self.whole))
+        if self.outside == "nearest":
+            return np.where(allowed, found.clip(0), -1)
+        return np.where(allowed & (values <= self.bounds[-1]), found, -1)
+
+    def nearest(self, values: Array) -> Array:
+        """A number past the ends stands for the nearest that the node can take."""
+        if not self.confined or self.outside != "nearest":
+            return values
+        return values.clip(self.bounds[0] + self.whole / 2, self.bounds[-1] - self.whole / 2)
+
+    def number(self, value: object) -> float | None:
+        """The number that a value spells, if it does."""
+        found = _number(value)
+        return None if found is None else float(found)
 
     def candidates(self, value: object) -> list[int]:
-        number = _number(value)
+        number = self.number(value)
         if number is None:
-            return super().candidates(value)
-        return [index for index in self.select(np.array([float(number)])).tolist() if index >= 0]
+            return super().candidates(value) or (
+                self._labels.candidates(value) if value != "" else []
+            )
+        return [index for index in self.select(np.array([number])).tolist() if index >= 0]
 
     def find(self, value: object, kind: str, owner: str | None = None) -> int:
-        for index in self.candidates(value):
-            return index
-        raise QueryError(f"{quote(owner)} takes {self._range}, and is given {quote(value)}")
+        found = self.candidates(value)
+        if len(found) != 1:
+            raise QueryError(f"{quote(owner)} takes {self._range}, and is given {quote(value)}")
+        return found[0]
 
     @property
     def _range(self) -> str:
-        return f"a number from {decimal(self.edges[0])} to {decimal(self.edges[-1])}"
+        low, high = self.edges[0] + self.whole * HALF, self.edges[-1] - self.whole * HALF
+        text = f"a {'whole ' * self.whole}number from {decimal(low)} to {decimal(high)}"
+        labels = list(filter(None, self.labels))
+        return f"{text}, or one of {listing(labels)}" if labels else text
+
+    def of_bin(self, index: int) -> Interval:
+        """An end bin also stands for any values past it."""
+        last = index == len(self.names) - 1
+        low = self.edges[index] if index or self.confined else -math.inf
+        high = self.edges[index + 1] if not last or self.confined else math.inf
+        return Interval(low, high, (True, last), self.whole)
 
     def interval(self, value: Any, owner: str) -> Interval | None:
-        """The interval that a value spells, within the range, or None if it is not one."""
+        """The interval that a value spells, or None if it is not one."""
         ends: Sequence[Any]
+        closed = (True, True)
         if (
             isinstance(value, str)
-            and value not in self.exact
+            and not self._is_name(value)
             and (found := _INTERVAL.fullmatch(value))
         ):
-            ends = (found["low"] or found["above"], found["high"] or found["below"])
+            ends = (found["low"], found["high"])
+            if found["sign"]:
+                ends = (found["end"], None) if found["sign"] == ">" else (None, found["end"])
+                closed = (bool(found["equal"]), bool(found["equal"]))
         elif isinstance(value, Mapping) and value and value.keys() <= {"from", "to"}:
             ends = (value.get("from"), value.get("to"))
         elif hasattr(value, "left") and hasattr(value, "right"):  # a pandas Interval
-            ends = (value.left, value.right)
+            ends, closed = (value.left, value.right), (value.closed_left, value.closed_right)
         elif (
             isinstance(value, list | tuple)
             and len(value) == 2
             and not any(map(self._is_name, value))
         ):
-            if isinstance(value, list):
+            if isinstance(value, tuple):
+                ends = value
+            elif self.whole and all(_number(end) is not None for end in value):
+                return None
+            else:
                 raise QueryError(
                     f"two numbers for {quote(owner)} could be an interval or two bins: "
                     f"for the interval, write {quote(f'{value[0]}..{value[1]}')}"
                 )
-            ends = value
         else:
             return None
-        low, high = (
-            edge if end is None or end in ("", math.inf, -math.inf) else _number(end)
-            for end, edge in zip(ends, (self.edges[0], self.edges[-1]), strict=True)
+        if result := self._within(ends, closed):
+            return result
+        raise QueryError(
+            f"{quote(value)} is not an interval in {quote(owner)}, which takes {self._range}"
         )
-        if low is None or high is None or max(low, self.edges[0]) >= min(high, self.edges[-1]):
-            raise QueryError(
-                f"{quote(value)} is not an interval in {quote(owner)}, which takes {self._range}"
-            )
-        return Interval(max(low, self.edges[0]), min(high, self.edges[-1]))
 
-    def shares(self, interval: Interval) -> tuple[Fraction, ...]:
-        """How much of each bin lies in the interval."""
-        low, high = interval
-        pairs = pairwise(self.edges)
-        return tuple(max(min(b, high) - max(a, low), Fraction(0)) / (b - a) for a, b in pairs)
+    def _within(self, ends: Sequence[Any], closed: tuple[bool, bool]) -> Interval | None:
+        low, high = (
+            default if end is None or end == "" else infinity(str(end)) or _number(end)
+            for end, default in zip(ends, (-math.inf, math.inf), strict=True)
+        )
+        if low is None or high is None:
+            return None
+        if self.whole:
+            if math.isfinite(low):
+                low = math.ceil(low) - HALF if closed[0] else math.floor(low) + HALF
+            if math.isfinite(high):
+                high = math.floor(high) + HALF if closed[1] else math.ceil(high) - HALF
+            closed = (True, True)
+        if self.confined:
+            closed = (closed[0] or low < self.edges[0], closed[1] or high > self.edges[-1])
+            low, high = max(low, self.edges[0]), min(high, self.edges[-1])
+        return Interval(low, high, closed, self.whole) if low < high else None
+
+    def shares(self, interval: Interval, owner: str) -> tuple[Fraction, ...]:
+        """How much of each bin lies in the interval, if every value in a bin is equally likely."""
+        result = []
+        for name, (low, high) in zip(self.names, pairwise(self.edges), strict=True):
+            start, end = max(low, interval.low), min(high, interval.high)
+            if start >= end or (start, end) == (low, high):
+                result.append(Fraction(start < end))
+            elif math.isinf(high - low):
+                raise QueryError(
+                    f"the table of {quote(owner)} does not say how its bin {name} divides: "
+                    "end the interval at an edge"
+                )
+            else:
+                result.append(Fraction((end - start) / (high - low)))
+        return tuple(result)
 
     def _is_name(self, value: object) -> bool:
-        return isinstance(value, str) and value in self.exact
-
-    def summarise(
-        self, probabilities: Array, within: Interval | None, level: float = 0.95
-    ) -> Summary:
-        bounds = (
-            self.bounds
-            if within is None
-            else self.bounds.clip(float(within.low), float(within.high))
+        return (
+            isinstance(value, str)
+            and _number(value) is None
+            and (value in self.exact or bool(value and self._labels.candidates(value)))
         )
-        return summarise(bounds, probabilities.astype(float), level)
 
 
-def summarise(bounds: Array, weights: Array, level: float = 0.95) -> Summary:
-    widths = np.diff(bounds)
-    middles = bounds[:-1] + widths / 2
-    mean = float(weights @ middles)
-    variance = weights @ ((middles - mean) ** 2 + widths**2 / 12)
-    below = np.concatenate([[0], weights.cumsum()])
-    shares = np.array([(1 - level) / 2, 0.5, (1 + level) / 2]) * below[-1]
-    bins = np.searchsorted(below, shares) - 1
-    points = bounds[bins] + widths[bins] * (shares - below[bins]) / weights[bins]
-    return Summary(mean, math.sqrt(variance), *points.tolist())
+def common_bins(several: Sequence[Bins]) -> Bins:
+    """Bins that cover each of several that were chosen, and are about as many."""
+    first = several[0]
+    edges = sorted({edge for bins in several if bins.whole == first.whole for edge in bins.edges})
+    inner = edges[1 : -1 : math.ceil(len(edges) / 40)]
+    if any(bins.whole != first.whole for bins in several):
+        return Bins([-math.inf, *inner, math.inf])
+    confined = all(bins.confined for bins in several)
+    return Bins([edges[0], *inner, edges[-1]], first.whole, first.outside, confined)
+
+
+def bin_names(edges: Sequence[Edge], whole: bool) -> list[str]:
+    if whole:
+        ends = ((decimal(a + HALF, 17), decimal(b - HALF, 17)) for a, b in pairwise(edges))
+        return [low if low == high else f"{low}..{high}" for low, high in ends]
+    for digits in (7, 12, 17):
+        texts = [decimal(edge, digits) for edge in edges]
+        if len(set(texts)) == len(texts):
+            break
+    return [f"{low}..{high}" for low, high in pairwise(texts)]
+
+
+def infinity(text: str) -> float | None:
+    found = _INFINITY.fullmatch(text)
+    return float(f"{found[1]}inf") if found else None
 
 
 def _number(value: object) -> Fraction | None:

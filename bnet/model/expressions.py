@@ -1,136 +1,108 @@
-"""Numbers as people type them: `0.6`, `60%`, `3/8`, `1 - reliability`.
+"""Expressions as people type them: `60%`, `1 - reliability`, `count(Pump == 'failed') >= 2`.
 
-An expression is parsed to postfix form and evaluated in exact fractions. Nothing reaches `eval`.
+They are parsed to terms. Nothing reaches `eval`.
 """
 
 from __future__ import annotations
 
-import contextlib
-import math
-import operator
 import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TypeVar
 
 from bnet import limits
-from bnet.text import quote, unknown
+from bnet.model.exact import TOO_MANY_DIGITS, ExpressionError, exact
+from bnet.model.terms import COMPARISONS, Term, neg, number
+from bnet.text import counted, quote, unknown
 
+Parsed = TypeVar("Parsed")
 
-class ExpressionError(ValueError):
-    """A bad expression. The caller knows where it stands, and raises the public error."""
-
-
-class Operation(NamedTuple):
-    function: Callable[..., Fraction]
-    arity: int
-
-
-Term = Fraction | str | Operation  # a number, a name, or what to do with the terms before
+AGGREGATES = ("count", "any", "all", "sum")  # in these, a repeated node stands for all its copies
+QUOTE_IT = "Inside YAML's brackets, put an expression that has a comma in quotes."
 
 _NUMBER = r"(?P<digits>[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE](?P<power>[+-]?[0-9]+))?\s*(?P<percent>%)?"
-_TOKEN = re.compile(rf"\s*(?:{_NUMBER}|(?P<name>[^\W\d]\w*|`[^`]+`)|(?P<sign>\*\*|[<>=!]=|\S))")
+_STATE = "(?P<state>'[^']*'|\"[^\"]*\"|\u2018[^\u2019]*\u2019|\u201c[^\u201d]*\u201d)"
+_TOKEN = re.compile(
+    rf"\s*(?:{_NUMBER}|(?P<name>[^\W\d]\w*|`[^`]+`)|{_STATE}|(?P<sign>\*\*|[<>=!]=|\S))"
+)
 _DECIMAL_COMMA = re.compile(r"\s*-?[0-9]+,[0-9]+\s*%?\s*")
 _THOUSANDS = re.compile(r"\s*-?[1-9][0-9]{0,2},[0-9]{3}\s*")
-_LARGEST = 10**limits.NUMBER_DIGITS
-_TOO_MANY_DIGITS = f"needs more than the limit of {limits.NUMBER_DIGITS:,} digits"
 
-
-def _power(base: Fraction, exponent: Fraction) -> Fraction:
-    if exponent.denominator != 1:
-        return Fraction(math.pow(base, exponent))
-    bits = max(abs(base.numerator), base.denominator).bit_length() - 1
-    if bits * abs(exponent) > _LARGEST.bit_length():
-        return _rounded(lambda: math.pow(base, exponent))
-    return base**exponent.numerator
-
-
-def _rounded(compute: Callable[[], float]) -> Fraction:
-    """A number with too many digits to keep exact, as a float if one can hold it."""
-    with contextlib.suppress(OverflowError):
-        if value := compute():
-            return Fraction(value)
-    raise ExpressionError(_TOO_MANY_DIGITS)
-
-
-def _counted(test: Callable[[Fraction, Fraction], bool]) -> Callable[..., Fraction]:
-    no, yes = Fraction(0), Fraction(1)
-    return lambda a, b: yes if test(a, b) else no
-
-
-_TESTS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
+_NOT, _COMPARISON, _NEGATION, _POWER = 3, 4, 7, 8
+# How tightly each binary operator binds.
+_BINARY = {
+    "or": 1,
+    "and": 2,
+    **dict.fromkeys(COMPARISONS, _COMPARISON),
+    **dict.fromkeys("+-", 5),
+    **dict.fromkeys("*/", 6),
+    **dict.fromkeys(("^", "**"), _POWER),
 }
-_COMPARISON, _NEGATION = 1, 4
-# Each binary operator, and how tightly it binds.
-_BINARY: dict[str, tuple[int, Callable[..., Fraction]]] = {
-    **{sign: (_COMPARISON, _counted(test)) for sign, test in _TESTS.items()},
-    "+": (2, operator.add),
-    "-": (2, operator.sub),
-    "*": (3, operator.mul),
-    "/": (3, operator.truediv),
-    "^": (5, _power),
-    "**": (5, _power),
-}
+# Each function's number of arguments. A negative one is the least.
 _FUNCTIONS = {
-    "abs": Operation(abs, 1),
-    "min": Operation(min, 2),
-    "max": Operation(max, 2),
-    # These have no exact value, and are as close as a float.
-    "exp": Operation(lambda x: Fraction(math.exp(x)), 1),
-    "log": Operation(lambda x: Fraction(math.log(x)), 1),
-    "sqrt": Operation(lambda x: Fraction(math.sqrt(x)), 1),
+    **dict.fromkeys(("abs", "exp", "log", "sqrt"), 1),
+    **dict.fromkeys(("min", "max"), -2),
+    "if": 3,
+    **dict.fromkeys(AGGREGATES, -1),
+}
+_HINTS = {
+    ",": " (write a decimal point for a decimal comma)",
+    "=": " (to compare, write ==)",
+    "&": " (write and)",
+    "|": " (write or)",
+    "'": " (its closing quote is missing)",
 }
 
 
 class Expression:
-    """A parsed expression. `names` are the params that it uses."""
+    """A parsed expression. `names` are the params and nodes that it uses."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        try:
-            self.terms = _Parser(text).parse()
-        except ExpressionError as error:
-            raise ExpressionError(f"{quote(text)} {error}") from None
-        self.names = list(dict.fromkeys(term for term in self.terms if isinstance(term, str)))
+        self.term = _parse(text, _Parser.whole)
+        self.names = names_in(self.term)
 
     def evaluate(self, params: Mapping[str, Fraction]) -> Fraction:
-        stack: list[Fraction] = []
-        for term in self.terms:
-            if type(term) is Operation:
-                stack[-term.arity :] = [self._apply(term, *stack[-term.arity :])]
-            elif not isinstance(term, str):
-                stack.append(term)  # type: ignore[arg-type]
-            elif term in params:
-                stack.append(params[term])
-            elif term.lower() in ("nan", "inf", "infinity"):
+        for name in self.names:
+            if name in params:
+                continue
+            if name.lower() in ("nan", "inf", "infinity"):
                 raise ExpressionError(f"{quote(self.text)} is not a finite number")
-            else:
-                cause = unknown("param", term, params)
-                raise ExpressionError(f"{quote(self.text)} is not a number: {cause}")
-        return stack[0]
-
-    def _apply(self, operation: Operation, *arguments: Fraction) -> Fraction:
+            cause = unknown("param", name, params)
+            raise ExpressionError(f"{quote(self.text)} is not a number: {cause}")
         try:
-            value = operation.function(*arguments)
-            fits = max(abs(value.numerator), value.denominator) <= _LARGEST
-            return value if fits else _rounded(value.__float__)
-        except ZeroDivisionError:
-            cause = "is a division by zero"
+            return exact(self.term, params)
         except ExpressionError as error:
-            cause = str(error)
-        except (ValueError, OverflowError):
-            cause = "has no finite, real value"
-        raise ExpressionError(f"{quote(self.text)} {cause}")
+            raise ExpressionError(f"{quote(self.text)} {error}") from None
+
+
+def parse_call(text: str) -> tuple[str, list[tuple[str | None, Term]]]:
+    """The name in `normal(10, sd=2)`, and each argument with its name, if it has one."""
+    return _parse(text, _Parser.named_call)
+
+
+def names_in(term: Term) -> list[str]:
+    if term.op == "number":
+        return []
+    return list(dict.fromkeys(part.value for part in term.walk() if part.op == "name"))
+
+
+def _parse(text: str, rule: Callable[[_Parser], Parsed]) -> Parsed:
+    try:
+        parser = _Parser(text)
+        result = rule(parser)
+        if parser.tokens:
+            raise _unexpected(parser.tokens[-1])
+    except ExpressionError as error:
+        raise ExpressionError(f"{quote(text)} {error}") from None
+    return result
 
 
 class _Parser:
-    """Precedence climbing. Its errors complete a sentence that starts with the text."""
+    """Precedence climbing. Its errors complete a sentence that starts with the text.
+
+    No word is reserved, so a param may be called `count` or `or`.
+    """
 
     def __init__(self, text: str) -> None:
         if len(text) > limits.EXPRESSION_LENGTH:
@@ -144,80 +116,103 @@ class _Parser:
         if text.strip().lower().lstrip("+-") in (".nan", ".inf"):
             raise ExpressionError("is not a finite number")
         self.tokens = list(_TOKEN.finditer(text.strip().replace("\u2212", "-")))[::-1]
-        self.terms: list[Term] = []
 
-    def parse(self) -> list[Term]:
+    def whole(self) -> Term:
         if not self.tokens:
             raise ExpressionError("is empty, where a number should be")
-        self._expression(0, 0)
-        if self.tokens:
-            raise self._unexpected(self.tokens[-1])
-        return self.terms
+        return self._expression(0, 0)
 
-    def _peek(self) -> str | None:
-        return self.tokens[-1]["sign"] if self.tokens else None
+    def named_call(self) -> tuple[str, list[tuple[str | None, Term]]]:
+        name = self.tokens.pop()["name"] if self.tokens else None
+        if not name or self._peek() != "(":
+            raise ExpressionError(
+                "is not a distribution, such as normal(10, 2). For a number, use 'value'."
+            )
+        return name, self._arguments(name, 0, named=True)
 
-    def _expression(self, binding: int, depth: int) -> None:
+    def _peek(self) -> str:
+        """The next sign or word."""
+        last = self.tokens[-1] if self.tokens else None
+        return (last["sign"] or (last["name"] or "").lower()) if last else ""
+
+    def _expression(self, binding: int, depth: int) -> Term:
         if depth > limits.EXPRESSION_NESTING:
             raise ExpressionError(f"nests deeper than the limit of {limits.EXPRESSION_NESTING}")
-        self._operand(depth)
-        while (sign := self._peek()) in _BINARY and _BINARY[sign][0] > binding:
+        op, args = "", [self._operand(depth)]
+        while (tightness := _BINARY.get(sign := self._peek(), 0)) > binding:
             self.tokens.pop()
-            tightness, function = _BINARY[sign]
-            if function is _power:  # groups to the right
-                self._expression(tightness - 1, depth + 1)
+            if tightness == _POWER:  # groups to the right
+                sign, right = "^", self._expression(tightness - 1, depth + 1)
             else:
-                self._expression(tightness, depth)
-            self.terms.append(Operation(function, 2))
-            if tightness == _COMPARISON and self._peek() in _TESTS:
-                raise ExpressionError("chains two comparisons: write (a < b) * (b < c)")
+                right = self._expression(tightness, depth)
+            if sign in ("-", "/"):
+                sign, right = ("+", neg(right)) if sign == "-" else ("*", Term("inv", (right,)))
+            if op and (sign != op or sign == "^"):
+                args = [Term(op, tuple(args))]
+            op = sign
+            args.append(right)  # a long sum is one wide term, and not a deep one
+            if tightness == _COMPARISON and self._peek() in COMPARISONS:
+                raise ExpressionError("chains two comparisons: write a < b and b < c")
+        return Term(op, tuple(args)) if op else args[0]
 
-    def _operand(self, depth: int) -> None:
+    def _operand(self, depth: int) -> Term:
         if not self.tokens:
             raise ExpressionError("is not a number: it ends too soon")
         token = self.tokens.pop()
         if token["digits"]:
-            self.terms.append(_literal(token))
-        elif token["name"] and self._peek() == "(":
-            self._call(token["name"], depth)
-        elif token["name"]:
-            self.terms.append(token["name"].strip("`"))
-        elif token["sign"] in ("+", "-"):
-            self._expression(_NEGATION, depth + 1)
-            if token["sign"] == "-":
-                self.terms.append(Operation(operator.neg, 1))
-        elif token["sign"] == "(":
-            self._expression(0, depth + 1)
-            if self._peek() != ")":
-                raise ExpressionError("is not a number: a ')' is missing")
-            self.tokens.pop()
-        else:
-            raise self._unexpected(token)
-
-    def _call(self, name: str, depth: int) -> None:
-        if name not in _FUNCTIONS:
-            raise ExpressionError(f"is not a number: {unknown('function', name, _FUNCTIONS)}")
-        operation = _FUNCTIONS[name]
+            return number(_literal(token))
+        if token["state"]:
+            return Term("state", (), token["state"][1:-1])
+        if name := token["name"]:
+            if name.lower() == "not" and self.tokens and self._peek() not in (*_BINARY, ")", ","):
+                return Term("not", (self._expression(_NOT, depth + 1),))
+            if self._peek() == "(":
+                return self._call(name, depth)
+            return Term("name", (), name.strip("`"))
+        if token["sign"] in ("+", "-"):
+            term = self._expression(_NEGATION, depth + 1)
+            return neg(term) if token["sign"] == "-" else term
+        if token["sign"] != "(":
+            raise _unexpected(token)
+        term = self._expression(0, depth + 1)
+        if self._peek() != ")":
+            raise ExpressionError("is not a number: a ')' is missing")
         self.tokens.pop()
-        for mark in [","] * (operation.arity - 1) + [")"]:
-            self._expression(0, depth + 1)
-            if self._peek() != mark:
-                raise ExpressionError(
-                    f"is not a number: {name} is missing a '{mark}'. Inside YAML's brackets, "
-                    "put an expression that has a comma in quotes."
-                )
-            self.tokens.pop()
-        self.terms.append(operation)
+        return term
 
-    @staticmethod
-    def _unexpected(token: re.Match[str]) -> ExpressionError:
-        hint = " (write a decimal point for a decimal comma)" if token["sign"] == "," else ""
-        return ExpressionError(f"is not a number: unexpected {quote(token[0].strip())}{hint}")
+    def _call(self, name: str, depth: int) -> Term:
+        if (op := name.lower()) not in _FUNCTIONS:
+            raise ExpressionError(f"is not a number: {unknown('function', name, _FUNCTIONS)}")
+        args, arity = [term for _, term in self._arguments(name, depth)], _FUNCTIONS[op]
+        if len(args) != arity and not len(args) >= -arity > 0:
+            wanted = counted(abs(arity), "argument") + " or more" * (arity < 0)
+            raise ExpressionError(f"is not a number: {name} takes {wanted}, and has {len(args)}")
+        return Term(op, tuple(args))
+
+    def _arguments(
+        self, name: str, depth: int, named: bool = False
+    ) -> list[tuple[str | None, Term]]:
+        args: list[tuple[str | None, Term]] = []
+        while self.tokens.pop()["sign"] != ")":
+            key = None
+            if named and len(self.tokens) > 1 and self.tokens[-2]["sign"] == "=":
+                key, _ = self.tokens.pop()[0].strip(), self.tokens.pop()
+            args.append((key, self._expression(0, depth + 1)))
+            if not self.tokens:
+                raise ExpressionError(f"ends too soon: {name} is missing a ')'. {QUOTE_IT}")
+            if self._peek() not in (",", ")"):
+                raise _unexpected(self.tokens[-1])
+        return args
+
+
+def _unexpected(token: re.Match[str]) -> ExpressionError:
+    hint = _HINTS.get(token["sign"], "")
+    return ExpressionError(f"is not a number: unexpected {quote(token[0].strip())}{hint}")
 
 
 def _literal(token: re.Match[str]) -> Fraction:
     whole, _, decimals = token["digits"].partition(".")
     power = int(token["power"] or 0) - len(decimals) - (2 if token["percent"] else 0)
     if max(len(whole + decimals) + max(power, 0), -power) > limits.NUMBER_DIGITS:
-        raise ExpressionError(_TOO_MANY_DIGITS)
+        raise ExpressionError(TOO_MANY_DIGITS)
     return Fraction(int(whole + decimals) * 10 ** max(power, 0), 10 ** max(-power, 0))

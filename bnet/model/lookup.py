@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from bnet.errors import MissingCopy, QueryError
-from bnet.model.assemble import copy_of
+from bnet.model.copies import copy_of
 from bnet.model.names import Names
 from bnet.model.nodes import Decision, Model, Node, SavedQuery
 from bnet.text import counted, listing, quote

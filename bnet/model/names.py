@@ -32,6 +32,10 @@ class Names:
                 folded.setdefault(number, []).append(position)
         return folded
 
+    def choices(self) -> Sequence[str]:
+        """What to offer in place of an unknown name."""
+        return self.names
+
     def candidates(self, value: object) -> list[int]:
         """The positions that a value could mean. A number is a name, never a position."""
         if isinstance(value, bool | np.bool_):
@@ -54,7 +58,7 @@ class Names:
             return found[0]
         within = "" if owner is None else f" of {quote(owner)}"
         if not found:
-            raise QueryError(unknown(kind, value, self.names, within))
+            raise QueryError(unknown(kind, value, self.choices(), within))
         choices = listing([self.names[position] for position in found])
         raise QueryError(f"the {kind} {quote(value)}{within} could be any of {choices}: name one")
 

@@ -5,18 +5,25 @@ A node is what a file declares. It stands for one variable, or for several if it
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
+from bnet.errors import Problem
 from bnet.model.bins import Bins
+from bnet.model.copies import ByCopy, CopyNames
+from bnet.model.kinds.base import Kind, ParentStates
 from bnet.model.names import Names
-from bnet.model.noisy import NoisyMax
+from bnet.model.ordering import dependency_order
 from bnet.model.tables import Array, Table
+from bnet.model.terms import Term
 from bnet.text import quote
+
+Item = TypeVar("Item")
+
+_FEW = 20_000  # copies, up to which lists of them are worth their speed
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +31,16 @@ class Node:
     name: str
     states: tuple[str, ...]
     parents: tuple[str, ...]  # node names
-    distribution: Table | NoisyMax
+    kind: Kind
     repeat: int | None = None
     description: str = ""
     label: str = ""  # to show in place of the name
     state_labels: tuple[str, ...] = ()  # empty where a state has none
     bins: Bins | None = None  # of a numeric node
+    line: int | None = None
+    # A mistake that lies between the middles of the bins. It stops only the questions that meet it.
+    fault: Problem | None = None
+    limits: tuple[float, float] | None = None  # that a `value` is known to lie within, if truncated
 
     @property
     def title(self) -> str:
@@ -38,30 +49,23 @@ class Node:
 
     @property
     def table(self) -> Table:
-        """The full table, which a noisy-MAX node must first spell out."""
-        if isinstance(self.distribution, NoisyMax):
-            return self.distribution.expand(quote(self.name))
-        return self.distribution
-
-    @property
-    def parts(self) -> list[Table]:
-        """The tables whose entries can be changed: its one, or its leak and each cause's."""
-        given = self.distribution
-        return [given] if isinstance(given, Table) else [given.leak, *given.causes]
+        """The full table, which some kinds must first spell out. A law has none."""
+        return self.kind.table(quote(self.name))
 
     def with_parts(self, parts: Sequence[Table]) -> Node:
-        given = self.distribution
-        if isinstance(given, Table):
-            return replace(self, distribution=parts[0])
-        return replace(self, distribution=replace(given, leak=parts[0], causes=tuple(parts[1:])))
+        return replace(self, kind=self.kind.with_parts(parts))
+
+    @cached_property
+    def titles(self) -> Sequence[str]:
+        """Of its states, in a picture. A bin's label goes before its edges."""
+        if not (self.bins and self.state_labels):
+            return self.states
+        pairs = zip(self.state_labels, self.states, strict=True)
+        return [f"{label} ({name})" if label else name for label, name in pairs]
 
     @cached_property
     def state_names(self) -> Names:
         return self.bins or Names(self.states)
-
-
-def variable_names(name: str, repeat: int | None) -> list[str]:
-    return [name] if repeat is None else [f"{name}_{copy}" for copy in range(1, repeat + 1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +73,11 @@ class Decision:
     name: str
     parents: tuple[str, ...]  # nodes that are not repeated
     options: tuple[str, ...]
-    utility: Array  # fractions: a row per option, a column per combination of the parents' states
+    # Fractions: a row per option, and a column per combination of the parents' states.
+    utility: Array | None
     description: str = ""
+    payoffs: tuple[Term, ...] = ()  # by option, in its place, if they depend on a quantity
+    fault: Problem | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ class SavedQuery:
     do: Mapping[str, Any]
     params: Mapping[str, str]  # in force for this question alone
     expect: Mapping[tuple[str, ...], str]  # expressions, by a state of each target
-    tolerance: Fraction
+    tolerance: Fraction | None  # by default, the accuracy of the answer
     decision: str | None = None  # in place of targets; `expect` is then by option
 
 
@@ -100,12 +107,73 @@ class Model:
     document: object = None  # the YAML as typed, to rebuild with other params
     file: str | None = None
 
+    # For each node, the params that its definition uses.
+    uses: Mapping[str, frozenset[str]] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached."""
+        return {name: self.__dict__[name] for name in self.__dataclass_fields__}
+
+    @property
+    def faults(self) -> list[Problem]:
+        found = [node.fault for node in self.nodes.values()]
+        return list(filter(None, found + [each.fault for each in self.decisions.values()]))
+
+    def parent_states(self, node: Node) -> ParentStates:
+        return {name: self.nodes[name].states for name in node.parents}
+
     def row_labels(self, node: Node) -> list[list[str]]:
-        """What each row of each of a node's parts is for."""
-        given = [[f"{name}={state}" for state in self.nodes[name].states] for name in node.parents]
-        if isinstance(node.distribution, Table):
-            return [list(map(", ".join, itertools.product(*given)))]
-        return [["leak"], *given]
+        return node.kind.row_labels(self.parent_states(node))
+
+    @cached_property
+    def quantities(self) -> frozenset[str]:
+        """The nodes that are, or directly depend on, a quantity. The others are tables alone."""
+        names = {name for name, node in self.nodes.items() if node.kind.law}
+        for name in list(names):
+            node = self.nodes[name]
+            assert node.kind.law
+            inputs = self.inputs(node)
+            names.update(inputs[i] for i in node.kind.law.inputs if self.nodes[inputs[i]].bins)
+        for decision in self.decisions.values():
+            read = {
+                i for term in decision.payoffs for i in term.inputs if i < len(decision.parents)
+            }
+            names.update(decision.parents[i] for i in read if self.nodes[decision.parents[i]].bins)
+        return frozenset(names)
+
+    @cached_property
+    def depths(self) -> dict[str, int]:
+        """Each node's place in an order with parents first."""
+        order, _ = dependency_order({name: node.parents for name, node in self.nodes.items()})
+        return {name: place for place, name in enumerate(order)}
+
+    @cached_property
+    def approximate(self) -> frozenset[str]:
+        """The nodes that a question cannot involve without involving a quantity."""
+        names = set(self.quantities)
+        if any(node.limits for node in self.nodes.values()):
+            return frozenset(self.nodes)
+        for name in self.depths if names else ():
+            if not names.isdisjoint(self.nodes[name].parents):
+                names.add(name)
+        return frozenset(names)
+
+    def inputs(self, node: Node) -> list[str]:
+        """The node that each parent of one of its variables belongs to."""
+        spans = ((name, self.nodes[name].repeat) for name in node.parents)
+        return [name for name, n in spans for _ in range(n if n and n != node.repeat else 1)]
+
+    @cached_property
+    def tallied(self) -> frozenset[str]:
+        """The repeated leaves with no repeated parent. Only the counts of their findings matter."""
+        parents = {name for node in self.nodes.values() for name in node.parents}
+        return frozenset(
+            name
+            for name, node in self.nodes.items()
+            if node.repeat
+            and name not in parents
+            and not any(self.nodes[parent].repeat for parent in node.parents)
+        )
 
     @cached_property
     def copies(self) -> dict[str, range]:
@@ -116,29 +184,53 @@ class Model:
         return copies
 
     @cached_property
-    def variables(self) -> tuple[str, ...]:
-        nodes = self.nodes.values()
-        return tuple(name for node in nodes for name in variable_names(node.name, node.repeat))
+    def has_many_copies(self) -> bool:
+        return sum(node.repeat or 0 for node in self.nodes.values()) > _FEW
+
+    def _by_copy(self, make: Callable[[str, int], Item]) -> Sequence[Item]:
+        if self.has_many_copies:
+            return ByCopy(list(self.copies.items()), make)
+        return [make(name, copy) for name, span in self.copies.items() for copy in range(len(span))]
+
+    def _name(self, node: str, copy: int) -> str:
+        return f"{node}_{copy + 1}" if self.nodes[node].repeat else node
+
+    @cached_property
+    def variables(self) -> Sequence[str]:
+        return self._by_copy(self._name)
 
     @cached_property
     def names(self) -> Names:
         """Every variable's name by its number, followed by those of the repeated nodes."""
-        repeated = (node.name for node in self.nodes.values() if node.repeat)
-        return Names((*self.variables, *repeated))
+        repeated = [node.name for node in self.nodes.values() if node.repeat]
+        if not self.has_many_copies:
+            return Names((*self.variables, *repeated))
+        count = len(self.variables)
+        ends = [(name, range(i, i + 1)) for i, name in enumerate(repeated, count)]
+        spans = [*self.copies.items(), *(("\0" + name, span) for name, span in ends)]
+        names = ByCopy(spans, lambda n, copy: self._name(n, copy) if n in self.nodes else n[1:])
+        return CopyNames(names, self.copies, repeated)
 
     @cached_property
-    def owners(self) -> list[Node]:
+    def owners(self) -> Sequence[Node]:
         """The node that each variable belongs to."""
-        return [node for node in self.nodes.values() for _ in range(node.repeat or 1)]
+        return self._by_copy(lambda name, _: self.nodes[name])
 
     @cached_property
-    def parents(self) -> list[tuple[int, ...]]:
-        """The parents of each variable. Repeated nodes are joined copy to copy."""
-        result: list[tuple[int, ...]] = []
-        for node in self.nodes.values():
-            spans = [self.copies[parent] for parent in node.parents]
-            result.extend(
-                tuple([span[copy % len(span)] for span in spans])
-                for copy in range(node.repeat or 1)
-            )
-        return result
+    def parents(self) -> Sequence[tuple[int, ...]]:
+        """The parents of each variable.
+
+        Nodes of the same repeat are joined copy to copy. Any other parent gives all its copies.
+        """
+        nodes, copies = self.nodes, self.copies
+
+        def parents(name: str, copy: int) -> tuple[int, ...]:
+            found: list[int] = []
+            for parent in nodes[name].parents:
+                if nodes[parent].repeat == nodes[name].repeat:
+                    found.append(copies[parent][copy])
+                else:
+                    found += copies[parent]
+            return tuple(found)
+
+        return self._by_copy(parents)

@@ -31,6 +31,7 @@ class Table:
     values: Array  # floats, each row summing to 1
     typed: Array  # the rows as they were given, in fractions or floats
     which: Array | None = None  # the typed row for each row of `values`, if rows are shared
+    logs: Callable[[], Array] | None = None  # gives the logarithms, if `values` may underflow
 
     @property
     def entries(self) -> int:
@@ -94,6 +95,28 @@ def row_fault(row: Sequence[float | Fraction], states: Sequence[str]) -> str | N
         return f"{entry}, and a probability cannot be above 1{hint}"
     total = sum(map(float, row))
     return None if abs(total - 1) <= TOLERANCE + _SLACK else f"sums to {decimal(total)}, not 1"
+
+
+def computed_table(values: Array, logs: Callable[[], Array] | None = None) -> Table:
+    """A table from an array with an axis for each input, taken as it is."""
+    rows = values.reshape(-1, values.shape[-1])
+    return Table(rows, rows, logs=logs)
+
+
+def table_of_logs(logs: Array) -> Table:
+    return computed_table(np.exp(logs), lambda: logs)
+
+
+def choose(weights: Array, rows: Array, points: Array) -> Array:
+    """The column at each point, from 0 to 1, along its row. A weight of 0 is never chosen."""
+    bounds = weights.cumsum(axis=1)
+    bounds /= bounds[:, -1:]  # so that the last is exactly 1, and above any point
+    size, points = bounds.shape[1], np.minimum(points, 1 - 2**-53)
+    low = rows * size + np.zeros(len(points), dtype=np.intp)
+    last, flat = low + size - 1, bounds.ravel()
+    for power in reversed(range((size - 1).bit_length())):  # a binary search in every row at once
+        low += (flat[np.minimum(low + (2**power - 1), last)] <= points) << power
+    return np.asarray(low - rows * size).astype(np.min_scalar_type(-size))
 
 
 def row_label(parents: Sequence[str], states: Sequence[str]) -> str:

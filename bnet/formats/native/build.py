@@ -8,12 +8,12 @@ from dataclasses import replace
 from bnet.errors import mistake
 from bnet.formats.native.decisions import read_decision
 from bnet.formats.native.document import Map, Text, Value, as_map, as_text, fields, from_python
-from bnet.formats.native.nodes import NodeReader
+from bnet.formats.native.nodes import PRIOR, NodeReader
 from bnet.formats.native.params import Params
 from bnet.formats.native.parse import parse
 from bnet.formats.native.queries import check_query, read_query
 from bnet.model.assemble import assemble
-from bnet.model.nodes import Model
+from bnet.model.nodes import Model, Node
 from bnet.model.problems import Problems
 from bnet.text import quote, unknown
 
@@ -28,8 +28,16 @@ def read(source: str, params: Overrides = None) -> Model:
     return build(parse(source, problems), params, problems)
 
 
-def build(value: Value, overrides: Overrides = None, problems: Problems | None = None) -> Model:
-    """The model of a document, with some params replaced. Raises all its problems together."""
+def build(
+    value: Value,
+    overrides: Overrides = None,
+    problems: Problems | None = None,
+    before: Model | None = None,
+) -> Model:
+    """The model of a document, with some params replaced. Raises all its problems together.
+
+    It shares the nodes that those params do not touch with the model `before`, of that document.
+    """
     problems = problems or Problems()
     document = as_map(value, "the top of a model")
     _check_version(document)
@@ -50,14 +58,30 @@ def build(value: Value, overrides: Overrides = None, problems: Problems | None =
         problems.raise_any()
 
     params = Params(sections["params"], problems)
-    reader = NodeReader(params, problems)
-    drafts = {str(name): reader.draft(name, node) for name, node in sections["nodes"].items()}
-    nodes, decisions = assemble(drafts.values(), problems), {}
+    reader = NodeReader(sections["nodes"], params, problems)
+    ready = _untouched(before, params) if before and before.uses else {}
+    drafts = {
+        str(name): reader.reuse(ready[name], before.uses[name])
+        if before and name in ready
+        else reader.draft(name, node)
+        for name, node in sections["nodes"].items()
+    }
+    nodes, decisions = assemble(drafts.values(), problems, ready), {}
+    uses, params.used = {name: frozenset(used) for name, used in reader.uses.items()}, set()
     for name, definition in sections["decisions"].items():
         with problems.catch(name.line, prefix=f"decision {quote(name)}: "):
-            decisions[str(name)] = read_decision(name, definition, drafts, params, problems)
+            decisions[str(name)] = read_decision(
+                name, definition, drafts, nodes, reader.context, problems
+            )
     model = Model(
-        nodes, texts["name"], texts["description"], params.values, (), decisions, document
+        nodes,
+        texts["name"],
+        texts["description"],
+        params.values,
+        (),
+        decisions,
+        document,
+        uses=uses,
     )
 
     queries = []
@@ -69,6 +93,23 @@ def build(value: Value, overrides: Overrides = None, problems: Problems | None =
                 check_query(model, queries[-1], as_map(definition, "a query"), problems)
     problems.raise_any()
     return replace(model, queries=tuple(queries))
+
+
+def _untouched(before: Model, params: Params) -> dict[str, Node]:
+    changed = {name for name, value in before.params.items() if params.values.get(name) != value}
+    kept: dict[str, Node] = {}
+    moved: set[str] = set()  # the nodes whose prior may be another
+    for name in before.depths:
+        node, uses = before.nodes[name], before.uses[name]
+        parents = [before.nodes[parent] for parent in node.parents if parent in moved]
+        reshaped = any(p.name not in kept and (p.bins or p.repeat) for p in parents)
+        if uses.isdisjoint(changed) and not (
+            reshaped or (parents and (node.kind.law or PRIOR in uses))
+        ):
+            kept[name] = node
+        if parents or name not in kept:
+            moved.add(name)
+    return kept
 
 
 def _check_version(document: Map) -> None:

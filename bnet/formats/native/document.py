@@ -8,6 +8,7 @@ from typing import Any
 
 from bnet import limits
 from bnet.errors import mistake
+from bnet.model.expressions import QUOTE_IT
 from bnet.model.problems import Problems
 from bnet.text import quote, unknown
 
@@ -119,6 +120,8 @@ def fields(
     mapping = as_map(value, what)
     for key in mapping:
         if key not in keys:
+            if key.count(")") > key.count("("):  # the rest of an expression that a comma cut
+                raise mistake(f"{quote(key)} is cut off from an expression. {QUOTE_IT}", key.line)
             hint = " A colon needs a space after it." if ":" in key else ""
             problems.add(unknown("key", key, keys, f" in {what}") + hint, key.line, node)
     return mapping  # type: ignore[return-value]

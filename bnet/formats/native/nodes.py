@@ -2,44 +2,76 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
 from bnet.errors import mistake
-from bnet.formats.native.document import Map, Text, Value, as_map, as_names, as_text, fields, text
+from bnet.formats.native import laws
+from bnet.formats.native.document import (
+    Map,
+    Seq,
+    Text,
+    Value,
+    as_map,
+    as_names,
+    as_text,
+    fields,
+    text,
+)
+from bnet.formats.native.laws import Context, LawReader
 from bnet.formats.native.noisy import NoisyReader
-from bnet.formats.native.numeric import density_table, formula_table, read_range
 from bnet.formats.native.overall import solve_row
 from bnet.formats.native.params import Params
+from bnet.formats.native.ranges import Range, read_range, read_truth
+from bnet.formats.native.ranked import RankedReader
 from bnet.formats.native.tables import Leaf, Row, first_rows, read_row, read_rows, unnest
-from bnet.model.assemble import Draft
+from bnet.model.assemble import Draft, Maker
+from bnet.model.kinds.base import Kind
 from bnet.model.nodes import Node
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, make_table
 from bnet.text import listing, nearest, quote, unknown
 
-DISTRIBUTIONS = ("table", "noisy_max", "density", "formula")
+KINDS = ("table", "noisy_max", "ranked", *laws.KEYS)
+PRIOR = "\0prior"  # among the params that a node uses: it depends on its ancestors' numbers too
 KEYS = (
     "label",
     "description",
     "states",
     "range",
+    "whole",
     "state_labels",
     "parents",
     "repeat",
     "overall",
-    *DISTRIBUTIONS,
+    *KINDS,
 )
 
 
 class NodeReader:
-    def __init__(self, params: Params, problems: Problems) -> None:
-        self.params, self.problems = params, problems
+    def __init__(self, names: Collection[str], params: Params, problems: Problems) -> None:
+        self.params, self.problems, self.context = params, problems, Context(params, names)
+        self.uses: dict[str, set[str]] = {}  # the params of each node
+
+    def reuse(self, node: Node, uses: Collection[str]) -> Draft:
+        """The draft that a node would give again, as its children need it."""
+        self.uses[node.name], law = set(uses), bool(node.kind.law)
+        self.context.mentioned.update(node.parents if law else ())
+        return Draft(
+            node.name,
+            node.line,
+            node.states,
+            node.parents,
+            repeat=node.repeat,
+            bins=node.bins,
+            compact=law,
+        )
 
     def draft(self, name: Text, definition: Value) -> Draft:
         draft = Draft(name, name.line, broken=True)
+        self.params.used = self.uses[str(name)] = set()
         with self.problems.catch(name.line, name):
             given = fields(definition, "a node", KEYS, self.problems, name)
             if "parents" in given:
@@ -50,35 +82,75 @@ class NodeReader:
             # A misspelt key is the one mistake: what it would have given is not missing as well.
             if any(key not in KEYS and nearest(key, KEYS) for key in given):
                 raise AlreadyReported
-            if "range" in given and "states" not in given:
-                draft.bins = read_range(given["range"], name, self.params, self.problems)
-            draft.states = draft.bins.names if draft.bins else _states(given, len(draft.parents))
-            draft.state_labels = _state_labels(given.get("state_labels", Map()), draft.states)
             if "repeat" in given:
                 draft.repeat = self.params.count(given["repeat"], "'repeat'")
-            self._choose_table(draft, given)
+            if len(kinds := [key for key in KINDS if key in given]) > 1:
+                raise mistake(f"a node takes only one of {listing(kinds)}")
+            kind = kinds[0] if kinds else None
+            if "overall" in given and kind != "table":
+                raise mistake("'overall' goes with a 'table'", given["overall"].line)
+            law = LawReader(draft, kind, given[kind], self.context) if kind in laws.KEYS else None
+            if kind is None and "range" in given and not draft.parents:
+                law = LawReader(draft, "density", text("1"), self.context)
+            self._read_states(draft, given, law)
+            make = law or self._table_reader(draft, given)
+            if make:
+                draft.table = partial(self._finish, draft, given.get("state_labels", Map()), make)
             draft.broken = False
         return draft
 
-    def _choose_table(self, draft: Draft, given: Mapping[str, Value]) -> None:
-        if len(kinds := [key for key in DISTRIBUTIONS if key in given]) > 1:
-            raise mistake(f"a node takes only one of {listing(kinds)}")
-        if "overall" in given and "table" not in given:
-            raise mistake("'overall' goes with a 'table'", given["overall"].line)
-        if "table" in given:
-            draft.table = partial(self._table, draft, given)
-        elif "noisy_max" in given:
-            if "parents" in given:
-                raise mistake("'noisy_max' takes the place of 'parents' and 'table'")
-            draft.table = NoisyReader(draft, given["noisy_max"], self.params, self.problems)
-        elif "formula" in given:
-            draft.table = partial(formula_table, draft, given["formula"], self.params)
-        elif draft.bins and ("density" in given or not draft.parents):
-            draft.table = partial(
-                density_table, draft, given.get("density", text("1")), self.params
+    def _read_states(self, draft: Draft, given: Mapping[str, Value], law: LawReader | None) -> None:
+        free = law is not None and law.key in ("value", "distribution")
+        whole = bool(law and law.counts) or (
+            "whole" in given and read_truth(given["whole"], "'whole'")
+        )
+        if "states" in given and (free or "range" in given):
+            raise mistake(
+                f"{quote(law.key if law and free else 'range')} takes the place of 'states'"
             )
-        elif "density" in given:
-            raise mistake("'density' goes with a 'range'", given["density"].line)
+        found = Range(whole=whole)
+        if "range" in given:
+            found = read_range(given["range"], draft.name, whole, free, self.params, self.problems)
+        elif not free and (key := next((k for k in ("density", "whole") if k in given), None)):
+            raise mistake(f"{quote(key)} goes with a 'range'", given[key].line)
+        if law:
+            law.range = found
+        if free:  # its bins are settled with its prior
+            draft.states = ["unsettled"]
+        elif found.edges:
+            draft.bins = found.bins()
+            draft.states = draft.bins.names
+        else:
+            draft.states = _states(given, len(draft.parents))
+
+    def _table_reader(self, draft: Draft, given: Mapping[str, Value]) -> Maker | None:
+        if "table" in given:
+            return partial(self._table, draft, given)
+        if "ranked" in given:
+            return RankedReader(draft, given["ranked"], self.params, self.problems)
+        if "noisy_max" in given and "parents" in given:
+            raise mistake("'noisy_max' takes the place of 'parents' and 'table'")
+        if "noisy_max" in given:
+            return NoisyReader(draft, given["noisy_max"], self.params, self.problems)
+        return None
+
+    def _finish(
+        self,
+        draft: Draft,
+        labels: Value,
+        make: Maker,
+        parents: Sequence[Draft],
+        finished: Mapping[str, Node],
+    ) -> Table | Kind:
+        self.params.used = self.uses[draft.name]
+        try:
+            made = make(parents, finished)
+        finally:  # without its bins, its children cannot be checked
+            draft.broken = draft.states == ["unsettled"] and draft.compact
+        draft.state_labels = _state_labels(labels, draft)
+        if draft.bins:
+            draft.bins.labels = list(map(str, draft.state_labels))
+        return made
 
     def _table(
         self,
@@ -105,6 +177,7 @@ class NodeReader:
                 raise mistake(
                     "'overall' goes with parents and exactly one row that says 'solve'", line
                 )
+            self.params.used.add(PRIOR)
             overall = read_row(Leaf("'overall'", given["overall"]), node, self.params)
             rows.insert(solved[0], None)
             with self.problems.catch(given["overall"].line, node.name):
@@ -119,7 +192,15 @@ class NodeReader:
         )
 
 
-def _state_labels(section: Value, states: Sequence[str]) -> list[str]:
+def _state_labels(section: Value, node: Draft) -> list[str]:
+    states = node.states
+    if section and node.bins and node.bins.chosen:
+        raise mistake("'state_labels' need a 'range' whose bins stay as they are", section.line)
+    if isinstance(section, Seq):
+        if len(section) != len(states):
+            cause = f"'state_labels' must have a label for each of {listing(states)}"
+            raise mistake(cause, section.line)
+        return [as_text(label, "a label") for label in section]
     labels = as_map(section, "'state_labels'")
     for state in labels.keys() - set(states):
         raise mistake(unknown("state", state, states, " in 'state_labels'"), state.line)
@@ -127,15 +208,13 @@ def _state_labels(section: Value, states: Sequence[str]) -> list[str]:
 
 
 def _states(given: Mapping[str, Value], parents: int) -> Sequence[str]:
-    if "range" in given:
-        raise mistake("'range' takes the place of 'states'")
     if "states" in given:
         return as_names(given["states"], "'states'")
     if "noisy_max" in given:
         raise mistake("a noisy-MAX node needs 'states', from weakest to strongest")
     if "table" not in given:
         raise mistake(
-            "the node needs 'states'" if given.keys() & DISTRIBUTIONS else "the node has no table"
+            "the node needs 'states'" if given.keys() & KINDS else "the node has no table"
         )
     first = next(first_rows(given["table"], parents), None)
     if not isinstance(first, Map):

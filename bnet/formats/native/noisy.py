@@ -11,8 +11,8 @@ from bnet.formats.native.document import Map, Text, Value, as_map, as_text, fiel
 from bnet.formats.native.params import Params
 from bnet.formats.native.tables import Leaf, read_rows, unnest
 from bnet.model.assemble import Draft
+from bnet.model.kinds.noisy import NoisyMax
 from bnet.model.nodes import Node
-from bnet.model.noisy import NoisyMax
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, derived_table
 from bnet.text import quote, unknown

@@ -9,13 +9,15 @@ import numpy as np
 
 from bnet.errors import TooLarge, mistake
 from bnet.formats.native.tables import Row
-from bnet.inference.engine import Engine
-from bnet.model.assemble import Draft
+from bnet.inference.budget import Budget
+from bnet.inference.solver import Solver
+from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model, Node
-from bnet.model.problems import AlreadyReported
 from bnet.model.tables import Array
 from bnet.text import decimal
+
+_ACCURACY = 1e-5  # of parents that involve a quantity, since solving divides by a part of them
 
 
 def solve_row(
@@ -52,18 +54,12 @@ def solve_row(
 
 
 def _parents_joint(node: Draft, finished: Mapping[str, Node]) -> Array:
-    ancestors: dict[str, Node] = {}
-    pending = list(node.parents)
-    while pending:
-        name = pending.pop()
-        if name not in finished:
-            raise AlreadyReported
-        if name not in ancestors:
-            ancestors[name] = finished[name]
-            pending.extend(finished[name].parents)
-    model = Model(ancestors)
+    model = Model(ancestors_of(node.parents, finished))
     targets = [model.copies[parent][0] for parent in node.parents]
     try:
-        return Engine(model).posterior(targets, Evidence(model), exact=True)
+        if not model.quantities:
+            return Solver(model, Budget()).posterior(targets, Evidence(model), exact=True)
+        found = Solver(model, Budget(accuracy=_ACCURACY)).posterior(targets, Evidence(model))
+        return np.array(list(map(Fraction, found.tolist())))
     except TooLarge as error:
-        raise mistake(f"'overall' needs the exact distribution of the parents: {error}") from None
+        raise mistake(f"'overall' needs the distribution of the parents: {error}") from None

@@ -6,7 +6,8 @@ from fractions import Fraction
 
 from bnet.errors import mistake
 from bnet.formats.native.document import Map, Text, Value
-from bnet.model.expressions import Expression, ExpressionError
+from bnet.model.exact import ExpressionError
+from bnet.model.expressions import Expression
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.text import decimal, quote
@@ -16,7 +17,9 @@ class Params:
     def __init__(self, section: Map, problems: Problems) -> None:
         self.values: dict[str, Fraction] = {}
         self.declared = section
-        self._known: dict[str, Fraction] = {}  # by text: tables spell few numbers many times
+        self.used: set[str] = set()  # by what is being read, which may put a set of its own here
+        # By text, with the params that it names: tables spell few numbers many times.
+        self._known: dict[str, tuple[Fraction, list[str]]] = {}
         expressions: dict[str, Expression] = {}
         for name, value in section.items():
             with problems.catch(name.line, prefix=f"param {quote(name)}: "):
@@ -40,13 +43,18 @@ class Params:
             raise mistake(str(error), value.line) from None
 
     def number(self, value: Value) -> Fraction:
-        if isinstance(value, Text) and value in self._known:
-            return self._known[value]
+        known = self._known.get(value) if isinstance(value, Text) else None
+        number, names = known or self._evaluate(value)
+        if names:
+            self.used.update(names)
+        return number
+
+    def _evaluate(self, value: Value) -> tuple[Fraction, list[str]]:
         expression = self.parse(value)
         if any(name in self.declared and name not in self.values for name in expression.names):
             raise AlreadyReported
         try:
-            self._known[expression.text] = expression.evaluate(self.values)
+            self._known[expression.text] = expression.evaluate(self.values), expression.names
         except ExpressionError as error:
             raise mistake(str(error), value.line) from None
         return self._known[expression.text]

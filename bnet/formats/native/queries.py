@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from fractions import Fraction
 
 from bnet.errors import MissingCopy, QueryError, mistake
 from bnet.formats.native.document import (
@@ -26,7 +25,6 @@ from bnet.model.problems import Problems
 from bnet.text import decimal, quote, unknown
 
 KEYS = ("target", "decision", "evidence", "likelihood", "do", "params", "expect", "tolerance")
-_TOLERANCE = Fraction(1, 10**6)
 
 
 def read_query(name: Text, definition: Value, params: Params, problems: Problems) -> SavedQuery:
@@ -44,8 +42,8 @@ def read_query(name: Text, definition: Value, params: Params, problems: Problems
         if key not in params.declared:
             raise mistake(unknown("param", key, params.declared), key.line)
         params.parse(value)
-    tolerance = params.number(given["tolerance"]) if "tolerance" in given else _TOLERANCE
-    if tolerance < 0:
+    tolerance = params.number(given["tolerance"]) if "tolerance" in given else None
+    if tolerance and tolerance < 0:
         raise mistake("'tolerance' cannot be negative", given["tolerance"].line)
     expect = dict(_expected(given.get("expect", Map()), len(targets), params))
     return SavedQuery(

@@ -5,6 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from bnet.formats.native.build import VERSION
+from bnet.formats.native.ranges import OUTSIDE
+from bnet.model.kinds.families import FAMILIES
+from bnet.model.kinds.ranked import COMBINATIONS
 
 Schema = dict[str, Any]
 
@@ -14,6 +17,8 @@ _NUMBER = {"type": ["string", "number"]}
 _PROBABILITY = {**_NUMBER, "minimum": 0, "maximum": 1.001}
 _NAMES = {"type": [*_TEXT["type"], "array"], "items": _TEXT, "uniqueItems": True}
 _PROBABILITIES = {"$ref": "#/definitions/probabilities"}
+_EXPRESSIONS = {"$ref": "#/definitions/expressions"}
+_WHOLE = {"description": "Whether it takes whole numbers only.", "type": ["boolean", "string"]}
 
 
 def _about(description: str, schema: Schema) -> Schema:
@@ -41,27 +46,39 @@ def schema() -> Schema:
             _each(_each(_PROBABILITIES)),
         ),
     )
+    ranked = _record(
+        weights=_about("By parent. A negative one turns its scale round.", _each(_NUMBER)),
+        sd=_about("On the scale of 0 to 1.", _NUMBER),
+        combine=_about("How the parents combine.", {"enum": list(COMBINATIONS)}),
+    ) | {"required": ["weights", "sd"]}
+    families = (f"{name}({', '.join(family.parameters)})" for name, family in FAMILIES.items())
     node = _record(
         label=_about("A longer name, for pictures.", _TEXT),
         description=_about("Free text.", _TEXT),
         states=_about("The node's states, in order.", _NAMES),
         range=_about(
-            "In place of states: a number, cut into bins.",
+            "In place of states: a number, and the bins that it is reported in.",
             _record(
                 **{"from": _NUMBER},
                 to=_NUMBER,
                 bins=_NUMBER,
                 edges={"type": "array", "items": _NUMBER},
-                outside=_about(
-                    "What a number past the ends means.", {"enum": ["refuse", "nearest"]}
-                ),
+                outside=_about("What a number past the ends means.", {"enum": list(OUTSIDE)}),
+                whole=_WHOLE,
             ),
         ),
-        density=_about("A numeric node's density, as an expression in its own name.", _NUMBER),
-        formula=_about(
-            "In place of table: one row, of expressions in numeric parents.", _PROBABILITIES
+        whole=_WHOLE,
+        distribution=_about(
+            f"One of {', '.join(families)}. It may be nested by parent.", _EXPRESSIONS
         ),
-        state_labels=_about("Longer names for some states.", _each(_TEXT)),
+        value=_about("A function of other nodes. It may be nested by parent.", _EXPRESSIONS),
+        density=_about("A numeric node's density, as an expression in its own name.", _EXPRESSIONS),
+        formula=_about("In place of table: a row of expressions in other nodes.", _PROBABILITIES),
+        ranked=_about("In place of table: normal around a weighted mean of its parents.", ranked),
+        state_labels=_about(
+            "Longer names for some states, or a list with one for each.",
+            {"type": ["object", "array", "null"], "additionalProperties": _TEXT, "items": _TEXT},
+        ),
         parents=_about("The nodes that this one depends on.", _NAMES),
         repeat=_about("Makes this many numbered copies.", {**_NUMBER, "minimum": 1}),
         table=_about(
@@ -93,7 +110,8 @@ def schema() -> Schema:
             "What the query should give, by state.", _each({"type": ["string", "number", "object"]})
         ),
         tolerance=_about(
-            "The largest difference from expect. Default: 1e-6.", {**_NUMBER, "minimum": 0}
+            "The largest difference from expect. Default: 1e-6, or the accuracy.",
+            {**_NUMBER, "minimum": 0},
         ),
     )
     model = _record(
@@ -113,10 +131,11 @@ def schema() -> Schema:
         "items": _PROBABILITY,
         "additionalProperties": _PROBABILITIES,
     }
+    expressions = {"type": ["string", "number", "object"], "additionalProperties": _EXPRESSIONS}
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": f"bnet network, format {VERSION}",
         **model,
         "required": ["nodes"],
-        "definitions": {"probabilities": probabilities},
+        "definitions": {"probabilities": probabilities, "expressions": expressions},
     }

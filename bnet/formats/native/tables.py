@@ -32,18 +32,27 @@ def _refuse(cause: str, line: int | None) -> None:
 
 
 def unnest(
-    table: Value, parents: Sequence[Draft], report: Callable[[str, int | None], None] = _refuse
+    table: Value,
+    parents: Sequence[Draft],
+    report: Callable[[str, int | None], None] = _refuse,
+    is_leaf: Callable[[Value], bool] = lambda _: False,
 ) -> tuple[list[Leaf], Array]:
     """The leaves of a nest, and which one covers each combination of the parents' states."""
     leaves: list[Leaf] = []
     names = [parent.name for parent in parents]
 
     def walk(value: Value, path: tuple[str, ...], which: Array) -> None:
-        if len(path) == len(parents) or not isinstance(value, Map):
+        if len(path) == len(parents) or not isinstance(value, Map) or is_leaf(value):
             which[:] = len(leaves)
             leaves.append(Leaf(row_label(names, path), value))
             return
         parent = parents[len(path)]
+        if parent.bins and parent.bins.chosen:
+            raise mistake(
+                f"it is nested by the bins of {quote(parent.name)}, which change with its prior: "
+                "give that node a 'range', or use its value in an expression",
+                value.line,
+            )
         blocks = which.reshape(len(parent.states), -1)
         strays = [key for key in value if key not in parent.positions and key != "else"]
         for key in strays:

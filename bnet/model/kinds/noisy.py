@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from bnet import limits
-from bnet.errors import TooLarge
+from bnet.model.kinds.base import Factor, Kind, ParentStates
+from bnet.model.kinds.table import findings, typed_rows
 from bnet.model.tables import Array, Table, derived_table
 
 
 @dataclass(frozen=True, eq=False)
-class NoisyMax:
+class NoisyMax(Kind):
     leak: Table  # one row
     causes: tuple[Table, ...]  # for each parent, the effect of each of its states alone
     descending: bool = False  # whether the states run from strongest to weakest, as in GeNIe
+
+    key = "noisy_max"
 
     @property
     def weakest(self) -> int:
@@ -27,8 +30,41 @@ class NoisyMax:
 
     @property
     def entries(self) -> int:
-        """Of the full table."""
         return self.leak.entries * math.prod(len(cause.values) for cause in self.causes)
+
+    @property
+    def parts(self) -> list[Table]:
+        return [self.leak, *self.causes]
+
+    def with_parts(self, parts: Sequence[Table]) -> Kind:
+        return replace(self, leak=parts[0], causes=tuple(parts[1:]))
+
+    def row_labels(self, parents: ParentStates) -> list[list[str]]:
+        return [["leak"], *findings(parents)]
+
+    def adjustable(self, part: Table) -> Array:
+        """A 0 says that there is no such effect, and stays."""
+        return part.values > 0
+
+    def describe(self, states: Sequence[str], parents: ParentStates) -> dict[str, Any]:
+        no_effect, causes = {states[self.weakest]: "1"}, {}
+        for (name, names), cause in zip(parents.items(), self.causes, strict=True):
+            effects = zip(names, typed_rows(cause, states, False), strict=True)
+            causes[name] = {state: row for state, row in effects if row != no_effect}
+        order = "strongest first" if self.descending else "weakest first"
+        leak = next(typed_rows(self.leak, states, False))
+        return {self.key: {"order": order, "leak": leak, "causes": causes}}
+
+    def attributes(self) -> dict[str, Any]:
+        return {self.key: {"leak": self.leak.values[0], "causes": [c.values for c in self.causes]}}
+
+    @cached_property
+    def factors(self) -> Sequence[Factor]:
+        result, count = [], len(self.causes)
+        for index, (link, cause) in enumerate(zip(self.chain, self.causes, strict=False)):
+            before = [(count + index - 1, self.leak.entries)] * bool(index)
+            result.append(Factor(link, (*before, (index, len(cause.values)))))
+        return result or [Factor(self.leak)]
 
     @cached_property
     def chain(self) -> list[Table]:
@@ -47,17 +83,16 @@ class NoisyMax:
         ]
         return [derived_table(rows) for rows in links] or [self.leak]
 
-    def slopes(self, by_link: Mapping[Table, Array]) -> dict[Table, Array]:
-        """Derivatives by the leak and by each cause's rows, from those by the chain's tables."""
+    def slopes(self, by_factor: Mapping[Table, Array]) -> dict[Table, Array]:
         size = self.leak.entries
         states = np.arange(size)
         stronger = (np.minimum if self.descending else np.maximum).outer(states, states)
         result = {}
         for index, (link, cause) in enumerate(zip(self.chain, self.causes, strict=False)):
-            if link in by_link:
+            if link in by_factor:
                 before = np.eye(size) if index else self.leak.values
                 # By the row before, the cause's state, and the two effects that are compared.
-                slope = by_link[link].reshape(len(before), -1, size)
+                slope = by_factor[link].reshape(len(before), -1, size)
                 result[cause] = np.stack(
                     [np.einsum("bi,bxi->x", before, slope[..., row]) for row in stronger], 1
                 )
@@ -67,13 +102,7 @@ class NoisyMax:
                     ]
         return result
 
-    def expand(self, name: str) -> Table:
-        """The full table, for those who must have one."""
-        if self.entries > limits.TABLE_ENTRIES:
-            raise TooLarge(
-                f"the full table of the noisy-MAX node {name} would pass the limit of "
-                f"{limits.TABLE_ENTRIES:,} entries"
-            )
+    def _spelled_out(self) -> Table:
         rows = self.leak.values
         for cause in self.causes:
             rows = self._stronger(rows, cause.values)

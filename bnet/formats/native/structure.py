@@ -1,0 +1,158 @@
+"""A structure to fit: a model in which some nodes may still lack their tables or states."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bnet import files
+from bnet.errors import mistake
+from bnet.formats.native.build import Overrides, build
+from bnet.formats.native.describe import describe_node
+from bnet.formats.native.document import Map, Seq, Text, Value, from_python, text, to_python
+from bnet.formats.native.nodes import KINDS
+from bnet.formats.native.parse import parse
+from bnet.model.bins import infinity
+from bnet.model.nodes import Model, Node
+from bnet.model.problems import Problems, in_file
+
+_OPEN = "?"  # stands for the states that the data will give
+
+
+class Structure(NamedTuple):
+    model: Model  # with a uniform table wherever there was none
+    bare: frozenset[str] = frozenset()  # the nodes that had none
+    open: frozenset[str] = frozenset()  # those of them that have no states yet
+    document: Value | None = None  # as it was given, if any node is bare
+
+    @staticmethod
+    def from_data(data: Mapping[str, Any], params: Overrides) -> Structure:
+        return _complete(from_python(data), params, None, None)
+
+    @staticmethod
+    def from_file(path: Path, params: Overrides) -> Structure:
+        with in_file(str(path)):
+            problems = Problems()
+            document = parse(files.read_text(path), problems)
+            problems.raise_any()
+            return _complete(document, params, str(path), None)
+
+    def with_states(self, states: Mapping[str, list[str]]) -> Structure:
+        if not self.open:
+            return self
+        assert self.document is not None
+        with in_file(self.model.file):
+            return _complete(self.document, None, self.model.file, states.get)
+
+
+def _complete(
+    given: Value,
+    params: Overrides,
+    file: str | None,
+    states: Callable[[str], list[str] | None] | None,
+) -> Structure:
+    """Until the `states` are known, only the names, links and repeats can be checked."""
+    section = given.get(Text("nodes")) if isinstance(given, Map) else None
+    if not isinstance(given, Map) or not isinstance(section, Map):
+        return Structure(build(given, params))
+    definitions = {name: Map() if node == "" else node for name, node in section.items()}
+    maps = {name: node for name, node in definitions.items() if isinstance(node, Map)}
+    bare = {name for name, node in maps.items() if node.keys().isdisjoint(KINDS)}
+    unknown = {name for name in bare if maps[name].keys().isdisjoint(("states", "range"))}
+    early = bool(unknown) and states is None
+    for name, node in maps.items():
+        parents = node.get(Text("parents"), Seq())
+        waits = early and not unknown.isdisjoint(
+            [parents] if isinstance(parents, Text) else map(str, parents)
+        )
+        # An expression or a weight may name a parent, and its states, that 'parents' leaves out.
+        spelled = str(
+            [to_python(node[Text(key)]) for key in KINDS if key in node and key != "table"]
+        )
+        if early and any(other in spelled for other in unknown):
+            quantity = not node.keys().isdisjoint(("value", "distribution", "density"))
+            kept = Map(
+                {key: node[Text(key)] for key in map(Text, ("states", "repeat")) if key in node}
+            )
+            stand_in = Map({**kept, Text("distribution"): text("normal(0, 1)")})
+            definitions[name] = stand_in if quantity else _uniform(kept, name, [_OPEN])
+        elif name in bare or waits:
+            definitions[name] = _uniform(node, name, [_OPEN] if states is None else states(name))
+    keys = [key for key in given if not (early and key in ("queries", "decisions"))]
+    document = Map({**{key: given[key] for key in keys}, Text("nodes"): Map(definitions)})
+    model = replace(build(document, params), file=file)
+    if isinstance(model.document, Map) and Text("params") in model.document:
+        given = Map({**given, Text("params"): model.document[Text("params")]})  # with the overrides
+    return Structure(
+        model, frozenset(map(str, bare)), frozenset(map(str, unknown) if early else ()), given
+    )
+
+
+def _uniform(node: Map, name: Text, found: list[str] | None) -> Map:
+    result = Map({key: value for key, value in node.items() if key not in (*KINDS, "overall")})
+    if (section := node.get(Text("range"))) is not None:
+        edges = section.get(Text("edges")) if isinstance(section, Map) else None
+        if isinstance(edges, Seq) and any(infinity(str(edge)) for edge in edges):
+            result[Text("table")] = from_python([f"1/{len(edges) - 1}"] * (len(edges) - 1))
+        else:
+            result[Text("density")] = text("1")
+        return result
+    if "states" not in node:
+        if not found:
+            raise mistake(
+                "the node has no values in the data, so it needs 'states'", name.line, name
+            )
+        result[Text("states")] = from_python(found)
+        if found == [_OPEN]:
+            result.pop(Text("state_labels"), None)
+    listed = result[Text("states")]
+    size = len(listed) if isinstance(listed, Seq) else 1
+    result[Text("table")] = from_python([f"1/{size}"] * size)
+    return result
+
+
+def with_nodes(structure: Structure, fitted: Mapping[str, Node]) -> Model:
+    """The model with these nodes in place, in its document too, so that it saves as it is."""
+    model = replace(structure.model, nodes={**structure.model.nodes, **fitted}, file=None, uses={})
+    if not isinstance(model.document, Map):
+        return model
+    document = Map(model.document)
+    old = document[Text("nodes")]
+    assert isinstance(old, Map)
+    definitions = document[Text("nodes")] = Map(old)
+    for name, definition in old.items():
+        assert isinstance(definition, Map)
+        # A solved row would be solved again, to another value, now that its parents have changed.
+        if name in fitted or "overall" in definition:
+            spelled = describe_node(model, model.nodes[name])
+            new = {key: spelled[key] for key in ("states", "parents", *KINDS) if key in spelled}
+            new = {
+                key: value
+                for key, value in new.items()
+                if key != "states" or "range" not in definition
+            }
+            kept = {k: v for k, v in definition.items() if k not in (*KINDS, "overall", "states")}
+            merged = {**kept, **{Text(key): from_python(value) for key, value in new.items()}}
+            definitions[name] = Map(sorted(merged.items(), key=lambda item: _LAST.get(item[0], 0)))
+    if fitted.keys() <= structure.bare or not model.queries:
+        return replace(model, document=document)
+    # What the queries expected was true of the old tables.
+    section = document[Text("queries")]
+    assert isinstance(section, Map)
+    document[Text("queries")] = Map(
+        {
+            name: Map(
+                {key: value for key, value in query.items() if key not in ("expect", "tolerance")}
+            )
+            for name, query in section.items()
+            if isinstance(query, Map)
+        }
+    )
+    return replace(
+        model, document=document, queries=tuple(replace(q, expect={}) for q in model.queries)
+    )
+
+
+_LAST = {"states": 1, "range": 1, "state_labels": 2, "parents": 3, "table": 4, "noisy_max": 4}

@@ -1,0 +1,168 @@
+"""Many cases at once. The rows of a chunk share their cells, and are the states of one variable."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from bnet.errors import TooLarge
+from bnet.inference.budget import Budget
+from bnet.inference.numbers import LOGS
+from bnet.inference.quantities.beliefs import Beliefs, Inquiry, Wanted, beliefs
+from bnet.inference.quantities.discrete import Discrete
+from bnet.inference.quantities.findings import Rows, Tally
+from bnet.inference.quantities.refine import Impossible
+from bnet.inference.quantities.slots import ROW
+from bnet.inference.rows import Cases
+from bnet.model.arithmetic import quietly
+from bnet.model.evidence import Evidence
+from bnet.model.kinds.table import Tabular
+from bnet.model.nodes import Model
+from bnet.model.shape import Summary
+from bnet.model.tables import Array, Table, table_of_logs
+from bnet.progress import progress
+
+Result = TypeVar("Result")
+Scenario = tuple[Evidence, Counter[Tally]]
+
+_CHUNK = 256  # rows
+_CHUNK_MEMORY = 2**28  # past this, rows that need different cells are cheaper apart
+
+
+def _chunks(
+    rows: Rows, order: Array, budget: Budget, job: Callable[[Rows, Budget], Result]
+) -> Iterator[tuple[Array, Result | None]]:
+    """None for a chunk whose rows are all impossible."""
+    start, size = 0, _CHUNK
+    while start < len(order):
+        members = order[start : start + size]
+        memory = min(budget.memory, _CHUNK_MEMORY) if len(members) > 1 else budget.memory
+        try:
+            yield members, job(rows.take(members), budget._replace(memory=memory))
+        except Impossible:
+            yield members, None
+        except TooLarge:
+            if len(members) == 1:
+                raise
+            size = max(len(members) // 4, 1)
+            continue
+        start += len(members)
+
+
+def _groups(cases: Cases) -> Iterator[tuple[Rows, Array]]:
+    """The rows that have numbers for the same variables, with similar ones next to each other."""
+    columns = list(cases.numbers)
+    given = np.isfinite([np.zeros(cases.length), *cases.numbers.values()]).T
+    patterns, which = np.unique(given, axis=0, return_inverse=True)
+    for index, pattern in enumerate(patterns):
+        numbers = {v: cases.numbers[v] for v, has in zip(columns, pattern[1:], strict=True) if has}
+        members = np.flatnonzero(which.ravel() == index)
+        codes = {v: code for v, code in cases.codes.items() if code[members].max() >= 0}
+        keys = [column[members] for column in (*codes.values(), *numbers.values())]
+        yield Rows(cases.length, codes, numbers), members[np.lexsort(keys or [members])]
+
+
+def score(
+    target: int | None, cases: Cases, evidence: Evidence, budget: Budget
+) -> tuple[Array, Array]:
+    """Each row's posterior of the target, and its log-probability: NaN and -inf if impossible."""
+    first, which = cases.distinct()
+    cases, size = (
+        cases.take(first),
+        1 if target is None else len(evidence.model.owners[target].states),
+    )
+    wanted = Wanted(total=0.0) if target is None else Wanted([target])
+    posteriors, logs = np.full((cases.length, size), np.nan), np.full(cases.length, -np.inf)
+    with progress("Scoring", cases.length) as advance:
+        for rows, order in _groups(cases):
+            for members, found in _chunks(rows, order, budget, partial(_beliefs, wanted, evidence)):
+                if found:
+                    logs[members] = found.logs
+                    posteriors[members] = found.probabilities[0] if found.probabilities else 1
+                advance(len(members))
+    return posteriors[which], logs[which]
+
+
+def scenarios(
+    target: int, given: Sequence[Scenario], budget: Budget, summarise: bool, total: bool
+) -> tuple[Array, Array, list[Summary | None]]:
+    """The posterior, log-probability and summary in each. Those of one Evidence go together."""
+    size = len(given[0][0].model.owners[target].states)
+    posteriors, logs = np.full((len(given), size), np.nan), np.full(len(given), -np.inf)
+    summaries: list[Summary | None] = [None] * len(given)
+    groups: dict[int, list[int]] = {}
+    for index, (evidence, _) in enumerate(given):
+        groups.setdefault(id(evidence), []).append(index)
+    with progress("Weighing findings", len(given)) as advance:
+        for group in map(np.array, groups.values()):
+            evidence, tallies = given[group[0]][0], [given[index][1] for index in group]
+            keys = dict.fromkeys(key for tally in tallies for key in tally)
+            rows = Rows(len(group), tallies={k: np.array([t[k] for t in tallies]) for k in keys})
+            measured = [target] * (summarise and target not in evidence.numbers)
+            wanted = Wanted([target], summarised=measured, total=0.0 if total else None)
+            job = partial(_beliefs, wanted, evidence)
+            for members, found in _chunks(rows, np.arange(len(group)), budget, job):
+                if found:
+                    posteriors[group[members]], logs[group[members]] = (
+                        found.probabilities[0],
+                        found.logs,
+                    )
+                    for index, profile in zip(
+                        group[members], *found.profiles or [[]], strict=False
+                    ):
+                        summaries[index] = profile.summary if logs[index] > -np.inf else None
+                advance(len(members))
+    return posteriors, logs, summaries
+
+
+def _beliefs(wanted: Wanted, evidence: Evidence, rows: Rows, budget: Budget) -> Beliefs:
+    return beliefs(wanted, evidence, budget, rows)
+
+
+class Expectation:
+    """The E step of EM. The cells are settled once, and serve for each later set of tables."""
+
+    def __init__(self, model: Model, cases: Cases, budget: Budget) -> None:
+        def settled(rows: Rows, limits: Budget) -> Discrete:
+            return Inquiry(Wanted(total=0.0), Evidence(model), limits, rows).answer(False).discrete
+
+        self._chunks = [
+            chunk
+            for rows, order in _groups(cases)
+            for chunk in _chunks(rows, order, budget, settled)
+        ]
+        self._length = cases.length
+
+    @quietly
+    def slopes(self, model: Model, weights: Array) -> tuple[Array, dict[Table, Array]]:
+        """Each row's log-probability, and the derivative of their weighted sum by each table."""
+        logs, slopes = np.full(self._length, -np.inf), dict[Table, Array]()
+        for members, old in self._chunks:
+            if old is None:
+                continue
+            kinds = {slot: model.nodes[name].kind for slot, name in old.layout.tables.items()}
+            discrete = old.with_kinds(kinds)
+            logs[members] = found = discrete.joint()
+            if found.min() == -np.inf:
+                continue
+            # With each row weighted by its inverse probability, one derivative is the sum of all.
+            shares = np.log(weights[members]) - (found - discrete.offsets)
+            discrete = discrete.with_kinds({ROW: Tabular(table_of_logs(shares - shares.max()))})
+            engine, inputs = discrete.engine, discrete.inputs
+            question = engine.question(inputs, slopes=True, scaled=False)
+            (total, *adjoints), numbers = engine.solve(question, inputs)
+            own = {factor.table for kind in kinds.values() for factor in kind.factors}
+            for slot, adjoint in zip(engine.plan(question).variables, adjoints, strict=True):
+                if (table := engine.graph.tables[slot]) in own:
+                    slope = (
+                        np.exp(np.minimum(adjoint - total, 600))
+                        if numbers is LOGS
+                        else adjoint / total
+                    )
+                    slope = np.reshape(slope, table.values.shape) * weights[members].sum()
+                    slopes[table] = slopes.get(table, 0) + slope
+        return logs, slopes

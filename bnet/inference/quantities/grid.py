@@ -1,0 +1,144 @@
+"""One quantity's edges. They are only ever added, so nothing that was found is lost again."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bnet.inference.quantities.slots import Slot
+from bnet.model.arithmetic import snapped
+from bnet.model.cells import Cells
+from bnet.model.tables import Array
+
+_TAIL = 0.4  # cells are even in this power of the probability beyond them
+_ATOMS = 600  # the most that all get cells
+_BUFFERED = 1e-6  # probability in a cell, from which its neighbours may not be far wider
+_EXTENSIONS = 16  # each reaches further than the last, and together they pass 1e50 times as far
+
+
+class Grid:
+    def __init__(self, slot: Slot, draws: Array, resolution: float) -> None:
+        """`draws` are from the prior, and place the first edges."""
+        self.slot, self.size = slot, 1 / resolution  # the score that a cell should not pass
+        self.limits = slot.bounds[0] - slot.whole / 2, slot.bounds[1] + slot.whole / 2
+        (self.marks,) = slot.marks
+        draws = np.sort(draws[np.abs(draws) < 1e150])
+        draws = draws if len(draws) else np.zeros(1).clip(*slot.bounds)
+        values, counts = np.unique(draws, return_counts=True)
+        self._common = values[counts > 1]
+        steps = np.linspace(0, 1, max(6, int(resolution / 2)) + 1 if slot.refined else 2) ** (
+            1 / _TAIL
+        )
+        edges = draws[np.rint(steps / (steps + steps[::-1]) * (len(draws) - 1)).astype(int)]
+        self._centre = draws[len(draws) // 2]
+        self._scale = (draws[-1] - draws[0]) or abs(self._centre) or 1.0
+        self._extensions = [0, 0]
+        self.edges = np.zeros(0)
+        outer = [
+            edges[0] - self._scale * np.array([0.4, 1.2]),
+            edges[-1] + self._scale * np.array([0.4, 1.2]),
+        ]
+        self.add(np.concatenate([edges, *outer]))
+        self.add(
+            np.concatenate([np.ceil(self.marks), np.floor(self.marks) + 1]) - 0.5
+            if slot.whole
+            else self.marks
+        )
+        # An outer cell stands for all that is beyond it, so it must not end at a mark.
+        for side, sign in ((0, -1), (1, 1)) if len(self.marks) else ():
+            end = self.marks[-side]
+            if sign * (self.edges[-side] - end) <= slot.whole:
+                room = max(self._scale, abs(end - self._centre)) + 2 * slot.whole
+                self.add(np.array([end + sign * room]))
+
+    def add(self, points: Array) -> bool:
+        points = (np.floor(points) + 0.5 if self.slot.whole else snapped(points)).clip(*self.limits)
+        before, self.edges = len(self.edges), np.union1d(self.edges, points[np.isfinite(points)])
+        return len(self.edges) > before
+
+    def cells(self, atoms: Array, no_others: bool) -> Cells:
+        """With a cell for each of the atoms that matter."""
+        if no_others and self.slot.refined and 0 < len(atoms) <= _ATOMS:
+            return Cells(atoms, atoms)
+        if len(self.edges) == 1:
+            return Cells(self.edges, self.edges)
+        if len(atoms) > _ATOMS or not self.slot.refined:
+            atoms = np.intersect1d(
+                atoms, np.append(self.marks, self._common if self.slot.refined else [])
+            )
+        if self.slot.whole:
+            self.add(np.concatenate([atoms - 1, atoms]))
+            return Cells.between(self.edges, whole=True)
+        if len(atoms):
+            self.add(atoms)
+            for side in (0, 1):
+                if self.edges[-side] in atoms:
+                    self.extend(side)
+        return Cells.between(np.sort(np.append(self.edges, atoms.clip(*self.edges[[0, -1]]))))
+
+    def is_open(self, side: int) -> bool:
+        """Whether the quantity can lie beyond the first edge (side 0) or the last (side 1)."""
+        return bool(self.edges[-side] != self.limits[side])
+
+    def extend(self, side: int) -> bool:
+        if not self.is_open(side) or self._extensions[side] >= _EXTENSIONS:
+            return False
+        self._extensions[side] += 1
+        end, sign = self.edges[-side], 2 * side - 1
+        reach = max(abs(end - self._centre), self._scale, 1.0 * self.slot.whole)
+        return self.add(
+            end + sign * reach * np.array([0.5, 2.0 ** (1.5 * self._extensions[side] - 0.5)])
+        )
+
+    def split(self, cells: Cells, pieces: Array) -> bool:
+        """Cut each cell into so many pieces, where floats allow."""
+        chosen = (pieces > 1) & cells.wide & (cells.widths > 1e-11 * np.abs(cells.middles) + 1e-200)
+        counts = pieces[chosen].astype(int) - 1
+        low, high = cells.low[chosen].repeat(counts), cells.high[chosen].repeat(counts)
+        place = np.arange(len(low)) - (counts.cumsum() - counts).repeat(counts) + 1
+        share = place / (counts + 1).repeat(counts)
+        points = low + (high - low) * share
+        # A cell that spans orders of magnitude is cut by its logarithm.
+        ends = np.arcsinh((np.array([low, high]) - self._centre) / self._scale)
+        far = self._centre + self._scale * np.sinh(ends[0] + (ends[1] - ends[0]) * share)
+        points = np.where(high - low > 64 * self._scale, far, points)
+        small = (low * high == 0) & (high - low < 1e-3 * self._scale)
+        points = np.where(small, (low + high) * 0.5 * 8.0 ** (1 - place), points)
+        ratio = high / low
+        wide = (low * high > 0) & ((ratio > 8) | (ratio < 1 / 8))
+        return self.add(np.where(wide, low * ratio**share, points))
+
+
+def scores(cells: Cells, masses: Array) -> Array:
+    """Each cell's claim to be split, by each column of probabilities. A column's claims sum to 1.
+
+    One claim is by probability, with more for the tails. The other is by the cell's share of the
+    error of treating it as flat, which finds a wide cell between two peaks.
+    """
+    wide = masses * cells.wide[:, None]
+    share, none = wide.sum(axis=0), np.zeros((1, masses.shape[1]))
+    below = np.concatenate([none, wide.cumsum(axis=0)]) ** _TAIL
+    above = np.concatenate([wide[::-1].cumsum(axis=0)[::-1], none]) ** _TAIL
+    flatness = np.cbrt(np.where(wide > 1e-13, wide, 0.0)) * cells.widths[:, None] ** (2 / 3)
+    claims = np.fmax(
+        np.diff(below / (below + above), axis=0), 0.7 * flatness / flatness.sum(axis=0)
+    )
+    return np.asarray(np.nan_to_num(claims * share**_TAIL))
+
+
+def buffers(cells: Cells, masses: Array) -> Array:
+    """Edges in each wide cell that seems empty beside a narrow one that is not.
+
+    A tail may run on into its near end, where its points would never see it.
+    """
+    order = np.flatnonzero(cells.widths > 0)
+    widths, masses = cells.widths[order], masses[order]
+    densities, found = masses / widths[:, None], []
+    for near, far, sign, ends in (
+        (np.s_[:-1], np.s_[1:], 1, cells.low[order]),
+        (np.s_[1:], np.s_[:-1], -1, cells.high[order]),
+    ):
+        drop = ((masses[near] > _BUFFERED) & (densities[far] < densities[near] / 40)).any(axis=1)
+        for reach in (2.5, 9):
+            chosen = drop & (widths[far] > 1.7 * reach * widths[near])
+            found.append(ends[far][chosen] + sign * reach * widths[near][chosen])
+    return np.concatenate(found)

@@ -1,0 +1,176 @@
+"""The cells of all of a layout's quantities, and the tables over them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from bnet.errors import ModelError, Problem, TooLarge
+from bnet.inference.budget import Budget
+from bnet.inference.quantities.discrete import Discrete, node_of
+from bnet.inference.quantities.grid import Grid
+from bnet.inference.quantities.layout import Layout
+from bnet.inference.quantities.marks import add_marks, breadths
+from bnet.inference.quantities.simulate import even_uniforms
+from bnet.inference.quantities.slots import ROW, Slot
+from bnet.model.cells import Box, Cells
+from bnet.model.integration import Unresolved
+from bnet.model.kinds.base import Kind
+from bnet.model.kinds.law import NO_CELLS
+from bnet.model.kinds.table import Tabular
+from bnet.model.nodes import Node
+from bnet.model.tables import Array, computed_table, table_of_logs
+from bnet.text import decimal, quote
+
+_RESOLUTIONS = (48, 48, 20, 9, 6)  # cells to start from, by the axes with cells in the widest table
+_DRAWS = 256
+_ENTRY_BYTES = 40  # for an entry of a table, with the copies made on the way to it
+_ENTRY_WORK = 150  # the multiplications that could be done while a density is worked out once
+
+
+class Inaccurate(TooLarge):
+    """It names the node, which the engine's own refusal cannot."""
+
+
+class Mesh:
+    def __init__(self, layout: Layout, budget: Budget) -> None:
+        self.layout, self.budget, self.slots = layout, budget, layout.slots.all
+        layout.slots.absorb(layout.asked_cells())
+        add_marks(layout)
+        widest, draws = breadths(layout.slots), self._draws()
+        self.grids: dict[int, Grid] = {}
+        for index, slot in layout.slots.quantities.items():
+            resolution = _RESOLUTIONS[min(widest[index] + (layout.rows.length > 1), 4)]
+            # What is added to a running total needs fewer cells than the total does.
+            minor = widest[index] > 2 and not slot.smooth and slot.law and slot.law.has_density
+            self.grids[index] = Grid(slot, draws[index], resolution * (0.7 if minor else 1))
+        self.refined = [index for index in self.grids if self.slots[index].refined]
+        self.likelihoods: dict[int, tuple[Box, Array]] = {}  # as last built
+        self._cells: dict[int, Cells] = {}
+        self._made: dict[object, tuple[Kind, Any]] = {}
+
+    def _draws(self) -> dict[int, Array]:
+        """Of each quantity, from its prior."""
+        needed = set(self.layout.slots.quantities)
+        for index in reversed(range(len(self.slots))):
+            needed.update(self.slots[index].parents if index in needed else ())
+        draws = {ROW: np.arange(_DRAWS) * self.layout.rows.length // _DRAWS}
+        for index in sorted(needed - {ROW}):
+            slot, uniforms = self.slots[index], even_uniforms(index, _DRAWS)
+            sizes = [self.slots[parent].states or 0 for parent in slot.parents]
+            with self.blaming(slot.owner):
+                if slot.law:
+                    draws[index] = slot.law.draw(draws, sizes, uniforms)
+                elif slot.kind:
+                    parents = dict(enumerate(draws[parent] for parent in slot.parents))
+                    draws[index] = slot.kind.draw(parents, sizes, uniforms)
+                else:  # the bin of a quantity
+                    assert slot.owner.bins
+                    draws[index] = slot.owner.bins.cells.locate(draws[slot.parents[0]])
+        return draws
+
+    @contextmanager
+    def blaming(self, node: Node) -> Iterator[None]:
+        try:
+            yield
+        except Unresolved:
+            cause = "its density has no finite integral, or is too rough to follow"
+            raise ModelError(Problem(cause, node.line, node.name, self.layout.model.file)) from None
+
+    def refusal(self, cause: str, node: Node | None = None) -> TooLarge:
+        """Names this node, or else the one with the most cells."""
+        if node is None:
+            most = max(self.grids, key=lambda index: len(self.grids[index].edges))
+            node = self.slots[most].owner
+        return Inaccurate(
+            f"{quote(node.name)} cannot be worked out to an accuracy of "
+            f"{decimal(self.budget.accuracy)}: {cause}"
+        )
+
+    def past_limits(self, node: Node | None = None) -> TooLarge:
+        return self.refusal(
+            "the cells that it needs would pass the limits. Raise them, or ask for less accuracy "
+            "(with_limits, or --memory, --max-work and --accuracy), or estimate the answer by "
+            "likelihood weighting.",
+            node,
+        )
+
+    def build(self) -> Discrete:
+        """Only the tables whose cells have changed are made again."""
+        rows, made = self.layout.rows.length, dict[object, tuple[Kind, Any]]()
+        nodes = [node_of(ROW, (), rows, Tabular(computed_table(np.ones(rows))))]
+        offsets, entries, work = self.layout.offsets.copy(), 0, 0
+        for index, slot in enumerate(self.slots[1:], 1):
+            if slot.kind:
+                nodes.append(node_of(index, slot.parents, slot.states or 0, slot.kind))
+                continue
+            box = Box(
+                {i: self.slots[i].states or self._cells[i] for i in slot.parents}, slot.smooth
+            )
+            if (entries + 4 * box.size) * _ENTRY_BYTES > self.budget.memory:
+                raise self.past_limits(slot.owner)
+            cells = NO_CELLS if slot.states else self._own_cells(index, box)
+            states = slot.states or len(cells)
+            key = (slot.law or index, cells, *box.axes.values())
+            if key not in made:
+                entries += box.size * states
+                seen = sum(map(len, slot.observations.values()))
+                dear = slot.law is None or slot.law.has_density
+                work += (
+                    box.size
+                    * (states + seen)
+                    * (_ENTRY_WORK * 2 ** len(box.smooth) if dear else 10)
+                )
+                if entries * _ENTRY_BYTES > self.budget.memory or work > self.budget.work:
+                    raise self.past_limits(
+                        slot.owner
+                        if self.slots[index].observations or cells is not NO_CELLS
+                        else None
+                    )
+                with self.blaming(slot.owner):
+                    made[key] = self._made.get(key) or self._table(index, slot, box, cells)
+            kind, offset = made[key]
+            offsets += offset
+            nodes.append(node_of(index, slot.parents, states, kind))
+        self._made = made
+        return Discrete(self.layout, self.budget, nodes, dict(self._cells), offsets)
+
+    def _own_cells(self, index: int, box: Box) -> Cells:
+        law, old = self.slots[index].law, self._cells.get(index)
+        assert law
+        new = self.grids[index].cells(*law.atoms(box))
+        if not (old and np.array_equal(old.low, new.low) and np.array_equal(old.high, new.high)):
+            self._cells[index] = new
+        return self._cells[index]
+
+    def _table(self, index: int, slot: Slot, box: Box, cells: Cells) -> tuple[Kind, Any]:
+        """With the logarithm of what it was divided by, in each row."""
+        self._check(slot, box)
+        if slot.law:
+            return Tabular(slot.law.table_over(box, cells)), 0.0
+        if slot.make:
+            return Tabular(slot.make(box)), 0.0
+        assert slot.likelihood
+        logs = np.broadcast_to(slot.likelihood(box), box.shape)
+        top = logs.reshape(len(logs), -1).max(axis=1)
+        top = np.where(top > -np.inf, top, 0.0)
+        logs = logs - box.along(ROW, top)
+        self.likelihoods[index] = box, logs
+        return Tabular(table_of_logs(logs[..., None])), top
+
+    def _check(self, slot: Slot, box: Box) -> None:
+        """A number that is given can be one for which a law makes no sense."""
+        if box.cells or math.prod(box.shape[ROW in box.axes :]) > 1:
+            return
+        (point,) = box.points()
+        for law in [slot.law] if slot.law else slot.observations:
+            for where, cause, values in law.faults(point):
+                if where.any():
+                    value = np.broadcast_to(values, where.shape).flat[where.argmax()]
+                    cause = f"with the numbers given, {cause.replace('{}', decimal(value))}"
+                    owner = slot.owner
+                    raise ModelError(Problem(cause, owner.line, owner.name, self.layout.model.file))

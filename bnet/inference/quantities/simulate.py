@@ -1,0 +1,181 @@
+"""Drawing cases forward through the laws themselves, with no cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.errors import QueryError
+from bnet.inference.quantities.findings import Tally, number_of, tallied
+from bnet.inference.quantities.layout import ancestors, truncated
+from bnet.inference.sample import Generator
+from bnet.inference.weighting import Draws
+from bnet.model.arithmetic import Values, quietly
+from bnet.model.bins import Bins, Interval
+from bnet.model.cells import Cells
+from bnet.model.evidence import Evidence
+from bnet.model.kinds.base import Uniforms
+from bnet.model.nodes import Model, Node
+from bnet.model.tables import Array
+from bnet.text import quote
+
+
+class Drawn(NamedTuple):
+    states: Array
+    numbers: Array | None = None  # of a numeric node
+
+
+@lru_cache(512)
+def _shuffled(seed: int, length: int) -> Array:
+    """By a hash, and not by numpy's generators, whose streams may change between versions."""
+    keys = (np.arange(length, dtype=np.uint64) + np.uint64(seed * length % 2**63)) * np.uint64(
+        0x9E3779B97F4A7C15
+    )
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
+    return np.asarray((np.argsort(keys) + 0.5) / length)
+
+
+def even_uniforms(seed: int, length: int) -> Uniforms:
+    """Evenly spaced numbers, in another order each time, and the same in every run."""
+    calls = count(seed * 1009)
+    return lambda: _shuffled(next(calls), length)
+
+
+def inputs_of(node: Node, parents: Sequence[Drawn]) -> Values:
+    """A law sees its parents' numbers, and a table their states."""
+    law = node.kind.law
+    return {
+        index: parent.numbers if law and parent.numbers is not None else parent.states
+        for index, parent in enumerate(parents)
+    }
+
+
+def within(cells: Cells, chosen: Array, points: Array) -> Array:
+    """A number in each of the chosen cells."""
+    numbers = cells.low[chosen] + cells.widths[chosen] * points
+    return np.asarray(
+        np.floor(numbers.clip(None, cells.high[chosen] - 0.5) + 0.5) if cells.whole else numbers
+    )
+
+
+def of_numbers(bins: Bins, numbers: Array) -> Drawn:
+    return Drawn(bins.cells.locate(numbers), numbers)
+
+
+@quietly
+def draw(node: Node, parents: Sequence[Drawn], sizes: Sequence[int], uniforms: Uniforms) -> Drawn:
+    found = node.kind.draw(inputs_of(node, parents), sizes, uniforms)
+    if not node.bins:
+        return Drawn(found)
+    if node.kind.law:
+        return of_numbers(node.bins, found)
+    return Drawn(found, within(node.bins.cells, found, uniforms()))
+
+
+def _family(
+    model: Model, variable: int, drawn: Mapping[int, Drawn]
+) -> tuple[list[Drawn], list[int]]:
+    parents = model.parents[variable]
+    return [drawn[p] for p in parents], [len(model.owners[p].states) for p in parents]
+
+
+def forward(
+    evidence: Evidence, variables: Iterable[int], drawn: dict[int, Drawn], uniforms: Uniforms
+) -> None:
+    """Draw the variables that are not yet drawn, parents first, under any interventions."""
+    model = evidence.model
+    for variable in sorted(variables, key=lambda v: model.depths[model.owners[v].name]):
+        if variable in drawn:
+            continue
+        if variable in evidence.forced:
+            drawn[variable] = held(evidence, variable, True, uniforms())
+        else:
+            drawn[variable] = draw(
+                model.owners[variable], *_family(model, variable, drawn), uniforms
+            )
+
+
+def held(evidence: Evidence, variable: int, forced: bool, points: Array) -> Drawn:
+    state = (evidence.forced if forced else evidence.observed)[variable]
+    states, bins = np.full(len(points), state), evidence.model.owners[variable].bins
+    if not bins:
+        return Drawn(states)
+    number = number_of(evidence, variable, forced)
+    if number is None:
+        return Drawn(states, within(bins.cells, states, points))
+    return Drawn(states, bins.nearest(np.full(len(points), number)))
+
+
+def weighted_draws(target: int, evidence: Evidence, rng: Generator) -> Draws:
+    """For likelihood weighting."""
+    model, (evidence, tallies) = evidence.model, tallied(evidence, [target])
+    leaves = [model.copies[name][0] for name, _, _ in tallies]
+    needed = [target, *evidence.findings, *truncated(model)]
+    needed += [parent for leaf in leaves for parent in model.parents[leaf]]
+    order = ancestors(model, needed, lambda v: () if v in evidence.forced else model.parents[v])
+    return Draws(
+        len(order),
+        lambda rows: _weighted(target, evidence, tallies, order, lambda: rng.random(rows)),
+    )
+
+
+@quietly
+def _weighted(
+    target: int,
+    evidence: Evidence,
+    tallies: Mapping[Tally, int],
+    order: Sequence[int],
+    uniforms: Uniforms,
+) -> tuple[Array, Array]:
+    model = evidence.model
+    drawn: dict[int, Drawn] = {}
+    logs = np.zeros(len(uniforms()))
+
+    def chance(variable: int, state: int, number: float | None) -> Array:
+        node, (parents, sizes) = model.owners[variable], _family(model, variable, drawn)
+        if node.kind.law and node.bins:
+            found = node.kind.law.log_likelihood(
+                inputs_of(node, parents), node.bins.nearest(np.array(number))
+            )
+        else:
+            found = node.kind.log_chance(inputs_of(node, parents), sizes, uniforms, state)
+        return np.nan_to_num(found, nan=-np.inf, neginf=-np.inf)
+
+    for variable in order:
+        node, number = model.owners[variable], number_of(evidence, variable)
+        law, state = node.kind.law, evidence.observed.get(variable)
+        if state is None or variable in evidence.forced or (law and node.bins and number is None):
+            forward(evidence, [variable], drawn, uniforms)
+        elif law and node.bins and not law.has_density and not node.bins.whole:
+            raise QueryError(
+                f"no drawn case would give {quote(node.name)} exactly this value: give an interval"
+            )
+        else:
+            logs = logs + chance(variable, state, number)
+            drawn[variable] = held(evidence, variable, False, uniforms())
+        logs = logs + np.log(_allowed(evidence, variable, drawn[variable]))
+    for (name, state, number), times in tallies.items():
+        logs = logs + times * chance(model.copies[name][0], state, number)
+    return drawn[target].states, logs
+
+
+def _allowed(evidence: Evidence, variable: int, drawn: Drawn) -> Array:
+    """The weight that the findings on a variable give to what was drawn for it."""
+    weights, node = np.ones(len(drawn.states)), evidence.model.owners[variable]
+    if variable in evidence.observed:
+        weights *= drawn.states == evidence.observed[variable]
+    if variable in evidence.weights:
+        weights *= np.array(evidence.weights[variable], dtype=float)[drawn.states]
+    limits = Interval(*node.limits) if node.limits and variable not in evidence.forced else None
+    for interval in filter(None, (evidence.intervals.get(variable), limits)):
+        assert drawn.numbers is not None
+        points = Cells(drawn.numbers, drawn.numbers)
+        weights *= points.shares(
+            np.array(float(interval.low)), np.array(float(interval.high)), interval.closed
+        )
+    return weights

@@ -1,0 +1,173 @@
+"""The variables of the discrete model, and the steps that keep their tables small."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bnet.model.bounds import Bounds
+from bnet.model.cells import Box, Cells
+from bnet.model.kinds.base import Kind
+from bnet.model.kinds.law import Law, log_mean
+from bnet.model.kinds.table import Tabular
+from bnet.model.kinds.value import Value
+from bnet.model.nodes import Node
+from bnet.model.steps import Splitter
+from bnet.model.tables import Array, Table, computed_table
+from bnet.model.terms import Term, variable
+
+ROW = 0  # the slot whose states are the cases that are answered together
+
+_STATES = 64  # combinations of discrete parents, in a value that has absorbed a part
+_BLOCK = 2**20  # entries of a likelihood that are worked out at once
+
+Observation = tuple[Term, Array | int]  # what was seen, and how many times in each row
+
+
+@dataclass(eq=False)
+class Slot:
+    """It has one of `kind`, `law`, `make` and `likelihood`."""
+
+    owner: Node  # for the errors
+    parents: tuple[int, ...]
+    states: int | None  # none for a quantity, which has cells
+    kind: Kind | None = None  # whose tables stand as they are
+    law: Law | None = None
+    make: Callable[[Box], Table] | None = None
+    likelihood: Callable[[Box], Array] | None = None  # in logarithms. The slot is observed.
+    observations: Mapping[Law, list[Observation]] = field(default_factory=dict)
+    smooth: frozenset[int] = frozenset()  # the parents that it varies with inside their cells
+
+    # Of a quantity.
+    bounds: Bounds = (-np.inf, np.inf)
+    whole: bool = False
+    few: int | None = None  # the most cells that it needs, if that is few
+    marks: list[Array] = field(default_factory=list)  # points at which a cell must end
+    refined: bool = False  # whether cells between the marks matter
+    sources: int = 0  # a bit for each quantity that it derives from
+    watched: bool = False  # its parents are related, which their cells can hide
+
+
+class Slots(Splitter):
+    """In order, parents first. A law's inputs are slots."""
+
+    def __init__(self, rows: int, owner: Node) -> None:
+        self.rows, self.owner = rows, owner  # the node being laid out
+        self.all = [Slot(owner, (), rows)]
+        self.quantities: dict[int, Slot] = {}
+        self._steps: dict[Term, Term] = {}
+
+    def add(self, slot: Slot) -> int:
+        for parent in slot.smooth:
+            self.all[parent].refined = True
+        if slot.states is None:
+            self.quantities[len(self.all)] = slot
+        self.all.append(slot)
+        return len(self.all) - 1
+
+    def add_law(self, law: Law, states: int | None = None) -> int:
+        parents, smooth = tuple(sorted(law.inputs)), frozenset(law.smooth(self.quantities))
+        slot = Slot(self.owner, parents, states, law=law, smooth=smooth)
+        if states is None:
+            low, high = law.bounds({index: self.bounds(index) for index in parents})
+            if low <= high and low < np.inf and high > -np.inf:
+                slot.bounds = float(low), float(high)
+            slot.whole = law.is_whole(lambda index: self.all[index].whole)
+            slot.few = 2 if not law.has_density and law.terms[0].is_condition else None
+            slot.sources = 1 << len(self.all)
+            for source in (self.all[parent].sources for parent in smooth):
+                slot.watched |= bool(slot.sources & source) and not law.has_density
+                slot.sources |= source
+            slot.refined = slot.watched
+        return self.add(slot)
+
+    def absorb(self, asked: Collection[int]) -> None:
+        """Integrate out each quantity that only one value needs, where its law can do so."""
+        uses = Counter(parent for slot in self.all for parent in slot.parents)
+        for slot in self.quantities.copy().values():
+            for index in reversed(slot.parents):
+                part = self.all[index]
+                if (
+                    not (slot.law and part.law and index in slot.smooth)
+                    or uses[index] > 1
+                    or index in asked
+                ):
+                    continue
+                law = slot.law.absorbing(part.law, index)
+                others = [self.states(i) or 1 for i in law.inputs] if law else []
+                if (
+                    law
+                    and len(self.cells_in(law.inputs)) < len(self.cells_in(slot.parents))
+                    and math.prod(others) <= _STATES
+                ):
+                    slot.law, slot.parents = law, tuple(sorted(law.inputs))
+                    slot.smooth = frozenset(law.smooth(self.quantities))
+                    slot.watched &= len(slot.smooth) > 1
+                    self.all[index] = Slot(part.owner, (), 1, Tabular(computed_table(np.ones(1))))
+                    del self.quantities[index]
+
+    def add_observations(self, owner: Node, observations: Mapping[Law, list[Observation]]) -> None:
+        """One factor for them all, since the mean of a product is not the product of the means."""
+        inputs, smooth = {ROW}, set[int]()
+        for law in observations:
+            inputs |= law.inputs
+            smooth |= law.smooth(self.quantities)
+
+        def likelihood(box: Box) -> Array:
+            return log_mean([_total(box, point, observations) for point in box.points()])
+
+        parents = tuple(sorted(inputs))
+        self.add(
+            Slot(owner, parents, 1, None, None, None, likelihood, observations, frozenset(smooth))
+        )
+
+    def add_weights(self, index: int, weights: Callable[[Cells | int], Array]) -> None:
+        """A likelihood for each state or cell of a slot, in all rows or with an axis for them."""
+
+        def likelihood(box: Box) -> Array:
+            return np.log(weights(box.axes[index]) * 1.0)
+
+        self.add(Slot(self.owner, (ROW, index), 1, likelihood=likelihood))
+
+    def bounds(self, index: int) -> Bounds:
+        slot = self.all[index]
+        return slot.bounds if slot.states is None else (0.0, slot.states - 1.0)
+
+    def states(self, index: int) -> int | None:
+        return 1 if index == ROW else self.all[index].states or self.all[index].few
+
+    def has_cells(self, index: int) -> bool:
+        return index in self.quantities
+
+    def step(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
+        if term not in self._steps:
+            self._steps[term] = variable(index := self.add_law(Value((term,), guarded)))
+            if sign_only:
+                self.all[index].few = 3
+        return self._steps[term]
+
+    def cells_in(self, inputs: Iterable[int]) -> frozenset[int]:
+        return frozenset(filter(self.has_cells, inputs))
+
+
+def _total(
+    box: Box, point: Mapping[int, Array], observations: Mapping[Law, list[Observation]]
+) -> Array:
+    """The sum of the log-likelihoods at one point of each box."""
+    total, step = np.zeros(box.shape), max(_BLOCK // box.size, 1)
+    shape = (-1, box.shape[0], *[1] * (len(box.shape) - 1))
+    for law, seen in observations.items():
+        for start in range(0, len(seen), step):
+            block = seen[start : start + step]
+            values, counts = np.empty((2, len(block), box.shape[0]))
+            for index, (term, count) in enumerate(block):
+                values[index], counts[index] = term.array if term.args else term.value, count
+            same = (values == values[:, :1]).all()
+            logs = law.log_likelihood(point, values.reshape(shape)[:, : 1 if same else None])
+            counts = counts.reshape(shape)
+            total += np.where(counts > 0, counts * logs, 0.0).sum(axis=0)
+    return total

@@ -1,0 +1,117 @@
+"""The engine's other tasks, each put to cells that are fine enough for it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bnet.inference import joints, mpe
+from bnet.inference import sample as sampling
+from bnet.inference.budget import Budget
+from bnet.inference.program import Program
+from bnet.inference.quantities import simulate
+from bnet.inference.quantities.beliefs import Inquiry, Wanted
+from bnet.inference.quantities.discrete import Discrete
+from bnet.inference.quantities.findings import number_of, representatives
+from bnet.inference.quantities.layout import Layout, truncated
+from bnet.inference.quantities.mesh import Mesh
+from bnet.inference.quantities.refine import Focus, Reading, refine
+from bnet.inference.quantities.simulate import Drawn
+from bnet.inference.sample import Generator
+from bnet.model.accuracy import RELATIVE, tolerance
+from bnet.model.arithmetic import quietly
+from bnet.model.evidence import Evidence
+from bnet.model.tables import Array, Table
+
+_CASE_BYTES = 12  # for each variable in each case that is drawn
+
+
+@quietly
+def most_probable(
+    variables: Sequence[int], evidence: Evidence, budget: Budget
+) -> tuple[list[int], float]:
+    """Of the quantities, the best bins: their cells are summed out."""
+    layout = Layout(evidence, variables, tied=variables)
+    slots = list(map(layout.state, variables))
+
+    def read(discrete: Discrete) -> Reading[tuple[list[int], float]]:
+        best = mpe.most_probable(discrete.engine, slots, discrete.evidence)
+        chance = np.array([math.exp(best[1])])
+        return Reading(best, chance, tolerance(chance, budget.accuracy))
+
+    return refine(layout, budget, read, extrapolate=False).result
+
+
+@quietly
+def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> dict[int, Array]:
+    """With no findings, straight from the laws. Else from cells that suit every posterior."""
+    model, evidence = evidence.model, evidence.spelled()
+    variables = range(len(model.variables))
+    if (memory := count * (_CASE_BYTES * len(variables) + 64)) > budget.memory:
+        raise budget.refusal(count * len(variables), memory, "Draw fewer cases at a time")
+    drawn: dict[int, Drawn] = {}
+    if evidence.findings or truncated(model):
+        for each in evidence.observed:
+            if not model.owners[each].bins or number_of(evidence, each) is not None:
+                drawn[each] = simulate.held(evidence, each, False, np.zeros(count))
+        alike = representatives(evidence, [v for v in variables if v not in drawn])
+        asked = list(dict.fromkeys(alike.values()))
+        inquiry = Inquiry(Wanted(asked, tied=True), evidence, budget)
+        discrete = inquiry.answer(extrapolate=False).discrete
+        codes = sampling.sample(discrete.engine, count, discrete.evidence, rng)
+        for each, slot in zip(asked, inquiry.slots, strict=True):
+            bins, drawn[each] = model.owners[each].bins, Drawn(codes[slot])
+            if bins and inquiry.layout.has_cells(each):
+                own = inquiry.layout.cells(each)
+                numbers = simulate.within(discrete.cells[own], codes[own], rng.random(count))
+                drawn[each] = simulate.of_numbers(bins, numbers)
+    simulate.forward(evidence, variables, drawn, lambda: rng.random(count))
+    return {variable: found.states for variable, found in drawn.items()}
+
+
+@quietly
+def slopes(target: int, state: int, evidence: Evidence, budget: Budget) -> dict[Table, Array]:
+    """The derivative of a posterior by each entry of the nodes' own tables."""
+    model, evidence = evidence.model, evidence.spelled()
+    with_tables = [v for v in evidence.findings if model.owners[v].kind.parts]
+    layout = Layout(evidence, [target, *with_tables])
+    slot = layout.state(target)
+    own = [
+        f.table
+        for name in dict.fromkeys(layout.tables.values())
+        for f in model.nodes[name].kind.factors
+    ]
+
+    def read(discrete: Discrete) -> Reading[dict[Table, Array]]:
+        found = joints.slopes_by_table(discrete.engine, slot, state, discrete.evidence)
+        found = {table: found[table] for table in own if table in found}
+        sizes = np.abs(values := np.concatenate([[], *found.values()], None))
+        allowed = RELATIVE * budget.accuracy * np.maximum(sizes, sizes.max(initial=0) / RELATIVE)
+        return Reading(found, values, allowed + 1e-12)
+
+    def focus(discrete: Discrete) -> list[Focus]:
+        states = layout.slots.all[slot].states or 1
+        return [Focus([slot], 1.0 * (np.arange(states)[:, None] == state), 0.5)]
+
+    return refine(layout, budget, read, focus, extrapolate=False).result
+
+
+@quietly
+def first_plan(
+    targets: Sequence[int], together: bool, evidence: Evidence, budget: Budget
+) -> tuple[list[Program], list[str], list[str]]:
+    """The plan on the first cells, the names of its variables, and the nodes to be refined."""
+    if not together:
+        targets = list(dict.fromkeys(representatives(evidence, targets).values()))
+        known = evidence.spelled().observed
+        targets = [target for target in targets if target not in known]
+    inquiry = Inquiry(Wanted(targets, together), evidence, budget)
+    mesh = Mesh(inquiry.layout, budget)
+    discrete = mesh.build()
+    engine, inputs = discrete.engine, discrete.inputs
+    asked = {"joint" if together else "each": engine.free(inquiry.slots, inputs)}
+    programs = list(map(engine.plan, engine.split(engine.question(inputs, **asked))))
+    names = [slot.owner.name for slot in mesh.slots]
+    return programs, names, list(dict.fromkeys(names[index] for index in mesh.refined))

@@ -1,0 +1,333 @@
+"""The one place that a question goes: straight to the engine, or by way of cells.
+
+A question that involves no quantity is answered exactly. Any other is answered to the budget's
+accuracy, or refused.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property, partial, reduce
+from typing import TypeVar
+
+import numpy as np
+
+from bnet.errors import ImpossibleEvidence, QueryError, TooLarge
+from bnet.inference import information, joints, mpe, rows, sample, weighting, whatif
+from bnet.inference.budget import Budget
+from bnet.inference.conflict import minimal_conflict
+from bnet.inference.engine import Engine
+from bnet.inference.program import Program
+from bnet.inference.quantities import cases, choices, simulate, tabulate, tasks
+from bnet.inference.quantities import whatif as approximate_whatif
+from bnet.inference.quantities.beliefs import Beliefs, Wanted, beliefs, each_alone
+from bnet.inference.quantities.findings import number_of, representatives
+from bnet.inference.quantities.refine import Impossible
+from bnet.inference.run import certainty
+from bnet.inference.sample import Generator
+from bnet.model.accuracy import RAREST
+from bnet.model.cells import Cells
+from bnet.model.copies import check_listed
+from bnet.model.evidence import Evidence
+from bnet.model.kinds.table import Tabular
+from bnet.model.lookup import find_variables
+from bnet.model.nodes import Decision, Model
+from bnet.model.shape import Profile, Shape, Summary
+from bnet.model.tables import Array, Table, derived_table
+from bnet.text import quote
+
+Result = TypeVar("Result")
+
+_COUNTED = 1000  # findings given as counts, from which one likelihood is quicker than a table each
+
+
+class Solver:
+    """Safe to share between threads."""
+
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self.model, self.budget = model, budget
+
+    @cached_property
+    def engine(self) -> Engine:
+        """For the questions that involve no quantity. A law stands in it as a root, never used."""
+        nodes = dict(self.model.nodes)
+        for name in self.model.quantities:
+            if (node := nodes[name]).kind.law:
+                even = derived_table(np.full((1, len(node.states)), 1 / len(node.states)))
+                nodes[name] = replace(node, parents=(), kind=Tabular(even))
+        return Engine(Model(nodes) if self.model.quantities else self.model, self.budget)
+
+    def quantity(self, variables: Iterable[int], evidence: Evidence) -> str | None:
+        """A node that makes the answer approximate, if there is one."""
+        if not (names := self.model.approximate):
+            return None
+        owners = self.model.owners
+        groups = (variables, evidence.findings, evidence.forced)
+        return next((n for group in groups for v in group if (n := owners[v].name) in names), None)
+
+    def accuracy(self, variables: Iterable[int], evidence: Evidence) -> float | None:
+        """That of an answer about these variables, or None if it is exact."""
+        return self.budget.accuracy if self.quantity(variables, evidence) else None
+
+    def _by_cells(self, variables: Iterable[int], evidence: Evidence, exact: bool) -> bool:
+        if name := self.quantity(variables, evidence):
+            if exact:
+                raise QueryError(
+                    f"{quote(name)} involves a quantity, so the answer has no exact fraction: "
+                    "leave out exact, and if need be ask for more accuracy (with_limits, or "
+                    "--accuracy)"
+                )
+            return True
+        return (
+            not exact
+            and bool(evidence.counts)
+            and (self.model.has_many_copies or sum(evidence.counts.values()) > _COUNTED)
+        )
+
+    def _possibly(self, evidence: Evidence, job: Callable[[], Result]) -> Result:
+        try:
+            return job()
+        except Impossible:
+            raise self.impossible(evidence) from None
+
+    def _beliefs(self, wanted: Wanted, evidence: Evidence) -> Beliefs:
+        return self._possibly(evidence, partial(beliefs, wanted, evidence, self.budget))
+
+    def estimate(
+        self, targets: Sequence[int], evidence: Evidence, exact: bool = False
+    ) -> tuple[Array, Array | None]:
+        """The targets' joint distribution, flat, and unless it is exact, each entry's error."""
+        if not self._by_cells(targets, evidence, exact):
+            return self.engine.posterior(targets, evidence.on_states(), exact), None
+        size = math.prod([len(self.model.owners[target].states) for target in targets])
+        if (memory := size * (64 + len(targets))) > self.budget.memory:
+            raise self.budget.refusal(size, memory)
+        found = self._beliefs(Wanted(targets, together=True), evidence)
+        errors = found.errors[0].ravel() if self.quantity(targets, evidence) else None
+        return found.probabilities[0].ravel(), errors
+
+    def posterior(self, targets: Sequence[int], evidence: Evidence, exact: bool = False) -> Array:
+        return self.estimate(targets, evidence, exact)[0]
+
+    def marginals(
+        self, variables: Sequence[int], evidence: Evidence, exact: bool = False
+    ) -> list[Array]:
+        check_listed(len(variables))
+        if not (self.quantity(variables, evidence) and self._by_cells(variables, evidence, exact)):
+            return self.engine.marginals(variables, evidence.on_states(), exact)
+        owners, observed = self.model.owners, evidence.spelled().observed
+        alike = representatives(evidence, [v for v in variables if v not in observed])
+        asked = list(dict.fromkeys(alike.values()))
+        found = dict(
+            zip(
+                asked,
+                self._possibly(evidence, partial(each_alone, asked, evidence, self.budget)),
+                strict=True,
+            )
+        )
+        return [
+            found[alike[v]][0]
+            if v in alike
+            else certainty(len(owners[v].states), observed[v], False)
+            for v in variables
+        ]
+
+    def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Profile:
+        """A numeric variable's distribution, and its summary at this level."""
+        node, spelled = self.model.owners[variable], evidence
+        assert node.bins
+        if evidence.counts and node.repeat:
+            spelled = evidence.spelled()
+        for forced in (False, True):
+            if (number := number_of(spelled, variable, forced)) is not None:
+                self.posterior([variable], evidence)  # which may find it impossible
+                return Profile.of(Shape.point(float(node.bins.nearest(np.array(number)))))
+        if node.name in self.model.quantities:
+            return self._beliefs(Wanted(summarised=[variable], level=level), evidence).profiles[0][
+                0
+            ]
+        masses = self.posterior([variable], evidence)
+        return Profile.of(self._even_shape(variable, spelled, masses), level)
+
+    def _even_shape(self, variable: int, evidence: Evidence, masses: Array) -> Shape:
+        """Of a node that only tables depend on, which is uniform within each bin."""
+        node = self.model.owners[variable]
+        assert node.bins
+        edges = node.bins.bounds
+        if interval := evidence.intervals.get(variable):
+            edges = edges.clip(float(interval.low), float(interval.high))
+        held = np.flatnonzero(masses)
+        if np.isinf(edges[[held[0], held[-1] + 1]]).any():
+            raise QueryError(f"{quote(node.name)} has a table and a bin with no end, so no mean")
+        return Shape(
+            Cells(edges[held], edges[held + 1], node.bins.whole), masses[held].astype(float)
+        )
+
+    def profile_if_any(self, variable: int, evidence: Evidence) -> Profile | None:
+        """For a display, which can do without a mean that is infinite or out of reach."""
+        try:
+            return self.profile(variable, evidence) if self.model.owners[variable].bins else None
+        except (TooLarge, QueryError):
+            return None
+
+    def _total(self, evidence: Evidence, rarest: float) -> float:
+        try:
+            return float(beliefs(Wanted(total=rarest), evidence, self.budget).logs[0])
+        except Impossible:
+            return -math.inf
+
+    def log_probability(self, evidence: Evidence) -> float:
+        if self._by_cells((), evidence, False):
+            return self._total(evidence, 0.0)
+        return self.engine.log_probability(evidence.on_states())
+
+    def probability(self, evidence: Evidence, exact: bool = False) -> float | Fraction:
+        if not self._by_cells((), evidence, exact):
+            return self.engine.probability(evidence.on_states(), exact)
+        with np.errstate(over="ignore"):
+            return float(np.exp(self._total(evidence, RAREST)))
+
+    def log_joint(self, target: int, evidence: Evidence) -> Array:
+        """log P(state, evidence) for each state of the target."""
+        if not self._by_cells([target], evidence, False):
+            return joints.log_joint(self.engine, target, evidence.on_states())
+        numeric = self.model.owners[target].bins is not None
+        found = self._beliefs(Wanted([target], total=0.0, by_state=not numeric), evidence)
+        with np.errstate(divide="ignore"):
+            return np.asarray(found.logs[0] + (np.log(found.probabilities[0][0]) if numeric else 0))
+
+    def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
+        """The error for evidence of probability 0."""
+        if not self._by_cells((), evidence, False):
+            return self.engine.impossible(evidence.on_states())
+
+        def is_impossible(findings: Sequence[int]) -> bool:
+            try:
+                return self._total(evidence.only(findings), RAREST) == -math.inf
+            except TooLarge:
+                return False
+
+        return evidence.impossible(minimal_conflict(evidence.findings, is_impossible))
+
+    def most_probable(
+        self, variables: Sequence[int], evidence: Evidence
+    ) -> tuple[list[int], float]:
+        if not self.quantity(variables, evidence):
+            return mpe.most_probable(self.engine, variables, evidence.on_states())
+        return self._possibly(
+            evidence, partial(tasks.most_probable, variables, evidence, self.budget)
+        )
+
+    def plan(
+        self, targets: Sequence[int], together: bool, evidence: Evidence
+    ) -> tuple[list[Program], Sequence[str], list[str]]:
+        """The programs, the names of their variables, and the nodes that are to be refined."""
+        if self.quantity(targets, evidence):
+            return tasks.first_plan(targets, together, evidence, self.budget)
+        engine = self.engine
+        inputs = engine.inputs(evidence.on_states())
+        asked = {"joint" if together else "each": engine.free(targets, inputs)}
+        questions = engine.split(engine.question(inputs, **asked))
+        return list(map(engine.plan, questions)), self.model.variables, []
+
+    def score(
+        self, target: int | None, given: rows.Cases, evidence: Evidence
+    ) -> tuple[Array, Array]:
+        """Each row's posterior of the target, and its log-probability."""
+        if self.quantity([*given.codes, *([] if target is None else [target])], evidence):
+            return cases.score(target, given, evidence, self.budget)
+        return rows.score(self.engine, target, given, evidence.on_states())
+
+    def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
+        check_listed(len(self.model.variables))
+        if not self.model.quantities:
+            return sample.sample(self.engine, count, evidence.on_states(), rng)
+        return self._possibly(evidence, partial(tasks.sample, count, evidence, self.budget, rng))
+
+    def likelihood_weighting(
+        self, target: int, evidence: Evidence, count: int, rng: Generator
+    ) -> weighting.Estimate:
+        if self.quantity([target], evidence):
+            draws = simulate.weighted_draws(target, evidence, rng)
+        else:
+            draws = weighting.from_tables(self.engine, target, evidence.on_states(), rng)
+        return weighting.estimate(draws, target, evidence, count, self.budget)
+
+    def table(self, variable: int) -> Table:
+        return tabulate.table_of(self.model, self.model.owners[variable], self.budget)
+
+    def slopes(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
+        """The derivative of P(target = state | evidence) by each entry of each factor."""
+        if not self.quantity([target], evidence):
+            return joints.slopes_by_table(self.engine, target, state, evidence.on_states())
+        return self._possibly(evidence, partial(tasks.slopes, target, state, evidence, self.budget))
+
+    def bits(self, target: int, candidates: Sequence[int], evidence: Evidence) -> dict[int, float]:
+        """What observing each candidate is expected to tell about the target."""
+        if not self.quantity([target, *candidates], evidence):
+            return information.bits(self.engine, target, candidates, evidence.on_states())
+        return self._possibly(
+            evidence, partial(choices.bits, target, candidates, evidence, self.budget)
+        )
+
+    def _decides_by_cells(
+        self, decision: Decision, others: Collection[int], evidence: Evidence, exact: bool = False
+    ) -> bool:
+        involved = [*find_variables(self.model, decision.parents), *others]
+        return self._by_cells(involved, evidence, exact)
+
+    def expected_utility(
+        self, decision: Decision, evidence: Evidence, exact: bool = False
+    ) -> tuple[Array, Array | None]:
+        """That of each option and, unless it is exact, what each is accurate to."""
+        if not self._decides_by_cells(decision, (), evidence, exact):
+            return information.expected_utility(
+                self.engine, decision, evidence.on_states(), exact
+            ), None
+        found = self._possibly(
+            evidence, partial(choices.utilities, decision, (), evidence, self.budget)
+        )
+        approximate = self.quantity(find_variables(self.model, decision.parents), evidence)
+        return found[0], found[1] if approximate else None
+
+    def worth(
+        self, decision: Decision, candidates: Sequence[int], evidence: Evidence
+    ) -> tuple[dict[int, float], float | None]:
+        """The utility to be gained by observing each candidate, and what that is accurate to."""
+        if not self.quantity(
+            [*find_variables(self.model, decision.parents), *candidates], evidence
+        ):
+            return information.worth(self.engine, decision, candidates, evidence.on_states()), None
+        job = partial(choices.utilities, decision, candidates, evidence, self.budget)
+        _, allowed, found = self._possibly(evidence, job)
+        return found, float(allowed.max())
+
+    def trace(
+        self, target: int, base: Evidence, stages: Sequence[Evidence], summarise: bool
+    ) -> tuple[Array, list[Summary | None]]:
+        """The posterior before the first stage and after each, and perhaps its summary."""
+        node, base = self.model.owners[target], base.spelled()
+        if self.quantity([target, *(v for stage in stages for v in stage.findings)], base):
+            by_cells = summarise and node.name in self.model.quantities
+            found, summaries = approximate_whatif.trace(target, base, stages, self.budget, by_cells)
+        else:
+            found = whatif.trace(self.engine, target, base, stages)
+            summaries = [None] * len(found)
+        known = base.only([target])
+        for index, stage in enumerate([base.only([]), *stages]):
+            if np.isnan(found[index]).any():
+                raise self.impossible(reduce(Evidence.merged, stages[:index], base))
+            known = known.merged(stage.only([target])) if target in stage.findings else known
+            if summarise and target in known.numbers:
+                summaries[index] = Shape.point(known.numbers[target]).summary()
+            elif summarise and summaries[index] is None:
+                summaries[index] = self._even_shape(target, known, found[index]).summary()
+        return found, summaries
+
+    def impact(self, target: int, evidence: Evidence) -> whatif.Impact:
+        if self.quantity([target], evidence):
+            return approximate_whatif.impact(target, evidence.spelled(), self.budget)
+        return whatif.impact(self.engine, target, evidence.spelled())

@@ -1,0 +1,36 @@
+"""What an accuracy promises of an answer about a quantity, and the digits that it supports."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bnet.model.nodes import Node
+from bnet.model.tables import Array
+from bnet.text import decimal, to_within
+
+RELATIVE = 20  # times the accuracy: a rare probability is within this share of itself
+RAREST = 1e-9  # that holds down to this probability
+
+
+def is_relative(node: Node) -> bool:
+    """Whether that holds for a node's states: all but bins whose edges the user did not list."""
+    return node.bins is None or node.bins.listed
+
+
+def tolerance(values: Array, accuracy: float, relative: bool = True) -> Array:
+    if not relative:
+        return np.full(values.shape, accuracy)
+    return np.minimum(accuracy, RELATIVE * accuracy * np.maximum(values, RAREST))
+
+
+def reading(value: float, accuracy: float, relative: bool = True) -> str:
+    """A probability, which reads as 0 or 1 only if it is."""
+    if not 0 < value < 1:
+        return decimal(value)
+    if relative and value < RAREST:
+        return f"<{RAREST:.0e}"
+    error = float(tolerance(np.array(value), accuracy, relative))
+    text, unit = to_within(value, error), to_within(error * 1.0001, error)
+    if float(text) == 0:
+        return f"<{unit}"
+    return f">{to_within(1 - float(unit), error)}" if float(text) == 1 else text

@@ -1,0 +1,173 @@
+"""The values that users give as evidence: states, numbers, intervals, counts and likelihoods."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Set
+from fractions import Fraction
+from numbers import Number
+from typing import Any, NamedTuple
+
+from bnet.errors import MissingCopy, QueryError
+from bnet.model.bins import Interval
+from bnet.model.copies import check_listed
+from bnet.model.exact import ExpressionError
+from bnet.model.expressions import Expression
+from bnet.model.lookup import find_node, find_state, is_several
+from bnet.model.nodes import Model, Node
+from bnet.text import counted, decimal, listing, quote
+
+Given = Mapping[Any, Any] | None
+Weights = tuple[Fraction, ...]
+
+SMALLEST = 1e-300  # likelihood, and its inverse the largest
+
+
+class Measured(NamedTuple):
+    value: float
+    bin: int
+
+
+# A state, a number, an interval, or a 1 for each of the states that a variable may be in.
+Assignment = int | Measured | Interval | Weights
+
+
+def pairs_of(given: Any, what: str) -> Iterable[tuple[Any, Any]]:
+    if given is None:
+        return ()
+    if not hasattr(given, "items"):
+        raise QueryError(f"{what} must map each variable to a value, and is {quote(given)}")
+    return given.items()  # type: ignore[no-any-return]
+
+
+def assignments(
+    model: Model,
+    given: Given,
+    what: str,
+    after: Mapping[str, int] | None,
+    counts: Mapping[str, dict[int, int]] | None,
+) -> dict[int, Assignment]:
+    result: dict[int, Assignment] = {}
+    for name, value in pairs_of(given, what):
+        found = find_node(model, name)
+        each: Iterable[tuple[int, Any]]
+        if not isinstance(found, Node):
+            each = [(found, value)]
+        elif after is None:
+            each = _by_copy(model, found, value, 0, (counts or {}).get(found.name))
+        else:
+            each = _by_copy(
+                model, found, value if is_several(value) else [value], after[found.name]
+            )
+        for variable, states in each:
+            if variable in result:
+                raise QueryError(f"the {what} gives {quote(model.variables[variable])} twice")
+            result[variable] = _states(model, variable, states)
+    return result
+
+
+def _states(model: Model, variable: int, value: Any) -> Assignment:
+    node = model.owners[variable]
+    if node.bins and (interval := node.bins.interval(value, model.variables[variable])):
+        return interval
+    if isinstance(value, str) or not (is_several(value) or value is None):
+        state = find_state(model, variable, value)
+        number = node.bins.number(value) if node.bins else None
+        return state if number is None else Measured(number, state)
+    name = quote(model.variables[variable])
+    if isinstance(value, Mapping):
+        raise QueryError(
+            f"{name} is not repeated, so it takes a state and not counts. "
+            "To weigh its states, give a likelihood."
+        )
+    states = sorted(
+        {find_state(model, variable, state) for state in (() if value is None else value)}
+    )
+    if not states:
+        raise QueryError(f"no state is given for {name}: name one, or leave the variable out")
+    bins = node.bins
+    wide = bins and bins.whole and bins.cells.wide[states].any()
+    if bins and wide and any(bins.number(each) is not None for each in value):
+        raise QueryError(
+            f"several numbers for {name} would stand for their whole bins: give an interval, "
+            "or a range with a bin for each number"
+        )
+    chosen = set(states)
+    return (
+        tuple(Fraction(i in chosen) for i in range(len(node.states))) if states[1:] else states[0]
+    )
+
+
+def _by_copy(
+    model: Model, node: Node, value: Any, start: int, counts: dict[int, int] | None = None
+) -> Iterator[tuple[int, Any]]:
+    """Spread observations over a repeated node's copies, or note the `counts` of their runs."""
+    name, copies = quote(node.name), model.copies[node.name]
+    if isinstance(value, Mapping):
+        runs = [(state, _count(model, node, state, count)) for state, count in value.items()]
+    elif hasattr(value, "items") and all(node.state_names.candidates(k) for k, _ in value.items()):
+        raise QueryError(
+            f"this Series could be counts of {name} or its observations: "
+            "pass its .to_dict() for counts, or its .tolist() for observations"
+        )
+    elif is_several(value) and not isinstance(value, Set):
+        runs = [(state, 1) for state in value]
+    else:
+        state = quote(value if isinstance(value, str) else node.states[0])
+        raise QueryError(
+            f"{name} is repeated, so it takes a list with one observation per copy, such as "
+            f"[{state}], or counts, such as {{{state}: {len(copies)}}}"
+        )
+    total = start + sum(count for _, count in runs)
+    if total > len(copies):
+        raise MissingCopy(
+            f"{name} has {counted(len(copies), 'copy', 'copies')}, too few for "
+            f"{decimal(Fraction(total), 15)} observations: raise its repeat"
+        )
+    for state, count in runs:
+        if counts is not None and count:
+            counts[copies[start]] = count
+            yield copies[start], state
+        elif state is not None:
+            check_listed(count)
+            yield from ((variable, state) for variable in copies[start : start + count])
+        start += count
+
+
+def _count(model: Model, node: Node, state: object, count: object) -> int:
+    node.state_names.find(state, "state", node.name)
+    what = f"the count of {quote(state)} for {quote(node.name)}"
+    value = _number(model, count, what)
+    if value < 0 or value.denominator != 1:
+        raise QueryError(f"{what} must be a whole number, 0 or more, and is {decimal(value)}")
+    return int(value)
+
+
+def likelihoods(model: Model, variable: int, given: Any) -> list[Fraction]:
+    states = model.owners[variable].states
+    what = f"the likelihood of {quote(model.variables[variable])}"
+    if hasattr(given, "items"):
+        pairs = [(find_state(model, variable, state), value) for state, value in given.items()]
+    else:
+        pairs = list(enumerate(given)) if is_several(given) and not isinstance(given, Set) else []
+    if sorted(state for state, _ in pairs) != list(range(len(states))):
+        raise QueryError(f"{what} needs one number for each of its states: {listing(states)}")
+    weights = [_number(model, value, what) for _, value in sorted(pairs, key=lambda pair: pair[0])]
+    if min(weights) < 0:
+        raise QueryError(f"{what} cannot be negative, and has {decimal(min(weights))}")
+    if not any(weights):
+        raise QueryError(f"{what} is 0 for every state: at least one must be above 0")
+    least, most = min(filter(None, weights)), max(weights)
+    if min(least, 1 / most, least / most) < SMALLEST:
+        raise QueryError(
+            f"{what} has a number or ratio past the limit of {SMALLEST} to {1 / SMALLEST:.0e}"
+        )
+    return weights
+
+
+def _number(model: Model, value: object, what: str) -> Fraction:
+    if isinstance(value, bool) or not isinstance(value, str | Number):
+        raise QueryError(f"{what} must be a number, and is {quote(value)}")
+    try:
+        return Expression(str(value)).evaluate(model.params)
+    except ExpressionError as error:
+        raise QueryError(f"{what}: {error}") from None

@@ -1,0 +1,1 @@
+"""The kinds of node. Each owns its behaviour, behind the protocol in `base`."""

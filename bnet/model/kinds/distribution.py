@@ -1,0 +1,215 @@
+"""A quantity with a named distribution, which may differ by a discrete parent."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Self
+
+import numpy as np
+
+from bnet.model.arithmetic import Values, evaluate
+from bnet.model.bounds import Bounds, bounds
+from bnet.model.kinds.base import Uniforms
+from bnet.model.kinds.families import FAMILIES
+from bnet.model.kinds.law import Fault, Law
+from bnet.model.kinds.noise import Noise
+from bnet.model.steps import Splitter
+from bnet.model.tables import Array
+from bnet.model.terms import ONE, Term, minus
+
+EVERYWHERE = (-math.inf, math.inf)
+
+
+@dataclass(frozen=True)
+class Distribution(Noise):
+    """The terms are, for each family in turn, the condition under which it holds and its arguments.
+
+    If `whole`, a continuous family is rounded to the nearest whole number.
+    """
+
+    families: tuple[str, ...] = ()
+    whole: bool = False
+    limits: tuple[float, float] = EVERYWHERE  # that it is truncated to
+
+    key = "distribution"
+
+    @classmethod
+    def uniform(cls, low: Term, high: Term, whole: bool) -> Distribution:
+        return cls((ONE, low, high), ("uniform",), whole)
+
+    @cached_property
+    def _cases(self) -> list[tuple[str, Term, tuple[Term, ...]]]:
+        cases, start = [], 0
+        for name in self.families:
+            end = start + 1 + len(FAMILIES[name].parameters)
+            cases.append((name, self.terms[start], self.terms[start + 1 : end]))
+            start = end
+        return cases
+
+    def _given(self, inputs: Values) -> Iterator[tuple[Array, _Given]]:
+        for name, condition, args in self._cases:
+            values = [evaluate(arg, inputs) for arg in args]
+            corners = FAMILIES[name].corners(*args)
+            ends = evaluate(corners[0], inputs), evaluate(corners[-1], inputs)
+            yield evaluate(condition, inputs) == 1, _Given(self, name, values, ends)
+
+    def split(self, splitter: Splitter) -> Self:
+        """An argument in two quantities is a step, whose cells can follow a narrow ridge."""
+        terms = [splitter.narrow(term, len(self.families) > 1) for term in self.terms]
+        return self.with_terms(
+            [
+                splitter.step(term, len(self.families) > 1)
+                if sum(map(splitter.has_cells, term.inputs)) > 1 or len(term.inputs) > 3
+                else term
+                for term in terms
+            ]
+        )
+
+    def corners(self) -> list[Term]:
+        return [term for name, _, args in self._cases for term in FAMILIES[name].corners(*args)]
+
+    def kinks(self, observed: Term | None) -> Iterator[Term]:
+        yield from super().kinks(observed)
+        if observed is not None:
+            yield from (minus(corner, observed) for corner in self.corners() if corner.inputs)
+
+    def is_whole(self, inputs: Callable[[int], bool]) -> bool:
+        return self.whole
+
+    def bounds(self, inputs: Mapping[int, Bounds]) -> Bounds:
+        lows, highs = zip(*[bounds(corner, inputs) for corner in self.corners()], strict=True)
+        low, high = max(min(lows), self.limits[0]), min(max(highs), self.limits[1])
+        return (np.floor(low + 0.5), np.ceil(high - 0.5)) if self.whole else (low, high)
+
+    def masses(self, inputs: Values, edges: Array) -> Array:
+        result = np.zeros(1)
+        for holds, given in self._given(inputs):
+            found = given.masses(edges.clip(*self.limits)) / given.inside
+            result = np.where(holds & given.sound, found, result)
+        return result
+
+    def moments(self, inputs: Values) -> tuple[Array, Array]:
+        mean = sd = np.asarray(np.nan)
+        for holds, given in self._given(inputs):
+            known = holds & given.sound & (given.inside > 1 - 1e-9)
+            own_mean, own_sd = given.family.moments(*given.args)
+            mean, sd = np.where(known, own_mean, mean), np.where(known, own_sd, sd)
+        return mean, sd
+
+    def absorbed_in(self, term: Term, index: int) -> Law | None:
+        return None if self.whole else super().absorbed_in(term, index)
+
+    def log_likelihood(self, inputs: Values, observed: Array) -> Array:
+        result = np.asarray(np.nan)
+        for holds, given in self._given(inputs):
+            result = np.where(holds & given.sound, given.log_density(observed), result)
+        return result
+
+    def draw(self, parents: Values, sizes: Sequence[int], uniforms: Uniforms) -> Array:
+        points = uniforms()
+        result = np.full(points.shape, np.nan)
+        for holds, given in self._given(parents):
+            result = np.where(holds & given.sound, given.quantile(points), result)
+        return result
+
+    def faults(self, inputs: Values) -> Iterator[Fault]:
+        for holds, given in self._given(inputs):
+            name, values = given.name, dict(zip(given.family.parameters, given.args, strict=True))
+            for parameter, value in values.items():
+                cause = f"the {parameter} of {name} has no finite, real value"
+                yield Fault(holds & ~np.isfinite(value), cause)
+            for parameter, rule, demand in given.family.rules:
+                cause = f"the {parameter} of {name} must be {demand}, and is {{}}"
+                yield Fault(holds & ~rule(*given.args), cause, values[parameter])
+            if name == "binomial":
+                cause = "the n of binomial must be a whole number, and is {}"
+                yield Fault(
+                    holds & (np.abs(values["n"] - np.rint(values["n"])) > 1e-9), cause, values["n"]
+                )
+            yield Fault(holds & ~(given.inside > 0), f"{name} has no probability within the range")
+
+
+class _Given:
+    """One family, with values for its arguments."""
+
+    def __init__(
+        self, law: Distribution, name: str, args: list[Array], ends: tuple[Array, Array]
+    ) -> None:
+        self.law, self.name, self.family = law, name, FAMILIES[name]
+        if law.whole and name == "uniform":  # each whole number alike, both ends included
+            args = [np.ceil(args[0]) - 0.5, np.floor(args[1]) + 0.5]
+            ends = args[0], args[1]
+        self.args, self.ends = args, ends
+
+    @cached_property
+    def sound(self) -> Array:
+        checks = [*map(np.isfinite, self.args), *(r.holds(*self.args) for r in self.family.rules)]
+        return np.asarray(reduce(np.logical_and, checks))
+
+    @cached_property
+    def inside(self) -> Array:
+        """The probability that truncation leaves."""
+        limits = self.law.limits
+        return np.ones(()) if limits == EVERYWHERE else self._between(*map(np.asarray, limits))
+
+    def _tails(self, x: Array) -> tuple[Array, Array]:
+        low, high = self.ends
+        x = np.floor(x) if self.family.whole else x
+        within = np.clip(x, low, high)
+        below, above = self.family.below(within, *self.args), self.family.above(within, *self.args)
+        before, after = x < low, x >= high
+        return (
+            np.where(before, 0.0, np.where(after, 1.0, below)),
+            np.where(before, 1.0, np.where(after, 0.0, above)),
+        )
+
+    def _between(self, low: Array, high: Array) -> Array:
+        (below_low, above_low), (below_high, above_high) = self._tails(low), self._tails(high)
+        return np.where(below_low < 0.5, below_high - below_low, above_low - above_high)
+
+    def masses(self, edges: Array) -> Array:
+        below, above = self._tails(edges)
+        return np.where(below[..., :-1] < 0.5, np.diff(below), -np.diff(above))
+
+    def log_density(self, x: Array) -> Array:
+        logs = self.family.log_density(x, *self.args)
+        if self.law.whole and not self.family.whole:
+            mass = self._between(x - 0.5, x + 0.5)
+            return np.asarray(np.log(mass / self.inside))
+        low, high = self.law.limits
+        within = (x >= np.maximum(self.ends[0], low)) & (x <= np.minimum(self.ends[1], high))
+        return np.where(within, np.minimum(logs, 700.0) - np.log(self.inside), -np.inf)
+
+    def quantile(self, points: Array) -> Array:
+        low, high = self.law.limits
+        if self.law.limits != EVERYWHERE:
+            points = self._tails(np.asarray(low))[0] + points * self.inside
+        if self.name != "uniform":  # only its ends are values that it can take
+            points = points.clip(1e-10, 1 - 1e-10)
+        if self.family.quantile:
+            values = np.clip(self.family.quantile(points, *self.args), low, high)
+        else:
+            values = self._search(points)
+        if not self.law.whole:
+            return np.asarray(values)
+        least, most = np.maximum(self.ends[0], low), np.minimum(self.ends[1], high)
+        return np.asarray(np.rint(values).clip(np.floor(least + 0.5), np.ceil(most - 0.5)))
+
+    def _search(self, points: Array) -> Array:
+        """The least whole number with this much probability up to it, by bisection."""
+        mean, sd = self.family.moments(*self.args)
+        low = np.floor(np.maximum(mean - 8 * sd - 16, -1.0)) + np.zeros_like(points)
+        high = np.ceil(np.minimum(mean + 8 * sd + 16, self.ends[1])) + np.zeros_like(points)
+        for _ in range(64):
+            if not (open_ := high - low > 1).any():
+                break
+            middle = np.floor((low + high) / 2)
+            enough = self.family.below(middle, *self.args) >= points
+            low, high = (
+                np.where(open_ & ~enough, middle, low),
+                np.where(open_ & enough, middle, high),
+            )
+        return np.asarray(high)

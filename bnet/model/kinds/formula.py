@@ -1,0 +1,84 @@
+"""A discrete node whose probabilities are expressions in quantities."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bnet.model.arithmetic import Values, evaluate
+from bnet.model.cells import Box, Cells
+from bnet.model.kinds.base import Uniforms
+from bnet.model.kinds.law import Fault, Law
+from bnet.model.tables import TOLERANCE, Array, Table, choose, computed_table
+from bnet.model.terms import ONE, ZERO, Term, call, neg
+from bnet.text import quote
+
+_SLACK = 1e-12
+
+
+@dataclass(frozen=True)
+class Formula(Law):
+    """A term for each state."""
+
+    states: tuple[str, ...] = ()
+
+    key = "formula"
+
+    def _entries(self, inputs: Values) -> Array:
+        return np.stack(np.broadcast_arrays(*[evaluate(t, inputs) for t in self.terms]), axis=-1)
+
+    def _rows(self, inputs: Values) -> Array:
+        rows = self._entries(inputs)
+        totals = rows.sum(axis=-1, keepdims=True)
+        sound = (np.abs(totals - 1) <= TOLERANCE + _SLACK) & (
+            rows.min(-1, keepdims=True) >= -_SLACK
+        )
+        return np.where(sound, rows.clip(0) / totals, np.nan)
+
+    def table_over(self, box: Box, cells: Cells) -> Table:
+        rows = np.nan_to_num([self._rows(point) for point in box.points()]).mean(axis=0)
+        return computed_table(np.broadcast_to(rows, (*box.shape, len(self.terms))))
+
+    def log_likelihood(self, inputs: Values, observed: Array) -> Array:
+        rows, chosen = self._rows(inputs), observed[..., None] == np.arange(len(self.terms))
+        return np.asarray(np.log((rows * chosen).sum(axis=-1)))
+
+    def draw(self, parents: Values, sizes: Sequence[int], uniforms: Uniforms) -> Array:
+        rows = self._rows(parents).reshape(-1, len(self.terms))
+        return choose(rows, np.arange(len(rows)), uniforms())
+
+    def faults(self, inputs: Values) -> Iterator[Fault]:
+        yield from super().faults(inputs)
+        rows = self._entries(inputs)
+        for state, column in zip(self.states, np.moveaxis(rows, -1, 0), strict=True):
+            cause = f"the formula leaves 0 to 1: it gives {quote(state)} "
+            yield Fault((column < -_SLACK) | (column > 1 + _SLACK), cause + "{}", column)
+        totals = rows.sum(axis=-1)
+        yield Fault(np.abs(totals - 1) > TOLERANCE + _SLACK, "the row sums to {}, not 1", totals)
+
+
+@dataclass(frozen=True)
+class Payoff(Law):
+    """One option's utility. Its table has the mean gain, loss and square in each box, and 1."""
+
+    key = "utility"
+
+    def table_over(self, box: Box, cells: Cells) -> Table:
+        values = np.array([box.flat(evaluate(self.terms[0], point)) for point in box.points()])
+        values = np.where(np.isfinite(values), values, 0.0)
+        columns = (values.clip(0), (-values).clip(0), values**2, np.ones_like(values))
+        return computed_table(np.stack([column.mean(axis=0) for column in columns], axis=-1))
+
+    def log_likelihood(self, inputs: Values, observed: Array) -> Array:
+        raise TypeError("a payoff is never observed")
+
+
+def with_remainder(entries: Sequence[Term | None]) -> list[Term]:
+    """One state that is left out takes the remainder. Several get 0."""
+    given = [term for term in entries if term is not None]
+    rest = ZERO
+    if len(given) == len(entries) - 1:
+        rest = call("max", call("+", ONE, *map(neg, given)), ZERO)
+    return [rest if term is None else term for term in entries]

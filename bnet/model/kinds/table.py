@@ -1,0 +1,62 @@
+"""A node with a table: a row for each combination of its parents' states."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from bnet.model.kinds.base import Factor, Kind, ParentStates
+from bnet.model.tables import Table
+
+_FEW = 6  # with no more states than this, a row shows its zeros
+
+
+@dataclass(frozen=True, eq=False)
+class Tabular(Kind):
+    rows: Table
+
+    key = "table"
+    counted = True
+
+    @cached_property
+    def factors(self) -> Sequence[Factor]:
+        return [Factor(self.rows)]
+
+    @property
+    def parts(self) -> list[Table]:
+        return [self.rows]
+
+    def with_parts(self, parts: Sequence[Table]) -> Kind:
+        return Tabular(parts[0])
+
+    def row_labels(self, parents: ParentStates) -> list[list[str]]:
+        return [list(map(", ".join, itertools.product(*findings(parents))))]
+
+    def describe(self, states: Sequence[str], parents: ParentStates) -> dict[str, Any]:
+        level: list[Any] = list(typed_rows(self.rows, states, len(states) > _FEW))
+        for names in reversed(list(parents.values())):
+            size = len(names)
+            level = [
+                dict(zip(names, level[i : i + size], strict=True))
+                for i in range(0, len(level), size)
+            ]
+        return {"parents": list(parents), "table": level[0]}
+
+
+def findings(parents: ParentStates) -> list[list[str]]:
+    return [[f"{name}={state}" for state in states] for name, states in parents.items()]
+
+
+def typed_rows(table: Table, states: Sequence[str], sparse: bool) -> Iterator[dict[str, str]]:
+    """The numbers as they were typed, which load to the same table."""
+    for row in (table.typed if table.which is None else table.typed[table.which]).tolist():
+        entries = {
+            state: str(value).removesuffix(".0") for state, value in zip(states, row, strict=True)
+        }
+        given = {state: text for state, text in entries.items() if text != "0"}
+        # One state left out would get the remainder, and that is 0 only in a certain row.
+        certain = list(given.values()) == ["1"]
+        yield given if certain or (sparse and len(entries) - len(given) > 1) else entries

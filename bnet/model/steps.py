@@ -1,0 +1,68 @@
+"""Splitting a wide term into hidden steps of few inputs each, so that no table is large."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+
+from bnet.model.terms import ASSOCIATIVE, COMPARISONS, ZERO, Term, call, minus
+
+_ROWS = (64, 8, 2)  # the most combinations of states in a step, beside 0, 1 or 2 quantities
+
+
+class Splitter(ABC):
+    """A step is `guarded` inside a condition that may rule out the cases where it has no value."""
+
+    @abstractmethod
+    def states(self, index: int) -> int | None:
+        """About how many values an input takes, or None for a continuum."""
+
+    def has_cells(self, index: int) -> bool:
+        """Whether an input is a number itself, and not the position of a state."""
+        return False
+
+    @abstractmethod
+    def step(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
+        """A term in one new input, which stands for this one."""
+
+    def narrow(self, term: Term, guarded: bool = False) -> Term:
+        """The same value in few inputs. A comparison is left with at most one that has cells."""
+        if not term.inputs or term.op in ("input", "lookup"):
+            return term
+        if term.op in COMPARISONS and sum(map(self.has_cells, term.inputs)) > 1:
+            difference = self.narrow(minus(*term.args), guarded)
+            return call(term.op, self.step(difference, guarded, sign_only=True), ZERO)
+        inner = guarded or term.op in ("if", "and", "or")
+        args = [self.narrow(arg, inner) for arg in term.args]
+        if term.op not in ASSOCIATIVE:
+            return term.with_args(self.together(args, inner))
+        group, inputs = args[:1], args[0].inputs
+        for arg in args[1:]:
+            group.append(arg)
+            if not self._fits(inputs := inputs | arg.inputs):
+                before = term.with_args(group[:-1]) if group[2:] else group[0]
+                group = self.together([before, arg], inner)
+                inputs = group[0].inputs | group[1].inputs
+        return term.with_args(group)
+
+    def together(self, terms: Sequence[Term], guarded: bool = False) -> list[Term]:
+        """Narrow terms, with the widest made into steps until they fit in one table."""
+        result = list(terms)
+        for index in sorted(range(len(terms)), key=lambda i: -self._breadth(terms[i].inputs)):
+            if self._fits(frozenset().union(*[term.inputs for term in result])):
+                break
+            inputs = result[index].inputs
+            if len(inputs) > 1 or (self._breadth(inputs) > 2 and result[index].is_condition):
+                result[index] = self.step(result[index], guarded)
+        return result
+
+    def _breadth(self, inputs: Collection[int]) -> int:
+        return math.prod([self.states(index) or 1000 for index in inputs])
+
+    def _fits(self, inputs: Collection[int]) -> bool:
+        if len(inputs) <= 2:
+            return True
+        sizes = [self.states(index) for index in inputs]
+        quantities = sizes.count(None)
+        return quantities <= 2 and math.prod(filter(None, sizes)) <= _ROWS[quantities]

@@ -1,0 +1,29 @@
+"""A short way to write networks of quantities in tests."""
+
+import bnet
+from bnet import analysis
+
+
+def network(decisions=None, params=None, **nodes):
+    """A node is a distribution, "=value", "?the chance of yes", or its whole definition."""
+
+    def definition(node):
+        if not isinstance(node, str):
+            return node
+        if node[0] == "?":
+            return {"states": ["yes", "no"], "formula": {"yes": node[1:]}}
+        return {"value": node[1:]} if node[0] == "=" else {"distribution": node}
+
+    definitions = {name: definition(node) for name, node in nodes.items()}
+    return bnet.from_dict({"params": params, "nodes": definitions, "decisions": decisions})
+
+
+def chance(p, first="yes", second="no"):
+    return {"states": [first, second], "table": {first: p}}
+
+
+def assert_summary(net, name, truth, evidence=None, **known):
+    """Against a frozen scipy distribution, to the accuracy that is promised."""
+    found = analysis.summary(net, name, evidence, **known).tolist()
+    expected = [truth.mean(), truth.std(), *truth.ppf([0.025, 0.5, 0.975])]
+    assert max(abs(a - b) for a, b in zip(found, expected, strict=True)) <= 0.02 * truth.std()
