@@ -16,6 +16,7 @@ from pathlib import Path
 
 import fitting
 import inference
+import quantities
 import scale
 from inference import Timing
 
@@ -91,6 +92,7 @@ def jobs_section(jobs: Iterable[Callable[[], scale.Rows]]) -> str:
 
 SECTIONS: dict[str, Callable[[], str]] = {
     "scale": lambda: jobs_section(scale.JOBS),
+    "quantities": lambda: jobs_section(quantities.JOBS),
     "fitting": lambda: jobs_section(fitting.JOBS),
     "inference": inference_section,
 }

@@ -14,7 +14,6 @@ from bnet import formats
 from bnet.errors import QueryError
 from bnet.files import PathLike
 from bnet.inference.budget import Budget
-from bnet.inference.quantities.tabulate import tabulated
 from bnet.inference.separation import separated
 from bnet.inference.solver import Solver
 from bnet.model.evidence import resolve
@@ -119,23 +118,23 @@ class Network:
 
         A name that the format cannot hold is a ModelError or, with `rename`, is replaced.
         """
-        formats.write_file(self.model, Path(path), format, rename, self._budget)
+        formats.write_file(self.solver, Path(path), format, rename)
 
     def dumps(self, format: str = "yaml", *, rename: bool = False) -> str:
         """The text that `save` would write. "dot" and "mermaid" give the graph alone."""
-        return formats.write(self.model, format, rename, self._budget)
+        return formats.write(self.solver, format, rename)
 
     def to_networkx(self) -> nx.DiGraph[str]:
         """The graph, with each variable's states, parents and table as attributes."""
         from bnet.formats.objects import to_networkx
 
-        return to_networkx(tabulated(self.model, self._budget, lenient=True))
+        return to_networkx(self.solver.tabulated(lenient=True))
 
     def to_pgmpy(self) -> Any:
         """The same network as a pgmpy DiscreteBayesianNetwork."""
         from bnet.formats.objects import to_pgmpy
 
-        return to_pgmpy(tabulated(self.model, self._budget))
+        return to_pgmpy(self.solver.tabulated())
 
     def with_params(self, params: Mapping[str, object]) -> Network:
         """This network with other values for some of its params."""

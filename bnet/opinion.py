@@ -13,7 +13,6 @@ from bnet.errors import BnetError
 from bnet.formats.objects import pgmpy, to_pgmpy
 from bnet.inference import sample
 from bnet.inference.engine import Engine
-from bnet.inference.quantities.tabulate import tabulated
 from bnet.model.evidence import Evidence
 from bnet.model.tables import Array
 from bnet.network import Network
@@ -66,14 +65,14 @@ def _on_tables(
 ) -> tuple[Evidence, tuple[int, ...], Array]:
     if not net.model.quantities:
         return evidence.on_states(), targets, values
-    model = tabulated(net.model, net.solver.budget)
+    model = net.solver.tabulated()
     evidence = replace(evidence, model=model).on_states()
     return evidence, targets, Engine(model, net.solver.budget).posterior(targets, evidence)
 
 
 def _sampled(net: Network) -> Iterator[tuple[str, Evidence, tuple[int, ...], Array]]:
     """The findings come from a drawn case, so they are possible."""
-    model, rng = tabulated(net.model, net.solver.budget), np.random.default_rng(0)
+    model, rng = net.solver.tabulated(), np.random.default_rng(0)
     engine = Engine(model, net.solver.budget)
     codes, found = sample.forward(engine.graph, {}, 10 * SAMPLED, rng), 0
     for row in range(10 * SAMPLED):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.errors import BnetError, ModelError, Problem
-from bnet.inference.quantities.refine import FINEST
+from bnet.model.accuracy import FINEST
 from bnet.model.evidence import Evidence, resolve
 from bnet.model.exact import ExpressionError
 from bnet.model.expressions import Expression

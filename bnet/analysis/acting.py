@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.inference.quantities.choices import BITS
+from bnet.model.accuracy import BITS
 from bnet.model.evidence import Evidence, resolve
 from bnet.model.given import Given
 from bnet.model.lookup import find_decision, find_variable, find_variables

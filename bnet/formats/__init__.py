@@ -12,8 +12,7 @@ from bnet.errors import mistake
 from bnet.formats.native import build
 from bnet.formats.native.build import Overrides
 from bnet.formats.native.document import Map
-from bnet.inference.budget import Budget
-from bnet.inference.quantities.tabulate import tabulated
+from bnet.inference.solver import Solver
 from bnet.model.nodes import Model
 from bnet.model.problems import in_file
 from bnet.text import unknown
@@ -65,18 +64,18 @@ def holds_only_tables(format: str) -> bool:
     return format.lower().removeprefix(".") in _FOREIGN
 
 
-def write(model: Model, format: str, rename: bool, budget: Budget) -> str:
+def write(solver: Solver, format: str, rename: bool) -> str:
     """`rename` replaces the names that the format cannot hold, which are otherwise refused."""
     format = writable(format)
     module, function = _WRITERS[format].split(":")
     writer = getattr(importlib.import_module(f"{__name__}.{module}"), function)
-    return str(writer(tabulated(model, budget), rename) if format in _FOREIGN else writer(model))
+    return str(writer(solver.tabulated(), rename) if format in _FOREIGN else writer(solver.model))
 
 
-def write_file(model: Model, path: Path, format: str | None, rename: bool, budget: Budget) -> None:
+def write_file(solver: Solver, path: Path, format: str | None, rename: bool) -> None:
     with in_file(str(path)):
         try:
-            data = write(model, format or files.suffix_of(path), rename, budget).encode("utf-8")
+            data = write(solver, format or files.suffix_of(path), rename).encode("utf-8")
         except UnicodeEncodeError:
             raise mistake(
                 "a name or description holds half a character, which UTF-8 cannot"

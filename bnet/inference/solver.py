@@ -16,16 +16,11 @@ from typing import TypeVar
 import numpy as np
 
 from bnet.errors import ImpossibleEvidence, QueryError, TooLarge
-from bnet.inference import information, joints, mpe, rows, sample, weighting, whatif
+from bnet.inference import information, joints, mpe, quantities, rows, sample, weighting, whatif
 from bnet.inference.budget import Budget
 from bnet.inference.conflict import minimal_conflict
 from bnet.inference.engine import Engine
 from bnet.inference.program import Program
-from bnet.inference.quantities import cases, choices, simulate, tabulate, tasks
-from bnet.inference.quantities import whatif as approximate_whatif
-from bnet.inference.quantities.beliefs import Beliefs, Wanted, beliefs, each_alone
-from bnet.inference.quantities.findings import number_of, representatives
-from bnet.inference.quantities.refine import Impossible
 from bnet.inference.run import certainty
 from bnet.inference.sample import Generator
 from bnet.model.accuracy import RAREST
@@ -90,22 +85,28 @@ class Solver:
     def _possibly(self, evidence: Evidence, job: Callable[[], Result]) -> Result:
         try:
             return job()
-        except Impossible:
+        except quantities.refine.Impossible:
             raise self.impossible(evidence) from None
 
-    def _beliefs(self, wanted: Wanted, evidence: Evidence) -> Beliefs:
-        return self._possibly(evidence, partial(beliefs, wanted, evidence, self.budget))
+    def _beliefs(
+        self, wanted: quantities.beliefs.Wanted, evidence: Evidence
+    ) -> quantities.beliefs.Beliefs:
+        return self._possibly(
+            evidence, partial(quantities.beliefs.beliefs, wanted, evidence, self.budget)
+        )
 
     def estimate(
         self, targets: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> tuple[Array, Array | None]:
         """The targets' joint distribution, flat, and unless it is exact, each entry's error."""
+        if not (self.model.approximate or evidence.counts or evidence.intervals):
+            return self.engine.posterior(targets, evidence, exact), None
         if not self._by_cells(targets, evidence, exact):
             return self.engine.posterior(targets, evidence.on_states(), exact), None
         size = math.prod([len(self.model.owners[target].states) for target in targets])
         if (memory := size * (64 + len(targets))) > self.budget.memory:
             raise self.budget.refusal(size, memory)
-        found = self._beliefs(Wanted(targets, together=True), evidence)
+        found = self._beliefs(quantities.beliefs.Wanted(targets, together=True), evidence)
         errors = found.errors[0].ravel() if self.quantity(targets, evidence) else None
         return found.probabilities[0].ravel(), errors
 
@@ -119,12 +120,16 @@ class Solver:
         if not (self.quantity(variables, evidence) and self._by_cells(variables, evidence, exact)):
             return self.engine.marginals(variables, evidence.on_states(), exact)
         owners, observed = self.model.owners, evidence.spelled().observed
-        alike = representatives(evidence, [v for v in variables if v not in observed])
+        alike = quantities.findings.representatives(
+            evidence, [v for v in variables if v not in observed]
+        )
         asked = list(dict.fromkeys(alike.values()))
         found = dict(
             zip(
                 asked,
-                self._possibly(evidence, partial(each_alone, asked, evidence, self.budget)),
+                self._possibly(
+                    evidence, partial(quantities.beliefs.each_alone, asked, evidence, self.budget)
+                ),
                 strict=True,
             )
         )
@@ -142,13 +147,13 @@ class Solver:
         if evidence.counts and node.repeat:
             spelled = evidence.spelled()
         for forced in (False, True):
-            if (number := number_of(spelled, variable, forced)) is not None:
+            if (number := quantities.findings.number_of(spelled, variable, forced)) is not None:
                 self.posterior([variable], evidence)  # which may find it impossible
                 return Profile.of(Shape.point(float(node.bins.nearest(np.array(number)))))
         if node.name in self.model.quantities:
-            return self._beliefs(Wanted(summarised=[variable], level=level), evidence).profiles[0][
-                0
-            ]
+            return self._beliefs(
+                quantities.beliefs.Wanted(summarised=[variable], level=level), evidence
+            ).profiles[0][0]
         masses = self.posterior([variable], evidence)
         return Profile.of(self._even_shape(variable, spelled, masses), level)
 
@@ -175,8 +180,12 @@ class Solver:
 
     def _total(self, evidence: Evidence, rarest: float) -> float:
         try:
-            return float(beliefs(Wanted(total=rarest), evidence, self.budget).logs[0])
-        except Impossible:
+            return float(
+                quantities.beliefs.beliefs(
+                    quantities.beliefs.Wanted(total=rarest), evidence, self.budget
+                ).logs[0]
+            )
+        except quantities.refine.Impossible:
             return -math.inf
 
     def log_probability(self, evidence: Evidence) -> float:
@@ -195,7 +204,9 @@ class Solver:
         if not self._by_cells([target], evidence, False):
             return joints.log_joint(self.engine, target, evidence.on_states())
         numeric = self.model.owners[target].bins is not None
-        found = self._beliefs(Wanted([target], total=0.0, by_state=not numeric), evidence)
+        found = self._beliefs(
+            quantities.beliefs.Wanted([target], total=0.0, by_state=not numeric), evidence
+        )
         with np.errstate(divide="ignore"):
             return np.asarray(found.logs[0] + (np.log(found.probabilities[0][0]) if numeric else 0))
 
@@ -218,7 +229,7 @@ class Solver:
         if not self.quantity(variables, evidence):
             return mpe.most_probable(self.engine, variables, evidence.on_states())
         return self._possibly(
-            evidence, partial(tasks.most_probable, variables, evidence, self.budget)
+            evidence, partial(quantities.tasks.most_probable, variables, evidence, self.budget)
         )
 
     def plan(
@@ -226,7 +237,7 @@ class Solver:
     ) -> tuple[list[Program], Sequence[str], list[str]]:
         """The programs, the names of their variables, and the nodes that are to be refined."""
         if self.quantity(targets, evidence):
-            return tasks.first_plan(targets, together, evidence, self.budget)
+            return quantities.tasks.first_plan(targets, together, evidence, self.budget)
         engine = self.engine
         inputs = engine.inputs(evidence.on_states())
         asked = {"joint" if together else "each": engine.free(targets, inputs)}
@@ -238,39 +249,49 @@ class Solver:
     ) -> tuple[Array, Array]:
         """Each row's posterior of the target, and its log-probability."""
         if self.quantity([*given.codes, *([] if target is None else [target])], evidence):
-            return cases.score(target, given, evidence, self.budget)
+            return quantities.cases.score(target, given, evidence, self.budget)
         return rows.score(self.engine, target, given, evidence.on_states())
 
     def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
         check_listed(len(self.model.variables))
         if not self.model.quantities:
             return sample.sample(self.engine, count, evidence.on_states(), rng)
-        return self._possibly(evidence, partial(tasks.sample, count, evidence, self.budget, rng))
+        return self._possibly(
+            evidence, partial(quantities.tasks.sample, count, evidence, self.budget, rng)
+        )
 
     def likelihood_weighting(
         self, target: int, evidence: Evidence, count: int, rng: Generator
     ) -> weighting.Estimate:
         if self.quantity([target], evidence):
-            draws = simulate.weighted_draws(target, evidence, rng)
+            draws = quantities.simulate.weighted_draws(target, evidence, rng)
         else:
             draws = weighting.from_tables(self.engine, target, evidence.on_states(), rng)
         return weighting.estimate(draws, target, evidence, count, self.budget)
 
     def table(self, variable: int) -> Table:
-        return tabulate.table_of(self.model, self.model.owners[variable], self.budget)
+        return quantities.tabulate.table_of(self.model, self.model.owners[variable], self.budget)
+
+    def tabulated(self, lenient: bool = False) -> Model:
+        """The model with a table in place of each law or, if `lenient`, each that can have one."""
+        if not self.model.quantities:
+            return self.model
+        return quantities.tabulate.tabulated(self.model, self.budget, lenient)
 
     def slopes(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
         """The derivative of P(target = state | evidence) by each entry of each factor."""
         if not self.quantity([target], evidence):
             return joints.slopes_by_table(self.engine, target, state, evidence.on_states())
-        return self._possibly(evidence, partial(tasks.slopes, target, state, evidence, self.budget))
+        return self._possibly(
+            evidence, partial(quantities.tasks.slopes, target, state, evidence, self.budget)
+        )
 
     def bits(self, target: int, candidates: Sequence[int], evidence: Evidence) -> dict[int, float]:
         """What observing each candidate is expected to tell about the target."""
         if not self.quantity([target, *candidates], evidence):
             return information.bits(self.engine, target, candidates, evidence.on_states())
         return self._possibly(
-            evidence, partial(choices.bits, target, candidates, evidence, self.budget)
+            evidence, partial(quantities.choices.bits, target, candidates, evidence, self.budget)
         )
 
     def _decides_by_cells(
@@ -288,7 +309,7 @@ class Solver:
                 self.engine, decision, evidence.on_states(), exact
             ), None
         found = self._possibly(
-            evidence, partial(choices.utilities, decision, (), evidence, self.budget)
+            evidence, partial(quantities.choices.utilities, decision, (), evidence, self.budget)
         )
         approximate = self.quantity(find_variables(self.model, decision.parents), evidence)
         return found[0], found[1] if approximate else None
@@ -301,7 +322,7 @@ class Solver:
             [*find_variables(self.model, decision.parents), *candidates], evidence
         ):
             return information.worth(self.engine, decision, candidates, evidence.on_states()), None
-        job = partial(choices.utilities, decision, candidates, evidence, self.budget)
+        job = partial(quantities.choices.utilities, decision, candidates, evidence, self.budget)
         _, allowed, found = self._possibly(evidence, job)
         return found, float(allowed.max())
 
@@ -312,7 +333,7 @@ class Solver:
         node, base = self.model.owners[target], base.spelled()
         if self.quantity([target, *(v for stage in stages for v in stage.findings)], base):
             by_cells = summarise and node.name in self.model.quantities
-            found, summaries = approximate_whatif.trace(target, base, stages, self.budget, by_cells)
+            found, summaries = quantities.whatif.trace(target, base, stages, self.budget, by_cells)
         else:
             found = whatif.trace(self.engine, target, base, stages)
             summaries = [None] * len(found)
@@ -329,5 +350,5 @@ class Solver:
 
     def impact(self, target: int, evidence: Evidence) -> whatif.Impact:
         if self.quantity([target], evidence):
-            return approximate_whatif.impact(target, evidence.spelled(), self.budget)
+            return quantities.whatif.impact(target, evidence.spelled(), self.budget)
         return whatif.impact(self.engine, target, evidence.spelled())

@@ -22,7 +22,7 @@ from bnet import frames
 from bnet.errors import BnetWarning, QueryError
 from bnet.formats.native.structure import Structure, with_nodes
 from bnet.inference.budget import Budget
-from bnet.inference.quantities.tabulate import table_of
+from bnet.inference.solver import Solver
 from bnet.learning import tally
 from bnet.learning.columns import distinct, states_of
 from bnet.learning.data import Pieces, to_batch
@@ -126,7 +126,7 @@ def _with_tables(given: Structure, names: list[str], budget: Budget) -> Structur
     """A density that is to be fitted becomes a table over its bins."""
     model = given.model
     nodes = {
-        name: replace(node, kind=Tabular(table_of(model, node, budget)))
+        name: replace(node, kind=Tabular(Solver(model, budget).table(model.copies[name][0])))
         for name in names
         if (node := model.nodes[name]).kind.law
     }

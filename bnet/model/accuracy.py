@@ -10,6 +10,8 @@ from bnet.text import decimal, to_within
 
 RELATIVE = 20  # times the accuracy: a rare probability is within this share of itself
 RAREST = 1e-9  # that holds down to this probability
+BITS = 10  # times the accuracy: what information is accurate to
+FINEST = 1e-7  # accuracy that can be had, since densities are integrated to about this
 
 
 def is_relative(node: Node) -> bool:

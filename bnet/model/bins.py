@@ -239,8 +239,9 @@ def bin_names(edges: Sequence[Edge], whole: bool) -> list[str]:
     if whole:
         ends = ((decimal(a + HALF, 17), decimal(b - HALF, 17)) for a, b in pairwise(edges))
         return [low if low == high else f"{low}..{high}" for low, high in ends]
+    floats = list(map(float, edges))
     for digits in (7, 12, 17):
-        texts = [decimal(edge, digits) for edge in edges]
+        texts = [decimal(edge, digits) for edge in floats]
         if len(set(texts)) == len(texts):
             break
     return [f"{low}..{high}" for low, high in pairwise(texts)]

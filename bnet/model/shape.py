@@ -24,7 +24,10 @@ class Summary(NamedTuple):
     def readings(self, accuracy: float) -> list[str]:
         """Each figure, to the digits that the accuracy supports."""
         error = SPREAD * accuracy * self.sd
-        return [to_within(figure, error) if error else decimal(figure, 12) for figure in self]
+        found = [to_within(figure, error) if error else decimal(figure, 12) for figure in self]
+        if error < 1 and not any(quantile % 1 for quantile in self[2:]):  # of whole numbers
+            found[2:] = (decimal(quantile, 15) for quantile in self[2:])
+        return found
 
     def phrases(self, accuracy: float) -> list[str]:
         """For a 95% interval."""

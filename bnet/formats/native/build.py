@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from bnet.errors import mistake
-from bnet.formats.native.decisions import read_decision
 from bnet.formats.native.document import Map, Text, Value, as_map, as_text, fields, from_python
 from bnet.formats.native.nodes import PRIOR, NodeReader
 from bnet.formats.native.params import Params
@@ -69,6 +68,8 @@ def build(
     nodes, decisions = assemble(drafts.values(), problems, ready), {}
     uses, params.used = {name: frozenset(used) for name, used in reader.uses.items()}, set()
     for name, definition in sections["decisions"].items():
+        from bnet.formats.native.decisions import read_decision
+
         with problems.catch(name.line, prefix=f"decision {quote(name)}: "):
             decisions[str(name)] = read_decision(
                 name, definition, drafts, nodes, reader.context, problems

@@ -13,8 +13,18 @@ from bnet import limits
 from bnet.errors import Problem, mistake
 from bnet.formats.native import faults
 from bnet.formats.native.binding import Binder, nested
-from bnet.formats.native.document import Map, Text, Value, as_map, as_names, as_text, fields, text
-from bnet.formats.native.laws import Context, texts_in
+from bnet.formats.native.context import Context
+from bnet.formats.native.document import (
+    Map,
+    Text,
+    Value,
+    as_map,
+    as_names,
+    as_text,
+    fields,
+    text,
+    texts_in,
+)
 from bnet.formats.native.tables import unnest
 from bnet.inference.quantities.priors import first_fault
 from bnet.model.assemble import Draft

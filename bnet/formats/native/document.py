@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from typing import Any
 
 from bnet import limits
@@ -77,6 +77,15 @@ def to_python(value: Value) -> Any:
     if isinstance(value, Map):
         return {str(key): to_python(part) for key, part in value.items()}
     return str(value) if isinstance(value, Text) else [to_python(part) for part in value]
+
+
+def texts_in(value: Value) -> Iterator[Text]:
+    """Those that are values, and not keys."""
+    if isinstance(value, Text):
+        yield value
+    else:
+        for part in value.values() if isinstance(value, Map) else value:
+            yield from texts_in(part)
 
 
 def _kind(value: Value) -> str:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,12 +13,12 @@ from bnet import limits
 from bnet.errors import ModelError, Problem, mistake
 from bnet.formats.native import faults
 from bnet.formats.native.binding import Binder, among, gathered_in, nested
-from bnet.formats.native.document import Map, Seq, Text, Value
-from bnet.formats.native.params import Params
+from bnet.formats.native.context import Context
+from bnet.formats.native.document import Map, Seq, Text, Value, texts_in
 from bnet.formats.native.quantities import settle_bins
 from bnet.formats.native.ranges import Range
 from bnet.formats.native.tables import Leaf, unnest
-from bnet.inference.quantities.priors import Priors, Witness, fault_in, first_fault
+from bnet.inference.quantities.priors import Witness, fault_in, first_fault
 from bnet.model.assemble import Draft
 from bnet.model.bins import Bins
 from bnet.model.exact import ExpressionError
@@ -37,26 +37,6 @@ from bnet.model.problems import AlreadyReported
 from bnet.model.tables import Array, derived_table
 from bnet.model.terms import ONE, Term, call, number, variable
 from bnet.text import quote, unknown
-
-KEYS = ("formula", "value", "distribution", "density")
-
-
-@dataclass
-class Context:
-    """What the readers of one file's nodes share."""
-
-    params: Params
-    nodes: Collection[str]
-    priors: Priors = field(default_factory=Priors)
-    mentioned: set[str] = field(default_factory=set)  # the nodes that an expression names
-
-
-def texts_in(section: Value) -> Iterator[Text]:
-    if isinstance(section, Text):
-        yield section
-    else:
-        for part in section.values() if isinstance(section, Map) else section:
-            yield from texts_in(part)
 
 
 def read_call(typed: Text) -> tuple[str, list[Term]]:

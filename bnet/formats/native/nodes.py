@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bnet.errors import mistake
-from bnet.formats.native import laws
+from bnet.formats.native.context import Context
 from bnet.formats.native.document import (
     Map,
     Seq,
@@ -20,7 +21,6 @@ from bnet.formats.native.document import (
     fields,
     text,
 )
-from bnet.formats.native.laws import Context, LawReader
 from bnet.formats.native.noisy import NoisyReader
 from bnet.formats.native.overall import solve_row
 from bnet.formats.native.params import Params
@@ -34,7 +34,11 @@ from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, make_table
 from bnet.text import listing, nearest, quote, unknown
 
-KINDS = ("table", "noisy_max", "ranked", *laws.KEYS)
+if TYPE_CHECKING:
+    from bnet.formats.native.laws import LawReader
+
+_LAWS = ("formula", "value", "distribution", "density")
+KINDS = ("table", "noisy_max", "ranked", *_LAWS)
 PRIOR = "\0prior"  # among the params that a node uses: it depends on its ancestors' numbers too
 KEYS = (
     "label",
@@ -89,9 +93,13 @@ class NodeReader:
             kind = kinds[0] if kinds else None
             if "overall" in given and kind != "table":
                 raise mistake("'overall' goes with a 'table'", given["overall"].line)
-            law = LawReader(draft, kind, given[kind], self.context) if kind in laws.KEYS else None
-            if kind is None and "range" in given and not draft.parents:
-                law = LawReader(draft, "density", text("1"), self.context)
+            law = None
+            if kind in _LAWS or (kind is None and "range" in given and not draft.parents):
+                from bnet.formats.native.laws import LawReader  # tables alone start sooner without
+
+                law = LawReader(
+                    draft, kind or "density", given.get(kind or "", text("1")), self.context
+                )
             self._read_states(draft, given, law)
             make = law or self._table_reader(draft, given)
             if make:

@@ -97,10 +97,8 @@ def read_range(
     edges = (
         ends if listed is not None else _even(ends[0], ends[1], count, whole, free, section.line)
     )
-    if (
-        len(ends) < 2
-        or not (np.array((edges or ends)[1:], float) > np.array((edges or ends)[:-1], float)).all()
-    ):
+    floats = np.array(edges or ends, dtype=float)
+    if len(ends) < 2 or not (floats[1:] > floats[:-1]).all():
         raise mistake("a range needs two or more edges that rise", section.line)
     return Range(
         edges, ends[0], ends[-1], count, str(outside), whole, listed is not None, section.line
@@ -119,7 +117,10 @@ def _even(
             raise mistake(f"the range is too wide to cut evenly: {cause}", line)
         return None
     if not whole:
-        return [low + width * index / count for index in range(count + 1)]
+        start, step = Fraction(low), Fraction(width) / count
+        first, stride = start.numerator * step.denominator, step.numerator * start.denominator
+        below = start.denominator * step.denominator  # in integers, which is several times quicker
+        return [Fraction(first + stride * index, below) for index in range(count + 1)]
     if 0 < width < count:
         raise mistake(f"the range has {width} whole numbers, too few for {count:,} bins", line)
     return [low + math.ceil(width * index / count) for index in range(count + 1)]

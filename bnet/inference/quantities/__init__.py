@@ -4,3 +4,38 @@ The method is dynamic discretisation (Neil, Tailor and Marquez, 2007). `layout` 
 that the question needs, `marks` the points at which a cell must end, and `mesh` the other edges.
 `refine` answers on finer and finer cells until the answers agree. The engine sees only tables.
 """
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bnet.inference.quantities import (
+        beliefs,
+        cases,
+        choices,
+        findings,
+        refine,
+        simulate,
+        tabulate,
+        tasks,
+        whatif,
+    )
+
+__all__ = [
+    "beliefs",
+    "cases",
+    "choices",
+    "findings",
+    "refine",
+    "simulate",
+    "tabulate",
+    "tasks",
+    "whatif",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Each is imported when first used, so that a network of tables starts without them."""
+    if name not in __all__:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return importlib.import_module(f"{__name__}.{name}")

@@ -14,7 +14,7 @@ from bnet.inference.quantities.discrete import Discrete
 from bnet.inference.quantities.findings import representatives
 from bnet.inference.quantities.layout import Layout
 from bnet.inference.quantities.refine import Focus, Reading, refine
-from bnet.model.accuracy import RELATIVE
+from bnet.model.accuracy import BITS, RELATIVE
 from bnet.model.arithmetic import quietly
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.formula import Payoff
@@ -22,8 +22,6 @@ from bnet.model.lookup import find_variables
 from bnet.model.nodes import Decision
 from bnet.model.tables import Array
 from bnet.model.terms import lookup, variable
-
-BITS = 10  # times the accuracy: what information is accurate to
 
 
 def _observable(layout: Layout, candidate: int) -> int:

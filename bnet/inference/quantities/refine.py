@@ -18,6 +18,7 @@ from bnet.inference.quantities.discrete import Discrete, log_total
 from bnet.inference.quantities.grid import buffers, scores
 from bnet.inference.quantities.layout import Layout
 from bnet.inference.quantities.mesh import Inaccurate, Mesh
+from bnet.model.accuracy import FINEST
 from bnet.model.arithmetic import quietly
 from bnet.model.shape import Shape
 from bnet.model.tables import Array
@@ -25,7 +26,6 @@ from bnet.progress import progress
 
 Result = TypeVar("Result")
 
-FINEST = 1e-7  # accuracy: densities are integrated to about this
 _ROUNDS = 50  # of splitting in one level
 _LEVELS = 14
 _SEARCHES = 6  # rounds that look for evidence which has no probability on the cells so far

@@ -30,10 +30,7 @@ from bnet.text import quote
 _RAREST = math.log(1e-9)  # a row with less prior than this takes its parents as even in their bins
 
 
-def tabulated(model: Model, budget: Budget, lenient: bool = False) -> Model:
-    """The model with a table in place of each law or, if `lenient`, of each that can have one."""
-    if not model.quantities:
-        return model
+def tabulated(model: Model, budget: Budget, lenient: bool) -> Model:
     nodes = dict(model.nodes)
     for node in model.nodes.values():
         with suppress(TooLarge) if lenient else nullcontext():

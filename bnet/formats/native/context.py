@@ -1,0 +1,26 @@
+"""What the readers of one file's nodes and decisions share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bnet.formats.native.params import Params
+
+if TYPE_CHECKING:
+    from bnet.inference.quantities.priors import Priors
+
+
+@dataclass
+class Context:
+    params: Params
+    nodes: Collection[str]
+    mentioned: set[str] = field(default_factory=set)  # the nodes that an expression names
+
+    @cached_property
+    def priors(self) -> Priors:
+        from bnet.inference.quantities.priors import Priors
+
+        return Priors()
