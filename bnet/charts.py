@@ -20,7 +20,7 @@ from bnet.errors import QueryError
 from bnet.files import PathLike
 from bnet.labels import summaries
 from bnet.model.names import Names
-from bnet.text import decimal, percent
+from bnet.text import decimal, percent, to_within
 
 _PALETTE = [
     canvas.BLUE,
@@ -80,9 +80,8 @@ def area(table: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None =
         + ("" if scale == 1 else f", as a share of {decimal(scale, 3)}")
     )
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    return _finish(
-        ax, f"P(evidence) = {decimal(table.attrs['probability'], 4)}", path, percents="y"
-    )
+    total = decimal(table.attrs["probability"], 2 if "accuracy" in table.attrs else 4)
+    return _finish(ax, f"P(evidence) = {total}", path, percents="y")
 
 
 def lines(
@@ -164,7 +163,9 @@ def ranking(
     shown = values.head(_MOST_ROWS).astype(float)
     ax = _rows(ax, shown.index)
     bars = ax.barh(np.arange(len(shown)), shown, color=canvas.BLUE, height=0.65)
-    ax.bar_label(bars, [decimal(value, 3) for value in shown], padding=3, fontsize=9)
+    error = values.attrs.get("error", 0)
+    labels = [to_within(v, error) if abs(v) < 100 * error else decimal(v, 3) for v in shown]
+    ax.bar_label(bars, labels, padding=3, fontsize=9)
     ax.margins(x=0.15)
     return _finish(ax, _TITLES.get(str(values.name), str(values.name).capitalize()), path)
 

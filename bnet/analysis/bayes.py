@@ -61,6 +61,8 @@ def bayes_table(
     columns = {"prior": prior, "likelihood": given, "joint": joint, "posterior": posterior}
     table = pd.DataFrame(columns, net.labels.index(variable))
     table.attrs = {"probability": total} | ({"bayes_factor": factor} if len(table) == 2 else {})
+    if accuracy := solver.accuracy([variable], known):
+        table.attrs["accuracy"] = accuracy
     return table
 
 
