@@ -6,6 +6,7 @@ import sys
 import jsonschema
 import pytest
 import yaml
+from quantities import network
 
 import bnet
 from bnet.formats.native.schema import schema
@@ -131,3 +132,11 @@ def test_the_schema_covers_every_key():
 def test_scipy_is_imported_only_where_it_is_needed(name, needed):
     code = f"import bnet, sys; bnet.example({name!r}).marginals(); print('scipy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == str(needed)
+
+
+def test_evidence_that_makes_a_fault_probable():
+    net = network(X="normal(10, 1)", Y="normal(X, 0.5)", Root="=sqrt(X)", Z="normal(Y, X)")
+    with pytest.raises(bnet.ModelError, match="'Root': given this evidence, it has no value"):
+        net.query("Root", {"Y": -2.5})
+    with pytest.raises(bnet.ModelError, match="'Z': with the numbers given, the sd of normal"):
+        net.query("Y", {"Z": 3}, do={"X": -1})

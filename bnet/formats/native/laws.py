@@ -246,7 +246,7 @@ def uniform(node: Draft, read: bool, sizes: Sequence[int]) -> Kind:
         raise mistake(
             "a range with no end cannot be uniform: give it a 'distribution' or 'density'"
         )
-    if read:
+    if read or (bins.whole and bins.cells.wide.any()):
         low, high = bins.bounds[[0, -1]].tolist()
         return replace(Distribution.uniform(number(low), number(high), bins.whole), estimate=True)
     if math.prod(sizes) * len(bins.names) > limits.TABLE_ENTRIES:

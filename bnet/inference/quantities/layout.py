@@ -33,9 +33,7 @@ from bnet.model.terms import Term, lookup, number, variable
 from bnet.text import quote
 
 _INLINED = 200  # the most terms in a value that its children work out for themselves
-_SHARED = (
-    3  # observations of the same quantities, from which their likelihood is a peak, not a ridge
-)
+_SHARED = 3  # observations of the same quantities, which then make a peak and not a ridge
 
 
 class Layout:
@@ -48,7 +46,7 @@ class Layout:
         rows: Rows = ONE_ROW,
         tied: Collection[int] = (),
     ) -> None:
-        self.model, self.given, self.rows = evidence.model, evidence, rows
+        self.model, self.rows = evidence.model, rows
         self._asked, self.tied = frozenset(asked), frozenset(tied)
         self.evidence, tallies = tallied(evidence, self._asked)
         self.slots = Slots(rows.length, next(iter(self.model.nodes.values())))
@@ -179,10 +177,8 @@ class Layout:
         return self._cells[each]
 
     def _add_cells(self, each: int, law: Law) -> None:
-        bins, self._cells[each] = (
-            self.model.owners[each].bins,
-            self.slots.add_law(law.split(self.slots)),
-        )
+        self._cells[each] = self.slots.add_law(law.split(self.slots))
+        bins = self.model.owners[each].bins
         self.slots.all[-1].whole = bool(bins and bins.whole)  # so that its cells fit its bins
 
     def asked_cells(self) -> set[int]:

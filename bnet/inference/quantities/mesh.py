@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from bnet.errors import ModelError, Problem, TooLarge
+from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.quantities.discrete import Discrete, node_of
+from bnet.inference.quantities.faults import check_numbers, mistake_in
 from bnet.inference.quantities.grid import Grid
 from bnet.inference.quantities.layout import Layout
 from bnet.inference.quantities.marks import add_marks, breadths
@@ -50,6 +50,7 @@ class Mesh:
             self.grids[index] = Grid(slot, draws[index], resolution * (0.7 if minor else 1))
         self.refined = [index for index in self.grids if self.slots[index].refined]
         self.likelihoods: dict[int, tuple[Box, Array]] = {}  # as last built
+        self._checked: set[int] = set()
         self._cells: dict[int, Cells] = {}
         self._made: dict[object, tuple[Kind, Any]] = {}
 
@@ -79,7 +80,7 @@ class Mesh:
             yield
         except Unresolved:
             cause = "its density has no finite integral, or is too rough to follow"
-            raise ModelError(Problem(cause, node.line, node.name, self.layout.model.file)) from None
+            raise mistake_in(self.layout, node, cause) from None
 
     def refusal(self, cause: str, node: Node | None = None) -> TooLarge:
         """Names this node, or else the one with the most cells."""
@@ -120,17 +121,10 @@ class Mesh:
                 entries += box.size * states
                 seen = sum(map(len, slot.observations.values()))
                 dear = slot.law is None or slot.law.has_density
-                work += (
-                    box.size
-                    * (states + seen)
-                    * (_ENTRY_WORK * 2 ** len(box.smooth) if dear else 10)
-                )
+                each = _ENTRY_WORK * 2 ** len(box.smooth) if dear else 10
+                work += box.size * (states + seen) * each
                 if entries * _ENTRY_BYTES > self.budget.memory or work > self.budget.work:
-                    raise self.past_limits(
-                        slot.owner
-                        if self.slots[index].observations or cells is not NO_CELLS
-                        else None
-                    )
+                    raise self.past_limits(slot.owner if seen or not slot.states else None)
                 with self.blaming(slot.owner):
                     made[key] = self._made.get(key) or self._table(index, slot, box, cells)
             kind, offset = made[key]
@@ -149,7 +143,9 @@ class Mesh:
 
     def _table(self, index: int, slot: Slot, box: Box, cells: Cells) -> tuple[Kind, Any]:
         """With the logarithm of what it was divided by, in each row."""
-        self._check(slot, box)
+        if index not in self._checked:
+            self._checked.add(index)
+            check_numbers(self.layout, slot, box)
         if slot.law:
             return Tabular(slot.law.table_over(box, cells)), 0.0
         if slot.make:
@@ -161,16 +157,3 @@ class Mesh:
         logs = logs - box.along(ROW, top)
         self.likelihoods[index] = box, logs
         return Tabular(table_of_logs(logs[..., None])), top
-
-    def _check(self, slot: Slot, box: Box) -> None:
-        """A number that is given can be one for which a law makes no sense."""
-        if box.cells or math.prod(box.shape[ROW in box.axes :]) > 1:
-            return
-        (point,) = box.points()
-        for law in [slot.law] if slot.law else slot.observations:
-            for where, cause, values in law.faults(point):
-                if where.any():
-                    value = np.broadcast_to(values, where.shape).flat[where.argmax()]
-                    cause = f"with the numbers given, {cause.replace('{}', decimal(value))}"
-                    owner = slot.owner
-                    raise ModelError(Problem(cause, owner.line, owner.name, self.layout.model.file))

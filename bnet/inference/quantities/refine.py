@@ -15,6 +15,7 @@ from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.numbers import normalised
 from bnet.inference.quantities.discrete import Discrete, log_total
+from bnet.inference.quantities.faults import check_losses
 from bnet.inference.quantities.grid import buffers, scores
 from bnet.inference.quantities.layout import Layout
 from bnet.inference.quantities.mesh import Inaccurate, Mesh
@@ -100,6 +101,7 @@ def refine(
             advance(1)
         else:
             raise mesh.refusal("its answers do not settle as its cells get finer")
+    run.guarded(check_losses, discrete)
     floor = FINEST * np.minimum(np.abs(values), 1) * bool(mesh.grids)
     values = reading.values.ravel() + change[:count]
     return Answer(reading.result, values, (errors + floor)[:count], discrete)
