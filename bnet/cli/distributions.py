@@ -42,6 +42,8 @@ def print_distribution(
     bins = nodes[0].bins if len(nodes) == 1 else None
     if bins and (profile := solver.profile_if_any(targets[0], known)):
         typer.echo(f"  {', '.join(profile.summary.phrases(solver.budget.accuracy))}")
+    elif bins:
+        typer.echo("  no mean and sd: bnet summary says why")
     if bins and not (notes or bins.labels):
         lines = _merged(bins, values, least)
     else:

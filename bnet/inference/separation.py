@@ -14,4 +14,10 @@ def separated(model: Model, one: set[int], other: set[int], known: set[int]) -> 
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_nodes_from(range(len(model.variables)))
     graph.add_edges_from((p, v) for v, parents in enumerate(model.parents) for p in parents)
+    # A value that is known to be in its range is like one with an observed child.
+    ranges = {
+        v: ~v for name, node in model.nodes.items() if node.limits for v in model.copies[name]
+    }
+    graph.add_edges_from(ranges.items())
+    known = known.union(ranges.values())
     return not (one and other) or bool(nx.is_d_separator(graph, one, other, known))

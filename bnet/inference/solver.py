@@ -85,7 +85,7 @@ class Solver:
     def _possibly(self, evidence: Evidence, job: Callable[[], Result]) -> Result:
         try:
             return job()
-        except quantities.refine.Impossible:
+        except quantities.adapt.Impossible:
             raise self.impossible(evidence) from None
 
     def _beliefs(
@@ -185,7 +185,7 @@ class Solver:
                     quantities.beliefs.Wanted(total=rarest), evidence, self.budget
                 ).logs[0]
             )
-        except quantities.refine.Impossible:
+        except quantities.adapt.Impossible:
             return -math.inf
 
     def log_probability(self, evidence: Evidence) -> float:

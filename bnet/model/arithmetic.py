@@ -19,7 +19,7 @@ Values = Mapping[int, Any]  # an array for each input. They broadcast together.
 
 quietly = np.errstate(all="ignore")  # a decorator
 
-ROUNDING = 4e-15  # numbers this close are the same, so that 0.1 + 0.2 is 0.3
+ROUNDING = 2e-13  # numbers this close are the same, so that 0.1 + 0.2 is 0.3
 
 _PLAIN: dict[str, Callable[..., Any]] = {
     "neg": np.negative,
@@ -84,6 +84,14 @@ def snapped(values: Array) -> Array:
     return np.where(np.abs(power) < 200, rounded, values) + 0.0
 
 
+def among(values: Array, others: Array) -> Array:
+    """Which values are, but for rounding, one of the others."""
+    others, slack = np.sort(others), ROUNDING * np.abs(values)
+    return np.searchsorted(others, values - slack) < np.searchsorted(
+        others, values + slack, "right"
+    )
+
+
 def logarithm(term: Term) -> Term:
     """The logarithm of a term's size, arranged so that `exp(-x^2)` does not underflow."""
     op, args = term.op, term.args
@@ -104,7 +112,13 @@ def logarithm(term: Term) -> Term:
         return call("if", args[0], logarithm(args[1]), logarithm(args[2]))
     if op == "+" and term.value is None and _not_negative(term):
         return call("logaddexp", *map(logarithm, args))
-    return call("log", call("abs", term))
+    plain = call("log", call("abs", term))
+    if op == "+" and any(part.op in ("^", "exp") for part in term.walk()):
+        overflows = call(
+            ">", call("abs", term), number(1e300)
+        )  # then its largest term is all of it
+        return call("if", overflows, call("logaddexp", *map(logarithm, args)), plain)
+    return plain
 
 
 def _not_negative(term: Term) -> bool:

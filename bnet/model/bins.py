@@ -71,6 +71,7 @@ class Bins(Names):
     confined: bool = True  # whether the node's value cannot be past the ends
     listed: bool = False  # whether the user gave each edge, and so cares for each bin
     chosen: bool = False  # whether the edges were chosen from the prior
+    spread: float = 0.0  # of the prior, roughly, where that is known
     labels: Sequence[str] = ()
 
     def __post_init__(self) -> None:
@@ -197,7 +198,10 @@ class Bins(Names):
             closed = (True, True)
         if self.confined:
             closed = (closed[0] or low < self.edges[0], closed[1] or high > self.edges[-1])
+            at_end = low < high and all(closed) and not self.whole  # where there may be an atom
             low, high = max(low, self.edges[0]), min(high, self.edges[-1])
+            if at_end and low == high and self.spread:
+                return Interval(low, high)
         return Interval(low, high, closed, self.whole) if low < high else None
 
     def shares(self, interval: Interval, owner: str) -> tuple[Fraction, ...]:
@@ -217,11 +221,10 @@ class Bins(Names):
         return tuple(result)
 
     def _is_name(self, value: object) -> bool:
-        return (
-            isinstance(value, str)
-            and _number(value) is None
-            and (value in self.exact or bool(value and self._labels.candidates(value)))
-        )
+        if not isinstance(value, str) or _number(value) is not None:
+            return False
+        label = value and not _INTERVAL.fullmatch(value) and self._labels.candidates(value)
+        return value in self.exact or bool(label)
 
 
 def common_bins(several: Sequence[Bins]) -> Bins:

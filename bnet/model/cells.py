@@ -13,21 +13,31 @@ from functools import cached_property
 
 import numpy as np
 
-from bnet.model.arithmetic import Values, evaluate, snapped
+from bnet.model.arithmetic import ROUNDING, Values, evaluate, snapped
 from bnet.model.tables import Array
 from bnet.model.terms import Term
 
-_INSIDE = 1 - 2e-9  # a corner is taken just inside its cell, since a term may jump at the edge
+_INSIDE = 1e-9  # a corner is taken just inside its cell, since a term may jump at the edge
 
 
 class Cells:
-    """In rising order. Those of whole numbers have their edges halfway between two."""
+    """In rising order. Those of whole numbers have their edges halfway between two.
 
-    def __init__(self, low: Array, high: Array, whole: bool = False) -> None:
+    A cell round one of the `spots` is a sliver that stands for that one value, which was observed.
+    """
+
+    def __init__(
+        self, low: Array, high: Array, whole: bool = False, spots: Array | None = None
+    ) -> None:
         self.low, self.high, self.whole = low, high, whole
         self.widths = high - low
         self.middles = low + self.widths / 2
-        self.wide = self.widths > whole  # those that hold more than one value
+        self.single = self.widths == 0  # those that are a point, to an interval or a bin
+        if spots is not None and len(spots):
+            held = self.locate(spots)
+            inside = (low[held] < spots) & (spots < high[held])
+            self.middles[held[inside]], self.single[held[inside]] = spots[inside], True
+        self.wide = (self.widths > whole) & ~self.single  # those that hold more than one value
 
     @classmethod
     def between(cls, edges: Array, whole: bool = False) -> Cells:
@@ -38,7 +48,7 @@ class Cells:
 
     @cached_property
     def variances(self) -> Array:
-        return np.asarray((self.widths**2 - self.whole) / 12)
+        return np.where(self.wide, (self.widths**2 - self.whole) / 12, 0.0)
 
     @cached_property
     def points(self) -> list[Array]:
@@ -47,7 +57,12 @@ class Cells:
 
     @cached_property
     def ends(self) -> list[Array]:
-        return [self.middles + side * _INSIDE * self.wide * self.widths / 2 for side in (-1, 1)]
+        if self.whole:
+            return [self.middles + side * self.wide * (self.widths / 2 - 1e-6) for side in (-1, 1)]
+        inside = np.clip(
+            2 * ROUNDING * np.abs(self.middles), _INSIDE * self.widths, self.widths / 8
+        )
+        return [self.low + inside, self.high - inside]
 
     @property
     def typical(self) -> Array:
@@ -62,21 +77,23 @@ class Cells:
     def shares(self, low: Array, high: Array, closed: tuple[bool, bool] = (True, True)) -> Array:
         """How much of each cell lies in an interval, along a last axis."""
         low, high = np.asarray(low)[..., None], np.asarray(high)[..., None]
-        above = self.low >= low if closed[0] else self.low > low
-        atoms = above & (self.low <= high if closed[1] else self.low < high)
+        slack = ROUNDING * np.abs(self.middles)
+        above = self.middles + slack >= low if closed[0] else self.middles - slack > low
+        below = self.middles - slack <= high if closed[1] else self.middles + slack < high
         overlap = (np.minimum(self.high, high) - np.maximum(self.low, low)).clip(0)
-        return np.where(self.widths > 0, overlap / self.widths, atoms)
+        return np.asarray(np.where(self.single, above & below, overlap / self.widths))
 
     def rebin(self, masses: Array, edges: Array, axis: int = -1) -> Array:
         """Masses by cell, along one axis, as masses by bin. The outer bins take what is beyond."""
-        first = np.searchsorted(edges[1:-1], self.low, side="right")
+        starts = np.where(self.single, raised(self.middles), self.low)
+        first = np.searchsorted(edges[1:-1], starts, side="right")
         last = np.maximum(np.searchsorted(edges[1:-1], self.high, side="left"), first)
-        cell, place = _runs(first, last)
+        cell, place = _runs(first, np.where(self.single, first, last))
         outer = np.concatenate([[-np.inf], edges[1:-1], [np.inf]])
         overlap = np.minimum(self.high[cell], outer[place + 1])
         overlap -= np.maximum(self.low[cell], outer[place])
         pieces = np.moveaxis(masses, axis, -1)[..., cell]
-        pieces = pieces * np.where(self.widths[cell] > 0, overlap / self.widths[cell], 1.0)
+        pieces = pieces * np.where(self.single[cell], 1.0, overlap / self.widths[cell])
         filled, starts = np.unique(place, return_index=True)
         result = np.zeros((*pieces.shape[:-1], len(edges) - 1))
         result[..., filled] = np.add.reduceat(pieces, starts, axis=-1)
@@ -105,6 +122,11 @@ class Cells:
         places = kept[piece] % count * len(self) + cell
         weights = shares.clip(0) * (count / len(parts[0]))
         return np.bincount(places, weights, count * len(self)).reshape(count, len(self))
+
+
+def raised(values: Array) -> Array:
+    """Just enough that a value which is on an edge, but for rounding, is not below it."""
+    return np.asarray(values + ROUNDING * np.abs(values))
 
 
 def is_flat(least: Array, most: Array) -> Array:
@@ -141,7 +163,11 @@ class Box:
         self.shape = tuple([size if isinstance(size, int) else len(size) for size in axes.values()])
         self.size = math.prod(self.shape)
         self.cells = {index: c for index, c in axes.items() if isinstance(c, Cells)}
-        self.smooth = [i for i, cells in self.cells.items() if i in smooth and cells.wide.any()]
+        self.smooth = [
+            i
+            for i, cells in self.cells.items()
+            if i in smooth and (cells.widths > cells.whole).any()
+        ]
 
     def along(self, index: int, values: Array) -> Array:
         return values.reshape([-1 if other == index else 1 for other in self.axes])

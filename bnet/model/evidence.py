@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -154,10 +155,13 @@ class Evidence:
         cause = "cannot happen" if len(findings) == 1 else "cannot happen together"
         if self.forced:
             cause += f" under {shorten(', '.join(map(self.describe_forced, self.forced)), 200)}"
+        owners, approximate = self.model.owners, self.model.approximate
+        by_law = any(owners[variable].name in approximate for variable in findings)
+        culprit = "the part of the model" if by_law else "the 0 in the table"
         return ImpossibleEvidence(
             printable(
                 f"the evidence is impossible: {named} {cause}. "
-                "Drop a finding, or change the 0 in the table that rules it out."
+                f"Drop a finding, or change {culprit} that rules it out."
             ),
             {self.model.variables[variable]: self.value(variable) for variable in findings},
         )
@@ -175,7 +179,7 @@ def resolve(
     With `after`, evidence on a repeated node goes on after so many copies, and may be one state.
     Without it, the counts on a leaf stay counts.
     """
-    if type(evidence) is dict and likelihood is None and do is None:
+    if type(evidence) is dict and likelihood is None and do is None and not model.quantities:
         try:  # the usual case, each variable in one state and spelled exactly, at full speed
             numbered, owners = model.names.exact, model.owners
             observed = {
@@ -206,6 +210,12 @@ def resolve(
             raise QueryError(
                 f"do sets {quote(model.variables[variable])} to one state, not several"
             )
+    for variable, state in result.forced.items():
+        bins, owner = model.owners[variable].bins, model.owners[variable]
+        if variable in result.settings:
+            _observe_setting(result, variable)
+        elif bins and owner.name in model.quantities and math.isinf(bins.cells.widths[state]):
+            raise QueryError(f"do needs a number for {quote(owner.name)}: its bin has no end")
     for name, numbers in pairs_of(likelihood, "likelihood"):
         variable = find_variable(model, name)
         result.weights[variable] = times(
@@ -215,6 +225,13 @@ def resolve(
         if isinstance(value, Mapping) and isinstance(node := find_node(model, name), Node):
             _check_counts(result, node)
     return result
+
+
+def _observe_setting(known: Evidence, variable: int) -> None:
+    """A finding on a number that is forced is sure to hold, or cannot."""
+    value, interval = known.settings[variable], known.intervals.pop(variable, None)
+    if known.numbers.get(variable, value) != value or (interval and not interval.holds(value)):
+        known.weights[variable] = (_NO,) * len(known.model.owners[variable].states)
 
 
 def _countable(model: Model, *parts: Given) -> dict[str, dict[int, int]]:

@@ -7,6 +7,8 @@ from fractions import Fraction
 from numbers import Number
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bnet.errors import MissingCopy, QueryError
 from bnet.model.bins import Interval
 from bnet.model.copies import check_listed
@@ -69,6 +71,8 @@ def _states(model: Model, variable: int, value: Any) -> Assignment:
     node = model.owners[variable]
     if node.bins and (interval := node.bins.interval(value, model.variables[variable])):
         return interval
+    if isinstance(value, list) and len(value) == 1 and node.bins:
+        return _states(model, variable, value[0])
     if isinstance(value, str) or not (is_several(value) or value is None):
         state = find_state(model, variable, value)
         number = node.bins.number(value) if node.bins else None
@@ -85,7 +89,7 @@ def _states(model: Model, variable: int, value: Any) -> Assignment:
     if not states:
         raise QueryError(f"no state is given for {name}: name one, or leave the variable out")
     bins = node.bins
-    wide = bins and bins.whole and bins.cells.wide[states].any()
+    wide = bins and bins.whole and np.isnan(bins.single[states]).any()
     if bins and wide and any(bins.number(each) is not None for each in value):
         raise QueryError(
             f"several numbers for {name} would stand for their whole bins: give an interval, "
@@ -134,7 +138,8 @@ def _by_copy(
 
 
 def _count(model: Model, node: Node, state: object, count: object) -> int:
-    node.state_names.find(state, "state", node.name)
+    if not (node.bins and node.bins.interval(state, node.name)):
+        node.state_names.find(state, "state", node.name)
     what = f"the count of {quote(state)} for {quote(node.name)}"
     value = _number(model, count, what)
     if value < 0 or value.denominator != 1:

@@ -72,6 +72,19 @@ def integrate(log_term: Term, index: int, others: Values, rows: int, edges: Arra
         worst = np.where(ceiling < np.inf, ceiling, top + 3) + np.log(width) - _ROUGH
         doubt = np.where(rough, np.maximum(doubt, worst), doubt)
 
+        if (
+            poles := np.flatnonzero((low * high == 0) & (width < 1e-30) & (ceiling == np.inf))
+        ).size:
+            # So near a pole at 0, the function is a power, whose integral has a closed form.
+            sizes = np.abs(low + width * _NODES[[0, 4], None])[:, poles]
+            power = (heights[4] - heights[0])[poles] / np.log(sizes[1] / sizes[0]) + 1
+            height = heights[0, poles] + (power - 1) * np.log(width[poles] / sizes[0])
+            poles, whole = (
+                poles[power > 1e-9],
+                (height + np.log(width[poles] / power))[power > 1e-9],
+            )
+            logs[poles], doubt[poles] = whole, -np.inf
+
         places = row * cells + cell
         totals = np.logaddexp(settled, log_sums(places, logs, rows * cells))
         by_row = np.logaddexp.reduce(totals.reshape(rows, cells), axis=1)[row]

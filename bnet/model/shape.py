@@ -61,6 +61,7 @@ class Shape(NamedTuple):
         found = (np.searchsorted(below, aims) - 1).clip(0, len(cells) - 1)
         within = ((aims - below[found]) / self.masses[found]).clip(1e-9, 1 - 1e-14)
         points = cells.low[found] + cells.widths[found] * within
+        points = np.where(cells.single[found], cells.middles[found], points)
         return np.asarray(np.ceil(points - 0.5) + 0.0 if cells.whole else points)
 
     def below(self, points: Array) -> Array:

@@ -26,15 +26,29 @@ class Splitter(ABC):
     def step(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
         """A term in one new input, which stands for this one."""
 
+    def known(self, term: Term, sign_only: bool = False) -> Term | None:
+        """The step that has been made for a term already, if it is worth using."""
+        return None
+
     def narrow(self, term: Term, guarded: bool = False) -> Term:
         """The same value in few inputs. A comparison is left with at most one that has cells."""
         if not term.inputs or term.op in ("input", "lookup"):
             return term
         if term.op in COMPARISONS and sum(map(self.has_cells, term.inputs)) > 1:
-            difference = self.narrow(minus(*term.args), guarded)
-            return call(term.op, self.step(difference, guarded, sign_only=True), ZERO)
+            difference = minus(*term.args)
+            sign = self.known(difference, sign_only=True)
+            sign = sign or self.step(self.narrow(difference, guarded), guarded, sign_only=True)
+            return call(term.op, sign, ZERO)
+        if term.op == "+" and (known := self.known(term)):
+            return known
         inner = guarded or term.op in ("if", "and", "or")
         args = [self.narrow(arg, inner) for arg in term.args]
+        # A kink along a line would cross boxes. In one quantity, it falls on an edge.
+        holding = [i for i, arg in enumerate(args) if any(map(self.has_cells, arg.inputs))]
+        if term.op in ("abs", "min", "max") and len(holding) == 1:
+            (index,) = holding
+            if sum(map(self.has_cells, args[index].inputs)) > 1:
+                args[index] = self.step(args[index], guarded)
         if term.op not in ASSOCIATIVE:
             return term.with_args(self.together(args, inner))
         group, inputs = args[:1], args[0].inputs

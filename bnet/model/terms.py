@@ -129,4 +129,33 @@ def lookup(entries: Sequence[Any], args: Sequence[Term], sizes: Sequence[int]) -
     return Term("lookup", tuple(args), (tuple(entries), tuple(sizes)))
 
 
+def line_in(term: Term, index: int) -> tuple[Term, Term] | None:
+    """The shift and scale of a term in one of its inputs, if it is a line in it."""
+    if index not in term.inputs:
+        return term, ZERO
+    if term.op == "input":
+        return ZERO, ONE
+    holding = [index in arg.inputs for arg in term.args]
+    if not (
+        (term.op in ("+", "neg") and term.value is None)
+        or (term.op == "*" and sum(holding) == 1)
+        or (term.op == "if" and not holding[0])
+    ):
+        return None
+    lines = [line for arg in term.args if (line := line_in(arg, index))]
+    if len(lines) < len(term.args):
+        return None
+    shifts, scales = map(list, zip(*lines, strict=True))
+    if term.op == "*":
+        scales = [
+            scale if held else arg
+            for scale, arg, held in zip(scales, term.args, holding, strict=True)
+        ]
+        if shifts[holding.index(True)] == ZERO:
+            return ZERO, term.with_args(scales)
+    if term.op == "if":
+        scales[0] = term.args[0]
+    return term.with_args(shifts), term.with_args(scales)
+
+
 ZERO, ONE = number(Fraction(0)), number(Fraction(1))

@@ -155,20 +155,20 @@ class Binder:
                     f"{quote(name)} has a table and a bin with no end, so it has no value"
                 )
             return self._input(name, copy)
-        return lookup(self._numbers(parent), [self._input(name, copy)], [len(parent.states)])
+        if not (numbers := self._numbers(parent)):
+            example = f"{name} == {quote(parent.states[0])}"
+            raise mistake(f"the states of {quote(name)} are not numbers: test one, as in {example}")
+        return lookup(numbers, [self._input(name, copy)], [len(parent.states)])
 
     def _numbers(self, parent: Draft) -> list[Fraction]:
+        """Those that its states spell, if they all do."""
         if parent.name not in self._values:
             try:
                 terms = [Expression(state).term for state in parent.states]
             except ExpressionError:
-                terms = [Term("name")]
-            if any(term.op != "number" for term in terms):
-                example = f"{parent.name} == {quote(parent.states[0])}"
-                raise mistake(
-                    f"the states of {quote(parent.name)} are not numbers: test one, as in {example}"
-                )
-            self._values[parent.name] = [term.value for term in terms]
+                terms = []
+            numeric = all(term.op == "number" for term in terms)
+            self._values[parent.name] = [term.value for term in terms if numeric]
         return self._values[parent.name]
 
     def _state_test(self, first: Term, second: Term, copy: int | None) -> Term | None:
@@ -176,47 +176,38 @@ class Binder:
         first, second = (second, first) if first.op == "state" else (first, second)
         if first.op != "name" or not self._is_parent(first.value):
             return None
-        parent = self.parents[first.value]
-        known = second.value in self.parents or second.value in self.params.declared
-        if second.op == "name" and second.value in parent.positions and not known:
-            raise mistake(
-                f"{quote(second.value)} is a state, so it needs quotes around it, as here"
-            )
+        parent, name = self.parents[first.value], second.value
         if second.op == "state":
-            try:
-                state = (parent.bins or Names(parent.states)).find(
-                    second.value, "state", parent.name
-                )
-            except QueryError as error:
-                raise mistake(str(error)) from None
-            own = self._input(first.value, copy)
-            if not parent.bins:
-                return lookup(
-                    [int(i == state) for i in range(len(parent.states))],
-                    [own],
-                    [len(parent.states)],
-                )
-            low, high, closed, _ = parent.bins.of_bin(state)
-            return call(
-                "and",
-                call(">=", own, number(low)),
-                call("<=" if closed[1] else "<", own, number(high)),
-            )
-        other = (
-            self.parents[second.value]
-            if second.op == "name" and self._is_parent(second.value)
-            else None
-        )
-        if (
-            not other
-            or parent.bins
-            or other.bins
-            or parent.positions.keys().isdisjoint(other.states)
-        ):
+            return _in_state(parent, self._input(first.value, copy), name)
+        if second.op != "name" or name in self.params.declared:
             return None
+        if name not in self.parents:
+            if name in parent.positions:
+                raise mistake(f"{quote(name)} is a state, so it needs quotes around it, as here")
+            return None
+        other = self.parents[name]
+        if parent.bins or other.bins or (self._numbers(parent) and self._numbers(other)):
+            return None
+        if parent.positions.keys().isdisjoint(other.states):
+            raise mistake(f"{listing([parent.name, name])} have no state in common")
         same = [int(a == b) for a in parent.states for b in other.states]
-        both = [self._input(first.value, copy), self._input(second.value, copy)]
+        both = [self._input(first.value, copy), self._input(name, copy)]
         return lookup(same, both, [len(parent.states), len(other.states)])
+
+
+def _in_state(parent: Draft, own: Term, name: str) -> Term:
+    bins, size = parent.bins, len(parent.states)
+    try:
+        state = (bins or Names(parent.states)).find(name, "state", parent.name)
+    except QueryError as error:
+        raise mistake(str(error)) from None
+    if not bins:
+        return lookup([int(index == state) for index in range(size)], [own], [size])
+    if (value := bins.number(name)) is not None:
+        return call("==", own, number(value))
+    low, high, closed, _ = bins.of_bin(state)
+    below = call("<=" if closed[1] else "<", own, number(high))
+    return call("and", call(">=", own, number(low)), below)
 
 
 def _counted_up_to(args: Sequence[Term]) -> Sequence[Term]:
@@ -235,7 +226,7 @@ def nested(
     """One term from those for some of a nest's leaves. For the other leaves it is any of them."""
     leaves = [leaf for leaf, term in terms.items() if term.inputs]
     choices = [([leaf], terms[leaf]) for leaf in leaves]
-    if constants := {leaf: term.value for leaf, term in terms.items() if not term.inputs}:
+    if constants := {leaf: exact(term, {}) for leaf, term in terms.items() if not term.inputs}:
         filler = next(iter(constants.values()))
         entries = [constants.get(leaf, filler) for leaf in which.tolist()]
         same = len(set(constants.values())) == 1

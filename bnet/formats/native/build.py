@@ -85,6 +85,11 @@ def build(
         uses=uses,
     )
 
+    truncated = [name for name, node in nodes.items() if node.limits]
+    for node in [node for node in nodes.values() if truncated and PRIOR in uses[node.name]]:
+        cause = f"'overall' cannot allow for 'outside: drop' on the value {quote(truncated[0])}"
+        problems.add(cause, node.line, node.name)
+
     queries = []
     for name, definition in sections["queries"].items():
         with problems.catch(name.line, prefix=f"query {quote(name)}: "):

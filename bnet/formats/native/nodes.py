@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bnet.errors import mistake
+from bnet.errors import ModelError, Problem, mistake
 from bnet.formats.native.context import Context
 from bnet.formats.native.document import (
     Map,
@@ -22,7 +22,7 @@ from bnet.formats.native.document import (
     text,
 )
 from bnet.formats.native.noisy import NoisyReader
-from bnet.formats.native.overall import solve_row
+from bnet.formats.native.overall import solve_row, went_by_middles
 from bnet.formats.native.params import Params
 from bnet.formats.native.ranges import Range, read_range, read_truth
 from bnet.formats.native.ranked import RankedReader
@@ -189,7 +189,16 @@ class NodeReader:
             overall = read_row(Leaf("'overall'", given["overall"]), node, self.params)
             rows.insert(solved[0], None)
             with self.problems.catch(given["overall"].line, node.name):
-                rows[solved[0]] = solve_row(node, overall, rows, which, finished, given["overall"])
+                try:
+                    found = solve_row(node, overall, rows, which, finished, given["overall"])
+                except ModelError as error:
+                    if not went_by_middles(node, finished):
+                        raise
+                    found, (cause, line, name, _) = overall, error.problems[0]
+                    node.fault = Problem(
+                        cause, line or given["overall"].line, name or str(node.name)
+                    )
+                rows[solved[0]] = found
             if None in rows:
                 raise AlreadyReported
         return make_table(

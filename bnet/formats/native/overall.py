@@ -33,7 +33,8 @@ def solve_row(
     An error speaks of a state that `overall` has `named`, if one is out of range.
     """
     weights = np.full(len(rows), Fraction(0))
-    np.add.at(weights, which, _parents_joint(node, finished))
+    joint, slack = _parents_joint(node, finished)
+    np.add.at(weights, which, joint)
     known = np.full(len(overall), Fraction(0))
     for row, weight in zip(rows, weights, strict=True):
         if row is not None:
@@ -44,22 +45,30 @@ def solve_row(
     wanted = np.array(overall) / sum(overall)
     ranges = zip(node.states, known, wanted, strict=True)
     for state, low, value in sorted(ranges, key=lambda entry: entry[0] not in named):
-        if not low <= value <= low + share:
+        if not low - slack <= value <= low + share + slack:
             raise mistake(
                 f"no row can give this 'overall': with the other rows as they are, "
                 f"P({node.name}={state}) must lie between {decimal(low)} and "
                 f"{decimal(low + share)}, and is given as {decimal(value)}"
             )
-    return list((wanted - known) / share)
+    rest = [max(entry, Fraction(0)) for entry in wanted - known]
+    return [entry / (sum(rest) or 1) for entry in rest]
 
 
-def _parents_joint(node: Draft, finished: Mapping[str, Node]) -> Array:
+def went_by_middles(node: Draft, finished: Mapping[str, Node]) -> bool:
+    """Whether format 1 could solve the row by the middles of bins, so that the file must open."""
+    laws = [each for each in ancestors_of(node.parents, finished).values() if each.kind.law]
+    return bool(laws) and all(each.kind.fitted or not each.bins for each in laws)
+
+
+def _parents_joint(node: Draft, finished: Mapping[str, Node]) -> tuple[Array, Fraction | int]:
+    """With how far out it may be."""
     model = Model(ancestors_of(node.parents, finished))
     targets = [model.copies[parent][0] for parent in node.parents]
     try:
         if not model.quantities:
-            return Solver(model, Budget()).posterior(targets, Evidence(model), exact=True)
+            return Solver(model, Budget()).posterior(targets, Evidence(model), exact=True), 0
         found = Solver(model, Budget(accuracy=_ACCURACY)).posterior(targets, Evidence(model))
-        return np.array(list(map(Fraction, found.tolist())))
+        return np.array(list(map(Fraction, found.tolist()))), Fraction(_ACCURACY)
     except TooLarge as error:
         raise mistake(f"'overall' needs the distribution of the parents: {error}") from None

@@ -68,7 +68,9 @@ def settle_bins(
             )
     edges = given.edges or round_edges(given, inside if len(inside) else draws, (low, high))
     node.bins = given.bins(edges, confined)
-    node.states = node.bins.names
+    node.states, distinct = node.bins.names, np.unique(draws[np.isfinite(draws)])
+    spread = np.ptp(distinct[[len(distinct) // 4, -1 - len(distinct) // 4]]) if len(distinct) else 0
+    node.bins.spread = float(spread or np.abs(distinct).max(initial=0) or 1)
 
 
 def _chance(

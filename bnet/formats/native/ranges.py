@@ -73,7 +73,8 @@ def read_range(
     elif listed is not None or not (
         free or given.keys() >= {"from", "to", *["bins"] * (not whole)}
     ):
-        raise mistake("'range' takes either from, to and bins, or a list of edges", section.line)
+        cause = "'range' takes either from, to and bins, or a list of edges, whose ends may be inf"
+        raise mistake(cause, section.line)
     if count and count > limits.BINS:
         raise mistake(f"the range passes the limit of {limits.BINS:,} bins", section.line)
 

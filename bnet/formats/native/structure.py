@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,23 +63,15 @@ def _complete(
     bare = {name for name, node in maps.items() if node.keys().isdisjoint(KINDS)}
     unknown = {name for name in bare if maps[name].keys().isdisjoint(("states", "range"))}
     early = bool(unknown) and states is None
+    waiting = _dependents(maps, unknown) if early else set()
     for name, node in maps.items():
-        parents = node.get(Text("parents"), Seq())
-        waits = early and not unknown.isdisjoint(
-            [parents] if isinstance(parents, Text) else map(str, parents)
-        )
-        # An expression or a weight may name a parent, and its states, that 'parents' leaves out.
-        spelled = str(
-            [to_python(node[Text(key)]) for key in KINDS if key in node and key != "table"]
-        )
-        if early and any(other in spelled for other in unknown):
-            quantity = not node.keys().isdisjoint(("value", "distribution", "density"))
-            kept = Map(
-                {key: node[Text(key)] for key in map(Text, ("states", "repeat")) if key in node}
-            )
+        if name in waiting and "table" not in node and name not in bare:
+            # Its expressions or weights cannot be read yet, and they may be all its parents.
+            kept = Map({key: part for key, part in node.items() if key in ("states", "repeat")})
             stand_in = Map({**kept, Text("distribution"): text("normal(0, 1)")})
-            definitions[name] = stand_in if quantity else _uniform(kept, name, [_OPEN])
-        elif name in bare or waits:
+            numeric = not node.keys().isdisjoint(("range", "value", "distribution"))
+            definitions[name] = stand_in if numeric else _uniform(kept, name, [_OPEN])
+        elif name in bare or name in waiting:
             definitions[name] = _uniform(node, name, [_OPEN] if states is None else states(name))
     keys = [key for key in given if not (early and key in ("queries", "decisions"))]
     document = Map({**{key: given[key] for key in keys}, Text("nodes"): Map(definitions)})
@@ -88,6 +81,31 @@ def _complete(
     return Structure(
         model, frozenset(map(str, bare)), frozenset(map(str, unknown) if early else ()), given
     )
+
+
+def _dependents(nodes: Mapping[Text, Map], names: Collection[Text]) -> set[str]:
+    """The nodes that name any of these, as a parent or otherwise, and those that name them."""
+    spelled = {
+        name: str(
+            [
+                to_python(part)
+                for key, part in node.items()
+                if key in (*KINDS, "parents") and key != "table"
+            ]
+        )
+        for name, node in nodes.items()
+    }
+    found, pending = set[str](), list(names)
+    while pending:
+        word = re.compile(rf"(?<!\w){re.escape(repr(str(pending.pop()))[1:-1])}(?!\w)")
+        new = [
+            name
+            for name, spelling in spelled.items()
+            if name not in found and word.search(spelling)
+        ]
+        found.update(new)
+        pending += [name for name in new if name not in names]
+    return found
 
 
 def _uniform(node: Map, name: Text, found: list[str] | None) -> Map:

@@ -1,7 +1,7 @@
 """From quantities to a discrete model that is fine enough for one question.
 
 The method is dynamic discretisation (Neil, Tailor and Marquez, 2007). `layout` picks the variables
-that the question needs, `marks` the points at which a cell must end, and `mesh` the other edges.
+that the question needs, `marks` the points at which a cell must end, and `adapt` the other edges.
 `refine` answers on finer and finer cells until the answers agree. The engine sees only tables.
 """
 
@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bnet.inference.quantities import (
+        adapt,
         beliefs,
         cases,
         choices,
         findings,
-        refine,
         simulate,
         tabulate,
         tasks,
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "adapt",
     "beliefs",
     "cases",
     "choices",
     "findings",
-    "refine",
     "simulate",
     "tabulate",
     "tasks",

@@ -11,10 +11,11 @@ import numpy as np
 from bnet.errors import QueryError, TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.numbers import normalised
+from bnet.inference.quantities.adapt import Focus
 from bnet.inference.quantities.discrete import Discrete, log_total
 from bnet.inference.quantities.findings import ONE_ROW, Rows
 from bnet.inference.quantities.layout import Layout, truncated
-from bnet.inference.quantities.refine import Answer, Focus, Reading, as_distributions, refine
+from bnet.inference.quantities.refine import Answer, Reading, as_distributions, refine
 from bnet.model.accuracy import RAREST, RELATIVE, is_relative, tolerance
 from bnet.model.arithmetic import quietly, snapped
 from bnet.model.evidence import Evidence
@@ -189,7 +190,7 @@ class Inquiry:
             # Where there is next to no probability, a quantile may lie anywhere in the gap.
             gaps = shape.quantiles(shares + slack) - shape.quantiles(shares - slack)
             values.append(np.array(figures))
-            error = SPREAD / 2 * accuracy * figures.sd + 1e-11 * abs(figures.mean)
+            error = 0.75 * SPREAD * accuracy * figures.sd + 1e-11 * abs(figures.mean)
             allowed.append(error + np.append([0, 0], gaps))
         result = Beliefs(found, [], logs if wanted.by_state else totals, profiles)
         return Reading(result, np.concatenate([[], *values]), np.concatenate([[], *allowed]))
@@ -215,7 +216,9 @@ class Inquiry:
             mean, _, lower, _, upper = shape.summary(self.wanted.level)
             squares = (cells.middles - mean) ** 2 + cells.variances
             tails = cells.shares(np.array([-np.inf, upper]), np.array([lower, np.inf]))
-            yield Focus([slot], np.vstack([squares / (squares.max() or 1), tails]).T, 0.6)
+            yield Focus(
+                [slot], np.vstack([squares / (squares.max() or 1), tails]).T, 0.6, bounded=True
+            )
 
     def _rare(self, discrete: Discrete, slots: Sequence[int], chances: Array) -> Iterator[Focus]:
         """An event for each rare state or, of many, for each order of magnitude on each side."""

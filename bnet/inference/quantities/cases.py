@@ -12,10 +12,10 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.numbers import LOGS
+from bnet.inference.quantities.adapt import Impossible
 from bnet.inference.quantities.beliefs import Beliefs, Inquiry, Wanted, beliefs
 from bnet.inference.quantities.discrete import Discrete
 from bnet.inference.quantities.findings import Rows, Tally
-from bnet.inference.quantities.refine import Impossible
 from bnet.inference.quantities.slots import ROW
 from bnet.inference.rows import Cases
 from bnet.model.arithmetic import quietly

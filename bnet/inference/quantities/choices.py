@@ -6,14 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bnet.errors import ModelError
+from bnet.errors import ModelError, TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.information import gain, mutual_information
 from bnet.inference.numbers import normalised
+from bnet.inference.quantities.adapt import Focus
 from bnet.inference.quantities.discrete import Discrete
 from bnet.inference.quantities.findings import representatives
 from bnet.inference.quantities.layout import Layout
-from bnet.inference.quantities.refine import Focus, Reading, refine
+from bnet.inference.quantities.refine import Reading, refine
 from bnet.model.accuracy import BITS, RELATIVE
 from bnet.model.arithmetic import quietly
 from bnet.model.evidence import Evidence
@@ -22,6 +23,7 @@ from bnet.model.lookup import find_variables
 from bnet.model.nodes import Decision
 from bnet.model.tables import Array
 from bnet.model.terms import lookup, variable
+from bnet.text import quote
 
 
 def _observable(layout: Layout, candidate: int) -> int:
@@ -68,28 +70,32 @@ def utilities(
     laws = [layout.bind(Payoff((term,)), parents) for term in terms]
     if decision.fault and any(layout.slots.cells_in(law.inputs) for law in laws):
         raise ModelError(decision.fault._replace(file=model.file))
-    options = [layout.slots.add_law(law.split(layout.slots), 4) for law in laws]
+    layout.slots.owner = model.owners[parents[0]] if parents else layout.slots.owner
+    options = [layout.slots.add_law(law.split(layout.slots), 5) for law in laws]
     slots = [_observable(layout, each) for each in asked]
 
-    def read(discrete: Discrete) -> Reading[Array]:
-        moments, by_state = np.empty((len(options), 4)), list[list[Array]]()
+    def read(discrete: Discrete) -> Reading[tuple[Array, Array]]:
+        moments, by_state = np.empty((len(options), 5)), list[list[Array]]()
         for row, option in zip(moments, options, strict=True):
-            ((logs,), found), signs = discrete.each(slots, [option]), np.array([1, -1, 0, 0])
+            ((logs,), found), signs = discrete.each(slots, [option]), np.array([1, -1, 0, 0, 0])
             row[:] = np.exp(logs - logs[3])
             by_state.append([np.exp(found[slot][:, 0] - logs[3]) @ signs for slot in slots])
-        gains, losses, squares, _ = moments.T
+        gains, losses, squares, _, boundless = moments.T
         means, sizes = gains - losses, gains + losses
         sds = np.sqrt((squares - means**2).clip(0))
         allowed = budget.accuracy * np.fmin(sizes, RELATIVE * sds) + 1e-9 * sizes
         worth = np.array([gain(np.array(parts).T) for parts in zip(*by_state, strict=True)])
         limits = np.append(allowed, np.full(len(worth), allowed.max()))
-        return Reading(allowed, np.append(means, worth), limits)
+        return Reading((allowed, boundless), np.append(means, worth), limits)
 
     def focus(_: Discrete) -> list[Focus]:
         """A rare case may hold most of a loss."""
-        return [Focus([option], np.eye(4, 2), 0.6) for option in options]
+        return [Focus([option], np.eye(5, 2), 0.6, bounded=True) for option in options]
 
-    allowed, values, _, _ = refine(layout, budget, read, focus)
+    (allowed, boundless), values, _, _ = refine(layout, budget, read, focus)
+    if (boundless > allowed).any():
+        option = quote(decision.options[int((boundless > allowed).argmax())])
+        raise TooLarge(f"the expected utility of {option} is infinite, or past 1e150")
     means, worth = np.split(values, [len(options)])
     found = dict(zip(asked, worth.clip(0).tolist(), strict=True))
     return means, allowed, {candidate: found[alike[candidate]] for candidate in candidates}

@@ -5,6 +5,9 @@ Such rows of its table have no probability, and the answer must not quietly do w
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from functools import partial
+
 import numpy as np
 
 from bnet.errors import ModelError, Problem
@@ -14,7 +17,7 @@ from bnet.inference.quantities.slots import Slot
 from bnet.model.cells import Box
 from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Node
-from bnet.model.tables import computed_table
+from bnet.model.tables import Array, computed_table
 from bnet.text import decimal
 
 _LOST = 10  # times the accuracy. Cells on the border of where a law holds lose a little.
@@ -35,24 +38,48 @@ def check_numbers(layout: Layout, slot: Slot, box: Box) -> None:
             if (where := np.broadcast_to(where, box.shape)).all(axis=axes).any():
                 value = decimal(np.broadcast_to(values, box.shape).flat[where.argmax()])
                 cause = f"with the numbers given, {cause.replace('{}', value)}"
-                raise mistake_in(layout, slot.owner, cause)
+                raise mistake_in(layout, slot.owners.get(law, slot.owner), cause)
 
 
-def check_losses(discrete: Discrete) -> None:
+def check_losses(discrete: Discrete, faulty: Mapping[int, tuple[Box, Array]]) -> None:
     """For a law that fails in some cells, which the evidence has made probable."""
     for index, slot in enumerate(discrete.layout.slots.all):
-        if not slot.law:
+        if slot.law:
+            rows = discrete.nodes[index].table.values
+            lost = (1 - rows.sum(axis=1, keepdims=True)).clip(0)
+            filled = rows + lost / rows.shape[1] if lost.max() > 1e-6 else None
+        elif index in faulty and faulty[index][1].any():
+            rows = discrete.nodes[index].table.values
+            filled = _continued(rows.reshape(faulty[index][0].shape), faulty[index][1]).reshape(
+                -1, 1
+            )
+        else:
             continue
-        rows = discrete.nodes[index].table.values
-        lost = 1 - rows.sum(axis=1, keepdims=True)
-        if lost.max() < 1e-6:
+        if filled is None:
             continue
-        whole = Tabular(computed_table(rows + lost.clip(0) / rows.shape[1]))
-        filled, child = discrete.with_kinds({index: whole}).with_child(
-            [index], np.ones((rows.shape[1], 1))
-        )
-        kept, _ = discrete.with_child([index], np.ones((rows.shape[1], 1)))
-        share = np.nanmax(-np.expm1(kept.joint([child]) - filled.joint([child])), initial=0)
+        kept, child = discrete.with_child([index], np.ones((rows.shape[1], 1)))
+        whole = kept.with_kinds({index: Tabular(computed_table(filled))})
+        share = np.nanmax(-np.expm1(kept.joint([child]) - whole.joint([child])), initial=0)
         if share > _LOST * discrete.budget.accuracy:
             cause = f"given this evidence, it has no value with probability {decimal(share, 2)}"
-            raise mistake_in(discrete.layout, slot.owner, cause)
+            points = faulty[index][0].points() if slot.observations else []
+            failing = (
+                law
+                for p in points
+                for law in slot.observations
+                for fault in law.faults(p)
+                if fault.where.any()
+            )
+            owner = next((slot.owners[law] for law in failing), slot.owner)
+            raise mistake_in(discrete.layout, owner, cause)
+
+
+def _continued(values: Array, faulty: Array) -> Array:
+    """A likelihood that goes on into its faulty boxes as it is at their border."""
+    result = values
+    for axis in range(1, values.ndim):
+        places: Array = np.indices(values.shape, sparse=True)[axis]
+        for flip in (np.asarray, partial(np.flip, axis=axis)):
+            nearest = np.maximum.accumulate(np.where(flip(faulty), 0, places), axis=axis)
+            result = np.maximum(result, flip(np.take_along_axis(flip(values), nearest, axis)))
+    return result

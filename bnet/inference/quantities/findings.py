@@ -8,10 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bnet.model.bins import Interval
 from bnet.model.evidence import Evidence
 from bnet.model.tables import Array
 
-Tally = tuple[str, int, float | None]  # a repeated leaf, a state, and the number if there is one
+Tally = tuple[
+    str, int, float | Interval | None
+]  # a repeated leaf, a state, and what was seen of it
+
+_MANY = 8  # findings of one interval. Fewer get cells, which can follow them into any tail.
 
 
 class Rows(NamedTuple):
@@ -50,28 +55,34 @@ def tallied(evidence: Evidence, asked: Collection[int]) -> tuple[Evidence, Count
 
     Those are on repeated leaves, where a finding is a likelihood for the parents and no more.
     """
-    model, tallies, rest = evidence.model, Counter[Tally](), []
-    if evidence.counts and any(
-        v <= other < v + n for v, n in evidence.counts.items() for other in asked
-    ):
+    if any(v <= other < v + n for v, n in evidence.counts.items() for other in asked):
         evidence = evidence.spelled()
-    for variable in evidence.findings:
-        node = model.owners[variable]
-        if (
-            node.name in model.tallied
-            and variable in evidence.observed
-            and not (
-                variable in asked or variable in evidence.weights or variable in evidence.forced
-            )
-        ):
-            law, number = node.kind.law, number_of(evidence, variable)
-            exactly = law and law.has_density and (number is not None or not node.bins)
-            if exactly or (not law and node.kind.factors[0].inputs is None):
-                key = node.name, evidence.observed[variable], number
-                tallies[key] += evidence.counts.get(variable, 1)
-                continue
-        rest.append(variable)
+    keys = {v: key for v in evidence.findings if v not in asked and (key := _tally(evidence, v))}
+    tallies = Counter[Tally]()
+    for variable, key in keys.items():
+        tallies[key] += evidence.counts.get(variable, 1)
+    for key in [
+        key for key, count in tallies.items() if isinstance(key[2], Interval) and count < _MANY
+    ]:
+        del tallies[key]
+    rest = [variable for variable in evidence.findings if keys.get(variable) not in tallies]
     return (evidence.only(rest) if tallies else evidence).spelled(), tallies
+
+
+def _tally(evidence: Evidence, variable: int) -> Tally | None:
+    node, state = evidence.model.owners[variable], evidence.observed.get(variable)
+    if (
+        node.name not in evidence.model.tallied
+        or variable in evidence.weights
+        or variable in evidence.forced
+    ):
+        return None
+    law, number = node.kind.law, number_of(evidence, variable)
+    if law and node.bins and number is None:
+        interval = evidence.intervals[variable] if state is None else node.bins.of_bin(state)
+        return (node.name, 0, interval) if law.within(0, 1) else None
+    countable = law.has_density if law else node.kind.factors[0].inputs is None and not node.fault
+    return (node.name, state, number) if countable and state is not None else None
 
 
 def representatives(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from bnet.inference.quantities.slots import Slot
-from bnet.model.arithmetic import snapped
+from bnet.model.arithmetic import ROUNDING, among, snapped
 from bnet.model.cells import Cells
 from bnet.model.tables import Array
 
@@ -19,20 +19,21 @@ class Grid:
     def __init__(self, slot: Slot, draws: Array, resolution: float) -> None:
         """`draws` are from the prior, and place the first edges."""
         self.slot, self.size = slot, 1 / resolution  # the score that a cell should not pass
-        self.limits = slot.bounds[0] - slot.whole / 2, slot.bounds[1] + slot.whole / 2
+        ends = np.array(slot.bounds)
+        self.limits = tuple(np.rint(ends) + np.array([-0.5, 0.5]) if slot.whole else snapped(ends))
         (self.marks,) = slot.marks
         draws = np.sort(draws[np.abs(draws) < 1e150])
         draws = draws if len(draws) else np.zeros(1).clip(*slot.bounds)
         values, counts = np.unique(draws, return_counts=True)
         self._common = values[counts > 1]
-        steps = np.linspace(0, 1, max(6, int(resolution / 2)) + 1 if slot.refined else 2) ** (
-            1 / _TAIL
-        )
+        count = max(6, int(resolution / 2)) if slot.refined else 1
+        steps = np.linspace(0, 1, count + 1) ** (1 / _TAIL)
         edges = draws[np.rint(steps / (steps + steps[::-1]) * (len(draws) - 1)).astype(int)]
         self._centre = draws[len(draws) // 2]
         self._scale = (draws[-1] - draws[0]) or abs(self._centre) or 1.0
         self._extensions = [0, 0]
         self.edges = np.zeros(0)
+        self._slivers = self._around(np.unique(np.concatenate([[], *slot.spots])))
         outer = [
             edges[0] - self._scale * np.array([0.4, 1.2]),
             edges[-1] + self._scale * np.array([0.4, 1.2]),
@@ -50,8 +51,21 @@ class Grid:
                 room = max(self._scale, abs(end - self._centre)) + 2 * slot.whole
                 self.add(np.array([end + sign * room]))
 
+    def _around(self, spots: Array) -> Array:
+        """The spots that have a mark just to each side, in a row between those two."""
+        marks, slack = np.concatenate([[-np.inf], self.marks, [np.inf]]), ROUNDING * np.abs(spots)
+        low = marks[np.searchsorted(marks, spots - slack) - 1]
+        high = marks[np.searchsorted(marks, spots + slack, side="right")]
+        narrow = (
+            (high - low < 1e-3 * self._scale) & (low >= self.limits[0]) & (high <= self.limits[1])
+        )
+        return np.array([low, spots, high])[:, narrow & (not self.slot.whole)]
+
     def add(self, points: Array) -> bool:
         points = (np.floor(points) + 0.5 if self.slot.whole else snapped(points)).clip(*self.limits)
+        if self._slivers.size:
+            low, _, high = self._slivers[:, np.searchsorted(self._slivers[0], points) - 1]
+            points = points[(points <= low) | (points >= high)]
         before, self.edges = len(self.edges), np.union1d(self.edges, points[np.isfinite(points)])
         return len(self.edges) > before
 
@@ -62,9 +76,9 @@ class Grid:
         if len(self.edges) == 1:
             return Cells(self.edges, self.edges)
         if len(atoms) > _ATOMS or not self.slot.refined:
-            atoms = np.intersect1d(
-                atoms, np.append(self.marks, self._common if self.slot.refined else [])
-            )
+            atoms = atoms[
+                among(atoms, np.append(self.marks, self._common[: _ATOMS * self.slot.refined]))
+            ]
         if self.slot.whole:
             self.add(np.concatenate([atoms - 1, atoms]))
             return Cells.between(self.edges, whole=True)
@@ -73,7 +87,9 @@ class Grid:
             for side in (0, 1):
                 if self.edges[-side] in atoms:
                     self.extend(side)
-        return Cells.between(np.sort(np.append(self.edges, atoms.clip(*self.edges[[0, -1]]))))
+        atoms = atoms.clip(*self.edges[[0, -1]])
+        edges = np.sort(np.append(np.union1d(self.edges, atoms), atoms))
+        return Cells(edges[:-1], edges[1:], spots=self._slivers[1])
 
     def is_open(self, side: int) -> bool:
         """Whether the quantity can lie beyond the first edge (side 0) or the last (side 1)."""
@@ -91,7 +107,7 @@ class Grid:
 
     def split(self, cells: Cells, pieces: Array) -> bool:
         """Cut each cell into so many pieces, where floats allow."""
-        chosen = (pieces > 1) & cells.wide & (cells.widths > 1e-11 * np.abs(cells.middles) + 1e-200)
+        chosen = (pieces > 1) & cells.wide & ~finest(cells)
         counts = pieces[chosen].astype(int) - 1
         low, high = cells.low[chosen].repeat(counts), cells.high[chosen].repeat(counts)
         place = np.arange(len(low)) - (counts.cumsum() - counts).repeat(counts) + 1
@@ -108,13 +124,18 @@ class Grid:
         return self.add(np.where(wide, low * ratio**share, points))
 
 
+def finest(cells: Cells) -> Array:
+    """The cells that floats are too coarse to split."""
+    return np.asarray(cells.wide & (cells.widths < 1e-11 * np.abs(cells.middles) + 1e-200))
+
+
 def scores(cells: Cells, masses: Array) -> Array:
     """Each cell's claim to be split, by each column of probabilities. A column's claims sum to 1.
 
     One claim is by probability, with more for the tails. The other is by the cell's share of the
     error of treating it as flat, which finds a wide cell between two peaks.
     """
-    wide = masses * cells.wide[:, None]
+    wide = masses if cells.whole else masses * cells.wide[:, None]
     share, none = wide.sum(axis=0), np.zeros((1, masses.shape[1]))
     below = np.concatenate([none, wide.cumsum(axis=0)]) ** _TAIL
     above = np.concatenate([wide[::-1].cumsum(axis=0)[::-1], none]) ** _TAIL
@@ -122,7 +143,21 @@ def scores(cells: Cells, masses: Array) -> Array:
     claims = np.fmax(
         np.diff(below / (below + above), axis=0), 0.7 * flatness / flatness.sum(axis=0)
     )
-    return np.asarray(np.nan_to_num(claims * share**_TAIL))
+    return np.asarray(np.nan_to_num(claims * share**_TAIL * cells.wide[:, None]))
+
+
+def peaks(heights: Array, areas: Array) -> Array:
+    """The cells at each peak of a likelihood, in any row, that is narrower than they are."""
+    padded = [np.pad(logs, ((0, 0), (2, 2)), constant_values=-np.inf) for logs in (heights, areas)]
+    width, crowded = heights.shape[1], np.zeros(heights.shape, dtype=bool)
+    near = [[logs[:, shift : shift + width] for shift in range(5)] for logs in padded]
+    left = near[0][1] > near[0][3]  # the side of its higher neighbour
+    top = (heights >= np.maximum(near[0][1], near[0][3])) & (heights > -np.inf)
+    for logs, around in zip((heights, areas), near, strict=True):
+        third = np.where(left, np.maximum(around[0], around[3]), np.maximum(around[1], around[4]))
+        crowded = top = top & (logs > third + 1.5)
+    beside = np.roll(crowded & left, -1, axis=1) | np.roll(crowded & ~left, 1, axis=1)
+    return np.asarray((crowded | (beside & (heights > -np.inf))).any(axis=0))
 
 
 def buffers(cells: Cells, masses: Array) -> Array:
@@ -130,7 +165,7 @@ def buffers(cells: Cells, masses: Array) -> Array:
 
     A tail may run on into its near end, where its points would never see it.
     """
-    order = np.flatnonzero(cells.widths > 0)
+    order = np.flatnonzero(~cells.single)
     widths, masses = cells.widths[order], masses[order]
     densities, found = masses / widths[:, None], []
     for near, far, sign, ends in (

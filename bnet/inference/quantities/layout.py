@@ -5,9 +5,8 @@ An observed quantity needs no cells. It is a number to its children and a likeli
 
 from __future__ import annotations
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 import numpy as np
@@ -16,7 +15,7 @@ from bnet.errors import ModelError, QueryError
 from bnet.inference.quantities.findings import ONE_ROW, Rows, Tally, number_of, tallied
 from bnet.inference.quantities.slots import ROW, Observation, Slot, Slots
 from bnet.inference.run import BLANK
-from bnet.model.arithmetic import snapped
+from bnet.model.arithmetic import among, evaluate, snapped
 from bnet.model.bins import Bins, Interval
 from bnet.model.cells import Box, Cells
 from bnet.model.evidence import Evidence
@@ -29,7 +28,7 @@ from bnet.model.kinds.table import Tabular
 from bnet.model.kinds.value import Value
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array, Table, computed_table
-from bnet.model.terms import Term, lookup, number, variable
+from bnet.model.terms import Term, call, line_in, lookup, minus, number, variable
 from bnet.text import quote
 
 _INLINED = 200  # the most terms in a value that its children work out for themselves
@@ -59,13 +58,16 @@ class Layout:
         self._cells: dict[int, int] = {}  # that of its cells,
         self._fixed: dict[int, Term] = {}  # the state or number that it is known to have,
         self._values: dict[int, Value] = {}  # and its law, if that is a value with no slot yet
+        self._solved: dict[int, Term] = {}  # by slot: what an observed sum leaves it equal to
         self._observations: list[tuple[Node, Law, Observation]] = []
 
         counts: dict[Tally, Array | int] = {**tallies, **rows.tallies}
         leaves = {name: self.model.copies[name][0] for name, _, _ in counts}
         needed = [*asked, *self.evidence.findings, *rows.codes, *truncated(self.model)]
         needed += [p for leaf in leaves.values() for p in self._parents(leaf, counted=True)]
-        for each in ancestors(self.model, needed, self._parents):
+        # Numbers go first, so that the other laws can use what an observed sum says of its parts.
+        first = ancestors(self.model, [*self.evidence.numbers, *rows.numbers], self._parents)
+        for each in dict.fromkeys([*first, *ancestors(self.model, needed, self._parents)]):
             self._lay(each)
         laws: dict[str, Law] = {}
         for (name, state, value), count in counts.items():
@@ -84,6 +86,8 @@ class Layout:
         kind = self._forced(each, node) if forced else node.kind
         seen = self._seen(each, node)
         if not kind.law:
+            if node.fault and not forced:
+                raise ModelError(node.fault._replace(file=self.model.file))
             parents = tuple(map(self.state, self._parents(each)))
             self.slots.owner = node
             self._states[each] = self.slots.add(Slot(node, parents, len(node.states), kind))
@@ -101,6 +105,7 @@ class Layout:
                 self._values[each] = Value(law.terms)
             if seen is not None:
                 self._observe_value(each, seen)
+                self._solve(law.terms[0], seen)
         if seen is not None:
             self._fixed[each] = seen
         self._weigh(each, node, bool(kind.law), forced)
@@ -112,8 +117,6 @@ class Layout:
         if value is not None:
             return Value((number(float(node.bins.nearest(np.array(value)))),))
         low, high = node.bins.bounds[state : state + 2]
-        if math.isinf(high - low):
-            raise QueryError(f"do needs a number for {quote(node.name)}: its bin has no end")
         return Distribution.uniform(number(low), number(high), node.bins.whole)
 
     def _seen(self, each: int, node: Node) -> Term | None:
@@ -155,7 +158,7 @@ class Layout:
         for index, term in free.items():
             new = term.inputs - others - {ROW}
             terms[index] = term if len(new) <= 1 else self.term(used[index])
-        return law.substitute(terms)
+        return law.substitute({i: term.substitute(self._solved) for i, term in terms.items()})
 
     def _weighed(self, each: int) -> bool:
         parts = (self.evidence.observed, self.evidence.weights, self.evidence.intervals)
@@ -233,38 +236,46 @@ class Layout:
         bins, values = self.model.owners[each].bins, _numbers(seen)
         assert bins
         index, widths = self.cells(each), _widths(bins, values)
-        half = np.maximum(1e-8 * widths, 1e-10 * np.abs(values))
+        half = np.maximum(1e-8 * (bins.spread or widths), 4e-12 * np.abs(values))
         half = np.full_like(half, 0.5) if self.slots.all[index].whole else half
         ends = snapped(values - half), snapped(values + half)
         self.slots.all[index].marks += [*ends, values]
+        self.slots.all[index].spots.append(snapped(values))
 
         def weights(cells: Cells | int) -> Array:
             assert isinstance(cells, Cells)
             if self.slots.all[index].whole:
                 return np.asarray(cells.shares(*ends) * (values % 1 == 0)[:, None])
-            atom = np.isin(snapped(values), cells.low[cells.widths == 0])
-            return np.asarray(cells.shares(*ends) * np.where(atom, 1, widths / (2 * half))[:, None])
+            atom = among(values, cells.low[cells.widths == 0])
+            return np.asarray(
+                cells.shares(*ends) * np.where(atom, 1, widths / (ends[1] - ends[0]))[:, None]
+            )
 
         self.slots.add_weights(index, weights)
+
+    def _solve(self, term: Term, seen: Term) -> None:
+        for index in sorted(self.slots.cells_in(term.inputs), reverse=True):
+            shift, scale = line_in(term, index) or (term, term)
+            if not scale.inputs and evaluate(scale, {}) != 0 and len(shift.inputs - {ROW}) <= 1:
+                solved = {index: call("*", minus(seen, shift), call("inv", scale))}
+                self._solved = {i: t.substitute(solved) for i, t in self._solved.items()} | solved
+                return
 
     def _weigh(self, each: int, node: Node, by_law: bool, forced: bool) -> None:
         """The findings that are not a number or a state seen through a law."""
         evidence = self.evidence
         weights = evidence.weights.get(each)
         intervals = [evidence.intervals[each]] if each in evidence.intervals else []
-        if not by_law and (intervals or each in evidence.observed):
+        if node.bins and each in self.rows.numbers:  # an interval for all rows, beside numbers
+            points = Cells(numbers := _numbers(self._fixed[each]), numbers)
+            for low, high, closed, _ in intervals:
+                self.offsets += np.log(_shares(np.array([low, high], dtype=float), closed, points))
+        elif not by_law and (intervals or each in evidence.observed):
             if weights or intervals or each in self._asked:
                 weights = evidence.as_weights(each)
             else:
                 self.observed[self._states[each]] = evidence.observed[each]
-        elif node.bins and by_law and each in self._fixed:
-            for low, high, closed, _ in intervals:  # for all rows, beside a column of numbers
-                numbers = _numbers(self._fixed[each])
-                within = Cells(numbers, numbers).shares(
-                    np.array(float(low)), np.array(float(high)), closed
-                )
-                self.offsets += np.log(within)
-        elif node.bins and by_law:
+        elif node.bins and by_law and each not in self._fixed:
             if each in evidence.observed:
                 intervals.append(node.bins.of_bin(evidence.observed[each]))
             if node.limits and not forced:
@@ -281,12 +292,22 @@ class Layout:
             self.slots.add_weights(self.state(each), lambda _: allowed)
 
     def _tally(
-        self, leaf: int, state: int, value: float | None, count: Array | int, laws: dict[str, Law]
+        self,
+        leaf: int,
+        state: int,
+        value: float | Interval | None,
+        count: Array | int,
+        laws: dict[str, Law],
     ) -> None:
         node = self.model.owners[leaf]
         if node.kind.law:
             if node.name not in laws:
                 laws[node.name] = self._bound(leaf, node.kind.law)
+            if isinstance(value, Interval):
+                within = laws[node.name].within(float(value.low), float(value.high))
+                assert within
+                self._observations.append((node, within, (number(0.0), count)))
+                return
             seen = state if value is None or not node.bins else node.bins.nearest(np.array(value))
             self._observe(node, laws[node.name], number(float(seen)), count)
             return
@@ -298,18 +319,25 @@ class Layout:
     def _add_likelihoods(self) -> None:
         cells_in = self.slots.cells_in
         sharing = Counter(cells_in(law.inputs) for _, law, _ in self._observations)
-        groups: dict[frozenset[int], tuple[Node, Mapping[Law, list[Observation]]]] = {}
+        groups: dict[frozenset[int], dict[Law, list[Observation]]] = {}
+        owners: dict[Law, Node] = {}
         split: dict[Law, Law] = {}
         for node, law, observation in self._observations:
             if law not in split:
                 self.slots.owner, inputs = node, cells_in(law.inputs)
                 direct = sharing[inputs] >= _SHARED and len(law.inputs - {ROW}) <= 3
-                direct = direct and law.smooth(inputs) == inputs and node.bins is not None
+                direct = (
+                    direct
+                    and law.smooth(inputs) == inputs
+                    and bool(node.bins)
+                    and law.work <= Law.work
+                )
                 split[law] = law if direct else law.split(self.slots)
-            group = groups.setdefault(split[law].inputs - {ROW}, (node, defaultdict(list)))
-            group[1][split[law]].append(observation)
-        for node, observations in groups.values():
-            self.slots.add_observations(node, observations)
+                owners[split[law]] = node
+            group = groups.setdefault(split[law].inputs - {ROW}, {})
+            group.setdefault(split[law], []).append(observation)
+        for observations in groups.values():
+            self.slots.add_observations(observations, owners)
 
 
 def ancestors(

@@ -12,13 +12,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from bnet.inference.quantities.layout import Layout
-from bnet.inference.quantities.slots import Slots
+from bnet.inference.quantities.slots import Slot, Slots
 from bnet.model.arithmetic import Values, evaluate, snapped
 from bnet.model.bounds import bounds
 from bnet.model.kinds.density import OWN
 from bnet.model.kinds.law import Law
 from bnet.model.tables import Array
-from bnet.model.terms import Term, minus
+from bnet.model.terms import Term, line_in, minus
 
 _LADDER = 10.0 ** np.arange(-20, 151, 2)
 _SEARCHED = np.concatenate([-_LADDER[::-1], [0], _LADDER])
@@ -62,7 +62,8 @@ def add_marks(layout: Layout) -> None:
         for term in dict.fromkeys(terms):
             if term not in done:
                 done.add(term)
-                _mark_roots(slots, term)
+                for parent_slot, found in _roots(slots, term):
+                    parent_slot.marks.append(found)
         for law, seen in _observed(slots, index):
             if len(inputs := slots.cells_in(law.inputs)) == 1:
                 (parent,), cases = inputs, _cases(slots, law.inputs - inputs | seen.inputs)
@@ -73,7 +74,19 @@ def add_marks(layout: Layout) -> None:
             marks = np.unique(snapped(np.concatenate([[], *slot.marks])))
             slot.marks = [marks := marks[np.isfinite(marks)]]
             if slot.law and not slot.law.has_density and 0 < len(marks) <= _PASSED_UP:
-                _mark_roots(slots, slot.law.terms[0], marks)
+                _pass_up(slots, slot.law.terms[0], marks, np.concatenate([[], *slot.spots]))
+
+
+def _pass_up(slots: Slots, term: Term, marks: Array, spots: Array) -> None:
+    """To the one quantity that a value is a function of, or each that it may be equal to."""
+    if len(slots.cells_in(term.inputs)) > 1:
+        for arg in {"min": term.args, "max": term.args, "if": term.args[1:]}.get(term.op, ()):
+            _pass_up(slots, arg, marks, spots)
+        return
+    for slot, found in _roots(slots, term, marks):
+        slot.marks.append(found)
+    for slot, found in _roots(slots, term, spots) if len(spots) else ():
+        slot.spots.append(snapped(found))
 
 
 def _observed(slots: Slots, index: int) -> Iterator[tuple[Law, Term]]:
@@ -97,8 +110,8 @@ def _domain(slots: Slots, index: int) -> Array:
     return np.unique(_SEARCHED.clip(*slots.all[index].bounds))
 
 
-def _mark_roots(slots: Slots, term: Term, levels: Array | None = None) -> None:
-    """Mark where a term in one quantity is 0, or at each of some levels."""
+def _roots(slots: Slots, term: Term, levels: Array | None = None) -> Iterator[tuple[Slot, Array]]:
+    """Where a term is 0, or at each of some levels, if it is in one quantity."""
     inputs = slots.cells_in(term.inputs)
     if len(inputs) != 1 or not (cases := _cases(slots, term.inputs - inputs)):
         return
@@ -108,15 +121,13 @@ def _mark_roots(slots: Slots, term: Term, levels: Array | None = None) -> None:
         others = {i: values.repeat(len(levels)) for i, values in others.items()}
         others[OWN] = np.tile(levels, count)
         term = minus(term, Term("input", (), OWN))
-    slots.all[index].marks.append(roots(term, index, _domain(slots, index), others))
+    yield slots.all[index], roots(term, index, _domain(slots, index), others)
 
 
 def roots(term: Term, index: int, edges: Array, others: Values) -> Array:
     """Found by bounds and not by a change of sign, which two close roots would hide."""
-    if _is_linear(term, index):
-        start = evaluate(term, {**others, index: 0.0})
-        scale = np.maximum(np.abs(start), 1.0) * 1024
-        found = np.ravel(-start * scale / (evaluate(term, {**others, index: scale}) - start))
+    if line := line_in(term, index):
+        found = np.ravel(-evaluate(line[0], others) / evaluate(line[1], others))
         return np.asarray(found[(found >= edges[0]) & (found <= edges[-1])])
     count = max(map(len, others.values()), default=1)
     row, place = np.divmod(np.arange(count * (len(edges) - 1)), max(len(edges) - 1, 1))
@@ -134,11 +145,3 @@ def roots(term: Term, index: int, edges: Array, others: Values) -> Array:
         row, low, high = row[keep].repeat(16), cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
     found = np.unique(snapped(np.where(np.abs(low) < 1e-30, 0.0, low)))
     return np.asarray(found[np.diff(found, prepend=-np.inf) > 1e-12 * np.abs(found)])
-
-
-def _is_linear(term: Term, index: int) -> bool:
-    holding = [arg for arg in term.args if index in arg.inputs]
-    if not holding:
-        return True
-    plain = (term.op in ("+", "neg") and term.value is None) or (term.op, len(holding)) == ("*", 1)
-    return plain and all(_is_linear(arg, index) for arg in holding)

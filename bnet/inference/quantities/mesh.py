@@ -20,7 +20,7 @@ from bnet.inference.quantities.slots import ROW, Slot
 from bnet.model.cells import Box, Cells
 from bnet.model.integration import Unresolved
 from bnet.model.kinds.base import Kind
-from bnet.model.kinds.law import NO_CELLS
+from bnet.model.kinds.law import NO_CELLS, Law
 from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Node
 from bnet.model.tables import Array, computed_table, table_of_logs
@@ -29,7 +29,6 @@ from bnet.text import decimal, quote
 _RESOLUTIONS = (48, 48, 20, 9, 6)  # cells to start from, by the axes with cells in the widest table
 _DRAWS = 256
 _ENTRY_BYTES = 40  # for an entry of a table, with the copies made on the way to it
-_ENTRY_WORK = 150  # the multiplications that could be done while a density is worked out once
 
 
 class Inaccurate(TooLarge):
@@ -50,6 +49,7 @@ class Mesh:
             self.grids[index] = Grid(slot, draws[index], resolution * (0.7 if minor else 1))
         self.refined = [index for index in self.grids if self.slots[index].refined]
         self.likelihoods: dict[int, tuple[Box, Array]] = {}  # as last built
+        self.faulty: dict[int, tuple[Box, Array]] = {}  # where each likelihood makes no sense
         self._checked: set[int] = set()
         self._cells: dict[int, Cells] = {}
         self._made: dict[object, tuple[Kind, Any]] = {}
@@ -119,10 +119,8 @@ class Mesh:
             key = (slot.law or index, cells, *box.axes.values())
             if key not in made:
                 entries += box.size * states
-                seen = sum(map(len, slot.observations.values()))
-                dear = slot.law is None or slot.law.has_density
-                each = _ENTRY_WORK * 2 ** len(box.smooth) if dear else 10
-                work += box.size * (states + seen) * each
+                seen = sum(law.work * len(each) for law, each in slot.observations.items())
+                work += box.size * 2 ** len(box.smooth) * (seen + states * (slot.law or Law).work)
                 if entries * _ENTRY_BYTES > self.budget.memory or work > self.budget.work:
                     raise self.past_limits(slot.owner if seen or not slot.states else None)
                 with self.blaming(slot.owner):
@@ -152,6 +150,8 @@ class Mesh:
             return Tabular(slot.make(box)), 0.0
         assert slot.likelihood
         logs = np.broadcast_to(slot.likelihood(box), box.shape)
+        self.faulty[index] = box, np.isnan(logs)
+        logs = np.where(np.isnan(logs), -np.inf, logs)
         top = logs.reshape(len(logs), -1).max(axis=1)
         top = np.where(top > -np.inf, top, 0.0)
         logs = logs - box.along(ROW, top)

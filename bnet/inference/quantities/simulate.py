@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.errors import QueryError
+from bnet.errors import ModelError, Problem, QueryError
 from bnet.inference.quantities.findings import Tally, number_of, tallied
 from bnet.inference.quantities.layout import ancestors, truncated
 from bnet.inference.sample import Generator
 from bnet.inference.weighting import Draws
 from bnet.model.arithmetic import Values, quietly
 from bnet.model.bins import Bins, Interval
-from bnet.model.cells import Cells
+from bnet.model.cells import Cells, raised
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.base import Uniforms
-from bnet.model.nodes import Model, Node
+from bnet.model.nodes import Node
 from bnet.model.tables import Array
-from bnet.text import quote
+from bnet.text import decimal, quote
 
 
 class Drawn(NamedTuple):
@@ -58,13 +58,14 @@ def inputs_of(node: Node, parents: Sequence[Drawn]) -> Values:
 def within(cells: Cells, chosen: Array, points: Array) -> Array:
     """A number in each of the chosen cells."""
     numbers = cells.low[chosen] + cells.widths[chosen] * points
+    numbers = np.where(cells.single[chosen], cells.middles[chosen], numbers)
     return np.asarray(
         np.floor(numbers.clip(None, cells.high[chosen] - 0.5) + 0.5) if cells.whole else numbers
     )
 
 
 def of_numbers(bins: Bins, numbers: Array) -> Drawn:
-    return Drawn(bins.cells.locate(numbers), numbers)
+    return Drawn(bins.cells.locate(raised(numbers)), numbers)
 
 
 @quietly
@@ -77,11 +78,26 @@ def draw(node: Node, parents: Sequence[Drawn], sizes: Sequence[int], uniforms: U
     return Drawn(found, within(node.bins.cells, found, uniforms()))
 
 
+@quietly
 def _family(
-    model: Model, variable: int, drawn: Mapping[int, Drawn]
+    evidence: Evidence, variable: int, drawn: Mapping[int, Drawn]
 ) -> tuple[list[Drawn], list[int]]:
-    parents = model.parents[variable]
-    return [drawn[p] for p in parents], [len(model.owners[p].states) for p in parents]
+    """A variable's parents as drawn, and their sizes. Raises if its law fails in any case."""
+    model = evidence.model
+    node, parents = model.owners[variable], model.parents[variable]
+    family, given = (
+        [drawn[parent] for parent in parents],
+        evidence.numbers.keys() | evidence.settings,
+    )
+    if node.fault and (node.bins or not node.kind.law or not given.issuperset(parents)):
+        raise ModelError(node.fault._replace(file=model.file))
+    law = node.kind.law
+    for where, cause, values in law.faults(inputs_of(node, family)) if law and law.inputs else ():
+        if where.any():
+            value = decimal(np.broadcast_to(values, where.shape).flat[where.argmax()])
+            cause = f"in a drawn case, {cause.replace('{}', value)}"
+            raise ModelError(Problem(cause, node.line, node.name, model.file))
+    return family, [len(model.owners[parent].states) for parent in parents]
 
 
 def forward(
@@ -96,7 +112,7 @@ def forward(
             drawn[variable] = held(evidence, variable, True, uniforms())
         else:
             drawn[variable] = draw(
-                model.owners[variable], *_family(model, variable, drawn), uniforms
+                model.owners[variable], *_family(evidence, variable, drawn), uniforms
             )
 
 
@@ -136,9 +152,13 @@ def _weighted(
     drawn: dict[int, Drawn] = {}
     logs = np.zeros(len(uniforms()))
 
-    def chance(variable: int, state: int, number: float | None) -> Array:
-        node, (parents, sizes) = model.owners[variable], _family(model, variable, drawn)
-        if node.kind.law and node.bins:
+    def chance(variable: int, state: int, number: float | Interval | None) -> Array:
+        node, (parents, sizes) = model.owners[variable], _family(evidence, variable, drawn)
+        if node.kind.law and isinstance(number, Interval):
+            law = node.kind.law.within(float(number.low), float(number.high))
+            assert law
+            found = law.log_likelihood(inputs_of(node, parents), np.zeros(()))
+        elif node.kind.law and node.bins:
             found = node.kind.law.log_likelihood(
                 inputs_of(node, parents), node.bins.nearest(np.array(number))
             )
@@ -149,18 +169,21 @@ def _weighted(
     for variable in order:
         node, number = model.owners[variable], number_of(evidence, variable)
         law, state = node.kind.law, evidence.observed.get(variable)
-        if state is None or variable in evidence.forced or (law and node.bins and number is None):
-            forward(evidence, [variable], drawn, uniforms)
-        elif law and node.bins and not law.has_density and not node.bins.whole:
-            raise QueryError(
-                f"no drawn case would give {quote(node.name)} exactly this value: give an interval"
-            )
-        else:
-            logs = logs + chance(variable, state, number)
+        if variable in evidence.forced and number is not None:  # within the bin that is forced
+            logs = logs + np.log(1.0 * (state == evidence.forced[variable]))
             drawn[variable] = held(evidence, variable, False, uniforms())
+        elif state is None or variable in evidence.forced or (law and node.bins and number is None):
+            forward(evidence, [variable], drawn, uniforms)
+        else:
+            logs = logs + (found := chance(variable, state, number))
+            drawn[variable] = held(evidence, variable, False, uniforms())
+            if law and not law.has_density and found.max() == -np.inf:
+                raise QueryError(
+                    f"no drawn case gave {quote(node.name)} exactly this value: give an interval"
+                )
         logs = logs + np.log(_allowed(evidence, variable, drawn[variable]))
-    for (name, state, number), times in tallies.items():
-        logs = logs + times * chance(model.copies[name][0], state, number)
+    for (name, state, seen), times in tallies.items():
+        logs = logs + times * chance(model.copies[name][0], state, seen)
     return drawn[target].states, logs
 
 

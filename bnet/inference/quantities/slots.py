@@ -18,7 +18,7 @@ from bnet.model.kinds.value import Value
 from bnet.model.nodes import Node
 from bnet.model.steps import Splitter
 from bnet.model.tables import Array, Table, computed_table
-from bnet.model.terms import Term, variable
+from bnet.model.terms import Term, neg, variable
 
 ROW = 0  # the slot whose states are the cases that are answered together
 
@@ -38,8 +38,9 @@ class Slot:
     kind: Kind | None = None  # whose tables stand as they are
     law: Law | None = None
     make: Callable[[Box], Table] | None = None
-    likelihood: Callable[[Box], Array] | None = None  # in logarithms. The slot is observed.
+    likelihood: Callable[[Box], Array] | None = None  # in logarithms, or NaN at a fault
     observations: Mapping[Law, list[Observation]] = field(default_factory=dict)
+    owners: Mapping[Law, Node] = field(default_factory=dict)  # of those
     smooth: frozenset[int] = frozenset()  # the parents that it varies with inside their cells
 
     # Of a quantity.
@@ -47,7 +48,9 @@ class Slot:
     whole: bool = False
     few: int | None = None  # the most cells that it needs, if that is few
     marks: list[Array] = field(default_factory=list)  # points at which a cell must end
+    spots: list[Array] = field(default_factory=list)  # values that are observed, through a value
     refined: bool = False  # whether cells between the marks matter
+    sampled: bool = False  # whether a table sees its cells only at a few points
     sources: int = 0  # a bit for each quantity that it derives from
     watched: bool = False  # its parents are related, which their cells can hide
 
@@ -59,11 +62,12 @@ class Slots(Splitter):
         self.rows, self.owner = rows, owner  # the node being laid out
         self.all = [Slot(owner, (), rows)]
         self.quantities: dict[int, Slot] = {}
-        self._steps: dict[Term, Term] = {}
+        self._steps: dict[object, int] = {}
 
     def add(self, slot: Slot) -> int:
         for parent in slot.smooth:
             self.all[parent].refined = True
+            self.all[parent].sampled |= not slot.law or slot.law.has_density
         if slot.states is None:
             self.quantities[len(self.all)] = slot
         self.all.append(slot)
@@ -106,11 +110,15 @@ class Slots(Splitter):
                 ):
                     slot.law, slot.parents = law, tuple(sorted(law.inputs))
                     slot.smooth = frozenset(law.smooth(self.quantities))
+                    for parent in slot.smooth:
+                        self.all[parent].sampled = True
                     slot.watched &= len(slot.smooth) > 1
                     self.all[index] = Slot(part.owner, (), 1, Tabular(computed_table(np.ones(1))))
                     del self.quantities[index]
 
-    def add_observations(self, owner: Node, observations: Mapping[Law, list[Observation]]) -> None:
+    def add_observations(
+        self, observations: Mapping[Law, list[Observation]], owners: Mapping[Law, Node]
+    ) -> None:
         """One factor for them all, since the mean of a product is not the product of the means."""
         inputs, smooth = {ROW}, set[int]()
         for law in observations:
@@ -118,12 +126,14 @@ class Slots(Splitter):
             smooth |= law.smooth(self.quantities)
 
         def likelihood(box: Box) -> Array:
-            return log_mean([_total(box, point, observations) for point in box.points()])
+            totals = [_total(box, point, observations) for point in box.points()]
+            return np.where(np.isnan(totals).all(axis=0), np.nan, log_mean(totals))
 
-        parents = tuple(sorted(inputs))
-        self.add(
-            Slot(owner, parents, 1, None, None, None, likelihood, observations, frozenset(smooth))
+        slot = Slot(
+            owners[next(iter(observations))], tuple(sorted(inputs)), 1, likelihood=likelihood
         )
+        slot.observations, slot.owners, slot.smooth = observations, owners, frozenset(smooth)
+        self.add(slot)
 
     def add_weights(self, index: int, weights: Callable[[Cells | int], Array]) -> None:
         """A likelihood for each state or cell of a slot, in all rows or with an axis for them."""
@@ -144,14 +154,33 @@ class Slots(Splitter):
         return index in self.quantities
 
     def step(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
-        if term not in self._steps:
-            self._steps[term] = variable(index := self.add_law(Value((term,), guarded)))
-            if sign_only:
-                self.all[index].few = 3
-        return self._steps[term]
+        if term.op == "input" or (term.op == "neg" and term.args[0].op == "input"):
+            return term
+        if known := self.known(term, sign_only):
+            return known
+        self._steps[_form(term)] = index = self.add_law(Value((term,), guarded))
+        if sign_only:
+            self.all[index].few = 3
+        return variable(index)
+
+    def known(self, term: Term, sign_only: bool = False) -> Term | None:
+        for sign in (1, -1):
+            if (index := self._steps.get(_form(term, sign))) is not None:
+                if self.all[index].few == 3 and not sign_only:
+                    self.all[index].few = None
+                return variable(index) if sign > 0 else neg(variable(index))
+        return None
 
     def cells_in(self, inputs: Iterable[int]) -> frozenset[int]:
         return frozenset(filter(self.has_cells, inputs))
+
+
+def _form(term: Term, sign: int = 1) -> object:
+    """The same for sums that differ only in their order."""
+    if term.op != "+" or term.value is not None:
+        return term, sign
+    parts = ((a.args[0], -sign) if a.op == "neg" else (a, sign) for a in term.args)
+    return frozenset(Counter(parts).items())
 
 
 def _total(

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from bnet import limits
-from bnet.errors import TooLarge
+from bnet.errors import ModelError, Problem, TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.numbers import normalised
 from bnet.inference.quantities.discrete import Discrete, log_total
@@ -32,9 +32,13 @@ _RAREST = math.log(1e-9)  # a row with less prior than this takes its parents as
 
 def tabulated(model: Model, budget: Budget, lenient: bool) -> Model:
     nodes = dict(model.nodes)
+    for node in () if lenient else model.nodes.values():
+        if node.limits:
+            cause = "tables cannot hold a value with 'outside: drop', which bears on its parents"
+            raise ModelError(Problem(cause, node.line, node.name, model.file))
     for node in model.nodes.values():
-        with suppress(TooLarge) if lenient else nullcontext():
-            if node.kind.law:
+        with suppress(TooLarge, ModelError) if lenient else nullcontext():
+            if node.kind.law or node.fault:
                 nodes[node.name] = replace(node, kind=Tabular(table_of(model, node, budget)))
     return replace(model, nodes=nodes, document=None)
 
@@ -42,6 +46,8 @@ def tabulated(model: Model, budget: Budget, lenient: bool) -> Model:
 @quietly
 def table_of(model: Model, node: Node, budget: Budget) -> Table:
     law = node.kind.law
+    if node.fault:
+        raise ModelError(node.fault._replace(file=model.file))
     if not law:
         return node.table
     sizes = [len(model.nodes[name].states) for name in model.inputs(node)]

@@ -12,12 +12,13 @@ from bnet.inference import sample as sampling
 from bnet.inference.budget import Budget
 from bnet.inference.program import Program
 from bnet.inference.quantities import simulate
+from bnet.inference.quantities.adapt import Focus
 from bnet.inference.quantities.beliefs import Inquiry, Wanted
 from bnet.inference.quantities.discrete import Discrete
 from bnet.inference.quantities.findings import number_of, representatives
 from bnet.inference.quantities.layout import Layout, truncated
 from bnet.inference.quantities.mesh import Mesh
-from bnet.inference.quantities.refine import Focus, Reading, refine
+from bnet.inference.quantities.refine import Reading, refine
 from bnet.inference.quantities.simulate import Drawn
 from bnet.inference.sample import Generator
 from bnet.model.accuracy import RELATIVE, tolerance

@@ -18,7 +18,7 @@ from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.law import Fault, Law, log_mean
 from bnet.model.steps import Splitter
 from bnet.model.tables import Array, Table, table_of_logs
-from bnet.model.terms import Term
+from bnet.model.terms import Term, call
 
 OWN = -1  # the input that is the node itself
 
@@ -33,13 +33,27 @@ class Density(Law):
     whole: bool = False  # then it is summed over the whole numbers, and not integrated
 
     key = "density"
+    work = 3000
 
     @cached_property
     def _log(self) -> Term:
         return logarithm(self.terms[0])
 
     def split(self, splitter: Splitter) -> Self:
-        return self
+        def lifted(term: Term) -> Term:
+            """Each part that lacks the node itself, and has several quantities, is a step."""
+            if OWN not in term.inputs:
+                term = splitter.narrow(term, guarded=True)
+                several = sum(map(splitter.has_cells, term.inputs)) > 1
+                return splitter.step(term, guarded=True) if several else term
+            others = [arg for arg in term.args if OWN not in arg.inputs]
+            if term.op == "+" and term.value is None and len(others) > 1:
+                own = [arg for arg in term.args if OWN in arg.inputs]
+                if not any(part.op == "exp" for arg in others for part in arg.walk()):
+                    return call("+", *map(lifted, own), lifted(call("+", *others)))
+            return term.with_args(list(map(lifted, term.args))) if term.args else term
+
+        return self.with_terms([lifted(self.terms[0])])
 
     def is_whole(self, inputs: Callable[[int], bool]) -> bool:
         return self.whole

@@ -18,7 +18,7 @@ from bnet.model.kinds.law import Fault, Law
 from bnet.model.kinds.noise import Noise
 from bnet.model.steps import Splitter
 from bnet.model.tables import Array
-from bnet.model.terms import ONE, Term, minus
+from bnet.model.terms import ONE, Term, line_in, minus
 
 EVERYWHERE = (-math.inf, math.inf)
 
@@ -75,6 +75,13 @@ class Distribution(Noise):
         yield from super().kinks(observed)
         if observed is not None:
             yield from (minus(corner, observed) for corner in self.corners() if corner.inputs)
+            # A centre that turns can meet the observation more than once, with a peak at each.
+            for name, _, args in self._cases:
+                centre = FAMILIES[name].centre
+                if centre and not all(
+                    line_in(arg, i) for arg in args for i in arg.inputs - _states(arg)
+                ):
+                    yield minus(centre(*args), observed)
 
     def is_whole(self, inputs: Callable[[int], bool]) -> bool:
         return self.whole
@@ -132,6 +139,11 @@ class Distribution(Noise):
             yield Fault(holds & ~(given.inside > 0), f"{name} has no probability within the range")
 
 
+def _states(term: Term) -> frozenset[int]:
+    """The inputs that are discrete."""
+    return frozenset().union(*[part.inputs for part in term.walk() if part.op == "lookup"])
+
+
 class _Given:
     """One family, with values for its arguments."""
 
@@ -185,11 +197,10 @@ class _Given:
 
     def quantile(self, points: Array) -> Array:
         low, high = self.law.limits
-        if self.law.limits != EVERYWHERE:
-            points = self._tails(np.asarray(low))[0] + points * self.inside
         if self.name != "uniform":  # only its ends are values that it can take
             points = points.clip(1e-10, 1 - 1e-10)
-        if self.family.quantile:
+        if self.family.quantile and not (self.inside < 1e-3).any():
+            points = self._tails(np.asarray(low))[0] + points * self.inside
             values = np.clip(self.family.quantile(points, *self.args), low, high)
         else:
             values = self._search(points)
@@ -199,17 +210,33 @@ class _Given:
         return np.asarray(np.rint(values).clip(np.floor(least + 0.5), np.ceil(most - 0.5)))
 
     def _search(self, points: Array) -> Array:
-        """The least whole number with this much probability up to it, by bisection."""
+        """By bisection: for whole numbers, and for a range that is far out in a tail."""
         mean, sd = self.family.moments(*self.args)
-        low = np.floor(np.maximum(mean - 8 * sd - 16, -1.0)) + np.zeros_like(points)
-        high = np.ceil(np.minimum(mean + 8 * sd + 16, self.ends[1])) + np.zeros_like(points)
-        for _ in range(64):
-            if not (open_ := high - low > 1).any():
+        start, end = (
+            np.maximum(self.ends[0], self.law.limits[0]),
+            np.minimum(self.ends[1], self.law.limits[1]),
+        )
+        whole, reach = (
+            self.family.whole,
+            16 + 8 * sd
+            if self.family.whole
+            else 50 * sd + 4 * np.abs(np.clip(mean, start, end) - mean),
+        )
+        low = np.maximum(start - whole, np.minimum(mean, end) - reach) + np.zeros_like(points)
+        high = np.minimum(end, np.maximum(mean, start) + reach) + np.zeros_like(points)
+        low, high = (np.floor(low), np.floor(high)) if whole else (low, high)
+        aims, first = points * self.inside, np.asarray(self.law.limits[0])
+        for _ in range(56):
+            middle = np.floor((low + high) / 2) if whole else (low + high) / 2
+            if not (unsettled := middle > low).any():
                 break
-            middle = np.floor((low + high) / 2)
-            enough = self.family.below(middle, *self.args) >= points
+            enough = (
+                self._between(first, middle)
+                if self.law.limits != EVERYWHERE
+                else self.family.below(middle, *self.args)
+            ) >= aims
             low, high = (
-                np.where(open_ & ~enough, middle, low),
-                np.where(open_ & enough, middle, high),
+                np.where(unsettled & ~enough, middle, low),
+                np.where(unsettled & enough, middle, high),
             )
         return np.asarray(high)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet.model.terms import ZERO, Term, number
+from bnet.model.terms import ZERO, Term, call, number
 
 Function = Callable[..., Any]
 
@@ -38,6 +38,7 @@ class Family(NamedTuple):
     above: Function  # P(X > x), which keeps its digits in the upper tail
     log_density: Function
     moments: Function  # the mean and sd
+    centre: Callable[..., Term] | None  # about where it peaks, if that can be far from 0 for its sd
     quantile: Function | None = None  # none for whole numbers, which are searched for
 
     @property
@@ -91,6 +92,7 @@ FAMILIES = {
         lambda x, mean, sd: special.ndtr((mean - x) / sd),
         _normal_density,
         lambda mean, sd: (mean, sd),
+        lambda mean, sd: mean,
         lambda u, mean, sd: mean + sd * special.ndtri(u),
     ),
     "lognormal": Family(
@@ -101,6 +103,7 @@ FAMILIES = {
         lambda x, mu, sigma: special.ndtr((mu - np.log(x)) / sigma),
         lambda x, mu, s: np.where(x > 0, _normal_density(np.log(x), mu, s) - np.log(x), -np.inf),
         lambda mu, s: (mean := np.exp(mu + s**2 / 2), mean * np.sqrt(np.expm1(s**2))),
+        lambda mu, sigma: call("exp", mu),
         lambda u, mu, sigma: np.exp(mu + sigma * special.ndtri(u)),
     ),
     "uniform": Family(
@@ -111,6 +114,7 @@ FAMILIES = {
         lambda x, low, high: (high - x) / (high - low),
         lambda x, low, high: -np.log(high - low),
         lambda low, high: ((low + high) / 2, (high - low) / np.sqrt(12)),
+        None,
         lambda u, low, high: low + u * (high - low),
     ),
     "triangular": Family(
@@ -121,6 +125,7 @@ FAMILIES = {
         lambda x, low, mode, high: _triangle_below(-x, -high, -mode, -low),
         _triangle_density,
         lambda a, m, b: ((a + m + b) / 3, np.sqrt((a - m) ** 2 + (m - b) ** 2 + (b - a) ** 2) / 6),
+        None,
         _triangle_quantile,
     ),
     "beta": Family(
@@ -131,6 +136,7 @@ FAMILIES = {
         lambda x, a, b: special.betainc(b, a, 1 - x),
         lambda x, a, b: special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) - special.betaln(a, b),
         lambda a, b: (a / (a + b), np.sqrt(a * b / (a + b + 1)) / (a + b)),
+        lambda a, b: call("*", a, call("inv", call("+", a, b))),
         lambda u, a, b: special.betaincinv(a, b, u).clip(1e-100, 1 - 1e-13),
     ),
     "gamma": Family(
@@ -141,6 +147,7 @@ FAMILIES = {
         lambda x, shape, scale: special.gammaincc(shape, x / scale),
         lambda x, k, s: special.xlogy(k - 1, x / s) - x / s - special.gammaln(k) - np.log(s),
         lambda shape, scale: (shape * scale, np.sqrt(shape) * scale),
+        lambda shape, scale: call("*", shape, scale),
         lambda u, shape, scale: scale * special.gammaincinv(shape, u).clip(1e-100),
     ),
     "exponential": Family(
@@ -151,6 +158,7 @@ FAMILIES = {
         lambda x, rate: np.exp(-rate * x),
         lambda x, rate: np.log(rate) - rate * x,
         lambda rate: (1 / rate, 1 / rate),
+        None,
         lambda u, rate: -np.log1p(-u) / rate,
     ),
     "weibull": Family(
@@ -161,6 +169,7 @@ FAMILIES = {
         lambda x, shape, scale: np.exp(-((x / scale) ** shape)),
         lambda x, k, scale: np.log(k / scale) + special.xlogy(k - 1, x / scale) - (x / scale) ** k,
         _weibull_moments,
+        lambda shape, scale: scale,
         lambda u, shape, scale: scale * (-np.log1p(-u)) ** (1 / shape),
     ),
     "binomial": Family(
@@ -174,6 +183,7 @@ FAMILIES = {
         lambda k, n, p: np.where(k < n, special.betainc(k + 1, n - k, p), 0.0),
         _binomial_density,
         lambda n, p: (n * p, np.sqrt(n * p * (1 - p))),
+        lambda n, p: call("*", n, p),
     ),
     "poisson": Family(
         ("mean",),
@@ -183,5 +193,6 @@ FAMILIES = {
         lambda k, mean: special.gammainc(k + 1, mean),
         lambda k, mean: special.xlogy(k, mean) - mean - special.gammaln(k + 1),
         lambda mean: (mean, np.sqrt(mean)),
+        lambda mean: mean,
     ),
 }

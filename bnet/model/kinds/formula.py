@@ -16,6 +16,7 @@ from bnet.model.terms import ONE, ZERO, Term, call, neg
 from bnet.text import quote
 
 _SLACK = 1e-12
+_HUGE = 1e150  # a payoff whose square is still a float
 
 
 @dataclass(frozen=True)
@@ -61,14 +62,18 @@ class Formula(Law):
 
 @dataclass(frozen=True)
 class Payoff(Law):
-    """One option's utility. Its table has the mean gain, loss and square in each box, and 1."""
+    """One option's utility.
+
+    Its table has the mean in each box of the gain, the loss, the square, 1, and what is boundless.
+    """
 
     key = "utility"
 
     def table_over(self, box: Box, cells: Cells) -> Table:
         values = np.array([box.flat(evaluate(self.terms[0], point)) for point in box.points()])
-        values = np.where(np.isfinite(values), values, 0.0)
-        columns = (values.clip(0), (-values).clip(0), values**2, np.ones_like(values))
+        values = np.nan_to_num(values).clip(-_HUGE, _HUGE)
+        boundless = _HUGE * (np.abs(values) == _HUGE)
+        columns = (values.clip(0), (-values).clip(0), values**2, np.ones_like(values), boundless)
         return computed_table(np.stack([column.mean(axis=0) for column in columns], axis=-1))
 
     def log_likelihood(self, inputs: Values, observed: Array) -> Array:

@@ -58,6 +58,7 @@ def make_gate(
     finding: Callable[[int, int], str],
 ) -> Gate:
     """`finding` spells a state of a parent, for the errors."""
+    _check_defined(terms, sizes, finding)
     steps = _Steps(sizes, finding)
     terms = steps.together([steps.narrow(term) for term in terms])
     inputs = sorted(frozenset().union(*[term.inputs for term in terms]))
@@ -65,6 +66,32 @@ def make_gate(
     table = make_table(rows, states, lambda row: (f"the row{steps.case(row, inputs, 'for')}", None))
     own = Factor(table, tuple([(index, steps.sizes[index]) for index in inputs]))
     return Gate((*steps.factors, own), tuple(sizes))
+
+
+@quietly
+def _check_defined(
+    terms: Sequence[Term], sizes: Sequence[int], finding: Callable[[int, int], str]
+) -> None:
+    """A step cannot tell whether a condition elsewhere guards it, so the whole is tried first.
+
+    That is in every case or, of too many, in some with each parent's states mixed in many ways.
+    """
+    for term in terms:
+        if len(term.inputs) < 3 or not any(
+            t.op in ("inv", "^", "log", "sqrt") for t in term.walk()
+        ):
+            continue
+        inputs = sorted(term.inputs)
+        shape, count = [sizes[index] for index in inputs], limits.FORMULA_ENTRIES // len(inputs)
+        if math.prod(shape) <= count:
+            states = np.array(list(itertools.product(*map(range, shape)))).T
+        else:
+            rng = np.random.default_rng(0)
+            mixed = rng.random(count) + rng.random((len(shape), count)) * rng.random(count) ** 4
+            states = (mixed % 1 * np.array(shape)[:, None]).astype(int)
+        if (bad := ~np.isfinite(evaluate(term, dict(zip(inputs, states, strict=True))))).any():
+            case = ", ".join(map(finding, inputs[:8], states[:, bad.argmax()].tolist()))
+            raise mistake(f"the formula divides by zero, or has no real value, at {case}")
 
 
 class _Steps(Splitter):

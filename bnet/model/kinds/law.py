@@ -36,6 +36,7 @@ class Law(Kind):
     terms: tuple[Term, ...]
     estimate: bool = field(default=False, kw_only=True)  # which `fit` replaces with a table
 
+    work: ClassVar[int] = 150  # multiplications that take as long as one of its entries, at a point
     has_density: ClassVar[bool] = True  # so that a number, observed, is a likelihood
 
     @property
@@ -113,9 +114,13 @@ class Law(Kind):
         """On the node's own value."""
         return -np.inf, np.inf
 
-    @abstractmethod
+    def within(self, low: float, high: float) -> Law | None:
+        """A law whose likelihood is that of this one's value being in an interval, if any."""
+        return None
+
     def table_over(self, box: Box, cells: Cells) -> Table:
         """The probability of each cell, or each state, in each box."""
+        raise TypeError("it is only a likelihood")
 
     @abstractmethod
     def log_likelihood(self, inputs: Values, observed: Array) -> Array:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from bnet.model.arithmetic import Values, evaluate, snapped
 from bnet.model.cells import Box, Cells, is_flat
 from bnet.model.kinds.base import Uniforms
-from bnet.model.kinds.law import Law, log_mean
+from bnet.model.kinds.law import Fault, Law, log_mean
+from bnet.model.steps import Splitter
 from bnet.model.tables import Array, Table, computed_table
-from bnet.model.terms import ONE, ZERO, Term, call
+from bnet.model.terms import Term, call, line_in, number
 
 _NARROW = 2.5  # sds: if the mean moves this far across a box, two points leave gaps between them
 _HERMITE = ((-math.sqrt(3), 1 / 6), (0.0, 2 / 3), (math.sqrt(3), 1 / 6))
@@ -43,11 +45,26 @@ class Noise(Law):
             self._fill_gaps(masses.reshape(-1, len(cells)), box, cells)
 
         def logs() -> Array:
-            heights = [self.log_likelihood(point, x) for point in points for x in cells.points]
-            far = np.minimum(log_mean(heights) + np.log(cells.widths), np.log(_UNDERFLOW))
+            far = np.minimum(
+                log_mean([self._far(point, cells) for point in points]), np.log(_UNDERFLOW)
+            )
             return np.where(masses > _UNDERFLOW, np.log(masses), far)
 
         return computed_table(masses, logs)
+
+    def _far(self, point: Values, cells: Cells) -> Array:
+        """The logarithm of a cell's mass far in a tail, where that of the density is a line."""
+        step = np.ones(len(cells)) if cells.whole else cells.widths * 1e-6
+        low, high = cells.low + step / 2, cells.high - step / 2
+        first, second, last, before = (
+            self.log_likelihood(point, x) for x in (low, low + step, high, high - step)
+        )
+        slope = np.fmin(np.where(first > last, second - first, before - last), -1e-15)
+        count = np.expm1(slope * cells.widths / step) / np.expm1(slope)
+        return np.asarray(np.maximum(first, last) + np.log(step * count))
+
+    def within(self, low: float, high: float) -> Law:
+        return Within(self.terms, self, (low, high))
 
     def _corner_moments(self, box: Box) -> Array:
         moments = [list(map(box.flat, self.moments(corner))) for corner in box.corners()]
@@ -73,7 +90,7 @@ class Noise(Law):
         rows[narrow] = kept + (1 - kept.sum(axis=1, keepdims=True)).clip(0) * spread
 
     def absorbed_in(self, term: Term, index: int) -> Law | None:
-        line = _line(term, index)
+        line = line_in(term, index)
         return line and Line((*line, *self.terms), self)
 
 
@@ -127,30 +144,30 @@ class Line(Noise):
         return np.asarray(shift + scale * self._noise.draw(parents, sizes, uniforms))
 
 
-def _line(term: Term, index: int) -> tuple[Term, Term] | None:
-    """The shift and scale of a term in one of its inputs, if it is a line in it."""
-    if index not in term.inputs:
-        return term, ZERO
-    if term.op == "input":
-        return ZERO, ONE
-    holding = [index in arg.inputs for arg in term.args]
-    if not (
-        (term.op in ("+", "neg") and term.value is None)
-        or (term.op == "*" and sum(holding) == 1)
-        or (term.op == "if" and not holding[0])
-    ):
-        return None
-    lines = [line for arg in term.args if (line := _line(arg, index))]
-    if len(lines) < len(term.args):
-        return None
-    shifts, scales = map(list, zip(*lines, strict=True))
-    if term.op == "*":
-        scales = [
-            scale if held else arg
-            for scale, arg, held in zip(scales, term.args, holding, strict=True)
-        ]
-        if shifts[holding.index(True)] == ZERO:
-            return ZERO, term.with_args(scales)
-    if term.op == "if":
-        scales[0] = term.args[0]
-    return term.with_args(shifts), term.with_args(scales)
+@dataclass(frozen=True)
+class Within(Law):
+    """That a noise is between two ends: the likelihood of many findings that say just that."""
+
+    noise: Noise
+    ends: tuple[float, float]
+
+    key = "distribution"
+
+    @cached_property
+    def _noise(self) -> Noise:
+        return self.noise.with_terms(self.terms)
+
+    def split(self, splitter: Splitter) -> Self:
+        return self.with_terms(self._noise.split(splitter).terms)
+
+    def kinks(self, observed: Term | None) -> Iterator[Term]:
+        return (
+            t for end in self.ends if math.isfinite(end) for t in self._noise.kinks(number(end))
+        )
+
+    def faults(self, inputs: Values) -> Iterator[Fault]:
+        return self._noise.faults(inputs)
+
+    def log_likelihood(self, inputs: Values, observed: Array) -> Array:
+        spaced = {index: np.asarray(values)[..., None] for index, values in inputs.items()}
+        return np.asarray(np.log(self._noise.masses(spaced, np.array(self.ends))[..., 0].clip(0)))

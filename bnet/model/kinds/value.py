@@ -13,6 +13,7 @@ from bnet.model.cells import Box, Cells, is_flat
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.law import Fault, Law
 from bnet.model.tables import Array, Table, computed_table
+from bnet.model.terms import call, variable
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Value(Law):
     guarded: bool = False  # a step whose cases with no value are ruled out further on
 
     key = "value"
+    work = 3
     has_density = False
 
     def is_whole(self, inputs: Callable[[int], bool]) -> bool:
@@ -48,7 +50,9 @@ class Value(Law):
         return computed_table(cells.spread(list(map(self._known, box.at_corners(self.terms[0])))))
 
     def log_likelihood(self, inputs: Values, observed: Array) -> Array:
-        return np.asarray(np.log(1.0 * (snapped(evaluate(self.terms[0], inputs)) == observed)))
+        return np.asarray(
+            np.log(evaluate(call("==", self.terms[0], variable(-1)), {**inputs, -1: observed}))
+        )
 
     def draw(self, parents: Values, sizes: Sequence[int], uniforms: Uniforms) -> Array:
         values = self._known(evaluate(self.terms[0], parents))

@@ -1,0 +1,183 @@
+"""Giving cells to where the probability is, until none has too large a claim on them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from bnet.errors import TooLarge
+from bnet.inference.numbers import normalised
+from bnet.inference.quantities.discrete import Discrete, log_total
+from bnet.inference.quantities.grid import buffers, finest, peaks, scores
+from bnet.inference.quantities.mesh import Inaccurate, Mesh
+from bnet.model.shape import Shape
+from bnet.model.tables import Array
+
+Result = TypeVar("Result")
+
+_ROUNDS = 50  # of splitting in one level
+_SEARCHES = 6  # rounds that look for evidence which has no probability on the cells so far
+_BEYOND, _BEYOND_FOCUS = 1e-11, 1e-5  # probability in an outer cell, past which it is extended
+_EVIDENCE = 0.1  # the logarithm of P(evidence) must settle to within this
+
+
+class Focus(NamedTuple):
+    """Events, such as rare states, given each of which the cells must be fine too."""
+
+    slots: Sequence[int]
+    columns: Array  # an axis for each slot, and then one for the events
+    weights: Array | float  # how much of the full resolution each needs
+    logs: bool = False  # whether some are too rare for floats
+    bounded: bool = False  # whether they weigh by a size, whose mean must be finite
+
+
+class Impossible(Exception):
+    """The evidence has no probability in any row."""
+
+
+class Adaptation:
+    def __init__(self, mesh: Mesh, focus: Callable[[Discrete], Iterable[Focus]]) -> None:
+        self.mesh, self.focus = mesh, focus
+        self._searches = 0
+        self._claims: dict[int, Array] = {}
+        self._shapes: dict[int, Shape] = {}
+        self._landmarks: dict[int, Array] = {}
+
+    def guarded(self, job: Callable[[Discrete], Result], discrete: Discrete) -> Result:
+        try:
+            return job(discrete)
+        except TooLarge as error:
+            if isinstance(error, Inaccurate) or not self.mesh.grids:
+                raise
+            raise self.mesh.past_limits() from None
+
+    def settle(self) -> Discrete:
+        """The model on cells of which none has too large a claim."""
+        for _ in range(_ROUNDS):
+            self.discrete = self.mesh.build()
+            if not self.guarded(self._adapt, self.discrete):
+                return self.discrete
+        raise self.mesh.refusal("its probability keeps moving as its cells get finer")
+
+    def _adapt(self, discrete: Discrete) -> bool:
+        """Whether any cells were changed."""
+        mesh = self.mesh
+        joint, found = discrete.each(mesh.refined)
+        self.totals = log_total(joint)
+        changed = self._follow_peaks()
+        if self.totals.min() == -np.inf and self._searches < _SEARCHES:
+            self._searches += 1
+            for index in mesh.refined:
+                grid, cells = mesh.grids[index], discrete.cells[index]
+                changed |= grid.extend(0) | grid.extend(1)
+                changed |= self._searches <= 2 and grid.split(cells, np.full(len(cells), 2))
+            if changed:
+                return True
+        if self.totals.max() == -np.inf:
+            raise Impossible
+        if not mesh.refined:
+            return False
+        self._claims = {}
+        for index, logs in found.items():
+            changed |= self._claim(index, logs, 1.0, _BEYOND)
+            if mesh.slots[index].watched:
+                masses = np.nanmean(normalised(logs.T), axis=0)
+                self._shapes[index] = Shape(discrete.cells[index], masses)
+        for slots, columns, weights, in_logs, bounded in self.focus(discrete):
+            extended, child = discrete.with_child(slots, columns)
+            for index, logs in extended.each(mesh.refined, [child], in_logs)[1].items():
+                changed |= self._claim(index, logs, weights, _BEYOND_FOCUS, index not in slots)
+                if bounded:
+                    self._check_pole(index, logs, found[index])
+        for index, claims in self._claims.items():
+            grid = mesh.grids[index]
+            most = max(4, 0.25 / grid.size)  # at once, since the next round may show another place
+            pieces = np.where(claims > 1.5 * grid.size, np.ceil(claims / grid.size), 1)
+            changed |= grid.split(discrete.cells[index], pieces.clip(1, most))
+        return changed
+
+    def _claim(
+        self, index: int, logs: Array, weights: Array | float, beyond: float, buffered: bool = True
+    ) -> bool:
+        """Note the claims of some distributions over a slot's cells. Whether it got more edges."""
+        cells, grid = self.discrete.cells[index], self.mesh.grids[index]
+        weights = np.broadcast_to(weights, logs.shape[1:]).ravel()
+        masses = np.nan_to_num(normalised(logs.reshape(len(cells), -1).T)).T
+        claims = (scores(cells, masses) * weights).max(axis=1)
+        self._claims[index] = np.maximum(self._claims.get(index, 0), claims)
+        extended = (
+            buffered and grid.slot.sampled and grid.add(buffers(cells, masses[:, weights > 0]))
+        )
+        for side in (0, 1) if cells.widths.any() else ():
+            if grid.is_open(side) and (masses[-side] * (weights > 0)).max() > beyond:
+                if cells.widths[-side] and grid.edges[-side] not in (cells.low[0], cells.high[-1]):
+                    continue  # it has been extended in this round
+                if not grid.extend(side):
+                    raise self.mesh.refusal(
+                        "its tail is too heavy, as if it had no mean or sd", grid.slot.owner
+                    )
+                extended = True
+        return extended
+
+    def _check_pole(self, index: int, weighed: Array, plain: Array) -> None:
+        """A mean may be infinite, if much of it is in a cell that cannot be split."""
+        if (stuck := finest(self.discrete.cells[index])).any():
+            shares, usual = (
+                np.nan_to_num(normalised(logs.reshape(len(logs), -1).T))[:, stuck]
+                for logs in (weighed, plain)
+            )
+            if shares.sum(axis=1).max() > max(
+                self.mesh.budget.accuracy, 1e3 * usual.sum(axis=1).max()
+            ):
+                cause = "near one of its values, a mean grows without bound"
+                raise self.mesh.refusal(cause, self.mesh.slots[index].owner)
+
+    def _follow_peaks(self) -> bool:
+        """Split where a likelihood peaks, whatever the posterior says.
+
+        A peak that the cells miss would lose to another explanation, and never be looked at again.
+        """
+        changed, likelihoods = False, self.mesh.likelihoods
+        while likelihoods:
+            _, (box, logs) = likelihoods.popitem()
+            sized = logs + sum(
+                box.along(i, np.log(box.cells[i].widths.clip(1e-300))) for i in box.smooth
+            )
+            axes = [list(box.axes).index(index) for index in box.smooth]
+            for index, axis in zip(box.smooth, axes, strict=True):
+                cells, grid = box.cells[index], self.mesh.grids[index]
+                others = tuple(set(axes) - {axis})
+                heights, areas = (
+                    np.moveaxis(array.max(others, keepdims=True), axis, -1).reshape(-1, len(cells))
+                    for array in (logs, sized)
+                )
+                changed |= grid.split(cells, 1 + 3 * peaks(heights, areas))
+                for side in (0, 1) if len(cells) > 1 else ():
+                    outer, inner = heights[:, -side], heights[:, 1 - 3 * side]
+                    if ((outer > inner + 3) & (outer == heights.max(axis=1))).any():
+                        changed |= grid.extend(side)
+        return changed
+
+    def checks(self, settle_evidence: bool) -> tuple[Array, Array]:
+        """More numbers that must settle, and how closely."""
+        values = [self.totals] if settle_evidence else []
+        allowed = [np.full(len(self.totals), _EVIDENCE)] if settle_evidence else []
+        for index, shape in self._shapes.items():
+            # The difference of two related quantities can be all an effect of their cells.
+            if index not in self._landmarks:
+                self._landmarks[index] = np.unique(shape.quantiles(np.linspace(0.02, 0.98, 25)))
+            values.append(shape.below(self._landmarks[index]))
+            allowed.append(np.full(len(values[-1]), 4 * self.mesh.budget.accuracy))
+        return np.concatenate([[], *values]), np.concatenate([[], *allowed])
+
+    def halve(self, everywhere: bool) -> bool:
+        changed = False
+        for index, claims in self._claims.items():
+            grid = self.mesh.grids[index]
+            size = min(grid.size, claims.max())
+            matters = everywhere | (np.convolve(claims > size / 6, [1, 1, 1])[1:-1] > 0)
+            changed |= grid.split(self.discrete.cells[index], 1 + matters)
+            grid.size /= 2
+        return changed
