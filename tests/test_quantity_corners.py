@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from quantities import assert_summary, chance, network
-from scipy import integrate, optimize, stats
+from scipy import integrate, optimize, special, stats
 
 import bnet
 from bnet import analysis
@@ -102,6 +102,32 @@ RACE = {"A": "exponential(1)", "B": "exponential(2)", "M": "=min(A, B)"}
             {"S": 1},
             1,
         ),
+        (
+            {"X": {**UNIT, "density": "(X * (1 - X))^-0.99"}, "Q": "?X < 0.9"},
+            {},
+            stats.beta(0.01, 0.01).cdf(0.9),
+        ),
+        (
+            {"A": UNIT, "B": UNIT, "Q": "?A / (A + B)"},
+            {"A": ">0.5"},
+            integrate.dblquad(lambda a, b: 2 * a / (a + b), 0, 1, 0.5, 1)[0],
+        ),
+        (
+            {**dict.fromkeys("ABCD", "normal(0.5, 1)"), "Q": "?1 / (1 + exp(-(A + B + C + D)))"},
+            {},
+            stats.norm(2, 2).expect(special.expit),
+        ),
+        (
+            {
+                **dict.fromkeys("ABC", "beta(3, 1)"),
+                "Q": {
+                    "states": ["yes", "no"],
+                    "formula": ["min(A * B * C, 0.9)", "max(1 - C * B * A, 0.1)"],
+                },
+            },
+            {},
+            stats.gamma(3, scale=1 / 3).expect(lambda g: min(math.exp(-g), 0.9)),
+        ),
         ({"Q": "?0.3"}, {}, 0.3),
         (
             {
@@ -183,6 +209,8 @@ def test_values_on_an_edge_are_in_the_bin_above_it():
         normalize=True, sort=False
     ).tolist() == near(truth, 0.01)
     assert [net.query("W").iloc[1], net.probability({"W": 2.1})] == near([1 / 8, 1 / 8])
+    left = network(**RACE, Left={"value": "A - M", "range": {"edges": ["-inf", 0, "inf"]}})
+    assert left.query("Left", {"M": 0.7}).tolist() == [0, 1]
     exactly = analysis.summary(network(C="normal(20, 5)", F="=C * 9/5 + 32"), "C", {"F": 77})
     assert exactly.tolist() == near([25, 0, 25, 25, 25], 1e-11)
 
@@ -221,6 +249,7 @@ def test_summaries(nodes, evidence, truth):
         ("exponential(1)", "exp(X / 1.5)", 3),
         ("normal(0, 1)", "exp(X^2 / 4)", 2**0.5),
         ("beta(1, 1)", "1 / sqrt(X)", 2),
+        ("normal(100, 10)", "1 / X", 0.0101031),
         ("exponential(1)", "exp(X)", None),
         ("lognormal(0, 1)", "exp(X / 100)", None),
         ("beta(1, 1)", "1 / X", None),

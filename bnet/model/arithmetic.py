@@ -26,6 +26,7 @@ _PLAIN: dict[str, Callable[..., Any]] = {
     "inv": lambda x: 1 / np.where(x == 0, np.nan, x),
     "^": np.power,
     "abs": np.abs,
+    "positive": lambda x: np.maximum(x, 0),
     "exp": np.exp,
     "log": np.log,
     "sqrt": np.sqrt,

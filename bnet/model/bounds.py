@@ -26,6 +26,7 @@ _RISING: dict[str, Callable[..., Any]] = {
 }
 _RISING_ALONE: dict[str, Callable[..., Any]] = {
     "exp": np.exp,
+    "positive": lambda x: np.maximum(x, 0),
     "log": lambda x: np.log(np.maximum(x, 0)),
     "sqrt": lambda x: np.sqrt(np.maximum(x, 0)),
 }

@@ -55,14 +55,17 @@ class Cells:
         """Two in each cell, with its mean and variance (Gauss's rule)."""
         return [self.middles + side * np.sqrt(self.variances) for side in (-1, 1)]
 
-    @cached_property
-    def ends(self) -> list[Array]:
+    def ends(self, slivers: bool) -> list[Array]:
+        """Without `slivers`, each of those is its one value."""
         if self.whole:
             return [self.middles + side * self.wide * (self.widths / 2 - 1e-6) for side in (-1, 1)]
         inside = np.clip(
             2 * ROUNDING * np.abs(self.middles), _INSIDE * self.widths, self.widths / 8
         )
-        return [self.low + inside, self.high - inside]
+        points = self.single & (not slivers)
+        return [
+            np.where(points, self.middles, end) for end in (self.low + inside, self.high - inside)
+        ]
 
     @property
     def typical(self) -> Array:
@@ -158,8 +161,11 @@ class Box:
     A term varies within the cells of the `smooth` inputs, and is constant within the others'.
     """
 
-    def __init__(self, axes: Mapping[int, Cells | int], smooth: Collection[int]) -> None:
-        self.axes = axes
+    def __init__(
+        self, axes: Mapping[int, Cells | int], smooth: Collection[int], slivers: bool = False
+    ) -> None:
+        """`slivers` have their width only for a value on the way to one that is observed."""
+        self.axes, self.slivers = axes, slivers
         self.shape = tuple([size if isinstance(size, int) else len(size) for size in axes.values()])
         self.size = math.prod(self.shape)
         self.cells = {index: c for index, c in axes.items() if isinstance(c, Cells)}
@@ -185,7 +191,9 @@ class Box:
         return list(self._each({index: self.cells[index].points for index in self.smooth}))
 
     def corners(self) -> list[Values]:
-        return list(self._each({index: self.cells[index].ends for index in self.smooth}))
+        return list(
+            self._each({index: self.cells[index].ends(self.slivers) for index in self.smooth})
+        )
 
     def flat(self, values: Array) -> Array:
         return np.broadcast_to(values, self.shape).ravel()

@@ -72,6 +72,7 @@ _FUNCTIONS: dict[str, Callable[..., Fraction]] = {
     "inv": lambda x: 1 / x,
     "^": _power,
     "abs": abs,
+    "positive": lambda x: max(x, _NO),
     "min": min,
     "max": max,
     # These have no exact value, and are as close as a float.

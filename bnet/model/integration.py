@@ -72,25 +72,19 @@ def integrate(log_term: Term, index: int, others: Values, rows: int, edges: Arra
         worst = np.where(ceiling < np.inf, ceiling, top + 3) + np.log(width) - _ROUGH
         doubt = np.where(rough, np.maximum(doubt, worst), doubt)
 
-        if (
-            poles := np.flatnonzero((low * high == 0) & (width < 1e-30) & (ceiling == np.inf))
-        ).size:
-            # So near a pole at 0, the function is a power, whose integral has a closed form.
-            sizes = np.abs(low + width * _NODES[[0, 4], None])[:, poles]
-            power = (heights[4] - heights[0])[poles] / np.log(sizes[1] / sizes[0]) + 1
-            height = heights[0, poles] + (power - 1) * np.log(width[poles] / sizes[0])
-            poles, whole = (
-                poles[power > 1e-9],
-                (height + np.log(width[poles] / power))[power > 1e-9],
-            )
-            logs[poles], doubt[poles] = whole, -np.inf
+        size = np.maximum(np.abs(low), np.abs(high))
+        poles = np.flatnonzero((ceiling == np.inf) & (width < 1e-9 * size + 1e-30))
+        if len(poles):
+            found = _beside_pole(low[poles], high[poles], heights[:, poles])
+            known = np.isfinite(found)
+            logs[poles[known]], doubt[poles[known]] = found[known], -np.inf
 
         places = row * cells + cell
         totals = np.logaddexp(settled, log_sums(places, logs, rows * cells))
         by_row = np.logaddexp.reduce(totals.reshape(rows, cells), axis=1)[row]
         split = doubt > np.maximum(totals[places], by_row + _NEGLIGIBLE).clip(-1e299)
         # A panel as narrow as floats allow is left, if it holds next to nothing.
-        finest = width < 1e-15 * np.maximum(np.abs(low), np.abs(high))
+        finest = width < 1e-13 * size
         if (split & finest & (logs > by_row + np.log(1e-6))).any():
             break
         split &= ~finest
@@ -104,3 +98,14 @@ def integrate(log_term: Term, index: int, others: Values, rows: int, edges: Arra
         row, cell = row[split].repeat(_PIECES), cell[split].repeat(_PIECES)
         low, high = cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
     raise Unresolved
+
+
+def _beside_pole(low: Array, high: Array, heights: Array) -> Array:
+    """The logarithm of the integral where the function is a power of the distance from one end."""
+    points = low + (high - low) * _NODES[:, None]
+    distances = np.log(np.abs(points - np.where(heights[0] > heights[4], low, high)))
+    powers = (heights[[2, 4]] - heights[0]) / (distances[[2, 4]] - distances[0]) + 1
+    steady = (np.abs(powers[0] - powers[1]) < 1e-5 * powers[1]) & (powers[1] > 1e-6)
+    width = np.log(high - low)
+    logs = heights[0] + (powers[1] - 1) * (width - distances[0]) + width - np.log(powers[1])
+    return np.where(steady, logs, np.nan)

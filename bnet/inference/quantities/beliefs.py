@@ -112,6 +112,7 @@ def _log_inside(evidence: Evidence, budget: Budget) -> Array:
 
 
 class Inquiry:
+    @quietly
     def __init__(
         self, wanted: Wanted, evidence: Evidence, budget: Budget, rows: Rows = ONE_ROW
     ) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -88,9 +88,12 @@ def utilities(
         limits = np.append(allowed, np.full(len(worth), allowed.max()))
         return Reading((allowed, boundless), np.append(means, worth), limits)
 
-    def focus(_: Discrete) -> list[Focus]:
-        """A rare case may hold most of a loss."""
-        return [Focus([option], np.eye(5, 2), 0.6, bounded=True) for option in options]
+    def focus(discrete: Discrete) -> Iterator[Focus]:
+        """A rare case may hold most of a gain or a loss."""
+        for option in options:
+            (logs,) = discrete.joint([option])
+            matters = logs[:2] > logs[:2].max() + np.log(budget.accuracy * 1e-6)
+            yield Focus([option], np.eye(5, 2) * matters, 0.6, bounded=True)
 
     (allowed, boundless), values, _, _ = refine(layout, budget, read, focus)
     if (boundless > allowed).any():

@@ -15,7 +15,7 @@ from bnet.errors import ModelError, QueryError
 from bnet.inference.quantities.findings import ONE_ROW, Rows, Tally, number_of, tallied
 from bnet.inference.quantities.slots import ROW, Observation, Slot, Slots
 from bnet.inference.run import BLANK
-from bnet.model.arithmetic import among, evaluate, snapped
+from bnet.model.arithmetic import among, evaluate, quietly, snapped
 from bnet.model.bins import Bins, Interval
 from bnet.model.cells import Box, Cells
 from bnet.model.evidence import Evidence
@@ -38,6 +38,7 @@ _SHARED = 3  # observations of the same quantities, which then make a peak and n
 class Layout:
     """`asked` variables are reported. `tied` ones are reported together with their children."""
 
+    @quietly
     def __init__(
         self,
         evidence: Evidence,

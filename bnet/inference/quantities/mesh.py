@@ -109,9 +109,8 @@ class Mesh:
             if slot.kind:
                 nodes.append(node_of(index, slot.parents, slot.states or 0, slot.kind))
                 continue
-            box = Box(
-                {i: self.slots[i].states or self._cells[i] for i in slot.parents}, slot.smooth
-            )
+            axes = {i: self.slots[i].states or self._cells[i] for i in slot.parents}
+            box = Box(axes, slot.smooth, slivers=bool(slot.spots))
             if (entries + 4 * box.size) * _ENTRY_BYTES > self.budget.memory:
                 raise self.past_limits(slot.owner)
             cells = NO_CELLS if slot.states else self._own_cells(index, box)

@@ -117,7 +117,9 @@ class Density(Law):
         """Not normalised, along a last axis, for the cells that these inner edges make."""
         shape = np.broadcast_shapes(*[np.shape(inputs[index]) for index in self.inputs])
         flat = {index: np.broadcast_to(inputs[index], shape).ravel() for index in self.inputs}
-        edges, size = np.union1d(inner, self.span(4)), len(inner) + 1
+        # So near an end, floats could not follow a pole.
+        apart = ~np.isclose(inner[:, None], self.limits, 1e-9, 0).any(axis=1) | self.whole
+        edges, size = np.union1d(inner[apart], self.span(4)), len(inner) + 1
         edges = np.union1d(
             edges, (edges[[0, -1]] + np.abs(edges[[0, -1]]) * [-8, 8]).clip(*self.limits)
         )

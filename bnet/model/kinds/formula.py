@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from bnet.model.arithmetic import Values, evaluate
 from bnet.model.cells import Box, Cells
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.law import Fault, Law
+from bnet.model.steps import Splitter
 from bnet.model.tables import TOLERANCE, Array, Table, choose, computed_table
 from bnet.model.terms import ONE, ZERO, Term, call, neg
 from bnet.text import quote
@@ -24,8 +26,13 @@ class Formula(Law):
     """A term for each state."""
 
     states: tuple[str, ...] = ()
+    stepped: bool = False  # if so, its entries go by cells of their own, and need not sum to 1
 
     key = "formula"
+
+    def split(self, splitter: Splitter) -> Self:
+        law = super().split(splitter)
+        return replace(law, stepped=bool(law.smooth(law.inputs - self.inputs)))
 
     def _entries(self, inputs: Values) -> Array:
         return np.stack(np.broadcast_arrays(*[evaluate(t, inputs) for t in self.terms]), axis=-1)
@@ -33,9 +40,8 @@ class Formula(Law):
     def _rows(self, inputs: Values) -> Array:
         rows = self._entries(inputs)
         totals = rows.sum(axis=-1, keepdims=True)
-        sound = (np.abs(totals - 1) <= TOLERANCE + _SLACK) & (
-            rows.min(-1, keepdims=True) >= -_SLACK
-        )
+        sound = (np.abs(totals - 1) <= TOLERANCE + _SLACK) | self.stepped
+        sound &= rows.min(axis=-1, keepdims=True) >= -_SLACK
         return np.where(sound, rows.clip(0) / totals, np.nan)
 
     def table_over(self, box: Box, cells: Cells) -> Table:
@@ -57,7 +63,8 @@ class Formula(Law):
             cause = f"the formula leaves 0 to 1: it gives {quote(state)} "
             yield Fault((column < -_SLACK) | (column > 1 + _SLACK), cause + "{}", column)
         totals = rows.sum(axis=-1)
-        yield Fault(np.abs(totals - 1) > TOLERANCE + _SLACK, "the row sums to {}, not 1", totals)
+        missed = (np.abs(totals - 1) > TOLERANCE + _SLACK) & (not self.stepped)
+        yield Fault(missed, "the row sums to {}, not 1", totals)
 
 
 @dataclass(frozen=True)
@@ -85,5 +92,5 @@ def with_remainder(entries: Sequence[Term | None]) -> list[Term]:
     given = [term for term in entries if term is not None]
     rest = ZERO
     if len(given) == len(entries) - 1:
-        rest = call("max", call("+", ONE, *map(neg, given)), ZERO)
+        rest = call("positive", call("+", ONE, *map(neg, given)))
     return [rest if term is None else term for term in entries]
