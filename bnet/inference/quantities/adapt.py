@@ -20,7 +20,6 @@ Result = TypeVar("Result")
 _ROUNDS = 50  # of splitting in one level
 _SEARCHES = 6  # rounds that look for evidence which has no probability on the cells so far
 _BEYOND, _BEYOND_FOCUS = 1e-11, 1e-5  # probability in an outer cell, past which it is extended
-_EVIDENCE = 0.1  # the logarithm of P(evidence) must settle to within this
 
 
 class Focus(NamedTuple):
@@ -43,7 +42,7 @@ class Adaptation:
         self._searches = 0
         self._claims: dict[int, Array] = {}
         self._shapes: dict[int, Shape] = {}
-        self._landmarks: dict[int, Array] = {}
+        self._shapes_before: dict[int, Shape] = {}
 
     def guarded(self, job: Callable[[Discrete], Result], discrete: Discrete) -> Result:
         try:
@@ -160,17 +159,17 @@ class Adaptation:
                         changed |= grid.extend(side)
         return changed
 
-    def checks(self, settle_evidence: bool) -> tuple[Array, Array]:
-        """More numbers that must settle, and how closely."""
-        values = [self.totals] if settle_evidence else []
-        allowed = [np.full(len(self.totals), _EVIDENCE)] if settle_evidence else []
-        for index, shape in self._shapes.items():
-            # The difference of two related quantities can be all an effect of their cells.
-            if index not in self._landmarks:
-                self._landmarks[index] = np.unique(shape.quantiles(np.linspace(0.02, 0.98, 25)))
-            values.append(shape.below(self._landmarks[index]))
-            allowed.append(np.full(len(values[-1]), 4 * self.mesh.budget.accuracy))
-        return np.concatenate([[], *values]), np.concatenate([[], *allowed])
+    def drift(self) -> float:
+        """How far a value of two related quantities has moved since this was last asked.
+
+        Their difference can be all an effect of their cells, and then shrinks with those.
+        """
+        changes = [0.0]
+        for index, before in self._shapes_before.items():
+            points = np.unique(before.cells.low)
+            changes.append(np.abs(self._shapes[index].below(points) - before.below(points)).max())
+        self._shapes_before = dict(self._shapes)
+        return max(changes)
 
     def halve(self, everywhere: bool) -> bool:
         changed = False

@@ -25,6 +25,8 @@ from bnet.progress import progress
 
 Result = TypeVar("Result")
 
+_EVIDENCE = 0.1  # the logarithm of P(evidence) must settle to within this
+_DRIFT = 0.006  # and the distribution of a value of related quantities to within this
 _LEVELS = 14
 _UNSEEN = 0.02  # of the tolerance, for the error in cells that mattered too little to be halved
 
@@ -66,7 +68,8 @@ def refine(
             discrete = run.settle()
             reading = run.guarded(read, discrete)
             count = reading.values.size
-            checks, allowed = run.checks(settle_evidence)
+            checks, steady = run.totals if settle_evidence else np.zeros(0), run.drift() <= _DRIFT
+            allowed = np.full(len(checks), _EVIDENCE)
             values = np.nan_to_num(np.append(reading.values, checks), posinf=0, neginf=0)
             tolerances = np.nan_to_num(np.append(reading.tolerances, allowed), nan=np.inf)
             levels.append(Reading(reading.result, values, tolerances))
@@ -74,7 +77,7 @@ def refine(
                 change, errors = _extrapolation(levels[-3:])
                 if not extrapolate:
                     change, errors = change * 0, errors + np.abs(change)
-                if (errors <= tolerances).all():
+                if steady and (errors <= tolerances).all():
                     break
             if not run.halve(everywhere):
                 change = errors = np.zeros(len(values))
