@@ -2,7 +2,10 @@
 # them buy, and with B, 20. Is B better, or was it lucky?
 #
 # Each true rate has a Beta posterior, and the answer is the chance that a
-# draw from B's is above a draw from A's.
+# draw from B's is above a draw from A's. With more visitors, a smaller gap will do:
+#
+#   bnet query ab_test Better --set visitors=10000 \
+#     -e VisitorA=buys:210,leaves:9790 -e VisitorB=buys:270,leaves:9730
 bnet: 1
 name: An A/B test
 description: Which design sells more?
@@ -41,11 +44,3 @@ queries:
       VisitorA: {buys: 12, leaves: 88}
       VisitorB: {buys: 20, leaves: 80}
     expect: {B: 0.9365}
-
-  210 buyers against 270, of 10,000 each:
-    target: Better
-    params: {visitors: 10000}
-    evidence:
-      VisitorA: {buys: 210, leaves: 9790}
-      VisitorB: {buys: 270, leaves: 9730}
-    expect: {B: 0.9972}

@@ -141,6 +141,17 @@ def test_a_table_is_the_true_one_over_the_bins(pair):
     assert pair.to_pgmpy().check_model()
 
 
+def test_a_table_of_three_quantities():
+    parts = {
+        name: {"distribution": "exponential(1)", "range": {"edges": [0, 1, "inf"]}}
+        for name in "ABC"
+    }
+    net = network(**parts, Sum={"value": "A + B + C", "range": {"edges": [0, 1, 4, "inf"]}})
+    rows, parts = net.table("Sum"), stats.gamma(3)
+    assert rows.iloc[0, 0] == near(parts.cdf(1) / (1 - math.exp(-1)) ** 3)
+    assert rows.iloc[-1].tolist() == near([0, parts.cdf(1), parts.sf(1)])
+
+
 @pytest.mark.parametrize("format", ["bif", "xdsl", "net", "xmlbif"])
 def test_other_tools_get_tables_with_the_same_marginals(format):
     net = bnet.loads(GAUGE)

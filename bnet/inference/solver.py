@@ -44,6 +44,7 @@ class Solver:
 
     def __init__(self, model: Model, budget: Budget) -> None:
         self.model, self.budget = model, budget
+        self._tabulated: dict[bool, Model] = {}
 
     @cached_property
     def engine(self) -> Engine:
@@ -276,7 +277,11 @@ class Solver:
         """The model with a table in place of each law or, if `lenient`, each that can have one."""
         if not self.model.quantities:
             return self.model
-        return quantities.tabulate.tabulated(self.model, self.budget, lenient)
+        if lenient not in self._tabulated:
+            self._tabulated[lenient] = quantities.tabulate.tabulated(
+                self.model, self.budget, lenient
+            )
+        return self._tabulated[lenient]
 
     def slopes(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
         """The derivative of P(target = state | evidence) by each entry of each factor."""

@@ -12,7 +12,7 @@ from bnet.formats.native.ranges import Range, round_edges
 from bnet.inference.budget import Budget
 from bnet.inference.quantities.priors import PLAIN, Priors
 from bnet.inference.solver import Solver
-from bnet.model.arithmetic import Values, quietly
+from bnet.model.arithmetic import Values, quietly, snapped
 from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.bins import Bins, Interval
 from bnet.model.evidence import Evidence
@@ -35,7 +35,7 @@ def settle_bins(
 ) -> None:
     parents = [name for name, _ in priors.parents(node.parents, node.repeat, 0, finished)]
     low, high = law.bounds({index: priors.bounds(parents[index], finished) for index in law.inputs})
-    draws = law.draw(inputs, (), priors.uniforms(node.name))[:PLAIN]
+    draws = snapped(law.draw(inputs, (), priors.uniforms(node.name))[:PLAIN])
     if given.whole and (stray := draws[draws % 1 > 0]).size:
         raise mistake(f"it is to be a whole number, and can be {decimal(stray[0])}", given.line)
     if given == Range():

@@ -176,7 +176,9 @@ class Adaptation:
         for index, claims in self._claims.items():
             grid = self.mesh.grids[index]
             size = min(grid.size, claims.max())
-            matters = everywhere | (np.convolve(claims > size / 6, [1, 1, 1])[1:-1] > 0)
+            matters = (everywhere & (claims > 0)) | (
+                np.convolve(claims > size / 6, [1, 1, 1])[1:-1] > 0
+            )
             changed |= grid.split(self.discrete.cells[index], 1 + matters)
             grid.size /= 2
         return changed

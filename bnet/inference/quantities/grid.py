@@ -22,7 +22,7 @@ class Grid:
         ends = np.array(slot.bounds)
         self.limits = tuple(np.rint(ends) + np.array([-0.5, 0.5]) if slot.whole else snapped(ends))
         (self.marks,) = slot.marks
-        draws = np.sort(draws[np.abs(draws) < 1e150])
+        draws = np.sort(snapped(draws[np.abs(draws) < 1e150]))
         draws = draws if len(draws) else np.zeros(1).clip(*slot.bounds)
         values, counts = np.unique(draws, return_counts=True)
         self._common = values[counts > 1]

@@ -56,7 +56,7 @@ def refine(
 ) -> Answer[Result]:
     """Raises Impossible or TooLarge.
 
-    With `everywhere`, even cells of no probability are halved. Without `extrapolate`, the last
+    With `everywhere`, even the least probable cells are halved. Without `extrapolate`, the last
     cells are themselves fine enough.
     """
     run = Adaptation(Mesh(layout, budget), focus)

@@ -1,14 +1,16 @@
 """A law as a table over the bins, for `table` and for other tools, which have no quantities.
 
 A row is the probability of each bin or state, given that the parents are in their bins. So within
-a bin, a parent's values count by their prior.
+a bin, a parent's values count by their prior. More than two quantities count each by its own.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -16,22 +18,32 @@ from bnet import limits
 from bnet.errors import ModelError, Problem, TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.numbers import normalised
+from bnet.inference.quantities.beliefs import Wanted, beliefs
 from bnet.inference.quantities.discrete import Discrete, log_total
 from bnet.inference.quantities.layout import Layout
 from bnet.inference.quantities.refine import Reading, as_distributions, refine
+from bnet.inference.quantities.simulate import within
 from bnet.model.arithmetic import quietly, snapped
 from bnet.model.bins import Bins
+from bnet.model.cells import raised
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array, Table, derived_table
+from bnet.progress import progress
 from bnet.text import quote
 
+_POINTS = 2**12  # in each row, at a time
+_LEAST = 50  # points in a share of a row as small as the accuracy
+_QUICK = 5e9  # work, for a table that is not asked for itself
+_POINT_WORK = 100  # multiplications that take as long as one of them
 _RAREST = math.log(1e-9)  # a row with less prior than this takes its parents as even in their bins
 
 
 def tabulated(model: Model, budget: Budget, lenient: bool) -> Model:
     nodes = dict(model.nodes)
+    if lenient:
+        budget = budget._replace(work=min(budget.work, _QUICK))
     for node in () if lenient else model.nodes.values():
         if node.limits:
             cause = "tables cannot hold a value with 'outside: drop', which bears on its parents"
@@ -56,15 +68,22 @@ def table_of(model: Model, node: Node, budget: Budget) -> Table:
             f"the table of {quote(node.name)} over its parents' bins would pass the limit of "
             f"{limits.TABLE_ENTRIES:,} entries"
         )
-    rows, rare = np.empty(0), np.ones(1, dtype=bool)
-    if any(model.nodes[name].bins and model.nodes[name].kind.law for name in node.parents):
-        rows, rare = _rows(model, node, budget)
-    if rare.any():
-        parents = {name: _even(model.nodes[name]) for name in node.parents}
-        even, _ = _rows(Model({**parents, node.name: node}, file=model.file), node, budget, rare)
-        # Where the law has no value, the parents cannot be, and any row will do.
-        even = np.nan_to_num(even, nan=1 / len(node.states))
-        rows = np.where(rare[:, None], even, rows) if rows.size else even
+    own = model.copies[node.name][0]
+    parents = [model.parents[own][index] for index in sorted(law.inputs)]
+    if sum(bool(model.owners[parent].bins) for parent in parents) > 2:
+        rows = _by_points(model, node, parents, budget)
+    else:
+        rows, rare = np.empty(0), np.ones(1, dtype=bool)
+        if any(model.owners[parent].name in model.approximate for parent in parents):
+            rows, rare = _by_cells(model, node, budget)
+        if rare.any():
+            apart = {name: _even(model.nodes[name]) for name in node.parents}
+            even, _ = _by_cells(
+                Model({**apart, node.name: node}, file=model.file), node, budget, rare
+            )
+            rows = np.where(rare[:, None], even, rows) if rows.size else even
+    # Where the law has no value, the parents cannot be, and any row will do.
+    rows = np.nan_to_num(rows, nan=1 / len(node.states))
     shape = [size if index in law.inputs else 1 for index, size in enumerate(sizes)]
     rows = np.broadcast_to(rows.reshape(*shape, -1), (*sizes, len(node.states)))
     return derived_table(rows.reshape(-1, len(node.states)))
@@ -84,7 +103,7 @@ def _even(node: Node) -> Node:
     return Node(node.name, node.states, (), Tabular(table), node.repeat, bins=bins)
 
 
-def _rows(
+def _by_cells(
     model: Model, node: Node, budget: Budget, wanted: Array | None = None
 ) -> tuple[Array, Array]:
     """A row for each combination of the parents that the law reads, and which of them are rare."""
@@ -109,3 +128,59 @@ def _rows(
 
     (rows, rare), values, _, _ = refine(layout, budget, read, everywhere=True)
     return as_distributions(values, rows), rare
+
+
+def _by_points(model: Model, node: Node, parents: list[int], budget: Budget) -> Array:
+    """By Sobol's points, doubled until the rows settle. Cells for so many parents would not fit."""
+    from scipy.stats import qmc
+
+    law, sizes = node.kind.law, [len(model.owners[parent].states) for parent in parents]
+    assert law
+    places = [_in_bins(model, parent, budget) for parent in parents]
+    sobol, count = qmc.Sobol(len(parents) + 1, seed=0), math.prod(sizes)
+    totals, before, drawn = np.zeros((count, len(node.states))), np.zeros(1), 0
+    with progress("Tabulating", None) as advance:
+        while count * 2 * max(drawn, 4 * _POINTS) * _POINT_WORK <= budget.work:
+            for _ in range(max(drawn // _POINTS, 1)):
+                noise, *points = sobol.random(_POINTS).T
+                values = [place(own) for place, own in zip(places, points, strict=True)]
+                for row, states in enumerate(np.ndindex(*sizes)):
+                    given = zip(sorted(law.inputs), values, states, strict=True)
+                    found = law.draw({i: each[state] for i, each, state in given}, (), noise.copy)
+                    if node.bins:
+                        found = np.searchsorted(
+                            node.bins.bounds[1:-1], raised(found[found == found]), "right"
+                        )
+                    totals[row] += np.bincount(found, minlength=len(node.states))
+                drawn += _POINTS
+                advance(1)
+            rows = totals / totals.sum(axis=1, keepdims=True)
+            enough = drawn * budget.accuracy > _LEAST  # or a few rows could agree by chance
+            if enough and np.nanmax(np.abs(rows - before)) <= budget.accuracy:
+                return np.asarray(rows)
+            before = rows
+    raise TooLarge(
+        f"the table of {quote(node.name)} over its parents' bins cannot be worked out to an "
+        f"accuracy of {budget.accuracy} within the limit on work: give those parents fewer bins"
+    )
+
+
+def _in_bins(model: Model, parent: int, budget: Budget) -> Callable[[Array], Array]:
+    """From points in 0 to 1, a row of values for each of a parent's states."""
+    node = model.owners[parent]
+    states, bins = np.arange(len(node.states))[:, None], _even(node).bins
+    if not bins:
+        return lambda points: states + 0 * points.astype(int)
+    (prior,) = beliefs(Wanted([parent]), Evidence(model), budget).probabilities[0]
+    # With its bins weighted to be equally likely, each gets its share of the cells.
+    likely = prior > math.exp(_RAREST)
+    weights = {parent: tuple(map(Fraction, np.where(likely, 1 / prior, 0).tolist()))}
+    found = beliefs(Wanted(summarised=[parent]), Evidence(model, weights=weights), budget)
+    shape = found.profiles[0][0].shape
+    masses = shape.cells.rebin(shape.masses, snapped(bins.bounds))[:, None]
+    starts = masses.cumsum(axis=0) - masses
+    return lambda points: np.where(
+        likely[:, None],
+        shape.quantiles(starts + masses * points),
+        within(bins.cells, states, points),
+    )

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bnet.errors import TooLarge
 from bnet.inference import joints, mpe
 from bnet.inference import sample as sampling
 from bnet.inference.budget import Budget
@@ -21,7 +22,7 @@ from bnet.inference.quantities.mesh import Mesh
 from bnet.inference.quantities.refine import Reading, refine
 from bnet.inference.quantities.simulate import Drawn
 from bnet.inference.sample import Generator
-from bnet.model.accuracy import RELATIVE, tolerance
+from bnet.model.accuracy import RAREST, RELATIVE, tolerance
 from bnet.model.arithmetic import quietly
 from bnet.model.evidence import Evidence
 from bnet.model.tables import Array, Table
@@ -42,7 +43,11 @@ def most_probable(
         chance = np.array([math.exp(best[1])])
         return Reading(best, chance, tolerance(chance, budget.accuracy))
 
-    return refine(layout, budget, read, extrapolate=False).result
+    try:
+        (states, log), (better,), _, _ = refine(layout, budget, read)
+    except TooLarge as error:
+        raise TooLarge(f"{error} Or explain fewer variables (over=, or --over).") from None
+    return states, min(math.log(better), 0.0) if better > RAREST else log
 
 
 @quietly

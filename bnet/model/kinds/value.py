@@ -56,4 +56,4 @@ class Value(Law):
 
     def draw(self, parents: Values, sizes: Sequence[int], uniforms: Uniforms) -> Array:
         values = self._known(evaluate(self.terms[0], parents))
-        return snapped(np.broadcast_to(values, uniforms().shape))
+        return np.broadcast_to(values, uniforms().shape)
