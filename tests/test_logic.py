@@ -61,6 +61,11 @@ def test_random_logic_against_python(seed):
     assert spelled_out.query("Q")["yes"] == pytest.approx(truth, abs=1e-12)
 
 
+def test_nearly_all_of_many():
+    net = bnet.loads(GATE, {"n": 1000, "k": 990, "p": 0.995})
+    assert net.query("Trip")["fails"] == pytest.approx(stats.binom(1000, 0.995).sf(989))
+
+
 def test_states_that_are_numbers_have_those_values():
     die = {"repeat": 10, "states": [1, 2, 3, 4, 5, 6], "table": ["1/6"] * 6}
     net = network(Die=die, Q="?sum(Die) >= 58", Total="=sum(Die)")

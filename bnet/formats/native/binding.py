@@ -211,10 +211,17 @@ def _in_state(parent: Draft, own: Term, name: str) -> Term:
 
 
 def _counted_up_to(args: Sequence[Term]) -> Sequence[Term]:
-    """A count that is compared with a number need not go far past it."""
+    """A count that is compared with a number need not go far past it.
+
+    For a number near the top, it is the others that are counted.
+    """
     for count, bound in (args, args[::-1]):
         counted = count.op == "+" and all(arg.is_condition for arg in count.args)
-        if counted and bound.op == "number" and 0 <= bound.value < len(count.args):
+        if counted and bound.op == "number" and 0 <= bound.value <= len(count.args):
+            if 2 * bound.value > len(count.args) + 2:
+                others = Term("+", tuple([call("not", arg) for arg in count.args]))
+                rest = number(len(count.args) - bound.value)
+                return _counted_up_to([rest, others] if count is args[0] else [others, rest])
             capped = Term("+", count.args, math.floor(bound.value) + 1)
             return [capped if arg is count else arg for arg in args]
     return args

@@ -98,7 +98,7 @@ class _Steps(Splitter):
     def __init__(self, sizes: Sequence[int], finding: Callable[[int, int], str]) -> None:
         self.sizes, self.parents, self.finding = list(sizes), len(sizes), finding
         self.factors: list[Factor] = []
-        self.room = limits.TABLE_ENTRIES
+        self.entries = 0
         self._made: dict[Term, Term] = {}
         self._tables: dict[Term, tuple[Array, Table]] = {}  # the steps of a long count are alike
 
@@ -111,8 +111,8 @@ class _Steps(Splitter):
             form = term.substitute({index: variable(i) for i, index in enumerate(inputs)})
             if form not in self._tables:
                 values, which = np.unique(self.column(term, inputs, guarded), return_inverse=True)
-                self._admit(len(which) * len(values), self.room)
-                self.room -= len(which) * len(values)
+                self.entries += len(which) * len(values)
+                self._admit(self.entries, limits.TABLE_ENTRIES)
                 certain = np.eye(len(values))
                 self._tables[form] = values, Table(certain[which], certain, which)
             values, table = self._tables[form]

@@ -18,8 +18,9 @@ from bnet.model.tables import Array, Table, derived_table
 COMBINATIONS = ("mean", "min", "max")
 
 _GRID = 10_800  # values of the combination. Most numbers of states divide it.
-_WORK = 200_000_000  # points in all the rows, for a minimum or maximum
-_ERROR, _RELATIVE, _RARE = 3e-4, 0.01, 1e-9
+_WORK = 2_000_000_000  # points in all the rows, for a minimum or maximum
+_AT_ONCE = 2_000_000  # points in one row
+_ERROR = 7e-4  # between two rules
 
 
 def ranked_table(
@@ -71,7 +72,7 @@ def _extreme(given: Array, starts: Sequence[Array], weights: Array, pick: np.ufu
     # Each parent in turn has its weight, while the others have 1.
     forms = (np.diag(weights - 1) + 1) / (weights + count - 1)
     for points in (3, 4, 6, 9, 13, 19, 28, 42, 63, 94, 141, 211, 316):
-        if len(corners) * points**count * count > _WORK:
+        if len(corners) * points**count * count > _WORK or points**count > _AT_ONCE:
             break
         nodes, shares = np.polynomial.legendre.leggauss(points)
         within = np.meshgrid(*[(nodes + 1) / 2 / len(start) for start in starts], indexing="ij")
@@ -81,8 +82,7 @@ def _extreme(given: Array, starts: Sequence[Array], weights: Array, pick: np.ufu
         for row, corner in zip(rows, corners @ forms, strict=True):
             places = (pick.reduce(offsets + corner[:, None]) * _GRID).astype(np.intp)
             row[:] = mass @ given[places]
-        allowed = np.minimum(_ERROR, _RELATIVE * np.maximum(rows, _RARE))
-        if before is not None and (np.abs(rows - before) <= allowed).all():
+        if before is not None and np.abs(rows - before).max() <= _ERROR:
             return rows
         before = rows
     raise mistake(
