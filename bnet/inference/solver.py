@@ -7,7 +7,7 @@ accuracy, or refused.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial, reduce
@@ -271,7 +271,10 @@ class Solver:
         return weighting.estimate(draws, target, evidence, count, self.budget)
 
     def table(self, variable: int) -> Table:
-        return quantities.tabulate.table_of(self.model, self.model.owners[variable], self.budget)
+        node = self.model.owners[variable]
+        if not (node.kind.law or node.fault):
+            return node.table
+        return quantities.tabulate.table_of(self.model, node, self.budget)
 
     def tabulated(self, lenient: bool = False) -> Model:
         """The model with a table in place of each law or, if `lenient`, each that can have one."""
@@ -299,25 +302,19 @@ class Solver:
             evidence, partial(quantities.choices.bits, target, candidates, evidence, self.budget)
         )
 
-    def _decides_by_cells(
-        self, decision: Decision, others: Collection[int], evidence: Evidence, exact: bool = False
-    ) -> bool:
-        involved = [*find_variables(self.model, decision.parents), *others]
-        return self._by_cells(involved, evidence, exact)
-
     def expected_utility(
         self, decision: Decision, evidence: Evidence, exact: bool = False
     ) -> tuple[Array, Array | None]:
         """That of each option and, unless it is exact, what each is accurate to."""
-        if not self._decides_by_cells(decision, (), evidence, exact):
+        parents = find_variables(self.model, decision.parents)
+        if not self._by_cells(parents, evidence, exact):
             return information.expected_utility(
                 self.engine, decision, evidence.on_states(), exact
             ), None
         found = self._possibly(
             evidence, partial(quantities.choices.utilities, decision, (), evidence, self.budget)
         )
-        approximate = self.quantity(find_variables(self.model, decision.parents), evidence)
-        return found[0], found[1] if approximate else None
+        return found[0], found[1] if self.quantity(parents, evidence) else None
 
     def worth(
         self, decision: Decision, candidates: Sequence[int], evidence: Evidence

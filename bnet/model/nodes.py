@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeVar
 
-from bnet.errors import Problem
+from bnet.errors import ModelError, Problem
 from bnet.model.bins import Bins
 from bnet.model.copies import ByCopy, CopyNames
 from bnet.model.kinds.base import Kind, ParentStates
@@ -118,6 +118,13 @@ class Model:
     def faults(self) -> list[Problem]:
         found = [node.fault for node in self.nodes.values()]
         return list(filter(None, found + [each.fault for each in self.decisions.values()]))
+
+    def error(self, problem: Problem) -> ModelError:
+        """For a mistake that a question meets, after the file has been read."""
+        return ModelError(problem._replace(file=self.file))
+
+    def mistake(self, node: Node, cause: str) -> ModelError:
+        return self.error(Problem(cause, node.line, node.name))
 
     def parent_states(self, node: Node) -> ParentStates:
         return {name: self.nodes[name].states for name in node.parents}

@@ -13,7 +13,7 @@ from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.numbers import LOGS
 from bnet.inference.quantities.adapt import Impossible
-from bnet.inference.quantities.beliefs import Beliefs, Inquiry, Wanted, beliefs
+from bnet.inference.quantities.beliefs import Inquiry, Wanted, beliefs
 from bnet.inference.quantities.discrete import Discrete
 from bnet.inference.quantities.findings import Rows, Tally
 from bnet.inference.quantities.slots import ROW
@@ -34,7 +34,7 @@ _CHUNK_MEMORY = 2**28  # past this, rows that need different cells are cheaper a
 
 
 def _chunks(
-    rows: Rows, order: Array, budget: Budget, job: Callable[[Rows, Budget], Result]
+    rows: Rows, order: Array, budget: Budget, job: Callable[[Budget, Rows], Result]
 ) -> Iterator[tuple[Array, Result | None]]:
     """None for a chunk whose rows are all impossible."""
     start, size = 0, _CHUNK
@@ -42,7 +42,7 @@ def _chunks(
         members = order[start : start + size]
         memory = min(budget.memory, _CHUNK_MEMORY) if len(members) > 1 else budget.memory
         try:
-            yield members, job(rows.take(members), budget._replace(memory=memory))
+            yield members, job(budget._replace(memory=memory), rows.take(members))
         except Impossible:
             yield members, None
         except TooLarge:
@@ -79,7 +79,7 @@ def score(
     posteriors, logs = np.full((cases.length, size), np.nan), np.full(cases.length, -np.inf)
     with progress("Scoring", cases.length) as advance:
         for rows, order in _groups(cases):
-            for members, found in _chunks(rows, order, budget, partial(_beliefs, wanted, evidence)):
+            for members, found in _chunks(rows, order, budget, partial(beliefs, wanted, evidence)):
                 if found:
                     logs[members] = found.logs
                     posteriors[members] = found.probabilities[0] if found.probabilities else 1
@@ -104,7 +104,7 @@ def scenarios(
             rows = Rows(len(group), tallies={k: np.array([t[k] for t in tallies]) for k in keys})
             measured = [target] * (summarise and target not in evidence.numbers)
             wanted = Wanted([target], summarised=measured, total=0.0 if total else None)
-            job = partial(_beliefs, wanted, evidence)
+            job = partial(beliefs, wanted, evidence)
             for members, found in _chunks(rows, np.arange(len(group)), budget, job):
                 if found:
                     posteriors[group[members]], logs[group[members]] = (
@@ -119,15 +119,11 @@ def scenarios(
     return posteriors, logs, summaries
 
 
-def _beliefs(wanted: Wanted, evidence: Evidence, rows: Rows, budget: Budget) -> Beliefs:
-    return beliefs(wanted, evidence, budget, rows)
-
-
 class Expectation:
     """The E step of EM. The cells are settled once, and serve for each later set of tables."""
 
     def __init__(self, model: Model, cases: Cases, budget: Budget) -> None:
-        def settled(rows: Rows, limits: Budget) -> Discrete:
+        def settled(limits: Budget, rows: Rows) -> Discrete:
             return Inquiry(Wanted(total=0.0), Evidence(model), limits, rows).answer(False).discrete
 
         self._chunks = [

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bnet.errors import ModelError, TooLarge
+from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.information import gain, mutual_information
 from bnet.inference.numbers import normalised
@@ -69,7 +69,7 @@ def utilities(
         terms = tuple([lookup(row, states, sizes) for row in decision.utility.tolist()])
     laws = [layout.bind(Payoff((term,)), parents) for term in terms]
     if decision.fault and any(layout.slots.cells_in(law.inputs) for law in laws):
-        raise ModelError(decision.fault._replace(file=model.file))
+        raise model.error(decision.fault)
     layout.slots.owner = model.owners[parents[0]] if parents else layout.slots.owner
     options = [layout.slots.add_law(law.split(layout.slots), 5) for law in laws]
     slots = [_observable(layout, each) for each in asked]

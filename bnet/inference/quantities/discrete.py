@@ -10,7 +10,7 @@ import numpy as np
 
 from bnet.inference.budget import Budget
 from bnet.inference.engine import SAFE_ENTRY, Engine, log_scale
-from bnet.inference.numbers import LOGS
+from bnet.inference.numbers import LOGS, log_sum
 from bnet.inference.quantities.layout import Layout
 from bnet.inference.quantities.slots import ROW
 from bnet.inference.run import Inputs
@@ -105,6 +105,4 @@ def node_of(index: int, parents: Sequence[int], states: int, kind: Kind) -> Node
 
 def log_total(logs: Array) -> Array:
     """Over all axes but the first."""
-    flat = logs.reshape(len(logs), -1)
-    top = flat.max(axis=1).clip(-1e300)
-    return np.asarray(top + np.log(np.exp(flat - top[:, None]).sum(axis=1)))
+    return log_sum(logs.reshape(len(logs), -1).T)

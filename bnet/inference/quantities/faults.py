@@ -10,21 +10,15 @@ from functools import partial
 
 import numpy as np
 
-from bnet.errors import ModelError, Problem
 from bnet.inference.quantities.discrete import Discrete
 from bnet.inference.quantities.layout import Layout
 from bnet.inference.quantities.slots import Slot
 from bnet.model.cells import Box
 from bnet.model.kinds.table import Tabular
-from bnet.model.nodes import Node
 from bnet.model.tables import Array, computed_table
 from bnet.text import decimal
 
 _LOST = 10  # times the accuracy. Cells on the border of where a law holds lose a little.
-
-
-def mistake_in(layout: Layout, node: Node, cause: str) -> ModelError:
-    return ModelError(Problem(cause, node.line, node.name, layout.model.file))
 
 
 def check_numbers(layout: Layout, slot: Slot, box: Box) -> None:
@@ -34,11 +28,10 @@ def check_numbers(layout: Layout, slot: Slot, box: Box) -> None:
         return
     axes = tuple([axis for axis, index in enumerate(box.axes) if index in box.cells])
     for law in [slot.law] if slot.law else slot.observations:
-        for where, cause, values in law.faults(box.points()[0]):
-            if (where := np.broadcast_to(where, box.shape)).all(axis=axes).any():
-                value = decimal(np.broadcast_to(values, box.shape).flat[where.argmax()])
-                cause = f"with the numbers given, {cause.replace('{}', value)}"
-                raise mistake_in(layout, slot.owners.get(law, slot.owner), cause)
+        for fault in law.faults(box.points()[0]):
+            if (where := np.broadcast_to(fault.where, box.shape)).all(axis=axes).any():
+                cause = f"with the numbers given, {fault.cause_in(where)}"
+                raise layout.model.mistake(slot.owners.get(law, slot.owner), cause)
 
 
 def check_losses(discrete: Discrete, faulty: Mapping[int, tuple[Box, Array]]) -> None:
@@ -71,7 +64,7 @@ def check_losses(discrete: Discrete, faulty: Mapping[int, tuple[Box, Array]]) ->
                 if fault.where.any()
             )
             owner = next((slot.owners[law] for law in failing), slot.owner)
-            raise mistake_in(discrete.layout, owner, cause)
+            raise discrete.layout.model.mistake(owner, cause)
 
 
 def _continued(values: Array, faulty: Array) -> Array:

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from bnet.errors import ModelError, QueryError
+from bnet.errors import QueryError
 from bnet.inference.quantities.findings import ONE_ROW, Rows, Tally, number_of, tallied
 from bnet.inference.quantities.slots import ROW, Observation, Slot, Slots
 from bnet.inference.run import BLANK
@@ -88,7 +88,7 @@ class Layout:
         seen = self._seen(each, node)
         if not kind.law:
             if node.fault and not forced:
-                raise ModelError(node.fault._replace(file=self.model.file))
+                raise self.model.error(node.fault)
             parents = tuple(map(self.state, self._parents(each)))
             self.slots.owner = node
             self._states[each] = self.slots.add(Slot(node, parents, len(node.states), kind))
@@ -135,7 +135,7 @@ class Layout:
         node = self.model.owners[each]
         bound = self.bind(law, self.model.parents[each])
         if node.fault and law is node.kind and (node.bins or self.slots.cells_in(bound.inputs)):
-            raise ModelError(node.fault._replace(file=self.model.file))
+            raise self.model.error(node.fault)
         self.slots.owner = node
         return bound
 

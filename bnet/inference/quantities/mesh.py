@@ -11,7 +11,7 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.quantities.discrete import Discrete, node_of
-from bnet.inference.quantities.faults import check_numbers, mistake_in
+from bnet.inference.quantities.faults import check_numbers
 from bnet.inference.quantities.grid import Grid
 from bnet.inference.quantities.layout import Layout
 from bnet.inference.quantities.marks import add_marks, breadths
@@ -80,7 +80,7 @@ class Mesh:
             yield
         except Unresolved:
             cause = "its density has no finite integral, or is too rough to follow"
-            raise mistake_in(self.layout, node, cause) from None
+            raise self.layout.model.mistake(node, cause) from None
 
     def refusal(self, cause: str, node: Node | None = None) -> TooLarge:
         """Names this node, or else the one with the most cells."""

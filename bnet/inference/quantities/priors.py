@@ -19,7 +19,6 @@ from bnet.model.nodes import Node
 from bnet.model.problems import AlreadyReported
 from bnet.model.tables import Array
 from bnet.model.terms import ONE, Term, call
-from bnet.text import decimal
 
 # Of the cases: some as the prior gives them, as many stretched to 1e-9 into each tail, and a few
 # at the very ends of the ranges.
@@ -109,7 +108,7 @@ class Priors:
 
 
 def _drawn(node: Node, parents: Sequence[Drawn], sizes: Sequence[int], uniforms: Uniforms) -> Drawn:
-    """A case that has no value, or is outside a truncated range, takes that of another."""
+    """A case that has no value, or is outside a truncated range, is NaN."""
     try:
         found = draw(node, parents, sizes, uniforms)
     except Unresolved:
@@ -151,13 +150,12 @@ def first_fault(law: Law, inputs: Values, ends: bool) -> Witness | None:
 
 @quietly
 def fault_in(law: Law, inputs: Values, cases: Array) -> Witness | None:
-    for where, cause, values in law.faults(inputs):
-        if (where := where & cases).any():
+    for fault in law.faults(inputs):
+        if (where := fault.where & cases).any():
             case = int(where.argmax())
-            shown = decimal(np.broadcast_to(values, where.shape).flat[case], 4)
             used = sorted(law.inputs | ({OWN} & inputs.keys()))
             given = {i: float(np.broadcast_to(inputs[i], where.shape).flat[case]) for i in used}
-            return Witness(cause.replace("{}", shown), given, case)
+            return Witness(fault.cause_in(where, 4), given, case)
     return None
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.errors import ModelError, Problem, QueryError
+from bnet.errors import QueryError
 from bnet.inference.quantities.findings import Tally, number_of, tallied
 from bnet.inference.quantities.layout import ancestors, truncated
 from bnet.inference.sample import Generator
@@ -21,7 +21,7 @@ from bnet.model.evidence import Evidence
 from bnet.model.kinds.base import Uniforms
 from bnet.model.nodes import Node
 from bnet.model.tables import Array
-from bnet.text import decimal, quote
+from bnet.text import quote
 
 
 class Drawn(NamedTuple):
@@ -90,13 +90,11 @@ def _family(
         evidence.numbers.keys() | evidence.settings,
     )
     if node.fault and (node.bins or not node.kind.law or not given.issuperset(parents)):
-        raise ModelError(node.fault._replace(file=model.file))
+        raise model.error(node.fault)
     law = node.kind.law
-    for where, cause, values in law.faults(inputs_of(node, family)) if law and law.inputs else ():
-        if where.any():
-            value = decimal(np.broadcast_to(values, where.shape).flat[where.argmax()])
-            cause = f"in a drawn case, {cause.replace('{}', value)}"
-            raise ModelError(Problem(cause, node.line, node.name, model.file))
+    for fault in law.faults(inputs_of(node, family)) if law and law.inputs else ():
+        if fault.where.any():
+            raise model.mistake(node, f"in a drawn case, {fault.cause_in(fault.where)}")
     return family, [len(model.owners[parent].states) for parent in parents]
 
 

@@ -59,7 +59,7 @@ class Slots(Splitter):
     """In order, parents first. A law's inputs are slots."""
 
     def __init__(self, rows: int, owner: Node) -> None:
-        self.rows, self.owner = rows, owner  # the node being laid out
+        self.owner = owner  # the node being laid out
         self.all = [Slot(owner, (), rows)]
         self.quantities: dict[int, Slot] = {}
         self._steps: dict[object, int] = {}

@@ -15,17 +15,16 @@ from fractions import Fraction
 import numpy as np
 
 from bnet import limits
-from bnet.errors import ModelError, Problem, TooLarge
+from bnet.errors import ModelError, TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.numbers import normalised
 from bnet.inference.quantities.beliefs import Wanted, beliefs
 from bnet.inference.quantities.discrete import Discrete, log_total
 from bnet.inference.quantities.layout import Layout
 from bnet.inference.quantities.refine import Reading, as_distributions, refine
-from bnet.inference.quantities.simulate import within
+from bnet.inference.quantities.simulate import of_numbers, within
 from bnet.model.arithmetic import quietly, snapped
 from bnet.model.bins import Bins
-from bnet.model.cells import raised
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Model, Node
@@ -47,7 +46,7 @@ def tabulated(model: Model, budget: Budget, lenient: bool) -> Model:
     for node in () if lenient else model.nodes.values():
         if node.limits:
             cause = "tables cannot hold a value with 'outside: drop', which bears on its parents"
-            raise ModelError(Problem(cause, node.line, node.name, model.file))
+            raise model.mistake(node, cause)
     for node in model.nodes.values():
         with suppress(TooLarge, ModelError) if lenient else nullcontext():
             if node.kind.law or node.fault:
@@ -59,17 +58,15 @@ def tabulated(model: Model, budget: Budget, lenient: bool) -> Model:
 def table_of(model: Model, node: Node, budget: Budget) -> Table:
     law = node.kind.law
     if node.fault:
-        raise ModelError(node.fault._replace(file=model.file))
-    if not law:
-        return node.table
+        raise model.error(node.fault)
+    assert law
     sizes = [len(model.nodes[name].states) for name in model.inputs(node)]
     if math.prod(sizes) * len(node.states) > limits.TABLE_ENTRIES:
         raise TooLarge(
             f"the table of {quote(node.name)} over its parents' bins would pass the limit of "
             f"{limits.TABLE_ENTRIES:,} entries"
         )
-    own = model.copies[node.name][0]
-    parents = [model.parents[own][index] for index in sorted(law.inputs)]
+    parents = _read_by(model, node)
     if sum(bool(model.owners[parent].bins) for parent in parents) > 2:
         rows = _by_points(model, node, parents, budget)
     else:
@@ -87,6 +84,13 @@ def table_of(model: Model, node: Node, budget: Budget) -> Table:
     shape = [size if index in law.inputs else 1 for index, size in enumerate(sizes)]
     rows = np.broadcast_to(rows.reshape(*shape, -1), (*sizes, len(node.states)))
     return derived_table(rows.reshape(-1, len(node.states)))
+
+
+def _read_by(model: Model, node: Node) -> list[int]:
+    """The parents that its law reads."""
+    assert node.kind.law
+    parents = model.parents[model.copies[node.name][0]]
+    return [parents[index] for index in sorted(node.kind.law.inputs)]
 
 
 def _even(node: Node) -> Node:
@@ -107,9 +111,7 @@ def _by_cells(
     model: Model, node: Node, budget: Budget, wanted: Array | None = None
 ) -> tuple[Array, Array]:
     """A row for each combination of the parents that the law reads, and which of them are rare."""
-    assert node.kind.law
-    own = model.copies[node.name][0]
-    parents = [model.parents[own][index] for index in sorted(node.kind.law.inputs)]
+    own, parents = model.copies[node.name][0], _read_by(model, node)
     layout = Layout(Evidence(model), [*parents, own], tied=[*parents, own])
     slots = [*map(layout.state, parents), layout.report(own)]
     if node.bins:
@@ -148,9 +150,7 @@ def _by_points(model: Model, node: Node, parents: list[int], budget: Budget) -> 
                     given = zip(sorted(law.inputs), values, states, strict=True)
                     found = law.draw({i: each[state] for i, each, state in given}, (), noise.copy)
                     if node.bins:
-                        found = np.searchsorted(
-                            node.bins.bounds[1:-1], raised(found[found == found]), "right"
-                        )
+                        found = of_numbers(node.bins, found[found == found]).states
                     totals[row] += np.bincount(found, minlength=len(node.states))
                 drawn += _POINTS
                 advance(1)

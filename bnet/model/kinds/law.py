@@ -17,6 +17,7 @@ from bnet.model.kinds.base import Factor, Kind, Uniforms
 from bnet.model.steps import Splitter
 from bnet.model.tables import Array, Table
 from bnet.model.terms import COMPARISONS, Term, minus
+from bnet.text import decimal
 
 NO_CELLS = Cells.between(np.zeros(1))
 
@@ -27,6 +28,11 @@ class Fault(NamedTuple):
     where: Array
     cause: str
     values: Array | float = 0.0
+
+    def cause_in(self, cases: Array, digits: int = 7) -> str:
+        """With the value in the first of these cases."""
+        value = np.broadcast_to(self.values, cases.shape).flat[cases.argmax()]
+        return self.cause.replace("{}", decimal(value, digits))
 
 
 @dataclass(frozen=True)
