@@ -140,3 +140,21 @@ def test_evidence_that_makes_a_fault_probable():
         net.query("Root", {"Y": -2.5})
     with pytest.raises(bnet.ModelError, match="'Z': with the numbers given, the sd of normal"):
         net.query("Y", {"Z": 3}, do={"X": -1})
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda net, **known: net.query("Y", **known),
+        lambda net, **known: net.sample(5, **known),
+        lambda net, **known: net.mpe(**known),
+        lambda net, **known: net.likelihood_weighting("Y", **known),
+    ],
+)
+@pytest.mark.parametrize("how", ["evidence", "do"])
+def test_no_way_in_reports_a_value_outside_its_range_as_the_end_bin(ask, how):
+    ranged = {"distribution": "normal(X, 1)", "range": {"from": -8, "to": 8, "bins": 4}}
+    net = network(X="normal(0, 1)", Y=ranged)
+    ask(net, **{how: {"X": 2}})
+    with pytest.raises(bnet.QueryError, match=r"'Y' is outside its range with probability 0\.5"):
+        ask(net, **{how: {"X": 8}})

@@ -224,11 +224,19 @@ class Solver:
 
         return evidence.impossible(minimal_conflict(evidence.findings, is_impossible))
 
+    def _check_ranges(self, variables: Iterable[int], evidence: Evidence) -> None:
+        """Before their bins are named. A marginal refuses a quantity that has left its range."""
+        if evidence.findings or evidence.forced or evidence.counts:
+            owners = self.model.owners
+            if risky := [v for v in variables if (bins := owners[v].bins) and bins.can_overflow]:
+                self.marginals(risky, evidence)
+
     def most_probable(
         self, variables: Sequence[int], evidence: Evidence
     ) -> tuple[list[int], float]:
         if not self.quantity(variables, evidence):
             return mpe.most_probable(self.engine, variables, evidence.on_states())
+        self._check_ranges(variables, evidence)
         return self._possibly(
             evidence, partial(quantities.tasks.most_probable, variables, evidence, self.budget)
         )
@@ -257,6 +265,7 @@ class Solver:
         check_listed(len(self.model.variables))
         if not self.model.quantities:
             return sample.sample(self.engine, count, evidence.on_states(), rng)
+        self._check_ranges(range(len(self.model.variables)), evidence)
         return self._possibly(
             evidence, partial(quantities.tasks.sample, count, evidence, self.budget, rng)
         )

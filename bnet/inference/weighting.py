@@ -16,6 +16,7 @@ from bnet.inference.budget import Budget
 from bnet.inference.engine import Engine
 from bnet.inference.numbers import LOGS
 from bnet.inference.sample import Generator, forward, table_rows
+from bnet.model.accuracy import check_inside
 from bnet.model.evidence import Evidence
 from bnet.model.tables import Array
 from bnet.progress import progress
@@ -33,7 +34,9 @@ class Estimate(NamedTuple):
 
 class Draws(NamedTuple):
     variables: int  # that are drawn for each case
-    draw: Callable[[int], tuple[Array, Array]]  # the target's state, and the log of each weight
+    # The target's state, and the log of each weight. A value outside the target's range is its
+    # end bin plus the number of bins.
+    draw: Callable[[int], tuple[Array, Array]]
 
 
 def from_tables(engine: Engine, target: int, evidence: Evidence, rng: Generator) -> Draws:
@@ -60,8 +63,9 @@ def from_tables(engine: Engine, target: int, evidence: Evidence, rng: Generator)
 def estimate(draws: Draws, target: int, evidence: Evidence, count: int, budget: Budget) -> Estimate:
     if (work := _DRAW * count * draws.variables) > budget.work:
         raise budget.refusal(work, _CELLS, "Draw fewer samples")
+    node = evidence.model.owners[target]
     # The sums of the weights and of their squares for each state, over e to the `scale`.
-    sums, scale = np.zeros((2, len(evidence.model.owners[target].states))), -np.inf
+    sums, scale = np.zeros((2, 2 * len(node.states))), -np.inf
     stride = min(max(_CELLS // draws.variables, 256), 65_536)
     with progress("Sampling", count) as advance:
         for start in range(0, count, stride):
@@ -72,6 +76,8 @@ def estimate(draws: Draws, target: int, evidence: Evidence, count: int, budget: 
                     row *= shrink**power
                     row += np.bincount(states, np.exp(power * (logs - scale)), len(row))
             advance(rows)
+    inside, outside = np.split(sums, 2, axis=1)
+    sums = inside + outside
     total, squares = sums.sum(axis=1)
     effective = total**2 / squares if total else 0.0
     if effective < TRUSTED:
@@ -80,6 +86,7 @@ def estimate(draws: Draws, target: int, evidence: Evidence, count: int, budget: 
             f"(the least is {TRUSTED}): draw more samples. If that does not raise it, the evidence "
             "is too rare, or impossible."
         )
+    check_inside(node, outside[0].sum() / total, budget.accuracy)
     shares = sums[0] / total
     errors = (
         np.sqrt(sums[1] * (1 - shares) ** 2 + np.maximum(squares - sums[1], 0) * shares**2) / total

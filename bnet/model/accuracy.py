@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from bnet.errors import QueryError
 from bnet.model.nodes import Node
 from bnet.model.tables import Array
-from bnet.text import decimal, to_within
+from bnet.text import decimal, quote, to_within
 
 RELATIVE = 20  # times the accuracy: a rare probability is within this share of itself
 RAREST = 1e-9  # that holds down to this probability
@@ -23,6 +24,15 @@ def tolerance(values: Array, accuracy: float, relative: bool = True) -> Array:
     if not relative:
         return np.full(values.shape, accuracy)
     return np.minimum(accuracy, RELATIVE * accuracy * np.maximum(values, RAREST))
+
+
+def check_inside(node: Node, outside: float, accuracy: float) -> None:
+    """Its bins cannot report it, if it is past their ends with more than this probability."""
+    if outside > accuracy:
+        raise QueryError(
+            f"given this evidence, {quote(node.name)} is outside its range with probability "
+            f"{decimal(outside, 2)}: widen the range, or add 'outside: nearest' to it"
+        )
 
 
 def reading(value: float, accuracy: float, relative: bool = True) -> str:

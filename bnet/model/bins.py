@@ -78,6 +78,12 @@ class Bins(Names):
         self.bounds = np.array(self.edges, dtype=float)
         super().__init__(bin_names(self.edges, self.whole))
 
+    @property
+    def can_overflow(self) -> bool:
+        """Whether evidence can put the node's value where no bin reports it."""
+        ends = self.bounds[[0, -1]]
+        return not self.confined and self.outside == "refuse" and bool(np.isfinite(ends).any())
+
     @cached_property
     def cells(self) -> Cells:
         with np.errstate(invalid="ignore"):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.errors import QueryError, TooLarge
+from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.numbers import normalised
 from bnet.inference.quantities.adapt import Focus
@@ -16,14 +16,13 @@ from bnet.inference.quantities.discrete import Discrete, log_total
 from bnet.inference.quantities.findings import ONE_ROW, Rows
 from bnet.inference.quantities.layout import Layout, truncated
 from bnet.inference.quantities.refine import Answer, Reading, as_distributions, refine
-from bnet.model.accuracy import RAREST, RELATIVE, is_relative, tolerance
+from bnet.model.accuracy import RAREST, RELATIVE, check_inside, is_relative, tolerance
 from bnet.model.arithmetic import quietly, snapped
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Node
 from bnet.model.shape import SPREAD, Profile, Shape, Summary
 from bnet.model.tables import Array
 from bnet.progress import progress
-from bnet.text import decimal, quote
 
 _TOGETHER = 2**28  # bytes, past which marginals are cheaper one at a time
 
@@ -53,11 +52,7 @@ def beliefs(wanted: Wanted, evidence: Evidence, budget: Budget, rows: Rows = ONE
     question = Inquiry(wanted, evidence, budget, rows)
     found, values, errors, _ = question.answer()
     for outside, node in question.outside:
-        if outside > budget.accuracy:
-            raise QueryError(
-                f"given this evidence, {quote(node.name)} is outside its range with probability "
-                f"{decimal(outside, 2)}: widen the range, or add 'outside: nearest' to it"
-            )
+        check_inside(node, outside, budget.accuracy)
     totals = [found.logs] if wanted.total is not None else []
     ends = np.cumsum([part.size for part in (*found.probabilities, *totals)], dtype=int)
     *parts, figures = np.split(values, ends)
@@ -144,7 +139,7 @@ class Inquiry:
             return masses
         bins, cells = self.layout.reported[slot], discrete.cells[slot]
         edges = snapped(bins.bounds)
-        if not bins.confined and bins.outside == "refuse":
+        if bins.can_overflow:
             inside = np.moveaxis(masses, axis, -1) @ cells.shares(edges[0], edges[-1])
             outside = 1 - np.nanmin(inside.reshape(len(inside), -1).sum(axis=1))
             self.outside.append((outside, self.layout.slots.all[slot].owner))

@@ -14,7 +14,7 @@ from bnet.inference.quantities.findings import Tally, number_of, tallied
 from bnet.inference.quantities.layout import ancestors, truncated
 from bnet.inference.sample import Generator
 from bnet.inference.weighting import Draws
-from bnet.model.arithmetic import Values, quietly
+from bnet.model.arithmetic import Values, quietly, snapped
 from bnet.model.bins import Bins, Interval
 from bnet.model.cells import Cells, raised
 from bnet.model.evidence import Evidence
@@ -182,7 +182,11 @@ def _weighted(
         logs = logs + np.log(_allowed(evidence, variable, drawn[variable]))
     for (name, state, seen), times in tallies.items():
         logs = logs + times * chance(model.copies[name][0], state, seen)
-    return drawn[target].states, logs
+    (states, numbers), bins = drawn[target], model.owners[target].bins
+    if bins and bins.can_overflow and numbers is not None:
+        low, high = snapped(bins.bounds[[0, -1]])
+        states = states + len(bins.names) * ((snapped(numbers) < low) | (snapped(numbers) > high))
+    return states, logs
 
 
 def _allowed(evidence: Evidence, variable: int, drawn: Drawn) -> Array:
