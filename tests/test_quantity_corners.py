@@ -1,5 +1,6 @@
 """Quantities where features meet: ties, rounding, several peaks, and means that are infinite."""
 
+import contextlib
 import math
 
 import numpy as np
@@ -337,3 +338,31 @@ def test_a_structure_whose_names_are_parts_of_others():
     }
     frame = pd.DataFrame({"A": list("xxy"), "Age": [0.1, 0.2, 0.9], "G": list("aab")})
     assert bnet.fit({"nodes": nodes}, frame, 0).query("Q")["yes"] == near(2 / 3)
+
+
+def test_fit_keeps_to_the_limits_of_its_network():
+    net = network(
+        A=chance(0.5), X={"parents": ["A"], "distribution": "normal(0, 1)"}, Y="normal(X, 1)"
+    )
+    with pytest.raises(bnet.TooLarge):
+        bnet.fit(net.with_limits(work=10), pd.DataFrame({"Y": [0.5, 2.0]}))
+
+
+@pytest.mark.parametrize(("spread", "refusals"), [(0.05, [bnet.TooLarge]), (1, [])])
+def test_a_table_of_related_quantities_is_right_or_refused(spread, refusals):
+    halves = {"range": {"edges": ["-inf", 0.5, "inf"]}}
+    near_a = {"distribution": f"normal(A, {spread})", **halves}
+    net = network(
+        A=UNIT,
+        B=near_a,
+        C=near_a,
+        Y={"states": ["no", "yes"], "formula": {"yes": "B + C - 2 * A > 0.1"}},
+    )
+    rng = np.random.default_rng(0)
+    a = rng.random(2_000_000) / 2
+    b, c = rng.normal(a, spread, (2, len(a)))
+    truth = (b + c - 2 * a > 0.1)[(b < 0.5) & (c < 0.5)].mean()
+    with contextlib.suppress(*refusals):
+        assert net.with_limits(accuracy=0.01).table("Y")["yes"].iloc[0] == near(truth, 0.01)
+    with pytest.raises(bnet.TooLarge, match="the table of 'Y'"):
+        net.with_limits(work=1e6).table("Y")

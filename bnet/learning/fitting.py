@@ -92,11 +92,11 @@ def fit(
     converged = seen.complete
     if not seen.complete:
         start = _start(given, names, seen, np.random.default_rng(seed))
-        merged = data.transform(Batch.merged)
-        counts, history, converged = _em(start, merged, priors, max_iterations, tolerance)
+        em = partial(_em, data.transform(Batch.merged), priors, max_iterations, tolerance, budget)
+        counts, history, converged = em(start)
         if model.quantities and converged:  # again, on cells that suit the tables that were found
             start = Model({**model.nodes, **_maximise(model, counts.counts, priors)})
-            counts, more, converged = _em(start, merged, priors, max_iterations, tolerance)
+            counts, more, converged = em(start)
             history += more
     fitted = with_nodes(given, _maximise(model, counts.counts, priors, exact=seen.complete))
 
@@ -216,10 +216,15 @@ def _start(given: Structure, names: list[str], seen: Tally, rng: np.random.Gener
 
 
 def _em(
-    model: Model, data: Pieces, priors: Mapping[Key, Array], iterations: int, tolerance: float
+    data: Pieces,
+    priors: Mapping[Key, Array],
+    iterations: int,
+    tolerance: float,
+    budget: Budget,
+    model: Model,
 ) -> tuple[Tally, list[float], bool]:
     """The last expected counts, each iteration's log-likelihood, and whether it converged."""
-    expect = tally.expect if data.lazy else tally.Expecter()
+    expect = partial(tally.expect, budget=budget) if data.lazy else tally.Expecter(budget)
     history, best = [], -math.inf
     with progress("Fitting by EM", None) as advance:
         for _ in range(iterations):

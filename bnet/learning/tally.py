@@ -90,7 +90,8 @@ class Expecter:
     It keeps what serves every iteration: the engine's plans or, with quantities, the cells.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self._engine: Engine | None = None
         self._cells: Expectation | None = None
 
@@ -98,7 +99,7 @@ class Expecter:
         if not batch.cases.length:
             log_likelihood, slopes = 0.0, dict[Table, Any]()
         elif model.quantities:
-            self._cells = self._cells or Expectation(model, batch.cases, Budget())
+            self._cells = self._cells or Expectation(model, batch.cases, self._budget)
             logs, slopes = self._cells.slopes(model, batch.weights)
             _check_possible(model, batch, logs, np.arange(len(logs)))
             log_likelihood = float(batch.weights @ logs)
@@ -114,8 +115,8 @@ class Expecter:
         return Tally(counts, batch.cases.length, float(batch.weights.sum()), log_likelihood)
 
 
-def expect(batch: Batch, model: Model) -> Tally:
-    return Expecter()(batch, model)
+def expect(batch: Batch, model: Model, budget: Budget) -> Tally:
+    return Expecter(budget)(batch, model)
 
 
 def _check_possible(model: Model, batch: Batch, logs: Array, rows: Array) -> None:

@@ -1,16 +1,18 @@
 """A law as a table over the bins, for `table` and for other tools, which have no quantities.
 
 A row is the probability of each bin or state, given that the parents are in their bins. So within
-a bin, a parent's values count by their prior. More than two quantities count each by its own.
+a bin, a parent's values count by their prior.
 """
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from fractions import Fraction
+from itertools import chain
 
 import numpy as np
 
@@ -20,7 +22,7 @@ from bnet.inference.budget import Budget
 from bnet.inference.numbers import normalised
 from bnet.inference.quantities.beliefs import Wanted, beliefs
 from bnet.inference.quantities.discrete import Discrete, log_total
-from bnet.inference.quantities.layout import Layout
+from bnet.inference.quantities.layout import Layout, ancestors, truncated
 from bnet.inference.quantities.refine import Reading, as_distributions, refine
 from bnet.inference.quantities.simulate import of_numbers, within
 from bnet.model.arithmetic import quietly, snapped
@@ -67,7 +69,8 @@ def table_of(model: Model, node: Node, budget: Budget) -> Table:
             f"{limits.TABLE_ENTRIES:,} entries"
         )
     parents = _read_by(model, node)
-    if sum(bool(model.owners[parent].bins) for parent in parents) > 2:
+    numeric = sum(bool(model.owners[parent].bins) for parent in parents)
+    if numeric > 2 and _independent(model, parents):
         rows = _by_points(model, node, parents, budget)
     else:
         rows, rare = np.empty(0), np.ones(1, dtype=bool)
@@ -91,6 +94,19 @@ def _read_by(model: Model, node: Node) -> list[int]:
     assert node.kind.law
     parents = model.parents[model.copies[node.name][0]]
     return [parents[index] for index in sorted(node.kind.law.inputs)]
+
+
+def _independent(model: Model, parents: list[int]) -> bool:
+    """Whether, given their bins, the value of one says nothing of another."""
+    groups = [[parent] for parent in parents] + [truncated(model)]
+    lines = [ancestors(model, group, model.parents.__getitem__) for group in groups]
+    uses = Counter(chain(*lines))
+    # Where there are only tables, a value is uniform in its bin whatever else is known.
+    return all(
+        all(uses[each] == 1 for each in line)
+        for line in lines
+        if any(model.owners[each].kind.law for each in line)
+    )
 
 
 def _even(node: Node) -> Node:
@@ -128,12 +144,15 @@ def _by_cells(
         allowed = np.where(checked[:, None], budget.accuracy, np.inf) + np.zeros(rows.shape)
         return Reading((rows, rare), rows, allowed)
 
-    (rows, rare), values, _, _ = refine(layout, budget, read, everywhere=True)
+    try:
+        (rows, rare), values, _, _ = refine(layout, budget, read, everywhere=True)
+    except TooLarge:
+        raise _out_of_reach(node, budget) from None
     return as_distributions(values, rows), rare
 
 
 def _by_points(model: Model, node: Node, parents: list[int], budget: Budget) -> Array:
-    """By Sobol's points, doubled until the rows settle. Cells for so many parents would not fit."""
+    """For independent parents, too many for cells: Sobol's points, doubled until rows settle."""
     from scipy.stats import qmc
 
     law, sizes = node.kind.law, [len(model.owners[parent].states) for parent in parents]
@@ -159,9 +178,14 @@ def _by_points(model: Model, node: Node, parents: list[int], budget: Budget) -> 
             if enough and np.nanmax(np.abs(rows - before)) <= budget.accuracy:
                 return np.asarray(rows)
             before = rows
-    raise TooLarge(
+    raise _out_of_reach(node, budget)
+
+
+def _out_of_reach(node: Node, budget: Budget) -> TooLarge:
+    return TooLarge(
         f"the table of {quote(node.name)} over its parents' bins cannot be worked out to an "
-        f"accuracy of {budget.accuracy} within the limit on work: give those parents fewer bins"
+        f"accuracy of {budget.accuracy} within the limits: try fewer bins for them, less "
+        "accuracy, or a 'value' node that combines two of them"
     )
 
 
