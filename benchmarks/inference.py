@@ -1,16 +1,18 @@
-"""The four kinds of inference work, timed beside the peers."""
+"""The five kinds of inference work, timed beside the peers."""
 
 from __future__ import annotations
 
 import gc
+import itertools
 import math
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from peers import Agrum, Bnet, Findings, Pgmpy, bnlearn_path
+from peers import Agrum, Bnet, Findings, Pgmpy, agrum_model, bnlearn_path, flat
 
 import bnet
 
@@ -30,10 +32,12 @@ NETWORKS = [
     "barley",
     "munin2",
 ]
-ROW_NETWORKS = NETWORKS[1:9]
+ROW_NETWORKS = [*NETWORKS[1:11], "munin2"]
 ROUNDS = 3
 AGREEMENT = 1e-9
 ALGORITHMS = ("LazyPropagation", "VariableElimination")
+
+Job = tuple[Any, ...]
 
 
 class Timing(NamedTuple):
@@ -43,141 +47,151 @@ class Timing(NamedTuple):
 
 
 class Case:
-    """A network, and seeded evidence: random leaves, in the states of a forward sample."""
+    """A network, and seeded questions about it."""
 
     def __init__(self, name: str) -> None:
-        self.net = net = bnet.load(bnlearn_path(name))
         self.name = name
+        self.net = net = self.load()
+        self.model = agrum_model(net)
         self.random = random.Random(name)
         self.samples = net.sample(10_000, seed=0).astype(str)
         parents = {parent for variable in net.variables for parent in net.parents(variable)}
         self.leaves = [variable for variable in net.variables if variable not in parents]
 
-    def question(self, varied: bool = False) -> tuple[str, list[str]]:
-        """Ten leaves. Of fewer, all of them or, so that the set is `varied`, at least half."""
-        most = min(10, len(self.leaves))
-        count = (
-            self.random.randint((most + 1) // 2, most)
-            if varied and most == len(self.leaves)
-            else most
-        )
-        observed = self.random.sample(self.leaves, count)
-        return self.random.choice([v for v in self.net.variables if v not in observed]), observed
+    def load(self) -> bnet.Network:
+        return bnet.load(bnlearn_path(self.name))
+
+    def questions(self, count: int) -> Iterator[tuple[str, list[str]]]:
+        """Targets, each with 1 to 10 variables to observe: by turns leaves, and any. None twice."""
+        variables, seen = self.net.variables, set()
+        for pool in itertools.cycle([self.leaves, variables]):
+            most = min(10, len(pool), len(variables) - 1)
+            observed = self.random.sample(pool, self.random.randint(1, most))
+            target = self.random.choice([name for name in variables if name not in observed])
+            if (key := (target, frozenset(observed))) not in seen:
+                seen.add(key)
+                yield target, observed
+            if len(seen) == count:
+                return
 
     def findings(self, observed: Sequence[str]) -> Findings:
+        """The states of a forward sample, which are sure to be possible."""
         row = self.random.randrange(len(self.samples))
         return {name: str(self.samples.at[row, name]) for name in observed}
 
+    def contenders(self) -> dict[str, Callable[[], Any]]:
+        """Each makes a new engine on a loaded model."""
+        makers: dict[str, Callable[[], Any]] = {"bnet": lambda: Bnet(self.load())}
+        makers |= {f"pyAgrum {each}": partial(Agrum, self.model, each) for each in ALGORITHMS}
+        # On barley, some of pgmpy's queries take minutes or ask for 36 GiB.
+        if self.name != "barley":
+            makers["pgmpy VariableElimination"] = partial(Pgmpy, self.net)
+        return makers
 
-def race(
-    makers: Sequence[Callable[[], Any]],
-    method: str,
-    warm: Sequence[Any],
-    jobs: Sequence[Sequence[Any]],
-) -> Timing:
+
+def fastest(times: dict[str, float]) -> Timing:
+    peer = min(times.keys() - {"bnet"}, key=times.__getitem__)
+    return Timing(times["bnet"], times[peer], peer)
+
+
+def check(name: str, answers: Sequence[Any], expected: Sequence[Any]) -> None:
+    for answer, ours in zip(answers, expected, strict=False):
+        assert np.abs(flat(answer) - flat(ours)).max() < AGREEMENT, f"{name} disagrees"
+
+
+def race(makers: dict[str, Callable[[], Any]], method: str, jobs: Sequence[Job]) -> Timing:
     """The best of a few rounds for each contender, bnet first, with their answers compared.
 
-    Each round has new engines, so no plan is left from the last. They do one job untimed.
+    In each round a contender is made anew, does the first job untimed, and then all the others.
     """
-    best: dict[str, float] = {}
+    best, expected = dict.fromkeys(makers, math.inf), list[Any]()
     for _ in range(ROUNDS):
-        expected = None
-        for make in makers:
-            contender = make()
-            work = getattr(contender, method)
-            work(*warm)
+        for name, make in makers.items():
+            # A peer that is far behind will not be the fastest, and takes long to show it.
+            patience = math.inf if name == "bnet" else 2 * fastest(best).theirs
+            if patience <= best[name] < math.inf:
+                continue
+            work, answers = getattr(make(), method), []
+            work(*jobs[0])
             gc.collect()  # so that nobody pays for collecting what was built before
-            patience = 5 * len(jobs) * min(list(best.values())[1:], default=math.inf)
             start = time.perf_counter()
-            answers = []
-            for job in jobs:
+            for job in jobs[1:]:
                 answers.append(work(*job))
-                # A peer that is far behind will not be the fastest, and takes long to show it.
-                if expected is not None and time.perf_counter() - start > patience:
+                if (took := (time.perf_counter() - start) / (len(jobs) - 1)) > patience:
                     break
-            took = (time.perf_counter() - start) / len(answers)
-            best[contender.name] = min(took, best.get(contender.name, took))
-            flat = np.concatenate([np.hstack(answer) for answer in answers])
-            expected = flat if expected is None else expected
-            assert np.abs(flat - expected[: len(flat)]).max() < AGREEMENT, (
-                f"{contender.name} disagrees"
-            )
-        fastest = min(list(best.values())[1:])
-        makers = [
-            m
-            for i, (m, t) in enumerate(zip(makers, best.values(), strict=True))
-            if not i or t < 3 * fastest
-        ]
-        best = {name: t for i, (name, t) in enumerate(best.items()) if not i or t < 3 * fastest}
-    ours = best.pop("bnet")
-    peer = min(best, key=best.__getitem__)
-    return Timing(ours, best[peer], peer)
-
-
-def _everyone(case: Case) -> list[Callable[[], Any]]:
-    return [
-        lambda: Bnet(case.net.with_limits()),
-        lambda: Agrum(case.net, ALGORITHMS[0]),
-        lambda: Agrum(case.net, ALGORITHMS[1]),
-        # On barley, some of pgmpy's queries take minutes or ask for 36 GiB.
-        *([] if case.name == "barley" else [lambda: Pgmpy(case.net)]),
-    ]
+            best[name] = min(took, best[name])
+            expected = expected or answers
+            check(name, answers, expected)
+    return fastest(best)
 
 
 def new_variables(case: Case) -> Timing:
-    """No question is asked twice, so every one is planned."""
-    questions = {
-        (t, frozenset(seen)): seen for t, seen in (case.question(varied=True) for _ in range(101))
-    }
-    warm, *jobs = [(target, case.findings(seen)) for (target, _), seen in questions.items()]
-    return race(_everyone(case), "query", warm, jobs)
+    jobs = [(target, case.findings(observed)) for target, observed in case.questions(101)]
+    return race(case.contenders(), "query", jobs)
 
 
 def new_states(case: Case) -> Timing:
-    timings = []
-    for _ in range(4):
-        target, observed = case.question()
-        warm, *jobs = [(target, case.findings(observed)) for _ in range(51)]
-        timings.append(race(_everyone(case), "query", warm, jobs))
-    slowest = max(timings, key=lambda timing: timing.theirs)
-    ours, theirs = np.mean([timing[:2] for timing in timings], axis=0).tolist()
-    return Timing(ours, theirs, slowest.peer)
+    """The first of each ten is timed too, with whatever planning it takes."""
+    questions = case.questions(31)
+    jobs = [(target, case.findings(seen)) for target, seen in questions for _ in range(10)]
+    return race(case.contenders(), "query", jobs[9:])
+
+
+def first_query(case: Case) -> Timing:
+    """bnet on a network just loaded, and pyAgrum with a new engine on a model just copied."""
+    jobs = [(target, case.findings(observed)) for target, observed in case.questions(10)]
+    times, expected = {}, list[Any]()
+    for algorithm in ("", *ALGORITHMS):
+        name = f"pyAgrum {algorithm}" if algorithm else "bnet"
+        rounds = np.empty((ROUNDS, len(jobs)))
+        for row in rounds:
+            models = [type(case.model)(case.model) if algorithm else case.load() for _ in jobs]
+            answers = []
+            gc.collect()
+            for index, (model, job) in enumerate(zip(models, jobs, strict=True)):
+                start = time.perf_counter()
+                contender = Agrum(model, algorithm) if algorithm else Bnet(model)
+                answers.append(contender.query(*job))
+                row[index] = time.perf_counter() - start
+            expected = expected or answers
+            check(name, answers, expected)
+        times[name] = float(rounds.mean(axis=1).min())
+    return fastest(times)
 
 
 def every_marginal(case: Case) -> Timing:
-    warm, *jobs = [(case.findings(case.question()[1]),) for _ in range(7)]
-    return race(_everyone(case)[:2], "marginals", warm, jobs)
+    jobs = [(case.findings(observed),) for _, observed in case.questions(11)]
+    return race(dict(list(case.contenders().items())[:2]), "marginals", jobs)
 
 
 def many_rows(case: Case) -> Timing:
-    """pyAgrum takes the rows one by one, so it is timed on a tenth of them."""
+    """pyAgrum takes the rows one by one, so it is timed on a twentieth of them."""
     net = case.net
     target = case.random.choice([name for name in net.variables if not net.parents(name)])
     others = [name for name in net.variables if name != target]
     frame = case.samples[case.random.sample(others, round(0.6 * len(net.variables)))]
     frame = frame.mask(np.random.default_rng(1).random(frame.shape) < 0.2)
-    ours = []
+    some = frame.iloc[: len(frame) // 20].to_dict("records")
+    jobs = [{str(k): v for k, v in row.items() if isinstance(v, str)} for row in some]
+    times = {"bnet": math.inf}
     for _ in range(ROUNDS):
-        fresh = net.with_limits()
+        (fresh := case.load()).query(target, jobs[0])
         start = time.perf_counter()
         answers = fresh.predict(frame, target).to_numpy()
-        ours.append(time.perf_counter() - start)
-    some = frame.iloc[: len(frame) // 10].to_dict("records")
-    jobs = [{str(k): v for k, v in row.items() if isinstance(v, str)} for row in some]
-    theirs = {}
+        times["bnet"] = min(times["bnet"], time.perf_counter() - start)
     for algorithm in ALGORITHMS:
-        peer = Agrum(net, algorithm)
+        (peer := Agrum(case.model, algorithm)).query(target, jobs[-1])
         start = time.perf_counter()
-        expected = [peer.query(target, findings) for findings in jobs]
-        theirs[peer.name] = (time.perf_counter() - start) * len(frame) / len(jobs)
-        assert np.abs(answers[: len(jobs)] - expected).max() < AGREEMENT, f"{peer.name} disagrees"
-    fastest = min(theirs, key=theirs.__getitem__)
-    return Timing(min(ours), theirs[fastest], fastest)
+        theirs = [peer.query(target, findings) for findings in jobs]
+        times[f"pyAgrum {algorithm}"] = (time.perf_counter() - start) * len(frame) / len(jobs)
+        check(algorithm, theirs, list(answers))
+    return fastest(times)
 
 
 WORK: dict[str, tuple[Callable[[Case], Timing], list[str]]] = {
     "New variables": (new_variables, NETWORKS),
     "New states": (new_states, NETWORKS),
+    "First query": (first_query, NETWORKS),
     "Every marginal": (every_marginal, NETWORKS),
     "10,000 rows": (many_rows, ROW_NETWORKS),
 }

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyagrum as gum
 
 import bnet
@@ -31,18 +32,22 @@ def bnlearn_path(name: str) -> Path:
     return Path(spec.origin).parent / "utils" / "example_models" / f"{name}.bif.gz"
 
 
-class Bnet:
-    name = "bnet"
+def flat(answer: Any) -> Array:
+    """A posterior or every marginal, as any contender gives it. This is not timed."""
+    if isinstance(answer, dict):
+        answer = [list(each.values()) for each in answer.values()]
+    return np.hstack(list(answer))
 
+
+class Bnet:
     def __init__(self, net: bnet.Network) -> None:
         self.net = net
-        dict(net.marginals())  # a network compiles itself when first used, as a peer's does here
 
-    def query(self, target: str, findings: Findings) -> Array:
-        return self.net.query(target, findings).to_numpy()
+    def query(self, target: str, findings: Findings) -> pd.Series[float]:
+        return self.net.query(target, findings)
 
-    def marginals(self, findings: Findings) -> list[Array]:
-        return [series.to_numpy() for series in self.net.marginals(findings).values()]
+    def marginals(self, findings: Findings) -> dict[str, dict[str, float]]:
+        return self.net.marginals(findings).to_dict()
 
 
 def agrum_model(net: bnet.Network) -> Any:
@@ -58,10 +63,8 @@ def agrum_model(net: bnet.Network) -> Any:
 
 
 class Agrum:
-    def __init__(self, net: bnet.Network, algorithm: str) -> None:
-        self.name = f"pyAgrum {algorithm}"
-        self.model, self.variables = agrum_model(net), net.variables
-        self.engine = getattr(gum, algorithm)(self.model)
+    def __init__(self, model: Any, algorithm: str) -> None:
+        self.model, self.engine = model, getattr(gum, algorithm)(model)
         self.target: str | None = None
         self.observed: set[str] = set()
 
@@ -83,12 +86,10 @@ class Agrum:
 
     def marginals(self, findings: Findings) -> list[Array]:
         self._observe(findings)
-        return [self.engine.posterior(name).toarray() for name in self.variables]
+        return [self.engine.posterior(node).toarray() for node in range(self.model.size())]
 
 
 class Pgmpy:
-    name = "pgmpy VariableElimination"
-
     def __init__(self, net: bnet.Network) -> None:
         self.engine = VariableElimination(net.to_pgmpy())
 

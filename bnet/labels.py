@@ -123,6 +123,14 @@ class Marginals(Mapping[str, "pd.Series[Any]"]):
             raise UnknownVariable(*error.args) from None
         return self._labels.series(variable, self._values[variable].copy())
 
+    def to_dict(self) -> dict[str, dict[str, Any]]:
+        """Each variable's probability of each state, with no Series made."""
+        model = self._labels.model
+        return {
+            name: dict(zip(node.states, values.tolist(), strict=True))
+            for name, node, values in zip(model.variables, model.owners, self._values, strict=True)
+        }
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._labels.model.variables)
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from bnet.frames import Columns
-    from bnet.labels import Labels
+    from bnet.labels import Labels, Marginals
 
 Names = str | Iterable[str]
 
@@ -178,7 +178,7 @@ class Network:
         likelihood: Given = None,
         do: Given = None,
         exact: bool = False,
-    ) -> Mapping[str, pd.Series[Any]]:
+    ) -> Marginals:
         """The posterior of every variable, for about the cost of three queries."""
         known = resolve(self.model, evidence, likelihood, do)
         values = self.solver.marginals(range(len(self.model.variables)), known, exact)
