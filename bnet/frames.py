@@ -10,9 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import DataError, ImpossibleEvidence, QueryError
-from bnet.inference.rows import Cases
-from bnet.inference.run import BLANK
-from bnet.inference.solver import Solver
+from bnet.inference import BLANK, Cases, Engine
 from bnet.model.bins import Bins
 from bnet.model.evidence import Evidence
 from bnet.model.lookup import find_state, find_variable, is_several
@@ -205,7 +203,7 @@ def blocks(frame: pd.DataFrame, width: int) -> Iterator[tuple[int, pd.DataFrame]
 
 
 def score(
-    solver: Solver, frame: pd.DataFrame, target: int | None, evidence: Evidence, errors: Errors
+    engine: Engine, frame: pd.DataFrame, target: int | None, evidence: Evidence, errors: Errors
 ) -> Array:
     """Each row's posterior of the target or, with no target, its log-probability."""
     model = evidence.model
@@ -219,23 +217,22 @@ def score(
     with progress("Scoring", len(frame)) as advance:
         for start, block in blocks(frame, len(columns)):
             cases, bad = encode(model, block, columns, errors)
-            posteriors, logs = solver.score(target, cases, evidence)
-            if target is not None and errors == "raise" and logs.min() == -np.inf:
-                row = int(logs.argmin())
-                raise impossible_row(solver, evidence, cases, row, block.index[row])
             part = result[start : start + len(block)]
-            part[:] = logs[:, None] if target is None else posteriors
+            part[:] = engine.score(target, cases, evidence)
+            if errors == "raise" and (impossible := np.isnan(part[:, 0])).any():
+                row = int(impossible.argmax())
+                raise impossible_row(engine, evidence, cases, row, block.index[row])
             part[bad] = np.nan
             advance(len(block))
     return result
 
 
 def impossible_row(
-    solver: Solver, evidence: Evidence, cases: Cases, row: int, label: Any
+    engine: Engine, evidence: Evidence, cases: Cases, row: int, label: Any
 ) -> ImpossibleEvidence:
     seen = {
         variable: int(code[row]) for variable, code in cases.codes.items() if code[row] != BLANK
     }
     numbers = {v: float(each[row]) for v, each in cases.numbers.items() if np.isfinite(each[row])}
-    error = solver.impossible(evidence.merged(Evidence(evidence.model, seen, numbers=numbers)))
+    error = engine.impossible(evidence.merged(Evidence(evidence.model, seen, numbers=numbers)))
     return ImpossibleEvidence(f"row {quote_row(label)}: {error}", error.findings)

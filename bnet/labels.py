@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -24,6 +25,11 @@ class Labels:
         # Making an Index takes longer than a query, so each is made once and handed out as views.
         self._states: dict[Node, pd.Index[str]] = {}
         self._indexes: dict[int, pd.Index[str]] = {}
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where each variable's states begin, when they all lie end to end."""
+        return list(accumulate([len(node.states) for node in self.model.owners], initial=0))
 
     def index(self, variable: int) -> pd.Index[str]:
         if variable not in self._indexes:
@@ -88,7 +94,7 @@ class Labels:
         table.attrs["effective_samples"] = effective
         return table
 
-    def marginals(self, values: Sequence[Array]) -> Marginals:
+    def marginals(self, values: Array) -> Marginals:
         return Marginals(self, values)
 
     def table(self, variable: int, table: Table) -> pd.DataFrame:
@@ -113,7 +119,7 @@ def summaries(frame: pd.DataFrame) -> pd.DataFrame | None:
 class Marginals(Mapping[str, "pd.Series[Any]"]):
     """Every variable's posterior. A Series is made when it is read, as that is the dearer part."""
 
-    def __init__(self, labels: Labels, values: Sequence[Array]) -> None:
+    def __init__(self, labels: Labels, values: Array) -> None:
         self._labels, self._values = labels, values
 
     def __getitem__(self, name: str) -> pd.Series[Any]:
@@ -121,21 +127,22 @@ class Marginals(Mapping[str, "pd.Series[Any]"]):
             variable = find_variable(self._labels.model, name)
         except QueryError as error:
             raise UnknownVariable(*error.args) from None
-        return self._labels.series(variable, self._values[variable].copy())
+        start, end = self._labels.starts[variable : variable + 2]
+        return self._labels.series(variable, self._values[start:end].copy())
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """Each variable's probability of each state, with no Series made."""
-        model = self._labels.model
+        model, values = self._labels.model, iter(self._values.tolist())
         return {
-            name: dict(zip(node.states, values.tolist(), strict=True))
-            for name, node, values in zip(model.variables, model.owners, self._values, strict=True)
+            name: dict(zip(node.states, values, strict=False))
+            for name, node in zip(model.variables, model.owners, strict=True)
         }
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._labels.model.variables)
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self._labels.model.variables)
 
     def __repr__(self) -> str:
         shown = self._labels.model.variables[:60]

@@ -11,14 +11,12 @@ from bnet import arguments, formats
 from bnet.arguments import Seed
 from bnet.errors import QueryError
 from bnet.files import PathLike, as_path
-from bnet.inference.budget import Budget
-from bnet.inference.separation import separated
-from bnet.inference.solver import Solver
+from bnet.inference import Budget, Engine, Explanation, Plan
 from bnet.model.evidence import resolve
 from bnet.model.given import Given, reusable
 from bnet.model.lookup import find_targets, find_variable, find_variables, is_several
 from bnet.model.nodes import Model
-from bnet.results import Explanation, FitReport, Plan
+from bnet.model.report import FitReport
 from bnet.text import counted, quote
 
 # pandas, networkx and matplotlib each take longer to import than a query takes to answer.
@@ -54,12 +52,12 @@ class Network:
 
     @property
     def model(self) -> Model:
-        """The frozen data, for the layers above. Like `solver`, it is not a stable interface."""
+        """The frozen data, for the layers above. Like `engine`, it is not a stable interface."""
         return self._model
 
     @cached_property
-    def solver(self) -> Solver:
-        return Solver(self.model, self._budget)
+    def engine(self) -> Engine:
+        return Engine(self.model, self._budget)
 
     @cached_property
     def labels(self) -> Labels:
@@ -100,7 +98,7 @@ class Network:
     def table(self, variable: str) -> pd.DataFrame:
         """A row for each combination of the parents' states, and a column for each state."""
         number = find_variable(self.model, variable)
-        return self.labels.table(number, self.solver.table(number))
+        return self.labels.table(number, self.engine.table(number))
 
     def label(self, variable: str) -> str:
         """The name to show for a variable: its label, if it has one."""
@@ -116,23 +114,23 @@ class Network:
 
         A name that the format cannot hold is a ModelError or, with `rename`, is replaced.
         """
-        formats.write_file(self.solver, as_path(path), format, rename)
+        formats.write_file(self.engine, as_path(path), format, rename)
 
     def dumps(self, format: str = "yaml", *, rename: bool = False) -> str:
         """The text that `save` would write. "dot" and "mermaid" give the graph alone."""
-        return formats.write(self.solver, format, rename)
+        return formats.write(self.engine, format, rename)
 
     def to_networkx(self) -> nx.DiGraph[str]:
         """The graph, with each variable's states, parents and table as attributes."""
         from bnet.formats.objects import to_networkx
 
-        return to_networkx(self.solver.tabulated(lenient=True))
+        return to_networkx(self.engine.tabulated(lenient=True))
 
     def to_pgmpy(self) -> Any:
         """The same network as a pgmpy DiscreteBayesianNetwork."""
         from bnet.formats.objects import to_pgmpy
 
-        return to_pgmpy(self.solver.tabulated())
+        return to_pgmpy(self.engine.tabulated())
 
     def with_params(self, params: Mapping[str, object]) -> Network:
         """This network with other values for some of its params."""
@@ -143,14 +141,17 @@ class Network:
         memory: int | str | None = None,
         work: float | None = None,
         accuracy: float | None = None,
+        threads: int | None = None,
     ) -> Network:
         """This network with other limits on inference.
 
         `memory` is in bytes, or text such as "500MB"; the default is 2 GiB. `work` counts the
         multiplications of one query; the default is 2e11. `accuracy` is that of a probability
-        which involves a quantity; the default is 0.001.
+        which involves a quantity; the default is 0.001. `threads` is by default the number of
+        processors, and never changes an answer.
         """
-        return Network(self.model, self._budget.replace(memory, work, accuracy), self._report)
+        budget = self._budget.replace(memory, work, accuracy, threads)
+        return Network(self.model, budget, self._report)
 
     def query(
         self,
@@ -169,7 +170,7 @@ class Network:
         """
         targets = find_targets(self.model, target if is_several(target) else [target])
         known = resolve(self.model, evidence, likelihood, do)
-        return self.labels.posterior(targets, *self.solver.estimate(targets, known, exact))
+        return self.labels.posterior(targets, *self.engine.estimate(targets, known, exact))
 
     def marginals(
         self,
@@ -181,7 +182,7 @@ class Network:
     ) -> Marginals:
         """The posterior of every variable, for about the cost of three queries."""
         known = resolve(self.model, evidence, likelihood, do)
-        values = self.solver.marginals(range(len(self.model.variables)), known, exact)
+        values = self.engine.flat_marginals(range(len(self.model.variables)), known, exact)
         return self.labels.marginals(values)
 
     @overload
@@ -213,13 +214,13 @@ class Network:
         exact: bool = False,
     ) -> float | Fraction:
         """P(evidence), which is 0 if it is impossible. Below 1e-308, use `log_probability`."""
-        return self.solver.probability(resolve(self.model, evidence, likelihood, do), exact)
+        return self.engine.probability(resolve(self.model, evidence, likelihood, do), exact)
 
     def log_probability(
         self, evidence: Given = None, *, likelihood: Given = None, do: Given = None
     ) -> float:
         """The natural logarithm of P(evidence): finite however small, and -inf if impossible."""
-        return self.solver.log_probability(resolve(self.model, evidence, likelihood, do))
+        return self.engine.log_probability(resolve(self.model, evidence, likelihood, do))
 
     def mpe(
         self,
@@ -238,7 +239,7 @@ class Network:
         variables = [
             v for v in dict.fromkeys(named) if v not in known.observed and v not in known.forced
         ]
-        return Explanation.of(model, variables, *self.solver.most_probable(variables, known))
+        return self.engine.most_probable(variables, known)
 
     def plan(
         self,
@@ -253,7 +254,7 @@ class Network:
         if target is not None:
             targets = find_targets(self.model, target if is_several(target) else [target])
         known = resolve(self.model, evidence, likelihood, do)
-        return Plan.of(*self.solver.plan(targets, target is not None, known))
+        return self.engine.plan(targets, target is not None, known)
 
     def predict(
         self,
@@ -281,7 +282,7 @@ class Network:
             lazy: Any = frame
             job: Any = partial(self.predict, target=target, errors=errors, **given)
             return lazy.map_partitions(job, meta=job(lazy._meta))  # type: ignore[no-any-return]
-        values = frames.score(self.solver, frame, variable, known, errors)
+        values = frames.score(self.engine, frame, variable, known, errors)
         return self.labels.rows(values, frame.index, variable)
 
     def log_probabilities(
@@ -300,7 +301,7 @@ class Network:
         from bnet import frames
 
         known = resolve(self.model, evidence, likelihood, do)
-        values = frames.score(self.solver, frames.without(frame, ignore), None, known, errors)
+        values = frames.score(self.engine, frames.without(frame, ignore), None, known, errors)
         return pd.Series(values[:, 0], frame.index, name="log_probability", copy=False)
 
     def sample(
@@ -315,7 +316,7 @@ class Network:
         """Cases drawn from the posterior, however rare the evidence, as categoricals."""
         known = resolve(self.model, evidence, likelihood, do)
         count, rng = arguments.whole("count", count, 0), arguments.generator(seed)
-        return self.labels.cases(self.solver.sample(count, known, rng))
+        return self.labels.cases(self.engine.sample(count, known, rng))
 
     def likelihood_weighting(
         self,
@@ -335,7 +336,7 @@ class Network:
         variable = find_variable(self.model, target)
         known = resolve(self.model, evidence, likelihood, do)
         count, rng = arguments.whole("samples", samples, 1), arguments.generator(seed)
-        found = self.solver.likelihood_weighting(variable, known, count, rng)
+        found = self.engine.likelihood_weighting(variable, known, count, rng)
         return self.labels.estimate(variable, *found)
 
     def independent(self, first: Names, second: Names, given: Names = ()) -> bool:
@@ -343,7 +344,7 @@ class Network:
         one, other, known = (set(find_variables(self.model, n)) for n in (first, second, given))
         if not one or not other:
             raise QueryError("name at least one variable on each side")
-        return separated(self.model, one, other, known)
+        return self.engine.independent(one, other, known)
 
     def draw(
         self,
@@ -371,10 +372,10 @@ class Network:
             names_only, direction, centres, arguments.whole("radius", radius, 0), layout, title
         )
         known = resolve(self.model, evidence, likelihood, do)
-        return draw(self.solver, known, options, path, ax)
+        return draw(self.engine, known, options, path, ax)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]] | None:
         """The picture for a notebook, if the network is small enough to take in."""
         from bnet.drawing.picture import preview
 
-        return preview(self.solver, resolve(self.model))
+        return preview(self.engine, resolve(self.model))

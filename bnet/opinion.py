@@ -11,8 +11,7 @@ import numpy as np
 
 from bnet.errors import BnetError
 from bnet.formats.objects import pgmpy, to_pgmpy
-from bnet.inference import sample
-from bnet.inference.engine import Engine
+from bnet.inference import Engine
 from bnet.model.evidence import Evidence
 from bnet.model.tables import Array
 from bnet.network import Network
@@ -65,25 +64,21 @@ def _on_tables(
 ) -> tuple[Evidence, tuple[int, ...], Array]:
     if not net.model.quantities:
         return evidence.on_states(), targets, values
-    model = net.solver.tabulated()
+    model = net.engine.tabulated()
     evidence = replace(evidence, model=model).on_states()
-    return evidence, targets, Engine(model, net.solver.budget).posterior(targets, evidence)
+    return evidence, targets, Engine(model, net.engine.budget).posterior(targets, evidence)
 
 
 def _sampled(net: Network) -> Iterator[tuple[str, Evidence, tuple[int, ...], Array]]:
     """The findings come from a drawn case, so they are possible."""
-    model, rng = net.solver.tabulated(), np.random.default_rng(0)
-    engine = Engine(model, net.solver.budget)
-    codes, found = sample.forward(engine.graph, {}, 10 * SAMPLED, rng), 0
+    model, rng = net.engine.tabulated(), np.random.default_rng(0)
+    engine = Engine(model, net.engine.budget)
+    codes, found = engine.sample(10 * SAMPLED, Evidence(model), rng), 0
     for row in range(10 * SAMPLED):
         count = min(len(model.variables), 1 + int(rng.integers(_FINDINGS + 1)))
         target, *seen = rng.choice(len(model.variables), count, replace=False).tolist()
         evidence = Evidence(model, {variable: int(codes[variable][row]) for variable in seen})
-        inputs = engine.inputs(evidence)
-        if (
-            engine.plan(engine.question(inputs, joint=engine.free([target], inputs))).work
-            < _AFFORDABLE
-        ):
+        if (plan := engine.plan([target], True, evidence)).feasible and plan.cost < _AFFORDABLE:
             found += 1
             given = ", ".join(map(evidence.describe, seen)) or "nothing"
             name = f"sample {found}, {model.variables[target]} given {given}"

@@ -101,13 +101,13 @@ def _answer(net: Network, query: SavedQuery, exact: bool) -> Outcome:
     targets = find_targets(model, query.targets) if query.targets else ()
     if targets:
         # A tolerance that is tighter than the accuracy asks for more accuracy.
-        accuracy = net.solver.accuracy(targets, evidence)
+        accuracy = net.engine.accuracy(targets, evidence)
         if accuracy and query.tolerance and query.tolerance < accuracy:
             net = net.with_limits(accuracy=(accuracy := max(float(query.tolerance), FINEST)))
-        values = net.solver.posterior(targets, evidence, exact)
+        values = net.engine.posterior(targets, evidence, exact)
         errors = None if accuracy is None else np.full(len(values), accuracy)
     else:
         decision = find_decision(model, query.decision)
-        values, errors = net.solver.expected_utility(decision, evidence, exact)
+        values, errors = net.engine.expected_utility(decision, evidence, exact)
     listed = {owner: names.names for owner, names in axes}
     return Outcome(query, evidence, targets, listed, values, expected, errors, net)

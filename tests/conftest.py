@@ -1,6 +1,5 @@
 import functools
 import importlib.util
-import math
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,7 @@ import pytest
 
 import bnet
 from bnet.cli.main import main
-from bnet.inference import engine, numbers, order, program, recipes, rows
+from bnet.inference.budget import Mode
 
 BNLEARN = Path(importlib.util.find_spec("pgmpy").origin).parent / "utils" / "example_models"
 
@@ -45,22 +44,23 @@ def grid(side):
     return bnet.from_dict({"nodes": nodes})
 
 
-@pytest.fixture(params=["as shipped", "as if large", "in logs", "large and in logs"])
-def _mode(request, monkeypatch):
-    """Small networks take the paths of large ones when the thresholds are lowered."""
-    if "large" in request.param:
-        monkeypatch.setattr(recipes, "SMALL", 2)
-        monkeypatch.setattr(recipes, "_MATRIX", 12)
-        monkeypatch.setattr(numbers, "_BLOCK", 4)
-        monkeypatch.setattr(order, "_SCORING", 0.1)
-        monkeypatch.setattr(program, "_TRIVIAL", 0)
-        monkeypatch.setattr(program, "_MOST_ROWS", 5)
-        monkeypatch.setattr(engine, "_PLANNING", 0)
-    if request.param == "large and in logs":
-        monkeypatch.setattr(rows, "_PLANNING", 0)
-    if "logs" in request.param:
-        monkeypatch.setattr(engine, "SAFE_TOTAL", math.inf)
-        monkeypatch.setattr(engine, "SAFE_ENTRY", math.inf)
+MODES = {
+    "as shipped": Mode.BY_COST,
+    "as if large": Mode.AS_IF_LARGE | Mode.ROWS_TOGETHER,
+    "in logs": Mode.IN_LOGS | Mode.ROWS_APART,
+    "large and in logs": Mode.AS_IF_LARGE | Mode.IN_LOGS | Mode.ROWS_TOGETHER,
+    "large, rows apart, AVX2": Mode.AS_IF_LARGE | Mode.ROWS_APART | Mode.NO_AVX512,
+}
+
+
+def in_mode(net, mode):
+    return bnet.Network(net.model, net.engine.budget._replace(mode=mode))
+
+
+@pytest.fixture(params=MODES)
+def forced(request):
+    """Gives a network that takes the paths of large ones, or those of rare evidence."""
+    return functools.partial(in_mode, mode=MODES[request.param])
 
 
 class Ran(NamedTuple):

@@ -17,7 +17,6 @@ from oracle import random_known, random_spec, strongest
 
 import bnet
 from bnet import analysis, charts
-from bnet.inference import whatif
 
 CAB = bnet.example("cab")
 ALARM = {"BP": "LOW", "CVP": "HIGH", "HRBP": "HIGH", "SAO2": "LOW"}
@@ -57,11 +56,10 @@ def test_a_likelihood_beyond_floats_never_reads_as_zero():
     assert charts.area(table).axes[0].patches[-1].get_height() == 1
 
 
-@pytest.mark.usefixtures("_mode")
 @pytest.mark.parametrize("seed", range(20))
-def test_tables_traces_and_impacts_match_enumeration(seed, monkeypatch):
-    monkeypatch.setattr(whatif, "_KEPT", seed % 4 * 10**6)  # at 0, each change is a fresh query
+def test_tables_traces_and_impacts_match_enumeration(seed, forced):
     _, spec, net, known = possible_case(seed)
+    net = forced(net)
     posterior = spec.posterior(["V0"], **known)
 
     table = analysis.bayes_table(net, "V0", **known)
@@ -123,11 +121,10 @@ def entropy(values):
     return -sum(float(p) * math.log2(p) for p in values if p)
 
 
-@pytest.mark.usefixtures("_mode")
 @pytest.mark.parametrize("seed", range(20))
-def test_information_and_its_value_match_enumeration(seed):
+def test_information_and_its_value_match_enumeration(seed, forced):
     rng, spec, net, known = possible_case(seed)
-    bits = analysis.next_test(net, "V0", **known)
+    bits = analysis.next_test(forced(net), "V0", **known)
     assert bits.is_monotonic_decreasing
     for name, value in bits.items():
         one, other, both = (spec.posterior(v, **known) for v in (["V0"], [name], ["V0", name]))
@@ -141,6 +138,7 @@ def test_information_and_its_value_match_enumeration(seed):
     net = bnet.from_dict(
         spec.as_dict() | {"decisions": {"D": {"parents": [a, b], "utility": utility}}}
     )
+    net = forced(net)
     worlds, total = list(spec.worlds(**known)), spec.probability(**known)
 
     def utilities(name=None, state=None):
@@ -183,11 +181,10 @@ def nudged(spec, node, given, state, change):
     return spec
 
 
-@pytest.mark.usefixtures("_mode")
 @pytest.mark.parametrize("seed", range(25))
-def test_sensitivity_matches_finite_differences(seed):
+def test_sensitivity_matches_finite_differences(seed, forced):
     rng, spec, net, known = possible_case(seed, sizes=(2, 2, 3))
-    frame = analysis.sensitivity(net, "V0", spec.states["V0"][0], **known)
+    frame = analysis.sensitivity(forced(net), "V0", spec.states["V0"][0], **known)
     step, before = Fraction(1, 10**18), spec.posterior(["V0"], **known)[0]
     for row in frame.iloc[[0, 1, *rng.sample(range(len(frame)), 4)]].itertuples():
         after = nudged(spec, row.node, row.given, row.state, step).posterior(["V0"], **known)[0]

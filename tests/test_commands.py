@@ -165,7 +165,7 @@ OWN = {
     "mpe m.yaml --over A": lambda ran: shows(0.6)(ran) and says("A  no")(ran),
     "mpe m.yaml --json": data(lambda d: d["probability"] == near(likeliest())),
     "plan m.yaml B": says("Z, A"),
-    "plan m.yaml B --evidence A=yes": says("order: Z\n"),
+    "plan m.yaml Z --evidence B=yes": says("order: A\n"),
     "plan m.yaml Z --likelihood B=1,2": says("A", "B"),
     "plan m.yaml B --do A=yes": says("nothing to eliminate"),
     "plan cab Witness_30 --set witnesses=30": says("Culprit"),

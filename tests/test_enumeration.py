@@ -18,12 +18,11 @@ def close(values):
     return pytest.approx([float(value) for value in values], rel=1e-11, abs=0)
 
 
-@pytest.mark.usefixtures("_mode")
 @pytest.mark.parametrize("seed", range(60))
-def test_every_question_matches_enumeration(seed):
+def test_every_question_matches_enumeration(seed, forced):
     rng = random.Random(seed)
     spec = random_spec(rng, noisy=0.2)
-    net = bnet.from_dict(spec.as_dict())
+    net = forced(bnet.from_dict(spec.as_dict()))
     for _ in range(3):
         known = random_known(rng, spec)
         total = spec.probability(**known)
@@ -49,12 +48,11 @@ def test_every_question_matches_enumeration(seed):
             assert floats[name].tolist() == close(expected)
 
 
-@pytest.mark.usefixtures("_mode")
 @pytest.mark.parametrize("seed", range(40))
-def test_explanations_match_enumeration(seed):
+def test_explanations_match_enumeration(seed, forced):
     rng = random.Random(seed)
     spec = random_spec(rng, noisy=0.4)
-    net, known = bnet.from_dict(spec.as_dict()), random_known(rng, spec)
+    net, known = forced(bnet.from_dict(spec.as_dict())), random_known(rng, spec)
     if not spec.probability(**known):
         with pytest.raises(bnet.ImpossibleEvidence):
             net.mpe(**known)
@@ -74,9 +72,8 @@ def assert_best(spec, best, over, known):
     )
 
 
-@pytest.mark.usefixtures("_mode")
 @pytest.mark.parametrize("seed", range(30))
-def test_rows_match_enumeration(seed):
+def test_rows_match_enumeration(seed, forced):
     rng = random.Random(seed)
     spec = random_spec(rng, noisy=0.2, worlds=200)
     target, *others = rng.sample(list(spec.states), len(spec.states))
@@ -90,7 +87,7 @@ def test_rows_match_enumeration(seed):
         {name: rng.choice(spec.states[name]) for name in columns if rng.random() >= blanks[name]}
         for _ in range(12)
     ]
-    net, frame = bnet.from_dict(spec.as_dict()), pd.DataFrame(cases, columns=columns)
+    net, frame = forced(bnet.from_dict(spec.as_dict())), pd.DataFrame(cases, columns=columns)
     posteriors = net.predict(frame, target, **known, errors="coerce").to_numpy()
     logs = net.log_probabilities(frame, **known)
     for case, posterior, log in zip(cases, posteriors, logs, strict=True):
@@ -103,16 +100,15 @@ def test_rows_match_enumeration(seed):
             assert np.isnan(posterior).all()
 
 
-@pytest.mark.usefixtures("_mode")
-def test_slicing_stays_exact():
+def test_slicing_stays_exact(forced):
     rng, sliced = random.Random(0), Counter()
     for _ in range(40):
         spec = random_spec(rng, most=9, zeros=0.05, sizes=(2, 2, 3), worlds=400)
-        whole, known = bnet.from_dict(spec.as_dict()), random_known(rng, spec)
+        whole, known = forced(bnet.from_dict(spec.as_dict())), random_known(rng, spec)
         if not spec.probability(**known):
             continue
         expected, best = spec.posterior(["V0"], **known), whole.mpe(**known)
-        for memory in (900, 500, 350, 260, 200, 160, 130):
+        for memory in (900, 500, 350, 260, 200, 160, 130, 110, 90):
             net = whole.with_limits(memory=memory)
             plan = net.plan("V0", **known)
             assert net.query("V0", **known).tolist() == close(expected)

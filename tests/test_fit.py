@@ -78,13 +78,12 @@ def expected_counts(spec, cases):
 
 
 @pytest.mark.filterwarnings("ignore::bnet.BnetWarning")
-@pytest.mark.usefixtures("_mode")
 @pytest.mark.parametrize("seed", range(12))
-def test_an_em_step_matches_enumeration(seed):
+def test_an_em_step_matches_enumeration(seed, forced):
     """No row is complete, since the first node has no column, and each row still counts."""
     rng = random.Random(seed)
     spec = random_spec(rng, worlds=100, sizes=(2, 2, 3))
-    net = bnet.from_dict(spec.as_dict())
+    net = forced(bnet.from_dict(spec.as_dict()))
     frame = net.sample(25, seed=seed).drop(columns="V0")
     frame = frame.mask(
         np.random.default_rng(seed).random(frame.shape) < [rng.choice([0, 0.3]) for _ in frame]

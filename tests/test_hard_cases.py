@@ -163,8 +163,7 @@ def test_threads_share_a_network():
     assert answers == [alone.query(*question).tolist() for question in questions]
 
 
-@pytest.mark.usefixtures("_mode")
-def test_a_true_zero_is_told_from_an_underflow():
+def test_a_true_zero_is_told_from_an_underflow(forced):
     net = bnet.loads("""
         nodes:
           A: {table: {likely: 0.5, remote: 0.5, never: 0}}
@@ -177,5 +176,5 @@ def test_a_true_zero_is_told_from_an_underflow():
     for copies in (2, 4):  # with four, P(remote, evidence) is 1e-400
         seen = {f"B_{copy + 1}": "y" for copy in range(copies)}
         expected = pytest.approx([1, 1e-50**copies, 0], rel=1e-9, abs=0)
-        assert net.query("A", seen).tolist() == expected
-        assert net.predict(pd.DataFrame([seen]), "A").iloc[0].tolist() == expected
+        assert forced(net).query("A", seen).tolist() == expected
+        assert forced(net).predict(pd.DataFrame([seen]), "A").iloc[0].tolist() == expected

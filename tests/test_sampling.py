@@ -9,7 +9,6 @@ from conftest import grid
 from oracle import random_known, random_spec
 
 import bnet
-from bnet.inference import traceback
 
 
 def assert_drawn_from(frame, spec, known):
@@ -21,13 +20,11 @@ def assert_drawn_from(frame, spec, known):
     assert not any(counts.values())
 
 
-@pytest.mark.usefixtures("_mode")
 @pytest.mark.parametrize("seed", range(15))
-def test_samples_follow_the_posterior(seed, monkeypatch):
-    monkeypatch.setattr(traceback, "_BLOCK", 10 ** (seed % 4))
+def test_samples_follow_the_posterior(seed, forced):
     rng = random.Random(seed)
     spec = random_spec(rng, noisy=0.2, worlds=150)
-    net, known = bnet.from_dict(spec.as_dict()), random_known(rng, spec)
+    net, known = forced(bnet.from_dict(spec.as_dict())), random_known(rng, spec)
     if not spec.probability(**known):
         with pytest.raises(bnet.ImpossibleEvidence):
             net.sample(1, **known)
@@ -41,10 +38,8 @@ def test_samples_follow_the_posterior(seed, monkeypatch):
 def test_a_sliced_plan_draws_from_the_same_distribution():
     net, evidence = grid(9), {"8,8": "b", "4,4": "a"}
     small = net.with_limits(memory=24_000)
-    inputs = small.solver.engine.inputs(bnet.model.evidence.resolve(net.model, evidence))
-    assert small.solver.engine.plan(
-        small.solver.engine.question(inputs, drawn=True, scaled=False)
-    ).sliced
+    with pytest.raises(bnet.TooLarge, match="KiB of memory"):  # so it does not fit whole
+        small.with_limits(work=1).sample(0, evidence)
     shares = np.mean(
         [(small.sample(150, evidence, seed) == "a").mean() for seed in range(8)], axis=0
     )

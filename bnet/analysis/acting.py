@@ -45,11 +45,11 @@ def next_test(
             raise QueryError(
                 f"{quote(model.variables[other])} needs a cost, which is a number above 0"
             )
-    found = net.solver.bits(variable, list(bits), known)
+    found = net.engine.bits(variable, list(bits), known)
     bits = {other: found[other] / float(prices.get(other, 1)) for other in bits}
     error = (
         BITS
-        * (net.solver.accuracy([variable, *bits], known) or 0)
+        * (net.engine.accuracy([variable, *bits], known) or 0)
         / min(prices.values(), default=1)
     )
     return _ranked(known, bits, "bits per cost" if costs else "bits", error)
@@ -66,7 +66,7 @@ def decide(
 ) -> pd.Series[Any]:
     """The expected utility of each option, descending."""
     found, known = find_decision(net.model, decision), resolve(net.model, evidence, likelihood, do)
-    values, errors = net.solver.expected_utility(found, known, exact)
+    values, errors = net.engine.expected_utility(found, known, exact)
     utilities = pd.Series(values, pd.Index(found.options, name=found.name), name="expected utility")
     if errors is not None:
         utilities.attrs["error"] = float(errors.max())
@@ -85,7 +85,7 @@ def value_of_information(
     """The expected utility to be gained by observing each variable before deciding, descending."""
     found, known = find_decision(net.model, decision), resolve(net.model, evidence, likelihood, do)
     variables = _unobserved(known, candidates)
-    worth, error = net.solver.worth(found, variables, known)
+    worth, error = net.engine.worth(found, variables, known)
     return _ranked(known, {v: worth[v] for v in variables}, "value of information", error)
 
 

@@ -38,21 +38,21 @@ def bayes_table(
     state's likelihood over the second's. A state whose prior is 0 has no likelihood: NaN. A
     column that would leave the range of floats holds Decimals.
     """
-    model, solver = net.model, net.solver
+    model, engine = net.model, net.engine
     variable, known = find_variable(model, target), resolve(model, evidence, likelihood, do)
-    posterior = solver.posterior([variable], known, exact)
-    prior = solver.posterior([variable], known.only([]), exact)
+    posterior = engine.posterior([variable], known, exact)
+    prior = engine.posterior([variable], known.only([]), exact)
     if exact:
-        total = solver.probability(known, exact=True)
+        total = engine.probability(known, exact=True)
         joint = posterior * total
         given = np.array(
             [j / p if p else math.nan for j, p in zip(joint, prior, strict=True)], object
         )
         factor = given[0] / given[-1] if given[-1] else math.inf
     else:
-        logs = solver.log_joint(variable, known)
+        logs = engine.log_joint(variable, known)
         with np.errstate(invalid="ignore"):
-            ratios = logs - solver.log_joint(variable, known.only([]))
+            ratios = logs - engine.log_joint(variable, known.only([]))
             factor = _exp(ratios[:1] - ratios[-1:]).item()
         total, joint, given = (
             _exp(np.logaddexp.reduce(logs, keepdims=True)).item(),
@@ -62,7 +62,7 @@ def bayes_table(
     columns = {"prior": prior, "likelihood": given, "joint": joint, "posterior": posterior}
     table = pd.DataFrame(columns, net.labels.index(variable))
     table.attrs = {"probability": total} | ({"bayes_factor": factor} if len(table) == 2 else {})
-    if accuracy := solver.accuracy([variable], known):
+    if accuracy := engine.accuracy([variable], known):
         table.attrs["accuracy"] = accuracy
     return table
 
@@ -118,5 +118,5 @@ def summary(
     if not 0 < (level := arguments.real("level", level)) < 1:
         raise QueryError(f"the level must lie between 0 and 1, such as 0.95, and is {level}")
     known = resolve(net.model, evidence, likelihood, do)
-    figures = net.solver.profile(variable, known, level).summary
+    figures = net.engine.profile(variable, known, level).summary
     return pd.Series(figures._asdict(), name=net.model.variables[variable])

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.inference.numbers import log_sum, normalised
 from bnet.labels import wants_summaries
 from bnet.model.evidence import Evidence, resolve
 from bnet.model.given import Given
@@ -41,7 +40,7 @@ def trace(
     )
     stages = list(_stages(model, steps, base))
     summarise = wants_summaries(model.owners[variable])
-    rows, figures = net.solver.trace(variable, base, stages, summarise)
+    rows, figures = net.engine.trace(variable, base, stages, summarise)
     frame = pd.DataFrame(rows, pd.RangeIndex(len(rows), name="step"), net.labels.index(variable))
     frame.attrs["steps"] = tuple(", ".join(map(stage.describe, stage.findings)) for stage in stages)
     if summarise:
@@ -87,17 +86,17 @@ def impact(
     """
     model = net.model
     variable, known = find_variable(model, target), resolve(model, evidence, likelihood, do)
-    posterior = net.solver.posterior([variable], known)
+    posterior = net.engine.posterior([variable], known)
     chosen = int(posterior.argmax()) if state is None else find_state(model, variable, state)
     known = known.spelled()
-    nothing, everything, alone, without = net.solver.impact(variable, known)
+    found = net.engine.impact(variable, known)
     columns = {
         "finding": list(map(known.describe, known.findings)),
-        "influence": np.abs(normalised(without) - posterior).sum(axis=1) / 2,
-        "alone": normalised(alone)[:, chosen],
-        "without": normalised(without)[:, chosen],
-        "beforehand": np.exp(log_sum(alone.T)),
-        "given_others": np.exp(log_sum(everything) - log_sum(without.T)),
+        "influence": np.abs(found.without - posterior).sum(axis=1) / 2,
+        "alone": found.alone[:, chosen],
+        "without": found.without[:, chosen],
+        "beforehand": found.beforehand,
+        "given_others": found.given_others,
     }
     index = pd.Index([model.variables[finding] for finding in known.findings], name="variable")
     # Rounded, so that findings with the same influence stay in the order given.
@@ -107,7 +106,7 @@ def impact(
     frame.attrs = {
         "target": model.variables[variable],
         "state": model.owners[variable].states[chosen],
-        "prior": float(normalised(nothing[None])[0, chosen]),
+        "prior": float(found.prior[chosen]),
         "posterior": float(posterior[chosen]),
     }
     return frame

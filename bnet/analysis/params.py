@@ -47,7 +47,7 @@ def param_sensitivity(
     if not model.params:
         raise QueryError("the network has no params")
     name = model.owners[variable].states[chosen]
-    step = _WIDE_STEP if net.solver.accuracy([variable], known) else _STEP
+    step = _WIDE_STEP if net.engine.accuracy([variable], known) else _STEP
 
     def shares(other: Network) -> _Shares:
         found = other.query(target, **given)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import ImpossibleEvidence, QueryError
-from bnet.inference.solver import Solver
+from bnet.inference import Engine
 from bnet.labels import wants_summaries
 from bnet.model.bins import common_bins
 from bnet.model.evidence import resolve
@@ -47,11 +47,11 @@ def sweep(
             if bins:
                 own = replace(model.nodes[node.name], bins=bins, states=tuple(bins.names))
                 model = replace(model, nodes={**model.nodes, node.name: own})
-            solver, variable = Solver(model, net.solver.budget), find_variable(model, target)
+            engine, variable = Engine(model, net.engine.budget), find_variable(model, target)
             known, states = resolve(model, **given), model.owners[variable].states
             try:
-                rows.append(dict(zip(states, solver.posterior([variable], known), strict=True)))
-                profile = solver.profile_if_any(variable, known) if wants_summaries(node) else None
+                rows.append(dict(zip(states, engine.posterior([variable], known), strict=True)))
+                profile = engine.profile_if_any(variable, known) if wants_summaries(node) else None
             except ImpossibleEvidence:
                 rows.append(dict.fromkeys(states, np.nan))
                 profile = None

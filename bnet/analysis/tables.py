@@ -12,13 +12,12 @@ import pandas as pd
 
 from bnet import arguments
 from bnet.errors import ImpossibleEvidence, QueryError
-from bnet.inference.joints import without_noise
-from bnet.inference.solver import Solver
+from bnet.inference import Engine
 from bnet.model.evidence import Evidence, resolve
 from bnet.model.given import Given
 from bnet.model.lookup import find_state, find_variable
 from bnet.model.nodes import Model, Node
-from bnet.model.tables import Array, Table, derived_table
+from bnet.model.tables import Array, Table, derived_table, without_noise
 from bnet.network import Network
 
 RELATIVE = 0.1  # the share of itself by which a swing moves a number
@@ -70,7 +69,7 @@ def _sensitivity(
             "the network has no table entries to vary: sweep one of its params instead"
         )
     chosen = find_state(model, variable, state)
-    by_table = net.solver.slopes(variable, chosen, known)
+    by_table = net.engine.slopes(variable, chosen, known)
     for node in model.nodes.values():
         by_table |= node.kind.slopes(by_table)
 
@@ -81,7 +80,7 @@ def _sensitivity(
     pairs = [_in_proportion(part.table.values, by_table.get(part.table)) for part in parts]
     derivatives, scales = (np.concatenate(each, None) for each in zip(*pairs, strict=True))
     order = np.argsort(-np.abs(derivatives), kind="stable")
-    posterior = float(net.solver.posterior([variable], known)[chosen]) or np.nan
+    posterior = float(net.engine.posterior([variable], known)[chosen]) or np.nan
 
     def spelled(names: Iterable[Sequence[str]], lengths: Array, places: Array) -> Array:
         flat = np.array(list(itertools.chain.from_iterable(names)), dtype=object)
@@ -165,8 +164,8 @@ def swings(
         node = _with_entry(parts[part], row, column, change * scale)
         other = replace(model, nodes={**model.nodes, node.name: node}, document=None)
         try:
-            solver = Solver(other, net.solver.budget)
-            return float(solver.posterior([variable], replace(known, model=other))[chosen])
+            engine = Engine(other, net.engine.budget)
+            return float(engine.posterior([variable], replace(known, model=other))[chosen])
         except ImpossibleEvidence:
             return np.nan
 
@@ -177,7 +176,7 @@ def swings(
     frame.attrs = {
         "target": model.variables[variable],
         "state": model.owners[variable].states[chosen],
-        "posterior": float(net.solver.posterior([variable], known)[chosen]),
+        "posterior": float(net.engine.posterior([variable], known)[chosen]),
         kind: amount,
     }
     return frame

@@ -299,5 +299,5 @@ def _chances(case: Case, target: str) -> Callable[[Any], str] | None:
 def _narrow(case: Case, frame: pd.DataFrame) -> pd.DataFrame:
     if (figures := summaries(frame)) is None:
         return frame
-    rows = (Summary(*row).readings(case.net.solver.budget.accuracy) for row in figures.to_numpy())
+    rows = (Summary(*row).readings(case.net.engine.budget.accuracy) for row in figures.to_numpy())
     return pd.DataFrame(rows, figures.index, figures.columns)

@@ -11,7 +11,7 @@ import numpy as np
 import typer
 
 from bnet.cli import output
-from bnet.inference.solver import Solver
+from bnet.inference import Engine
 from bnet.model.accuracy import RAREST, is_relative, reading
 from bnet.model.bins import Bins, bin_names
 from bnet.model.evidence import Evidence
@@ -29,19 +29,19 @@ class _Line(NamedTuple):
 
 
 def print_distribution(
-    solver: Solver,
+    engine: Engine,
     known: Evidence,
     targets: Sequence[int],
     values: Array,
     notes: Mapping[int, str] | None = None,
 ) -> None:
     nodes, notes = [known.model.owners[target] for target in targets], notes or {}
-    accuracy, relative = solver.accuracy(targets, known), all(map(is_relative, nodes))
+    accuracy, relative = engine.accuracy(targets, known), all(map(is_relative, nodes))
     # Below this a bin is empty: its probability would read as 0.
     least = 0.0 if values.dtype == object else accuracy / 2 if accuracy and not relative else RAREST
     bins = nodes[0].bins if len(nodes) == 1 else None
-    if bins and (profile := solver.profile_if_any(targets[0], known)):
-        typer.echo(f"  {', '.join(profile.summary.phrases(solver.budget.accuracy))}")
+    if bins and (profile := engine.profile_if_any(targets[0], known)):
+        typer.echo(f"  {', '.join(profile.summary.phrases(engine.budget.accuracy))}")
     elif bins:
         typer.echo("  no mean and sd: bnet summary says why")
     if bins and not (notes or bins.labels or bins.named):

@@ -118,7 +118,7 @@ class Case(NamedTuple):
 
     def accuracy(self, names: Iterable[str]) -> float | None:
         """Of an answer about these variables, unless it is exact."""
-        return self.net.solver.accuracy(find_variables(self.net.model, names), self.resolve())
+        return self.net.engine.accuracy(find_variables(self.net.model, names), self.resolve())
 
     def resolve(self) -> Evidence:
         return resolve(self.net.model, **self.known)

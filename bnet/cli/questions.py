@@ -12,7 +12,7 @@ from bnet.cli import output
 from bnet.cli.distributions import print_distribution
 from bnet.cli.options import Case, ExactOption, JsonOption, with_case
 from bnet.errors import QueryError
-from bnet.inference.solver import Solver
+from bnet.inference import Engine
 from bnet.model.accuracy import reading
 from bnet.model.evidence import Evidence
 from bnet.model.lookup import find_variables
@@ -50,9 +50,9 @@ def query(
         raise QueryError("--joint needs the targets to be named")
     variables = list(dict.fromkeys(find_variables(net.model, targets or net.model.variables)))
     if joint or len(variables) == 1:
-        answers = [(variables, net.solver.posterior(variables, known, exact))]
+        answers = [(variables, net.engine.posterior(variables, known, exact))]
     else:
-        marginals = net.solver.marginals(variables, known, exact)
+        marginals = net.engine.marginals(variables, known, exact)
         answers = [([v], values) for v, values in zip(variables, marginals, strict=True)]
     if as_json:
         output.print_json(
@@ -62,10 +62,10 @@ def query(
             }
         )
     else:
-        _print_answers(net.solver, known, answers)
+        _print_answers(net.engine, known, answers)
 
 
-def _print_answers(solver: Solver, known: Evidence, answers: list[tuple[list[int], Array]]) -> None:
+def _print_answers(engine: Engine, known: Evidence, answers: list[tuple[list[int], Array]]) -> None:
     """Neighbouring copies of a node that read the same are printed once."""
     model = known.model
 
@@ -82,7 +82,7 @@ def _print_answers(solver: Solver, known: Evidence, answers: list[tuple[list[int
         if index:
             typer.echo()
         output.heading(output.joint_name(model, targets) + last)
-        print_distribution(solver, known, targets, values)
+        print_distribution(engine, known, targets, values)
 
 
 @with_case

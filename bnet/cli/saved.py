@@ -62,7 +62,7 @@ def run(
         notes |= {i: f"EXPECTED {decimal(outcome.expected[i])}" for i in outcome.misses}
         if outcome.targets:
             print_distribution(
-                outcome.net.solver, outcome.evidence, outcome.targets, outcome.values, notes
+                outcome.net.engine, outcome.evidence, outcome.targets, outcome.values, notes
             )
         else:
             options = enumerate(outcome.axes[name])

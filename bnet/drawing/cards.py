@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bnet.drawing.curves import Curve, largest_atom, make_curve, mixture
-from bnet.inference.solver import Solver
+from bnet.inference import Engine
 from bnet.model.accuracy import RAREST, is_relative
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Node
@@ -41,29 +41,29 @@ class Card(NamedTuple):
 
 
 def make_cards(
-    solver: Solver, given: Evidence, nodes: Sequence[Node], names_only: bool
+    engine: Engine, given: Evidence, nodes: Sequence[Node], names_only: bool
 ) -> list[Card]:
     evidence, model = given.spelled(), given.model
     if names_only:
         return [_card(node, evidence, []) for node in nodes]
     shown = [_representatives(node, evidence) for node in nodes]
     variables = [variable for copies in shown for variable in copies]
-    posterior = dict(zip(variables, solver.marginals(variables, given), strict=True))
+    posterior = dict(zip(variables, engine.marginals(variables, given), strict=True))
     priors: Sequence[Array | None] = [None] * len(nodes)
     if evidence.findings or evidence.forced:
-        priors = solver.marginals([model.copies[node.name][0] for node in nodes], Evidence(model))
+        priors = engine.marginals([model.copies[node.name][0] for node in nodes], Evidence(model))
     cards = []
     for node, copies, prior in zip(nodes, shown, priors, strict=True):
         values = np.average([posterior[v] for v in copies], axis=0, weights=list(copies.values()))
-        accuracy = solver.accuracy(copies, given)
+        accuracy = engine.accuracy(copies, given)
         least = 0.0 if not accuracy else RAREST if is_relative(node) else accuracy
         card = _card(node, evidence, _bars(node.titles, values, prior, least))
-        cards.append(_numeric(solver, given, node, copies, card) if node.bins else card)
+        cards.append(_numeric(engine, given, node, copies, card) if node.bins else card)
     return cards
 
 
 def _numeric(
-    solver: Solver, given: Evidence, node: Node, copies: Mapping[int, int], card: Card
+    engine: Engine, given: Evidence, node: Node, copies: Mapping[int, int], card: Card
 ) -> Card:
     """With a summary and, in place of many bars that have no labels, a curve."""
     assert node.bins
@@ -72,7 +72,7 @@ def _numeric(
     known = given.spelled() if node.repeat else given
     if all(v in known.numbers or v in known.settings for v in copies):
         return card._replace(bars=[]) if curved else card
-    found = [solver.profile_if_any(v, given) for v in copies] if len(copies) <= _MOST_MIXED else []
+    found = [engine.profile_if_any(v, given) for v in copies] if len(copies) <= _MOST_MIXED else []
     profiles = [profile for profile in found if profile]
     if len(profiles) < len(copies):
         return card
@@ -80,12 +80,12 @@ def _numeric(
     # Past the ends of a table's range, or in an observed bin, a mean would be only the bins'.
     binned = node.bins.outside == "nearest" and not node.kind.law
     if not (binned or (card.mark in ("observed", "forced") and not node.repeat)):
-        card = card._replace(notes=[*card.notes, *_phrases(profile, solver.budget.accuracy)])
+        card = card._replace(notes=[*card.notes, *_phrases(profile, engine.budget.accuracy)])
     if not curved:
         return card
     prior = None
     if card.bars[0].prior is not None:
-        prior = solver.profile_if_any(model.copies[node.name][0], Evidence(model))
+        prior = engine.profile_if_any(model.copies[node.name][0], Evidence(model))
     curve = make_curve(profile, prior and prior.shape, node.name not in model.quantities)
     return card._replace(bars=[], curve=curve)
 

@@ -16,7 +16,7 @@ from bnet.drawing.layered import layered
 from bnet.drawing.paint import Face, Legend, Painter
 from bnet.errors import BnetError, QueryError, TooLarge
 from bnet.files import PathLike
-from bnet.inference.solver import Solver
+from bnet.inference import Engine
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model, Node
 from bnet.text import shorten, unknown
@@ -41,7 +41,7 @@ class Options(NamedTuple):
 
 
 def draw(
-    solver: Solver,
+    engine: Engine,
     evidence: Evidence,
     options: Options,
     path: PathLike | None = None,
@@ -50,7 +50,7 @@ def draw(
     _check(options, path)
     model, counted, evidence = evidence.model, evidence, evidence.spelled()
     nodes, boxes = _select(model, options)
-    cards = make_cards(solver, counted, nodes, options.names_only)
+    cards = make_cards(engine, counted, nodes, options.names_only)
     faces = [Face(card) for card in cards]
     for index, face in enumerate(faces):
         boxes.add_node(index, width=face.width, height=face.height)
@@ -93,11 +93,11 @@ def draw(
     return figure
 
 
-def preview(solver: Solver, evidence: Evidence) -> tuple[bytes, dict[str, int]] | None:
+def preview(engine: Engine, evidence: Evidence) -> tuple[bytes, dict[str, int]] | None:
     if len(evidence.model.nodes) > _PREVIEW_CARDS:
         return None
     try:
-        figure = draw(solver, evidence, Options())
+        figure = draw(engine, evidence, Options())
     except BnetError:
         return None
     assert isinstance(figure, Picture)

@@ -12,7 +12,7 @@ from bnet.errors import mistake
 from bnet.formats.native import build, stored
 from bnet.formats.native.build import Overrides
 from bnet.formats.native.document import Map, as_map, from_python
-from bnet.inference.solver import Solver
+from bnet.inference import Engine
 from bnet.model.nodes import Model
 from bnet.model.problems import in_file
 from bnet.text import unknown
@@ -70,18 +70,18 @@ def holds_only_tables(format: str) -> bool:
     return _spelled(format) in _FOREIGN
 
 
-def write(solver: Solver, format: str, rename: bool) -> str:
+def write(engine: Engine, format: str, rename: bool) -> str:
     """`rename` replaces the names that the format cannot hold, which are otherwise refused."""
     format = writable(format)
     module, function = _WRITERS[format].split(":")
     writer = getattr(importlib.import_module(f"{__name__}.{module}"), function)
-    return str(writer(solver.tabulated(), rename) if format in _FOREIGN else writer(solver.model))
+    return str(writer(engine.tabulated(), rename) if format in _FOREIGN else writer(engine.model))
 
 
-def write_file(solver: Solver, path: Path, format: str | None, rename: bool) -> None:
+def write_file(engine: Engine, path: Path, format: str | None, rename: bool) -> None:
     with in_file(str(path)):
         try:
-            data = write(solver, format or files.suffix_of(path), rename).encode("utf-8")
+            data = write(engine, format or files.suffix_of(path), rename).encode("utf-8")
         except UnicodeEncodeError:
             raise mistake(
                 "a name or description holds half a character, which UTF-8 cannot"

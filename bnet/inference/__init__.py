@@ -1,8 +1,14 @@
-"""Exact inference by variable elimination: prune, order, plan, run.
+"""Inference. `Engine` is the only door: the rest of bnet imports nothing else from here but data.
 
 A network is a product of factors, one per table. Summing a variable out of that product needs
-only the factors that mention it (Zhang and Poole, 1994), so a query is a list of small
-contractions. The list depends on which variables are asked and observed and not on their states,
-so it is planned once and kept. Its derivative, which gives every marginal at once (Darwiche,
-2003), is more contractions on the same list.
+only the factors that mention it (Zhang and Poole, 1994), so a query is a list of small steps. The
+compiled `core` plans and runs them, and `quantities` turns quantities into tables for it.
 """
+
+from bnet.inference.budget import Budget
+from bnet.inference.cases import BLANK, Cases
+from bnet.inference.engine import Engine, Expectation
+from bnet.inference.mpe import Explanation
+from bnet.inference.report import Plan
+
+__all__ = ["BLANK", "Budget", "Cases", "Engine", "Expectation", "Explanation", "Plan"]

@@ -1,21 +1,20 @@
-"""What a query may spend, and slicing a tape so that it fits in memory."""
+"""What a query may spend."""
 
 from __future__ import annotations
 
-import math
+import os
 import re
-from collections import Counter
-from collections.abc import Collection
+import sys
+from enum import IntFlag
 from typing import NamedTuple
 
 from bnet import arguments, numerals
 from bnet.errors import QueryError, TooLarge
-from bnet.inference.order import HOPELESS
-from bnet.inference.plan import Tape
 from bnet.text import amount, decimal, quote, size_in_bytes
 
 ACCURACY = 0.001
-STEP_WORK = 2_000  # the multiplications that could be done in the time it takes to start a step
+HOPELESS = 1e60  # the core follows no order past this cost
+_MOST_THREADS = 64
 
 _ESTIMATE = (
     "Estimate it by likelihood weighting (likelihood_weighting, or bnet likelihood-weighting)"
@@ -23,18 +22,38 @@ _ESTIMATE = (
 _MEMORY = re.compile(rf"\s*({numerals.UNSIGNED})\s*(?:([kmgt])(i?)b?|b?)\s*", re.IGNORECASE)
 
 
+class Mode(IntFlag):
+    """Choices that the core otherwise makes by cost, for tests to force. See `core/bnet.h`."""
+
+    BY_COST = 0
+    IN_LOGS = 1
+    AS_IF_LARGE = 2
+    ROWS_TOGETHER = 4
+    ROWS_APART = 8
+    NO_AVX512 = 16
+    NO_AVX2 = 32
+
+
 class Budget(NamedTuple):
     memory: int = 2 * 2**30  # bytes, for the tables that inference makes
     work: float = 2e11  # multiplications of floats
     accuracy: float = ACCURACY  # of a probability that involves a quantity
+    threads: int | None = None  # by default, as `threads_to_use` finds
+    mode: Mode = Mode.BY_COST
 
     def replace(
-        self, memory: int | str | None, work: float | None, accuracy: float | None = None
+        self,
+        memory: int | str | None,
+        work: float | None,
+        accuracy: float | None = None,
+        threads: int | None = None,
     ) -> Budget:
         budget = Budget(
             self.memory if memory is None else _bytes(memory),
             self.work if work is None else arguments.real("work", work),
             self.accuracy if accuracy is None else arguments.real("accuracy", accuracy),
+            self.threads if threads is None else arguments.whole("threads", threads, 1),
+            self.mode,
         )
         if not 0 < budget.accuracy <= 0.01:
             raise QueryError(
@@ -44,9 +63,13 @@ class Budget(NamedTuple):
             raise QueryError("the limits on memory and work must be above 0")
         return budget
 
+    def threads_to_use(self) -> int:
+        """It is found where the work is done, which may be a worker of Dask's."""
+        return min(self.threads or _default_threads(), _MOST_THREADS)
+
     def refusal(self, work: float, memory: float, advice: str = _ESTIMATE) -> TooLarge:
         """The error for a job that would take this much."""
-        if work > HOPELESS:
+        if work >= HOPELESS:
             need = f"more than {HOPELESS:.0e} multiplications"
         else:
             need = f"about {amount(work)} multiplications and {size_in_bytes(memory)} of memory"
@@ -65,55 +88,10 @@ def _bytes(memory: int | str) -> int:
     return int(min(float(found[1]) * int((1024 if found[3] else 1000) ** power), 2**62))
 
 
-def last_uses(tape: Tape, outputs: Collection[int]) -> dict[int, list[int]]:
-    """The slots to let go once each slot is filled."""
-    steps = enumerate(tape.steps, tape.factors)
-    last_use = {slot: filled for filled, (inputs, _) in steps for slot in inputs}
-    for slot in outputs:
-        last_use.pop(slot, None)
-    releases: dict[int, list[int]] = {}
-    for slot, filled in last_use.items():
-        releases.setdefault(filled, []).append(slot)
-    return releases
-
-
-class Peak(NamedTuple):
-    entries: int
-    slots: set[int]  # those alive then
-
-
-def peak(tape: Tape, releases: dict[int, list[int]]) -> Peak:
-    """The most entries alive at once, counting a copy of each of a step's operands."""
-    sizes = list(map(tape.size, tape.scopes))
-    alive, most, when = 0, 0, 0
-    for slot, (inputs, _) in enumerate(tape.steps, tape.factors):
-        alive += sizes[slot]
-        most, when = max((most, when), (alive + sum([sizes[i] for i in inputs]), slot))
-        alive -= sum([sizes[done] for done in releases.get(slot, ()) if done >= tape.factors])
-    gone = {done for slot, slots in releases.items() if slot < when for done in slots}
-    inputs = tape.steps[when - tape.factors][0] if most else ()
-    return Peak(most, {*range(tape.factors, when + 1), *inputs} - gone)
-
-
-def best_slice(tape: Tape, slots: Collection[int], allowed: Collection[str]) -> str | None:
-    """The variable to fix that shrinks these slots most, for the work that it repeats.
-
-    Fixing a variable runs the tape once for each of its states. The steps that hold the variable
-    do the same work in all, and the others are done over again.
-    """
-    held: Counter[str] = Counter()
-    for slot in slots:
-        held.update(dict.fromkeys(tape.scopes[slot], tape.size(tape.scopes[slot])))
-    shared: Counter[str] = Counter()
-    for _, step in tape.steps:
-        shared.update(dict.fromkeys("".join(step.scopes), step.size))
-    whole = sum(tape.size(tape.scopes[slot]) for slot in slots)
-
-    def price(name: str) -> tuple[float, str]:
-        size = tape.sizes[name]
-        work = size - (size - 1) * shared[name] / tape.cost
-        saved = -math.log1p(-held[name] / whole * (1 - 1 / size))
-        return (math.log(work) + 0.05) / saved, name
-
-    useful = [name for name in held if name in allowed and tape.sizes[name] > 1]
-    return min(useful, key=price, default=None)
+def _default_threads() -> int:
+    if typed := os.environ.get("BNET_THREADS", "").strip():
+        return arguments.whole("BNET_THREADS", int(typed) if typed.isdecimal() else typed, 1)
+    # Dask and job schedulers set this one, for all the libraries in a process.
+    if (shared := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(shared):
+        return int(shared)
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

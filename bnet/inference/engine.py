@@ -1,267 +1,396 @@
-"""Questions in, probabilities out: picks the plan and the number system, and normalises."""
+"""The one place that a question goes: straight to elimination, or by way of cells.
+
+A question that involves no quantity is answered exactly. Any other is answered to the budget's
+accuracy, or refused.
+"""
 
 from __future__ import annotations
 
-import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache, partial
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from functools import cached_property, partial, reduce
+from typing import TypeVar
 
 import numpy as np
 
-from bnet.errors import ImpossibleEvidence, TooLarge
+from bnet.errors import ImpossibleEvidence, QueryError, TooLarge
+from bnet.inference import (
+    derivatives,
+    information,
+    mpe,
+    quantities,
+    revision,
+    rows,
+    sample,
+    weighting,
+)
 from bnet.inference.budget import Budget
+from bnet.inference.cases import Cases
 from bnet.inference.conflict import minimal_conflict
-from bnet.inference.graph import Graph
-from bnet.inference.numbers import FLOATS, FRACTIONS, LOGS, SUPPORT, Numbers
-from bnet.inference.program import Program, Question
-from bnet.inference.run import Inputs, certainty, run
+from bnet.inference.elimination import Elimination, split
+from bnet.inference.report import Plan
+from bnet.inference.sample import Generator
+from bnet.inference.separation import separated
+from bnet.model.accuracy import RAREST
+from bnet.model.cells import Cells
+from bnet.model.copies import check_listed
 from bnet.model.evidence import Evidence
-from bnet.model.nodes import Model
-from bnet.model.tables import Array
+from bnet.model.kinds.table import Tabular
+from bnet.model.lookup import find_variables
+from bnet.model.nodes import Decision, Model
+from bnet.model.shape import Profile, Shape, Summary
+from bnet.model.tables import Array, Table, certainty, derived_table
+from bnet.text import quote
 
-# No factor, product or adjoint is above 1, so an underflow anywhere costs an answer at most
-# about 1e-308. That cannot show in an entry above SAFE_ENTRY, and when P(evidence) is above
-# SAFE_TOTAL it can show only in a posterior that is itself at the end of the float range.
-SAFE_ENTRY = 1e-280
-SAFE_TOTAL = 1e-20
+Result = TypeVar("Result")
+# From a model and the rows' weights: each row's log-probability, and the derivative of their
+# weighted sum by each table.
+Expectation = Callable[[Model, Array], tuple[Array, dict[Table, Array]]]
 
-_PLANNING = 100_000  # the arithmetic that could be done while one variable is planned
-
-
-class Answers(NamedTuple):
-    arrays: list[Array]
-    numbers: Numbers
+_COUNTED = 1000  # findings given as counts, from which one likelihood is quicker than a table each
 
 
 class Engine:
-    """Safe to share between threads: each run keeps its values to itself."""
+    """A method for each task. It owns the limits and the plans, and is safe to share by threads."""
 
-    def __init__(self, model: Model, budget: Budget | None = None) -> None:
-        self.graph = Graph(model)
-        self.budget = budget or Budget()
-        # A plan's memory grows with the network, so a larger network keeps fewer.
-        plans = max(2, min(256, 100_000 // len(self.graph.states)))
-        self.plan = lru_cache(plans)(partial(Program, self.graph, self.budget))
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self.model, self.budget = model, budget
+        self._tabulated: dict[bool, Model] = {}
 
-    def retabled(self, model: Model) -> Engine:
-        """An engine for a model that differs only in its numbers, which shares these plans."""
-        other = copy.copy(self)
-        other.graph = Graph(model)
-        return other
+    @cached_property
+    def _tables(self) -> Elimination:
+        """For the questions that involve no quantity. A law stands in it as a root, never used."""
+        if not self.model.quantities:
+            return Elimination(self.model, self.budget)
+        nodes = dict(self.model.nodes)
+        for name in self.model.quantities:
+            if (node := nodes[name]).kind.law:
+                even = derived_table(np.full((1, len(node.states)), 1 / len(node.states)))
+                nodes[name] = replace(node, parents=(), kind=Tabular(even))
+        return Elimination(Model(nodes), self.budget)
 
-    def inputs(self, evidence: Evidence) -> Inputs:
-        sizes, helpers = self.graph.states, self.graph.helpers
-        weights = {
-            variable: np.array(weights) / (max(weights) or 1)
-            for variable, weights in evidence.weights.items()
-            if sizes[variable] > 1
-        }
-        forced = {v: state for v, state in evidence.forced.items() if sizes[v] > 1}
-        states = forced | evidence.observed
-        # If a noisy-MAX node is in its weakest state, so is every partial maximum on the way.
-        for variable in helpers.keys() & evidence.observed.keys() if helpers else ():
-            if states[variable] == self.graph.weakest[variable] and variable not in forced:
-                states.update(dict.fromkeys(helpers[variable], states[variable]))
-        return Inputs(states, weights, forced)
+    def quantity(self, variables: Iterable[int], evidence: Evidence) -> str | None:
+        """A node that makes the answer approximate, if there is one."""
+        if not (names := self.model.approximate):
+            return None
+        owners = self.model.owners
+        groups = (variables, evidence.findings, evidence.forced)
+        return next((n for group in groups for v in group if (n := owners[v].name) in names), None)
 
-    @staticmethod
-    def question(inputs: Inputs, **asked: Any) -> Question:
-        return Question(
-            frozenset(inputs.states), frozenset(inputs.weights), frozenset(inputs.forced), **asked
+    def accuracy(self, variables: Iterable[int], evidence: Evidence) -> float | None:
+        """That of an answer about these variables, or None if it is exact."""
+        return self.budget.accuracy if self.quantity(variables, evidence) else None
+
+    def _by_cells(self, variables: Iterable[int], evidence: Evidence, exact: bool) -> bool:
+        if name := self.quantity(variables, evidence):
+            if exact:
+                raise QueryError(
+                    f"{quote(name)} involves a quantity, so the answer has no exact fraction: "
+                    "leave out exact, and if need be ask for more accuracy (with_limits, or "
+                    "--accuracy)"
+                )
+            return True
+        return (
+            not exact
+            and bool(evidence.counts)
+            and (self.model.has_many_copies or sum(evidence.counts.values()) > _COUNTED)
         )
 
-    def free(self, variables: Sequence[int], inputs: Inputs) -> tuple[int, ...]:
-        """Those whose state is still open."""
-        sizes, known = self.graph.states, inputs.states
-        return tuple([v for v in variables if v not in known and sizes[v] > 1])
+    def _possibly(self, evidence: Evidence, job: Callable[[], Result]) -> Result:
+        try:
+            return job()
+        except quantities.adapt.Impossible:
+            raise self.impossible(evidence) from None
 
-    def program(self, question: Question) -> Program:
-        """The plan for a question, or TooLarge."""
-        program = self.plan(question)
-        if not program.feasible:
-            raise self.budget.refusal(*program.unsliced)
-        return program
+    def _beliefs(
+        self, wanted: quantities.beliefs.Wanted, evidence: Evidence
+    ) -> quantities.beliefs.Beliefs:
+        return self._possibly(
+            evidence, partial(quantities.beliefs.beliefs, wanted, evidence, self.budget)
+        )
 
-    def solve(
-        self, question: Question, inputs: Inputs, wanted: Sequence[int] = (), logs: bool = False
-    ) -> Answers:
-        """Run in floats, and again in logarithms if underflow could show in the outputs wanted."""
-        program = self.program(question)
-
-        def outputs(numbers: Numbers) -> list[Array]:
-            arrays = run(program, self.graph, inputs, numbers)
-            return [arrays[index] for index in wanted] if wanted else arrays
-
-        if question.exact:
-            return Answers(outputs(FRACTIONS), FRACTIONS)
-        if logs:
-            return Answers(outputs(LOGS), LOGS)
-        arrays = outputs(FLOATS)
-        total = np.add.reduce(arrays[0], None)
-        if total > SAFE_TOTAL or all(array.min() > SAFE_ENTRY for array in arrays):
-            return Answers(arrays, FLOATS)
-        # Tables with zeros give true zeros, and finding those is far cheaper than logarithms.
-        if total > SAFE_ENTRY and program.tape.cost > _PLANNING:
-            pairs = zip(arrays, outputs(SUPPORT), strict=True)
-            if all(((array > SAFE_ENTRY) | (possible == 0)).all() for array, possible in pairs):
-                return Answers(arrays, FLOATS)
-        return Answers(outputs(LOGS), LOGS)
+    def estimate(
+        self, targets: Sequence[int], evidence: Evidence, exact: bool = False
+    ) -> tuple[Array, Array | None]:
+        """The targets' joint distribution, flat, and unless it is exact, each entry's error."""
+        if not (self.model.approximate or evidence.counts or evidence.intervals):
+            return self._tables.posterior(targets, evidence, exact), None
+        if not self._by_cells(targets, evidence, exact):
+            return self._tables.posterior(targets, evidence.on_states(), exact), None
+        size = math.prod([len(self.model.owners[target].states) for target in targets])
+        if (memory := size * (64 + len(targets))) > self.budget.memory:
+            raise self.budget.refusal(size, memory)
+        found = self._beliefs(quantities.beliefs.Wanted(targets, together=True), evidence)
+        errors = found.errors[0].ravel() if self.quantity(targets, evidence) else None
+        return found.probabilities[0].ravel(), errors
 
     def posterior(self, targets: Sequence[int], evidence: Evidence, exact: bool = False) -> Array:
-        """The joint distribution of the targets, flat, with the last one's state fastest."""
-        inputs = self.inputs(evidence)
-        free = self.free(targets, inputs)
-        if len(targets) > 1:  # the result, a copy, and its labels
-            size = math.prod([self.graph.states[target] for target in targets])
-            if (memory := size * (24 + len(targets))) > self.budget.memory:
-                raise self.budget.refusal(size, memory)
-        (values, *_), numbers = self.solve(self.question(inputs, joint=free, exact=exact), inputs)
-        joint = self._normalise([np.asarray(values).ravel()], numbers, evidence)[0]
-        if len(free) == len(targets):
-            return joint
-        varied = [v for v in targets if self.graph.states[v] > 1]
-        whole = np.full([self.graph.states[v] for v in varied], Fraction(0) if exact else 0.0)
-        place = (*(inputs.states.get(v, slice(None)) for v in varied), ...)
-        whole[place] = joint.reshape(whole[place].shape)
-        return whole.ravel()
+        return self.estimate(targets, evidence, exact)[0]
 
     def marginals(
         self, variables: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> list[Array]:
-        """The distribution of each variable, from a forward and a backward pass."""
-        inputs = self.inputs(evidence)
-        found: dict[int, Array] = {}
-        free = self.free(variables, inputs)
-        shared = self._shared(inputs, exact) if len(variables) == self.graph.visible else None
-        questions, given = shared or (
-            self.split(self.question(inputs, each=free, exact=exact)),
-            inputs,
+        check_listed(len(variables))
+        distinct = list(dict.fromkeys(variables))
+        sizes = [len(self.model.owners[variable].states) for variable in distinct]
+        found = dict(
+            zip(distinct, split(self.flat_marginals(distinct, evidence, exact), sizes), strict=True)
         )
-        for question in questions:
-            wanted = [0, *(i for i, v in enumerate(question.each, 1) if v not in inputs.states)]
-            (total, *joints), numbers = self.solve(question, given, wanted)
-            _, *normalised = self._normalise([np.ravel(total), *joints], numbers, evidence)
-            found.update(zip([question.each[i - 1] for i in wanted[1:]], normalised, strict=True))
-        sizes = self.graph.states
-        return [
-            found[v] if v in found else certainty(sizes[v], inputs.states.get(v, 0), exact)
+        return [found[variable] for variable in variables]
+
+    def flat_marginals(
+        self, variables: Sequence[int], evidence: Evidence, exact: bool = False
+    ) -> Array:
+        """The distributions of some different variables, end to end."""
+        check_listed(len(variables))
+        if not (self.quantity(variables, evidence) and self._by_cells(variables, evidence, exact)):
+            return self._tables.marginals(variables, evidence.on_states(), exact)
+        owners, observed = self.model.owners, evidence.spelled().observed
+        alike = quantities.findings.representatives(
+            evidence, [v for v in variables if v not in observed]
+        )
+        asked = list(dict.fromkeys(alike.values()))
+        found = dict(
+            zip(
+                asked,
+                self._possibly(
+                    evidence, partial(quantities.beliefs.each_alone, asked, evidence, self.budget)
+                ),
+                strict=True,
+            )
+        )
+        parts = [
+            found[alike[v]][0] if v in alike else certainty(len(owners[v].states), observed[v])
             for v in variables
         ]
+        return np.concatenate([[], *parts])
 
-    def _shared(self, inputs: Inputs, exact: bool) -> tuple[list[Question], Inputs] | None:
-        """A question for every marginal whose plan serves other evidence too, if one is cheap.
+    def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Profile:
+        """A numeric variable's distribution, and its summary at this level."""
+        node, spelled = self.model.owners[variable], evidence
+        assert node.bins
+        if evidence.counts and node.repeat:
+            spelled = evidence.spelled()
+        for forced in (False, True):
+            if (number := quantities.findings.number_of(spelled, variable, forced)) is not None:
+                self.posterior([variable], evidence)  # which may find it impossible
+                return Profile.of(Shape.point(float(node.bins.nearest(np.array(number)))))
+        if node.name in self.model.quantities:
+            return self._beliefs(
+                quantities.beliefs.Wanted(summarised=[variable], level=level), evidence
+            ).profiles[0][0]
+        masses = self.posterior([variable], evidence)
+        return Profile.of(self._even_shape(variable, spelled, masses), level)
 
-        Evidence can weigh a table rather than index it, and then the plan need not know of it.
-        That costs next to nothing at a leaf, or anywhere in a network whose steps are all small.
-        """
-        graph = self.graph
-        if inputs.forced or exact or graph.visible > 10_000:
+    def _even_shape(self, variable: int, evidence: Evidence, masses: Array) -> Shape:
+        """Of a node that only tables depend on, which is uniform within each bin."""
+        node = self.model.owners[variable]
+        assert node.bins
+        held = np.flatnonzero(masses)[:: 1 if node.bins.edges[0] < node.bins.edges[-1] else -1]
+        ends = np.array([node.bins.cells.low[held], node.bins.cells.high[held]])
+        if interval := evidence.intervals.get(variable):
+            ends = ends.clip(float(interval.low), float(interval.high))
+        if np.isinf(ends).any():
+            raise QueryError(f"{quote(node.name)} has a table and a bin with no end, so no mean")
+        return Shape(Cells(ends[0], ends[1], node.bins.whole), masses[held].astype(float))
+
+    def profile_if_any(self, variable: int, evidence: Evidence) -> Profile | None:
+        """For a display, which can do without a mean that is infinite or out of reach."""
+        try:
+            return self.profile(variable, evidence) if self.model.owners[variable].bins else None
+        except (TooLarge, QueryError):
             return None
-        question = Question(frozenset(), frozenset(), frozenset(), each=graph.varied)
-        whole = self.plan(question)
-        cheap = whole.tape.cost < _PLANNING * len(whole.variables)
-        if not self._undivided(whole) or not (cheap or graph.inner.isdisjoint(inputs.states)):
-            return None
-        weights = dict(inputs.weights)
-        for variable, state in inputs.states.items():
-            if graph.states[variable] > 1:
-                sure = certainty(graph.states[variable], state, exact=False)
-                weights[variable] = sure * weights[variable] if variable in weights else sure
-        return [question], Inputs({}, weights, {})
 
-    @staticmethod
-    def _undivided(program: Program) -> bool:
-        """Whether a plan is too cheap to be worth planning again in parts."""
-        return program.feasible and program.work < 20 * _PLANNING * len(program.variables)
-
-    def split(self, question: Question) -> list[Question]:
-        """The question, or cheaper ones that cover its `each` between them.
-
-        Unobserved children tie their parents together only when they are asked about, so
-        asking about one at a time, with its ancestors, can cost far less than all at once.
-        And one variable alone needs little memory, where all at once keep every table.
-        """
-        whole = self.plan(question)
-        if self._undivided(whole):
-            return [question]
-        best, work = [question], whole.work if whole.feasible else self.budget.work
-        for alone in (False, True) if whole.sliced or not whole.feasible else (False,):
-            parts, spent, sliced = [], 0.0, False
-            for part in self._parts(question, alone):
-                program = self.plan(part)
-                parts.append(part)
-                sliced |= bool(program.sliced)
-                spent += program.work + _PLANNING * len(program.variables)
-                if spent > work or not program.feasible:
-                    break
-            else:
-                best, work = parts or best, spent
-                if not sliced:
-                    break
-        return best
-
-    def _parts(self, question: Question, alone: bool) -> Iterator[Question]:
-        """A question for each variable, with its ancestors unless it is to be alone."""
-        wanted = set(question.each)
-        known = [*question.observed, *question.weighted, *question.joint]
-        for variable in sorted(question.each, key=self.graph.inner.__contains__):
-            if variable in wanted:
-                others = () if alone else self.graph.ancestors([variable, *known], question.cut)
-                each = wanted.intersection([variable, *others])
-                wanted -= each
-                yield question._replace(each=tuple(sorted(each)))
+    def _total(self, evidence: Evidence, rarest: float) -> float:
+        try:
+            return float(
+                quantities.beliefs.beliefs(
+                    quantities.beliefs.Wanted(total=rarest), evidence, self.budget
+                ).logs[0]
+            )
+        except quantities.adapt.Impossible:
+            return -math.inf
 
     def log_probability(self, evidence: Evidence) -> float:
-        value, numbers = self._total(evidence, exact=False)
-        return log_scale(evidence) + (value if numbers is LOGS else math.log(value))
+        if self._by_cells((), evidence, False):
+            return self._total(evidence, 0.0)
+        return self._tables.log_probability(evidence.on_states())
 
     def probability(self, evidence: Evidence, exact: bool = False) -> float | Fraction:
-        value, numbers = self._total(evidence, exact)
-        if exact:
-            return math.prod(map(max, evidence.weights.values()), start=Fraction(value))
-        scale = log_scale(evidence)
-        if numbers is FLOATS and not scale:
-            return value
+        if not self._by_cells((), evidence, exact):
+            return self._tables.probability(evidence.on_states(), exact)
         with np.errstate(over="ignore"):
-            return float(np.exp(scale + (value if numbers is LOGS else math.log(value))))
+            return float(np.exp(self._total(evidence, RAREST)))
+
+    def log_joint(self, target: int, evidence: Evidence) -> Array:
+        """log P(state, evidence) for each state of the target."""
+        if not self._by_cells([target], evidence, False):
+            return self._tables.log_joints([target], (), evidence.on_states())[0]
+        numeric = self.model.owners[target].bins is not None
+        found = self._beliefs(
+            quantities.beliefs.Wanted([target], total=0.0, by_state=not numeric), evidence
+        )
+        with np.errstate(divide="ignore"):
+            return np.asarray(found.logs[0] + (np.log(found.probabilities[0][0]) if numeric else 0))
 
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
         """The error for evidence of probability 0."""
+        if not self._by_cells((), evidence, False):
+            return self._tables.impossible(evidence.on_states())
 
         def is_impossible(findings: Sequence[int]) -> bool:
-            inputs = self.inputs(evidence.only(findings))
             try:
-                answers = self.solve(self.question(inputs), inputs)
-            except TooLarge:  # fewer findings can make a harder query; then they all stay
+                return self._total(evidence.only(findings), RAREST) == -math.inf
+            except TooLarge:
                 return False
-            return bool(answers.arrays[0] == answers.numbers.zero)
 
         return evidence.impossible(minimal_conflict(evidence.findings, is_impossible))
 
-    def _total(self, evidence: Evidence, exact: bool) -> tuple[float, Numbers]:
-        inputs = self.inputs(evidence)
-        answers = self.solve(self.question(inputs, scaled=False, exact=exact), inputs)
-        return np.asarray(answers.arrays[0]).item(), answers.numbers
+    def _check_ranges(self, variables: Iterable[int], evidence: Evidence) -> None:
+        """Before their bins are named. A marginal refuses a quantity that has left its range."""
+        if evidence.findings or evidence.forced or evidence.counts:
+            owners = self.model.owners
+            if risky := [v for v in variables if (bins := owners[v].bins) and bins.can_overflow]:
+                self.marginals(risky, evidence)
 
-    def _normalise(self, joints: list[Array], numbers: Numbers, evidence: Evidence) -> list[Array]:
-        """Divide each vector by its sum. The first one's sum is 0 only for impossible evidence."""
-        if numbers is not FLOATS and joints[0].max() == numbers.zero:
-            raise self.impossible(evidence)
-        if numbers is LOGS:
-            joints = [np.exp(joint - joint.max()) for joint in joints]
-        if len(joints) == 1:
-            return [joints[0] / np.add.reduce(joints[0])]
-        lengths = list(map(len, joints))
-        bounds = list(accumulate(lengths, initial=0))
-        flat = np.concatenate(joints)
-        flat /= np.repeat(np.add.reduceat(flat, bounds[:-1]), lengths)
-        return [flat[start:end] for start, end in pairwise(bounds)]
+    def most_probable(self, variables: Sequence[int], evidence: Evidence) -> mpe.Explanation:
+        if self.quantity(variables, evidence):
+            self._check_ranges(variables, evidence)
+            job = partial(quantities.tasks.most_probable, variables, evidence, self.budget)
+            found = self._possibly(evidence, job)
+        else:
+            found = mpe.most_probable(self._tables, variables, evidence.on_states())
+        return mpe.Explanation.of(self.model, variables, *found)
 
+    def plan(self, targets: Sequence[int], together: bool, evidence: Evidence) -> Plan:
+        """What `posterior` would take or, if the targets are not together, `marginals`."""
+        if self.quantity(targets, evidence):
+            return quantities.tasks.first_plan(targets, together, evidence, self.budget)
+        parts = self._tables.query_plans(targets, together, evidence.on_states())
+        return Plan.of(parts, self._tables.graph.states, self.model.variables, [])
 
-def log_scale(evidence: Evidence) -> float:
-    """The logarithm of what `inputs` divided the likelihoods by."""
-    return sum(math.log(max(weights) or 1) for weights in evidence.weights.values())
+    def independent(self, one: set[int], other: set[int], known: set[int]) -> bool:
+        return separated(self.model, one, other, known)
+
+    def score(self, target: int | None, cases: Cases, evidence: Evidence) -> Array:
+        """Each row's posterior of the target, NaN if it is impossible, or else its log-probability."""
+        if self.quantity([*cases.codes, *([] if target is None else [target])], evidence):
+            return quantities.cases.score(target, cases, evidence, self.budget)
+        return rows.score(self._tables, target, cases, evidence.on_states())
+
+    def expectation(self, cases: Cases) -> Expectation:
+        """The E step of EM, for models that differ from this one only in their tables' entries."""
+        if self.model.quantities:
+            return quantities.cases.Expectation(self.model, cases, self.budget).slopes
+        return lambda model, weights: rows.slopes(Elimination(model, self.budget), cases, weights)
+
+    def impute(self, cases: Cases, rng: Generator) -> dict[int, Array]:
+        """Possible cases of a network of tables, with each blank drawn from its posterior."""
+        return sample.impute(self._tables, cases, rng)
+
+    def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
+        check_listed(len(self.model.variables))
+        if not self.model.quantities:
+            return sample.sample(self._tables, count, evidence.on_states(), rng)
+        self._check_ranges(range(len(self.model.variables)), evidence)
+        return self._possibly(
+            evidence, partial(quantities.tasks.sample, count, evidence, self.budget, rng)
+        )
+
+    def likelihood_weighting(
+        self, target: int, evidence: Evidence, count: int, rng: Generator
+    ) -> weighting.Estimate:
+        if self.quantity([target], evidence):
+            draws = quantities.simulate.weighted_draws(target, evidence)
+        else:
+            draws = weighting.from_tables(self._tables, target, evidence.on_states())
+        return weighting.estimate(draws, target, evidence, count, self.budget, rng)
+
+    def table(self, variable: int) -> Table:
+        node = self.model.owners[variable]
+        if not (node.kind.law or node.fault):
+            return node.table
+        return quantities.tabulate.table_of(self.model, node, self.budget)
+
+    def tabulated(self, lenient: bool = False) -> Model:
+        """The model with a table in place of each law or, if `lenient`, each that can have one."""
+        if not self.model.quantities:
+            return self.model
+        if lenient not in self._tabulated:
+            self._tabulated[lenient] = quantities.tabulate.tabulated(
+                self.model, self.budget, lenient
+            )
+        return self._tabulated[lenient]
+
+    def slopes(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
+        """The derivative of P(target = state | evidence) by each entry of each factor."""
+        if not self.quantity([target], evidence):
+            return derivatives.slopes_by_table(self._tables, target, state, evidence.on_states())
+        return self._possibly(
+            evidence, partial(quantities.tasks.slopes, target, state, evidence, self.budget)
+        )
+
+    def bits(self, target: int, candidates: Sequence[int], evidence: Evidence) -> dict[int, float]:
+        """What observing each candidate is expected to tell about the target."""
+        if not self.quantity([target, *candidates], evidence):
+            return information.bits(self._tables, target, candidates, evidence.on_states())
+        return self._possibly(
+            evidence, partial(quantities.choices.bits, target, candidates, evidence, self.budget)
+        )
+
+    def expected_utility(
+        self, decision: Decision, evidence: Evidence, exact: bool = False
+    ) -> tuple[Array, Array | None]:
+        """That of each option and, unless it is exact, what each is accurate to."""
+        parents = find_variables(self.model, decision.parents)
+        if not self._by_cells(parents, evidence, exact):
+            return information.expected_utility(
+                self._tables, decision, evidence.on_states(), exact
+            ), None
+        found = self._possibly(
+            evidence, partial(quantities.choices.utilities, decision, (), evidence, self.budget)
+        )
+        return found[0], found[1] if self.quantity(parents, evidence) else None
+
+    def worth(
+        self, decision: Decision, candidates: Sequence[int], evidence: Evidence
+    ) -> tuple[dict[int, float], float | None]:
+        """The utility to be gained by observing each candidate, and what that is accurate to."""
+        if not self.quantity(
+            [*find_variables(self.model, decision.parents), *candidates], evidence
+        ):
+            return information.worth(self._tables, decision, candidates, evidence.on_states()), None
+        job = partial(quantities.choices.utilities, decision, candidates, evidence, self.budget)
+        _, allowed, found = self._possibly(evidence, job)
+        return found, float(allowed.max())
+
+    def trace(
+        self, target: int, base: Evidence, stages: Sequence[Evidence], summarise: bool
+    ) -> tuple[Array, list[Summary | None]]:
+        """The posterior before the first stage and after each, and perhaps its summary."""
+        node, base = self.model.owners[target], base.spelled()
+        if self.quantity([target, *(v for stage in stages for v in stage.findings)], base):
+            by_cells = summarise and node.name in self.model.quantities
+            found, summaries = quantities.revision.trace(
+                target, base, stages, self.budget, by_cells
+            )
+        else:
+            found = revision.trace(self._tables, target, base, stages)
+            summaries = [None] * len(found)
+        known = base.only([target])
+        for index, stage in enumerate([base.only([]), *stages]):
+            if np.isnan(found[index]).any():
+                raise self.impossible(reduce(Evidence.merged, stages[:index], base))
+            known = known.merged(stage.only([target])) if target in stage.findings else known
+            if summarise and target in known.numbers:
+                summaries[index] = Shape.point(known.numbers[target]).summary()
+            elif summarise and summaries[index] is None:
+                summaries[index] = self._even_shape(target, known, found[index]).summary()
+        return found, summaries
+
+    def impact(self, target: int, evidence: Evidence) -> revision.Impact:
+        if self.quantity([target], evidence):
+            return quantities.revision.impact(target, evidence.spelled(), self.budget)
+        return revision.impact(self._tables, target, evidence.spelled())

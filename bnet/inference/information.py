@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bnet.inference.engine import Engine
-from bnet.inference.joints import pairs
+from bnet.inference.elimination import Elimination, split
 from bnet.model.evidence import Evidence
 from bnet.model.lookup import find_variables
 from bnet.model.nodes import Decision
@@ -33,30 +33,42 @@ def _cleaned(value: float, scale: float) -> float:
     return float(value) if value > 1e-15 * scale else 0.0
 
 
+def _joints(
+    tables: Elimination, variables: Sequence[int], targets: Sequence[int], evidence: Evidence
+) -> Iterator[tuple[int, Array]]:
+    """P(variable, targets | evidence) for each: a row per state, and a column per joint state."""
+    variables = list(dict.fromkeys(variables))
+    values = tables.marginals(variables, evidence, joint=targets)
+    values = values.reshape(-1, math.prod(tables.sizes(targets)))
+    return zip(variables, split(values, tables.sizes(variables)), strict=True)
+
+
 def bits(
-    engine: Engine, target: int, candidates: Sequence[int], evidence: Evidence
+    tables: Elimination, target: int, candidates: Sequence[int], evidence: Evidence
 ) -> dict[int, float]:
-    free = engine.free([target], engine.inputs(evidence))
-    return {v: mutual_information(joint) for v, joint in pairs(engine, candidates, free, evidence)}
+    found = _joints(tables, candidates, [target], evidence)
+    return {variable: mutual_information(joint) for variable, joint in found}
 
 
-def expected_utility(engine: Engine, decision: Decision, evidence: Evidence, exact: bool) -> Array:
+def expected_utility(
+    tables: Elimination, decision: Decision, evidence: Evidence, exact: bool
+) -> Array:
     assert decision.utility is not None
     utility = decision.utility if exact else decision.utility.astype(float)
     parents = find_variables(evidence.model, decision.parents)
-    return np.asarray(utility @ engine.posterior(parents, evidence, exact))
+    return np.asarray(utility @ tables.posterior(parents, evidence, exact))
 
 
 def worth(
-    engine: Engine, decision: Decision, candidates: Sequence[int], evidence: Evidence
+    tables: Elimination, decision: Decision, candidates: Sequence[int], evidence: Evidence
 ) -> dict[int, float]:
     assert decision.utility is not None
-    inputs, sizes = engine.inputs(evidence), engine.graph.states
+    known = evidence.observed | evidence.forced
     parents = find_variables(evidence.model, decision.parents)
-    varied = [parent for parent in parents if sizes[parent] > 1]
-    utility = decision.utility.astype(float).reshape(-1, *(sizes[p] for p in varied))
-    open_cases = (slice(None), *(inputs.states.get(parent, slice(None)) for parent in varied))
+    varied = [parent for parent in parents if tables.graph.states[parent] > 1]
+    utility = decision.utility.astype(float).reshape(-1, *tables.sizes(varied))
+    open_cases = (slice(None), *(known.get(parent, slice(None)) for parent in varied))
     utility = utility[open_cases].reshape(len(decision.options), -1)
-    utility = utility - utility[expected_utility(engine, decision, evidence, False).argmax()]
-    found = pairs(engine, candidates, engine.free(parents, inputs), evidence)
+    utility = utility - utility[expected_utility(tables, decision, evidence, False).argmax()]
+    found = _joints(tables, candidates, [p for p in varied if p not in known], evidence)
     return {variable: gain(joint @ utility.T) for variable, joint in found}

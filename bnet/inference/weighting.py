@@ -16,15 +16,14 @@ import numpy as np
 
 from bnet.errors import BnetError, TooLarge
 from bnet.inference.budget import Budget
-from bnet.inference.engine import Engine
-from bnet.inference.numbers import LOGS
+from bnet.inference.elimination import Elimination
+from bnet.inference.logarithms import log_of
 from bnet.inference.propagation import support
-from bnet.inference.run import certainty
 from bnet.inference.sample import Generator, table_rows
 from bnet.model.accuracy import check_inside
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.base import Uniforms
-from bnet.model.tables import Array, choose
+from bnet.model.tables import Array, certainty, choose
 from bnet.progress import progress
 from bnet.text import quote
 
@@ -86,7 +85,7 @@ class Mixture(Uniforms):
         source = self._guided + 2 * (self() < self._rate)
         states = choose(tables, rows + source * len(weights), self())
         own, towards, even = tables.reshape(3, -1).take(rows * tables.shape[1] + states, axis=1)
-        self._logs[1] += LOGS.convert(towards) - LOGS.convert(own)
+        self._logs[1] += log_of(towards) - log_of(own)
         self._note_even(even / own.clip(1e-300))
         return states
 
@@ -98,12 +97,13 @@ class Mixture(Uniforms):
         return np.asarray(-np.logaddexp.reduce(self._logs + np.log(self._parts)[:, None]))
 
 
-def from_tables(engine: Engine, target: int, evidence: Evidence) -> Draws:
-    graph, (states, weights, forced, *_) = engine.graph, engine.inputs(evidence)
-    needed = set(graph.ancestors([target, *states, *weights], forced))
+def from_tables(tables: Elimination, target: int, evidence: Evidence) -> Draws:
+    graph, (observed, forced, weights) = tables.graph, (given := tables.findings(evidence))
+    states = {**forced, **observed}
+    needed = {target, *forced, *tables.ancestors([target], given)}
     order = [variable for variable in graph.parents_first if variable in needed]
 
-    findings = {v: certainty(graph.states[v], state, exact=False) for v, state in states.items()}
+    findings = {v: certainty(graph.states[v], state) for v, state in states.items()}
     findings |= {v: findings.get(v, 1) * weight.astype(float) for v, weight in weights.items()}
     likelihoods = support(graph, order, findings, forced)
 
@@ -114,14 +114,11 @@ def from_tables(engine: Engine, target: int, evidence: Evidence) -> Draws:
             if variable not in codes:
                 table, places = graph.tables[variable], table_rows(graph, variable, codes, rows)
                 codes[variable] = uniforms.choose(table.values, places, likelihoods[variable])
-        for variable, state in states.items():
-            if variable in forced:
-                logs += 0 if forced[variable] == state else -np.inf
-            else:
-                column = LOGS.convert(graph.tables[variable].values[:, state])
-                logs += column[table_rows(graph, variable, codes, rows)]
+        for variable, state in observed.items():
+            column = log_of(graph.tables[variable].values[:, state])
+            logs += column[table_rows(graph, variable, codes, rows)]
         for variable, weight in weights.items():
-            logs += LOGS.convert(weight)[codes[variable]]
+            logs += log_of(weight)[codes[variable]]
         return codes[target], logs
 
     return Draws(len(order), draw)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bnet import arguments, frames
 from bnet.errors import QueryError
-from bnet.inference.run import BLANK
+from bnet.inference import BLANK
 from bnet.learning.data import case_by_case
 from bnet.learning.fitting import fit
 from bnet.model.lookup import find_variable, find_variables

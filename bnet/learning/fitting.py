@@ -15,8 +15,7 @@ import pandas as pd
 from bnet import arguments, frames
 from bnet.errors import BnetWarning, DataError, QueryError
 from bnet.formats.native.structure import Structure, with_nodes
-from bnet.inference.budget import Budget
-from bnet.inference.solver import Solver
+from bnet.inference import Budget, Engine
 from bnet.learning import tally
 from bnet.learning.columns import distinct, states_of
 from bnet.learning.data import Pieces, to_batch, weights_column
@@ -26,9 +25,9 @@ from bnet.learning.tally import Batch, Key, Tally
 from bnet.model.kinds.table import Tabular
 from bnet.model.lookup import find_variables
 from bnet.model.nodes import Model
+from bnet.model.report import FitReport
 from bnet.model.tables import Array
 from bnet.network import Names, Network
-from bnet.results import FitReport
 from bnet.text import listing
 
 _NOISE = 0.05  # the share of EM's starting tables that is random, to break ties
@@ -159,7 +158,7 @@ def _with_tables(given: Structure, names: list[str], budget: Budget) -> Structur
     """A density that is to be fitted becomes a table over its bins."""
     model = given.model
     nodes = {
-        name: replace(node, kind=Tabular(Solver(model, budget).table(model.copies[name][0])))
+        name: replace(node, kind=Tabular(Engine(model, budget).table(model.copies[name][0])))
         for name in names
         if (node := model.nodes[name]).kind.law
     }

@@ -14,13 +14,11 @@ import pandas as pd
 from bnet import arguments, frames
 from bnet.errors import BnetWarning, QueryError
 from bnet.formats.objects import pgmpy
-from bnet.inference.run import BLANK
-from bnet.inference.sample import impute
+from bnet.inference import BLANK
 from bnet.learning.columns import distinct, quantile_edges, states_of, why_unusable
 from bnet.learning.data import case_by_case
 from bnet.learning.fitting import fit
 from bnet.learning.structure import read_structure
-from bnet.model.evidence import Evidence
 from bnet.model.lookup import is_several
 from bnet.model.names import Names
 from bnet.model.ordering import dependency_order
@@ -186,7 +184,7 @@ def _search(
         for _ in range(_ROUNDS if blanks else 1):
             if blanks:
                 net = fitted(edges, tolerance=1e-4)
-                codes = impute(net.solver.engine, cases, Evidence(net.model), rng)
+                codes = net.engine.impute(cases, rng)
             # Numbers for names, as the order of a set of strings differs from run to run.
             edges = search(pd.DataFrame({v: pd.Categorical(codes[v]) for v in range(len(nodes))}))
             advance(1)

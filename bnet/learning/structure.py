@@ -19,7 +19,7 @@ def read_structure(source: Source | Structure, params: Overrides = None) -> Stru
     if isinstance(source, Structure):
         return source
     if isinstance(source, Network):
-        return Structure(source.model, budget=source.solver.budget)
+        return Structure(source.model, budget=source.engine.budget)
     if not isinstance(source, str | os.PathLike):
         return Structure.from_data(source, params)
     if suffix_of(path := as_path(source)) not in formats.NATIVE:

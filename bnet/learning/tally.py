@@ -8,17 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet import frames
-from bnet.inference.budget import Budget
-from bnet.inference.engine import Engine
-from bnet.inference.numbers import LOGS
-from bnet.inference.quantities.cases import Expectation
-from bnet.inference.rows import Cases, Chunk, chunks
-from bnet.inference.run import BLANK
-from bnet.inference.solver import Solver
-from bnet.inference.traceback import flat_index
+from bnet.inference import BLANK, Budget, Cases, Engine, Expectation
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model
-from bnet.model.tables import Array, Table
+from bnet.model.tables import Array, Table, flat_index
 
 Key = tuple[str, int]  # a node, and which of its `parts`
 
@@ -90,27 +83,24 @@ def count(batch: Batch, model: Model, names: Iterable[str]) -> Tally:
 class Expecter:
     """The E step. An entry's expected count is its value times the log-likelihood's derivative.
 
-    It keeps what serves every iteration: the engine's plans or, with quantities, the cells.
+    It keeps what serves every iteration: with quantities, their cells.
     """
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self._engine: Engine | None = None
-        self._cells: Expectation | None = None
+        self._step: Expectation | None = None
 
     def __call__(self, batch: Batch, model: Model) -> Tally:
         if not batch.cases.length:
             log_likelihood, slopes = 0.0, dict[Table, Any]()
-        elif model.quantities:
-            self._cells = self._cells or Expectation(model, batch.cases, self._budget)
-            logs, slopes = self._cells.slopes(model, batch.weights)
-            _check_possible(model, self._budget, batch, logs, np.arange(len(logs)))
-            log_likelihood = float(batch.weights @ logs)
         else:
-            self._engine = (
-                self._engine.retabled(model) if self._engine else Engine(model, self._budget)
-            )
-            log_likelihood, slopes = _slopes(batch, model, self._engine)
+            self._step = self._step or Engine(model, self._budget).expectation(batch.cases)
+            logs, slopes = self._step(model, batch.weights)
+            if logs.min() == -np.inf:
+                engine, row = Engine(model, self._budget), int(logs.argmin())
+                label = batch.labels[row]
+                raise frames.impossible_row(engine, Evidence(model), batch.cases, row, label)
+            log_likelihood = float(batch.weights @ logs)
         counts: dict[Key, Array] = {}
         for name, node in model.nodes.items():
             slopes |= node.kind.slopes(slopes)
@@ -122,66 +112,3 @@ class Expecter:
 
 def expect(batch: Batch, model: Model, budget: Budget) -> Tally:
     return Expecter(budget)(batch, model)
-
-
-def _check_possible(model: Model, budget: Budget, batch: Batch, logs: Array, rows: Array) -> None:
-    if logs.min() == -np.inf:
-        row, solver = rows[logs.argmin()], Solver(model, budget)
-        raise frames.impossible_row(solver, Evidence(model), batch.cases, row, batch.labels[row])
-
-
-def _slopes(batch: Batch, model: Model, engine: Engine) -> tuple[float, dict[Table, Any]]:
-    nothing, log_likelihood = Evidence(model), 0.0
-    slopes: dict[Table, Any] = {}
-    for chunk in chunks(engine, batch.cases, engine.inputs(nothing), slopes=True):
-        in_logs, (totals, *adjoints) = chunk.numbers is LOGS, chunk.outputs
-        logs, weights = totals if in_logs else np.log(totals), batch.weights[chunk.rows]
-        _check_possible(model, engine.budget, batch, logs, chunk.rows)
-        log_likelihood += float(weights @ logs)
-        shares = weights if in_logs else weights / totals
-        informed = _informed(engine, chunk)
-        for variable, adjoint in zip(chunk.program.variables, adjoints, strict=True):
-            table = engine.graph.tables[variable]
-            by_row = np.exp(np.minimum(adjoint - logs, 600)) if in_logs else adjoint
-            slope = _over_rows(
-                engine, chunk, variable, by_row, shares * informed[variable]
-            ).reshape(table.values.shape)
-            slopes[table] = slopes.get(table, 0) + slope
-    return log_likelihood, slopes
-
-
-def _informed(engine: Engine, chunk: Chunk) -> dict[int, Array]:
-    """For each variable, the rows that observe it or a descendant.
-
-    The others would only count its table as it stands, which slows EM and tells it nothing.
-    """
-    graph, codes = engine.graph, chunk.inputs.codes
-    informed = dict.fromkeys(chunk.program.variables, np.zeros(len(chunk.rows), dtype=bool))
-    for variable in reversed(graph.parents_first):
-        if variable in informed:
-            if variable in codes:
-                informed[variable] = informed[variable] | (codes[variable] != BLANK)
-            for parent in graph.parents[variable]:
-                informed[parent] = informed[parent] | informed[variable]
-    return informed
-
-
-def _over_rows(engine: Engine, chunk: Chunk, variable: int, by_row: Array, shares: Array) -> Array:
-    """Sum a derivative over the rows, into the entries of the table that each row indexed."""
-    axes, sizes = engine.graph.axes[variable], engine.graph.states
-    given = [axis for axis in axes if axis in (chunk.program.question.columns or ())]
-    if not given:
-        return np.asarray(by_row @ shares)
-    free = [axis for axis in axes if axis not in given]
-    places = flat_index([(chunk.inputs.codes[axis], sizes[axis]) for axis in given], len(shares))
-    terms, width = (
-        (by_row * shares).reshape(-1, len(shares)),
-        int(np.prod([sizes[axis] for axis in given])),
-    )
-    flat = np.bincount(
-        (np.arange(len(terms))[:, None] * width + places).ravel(), terms.ravel(), len(terms) * width
-    )
-    order = [*free, *given]
-    return flat.reshape([sizes[axis] for axis in order]).transpose(
-        [order.index(axis) for axis in axes]
-    )

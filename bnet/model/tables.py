@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -117,6 +117,25 @@ def choose(weights: Array, rows: Array, points: Array) -> Array:
     for power in reversed(range((size - 1).bit_length())):  # a binary search in every row at once
         low += (flat[np.minimum(low + (2**power - 1), last)] <= points) << power
     return np.asarray(low - rows * size).astype(np.min_scalar_type(-size))
+
+
+def flat_index(digits: Iterable[tuple[Array, int]], count: int) -> Array:
+    """Each case's place in a table, from its state and the size along each axis."""
+    index = np.zeros(count, dtype=np.intp)
+    for code, size in digits:
+        index *= size
+        index += code
+    return index
+
+
+def certainty(size: int, state: int) -> Array:
+    """The distribution that is sure of one state."""
+    return 1.0 * (np.arange(size) == state)
+
+
+def without_noise(difference: Array, size: Array) -> Array:
+    """0 where terms of this total size cancel but for rounding, which rare evidence magnifies."""
+    return np.where(np.abs(difference) <= _SLACK * size, 0.0, difference)
 
 
 def row_label(parents: Sequence[str], states: Sequence[str]) -> str:

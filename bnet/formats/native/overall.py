@@ -9,8 +9,7 @@ import numpy as np
 
 from bnet.errors import TooLarge, mistake
 from bnet.formats.native.tables import Row
-from bnet.inference.budget import Budget
-from bnet.inference.solver import Solver
+from bnet.inference import Budget, Engine
 from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model, Node
@@ -67,8 +66,8 @@ def _parents_joint(node: Draft, finished: Mapping[str, Node]) -> tuple[Array, Fr
     targets = [model.copies[parent][0] for parent in node.parents]
     try:
         if not model.quantities:
-            return Solver(model, Budget()).posterior(targets, Evidence(model), exact=True), 0
-        found = Solver(model, Budget(accuracy=_ACCURACY)).posterior(targets, Evidence(model))
+            return Engine(model, Budget()).posterior(targets, Evidence(model), exact=True), 0
+        found = Engine(model, Budget(accuracy=_ACCURACY)).posterior(targets, Evidence(model))
         return np.array(list(map(Fraction, found.tolist()))), Fraction(_ACCURACY)
     except TooLarge as error:
         raise mistake(f"'overall' needs the distribution of the parents: {error}") from None

@@ -9,9 +9,8 @@ import numpy as np
 
 from bnet.errors import TooLarge, mistake
 from bnet.formats.native.ranges import Range, round_edges
-from bnet.inference.budget import Budget
+from bnet.inference import Budget, Engine
 from bnet.inference.quantities.priors import PLAIN, Priors
-from bnet.inference.solver import Solver
 from bnet.model.arithmetic import Values, quietly, snapped
 from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.bins import Bins, Interval
@@ -92,10 +91,10 @@ def _chance(
         bins=bins,
     )
     model = Model({**ancestors_of(node.parents, finished), own.name: own})
-    solver, variable = Solver(model, Budget(memory=2**28)), model.copies[own.name][0]
+    engine, variable = Engine(model, Budget(memory=2**28)), model.copies[own.name][0]
     try:
         return sum(
-            float(solver.probability(Evidence(model, intervals={variable: each})))
+            float(engine.probability(Evidence(model, intervals={variable: each})))
             for each in intervals
         )
     except TooLarge:

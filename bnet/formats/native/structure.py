@@ -19,7 +19,7 @@ from bnet.formats.native.document import Map, Seq, Text, Value, from_python, tex
 from bnet.formats.native.labelled import with_plain_tables
 from bnet.formats.native.nodes import KINDS
 from bnet.formats.native.parse import parse
-from bnet.inference.budget import Budget
+from bnet.inference import Budget
 from bnet.model.nodes import Model, Node
 from bnet.model.problems import Problems, in_file
 from bnet.numerals import infinity

@@ -2,7 +2,7 @@
 
 The method is dynamic discretisation (Neil, Tailor and Marquez, 2007). `layout` picks the variables
 that the question needs, `marks` the points at which a cell must end, and `adapt` the other edges.
-`refine` answers on finer and finer cells until the answers agree. The engine sees only tables.
+`refine` answers on finer and finer cells until the answers agree. The core sees only tables.
 """
 
 import importlib
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
         cases,
         choices,
         findings,
+        revision,
         simulate,
         tabulate,
         tasks,
-        whatif,
     )
 
 __all__ = [
@@ -27,10 +27,10 @@ __all__ = [
     "cases",
     "choices",
     "findings",
+    "revision",
     "simulate",
     "tabulate",
     "tasks",
-    "whatif",
 ]
 
 

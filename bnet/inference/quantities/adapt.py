@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from bnet.errors import TooLarge
-from bnet.inference.numbers import normalised
+from bnet.inference.logarithms import normalised
 from bnet.inference.quantities.discrete import Discrete, log_total
 from bnet.inference.quantities.grid import buffers, finest, peaks, scores
 from bnet.inference.quantities.mesh import Inaccurate, Mesh

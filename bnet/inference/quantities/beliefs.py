@@ -10,7 +10,7 @@ import numpy as np
 
 from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
-from bnet.inference.numbers import normalised
+from bnet.inference.logarithms import normalised
 from bnet.inference.quantities.adapt import Focus
 from bnet.inference.quantities.discrete import Discrete, log_total
 from bnet.inference.quantities.findings import ONE_ROW, Rows

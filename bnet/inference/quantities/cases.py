@@ -11,13 +11,12 @@ import numpy as np
 
 from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
-from bnet.inference.numbers import LOGS
+from bnet.inference.cases import Cases
 from bnet.inference.quantities.adapt import Impossible
 from bnet.inference.quantities.beliefs import Inquiry, Wanted, beliefs
 from bnet.inference.quantities.discrete import Discrete
 from bnet.inference.quantities.findings import Rows, Tally
 from bnet.inference.quantities.slots import ROW
-from bnet.inference.rows import Cases
 from bnet.model.arithmetic import quietly
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.table import Tabular
@@ -66,10 +65,8 @@ def _groups(cases: Cases) -> Iterator[tuple[Rows, Array]]:
         yield Rows(cases.length, codes, numbers), members[np.lexsort(keys or [members])]
 
 
-def score(
-    target: int | None, cases: Cases, evidence: Evidence, budget: Budget
-) -> tuple[Array, Array]:
-    """Each row's posterior of the target, and its log-probability: NaN and -inf if impossible."""
+def score(target: int | None, cases: Cases, evidence: Evidence, budget: Budget) -> Array:
+    """Each row's posterior of the target, NaN if it is impossible, or else its log-probability."""
     first, which = cases.distinct()
     cases, size = (
         cases.take(first),
@@ -84,7 +81,7 @@ def score(
                     logs[members] = found.logs
                     posteriors[members] = found.probabilities[0] if found.probabilities else 1
                 advance(len(members))
-    return posteriors[which], logs[which]
+    return logs[which, None] if target is None else posteriors[which]
 
 
 def scenarios(
@@ -148,17 +145,13 @@ class Expectation:
             # With each row weighted by its inverse probability, one derivative is the sum of all.
             shares = np.log(weights[members]) - (found - discrete.offsets)
             discrete = discrete.with_kinds({ROW: Tabular(table_of_logs(shares - shares.max()))})
-            engine, inputs = discrete.engine, discrete.inputs
-            question = engine.question(inputs, slopes=True, scaled=False)
-            (total, *adjoints), numbers = engine.solve(question, inputs)
+            tables = discrete.tables
             own = {factor.table for kind in kinds.values() for factor in kind.factors}
-            for slot, adjoint in zip(engine.plan(question).variables, adjoints, strict=True):
-                if (table := engine.graph.tables[slot]) in own:
-                    slope = (
-                        np.exp(np.minimum(adjoint - total, 600))
-                        if numbers is LOGS
-                        else adjoint / total
-                    )
-                    slope = np.reshape(slope, table.values.shape) * weights[members].sum()
-                    slopes[table] = slopes.get(table, 0) + slope
+            needed = tables.ancestors((), tables.findings(discrete.evidence))
+            slots = [slot for slot in needed if tables.graph.tables[slot] in own]
+            for slot, slope in zip(
+                slots, tables.slopes((), slots, discrete.evidence)[1], strict=True
+            ):
+                table = tables.graph.tables[slot]
+                slopes[table] = slopes.get(table, 0) + slope[..., 0] * weights[members].sum()
         return logs, slopes

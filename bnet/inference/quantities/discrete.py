@@ -6,20 +6,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from bnet.inference.budget import Budget
-from bnet.inference.engine import SAFE_ENTRY, Engine, log_scale
-from bnet.inference.numbers import LOGS, log_sum
+from bnet.inference.elimination import Elimination, log_scale
+from bnet.inference.logarithms import log_sum
 from bnet.inference.quantities.layout import Layout
 from bnet.inference.quantities.slots import ROW
-from bnet.inference.run import Inputs
 from bnet.model.cells import Cells
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array, computed_table
+
+_RAREST_ROW = -320  # a logarithm. Each row is a question of its own, and must not underflow.
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,8 @@ class Discrete:
         return Evidence(model, observed | self.layout.observed, self.layout.weights)
 
     @cached_property
-    def engine(self) -> Engine:
-        return Engine(self.evidence.model, self.budget)
-
-    @cached_property
-    def inputs(self) -> Inputs:
-        return self.engine.inputs(self.evidence)
+    def tables(self) -> Elimination:
+        return Elimination(self.evidence.model, self.budget)
 
     def with_kinds(self, kinds: Mapping[int, Kind]) -> Discrete:
         nodes = [replace(n, kind=kinds[i]) if i in kinds else n for i, n in enumerate(self.nodes)]
@@ -53,7 +48,7 @@ class Discrete:
 
     def with_child(self, parents: Sequence[int], columns: Array) -> tuple[Discrete, int]:
         """With one more variable, whose states weigh its parents by these columns, and its slot."""
-        if columns.shape[-1] == 1:  # the engine would drop a variable of one state
+        if columns.shape[-1] == 1:  # the core would drop a variable of one state
             columns = columns.repeat(2, axis=-1)
         table = computed_table(columns)
         child = node_of(len(self.nodes), parents, columns.shape[-1], Tabular(table))
@@ -70,33 +65,15 @@ class Discrete:
 
         With `logs`, it is worked out in logarithms, so that even the rarest state has its digits.
         """
-        engine, inputs, sizes = self.engine, self.inputs, self.engine.graph.states
-        axes = (ROW, *slots)
-        shape = [sizes[axis] for axis in axes]
-        offsets = (self.offsets + log_scale(self.evidence)).reshape(-1, *[1] * len(slots))
-        free = engine.free([slot for slot in dict.fromkeys(each) if slot not in axes], inputs)
-        whole = engine.question(inputs, joint=engine.free(axes, inputs), each=free, scaled=False)
-        found: dict[int, Array] = {}
-        for question in engine.split(whole) if free else [whole]:
-            arrays, numbers = engine.solve(question, inputs, logs=logs)
-            if (
-                numbers is not LOGS
-                and np.reshape(arrays[0], (shape[0], -1)).sum(1).min() < SAFE_ENTRY**0.5
-            ):
-                arrays, numbers = engine.solve(question, inputs, logs=True)
-            joint, *others = (a if numbers is LOGS else LOGS.convert(a) for a in arrays)
-            joint = np.reshape(joint, shape) + offsets
-            for slot, array in zip(question.each, others, strict=True):
-                found[slot] = array.reshape(-1, *shape) + offsets
-        for slot in set(each).difference(free):
-            states = np.arange(sizes[slot]).reshape(-1, *[1] * len(shape))
-            own = (
-                np.indices(shape, sparse=True)[axes.index(slot)]
-                if slot in axes
-                else inputs.states.get(slot, 0)
-            )
-            found[slot] = np.where(states == own, joint, -np.inf)
-        return joint, found
+        axes, each = (ROW, *slots), list(dict.fromkeys(each))
+        shape = self.tables.sizes(axes)
+        joint, others = self.tables.log_joints(axes, each, self.evidence, logs)
+        rarest = log_total(joint.reshape(shape[0], -1)).min() - log_scale(self.evidence)
+        if not logs and shape[0] > 1 and rarest < _RAREST_ROW:
+            return self.each(each, slots, logs=True)
+        offsets = self.offsets.reshape(-1, *[1] * len(slots))
+        found = {s: own.reshape(-1, *shape) + offsets for s, own in zip(each, others, strict=True)}
+        return joint.reshape(shape) + offsets, found
 
 
 def node_of(index: int, parents: Sequence[int], states: int, kind: Kind) -> Node:

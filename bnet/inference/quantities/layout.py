@@ -12,9 +12,9 @@ from functools import partial
 import numpy as np
 
 from bnet.errors import QueryError
+from bnet.inference.cases import BLANK
 from bnet.inference.quantities.findings import ONE_ROW, Rows, Tally, number_of, tallied
 from bnet.inference.quantities.slots import ROW, Observation, Slot, Slots
-from bnet.inference.run import BLANK
 from bnet.model.arithmetic import among, evaluate, quietly, snapped
 from bnet.model.bins import Bins, Interval
 from bnet.model.cells import Box, Cells

@@ -19,7 +19,7 @@ import numpy as np
 from bnet import limits
 from bnet.errors import ModelError, TooLarge
 from bnet.inference.budget import Budget
-from bnet.inference.numbers import normalised
+from bnet.inference.logarithms import normalised
 from bnet.inference.quantities.beliefs import Wanted, beliefs
 from bnet.inference.quantities.discrete import Discrete, log_total
 from bnet.inference.quantities.layout import Layout, ancestors, truncated

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bnet.errors import TooLarge
-from bnet.inference import joints, mpe
+from bnet.inference import derivatives, mpe
 from bnet.inference import sample as sampling
 from bnet.inference.budget import Budget
-from bnet.inference.program import Program
 from bnet.inference.quantities import simulate
 from bnet.inference.quantities.adapt import Focus
 from bnet.inference.quantities.beliefs import Inquiry, Wanted
@@ -21,6 +20,7 @@ from bnet.inference.quantities.layout import Layout, truncated
 from bnet.inference.quantities.mesh import Mesh
 from bnet.inference.quantities.refine import Reading, refine
 from bnet.inference.quantities.simulate import Drawn
+from bnet.inference.report import Plan
 from bnet.inference.sample import Generator
 from bnet.model.accuracy import RAREST, RELATIVE, tolerance
 from bnet.model.arithmetic import quietly
@@ -40,7 +40,7 @@ def most_probable(
     slots = list(map(layout.state, variables))
 
     def read(discrete: Discrete) -> Reading[tuple[list[int], float]]:
-        best = mpe.most_probable(discrete.engine, slots, discrete.evidence)
+        best = mpe.most_probable(discrete.tables, slots, discrete.evidence)
         chance = np.array([math.exp(best[1])])
         return Reading(best, chance, tolerance(chance, budget.accuracy))
 
@@ -67,7 +67,7 @@ def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> di
         asked = list(dict.fromkeys(alike.values()))
         inquiry = Inquiry(Wanted(asked, tied=True), evidence, budget)
         discrete = inquiry.answer(extrapolate=False).discrete
-        codes = sampling.sample(discrete.engine, count, discrete.evidence, rng)
+        codes = sampling.sample(discrete.tables, count, discrete.evidence, rng)
         for each, slot in zip(asked, inquiry.slots, strict=True):
             bins, drawn[each] = model.owners[each].bins, Drawn(codes[slot])
             if bins and inquiry.layout.has_cells(each):
@@ -92,7 +92,9 @@ def slopes(target: int, state: int, evidence: Evidence, budget: Budget) -> dict[
     ]
 
     def read(discrete: Discrete) -> Reading[dict[Table, Array]]:
-        found = joints.slopes_by_table(discrete.engine, slot, state, discrete.evidence)
+        found = derivatives.slopes_by_table(
+            discrete.tables, slot, state, discrete.evidence, set(own)
+        )
         found = {table: found[table] for table in own if table in found}
         sizes = np.abs(values := np.concatenate([[], *found.values()], None))
         allowed = RELATIVE * budget.accuracy * np.maximum(sizes, sizes.max(initial=0) / RELATIVE)
@@ -106,10 +108,8 @@ def slopes(target: int, state: int, evidence: Evidence, budget: Budget) -> dict[
 
 
 @quietly
-def first_plan(
-    targets: Sequence[int], together: bool, evidence: Evidence, budget: Budget
-) -> tuple[list[Program], list[str], list[str]]:
-    """The plan on the first cells, the names of its variables, and the nodes to be refined."""
+def first_plan(targets: Sequence[int], together: bool, evidence: Evidence, budget: Budget) -> Plan:
+    """The plan on the first cells."""
     if not together:
         targets = list(dict.fromkeys(representatives(evidence, targets).values()))
         known = evidence.spelled().observed
@@ -117,8 +117,7 @@ def first_plan(
     inquiry = Inquiry(Wanted(targets, together), evidence, budget)
     mesh = Mesh(inquiry.layout, budget)
     discrete = mesh.build()
-    engine, inputs = discrete.engine, discrete.inputs
-    asked = {"joint" if together else "each": engine.free(inquiry.slots, inputs)}
-    programs = list(map(engine.plan, engine.split(engine.question(inputs, **asked))))
+    parts = discrete.tables.query_plans(inquiry.slots, together, discrete.evidence)
     names = [slot.owner.name for slot in mesh.slots]
-    return programs, names, list(dict.fromkeys(names[index] for index in mesh.refined))
+    refined = list(dict.fromkeys(names[index] for index in mesh.refined))
+    return Plan.of(parts, discrete.tables.graph.states, names, refined)

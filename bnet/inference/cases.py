@@ -1,0 +1,30 @@
+"""Many cases, as the engine takes them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.model.tables import Array
+
+BLANK = -1  # a row's code for a variable that it does not observe
+
+
+class Cases(NamedTuple):
+    codes: Mapping[int, Array]  # for each variable that is a column, each row's state or BLANK
+    length: int
+    numbers: Mapping[int, Array] = {}  # for the quantities among them, each row's number or NaN
+
+    def take(self, rows: Array) -> Cases:
+        codes, numbers = (
+            {v: c[rows] for v, c in part.items()} for part in (self.codes, self.numbers)
+        )
+        return Cases(codes, len(rows), numbers)
+
+    def distinct(self) -> tuple[Array, Array]:
+        """The first row of each kind, and each row's kind."""
+        matrix = np.stack([*self.codes.values(), *self.numbers.values()], axis=1)
+        whole = matrix.view(np.dtype((np.void, matrix.strides[0]))).ravel()
+        return np.unique(whole, return_index=True, return_inverse=True)[1:]

@@ -1,0 +1,207 @@
+"""The compiled core, through ctypes. `bnet.h` documents each function, and each constant here."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import struct
+import sys
+from collections.abc import Callable, Generator, Mapping, Sequence
+from ctypes import byref, c_char, c_double, c_int32, c_int64, c_void_p
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bnet.errors import TooLarge
+from bnet.inference.budget import Budget
+from bnet.model.tables import Array
+from bnet.progress import progress
+
+POSTERIOR, JOINT, SLOPES, EXPLANATION, SAMPLE, REVISION, COUNTS = range(7)
+FOR_FRACTIONS, WANTS_LOGS = 1, 2
+DONE, DONE_IN_LOGS, IMPOSSIBLE = range(3)
+
+
+class _Failure(IntEnum):
+    TOO_LARGE = 3
+    NO_MEMORY = 4
+    NEEDS_LOGS = 5
+    NEEDS_MONITOR = 6
+
+
+_NAME = {"win32": "bnet.dll", "darwin": "libbnet.dylib"}.get(sys.platform, "libbnet.so")
+_PATH = os.environ.get("BNET_CORE") or str(Path(__file__).with_name(_NAME))
+try:
+    library = ctypes.CDLL(_PATH)
+except OSError as error:
+    raise ImportError(
+        f"bnet's compiled core did not load ({error}). Install bnet with pip, which builds it."
+    ) from None
+
+_Progress = ctypes.CFUNCTYPE(c_int32, c_double)
+
+
+class _Monitor(ctypes.Structure):
+    _fields_ = (("progress", _Progress), ("work", c_double), ("memory", c_double))
+
+
+class Findings(NamedTuple):
+    """Evidence as the core takes it."""
+
+    observed: Mapping[int, int]
+    forced: Mapping[int, int]
+    weights: Mapping[int, Array]  # fractions, at most 1 so that no product passes 1
+
+
+class Question(NamedTuple):
+    message: bytes
+    weights: bytes | None
+
+
+def question(
+    task: int,
+    findings: Findings,
+    joint: Sequence[int] = (),
+    each: Sequence[int] = (),
+    best: Sequence[int] = (),
+    flags: int = 0,
+) -> Question:
+    observed, forced, weights = findings
+    items = (
+        *(task, flags, len(observed), len(forced), len(weights), len(joint), len(each), len(best)),
+        *(*observed, *forced, *weights, *joint, *each, *best),
+        *(*observed.values(), *forced.values()),
+    )
+    values = np.concatenate([*weights.values()]).astype(float).tobytes() if weights else None
+    return Question(struct.pack(f"{len(items)}i", *items), values)
+
+
+def pointer(array: Array) -> Any:
+    """To a writable array, which it keeps alive."""
+    return byref(c_char.from_buffer(array)) if array.size else None
+
+
+def cases(variables: Array, states: Array) -> bytes:
+    """A bnet_cases. The arrays must outlive it."""
+    addresses = variables.ctypes.data, states.ctypes.data
+    return struct.pack("qiPP", states.shape[1], len(variables), *addresses)
+
+
+def choices(states: Array, points: Array | None = None) -> bytes:
+    """A bnet_choices. The arrays must outlive it."""
+    addresses = states.ctypes.data, 0 if points is None else points.ctypes.data
+    return struct.pack("qiPP", states.shape[1], states.itemsize, *addresses)
+
+
+def allocate(shape: int | tuple[int, ...], dtype: Any = float) -> Array:
+    try:
+        return np.zeros(shape, dtype)
+    except (MemoryError, ValueError):  # the latter for a size past any address
+        raise _out_of_memory() from None
+
+
+def _out_of_memory() -> TooLarge:
+    return TooLarge(
+        "the machine ran out of memory. With a lower limit (with_limits, or --memory), "
+        "the work is done in smaller slices."
+    )
+
+
+class _Tables:
+    """Arrays as the core reads them, and their addresses. Copies of a node share theirs."""
+
+    def __init__(self, arrays: Sequence[Array]) -> None:
+        distinct = {id(array): array for array in arrays}
+        self._kept = [np.ascontiguousarray(array, float) for array in distinct.values()]
+        places = dict(zip(distinct, [array.ctypes.data for array in self._kept], strict=True))
+        self.addresses = struct.pack(f"{len(arrays)}P", *[places[id(array)] for array in arrays])
+
+
+class Core:
+    """A network of tables in the core, which lets go of Python's lock while it works."""
+
+    def __init__(
+        self,
+        states: Sequence[int],
+        parents: Sequence[Sequence[int]],
+        tables: Sequence[Array],
+        logs: Callable[[], Sequence[Array]],
+        lossy: bool,
+        budget: Budget,
+    ) -> None:
+        self._handle, self._close = c_void_p(), library.bnet_close
+        self._budget, self._logs, self._tables = budget, logs, [_Tables(tables)]
+        families = [number for own in parents for number in (len(own), *own)]
+        status = library.bnet_open(
+            len(states),
+            struct.pack(f"{len(states)}i", *states),
+            struct.pack(f"{len(families)}i", *families),
+            self._tables[0].addresses,
+            lossy,
+            struct.pack("ddii", budget.memory, budget.work, budget.threads_to_use(), budget.mode),
+            byref(self._handle),
+        )
+        if status != DONE:
+            raise self._error(status, _Monitor())
+
+    def __del__(self) -> None:
+        self._close(self._handle)
+
+    def solve(self, asked: Question, size: int) -> tuple[int, Array]:
+        outputs = allocate(size)
+        return self.call(library.bnet_solve, asked, pointer(outputs), c_int64(size)), outputs
+
+    def call(self, function: Any, asked: Question, *arguments: Any, label: str = "") -> int:
+        """Gives DONE, DONE_IN_LOGS or IMPOSSIBLE. A job with a `label` may be long."""
+        status: int = _Failure.NEEDS_MONITOR
+        if not label:  # most jobs are over sooner than a monitor could be made
+            status = function(self._handle, *asked, None, *arguments)
+        while status > IMPOSSIBLE:
+            if status == _Failure.NEEDS_LOGS:
+                self._tables.append(logs := _Tables(self._logs()))
+                library.bnet_set_logs(self._handle, logs.addresses)
+            status, monitor = _monitored(
+                label or "Eliminating",
+                lambda monitor: function(self._handle, *asked, byref(monitor), *arguments),
+            )
+            if status > IMPOSSIBLE and status != _Failure.NEEDS_LOGS:
+                raise self._error(status, monitor)
+        return status
+
+    def _error(self, status: int, monitor: _Monitor) -> Exception:
+        if status == _Failure.TOO_LARGE:
+            return self._budget.refusal(monitor.work, monitor.memory)
+        if status == _Failure.NO_MEMORY:
+            return _out_of_memory()
+        return ValueError("the core was given a question that makes no sense")
+
+
+def _monitored(label: str, job: Callable[[_Monitor], int]) -> tuple[int, _Monitor]:
+    """Run a job with a progress bar, and stop it on Ctrl-C.
+
+    ctypes drops an exception that leaves a callback, and Ctrl-C may strike before a function's
+    first line. A generator is resumed inside its `try`.
+    """
+    caught: list[BaseException] = []
+
+    def report(advance: Callable[[float], None]) -> Generator[int, float]:
+        done = 0.0
+        try:
+            while True:
+                advance((share := (yield 0)) - done)
+                done = share
+        except GeneratorExit:
+            return
+        except BaseException as error:
+            caught.append(error)
+        while True:
+            yield 1
+
+    with progress(label, 1) as advance:
+        next(reports := report(advance))
+        status = job(monitor := _Monitor(_Progress(reports.send)))
+    if caught:
+        raise caught.pop()
+    return status, monitor

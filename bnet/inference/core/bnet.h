@@ -1,0 +1,157 @@
+/* The compiled core of bnet: exact inference in a network of tables, by variable elimination.
+ *
+ * This header is its whole interface. Only integers and arrays cross it. Every function checks the
+ * numbers that it is given, throws nothing, and may be called from several threads at once.
+ */
+#ifndef BNET_H
+#define BNET_H
+
+#include <stdint.h>
+
+#ifdef _WIN32
+#define BNET_API __declspec(dllexport)
+#else
+#define BNET_API __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum bnet_status {
+    BNET_DONE,
+    BNET_DONE_IN_LOGS, /* the outputs are logarithms */
+    BNET_IMPOSSIBLE,   /* the evidence has probability 0 */
+    BNET_TOO_LARGE,    /* past the limits; the monitor says what it would take */
+    BNET_NO_MEMORY,
+    BNET_NEEDS_LOGS,    /* call bnet_set_logs, and ask again */
+    BNET_NEEDS_MONITOR, /* the job is long: ask again with a monitor */
+    BNET_STOPPED,       /* by the monitor */
+    BNET_INVALID        /* a fault of the caller's */
+};
+
+/* Choices that the core otherwise makes by cost. Tests force them, to take small networks down the
+ * paths of large ones. */
+enum bnet_mode {
+    BNET_IN_LOGS = 1,
+    BNET_AS_IF_LARGE = 2, /* search for orders, partition marginals, tile steps, use threads */
+    BNET_ROWS_TOGETHER = 4,
+    BNET_ROWS_APART = 8,
+    BNET_NO_AVX512 = 16,
+    BNET_NO_AVX2 = 32
+};
+
+/* A question is an array of integers:
+ *
+ *   task, flags,
+ *   how many variables are observed, forced, weighted, joint, each and best,
+ *   those six lists of variables,
+ *   the states of the observed ones, and of the forced ones.
+ *
+ * A forced variable is cut from its parents. The weights come in an array of their own: one from 0
+ * to 1 for each state of each weighted variable. Outputs lie end to end, last axis fastest. */
+enum bnet_task {
+    BNET_POSTERIOR,   /* P(joint | e), and then P(v, joint | e) for each v */
+    BNET_JOINT,       /* P(joint, e), and then P(v, joint, e) for each v */
+    BNET_SLOPES,      /* P(joint | e), and then for each v the derivative of P(joint, e) by v's table,
+                         over P(e). Its axes are the table's, then any other joint ones. */
+    BNET_EXPLANATION, /* the maximum of P(best, e) */
+    BNET_SAMPLE,
+    BNET_REVISION,
+    BNET_COUNTS
+};
+
+enum bnet_flag {
+    BNET_FOR_FRACTIONS = 1, /* the plan will be run in fractions, which take more time and room */
+    BNET_WANTS_LOGS = 2     /* even the rarest entry must keep its digits */
+};
+
+typedef struct bnet_network bnet_network;
+
+typedef struct {
+    double memory; /* bytes */
+    double work;   /* multiplications */
+    int32_t threads;
+    int32_t mode;
+} bnet_limits;
+
+typedef struct {
+    /* Called from the caller's thread, some 20 times a second. Any answer but 0 stops the job. */
+    int32_t (*progress)(double share_done);
+    double work, memory; /* set with BNET_TOO_LARGE */
+} bnet_monitor;
+
+/* Many cases, each with the question's evidence too. */
+typedef struct {
+    int64_t rows;
+    int32_t columns;
+    const int32_t* variables; /* of the columns */
+    const int32_t* states;    /* column by column, with -1 for a blank */
+} bnet_cases;
+
+/* States that the core chooses: a line for each variable of the network, and in it a signed integer
+ * of `bytes` bytes for each case. Those that are known, or that no finding depends on, are left. */
+typedef struct {
+    int64_t cases;
+    int32_t bytes;
+    void* states;
+    const double* points; /* for a sample: a random number from 0 to 1 for each case */
+} bnet_choices;
+
+/* `families` has, for each variable, its number of parents and then those. A table has the last
+ * parent's axis before the variable's own, and must outlive the network. `lossy` says that some
+ * entries underflowed on their way here, so that only the logarithms are whole. */
+BNET_API int32_t bnet_open(int32_t variables, const int32_t* states, const int32_t* families,
+                           const double* const* tables, int32_t lossy, const bnet_limits* limits,
+                           bnet_network** network);
+BNET_API void bnet_close(bnet_network* network);
+BNET_API void bnet_set_logs(bnet_network* network, const double* const* tables);
+
+/* The functions below take the same first four arguments. The monitor may be null. */
+
+/* Marks with 1 the variables whose tables the question can depend on. */
+BNET_API int32_t bnet_ancestors(const bnet_network* network, const int32_t* question,
+                                const double* weights, bnet_monitor* monitor, uint8_t* marks);
+
+/* The plans, as described in describe.h. `size` comes in as the room, and goes out as the need. */
+BNET_API int32_t bnet_describe(const bnet_network* network, const int32_t* question,
+                               const double* weights, bnet_monitor* monitor, double* numbers,
+                               int64_t* size);
+
+/* For BNET_POSTERIOR, BNET_JOINT and BNET_SLOPES. */
+BNET_API int32_t bnet_solve(const bnet_network* network, const int32_t* question,
+                            const double* weights, bnet_monitor* monitor, double* outputs,
+                            int64_t size);
+
+/* For BNET_EXPLANATION and BNET_SAMPLE. `log_total` is the logarithm of the maximum, or of P(e). */
+BNET_API int32_t bnet_choose(const bnet_network* network, const int32_t* question,
+                             const double* weights, bnet_monitor* monitor,
+                             const bnet_choices* choices, double* log_total);
+
+/* For BNET_REVISION: log P(joint, e) at first, and after each change. A change gives one of the
+ * weighted variables the next of the new weights. */
+BNET_API int32_t bnet_revise(const bnet_network* network, const int32_t* question,
+                             const double* weights, bnet_monitor* monitor, int64_t changes,
+                             const int32_t* variables, const double* new_weights, double* outputs);
+
+/* For BNET_POSTERIOR, each row's P(joint | e), which is NaN if the row is impossible. For
+ * BNET_JOINT, each row's log P(e). */
+BNET_API int32_t bnet_score(const bnet_network* network, const int32_t* question,
+                            const double* weights, bnet_monitor* monitor, const bnet_cases* cases,
+                            double* outputs);
+
+/* For BNET_COUNTS: each row's log P(e), and the derivative of their weighted sum by every table.
+ * A row adds nothing to the table of a variable that it observes neither at nor below. */
+BNET_API int32_t bnet_count(const bnet_network* network, const int32_t* question,
+                            const double* weights, bnet_monitor* monitor, const bnet_cases* cases,
+                            const double* row_weights, double* logs, double* slopes);
+
+/* For BNET_SAMPLE: draws the blanks of each row. */
+BNET_API int32_t bnet_impute(const bnet_network* network, const int32_t* question,
+                             const double* weights, bnet_monitor* monitor, const bnet_cases* cases,
+                             const bnet_choices* choices);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

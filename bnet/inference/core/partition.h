@@ -1,0 +1,22 @@
+// Answering a question about many variables in parts.
+//
+// Unobserved children tie their parents together only when they are asked about, so a few at a
+// time can cost far less than all at once. They also need less memory.
+#pragma once
+
+#include "planner.h"
+
+namespace bnet {
+
+struct Part {
+    Plan plan;
+    Components cut_off;
+};
+
+using Parts = std::vector<Part>;
+
+// One or more plans that cover the question's outputs between them.
+Parts partition(const Network& network, const Question& question, Planner& planner,
+                Monitor& monitor);
+
+}  // namespace bnet

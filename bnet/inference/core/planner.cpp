@@ -1,0 +1,107 @@
+#include "planner.h"
+
+#include <algorithm>
+
+#include "balance.h"
+#include "slicing.h"
+
+namespace bnet {
+
+const Factors& Planner::ancestral(const Network& network, const Question& question) {
+    roles_.assign(network, question);
+    pruner_.ancestral(network, question, roles_, factors_);
+    return factors_;
+}
+
+void Planner::plan(const Network& network, const Question& question, Search search,
+                   Monitor& monitor, Plan& plan, Components& cut_off) {
+    ancestral(network, question);
+    cut_off.ends.clear();
+    if (question.task == BNET_POSTERIOR) {
+        pruner_.separate(network, question, roles_, factors_, cut_off);
+        if (question.rows > 0) {  // what is possible differs from row to row
+            factors_.insert(factors_.end(), cut_off.factors.begin(), cut_off.factors.end());
+            cut_off.ends.clear();
+        }
+    }
+    plan_factors(network, question, search, monitor, plan);
+}
+
+void Planner::plan_total(const Network& network, const Question& question, const Factors& factors,
+                         Monitor& monitor, Plan& plan) {
+    total_ = question;
+    total_.joint.clear();
+    total_.each.clear();
+    roles_.assign(network, total_);
+    factors_ = factors;
+    plan_factors(network, total_, {}, monitor, plan);
+}
+
+void Planner::plan_factors(const Network& network, const Question& question, Search search,
+                           Monitor& monitor, Plan& plan) {
+    if (!question.each.empty() || question.task == BNET_COUNTS) search.runs *= 3;  // both passes
+    if (question.for_fractions) search.runs *= costs::kFraction;
+    const Order& order = orderer_.order(network, roles_, span(factors_), search, monitor);
+    plan.task = question.task;
+    plan.rows = question.rows;
+    plan.order = order.variables;
+    plan.sliced.clear();
+    plan.runs = 1;
+    if (order.cost == kInfinity) {
+        builder_.start(network, roles_, span(factors_), plan);
+        plan.cost = plan.work = plan.memory = plan.unsliced_work = plan.unsliced_memory = kInfinity;
+        plan.feasible = false;
+        return;
+    }
+
+    const bool sliceable = question.task != BNET_REVISION && question.rows == 0;
+    while (true) {
+        write_steps(network, question, plan);
+        measure(network, question, plan);
+        monitor.spend(costs::kPlanning * static_cast<double>(plan.steps.size()));
+        if (plan.feasible || !sliceable || plan.work > network.limits.work) return;
+        const Variable variable = best_slice(network, roles_, plan, layout_.crowd(plan));
+        if (variable == kBlank) return;
+        roles_.add(variable, Roles::fixed);
+        plan.sliced.push_back(variable);
+        plan.runs *= static_cast<double>(network.states(variable));
+    }
+}
+
+void Planner::write_steps(const Network& network, const Question& question, Plan& plan) {
+    output_axes(network, question, kBlank, axes_);
+    builder_.start(network, roles_, span(factors_), plan);
+    const SlotId answer = forward_.eliminate(network, roles_, span(plan.order), builder_);
+    builder_.output(answer, kBlank, span(axes_));
+    if (!question.each.empty() || question.task == BNET_COUNTS) {
+        backward_.differentiate(network, question, answer, builder_);
+    } else if (question.task == BNET_REVISION) {
+        Plan balanced = plan;
+        builder_.start(network, roles_, span(factors_), balanced);
+        builder_.output(balance(plan, builder_), kBlank, span(axes_));
+        const bool better = revision_cost(balanced) < revision_cost(plan);
+        if (better || network.forces(BNET_AS_IF_LARGE)) plan = std::move(balanced);
+    }
+}
+
+void Planner::measure(const Network& network, const Question& question, Plan& plan) {
+    const double entry_bytes = question.for_fractions ? costs::kFractionBytes : sizeof(double);
+    const double slowness = question.for_fractions ? costs::kFraction : 1;
+    const double joint = combinations(network, question.joint);
+    double outputs = joint;
+    for (const Variable variable : question.each) {
+        outputs += joint * static_cast<double>(network.states(variable));
+    }
+    layout_.place(plan, network.limits.memory / entry_bytes - outputs);
+
+    const double cost = question.task == BNET_REVISION ? revision_cost(plan) : plan.cost;
+    plan.work = plan.runs * (cost * slowness + costs::kStep * static_cast<double>(plan.steps.size()));
+    plan.memory = (plan.arena + outputs) * entry_bytes;
+    plan.feasible = plan.work <= network.limits.work && plan.memory <= network.limits.memory;
+    if (plan.sliced.empty()) {
+        plan.unsliced_work = plan.work;
+        plan.unsliced_memory = plan.memory;
+    }
+}
+
+}  // namespace bnet

@@ -1,0 +1,99 @@
+#include "queries.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace bnet {
+namespace {
+
+// Each derivative over P(evidence), which in logarithms may be far beyond a float.
+void divide(double* slopes, size_t count, const Runner& runner, double log_evidence) {
+    const double evidence = std::exp(log_evidence);
+    for (size_t i = 0; i < count; ++i) {
+        slopes[i] = runner.in_logs() ? std::exp(std::min(slopes[i] - log_evidence, 700.0))
+                                     : slopes[i] / evidence;
+    }
+}
+
+}  // namespace
+
+bnet_status solve(const Job& job, Workspace& workspace, const Prepared& prepared, double* outputs,
+                  size_t size) {
+    const bnet_task task = workspace.question.task;
+    const double work = prepared.check();
+    require(task <= BNET_SLOPES && size == prepared.size);
+    // Any one part, with what it cuts off, holds all of the evidence.
+    const Plan* check = workspace.plan_check(job, prepared.parts[0].cut_off);
+    job.monitor.expect(work + (check != nullptr ? check->work : 0));
+    if (check != nullptr && !workspace.passes_check(job)) return BNET_IMPOSSIBLE;
+
+    Runner& runner = workspace.runner;
+    bool in_logs = workspace.question.wants_logs;
+    for (size_t index = 0; index < prepared.parts.size();) {
+        const Plan& plan = prepared.parts[index].plan;
+        runner.run(job, plan, workspace.evidence, outputs, in_logs, &prepared.foldings[index]);
+        if (task == BNET_JOINT) {
+            // All the parts must be in one number system, so the first in logarithms starts over.
+            index = runner.in_logs() && !in_logs && index > 0 ? 0 : index + 1;
+            in_logs = runner.in_logs();
+            continue;
+        }
+        const size_t joint = plan.outputs[0].size;
+        if (task == BNET_SLOPES) {
+            divide(outputs + joint, size - joint, runner, log_total(outputs, joint, runner.in_logs()));
+        }
+        for (const Output& output : span(plan.outputs).part(0, task == BNET_SLOPES ? 1 : plan.outputs.size())) {
+            if (!normalise(outputs + output.start, output.size, runner.in_logs())) return BNET_IMPOSSIBLE;
+        }
+        ++index;
+    }
+    return task == BNET_JOINT && in_logs ? BNET_DONE_IN_LOGS : BNET_DONE;
+}
+
+double choose(const Job& job, Workspace& workspace, const Prepared& prepared,
+              const bnet_choices& choices) {
+    const Plan& plan = prepared.parts[0].plan;
+    job.monitor.expect(prepared.check(), plan.sliced.empty() ? 1 : 0.5);
+    require(prepared.size == 1 && workspace.question.each.empty());
+    double total = 0;
+    workspace.runner.run(job, plan, workspace.evidence, &total, false);
+    const double logarithm = log_total(&total, 1, workspace.runner.in_logs());
+    if (logarithm == -kInfinity) throw Failure{BNET_IMPOSSIBLE};
+    std::vector<size_t> cases(choices.cases);
+    std::iota(cases.begin(), cases.end(), 0);
+    workspace.traceback.choose(job, plan, workspace.runner, workspace.evidence, span(cases), choices);
+    return logarithm;
+}
+
+// Every slot is kept, so a change runs again only the steps from its factor to the answer.
+void revise(const Job& job, Workspace& workspace, const Prepared& prepared, Span<Variable> changed,
+            const double* weights, double* outputs) {
+    const Plan& plan = prepared.parts[0].plan;
+    job.monitor.expect(prepared.check());
+    require(plan.task == BNET_REVISION && workspace.question.each.empty());
+    std::vector<SlotId> users(plan.slots.size(), kOne), inputs(job.network.size(), kOne);
+    for (SlotId slot = 1; slot < plan.slots.size(); ++slot) {
+        if (slot >= plan.first_step()) {
+            users[plan.step(slot).left] = users[plan.step(slot).right] = slot;
+        } else if (plan.inputs[slot - 1].factor.source == Source::weights) {
+            inputs[plan.inputs[slot - 1].factor.variable] = slot;
+        }
+    }
+
+    Runner& runner = workspace.runner;
+    runner.run(job, plan, workspace.evidence, outputs, true);
+    for (const Variable variable : changed) {
+        require(variable >= 0 && variable < job.network.size() && inputs[variable] != kOne);
+        workspace.evidence.reweigh(variable, {weights, job.network.states(variable)});
+        weights += job.network.states(variable);
+        for (SlotId slot = users[inputs[variable]]; slot != kOne; slot = users[slot]) {
+            runner.run_step(job, slot);
+        }
+        outputs += prepared.size;
+        std::fill_n(outputs, prepared.size, -kInfinity);
+        runner.emit(plan.outputs[0], outputs);
+    }
+}
+
+}  // namespace bnet

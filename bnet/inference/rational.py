@@ -1,0 +1,71 @@
+"""Running the core's plans in fractions."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+
+from bnet.inference.core import Findings
+from bnet.inference.graph import Graph
+from bnet.inference.plan import Plan
+from bnet.model.tables import Array, Table
+from bnet.progress import progress
+
+
+class Rational:
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._fractions = graph, cache(Table.exact)
+
+    def run(self, plan: Plan, findings: Findings, joint: Sequence[int]) -> dict[int, Array]:
+        """Each output, flat, by the variable that it is about."""
+        states, scopes = self._graph.states, plan.scopes
+        axes = {v: [a for a in (v, *joint) if a >= 0 and states[a] > 1] for v, _ in plan.outputs}
+        totals = {
+            v: np.full([states[axis] for axis in own], Fraction(0)) for v, own in axes.items()
+        }
+        last_uses = {slot: i for i, step in enumerate(plan.steps) for slot in step[:2]}
+        last_uses |= {slot: -1 for _, slot in plan.outputs}
+        with progress("Eliminating", plan.runs * len(plan.steps)) as advance:
+            for chosen in itertools.product(*(range(states[v]) for v in plan.sliced)):
+                fixed = {**findings.observed, **findings.forced}
+                fixed.update(zip(plan.sliced, chosen, strict=True))
+                values = dict(enumerate(self._inputs(plan, findings, fixed)))
+                for index, (left, right, result) in enumerate(plan.steps):
+                    operands = [(values[slot], scopes[slot]) for slot in (left, right)]
+                    values[1 + len(plan.inputs) + index] = _contract(operands, result)
+                    for slot in (left, right):
+                        if last_uses[slot] == index:
+                            del values[slot]
+                    advance(1)
+                for variable, slot in plan.outputs:
+                    free = [axis for axis in axes[variable] if axis not in fixed]
+                    part = _fix(totals[variable], axes[variable], fixed)
+                    part += _contract([(values[slot], scopes[slot])], free)
+        return {variable: total.ravel() for variable, total in totals.items()}
+
+    def _inputs(self, plan: Plan, findings: Findings, fixed: Mapping[int, int]) -> list[Array]:
+        graph, values = self._graph, [np.array(Fraction(1))]
+        for variable, is_weights, _ in plan.inputs:
+            axes = graph.axes(variable)
+            if is_weights:
+                whole, axes = findings.weights[variable], axes[len(graph.parents[variable]) :]
+            else:
+                whole = self._fractions(graph.tables[variable])
+            values.append(_fix(whole.reshape([graph.states[axis] for axis in axes]), axes, fixed))
+        return values
+
+
+def _fix(array: Array, axes: Sequence[int], fixed: Mapping[int, int]) -> Array:
+    return array[(*[fixed.get(axis, slice(None)) for axis in axes], ...)]
+
+
+def _contract(operands: Sequence[tuple[Array, Sequence[int]]], result: Sequence[int]) -> Array:
+    labels: dict[int, int] = {}  # einsum takes only small numbers
+    arguments = []
+    for array, axes in operands:
+        arguments += [array, [labels.setdefault(axis, len(labels)) for axis in axes]]
+    return np.asarray(np.einsum(*arguments, [labels[axis] for axis in result]), dtype=object)

@@ -1,0 +1,41 @@
+"""The step of `pip install` that compiles the core. BNET_TARGET names another system to build for."""
+
+from __future__ import annotations
+
+import os
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+import compiler
+from wheels import TARGETS
+
+
+class CoreHook(BuildHookInterface[Any]):
+    def dependencies(self) -> list[str]:
+        return [] if "BNET_TARGET" not in os.environ and compiler.installed() else [compiler.ZIG]
+
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if name := os.environ.get("BNET_TARGET"):
+            triple, system, tag = TARGETS[name]
+            chosen = compiler.zig(triple)
+        else:
+            system, tag = sys.platform, sysconfig.get_platform().replace("-", "_").replace(".", "_")
+            chosen = compiler.installed() or compiler.zig()
+        file = compiler.library_name(system)
+        if version == "editable":
+            library, changed = compiler.CORE / file, max(map(os.path.getmtime, compiler.sources()))
+            if not library.exists() or library.stat().st_mtime < changed:
+                compiler.build(chosen, library)
+            return
+        self._folder = tempfile.TemporaryDirectory()
+        compiler.build(chosen, library := Path(self._folder.name, file))
+        build_data["force_include"][str(library)] = f"bnet/inference/core/{file}"
+        # The core is called through ctypes, so one wheel serves every version of Python.
+        build_data.update(pure_python=False, tag=f"py3-none-{tag}")

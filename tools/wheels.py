@@ -1,0 +1,26 @@
+"""Build a wheel for each system into dist/, or for those named: `python tools/wheels.py linux-x86_64`."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+# Zig's name for each, Python's name for its system, and the wheel's platform tag.
+TARGETS = {
+    "linux-x86_64": ("x86_64-linux-gnu.2.17", "linux", "manylinux_2_17_x86_64"),
+    "linux-arm64": ("aarch64-linux-gnu.2.17", "linux", "manylinux_2_17_aarch64"),
+    "macos-x86_64": ("x86_64-macos.11.0", "darwin", "macosx_11_0_x86_64"),
+    "macos-arm64": ("aarch64-macos.11.0", "darwin", "macosx_11_0_arm64"),
+    "windows-x86_64": ("x86_64-windows-gnu", "win32", "win_amd64"),
+}
+
+if __name__ == "__main__":
+    for target in sys.argv[1:] or TARGETS:
+        subprocess.run(
+            [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", "."],
+            cwd=Path(__file__).parent.parent,
+            env=os.environ | {"BNET_TARGET": target},
+            check=True,
+        )
