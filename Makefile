@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: demo test lint docs bench
+CORE := $(wildcard bnet/inference/core/*.cpp bnet/inference/core/*.h)
+
+.PHONY: demo test lint sanitize docs bench wheels
 
 demo: $(BIN)/bnet  ## Answer the cab scenario, and draw it
 	$(BIN)/bnet run cab --exact
@@ -16,6 +18,11 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run --Werror $(CORE)
+	$(BIN)/python tools/check_core.py lint
+
+sanitize: .venv/has-test  ## Run the engine's tests on a core that checks its memory and arithmetic
+	$(BIN)/python tools/check_core.py sanitize
 
 docs: .venv/has-test  ## Rewrite the output and pictures in the README and docs
 	$(BIN)/python docs/refresh.py
@@ -23,13 +30,17 @@ docs: .venv/has-test  ## Rewrite the output and pictures in the README and docs
 bench: .venv/has-test .venv/has-bench  ## Time bnet and its peers, and rewrite docs/performance.md
 	$(BIN)/python benchmarks/run.py
 
+wheels: | $(BIN)/python  ## Build wheels for Linux, macOS and Windows into dist/
+	$(BIN)/python tools/wheels.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-$(BIN)/bnet: pyproject.toml | $(BIN)/python
+# Installing compiles the core, if it has changed.
+$(BIN)/bnet: pyproject.toml $(CORE) | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
-.venv/has-%: pyproject.toml | $(BIN)/python
+.venv/has-%: pyproject.toml $(CORE) | $(BIN)/python
 	$(INSTALL) '.[$*]'
 	touch $@

@@ -12,7 +12,7 @@ from peers import agrum_model, bnlearn_path
 from scale import Rows, duration, seconds
 
 import bnet
-from bnet.formats.objects import pgmpy
+from bnet.formats.foreign.objects import pgmpy
 
 _ITERATIONS = 3
 

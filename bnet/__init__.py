@@ -4,8 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from bnet.errors import BnetError, BnetWarning, ImpossibleEvidence, ModelError, QueryError, TooLarge
-from bnet.loading import example, examples, from_dict, from_pgmpy, load, loads, read_cases
-from bnet.network import Network
+from bnet.formats.examples import examples
+from bnet.network import Network, example, from_dict, from_pgmpy, load, loads, read_cases
 
 if TYPE_CHECKING:
     from bnet import analysis, charts

@@ -17,10 +17,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from bnet.drawing import canvas
 from bnet.errors import QueryError
-from bnet.files import PathLike
-from bnet.labels import summaries
+from bnet.model.labels import summaries
 from bnet.model.names import Names
-from bnet.text import decimal, percent, to_within
+from bnet.support.files import PathLike
+from bnet.support.text import decimal, percent, to_within
 
 _PALETTE = [
     canvas.BLUE,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from bnet.text import printable, quote
+from bnet.support.text import printable, quote
 
 
 class BnetError(Exception):

@@ -1,4 +1,4 @@
-"""The public Network. The layers below work in numbers; names and pandas labels go on here."""
+"""The public Network, and the ways to get one. The layers below work in numbers, not names."""
 
 from __future__ import annotations
 
@@ -7,17 +7,23 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from bnet import arguments, formats
-from bnet.arguments import Seed
-from bnet.errors import QueryError
-from bnet.files import PathLike, as_path
+from bnet import formats
+from bnet.errors import QueryError, mistake
+from bnet.formats.examples import example_path
+from bnet.formats.native.build import Overrides, build
+from bnet.formats.native.document import from_python
+from bnet.formats.native.labelled import with_plain_tables
 from bnet.inference import Budget, Engine, Explanation, Plan
 from bnet.model.evidence import resolve
 from bnet.model.given import Given, reusable
 from bnet.model.lookup import find_targets, find_variable, find_variables, is_several
 from bnet.model.nodes import Model
+from bnet.model.problems import in_file
 from bnet.model.report import FitReport
-from bnet.text import counted, quote
+from bnet.support import arguments, files
+from bnet.support.arguments import Seed
+from bnet.support.files import PathLike, as_path
+from bnet.support.text import counted, quote
 
 # pandas, networkx and matplotlib each take longer to import than a query takes to answer.
 if TYPE_CHECKING:
@@ -26,8 +32,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from bnet.frames import Columns
-    from bnet.labels import Labels, Marginals
+    from bnet.cases.frames import Columns
+    from bnet.model.labels import Labels, Marginals
 
 Names = str | Iterable[str]
 
@@ -61,7 +67,7 @@ class Network:
 
     @cached_property
     def labels(self) -> Labels:
-        from bnet.labels import Labels
+        from bnet.model.labels import Labels
 
         return Labels(self.model)
 
@@ -122,13 +128,13 @@ class Network:
 
     def to_networkx(self) -> nx.DiGraph[str]:
         """The graph, with each variable's states, parents and table as attributes."""
-        from bnet.formats.objects import to_networkx
+        from bnet.formats.foreign.objects import to_networkx
 
         return to_networkx(self.engine.tabulated(lenient=True))
 
     def to_pgmpy(self) -> Any:
         """The same network as a pgmpy DiscreteBayesianNetwork."""
-        from bnet.formats.objects import to_pgmpy
+        from bnet.formats.foreign.objects import to_pgmpy
 
         return to_pgmpy(self.engine.tabulated())
 
@@ -273,7 +279,7 @@ class Network:
         is unobserved. Any `evidence` holds for every row. A row with an unknown value or impossible
         evidence raises, or with errors="coerce" gives NaN. A Dask frame gives a lazy Dask frame.
         """
-        from bnet import frames
+        from bnet.cases import frames
 
         variable, frame = find_variable(self.model, target), frames.without(frame, ignore)
         given = reusable(evidence, likelihood, do)
@@ -298,7 +304,7 @@ class Network:
         """`log_probability` of each row, read as in `predict`. An impossible row gives -inf."""
         import pandas as pd
 
-        from bnet import frames
+        from bnet.cases import frames
 
         known = resolve(self.model, evidence, likelihood, do)
         values = frames.score(self.engine, frames.without(frame, ignore), None, known, errors)
@@ -379,3 +385,73 @@ class Network:
         from bnet.drawing.picture import preview
 
         return preview(self.engine, resolve(self.model))
+
+
+def load(
+    path: PathLike,
+    params: Overrides = None,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+) -> Network:
+    """Read a file in the format that its suffix names, gzipped or not.
+
+    `params` replaces some of the file's own. Raises a ModelError that lists every mistake.
+    """
+    return Network(formats.read_file(as_path(path), params, format, encoding))
+
+
+def loads(text: str | bytes, params: Overrides = None, *, format: str = "yaml") -> Network:
+    """Read the text of a model."""
+    with in_file(None):
+        source = files.decode(text, "the model") if isinstance(text, bytes) else text
+        if not isinstance(source, str):
+            raise mistake(
+                f"text must be a model's text, and is {quote(text)}: for a file, use load"
+            )
+        return Network(formats.read(source, format, params))
+
+
+def from_dict(data: Mapping[str, Any], params: Overrides = None) -> Network:
+    """Build a network from Python data in the shape of the YAML format."""
+    with in_file(None):
+        return Network(build(from_python(with_plain_tables(data)), params))
+
+
+def from_pgmpy(model: Any) -> Network:
+    """Build a network from a pgmpy DiscreteBayesianNetwork."""
+    from bnet.formats.foreign import objects
+
+    return Network(objects.from_pgmpy(model))
+
+
+def read_cases(
+    path: PathLike,
+    net: Network | None = None,
+    *,
+    sheet: str | None = None,
+    header: int | str | None = "auto",
+    skip: int | str | Iterable[int] = (),
+    keep: int | str | Iterable[int] = (),
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """A file of cases as the commands read it, indexed by row number.
+
+    With a network, its variables' columns are read as their states, and the rest stay as they are.
+    Rows count from 1, as in a spreadsheet. `header` is the row that names the columns, or None if
+    none does. `skip` is rows that are not cases, and `keep` rows that are, however they look.
+    """
+    from bnet.cases.loading import read_frame
+    from bnet.cases.request import Dialect, Known
+
+    if not isinstance(net, Network | None):
+        raise QueryError(f"net must be a Network, and is {quote(net)}")
+    dialect = Dialect.of(sheet, header, skip, keep, encoding, separator, decimal)
+    return read_frame(as_path(path), Known(net.model if net else None), dialect)
+
+
+def example(name: str, params: Overrides = None) -> Network:
+    """One of the scenarios that come with bnet. `examples()` lists them."""
+    return load(example_path(name), params)

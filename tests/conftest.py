@@ -10,6 +10,7 @@ import bnet
 from bnet.cli.main import main
 from bnet.inference.budget import Mode
 
+DATA = Path(__file__).parent / "data"
 BNLEARN = Path(importlib.util.find_spec("pgmpy").origin).parent / "utils" / "example_models"
 
 

@@ -1,4 +1,4 @@
-"""The step of `pip install` that compiles the core. BNET_TARGET names another system to build for."""
+"""The step of `pip install` that compiles the core. BNET_TARGET names another system."""
 
 from __future__ import annotations
 

@@ -1,8 +1,4 @@
-"""Compiling the core into one shared library, with the machine's C++ compiler or with Zig's.
-
-As a script, it makes the checked build that the tests run under the sanitizers:
-`python tools/compiler.py build/sanitized.so`.
-"""
+"""Compiling the core into one shared library, with the machine's C++ compiler or with Zig's."""
 
 from __future__ import annotations
 
@@ -22,9 +18,7 @@ from typing import NamedTuple
 CORE = Path(__file__).resolve().parent.parent / "bnet" / "inference" / "core"
 ZIG = "ziglang>=0.15,<0.18"  # on PyPI, with a C++ compiler for every target
 
-_FLAGS = ["-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-pthread"]
-_WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wpedantic", "-Werror"]
-_SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS"]
+FLAGS = ["-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-pthread"]
 _VECTORS = [["-mavx2", "-mfma"], ["-mavx512f", "-mfma"]]  # tiles.cpp is compiled again for each
 # Python may have loaded an older C++ library than the compiler's, as conda's does.
 _OWN_RUNTIME = ["-static-libstdc++", "-Wl,--exclude-libs,ALL"]
@@ -59,7 +53,7 @@ def installed() -> Compiler | None:
         Path(folder, "probe.cpp").write_text(_PROBE)
         for name in filter(None, names) if sys.platform != "win32" else ():
             for flags in (_OWN_RUNTIME, []):
-                command = [*shlex.split(name), *_FLAGS, "-shared", "probe.cpp", *flags]
+                command = [*shlex.split(name), *FLAGS, "-shared", "probe.cpp", *flags]
                 try:
                     subprocess.run(command, cwd=folder, capture_output=True, check=True)
                 except (OSError, subprocess.CalledProcessError):
@@ -87,7 +81,7 @@ def one_unit(folder: Path) -> Path:
 
 def build(compiler: Compiler, library: Path, flags: Sequence[str] = ()) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, start = Path(name), [*compiler.command, *_FLAGS, *flags]
+        folder, start = Path(name), [*compiler.command, *FLAGS, *flags]
         units = [[f"-I{CORE}", str(one_unit(folder))]]
         units += [[*vectors, str(CORE / "tiles.cpp")] for vectors in _VECTORS if compiler.x86]
         objects = [f"{index}.o" for index in range(len(units))]
@@ -100,8 +94,3 @@ def build(compiler: Compiler, library: Path, flags: Sequence[str] = ()) -> None:
         library.unlink(missing_ok=True)  # a running Python may have the old one mapped
         library.write_bytes((folder / library.name).read_bytes())
         library.chmod(0o755)
-
-
-if __name__ == "__main__":
-    found = installed() or sys.exit("the sanitizers need GCC or Clang")
-    build(found._replace(link_flags=()), Path(sys.argv[1]), [*_WARNINGS, *_SANITIZERS, "-O1", "-g"])

@@ -1,4 +1,4 @@
-"""Build a wheel for each system into dist/, or for those named: `python tools/wheels.py linux-x86_64`."""
+"""Build a wheel into dist/ for each system, or for those that are named as arguments."""
 
 from __future__ import annotations
 

@@ -1,11 +1,17 @@
 """Show the working, and say what to do next. Each function takes a Network and gives pandas."""
 
-from bnet.analysis.acting import decide, next_test, value_of_information
-from bnet.analysis.bayes import bayes_table, natural_frequencies, summary
-from bnet.analysis.findings import impact, trace
-from bnet.analysis.params import param_sensitivity
-from bnet.analysis.sweeps import sweep
-from bnet.analysis.tables import sensitivity, swings
+from bnet.analysis.bayes_table import bayes_table
+from bnet.analysis.decide import decide
+from bnet.analysis.impact import impact
+from bnet.analysis.natural_frequencies import natural_frequencies
+from bnet.analysis.next_test import next_test
+from bnet.analysis.param_sensitivity import param_sensitivity
+from bnet.analysis.sensitivity import sensitivity
+from bnet.analysis.summary import summary
+from bnet.analysis.sweep import sweep
+from bnet.analysis.swings import swings
+from bnet.analysis.trace import trace
+from bnet.analysis.value_of_information import value_of_information
 
 __all__ = [
     "bayes_table",

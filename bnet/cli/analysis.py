@@ -12,18 +12,18 @@ import pandas as pd
 import typer
 
 import bnet
-from bnet.analysis.tables import ranked
+from bnet.analysis.sensitivity import ranked
 from bnet.cli import output
 from bnet.cli.findings import Pairs, assignments
 from bnet.cli.options import Case, ExactOption, JsonOption, Picture, Target, number, with_case
 from bnet.errors import QueryError
-from bnet.labels import summaries
 from bnet.model.accuracy import is_relative, reading
 from bnet.model.exact import ExpressionError
 from bnet.model.expressions import Expression
+from bnet.model.labels import summaries
 from bnet.model.lookup import find_variable
 from bnet.model.shape import Summary
-from bnet.text import decimal, printable, to_within
+from bnet.support.text import decimal, printable, to_within
 
 Candidates = Annotated[
     list[str] | None, typer.Option("--candidate", metavar="NODE", help="Consider only these.")

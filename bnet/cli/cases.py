@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 import typer
 
-from bnet import files, frames
+from bnet.cases import frames, read, write
+from bnet.cases.cells import Interpreter
+from bnet.cases.request import Dialect, Known
+from bnet.cases.table import Sheet
 from bnet.cli import output
 from bnet.cli.data import Data, IgnoreOption, with_dialect
 from bnet.cli.options import Case, JsonOption, Seed, Target, with_case
 from bnet.errors import BnetError
 from bnet.model.lookup import find_variable
-from bnet.progress import progress
-from bnet.sheets import read, write
-from bnet.sheets.cells import Interpreter
-from bnet.sheets.request import Dialect, Known
-from bnet.sheets.table import Sheet
+from bnet.support import files
+from bnet.support.progress import progress
 
 CasesOut = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: CSV on stdout.")

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from bnet.cases.request import Dialect
 from bnet.cli.options import EncodingOption, with_options
-from bnet.sheets.request import Dialect
 
 Data = Annotated[
     Path, typer.Argument(metavar="DATA", help="CSV or its like, xlsx, Parquet, ARFF or .cas.")

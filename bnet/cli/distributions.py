@@ -16,7 +16,7 @@ from bnet.model.accuracy import RAREST, is_relative, reading
 from bnet.model.bins import Bins, bin_names
 from bnet.model.evidence import Evidence
 from bnet.model.tables import Array
-from bnet.text import counted, decimal, probability
+from bnet.support.text import counted, decimal, probability
 
 _MOST_BARS = 20  # of a numeric node; past this, neighbouring bins share one
 

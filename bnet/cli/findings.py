@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from bnet import numerals
 from bnet.errors import QueryError
 from bnet.model.lookup import find_variables
 from bnet.model.nodes import Model, Node
-from bnet.text import quote
+from bnet.support import numerals
+from bnet.support.text import quote
 
 Pairs = list[str] | None
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from bnet.cli.options import model_path
 from bnet.errors import BnetError
-from bnet.text import quote
+from bnet.support.text import quote
 
 
 def sparing_inputs(command: Callable[..., None]) -> Callable[..., None]:

@@ -14,7 +14,11 @@ from typing import Annotated
 import typer
 
 import bnet
-from bnet import files, formats, frames
+from bnet import formats
+from bnet.cases import frames
+from bnet.cases.loading import read_frame
+from bnet.cases.read import naming
+from bnet.cases.request import Dialect, Known
 from bnet.cli import output
 from bnet.cli.data import Data, IgnoreOption, with_dialect
 from bnet.cli.findings import Pairs, assignments
@@ -35,10 +39,8 @@ from bnet.errors import BnetWarning, QueryError
 from bnet.learning.structure import read_structure
 from bnet.model.lookup import find_variables
 from bnet.network import Network
-from bnet.sheets.cases import read_frame
-from bnet.sheets.read import naming
-from bnet.sheets.request import Dialect, Known
-from bnet.text import decimal, quote
+from bnet.support import files
+from bnet.support.text import decimal, quote
 
 
 def _writable(path: Path | None) -> Path | None:

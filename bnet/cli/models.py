@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bnet import files, formats, loading
+from bnet import formats, network
 from bnet.cli import output
 from bnet.cli.options import (
     AccuracyOption,
@@ -18,7 +18,9 @@ from bnet.cli.options import (
     open_model,
 )
 from bnet.errors import BnetError
-from bnet.text import listing, quote
+from bnet.formats import examples as bundled
+from bnet.support import files
+from bnet.support.text import listing, quote
 
 
 def examples(
@@ -37,7 +39,7 @@ def examples(
     if data and name is None:
         raise BnetError("--data needs the name of an example, as in: bnet examples spam --data")
     if name is not None:
-        path = loading.example_path(name)
+        path = bundled.example_path(name)
         if data and not (path := path.with_name(f"{name}_synthetic.csv")).exists():
             raise BnetError(f"the example {quote(name)} has no data: draw some with bnet sample")
         source = path.read_text(encoding="utf-8")
@@ -46,7 +48,7 @@ def examples(
         else:
             output.data_stream().write(source)
         return
-    nets = {name: loading.example(name) for name in loading.examples()}
+    nets = {name: network.example(name) for name in bundled.examples()}
     if as_json:
         output.print_json(
             {k: {"name": n.name, "description": n.description} for k, n in nets.items()}

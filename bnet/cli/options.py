@@ -11,13 +11,15 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from bnet import loading, numerals
+from bnet import network
 from bnet.cli.findings import Pairs, assignments, likelihoods, observations
 from bnet.errors import mistake
+from bnet.formats import examples as bundled
 from bnet.model.evidence import Evidence, resolve
 from bnet.model.lookup import find_variables
 from bnet.network import Network
-from bnet.text import decimal, quote, unknown
+from bnet.support import numerals
+from bnet.support.text import decimal, quote, unknown
 
 
 def number(text: str | float) -> float:
@@ -92,15 +94,15 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def model_path(name: str) -> Path:
-    if name in loading.examples() and not os.path.isfile(name):
-        return loading.example_path(name)
+    if name in bundled.examples() and not os.path.isfile(name):
+        return bundled.example_path(name)
     if not Path(name).suffix and not os.path.exists(name):
-        raise mistake(unknown("file or example", name, loading.examples()))
+        raise mistake(unknown("file or example", name, bundled.examples()))
     return Path(name)
 
 
 def open_model(name: str, settings: Pairs = None, encoding: str | None = None) -> Network:
-    return loading.load(model_path(name), assignments(settings, "--set"), encoding=encoding)
+    return network.load(model_path(name), assignments(settings, "--set"), encoding=encoding)
 
 
 class Case(NamedTuple):

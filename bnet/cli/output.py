@@ -17,7 +17,7 @@ from rich.cells import cell_len
 from bnet.errors import BnetError
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
-from bnet.text import decimal, listing, printable
+from bnet.support.text import decimal, listing, printable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -17,7 +17,7 @@ from bnet.model.accuracy import reading
 from bnet.model.evidence import Evidence
 from bnet.model.lookup import find_variables
 from bnet.model.tables import Array
-from bnet.text import probability
+from bnet.support.text import probability
 
 Targets = Annotated[
     list[str] | None,

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from bnet.checks.saved_queries import Outcome, answer
 from bnet.cli import output
 from bnet.cli.distributions import print_distribution
 from bnet.cli.options import (
@@ -21,8 +22,7 @@ from bnet.cli.options import (
 )
 from bnet.errors import ModelError, Problem
 from bnet.network import Network
-from bnet.saved import Outcome, answer
-from bnet.text import counted, decimal, printable, quote, to_within
+from bnet.support.text import counted, decimal, printable, quote, to_within
 
 
 class Peer(StrEnum):
@@ -111,14 +111,14 @@ class _Report(NamedTuple):
     summary: str
     problems: list[Problem]
     misses: list[Problem]
-    opinions: dict[str, Any]
+    comparisons: dict[str, Any]
 
     def as_data(self) -> dict[str, Any]:
         return {
             "ok": not self.problems and not self.misses,
             "problems": [problem._asdict() for problem in self.problems],
             "failed": [miss._asdict() for miss in self.misses],
-            **self.opinions,
+            **self.comparisons,
         }
 
 
@@ -135,9 +135,9 @@ def _check(net: Network, against: Peer | None) -> _Report:
     if against is None:
         return _Report(summary, [], misses, {})
 
-    from bnet.opinion import AGREEMENT, second_opinion
+    from bnet.checks.cross_check import AGREEMENT, cross_check
 
-    found = second_opinion(net, outcomes)
+    found = cross_check(net, outcomes)
     for question, reason in found.skipped.items():
         typer.echo(printable(f"pgmpy did not answer {question}: {reason}"), err=True)
     if not found.compared:

@@ -17,9 +17,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from bnet import files
 from bnet.errors import BnetError
-from bnet.text import printable, unknown
+from bnet.support import files
+from bnet.support.text import printable, unknown
 
 INK = "#1c2733"
 MUTED = "#5f6b78"

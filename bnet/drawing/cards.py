@@ -15,7 +15,7 @@ from bnet.model.evidence import Evidence
 from bnet.model.nodes import Node
 from bnet.model.shape import Profile
 from bnet.model.tables import Array
-from bnet.text import counted, decimal, fold, percent
+from bnet.support.text import counted, decimal, fold, percent
 
 MOST_BARS = 8  # past this, the least probable states share one bar
 _MOST_MIXED = 30  # copies of a numeric node, with different posteriors, in one curve

@@ -20,7 +20,7 @@ from bnet.drawing.cards import Card, Mark
 from bnet.drawing.curves import Curve
 from bnet.drawing.layout import Point, Route
 from bnet.model.tables import Array
-from bnet.text import decimal
+from bnet.support.text import decimal
 
 TITLE, NOTE, STATE, PRIOR = Style(11, bold=True), Style(8.5), Style(9.5), Style(8)
 _PAD = 8.0

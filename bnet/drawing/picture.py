@@ -15,11 +15,11 @@ from bnet.drawing.cards import make_cards
 from bnet.drawing.layered import layered
 from bnet.drawing.paint import Face, Legend, Painter
 from bnet.errors import BnetError, QueryError, TooLarge
-from bnet.files import PathLike
 from bnet.inference import Engine
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model, Node
-from bnet.text import shorten, unknown
+from bnet.support.files import PathLike
+from bnet.support.text import shorten, unknown
 
 if TYPE_CHECKING:
     from bnet.drawing.layout import Boxes

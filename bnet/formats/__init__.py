@@ -7,7 +7,6 @@ import importlib
 from dataclasses import replace
 from pathlib import Path
 
-from bnet import files
 from bnet.errors import mistake
 from bnet.formats.native import build, stored
 from bnet.formats.native.build import Overrides
@@ -15,7 +14,8 @@ from bnet.formats.native.document import Map, as_map, from_python
 from bnet.inference import Engine
 from bnet.model.nodes import Model
 from bnet.model.problems import in_file
-from bnet.text import unknown
+from bnet.support import files
+from bnet.support.text import unknown
 
 NATIVE = ("yaml", "yml", "json")
 _XMLBIF = dict.fromkeys(("xmlbif", "xml", "bifxml"), "xmlbif")
@@ -25,9 +25,9 @@ _READERS = {**_FOREIGN, "dne": "netica", "dnet": "netica", "dsc": "msbn"}
 _WRITERS = {
     **dict.fromkeys(("yaml", "yml"), "native.emit:write"),
     "json": "native.emit:write_json",
-    **{suffix: f"{module}:write" for suffix, module in _FOREIGN.items()},
-    **dict.fromkeys(("dot", "gv"), "diagrams:dot"),
-    **dict.fromkeys(("mmd", "mermaid"), "diagrams:mermaid"),
+    **{suffix: f"foreign.{module}:write" for suffix, module in _FOREIGN.items()},
+    **dict.fromkeys(("dot", "gv"), "foreign.diagrams:dot"),
+    **dict.fromkeys(("mmd", "mermaid"), "foreign.diagrams:mermaid"),
 }
 
 
@@ -51,7 +51,7 @@ def read(source: str, format: str, params: Overrides = None) -> Model:
         source = source.replace("\r\n", "\n").replace("\r", "\n")
     if not source or source.isspace():
         raise mistake("the file is empty", 1)
-    model: Model = importlib.import_module(f"{__name__}.{_READERS[format]}").read(source)
+    model: Model = importlib.import_module(f"{__name__}.foreign.{_READERS[format]}").read(source)
     return with_params(model, params)
 
 

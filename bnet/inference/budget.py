@@ -8,9 +8,9 @@ import sys
 from enum import IntFlag
 from typing import NamedTuple
 
-from bnet import arguments, numerals
 from bnet.errors import QueryError, TooLarge
-from bnet.text import amount, decimal, quote, size_in_bytes
+from bnet.support import arguments, numerals
+from bnet.support.text import amount, decimal, quote, size_in_bytes
 
 ACCURACY = 0.001
 HOPELESS = 1e60  # the core follows no order past this cost

@@ -33,7 +33,7 @@ class Elimination:
         self.budget = budget
         self.graph = graph = Graph(model)
         values = [table.values for table in graph.tables]
-        lossy = any([table.logs for table in graph.tables])
+        lossy = any(table.logs for table in graph.tables)
         logs = partial(_log_tables, graph.tables)
         self.core = core.Core(graph.states, graph.parents, values, logs, lossy, budget)
 
@@ -139,7 +139,7 @@ class Elimination:
     def slopes(
         self, joint: Sequence[int], variables: Sequence[int], evidence: Evidence
     ) -> tuple[Array, list[Array]]:
-        """The posterior, and the derivatives of P(joint, evidence) by some tables, over P(evidence).
+        """The posterior, and the derivatives of P(joint, e) by some tables, over P(e).
 
         Each has its table's shape, and a last axis for the joint variables that the table lacks.
         """
@@ -162,7 +162,7 @@ class Elimination:
         return states[:, 0].tolist(), log
 
     def draw(self, points: Array, evidence: Evidence) -> Array:
-        """For each random point, the states of the findings' ancestors, in a row for each variable."""
+        """A case for each random point: the states of the findings' ancestors, by variable."""
         asked = question(core.SAMPLE, self.findings(evidence))
         return self._choose(asked, len(points), points, evidence)[0]
 
@@ -211,7 +211,7 @@ class Elimination:
     def _exact(
         self, task: int, evidence: Evidence, joint: Sequence[int], each: Sequence[int]
     ) -> list[Array]:
-        """The outputs in fractions. The first is all 0 if any part finds the evidence impossible."""
+        """The outputs in fractions. The first is all 0 if the evidence is impossible."""
         findings, found = self.findings(evidence), dict[int, Array]()
         plans = self.plans(question(task, findings, joint, each, flags=core.FOR_FRACTIONS))
         for plan in plans:

@@ -42,7 +42,7 @@ from bnet.model.lookup import find_variables
 from bnet.model.nodes import Decision, Model
 from bnet.model.shape import Profile, Shape, Summary
 from bnet.model.tables import Array, Table, certainty, derived_table
-from bnet.text import quote
+from bnet.support.text import quote
 
 Result = TypeVar("Result")
 # From a model and the rows' weights: each row's log-probability, and the derivative of their
@@ -275,7 +275,7 @@ class Engine:
         return separated(self.model, one, other, known)
 
     def score(self, target: int | None, cases: Cases, evidence: Evidence) -> Array:
-        """Each row's posterior of the target, NaN if it is impossible, or else its log-probability."""
+        """Each row's posterior, NaN if it is impossible. With no target, its log-probability."""
         if self.quantity([*cases.codes, *([] if target is None else [target])], evidence):
             return quantities.cases.score(target, cases, evidence, self.budget)
         return rows.score(self._tables, target, cases, evidence.on_states())
@@ -337,7 +337,8 @@ class Engine:
         if not self.quantity([target, *candidates], evidence):
             return information.bits(self._tables, target, candidates, evidence.on_states())
         return self._possibly(
-            evidence, partial(quantities.choices.bits, target, candidates, evidence, self.budget)
+            evidence,
+            partial(quantities.information.bits, target, candidates, evidence, self.budget),
         )
 
     def expected_utility(
@@ -350,7 +351,7 @@ class Engine:
                 self._tables, decision, evidence.on_states(), exact
             ), None
         found = self._possibly(
-            evidence, partial(quantities.choices.utilities, decision, (), evidence, self.budget)
+            evidence, partial(quantities.information.utilities, decision, (), evidence, self.budget)
         )
         return found[0], found[1] if self.quantity(parents, evidence) else None
 
@@ -362,7 +363,7 @@ class Engine:
             [*find_variables(self.model, decision.parents), *candidates], evidence
         ):
             return information.worth(self._tables, decision, candidates, evidence.on_states()), None
-        job = partial(quantities.choices.utilities, decision, candidates, evidence, self.budget)
+        job = partial(quantities.information.utilities, decision, candidates, evidence, self.budget)
         _, allowed, found = self._possibly(evidence, job)
         return found, float(allowed.max())
 

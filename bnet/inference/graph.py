@@ -10,7 +10,7 @@ from bnet.model.tables import Table
 
 
 class Graph:
-    """The hidden steps of a node, such as a wide gate, are helpers, numbered after the variables."""
+    """A node's hidden steps, as in a wide gate, are helpers, numbered after the variables."""
 
     def __init__(self, model: Model) -> None:
         self.states = [len(node.states) for node in model.owners]

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from bnet.inference.core import Findings
 from bnet.inference.graph import Graph
 from bnet.inference.plan import Plan
 from bnet.model.tables import Array, Table
-from bnet.progress import progress
+from bnet.support.progress import progress
 
 
 class Rational:
@@ -65,7 +66,7 @@ def _fix(array: Array, axes: Sequence[int], fixed: Mapping[int, int]) -> Array:
 
 def _contract(operands: Sequence[tuple[Array, Sequence[int]]], result: Sequence[int]) -> Array:
     labels: dict[int, int] = {}  # einsum takes only small numbers
-    arguments = []
+    arguments: list[Any] = []
     for array, axes in operands:
         arguments += [array, [labels.setdefault(axis, len(labels)) for axis in axes]]
     return np.asarray(np.einsum(*arguments, [labels[axis] for axis in result]), dtype=object)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bnet.inference import plan
 from bnet.inference.budget import HOPELESS
-from bnet.text import amount, counted, printable, size_in_bytes
+from bnet.support.text import amount, counted, printable, size_in_bytes
 
 
 @dataclass(frozen=True)

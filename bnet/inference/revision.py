@@ -18,14 +18,14 @@ from bnet.inference.logarithms import log_sum, normalised
 from bnet.model.evidence import Evidence, times
 from bnet.model.given import Weights
 from bnet.model.tables import Array
-from bnet.progress import progress
-from bnet.text import quote
+from bnet.support.progress import progress
+from bnet.support.text import quote
 
 Change = tuple[int, Weights | None]  # a variable's new weights, or that it has none
 
 
 class Impact(NamedTuple):
-    """A target's posteriors, and the findings' own probabilities. All but one have a row for each."""
+    """A target's prior. Then by finding: two posteriors, and two probabilities of its own."""
 
     prior: Array
     alone: Array

@@ -17,7 +17,7 @@ _NOTHING = Findings({}, {}, {})
 
 
 def score(tables: Elimination, target: int | None, cases: Cases, evidence: Evidence) -> Array:
-    """Each row's posterior of the target, NaN if it is impossible, or else its log-probability."""
+    """Each row's posterior, NaN if it is impossible. With no target, its log-probability."""
     task, joint = (core.JOINT, []) if target is None else (core.POSTERIOR, [target])
     values = core.allocate((cases.length, *(tables.sizes(joint) or [1])))
     asked = question(task, tables.findings(evidence), joint)

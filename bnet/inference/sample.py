@@ -39,7 +39,7 @@ def impute(tables: Elimination, cases: Cases, rng: Generator) -> dict[int, Array
 
 def _forward(graph: Graph, states: Array, rng: Generator) -> dict[int, Array]:
     """Draw the states that are still blank from their tables."""
-    codes, count = dict(enumerate(states)), states.shape[1]
+    codes, count = dict(enumerate(states)), int(states.shape[1])
     for variable in graph.parents_first:
         if (blank := states[variable] == BLANK).any():
             places = table_rows(graph, variable, codes, count)

@@ -24,8 +24,8 @@ from bnet.model.accuracy import check_inside
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.base import Uniforms
 from bnet.model.tables import Array, certainty, choose
-from bnet.progress import progress
-from bnet.text import quote
+from bnet.support.progress import progress
+from bnet.support.text import quote
 
 TRUSTED = 100  # the least effective sample size
 _CELLS = 2**25  # states held at a time

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnet import numerals
+from bnet.cases.frames import plain
 from bnet.errors import DataError
-from bnet.frames import plain
-from bnet.text import decimal, fold, listing, quote
+from bnet.support import numerals
+from bnet.support.text import decimal, fold, listing, quote
 
 MOST_STATES = 200  # that are taken from data; past this a column is not a list of states
 

@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from bnet import frames, limits, numerals
+from bnet.cases import frames
 from bnet.errors import DataError, QueryError
 from bnet.learning.tally import Batch
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
-from bnet.text import fold, quote
+from bnet.support import limits, numerals
+from bnet.support.text import fold, quote
 
 Result = TypeVar("Result")
 

@@ -17,7 +17,7 @@ import numpy as np
 from bnet.learning.tally import Key, Tally
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array, derived_table
-from bnet.progress import progress
+from bnet.support.progress import progress
 
 _FRACTIONS = 20_000  # entries; a larger table is kept in floats, which are quicker to make
 _SLOWEST = 1e6  # steps' worth of moves that are taken to be left, at most

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bnet import arguments, frames
+from bnet.cases import frames
 from bnet.errors import QueryError
 from bnet.inference import BLANK
 from bnet.learning.data import case_by_case
@@ -16,8 +16,9 @@ from bnet.learning.fitting import fit
 from bnet.model.lookup import find_variable, find_variables
 from bnet.model.tables import Array
 from bnet.network import Names, Network
-from bnet.progress import progress
-from bnet.text import printable, quote
+from bnet.support import arguments
+from bnet.support.progress import progress
+from bnet.support.text import printable, quote
 
 _BANDS = 10  # of predicted probability, in the calibration table
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnet import arguments, frames
+from bnet.cases import frames
 from bnet.errors import BnetWarning, DataError, QueryError
 from bnet.formats.native.structure import Structure, with_nodes
 from bnet.inference import Budget, Engine
@@ -28,7 +28,8 @@ from bnet.model.nodes import Model
 from bnet.model.report import FitReport
 from bnet.model.tables import Array
 from bnet.network import Names, Network
-from bnet.text import listing
+from bnet.support import arguments
+from bnet.support.text import listing
 
 _NOISE = 0.05  # the share of EM's starting tables that is random, to break ties
 _UNREACHED = 1e-9  # of a row's mean weight

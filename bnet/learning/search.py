@@ -11,9 +11,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from bnet import arguments, frames
+from bnet.cases import frames
 from bnet.errors import BnetWarning, QueryError
-from bnet.formats.objects import pgmpy
+from bnet.formats.foreign.objects import pgmpy
 from bnet.inference import BLANK
 from bnet.learning.columns import distinct, quantile_edges, states_of, why_unusable
 from bnet.learning.data import case_by_case
@@ -23,8 +23,9 @@ from bnet.model.lookup import is_several
 from bnet.model.names import Names
 from bnet.model.ordering import dependency_order
 from bnet.network import Network
-from bnet.progress import progress
-from bnet.text import listing, quote, unknown
+from bnet.support import arguments
+from bnet.support.progress import progress
+from bnet.support.text import listing, quote, unknown
 
 Edge = tuple[int, int]
 Method = Literal["hill-climb", "tan", "naive"]

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from bnet import formats
-from bnet.files import PathLike, as_path, suffix_of
 from bnet.formats.native.build import Overrides
 from bnet.formats.native.structure import Structure
 from bnet.network import Network
+from bnet.support.files import PathLike, as_path, suffix_of
 
 Source = Network | Mapping[str, Any] | PathLike
 

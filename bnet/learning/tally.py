@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet import frames
+from bnet.cases import frames
 from bnet.inference import BLANK, Budget, Cases, Engine, Expectation
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model

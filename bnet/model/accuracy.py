@@ -7,7 +7,7 @@ import numpy as np
 from bnet.errors import QueryError
 from bnet.model.nodes import Node
 from bnet.model.tables import Array
-from bnet.text import decimal, quote, to_within
+from bnet.support.text import decimal, quote, to_within
 
 RELATIVE = 20  # times the accuracy: a rare probability is within this share of itself
 RAREST = 1e-9  # that holds down to this probability

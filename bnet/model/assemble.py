@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from bnet import limits
 from bnet.errors import Problem, mistake
 from bnet.model.bins import Bins
 from bnet.model.copies import copy_of
@@ -18,7 +17,8 @@ from bnet.model.nodes import Node
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table
-from bnet.text import decimal, quote, unknown
+from bnet.support import limits
+from bnet.support.text import decimal, quote, unknown
 
 
 @dataclass(eq=False)

@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet import numerals
 from bnet.errors import QueryError
 from bnet.model.cells import Cells
 from bnet.model.names import Names
 from bnet.model.tables import Array
-from bnet.text import decimal, listing, quote
+from bnet.support import numerals
+from bnet.support.text import decimal, listing, quote
 
 Edge = Fraction | float  # a float is infinite
 

@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from bnet import limits
 from bnet.errors import TooLarge
 from bnet.model.names import Names
+from bnet.support import limits
 
 Item = TypeVar("Item")
 

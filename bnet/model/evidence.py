@@ -16,7 +16,7 @@ from bnet.model.copies import check_listed
 from bnet.model.given import Given, Measured, Weights, assignments, likelihoods, pairs_of
 from bnet.model.lookup import find_node, find_variable
 from bnet.model.nodes import Model, Node
-from bnet.text import decimal, printable, quote, shorten
+from bnet.support.text import decimal, printable, quote, shorten
 
 _NO, _YES = Fraction(0), Fraction(1)
 

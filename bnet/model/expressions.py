@@ -10,10 +10,10 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import TypeVar
 
-from bnet import limits, numerals
 from bnet.model.exact import TOO_MANY_DIGITS, ExpressionError, exact
 from bnet.model.terms import COMPARISONS, Term, neg, number
-from bnet.text import counted, quote, unknown
+from bnet.support import limits, numerals
+from bnet.support.text import counted, quote, unknown
 
 Parsed = TypeVar("Parsed")
 

@@ -16,7 +16,7 @@ from bnet.model.exact import ExpressionError
 from bnet.model.expressions import Expression
 from bnet.model.lookup import find_node, find_state, is_several
 from bnet.model.nodes import Model, Node
-from bnet.text import counted, decimal, listing, quote
+from bnet.support.text import counted, decimal, listing, quote
 
 Given = Mapping[Any, Any] | None
 Weights = tuple[Fraction, ...]

@@ -9,12 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from bnet import numerals
 from bnet.model.bins import Bins, Edge
 from bnet.model.cells import Cells
 from bnet.model.names import Names
 from bnet.model.tables import Array
-from bnet.text import quote
+from bnet.support import numerals
+from bnet.support.text import quote
 
 
 @dataclass(eq=False)

@@ -8,7 +8,7 @@ from bnet.errors import MissingCopy, QueryError
 from bnet.model.copies import copy_of
 from bnet.model.names import Names
 from bnet.model.nodes import Decision, Model, Node, SavedQuery
-from bnet.text import counted, listing, quote
+from bnet.support.text import counted, listing, quote
 
 
 def find_variable(model: Model, name: object) -> int:

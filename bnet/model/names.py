@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from bnet import numerals
 from bnet.errors import QueryError
-from bnet.text import fold, listing, quote, unknown
+from bnet.support import numerals
+from bnet.support.text import fold, listing, quote, unknown
 
 _TRUTH = {"true": "yes", "false": "no"}
 

@@ -19,7 +19,7 @@ from bnet.model.names import Names
 from bnet.model.ordering import dependency_order
 from bnet.model.tables import Array, Table
 from bnet.model.terms import Term
-from bnet.text import quote
+from bnet.support.text import quote
 
 Item = TypeVar("Item")
 

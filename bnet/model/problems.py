@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bnet import limits
 from bnet.errors import ModelError, Problem
+from bnet.support import limits
 
 
 class AlreadyReported(Exception):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from bnet.text import counted, listing, quote
+from bnet.support.text import counted, listing, quote
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from bnet.model.cells import Cells
 from bnet.model.tables import Array
-from bnet.text import decimal, to_within
+from bnet.support.text import decimal, to_within
 
 SPREAD = 20  # times the accuracy: the share of the sd that a summary's figures are within
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet import limits
 from bnet.errors import ModelError, Problem
-from bnet.text import decimal, quote
+from bnet.support import limits
+from bnet.support.text import decimal, quote
 
 Array = NDArray[Any]
 
@@ -130,7 +130,7 @@ def flat_index(digits: Iterable[tuple[Array, int]], count: int) -> Array:
 
 def certainty(size: int, state: int) -> Array:
     """The distribution that is sure of one state."""
-    return 1.0 * (np.arange(size) == state)
+    return np.asarray(np.arange(size) == state, float)
 
 
 def without_noise(difference: Array, size: Array) -> Array:

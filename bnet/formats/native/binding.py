@@ -21,7 +21,7 @@ from bnet.model.names import Names
 from bnet.model.problems import AlreadyReported
 from bnet.model.tables import Array
 from bnet.model.terms import COMPARISONS, ONE, ZERO, Term, call, lookup, number, variable
-from bnet.text import listing, quote, unknown
+from bnet.support.text import listing, quote, unknown
 
 _QUOTED = re.compile("'[^']*'|\"[^\"]*\"|`[^`]*`")
 _NAME, _SIGN = r"[^\W\d]\w*|`[^`]+`", r"\s*(?:[<>]=?|[=!]=)\s*"

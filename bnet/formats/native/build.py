@@ -13,7 +13,7 @@ from bnet.formats.native.queries import check_query, read_query
 from bnet.model.assemble import assemble
 from bnet.model.nodes import Model, Node
 from bnet.model.problems import Problems
-from bnet.text import quote, unknown
+from bnet.support.text import quote, unknown
 
 VERSION = 1
 KEYS = ("bnet", "name", "description", "params", "nodes", "decisions", "queries")

@@ -11,7 +11,7 @@ from bnet.formats.native.document import Value
 from bnet.formats.native.params import Params
 
 if TYPE_CHECKING:
-    from bnet.inference.quantities.priors import Priors
+    from bnet.model.priors import Priors
 
 
 @dataclass
@@ -22,6 +22,6 @@ class Context:
 
     @cached_property
     def priors(self) -> Priors:
-        from bnet.inference.quantities.priors import Priors
+        from bnet.model.priors import Priors
 
         return Priors()

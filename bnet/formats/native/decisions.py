@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from bnet import limits
 from bnet.errors import Problem, mistake
 from bnet.formats.native import faults
 from bnet.formats.native.binding import Binder, nested
@@ -26,15 +25,16 @@ from bnet.formats.native.document import (
     texts_in,
 )
 from bnet.formats.native.tables import unnest
-from bnet.inference.quantities.priors import first_fault
 from bnet.model.assemble import Draft
 from bnet.model.exact import ExpressionError, exact
 from bnet.model.kinds.formula import Payoff
 from bnet.model.nodes import Decision, Node
+from bnet.model.priors import first_fault
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Array
 from bnet.model.terms import Term, variable
-from bnet.text import quote, unknown
+from bnet.support import limits
+from bnet.support.text import quote, unknown
 
 KEYS = ("description", "parents", "utility")
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from bnet.formats.foreign.writing import check_size
 from bnet.formats.native.build import VERSION
 from bnet.formats.native.document import Map, to_python
-from bnet.formats.writing import check_size
 from bnet.model.nodes import Model, Node
 
 

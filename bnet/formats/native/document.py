@@ -6,11 +6,11 @@ import numbers
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from typing import Any
 
-from bnet import limits
 from bnet.errors import mistake
 from bnet.model.expressions import QUOTE_IT
 from bnet.model.problems import Problems
-from bnet.text import quote, unknown
+from bnet.support import limits
+from bnet.support.text import quote, unknown
 
 
 class Text(str):

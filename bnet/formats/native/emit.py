@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 from bnet.errors import mistake
+from bnet.formats.foreign.writing import joined
 from bnet.formats.native.describe import describe
-from bnet.formats.writing import joined
 from bnet.model.nodes import Model
-from bnet.text import quote
+from bnet.support.text import quote
 
 _SECTIONS = ("params", "nodes", "decisions", "queries")
 _LONGEST_KEY = 1000  # YAML allows little more

@@ -7,17 +7,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bnet import limits
 from bnet.formats.native.binding import Binder
-from bnet.inference.quantities.priors import CASES, PLAIN, Priors, Witness, fault_in, first_fault
 from bnet.model.arithmetic import evaluate, quietly
 from bnet.model.bins import Bins
 from bnet.model.integration import Unresolved
 from bnet.model.kinds.density import OWN, Density
 from bnet.model.kinds.law import Law
 from bnet.model.nodes import Node
+from bnet.model.priors import CASES, PLAIN, Priors, Witness, fault_in, first_fault
 from bnet.model.tables import Array
-from bnet.text import decimal
+from bnet.support import limits
+from bnet.support.text import decimal
 
 _TRIED = 8  # cases in which a density is integrated
 

@@ -9,7 +9,7 @@ from bnet.errors import mistake
 from bnet.formats.native.document import is_frame
 from bnet.model.copies import copy_of
 from bnet.model.tables import TOLERANCE
-from bnet.text import listing, quote
+from bnet.support.text import listing, quote
 
 
 def with_plain_tables(data: Any) -> Any:

@@ -10,7 +10,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from bnet import limits
 from bnet.errors import ModelError, Problem, mistake
 from bnet.formats.native import faults
 from bnet.formats.native.binding import Binder, among, gathered_in, nested
@@ -19,7 +18,6 @@ from bnet.formats.native.document import Map, Seq, Text, Value, texts_in
 from bnet.formats.native.quantities import settle_bins
 from bnet.formats.native.ranges import Range
 from bnet.formats.native.tables import Leaf, check_shortfall, unnest
-from bnet.inference.quantities.priors import Witness, fault_in, first_fault
 from bnet.model.arithmetic import quietly
 from bnet.model.assemble import Draft
 from bnet.model.bins import Bins
@@ -35,10 +33,12 @@ from bnet.model.kinds.gate import make_gate
 from bnet.model.kinds.law import Law
 from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Node
+from bnet.model.priors import Witness, fault_in, first_fault
 from bnet.model.problems import AlreadyReported
 from bnet.model.tables import Array, derived_table
 from bnet.model.terms import ONE, Term, call, number, variable
-from bnet.text import quote, unknown
+from bnet.support import limits
+from bnet.support.text import quote, unknown
 
 
 def read_call(typed: Text) -> tuple[str, list[Term]]:

@@ -32,7 +32,7 @@ from bnet.model.kinds.base import Kind
 from bnet.model.nodes import Node
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, make_table
-from bnet.text import listing, nearest, quote, unknown
+from bnet.support.text import listing, nearest, quote, unknown
 
 if TYPE_CHECKING:
     from bnet.formats.native.laws import LawReader

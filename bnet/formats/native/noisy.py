@@ -15,7 +15,7 @@ from bnet.model.kinds.noisy import NoisyMax
 from bnet.model.nodes import Node
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table, derived_table
-from bnet.text import quote, unknown
+from bnet.support.text import quote, unknown
 
 KEYS = ("order", "leak", "causes")
 _ORDERS = ("weakest first", "strongest first")

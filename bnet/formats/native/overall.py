@@ -14,7 +14,7 @@ from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array
-from bnet.text import decimal
+from bnet.support.text import decimal
 
 _ACCURACY = 1e-5  # of parents that involve a quantity, since solving divides by a part of them
 

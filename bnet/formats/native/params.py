@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from bnet import numerals
 from bnet.errors import mistake
 from bnet.formats.native.document import Map, Text, Value
 from bnet.model.exact import ExpressionError
 from bnet.model.expressions import Expression
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import AlreadyReported, Problems
-from bnet.text import decimal, quote
+from bnet.support import numerals
+from bnet.support.text import decimal, quote
 
 
 def check_commas(listed: str, line: int | None) -> None:

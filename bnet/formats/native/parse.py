@@ -9,11 +9,11 @@ from typing import Any
 
 import yaml
 
-from bnet import limits
 from bnet.errors import ModelError, mistake
 from bnet.formats.native.document import TOO_DEEP, TOO_MANY, Map, Seq, Text, Value, text
 from bnet.model.problems import Problems
-from bnet.text import quote
+from bnet.support import limits
+from bnet.support.text import quote
 
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)")
 _SURROGATES = re.compile(r"(?i)(?<!\\)((?:\\\\)*+)(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})")

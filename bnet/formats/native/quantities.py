@@ -10,15 +10,15 @@ import numpy as np
 from bnet.errors import TooLarge, mistake
 from bnet.formats.native.ranges import Range, round_edges
 from bnet.inference import Budget, Engine
-from bnet.inference.quantities.priors import PLAIN, Priors
 from bnet.model.arithmetic import Values, quietly, snapped
 from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.bins import Bins, Interval
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.law import Law
 from bnet.model.nodes import Model, Node
+from bnet.model.priors import PLAIN, Priors
 from bnet.model.tables import Array
-from bnet.text import decimal
+from bnet.support.text import decimal
 
 OUTSIDE = 1e-6  # the most of the prior that may lie outside a range which does not say what of it
 

@@ -22,7 +22,7 @@ from bnet.model.lookup import query_axes
 from bnet.model.names import Names
 from bnet.model.nodes import Model, SavedQuery
 from bnet.model.problems import Problems
-from bnet.text import decimal, quote, unknown
+from bnet.support.text import decimal, quote, unknown
 
 KEYS = ("target", "decision", "evidence", "likelihood", "do", "params", "expect", "tolerance")
 

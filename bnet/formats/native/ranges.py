@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet import limits
 from bnet.errors import mistake
 from bnet.formats.native.document import Seq, Text, Value, as_text, fields, texts_in
 from bnet.formats.native.params import Params, check_commas
@@ -18,8 +17,9 @@ from bnet.model.bounds import Bounds
 from bnet.model.levels import Levels, levels_fault
 from bnet.model.problems import Problems
 from bnet.model.tables import Array
-from bnet.numerals import infinity
-from bnet.text import decimal, quote, unknown
+from bnet.support import limits
+from bnet.support.numerals import infinity
+from bnet.support.text import decimal, quote, unknown
 
 KEYS = ("from", "to", "bins", "edges", "outside", "whole")
 OUTSIDE = ("refuse", "nearest", "drop")

@@ -12,7 +12,7 @@ from bnet.model.kinds.ranked import COMBINATIONS, ranked_table
 from bnet.model.nodes import Node
 from bnet.model.problems import Problems
 from bnet.model.tables import Table
-from bnet.text import decimal, listing, quote, unknown
+from bnet.support.text import decimal, listing, quote, unknown
 
 KEYS = ("weights", "sd", "combine")
 _SDS = (0.001, 1000)

@@ -16,7 +16,7 @@ from bnet.formats.native.document import Map, Text, text, to_python
 from bnet.formats.native.parse import parse
 from bnet.model.nodes import Model
 from bnet.model.problems import Problems
-from bnet.text import fold, quote
+from bnet.support.text import fold, quote
 
 
 def read(source: str, params: Overrides = None) -> Model:

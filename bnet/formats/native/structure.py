@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bnet import files
 from bnet.errors import ModelError, mistake
 from bnet.formats.native import stored
 from bnet.formats.native.binding import is_numeric
@@ -22,7 +21,8 @@ from bnet.formats.native.parse import parse
 from bnet.inference import Budget
 from bnet.model.nodes import Model, Node
 from bnet.model.problems import Problems, in_file
-from bnet.numerals import infinity
+from bnet.support import files
+from bnet.support.numerals import infinity
 
 _OPEN = "?"  # stands for the states that the data will give
 

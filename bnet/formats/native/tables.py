@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet import numerals
 from bnet.errors import BnetWarning, mistake
 from bnet.formats.native.document import Map, Seq, Text, Value, text
 from bnet.formats.native.params import Params
 from bnet.model.assemble import Draft
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import FLOAT_ROUNDING, Array, row_fault, row_label
-from bnet.text import counted, decimal, listing, quote, unknown
+from bnet.support import numerals
+from bnet.support.text import counted, decimal, listing, quote, unknown
 
 Row = list[Fraction | int]  # a state left out is a plain 0, which keeps sparse tables quick
 _ZERO = Fraction(0)

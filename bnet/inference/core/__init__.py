@@ -17,7 +17,7 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
 from bnet.model.tables import Array
-from bnet.progress import progress
+from bnet.support.progress import progress
 
 POSTERIOR, JOINT, SLOPES, EXPLANATION, SAMPLE, REVISION, COUNTS = range(7)
 FOR_FRACTIONS, WANTS_LOGS = 1, 2
@@ -78,7 +78,7 @@ def question(
     return Question(struct.pack(f"{len(items)}i", *items), values)
 
 
-def pointer(array: Array) -> Any:
+def pointer(array: Any) -> Any:
     """To a writable array, which it keeps alive."""
     return byref(c_char.from_buffer(array)) if array.size else None
 

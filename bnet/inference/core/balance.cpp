@@ -25,7 +25,8 @@ public:
         for (SlotId slot = 0; slot < original.slots.size(); ++slot) {
             const bool copied = slot >= original.first_step() && leaves_[slot] == 0;
             const Step* step = copied ? &original.step(slot) : nullptr;
-            copies_.push_back(copied ? builder.merge(copies_[step->left], copies_[step->right]) : slot);
+            copies_.push_back(copied ? builder.merge(copies_[step->left], copies_[step->right])
+                                     : slot);
         }
     }
 

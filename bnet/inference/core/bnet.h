@@ -51,10 +51,10 @@ enum bnet_mode {
  * A forced variable is cut from its parents. The weights come in an array of their own: one from 0
  * to 1 for each state of each weighted variable. Outputs lie end to end, last axis fastest. */
 enum bnet_task {
-    BNET_POSTERIOR,   /* P(joint | e), and then P(v, joint | e) for each v */
-    BNET_JOINT,       /* P(joint, e), and then P(v, joint, e) for each v */
-    BNET_SLOPES,      /* P(joint | e), and then for each v the derivative of P(joint, e) by v's table,
-                         over P(e). Its axes are the table's, then any other joint ones. */
+    BNET_POSTERIOR, /* P(joint | e), and then P(v, joint | e) for each v */
+    BNET_JOINT,     /* P(joint, e), and then P(v, joint, e) for each v */
+    BNET_SLOPES,    /* P(joint | e), and then for each v the derivative of P(joint, e) by v's table,
+                       over P(e). Its axes are the table's, then any other joint ones. */
     BNET_EXPLANATION, /* the maximum of P(best, e) */
     BNET_SAMPLE,
     BNET_REVISION,

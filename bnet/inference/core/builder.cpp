@@ -8,7 +8,8 @@
 namespace bnet {
 namespace {
 
-constexpr double kMostEntries = 0x1p62;  // a larger slot is planned, to tell its cost, and never run
+constexpr double kMostEntries =
+    0x1p62;  // a larger slot is planned, to tell its cost, and never run
 
 template <class Item>
 uint32_t end_of(const std::vector<Item>& items) {
@@ -96,7 +97,8 @@ inline View Builder::view(Span<Variable> axes, Span<Axis> slot_axes) {
             if (loop != plan.loops.end()) {
                 loop->right += axis.stride;
             } else {
-                plan.loops.push_back({variable, axis.length, stride_in(slot_axes, variable), axis.stride});
+                plan.loops.push_back(
+                    {variable, axis.length, stride_in(slot_axes, variable), axis.stride});
                 ++view.loops.count;
             }
         }
@@ -139,7 +141,8 @@ inline void Builder::pair_axes(SlotId left, SlotId right) {
         }
     }
     for (const Axis& axis : lefts) {
-        paired_.push_back({axis.variable, axis.length, axis.stride, stride_in(rights, axis.variable)});
+        paired_.push_back(
+            {axis.variable, axis.length, axis.stride, stride_in(rights, axis.variable)});
     }
 }
 
@@ -162,7 +165,8 @@ SlotId Builder::add_step(SlotId left, SlotId right, Keeps keeps) {
     }
     step.kept = end_of(plan.loops) - step.loops.first;
     for (const Loop& loop : eliminated_) plan.loops.push_back(loop);
-    if (step.size > (network_->forces(BNET_AS_IF_LARGE) || plan.rows > 0 ? 16 : costs::kSmallStep) &&
+    if (step.size >
+            (network_->forces(BNET_AS_IF_LARGE) || plan.rows > 0 ? 16 : costs::kSmallStep) &&
         step.size < costs::kHopeless) {
         tile(step, plan.loops.data() + step.loops.first, network_->size());
     }

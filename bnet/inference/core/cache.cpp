@@ -1,6 +1,5 @@
 #include "cache.h"
 
-
 namespace bnet {
 namespace {
 

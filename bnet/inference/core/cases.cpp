@@ -28,7 +28,8 @@ public:
         }
         if (chunk.plan.rows > 0) find_informed(chunk);
         runner.revisit(chunk.job, [&] {
-            for (const Output& output : span(chunk.plan.outputs).part(1, chunk.plan.outputs.size() - 1)) {
+            for (const Output& output :
+                 span(chunk.plan.outputs).part(1, chunk.plan.outputs.size() - 1)) {
                 add_table(chunk, output, shares.data(), logs);
             }
         });
@@ -67,14 +68,16 @@ private:
         }
     }
 
-    void add_table(const Chunk& chunk, const Output& output, const double* shares, const double* logs) {
+    void add_table(const Chunk& chunk, const Output& output, const double* shares,
+                   const double* logs) {
         const Runner& runner = chunk.workspace.runner;
         const size_t rows = chunk.plan.rows, count = chunk.count, stride = output.row_stride;
         std::array<double, kMostRows> weights;
         std::array<size_t, kMostRows> offsets;
         runner.row_offsets(output.view, offsets.data());
         for (size_t row = 0; row < count; ++row) {
-            weights[row] = rows > 0 ? shares[row] * informed_[output.variable * rows + row] : shares[row];
+            weights[row] =
+                rows > 0 ? shares[row] * informed_[output.variable * rows + row] : shares[row];
         }
         const double* adjoint = runner.values(output.slot);
         double* table = slopes_.data() + chunk.job.network.start(output.variable);
@@ -87,7 +90,8 @@ private:
                 if (weights[row] == 0) continue;
                 const double slope = adjoint[from + row * stride];
                 table[to + offsets[row]] +=
-                    weights[row] * (runner.in_logs() ? std::exp(std::min(slope - logs[row], 600.0)) : slope);
+                    weights[row] *
+                    (runner.in_logs() ? std::exp(std::min(slope - logs[row], 600.0)) : slope);
             }
         });
     }
@@ -138,7 +142,8 @@ void count(const Job& job, Workspace& workspace, const bnet_cases& cases, const 
     RowVisitor visitor;
     visitor.tally_size = job.network.start(job.network.size());
     visitor.visit = [&](const Chunk& chunk) {
-        for (size_t row = 0; row < chunk.count; ++row) logs[chunk.first + row] = log_evidence(chunk, row);
+        for (size_t row = 0; row < chunk.count; ++row)
+            logs[chunk.first + row] = log_evidence(chunk, row);
         tallies[chunk.tally].add(chunk, row_weights + chunk.first, logs + chunk.first);
     };
     visitor.collect = [&](size_t tally) { tallies[tally].move_to(slopes); };
@@ -158,7 +163,8 @@ void impute(const Job& job, Workspace& workspace, const bnet_cases& cases,
             rows[row] = chunk.first + row;
         }
         Workspace& own = chunk.workspace;
-        own.traceback.choose(chunk.job, chunk.plan, own.runner, own.evidence, {rows.data(), chunk.count}, choices);
+        own.traceback.choose(chunk.job, chunk.plan, own.runner, own.evidence,
+                             {rows.data(), chunk.count}, choices);
     };
     for_each_row(job, workspace, cases, visitor);
 }

@@ -17,7 +17,8 @@ inline size_t expand(Span<Loop> loops, Offsets* offsets) {
         const Loop loop = loops[index];
         const size_t end = count * loop.length;
         for (size_t i = count; i < end; ++i) {
-            offsets[i] = {offsets[i - count].left + loop.left, offsets[i - count].right + loop.right};
+            offsets[i] = {offsets[i - count].left + loop.left,
+                          offsets[i - count].right + loop.right};
         }
         count = end;
     }
@@ -69,9 +70,9 @@ struct Contractor::Tiled {
     Operands operands;
     Access left, right;
     bool sums_lanes;
-    size_t width;                       // all the lanes
+    size_t width;  // all the lanes
     Span<Offsets> outer, rows, depth;
-    Span<Offsets> lanes;                // if either operand is gathered
+    Span<Offsets> lanes;  // if either operand is gathered
 
     size_t row_pieces() const { return pieces(rows.size(), kTileRows); }
     size_t lane_pieces() const { return sums_lanes ? 1 : pieces(width, kTileWidth); }
@@ -106,11 +107,18 @@ struct Contractor::Tiled {
         const Span<Offsets> own_rows = piece_at(rows, row, kTileRows);
         const size_t row_stride = sums_lanes ? 1 : width;
         std::array<const double*, kTileDepth> lefts, rights;
-        Tile tile{lefts.data(), rights.data(), own_rows.begin(), own_rows.size(), levels.size(),
-                  std::min(kTileWidth, width - lane),
-                  operands.result + (place * rows.size() + row) * row_stride + (sums_lanes ? 0 : lane),
-                  row_stride, right == Access::broadcast, sums_lanes,
-                  level > 0 || (sums_lanes && lane > 0)};
+        Tile tile{
+            lefts.data(),
+            rights.data(),
+            own_rows.begin(),
+            own_rows.size(),
+            levels.size(),
+            std::min(kTileWidth, width - lane),
+            operands.result + (place * rows.size() + row) * row_stride + (sums_lanes ? 0 : lane),
+            row_stride,
+            right == Access::broadcast,
+            sums_lanes,
+            level > 0 || (sums_lanes && lane > 0)};
         const double* left_origin = operands.left + outer[place].left;
         const double* right_origin = operands.right + outer[place].right;
         for (size_t i = 0; i < levels.size(); ++i) {
@@ -140,9 +148,9 @@ struct Contractor::Tiled {
             for (size_t r = 0; r < tile.rows; ++r) {
                 gathered_rows[r].right = r * levels.size() * pitch;
                 for (size_t i = 0; i < levels.size() && !ready; ++i) {
-                    gather<&Offsets::right>(right_origin + own_rows[done + r].right + levels[i].right,
-                                            lanes.part(lane, tile.width),
-                                            buffer + gathered_rows[r].right + i * pitch);
+                    gather<&Offsets::right>(
+                        right_origin + own_rows[done + r].right + levels[i].right,
+                        lanes.part(lane, tile.width), buffer + gathered_rows[r].right + i * pitch);
                 }
             }
             kernel(semiring, tile);
@@ -156,7 +164,8 @@ void Contractor::contract(const Job& job, const Plan& plan, const Step& step, bo
     const Span<Loop> loops = plan.loops_in(step.loops);
     Semiring semiring = step.maximises ? Semiring::max_product : Semiring::sum_product;
     if (in_logs) {
-        semiring = step.maximises || step.kept == loops.size() ? Semiring::max_sum : Semiring::log_sum;
+        semiring =
+            step.maximises || step.kept == loops.size() ? Semiring::max_sum : Semiring::log_sum;
     }
     if (step.tiling.lanes > 0) return contract_tiled(job, loops, step, semiring, operands);
     job.monitor.advance(step.size);
@@ -179,9 +188,15 @@ void Contractor::contract_tiled(const Job& job, Span<Loop> loops, const Step& st
     const Span<Loop> lane_loops = loops.part(outer + rows, lanes);
     const Access left = access(lane_loops, &Loop::left), right = access(lane_loops, &Loop::right);
     const bool gathers = left == Access::gathered || right == Access::gathered;
-    const Tiled tiled{tile_kernel(job.network), semiring, operands, left, right,
-                      inner > step.kept, entries(lane_loops),
-                      expand(loops.part(0, outer), outer_), expand(loops.part(outer, rows), rows_),
+    const Tiled tiled{tile_kernel(job.network),
+                      semiring,
+                      operands,
+                      left,
+                      right,
+                      inner > step.kept,
+                      entries(lane_loops),
+                      expand(loops.part(0, outer), outer_),
+                      expand(loops.part(outer, rows), rows_),
                       expand(loops.part(inner, loops.size() - inner), depth_),
                       gathers ? expand(lane_loops, lanes_) : Span<Offsets>{}};
     grow(scratch_, job.team.size());

@@ -25,7 +25,8 @@ struct Operands {
 
 class Contractor {
 public:
-    void contract(const Job& job, const Plan& plan, const Step& step, bool in_logs, Operands operands);
+    void contract(const Job& job, const Plan& plan, const Step& step, bool in_logs,
+                  Operands operands);
 
 private:
     // One thread's gathered tiles.

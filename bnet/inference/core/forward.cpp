@@ -5,7 +5,8 @@
 namespace bnet {
 namespace {
 
-constexpr size_t kPartners = 12;  // that are tried for a slot, or a large bucket would take square time
+constexpr size_t kPartners =
+    12;  // that are tried for a slot, or a large bucket would take square time
 
 }  // namespace
 
@@ -64,7 +65,8 @@ inline SlotId Forward::multiply(size_t bucket, Builder& builder) {
         }
         const SlotId product = builder.merge(smallest, *partner);
         members_.erase(partner);
-        members_.insert(std::lower_bound(members_.begin(), members_.end(), product, larger), product);
+        members_.insert(std::lower_bound(members_.begin(), members_.end(), product, larger),
+                        product);
     }
     return members_.size() == 2 ? builder.merge(members_[0], members_[1]) : members_[0];
 }

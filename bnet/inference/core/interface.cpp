@@ -82,7 +82,8 @@ void bnet_set_logs(bnet_network* network, const double* const* tables) {
 int32_t bnet_ancestors(const bnet_network* network, const int32_t* question, const double* weights,
                        bnet_monitor* monitor, uint8_t* marks) {
     return answer(network, question, weights, monitor, [&](const Job& job, Workspace& workspace) {
-        for (const bnet::Factor factor : workspace.planner.ancestral(job.network, workspace.question)) {
+        for (const bnet::Factor factor :
+             workspace.planner.ancestral(job.network, workspace.question)) {
             if (factor.source == bnet::Source::table) marks[factor.variable] = 1;
         }
         return BNET_DONE;

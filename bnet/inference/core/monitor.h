@@ -12,7 +12,8 @@ namespace bnet {
 class Monitor {
 public:
     Monitor() = default;
-    explicit Monitor(const bnet_monitor* caller) : caller_(caller), may_run_long_(caller != nullptr) {}
+    explicit Monitor(const bnet_monitor* caller)
+        : caller_(caller), may_run_long_(caller != nullptr) {}
 
     // The next `work` that is reported makes this share of the job.
     void expect(double work, double share = 1) {

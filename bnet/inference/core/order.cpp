@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint64_t kLast = UINT64_MAX;  // the key of a vertex that is not to be eliminated
 constexpr int kRules = 4, kAttempts = 256;
-constexpr double kShare = 0.25;         // of an order's cost, to spend in looking for a better one
+constexpr double kShare = 0.25;  // of an order's cost, to spend in looking for a better one
 constexpr double kLongestSearch = 5e8;
 
 // A binary tree in which each node is the lesser of its children. The leaves are the second half.
@@ -37,7 +37,8 @@ const Order& Orderer::order(const Network& network, const Roles& roles, Span<Fac
         monitor.spend(took);
         spent += took;
         if (attempt >= least && spent + took > kShare * stake) break;
-        if (attempt >= kRules && (spent > kLongestSearch || stake > 1e3 * network.limits.work)) break;
+        if (attempt >= kRules && (spent > kLongestSearch || stake > 1e3 * network.limits.work))
+            break;
         const bool plain = attempt < kRules;
         const auto rule = static_cast<Rule>(plain ? attempt : 1 + attempt % 2);
         greedy(rule, plain ? 0 : attempt, std::min(best_.cost, costs::kHopeless), attempt_);
@@ -62,7 +63,8 @@ void Orderer::number(const Network& network, const Roles& roles, Span<Factor> fa
             vertices_[own] = static_cast<Vertex>(variables_.size());
             variables_.push_back(own);
             states_.push_back(static_cast<double>(network.states(own)));
-            bits_.push_back(static_cast<int32_t>(1024 * std::log2(static_cast<float>(states_.back()))));
+            bits_.push_back(
+                static_cast<int32_t>(1024 * std::log2(static_cast<float>(states_.back()))));
             stages_.push_back(roles.has(own, Roles::kept)        ? Stage::kept
                               : roles.has(own, Roles::maximised) ? Stage::maximised
                                                                  : Stage::summed);

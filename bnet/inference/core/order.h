@@ -15,9 +15,9 @@ struct Order {
 
 // How long to look for a better order.
 struct Search {
-    double runs = 1;            // how many multiplications each entry of a clique stands for
-    double stake = kInfinity;   // the most that a better order could save
-    bool thorough = true;       // whether to go on with noise once each rule has had a try
+    double runs = 1;           // how many multiplications each entry of a clique stands for
+    double stake = kInfinity;  // the most that a better order could save
+    bool thorough = true;      // whether to go on with noise once each rule has had a try
 };
 
 class Orderer {

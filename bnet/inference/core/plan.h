@@ -30,10 +30,10 @@ struct Loop {
 };
 
 struct Slot {
-    Range axes;      // outermost first
+    Range axes;  // outermost first
     double size;
-    bool varies;     // with the evidence
-    size_t offset;   // in the arena, unless it is read straight from a table
+    bool varies;    // with the evidence
+    size_t offset;  // in the arena, unless it is read straight from a table
 };
 
 // Where a slot's entries lie in a table that has more variables than the slot has.
@@ -60,11 +60,11 @@ struct Tiling {
 // result = the product of two slots, with some variables summed or maximised out.
 struct Step {
     SlotId left, right;
-    Range loops;    // the kept variables, in the result's order, and then the eliminated ones
+    Range loops;  // the kept variables, in the result's order, and then the eliminated ones
     uint32_t kept;
     Tiling tiling;
     bool maximises;
-    double size;    // of the product
+    double size;  // of the product
 };
 
 struct Output {
@@ -89,9 +89,9 @@ struct Plan {
     Variables sliced;  // the plan is run once for each combination of their states
     size_t rows = 0;
 
-    double cost = 0;    // multiplications, in one run
+    double cost = 0;  // multiplications, in one run
     double runs = 1;
-    double arena = 0;   // entries
+    double arena = 0;                               // entries
     double work = 0, memory = 0;                    // as the limits count them
     double unsliced_work = 0, unsliced_memory = 0;  // to tell the user, if nothing fits
     bool feasible = false;

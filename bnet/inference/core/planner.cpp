@@ -95,7 +95,8 @@ void Planner::measure(const Network& network, const Question& question, Plan& pl
     layout_.place(plan, network.limits.memory / entry_bytes - outputs);
 
     const double cost = question.task == BNET_REVISION ? revision_cost(plan) : plan.cost;
-    plan.work = plan.runs * (cost * slowness + costs::kStep * static_cast<double>(plan.steps.size()));
+    plan.work =
+        plan.runs * (cost * slowness + costs::kStep * static_cast<double>(plan.steps.size()));
     plan.memory = (plan.arena + outputs) * entry_bytes;
     plan.feasible = plan.work <= network.limits.work && plan.memory <= network.limits.memory;
     if (plan.sliced.empty()) {

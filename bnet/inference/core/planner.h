@@ -8,7 +8,8 @@
 
 namespace bnet {
 
-// It keeps its buffers from one question to the next, as allocating them takes longer than planning.
+// It keeps its buffers from one question to the next, as allocating them takes longer than
+// planning.
 class Planner {
 public:
     // The factors of all that is asked or known, and of its ancestors. Parents come first.

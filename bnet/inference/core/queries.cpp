@@ -41,10 +41,13 @@ bnet_status solve(const Job& job, Workspace& workspace, const Prepared& prepared
         }
         const size_t joint = plan.outputs[0].size;
         if (task == BNET_SLOPES) {
-            divide(outputs + joint, size - joint, runner, log_total(outputs, joint, runner.in_logs()));
+            divide(outputs + joint, size - joint, runner,
+                   log_total(outputs, joint, runner.in_logs()));
         }
-        for (const Output& output : span(plan.outputs).part(0, task == BNET_SLOPES ? 1 : plan.outputs.size())) {
-            if (!normalise(outputs + output.start, output.size, runner.in_logs())) return BNET_IMPOSSIBLE;
+        for (const Output& output :
+             span(plan.outputs).part(0, task == BNET_SLOPES ? 1 : plan.outputs.size())) {
+            if (!normalise(outputs + output.start, output.size, runner.in_logs()))
+                return BNET_IMPOSSIBLE;
         }
         ++index;
     }
@@ -62,7 +65,8 @@ double choose(const Job& job, Workspace& workspace, const Prepared& prepared,
     if (logarithm == -kInfinity) throw Failure{BNET_IMPOSSIBLE};
     std::vector<size_t> cases(choices.cases);
     std::iota(cases.begin(), cases.end(), 0);
-    workspace.traceback.choose(job, plan, workspace.runner, workspace.evidence, span(cases), choices);
+    workspace.traceback.choose(job, plan, workspace.runner, workspace.evidence, span(cases),
+                               choices);
     return logarithm;
 }
 

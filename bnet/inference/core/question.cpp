@@ -77,7 +77,8 @@ void output_axes(const Network& network, const Question& question, Variable vari
 
 double combinations(const Network& network, const Variables& variables) {
     double count = 1;
-    for (const Variable variable : variables) count *= static_cast<double>(network.states(variable));
+    for (const Variable variable : variables)
+        count *= static_cast<double>(network.states(variable));
     return count;
 }
 

@@ -20,8 +20,8 @@ struct Question {
 struct Evidence {
     std::vector<int32_t> states;  // by variable, and meaningful for those that are fixed
     std::vector<double> weights, log_weights;
-    std::vector<size_t> weights_at;        // by variable
-    std::vector<const int32_t*> columns;   // by variable: its state in each of the plan's rows
+    std::vector<size_t> weights_at;       // by variable
+    std::vector<const int32_t*> columns;  // by variable: its state in each of the plan's rows
 
     // Gives a weighted variable these weights.
     void reweigh(Variable variable, Span<double> values);

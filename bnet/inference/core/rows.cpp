@@ -6,7 +6,7 @@
 namespace bnet {
 namespace {
 
-constexpr size_t kTrials = 8;            // rows that are planned, to price planning each
+constexpr size_t kTrials = 8;               // rows that are planned, to price planning each
 constexpr double kCachedEntries = 1 << 16;  // the arena of a chunk should be about this large
 
 // Each column by what it holds. One that is all blank, or about a fixed variable, is left out.
@@ -64,7 +64,8 @@ public:
         }
         if (!planned_ || observed_ != workspace_.question.observed) {
             std::swap(observed_, workspace_.question.observed);
-            workspace_.planner.plan(job.network, workspace_.question, search, job.monitor, plan_, cut_off_);
+            workspace_.planner.plan(job.network, workspace_.question, search, job.monitor, plan_,
+                                    cut_off_);
         }
         planned_ = search.thorough;
         return plan_;
@@ -74,9 +75,11 @@ public:
     size_t cut_off() const { return cut_off_.ends.empty() ? 0 : cut_off_.ends.back(); }
     const Plan* plan_check(const Job& job) { return workspace_.plan_check(job, cut_off_); }
 
-    void run_apart(const Job& job, size_t row, const Plan* check, const RowVisitor& visitor, size_t tally) {
+    void run_apart(const Job& job, size_t row, const Plan* check, const RowVisitor& visitor,
+                   size_t tally) {
         check_feasible(plan_);
-        if (check == nullptr || workspace_.passes_check(job)) run(job, plan_, nullptr, row, 1, visitor, tally);
+        if (check == nullptr || workspace_.passes_check(job))
+            run(job, plan_, nullptr, row, 1, visitor, tally);
     }
 
     void run_together(const Job& job, const Plan& plan, Folding& folding, size_t first,
@@ -118,9 +121,13 @@ private:
 
 class RowRunner {
 public:
-    RowRunner(const Job& job, Workspace& workspace, const bnet_cases& cases, const RowVisitor& visitor)
-        : job_(job), workspace_(workspace), visitor_(visitor),
-          columns_(job.network, workspace.question, cases), workers_(kMostTallies) {}
+    RowRunner(const Job& job, Workspace& workspace, const bnet_cases& cases,
+              const RowVisitor& visitor)
+        : job_(job),
+          workspace_(workspace),
+          visitor_(visitor),
+          columns_(job.network, workspace.question, cases),
+          workers_(kMostTallies) {}
 
     void run() {
         const Network& network = job_.network;
@@ -131,7 +138,8 @@ public:
 
 private:
     Worker& worker(size_t member) {
-        if (!workers_[member]) workers_[member] = std::make_unique<Worker>(job_.network, workspace_, columns_);
+        if (!workers_[member])
+            workers_[member] = std::make_unique<Worker>(job_.network, workspace_, columns_);
         return *workers_[member];
     }
 
@@ -147,10 +155,12 @@ private:
                                         [](const auto& column) { return column.gappy; });
         double work = 0;
         for (size_t trial = 0; trial < (varied ? trials : 1); ++trial) {
-            const Plan& plan = worker(0).plan_apart(job_, trial * columns_.rows / trials, {1, kInfinity, false});
+            const Plan& plan =
+                worker(0).plan_apart(job_, trial * columns_.rows / trials, {1, kInfinity, false});
             const auto factors = static_cast<double>(plan.inputs.size());
             const auto others = static_cast<double>(worker(0).cut_off() + columns_.all.size());
-            work += plan.work + (varied ? costs::kPlanning * factors : 0) + costs::kStep * (others + 4);
+            work +=
+                plan.work + (varied ? costs::kPlanning * factors : 0) + costs::kStep * (others + 4);
         }
         return varied ? work / static_cast<double>(trials) : work;
     }
@@ -174,7 +184,8 @@ private:
                 if (!together_.slots[slot].varies) once += together_.step(slot).size;
             }
             const double loads = static_cast<double>(together_.inputs.size() * together_.rows);
-            const double chunk = costs::kVectorised * (together_.cost - once) + together_.work - together_.cost + loads;
+            const double chunk = costs::kVectorised * (together_.cost - once) + together_.work -
+                                 together_.cost + loads;
             return once / all + chunk / static_cast<double>(together_.rows);
         };
 
@@ -183,8 +194,10 @@ private:
         plan(rows, {all * costs::kVectorised, all * apart, false});
         if (together_.cost == kInfinity || price() > 16 * apart) return kInfinity;
         const double per_row = together_.arena / static_cast<double>(together_.rows);
-        while (rows < kMostRows && per_row * static_cast<double>(2 * rows) <= kCachedEntries) rows *= 2;
-        while (rows > 2 && per_row * static_cast<double>(16 * rows) > network.limits.memory) rows /= 2;
+        while (rows < kMostRows && per_row * static_cast<double>(2 * rows) <= kCachedEntries)
+            rows *= 2;
+        while (rows > 2 && per_row * static_cast<double>(16 * rows) > network.limits.memory)
+            rows /= 2;
         plan(rows, {all * costs::kVectorised, all * apart, true});
         row_work_ = price();
         return together_.feasible ? row_work_ : kInfinity;
@@ -221,7 +234,8 @@ private:
     }
 
     void expect_heavy(const Plan& plan, size_t rows) const {
-        job_.monitor.expect(plan.work, static_cast<double>(rows) / static_cast<double>(columns_.rows));
+        job_.monitor.expect(plan.work,
+                            static_cast<double>(rows) / static_cast<double>(columns_.rows));
     }
 
     void collect(size_t tally) const {
@@ -232,11 +246,18 @@ private:
     template <class Run>
     void share_out(size_t chunk, double row_work, Run run) {
         const Network& network = job_.network;
-        const double worth = network.forces(BNET_AS_IF_LARGE) ? 0 : costs::kThreads + 16.0 * static_cast<double>(visitor_.tally_size);
-        const auto chunks = static_cast<size_t>(1 + worth / (row_work + 1) / static_cast<double>(chunk));
+        const double worth =
+            network.forces(BNET_AS_IF_LARGE)
+                ? 0
+                : costs::kThreads + 16.0 * static_cast<double>(visitor_.tally_size);
+        const auto chunks =
+            static_cast<size_t>(1 + worth / (row_work + 1) / static_cast<double>(chunk));
         const size_t block = chunks * chunk, blocks = (columns_.rows + block - 1) / block;
-        const double tallies = network.limits.memory / 32 / static_cast<double>(visitor_.tally_size + 1);
-        const size_t wave = visitor_.collect ? static_cast<size_t>(std::clamp<double>(tallies, 1, kMostTallies)) : blocks;
+        const double tallies =
+            network.limits.memory / 32 / static_cast<double>(visitor_.tally_size + 1);
+        const size_t wave = visitor_.collect
+                                ? static_cast<size_t>(std::clamp<double>(tallies, 1, kMostTallies))
+                                : blocks;
         Team team(std::min(job_.team.size(), kMostTallies));
         job_.monitor.expect(static_cast<double>(columns_.rows) * row_work);
         size_t reported = 0;
@@ -245,11 +266,14 @@ private:
             team.for_each(count, [&](size_t index, size_t member) {
                 Monitor unwatched;
                 Team alone(1);
-                const size_t first = (start + index) * block, end = std::min(first + block, columns_.rows);
+                const size_t first = (start + index) * block,
+                             end = std::min(first + block, columns_.rows);
                 for (size_t row = first; row < end; row += chunk) {
                     run({network, unwatched, alone}, worker(member), row, index);
                 }
-                if (member == 0) job_.monitor.advance(static_cast<double>(end - std::exchange(reported, end)) * row_work);
+                if (member == 0)
+                    job_.monitor.advance(static_cast<double>(end - std::exchange(reported, end)) *
+                                         row_work);
             });
             for (size_t tally = 0; tally < count; ++tally) collect(tally);
         }

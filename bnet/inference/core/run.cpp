@@ -13,7 +13,8 @@ namespace {
 // it can show only in a posterior that is itself at the end of the floats' range.
 constexpr double kSafeEntry = 1e-280, kSafeTotal = 1e-20;
 
-constexpr std::array<double, 2> kUnits{1, 0}, kZeros{0, -kInfinity};  // in floats, and in logarithms
+constexpr std::array<double, 2> kUnits{1, 0},
+    kZeros{0, -kInfinity};  // in floats, and in logarithms
 
 template <template <class> class Total>
 double total_of(const double* values, size_t count, size_t stride) {
@@ -95,14 +96,16 @@ void Runner::run_slice(const Job& job) {
             continue;
         }
         run_step(job, slot);
-        if (folding_ && folding_->has(slot)) folding_->store(slot, values_[slot], plan.slots[slot].size);
+        if (folding_ && folding_->has(slot))
+            folding_->store(slot, values_[slot], plan.slots[slot].size);
     }
 }
 
 void Runner::run_step(const Job& job, SlotId slot) {
     const Step& step = plan_->step(slot);
     double* result = start_ + plan_->slots[slot].offset;
-    contractor_.contract(job, *plan_, step, in_logs_, {values_[step.left], values_[step.right], result});
+    contractor_.contract(job, *plan_, step, in_logs_,
+                         {values_[step.left], values_[step.right], result});
     values_[slot] = result;
 }
 
@@ -150,7 +153,8 @@ void Runner::load_rows(const Input& input, const double* table, double* slot) co
         const double unit = kUnits[in_logs_], zero = kZeros[in_logs_];
         for_each_entry(loops, [&](size_t to, size_t state) {
             for (size_t row = 0; row < rows; ++row) {
-                const bool allowed = (states[row] == static_cast<int32_t>(state)) | (states[row] < 0);
+                const bool allowed =
+                    (states[row] == static_cast<int32_t>(state)) | (states[row] < 0);
                 slot[to + row] = allowed ? unit : zero;
             }
         });
@@ -180,7 +184,8 @@ double Runner::emit(const Output& output, double* outputs) const {
 }
 
 double log_total(const double* values, size_t count, bool in_logs) {
-    return in_logs ? total_of<LogSum>(values, count, 1) : std::log(total_of<SumProduct>(values, count, 1));
+    return in_logs ? total_of<LogSum>(values, count, 1)
+                   : std::log(total_of<SumProduct>(values, count, 1));
 }
 
 bool normalise(double* values, size_t count, bool in_logs) {

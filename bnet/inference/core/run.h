@@ -37,7 +37,8 @@ public:
     bool in_logs() const { return in_logs_; }
     const double* values(SlotId slot) const { return values_[slot]; }
 
-    // Into a view's table: from the states of the fixed variables, and for each row with its own too.
+    // Into a view's table: from the states of the fixed variables, and for each row with its own
+    // too.
     size_t fixed_offset(const View& view) const;
     void row_offsets(const View& view, size_t* offsets) const;
 
@@ -58,9 +59,9 @@ private:
     const Plan* plan_ = nullptr;
     Evidence* evidence_ = nullptr;
     bool in_logs_ = false;
-    double least_ = 0;                     // of the outputs' entries, in any slice
-    const Constants* folded_ = nullptr;    // to read
-    std::unique_ptr<Constants> folding_;   // to write
+    double least_ = 0;                    // of the outputs' entries, in any slice
+    const Constants* folded_ = nullptr;   // to read
+    std::unique_ptr<Constants> folding_;  // to write
     Buffer arena_;
     double* start_ = nullptr;
     std::vector<const double*> values_;  // by slot

@@ -64,7 +64,8 @@ BNET_INLINE void block(const Tile& tile, size_t row, size_t lane) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < Rows * Vectors; ++i) {
         const Vector total = totals[i].total();
-        __builtin_memcpy(result + i / Vectors * row_stride + i % Vectors * Width, &total, sizeof total);
+        __builtin_memcpy(result + i / Vectors * row_stride + i % Vectors * Width, &total,
+                         sizeof total);
     }
 }
 

@@ -19,7 +19,8 @@ uint64_t bits_of(double point) {
 }
 
 template <class Integer>
-void store(const int32_t* states, Span<size_t> cases, const bnet_choices& choices, Variable variable) {
+void store(const int32_t* states, Span<size_t> cases, const bnet_choices& choices,
+           Variable variable) {
     Integer* line = static_cast<Integer*>(choices.states) + variable * choices.cases;
     for (const size_t index : cases) line[index] = static_cast<Integer>(*states++);
 }
@@ -42,7 +43,8 @@ void Traceback::choose(const Job& job, const Plan& plan, Runner& runner, const E
         taken.clear();
         ++counter;
         for (const size_t index : cases) {
-            const bool is_drawn = plan.task == BNET_SAMPLE && uniform(bits_of(choices.points[index]), counter) < share;
+            const bool is_drawn = plan.task == BNET_SAMPLE &&
+                                  uniform(bits_of(choices.points[index]), counter) < share;
             if (plan.task == BNET_SAMPLE ? is_drawn : is_best) taken.push_back(index);
         }
         job.monitor.spend(static_cast<double>(cases.size()));
@@ -51,7 +53,8 @@ void Traceback::choose(const Job& job, const Plan& plan, Runner& runner, const E
 }
 
 void Traceback::choose_in_slice(const Job& job, const Plan& plan, const Runner& runner,
-                       const Evidence& evidence, Span<size_t> cases, const bnet_choices& choices) {
+                                const Evidence& evidence, Span<size_t> cases,
+                                const bnet_choices& choices) {
     const Variable row = job.network.size();
     Variables chosen = plan.sliced;
     for (const Step& step : plan.steps) {
@@ -76,7 +79,9 @@ void Traceback::choose_in_slice(const Job& job, const Plan& plan, const Runner& 
             choose_in_step(plan, runner, slot, some, choices.points);
             job.monitor.spend(costs::kStep * static_cast<double>(some.size()));
         }
-        const auto put = choices.bytes == 1 ? store<int8_t> : choices.bytes == 2 ? store<int16_t> : store<int32_t>;
+        const auto put = choices.bytes == 1   ? store<int8_t>
+                         : choices.bytes == 2 ? store<int16_t>
+                                              : store<int32_t>;
         for (const Variable variable : chosen) put(states(variable), some, choices, variable);
     }
 }
@@ -126,7 +131,8 @@ void Traceback::group_by_context(Span<Loop> kept, size_t count) {
     for (size_t i = 0; i < count; ++i) grouped_[--ends_[contexts_[i] & (buckets - 1)]] = i;
 }
 
-// For each combination of the eliminated states: its product or, to draw from, the cumulative share.
+// For each combination of the eliminated states: its product or, to draw from, the cumulative
+// share.
 void Traceback::score(const Plan& plan, const Runner& runner, const Step& step, size_t example) {
     const Span<Loop> loops = plan.loops_in(step.loops);
     const double *left = runner.values(step.left), *right = runner.values(step.right);
@@ -141,7 +147,8 @@ void Traceback::score(const Plan& plan, const Runner& runner, const Step& step, 
     if (step.maximises) return;
     if (runner.in_logs()) normalise(scores_.data(), scores_.size(), true);
     std::partial_sum(scores_.begin(), scores_.end(), scores_.begin());
-    const double total = scores_.back();  // so that the last share is exactly 1, and above any point
+    const double total =
+        scores_.back();  // so that the last share is exactly 1, and above any point
     for (double& share : scores_) share /= total;
 }
 

@@ -16,7 +16,7 @@ public:
 
 private:
     void choose_in_slice(const Job& job, const Plan& plan, const Runner& runner,
- const Evidence& evidence, Span<size_t> cases, const bnet_choices& choices);
+                         const Evidence& evidence, Span<size_t> cases, const bnet_choices& choices);
     void choose_in_step(const Plan& plan, const Runner& runner, SlotId slot, Span<size_t> cases,
                         const double* points);
     void group_by_context(Span<Loop> kept, size_t count);

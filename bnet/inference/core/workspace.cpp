@@ -5,7 +5,7 @@
 namespace bnet {
 namespace {
 
-constexpr Variable kKeptVariables = 1 << 17;     // a larger network's buffers are not kept
+constexpr Variable kKeptVariables = 1 << 17;      // a larger network's buffers are not kept
 constexpr size_t kKeptEntries = size_t{1} << 22;  // nor a larger arena
 
 // No lock guards them, so a fork can find none held.

@@ -1,8 +1,8 @@
 """From quantities to a discrete model that is fine enough for one question.
 
 The method is dynamic discretisation (Neil, Tailor and Marquez, 2007). `layout` picks the variables
-that the question needs, `marks` the points at which a cell must end, and `adapt` the other edges.
-`refine` answers on finer and finer cells until the answers agree. The core sees only tables.
+that the question needs, `breakpoints` the points at which a cell must end, and `adapt` the other
+edges. `refine` answers on finer and finer cells until the answers agree. The core sees only tables.
 """
 
 import importlib
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
         adapt,
         beliefs,
         cases,
-        choices,
         findings,
+        information,
         revision,
         simulate,
         tabulate,
@@ -25,8 +25,8 @@ __all__ = [
     "adapt",
     "beliefs",
     "cases",
-    "choices",
     "findings",
+    "information",
     "revision",
     "simulate",
     "tabulate",

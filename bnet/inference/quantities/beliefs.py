@@ -22,7 +22,7 @@ from bnet.model.evidence import Evidence
 from bnet.model.nodes import Node
 from bnet.model.shape import SPREAD, Profile, Shape, Summary
 from bnet.model.tables import Array
-from bnet.progress import progress
+from bnet.support.progress import progress
 
 _TOGETHER = 2**28  # bytes, past which marginals are cheaper one at a time
 

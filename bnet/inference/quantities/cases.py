@@ -23,7 +23,7 @@ from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Model
 from bnet.model.shape import Summary
 from bnet.model.tables import Array, Table, table_of_logs
-from bnet.progress import progress
+from bnet.support.progress import progress
 
 Result = TypeVar("Result")
 Scenario = tuple[Evidence, Counter[Tally]]
@@ -66,7 +66,7 @@ def _groups(cases: Cases) -> Iterator[tuple[Rows, Array]]:
 
 
 def score(target: int | None, cases: Cases, evidence: Evidence, budget: Budget) -> Array:
-    """Each row's posterior of the target, NaN if it is impossible, or else its log-probability."""
+    """Each row's posterior, NaN if it is impossible. With no target, its log-probability."""
     first, which = cases.distinct()
     cases, size = (
         cases.take(first),

@@ -16,7 +16,7 @@ from bnet.inference.quantities.slots import Slot
 from bnet.model.cells import Box
 from bnet.model.kinds.table import Tabular
 from bnet.model.tables import Array, computed_table
-from bnet.text import decimal
+from bnet.support.text import decimal
 
 _LOST = 10  # times the accuracy. Cells on the border of where a law holds lose a little.
 

@@ -29,7 +29,7 @@ from bnet.model.kinds.value import Value
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array, Table, computed_table
 from bnet.model.terms import Term, call, line_in, lookup, minus, number, variable
-from bnet.text import quote
+from bnet.support.text import quote
 
 _INLINED = 200  # the most terms in a value that its children work out for themselves
 _SHARED = 3  # observations of the same quantities, which then make a peak and not a ridge

@@ -10,21 +10,21 @@ import numpy as np
 
 from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
+from bnet.inference.quantities.breakpoints import add_marks, breadths
 from bnet.inference.quantities.discrete import Discrete, node_of
 from bnet.inference.quantities.faults import check_numbers
 from bnet.inference.quantities.grid import Grid
 from bnet.inference.quantities.layout import Layout
-from bnet.inference.quantities.marks import add_marks, breadths
-from bnet.inference.quantities.simulate import even_uniforms
 from bnet.inference.quantities.slots import ROW, Slot
 from bnet.model.cells import Box, Cells
+from bnet.model.draws import even_uniforms
 from bnet.model.integration import Unresolved
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.law import NO_CELLS, Law
 from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Node
 from bnet.model.tables import Array, computed_table, table_of_logs
-from bnet.text import decimal, quote
+from bnet.support.text import decimal, quote
 
 _RESOLUTIONS = (48, 48, 20, 9, 6)  # cells to start from, by the axes with cells in the widest table
 _DRAWS = 256

@@ -21,7 +21,7 @@ from bnet.inference.quantities.mesh import Mesh
 from bnet.model.accuracy import FINEST
 from bnet.model.arithmetic import quietly
 from bnet.model.tables import Array
-from bnet.progress import progress
+from bnet.support.progress import progress
 
 Result = TypeVar("Result")
 

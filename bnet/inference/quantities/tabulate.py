@@ -16,7 +16,6 @@ from itertools import chain
 
 import numpy as np
 
-from bnet import limits
 from bnet.errors import ModelError, TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.logarithms import normalised
@@ -24,16 +23,17 @@ from bnet.inference.quantities.beliefs import Wanted, beliefs
 from bnet.inference.quantities.discrete import Discrete, log_total
 from bnet.inference.quantities.layout import Layout, ancestors, truncated
 from bnet.inference.quantities.refine import Reading, as_distributions, refine
-from bnet.inference.quantities.simulate import of_numbers, within
 from bnet.model.arithmetic import quietly, snapped
 from bnet.model.bins import Bins
+from bnet.model.draws import of_numbers, within
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array, Table, derived_table
-from bnet.progress import progress
-from bnet.text import quote
+from bnet.support import limits
+from bnet.support.progress import progress
+from bnet.support.text import quote
 
 _POINTS = 2**12  # in each row, at a time
 _LEAST = 50  # points in a share of a row as small as the accuracy

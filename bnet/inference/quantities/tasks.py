@@ -19,11 +19,11 @@ from bnet.inference.quantities.findings import number_of, representatives
 from bnet.inference.quantities.layout import Layout, truncated
 from bnet.inference.quantities.mesh import Mesh
 from bnet.inference.quantities.refine import Reading, refine
-from bnet.inference.quantities.simulate import Drawn
 from bnet.inference.report import Plan
 from bnet.inference.sample import Generator
 from bnet.model.accuracy import RAREST, RELATIVE, tolerance
 from bnet.model.arithmetic import quietly
+from bnet.model.draws import Drawn, of_numbers, within
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.base import Uniforms
 from bnet.model.tables import Array, Table
@@ -72,8 +72,8 @@ def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> di
             bins, drawn[each] = model.owners[each].bins, Drawn(codes[slot])
             if bins and inquiry.layout.has_cells(each):
                 own = inquiry.layout.cells(each)
-                numbers = simulate.within(discrete.cells[own], codes[own], rng.random(count))
-                drawn[each] = simulate.of_numbers(bins, numbers)
+                numbers = within(discrete.cells[own], codes[own], rng.random(count))
+                drawn[each] = of_numbers(bins, numbers)
     simulate.forward(evidence, variables, drawn, Uniforms(lambda: rng.random(count)))
     return {variable: found.states for variable, found in drawn.items()}
 

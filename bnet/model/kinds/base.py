@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from bnet import limits
 from bnet.errors import TooLarge
 from bnet.model.arithmetic import Values
 from bnet.model.tables import Array, Table, choose
+from bnet.support import limits
 
 if TYPE_CHECKING:
     from bnet.model.kinds.law import Law

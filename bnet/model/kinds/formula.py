@@ -15,7 +15,7 @@ from bnet.model.kinds.law import Fault, Law
 from bnet.model.steps import Splitter
 from bnet.model.tables import TOLERANCE, Array, Table, computed_table
 from bnet.model.terms import ONE, ZERO, Term, call, neg
-from bnet.text import quote
+from bnet.support.text import quote
 
 _SLACK = 1e-12
 _HUGE = 1e150  # a payoff whose square is still a float

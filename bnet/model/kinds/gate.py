@@ -10,7 +10,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from bnet import limits
 from bnet.errors import mistake
 from bnet.model.arithmetic import evaluate, quietly, snapped
 from bnet.model.exact import ExpressionError, exact
@@ -18,6 +17,7 @@ from bnet.model.kinds.base import Factor, Kind, Uniforms
 from bnet.model.steps import Splitter
 from bnet.model.tables import Array, Table, combination, make_table
 from bnet.model.terms import Term, lookup, variable
+from bnet.support import limits
 
 _FRACTIONS = 4096  # rows; a larger table is worked out in floats
 

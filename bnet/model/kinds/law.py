@@ -17,7 +17,7 @@ from bnet.model.kinds.base import Factor, Kind, Uniforms
 from bnet.model.steps import Splitter
 from bnet.model.tables import Array, Table
 from bnet.model.terms import COMPARISONS, Term, minus
-from bnet.text import decimal
+from bnet.support.text import decimal
 
 NO_CELLS = Cells.between(np.zeros(1))
 

@@ -1,0 +1,28 @@
+"""The variables that could be observed next, and their ranking."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from bnet.model.evidence import Evidence
+from bnet.model.lookup import find_variables
+from bnet.network import Names
+
+
+def unobserved(known: Evidence, candidates: Names | None) -> list[int]:
+    model, known = known.model, known.spelled()
+    named = range(len(model.variables)) if candidates is None else find_variables(model, candidates)
+    return [v for v in named if v not in known.observed and v not in known.forced]
+
+
+def ranking(
+    known: Evidence, values: Mapping[int, float], name: str, error: float | None
+) -> pd.Series[float]:
+    """Descending, with variables that tie in the order declared."""
+    order = sorted(values, key=lambda variable: -float(f"{values[variable]:.11e}"))
+    index = pd.Index([known.model.variables[variable] for variable in order], name="variable")
+    result = pd.Series(sorted(values.values(), reverse=True), index, dtype=float, name=name)
+    result.attrs = {"error": error} if error else {}
+    return result

@@ -1,0 +1,30 @@
+"""What to do, by expected utility."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+
+from bnet.model.evidence import resolve
+from bnet.model.given import Given
+from bnet.model.lookup import find_decision
+from bnet.network import Network
+
+
+def decide(
+    net: Network,
+    decision: str,
+    evidence: Given = None,
+    *,
+    likelihood: Given = None,
+    do: Given = None,
+    exact: bool = False,
+) -> pd.Series[Any]:
+    """The expected utility of each option, descending."""
+    found, known = find_decision(net.model, decision), resolve(net.model, evidence, likelihood, do)
+    values, errors = net.engine.expected_utility(found, known, exact)
+    utilities = pd.Series(values, pd.Index(found.options, name=found.name), name="expected utility")
+    if errors is not None:
+        utilities.attrs["error"] = float(errors.max())
+    return utilities.sort_values(ascending=False, kind="stable")

@@ -1,0 +1,62 @@
+"""How a posterior varies with one of the model's params."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bnet.errors import ImpossibleEvidence, QueryError
+from bnet.inference import Engine
+from bnet.model.bins import common_bins
+from bnet.model.evidence import resolve
+from bnet.model.given import Given, reusable
+from bnet.model.labels import wants_summaries
+from bnet.model.lookup import find_variable, is_several
+from bnet.network import Network
+from bnet.support.progress import progress
+from bnet.support.text import quote, unknown
+
+
+def sweep(
+    net: Network,
+    target: str,
+    param: str,
+    values: Iterable[object],
+    evidence: Given = None,
+    *,
+    likelihood: Given = None,
+    do: Given = None,
+) -> pd.DataFrame:
+    """The posterior at each value of a param. It is NaN where the evidence is impossible."""
+    if str(param) not in net.model.params:
+        raise QueryError(unknown("param", param, net.model.params))
+    if not is_several(values):
+        raise QueryError(f"values must be a list of numbers, and is {quote(values)}")
+    given = reusable(evidence, likelihood, do)
+    nets = [net.with_params({param: value}) for value in values]
+    node, rows, figures = net.model.owners[find_variable(net.model, target)], [], {}
+    # Bins that are chosen move with the prior, and the rows must have the same columns.
+    chosen = [each.model.nodes[node.name].bins for each in nets if node.bins and node.bins.chosen]
+    bins = common_bins([each for each in chosen if each]) if chosen else None
+    with progress("Sweeping", len(nets)) as advance:
+        for changed in nets:
+            model, value = changed.model, float(changed.params[param])
+            if bins:
+                own = replace(model.nodes[node.name], bins=bins, states=tuple(bins.names))
+                model = replace(model, nodes={**model.nodes, node.name: own})
+            engine, variable = Engine(model, net.engine.budget), find_variable(model, target)
+            known, states = resolve(model, **given), model.owners[variable].states
+            try:
+                rows.append(dict(zip(states, engine.posterior([variable], known), strict=True)))
+                profile = engine.profile_if_any(variable, known) if wants_summaries(node) else None
+            except ImpossibleEvidence:
+                rows.append(dict.fromkeys(states, np.nan))
+                profile = None
+            figures[value] = profile and profile.summary
+            advance(1)
+    frame = pd.DataFrame(rows, pd.Index([float(each.params[param]) for each in nets], name=param))
+    frame.attrs = {"summaries": figures} if wants_summaries(node) else {}
+    return frame.rename_axis(columns=net.model.variables[find_variable(net.model, target)])

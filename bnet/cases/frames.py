@@ -1,0 +1,238 @@
+"""Data frames as cases: which columns are evidence, and each cell's state number."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from bnet.errors import DataError, ImpossibleEvidence, QueryError
+from bnet.inference import BLANK, Cases, Engine
+from bnet.model.bins import Bins
+from bnet.model.evidence import Evidence
+from bnet.model.lookup import find_state, find_variable, is_several
+from bnet.model.names import Names
+from bnet.model.nodes import Model
+from bnet.model.tables import Array
+from bnet.support.progress import progress
+from bnet.support.text import fold, listing, nearest, quote, unknown
+
+Errors = Literal["raise", "coerce"]
+
+Columns = Hashable | Iterable[Hashable]  # a column's label, or several
+
+NUM_CASES = "NumCases"  # Netica's name for the column of how many cases each row stands for
+PERCENTAGES = "percentages"  # in a frame's attrs: the columns that were typed with %
+
+_UNKNOWN = -2  # the code of a cell that is no state
+_CELLS = 2**21  # encoded at a time, so that memory does not grow with the frame
+_LOOKALIKE = 0.75  # one wrong letter in four
+
+
+def is_dask(frame: object) -> bool:
+    return hasattr(frame, "map_partitions")
+
+
+def checked(frame: object) -> pd.DataFrame:
+    if not isinstance(frame, pd.DataFrame):
+        raise QueryError(f"the cases must be a pandas DataFrame, not a {type(frame).__name__}")
+    return frame
+
+
+def find_columns(labels: Collection[Hashable], wanted: Any) -> set[int]:
+    """The positions of one column or several, each named as a variable would be."""
+    spelled = list(map(str, labels))
+    names = Names(spelled)
+    found = {spelled[names.find(w, "column")] for w in (wanted if is_several(wanted) else [wanted])}
+    return {position for position, name in enumerate(spelled) if name in found}
+
+
+def without(frame: pd.DataFrame, ignore: Columns) -> pd.DataFrame:
+    """A pandas or Dask frame without some columns."""
+    labels = (frame if is_dask(frame) else checked(frame)).columns
+    dropped = find_columns(labels, () if ignore is None else ignore)
+    return frame.iloc[:, [p for p in range(len(labels)) if p not in dropped]] if dropped else frame
+
+
+def match_columns(
+    model: Model,
+    labels: Collection[Hashable],
+    target: int | None = None,
+    ignore: Collection[int] = (),
+    hidden: Collection[int] = (),
+) -> dict[int, int]:
+    """The position of the column for each variable that has one, but for the target.
+
+    The `hidden` variables are known to have none.
+    """
+    columns: dict[int, int] = {}
+    names, strangers = list(labels), []
+    for position, label in enumerate(names):
+        if position in ignore:
+            continue
+        if not model.names.candidates(label):
+            strangers.append(label)
+        elif columns.setdefault(variable := find_variable(model, label), position) != position:
+            both = listing([names[columns[variable]], label])
+            raise DataError(
+                f"the columns {both} are both {quote(model.variables[variable])}: keep one"
+            )
+    columns.pop(target, None)  # type: ignore[arg-type]
+    others = islice(enumerate(model.variables), 20_000) if strangers or not columns else ()
+    missing = [name for v, name in others if v not in columns and v != target and v not in hidden]
+    for label in strangers:
+        if close := nearest(str(label), missing, _LOOKALIKE) or _one_slip(str(label), missing):
+            raise DataError(
+                f"the column {quote(label)} is not a variable, but looks like {quote(close)}: "
+                "rename it or, if it is something else, leave it out (ignore=, or --ignore)"
+            )
+    if not columns:
+        raise DataError(
+            f"no column can serve: the columns are {listing(names) or 'none'}, "
+            f"and the variables that could be used are {listing(missing) or 'none'}"
+        )
+    return columns
+
+
+def _one_slip(label: str, names: list[str]) -> str | None:
+    """A three-letter name with one letter wrong or two swapped, which `nearest` would pass."""
+    typed = fold(label)
+    for name in names if len(typed) == 3 else ():
+        if len(meant := fold(name)) == 3:
+            same = sum(map(str.__eq__, typed, meant))
+            if same == 2 or (same == 1 and sorted(typed) == sorted(meant)):
+                return name
+    return None
+
+
+def encode(
+    model: Model, frame: pd.DataFrame, columns: dict[int, int], errors: Errors = "raise"
+) -> tuple[Cases, Array]:
+    """The rows as cases, and which rows had a value that is no state. That cell becomes blank."""
+    codes, numbers, bad = {}, {}, np.zeros(len(frame), dtype=bool)
+    for variable, position in columns.items():
+        column = frame.iloc[:, position]
+        code = codes[variable] = _codes(model, variable, column)
+        if code.min(initial=0) == _UNKNOWN:
+            if errors == "raise":
+                row = int(code.argmin())
+                try:
+                    find_state(model, variable, column.iloc[row])
+                except QueryError as error:
+                    place = f"row {quote_row(frame.index[row])}, column {quote(column.name)}"
+                    raise DataError(f"{place}: {error}") from None
+            bad |= code == _UNKNOWN
+            code[code == _UNKNOWN] = BLANK
+        if (node := model.owners[variable]).bins and node.name in model.quantities:
+            numbers[variable] = np.where(code == BLANK, np.nan, _numbers(node.bins, column, code))
+    return Cases(codes, len(frame), numbers), bad
+
+
+def _numbers(bins: Bins, column: pd.Series[Any], codes: Array) -> Array:
+    """Each cell's number, or NaN if it gives only a bin."""
+    if pd.api.types.is_any_real_numeric_dtype(column := plain(column)):
+        return column.to_numpy(float, na_value=np.nan)
+    which, distinct = pd.factorize(column.astype(str))
+    found = np.array([*map(bins.number, distinct.tolist()), None], dtype=float)[which]
+    return np.where(np.isnan(found), bins.single[codes], found)
+
+
+def quote_row(label: Any) -> str:
+    return str(label) if isinstance(label, int | np.integer) else quote(label)
+
+
+def plain(column: pd.Series[Any]) -> pd.Series[Any]:
+    """Short floats and Decimals as the numbers that they print as: 0.7, and not 0.699999988."""
+    if pd.api.types.is_float_dtype(column) and column.dtype.itemsize < 8:  # type: ignore[union-attr]
+        which, distinct = pd.factorize(column.to_numpy(np.float32, na_value=np.nan))
+        return pd.Series(
+            np.append(distinct.astype(str).astype(float), np.nan)[which],
+            column.index,
+            name=column.name,
+        )
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "decimal":
+        return column.astype("Float64")
+    return column
+
+
+def _codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
+    """Each distinct value is looked up once."""
+    node, column = model.owners[variable], plain(column)
+    if node.bins and pd.api.types.is_any_real_numeric_dtype(column):
+        numbers = column.to_numpy(float, na_value=np.nan)
+        found = node.bins.select(numbers)
+        return np.where(np.isnan(numbers), BLANK, np.where(found < 0, _UNKNOWN, found))
+    values: Any = column.array
+    if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+        # One by one: True equals 1 and means something else, and a list cannot be hashed.
+        which, distinct = np.where(column.isna(), -1, np.arange(len(column))), values
+    else:
+        which, distinct = (
+            (values.codes, values.categories)
+            if isinstance(values, pd.Categorical)
+            else pd.factorize(column)
+        )
+    names = node.state_names
+
+    def code(value: object) -> int:
+        found = names.candidates(value)
+        return found[0] if len(found) == 1 else _UNKNOWN if str(value).strip() else BLANK
+
+    lookup = np.array(
+        [*map(code, distinct.tolist()), BLANK], np.min_scalar_type(-len(node.states) - 2)
+    )
+    return np.asarray(lookup.take(which))
+
+
+def without_unknown(model: Model, frame: pd.DataFrame, hidden: Collection[int]) -> pd.DataFrame:
+    """The variables' columns, with the cells that are not states made blank."""
+    columns = match_columns(model, frame.columns, hidden=hidden)
+    codes = [_codes(model, variable, frame.iloc[:, p]) for variable, p in columns.items()]
+    used, unknown = frame.iloc[:, list(columns.values())], np.transpose(codes) == _UNKNOWN
+    return used.astype(object).mask(unknown) if unknown.any() else used
+
+
+def blocks(frame: pd.DataFrame, width: int) -> Iterator[tuple[int, pd.DataFrame]]:
+    """The frame in pieces of bounded size, each with its first row's position."""
+    step = min(max(_CELLS // width, 1024), 65_536)
+    for start in range(0, len(frame), step):
+        yield start, frame if len(frame) <= step else frame.iloc[start : start + step]
+
+
+def score(
+    engine: Engine, frame: pd.DataFrame, target: int | None, evidence: Evidence, errors: Errors
+) -> Array:
+    """Each row's posterior of the target or, with no target, its log-probability."""
+    model = evidence.model
+    if errors not in ("raise", "coerce"):
+        raise QueryError(unknown("value", errors, ("raise", "coerce"), " of errors"))
+    columns = match_columns(model, checked(frame).columns, target)
+    if twice := columns.keys() & (evidence.spelled().observed.keys() | evidence.forced.keys()):
+        names = listing([model.variables[variable] for variable in twice])
+        raise QueryError(f"{names} is given for all rows, and is also a column: keep one")
+    result = np.empty((len(frame), 1 if target is None else len(model.owners[target].states)))
+    with progress("Scoring", len(frame)) as advance:
+        for start, block in blocks(frame, len(columns)):
+            cases, bad = encode(model, block, columns, errors)
+            part = result[start : start + len(block)]
+            part[:] = engine.score(target, cases, evidence)
+            if errors == "raise" and (impossible := np.isnan(part[:, 0])).any():
+                row = int(impossible.argmax())
+                raise impossible_row(engine, evidence, cases, row, block.index[row])
+            part[bad] = np.nan
+            advance(len(block))
+    return result
+
+
+def impossible_row(
+    engine: Engine, evidence: Evidence, cases: Cases, row: int, label: Any
+) -> ImpossibleEvidence:
+    seen = {
+        variable: int(code[row]) for variable, code in cases.codes.items() if code[row] != BLANK
+    }
+    numbers = {v: float(each[row]) for v, each in cases.numbers.items() if np.isfinite(each[row])}
+    error = engine.impossible(evidence.merged(Evidence(evidence.model, seen, numbers=numbers)))
+    return ImpossibleEvidence(f"row {quote_row(label)}: {error}", error.findings)

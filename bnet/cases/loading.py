@@ -1,0 +1,73 @@
+"""A file of cases as one frame."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from bnet.cases import frames
+from bnet.cases.cells import Interpreter
+from bnet.cases.read import open_sheet
+from bnet.cases.request import Dialect, Known
+from bnet.cases.values import as_arrow, as_cells, is_arrow
+from bnet.model.nodes import Node
+from bnet.support.progress import progress
+from bnet.support.text import fold
+
+
+def read_frame(
+    path: Path,
+    known: Known,
+    dialect: Dialect,
+    weights: str | None = None,
+    ignore: Collection[str] = (),
+) -> pd.DataFrame:
+    """The whole file, indexed by row number. With no model, each column is read as it seems.
+
+    So are those of nodes that have no states yet, and that of the `weights`. Row names and
+    the columns to `ignore` are left out.
+    """
+    with open_sheet(path, known, dialect) as sheet, progress("Reading", 1) as advance:
+        blocks, done = [], 0.0
+        for block in sheet.blocks:
+            blocks.append(_compact(block))
+            advance(sheet.done() - done)
+            done = sheet.done()
+        whole, ignored = pd.concat(blocks), frames.find_columns(sheet.header, ignore)
+        counts = {fold(weights or frames.NUM_CASES)}
+        nodes: dict[int, Node | None] = {
+            position: known.declared(name)
+            for position, name in enumerate(sheet.header)
+            if position not in ignored
+            and (not known.model or known.owner(name) or fold(name) in counts)
+        }
+        interpreter = Interpreter(sheet, dialect.decimal)
+        frame = interpreter.meanings(whole, nodes)
+    for position in range(frame.shape[1]):
+        column, order = whole.iloc[:, position], sheet.orders.get(position)
+        if order and nodes.get(position, "unused") is None:
+            texts = as_cells(column).astype(str)
+            if texts.isin([*order, ""]).all():
+                states = list(dict.fromkeys(map(str, order)))
+                frame.isetitem(position, pd.Categorical(texts.mask(texts == ""), states, True))
+        elif is_arrow(frame.iloc[:, position]):
+            frame.isetitem(position, as_arrow(column).to_pandas().array)
+    frame = frame.iloc[
+        :, [p for p in range(frame.shape[1]) if p not in {*sheet.row_names, *ignored}]
+    ]
+    if interpreter.percentages:
+        frame.attrs[frames.PERCENTAGES] = sorted(interpreter.percentages)
+    return frame
+
+
+def _compact(block: pd.DataFrame) -> pd.DataFrame:
+    """With one string for all the cells of a column that spell it, a cell takes only a pointer."""
+    columns = {}
+    for position in range(block.shape[1]):
+        columns[position] = column = block.iloc[:, position]
+        if not is_arrow(column):
+            which, distinct = pd.factorize(column.to_numpy(object))
+            columns[position] = pd.Series(distinct[which], block.index, object)
+    return pd.DataFrame(columns, block.index).set_axis(block.columns, axis=1)

@@ -1,0 +1,95 @@
+"""What is known of a file before it is read: its user's options, and the model that it is for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from bnet.cases.values import is_missing, unescape
+from bnet.errors import QueryError
+from bnet.model.nodes import Model, Node
+from bnet.support import arguments
+from bnet.support.text import quote
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True)
+class _Runs:
+    runs: list[range]
+
+    def __contains__(self, number: object) -> bool:
+        return any(number in run for run in self.runs)
+
+
+def _rows(name: str, given: Any) -> Container[int]:
+    """From a row's number, several, or text such as 2,7-9."""
+    if not isinstance(given, str):
+        numbers = given if isinstance(given, Iterable) else [] if given is None else [given]
+        return {arguments.whole(name, number, 1) for number in numbers}
+    ends = [piece.split("-") for piece in given.split(",")]
+    if not all(len(pair) < 3 and all(end.strip().isdecimal() for end in pair) for pair in ends):
+        raise QueryError(f"{name} takes row numbers, such as 2 or 7-9, not {quote(given)}")
+    return _Runs([range(int(pair[0]), int(pair[-1]) + 1) for pair in ends])
+
+
+class Dialect(NamedTuple):
+    """Each settles something that is otherwise found from the file, or refused as ambiguous."""
+
+    sheet: str | None = None
+    header: int | None = None  # its row, or 0 if there is none
+    skip: Container[int] = ()  # rows that are not cases
+    keep: Container[int] = ()  # rows that are, whatever they look like
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        sheet: str | None,
+        header: object,
+        skip: object,
+        keep: object,
+        encoding: str | None,
+        separator: str | None,
+        decimal: str | None,
+    ) -> Dialect:
+        word = str(header).strip().lower()
+        row = {"auto": None, "none": 0}.get(word)
+        if word not in ("auto", "none"):
+            number = int(word) if word.isdecimal() else header
+            row = arguments.whole("header, if it is not 'none',", number, 1)
+        separator = separator and _SEPARATORS.get(str(separator), str(separator))
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+            raise QueryError(
+                f"separator is one character, 'tab' or 'space', not {quote(separator)}"
+            )
+        if decimal not in (None, ".", ","):
+            raise QueryError(f"decimal is '.' or ',', not {quote(decimal)}")
+        rows = _rows("skip", skip), _rows("keep", keep)
+        return cls(sheet, row, *rows, encoding and str(encoding), separator, decimal)
+
+
+@dataclass(frozen=True)
+class Known:
+    """The variables that columns may be named for. The `undeclared` nodes have no states yet."""
+
+    model: Model | None = None
+    undeclared: Collection[str] = ()
+
+    def owner(self, name: str) -> Node | None:
+        if self.model is None:
+            return None
+        found, owners = self.model.names.candidates(unescape(name)), self.model.owners
+        return owners[found[0]] if len(found) == 1 and found[0] < len(owners) else None
+
+    def declared(self, name: str) -> Node | None:
+        node = self.owner(name)
+        return node if node and node.name not in self.undeclared else None
+
+    def takes(self, name: str, cell: str) -> bool:
+        """Whether the model says that a column of this name can hold the cell."""
+        node = self.declared(name)
+        return bool(node and (is_missing(cell) or node.state_names.candidates(unescape(cell))))

@@ -1,0 +1,1 @@
+"""Checking a model: against what its saved queries expect, and against pgmpy."""

@@ -1,0 +1,211 @@
+"""The Bayesian Interchange Format, as bnlearn, pgmpy, pyAgrum and JavaBayes write it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from bnet.errors import mistake
+from bnet.formats.foreign.notes import protect, restore
+from bnet.formats.foreign.reading import finish
+from bnet.formats.foreign.rows import Rows
+from bnet.formats.foreign.tokens import C_COMMENTS, STRING, Syntax, Tokens, to_floats, unquote
+from bnet.formats.foreign.writing import Flat, Rule, flatten, identifier, joined
+from bnet.model.assemble import Draft
+from bnet.model.nodes import Model
+from bnet.model.tables import Array
+from bnet.support.text import printable, quote, unknown
+
+_SYNTAX = Syntax(C_COMMENTS, "{}(),;|")
+# Free text up to a semicolon. Some writers leave that out before the closing brace.
+_PROPERTY = re.compile(rf'(?:\n\s*+(?!\}})|[^;"\n]++|{STRING}|")*+;?')
+_NOTE = re.compile(r"(?is)property\s+(label|description)\s*=(.*);")
+_TYPE = re.compile(r"discrete\[([0-9]{1,9})\]=?")
+
+
+# Nearly every block has no comment, quote or property. Such a block is matched whole, which is
+# several times as fast as going token by token. Any doubt about it is left to the tokens.
+_WORD = r'[^\s"{}(),;|/]++'
+_WORDS = r'[^"{}();|/]*+'
+_PLAIN = re.compile(
+    rf"\s*+(?:(variable)\s+({_WORD})\s*\{{"
+    rf"\s*type\s+discrete\s*\[\s*([0-9]{{1,9}})\s*\]\s*\{{({_WORDS})\}}\s*;\s*\}}"
+    rf"|(probability)\s*\(\s*({_WORD})\s*\|?({_WORDS})\)\s*\{{)"
+)
+
+
+def read(source: str) -> Model:
+    tokens = Tokens(source, _SYNTAX)
+    drafts: list[Draft] = []
+    tables: list[Rows] = []
+    notes: dict[str, str] = {}
+    name, inside = "", False
+    while True:
+        tokens.node = None
+        _plain_blocks(tokens, drafts, tables)
+        if not (tokens.next.kind or inside):
+            break
+        if inside and tokens.accept("}"):
+            inside = False
+            continue
+        start = tokens.next.start
+        keyword = tokens.keyword() if not _property(tokens, notes) else None
+        if keyword == "network":  # its brace may close at once, or at the end of the file
+            name, inside = " ".join(tokens.names("{")), True
+        elif keyword == "variable":
+            drafts.append(_variable(tokens))
+        elif keyword == "probability":
+            tables.append(_probability(tokens))
+        elif keyword is not None:
+            choices = ("network", "variable", "probability")
+            raise tokens.error(unknown("keyword", keyword, choices), start)
+
+    return finish(drafts, tables, notes.get("label", name), notes.get("description", ""))
+
+
+def _plain_blocks(tokens: Tokens, drafts: list[Draft], tables: list[Rows]) -> None:
+    source, position = tokens.source, tokens.next.start
+    while found := _PLAIN.match(source, position):
+        if found[1]:
+            states = found[4].replace(",", " ").split()
+            if len(states) != int(found[3]):
+                break
+            drafts.append(Draft(found[2], tokens.line(found.start(1)), states))
+            position = found.end()
+            continue
+        end = source.find("}", found.end())
+        header = Draft(found[6], parents=found[7].replace(",", " ").split())
+        rows = Rows(header, tokens.line(found.start(5)), child_slowest=True)
+        if end < 0 or not _plain_rows(source[found.end() : end], rows, tokens.line(found.end())):
+            break
+        tables.append(rows)
+        position = end + 1
+    tokens.jump(position)
+
+
+def _plain_rows(body: str, rows: Rows, line: int) -> bool:
+    """Fill in a body that is one `table`, or labelled rows of one length, if it is just that."""
+    if '"' in body or "/" in body or "{" in body or "|" in body:
+        return False
+    spaced = body.replace(",", " ").replace("(", " ( ").replace(")", " ) ").replace(";", " ; ")
+    words = spaced.split()
+    try:
+        period = words.index(";") + 1
+        if words[0] == "table" and period == len(words):
+            rows.flat = to_floats(words[1:-1])
+            return True
+        close, count = words.index(")"), len(words) // period
+        marks = (words[::period], words[close::period], words[period - 1 :: period])
+        if close < 2 or marks != (["("] * count, [")"] * count, [";"] * count):
+            return False
+        columns = [words[column::period] for column in range(close + 1, period - 1)]
+        rows.rows = to_floats(list(chain.from_iterable(columns))).reshape(-1, count).T
+    except ValueError:
+        return False
+    rows.labels = list(zip(*[words[column::period] for column in range(1, close)], strict=True))
+    rows.line_of = lambda row: line + "(".join(body.split("(", row + 1)[:-1]).count("\n")
+    return True
+
+
+def _property(tokens: Tokens, notes: dict[str, str]) -> bool:
+    """Take a property if one is next, and note it if it is a label or description."""
+    if tokens.next.text.lower() != "property":
+        return False
+    found = _PROPERTY.match(tokens.source, tokens.next.start)
+    assert found  # it can be empty
+    if note := _NOTE.fullmatch(found[0]):
+        text = note[2].strip()
+        notes[note[1].lower()] = restore(unquote(text)) if text[:1] == '"' else text
+    tokens.jump(found.end())
+    return True
+
+
+def _variable(tokens: Tokens) -> Draft:
+    draft = Draft(line=tokens.line(), name=tokens.name())
+    tokens.node = draft.name
+    notes: dict[str, str] = {}
+    tokens.expect("{")
+    while not tokens.accept("}"):
+        if _property(tokens, notes):
+            continue
+        if tokens.next.text.lower() != "type" or draft.states:
+            raise tokens.unexpected("one 'type', a 'property' or '}'")
+        tokens.take()
+        line, kind = tokens.line(), "".join(tokens.names("{")).lower()
+        declared = _TYPE.fullmatch(kind)
+        if not declared:
+            raise mistake(f"the type {quote(kind)} is not 'discrete [ n ]'", line, draft.name)
+        draft.states = tokens.names("}")
+        tokens.accept(";")
+        if len(draft.states) != int(declared[1]):
+            cause = f"{declared[1]} states are declared, and {len(draft.states)} listed"
+            raise mistake(cause, line, draft.name)
+    draft.label, draft.description = notes.get("label", ""), notes.get("description", "")
+    return draft
+
+
+def _probability(tokens: Tokens) -> Rows:
+    line = tokens.line()
+    tokens.expect("(")
+    tokens.node = tokens.name()
+    tokens.accept("|")
+    rows = Rows(Draft(tokens.node, parents=tokens.names(")")), line, child_slowest=True)
+    tokens.expect("{")
+    lines: list[int] = []
+    numbers: list[Array] = []
+    rows.rows, rows.line_of = numbers, lines.__getitem__
+    while not tokens.accept("}"):
+        keyword = tokens.next.text.lower()
+        if tokens.accept("("):
+            lines.append(tokens.line())
+            rows.labels.append(tuple(tokens.names(")")))
+            numbers.append(tokens.numbers())
+        elif keyword == "table" and rows.flat is None:
+            tokens.take()
+            rows.flat = tokens.numbers()
+        elif keyword == "default" and rows.default is None:
+            tokens.take()
+            rows.default = tokens.numbers()
+        elif not _property(tokens, {}):
+            raise tokens.unexpected("a row, one 'table', one 'default' or '}'")
+    return rows
+
+
+# Quoted names are valid BIF, and pgmpy and pyAgrum misread them, so they are not written.
+_BARE = Rule(
+    re.compile(r"""(?!.*/[/*])[^\s"{}(),;|\x00-\x1f\x7f-\x9f]+"""),
+    'no spaces, and none of " { } ( ) , ; | // /*',
+)
+# What those readers would take for syntax inside a property, the start of a keyword included.
+_SYNTAX_IN_TEXT = r'[{};"\\=\t\n\r]|/(?=[/*])|v(?=ariable)|p(?=ro[bp])|n(?=etwork)'
+
+
+def write(model: Model, rename: bool) -> str:
+    return joined(_lines(flatten(model, "BIF", _BARE, _BARE, rename)))
+
+
+def _lines(flat: Flat) -> Iterator[str]:
+    def properties(**notes: str) -> Iterator[str]:
+        for key, text in notes.items():
+            if safe := printable(protect(text, _SYNTAX_IN_TEXT)):
+                yield f'  property {key} = "{safe}" ;'
+
+    name = identifier(flat.name or "unknown")
+    yield f"network {name} {{"
+    yield from properties(
+        label=flat.name if flat.name != name else "", description=flat.description
+    )
+    yield "}"
+    for variable in flat.variables:
+        yield f"variable {variable.name} {{"
+        yield f"  type discrete [ {len(variable.states)} ] {{ {', '.join(variable.states)} }};"
+        yield from properties(label=variable.label, description=variable.node.description)
+        yield "}"
+    for variable in flat.variables:
+        parents = ", ".join(parent.name for parent in flat.parents(variable))
+        yield f"probability ( {variable.name}{' | ' * bool(parents)}{parents} ) {{"
+        for states, row in flat.rows(variable):
+            label = f"({', '.join(states)})" if parents else "table"
+            yield f"  {label} {', '.join(row)};"
+        yield "}"

@@ -1,0 +1,143 @@
+"""Hugin's NET language, as Hugin, SamIam, UnBBayes, bnlearn and pyAgrum write it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from bnet.errors import mistake
+from bnet.formats.foreign.notes import protect, restore
+from bnet.formats.foreign.reading import finish, unsupported, with_edges
+from bnet.formats.foreign.rows import Rows
+from bnet.formats.foreign.tokens import Fields, Syntax, Tokens, parse_numbers, string
+from bnet.formats.foreign.writing import IDENTIFIER, TEXT, Flat, Rule, flatten, joined
+from bnet.model.assemble import Draft
+from bnet.model.nodes import Model
+from bnet.support.text import listing, unknown
+
+_SYNTAX = Syntax(r"%[^\n]*", "{}(),;|=")
+_SYNTAX_IN_TEXT = r'["{};]|n(?=ode )|p(?=otential)'
+# Other readers keep the backslash of an escape, and so would rename the state.
+_STATE = Rule(re.compile(rf'(?!.*["\\]){TEXT.pattern.pattern}'), f'{TEXT.meaning}, and no " or \\')
+# SamIam takes these for keywords wherever they stand.
+_RESERVED = "class|decision|utility|node|net|potential|discrete|continuous|NaN"
+_NAME = Rule(
+    re.compile(rf"(?!({_RESERVED})\Z){IDENTIFIER.pattern.pattern}"),
+    f"{IDENTIFIER.meaning}, and none of the words {listing(_RESERVED.split('|'))}",
+)
+_REFUSED = ("continuous", "decision", "utility", "function", "instance", "temporal")
+
+
+def read(source: str) -> Model:
+    tokens = Tokens(source, _SYNTAX)
+    drafts: list[Draft] = []
+    tables: list[Rows] = []
+    header, name, in_class = Fields(), "", False
+    while tokens.next.kind or in_class:
+        tokens.node = None
+        if in_class and tokens.accept("}"):
+            in_class = False
+            continue
+        line, keyword = tokens.line(), tokens.keyword()
+        if keyword == "discrete":
+            keyword = tokens.keyword()
+        if in_class and tokens.next.kind == "=":
+            header[keyword] = tokens.value(line)
+        elif keyword == "net":
+            header = tokens.fields()
+        elif keyword == "class":
+            if name:
+                raise unsupported(
+                    "a second class of an object-oriented network", line, tokens.name()
+                )
+            name, in_class = tokens.name(), True
+            tokens.expect("{")
+        elif keyword == "node":
+            tokens.node = tokens.name()
+            drafts.append(_node(tokens.node, line, tokens.fields()))
+        elif keyword == "potential":
+            tables.append(_potential(tokens, line))
+        elif keyword in _REFUSED:
+            node = tokens.name()
+            raise unsupported(
+                f"a node of the kind '{keyword}'", line, tokens.name() if node == "node" else node
+            )
+        else:
+            raise mistake(unknown("keyword", keyword, ("net", "node", "potential")), line)
+    return finish(
+        drafts, tables, restore(header.text("name") or name), restore(header.text("hr_desc"))
+    )
+
+
+def _node(name: str, line: int, fields: Fields) -> Draft:
+    states, subtype = [state.strip() for state in fields.words("states")], fields.text("subtype")
+    values = fields.words("state_values")
+    if not any(states):  # Hugin leaves the labels empty where the values say it all
+        if subtype == "interval":
+            states = [f"{low} - {high}" for low, high in pairwise(values)]
+        elif subtype == "boolean":
+            states = ["false", "true"]
+        else:
+            states = values or list(map(str, range(len(states))))
+    draft = Draft(
+        name,
+        line,
+        states,
+        label=restore(fields.text("label")),
+        description=restore(fields.text("hr_desc")),
+    )
+    if subtype == "interval":
+        with_edges(draft, values)
+    return draft
+
+
+def _potential(tokens: Tokens, line: int) -> Rows:
+    tokens.expect("(")
+    tokens.node = tokens.name()
+    if not tokens.accept("|") and tokens.next.kind != ")":
+        raise tokens.unexpected("'|' or ')', as a potential is read for one node")
+    header = Draft(tokens.node, parents=tokens.names(")"))
+    fields = tokens.fields(numeric="data")
+    if "data" not in fields:
+        if "model_data" in fields:
+            raise unsupported("a node whose table is an expression", line, header.name)
+        raise mistake("the potential has no data", line, header.name)
+    line = fields["data"].line
+    return Rows(header, line, parse_numbers(fields.text("data"), line, header.name), weights=True)
+
+
+def write(model: Model, rename: bool) -> str:
+    return joined(_lines(flatten(model, "NET", _NAME, _STATE, rename)))
+
+
+def _lines(flat: Flat) -> Iterator[str]:
+    def notes(**texts: str) -> Iterator[str]:
+        return (
+            f"    {key} = {string(protect(text, _SYNTAX_IN_TEXT))};"
+            for key, text in texts.items()
+            if text
+        )
+
+    yield "net\n{\n    node_size = (120 50);"
+    yield from notes(name=flat.name, HR_Desc=flat.description)
+    yield "}"
+    positions = flat.positions()
+    bottom = max(y for _, y in positions.values())  # Hugin's y runs up
+    for variable in flat.variables:
+        x, y = positions[variable.name]
+        yield f"\nnode {variable.name}\n{{"
+        yield f"    states = ({' '.join(map(string, variable.states))});"
+        yield from notes(label=variable.label, HR_Desc=variable.node.description)
+        yield f"    position = ({x} {bottom - y});\n}}"
+    for variable in flat.variables:
+        parents = flat.parents(variable)
+        given = f" | {' '.join(parent.name for parent in parents)}" if parents else ""
+        rows = [f"({' '.join(row)})" for _, row in flat.rows(variable)]
+        for parent in reversed(parents):
+            size = len(parent.states)
+            rows = [
+                "(" + "\n            ".join(rows[i : i + size]) + ")"
+                for i in range(0, len(rows), size)
+            ]
+        yield f"\npotential ({variable.name}{given})\n{{\n    data = {rows[0]};\n}}"

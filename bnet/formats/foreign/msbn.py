@@ -1,0 +1,76 @@
+"""Microsoft's DSC files, as MSBN and bnlearn write them."""
+
+from __future__ import annotations
+
+from bnet.errors import mistake
+from bnet.formats.foreign.reading import finish, unsupported
+from bnet.formats.foreign.rows import Rows
+from bnet.formats.foreign.tokens import C_COMMENTS, Fields, Syntax, Tokens
+from bnet.model.assemble import Draft
+from bnet.model.nodes import Model
+from bnet.model.tables import Array
+from bnet.support.text import unknown
+
+_SYNTAX = Syntax(C_COMMENTS, "{}()[],;|:=")
+_BLOCKS = ("network", "properties", "node", "probability")
+
+
+def read(source: str) -> Model:
+    tokens = Tokens(source, _SYNTAX)
+    drafts, tables, name = [], [], ""
+    while tokens.next.kind:
+        tokens.node = None
+        line, keyword = tokens.line(), tokens.keyword()
+        if tokens.next.text.lower() == "network" and keyword not in _BLOCKS:  # belief, diagnostic
+            keyword = tokens.keyword()
+        if keyword in ("network", "properties"):
+            if tokens.next.kind == "name" and (tokens.quoted or tokens.next.text not in _BLOCKS):
+                name = tokens.name()
+            if tokens.accept("{"):
+                tokens.until("}")
+        elif keyword == "node":
+            tokens.node = tokens.name()
+            drafts.append(_node(tokens.node, line, tokens.fields()))
+        elif keyword == "probability":
+            tables.append(_probability(tokens, line))
+        else:
+            raise mistake(unknown("keyword", keyword, _BLOCKS), line)
+    return finish(drafts, tables, name)
+
+
+def _node(name: str, line: int, fields: Fields) -> Draft:
+    kind, count, *states = [*fields.words("type"), "", ""][: max(2, len(fields.words("type")))]
+    if kind.lower() != "discrete":
+        raise unsupported(f"a node of the type '{kind}'", line, name)
+    if not states and count.isdecimal() and len(count) < 6:
+        states = list(map(str, range(int(count))))
+    if count != str(len(states)):
+        raise mistake(
+            f"{count} states are declared, and {len(states)} listed", fields["type"].line, name
+        )
+    return Draft(name, line, [state.strip() for state in states], label=fields.text("name"))
+
+
+def _probability(tokens: Tokens, line: int) -> Rows:
+    tokens.expect("(")
+    tokens.node = tokens.name()
+    tokens.accept("|")
+    lines: list[int] = []
+    numbers: list[Array] = []
+    header = Draft(tokens.node, parents=tokens.names(")"))
+    rows = Rows(header, line, rows=numbers, line_of=lines.__getitem__, by_index=True)
+    tokens.expect("{")
+    while not tokens.accept("}"):
+        start, keyword = tokens.line(), tokens.next.text.lower()
+        if keyword == "function":
+            raise unsupported("a node whose table is a function of its causes", start, header.name)
+        if keyword == "default" and rows.default is None:
+            tokens.take()
+            tokens.accept(":")
+            rows.default = tokens.numbers()
+            continue
+        lines.append(start)
+        rows.labels.append(tuple(tokens.names(")")) if tokens.accept("(") else ())
+        tokens.accept(":")
+        numbers.append(tokens.numbers())
+    return rows

@@ -1,0 +1,179 @@
+"""Netica's DNET files."""
+
+from __future__ import annotations
+
+import math
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+import numpy as np
+
+from bnet.errors import BnetWarning, mistake
+from bnet.formats.foreign.reading import finish, unsupported, with_edges
+from bnet.formats.foreign.rows import Rows
+from bnet.formats.foreign.tokens import C_COMMENTS, Fields, Syntax, Tokens, parse_numbers
+from bnet.model.assemble import Draft
+from bnet.model.nodes import Model, Node
+from bnet.model.problems import Problems
+from bnet.model.tables import Array, Table
+from bnet.support import numerals
+from bnet.support.text import listing, quote, unknown
+
+_SYNTAX = Syntax(C_COMMENTS, "{}(),;=")
+_UNSET = "@imposs"  # 0 beside numbers, and in a whole row, a case that has none
+_WORD = re.compile(r"(?<![^\s(,])[#@A-Za-z][^\s(),]*")
+_FIRST_ROW = re.compile(r"\(\s*\(([^()]*)\)")  # where the rows have brackets of their own
+
+
+def read(source: str) -> Model:
+    tokens = Tokens(source, _SYNTAX)
+    if tokens.next.text != "bnet":
+        raise tokens.unexpected("'bnet' (a binary .neta file must be saved again as .dne)")
+    tokens.take()
+    name = tokens.name()
+    tokens.expect("{")
+    header, classes, drafts, problems = Fields(), dict[str, Fields](), [], Problems()
+    uniform: list[str] = []  # the nodes with rows that the file leaves unset
+    while not tokens.accept("}"):
+        tokens.node = None
+        line, keyword = tokens.line(), tokens.keyword()
+        is_class = keyword == "define" and tokens.keyword() == "node"
+        if keyword != "node" and not is_class:
+            header[keyword] = tokens.value(line)
+            continue
+        node = tokens.node = tokens.name()
+        fields = Fields()
+        for parent in reversed(tokens.names(")") if tokens.accept("(") else []):
+            if parent not in classes:
+                raise mistake(unknown("node class", parent, classes), line, node)
+            fields.update(classes[parent])
+        fields.update(tokens.fields(numeric="probs"))
+        tokens.accept(";")
+        if is_class:
+            classes[node] = fields
+        elif fields.text("kind").upper() != "CONSTANT":  # which is a title or a setting
+            drafts.append(Draft(node, line, broken=True))
+            with problems.catch(line, node):
+                _fill(drafts[-1], fields, uniform)
+    tokens.node = None
+    tokens.accept(";")
+    if tokens.next.kind:
+        raise tokens.unexpected("the end of the file, after one network")
+    model = finish(drafts, (), header.text("title") or name, header.text("comment"), problems)
+    if uniform:
+        message = f"the file has no table, or rows with no numbers, for {listing(uniform, 100)}"
+        warnings.warn(f"{message}: those are uniform, as in Netica", BnetWarning, stacklevel=5)
+    return model
+
+
+def _is_continuous(fields: Fields) -> bool:
+    return fields.text("discrete").upper() == "FALSE"
+
+
+def _states(fields: Fields) -> list[str]:
+    """A continuous node's levels are the edges of its bins, and a discrete node's its values."""
+    levels, titles, count = map(fields.words, ("levels", "statetitles", "numstates"))
+    states = fields.words("states")
+    numbered = int(count[0]) if count and count[0].isdecimal() and len(count[0]) < 6 else 0
+    if _is_continuous(fields):
+        spare = [[f"{low} to {high}" for low, high in pairwise(levels)], titles]
+    else:
+        spare = [titles, levels]
+    if states and all(states):
+        return [state.strip() for state in states]
+    names: dict[str, None] = {}
+    for index, choices in enumerate(zip_longest(states, *spare, [""] * numbered, fillvalue="")):
+        name = next(filter(None, map(str.strip, choices)), str(index))
+        names[f"{name} #{index}" if name in names else name] = None
+    return list(names)
+
+
+def _fill(draft: Draft, fields: Fields, uniform: list[str]) -> None:
+    kind = fields.text("kind").lower() or "nature"
+    draft.states, draft.parents = _states(fields), fields.words("parents")
+    if kind == "disconnected" or not all(draft.parents):
+        raise mistake(
+            "a link is disconnected here, so the file is a fragment of a network: "
+            "connect it in Netica, and save the whole"
+        )
+    if kind != "nature":
+        raise unsupported(f"a node of the kind '{kind}'", draft.line, draft.name)
+    if any(delay not in ("0", "0.0") for delay in fields.words("delays")):
+        raise unsupported("a temporal node", fields["delays"].line, draft.name)
+    if _is_continuous(fields) and not draft.states:
+        raise unsupported("a continuous node with no levels", draft.line, draft.name)
+    if "equation" in fields and fields.keys().isdisjoint(("probs", "functable")):
+        raise unsupported("a node with an equation and no table", draft.line, draft.name)
+    draft.label, draft.description = fields.text("title"), fields.text("comment")
+    titles = zip(draft.states, fields.words("statetitles") + [""] * len(draft.states), strict=False)
+    draft.state_labels = [title for _, title in titles]
+    if _is_continuous(fields):
+        with_edges(draft, fields.words("levels"))
+    draft.table, draft.broken = _TableReader(draft, fields, uniform), False
+
+
+@dataclass
+class _TableReader:
+    node: Draft
+    fields: Fields
+    uniform: list[str]
+
+    def __call__(self, parents: Sequence[Draft], finished: Mapping[str, Node]) -> Table:
+        count, width = math.prod(len(p.states) for p in parents), len(self.node.states)
+        key = next((key for key in ("probs", "functable") if key in self.fields), None)
+        line = self.fields[key].line if key else self.node.line
+        if key == "probs":
+            flat = self._probs(count, width)
+        elif key:
+            words = self.fields.words(key)
+            rows = {word: self._certain(word) for word in dict.fromkeys(words)}
+            flat = np.ravel([rows[word] for word in words])
+        else:
+            flat = np.full(count * width, np.nan)
+        if len(flat) == count * width:
+            unset = np.isnan(flat).reshape(count, width).all(axis=1).repeat(width)
+            self.uniform += [self.node.name] * bool(unset.any() and width > 1)
+            flat = np.where(unset, 1 / width, np.where(np.isnan(flat), 0, flat))
+        return Rows(self.node, line, flat)(parents, finished)
+
+    def _probs(self, count: int, width: int) -> Array:
+        """With NaN for what is unset. A state stands for a row in which it is certain."""
+
+        def spelled(word: re.Match[str]) -> str:
+            if word[0][0] == "#" or word[0] in self.node.positions:
+                return " ".join(map(str, self._certain(word[0])))
+            if word[0] != _UNSET:
+                line = self.fields["probs"].line + word.string.count("\n", 0, word.start())
+                raise mistake(f"{quote(word[0])} is not a number", line)
+            return "nan"
+
+        text = _WORD.sub(spelled, self.fields.text("probs"))
+        flat, first = parse_numbers(text, self.fields["probs"].line), _FIRST_ROW.search(text)
+        whole_rows = first and len(parse_numbers(first[1])) != width - 1
+        if len(flat) != count * (width - 1) or whole_rows:
+            return flat
+        rows = flat.reshape(count, width - 1)  # old files leave out the last column
+        last = (1 - np.nansum(rows, axis=1)).round(15).clip(0)
+        return np.column_stack([rows, np.where(np.isnan(rows).all(axis=1), np.nan, last)]).ravel()
+
+    def _certain(self, word: str) -> Array:
+        """The row for a state's name, its #number, or a value that stands for it."""
+        node, found = self.node, list[int]()
+        if word == _UNSET:
+            return np.full(len(node.states), np.nan)
+        if word in node.positions:
+            found = [node.positions[word]]
+        elif word[:1] == "#" and word[1:].isdecimal():
+            found = [int(word[1:])]
+        elif node.bins:
+            found = node.bins.candidates(word)
+        elif not _is_continuous(self.fields) and (value := numerals.plain(word)) is not None:
+            levels = map(numerals.plain, self.fields.words("levels"))
+            found = [index for index, level in enumerate(levels) if level == value]
+        if not found or found[0] >= len(node.states):
+            line = self.fields["probs" if "probs" in self.fields else "functable"].line
+            raise mistake(unknown("state", word, node.states, " in its table"), line)
+        return np.asarray(np.arange(len(node.states)) == found[0], float)

@@ -1,0 +1,110 @@
+"""Other libraries' objects: pgmpy's networks, and networkx's graphs."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bnet.errors import TooLarge, mistake
+from bnet.formats.foreign.reading import finish, unsupported
+from bnet.formats.foreign.rows import Rows
+from bnet.model.assemble import Draft
+from bnet.model.nodes import Model
+from bnet.support.text import listing, quote
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_MOST_AXES = 64  # numpy's limit, and pgmpy has an axis for each parent
+_SPELLED_OUT = 2**20  # entries of a table that is not held as one, in a networkx graph
+
+
+@contextmanager
+def pgmpy(module: str) -> Iterator[Any]:
+    """One of pgmpy's modules, with its logging and warnings kept out of the user's way."""
+    logger = logging.getLogger("pgmpy")
+    root_handlers, root_level, disabled = (
+        logging.root.handlers[:],
+        logging.root.level,
+        logger.disabled,
+    )
+    logger.disabled = True
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield importlib.import_module(f"pgmpy.{module}")
+    finally:
+        logger.disabled, logging.root.handlers[:] = disabled, root_handlers
+        logging.root.setLevel(root_level)
+
+
+def to_pgmpy(model: Model) -> Any:
+    with pgmpy("models") as models, pgmpy("factors.discrete") as factors:
+        network = models.DiscreteBayesianNetwork()
+        network.add_nodes_from(model.variables)
+        network.name = model.name
+        for name, node, numbers in zip(model.variables, model.owners, model.parents, strict=True):
+            values = node.table.values.T.copy()
+            if len(numbers) >= _MOST_AXES:
+                raise TooLarge(f"{quote(name)} has more parents than pgmpy can hold")
+            parents = {
+                model.variables[parent]: list(model.owners[parent].states) for parent in numbers
+            }
+            network.add_edges_from((parent, name) for parent in parents)
+            sizes = list(map(len, parents.values()))
+            names = {name: list(node.states), **parents}
+            network.cpds.append(
+                factors.TabularCPD(name, len(values), values, list(parents), sizes, names)
+            )
+        return network
+
+
+def from_pgmpy(network: Any) -> Model:
+    """Names that are not text, such as the state 0, become the text that spells them."""
+    if not (hasattr(network, "cpds") and hasattr(network, "predecessors")):
+        raise mistake(f"a {type(network).__name__} is not a pgmpy DiscreteBayesianNetwork")
+    drafts = {node: Draft(str(node), states=["unknown"]) for node in network.nodes}
+    tables = []
+    for cpd in network.cpds:
+        if not hasattr(cpd, "get_values"):
+            raise unsupported(f"a node with a {type(cpd).__name__}", None, str(cpd.variable))
+        child, *parents = cpd.variables
+        if child not in drafts or set(parents) != set(network.predecessors(child)):
+            cause = f"its table's parents ({listing(parents)}) are not its parents in the graph"
+            raise mistake(cause, node=str(child))
+        names = {variable: list(map(str, cpd.state_names[variable])) for variable in cpd.variables}
+        drafts[child].states = names[child]
+        # By label, since each table has its own order for a parent's states.
+        labels = list(itertools.product(*(names[parent] for parent in parents)))
+        header = Draft(str(child), parents=list(map(str, parents)))
+        tables.append(Rows(header, None, labels=labels, rows=np.asarray(cpd.get_values(), float).T))
+    return finish(list(drafts.values()), tables, str(network.name or ""))
+
+
+def to_networkx(model: Model) -> nx.DiGraph[str]:
+    import networkx as nx
+
+    graph: nx.DiGraph[str] = nx.DiGraph(name=model.name, description=model.description)
+    for node in model.nodes.values():
+        kind, parts = node.kind, {"table": None, **node.kind.attributes()}
+        if not kind.law and (kind.counted or kind.entries <= _SPELLED_OUT):
+            parts["table"] = node.table.values
+        for variable in model.copies[node.name]:
+            graph.add_node(
+                model.variables[variable],
+                states=list(node.states),
+                parents=[model.variables[parent] for parent in model.parents[variable]],
+                label=node.label,
+                description=node.description,
+                **parts,
+            )
+    for name, parents in zip(model.variables, model.parents, strict=True):
+        graph.add_edges_from((model.variables[parent], name) for parent in parents)
+    return graph

@@ -1,0 +1,166 @@
+"""GeNIe's XDSL, with its deterministic and noisy-MAX nodes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from bnet.errors import mistake
+from bnet.formats.foreign import markup
+from bnet.formats.foreign.markup import Element, escape
+from bnet.formats.foreign.reading import finish, unsupported, with_edges
+from bnet.formats.foreign.rows import Rows
+from bnet.formats.foreign.writing import Flat, Rule, Variable, flatten, identifier, joined
+from bnet.model.assemble import Draft
+from bnet.model.kinds.noisy import NoisyMax
+from bnet.model.nodes import Model, Node
+from bnet.model.problems import Problems
+from bnet.model.tables import Array, Table, make_table, row_label
+from bnet.support.text import quote
+
+_LETTER = r"(?:[A-Za-z]|(?!\s)[^\x00-\x9f\ud800-\udfff\ufffe\uffff])"  # anything past ASCII is one
+_ID = Rule(re.compile(rf"{_LETTER}(?:{_LETTER}|[0-9_])*"), "a letter, then letters, digits and _")
+_ORDER = "bnet_order"  # a property with a node's place, since GeNIe needs parents to come first
+
+
+def read(source: str) -> Model:
+    root = markup.parse(source, "smile")
+    genie = root.one("extensions").one("genie")
+    notes = {note.attributes.get("id"): note for note in genie.walk() if note.tag == "node"}
+    problems, drafts = Problems(), []
+    for plate in root.all("dynamic"):
+        first = next((e.attributes["id"] for e in plate.children if "id" in e.attributes), None)
+        with problems.catch():
+            raise unsupported("part of a temporal network", plate.line, first)
+    for element in sorted(root.one("nodes").children, key=_place):
+        draft = Draft(element.attributes.get("id", "").strip(), element.line, broken=True)
+        drafts.append(draft)
+        with problems.catch(element.line, draft.name):
+            _fill(draft, element)
+            if note := notes.get(draft.name):
+                draft.label, draft.description = note.one("name").text, note.one("comment").text
+            draft.broken = False
+    name = genie.attributes.get("name", root.attributes.get("id", ""))
+    return finish(drafts, (), name, genie.one("comment").text, problems)
+
+
+def _place(element: Element) -> float:
+    marks = [note.text for note in element.all("property") if note.attributes.get("id") == _ORDER]
+    return float(marks[0]) if marks and marks[0].isdecimal() else np.inf
+
+
+def _fill(draft: Draft, element: Element) -> None:
+    if element.tag not in ("cpt", "deterministic", "noisymax"):
+        raise unsupported(f"a node of the kind <{element.tag}>", element.line, draft.name)
+    if "dynamic" in element.attributes:
+        raise unsupported("a temporal node", element.line, draft.name)
+    states, parents = element.all("state"), element.one("parents")
+    draft.states = [state.attributes.get("id", "").strip() for state in states]
+    draft.state_labels = [state.attributes.get("label", "") for state in states]
+    if edges := element.one("intervals").text.split():
+        if not any(draft.states):  # GeNIe needs no names where the edges say it all
+            draft.states = [f"{low}..{high}" for low, high in pairwise(edges)]
+        with_edges(draft, edges)
+    draft.parents, draft.parents_line = parents.text.split(), parents.line
+    if element.tag == "cpt":
+        table = element.one("probabilities")
+        draft.table = Rows(draft, table.line, table.numbers())
+    elif element.tag == "deterministic":
+        table = element.one("resultingstates")
+        draft.table = Rows(draft, table.line, outcomes=table.text.split())
+    else:
+        draft.noisy, draft.table = True, partial(_noisy_max, draft, element)
+
+
+def _noisy_max(
+    node: Draft, element: Element, parents: Sequence[Draft], _: Mapping[str, Node]
+) -> NoisyMax:
+    """The rows are in each parent's order of strength, and end with the leak."""
+    strengths, parameters = element.one("strengths"), element.one("parameters")
+    order, numbers = strengths.numbers(), parameters.numbers()
+    count, width = sum(len(parent.states) for parent in parents), len(node.states)
+    if len(numbers) != (count + 1) * width or len(order) != count:
+        raise mistake(
+            f"the node needs {count} strengths and {(count + 1) * width} parameters, "
+            f"and has {len(order)} and {len(numbers)}",
+            parameters.line,
+        )
+    rows = numbers.reshape(-1, width)
+
+    def table(typed: Array, labels: Sequence[str]) -> Table:
+        return make_table(typed, node.states, lambda row: (labels[row], parameters.line))
+
+    causes, start = [], 0
+    for parent in parents:
+        block = slice(start, start := start + len(parent.states))
+        if sorted(order[block]) != list(range(len(parent.states))):
+            cause = f"the strengths of {quote(parent.name)} must number each of its states once"
+            raise mistake(cause, strengths.line)
+        labels = [row_label([parent.name], [state]) for state in parent.states]
+        causes.append(table(rows[block][np.argsort(order[block])], labels))
+    return NoisyMax(table(rows[-1:], ["the leak"]), tuple(causes), descending=True)
+
+
+def write(model: Model, rename: bool) -> str:
+    return joined(_lines(flatten(model, "XDSL", _ID, _ID, rename)))
+
+
+def _lines(flat: Flat) -> Iterator[str]:
+    places = {variable.name: place for place, variable in enumerate(flat.variables)}
+    positions = flat.positions()
+    order = list(positions)
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    title = flat.name or "unknown"
+    yield f'<smile version="1.0" id="{identifier(title)}" numsamples="10000">\n\t<nodes>'
+    moved = order != list(places)
+    for name in order:
+        yield from _node(flat, flat.variables[places[name]], places[name] if moved else None)
+    yield "\t</nodes>\n\t<extensions>"
+    yield f'\t\t<genie version="1.0" app="bnet" name="{escape(title)}">'
+    if flat.description:
+        yield f"\t\t\t<comment>{escape(flat.description)}</comment>"
+    for name, (x, y) in positions.items():
+        variable = flat.variables[places[name]]
+        yield f'\t\t\t<node id="{name}">\n\t\t\t\t<name>{escape(variable.label or name)}</name>'
+        yield '\t\t\t\t<interior color="e5f6f7" />\n\t\t\t\t<outline color="000080" />'
+        yield '\t\t\t\t<font color="000000" name="Arial" size="8" />'
+        yield f"\t\t\t\t<position>{x} {y} {x + 120} {y + 50}</position>"
+        if variable.node.description:
+            yield f"\t\t\t\t<comment>{escape(variable.node.description)}</comment>"
+        yield "\t\t\t</node>"
+    yield "\t\t</genie>\n\t</extensions>\n</smile>"
+
+
+def _node(flat: Flat, variable: Variable, place: int | None) -> Iterator[str]:
+    noisy = _noisy_parts(variable.node)
+    tag = "noisymax" if noisy else "cpt"
+    yield f'\t\t<{tag} id="{variable.name}">'
+    for state, label in zip(variable.states, variable.state_labels, strict=True):
+        labelled = f' label="{escape(label)}"' if label else ""
+        yield f'\t\t\t<state id="{state}"{labelled} />'
+    parts = {"parents": [parent.name for parent in flat.parents(variable)]}
+    parts |= noisy or {"probabilities": [" ".join(row) for _, row in flat.rows(variable)]}
+    yield from (f"\t\t\t<{key}>{' '.join(words)}</{key}>" for key, words in parts.items() if words)
+    if place is not None:
+        yield f'\t\t\t<property id="{_ORDER}">{place}</property>'
+    yield f"\t\t</{tag}>"
+
+
+def _noisy_parts(node: Node) -> dict[str, list[str]]:
+    """Nothing, unless the node has GeNIe's form: strongest first, and each cause can be off."""
+    if not node.kind.weakest or not node.parents:
+        return {}
+    (leak, *causes), strengths, rows = node.kind.parts, [], []
+    for cause in causes:
+        off = np.flatnonzero(~cause.values[:, :-1].any(axis=1))
+        if not len(off):
+            return {}
+        order = [*(state for state in range(len(cause.values)) if state != off[-1]), int(off[-1])]
+        strengths += order
+        rows.append(cause.values[order])
+    parameters = np.concatenate([*rows, leak.values]).ravel().tolist()
+    return {"strengths": list(map(str, strengths)), "parameters": list(map(repr, parameters))}

@@ -1,0 +1,89 @@
+"""XMLBIF 0.3 and 0.2, as Weka, JavaBayes, AIspace, pgmpy and pyAgrum write it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bnet.errors import mistake
+from bnet.formats.foreign import markup
+from bnet.formats.foreign.markup import Element, escape
+from bnet.formats.foreign.notes import protect, restore
+from bnet.formats.foreign.reading import finish, unsupported
+from bnet.formats.foreign.rows import Rows
+from bnet.formats.foreign.writing import TEXT, Flat, flatten, joined
+from bnet.model.assemble import Draft
+from bnet.model.nodes import Model
+from bnet.model.problems import Problems
+
+
+def read(source: str) -> Model:
+    network = markup.parse(source, "bif").one("network")
+    problems, drafts, tables = Problems(), [], []
+    for element in network.all("variable"):
+        notes = _properties(element)
+        drafts.append(
+            Draft(
+                element.one("name").text,
+                element.line,
+                [state.text for state in element.all("outcome", "value")],
+                description=notes.get("description", ""),
+                label=notes.get("label", ""),
+            )
+        )
+        for kind in (element.attributes.get("type", ""), element.one("type").text):
+            if kind.lower() not in ("", "nature", "chance", "discrete"):
+                raise unsupported(f"a {kind} node", element.line, drafts[-1].name)
+    for element in network.all("definition", "probability"):
+        header = Draft(
+            element.one("for").text, parents=[given.text for given in element.all("given")]
+        )
+        with problems.catch(element.line, header.name):
+            if element.all("entry", "default"):
+                raise mistake("a table in <ENTRY> or <DEFAULT> parts is not read: give it whole")
+            table = element.one("table")
+            # Version 0.2 has its own element name, and its own order.
+            tables.append(Rows(header, table.line, table.numbers(), element.tag == "probability"))
+    problems.raise_any()
+    notes = _properties(network)
+    return finish(
+        drafts,
+        tables,
+        network.one("name").text,
+        notes.get("description", notes.get("detailed", "")),
+    )
+
+
+def _properties(element: Element) -> dict[str, str]:
+    pairs = (note.text.partition("=") for note in element.all("property"))
+    return {key.strip().lower(): restore(value.strip()) for key, _, value in pairs}
+
+
+def write(model: Model, rename: bool) -> str:
+    return joined(_lines(flatten(model, "XMLBIF", TEXT, TEXT, rename)))
+
+
+def _lines(flat: Flat) -> Iterator[str]:
+    def properties(indent: str, **notes: str) -> Iterator[str]:
+        return (
+            f"{indent}<PROPERTY>{k} = {escape(protect(v, '='))}</PROPERTY>"
+            for k, v in notes.items()
+            if v
+        )
+
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n<BIF VERSION="0.3">\n<NETWORK>'
+    yield f"  <NAME>{escape(flat.name or 'unknown')}</NAME>"
+    yield from properties("  ", description=flat.description)
+    for variable in flat.variables:
+        yield f'  <VARIABLE TYPE="nature">\n    <NAME>{escape(variable.name)}</NAME>'
+        yield from (f"    <OUTCOME>{escape(state)}</OUTCOME>" for state in variable.states)
+        yield from properties("    ", description=variable.node.description, label=variable.label)
+        yield "  </VARIABLE>"
+    for variable in flat.variables:
+        yield f"  <DEFINITION>\n    <FOR>{escape(variable.name)}</FOR>"
+        yield from (
+            f"    <GIVEN>{escape(parent.name)}</GIVEN>" for parent in flat.parents(variable)
+        )
+        yield "    <TABLE>"
+        yield from (f"      {' '.join(row)}" for _, row in flat.rows(variable))
+        yield "    </TABLE>\n  </DEFINITION>"
+    yield "</NETWORK>\n</BIF>"

@@ -1,0 +1,1 @@
+"""What every layer needs: files, text, numbers as typed, limits and progress."""

@@ -1,0 +1,49 @@
+"""The numbers that the Python interface takes as arguments. Each error names its argument."""
+
+from __future__ import annotations
+
+import math
+from decimal import Decimal
+from numbers import Real
+from typing import TypeAlias
+
+import numpy as np
+
+from bnet.errors import QueryError
+from bnet.support.text import quote
+
+Seed: TypeAlias = "int | np.random.Generator | None"
+
+
+def real(name: str, value: object, least: float = -math.inf) -> float:
+    """Any kind of number but NaN, as a float."""
+    number = math.nan
+    if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        number = float(Decimal(value) if isinstance(value, int) else value)
+    if not number >= least:
+        bound = f", {least:g} or more" if least > -math.inf else ""
+        raise QueryError(f"{name} must be a number{bound}, and is {quote(value)}")
+    return number
+
+
+def finite(name: str, value: object, least: float = -math.inf) -> float:
+    if math.isinf(number := real(name, value, least)):
+        raise QueryError(f"{name} must be a finite number, and is {quote(value)}")
+    return number
+
+
+def whole(name: str, value: object, least: int) -> int:
+    """A whole number of any type, such as 3.0 or 1e5."""
+    try:
+        if finite(name, value, least).is_integer():
+            return int(value)  # type: ignore[call-overload, no-any-return]
+    except QueryError:
+        pass
+    raise QueryError(f"{name} must be a whole number, {least} or more, and is {quote(value)}")
+
+
+def generator(seed: object) -> np.random.Generator:
+    sources = (np.random.Generator, np.random.SeedSequence, np.random.BitGenerator)
+    if seed is None or isinstance(seed, sources):
+        return np.random.default_rng(seed)
+    return np.random.default_rng(whole("seed", seed, 0))

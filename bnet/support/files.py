@@ -1,0 +1,130 @@
+"""Reading a file as text, and writing one so that a failure leaves the old file whole."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import logging
+import math
+import os
+import shutil
+import signal
+import sys
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import charset_normalizer
+from charset_normalizer.utils import any_specified_encoding
+
+from bnet.errors import BnetError, mistake
+from bnet.support import limits
+from bnet.support.text import printable, quote
+
+PathLike = str | os.PathLike[str]
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise BnetError(f"path must be the name of a file, and is {quote(path)}")
+    return Path(path)
+
+
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def suffix_of(path: Path) -> str:
+    """The suffix that names a file's format, in lower case, without the dot or any .gz."""
+    return Path(path.stem if is_gzip(path) else path.name).suffix.lower().removeprefix(".")
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """The text of a model file, which may be gzipped."""
+    try:
+        with gzip.open(path) if is_gzip(path) else path.open("rb") as stream:
+            data = stream.read(limits.FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise mistake(
+            f"cannot read the file: {getattr(error, 'strerror', None) or error}"
+        ) from None
+    return decode(data, path, encoding)
+
+
+def decode(data: bytes, name: object, encoding: str | None = None) -> str:
+    check_length(len(data))
+    try:
+        return data.decode(encoding or encoding_of(data, name)).removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise mistake(undecodable(error)) from None
+
+
+def encoding_of(data: bytes, name: object) -> str:
+    """The first that fits: the one that XML declares, UTF-8, UTF-16, cp1252."""
+    declared = any_specified_encoding(data.partition(b"?>")[0]) if data[:5] == b"<?xml" else None
+    choices = [declared, *_ENCODINGS] if declared else _ENCODINGS
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=choices, threshold=math.inf, enable_fallback=False
+    )
+    fitting = {each for match in matches for each in match.could_be_from_charset}
+    if not (encoding := next((choice for choice in choices if choice in fitting), None)):
+        raise mistake("this is not UTF-8, UTF-16 or cp1252: name its encoding (--encoding)")
+    if encoding not in ("utf_8", declared):
+        logging.getLogger("bnet").warning(
+            "%s is not UTF-8, and is read as %s. If that garbles it, name its encoding "
+            "(--encoding).",
+            printable(str(name)),
+            codecs.lookup(encoding).name,
+        )
+    return encoding
+
+
+def undecodable(error: Exception) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        return f"not all of the file is {error.encoding} text: name its encoding (--encoding)"
+    return f"cannot use that encoding: {error}"
+
+
+def check_length(length: int) -> None:
+    if length > limits.FILE_BYTES:
+        raise mistake(f"the file is larger than the limit of {limits.FILE_BYTES // 2**20} MiB")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A stream whose contents take the file's place once they are complete."""
+    target = Path(os.path.realpath(as_path(path)))
+    partial = target.with_name(f".bnet-{os.urandom(8).hex()}.part")
+    try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise OSError("it is read-only" if target.is_file() else "it is not a plain file")
+        with _unwinding_when_stopped():
+            try:
+                with partial.open("xb") as stream:
+                    if target.is_file():
+                        shutil.copymode(target, partial)
+                    yield stream
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                partial.replace(target)
+            finally:
+                partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise BnetError(f"cannot write {quote(path)}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _unwinding_when_stopped() -> Iterator[None]:
+    """By default these signals end the process where it stands, with nothing cleaned up."""
+    with ExitStack() as stack:
+        for stop in _STOPS if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(stop) is signal.SIG_DFL:
+                stack.callback(signal.signal, stop, signal.SIG_DFL)
+                signal.signal(stop, lambda number, _: sys.exit(128 + number))
+        yield
