@@ -16,7 +16,7 @@ from bnet.formats.native.labelled import with_plain_tables
 from bnet.inference import Budget, Engine, Explanation, Plan
 from bnet.model.evidence import resolve
 from bnet.model.given import Given, reusable
-from bnet.model.lookup import find_targets, find_variable, find_variables, is_several
+from bnet.model.lookup import find_targets, find_variable, find_variables
 from bnet.model.nodes import Model
 from bnet.model.problems import in_file
 from bnet.model.report import FitReport
@@ -174,7 +174,7 @@ class Network:
         is involved, `attrs["error"]` is an estimate of the largest error.
         Raises QueryError, ImpossibleEvidence or TooLarge.
         """
-        targets = find_targets(self.model, target if is_several(target) else [target])
+        targets = find_targets(self.model, target)
         known = resolve(self.model, evidence, likelihood, do)
         return self.labels.posterior(targets, *self.engine.estimate(targets, known, exact))
 
@@ -258,7 +258,7 @@ class Network:
         """What `query` would do and spend or, with no target, `marginals`. Nothing is run."""
         targets: Sequence[int] = range(len(self.model.variables))
         if target is not None:
-            targets = find_targets(self.model, target if is_several(target) else [target])
+            targets = find_targets(self.model, target)
         known = resolve(self.model, evidence, likelihood, do)
         return self.engine.plan(targets, target is not None, known)
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 CORE = Path(__file__).resolve().parent.parent / "bnet" / "inference" / "core"
 ZIG = "ziglang>=0.15,<0.18"  # on PyPI, with a C++ compiler for every target
 
-FLAGS = ["-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-pthread"]
+FLAGS = ["-std=c++17", "-O3", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-pthread"]
 _VECTORS = [["-mavx2", "-mfma"], ["-mavx512f", "-mfma"]]  # tiles.cpp is compiled again for each
 # Python may have loaded an older C++ library than the compiler's, as conda's does.
 _OWN_RUNTIME = ["-static-libstdc++", "-Wl,--exclude-libs,ALL"]

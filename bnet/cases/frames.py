@@ -28,7 +28,7 @@ NUM_CASES = "NumCases"  # Netica's name for the column of how many cases each ro
 PERCENTAGES = "percentages"  # in a frame's attrs: the columns that were typed with %
 
 _UNKNOWN = -2  # the code of a cell that is no state
-_CELLS = 2**21  # encoded at a time, so that memory does not grow with the frame
+_CELLS = 2**23  # encoded at a time, so that memory does not grow with the frame
 _LOOKALIKE = 0.75  # one wrong letter in four
 
 
@@ -173,7 +173,7 @@ def _codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
         which, distinct = (
             (values.codes, values.categories)
             if isinstance(values, pd.Categorical)
-            else pd.factorize(column)
+            else values.factorize()
         )
     names = node.state_names
 

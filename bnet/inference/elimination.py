@@ -8,6 +8,7 @@ from ctypes import byref, c_double, c_int64
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
+from operator import attrgetter
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Elimination:
         self.budget = budget
         self.graph = graph = Graph(model)
         values = [table.values for table in graph.tables]
-        lossy = any(table.logs for table in graph.tables)
+        lossy = any(map(attrgetter("logs"), graph.tables))
         logs = partial(_log_tables, graph.tables)
         self.core = core.Core(graph.states, graph.parents, values, logs, lossy, budget)
 
@@ -60,15 +61,15 @@ class Elimination:
         """The variables whose tables bear on these ones, or on the findings."""
         marks = core.allocate(len(self.graph.states), np.uint8)
         asked = question(core.JOINT, findings, each=variables)
-        self.core.call(core.library.bnet_ancestors, asked, core.pointer(marks))
+        self.core.call(core.library.bnet_ancestors, "Planning", asked, core.pointer(marks))
         return np.flatnonzero(marks).tolist()
 
     def plans(self, asked: Question) -> list[Plan]:
         numbers, size = core.allocate(0), c_int64(4096)
         while size.value > len(numbers):
             numbers = core.allocate(size.value)
-            self.core.call(core.library.bnet_describe, asked, core.pointer(numbers), byref(size))
-        return read_plans(numbers[: size.value].tolist())
+            self.core.call(core.library.bnet_describe, "Planning", asked, core.pointer(numbers), byref(size))
+        return read_plans(numbers[: size.value])
 
     def query_plans(self, targets: Sequence[int], together: bool, evidence: Evidence) -> list[Plan]:
         """Those of `posterior` or, if the targets are not together, of `marginals`."""
@@ -203,8 +204,7 @@ class Elimination:
     ) -> tuple[Array, float]:
         states, log = self.blank_states(count), c_double()
         arguments = core.choices(states, points), byref(log)
-        label = "Sampling" if count > 1 else ""
-        if self.core.call(core.library.bnet_choose, asked, *arguments, label=label):
+        if self.core.call(core.library.bnet_choose, "Eliminating", asked, *arguments):
             raise self.impossible(evidence)
         return states, log.value
 
@@ -216,7 +216,7 @@ class Elimination:
         plans = self.plans(question(task, findings, joint, each, flags=core.FOR_FRACTIONS))
         for plan in plans:
             if not plan.feasible:
-                raise self.budget.refusal(plan.unsliced_work, plan.unsliced_memory)
+                raise self.budget.refusal(*plan.unsliced)
         for plan in plans:
             outputs = self._rational.run(plan, findings, () if found else joint)
             if not outputs[-1].any():

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from bnet.model.nodes import Model
 from bnet.model.ordering import dependency_order
-from bnet.model.tables import Table
 
 
 class Graph:
@@ -14,27 +13,24 @@ class Graph:
 
     def __init__(self, model: Model) -> None:
         self.states = [len(node.states) for node in model.owners]
-        self.tables: list[Table] = []
+        factors = [node.kind.factors for node in model.owners]
+        self.tables = [own[-1].table for own in factors]
         self.parents = list(model.parents)
         self.helpers: dict[int, range] = {}
         self.weakest: dict[int, int] = {}  # the state of a variable that settles its helpers
         self.certain: list[int] = []  # the helpers that their parents decide, parents first
-        parents, helper_tables = self.parents, list[Table]()
-        for variable, node in enumerate(model.owners):
-            *steps, own = node.kind.factors
-            self.tables.append(own.table)
-            if own.inputs is None:
-                continue
+        parents = self.parents
+        for variable in [v for v, own in enumerate(factors) if own[-1].inputs is not None]:
+            node, (*steps, own) = model.owners[variable], factors[variable]
             helpers = range(len(parents), len(parents) + len(steps))
             if node.kind.weakest is not None:
                 self.helpers[variable], self.weakest[variable] = helpers, node.kind.weakest
             self.certain += [h for h, step in zip(helpers, steps, strict=True) if step.certain]
             known = [*parents[variable], *helpers]
             parents += [tuple([known[i] for i, _ in step.inputs or ()]) for step in steps]
-            parents[variable] = tuple([known[i] for i, _ in own.inputs])
+            parents[variable] = tuple([known[i] for i, _ in own.inputs or ()])
             self.states += [step.table.values.shape[1] for step in steps]
-            helper_tables += [step.table for step in steps]
-        self.tables += helper_tables
+            self.tables += [step.table for step in steps]
         if 1 in self.states:  # nothing can depend on a variable of one state
             self.parents = [tuple([p for p in own if self.states[p] > 1]) for own in parents]
 

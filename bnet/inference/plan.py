@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator
+from itertools import starmap
+from typing import NamedTuple
 
-Item = TypeVar("Item")
+from bnet.model.tables import Array
 
 
 class Input(NamedTuple):
     variable: int
-    is_weights: bool  # or else its table
+    is_weights: int  # 1 for its weights, and 0 for its table
     axes: list[int]  # those that are not fixed
 
 
@@ -35,8 +36,7 @@ class Plan(NamedTuple):
     runs: float
     work: float  # this and the memory are as the limits count them
     memory: float
-    unsliced_work: float
-    unsliced_memory: float
+    unsliced: tuple[float, float]  # the work and memory, to tell the user if nothing fits
     order: list[int]
     sliced: list[int]
     inputs: list[Input]
@@ -49,32 +49,28 @@ class Plan(NamedTuple):
         return [[], *(each.axes for each in self.inputs), *(step.axes for step in self.steps)]
 
 
-def read_plans(numbers: Iterable[float]) -> list[Plan]:
-    take = iter(numbers).__next__
+def read_plans(numbers: Array) -> list[Plan]:
+    integers, at = numbers.clip(-1, 2**31).astype(int).tolist(), 0
 
-    def whole() -> int:
-        return int(take())
+    def take(count: int) -> list[int]:
+        nonlocal at
+        at += count
+        return list(integers[at - count : at])
 
-    def listed(read: Callable[[], Item]) -> list[Item]:
-        return [read() for _ in range(whole())]
+    def listed() -> list[int]:
+        return take(*take(1))
 
-    def plan() -> Plan:
-        feasible, cost, runs, work, memory, unsliced_work, unsliced_memory = (
-            take() for _ in range(7)
-        )
-        return Plan(
-            bool(feasible),
-            cost,
-            runs,
-            work,
-            memory,
-            unsliced_work,
-            unsliced_memory,
-            order=listed(whole),
-            sliced=listed(whole),
-            inputs=listed(lambda: Input(whole(), bool(take()), listed(whole))),
-            steps=listed(lambda: Step(whole(), whole(), listed(whole))),
-            outputs=listed(lambda: Output(whole(), whole())),
-        )
+    def with_axes() -> Iterator[tuple[int, int, list[int]]]:
+        for _ in range(*take(1)):
+            first, second, axes = take(3)
+            yield first, second, take(axes)
 
-    return listed(plan)
+    plans = []
+    for _ in range(*take(1)):
+        feasible, cost, runs, work, memory, *unsliced = numbers[at : (at := at + 7)].tolist()
+        order, sliced = listed(), listed()
+        inputs, steps = list(starmap(Input, with_axes())), list(starmap(Step, with_axes()))
+        outputs = [Output(*take(2)) for _ in range(*take(1))]
+        refusal = (unsliced[0], unsliced[1])
+        plans.append(Plan(bool(feasible), cost, runs, work, memory, refusal, order, sliced, inputs, steps, outputs))
+    return plans

@@ -19,7 +19,7 @@ from bnet.support.progress import progress
 
 class Rational:
     def __init__(self, graph: Graph) -> None:
-        self._graph, self._fractions = graph, cache(Table.exact)
+        self._graph, self._fractions = graph, cache(_fractions)
 
     def run(self, plan: Plan, findings: Findings, joint: Sequence[int]) -> dict[int, Array]:
         """Each output, flat, by the variable that it is about."""
@@ -52,12 +52,17 @@ class Rational:
         graph, values = self._graph, [np.array(Fraction(1))]
         for variable, is_weights, _ in plan.inputs:
             axes = graph.axes(variable)
+            shape = tuple([graph.states[axis] for axis in axes])
             if is_weights:
-                whole, axes = findings.weights[variable], axes[len(graph.parents[variable]) :]
+                own = slice(len(graph.parents[variable]), None)
+                values.append(_fix(findings.weights[variable].reshape(shape[own]), axes[own], fixed))
             else:
-                whole = self._fractions(graph.tables[variable])
-            values.append(_fix(whole.reshape([graph.states[axis] for axis in axes]), axes, fixed))
+                values.append(_fix(self._fractions(graph.tables[variable], shape), axes, fixed))
         return values
+
+
+def _fractions(table: Table, shape: tuple[int, ...]) -> Array:
+    return table.exact().reshape(shape)
 
 
 def _fix(array: Array, axes: Sequence[int], fixed: Mapping[int, int]) -> Array:
@@ -65,6 +70,8 @@ def _fix(array: Array, axes: Sequence[int], fixed: Mapping[int, int]) -> Array:
 
 
 def _contract(operands: Sequence[tuple[Array, Sequence[int]]], result: Sequence[int]) -> Array:
+    if len(operands) == 2 and operands[0][1] == operands[1][1] == result:  # as with many witnesses
+        return np.asarray(operands[0][0] * operands[1][0], dtype=object)
     labels: dict[int, int] = {}  # einsum takes only small numbers
     arguments: list[Any] = []
     for array, axes in operands:

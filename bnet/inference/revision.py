@@ -145,12 +145,12 @@ def _by_one_plan(
     logs = core.allocate((len(changes) + 1, states[target]))
     tables.core.call(
         core.library.bnet_revise,
+        "Weighing findings",
         core.question(core.REVISION, findings, [target]),
         c_int64(len(changes)),
         np.array([variable for variable, _ in changes], np.int32).tobytes(),
         np.array(values).tobytes(),
         core.pointer(logs),
-        label="Weighing findings",
     )
     ends = np.cumsum([0, *map(len, stages)])
     return np.asarray(logs[ends] + np.array(offsets)[ends, None])

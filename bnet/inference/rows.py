@@ -51,6 +51,4 @@ def draw(tables: Elimination, cases: Cases, points: Array) -> Array:
 def _call(tables: Elimination, function: Any, asked: Question, cases: Cases, *outputs: Any) -> int:
     variables = np.array(list(cases.codes), np.int32)
     states = np.array(list(cases.codes.values()), np.int32).reshape(len(variables), cases.length)
-    return tables.core.call(
-        function, asked, core.cases(variables, states), *outputs, label="Scoring"
-    )
+    return tables.core.call(function, "Scoring", asked, core.cases(variables, states), *outputs)

@@ -44,7 +44,7 @@ def _forward(graph: Graph, states: Array, rng: Generator) -> dict[int, Array]:
         if (blank := states[variable] == BLANK).any():
             places = table_rows(graph, variable, codes, count)
             drawn = choose(graph.tables[variable].values, places, rng.random(count))
-            np.copyto(states[variable], drawn, where=blank)
+            states[variable] = np.where(blank, drawn, states[variable])
     return codes
 
 

@@ -18,12 +18,14 @@ from bnet.model.nodes import Model, Node
 from bnet.model.shape import Summary
 from bnet.model.tables import Array, Table
 
+_TEXT = pd.Index([""]).dtype  # which depends on the version of pandas
+
 
 class Labels:
     def __init__(self, model: Model) -> None:
         self.model = model
         # Making an Index takes longer than a query, so each is made once and handed out as views.
-        self._states: dict[Node, pd.Index[str]] = {}
+        self._states: dict[tuple[str, ...], pd.Index[str]] = {}
         self._indexes: dict[int, pd.Index[str]] = {}
 
     @cached_property
@@ -33,10 +35,12 @@ class Labels:
 
     def index(self, variable: int) -> pd.Index[str]:
         if variable not in self._indexes:
-            node = self.model.owners[variable]
-            if node not in self._states:
-                self._states[node] = pd.Index(node.states)
-            self._indexes[variable] = self._states[node].rename(self.model.variables[variable])
+            states, name = self.model.owners[variable].states, self.model.variables[variable]
+            if states in self._states:
+                self._indexes[variable] = self._states[states].rename(name)
+            else:
+                index = pd.Index(states, dtype=_TEXT, name=name)
+                self._indexes[variable] = self._states[states] = index
         return self._indexes[variable].view()
 
     def product(self, variables: Sequence[int]) -> pd.Index[Any]:

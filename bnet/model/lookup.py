@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from bnet.errors import MissingCopy, QueryError
 from bnet.model.copies import copy_of
@@ -32,7 +33,10 @@ def find_variables(model: Model, names: object) -> list[int]:
     return variables
 
 
-def find_targets(model: Model, names: Iterable[object]) -> tuple[int, ...]:
+def find_targets(model: Model, names: Any) -> tuple[int, ...]:
+    """The numbers of one variable, or of several different ones."""
+    if not is_several(names):
+        return (find_variable(model, names),)
     targets = tuple([find_variable(model, name) for name in names])
     if not targets:
         raise QueryError("name at least one variable to ask about")

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from bnet.errors import ModelError, Problem
@@ -158,10 +159,11 @@ class Model:
     @cached_property
     def approximate(self) -> frozenset[str]:
         """The nodes that a question cannot involve without involving a quantity."""
-        names = set(self.quantities)
+        if not (names := set(self.quantities)):
+            return frozenset()
         if any(node.limits for node in self.nodes.values()):
             return frozenset(self.nodes)
-        for name in self.depths if names else ():
+        for name in self.depths:
             if not names.isdisjoint(self.nodes[name].parents):
                 names.add(name)
         return frozenset(names)
@@ -186,14 +188,16 @@ class Model:
     @cached_property
     def copies(self) -> dict[str, range]:
         """The numbers of each node's variables."""
-        copies, start = {}, 0
-        for name, node in self.nodes.items():
-            copies[name] = range(start, start := start + (node.repeat or 1))
-        return copies
+        starts = list(accumulate([node.repeat or 1 for node in self.nodes.values()], initial=0))
+        return dict(zip(self.nodes, map(range, starts, starts[1:]), strict=True))
+
+    @cached_property
+    def repeated(self) -> list[Node]:
+        return [node for node in self.nodes.values() if node.repeat]
 
     @cached_property
     def has_many_copies(self) -> bool:
-        return sum(node.repeat or 0 for node in self.nodes.values()) > _FEW
+        return sum([node.repeat or 0 for node in self.repeated]) > _FEW
 
     def _by_copy(self, make: Callable[[str, int], Item]) -> Sequence[Item]:
         if self.has_many_copies:
@@ -205,12 +209,12 @@ class Model:
 
     @cached_property
     def variables(self) -> Sequence[str]:
-        return self._by_copy(self._name)
+        return self._by_copy(self._name) if self.repeated else list(self.nodes)
 
     @cached_property
     def names(self) -> Names:
         """Every variable's name by its number, followed by those of the repeated nodes."""
-        repeated = [node.name for node in self.nodes.values() if node.repeat]
+        repeated = [node.name for node in self.repeated]
         if not self.has_many_copies:
             return Names((*self.variables, *repeated))
         count = len(self.variables)
@@ -222,6 +226,8 @@ class Model:
     @cached_property
     def owners(self) -> Sequence[Node]:
         """The node that each variable belongs to."""
+        if not self.repeated:
+            return list(self.nodes.values())
         return self._by_copy(lambda name, _: self.nodes[name])
 
     @cached_property
@@ -230,6 +236,9 @@ class Model:
 
         Nodes of the same repeat are joined copy to copy. Any other parent gives all its copies.
         """
+        if not self.repeated:
+            number = self.names.exact.__getitem__
+            return [tuple(map(number, node.parents)) for node in self.owners]
         nodes, copies = self.nodes, self.copies
 
         def parents(name: str, copy: int) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ import struct
 import sys
 from collections.abc import Callable, Generator, Mapping, Sequence
 from ctypes import byref, c_char, c_double, c_int32, c_int64, c_void_p
-from enum import IntEnum
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,15 +21,7 @@ from bnet.support.progress import progress
 
 POSTERIOR, JOINT, SLOPES, EXPLANATION, SAMPLE, REVISION, COUNTS = range(7)
 FOR_FRACTIONS, WANTS_LOGS = 1, 2
-DONE, DONE_IN_LOGS, IMPOSSIBLE = range(3)
-
-
-class _Failure(IntEnum):
-    TOO_LARGE = 3
-    NO_MEMORY = 4
-    NEEDS_LOGS = 5
-    NEEDS_MONITOR = 6
-
+DONE, DONE_IN_LOGS, IMPOSSIBLE, _TOO_LARGE, _NO_MEMORY, _NEEDS_LOGS = range(6)
 
 _NAME = {"win32": "bnet.dll", "darwin": "libbnet.dylib"}.get(sys.platform, "libbnet.so")
 _PATH = os.environ.get("BNET_CORE") or str(Path(__file__).with_name(_NAME))
@@ -39,6 +31,8 @@ except OSError as error:
     raise ImportError(
         f"bnet's compiled core did not load ({error}). Install bnet with pip, which builds it."
     ) from None
+
+_SMALL = 1024  # entries
 
 _Progress = ctypes.CFUNCTYPE(c_int32, c_double)
 
@@ -55,9 +49,7 @@ class Findings(NamedTuple):
     weights: Mapping[int, Array]  # fractions, at most 1 so that no product passes 1
 
 
-class Question(NamedTuple):
-    message: bytes
-    weights: bytes | None
+Question = tuple[bytes, bytes | None]  # with its weights
 
 
 def question(
@@ -69,13 +61,15 @@ def question(
     flags: int = 0,
 ) -> Question:
     observed, forced, weights = findings
-    items = (
-        *(task, flags, len(observed), len(forced), len(weights), len(joint), len(each), len(best)),
-        *(*observed, *forced, *weights, *joint, *each, *best),
-        *(*observed.values(), *forced.values()),
-    )
+    items = [task, flags, len(observed), len(forced), len(weights), len(joint), len(each), len(best)]
+    items += [*observed, *forced, *weights, *joint, *each, *best]
+    items += [*observed.values(), *forced.values()]
     values = np.concatenate([*weights.values()]).astype(float).tobytes() if weights else None
-    return Question(struct.pack(f"{len(items)}i", *items), values)
+    return _integers(items), values
+
+
+def _integers(items: Sequence[int]) -> bytes:
+    return struct.pack(f"{len(items)}i", *items)
 
 
 def pointer(array: Any) -> Any:
@@ -113,10 +107,16 @@ class _Tables:
     """Arrays as the core reads them, and their addresses. Copies of a node share theirs."""
 
     def __init__(self, arrays: Sequence[Array]) -> None:
-        distinct = {id(array): array for array in arrays}
-        self._kept = [np.ascontiguousarray(array, float) for array in distinct.values()]
-        places = dict(zip(distinct, [array.ctypes.data for array in self._kept], strict=True))
-        self.addresses = struct.pack(f"{len(arrays)}P", *[places[id(array)] for array in arrays])
+        # Copying a small array is quicker than asking numpy for its address.
+        distinct = dict(zip(map(id, arrays), arrays, strict=True))
+        small = {key: array for key, array in distinct.items() if array.size <= _SMALL}
+        self._kept = [np.concatenate([(), *small.values()], None)]
+        sizes = [8 * array.size for array in small.values()]
+        places = dict(zip(small, accumulate(sizes, initial=self._kept[0].ctypes.data), strict=False))
+        for key in distinct.keys() - small.keys():
+            self._kept.append(np.ascontiguousarray(distinct[key], float))
+            places[key] = self._kept[-1].ctypes.data
+        self.addresses = struct.pack(f"{len(arrays)}P", *map(places.__getitem__, map(id, arrays)))
 
 
 class Core:
@@ -133,11 +133,11 @@ class Core:
     ) -> None:
         self._handle, self._close = c_void_p(), library.bnet_close
         self._budget, self._logs, self._tables = budget, logs, [_Tables(tables)]
-        families = [number for own in parents for number in (len(own), *own)]
         status = library.bnet_open(
             len(states),
-            struct.pack(f"{len(states)}i", *states),
-            struct.pack(f"{len(families)}i", *families),
+            _integers(states),
+            _integers(list(map(len, parents))),
+            _integers(list(chain.from_iterable(parents))),
             self._tables[0].addresses,
             lossy,
             struct.pack("ddii", budget.memory, budget.work, budget.threads_to_use(), budget.mode),
@@ -150,30 +150,31 @@ class Core:
         self._close(self._handle)
 
     def solve(self, asked: Question, size: int) -> tuple[int, Array]:
+        """Most are over sooner than a monitor could be made, so it is first tried without one."""
         outputs = allocate(size)
-        return self.call(library.bnet_solve, asked, pointer(outputs), c_int64(size)), outputs
+        arguments = pointer(outputs), c_int64(size)
+        status = library.bnet_solve(self._handle, *asked, None, *arguments)
+        if status > IMPOSSIBLE:
+            status = self.call(library.bnet_solve, "Eliminating", asked, *arguments)
+        return status, outputs
 
-    def call(self, function: Any, asked: Question, *arguments: Any, label: str = "") -> int:
-        """Gives DONE, DONE_IN_LOGS or IMPOSSIBLE. A job with a `label` may be long."""
-        status: int = _Failure.NEEDS_MONITOR
-        if not label:  # most jobs are over sooner than a monitor could be made
-            status = function(self._handle, *asked, None, *arguments)
-        while status > IMPOSSIBLE:
-            if status == _Failure.NEEDS_LOGS:
-                self._tables.append(logs := _Tables(self._logs()))
-                library.bnet_set_logs(self._handle, logs.addresses)
+    def call(self, function: Any, label: str, asked: Question, *arguments: Any) -> int:
+        """Gives DONE, DONE_IN_LOGS or IMPOSSIBLE. The label is for a progress bar."""
+        while True:
             status, monitor = _monitored(
-                label or "Eliminating",
-                lambda monitor: function(self._handle, *asked, byref(monitor), *arguments),
+                label, lambda monitor: function(self._handle, *asked, byref(monitor), *arguments)
             )
-            if status > IMPOSSIBLE and status != _Failure.NEEDS_LOGS:
+            if status <= IMPOSSIBLE:
+                return status
+            if status != _NEEDS_LOGS:
                 raise self._error(status, monitor)
-        return status
+            self._tables.append(logs := _Tables(self._logs()))
+            library.bnet_set_logs(self._handle, logs.addresses)
 
     def _error(self, status: int, monitor: _Monitor) -> Exception:
-        if status == _Failure.TOO_LARGE:
+        if status == _TOO_LARGE:
             return self._budget.refusal(monitor.work, monitor.memory)
-        if status == _Failure.NO_MEMORY:
+        if status == _NO_MEMORY:
             return _out_of_memory()
         return ValueError("the core was given a question that makes no sense")
 

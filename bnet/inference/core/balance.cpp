@@ -69,7 +69,7 @@ double revision_cost(const Plan& plan) {
     const std::vector<size_t> leaves = weighted_leaves(plan);
     double cost = 0;
     for (SlotId slot = plan.first_step(); slot < plan.slots.size(); ++slot) {
-        cost += static_cast<double>(1 + leaves[slot]) * (plan.step(slot).size + costs::kStep);
+        cost += static_cast<double>(1 + leaves[slot]) * plan.time_of(slot);
     }
     return cost;
 }

@@ -9,7 +9,7 @@
 
 namespace bnet {
 
-// The work of changing each weighted factor once, and following each change to the answer.
+// The time of changing each weighted factor once, and following each change to the answer.
 double revision_cost(const Plan& plan);
 
 // Makes the steps of a forward pass again, regrouped, after the same inputs. Returns the answer.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <limits>
 #include <vector>
 
@@ -18,13 +19,16 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr int32_t kBlank = -1;  // a row's state of a variable that it does not observe
 
 // Ends a job. The interface turns it into a status.
-struct Failure {
+struct Failure : std::exception {
+    explicit Failure(bnet_status why, double its_work = 0, double its_memory = 0)
+        : status(why), work(its_work), memory(its_memory) {}
+
     bnet_status status;
-    double work = 0, memory = 0;  // of a job that is too large
+    double work, memory;  // of a job that is too large
 };
 
 inline void require(bool condition) {
-    if (!condition) throw Failure{BNET_INVALID};
+    if (!condition) throw Failure(BNET_INVALID);
 }
 
 // Items that lie side by side, and belong to someone else.

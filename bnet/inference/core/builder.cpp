@@ -31,10 +31,11 @@ size_t stride_in(Span<Axis> axes, Variable variable) {
 
 }  // namespace
 
-void Builder::start(const Network& network, const Roles& roles, Span<Factor> factors, Plan& plan) {
+void Builder::start(const Network& network, const Roles& roles, Span<Factor> factors, Plan& plan, bool draft) {
     network_ = &network;
     roles_ = &roles;
     plan_ = &plan;
+    draft_ = draft;
     maximising_ = false;
     plan.slots.assign(1, {{}, 1, false, 0});
     plan.inputs.clear();
@@ -42,7 +43,7 @@ void Builder::start(const Network& network, const Roles& roles, Span<Factor> fac
     plan.outputs.clear();
     plan.axes.clear();
     plan.loops.clear();
-    plan.cost = 0;
+    plan.cost = plan.time = 0;
     grow(holders_, network.size() + 1);
     for (const Factor factor : factors) holders_[factor.variable] = 0;
     for (const Factor factor : factors) add_input(factor);
@@ -165,16 +166,17 @@ SlotId Builder::add_step(SlotId left, SlotId right, Keeps keeps) {
     }
     step.kept = end_of(plan.loops) - step.loops.first;
     for (const Loop& loop : eliminated_) plan.loops.push_back(loop);
-    if (step.size >
-            (network_->forces(BNET_AS_IF_LARGE) || plan.rows > 0 ? 16 : costs::kSmallStep) &&
-        step.size < costs::kHopeless) {
+    const bool eager = network_->forces(BNET_AS_IF_LARGE) || plan.rows > 0;
+    if (step.size > (eager ? 16 : costs::kSmallStep) && !draft_) {
         tile(step, plan.loops.data() + step.loops.first, network_->size());
     }
 
     plan.steps.push_back(step);
     plan.cost += step.size;
     const bool varies = plan.slots[left].varies || plan.slots[right].varies;
-    return add_dense_slot(plan.loops_in({step.loops.first, step.kept}), varies);
+    const SlotId result = add_dense_slot(plan.loops_in({step.loops.first, step.kept}), varies);
+    plan.time += plan.time_of(result);
+    return result;
 }
 
 inline bool Builder::eliminable(Variable variable) const {

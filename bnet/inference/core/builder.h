@@ -7,8 +7,8 @@ namespace bnet {
 
 class Builder {
 public:
-    // Starts a plan over, with an input for each factor.
-    void start(const Network& network, const Roles& roles, Span<Factor> factors, Plan& plan);
+    // Starts a plan over, with an input for each factor. A draft is only for its costs.
+    void start(const Network& network, const Roles& roles, Span<Factor> factors, Plan& plan, bool draft = false);
 
     // A step of the forward pass. It eliminates the variables that no other unused slot holds,
     // unless they are kept. Those to be maximised wait for `start_maximising`.
@@ -40,7 +40,7 @@ private:
     const Network* network_ = nullptr;
     const Roles* roles_ = nullptr;
     Plan* plan_ = nullptr;
-    bool maximising_ = false;
+    bool draft_ = false, maximising_ = false;
     std::vector<uint32_t> holders_;  // by variable: how many unused slots have it
     std::vector<Loop> paired_, eliminated_;
     std::vector<Axis> slot_axes_;

@@ -1,18 +1,16 @@
 // A network's recent plans, by question.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <mutex>
 
-#include "partition.h"
 #include "workspace.h"
 
 namespace bnet {
 
 struct Prepared {
     Parts parts;
-    mutable std::deque<Folding> foldings;  // by part
+    mutable std::vector<Folding> foldings;  // by part
     size_t size = 0;                       // of all the outputs
 
     // Throws unless they are within the limits. Returns their work.

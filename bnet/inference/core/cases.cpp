@@ -159,7 +159,7 @@ void impute(const Job& job, Workspace& workspace, const bnet_cases& cases,
     visitor.visit = [&](const Chunk& chunk) {
         std::array<size_t, kMostRows> rows;
         for (size_t row = 0; row < chunk.count; ++row) {
-            if (log_evidence(chunk, row) == -kInfinity) throw Failure{BNET_IMPOSSIBLE};
+            if (log_evidence(chunk, row) == -kInfinity) throw Failure(BNET_IMPOSSIBLE);
             rows[row] = chunk.first + row;
         }
         Workspace& own = chunk.workspace;

@@ -32,7 +32,7 @@ Span<Offsets> expand(Span<Loop> loops, std::vector<Offsets>& offsets) {
 
 template <template <class> class Total>
 void contract_small(Span<Loop> loops, size_t kept, Operands operands) {
-    std::array<Offsets, costs::kSmallStep> places, terms;
+    std::array<Offsets, static_cast<size_t>(costs::kSmallStep)> places, terms;
     const size_t size = expand(loops.part(0, kept), places.data());
     const size_t depth = expand(loops.part(kept, loops.size() - kept), terms.data());
     for (size_t place = 0; place < size; ++place) {

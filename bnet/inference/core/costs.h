@@ -1,22 +1,26 @@
 // What things cost. Every choice between two ways of doing a job goes by these.
 //
-// The unit is one multiplication of a plan, or about a nanosecond. Time is counted and never read
-// from a clock, so a question always gets the same plan, and the same answer to the last bit.
+// The unit is about a nanosecond. Time is counted and never read from a clock, so a question always
+// gets the same plan, and the same answer to the last bit.
 #pragma once
-
-#include <cstddef>
 
 namespace bnet::costs {
 
 constexpr double kStep = 30;         // starting a step
 constexpr double kPlanning = 250;    // ordering and planning, for each factor
-constexpr double kVectorised = 0.1;  // a multiplication that is done for many rows at once
 constexpr double kFraction = 5000;   // a multiplication of fractions
 constexpr double kThreads = 3e5;     // a job that is worth sharing between threads
 constexpr double kLong = 1e8;        // a job that a user may want to watch, or stop
 constexpr double kHopeless = 1e60;   // no order is followed past this
 
 constexpr double kFractionBytes = 200;
-constexpr std::size_t kSmallStep = 512;  // multiplications, up to which tiling does not pay
+constexpr double kSmallStep = 512;  // multiplications, up to which tiling does not pay
+
+// A step. A large one multiplies in vectors, and spends most of its time on the entries that it
+// reads and writes, the more so if they are too many for the cache.
+inline double step(double multiplications, double entries) {
+    if (multiplications <= kSmallStep) return kStep + multiplications;
+    return 8 * kStep + 0.06 * multiplications + entries * (entries < 1e5 ? 0.2 : 0.5);
+}
 
 }  // namespace bnet::costs

@@ -46,9 +46,6 @@ private:
 // A plan's constants, which the first run to claim them works out and later ones share.
 class Folding {
 public:
-    // `room` is in entries.
-    explicit Folding(double its_room) : room(its_room) {}
-
     const Constants* ready() const { return state_ == State::ready ? constants_.get() : nullptr; }
 
     // True for one run, and not the first, since most plans are run only once.
@@ -64,7 +61,7 @@ public:
         state_ = State::ready;
     }
 
-    const double room;
+    double room = 0;  // in entries
 
 private:
     enum class State : uint8_t { unused, used, claimed, ready };

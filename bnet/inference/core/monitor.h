@@ -17,7 +17,7 @@ public:
 
     // The next `work` that is reported makes this share of the job.
     void expect(double work, double share = 1) {
-        if (work > costs::kLong && !may_run_long_) throw Failure{BNET_NEEDS_MONITOR};
+        if (work > costs::kLong && !may_run_long_) throw Failure(BNET_NEEDS_MONITOR);
         rate_ = work > 0 ? share / work : 0;
     }
 
@@ -36,10 +36,10 @@ private:
     using Clock = std::chrono::steady_clock;
 
     void look() {
-        if (spent_ > 2 * costs::kLong && !may_run_long_) throw Failure{BNET_NEEDS_MONITOR};
+        if (spent_ > 2 * costs::kLong && !may_run_long_) throw Failure(BNET_NEEDS_MONITOR);
         next_look_ = spent_ + costs::kThreads;
         if (caller_ == nullptr || Clock::now() < next_call_) return;
-        if (caller_->progress(done_) != 0) throw Failure{BNET_STOPPED};
+        if (caller_->progress(done_) != 0) throw Failure(BNET_STOPPED);
         next_call_ = Clock::now() + std::chrono::milliseconds(50);
     }
 

@@ -1,7 +1,5 @@
 #include "moral_graph.h"
 
-#include <algorithm>
-
 namespace bnet {
 
 void MoralGraph::reset(Span<double> states, Span<int32_t> bits, Fill fill) {
@@ -12,21 +10,10 @@ void MoralGraph::reset(Span<double> states, Span<int32_t> bits, Fill fill) {
     nodes_.resize(states.size());
     for (size_t vertex = 0; vertex < states.size(); ++vertex) {
         const double weight = fill == Fill::weighted ? states[vertex] : 1;
-        nodes_[vertex] = {{0, 0, 0}, weight, 0, kNone, false, false};
+        nodes_[vertex] = {{0, 0, 0}, weight, 0, false, false};
     }
-    links_.clear();
+    links_.reset(states.size());
     changed_.clear();
-    if (!sparse_.empty()) sparse_ = {};
-    dense_.assign(states.size() <= kDense ? states.size() * states.size() / 64 + 1 : 0, 0);
-}
-
-inline uint64_t MoralGraph::pair(Vertex one, Vertex other) const {
-    return std::min(one, other) * uint64_t{states_.size()} + std::max(one, other);
-}
-
-inline bool MoralGraph::linked(Vertex one, Vertex other) const {
-    const uint64_t key = pair(one, other);
-    return dense_.empty() ? sparse_.count(key) != 0 : (dense_[key / 64] >> (key % 64) & 1) != 0;
 }
 
 inline void MoralGraph::touch(Vertex vertex) {
@@ -35,12 +22,10 @@ inline void MoralGraph::touch(Vertex vertex) {
 }
 
 inline void MoralGraph::link(Vertex one, Vertex other) {
-    if (nodes_[one].scores.degree > nodes_[other].scores.degree) std::swap(one, other);
     double common = 0;
     if (fill_ != Fill::untracked) {
-        operations += nodes_[one].scores.degree;
-        for_neighbours(one, [&](Vertex third) {
-            if (!linked(third, other)) return;
+        links_.for_common(one, other, [&](Vertex third) {
+            ++operations;
             nodes_[third].scores.fill -= nodes_[one].weight * nodes_[other].weight;
             common += nodes_[third].weight;
             touch(third);
@@ -52,24 +37,18 @@ inline void MoralGraph::link(Vertex one, Vertex other) {
         node.scores.bits += bits_[to];
         node.scores.degree += 1;
         node.around += nodes_[to].weight;
-        links_.push_back({to, node.first});
-        node.first = static_cast<uint32_t>(links_.size() - 1);
+        links_.add(from, to);
     };
     attach(one, other);
     attach(other, one);
-    const uint64_t key = pair(one, other);
-    if (dense_.empty()) {
-        sparse_.insert(key);
-    } else {
-        dense_[key / 64] |= uint64_t{1} << (key % 64);
-    }
+    operations += 4;
 }
 
 void MoralGraph::make_clique(Span<Vertex> vertices) {
     operations += vertices.size() * vertices.size() / 2;
     for (size_t i = 1; i < vertices.size(); ++i) {
         for (size_t j = 0; j < i; ++j) {
-            if (!linked(vertices[i], vertices[j])) link(vertices[i], vertices[j]);
+            if (!links_.has(vertices[i], vertices[j])) link(vertices[i], vertices[j]);
         }
     }
 }
@@ -89,6 +68,7 @@ double MoralGraph::eliminate(Vertex vertex) {
         node.scores.degree -= 1;
         node.around -= leaving.weight;
         size *= states_[neighbour];
+        links_.remove(neighbour, vertex);
         touch(neighbour);
     }
     return size;

@@ -1,17 +1,13 @@
 // The moral graph of some factors, in which variables are linked if they share one, as it changes
-// under elimination. Each vertex's scores are kept up to date link by link, and every scan is of
-// the shorter of two lists, so a vertex with a million neighbours costs no more than its links.
+// under elimination. Each vertex's scores are kept up to date link by link.
 #pragma once
 
-#include <unordered_set>
-
-#include "basics.h"
+#include "links.h"
 
 namespace bnet {
 
 class MoralGraph {
 public:
-    using Vertex = uint32_t;
     enum class Fill : uint8_t { untracked, counted, weighted };
 
     struct Scores {
@@ -29,7 +25,7 @@ public:
 
     const Scores& scores(Vertex vertex) const { return nodes_[vertex].scores; }
 
-    // Visits the vertices whose scores have changed since the last call.
+    // Visits the vertices whose scores the last elimination changed.
     template <class Visit>
     void take_changed(Visit visit) {
         for (const Vertex vertex : changed_) {
@@ -39,39 +35,20 @@ public:
         changed_.clear();
     }
 
-    // Drops the links to eliminated vertices as it meets them.
     template <class Visit>
-    void for_neighbours(Vertex vertex, Visit visit) {
-        for (uint32_t* link = &nodes_[vertex].first; *link != kNone;) {
-            Link& here = links_[*link];
-            if (nodes_[here.to].gone) {
-                *link = here.next;
-            } else {
-                visit(here.to);
-                link = &here.next;
-            }
-        }
+    void for_neighbours(Vertex vertex, Visit visit) const {
+        links_.for_common(vertex, vertex, visit);
     }
 
     size_t operations = 0;  // a measure of the time taken
 
 private:
-    static constexpr uint32_t kNone = UINT32_MAX;
-    static constexpr size_t kDense = 2048;  // vertices, up to which links are a matrix of bits
-
     struct Node {
         Scores scores;
         double weight, around;  // its own weight in `fill`, and the sum of its neighbours'
-        uint32_t first;
         bool gone, changed;
     };
-    struct Link {
-        Vertex to;
-        uint32_t next;
-    };
 
-    uint64_t pair(Vertex one, Vertex other) const;
-    bool linked(Vertex one, Vertex other) const;
     void link(Vertex one, Vertex other);
     void touch(Vertex vertex);
 
@@ -79,9 +56,7 @@ private:
     Span<int32_t> bits_;
     Fill fill_ = Fill::untracked;
     std::vector<Node> nodes_;
-    std::vector<Link> links_;
-    std::vector<uint64_t> dense_;
-    std::unordered_set<uint64_t> sparse_;
+    Links links_;
     std::vector<Vertex> changed_, clique_;
 };
 

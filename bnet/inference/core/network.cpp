@@ -4,7 +4,7 @@
 
 namespace bnet {
 
-Network::Network(int32_t variables, const int32_t* states, const int32_t* families,
+Network::Network(int32_t variables, const int32_t* states, const int32_t* parent_counts, const int32_t* parents,
                  const double* const* tables, bool is_lossy, const bnet_limits& its_limits)
     : lossy(is_lossy),
       limits(its_limits),
@@ -21,7 +21,7 @@ Network::Network(int32_t variables, const int32_t* states, const int32_t* famili
             require(!__builtin_mul_overflow(size, states_[member], &size));
             if (states[member] > 1) members_.push_back(member);
         };
-        for (int32_t parents = *families++; parents > 0; --parents) add(*families++);
+        for (int32_t count = 0; count < parent_counts[variable]; ++count) add(*parents++);
         add(variable);
         first_.push_back(members_.size());
         starts_.push_back(starts_.back() + size);
@@ -30,7 +30,7 @@ Network::Network(int32_t variables, const int32_t* states, const int32_t* famili
 
 const double* const* Network::logs() const {
     if (const double* const* tables = logs_) return tables;
-    throw Failure{BNET_NEEDS_LOGS};
+    throw Failure(BNET_NEEDS_LOGS);
 }
 
 bool Network::positive(Variable variable) const {

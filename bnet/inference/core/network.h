@@ -9,7 +9,7 @@ namespace bnet {
 
 class Network {
 public:
-    Network(int32_t variables, const int32_t* states, const int32_t* families,
+    Network(int32_t variables, const int32_t* states, const int32_t* parent_counts, const int32_t* parents,
             const double* const* tables, bool lossy, const bnet_limits& limits);
 
     Variable size() const { return static_cast<Variable>(states_.size()); }

@@ -12,7 +12,8 @@ namespace {
 
 constexpr uint64_t kLast = UINT64_MAX;  // the key of a vertex that is not to be eliminated
 constexpr int kRules = 4, kAttempts = 256;
-constexpr double kShare = 0.25;  // of an order's cost, to spend in looking for a better one
+constexpr double kShare = 0.25;  // of an order's time, to spend in looking for a better one
+constexpr double kLeeway = 1.25;  // an order with this many more entries may still be quicker
 constexpr double kLongestSearch = 5e8;
 
 // A binary tree in which each node is the lesser of its children. The leaves are the second half.
@@ -26,23 +27,36 @@ void update_tournament(std::vector<uint64_t>& tree, size_t leaf, uint64_t key) {
 }  // namespace
 
 const Order& Orderer::order(const Network& network, const Roles& roles, Span<Factor> factors,
-                            Search search, Monitor& monitor) {
+                            Search search, const Timer& timer, Monitor& monitor) {
     number(network, roles, factors);
     greedy(Rule::min_weight, 0, costs::kHopeless, best_);
+    const auto effort = [&] { return static_cast<double>(3 * graph_.operations + 60 * variables_.size()); };
     const int least = network.forces(BNET_AS_IF_LARGE) ? kRules + 2 : 1;
-    double spent = 0;
+    const double out_of_reach = std::min(1e3 * network.limits.work, costs::kHopeless);
+    double spent = effort(), time = best_.cost;
+    const auto worth_more = [&] { return spent + effort() < kShare * std::min(time * search.runs, search.stake); };
+    const auto time_of = [&](const Order& order) {
+        if (order.cost > out_of_reach) return order.cost;
+        spent += costs::kPlanning / 2 * static_cast<double>(factors.size());
+        return timer(order);
+    };
+    if (least == 1 && !worth_more()) return best_;
+
+    time = time_of(best_);
     for (int attempt = 1; attempt < (search.thorough ? kAttempts : kRules); ++attempt) {
-        const auto took = static_cast<double>(3 * graph_.operations + 60 * variables_.size());
-        const double stake = std::min(best_.cost * search.runs, search.stake);
-        monitor.spend(took);
-        spent += took;
-        if (attempt >= least && spent + took > kShare * stake) break;
-        if (attempt >= kRules && (spent > kLongestSearch || stake > 1e3 * network.limits.work))
-            break;
         const bool plain = attempt < kRules;
+        if (attempt >= least && !worth_more()) break;
+        if (!plain && (spent > kLongestSearch || best_.cost > out_of_reach)) break;
         const auto rule = static_cast<Rule>(plain ? attempt : 1 + attempt % 2);
-        greedy(rule, plain ? 0 : attempt, std::min(best_.cost, costs::kHopeless), attempt_);
-        if (attempt_.cost < best_.cost) std::swap(best_, attempt_);
+        const double reach = rule == Rule::sweep ? costs::kHopeless : out_of_reach;
+        greedy(rule, plain ? 0 : attempt, std::min(kLeeway * best_.cost, reach), attempt_);
+        spent += effort();
+        monitor.spend(effort());
+        if (attempt_.cost == kInfinity) continue;
+        if (const double its_time = time_of(attempt_); its_time < time) {
+            time = its_time;
+            std::swap(best_, attempt_);
+        }
     }
     return best_;
 }
@@ -151,12 +165,10 @@ void Orderer::rank_by_sweep() {
         const uint8_t mark = ++crossings[start];
         front.assign(1, start);
         for (size_t next = 0; next < front.size(); ++next) {
-            const auto known = static_cast<std::ptrdiff_t>(front.size());
             graph_.for_neighbours(front[next], [&](Vertex vertex) {
                 if (crossings[vertex] != mark) front.push_back(vertex);
                 crossings[vertex] = mark;
             });
-            std::sort(front.begin() + known, front.end());
         }
     };
     ranks_.resize(count);

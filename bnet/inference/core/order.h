@@ -2,6 +2,8 @@
 // several greedy rules are tried (Kjaerulff, 1990), and for longer when there is more to gain.
 #pragma once
 
+#include <functional>
+
 #include "monitor.h"
 #include "moral_graph.h"
 #include "prune.h"
@@ -15,19 +17,21 @@ struct Order {
 
 // How long to look for a better order.
 struct Search {
-    double runs = 1;           // how many multiplications each entry of a clique stands for
-    double stake = kInfinity;  // the most that a better order could save
+    double runs = 1;           // of the forward pass, that the order will serve
+    double stake = kInfinity;  // the most time that a better order could save
     bool thorough = true;      // whether to go on with noise once each rule has had a try
 };
+
+// The time of an order's forward pass. Cliques of one size can differ tenfold in it.
+using Timer = std::function<double(const Order&)>;
 
 class Orderer {
 public:
     // An order for the factors' free variables, but for those that are kept.
     const Order& order(const Network& network, const Roles& roles, Span<Factor> factors,
-                       Search search, Monitor& monitor);
+                       Search search, const Timer& timer, Monitor& monitor);
 
 private:
-    using Vertex = MoralGraph::Vertex;
     enum class Rule : uint8_t { min_weight, weighted_min_fill, min_fill, sweep };
     enum class Stage : uint8_t { summed, maximised, kept };
 

@@ -12,14 +12,20 @@ double planning_cost(const Plan& plan) {
 }
 
 double cost_of(const Plan& plan) {
-    return plan.feasible ? plan.work + planning_cost(plan) : kInfinity;
+    return plan.feasible ? plan.runs * plan.time + planning_cost(plan) : kInfinity;
+}
+
+double work_of(const Parts& parts) {
+    double work = 0;
+    for (const Part& part : parts) work += part.plan.work;
+    return work;
 }
 
 // Halves the variables again and again, by branch and bound.
 class Bisection {
 public:
-    Bisection(const Network& network, const Question& question, Planner& planner, Monitor& monitor)
-        : network_(network), question_(question), planner_(planner), monitor_(monitor) {}
+    Bisection(const Network& network, const Question& question, Planner& planner, Part& draft, Monitor& monitor)
+        : network_(network), question_(question), planner_(planner), draft_(draft), monitor_(monitor) {}
 
     Parts best() {
         const Variables all = question_.each;
@@ -30,7 +36,7 @@ public:
 
         // Quick orders are enough to compare parts. Only the winners get a long search.
         const Variables sorted = with_ancestors_adjacent();
-        const double bound = std::min(cost_of(whole[0].plan), network_.limits.work);
+        const double bound = cost_of(whole[0].plan);
         const double cost = split(span(sorted), bound, parts);
         plan(span(all), {1, std::min(cost, bound), true}, whole[0]);
         const bool forced = network_.forces(BNET_AS_IF_LARGE) && cost < kInfinity;
@@ -48,7 +54,8 @@ public:
 private:
     void plan(Span<Variable> each, Search search, Part& part) {
         question_.each.assign(each.begin(), each.end());
-        planner_.plan(network_, question_, search, monitor_, part.plan, part.cut_off);
+        planner_.plan(network_, question_, search, monitor_, draft_.plan, draft_.cut_off);
+        part = draft_;
     }
 
     static bool is_cheap(const Plan& plan) {
@@ -84,19 +91,20 @@ private:
 
     double split(Span<Variable> each, double bound, Parts& parts) {
         if (each.size() < 2) return kInfinity;
-        if (network_.forces(BNET_AS_IF_LARGE)) bound = network_.limits.work;
+        if (network_.forces(BNET_AS_IF_LARGE)) bound = kInfinity;
         const size_t half = each.size() / 2, before = parts.size();
         // The later half has more ancestors, and so is the sooner to fail.
         double cost = cover(each.part(half, each.size() - half), bound, parts);
         if (cost < bound) cost += cover(each.part(0, half), bound - cost, parts);
-        if (cost < bound) return cost;
+        if (cost < bound && work_of(parts) <= network_.limits.work) return cost;
         parts.resize(before);
         return kInfinity;
     }
 
     double cover(Span<Variable> each, double bound, Parts& parts) {
         Part whole;
-        plan(each, {1, bound, each.size() == 1}, whole);
+        plan(each, {1, bound, false}, whole);
+        if (each.size() == 1 && !whole.plan.feasible) plan(each, {1, bound, true}, whole);
         const double cost = cost_of(whole.plan);
         if (!is_cheap(whole.plan)) {
             const double less = split(each, std::min(cost, bound), parts);
@@ -110,20 +118,19 @@ private:
     const Network& network_;
     Question question_;
     Planner& planner_;
+    Part& draft_;
     Monitor& monitor_;
 };
 
 }  // namespace
 
-Parts partition(const Network& network, const Question& question, Planner& planner,
+Parts partition(const Network& network, const Question& question, Planner& planner, Part& draft,
                 Monitor& monitor) {
-    Parts parts(1);
     if (question.each.size() > 1 && question.task != BNET_SLOPES) {
-        parts = Bisection(network, question, planner, monitor).best();
-    } else {
-        planner.plan(network, question, {}, monitor, parts[0].plan, parts[0].cut_off);
+        return Bisection(network, question, planner, draft, monitor).best();
     }
-    return parts;
+    planner.plan(network, question, {}, monitor, draft.plan, draft.cut_off);
+    return Parts(1, draft);
 }
 
 }  // namespace bnet

@@ -15,8 +15,9 @@ struct Part {
 
 using Parts = std::vector<Part>;
 
-// One or more plans that cover the question's outputs between them.
-Parts partition(const Network& network, const Question& question, Planner& planner,
+// One or more plans that cover the question's outputs between them. Planning into a `draft`
+// that has its buffers already, and copying that, is quicker than growing new ones.
+Parts partition(const Network& network, const Question& question, Planner& planner, Part& draft,
                 Monitor& monitor);
 
 }  // namespace bnet

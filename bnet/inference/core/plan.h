@@ -2,6 +2,7 @@
 // It has no table's values in it, and no state of the evidence.
 #pragma once
 
+#include "costs.h"
 #include "prune.h"
 
 namespace bnet {
@@ -90,6 +91,7 @@ struct Plan {
     size_t rows = 0;
 
     double cost = 0;  // multiplications, in one run
+    double time = 0;  // of one run
     double runs = 1;
     double arena = 0;                               // entries
     double work = 0, memory = 0;                    // as the limits count them
@@ -101,6 +103,11 @@ struct Plan {
     Span<Axis> axes_in(Range range) const { return span(axes).part(range.first, range.count); }
     Span<Loop> loops_in(Range range) const { return span(loops).part(range.first, range.count); }
     Span<Axis> axes_of(SlotId slot) const { return axes_in(slots[slot].axes); }
+
+    double time_of(SlotId slot) const {
+        const Step& own = step(slot);
+        return costs::step(own.size, slots[own.left].size + slots[own.right].size + slots[slot].size);
+    }
 
     // Whether a traceback reads a step's operands again.
     bool chooses(const Step& step) const {

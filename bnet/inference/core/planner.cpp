@@ -41,15 +41,22 @@ void Planner::plan_factors(const Network& network, const Question& question, Sea
                            Monitor& monitor, Plan& plan) {
     if (!question.each.empty() || question.task == BNET_COUNTS) search.runs *= 3;  // both passes
     if (question.for_fractions) search.runs *= costs::kFraction;
-    const Order& order = orderer_.order(network, roles_, span(factors_), search, monitor);
     plan.task = question.task;
     plan.rows = question.rows;
+    const auto rows = static_cast<double>(std::max<size_t>(plan.rows, 1));
+    const auto timer = [&](const Order& order) {
+        if (question.for_fractions) return order.cost;
+        builder_.start(network, roles_, span(factors_), plan, true);
+        forward_.eliminate(network, roles_, span(order.variables), builder_);
+        return plan.time / rows;
+    };
+    const Order& order = orderer_.order(network, roles_, span(factors_), search, std::cref(timer), monitor);
     plan.order = order.variables;
     plan.sliced.clear();
     plan.runs = 1;
     if (order.cost == kInfinity) {
         builder_.start(network, roles_, span(factors_), plan);
-        plan.cost = plan.work = plan.memory = plan.unsliced_work = plan.unsliced_memory = kInfinity;
+        plan.cost = plan.time = plan.work = plan.memory = plan.unsliced_work = plan.unsliced_memory = kInfinity;
         plan.feasible = false;
         return;
     }
@@ -94,9 +101,9 @@ void Planner::measure(const Network& network, const Question& question, Plan& pl
     }
     layout_.place(plan, network.limits.memory / entry_bytes - outputs);
 
-    const double cost = question.task == BNET_REVISION ? revision_cost(plan) : plan.cost;
+    if (question.task == BNET_REVISION) plan.time = revision_cost(plan);
     plan.work =
-        plan.runs * (cost * slowness + costs::kStep * static_cast<double>(plan.steps.size()));
+        plan.runs * (plan.cost * slowness + costs::kStep * static_cast<double>(plan.steps.size()));
     plan.memory = (plan.arena + outputs) * entry_bytes;
     plan.feasible = plan.work <= network.limits.work && plan.memory <= network.limits.memory;
     if (plan.sliced.empty()) {

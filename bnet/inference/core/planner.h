@@ -43,7 +43,7 @@ private:
 
 // Throws unless the plan is within the limits.
 inline void check_feasible(const Plan& plan) {
-    if (!plan.feasible) throw Failure{BNET_TOO_LARGE, plan.unsliced_work, plan.unsliced_memory};
+    if (!plan.feasible) throw Failure(BNET_TOO_LARGE, plan.unsliced_work, plan.unsliced_memory);
 }
 
 }  // namespace bnet

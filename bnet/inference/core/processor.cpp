@@ -11,7 +11,7 @@ namespace {
 
 #ifdef __x86_64__
 // In doubles. The system must also save the wider registers when it switches threads.
-int widest_vector() {
+int widest_vector() noexcept {
     unsigned eax = 0, ebx = 0, ecx = 0, edx = 0, saved = 0;
     __get_cpuid(1, &eax, &ebx, &ecx, &edx);
     if ((ecx & bit_OSXSAVE) == 0 || (ecx & bit_FMA) == 0) return 2;
@@ -25,7 +25,7 @@ const int kWidestVector = widest_vector();
 #endif
 
 // Some emulators do not. Every run must then be taken to have underflowed.
-bool notes_underflow() {
+bool notes_underflow() noexcept {
     std::feclearexcept(FE_UNDERFLOW);
     note_underflow();
     return std::fetestexcept(FE_UNDERFLOW) != 0;

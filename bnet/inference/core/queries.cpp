@@ -16,6 +16,19 @@ void divide(double* slopes, size_t count, const Runner& runner, double log_evide
     }
 }
 
+// A revision keeps the changed variables open, which can cost far more than a query for each change.
+void check_worth_revising(const Job& job, Workspace& workspace, const Plan& plan, Span<Variable> changed) {
+    if (plan.time < costs::kThreads) return;
+    Question query = workspace.question;
+    query.task = BNET_JOINT;
+    query.observed.insert(query.observed.end(), query.weighted.begin(), query.weighted.end());
+    Components none;
+    Plan& own = workspace.check;
+    workspace.planner.plan(job.network, query, {1, plan.time, false}, job.monitor, own, none);
+    const double each = own.time + 8 * costs::kPlanning * static_cast<double>(own.inputs.size());
+    if (plan.time > each * static_cast<double>(changed.size() + 1)) throw Failure(BNET_TOO_LARGE);
+}
+
 }  // namespace
 
 bnet_status solve(const Job& job, Workspace& workspace, const Prepared& prepared, double* outputs,
@@ -62,7 +75,7 @@ double choose(const Job& job, Workspace& workspace, const Prepared& prepared,
     double total = 0;
     workspace.runner.run(job, plan, workspace.evidence, &total, false);
     const double logarithm = log_total(&total, 1, workspace.runner.in_logs());
-    if (logarithm == -kInfinity) throw Failure{BNET_IMPOSSIBLE};
+    if (logarithm == -kInfinity) throw Failure(BNET_IMPOSSIBLE);
     std::vector<size_t> cases(choices.cases);
     std::iota(cases.begin(), cases.end(), 0);
     workspace.traceback.choose(job, plan, workspace.runner, workspace.evidence, span(cases),
@@ -74,8 +87,10 @@ double choose(const Job& job, Workspace& workspace, const Prepared& prepared,
 void revise(const Job& job, Workspace& workspace, const Prepared& prepared, Span<Variable> changed,
             const double* weights, double* outputs) {
     const Plan& plan = prepared.parts[0].plan;
-    job.monitor.expect(prepared.check());
+    prepared.check();
     require(plan.task == BNET_REVISION && workspace.question.each.empty());
+    check_worth_revising(job, workspace, plan, changed);
+    job.monitor.expect(plan.time);
     std::vector<SlotId> users(plan.slots.size(), kOne), inputs(job.network.size(), kOne);
     for (SlotId slot = 1; slot < plan.slots.size(); ++slot) {
         if (slot >= plan.first_step()) {

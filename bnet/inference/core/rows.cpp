@@ -32,6 +32,8 @@ public:
             taken[variable] = true;
             all.push_back({variable, states, least == kBlank});
         }
+        // Parents are mostly numbered first, and are then found without a search.
+        std::sort(all.begin(), all.end(), [](const Column& one, const Column& other) { return one.variable < other.variable; });
     }
 
     struct Column {
@@ -160,7 +162,7 @@ private:
             const auto factors = static_cast<double>(plan.inputs.size());
             const auto others = static_cast<double>(worker(0).cut_off() + columns_.all.size());
             work +=
-                plan.work + (varied ? costs::kPlanning * factors : 0) + costs::kStep * (others + 4);
+                plan.runs * plan.time + (varied ? costs::kPlanning * factors : 0) + costs::kStep * (others + 4);
         }
         return varied ? work / static_cast<double>(trials) : work;
     }
@@ -181,30 +183,29 @@ private:
         const auto price = [&] {
             double once = 0;  // the steps without rows are folded
             for (SlotId slot = together_.first_step(); slot < together_.slots.size(); ++slot) {
-                if (!together_.slots[slot].varies) once += together_.step(slot).size;
+                if (!together_.slots[slot].varies) once += together_.time_of(slot);
             }
-            const double loads = static_cast<double>(together_.inputs.size() * together_.rows);
-            const double chunk = costs::kVectorised * (together_.cost - once) + together_.work -
-                                 together_.cost + loads;
-            return once / all + chunk / static_cast<double>(together_.rows);
+            const auto rows = static_cast<double>(together_.rows);
+            return once / all + (together_.time - once) / rows + static_cast<double>(together_.inputs.size());
         };
 
         // A quick plan shows how many rows fit in the cache, and whether a search could pay.
         size_t rows = 32;
-        plan(rows, {all * costs::kVectorised, all * apart, false});
+        plan(rows, {all, all * apart, false});
         if (together_.cost == kInfinity || price() > 16 * apart) return kInfinity;
         const double per_row = together_.arena / static_cast<double>(together_.rows);
         while (rows < kMostRows && per_row * static_cast<double>(2 * rows) <= kCachedEntries)
             rows *= 2;
         while (rows > 2 && per_row * static_cast<double>(16 * rows) > network.limits.memory)
             rows /= 2;
-        plan(rows, {all * costs::kVectorised, all * apart, true});
+        plan(rows, {all, all * apart, true});
         row_work_ = price();
         return together_.feasible ? row_work_ : kInfinity;
     }
 
     void run_together() {
-        Folding folding(job_.network.limits.memory / 64);
+        Folding folding;
+        folding.room = job_.network.limits.memory / 64;
         const auto run = [&](const Job& job, Worker& worker, size_t first, size_t tally) {
             worker.run_together(job, together_, folding, first, visitor_, tally);
         };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 namespace bnet {
 namespace {
@@ -44,8 +43,10 @@ double price(Span<Loop> loops, size_t kept, const Lanes& lanes, bool summed) {
         (index >= kept ? depth : loop.left == 0 ? rows : outer) *= loop.length;
         if (index < kept && loop.right == 0) repeats *= loop.length;
     }
-    const double lines = outer * rows * depth, tiles = outer * std::ceil(lanes.size / kTileWidth);
-    const double registers = std::floor(lanes.size / 8) + std::fmod(lanes.size, 8) / 2;
+    const auto width = static_cast<size_t>(std::min(lanes.size, 0x1p40));
+    const size_t pieces = (width + kTileWidth - 1) / kTileWidth, halves = width / 8 * 2 + width % 8;
+    const double lines = outer * rows * depth, tiles = outer * static_cast<double>(pieces);
+    const double registers = static_cast<double>(halves) / 2;
     const double per_register = summed ? 1.2 : !lanes.right_broadcast ? 0.5 : rows < 4 ? 0.4 : 0.2;
     double gathers = lanes.left_contiguous ? 0 : (lanes.scattered ? 2 : 1) * outer * depth;
     if (lanes.gathers_right()) {
@@ -54,6 +55,27 @@ double price(Span<Loop> loops, size_t kept, const Lanes& lanes, bool summed) {
     }
     return lines * registers * per_register + gathers * (0.3 * lanes.size + 2) +
            tiles * (15 + 3 * rows + depth) + lanes.size + depth;
+}
+
+// The lanes are the innermost loops of one of these kinds.
+Lanes cheapest_lanes(Span<Loop> loops, size_t kept, std::initializer_list<LoopSet> kinds, bool has_rows) {
+    Lanes best;
+    double least = kInfinity;
+    for (const LoopSet kind : kinds) {
+        if (kind == 0 || (has_rows && !has(kind, kept - 1))) continue;
+        Lanes lanes;
+        for (size_t index = loops.size(); index-- > 0 && lanes.size < 4 * kTileWidth;) {
+            if (!has(kind, index)) continue;
+            lanes.add(loops[index], index);
+            if (lanes.size < 16 && (kind & ((LoopSet{1} << index) - 1)) != 0) continue;  // too few
+            const double cost = price(loops, kept, lanes, index >= kept);
+            if (cost < least) {
+                least = cost;
+                best = lanes;
+            }
+        }
+    }
+    return best;
 }
 
 }  // namespace
@@ -84,21 +106,7 @@ void tile(Step& step, Loop* loops, Variable row) {
     }
     const bool has_rows = kept > 0 && loops[kept - 1].variable == row;
 
-    Lanes best;
-    double least = kInfinity;
-    for (const LoopSet kind : {own | shared, own, shared, summed}) {
-        if (has_rows && !has(kind, kept - 1)) continue;
-        Lanes lanes;
-        for (size_t index = count; index-- > 0 && lanes.size < 4 * kTileWidth;) {
-            if (!has(kind, index)) continue;
-            lanes.add(loops[index], index);
-            const double cost = price({loops, count}, kept, lanes, index >= kept);
-            if (cost < least) {
-                least = cost;
-                best = lanes;
-            }
-        }
-    }
+    const Lanes best = cheapest_lanes({loops, count}, kept, {own | shared, own, shared, summed}, has_rows);
 
     // A gathered tile of the right operand serves the outer loops that it lacks, so those go last.
     enum Group : uint8_t { outer, repeating, rows, lanes, depth };

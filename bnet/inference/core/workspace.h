@@ -3,7 +3,7 @@
 #pragma once
 
 #include "consistency.h"
-#include "planner.h"
+#include "partition.h"
 #include "traceback.h"
 
 namespace bnet {
@@ -15,6 +15,7 @@ struct Workspace {
     Consistency consistency;
     Runner runner;
     Traceback traceback;
+    Part draft;
     Plan check;  // for what the evidence cut off
     std::vector<int32_t> key;
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from bnet.model.kinds.base import Factor, Kind, ParentStates
@@ -21,7 +20,7 @@ class Tabular(Kind):
     key = "table"
     counted = True
 
-    @cached_property
+    @property
     def factors(self) -> Sequence[Factor]:
         return [Factor(self.rows)]
 
