@@ -15,6 +15,7 @@ import numpy as np
 from peers import Agrum, Bnet, Findings, Pgmpy, agrum_model, bnlearn_path, flat
 
 import bnet
+from bnet.model.labels import states_index
 
 NETWORKS = [
     "asia",
@@ -59,6 +60,7 @@ class Case:
         self.leaves = [variable for variable in net.variables if variable not in parents]
 
     def load(self) -> bnet.Network:
+        states_index.cache_clear()  # the one thing that networks share
         return bnet.load(bnlearn_path(self.name))
 
     def questions(self, count: int) -> Iterator[tuple[str, list[str]]]:
@@ -149,6 +151,7 @@ def first_query(case: Case) -> Timing:
             answers = []
             gc.collect()
             for index, (model, job) in enumerate(zip(models, jobs, strict=True)):
+                states_index.cache_clear()
                 start = time.perf_counter()
                 contender = Agrum(model, algorithm) if algorithm else Bnet(model)
                 answers.append(contender.query(*job))

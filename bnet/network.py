@@ -48,6 +48,7 @@ class Network:
         self, model: Model, budget: Budget | None = None, report: FitReport | None = None
     ) -> None:
         self._model, self._budget, self._report = model, budget or Budget(), report
+        self.engine = Engine(model, self._budget)
 
     def __reduce__(self) -> tuple[type[Network], tuple[Any, ...]]:
         return Network, (self._model, self._budget, self._report)
@@ -60,10 +61,6 @@ class Network:
     def model(self) -> Model:
         """The frozen data, for the layers above. Like `engine`, it is not a stable interface."""
         return self._model
-
-    @cached_property
-    def engine(self) -> Engine:
-        return Engine(self.model, self._budget)
 
     @cached_property
     def labels(self) -> Labels:

@@ -4,11 +4,15 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import bnet
 from bnet.cli.main import main
 from bnet.inference.budget import Mode
+from bnet.model.kinds.table import Tabular
+from bnet.model.nodes import Model, Node
+from bnet.model.tables import derived_table
 
 DATA = Path(__file__).parent / "data"
 BNLEARN = Path(importlib.util.find_spec("pgmpy").origin).parent / "utils" / "example_models"
@@ -43,6 +47,20 @@ def grid(side):
             table = tables[len(parents)]
             nodes[f"{row},{column}"] = {"states": ["a", "b"], "parents": parents, "table": table}
     return bnet.from_dict({"nodes": nodes})
+
+
+def random_tables(parents, sizes, seed=0):
+    """A network with these links, and its tables with an axis for each parent and then its own."""
+    rng, nodes, tables = np.random.default_rng(seed), {}, {}
+    for name, own in parents.items():
+        tables[name] = rng.dirichlet(np.ones(sizes[name]), [sizes[parent] for parent in own])
+        nodes[name] = Node(
+            name,
+            tuple(f"s{state}" for state in range(sizes[name])),
+            tuple(own),
+            Tabular(derived_table(tables[name].reshape(-1, sizes[name]))),
+        )
+    return bnet.Network(Model(nodes)), tables
 
 
 MODES = {

@@ -116,3 +116,16 @@ def test_independence():
     assert asia.independent(["asia", "tub"], "xray", given="either")
     assert asia.independent("tub", "either", given=["tub"])
     assert not asia.independent("tub", "tub")
+
+
+def test_marginals_as_a_dict():
+    net = bnet.example("cab", {"witnesses": 2})
+    found = net.marginals({"Witness_1": "blue"}, exact=True).to_dict()
+    assert found == {
+        "Culprit": {"red": Fraction(2, 3), "blue": Fraction(1, 3)},
+        "Witness_1": {"red": 0, "blue": 1},
+        "Witness_2": {"red": Fraction(8, 15), "blue": Fraction(7, 15)},
+    }
+    floats = net.marginals({"Witness_1": "blue"}).to_dict()["Culprit"]
+    assert floats == pytest.approx({"red": 2 / 3, "blue": 1 / 3})
+    assert type(floats["red"]) is float

@@ -6,9 +6,8 @@ import math
 from collections.abc import Sequence
 from ctypes import byref, c_double, c_int64
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate, pairwise
-from operator import attrgetter
 
 import numpy as np
 
@@ -24,19 +23,15 @@ from bnet.inference.plan import Plan, read_plans
 from bnet.inference.rational import Rational
 from bnet.model.evidence import Evidence
 from bnet.model.nodes import Model
-from bnet.model.tables import Array, Table
+from bnet.model.tables import Array
 
 
 class Elimination:
     """Safe to share between threads."""
 
     def __init__(self, model: Model, budget: Budget) -> None:
-        self.budget = budget
-        self.graph = graph = Graph(model)
-        values = [table.values for table in graph.tables]
-        lossy = any(map(attrgetter("logs"), graph.tables))
-        logs = partial(_log_tables, graph.tables)
-        self.core = core.Core(graph.states, graph.parents, values, logs, lossy, budget)
+        self.budget, self.graph = budget, Graph(model)
+        self.core = core.Core(self.graph, budget)
 
     @cached_property
     def _rational(self) -> Rational:
@@ -68,7 +63,9 @@ class Elimination:
         numbers, size = core.allocate(0), c_int64(4096)
         while size.value > len(numbers):
             numbers = core.allocate(size.value)
-            self.core.call(core.library.bnet_describe, "Planning", asked, core.pointer(numbers), byref(size))
+            self.core.call(
+                core.library.bnet_describe, "Planning", asked, core.pointer(numbers), byref(size)
+            )
         return read_plans(numbers[: size.value])
 
     def query_plans(self, targets: Sequence[int], together: bool, evidence: Evidence) -> list[Plan]:
@@ -241,8 +238,3 @@ def split(values: Array, sizes: Sequence[int]) -> list[Array]:
 def log_scale(evidence: Evidence) -> float:
     """The logarithm of what `findings` divided the likelihoods by."""
     return sum(math.log(max(weights) or 1) for weights in evidence.weights.values())
-
-
-def _log_tables(tables: Sequence[Table]) -> list[Array]:
-    logs = {table: table.logs() if table.logs else log_of(table.values) for table in set(tables)}
-    return [logs[table] for table in tables]

@@ -115,7 +115,7 @@ class Engine:
         self, targets: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> tuple[Array, Array | None]:
         """The targets' joint distribution, flat, and unless it is exact, each entry's error."""
-        if not (self.model.approximate or evidence.counts or evidence.intervals):
+        if not (self.model.quantities or evidence.counts or evidence.intervals):
             return self._tables.posterior(targets, evidence, exact), None
         if not self._by_cells(targets, evidence, exact):
             return self._tables.posterior(targets, evidence.on_states(), exact), None

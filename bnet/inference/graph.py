@@ -13,22 +13,24 @@ class Graph:
 
     def __init__(self, model: Model) -> None:
         self.states = [len(node.states) for node in model.owners]
-        factors = [node.kind.factors for node in model.owners]
-        self.tables = [own[-1].table for own in factors]
+        self.tables = [node.kind.own_table for node in model.owners]
         self.parents = list(model.parents)
         self.helpers: dict[int, range] = {}
         self.weakest: dict[int, int] = {}  # the state of a variable that settles its helpers
         self.certain: list[int] = []  # the helpers that their parents decide, parents first
         parents = self.parents
-        for variable in [v for v, own in enumerate(factors) if own[-1].inputs is not None]:
-            node, (*steps, own) = model.owners[variable], factors[variable]
+        for variable in [v for v, node in enumerate(model.owners) if node.kind.stepwise]:
+            node = model.owners[variable]
+            *steps, own = node.kind.factors
+            if own.inputs is None:
+                continue
             helpers = range(len(parents), len(parents) + len(steps))
             if node.kind.weakest is not None:
                 self.helpers[variable], self.weakest[variable] = helpers, node.kind.weakest
             self.certain += [h for h, step in zip(helpers, steps, strict=True) if step.certain]
             known = [*parents[variable], *helpers]
             parents += [tuple([known[i] for i, _ in step.inputs or ()]) for step in steps]
-            parents[variable] = tuple([known[i] for i, _ in own.inputs or ()])
+            parents[variable] = tuple([known[i] for i, _ in own.inputs])
             self.states += [step.table.values.shape[1] for step in steps]
             self.tables += [step.table for step in steps]
         if 1 in self.states:  # nothing can depend on a variable of one state

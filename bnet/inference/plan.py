@@ -72,5 +72,19 @@ def read_plans(numbers: Array) -> list[Plan]:
         inputs, steps = list(starmap(Input, with_axes())), list(starmap(Step, with_axes()))
         outputs = [Output(*take(2)) for _ in range(*take(1))]
         refusal = (unsliced[0], unsliced[1])
-        plans.append(Plan(bool(feasible), cost, runs, work, memory, refusal, order, sliced, inputs, steps, outputs))
+        plans.append(
+            Plan(
+                bool(feasible),
+                cost,
+                runs,
+                work,
+                memory,
+                refusal,
+                order,
+                sliced,
+                inputs,
+                steps,
+                outputs,
+            )
+        )
     return plans

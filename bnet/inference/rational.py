@@ -55,7 +55,9 @@ class Rational:
             shape = tuple([graph.states[axis] for axis in axes])
             if is_weights:
                 own = slice(len(graph.parents[variable]), None)
-                values.append(_fix(findings.weights[variable].reshape(shape[own]), axes[own], fixed))
+                values.append(
+                    _fix(findings.weights[variable].reshape(shape[own]), axes[own], fixed)
+                )
             else:
                 values.append(_fix(self._fractions(graph.tables[variable], shape), axes, fixed))
         return values

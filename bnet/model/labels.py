@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -21,11 +21,16 @@ from bnet.model.tables import Array, Table
 _TEXT = pd.Index([""]).dtype  # which depends on the version of pandas
 
 
+@lru_cache(256)
+def states_index(states: tuple[str, ...]) -> pd.Index[str]:
+    """Many variables have the same states, as do all the networks that differ in a param."""
+    return pd.Index(states, dtype=_TEXT)
+
+
 class Labels:
     def __init__(self, model: Model) -> None:
         self.model = model
         # Making an Index takes longer than a query, so each is made once and handed out as views.
-        self._states: dict[tuple[str, ...], pd.Index[str]] = {}
         self._indexes: dict[int, pd.Index[str]] = {}
 
     @cached_property
@@ -36,11 +41,8 @@ class Labels:
     def index(self, variable: int) -> pd.Index[str]:
         if variable not in self._indexes:
             states, name = self.model.owners[variable].states, self.model.variables[variable]
-            if states in self._states:
-                self._indexes[variable] = self._states[states].rename(name)
-            else:
-                index = pd.Index(states, dtype=_TEXT, name=name)
-                self._indexes[variable] = self._states[states] = index
+            self._indexes[variable] = index = states_index(states).view()
+            index.name = name
         return self._indexes[variable].view()
 
     def product(self, variables: Sequence[int]) -> pd.Index[Any]:

@@ -159,11 +159,10 @@ class Model:
     @cached_property
     def approximate(self) -> frozenset[str]:
         """The nodes that a question cannot involve without involving a quantity."""
-        if not (names := set(self.quantities)):
-            return frozenset()
+        names = set(self.quantities)
         if any(node.limits for node in self.nodes.values()):
             return frozenset(self.nodes)
-        for name in self.depths:
+        for name in self.depths if names else ():
             if not names.isdisjoint(self.nodes[name].parents):
                 names.add(name)
         return frozenset(names)
@@ -214,6 +213,8 @@ class Model:
     @cached_property
     def names(self) -> Names:
         """Every variable's name by its number, followed by those of the repeated nodes."""
+        if not self.repeated:
+            return Names(self.variables)
         repeated = [node.name for node in self.repeated]
         if not self.has_many_copies:
             return Names((*self.variables, *repeated))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -32,6 +32,11 @@ class Table:
     typed: Array  # the rows as they were given, in fractions or floats
     which: Array | None = None  # the typed row for each row of `values`, if rows are shared
     logs: Callable[[], Array] | None = None  # gives the logarithms, if `values` may underflow
+    address: int = field(init=False, repr=False)  # of the values, which the core reads in place
+
+    def __post_init__(self) -> None:
+        values = np.ascontiguousarray(self.values, float)
+        vars(self).update(values=values, address=values.ctypes.data)
 
     @property
     def entries(self) -> int:
@@ -47,6 +52,7 @@ class Table:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
+        self.__post_init__()
         self.values.flags.writeable = False
 
 

@@ -2,25 +2,19 @@
 
 import io
 import json
+import math
 import os
-import pickle
+import signal
 import subprocess
 import sys
-import tracemalloc
+import textwrap
+import time
 
 import pytest
-from conftest import BNLEARN, bnlearn, grid
+from conftest import BNLEARN, DATA, bnlearn, chain, grid
 
 import bnet
 from bnet.support import progress
-
-
-def peak_memory(work):
-    tracemalloc.start()
-    try:
-        return work(), tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def test_a_plan_reads_well(cli):
@@ -33,20 +27,103 @@ def test_a_plan_reads_well(cli):
     )
 
 
-@pytest.mark.parametrize("question", ["query", "marginals"])
-def test_a_sliced_query_keeps_to_its_memory_and_its_answer(question):
-    def ask(net):
-        evidence = {"12,12": "a"}
-        return net.query("0,0", evidence) if question == "query" else net.marginals(evidence)["0,0"]
+def start(code):
+    """A new Python that has `grid`, and `status` to read its own memory in bytes."""
+    preamble = """
+import re, bnet, pandas
+from conftest import grid
+def status(key):
+    return 1024 * int(re.search(key + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
+grid(2).query("0,0")
+"""
+    command = [sys.executable, "-c", preamble + textwrap.dedent(code)]
+    return subprocess.Popen(command, cwd=DATA.parent, stdout=subprocess.PIPE, text=True)
 
-    whole, limit = grid(13), 150_000 if question == "query" else 3_000_000
-    small = pickle.loads(pickle.dumps(whole.with_limits(memory=limit)))
-    assert peak_memory(lambda: ask(whole))[1] > 1.1 * limit
-    expected = ask(whole)
-    ask(small)  # plans are not counted
-    answer, used = peak_memory(lambda: ask(small))
-    assert used < 1.1 * limit  # the limit is on the tables, and Python's objects come on top
-    assert answer.tolist() == pytest.approx(expected.tolist(), rel=1e-12)
+
+def printed(code):
+    with start(code) as process:
+        output = process.stdout.read()
+    assert process.returncode == 0
+    return output.splitlines()
+
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+@linux
+@pytest.mark.measures_memory
+@pytest.mark.parametrize(
+    ("side", "limit", "question"),
+    [(21, 45e6, "query('0,0', seen)"), (19, 100e6, "marginals(seen)['0,0']")],
+)
+def test_a_sliced_query_keeps_to_its_memory_and_its_answer(side, limit, question):
+    lines = printed(f"""
+        whole, seen = grid({side}), {{"{side - 1},{side - 1}": "a"}}
+        before = status("VmRSS")
+        for net in (whole.with_limits(memory={int(limit)}), whole):
+            print(net.{question}["a"], status("VmHWM") - before)
+    """)
+    (answer, used), (expected, needed) = (map(float, line.split()) for line in lines)
+    assert used < limit + 8e6 < needed  # the limit is on the tables, and the plans come on top
+    assert answer == pytest.approx(expected, rel=1e-12)
+
+
+@linux
+@pytest.mark.measures_memory
+def test_running_out_of_memory_is_a_refusal():
+    lines = printed("""
+        import resource
+        net, seen = grid(24), {"23,23": "a"}
+        resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + 60_000_000,) * 2)
+        try:
+            net.query("0,0", seen)
+        except bnet.TooLarge as error:
+            print(error)
+        print(net.query("0,1")["a"])
+    """)
+    assert "ran out of memory" in lines[0]
+    assert float(lines[1]) == pytest.approx(0.4 * 0.8 + 0.6 * 0.3)
+
+
+@linux
+@pytest.mark.parametrize(
+    "job",
+    [
+        "net.query('0,0', {'19,19': 'a'})",
+        "net.predict(pandas.DataFrame({'19,19': ['a', None] * 500}), '0,0')",
+        "grid(13).log_probabilities(pandas.DataFrame({'12,12': ['a', None] * 5_000_000}))",
+    ],
+    ids=["a query", "heavy rows", "light rows"],
+)
+def test_ctrl_c_stops_the_core(job):
+    """Each of these would take hours, or most of a minute."""
+    code = f"""
+        net = grid(20).with_limits(memory="1MB", work=1e17)
+        try:
+            print("started", flush=True)
+            {job}
+        except KeyboardInterrupt:
+            print(net.query("0,1")["a"])
+    """
+    with start(code) as process:
+        assert process.stdout.readline() == "started\n"
+        time.sleep(1)
+        process.send_signal(signal.SIGINT)
+        try:
+            output, _ = process.communicate(timeout=20)
+        finally:
+            process.kill()
+    assert float(output) == pytest.approx(0.4 * 0.8 + 0.6 * 0.3)
+
+
+def test_limits_beyond_any_machine_are_still_refusals():
+    net = grid(45).with_limits(memory="1e9TB", work=math.inf)
+    with pytest.raises(bnet.TooLarge):
+        net.with_limits(work=1e17).query("44,44")
+    wide = chain(3000).with_limits(memory="1e9TB", work=math.inf)
+    assert not wide.plan(wide.variables).feasible
+    with pytest.raises(bnet.TooLarge):
+        wide.query(wide.variables[:52])
 
 
 def test_refusals_come_before_allocating():
@@ -92,5 +169,5 @@ def test_progress_shows_only_in_a_terminal(monkeypatch, terminal):
     monkeypatch.setattr(sys, "stderr", stream)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(progress, "_DELAY", -1)
-    grid(8).with_limits(memory="3kB").query("7,7")
+    grid(19).query("18,18")
     assert ("Eliminating" in stream.getvalue()) == terminal

@@ -9,6 +9,9 @@ from conftest import grid
 from oracle import random_known, random_spec
 
 import bnet
+from bnet.inference import BLANK, Cases, core
+from bnet.inference.elimination import Elimination
+from bnet.model.evidence import resolve
 
 
 def assert_drawn_from(frame, spec, known):
@@ -35,11 +38,30 @@ def test_samples_follow_the_posterior(seed, forced):
     assert (misses.abs() <= 5 * table["standard_error"] + 1e-12).all()
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_blanks_are_drawn_from_each_rows_posterior(seed, forced):
+    rng = random.Random(seed)
+    spec = random_spec(rng, noisy=0.2, worlds=150)
+    net = forced(bnet.from_dict(spec.as_dict()))
+    names, case = list(spec.states), net.sample(1, seed=seed).iloc[0]
+    kinds = [{name: case[name] for name in names[-2:]}, {names[-1]: case[names[-1]]}]
+    codes = {
+        names.index(name): np.tile([spec.states[name].index(state), BLANK], 4000)
+        for name, state in kinds[0].items()
+    }
+    codes[len(names) - 1][:] = codes[len(names) - 1][0]
+    drawn = net.engine.impute(Cases(codes, 8000), np.random.default_rng(seed))
+    frame = net.labels.cases(drawn)
+    for index, evidence in enumerate(kinds):
+        assert_drawn_from(frame[index::2], spec, {"evidence": evidence})
+
+
 def test_a_sliced_plan_draws_from_the_same_distribution():
     net, evidence = grid(9), {"8,8": "b", "4,4": "a"}
     small = net.with_limits(memory=24_000)
-    with pytest.raises(bnet.TooLarge, match="KiB of memory"):  # so it does not fit whole
-        small.with_limits(work=1).sample(0, evidence)
+    tables = Elimination(net.model, small.engine.budget)
+    findings = tables.findings(resolve(net.model, evidence))
+    assert tables.plans(core.question(core.SAMPLE, findings))[0].sliced
     shares = np.mean(
         [(small.sample(150, evidence, seed) == "a").mean() for seed in range(8)], axis=0
     )

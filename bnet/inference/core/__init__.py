@@ -8,7 +8,8 @@ import struct
 import sys
 from collections.abc import Callable, Generator, Mapping, Sequence
 from ctypes import byref, c_char, c_double, c_int32, c_int64, c_void_p
-from itertools import accumulate, chain
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,9 @@ import numpy as np
 
 from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
-from bnet.model.tables import Array
+from bnet.inference.graph import Graph
+from bnet.inference.logarithms import log_of
+from bnet.model.tables import Array, Table, computed_table
 from bnet.support.progress import progress
 
 POSTERIOR, JOINT, SLOPES, EXPLANATION, SAMPLE, REVISION, COUNTS = range(7)
@@ -31,8 +34,6 @@ except OSError as error:
     raise ImportError(
         f"bnet's compiled core did not load ({error}). Install bnet with pip, which builds it."
     ) from None
-
-_SMALL = 1024  # entries
 
 _Progress = ctypes.CFUNCTYPE(c_int32, c_double)
 
@@ -61,7 +62,16 @@ def question(
     flags: int = 0,
 ) -> Question:
     observed, forced, weights = findings
-    items = [task, flags, len(observed), len(forced), len(weights), len(joint), len(each), len(best)]
+    items = [
+        task,
+        flags,
+        len(observed),
+        len(forced),
+        len(weights),
+        len(joint),
+        len(each),
+        len(best),
+    ]
     items += [*observed, *forced, *weights, *joint, *each, *best]
     items += [*observed.values(), *forced.values()]
     values = np.concatenate([*weights.values()]).astype(float).tobytes() if weights else None
@@ -70,6 +80,10 @@ def question(
 
 def _integers(items: Sequence[int]) -> bytes:
     return struct.pack(f"{len(items)}i", *items)
+
+
+def _addresses(tables: Sequence[Table]) -> bytes:
+    return struct.pack(f"{len(tables)}P", *[table.address for table in tables])
 
 
 def pointer(array: Any) -> Any:
@@ -103,43 +117,19 @@ def _out_of_memory() -> TooLarge:
     )
 
 
-class _Tables:
-    """Arrays as the core reads them, and their addresses. Copies of a node share theirs."""
-
-    def __init__(self, arrays: Sequence[Array]) -> None:
-        # Copying a small array is quicker than asking numpy for its address.
-        distinct = dict(zip(map(id, arrays), arrays, strict=True))
-        small = {key: array for key, array in distinct.items() if array.size <= _SMALL}
-        self._kept = [np.concatenate([(), *small.values()], None)]
-        sizes = [8 * array.size for array in small.values()]
-        places = dict(zip(small, accumulate(sizes, initial=self._kept[0].ctypes.data), strict=False))
-        for key in distinct.keys() - small.keys():
-            self._kept.append(np.ascontiguousarray(distinct[key], float))
-            places[key] = self._kept[-1].ctypes.data
-        self.addresses = struct.pack(f"{len(arrays)}P", *map(places.__getitem__, map(id, arrays)))
-
-
 class Core:
     """A network of tables in the core, which lets go of Python's lock while it works."""
 
-    def __init__(
-        self,
-        states: Sequence[int],
-        parents: Sequence[Sequence[int]],
-        tables: Sequence[Array],
-        logs: Callable[[], Sequence[Array]],
-        lossy: bool,
-        budget: Budget,
-    ) -> None:
+    def __init__(self, graph: Graph, budget: Budget) -> None:
         self._handle, self._close = c_void_p(), library.bnet_close
-        self._budget, self._logs, self._tables = budget, logs, [_Tables(tables)]
+        self._budget, self._tables, self._kept = budget, graph.tables, list[object]()
         status = library.bnet_open(
-            len(states),
-            _integers(states),
-            _integers(list(map(len, parents))),
-            _integers(list(chain.from_iterable(parents))),
-            self._tables[0].addresses,
-            lossy,
+            len(graph.states),
+            _integers(graph.states),
+            _integers(list(map(len, graph.parents))),
+            _integers(list(chain.from_iterable(graph.parents))),
+            _addresses(graph.tables),
+            any(map(attrgetter("logs"), graph.tables)),
             struct.pack("ddii", budget.memory, budget.work, budget.threads_to_use(), budget.mode),
             byref(self._handle),
         )
@@ -168,8 +158,12 @@ class Core:
                 return status
             if status != _NEEDS_LOGS:
                 raise self._error(status, monitor)
-            self._tables.append(logs := _Tables(self._logs()))
-            library.bnet_set_logs(self._handle, logs.addresses)
+            self._set_logs()
+
+    def _set_logs(self) -> None:
+        logs = {table: computed_table(_logarithms(table)) for table in set(self._tables)}
+        self._kept += [logs, addresses := _addresses([logs[table] for table in self._tables])]
+        library.bnet_set_logs(self._handle, addresses)
 
     def _error(self, status: int, monitor: _Monitor) -> Exception:
         if status == _TOO_LARGE:
@@ -177,6 +171,10 @@ class Core:
         if status == _NO_MEMORY:
             return _out_of_memory()
         return ValueError("the core was given a question that makes no sense")
+
+
+def _logarithms(table: Table) -> Array:
+    return table.logs() if table.logs else log_of(table.values)
 
 
 def _monitored(label: str, job: Callable[[_Monitor], int]) -> tuple[int, _Monitor]:

@@ -101,9 +101,9 @@ typedef struct {
 /* `parents` has each variable's in turn, as many as its count. A table has the last
  * parent's axis before the variable's own, and must outlive the network. `lossy` says that some
  * entries underflowed on their way here, so that only the logarithms are whole. */
-BNET_API int32_t bnet_open(int32_t variables, const int32_t* states, const int32_t* parent_counts, const int32_t* parents,
-                           const double* const* tables, int32_t lossy, const bnet_limits* limits,
-                           bnet_network** network);
+BNET_API int32_t bnet_open(int32_t variables, const int32_t* states, const int32_t* parent_counts,
+                           const int32_t* parents, const double* const* tables, int32_t lossy,
+                           const bnet_limits* limits, bnet_network** network);
 BNET_API void bnet_close(bnet_network* network);
 BNET_API void bnet_set_logs(bnet_network* network, const double* const* tables);
 
@@ -129,7 +129,8 @@ BNET_API int32_t bnet_choose(const bnet_network* network, const int32_t* questio
                              const bnet_choices* choices, double* log_total);
 
 /* For BNET_REVISION: log P(joint, e) at first, and after each change. A change gives one of the
- * weighted variables the next of the new weights. It is too large if separate queries are cheaper. */
+ * weighted variables the next of the new weights. It is too large if separate queries are cheaper.
+ */
 BNET_API int32_t bnet_revise(const bnet_network* network, const int32_t* question,
                              const double* weights, bnet_monitor* monitor, int64_t changes,
                              const int32_t* variables, const double* new_weights, double* outputs);

@@ -31,7 +31,8 @@ size_t stride_in(Span<Axis> axes, Variable variable) {
 
 }  // namespace
 
-void Builder::start(const Network& network, const Roles& roles, Span<Factor> factors, Plan& plan, bool draft) {
+void Builder::start(const Network& network, const Roles& roles, Span<Factor> factors, Plan& plan,
+                    bool draft) {
     network_ = &network;
     roles_ = &roles;
     plan_ = &plan;

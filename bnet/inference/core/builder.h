@@ -8,7 +8,8 @@ namespace bnet {
 class Builder {
 public:
     // Starts a plan over, with an input for each factor. A draft is only for its costs.
-    void start(const Network& network, const Roles& roles, Span<Factor> factors, Plan& plan, bool draft = false);
+    void start(const Network& network, const Roles& roles, Span<Factor> factors, Plan& plan,
+               bool draft = false);
 
     // A step of the forward pass. It eliminates the variables that no other unused slot holds,
     // unless they are kept. Those to be maximised wait for `start_maximising`.

@@ -55,13 +55,15 @@ std::shared_ptr<const Prepared> PlanCache::prepare(const Job& job, Workspace& wo
 
     auto prepared = std::make_shared<Prepared>();
     Parts& parts = prepared->parts;
-    parts = partition(job.network, workspace.question, workspace.planner, workspace.draft, job.monitor);
+    parts =
+        partition(job.network, workspace.question, workspace.planner, workspace.draft, job.monitor);
     prepared->size = place_outputs(job.network, workspace.question, parts);
     const double room = std::min(kFoldedEntries, job.network.limits.memory / 64);
     size_t slots = 0;
     for (const Part& part : parts) slots += part.plan.slots.size();
     prepared->foldings = std::vector<Folding>(parts.size());
-    for (Folding& folding : prepared->foldings) folding.room = room / static_cast<double>(parts.size());
+    for (Folding& folding : prepared->foldings)
+        folding.room = room / static_cast<double>(parts.size());
 
     if (const std::unique_lock lock{mutex_, std::try_to_lock}) {
         if (plans_.size() >= kMostPlans || slots_ + slots > kMostSlots) {

@@ -11,7 +11,7 @@ namespace bnet {
 struct Prepared {
     Parts parts;
     mutable std::vector<Folding> foldings;  // by part
-    size_t size = 0;                       // of all the outputs
+    size_t size = 0;                        // of all the outputs
 
     // Throws unless they are within the limits. Returns their work.
     double check() const;

@@ -6,12 +6,12 @@
 
 namespace bnet::costs {
 
-constexpr double kStep = 30;         // starting a step
-constexpr double kPlanning = 250;    // ordering and planning, for each factor
-constexpr double kFraction = 5000;   // a multiplication of fractions
-constexpr double kThreads = 3e5;     // a job that is worth sharing between threads
-constexpr double kLong = 1e8;        // a job that a user may want to watch, or stop
-constexpr double kHopeless = 1e60;   // no order is followed past this
+constexpr double kStep = 30;        // starting a step
+constexpr double kPlanning = 250;   // ordering and planning, for each factor
+constexpr double kFraction = 5000;  // a multiplication of fractions
+constexpr double kThreads = 3e5;    // a job that is worth sharing between threads
+constexpr double kLong = 1e8;       // a job that a user may want to watch, or stop
+constexpr double kHopeless = 1e60;  // no order is followed past this
 
 constexpr double kFractionBytes = 200;
 constexpr double kSmallStep = 512;  // multiplications, up to which tiling does not pay

@@ -61,12 +61,13 @@ using bnet::answer;
 using bnet::Job;
 using bnet::Workspace;
 
-int32_t bnet_open(int32_t variables, const int32_t* states, const int32_t* parent_counts, const int32_t* parents,
-                  const double* const* tables, int32_t lossy, const bnet_limits* limits,
-                  bnet_network** network) {
+int32_t bnet_open(int32_t variables, const int32_t* states, const int32_t* parent_counts,
+                  const int32_t* parents, const double* const* tables, int32_t lossy,
+                  const bnet_limits* limits, bnet_network** network) {
     return bnet::guarded(nullptr, [&] {
         bnet::require(variables >= 0);
-        *network = new bnet_network{{variables, states, parent_counts, parents, tables, lossy != 0, *limits}, {}};
+        *network = new bnet_network{
+            {variables, states, parent_counts, parents, tables, lossy != 0, *limits}, {}};
         return BNET_DONE;
     });
 }

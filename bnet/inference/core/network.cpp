@@ -4,8 +4,9 @@
 
 namespace bnet {
 
-Network::Network(int32_t variables, const int32_t* states, const int32_t* parent_counts, const int32_t* parents,
-                 const double* const* tables, bool is_lossy, const bnet_limits& its_limits)
+Network::Network(int32_t variables, const int32_t* states, const int32_t* parent_counts,
+                 const int32_t* parents, const double* const* tables, bool is_lossy,
+                 const bnet_limits& its_limits)
     : lossy(is_lossy),
       limits(its_limits),
       states_(states, states + variables),
@@ -14,6 +15,9 @@ Network::Network(int32_t variables, const int32_t* states, const int32_t* parent
       tables_(tables, tables + variables),
       zeros_(variables) {
     require(limits.threads > 0 && limits.memory > 0 && limits.work > 0);
+    members_.reserve(3 * states_.size());
+    first_.reserve(states_.size() + 1);
+    starts_.reserve(states_.size() + 1);
     for (Variable variable = 0; variable < variables; ++variable) {
         size_t size = 1;
         const auto add = [&](Variable member) {

@@ -9,8 +9,9 @@ namespace bnet {
 
 class Network {
 public:
-    Network(int32_t variables, const int32_t* states, const int32_t* parent_counts, const int32_t* parents,
-            const double* const* tables, bool lossy, const bnet_limits& limits);
+    Network(int32_t variables, const int32_t* states, const int32_t* parent_counts,
+            const int32_t* parents, const double* const* tables, bool lossy,
+            const bnet_limits& limits);
 
     Variable size() const { return static_cast<Variable>(states_.size()); }
     size_t states(Variable variable) const { return states_[variable]; }

@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint64_t kLast = UINT64_MAX;  // the key of a vertex that is not to be eliminated
 constexpr int kRules = 4, kAttempts = 256;
-constexpr double kShare = 0.25;  // of an order's time, to spend in looking for a better one
+constexpr double kShare = 0.25;   // of an order's time, to spend in looking for a better one
 constexpr double kLeeway = 1.25;  // an order with this many more entries may still be quicker
 constexpr double kLongestSearch = 5e8;
 
@@ -30,11 +30,15 @@ const Order& Orderer::order(const Network& network, const Roles& roles, Span<Fac
                             Search search, const Timer& timer, Monitor& monitor) {
     number(network, roles, factors);
     greedy(Rule::min_weight, 0, costs::kHopeless, best_);
-    const auto effort = [&] { return static_cast<double>(3 * graph_.operations + 60 * variables_.size()); };
+    const auto effort = [&] {
+        return static_cast<double>(3 * graph_.operations + 60 * variables_.size());
+    };
     const int least = network.forces(BNET_AS_IF_LARGE) ? kRules + 2 : 1;
     const double out_of_reach = std::min(1e3 * network.limits.work, costs::kHopeless);
     double spent = effort(), time = best_.cost;
-    const auto worth_more = [&] { return spent + effort() < kShare * std::min(time * search.runs, search.stake); };
+    const auto worth_more = [&] {
+        return spent + effort() < kShare * std::min(time * search.runs, search.stake);
+    };
     const auto time_of = [&](const Order& order) {
         if (order.cost > out_of_reach) return order.cost;
         spent += costs::kPlanning / 2 * static_cast<double>(factors.size());

@@ -24,8 +24,13 @@ double work_of(const Parts& parts) {
 // Halves the variables again and again, by branch and bound.
 class Bisection {
 public:
-    Bisection(const Network& network, const Question& question, Planner& planner, Part& draft, Monitor& monitor)
-        : network_(network), question_(question), planner_(planner), draft_(draft), monitor_(monitor) {}
+    Bisection(const Network& network, const Question& question, Planner& planner, Part& draft,
+              Monitor& monitor)
+        : network_(network),
+          question_(question),
+          planner_(planner),
+          draft_(draft),
+          monitor_(monitor) {}
 
     Parts best() {
         const Variables all = question_.each;

@@ -106,7 +106,8 @@ struct Plan {
 
     double time_of(SlotId slot) const {
         const Step& own = step(slot);
-        return costs::step(own.size, slots[own.left].size + slots[own.right].size + slots[slot].size);
+        return costs::step(own.size,
+                           slots[own.left].size + slots[own.right].size + slots[slot].size);
     }
 
     // Whether a traceback reads a step's operands again.

@@ -6,6 +6,14 @@
 #include "slicing.h"
 
 namespace bnet {
+namespace {
+
+// However high the limit, a step's size must fit in an integer.
+double most_work(const Network& network) {
+    return std::min(network.limits.work, 0x1p60);
+}
+
+}  // namespace
 
 const Factors& Planner::ancestral(const Network& network, const Question& question) {
     roles_.assign(network, question);
@@ -44,19 +52,22 @@ void Planner::plan_factors(const Network& network, const Question& question, Sea
     plan.task = question.task;
     plan.rows = question.rows;
     const auto rows = static_cast<double>(std::max<size_t>(plan.rows, 1));
+    const bool too_wide = combinations(network, question.joint) > costs::kHopeless;
     const auto timer = [&](const Order& order) {
-        if (question.for_fractions) return order.cost;
+        if (question.for_fractions || too_wide) return order.cost;
         builder_.start(network, roles_, span(factors_), plan, true);
         forward_.eliminate(network, roles_, span(order.variables), builder_);
         return plan.time / rows;
     };
-    const Order& order = orderer_.order(network, roles_, span(factors_), search, std::cref(timer), monitor);
+    const Order& order =
+        orderer_.order(network, roles_, span(factors_), search, std::cref(timer), monitor);
     plan.order = order.variables;
     plan.sliced.clear();
     plan.runs = 1;
-    if (order.cost == kInfinity) {
+    if (order.cost == kInfinity || too_wide) {
         builder_.start(network, roles_, span(factors_), plan);
-        plan.cost = plan.time = plan.work = plan.memory = plan.unsliced_work = plan.unsliced_memory = kInfinity;
+        plan.cost = plan.time = plan.work = plan.memory = plan.unsliced_work =
+            plan.unsliced_memory = kInfinity;
         plan.feasible = false;
         return;
     }
@@ -66,7 +77,7 @@ void Planner::plan_factors(const Network& network, const Question& question, Sea
         write_steps(network, question, plan);
         measure(network, question, plan);
         monitor.spend(costs::kPlanning * static_cast<double>(plan.steps.size()));
-        if (plan.feasible || !sliceable || plan.work > network.limits.work) return;
+        if (plan.feasible || !sliceable || plan.work > most_work(network)) return;
         const Variable variable = best_slice(network, roles_, plan, layout_.crowd(plan));
         if (variable == kBlank) return;
         roles_.add(variable, Roles::fixed);
@@ -105,7 +116,7 @@ void Planner::measure(const Network& network, const Question& question, Plan& pl
     plan.work =
         plan.runs * (plan.cost * slowness + costs::kStep * static_cast<double>(plan.steps.size()));
     plan.memory = (plan.arena + outputs) * entry_bytes;
-    plan.feasible = plan.work <= network.limits.work && plan.memory <= network.limits.memory;
+    plan.feasible = plan.work <= most_work(network) && plan.memory <= network.limits.memory;
     if (plan.sliced.empty()) {
         plan.unsliced_work = plan.work;
         plan.unsliced_memory = plan.memory;

@@ -16,8 +16,10 @@ void divide(double* slopes, size_t count, const Runner& runner, double log_evide
     }
 }
 
-// A revision keeps the changed variables open, which can cost far more than a query for each change.
-void check_worth_revising(const Job& job, Workspace& workspace, const Plan& plan, Span<Variable> changed) {
+// A revision keeps the changed variables open, which can cost far more than a query for each
+// change.
+void check_worth_revising(const Job& job, Workspace& workspace, const Plan& plan,
+                          Span<Variable> changed) {
     if (plan.time < costs::kThreads) return;
     Question query = workspace.question;
     query.task = BNET_JOINT;

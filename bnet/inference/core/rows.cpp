@@ -33,7 +33,9 @@ public:
             all.push_back({variable, states, least == kBlank});
         }
         // Parents are mostly numbered first, and are then found without a search.
-        std::sort(all.begin(), all.end(), [](const Column& one, const Column& other) { return one.variable < other.variable; });
+        std::sort(all.begin(), all.end(), [](const Column& one, const Column& other) {
+            return one.variable < other.variable;
+        });
     }
 
     struct Column {
@@ -161,8 +163,8 @@ private:
                 worker(0).plan_apart(job_, trial * columns_.rows / trials, {1, kInfinity, false});
             const auto factors = static_cast<double>(plan.inputs.size());
             const auto others = static_cast<double>(worker(0).cut_off() + columns_.all.size());
-            work +=
-                plan.runs * plan.time + (varied ? costs::kPlanning * factors : 0) + costs::kStep * (others + 4);
+            work += plan.runs * plan.time + (varied ? costs::kPlanning * factors : 0) +
+                    costs::kStep * (others + 4);
         }
         return varied ? work / static_cast<double>(trials) : work;
     }
@@ -181,12 +183,14 @@ private:
             workspace_.planner.plan(network, question, search, job_.monitor, together_, none);
         };
         const auto price = [&] {
-            double once = 0;  // the steps without rows are folded
+            double once = 0;  // the steps without rows are folded, if there is no traceback
             for (SlotId slot = together_.first_step(); slot < together_.slots.size(); ++slot) {
-                if (!together_.slots[slot].varies) once += together_.time_of(slot);
+                if (!together_.slots[slot].varies && question.task != BNET_SAMPLE)
+                    once += together_.time_of(slot);
             }
             const auto rows = static_cast<double>(together_.rows);
-            return once / all + (together_.time - once) / rows + static_cast<double>(together_.inputs.size());
+            return once / all + (together_.time - once) / rows +
+                   static_cast<double>(together_.inputs.size());
         };
 
         // A quick plan shows how many rows fit in the cache, and whether a search could pay.

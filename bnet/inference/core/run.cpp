@@ -33,6 +33,7 @@ void Runner::run(const Job& job, const Plan& plan, Evidence& evidence, double* o
     grow(values_, plan.slots.size());
     folding_.reset();
     in_logs_ = false;
+    if (plan.task == BNET_SAMPLE) folding = nullptr;  // a traceback reads every step's operands
     if (!wants_logs && !job.network.forces(BNET_IN_LOGS)) {
         folded_ = folding != nullptr ? folding->ready() : nullptr;
         if (folding != nullptr && plan.sliced.empty() && folding->claim()) {
@@ -44,7 +45,7 @@ void Runner::run(const Job& job, const Plan& plan, Evidence& evidence, double* o
         const bool lost = underflowed();
         if (folding_ && !lost) folding->publish(std::move(folding_));
         folding_.reset();
-        if (!(lost || job.network.lossy) || underflow_cannot_show(outputs)) return;
+        if (floats_stand(outputs, lost || job.network.lossy)) return;
     }
     in_logs_ = true;
     folded_ = nullptr;
@@ -67,11 +68,13 @@ void Runner::run_all(const Job& job, double* outputs) {
     } while (next_slice(job.network));
 }
 
-bool Runner::underflow_cannot_show(const double* outputs) const {
+bool Runner::floats_stand(const double* outputs, bool lost) const {
     if (least_ > kSafeEntry) return true;
     const size_t rows = std::max<size_t>(plan_->rows, 1), size = plan_->outputs[0].size / rows;
     for (size_t row = 0; row < rows; ++row) {
-        if (total_of<SumProduct>(outputs + row, size, rows) <= kSafeTotal) return false;
+        // With nothing lost, a total need only be safe to divide by, or truly 0.
+        const double total = total_of<SumProduct>(outputs + row, size, rows);
+        if (lost ? total <= kSafeTotal : total > 0 && total <= kSafeEntry) return false;
     }
     return true;
 }
@@ -151,13 +154,11 @@ void Runner::load_rows(const Input& input, const double* table, double* slot) co
     if (input.factor.source == Source::indicator) {
         const int32_t* states = evidence_->columns[input.factor.variable];
         const double unit = kUnits[in_logs_], zero = kZeros[in_logs_];
-        for_each_entry(loops, [&](size_t to, size_t state) {
-            for (size_t row = 0; row < rows; ++row) {
-                const bool allowed =
-                    (states[row] == static_cast<int32_t>(state)) | (states[row] < 0);
-                slot[to + row] = allowed ? unit : zero;
-            }
-        });
+        // A blank allows every state. An observation then allows its own.
+        for (size_t row = 0; row < rows; ++row) slot[row] = states[row] == kBlank ? unit : zero;
+        for (size_t state = 1; state < loops[0].length; ++state)
+            std::copy_n(slot, rows, slot + state * rows);
+        for (size_t row = 0; row < rows; ++row) slot[std::max(states[row], 0) * rows + row] = unit;
         return;
     }
     std::array<size_t, kMostRows> offsets;

@@ -54,7 +54,7 @@ private:
     void load(const Network& network, SlotId slot);
     void load_rows(const Input& input, const double* table, double* slot) const;
     Span<Output> emitted() const;
-    bool underflow_cannot_show(const double* outputs) const;
+    bool floats_stand(const double* outputs, bool lost) const;
 
     const Plan* plan_ = nullptr;
     Evidence* evidence_ = nullptr;

@@ -58,7 +58,8 @@ double price(Span<Loop> loops, size_t kept, const Lanes& lanes, bool summed) {
 }
 
 // The lanes are the innermost loops of one of these kinds.
-Lanes cheapest_lanes(Span<Loop> loops, size_t kept, std::initializer_list<LoopSet> kinds, bool has_rows) {
+Lanes cheapest_lanes(Span<Loop> loops, size_t kept, std::initializer_list<LoopSet> kinds,
+                     bool has_rows) {
     Lanes best;
     double least = kInfinity;
     for (const LoopSet kind : kinds) {
@@ -106,7 +107,8 @@ void tile(Step& step, Loop* loops, Variable row) {
     }
     const bool has_rows = kept > 0 && loops[kept - 1].variable == row;
 
-    const Lanes best = cheapest_lanes({loops, count}, kept, {own | shared, own, shared, summed}, has_rows);
+    const Lanes best =
+        cheapest_lanes({loops, count}, kept, {own | shared, own, shared, summed}, has_rows);
 
     // A gathered tile of the right operand serves the outer loops that it lacks, so those go last.
     enum Group : uint8_t { outer, repeating, rows, lanes, depth };

@@ -51,6 +51,7 @@ class Kind(ABC):
 
     key: ClassVar[str]  # in the YAML format
     counted: ClassVar[bool] = False  # whether complete rows can be counted straight into its part
+    stepwise: ClassVar[bool] = True  # whether its factors can be more than a table on its parents
 
     @property
     def fitted(self) -> bool:
@@ -73,9 +74,14 @@ class Kind(ABC):
         """For inference. The last is the node's own."""
 
     @property
+    def own_table(self) -> Table:
+        """That of its last factor."""
+        return self.factors[-1].table
+
+    @property
     def entries(self) -> int:
         """Of the full table."""
-        return self.factors[-1].table.entries
+        return self.own_table.entries
 
     def table(self, name: str) -> Table:
         """The full table, for those who must have one."""
@@ -87,7 +93,7 @@ class Kind(ABC):
         return self._spelled_out()
 
     def _spelled_out(self) -> Table:
-        return self.factors[-1].table
+        return self.own_table
 
     @property
     def parts(self) -> list[Table]:

@@ -19,10 +19,16 @@ class Tabular(Kind):
 
     key = "table"
     counted = True
+    stepwise = False
+    law = None  # as a constant, since a large network reads it of every node
 
     @property
     def factors(self) -> Sequence[Factor]:
         return [Factor(self.rows)]
+
+    @property
+    def own_table(self) -> Table:
+        return self.rows
 
     @property
     def parts(self) -> list[Table]:
