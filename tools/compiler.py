@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 CORE = Path(__file__).resolve().parent.parent / "bnet" / "inference" / "core"
-ZIG = "ziglang>=0.15,<0.18"  # on PyPI, with a C++ compiler for every target
+ZIG = "ziglang>=0.17.1,<0.18"  # on PyPI, with a C++ compiler for every target
 
 FLAGS = ["-std=c++17", "-O3", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-pthread"]
 _VECTORS = [["-mavx2", "-mfma"], ["-mavx512f", "-mfma"]]  # tiles.cpp is compiled again for each
