@@ -42,7 +42,8 @@ def seconds(work: Callable[[], object], rounds: int = 3) -> float:
 
 
 def duration(took: float) -> str:
-    return f"{took:.3g} s" if took >= 1 else f"{took * 1e3:.3g} ms"
+    scale, unit = (1, "s") if took > 0.9995 else (1e3, "ms") if took > 0.9995e-3 else (1e6, "µs")
+    return f"{took * scale:.3g} {unit}"
 
 
 def start_up() -> Rows:
@@ -114,7 +115,7 @@ def million_rows() -> Rows:
     tracemalloc.stop()
     yield (
         "A million rows of alarm through `predict`",
-        f"{duration(took)}, and {extra / 2**20:.0f} MiB beyond the input and the result",
+        f"{duration(took)}, and {extra / 2**20:.0f} MiB of arrays beyond the input and the result",
     )
 
 
@@ -125,7 +126,7 @@ def analyses() -> Rows:
     read = seconds(lambda: dict(net.marginals(signs)), 20)
     yield (
         "`marginals` of hepar2, given five findings",
-        f"{duration(bare)}, or {duration(read)} with each read out",
+        f"{duration(bare)}, or {duration(read)} with each read as a Series",
     )
     jobs: dict[str, Callable[[], object]] = {
         "impact": partial(bnet.analysis.impact, net, "Cirrhosis", signs),
@@ -136,7 +137,7 @@ def analyses() -> Rows:
         took = seconds(job, 20)
         yield (
             f"`{name}` of the same",
-            f"{duration(took)}, as long as {took / bare:.0f} calls of `marginals`",
+            duration(took),
         )
 
     def trace(count: int) -> None:
@@ -147,4 +148,60 @@ def analyses() -> Rows:
     yield "`trace` of 1,000 witnesses", f"{duration(many)}, {many / few:.1f} times as long as 100"
 
 
-JOBS = [start_up, loading, large_networks, witnesses, million_rows, analyses]
+def _linked(parents: dict[str, list[str]]) -> bnet.Network:
+    """Binary variables, with seeded tables."""
+    rng = np.random.default_rng(0)
+
+    def table(depth: int) -> object:
+        return (
+            {state: table(depth - 1) for state in "ab"} if depth else {"a": rng.uniform(0.1, 0.9)}
+        )
+
+    nodes = {
+        name: {"states": ["a", "b"], "parents": own, "table": table(len(own))}
+        for name, own in parents.items()
+    }
+    return bnet.from_dict({"nodes": nodes})
+
+
+def long_bands() -> Rows:
+    def took(analysis: Callable[..., object], length: int) -> float:
+        names = [f"N{index}" for index in range(length)]
+        net = _linked({name: names[max(i - 2, 0) : i] for i, name in enumerate(names)})
+        seen = dict.fromkeys(np.random.default_rng(0).permutation(names[1::3]).tolist(), "a")
+        return seconds(lambda: analysis(net.with_limits(), "N0", seen), 5)
+
+    for analysis in (bnet.analysis.trace, bnet.analysis.impact):
+        few, many = took(analysis, 1000), took(analysis, 4000)
+        yield (
+            f"`{analysis.__name__}` on a band of 4,000 nodes, a third observed in random order",
+            f"{duration(many)}, {many / few:.1f} times as long as on 1,000",
+        )
+
+
+def large_steps() -> Rows:
+    def above(row: int, column: int) -> list[str]:
+        return [f"{r},{c}" for r, c in ((row - 1, column), (row, column - 1)) if min(r, c) >= 0]
+
+    net = _linked({f"{r},{c}": above(r, c) for r in range(22) for c in range(22)})
+
+    def ask(threads: int) -> None:
+        net.with_limits(threads=threads).query("0,0", {"21,21": "a"})
+
+    one, two = seconds(partial(ask, 1)), seconds(partial(ask, 2))
+    yield (
+        "One corner of a 22 × 22 grid, given the other",
+        f"{duration(two)}; {duration(one)} on one thread",
+    )
+
+
+JOBS = [
+    start_up,
+    loading,
+    large_networks,
+    large_steps,
+    witnesses,
+    million_rows,
+    analyses,
+    long_bands,
+]

@@ -74,4 +74,4 @@ class ImpossibleEvidence(BnetError):
 
 
 class TooLarge(BnetError):
-    """The job cannot be done within the limits. Raised before anything is allocated."""
+    """The job cannot be done within the limits, or within the machine's memory."""

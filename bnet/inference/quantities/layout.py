@@ -50,7 +50,7 @@ class Layout:
         self._asked, self.tied = frozenset(asked), frozenset(tied)
         self.evidence, tallies = tallied(evidence, self._asked)
         self.slots = Slots(rows.length, next(iter(self.model.nodes.values())))
-        self.observed: dict[int, int] = {}  # by slot, as the engine takes them
+        self.observed: dict[int, int] = {}  # by slot, as the core takes them
         self.weights: dict[int, Weights] = {}
         self.offsets = np.zeros(rows.length)  # to add to the logarithm of P(evidence)
         self.tables: dict[int, str] = {}  # the slots that have a node's own tables

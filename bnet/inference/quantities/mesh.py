@@ -32,7 +32,7 @@ _ENTRY_BYTES = 40  # for an entry of a table, with the copies made on the way to
 
 
 class Inaccurate(TooLarge):
-    """It names the node, which the engine's own refusal cannot."""
+    """It names the node, which the core's own refusal cannot."""
 
 
 class Mesh:
