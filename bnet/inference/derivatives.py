@@ -24,15 +24,15 @@ def slopes_by_table(
     copies of a repeated node share a table, and their derivatives add up.
     """
     graph, findings = tables.graph, tables.findings(evidence)
+    posterior = tables.posterior([target], evidence)
     if target in findings.observed or target in findings.forced or graph.states[target] == 1:
-        tables.posterior([target], evidence)  # which may find it impossible
         return {}
     variables = [
         variable
         for variable in tables.ancestors([target], findings)
         if graph.states[variable] > 1 and (wanted is None or graph.tables[variable] in wanted)
     ]
-    posterior, slopes = tables.slopes([target], variables, evidence)
+    slopes = tables.slopes([target], variables, evidence)
     # By the quotient rule. The others are summed, as 1 minus a near certainty has no digits left.
     pull = np.full(len(posterior), -posterior[state])
     pull[state] = np.delete(posterior, state).sum()

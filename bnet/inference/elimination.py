@@ -136,8 +136,8 @@ class Elimination:
 
     def slopes(
         self, joint: Sequence[int], variables: Sequence[int], evidence: Evidence
-    ) -> tuple[Array, list[Array]]:
-        """The posterior, and the derivatives of P(joint, e) by some tables, over P(e).
+    ) -> list[Array]:
+        """The derivatives of P(joint, e) by some tables, over P(e).
 
         Each has its table's shape, and a last axis for the joint variables that the table lacks.
         """
@@ -151,7 +151,7 @@ class Elimination:
         if status == core.IMPOSSIBLE:
             raise self.impossible(evidence)
         pairs = zip(variables, split(values[size:], sizes), strict=True)
-        return values[:size], [own.reshape(*graph.tables[v].values.shape, -1) for v, own in pairs]
+        return [own.reshape(*graph.tables[v].values.shape, -1) for v, own in pairs]
 
     def explain(self, variables: Sequence[int], evidence: Evidence) -> tuple[list[int], float]:
         """By variable, the best state of each of these that is open, and the log of the maximum."""

@@ -1,5 +1,6 @@
 """Plans, the memory limit, and progress."""
 
+import contextlib
 import io
 import json
 import math
@@ -10,10 +11,13 @@ import sys
 import textwrap
 import time
 
+import numpy as np
 import pytest
 from conftest import BNLEARN, DATA, bnlearn, chain, grid
 
 import bnet
+from bnet.inference import core
+from bnet.model.nodes import Model
 from bnet.support import progress
 
 
@@ -114,6 +118,23 @@ def test_ctrl_c_stops_the_core(job):
         finally:
             process.kill()
     assert float(output) == pytest.approx(0.4 * 0.8 + 0.6 * 0.3)
+
+
+def test_code_that_runs_during_a_job_cannot_hide_an_underflow(monkeypatch):
+    """A signal handler may use numpy, which clears the processor's note. This bar does the same."""
+    reports = []
+    bar = contextlib.nullcontext(lambda share: reports.append(np.ones(3) + share))
+    monkeypatch.setattr(core, "progress", lambda label, total: bar)
+    net, seen = grid(19), {"18,18": "a"}
+    rare = bnet.loads("""
+        nodes:
+          R: {table: {a: 0.5, b: 0.5}}
+          W: {repeat: 2, states: [y, n], parents: [R], table: {else: {y: 1e-200}}}
+    """)
+    both = bnet.Network(Model({**rare.model.nodes, **net.model.nodes}))
+    expected = 2 * math.log(1e-200) + net.log_probability(seen)
+    assert both.log_probability(seen | {"W": ["y", "y"]}) == pytest.approx(expected)
+    assert reports
 
 
 def test_limits_beyond_any_machine_are_still_refusals():

@@ -26,11 +26,11 @@ public:
             const double total = runner.in_logs() ? 1 : chunk.joints[row];
             shares[row] = logs[row] > -kInfinity ? row_weights[row] / total : 0;
         }
-        if (chunk.plan.rows > 0) find_informed(chunk);
+        const std::vector<uint8_t> informed = find_informed(chunk);
         runner.revisit(chunk.job, [&] {
             for (const Output& output :
                  span(chunk.plan.outputs).part(1, chunk.plan.outputs.size() - 1)) {
-                add_table(chunk, output, shares.data(), logs);
+                add_table(chunk, output, informed.data(), shares.data(), logs);
             }
         });
     }
@@ -43,11 +43,12 @@ public:
 private:
     // For each variable, the rows that observe it or a descendant. The others would only count its
     // table as it stands, which slows EM and tells it nothing.
-    void find_informed(const Chunk& chunk) {
+    static std::vector<uint8_t> find_informed(const Chunk& chunk) {
         const Plan& plan = chunk.plan;
         const size_t rows = plan.rows;
-        grow(informed_, chunk.job.network.size() * rows);
-        const auto line = [&](Variable variable) { return informed_.data() + variable * rows; };
+        std::vector<uint8_t> informed(chunk.job.network.size() * rows);
+        if (rows == 0) return informed;  // a row's own plan has pruned the others
+        const auto line = [&](Variable variable) { return informed.data() + variable * rows; };
         for (const Input& input : plan.inputs) {
             const Factor factor = input.factor;
             uint8_t* own = line(factor.variable);
@@ -66,10 +67,11 @@ private:
                 std::transform(own, own + rows, line(parent), line(parent), std::bit_or<>());
             }
         }
+        return informed;
     }
 
-    void add_table(const Chunk& chunk, const Output& output, const double* shares,
-                   const double* logs) {
+    void add_table(const Chunk& chunk, const Output& output, const uint8_t* informed,
+                   const double* shares, const double* logs) {
         const Runner& runner = chunk.workspace.runner;
         const size_t rows = chunk.plan.rows, count = chunk.count, stride = output.row_stride;
         std::array<double, kMostRows> weights;
@@ -77,7 +79,7 @@ private:
         runner.row_offsets(output.view, offsets.data());
         for (size_t row = 0; row < count; ++row) {
             weights[row] =
-                rows > 0 ? shares[row] * informed_[output.variable * rows + row] : shares[row];
+                rows > 0 ? shares[row] * informed[output.variable * rows + row] : shares[row];
         }
         const double* adjoint = runner.values(output.slot);
         double* table = slopes_.data() + chunk.job.network.start(output.variable);
@@ -108,7 +110,6 @@ private:
     }
 
     std::vector<double> slopes_;
-    std::vector<uint8_t> informed_;
 };
 
 }  // namespace

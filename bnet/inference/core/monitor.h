@@ -5,6 +5,7 @@
 
 #include "basics.h"
 #include "costs.h"
+#include "processor.h"
 
 namespace bnet {
 
@@ -39,7 +40,9 @@ private:
         if (spent_ > 2 * costs::kLong && !may_run_long_) throw Failure(BNET_NEEDS_MONITOR);
         next_look_ = spent_ + costs::kThreads;
         if (caller_ == nullptr || Clock::now() < next_call_) return;
+        const bool lost = underflowed();  // any code may run meanwhile, and numpy clears the note
         if (caller_->progress(done_) != 0) throw Failure(BNET_STOPPED);
+        lost ? note_underflow() : forget_underflow();
         next_call_ = Clock::now() + std::chrono::milliseconds(50);
     }
 

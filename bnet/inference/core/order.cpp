@@ -77,7 +77,7 @@ void Orderer::number(const Network& network, const Roles& roles, Span<Factor> fa
     for (const Factor factor : factors) {
         const Variable own = factor.variable;
         if (factor.source != Source::table) continue;  // which links nothing
-        if (factor.introduces && network.states(own) > 1) {
+        if (roles.free(own) && network.states(own) > 1) {
             vertices_[own] = static_cast<Vertex>(variables_.size());
             variables_.push_back(own);
             states_.push_back(static_cast<double>(network.states(own)));

@@ -51,13 +51,10 @@ void Planner::plan_factors(const Network& network, const Question& question, Sea
     if (question.for_fractions) search.runs *= costs::kFraction;
     plan.task = question.task;
     plan.rows = question.rows;
-    const auto rows = static_cast<double>(std::max<size_t>(plan.rows, 1));
     const bool too_wide = combinations(network, question.joint) > costs::kHopeless;
     const auto timer = [&](const Order& order) {
-        if (question.for_fractions || too_wide) return order.cost;
-        builder_.start(network, roles_, span(factors_), plan, true);
-        forward_.eliminate(network, roles_, span(order.variables), builder_);
-        return plan.time / rows;
+        return question.for_fractions || too_wide ? order.cost
+                                                  : time_of(network, order.variables, plan);
     };
     const Order& order =
         orderer_.order(network, roles_, span(factors_), search, std::cref(timer), monitor);
@@ -83,7 +80,22 @@ void Planner::plan_factors(const Network& network, const Question& question, Sea
         roles_.add(variable, Roles::fixed);
         plan.sliced.push_back(variable);
         plan.runs *= static_cast<double>(network.states(variable));
+
+        // Without that variable, another order may be better.
+        search = {search.runs * static_cast<double>(network.states(variable)), search.stake, false};
+        const double time = time_of(network, plan.order, plan);
+        const Order& other =
+            orderer_.order(network, roles_, span(factors_), search, std::cref(timer), monitor);
+        if (other.cost < kInfinity && time_of(network, other.variables, plan) < time)
+            plan.order = other.variables;
     }
+}
+
+// Of the forward pass, for one row. It leaves a draft in the plan.
+double Planner::time_of(const Network& network, const Variables& order, Plan& plan) {
+    builder_.start(network, roles_, span(factors_), plan, true);
+    forward_.eliminate(network, roles_, span(order), builder_);
+    return plan.time / static_cast<double>(std::max<size_t>(plan.rows, 1));
 }
 
 void Planner::write_steps(const Network& network, const Question& question, Plan& plan) {
@@ -94,11 +106,11 @@ void Planner::write_steps(const Network& network, const Question& question, Plan
     if (!question.each.empty() || question.task == BNET_COUNTS) {
         backward_.differentiate(network, question, answer, builder_);
     } else if (question.task == BNET_REVISION) {
-        Plan balanced = plan;
-        builder_.start(network, roles_, span(factors_), balanced);
-        builder_.output(balance(plan, builder_), kBlank, span(axes_));
-        const bool better = revision_cost(balanced) < revision_cost(plan);
-        if (better || network.forces(BNET_AS_IF_LARGE)) plan = std::move(balanced);
+        Plan original = plan;
+        builder_.start(network, roles_, span(factors_), plan);
+        builder_.output(balance(original, builder_), kBlank, span(axes_));
+        const bool worse = revision_cost(plan) > revision_cost(original);
+        if (worse && !network.forces(BNET_AS_IF_LARGE)) plan = std::move(original);
     }
 }
 

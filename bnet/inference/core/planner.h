@@ -26,6 +26,7 @@ public:
 private:
     void plan_factors(const Network& network, const Question& question, Search search,
                       Monitor& monitor, Plan& plan);
+    double time_of(const Network& network, const Variables& order, Plan& plan);
     void write_steps(const Network& network, const Question& question, Plan& plan);
     void measure(const Network& network, const Question& question, Plan& plan);
 

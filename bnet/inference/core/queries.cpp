@@ -16,6 +16,20 @@ void divide(double* slopes, size_t count, const Runner& runner, double log_evide
     }
 }
 
+// The outputs must share a number system, so if one part needs logarithms, all are run in them.
+bnet_status run_joint(const Job& job, Workspace& workspace, const Prepared& prepared,
+                      double* outputs, bool in_logs) {
+    for (size_t index = 0; index < prepared.parts.size(); ++index) {
+        const Plan& plan = prepared.parts[index].plan;
+        workspace.runner.run(job, plan, workspace.evidence, outputs, in_logs,
+                             &prepared.foldings[index]);
+        if (workspace.runner.in_logs() == in_logs) continue;
+        if (index > 0) return run_joint(job, workspace, prepared, outputs, true);
+        in_logs = true;
+    }
+    return in_logs ? BNET_DONE_IN_LOGS : BNET_DONE;
+}
+
 // A revision keeps the changed variables open, which can cost far more than a query for each
 // change.
 void check_worth_revising(const Job& job, Workspace& workspace, const Plan& plan,
@@ -43,30 +57,26 @@ bnet_status solve(const Job& job, Workspace& workspace, const Prepared& prepared
     job.monitor.expect(work + (check != nullptr ? check->work : 0));
     if (check != nullptr && !workspace.passes_check(job)) return BNET_IMPOSSIBLE;
 
+    if (task == BNET_JOINT)
+        return run_joint(job, workspace, prepared, outputs, workspace.question.wants_logs);
+
     Runner& runner = workspace.runner;
-    bool in_logs = workspace.question.wants_logs;
-    for (size_t index = 0; index < prepared.parts.size();) {
+    for (size_t index = 0; index < prepared.parts.size(); ++index) {
         const Plan& plan = prepared.parts[index].plan;
-        runner.run(job, plan, workspace.evidence, outputs, in_logs, &prepared.foldings[index]);
-        if (task == BNET_JOINT) {
-            // All the parts must be in one number system, so the first in logarithms starts over.
-            index = runner.in_logs() && !in_logs && index > 0 ? 0 : index + 1;
-            in_logs = runner.in_logs();
-            continue;
-        }
-        const size_t joint = plan.outputs[0].size;
+        runner.run(job, plan, workspace.evidence, outputs, false, &prepared.foldings[index]);
+        Span<Output> posteriors = span(plan.outputs);
         if (task == BNET_SLOPES) {
+            const size_t joint = plan.outputs[0].size;
             divide(outputs + joint, size - joint, runner,
                    log_total(outputs, joint, runner.in_logs()));
+            posteriors = posteriors.part(0, 1);
         }
-        for (const Output& output :
-             span(plan.outputs).part(0, task == BNET_SLOPES ? 1 : plan.outputs.size())) {
+        for (const Output& output : posteriors) {
             if (!normalise(outputs + output.start, output.size, runner.in_logs()))
                 return BNET_IMPOSSIBLE;
         }
-        ++index;
     }
-    return task == BNET_JOINT && in_logs ? BNET_DONE_IN_LOGS : BNET_DONE;
+    return BNET_DONE;
 }
 
 double choose(const Job& job, Workspace& workspace, const Prepared& prepared,

@@ -71,7 +71,7 @@ public:
             workspace_.planner.plan(job.network, workspace_.question, search, job.monitor, plan_,
                                     cut_off_);
         }
-        planned_ = search.thorough;
+        planned_ = search.thorough;  // a trial's plan must not serve: only one thread has it
         return plan_;
     }
 

@@ -42,10 +42,7 @@ public:
     size_t fixed_offset(const View& view) const;
     void row_offsets(const View& view, size_t* offsets) const;
 
-    // Lets go of an arena that is larger than this many entries.
-    void trim(size_t most) {
-        if (arena_.size() > most) arena_.release();
-    }
+    size_t arena_size() const { return arena_.size(); }
 
 private:
     void run_all(const Job& job, double* outputs);

@@ -14,6 +14,8 @@ public:
     void choose(const Job& job, const Plan& plan, Runner& runner, const Evidence& evidence,
                 Span<size_t> cases, const bnet_choices& choices);
 
+    size_t buffer_size() const { return states_.size() + scores_.size(); }
+
 private:
     void choose_in_slice(const Job& job, const Plan& plan, const Runner& runner,
                          const Evidence& evidence, Span<size_t> cases, const bnet_choices& choices);

@@ -6,7 +6,7 @@ namespace bnet {
 namespace {
 
 constexpr Variable kKeptVariables = 1 << 17;      // a larger network's buffers are not kept
-constexpr size_t kKeptEntries = size_t{1} << 22;  // nor a larger arena
+constexpr size_t kKeptEntries = size_t{1} << 22;  // nor those of a larger job
 
 // No lock guards them, so a fork can find none held.
 std::array<std::atomic<Workspace*>, 8> spares;
@@ -37,8 +37,8 @@ Lease::Lease(const Network& network) : worth_keeping_(network.size() <= kKeptVar
 }
 
 Lease::~Lease() {
-    if (!worth_keeping_) return;
-    workspace_->runner.trim(kKeptEntries);
+    const size_t entries = workspace_->runner.arena_size() + workspace_->traceback.buffer_size();
+    if (!worth_keeping_ || entries > kKeptEntries) return;
     Workspace* const workspace = workspace_.release();
     for (std::atomic<Workspace*>& spare : spares) {
         Workspace* none = nullptr;

@@ -149,9 +149,7 @@ class Expectation:
             own = {factor.table for kind in kinds.values() for factor in kind.factors}
             needed = tables.ancestors((), tables.findings(discrete.evidence))
             slots = [slot for slot in needed if tables.graph.tables[slot] in own]
-            for slot, slope in zip(
-                slots, tables.slopes((), slots, discrete.evidence)[1], strict=True
-            ):
+            for slot, slope in zip(slots, tables.slopes((), slots, discrete.evidence), strict=True):
                 table = tables.graph.tables[slot]
                 slopes[table] = slopes.get(table, 0) + slope[..., 0] * weights[members].sum()
         return logs, slopes
