@@ -54,6 +54,13 @@ void grow(std::vector<Item>& items, size_t size) {
     if (items.size() < size) items.resize(size);
 }
 
+// As push_back, but written in place. A record that is put together on the stack and then copied
+// stalls the processor.
+template <class Item>
+inline void append(std::vector<Item>& items, Item item) {
+    items.emplace_back() = item;
+}
+
 // SplitMix64's finaliser (Steele, Lea and Flood, 2014).
 inline uint64_t mix(uint64_t bits) {
     bits += 0x9e3779b97f4a7c15;

@@ -62,7 +62,7 @@ inline void Builder::add_input(Factor factor) {
     for (const Loop& loop : loops) ++holders_[loop.variable];
     if (input.has_rows()) {
         paired_.assign(loops.begin(), loops.end());
-        paired_.push_back({network_->size(), length(network_->size()), 0, 0});
+        append(paired_, {network_->size(), length(network_->size()), 0, 0});
         const Span<Axis> dense = plan.axes_of(add_dense_slot(span(paired_), true));
         for (size_t i = 0; i < loops.size(); ++i) {
             plan.loops[input.view.loops.first + i].left = dense[i].stride;
@@ -71,12 +71,12 @@ inline void Builder::add_input(Factor factor) {
         const bool varies = input.view.fixed.count > 0 || factor.source != Source::table;
         Slot slot{{end_of(plan.axes), input.view.loops.count}, 1, varies, 0};
         for (const Loop& loop : loops) {
-            plan.axes.push_back({loop.variable, loop.length, loop.right});
+            append(plan.axes, {loop.variable, loop.length, loop.right});
             slot.size *= loop.length;
         }
-        plan.slots.push_back(slot);
+        append(plan.slots, slot);
     }
-    plan.inputs.push_back(input);
+    append(plan.inputs, input);
 }
 
 // Of a dense table with these axes. A variable that is named twice runs along the diagonal.
@@ -91,7 +91,7 @@ inline View Builder::view(Span<Variable> axes, Span<Axis> slot_axes) {
         if (roles_->has(variable, Roles::fixed)) {
             plan.axes.insert(plan.axes.begin() + view.fixed.first + view.fixed.count++, axis);
         } else if (roles_->has(variable, Roles::gathered)) {
-            plan.axes.push_back(axis);
+            append(plan.axes, axis);
             ++view.gathered.count;
         } else {
             auto loop = plan.loops.begin() + view.loops.first;
@@ -99,8 +99,8 @@ inline View Builder::view(Span<Variable> axes, Span<Axis> slot_axes) {
             if (loop != plan.loops.end()) {
                 loop->right += axis.stride;
             } else {
-                plan.loops.push_back(
-                    {variable, axis.length, stride_in(slot_axes, variable), axis.stride});
+                append(plan.loops,
+                       {variable, axis.length, stride_in(slot_axes, variable), axis.stride});
                 ++view.loops.count;
             }
         }
@@ -116,20 +116,20 @@ void Builder::output(SlotId slot, Variable variable, Span<Variable> axes) {
     size_t size = 1;
     for (const Variable axis : axes) size *= length(axis);
     const size_t row_stride = stride_in(own, network_->size());
-    plan_->outputs.push_back({slot, variable, size, view(axes, span(slot_axes_)), row_stride, 0});
+    append(plan_->outputs, {slot, variable, size, view(axes, span(slot_axes_)), row_stride, 0});
 }
 
 inline SlotId Builder::add_dense_slot(Span<Loop> loops, bool varies) {
     Plan& plan = *plan_;
     Slot slot{{end_of(plan.axes), static_cast<uint32_t>(loops.size())}, 1, varies, 0};
-    for (const Loop& loop : loops) plan.axes.push_back({loop.variable, loop.length, 0});
+    for (const Loop& loop : loops) append(plan.axes, {loop.variable, loop.length, 0});
     size_t stride = 1;
     for (size_t i = loops.size(); i-- > 0;) {
         plan.axes[slot.axes.first + i].stride = stride;
         slot.size *= loops[i].length;
         if (slot.size < kMostEntries) stride *= loops[i].length;
     }
-    plan.slots.push_back(slot);
+    append(plan.slots, slot);
     return end_of(plan.slots) - 1;
 }
 
@@ -139,12 +139,12 @@ inline void Builder::pair_axes(SlotId left, SlotId right) {
     paired_.clear();
     for (const Axis& axis : rights) {
         if (find_variable(lefts, axis.variable) == lefts.end()) {
-            paired_.push_back({axis.variable, axis.length, 0, axis.stride});
+            append(paired_, {axis.variable, axis.length, 0, axis.stride});
         }
     }
     for (const Axis& axis : lefts) {
-        paired_.push_back(
-            {axis.variable, axis.length, axis.stride, stride_in(rights, axis.variable)});
+        append(paired_,
+               {axis.variable, axis.length, axis.stride, stride_in(rights, axis.variable)});
     }
 }
 
@@ -166,13 +166,13 @@ SlotId Builder::add_step(SlotId left, SlotId right, Keeps keeps) {
         step.size *= loop.length;
     }
     step.kept = end_of(plan.loops) - step.loops.first;
-    for (const Loop& loop : eliminated_) plan.loops.push_back(loop);
+    for (const Loop& loop : eliminated_) append(plan.loops, loop);
     const bool eager = network_->forces(BNET_AS_IF_LARGE) || plan.rows > 0;
     if (step.size > (eager ? 16 : costs::kSmallStep) && !draft_) {
         tile(step, plan.loops.data() + step.loops.first, network_->size());
     }
 
-    plan.steps.push_back(step);
+    append(plan.steps, step);
     plan.cost += step.size;
     const bool varies = plan.slots[left].varies || plan.slots[right].varies;
     const SlotId result = add_dense_slot(plan.loops_in({step.loops.first, step.kept}), varies);

@@ -54,7 +54,7 @@ bool Consistency::satisfy(const Network& network, Span<Factor> factors, Evidence
         if (factor.introduces) {
             if (!retrying) {
                 depth_[factor.variable] = choices_.size();
-                choices_.push_back({factor.variable, next, 0});
+                append(choices_, {factor.variable, next, 0});
                 state = -1;
             }
             const auto last = static_cast<int32_t>(network.states(factor.variable)) - 1;

@@ -30,20 +30,33 @@ Span<Offsets> expand(Span<Loop> loops, std::vector<Offsets>& offsets) {
     return {offsets.data(), expand(loops, offsets.data())};
 }
 
+// The innermost kept loop goes by its strides. A `Depth` other than 0 is the number of terms.
+template <template <class> class Total, size_t Depth>
+void total_each(Span<Offsets> places, Loop inner, Span<Offsets> terms, Operands operands) {
+    double* __restrict result = operands.result;
+    for (const Offsets& place : places) {
+        for (size_t state = 0; state < inner.length; ++state) {
+            const double* left = operands.left + place.left + state * inner.left;
+            const double* right = operands.right + place.right + state * inner.right;
+            Total<double> total;
+            for (size_t term = 0; term < (Depth > 0 ? Depth : terms.size()); ++term) {
+                total.add(left[terms[term].left], right[terms[term].right]);
+            }
+            *result++ = total.total();
+        }
+    }
+}
+
 template <template <class> class Total>
 void contract_small(Span<Loop> loops, size_t kept, Operands operands) {
     std::array<Offsets, static_cast<size_t>(costs::kSmallStep)> places, terms;
-    const size_t size = expand(loops.part(0, kept), places.data());
+    const Loop inner = kept > 0 ? loops[kept - 1] : Loop{kBlank, 1, 0, 0};
+    const size_t size = expand(loops.part(0, kept > 0 ? kept - 1 : 0), places.data());
     const size_t depth = expand(loops.part(kept, loops.size() - kept), terms.data());
-    for (size_t place = 0; place < size; ++place) {
-        const double* left = operands.left + places[place].left;
-        const double* right = operands.right + places[place].right;
-        Total<double> total;
-        for (size_t term = 0; term < depth; ++term) {
-            total.add(left[terms[term].left], right[terms[term].right]);
-        }
-        operands.result[place] = total.total();
-    }
+    constexpr std::array unrolled{total_each<Total, 0>, total_each<Total, 1>, total_each<Total, 2>,
+                                  total_each<Total, 3>, total_each<Total, 4>};
+    unrolled[depth < unrolled.size() ? depth : 0]({places.data(), size}, inner,
+                                                  {terms.data(), depth}, operands);
 }
 
 size_t pieces(size_t size, size_t piece) {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint64_t kLast = UINT64_MAX;  // the key of a vertex that is not to be eliminated
 constexpr int kRules = 4, kAttempts = 256;
-constexpr double kShare = 0.25;   // of an order's time, to spend in looking for a better one
+constexpr double kShare = 0.125;  // of an order's time, to spend in looking for a better one
 constexpr double kLeeway = 1.25;  // an order with this many more entries may still be quicker
 constexpr double kLongestSearch = 5e8;
 

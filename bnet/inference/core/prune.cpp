@@ -26,7 +26,7 @@ void Pruner::ancestral(const Network& network, const Question& question, Roles& 
     const auto enter = [&](Variable variable) {
         if (roles.has(variable, Roles::visited)) return;
         roles.add(variable, Roles::visited);
-        stack_.push_back({variable, 0});
+        append(stack_, {variable, 0});
     };
     const auto search = [&](Variable start) {
         for (enter(start); !stack_.empty();) {
@@ -38,9 +38,9 @@ void Pruner::ancestral(const Network& network, const Question& question, Roles& 
                 continue;
             }
             stack_.pop_back();
-            if (has_table) found.push_back({variable, Source::table, roles.free(variable)});
-            if (roles.has(variable, Roles::weighted)) found.push_back({variable, Source::weights});
-            if (roles.has(variable, Roles::gappy)) found.push_back({variable, Source::indicator});
+            if (has_table) append(found, {variable, Source::table, roles.free(variable)});
+            if (roles.has(variable, Roles::weighted)) append(found, {variable, Source::weights});
+            if (roles.has(variable, Roles::gappy)) append(found, {variable, Source::indicator});
         }
     };
     for (const Variables* known :

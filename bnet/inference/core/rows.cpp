@@ -196,7 +196,7 @@ private:
         // A quick plan shows how many rows fit in the cache, and whether a search could pay.
         size_t rows = 32;
         plan(rows, {all, all * apart, false});
-        if (together_.cost == kInfinity || price() > 16 * apart) return kInfinity;
+        if (together_.cost == kInfinity || price() > 3 * apart) return kInfinity;
         const double per_row = together_.arena / static_cast<double>(together_.rows);
         while (rows < kMostRows && per_row * static_cast<double>(2 * rows) <= kCachedEntries)
             rows *= 2;
