@@ -6,7 +6,7 @@ namespace bnet {
 namespace {
 
 constexpr Variable kKeptVariables = 1 << 17;      // a larger network's buffers are not kept
-constexpr size_t kKeptEntries = size_t{1} << 22;  // nor those of a larger job
+constexpr size_t kKeptEntries = size_t{1} << 19;  // nor those of a larger job
 
 // No lock guards them, so a fork can find none held.
 std::array<std::atomic<Workspace*>, 8> spares;
