@@ -62,17 +62,8 @@ def question(
     flags: int = 0,
 ) -> Question:
     observed, forced, weights = findings
-    items = [
-        task,
-        flags,
-        len(observed),
-        len(forced),
-        len(weights),
-        len(joint),
-        len(each),
-        len(best),
-    ]
-    items += [*observed, *forced, *weights, *joint, *each, *best]
+    counts = len(observed), len(forced), len(weights), len(joint), len(each), len(best)
+    items = [task, flags, *counts, *observed, *forced, *weights, *joint, *each, *best]
     items += [*observed.values(), *forced.values()]
     values = np.concatenate([*weights.values()]).astype(float).tobytes() if weights else None
     return _integers(items), values

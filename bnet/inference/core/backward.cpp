@@ -73,8 +73,9 @@ void Backward::want_marginals(const Question& question, SlotId answer, const Pla
             }
         }
     }
-    for (const Variable variable : question.each)
+    for (const Variable variable : question.each) {
         wanted_.push_back({variable, holders_[variable], 0});
+    }
 }
 
 void Backward::want_slopes(const Question& question, const Plan& plan) {

@@ -62,8 +62,9 @@ std::shared_ptr<const Prepared> PlanCache::prepare(const Job& job, Workspace& wo
     size_t slots = 0;
     for (const Part& part : parts) slots += part.plan.slots.size();
     prepared->foldings = std::vector<Folding>(parts.size());
-    for (Folding& folding : prepared->foldings)
+    for (Folding& folding : prepared->foldings) {
         folding.room = room / static_cast<double>(parts.size());
+    }
 
     if (const std::unique_lock lock{mutex_, std::try_to_lock}) {
         if (plans_.size() >= kMostPlans || slots_ + slots > kMostSlots) {

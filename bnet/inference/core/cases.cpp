@@ -143,8 +143,9 @@ void count(const Job& job, Workspace& workspace, const bnet_cases& cases, const 
     RowVisitor visitor;
     visitor.tally_size = job.network.start(job.network.size());
     visitor.visit = [&](const Chunk& chunk) {
-        for (size_t row = 0; row < chunk.count; ++row)
+        for (size_t row = 0; row < chunk.count; ++row) {
             logs[chunk.first + row] = log_evidence(chunk, row);
+        }
         tallies[chunk.tally].add(chunk, row_weights + chunk.first, logs + chunk.first);
     };
     visitor.collect = [&](size_t tally) { tallies[tally].move_to(slopes); };

@@ -83,8 +83,9 @@ private:
                 if (left[variable]) sorted.push_back(variable);
                 left[variable] = false;
             };
-            for (const Factor factor : planner_.ancestral(network_, question_))
+            for (const Factor factor : planner_.ancestral(network_, question_)) {
                 take(factor.variable);
+            }
             for (const Variable variable : question_.each) take(variable);
             question_.each.assign(sorted.rbegin(), sorted.rend());
         }

@@ -63,8 +63,8 @@ void Planner::plan_factors(const Network& network, const Question& question, Sea
     plan.runs = 1;
     if (order.cost == kInfinity || too_wide) {
         builder_.start(network, roles_, span(factors_), plan);
-        plan.cost = plan.time = plan.work = plan.memory = plan.unsliced_work =
-            plan.unsliced_memory = kInfinity;
+        plan.cost = plan.time = plan.work = plan.memory = kInfinity;
+        plan.unsliced_work = plan.unsliced_memory = kInfinity;
         plan.feasible = false;
         return;
     }
@@ -86,8 +86,9 @@ void Planner::plan_factors(const Network& network, const Question& question, Sea
         const double time = time_of(network, plan.order, plan);
         const Order& other =
             orderer_.order(network, roles_, span(factors_), search, std::cref(timer), monitor);
-        if (other.cost < kInfinity && time_of(network, other.variables, plan) < time)
+        if (other.cost < kInfinity && time_of(network, other.variables, plan) < time) {
             plan.order = other.variables;
+        }
     }
 }
 

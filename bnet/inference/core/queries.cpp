@@ -57,8 +57,9 @@ bnet_status solve(const Job& job, Workspace& workspace, const Prepared& prepared
     job.monitor.expect(work + (check != nullptr ? check->work : 0));
     if (check != nullptr && !workspace.passes_check(job)) return BNET_IMPOSSIBLE;
 
-    if (task == BNET_JOINT)
+    if (task == BNET_JOINT) {
         return run_joint(job, workspace, prepared, outputs, workspace.question.wants_logs);
+    }
 
     Runner& runner = workspace.runner;
     for (size_t index = 0; index < prepared.parts.size(); ++index) {
@@ -72,8 +73,9 @@ bnet_status solve(const Job& job, Workspace& workspace, const Prepared& prepared
             posteriors = posteriors.part(0, 1);
         }
         for (const Output& output : posteriors) {
-            if (!normalise(outputs + output.start, output.size, runner.in_logs()))
+            if (!normalise(outputs + output.start, output.size, runner.in_logs())) {
                 return BNET_IMPOSSIBLE;
+            }
         }
     }
     return BNET_DONE;

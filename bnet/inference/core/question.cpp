@@ -77,8 +77,9 @@ void output_axes(const Network& network, const Question& question, Variable vari
 
 double combinations(const Network& network, const Variables& variables) {
     double count = 1;
-    for (const Variable variable : variables)
+    for (const Variable variable : variables) {
         count *= static_cast<double>(network.states(variable));
+    }
     return count;
 }
 

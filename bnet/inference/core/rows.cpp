@@ -1,127 +1,14 @@
 #include "rows.h"
 
 #include <algorithm>
-#include <utility>
+
+#include "row_worker.h"
 
 namespace bnet {
 namespace {
 
 constexpr size_t kTrials = 8;               // rows that are planned, to price planning each
 constexpr double kCachedEntries = 1 << 16;  // the arena of a chunk should be about this large
-
-// Each column by what it holds. One that is all blank, or about a fixed variable, is left out.
-class Columns {
-public:
-    Columns(const Network& network, const Question& question, const bnet_cases& cases)
-        : rows(cases.rows) {
-        std::vector<bool> taken(network.size());
-        for (const Variables* list : {&question.observed, &question.forced, &question.joint}) {
-            for (const Variable variable : *list) taken[variable] = true;
-        }
-        for (int32_t column = 0; column < cases.columns; ++column) {
-            const Variable variable = cases.variables[column];
-            require(variable >= 0 && variable < network.size());
-            const int32_t* states = cases.states + column * cases.rows;
-            int32_t least = INT32_MAX, most = kBlank;
-            for (size_t row = 0; row < rows; ++row) {
-                least = std::min(least, states[row]);
-                most = std::max(most, states[row]);
-            }
-            require(least >= kBlank && most < static_cast<int32_t>(network.states(variable)));
-            if (most == kBlank || taken[variable] || network.states(variable) == 1) continue;
-            taken[variable] = true;
-            all.push_back({variable, states, least == kBlank});
-        }
-        // Parents are mostly numbered first, and are then found without a search.
-        std::sort(all.begin(), all.end(), [](const Column& one, const Column& other) {
-            return one.variable < other.variable;
-        });
-    }
-
-    struct Column {
-        Variable variable;
-        const int32_t* states;
-        bool gappy;
-    };
-
-    const size_t rows;
-    std::vector<Column> all;
-};
-
-// One thread's way through the rows.
-class Worker {
-public:
-    Worker(const Network& network, const Workspace& base, const Columns& columns)
-        : lease_(network), workspace_(*lease_), base_(base.question), columns_(columns) {
-        workspace_.question = base.question;
-        workspace_.evidence = base.evidence;
-        grow(workspace_.evidence.columns, network.size());
-    }
-
-    // The last plan serves again if this row observes the same variables.
-    const Plan& plan_apart(const Job& job, size_t row, Search search = {}) {
-        observed_ = base_.observed;
-        for (const auto& column : columns_.all) {
-            if (column.states[row] == kBlank) continue;
-            observed_.push_back(column.variable);
-            workspace_.evidence.states[column.variable] = column.states[row];
-        }
-        if (!planned_ || observed_ != workspace_.question.observed) {
-            std::swap(observed_, workspace_.question.observed);
-            workspace_.planner.plan(job.network, workspace_.question, search, job.monitor, plan_,
-                                    cut_off_);
-        }
-        planned_ = search.thorough;  // a trial's plan must not serve: only one thread has it
-        return plan_;
-    }
-
-    // Of the row last planned: the factors that it cut off, and a plan for any that are in doubt.
-    size_t cut_off() const { return cut_off_.ends.empty() ? 0 : cut_off_.ends.back(); }
-    const Plan* plan_check(const Job& job) { return workspace_.plan_check(job, cut_off_); }
-
-    void run_apart(const Job& job, size_t row, const Plan* check, const RowVisitor& visitor,
-                   size_t tally) {
-        check_feasible(plan_);
-        if (check == nullptr || workspace_.passes_check(job))
-            run(job, plan_, nullptr, row, 1, visitor, tally);
-    }
-
-    void run_together(const Job& job, const Plan& plan, Folding& folding, size_t first,
-                      const RowVisitor& visitor, size_t tally) {
-        // A last chunk that is short is filled up with copies of its last row.
-        const size_t count = std::min(plan.rows, columns_.rows - first);
-        if (count < plan.rows) padded_.resize(columns_.all.size() * plan.rows);
-        int32_t* spare = padded_.data();
-        for (const auto& column : columns_.all) {
-            const int32_t* states = column.states + first;
-            if (count < plan.rows) {
-                std::fill(std::copy_n(states, count, spare), spare + plan.rows, states[count - 1]);
-                states = std::exchange(spare, spare + plan.rows);
-            }
-            workspace_.evidence.columns[column.variable] = states;
-        }
-        run(job, plan, &folding, first, count, visitor, tally);
-    }
-
-private:
-    void run(const Job& job, const Plan& plan, Folding* folding, size_t first, size_t count,
-             const RowVisitor& visitor, size_t tally) {
-        grow(joints_, plan.outputs[0].size);
-        workspace_.runner.run(job, plan, workspace_.evidence, joints_.data(), false, folding);
-        visitor.visit({job, workspace_, plan, first, count, joints_.data(), tally});
-    }
-
-    Lease lease_;
-    Workspace& workspace_;
-    const Question& base_;
-    const Columns& columns_;
-    Variables observed_;
-    Plan plan_;
-    Components cut_off_;
-    bool planned_ = false;
-    std::vector<int32_t> padded_;
-    std::vector<double> joints_;
-};
 
 class RowRunner {
 public:
@@ -141,9 +28,10 @@ public:
     }
 
 private:
-    Worker& worker(size_t member) {
-        if (!workers_[member])
-            workers_[member] = std::make_unique<Worker>(job_.network, workspace_, columns_);
+    RowWorker& worker(size_t member) {
+        if (!workers_[member]) {
+            workers_[member] = std::make_unique<RowWorker>(job_.network, workspace_, columns_);
+        }
         return *workers_[member];
     }
 
@@ -161,6 +49,7 @@ private:
         for (size_t trial = 0; trial < (varied ? trials : 1); ++trial) {
             const Plan& plan =
                 worker(0).plan_apart(job_, trial * columns_.rows / trials, {1, kInfinity, false});
+            if (!plan.feasible) return kInfinity;
             const auto factors = static_cast<double>(plan.inputs.size());
             const auto others = static_cast<double>(worker(0).cut_off() + columns_.all.size());
             work += plan.runs * plan.time + (varied ? costs::kPlanning * factors : 0) +
@@ -185,8 +74,9 @@ private:
         const auto price = [&] {
             double once = 0;  // the steps without rows are folded, if there is no traceback
             for (SlotId slot = together_.first_step(); slot < together_.slots.size(); ++slot) {
-                if (!together_.slots[slot].varies && question.task != BNET_SAMPLE)
+                if (!together_.slots[slot].varies && question.task != BNET_SAMPLE) {
                     once += together_.time_of(slot);
+                }
             }
             const auto rows = static_cast<double>(together_.rows);
             return once / all + (together_.time - once) / rows +
@@ -198,10 +88,12 @@ private:
         plan(rows, {all, all * apart, false});
         if (together_.cost == kInfinity || price() > 3 * apart) return kInfinity;
         const double per_row = together_.arena / static_cast<double>(together_.rows);
-        while (rows < kMostRows && per_row * static_cast<double>(2 * rows) <= kCachedEntries)
+        while (rows < kMostRows && per_row * static_cast<double>(2 * rows) <= kCachedEntries) {
             rows *= 2;
-        while (rows > 2 && per_row * static_cast<double>(16 * rows) > network.limits.memory)
+        }
+        while (rows > 2 && per_row * static_cast<double>(16 * rows) > network.limits.memory) {
             rows /= 2;
+        }
         plan(rows, {all, all * apart, true});
         row_work_ = price();
         return together_.feasible ? row_work_ : kInfinity;
@@ -210,7 +102,7 @@ private:
     void run_together() {
         Folding folding;
         folding.room = job_.network.limits.memory / 64;
-        const auto run = [&](const Job& job, Worker& worker, size_t first, size_t tally) {
+        const auto run = [&](const Job& job, RowWorker& worker, size_t first, size_t tally) {
             worker.run_together(job, together_, folding, first, visitor_, tally);
         };
         if (is_light(together_)) return share_out(together_.rows, row_work_, run);
@@ -223,13 +115,15 @@ private:
 
     void run_apart(double row_work) {
         std::vector<uint8_t> heavy(columns_.rows, 0);
-        share_out(1, row_work, [&](const Job& job, Worker& worker, size_t row, size_t tally) {
+        share_out(1, row_work, [&](const Job& job, RowWorker& worker, size_t row, size_t tally) {
             const bool light = is_light(worker.plan_apart(job, row, {1, costs::kLong, true}));
             const Plan* check = light ? worker.plan_check(job) : nullptr;
             heavy[row] = !light || (check != nullptr && !is_light(*check)) ? 1 : 0;
             if (heavy[row] == 0) worker.run_apart(job, row, check, visitor_, tally);
         });
-        for (std::unique_ptr<Worker>& each : workers_) each.reset();  // with their plans and arenas
+        for (std::unique_ptr<RowWorker>& each : workers_) {
+            each.reset();  // with their plans and arenas
+        }
         for (size_t row = 0; row < columns_.rows; ++row) {
             if (heavy[row] == 0) continue;
             expect_heavy(worker(0).plan_apart(job_, row), 1);
@@ -247,22 +141,28 @@ private:
         if (visitor_.collect) visitor_.collect(tally);
     }
 
-    // Deals blocks of chunks to the threads. How large a block is does not depend on their number.
+    // The rows that a thread takes at a time: enough to be worth that, and a tally of their own.
+    size_t block_size(size_t chunk, double row_work) const {
+        if (job_.network.forces(BNET_AS_IF_LARGE)) return chunk;
+        const double worth = costs::kThreads + 16.0 * static_cast<double>(visitor_.tally_size);
+        return chunk * static_cast<size_t>(1 + worth / (row_work + 1) / static_cast<double>(chunk));
+    }
+
+    // As many as take a quarter of the memory.
+    size_t most_tallies() const {
+        const double bytes = sizeof(double) * static_cast<double>(visitor_.tally_size + 1);
+        const double count = job_.network.limits.memory / 4 / bytes;
+        return static_cast<size_t>(std::clamp<double>(count, 1, kMostTallies));
+    }
+
+    // Deals blocks of chunks to the threads. Neither the blocks nor the waves in which their
+    // tallies are collected depend on the number of threads.
     template <class Run>
     void share_out(size_t chunk, double row_work, Run run) {
         const Network& network = job_.network;
-        const double worth =
-            network.forces(BNET_AS_IF_LARGE)
-                ? 0
-                : costs::kThreads + 16.0 * static_cast<double>(visitor_.tally_size);
-        const auto chunks =
-            static_cast<size_t>(1 + worth / (row_work + 1) / static_cast<double>(chunk));
-        const size_t block = chunks * chunk, blocks = (columns_.rows + block - 1) / block;
-        const double tallies =
-            network.limits.memory / 32 / static_cast<double>(visitor_.tally_size + 1);
-        const size_t wave = visitor_.collect
-                                ? static_cast<size_t>(std::clamp<double>(tallies, 1, kMostTallies))
-                                : blocks;
+        const size_t block = block_size(chunk, row_work);
+        const size_t blocks = (columns_.rows + block - 1) / block;
+        const size_t wave = visitor_.collect ? most_tallies() : blocks;
         Team team(std::min(job_.team.size(), kMostTallies));
         job_.monitor.expect(static_cast<double>(columns_.rows) * row_work);
         size_t reported = 0;
@@ -271,14 +171,14 @@ private:
             team.for_each(count, [&](size_t index, size_t member) {
                 Monitor unwatched;
                 Team alone(1);
-                const size_t first = (start + index) * block,
-                             end = std::min(first + block, columns_.rows);
+                const size_t first = (start + index) * block;
+                const size_t end = std::min(first + block, columns_.rows);
                 for (size_t row = first; row < end; row += chunk) {
                     run({network, unwatched, alone}, worker(member), row, index);
                 }
-                if (member == 0)
-                    job_.monitor.advance(static_cast<double>(end - std::exchange(reported, end)) *
-                                         row_work);
+                if (member != 0) return;
+                job_.monitor.advance(static_cast<double>(end - reported) * row_work);
+                reported = end;
             });
             for (size_t tally = 0; tally < count; ++tally) collect(tally);
         }
@@ -288,7 +188,7 @@ private:
     Workspace& workspace_;
     const RowVisitor& visitor_;
     const Columns columns_;
-    std::vector<std::unique_ptr<Worker>> workers_;  // by member
+    std::vector<std::unique_ptr<RowWorker>> workers_;  // by member
     Plan together_;
     double row_work_ = 0;
 };

@@ -99,8 +99,9 @@ void Runner::run_slice(const Job& job) {
             continue;
         }
         run_step(job, slot);
-        if (folding_ && folding_->has(slot))
+        if (folding_ && folding_->has(slot)) {
             folding_->store(slot, values_[slot], plan.slots[slot].size);
+        }
     }
 }
 
@@ -156,8 +157,9 @@ void Runner::load_rows(const Input& input, const double* table, double* slot) co
         const double unit = kUnits[in_logs_], zero = kZeros[in_logs_];
         // A blank allows every state. An observation then allows its own.
         for (size_t row = 0; row < rows; ++row) slot[row] = states[row] == kBlank ? unit : zero;
-        for (size_t state = 1; state < loops[0].length; ++state)
+        for (size_t state = 1; state < loops[0].length; ++state) {
             std::copy_n(slot, rows, slot + state * rows);
+        }
         for (size_t row = 0; row < rows; ++row) slot[std::max(states[row], 0) * rows + row] = unit;
         return;
     }
