@@ -185,11 +185,11 @@ def resolve(
         try:  # the usual case, each variable in one state and spelled exactly, at full speed
             numbered, owners = model.names.exact, model.owners
             observed = {
-                (variable := numbered[name]): owners[variable].state_names.exact[state]
+                (variable := numbered[name]): owners[variable].states.index(state)
                 for name, state in evidence.items()
             }
             return Evidence(model, observed, {}, {}, {}, {}, {}, {})
-        except (LookupError, TypeError):
+        except (LookupError, TypeError, ValueError):
             pass
     result = Evidence(model)
     counts = None if after is not None else _countable(model, evidence, likelihood, do)

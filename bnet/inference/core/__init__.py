@@ -113,7 +113,8 @@ class Core:
 
     def __init__(self, graph: Graph, budget: Budget) -> None:
         self._handle, self._close = c_void_p(), library.bnet_close
-        self._budget, self._tables, self._kept = budget, graph.tables, list[object]()
+        self._budget, self._tables = budget, graph.tables
+        self._kept: list[object] = []  # that the core points into
         status = library.bnet_open(
             len(graph.states),
             _integers(graph.states),
