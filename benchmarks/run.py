@@ -75,10 +75,12 @@ def chart(ratios: dict[str, dict[str, float]]) -> None:
     panels = figure.subplots(1, len(ratios), sharey=True, sharex=True)
     for ax, (work, row) in zip(panels, ratios.items(), strict=True):
         colours = [canvas.BLUE if ratio >= 1 else canvas.ORANGE for ratio in row.values()]
-        bars = ax.barh(list(row), [ratio - 1 for ratio in row.values()], left=1, color=colours)
-        ax.bar_label(
-            bars, [f"{ratio:.{int(ratio < 10)}f}" for ratio in row.values()], padding=2, fontsize=8
-        )
+        ax.barh(list(row), [ratio - 1 for ratio in row.values()], left=1, color=colours)
+        for name, ratio in row.items():
+            label = f"{ratio:.{int(ratio < 10)}f}"
+            ax.text(
+                1.1 * max(ratio, 1), inference.NETWORKS.index(name), label, va="center", fontsize=8
+            )
         ax.axvline(1, color=canvas.INK, linewidth=0.8)
         ax.set(title=work, xscale="log", xlim=(0.5, 2500))
         ax.set_xticks([1, 10, 100], ["1×", "10×", "100×"])
