@@ -67,6 +67,8 @@ class Plan:
             "Largest table": f"{amount(self.largest_table)} entries{over}",
             "Memory": f"at most {size_in_bytes(self.memory)}",
         }
+        if self.cost == math.inf:  # planning was given up, so the other figures mean nothing
+            lines = {"Cost": f"more than {HOPELESS:.0e} multiplications"}
         if self.slices > 1:
             lines["Sliced"] = (
                 f"{counted(self.slices, 'run')}, fixing {some(self.sliced, 12) or 'inner terms'}"

@@ -142,7 +142,8 @@ def test_limits_beyond_any_machine_are_still_refusals():
     with pytest.raises(bnet.TooLarge):
         net.with_limits(work=1e17).query("44,44")
     wide = chain(3000).with_limits(memory="1e9TB", work=math.inf)
-    assert not wide.plan(wide.variables).feasible
+    assert not (plan := wide.plan(wide.variables)).feasible
+    assert str(plan).startswith("Cost:              more than 1e+60 multiplications\nToo large")
     with pytest.raises(bnet.TooLarge):
         wide.query(wide.variables[:52])
 
