@@ -19,7 +19,7 @@ class Plan:
     cost: float  # multiplications, over all slices
     largest_table: int  # entries, in one slice
     largest_scope: list[str]  # its variables
-    memory: int  # bytes
+    memory: float  # bytes; infinite, as the cost is, if planning was given up
     sliced: list[str]  # the variables that are fixed in turn, to keep within the memory limit
     slices: int
     feasible: bool  # if not, the query raises TooLarge
@@ -48,7 +48,7 @@ class Plan:
             int(cost) if cost < math.inf else cost,
             size(largest),
             named(largest),
-            int(min(part.memory, HOPELESS)),
+            int(part.memory) if cost < math.inf else math.inf,
             named(part.sliced),
             int(part.runs),
             part.feasible,
