@@ -102,6 +102,8 @@ def test_running_out_of_memory_is_a_refusal():
 def test_ctrl_c_stops_the_core(job):
     """Each of these would take hours, or most of a minute."""
     code = f"""
+        import signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         net = grid(20).with_limits(memory="1MB", work=1e17)
         try:
             print("started", flush=True)
