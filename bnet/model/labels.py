@@ -41,8 +41,9 @@ class Labels:
     def index(self, variable: int) -> pd.Index[str]:
         if variable not in self._indexes:
             states, name = self.model.owners[variable].states, self.model.variables[variable]
-            self._indexes[variable] = index = states_index(states).view()
+            index = states_index(states).view()
             index.name = name
+            self._indexes[variable] = index  # only now, as another thread may take it at once
         return self._indexes[variable].view()
 
     def product(self, variables: Sequence[int]) -> pd.Index[Any]:
