@@ -25,7 +25,7 @@ def slopes_by_table(
     """
     graph, findings = tables.graph, tables.findings(evidence)
     posterior = tables.posterior([target], evidence)
-    if target in findings.observed or target in findings.forced or graph.states[target] == 1:
+    if target in findings.states or graph.states[target] == 1:
         return {}
     variables = [
         variable

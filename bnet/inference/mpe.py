@@ -38,7 +38,7 @@ def most_probable(
     Every other variable is summed out first, the helpers of noisy-MAX nodes among them.
     """
     graph, findings = tables.graph, tables.findings(evidence)
-    known = {**findings.observed, **findings.forced}
+    known = findings.states
     # The sum over a gate's step has one term, if its parents are all chosen, so it is a maximum.
     best, settled = list(variables), {*variables, *known}
     needed = set(tables.ancestors(variables, findings)) if graph.certain else set()

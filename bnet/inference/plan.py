@@ -55,7 +55,8 @@ def read_plans(numbers: Array) -> list[Plan]:
     def take(count: int) -> list[int]:
         nonlocal at
         at += count
-        return list(integers[at - count : at])
+        taken: list[int] = integers[at - count : at]
+        return taken
 
     def listed() -> list[int]:
         return take(*take(1))

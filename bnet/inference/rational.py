@@ -32,8 +32,7 @@ class Rational:
         last_uses |= {slot: -1 for _, slot in plan.outputs}
         with progress("Eliminating", plan.runs * len(plan.steps)) as advance:
             for chosen in itertools.product(*(range(states[v]) for v in plan.sliced)):
-                fixed = {**findings.observed, **findings.forced}
-                fixed.update(zip(plan.sliced, chosen, strict=True))
+                fixed = findings.states | dict(zip(plan.sliced, chosen, strict=True))
                 values = dict(enumerate(self._inputs(plan, findings, fixed)))
                 for index, (left, right, result) in enumerate(plan.steps):
                     operands = [(values[slot], scopes[slot]) for slot in (left, right)]

@@ -22,12 +22,12 @@ def sample(tables: Elimination, count: int, evidence: Evidence, rng: Generator) 
 
     The findings' ancestors are drawn back along an elimination, and the rest from their tables.
     """
-    graph, (observed, forced, _) = tables.graph, tables.findings(evidence)
+    graph = tables.graph
     work, memory = count * len(graph.states), count * (len(graph.states) + 64)
     if memory > tables.budget.memory or work > tables.budget.work:
         raise tables.budget.refusal(work, memory, "Draw fewer cases at a time")
     states = tables.draw(rng.random(count), evidence)
-    for variable, state in {**observed, **forced}.items():
+    for variable, state in tables.findings(evidence).states.items():
         states[variable] = state
     return _forward(graph, states, rng)
 

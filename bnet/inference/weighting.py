@@ -99,7 +99,7 @@ class Mixture(Uniforms):
 
 def from_tables(tables: Elimination, target: int, evidence: Evidence) -> Draws:
     graph, (observed, forced, weights) = tables.graph, (given := tables.findings(evidence))
-    states = {**forced, **observed}
+    states = given.states
     needed = {target, *forced, *tables.ancestors([target], given)}
     order = [variable for variable in graph.parents_first if variable in needed]
 

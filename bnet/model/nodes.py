@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import accumulate
 from typing import Any, TypeVar
 
 from bnet.errors import ModelError, Problem
@@ -187,8 +186,10 @@ class Model:
     @cached_property
     def copies(self) -> dict[str, range]:
         """The numbers of each node's variables."""
-        starts = list(accumulate([node.repeat or 1 for node in self.nodes.values()], initial=0))
-        return dict(zip(self.nodes, map(range, starts, starts[1:]), strict=True))
+        copies, start = {}, 0
+        for name, node in self.nodes.items():
+            copies[name] = range(start, start := start + (node.repeat or 1))
+        return copies
 
     @cached_property
     def repeated(self) -> list[Node]:

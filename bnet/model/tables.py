@@ -18,6 +18,7 @@ Array = NDArray[Any]
 
 TOLERANCE = 0.001  # a row that sums to within this of 1 is rescaled
 _SLACK = 1e-12  # so that rounding cannot push 0.333 three times past the tolerance
+_CANCELLED = 1e-12  # a difference that is this share of its terms is only their rounding
 FLOAT_ROUNDING = 1e-14  # a row this close is left as it is, so saving and loading changes nothing
 
 
@@ -141,7 +142,7 @@ def certainty(size: int, state: int) -> Array:
 
 def without_noise(difference: Array, size: Array) -> Array:
     """0 where terms of this total size cancel but for rounding, which rare evidence magnifies."""
-    return np.where(np.abs(difference) <= _SLACK * size, 0.0, difference)
+    return np.where(np.abs(difference) <= _CANCELLED * size, 0.0, difference)
 
 
 def row_label(parents: Sequence[str], states: Sequence[str]) -> str:

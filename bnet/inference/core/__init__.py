@@ -49,6 +49,11 @@ class Findings(NamedTuple):
     forced: Mapping[int, int]
     weights: Mapping[int, Array]  # fractions, at most 1 so that no product passes 1
 
+    @property
+    def states(self) -> dict[int, int]:
+        """Of the variables that are observed or forced."""
+        return {**self.observed, **self.forced}
+
 
 Question = tuple[bytes, bytes | None]  # with its weights
 

@@ -5,7 +5,7 @@ namespace bnet {
 void Backward::differentiate(const Network& network, const Question& question, SlotId answer,
                              Builder& builder) {
     const Plan& plan = builder.plan();
-    const bool slopes = question.task == BNET_SLOPES || question.task == BNET_COUNTS;
+    const bool slopes = question.wants_slopes();
     grow(holders_, network.size() + 1);
     grow(prices_, network.size() + 1);
     wanted_.clear();

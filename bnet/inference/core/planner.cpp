@@ -47,7 +47,7 @@ void Planner::plan_total(const Network& network, const Question& question, const
 
 void Planner::plan_factors(const Network& network, const Question& question, Search search,
                            Monitor& monitor, Plan& plan) {
-    if (!question.each.empty() || question.task == BNET_COUNTS) search.runs *= 3;  // both passes
+    if (question.needs_backward_pass()) search.runs *= 3;
     if (question.for_fractions) search.runs *= costs::kFraction;
     plan.task = question.task;
     plan.rows = question.rows;
@@ -104,7 +104,7 @@ void Planner::write_steps(const Network& network, const Question& question, Plan
     builder_.start(network, roles_, span(factors_), plan);
     const SlotId answer = forward_.eliminate(network, roles_, span(plan.order), builder_);
     builder_.output(answer, kBlank, span(axes_));
-    if (!question.each.empty() || question.task == BNET_COUNTS) {
+    if (question.needs_backward_pass()) {
         backward_.differentiate(network, question, answer, builder_);
     } else if (question.task == BNET_REVISION) {
         Plan original = plan;

@@ -60,7 +60,7 @@ void decode(const Network& network, const int32_t* message, const double* weight
 
 void output_axes(const Network& network, const Question& question, Variable variable,
                  Variables& axes) {
-    const bool slopes = question.task == BNET_SLOPES || question.task == BNET_COUNTS;
+    const bool slopes = question.wants_slopes();
     axes.clear();
     if (variable != kBlank) {
         const Span<Variable> own = slopes ? network.family(variable) : Span<Variable>{&variable, 1};
