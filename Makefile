@@ -4,22 +4,30 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --ed
 
 CORE := $(wildcard bnet/inference/core/*.cpp bnet/inference/core/*.h)
 
+# Only the linters of the explorer's page need Node.
+WEB := tools/web
+NODE_BIN := $(WEB)/node_modules/.bin
+
 .PHONY: demo test lint sanitize docs bench wheels
 
-demo: $(BIN)/bnet  ## Answer the cab scenario, and draw it
+demo: $(BIN)/bnet  ## Answer the cab scenario, draw it, and write its page
 	$(BIN)/bnet run cab --exact
 	$(BIN)/bnet draw cab -e Witness=blue:12,red:8 -o cab.png
+	$(BIN)/bnet explore cab -e Witness=blue:12,red:8 -o cab.html
 
 test: .venv/has-test
 	$(BIN)/pytest
 
-lint: .venv/has-test .venv/has-lint
+lint: .venv/has-test .venv/has-lint $(WEB)/node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run --Werror $(CORE)
 	$(BIN)/python tools/check_core.py lint
+	$(NODE_BIN)/eslint --config $(WEB)/eslint.config.js bnet/explorer/web
+	$(NODE_BIN)/prettier --config $(WEB)/package.json --check bnet/explorer/web
+	$(NODE_BIN)/tsc --project $(WEB)
 
 sanitize: .venv/has-test  ## Run the engine's tests on a core that checks its memory and arithmetic
 	$(BIN)/python tools/check_core.py sanitize
@@ -35,6 +43,10 @@ wheels: | $(BIN)/python  ## Build wheels for Linux, macOS and Windows into dist/
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+$(WEB)/node_modules: $(WEB)/package.json
+	cd $(WEB) && npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+	touch $@
 
 # Installing compiles the core, if it has changed.
 $(BIN)/bnet: pyproject.toml $(CORE) | $(BIN)/python

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from bnet.cases.frames import Columns
+    from bnet.explorer.page import Page
     from bnet.model.labels import Labels, Marginals
 
 Names = str | Iterable[str]
@@ -368,14 +369,31 @@ class Network:
 
         `around` keeps the nodes within `radius` links of those named. `ax` draws into your axes.
         """
-        from bnet.drawing.picture import Options, draw
+        from bnet.drawing.picture import draw
+        from bnet.drawing.scene import Options
 
         centres = None if around is None else find_variables(self.model, around)
         options = Options(
-            names_only, direction, centres, arguments.whole("radius", radius, 0), layout, title
+            names_only, direction, centres, arguments.whole("radius", radius, 0), layout
         )
         known = resolve(self.model, evidence, likelihood, do)
-        return draw(self.engine, known, options, path, ax)
+        return draw(self.engine, known, options, title, path, ax)
+
+    def explore(
+        self,
+        evidence: Given = None,
+        path: PathLike | None = None,
+        *,
+        likelihood: Given = None,
+        do: Given = None,
+    ) -> Page:
+        """The explorer as one HTML page that works offline, saved if there is a `path`.
+
+        It shows itself in a notebook. Raises TooLarge if the network is too large for a page.
+        """
+        from bnet.explorer.offline import offline_page
+
+        return offline_page(self.engine, resolve(self.model, evidence, likelihood, do), path)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]] | None:
         """The picture for a notebook, if the network is small enough to take in."""

@@ -1,6 +1,7 @@
 """Show the working, and say what to do next. Each function takes a Network and gives pandas."""
 
 from bnet.analysis.bayes_table import bayes_table
+from bnet.analysis.compare import compare
 from bnet.analysis.decide import decide
 from bnet.analysis.impact import impact
 from bnet.analysis.natural_frequencies import natural_frequencies
@@ -15,6 +16,7 @@ from bnet.analysis.value_of_information import value_of_information
 
 __all__ = [
     "bayes_table",
+    "compare",
     "decide",
     "impact",
     "natural_frequencies",

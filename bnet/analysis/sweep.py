@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from bnet.analysis.aligned import with_common_bins
 from bnet.errors import ImpossibleEvidence, QueryError
-from bnet.inference import Engine
-from bnet.model.bins import common_bins
 from bnet.model.evidence import resolve
 from bnet.model.given import Given, reusable
 from bnet.model.labels import wants_summaries
@@ -38,16 +36,11 @@ def sweep(
     given = reusable(evidence, likelihood, do)
     nets = [net.with_params({param: value}) for value in values]
     node, rows, figures = net.model.owners[find_variable(net.model, target)], [], {}
-    # Bins that are chosen move with the prior, and the rows must have the same columns.
-    chosen = [each.model.nodes[node.name].bins for each in nets if node.bins and node.bins.chosen]
-    bins = common_bins([each for each in chosen if each]) if chosen else None
+    engines = with_common_bins(nets, node.name)
     with progress("Sweeping", len(nets)) as advance:
-        for changed in nets:
-            model, value = changed.model, float(changed.params[param])
-            if bins:
-                own = replace(model.nodes[node.name], bins=bins, states=tuple(bins.names))
-                model = replace(model, nodes={**model.nodes, node.name: own})
-            engine, variable = Engine(model, net.engine.budget), find_variable(model, target)
+        for engine in engines:
+            model, value = engine.model, float(engine.model.params[param])
+            variable = find_variable(model, target)
             known, states = resolve(model, **given), model.owners[variable].states
             try:
                 rows.append(dict(zip(states, engine.posterior([variable], known), strict=True)))

@@ -23,7 +23,9 @@ from bnet.errors import BnetError, BnetWarning
 COMMANDS = {
     **dict.fromkeys(("query", "mpe", "plan"), "questions"),
     **dict.fromkeys(("run", "check"), "saved"),
+    "compare": "compare",
     "draw": "pictures",
+    "explore": "explore",
     **dict.fromkeys(("examples", "convert", "schema"), "models"),
     **dict.fromkeys(("explain", "trace", "impact", "summary"), "analysis"),
     **dict.fromkeys(("next-test", "sensitivity", "sweep", "decide"), "analysis"),
@@ -66,6 +68,7 @@ def _root(
       bnet examples
       bnet query cab Culprit -e Witness=blue
       bnet draw cab -e Witness=blue:12,red:8 -o cab.png
+      bnet explore asia
       bnet examples weather > mine.yaml
     """
 

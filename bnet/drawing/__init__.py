@@ -1,1 +1,1 @@
-"""Pictures: what each card says, where it goes, and how it is painted."""
+"""Pictures. A `scene` knows no evidence, and `beliefs` no sizes. The explorer shares both."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.model.arithmetic import quietly
+from bnet.model.bins import Bins
 from bnet.model.cells import Cells
 from bnet.model.shape import Profile, Shape
 from bnet.model.tables import Array
@@ -36,6 +37,10 @@ def make_curve(profile: Profile, prior: Shape | None, stepped: bool) -> Curve:
     cells, held = shape.cells, np.flatnonzero(shape.masses)
     whole = cells.whole or not ((cells.widths > 0) | (cells.low % 1 > 0)).any()
     low, high = _window(shape, cells.low[held[0]], cells.high[held[-1]])
+    if prior is not None and not figures.sd:  # one value, to be seen against its prior
+        held, whole = np.flatnonzero(prior.masses), prior.cells.whole
+        low, high = _window(prior, prior.cells.low[held[0]], prior.cells.high[held[-1]])
+        low, high, stepped = min(low, figures.mean), max(high, figures.mean), False
     if whole:
         low, high = math.floor(low + 0.5), math.ceil(high - 0.5)
         stride = math.ceil((high - low + 1) / _STEPS)
@@ -45,15 +50,23 @@ def make_curve(profile: Profile, prior: Shape | None, stepped: bool) -> Curve:
     else:
         edges, stepped = np.linspace(low, high, _STEPS + 1), False
     before = None if prior is None else _heights(prior, edges, whole)
+    heights = _heights(shape, edges, whole)
     interval = figures.lower - whole / 2, figures.upper + whole / 2
-    return Curve(
-        edges,
-        _heights(shape, edges, whole),
-        before,
-        interval,
-        stepped or whole,
-        (edges[0] + whole / 2, edges[-1] - whole / 2),
-    )
+    if before is not None and not figures.sd:
+        heights, interval = _SPIKE * before.max() * (heights > 0), (edges[0], edges[-1])
+    ends = edges[0] + whole / 2, edges[-1] - whole / 2
+    return Curve(edges, heights, before, interval, stepped or whole, ends)
+
+
+@quietly
+def binned_curve(bins: Bins, values: Array) -> Curve | None:
+    """For a node that has no summary: its finite bins alone, with no interval picked out."""
+    kept = np.isfinite(bins.cells.widths)
+    if bins.named or not values[kept].any():
+        return None
+    cells = Cells(bins.cells.low[kept], bins.cells.high[kept], bins.whole)
+    curve = make_curve(Profile.of(Shape(cells, values[kept] / values[kept].sum())), None, True)
+    return curve._replace(interval=(curve.edges[0], curve.edges[-1]))
 
 
 def _window(shape: Shape, least: float, most: float) -> tuple[float, float]:

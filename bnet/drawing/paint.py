@@ -1,4 +1,4 @@
-"""Painting cards and edges. Lengths are in points, which are also the axes' data units."""
+"""Painting a scene with matplotlib. The axes' data units are its points, with y running down."""
 
 from __future__ import annotations
 
@@ -16,18 +16,12 @@ from matplotlib.path import Path
 
 from bnet.drawing import canvas
 from bnet.drawing.canvas import Label, Style
-from bnet.drawing.cards import Card, Mark
+from bnet.drawing.captions import Caption, Mark
+from bnet.drawing.cards import GAP, LABEL_COLUMNS, NOTE, PAD, PLOT, PRIOR, STACK, STATE, TITLE, Card
 from bnet.drawing.curves import Curve
 from bnet.drawing.layout import Point, Route
 from bnet.model.tables import Array
-from bnet.support.text import decimal
-
-TITLE, NOTE, STATE, PRIOR = Style(11, bold=True), Style(8.5), Style(9.5), Style(8)
-_PAD = 8.0
-_GAP = 7.0
-_TRACK = 52.0  # the least length of a bar at 100%
-_PLOT = (130.0, 44.0)  # the least width of a curve, and its height
-_STACK = 3.5  # between the sheets of a plate
+from bnet.support.text import decimal, printable
 
 
 class Colours(NamedTuple):
@@ -59,19 +53,24 @@ class Painter:
         style: Style,
         colour: str,
         align: str = "left",
+        room: tuple[float, float] = (math.inf, math.inf),
     ) -> float:
-        """Paint lines down from `top`, and return where they end."""
+        """Paint lines down from `top`, smaller if they need more room, and return their end."""
+        needed = canvas.width(lines, style), len(lines) * style.leading
+        scale = min([1, *(has / needs for has, needs in zip(room, needed, strict=True) if needs)])
+        top += (1 - scale) * style.leading / 2 * (len(lines) == 1)
+        style = style._replace(size=style.size * scale)
         for line in lines:
             label = Label(
-                x, top - style.size, line, style, color=colour, ha=align, zorder=4, clip_on=False
+                x, top + style.size, line, style, color=colour, ha=align, zorder=4, clip_on=False
             )
             self.ax.add_artist(label)
             label.fit()
-            top -= style.leading
+            top += style.leading
         return top
 
     def bar(self, x: float, top: float, length: float, height: float, colour: str) -> None:
-        corners = [(x, top), (x + length, top), (x + length, top - height), (x, top - height)]
+        corners = [(x, top), (x + length, top), (x + length, top + height), (x, top + height)]
         self._polygons.append((corners, colour))
 
     def curve(self, xs: Array, ys: Array, base: float, colour: str, alpha: float) -> None:
@@ -81,7 +80,7 @@ class Painter:
     def box(self, x: float, top: float, wide: float, high: float, mark: Mark) -> None:
         plain = mark == "plain"
         patch = FancyBboxPatch(
-            (x, top - high),
+            (x, top),
             wide,
             high,
             boxstyle=f"round,pad=0,rounding_size={min(5, high / 4)}",
@@ -120,67 +119,51 @@ class Painter:
         self.ax.add_collection(shapes, autolim=False)
 
 
-class Face:
-    """A card's text wrapped and measured, so that its size is known before it is placed."""
+def paint_card(painter: Painter, card: Card, corner: Point, caption: Caption) -> None:
+    (left, top), strong = corner, COLOURS[caption.mark].strong
+    for shift in (2 * STACK, STACK, 0) if card.stack else (0,):
+        painter.box(left + shift, top + shift, card.width, card.height, caption.mark)
 
-    def __init__(self, card: Card) -> None:
-        self.card = card
-        self.title = canvas.wrap(card.title, 26)
-        self.notes = [line for note in card.notes for line in canvas.wrap(note, 36)]
-        self.labels = [canvas.wrap(bar.label, 22) for bar in card.bars]
-        self.priors = [bar.prior_reading for bar in card.bars if bar.prior is not None]
-        self.label_width = canvas.width((line for lines in self.labels for line in lines), STATE)
-        self.reading_width = canvas.width((bar.reading for bar in card.bars), STATE)
-        self.prior_width = canvas.width(self.priors, PRIOR) + _GAP * bool(self.priors)
-        row = self.label_width + self.reading_width + self.prior_width + 2 * _GAP + _TRACK
-        inside = max(
-            canvas.width(self.title, TITLE), canvas.width(self.notes, NOTE), row * bool(card.bars)
+    middle, inside = left + card.width / 2, card.width - 2 * PAD
+    room = card.header - 9 - len(card.title) * TITLE.leading - len(card.name) * NOTE.leading
+    spare = max(room - len(caption.notes) * NOTE.leading, 0)
+    below = painter.text(middle, top + 6 + spare / 2, card.title, TITLE, canvas.INK, "center")
+    below = painter.text(middle, below, card.name, NOTE, canvas.MUTED, "center")
+    notes = list(map(printable, caption.notes))
+    painter.text(middle, below, notes, NOTE, canvas.MUTED, "center", (inside, room))
+
+    top += card.header
+    if caption.curve:
+        _paint_curve(painter, caption.curve, left + PAD, left + card.width - PAD, top, strong)
+    # The track takes the room of any column that this picture leaves empty.
+    with_prior = any(bar.prior is not None for bar in caption.bars)
+    columns, right = card.columns, left + card.width - PAD
+    prior_room, reading_room = columns.prior - columns.reading, columns.reading - columns.track
+    end = right - prior_room * with_prior
+    start = left + columns.label + GAP
+    track = end - reading_room - start
+    for bar, height in zip(caption.bars, card.rows, strict=False):
+        thick = 6.5 if with_prior else 8.5
+        empty = canvas.FAINT if caption.mark == "plain" else "white"
+        painter.bar(start, top + 1.8, track, thick, empty)
+        painter.bar(start, top + 1.8, _length(bar.value, track), thick, strong)
+        painter.text(
+            end, top, [bar.reading], STATE, canvas.INK, "right", (reading_room - 3, height)
         )
-        inside = max(inside, _PLOT[0] * bool(card.curve))
-        self.stack = 2 * _STACK * card.plate
-        self.width = inside + 2 * _PAD + self.stack
-        self.height = (
-            len(self.title) * TITLE.leading
-            + len(self.notes) * NOTE.leading
-            + sum(len(lines) * STATE.leading + 2 for lines in self.labels)
-            + 2 * bool(card.bars)
-            + (_PLOT[1] + 5 + PRIOR.leading) * bool(card.curve)
-            + 12
-            + self.stack
-        )
-
-    def paint(self, painter: Painter, centre: Point) -> None:
-        card, strong = self.card, COLOURS[self.card.mark].strong
-        wide, high = self.width - self.stack, self.height - self.stack
-        left, top = centre[0] - self.width / 2, centre[1] + self.height / 2
-        for sheet in (2, 1, 0) if card.plate else (0,):
-            painter.box(left + sheet * _STACK, top - sheet * _STACK, wide, high, card.mark)
-        top = painter.text(left + wide / 2, top - 6, self.title, TITLE, canvas.INK, "center")
-        top = painter.text(left + wide / 2, top, self.notes, NOTE, canvas.MUTED, "center") - 3
-
-        right = left + wide - _PAD
-        if card.curve:
-            _paint_curve(painter, card.curve, left + _PAD, right, top, strong)
-        start = left + _PAD + self.label_width + _GAP
-        track = right - self.prior_width - self.reading_width - _GAP - start
-        for row, (bar, lines) in enumerate(zip(card.bars, self.labels, strict=True)):
-            thick = 8.5 if bar.prior is None else 6.5
-            painter.bar(
-                start, top - 1.8, track, thick, canvas.FAINT if card.mark == "plain" else "white"
-            )
-            painter.bar(start, top - 1.8, _length(bar.value, track), thick, strong)
-            painter.text(right - self.prior_width, top, [bar.reading], STATE, canvas.INK, "right")
-            if bar.prior is not None:
-                painter.bar(start, top - 8.9, _length(bar.prior, track), 2.2, canvas.GREY)
-                painter.text(right, top - 1.5, [self.priors[row]], PRIOR, canvas.MUTED, "right")
-            top = painter.text(left + _PAD, top, lines, STATE, canvas.INK) - 2
+        if bar.prior is not None:
+            painter.bar(start, top + 8.9, _length(bar.prior, track), 2.2, canvas.GREY)
+            was = [bar.prior_reading]
+            painter.text(right, top + 1.5, was, PRIOR, canvas.MUTED, "right", (prior_room - 3, 99))
+        lines = canvas.wrap(bar.label, LABEL_COLUMNS)
+        painter.text(left + PAD, top, lines, STATE, canvas.INK, room=(columns.label - PAD, height))
+        top += height
 
 
 def _paint_curve(
     painter: Painter, curve: Curve, left: float, right: float, top: float, colour: str
 ) -> None:
     """The density, darker inside the credible interval, with the prior as a line."""
-    edges, base = curve.edges, top - _PLOT[1]
+    edges, base = curve.edges, top + PLOT
     tallest = max(curve.heights.max(), 0 if curve.prior is None else curve.prior.max())
     steps = curve.stepped
     places = (
@@ -191,7 +174,7 @@ def _paint_curve(
 
     def ys(heights: Array) -> Array:
         return np.asarray(
-            base + _PLOT[1] / tallest * (heights.repeat(2) if steps else np.pad(heights, 1, "edge"))
+            base - PLOT / tallest * (heights.repeat(2) if steps else np.pad(heights, 1, "edge"))
         )
 
     xs = np.asarray(np.interp(places, edges[[0, -1]], [left, right]))
@@ -209,7 +192,7 @@ def _paint_curve(
         )
     painter.bar(left, base, right - left, 0.6, canvas.MUTED)
     for x, end, align in zip((left, right), curve.ends, ("left", "right"), strict=True):
-        painter.text(x, base - 2, [decimal(end, 12)], PRIOR, canvas.MUTED, align)
+        painter.text(x, base + 2, [decimal(end, 12)], PRIOR, canvas.MUTED, align)
 
 
 def _length(value: float, track: float) -> float:
@@ -220,12 +203,12 @@ def _length(value: float, track: float) -> float:
 class Legend:
     """A key to the colours that these cards use."""
 
-    def __init__(self, cards: Sequence[Card]) -> None:
-        marks = {card.mark for card in cards}
+    def __init__(self, captions: Sequence[Caption]) -> None:
+        marks = {caption.mark for caption in captions}
         self.items: list[
             tuple[str, Mark | None, float]
         ] = []  # a text, and a card or a bar's height
-        shown = [part for card in cards for part in (card.curve, *card.bars) if part]
+        shown = [part for each in captions for part in (each.curve, *each.bars) if part]
         if any(part.prior is not None for part in shown):
             self.items += [("posterior", None, 6.5), ("prior", None, 2.2)]
         self.items += [(COLOURS[m].meaning, m, 9) for m in COLOURS if m in marks and m != "plain"]
@@ -237,15 +220,15 @@ class Legend:
         return 32 + canvas.width([item[0]], NOTE)
 
     def paint(self, painter: Painter, middle: float, top: float) -> None:
-        x, top = middle - self.width / 2 + 6, top - 13
+        x, top = middle - self.width / 2 + 6, top + 13
         for item in self.items:
             text, mark, high = item
             if mark:
-                painter.box(x, top - 1, 15, high, mark)
+                painter.box(x, top + 1, 15, high, mark)
             else:
                 painter.bar(
                     x,
-                    top - 5.5 + high / 2,
+                    top + 5.5 - high / 2,
                     15,
                     high,
                     canvas.GREY if text == "prior" else canvas.BLUE,

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial, reduce
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -235,6 +236,20 @@ class Engine:
         with np.errstate(divide="ignore"):
             return np.asarray(found.logs[0] + (np.log(found.probabilities[0][0]) if numeric else 0))
 
+    def possible(self, variables: Sequence[int], evidence: Evidence) -> dict[int, Array]:
+        """Which states can occur, even those too rare for a float. In doubt, a state can."""
+        owners = self.model.owners
+        exact = [v for v in variables if not self._by_cells([v], evidence, False)]
+        asked = [v for v in variables if not (owners[v].bins and self.quantity([v], evidence))]
+        logs = {v: np.zeros(len(owners[v].states)) for v in asked}
+        with suppress(TooLarge):
+            if exact:
+                _, each = self._tables.log_joints((), exact, evidence.on_states(), in_logs=True)
+                logs.update(zip(exact, each, strict=True))
+            for variable in logs.keys() - exact:
+                logs[variable] = self.log_joint(variable, evidence)
+        return {variable: own.ravel() > -np.inf for variable, own in logs.items()}
+
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
         """The error for evidence of probability 0."""
         if not self._by_cells((), evidence, False):
@@ -323,6 +338,10 @@ class Engine:
                 self.model, self.budget, lenient
             )
         return self._tabulated[lenient]
+
+    def program(self) -> dict[str, Any]:
+        """Tables and a plan for every marginal under any evidence, to run in another language."""
+        return quantities.fixed.program(self.model, self.budget)
 
     def slopes(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
         """The derivative of P(target = state | evidence) by each entry of each factor."""

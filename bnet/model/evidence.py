@@ -264,13 +264,7 @@ def _check_counts(known: Evidence, counted_node: Node) -> None:
         parts = (known.observed, known.weights, known.forced, known.intervals, known.numbers)
         return len({tuple(part.get(v) for part in parts) for v in model.copies[node.name]}) > 1
 
-    linked = [counted_node]
-    for node in linked:
-        for other in model.nodes.values():
-            joined = other.name in node.parents or node.name in other.parents
-            if other.repeat == node.repeat and joined and other not in linked:
-                linked.append(other)
-    others = [node.name for node in linked[1:] if uneven(node)]
+    others = [node.name for node in model.paired(counted_node) if uneven(node)]
     if others and uneven(counted_node):
         raise QueryError(
             f"counts do not say which copies of {quote(counted_node.name)} go with the findings on "

@@ -106,6 +106,7 @@ class Model:
     decisions: Mapping[str, Decision] = field(default_factory=dict)
     document: object = None  # the YAML as typed, to rebuild with other params
     file: str | None = None
+    overrides: Mapping[str, str] = field(default_factory=dict)  # params, in place of the file's
     stored: bool = False  # whether that document opened only as one that bnet saved
 
     # For each node, the params that its definition uses.
@@ -182,6 +183,16 @@ class Model:
             and name not in parents
             and not any(self.nodes[parent].repeat for parent in node.parents)
         )
+
+    def paired(self, node: Node) -> list[Node]:
+        """The other repeated nodes whose copies are joined to this one's, one to one."""
+        linked = [node]
+        for each in linked if node.repeat else ():
+            for other in self.repeated:
+                joined = other.name in each.parents or each.name in other.parents
+                if other.repeat == each.repeat and joined and other not in linked:
+                    linked.append(other)
+        return linked[1:]
 
     @cached_property
     def copies(self) -> dict[str, range]:

@@ -43,6 +43,10 @@ class Table:
     def entries(self) -> int:
         return self.values.size
 
+    def logarithms(self) -> Array:
+        with np.errstate(divide="ignore"):
+            return self.logs() if self.logs else np.log(self.values)
+
     def exact(self) -> Array:
         """The values as fractions. A float stands for the shortest decimal that spells it."""
         rows = self.typed

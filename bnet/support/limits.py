@@ -18,3 +18,11 @@ FORMULA_ENTRIES = 1_000_000  # in one step of a formula, in one decision, or sum
 LINE_LENGTH = 16 * 2**20  # characters, in a file of cases
 WORKBOOK_BYTES = 2 * 2**30  # of an xlsx file, once expanded
 PROBLEMS = 200  # reported from one file
+
+# Of an explorer's page that works offline.
+PAGE_VARIABLES = 5_000  # counting each copy, unless it is a leaf of plain parents
+PAGE_ENTRIES = 20_000_000  # in all its tables
+PAGE_WORK = 50_000_000  # multiplications, for every marginal
+PAGE_BYTES = 15 * 2**20  # which still goes by e-mail
+
+REQUEST_BYTES = 2**20  # to the explorer's server

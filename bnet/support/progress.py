@@ -1,4 +1,4 @@
-"""A progress bar for long work. It shows only in a terminal, and only once the work proves long."""
+"""Long work reports its progress: to a bar in a terminal, or to a caller who may stop it."""
 
 from __future__ import annotations
 
@@ -7,14 +7,31 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 
 _DELAY = 1.0  # seconds
 _showing = threading.Lock()  # one bar at a time: that of the outermost job
 
+# Work in a context that has this event draws no bar, and ends with Stopped once it is set.
+stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+
+
+class Stopped(Exception):
+    pass
+
 
 @contextmanager
 def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Gives a function to call with each amount of work done."""
+    """Gives a function to call with each amount of work done. A bar shows once it proves long."""
+    if event := stop.get():
+
+        def check(_: float) -> None:
+            if event.is_set():
+                raise Stopped
+
+        check(0)
+        yield check
+        return
     if not (sys.stderr and sys.stderr.isatty() and _showing.acquire(blocking=False)):
         yield lambda amount: None
         return

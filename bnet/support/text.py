@@ -91,7 +91,7 @@ def percent(value: float) -> str:
     """A short percentage, which reads as 0% or 100% only if it is."""
     if value <= 0 or value >= 1:
         return "0%" if value <= 0 else "100%"
-    gap = min(value, 1 - value) * 100
+    gap = round(min(value, 1 - value) * 100, 11)  # or 99% would have other digits by chance
     if gap < 1e-4:
         return f"{value * 100:.1e}%".replace("e-0", "e-") if value < 0.5 else ">99.9999%"
     places = 1 if gap >= 1 else 1 - math.floor(math.log10(gap))

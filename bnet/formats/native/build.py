@@ -6,7 +6,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from bnet.errors import mistake
-from bnet.formats.native.document import Map, Text, Value, as_map, as_text, fields, from_python
+from bnet.formats.native.document import (
+    Map,
+    Text,
+    Value,
+    as_map,
+    as_text,
+    fields,
+    from_python,
+    to_python,
+)
 from bnet.formats.native.nodes import PRIOR, NodeReader
 from bnet.formats.native.params import Params
 from bnet.formats.native.queries import check_query, read_query
@@ -37,8 +46,8 @@ def build(
     document = as_map(value, "the top of a model")
     _check_version(document)
     fields(document, "the model", KEYS, problems)
-    if overrides is not None:
-        document = _override(document, overrides)
+    changes = Map() if overrides is None else as_map(from_python(overrides), "params")
+    document = _override(document, changes)
 
     sections = {key: Map() for key in ("params", "nodes", "decisions", "queries")}
     texts = dict.fromkeys(("name", "description"), "")
@@ -78,6 +87,7 @@ def build(
         (),
         decisions,
         document,
+        overrides={**(before.overrides if before else {}), **to_python(changes)},
         uses=uses,
         stored=stored,
     )
@@ -133,11 +143,10 @@ def _check_version(document: Map) -> None:
         )
 
 
-def _override(document: Map, overrides: Mapping[str, object]) -> Map:
-    declared = as_map(document.get(Text("params"), Map()), "'params'")
-    changes = as_map(from_python(overrides), "params")
+def _override(document: Map, changes: Map) -> Map:
     if not changes:
         return document
+    declared = as_map(document.get(Text("params"), Map()), "'params'")
     for name in changes:
         if name not in declared:
             none = "" if declared else " The model has no params."

@@ -54,6 +54,11 @@ def lines(document: Mapping[str, Any]) -> Iterator[str]:
                     yield from (first, *rest)
 
 
+def entries(definition: Mapping[str, Any]) -> str:
+    """Some keys of one node or decision, to be read on their own."""
+    return "\n".join(line for key, part in definition.items() for line in _entry(key, part, ""))
+
+
 def _entry(key: str, value: Any, indent: str, width: int = 0) -> Iterator[str]:
     """A mapping of scalars, such as a row, takes one line. One that holds more is a block."""
     if isinstance(value, str):

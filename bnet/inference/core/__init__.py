@@ -18,7 +18,6 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.graph import Graph
-from bnet.inference.logarithms import log_of
 from bnet.model.tables import Array, Table, computed_table
 from bnet.support.progress import progress
 
@@ -158,7 +157,7 @@ class Core:
             self._set_logs()
 
     def _set_logs(self) -> None:
-        logs = {table: computed_table(_logarithms(table)) for table in set(self._tables)}
+        logs = {table: computed_table(table.logarithms()) for table in set(self._tables)}
         self._kept += [logs, addresses := _addresses([logs[table] for table in self._tables])]
         library.bnet_set_logs(self._handle, addresses)
 
@@ -168,10 +167,6 @@ class Core:
         if status == _NO_MEMORY:
             return _out_of_memory()
         return ValueError("the core was given a question that makes no sense")
-
-
-def _logarithms(table: Table) -> Array:
-    return table.logs() if table.logs else log_of(table.values)
 
 
 def _monitored(label: str, job: Callable[[_Monitor], int]) -> tuple[int, _Monitor]:

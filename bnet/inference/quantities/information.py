@@ -54,15 +54,10 @@ def bits(
     return {candidate: found[alike[candidate]] for candidate in candidates}
 
 
-@quietly
-def utilities(
-    decision: Decision, candidates: Sequence[int], evidence: Evidence, budget: Budget
-) -> tuple[Array, Array, dict[int, float]]:
-    """Each option's expected utility, what it is accurate to, and each candidate's worth."""
-    model, alike = evidence.model, representatives(evidence, candidates)
-    parents, asked = find_variables(model, decision.parents), list(dict.fromkeys(alike.values()))
-    layout = Layout(evidence, [*parents, *asked], tied=asked)
-    terms = decision.payoffs
+def payoff_slots(layout: Layout, decision: Decision) -> list[int]:
+    """One for each option, whose states are the columns of a `Payoff`."""
+    model = layout.model
+    parents, terms = find_variables(model, decision.parents), decision.payoffs
     if decision.utility is not None:
         sizes = [len(model.owners[parent].states) for parent in parents]
         states = [variable(len(parents) + index) for index in range(len(parents))]
@@ -71,7 +66,18 @@ def utilities(
     if decision.fault and any(layout.slots.cells_in(law.inputs) for law in laws):
         raise model.error(decision.fault)
     layout.slots.owner = model.owners[parents[0]] if parents else layout.slots.owner
-    options = [layout.slots.add_law(law.split(layout.slots), 5) for law in laws]
+    return [layout.slots.add_law(law.split(layout.slots), 5) for law in laws]
+
+
+@quietly
+def utilities(
+    decision: Decision, candidates: Sequence[int], evidence: Evidence, budget: Budget
+) -> tuple[Array, Array, dict[int, float]]:
+    """Each option's expected utility, what it is accurate to, and each candidate's worth."""
+    model, alike = evidence.model, representatives(evidence, candidates)
+    parents, asked = find_variables(model, decision.parents), list(dict.fromkeys(alike.values()))
+    layout = Layout(evidence, [*parents, *asked], tied=asked)
+    options = payoff_slots(layout, decision)
     slots = [_observable(layout, each) for each in asked]
 
     def read(discrete: Discrete) -> Reading[tuple[Array, Array]]:

@@ -219,6 +219,9 @@ class Layout:
             self._states[each] = self.slots.add(slot)
         return self._states[each]
 
+    def state_if_any(self, each: int) -> int | None:
+        return self._states.get(each)
+
     def report(self, each: int) -> int:
         """The slot to ask about a variable. It is in `reported` if it has cells to put in bins."""
         bins = self.model.owners[each].bins

@@ -28,7 +28,7 @@ from bnet.support.text import decimal, quote
 
 _RESOLUTIONS = (48, 48, 20, 9, 6)  # cells to start from, by the axes with cells in the widest table
 _DRAWS = 256
-_ENTRY_BYTES = 40  # for an entry of a table, with the copies made on the way to it
+ENTRY_BYTES = 40  # for an entry of a table, with the copies made on the way to it
 
 
 class Inaccurate(TooLarge):
@@ -111,7 +111,7 @@ class Mesh:
                 continue
             axes = {i: self.slots[i].states or self._cells[i] for i in slot.parents}
             box = Box(axes, slot.smooth, slivers=bool(slot.spots))
-            if (entries + 4 * box.size) * _ENTRY_BYTES > self.budget.memory:
+            if (entries + 4 * box.size) * ENTRY_BYTES > self.budget.memory:
                 raise self.past_limits(slot.owner)
             cells = NO_CELLS if slot.states else self._own_cells(index, box)
             states = slot.states or len(cells)
@@ -120,7 +120,7 @@ class Mesh:
                 entries += box.size * states
                 seen = sum(law.work * len(each) for law, each in slot.observations.items())
                 work += box.size * 2 ** len(box.smooth) * (seen + states * (slot.law or Law).work)
-                if entries * _ENTRY_BYTES > self.budget.memory or work > self.budget.work:
+                if entries * ENTRY_BYTES > self.budget.memory or work > self.budget.work:
                     raise self.past_limits(slot.owner if seen or not slot.states else None)
                 with self.blaming(slot.owner):
                     made[key] = self._made.get(key) or self._table(index, slot, box, cells)

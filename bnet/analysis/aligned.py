@@ -1,0 +1,24 @@
+"""One node under several sets of params, with the same states in each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bnet.inference import Engine
+from bnet.model.bins import common_bins
+from bnet.network import Network
+
+
+def with_common_bins(nets: Sequence[Network], name: str) -> list[Engine]:
+    """Bins that are chosen move with the prior, so they give way to some that suit every net."""
+    nodes = [net.model.nodes[name] for net in nets]
+    chosen = [node.bins for node in nodes if node.bins and node.bins.chosen]
+    if not chosen or len({node.states for node in nodes}) == 1:
+        return [net.engine for net in nets]
+    bins, engines = common_bins(chosen), []
+    for net, node in zip(nets, nodes, strict=True):
+        own = replace(node, bins=bins, states=tuple(bins.names))
+        model = replace(net.model, nodes={**net.model.nodes, name: own})
+        engines.append(Engine(model, net.engine.budget))
+    return engines

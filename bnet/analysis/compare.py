@@ -1,0 +1,128 @@
+"""Posteriors under several scenarios, side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bnet.analysis.aligned import with_common_bins
+from bnet.errors import ImpossibleEvidence, ModelError, QueryError, TooLarge
+from bnet.model.evidence import resolve
+from bnet.model.given import Given, reusable
+from bnet.model.labels import wants_summaries
+from bnet.model.lookup import find_decision, find_variable, is_several
+from bnet.model.names import Names as Choices
+from bnet.network import Names, Network
+from bnet.support.text import quote
+
+Scenarios = Names | Mapping[str, Given] | None
+
+_PARTS = ("evidence", "likelihood", "do", "params")
+
+
+class _Scenario(NamedTuple):
+    net: Network  # with its params
+    given: dict[str, Any]
+
+
+def compare(net: Network, target: Names, scenarios: Scenarios = None) -> pd.DataFrame:
+    """A column for each scenario, and a row for each state of the target.
+
+    `scenarios` names some saved queries, and by default is all of them. Or it maps names of your
+    own to evidence, or to a mapping with any of "evidence", "likelihood", "do" and "params".
+    A decision's rows are its options' expected utilities. Several targets give rows by variable
+    and state. A scenario that is impossible has NaN.
+    """
+    chosen = _scenarios(net, scenarios)
+    if not is_several(target):
+        return _table(net, str(target), chosen)
+    tables = [_table(net, each, chosen) for each in target]
+    if not tables:
+        raise QueryError("name at least one variable to ask about")
+    frame = pd.concat({table.index.name: table for table in tables}, names=["variable", "state"])
+    frame.attrs = {}
+    return frame
+
+
+def _table(net: Network, target: str, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
+    """`attrs` has each approximate column's "errors" and, for many bins, "summaries"."""
+    decision = None
+    if Choices(list(net.model.decisions)).candidates(target):
+        decision = find_decision(net.model, target).name
+    engines = [each.net.engine for each in scenarios.values()]
+    if decision is None:
+        for name, (own, _) in scenarios.items():
+            with _naming(name if own.model is not net.model else None):
+                variable = find_variable(own.model, target)
+        node, target = own.model.owners[variable], own.model.variables[variable]
+        engines = with_common_bins([each.net for each in scenarios.values()], node.name)
+
+    columns, figures, errors = {}, {}, dict[str, float]()
+    for (name, (_, given)), engine in zip(scenarios.items(), engines, strict=True):
+        model = engine.model
+        asked = [] if decision else [find_variable(model, target)]
+        states = model.decisions[decision].options if decision else model.owners[asked[0]].states
+        columns[name] = dict.fromkeys(states, np.nan)
+        with _naming(name):
+            known = resolve(model, **given)
+            if decision:
+                values, sizes = engine.expected_utility(model.decisions[decision], known)
+                error = None if sizes is None else float(sizes.max())
+            else:
+                values, error = engine.posterior(asked, known), engine.accuracy(asked, known)
+                if wants_summaries(node) and (profile := engine.profile_if_any(asked[0], known)):
+                    figures[name] = profile.summary
+            columns[name] = dict(zip(states, values.tolist(), strict=True))
+            errors |= {name: error} if error else {}
+    frame = pd.DataFrame(columns).rename_axis(index=decision or target, columns="scenario")
+    frame.attrs = {"errors": errors} if errors else {}
+    if decision is None and wants_summaries(node):
+        frame.attrs["summaries"] = {name: figures.get(name) for name in scenarios}
+    return frame
+
+
+@contextmanager
+def _naming(scenario: str | None) -> Iterator[None]:
+    """An error says which scenario it is in. One that is impossible is passed over."""
+    try:
+        yield
+    except ImpossibleEvidence:
+        pass
+    except (QueryError, TooLarge, ModelError) as error:
+        if scenario is None:
+            raise
+        kind = TooLarge if isinstance(error, TooLarge) else QueryError
+        raise kind(f"scenario {quote(scenario)}: {error}") from None
+
+
+def _scenarios(net: Network, scenarios: Scenarios) -> dict[str, _Scenario]:
+    if isinstance(scenarios, Mapping):
+        parts = {str(name): _parts(net, given) for name, given in scenarios.items()}
+    else:
+        saved = {q.name: {part: getattr(q, part) for part in _PARTS} for q in net.model.queries}
+        if not saved:
+            raise QueryError("the model has no saved queries to compare: add some under 'queries:'")
+        names = Choices(list(saved))
+        asked: Iterable[object] = saved if scenarios is None else scenarios
+        found = (names.find(name, "scenario") for name in (asked if is_several(asked) else [asked]))
+        parts = {names.names[index]: saved[names.names[index]] for index in found}
+    if not parts:
+        raise QueryError("name at least one scenario to compare")
+    result = {}
+    for name, own in parts.items():
+        with _naming(name):
+            given = reusable(own.get("evidence"), own.get("likelihood"), own.get("do"))
+            result[name] = _Scenario(net.with_params(own.get("params") or {}), given)
+    return result
+
+
+def _parts(net: Network, given: Any) -> dict[str, Any]:
+    """A key that names a variable makes the whole mapping plain evidence."""
+    is_parts = isinstance(given, Mapping) and all(
+        key in _PARTS and key not in net.model.nodes for key in given
+    )
+    return dict(given) if is_parts else {"evidence": given}

@@ -1,0 +1,93 @@
+"""The command that sets scenarios side by side."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import textwrap
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+import bnet
+from bnet.cli import output
+from bnet.cli.options import (
+    AccuracyOption,
+    JsonOption,
+    MemoryOption,
+    ModelArgument,
+    SetOption,
+    WorkOption,
+    open_model,
+)
+from bnet.model.accuracy import is_relative, reading
+from bnet.model.copies import copy_of
+from bnet.model.shape import Summary
+from bnet.network import Network
+from bnet.support.text import decimal, probability, to_within
+
+_HEADING_COLUMNS = 16
+
+
+def compare(
+    model: ModelArgument,
+    targets: Annotated[
+        list[str], typer.Argument(metavar="TARGET", help="Variables or decisions to ask about.")
+    ],
+    scenarios: Annotated[
+        list[str] | None,
+        typer.Option("--scenario", metavar="NAME", help="A saved query. Default: all of them."),
+    ] = None,
+    settings: SetOption = None,
+    memory: MemoryOption = None,
+    work: WorkOption = None,
+    accuracy: AccuracyOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print posteriors under each saved query's evidence, side by side.
+
+    \b
+    Examples:
+      bnet compare cab Culprit
+      bnet compare asia lung bronc --scenario "If everyone gave up smoking"
+    """
+    net = open_model(model, settings).with_limits(memory, work, accuracy)
+    tables = [bnet.analysis.compare(net, target, scenarios or None) for target in targets]
+    if as_json:
+        output.print_json({table.index.name: table.to_dict() for table in tables})
+        return
+    headings = [textwrap.wrap(name, _HEADING_COLUMNS)[::-1] for name in tables[0].columns]
+    rows = [["", *line] for line in itertools.zip_longest(*headings, fillvalue="")][::-1]
+    for table in tables:
+        rows += [[str(table.index.name), *[""] * len(table.columns)], *_rows(net, table)]
+    output.print_rows(rows, indent="")
+
+
+def _rows(net: Network, table: pd.DataFrame) -> list[list[str]]:
+    summaries = table.attrs.get("summaries")
+    labels = list(Summary._fields if summaries else table.index)
+    columns = []
+    for name in table:
+        if table[name].isna().all():
+            columns.append(["impossible"] * len(labels))
+        elif not summaries:
+            columns.append(_readings(net, table, str(name)))
+        else:
+            figures, accuracy = summaries[name], net.engine.budget.accuracy
+            columns.append(figures.readings(accuracy) if figures else ["none"] * len(labels))
+    return [[f"  {label}", *cells] for label, *cells in zip(labels, *columns, strict=True)]
+
+
+def _readings(net: Network, table: pd.DataFrame, scenario: str) -> list[str]:
+    target, values = str(table.index.name), table[scenario]
+    error, nodes = table.attrs.get("errors", {}).get(scenario), net.model.nodes
+
+    def show(value: float) -> str:
+        if target in net.model.decisions:
+            return to_within(value, error) if error else decimal(value)
+        value = value if (values > 0).sum() == 1 else min(value, 1 - 1e-12)
+        node = nodes.get(target) or nodes[copy_of(target)[0]]
+        return reading(value, error, is_relative(node)) if error else probability(value)
+
+    return ["" if math.isnan(value) else show(value) for value in values]

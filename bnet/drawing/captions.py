@@ -1,0 +1,133 @@
+"""What a card says in a picture, from its node's findings and beliefs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from bnet.drawing.beliefs import Belief
+from bnet.drawing.cards import MOST_BARS, is_curved
+from bnet.drawing.curves import Curve
+from bnet.model.accuracy import RAREST
+from bnet.model.evidence import Evidence
+from bnet.model.nodes import Node
+from bnet.support.text import counted, decimal, percent
+
+_NOTE_COLUMNS = 48  # past which a note gives way to a shorter one, since the bars tell the rest
+
+Mark = Literal["plain", "observed", "weighed", "forced"]
+
+
+class Bar(NamedTuple):
+    label: str
+    value: float
+    reading: str
+    prior: float | None
+    prior_reading: str
+
+
+class Caption(NamedTuple):
+    mark: Mark
+    notes: list[str]
+    bars: list[Bar]
+    curve: Curve | None = None
+
+
+def make_caption(
+    node: Node, evidence: Evidence, belief: Belief | None, prior: Belief | None, accuracy: float
+) -> Caption:
+    mark, notes = _findings(node, evidence, belief is not None)
+    if belief is None:
+        return Caption(mark, notes, [])
+    if belief.summary:
+        notes += belief.summary.phrases(accuracy)
+    if belief.atom:
+        notes.append(f"{percent(belief.atom[1])} at exactly {decimal(belief.atom[0])}")
+    if is_curved(node):
+        return Caption(mark, notes, [], belief.curve)
+    return Caption(mark, notes, _bars(node.titles, belief, prior))
+
+
+def _bars(states: Sequence[str], belief: Belief, prior: Belief | None) -> list[Bar]:
+    groups = [(state, [index]) for index, state in enumerate(states)]
+    if len(states) > MOST_BARS:
+        ranked = np.argsort(-belief.values, kind="stable").tolist()
+        rest = ranked[MOST_BARS - 1 :]
+        groups = [groups[index] for index in sorted(ranked[: MOST_BARS - 1])]
+        groups.append((f"… {len(rest):,} more", rest))
+    return [
+        Bar(
+            label,
+            float(belief.values[members].sum()),
+            reading(belief, members),
+            None if prior is None else float(prior.values[members].sum()),
+            "" if prior is None else f"was {reading(prior, members)}",
+        )
+        for label, members in groups
+    ]
+
+
+def reading(belief: Belief, members: list[int]) -> str:
+    """A probability that rounds to 1 as a float is still not certain, if another state is left."""
+    share, least = float(belief.values[members].sum()), belief.least
+    if not np.delete(belief.values, members).any():
+        return percent(1.0)
+    if 0 < share < least:
+        return f"<{percent(least)}"
+    if least <= RAREST:
+        return percent(min(share, 1 - 1e-12))
+    if 1 - share < least:
+        return f">{percent(1 - least).lstrip('>')}"
+    return percent(round(share / least) * least)
+
+
+def _findings(node: Node, evidence: Evidence, has_bars: bool) -> tuple[Mark, list[str]]:
+    span, counts = evidence.model.copies[node.name], evidence.counts
+    forced, observed = Counter[float | str](), Counter[float | str]()
+    for seen, states, numbers in (
+        (forced, evidence.forced, evidence.settings),
+        (observed, evidence.observed, evidence.numbers),
+    ):
+        for v in filter(span.__contains__, states):
+            seen[numbers.get(v, node.titles[states[v]])] += counts.get(v, 1)
+    weighed = [v for v in evidence.weights | evidence.intervals if v in span]
+    mark: Mark = (
+        "forced" if forced else "observed" if observed else "weighed" if weighed else "plain"
+    )
+
+    def summary(verb: str, seen: Counter[float | str]) -> str:
+        parts = [
+            (f"{count:,} {value}" if node.repeat else value)
+            if isinstance(value, str)
+            else decimal(value, 15) + f" ({count:,} times)" * (count > 1)
+            for value, count in seen.most_common(MOST_BARS)
+        ]
+        while len(", ".join(parts)) > _NOTE_COLUMNS and (has_bars or parts[1:]):
+            parts.pop()
+        return f"{verb}: {', '.join(parts + ['…'] * (len(parts) < len(seen)))}" if parts else verb
+
+    notes = [
+        summary(verb, seen) for verb, seen in (("set", forced), ("observed", observed)) if seen
+    ]
+    if weighed and node.repeat:
+        total = sum(counts.get(v, 1) for v in weighed)
+        notes.append(f"soft evidence on {counted(total, 'copy', 'copies')}")
+    elif weighed:
+        notes.append(_soft(evidence.value(weighed[0])))
+    if node.repeat and has_bars and (forced or observed):
+        known = evidence.observed | evidence.forced
+        free = len(span) - sum(counts.get(v, 1) for v in known if v in span)
+        notes += [f"the other {free:,}:"] * bool(free)
+    return mark, notes
+
+
+def _soft(value: str | list[str] | dict[str, float]) -> str:
+    if isinstance(value, str):
+        return f"{'within' if '..' in value else 'known:'} {value}"
+    if isinstance(value, dict):
+        return "soft evidence"
+    listed = ", ".join(value)
+    return f"one of: {listed}" if len(listed) <= _NOTE_COLUMNS else f"one of {len(value):,} states"

@@ -1,0 +1,91 @@
+"""Evidence as the page holds it: a list of findings, each with a name, a kind and a value."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+from bnet.errors import QueryError
+from bnet.model.evidence import Evidence, resolve
+from bnet.model.lookup import find_node
+from bnet.model.nodes import Model, Node
+from bnet.support.text import quote
+
+Finding = dict[str, Any]
+
+_LISTED = 20  # observations of interchangeable copies, past which their order is not kept
+_ARGUMENTS = {
+    **dict.fromkeys(("is", "any", "counts"), "evidence"),
+    "likelihood": "likelihood",
+    "do": "do",
+}
+
+
+def from_findings(model: Model, findings: Iterable[Finding]) -> Evidence:
+    given: dict[str, dict[str, Any]] = {argument: {} for argument in _ARGUMENTS.values()}
+    for finding in findings:
+        name, kind, value = finding["name"], finding["kind"], finding["value"]
+        if kind == "counts":
+            value = dict(value)
+        elif kind == "do" and isinstance(node := find_node(model, name), Node):
+            value = {value: node.repeat}
+        if name in (part := given[_ARGUMENTS[kind]]):
+            raise QueryError(f"{quote(name)} is given twice: give it once")
+        part[name] = value
+    return resolve(model, given["evidence"], given["likelihood"], given["do"])
+
+
+def to_findings(evidence: Evidence) -> list[Finding]:
+    by_node: dict[Node, list[int]] = {}
+    for variable in dict.fromkeys([*evidence.findings, *evidence.forced]):
+        by_node.setdefault(evidence.model.owners[variable], []).append(variable)
+    result: list[Finding] = []
+    for node, variables in by_node.items():
+        each = {v: list(_of_variable(evidence, v)) for v in sorted(variables)}
+        if whole := node.repeat and _of_node(evidence, node, each):
+            result.append(whole)
+            continue
+        for first, own in each.items():
+            for variable in range(first, first + evidence.counts.get(first, 1)):
+                name = evidence.model.variables[variable]
+                result += [{"name": name, "kind": kind, "value": value} for kind, value in own]
+    return result
+
+
+def _of_variable(evidence: Evidence, variable: int) -> Iterator[tuple[str, Any]]:
+    if variable in evidence.forced:
+        yield "do", evidence.reading(variable, forced=True)
+    if seen := variable in evidence.observed or variable in evidence.intervals:
+        yield "is", evidence.value(variable)
+    if weights := evidence.weights.get(variable):
+        states = [] if seen else evidence.value(variable)
+        if isinstance(states, list) and states:
+            yield ("any", states) if states[1:] else ("is", states[0])
+        else:
+            yield "likelihood", list(map(float, weights))
+
+
+def _of_node(
+    evidence: Evidence, node: Node, each: Mapping[int, list[tuple[str, Any]]]
+) -> Finding | None:
+    """The one finding that says the same as those on a repeated node's copies, if there is one."""
+    span, kinds = evidence.model.copies[node.name], {k for own in each.values() for k, _ in own}
+    if kinds not in ({"is"}, {"do"}):
+        return None
+    counts = Counter[str]()
+    for variable, ((_, value),) in each.items():
+        counts[value] += evidence.counts.get(variable, 1)
+    if max(each) >= span[0] + counts.total():  # counts start from the first copy, with no gaps
+        return None
+    if kinds == {"do"}:
+        value, count = counts.most_common(1)[0]
+        return {"name": node.name, "kind": "do", "value": value} if count == len(span) else None
+    # They also put the copies in order of state, which matters if other nodes pair with them.
+    if evidence.model.paired(node):
+        return None
+    in_order = len(list(groupby(each.values()))) == len(counts)
+    if in_order or len(each) > _LISTED:
+        return {"name": node.name, "kind": "counts", "value": list(counts.items())}
+    return None

@@ -1,0 +1,155 @@
+// The changes that a user can make to the findings. Each gives a new list.
+
+import { entriesOf, findingsOn, locate, variableName } from "./findings.js";
+
+const MOST_SPELLED = 1000; // copies that each get a finding of their own
+
+/**
+ * With one finding in place of those on that name. A whole node's gives way to its copies'.
+ * @param {Network} network
+ * @param {Finding[]} findings
+ * @param {string} name
+ * @param {Finding | null} finding
+ */
+export function replaced(network, findings, name, finding) {
+  const found = locate(network, name);
+  if (!found) return findings;
+  const own = findingsOn(network, findings, found.node);
+  let kept = findings.filter((each) => !own.includes(each));
+  if (found.copy) kept = [...kept, ...spelled(network, own, found.node)];
+  kept = kept.filter((each) => each.name !== name);
+  const place = findings.findIndex((each) => each.name === name);
+  return finding ? kept.toSpliced(place < 0 ? kept.length : place, 0, finding) : kept;
+}
+
+/**
+ * @param {Network} network
+ * @param {Finding[]} findings
+ * @param {NetworkNode} node
+ */
+function spelled(network, findings, node) {
+  const entries = entriesOf(network, findings, node);
+  if (entries.some(({ count }) => count > MOST_SPELLED)) return [];
+  return entries.flatMap(({ copy, count, findings: own }) =>
+    Array.from({ length: count }, (_, i) =>
+      own.map((finding) => ({ ...finding, name: variableName(node, copy + i) })),
+    ).flat(),
+  );
+}
+
+/**
+ * The states that a variable is observed to be among.
+ * @param {Finding[]} findings
+ * @param {string} name
+ */
+export function chosen(findings, name) {
+  const own = findings.filter((finding) => finding.name === name);
+  return own.flatMap(({ kind, value }) => (kind === "is" || kind === "any" ? value : []));
+}
+
+/**
+ * None of the states, or all of them, says nothing.
+ * @param {Network} network
+ * @param {Finding[]} findings
+ * @param {string} name
+ * @param {string[]} states
+ */
+export function among(network, findings, name, states) {
+  const all = locate(network, name)?.node.states ?? [];
+  const value = all.filter((state) => states.includes(state));
+  if (value.length === 1)
+    return replaced(network, findings, name, { name, kind: "is", value: value[0] });
+  const telling = value.length > 0 && value.length < all.length;
+  return replaced(network, findings, name, telling ? { name, kind: "any", value } : null);
+}
+
+/**
+ * How many copies are observed to have this value.
+ * @param {Network} network
+ * @param {Finding[]} findings
+ * @param {NetworkNode} node
+ * @param {string} value
+ */
+export function countOf(network, findings, node, value) {
+  return entriesOf(network, findings, node)
+    .filter((entry) => entry.findings.some((each) => each.kind === "is" && each.value === value))
+    .reduce((sum, entry) => sum + entry.count, 0);
+}
+
+/**
+ * With so many copies observed to have a value, or as many as are left.
+ * @param {Network} network
+ * @param {Finding[]} findings
+ * @param {NetworkNode} node
+ * @param {string} value
+ * @param {number} count
+ * @returns {Finding[]}
+ */
+export function withCount(network, findings, node, value, count) {
+  const { name, repeat } = node;
+  const own = findingsOn(network, findings, node);
+  if (!node.paired.length && own.every((finding) => finding.name === name)) {
+    const counts = new Map(
+      own.flatMap((finding) => (finding.kind === "counts" ? finding.value : [])),
+    );
+    const others = [...counts].reduce((sum, [text, n]) => sum + (text === value ? 0 : n), 0);
+    counts.set(value, Math.min(count, repeat - others));
+    const kept = [...counts].filter(([, n]) => n > 0);
+    return replaced(
+      network,
+      findings,
+      name,
+      kept.length ? { name, kind: "counts", value: kept } : null,
+    );
+  }
+  // It matters which copy is which, so each is named, in order.
+  let left = Math.min(count, MOST_SPELLED);
+  const result = findings.filter(
+    (finding) =>
+      finding.name !== name &&
+      !(own.includes(finding) && finding.kind === "is" && finding.value === value && left-- <= 0),
+  );
+  const taken = new Set(result.map((finding) => finding.name));
+  for (let copy = 0; copy < repeat && left > 0; copy += 1) {
+    if (taken.has(variableName(node, copy))) continue;
+    result.push({ name: variableName(node, copy), kind: "is", value });
+    left -= 1;
+  }
+  return result;
+}
+
+/**
+ * After a click on a state: "is" observes it, "any" adds it to those observed, and "do" sets it.
+ * A second click takes the first back.
+ * @param {Network} network
+ * @param {Finding[]} findings
+ * @param {NetworkNode} node
+ * @param {string} value
+ * @param {"is" | "any" | "do"} kind
+ */
+export function toggled(network, findings, node, value, kind) {
+  const { name } = node;
+  const forced = findings.some((f) => f.name === name && f.kind === "do" && f.value === value);
+  if (forced || kind === "do") {
+    return replaced(network, findings, name, forced ? null : { name, kind: "do", value });
+  }
+  if (node.repeat) {
+    return withCount(
+      network,
+      findings,
+      node,
+      value,
+      countOf(network, findings, node, value) ? 0 : 1,
+    );
+  }
+  const states = chosen(findings, name);
+  if (states.includes(value)) {
+    return among(
+      network,
+      findings,
+      name,
+      states.filter((state) => state !== value),
+    );
+  }
+  return among(network, findings, name, kind === "any" ? [...states, value] : [value]);
+}

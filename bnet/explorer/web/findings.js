@@ -1,0 +1,252 @@
+// What a finding means, and whether a network can take it.
+
+import { decimal, whole } from "./text.js";
+
+const DIGITS = String.raw`[-+]?(?:(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?|inf)`;
+const NUMBER = new RegExp(`^${DIGITS}$`);
+const BETWEEN = new RegExp(`^(${DIGITS})\\.\\.(${DIGITS})$`);
+const BEYOND = new RegExp(`^([<>])(=?)(${DIGITS})$`);
+const COPY = /^(.*)_([1-9]\d*)$/s;
+
+/** @type {WeakMap<Network, Map<string, number>>} */
+const PLACES = new WeakMap();
+
+/**
+ * A name's node, and its copy from 1. Copy 0 is a whole node.
+ * @param {Network} network
+ * @param {string} name
+ */
+export function locate(network, name) {
+  const places = PLACES.get(network) ?? new Map(network.nodes.map((node, i) => [node.name, i]));
+  PLACES.set(network, places);
+  const [, stem = name, digits = "0"] = (!places.has(name) && COPY.exec(name)) || [];
+  const place = places.get(stem);
+  if (place === undefined || Number(digits) > network.nodes[place].repeat) return null;
+  return { place, node: network.nodes[place], copy: Number(digits) };
+}
+
+/**
+ * @param {Network} network
+ * @param {Finding[]} findings
+ * @param {NetworkNode} node
+ */
+export function findingsOn(network, findings, node) {
+  return findings.filter(
+    ({ name }) => name === node.name || (node.repeat && locate(network, name)?.node === node),
+  );
+}
+
+/**
+ * A state, or on a numeric node a number or an interval. Null if the node cannot take it.
+ * @param {NetworkNode} node
+ * @param {string} text
+ * @returns {Value | null}
+ */
+export function valueOf({ states, range }, text) {
+  const state = states.indexOf(text);
+  if (state >= 0 && (!range || range.named || !NUMBER.test(text))) return { state };
+  if (!range) return null;
+  const read = (/** @type {string} */ digits) => Number(digits.replace("inf", "Infinity"));
+  const least = range.nearest ? -Infinity : (range.low ?? -Infinity);
+  const most = range.nearest ? Infinity : (range.high ?? Infinity);
+  if (NUMBER.test(text)) {
+    const number = read(text);
+    const fits = range.whole ? Number.isInteger(number) : Number.isFinite(number);
+    return fits && number >= least && number <= most ? { number } : null;
+  }
+  const [between, beyond] = [BETWEEN.exec(text), BEYOND.exec(text)];
+  if (!between && !beyond) return null;
+  let [low, high] = between ? [read(between[1]), read(between[2])] : [-Infinity, Infinity];
+  if (beyond?.[1] === ">") low = read(beyond[3]);
+  if (beyond?.[1] === "<") high = read(beyond[3]);
+  const closed = !beyond || beyond[2] === "=";
+  if (range.whole) {
+    low = closed ? Math.ceil(low) - 0.5 : Math.floor(low) + 0.5;
+    high = closed ? Math.floor(high) + 0.5 : Math.ceil(high) - 0.5;
+  }
+  return low < high ? { low, high, closed: [closed, closed] } : null;
+}
+
+/**
+ * In words, what `valueOf` accepts as a number.
+ * @param {NetworkNode} node
+ */
+export function rangeOf({ range }) {
+  const ends = [
+    range?.low == null || range.nearest ? "" : ` from ${decimal(range.low)}`,
+    range?.high == null || range.nearest ? "" : ` to ${decimal(range.high)}`,
+  ];
+  return `a ${range?.whole ? "whole " : ""}number${ends.join("")}`;
+}
+
+/**
+ * Why the network cannot take a finding after some others, if it cannot.
+ * @param {Network} network
+ * @param {Finding} finding
+ * @param {Finding[]} before
+ */
+export function faultOf(network, finding, before) {
+  const found = locate(network, finding.name);
+  if (!found) return "the model has no such node";
+  const { node, copy } = found;
+  const everyCopy = node.repeat > 0 && !copy;
+  const part = (/** @type {Finding} */ { kind }) => (kind === "any" ? "is" : kind);
+  const clashes = (/** @type {Finding} */ other) =>
+    other.name === finding.name
+      ? everyCopy || part(other) === part(finding)
+      : everyCopy || other.name === node.name;
+  if (findingsOn(network, before, node).some(clashes)) return "it is given twice";
+  if (finding.kind !== "do" && everyCopy !== (finding.kind === "counts")) {
+    return everyCopy ? "the node is repeated, so it takes counts" : "the node is not repeated";
+  }
+  const unknown = (/** @type {string[]} */ texts) => {
+    const text = texts.find((each) => !valueOf(node, each));
+    if (text === undefined) return null;
+    return node.range ? `it takes ${rangeOf(node)}` : `it has no state ${text}`;
+  };
+  switch (finding.kind) {
+    case "is":
+      return unknown([finding.value]);
+    case "do":
+      return "low" in (valueOf(node, finding.value) ?? {})
+        ? "do needs one value"
+        : unknown([finding.value]);
+    case "any":
+      return finding.value.length && finding.value.every((text) => node.states.includes(text))
+        ? null
+        : "it has no such states";
+    case "likelihood":
+      return finding.value.length === node.states.length &&
+        finding.value.every((weight) => weight >= 0 && weight < Infinity) &&
+        finding.value.some(Boolean)
+        ? null
+        : "it needs a weight for each state";
+    case "counts": {
+      const texts = finding.value.map(([text]) => text);
+      const counts = finding.value.map(([, count]) => count);
+      if (node.paired.length) return `counts do not say which copies go with ${node.paired[0]}`;
+      if (new Set(texts).size < texts.length) return "it is given twice";
+      if (!counts.every((n) => Number.isInteger(n) && n > 0)) return "a count must be whole";
+      if (counts.reduce((sum, n) => sum + n, 0) <= node.repeat) return unknown(texts);
+      return `there are only ${whole(node.repeat)} copies`;
+    }
+  }
+}
+
+/**
+ * The part of a case that the network can take, and why it cannot take the rest.
+ * @param {Network} network
+ * @param {Finding[]} findings
+ */
+export function sifted(network, findings) {
+  /** @type {Finding[]} */
+  const usable = [];
+  /** @type {Map<Finding, string>} */
+  const faults = new Map();
+  for (const finding of findings) {
+    const fault = faultOf(network, finding, usable);
+    if (fault) faults.set(finding, fault);
+    else usable.push(finding);
+  }
+  return { usable, faults };
+}
+
+/** @param {Finding} finding */
+export function describe(finding) {
+  const { name } = finding;
+  switch (finding.kind) {
+    case "is":
+      return BEYOND.test(finding.value) ? `${name} ${finding.value}` : `${name} = ${finding.value}`;
+    case "do":
+      return `${name} set to ${finding.value}`;
+    case "any":
+      return `${name} = ${finding.value.join(" or ")}`;
+    case "likelihood":
+      return `${name} weighed ${finding.value.map((weight) => decimal(weight, 3)).join(" : ")}`;
+    case "counts":
+      return `${name} = ${finding.value.map(([text, n]) => `${whole(n)} × ${text}`).join(", ")}`;
+  }
+}
+
+/**
+ * Equal for the same params in any order.
+ * @param {Params} params
+ */
+export function paramsKey(params) {
+  return JSON.stringify(params.map((pair) => JSON.stringify(pair)).sort());
+}
+
+/**
+ * @param {Case} one
+ * @param {Case} other
+ */
+export function sameCase(one, other) {
+  const key = (/** @type {Case} */ { findings, params }) =>
+    findings.map(({ name, kind, value }) => JSON.stringify([name, kind, value])).sort() +
+    paramsKey(params);
+  return key(one) === key(other);
+}
+
+/**
+ * What is said of each copy of a node. Copies with the same thing said are one entry.
+ * @typedef {{ copy: number, count: number, findings: Finding[] }} Entry
+ * @param {Network} network
+ * @param {Finding[]} findings
+ * @param {NetworkNode} node
+ * @returns {Entry[]} with copies from 0, and no finding of kind "counts"
+ */
+export function entriesOf(network, findings, node) {
+  /** @type {Map<number, Entry>} */
+  const entries = new Map();
+  for (const finding of findingsOn(network, findings, node)) {
+    const number = locate(network, finding.name)?.copy ?? 0;
+    let copy = Math.max(number - 1, 0);
+    if (finding.kind === "counts") {
+      for (const [value, count] of finding.value) {
+        entries.set(copy, { copy, count, findings: [{ name: finding.name, kind: "is", value }] });
+        copy += count;
+      }
+    } else {
+      const count = number ? 1 : node.repeat || 1;
+      entries.set(copy, {
+        copy,
+        count,
+        findings: [...(entries.get(copy)?.findings ?? []), finding],
+      });
+    }
+  }
+  return [...entries.values()].sort((a, b) => a.copy - b.copy);
+}
+
+/**
+ * The one state or number that an entry leaves, if it is so definite.
+ * @param {NetworkNode} node
+ * @param {Entry} entry
+ */
+export function settledAt(node, { findings }) {
+  const finding =
+    findings.find(({ kind }) => kind === "do") ?? findings.find((f) => f.kind === "is");
+  const value = finding && valueOf(node, String(finding.value));
+  return value && !("low" in value) ? value : null;
+}
+
+/**
+ * The last copy that nothing is said of, from 0, or -1.
+ * @param {NetworkNode} node
+ * @param {Entry[]} entries
+ */
+export function freeCopy(node, entries) {
+  let copy = (node.repeat || 1) - 1;
+  for (const entry of entries.toReversed()) {
+    if (entry.copy + entry.count > copy) copy = entry.copy - 1;
+  }
+  return copy;
+}
+
+/**
+ * @param {NetworkNode} node
+ * @param {number} copy from 0
+ */
+export function variableName(node, copy) {
+  return node.repeat ? `${node.name}_${copy + 1}` : node.name;
+}

@@ -1,0 +1,138 @@
+// Whether fixed cells meet the accuracy: three levels must agree, and the finest be fine enough.
+
+import { RAREST } from "../text.js";
+import { Run, normalised } from "./run.js";
+import { isWide } from "./shape.js";
+import { Unsure } from "./weights.js";
+
+/** @import { Job } from "./run.js" */
+
+/**
+ * Numbers that come from some slots, and the error that each is allowed.
+ * @typedef {{ slots: number[], values: number[], allowed: number[] }} Figures
+ */
+
+export const RELATIVE = 20; // times the accuracy: a rare probability is within this share of itself
+const EVIDENCE = 0.1; // the logarithm of P(evidence) must settle to within this
+const CROWDED = 0.3; // probability in one cell, past which its shape is lost
+const BEYOND = 1e-6; // probability in a cell that stands for a whole tail
+
+/** The evidence has no probability. */
+export class NoProbability extends Error {}
+
+/**
+ * @param {number} value a probability
+ * @param {number} accuracy
+ * @param {boolean} relative
+ */
+export function tolerance(value, accuracy, relative) {
+  return relative ? Math.min(accuracy, RELATIVE * accuracy * Math.max(value, RAREST)) : accuracy;
+}
+
+/**
+ * What `read` gives on the finest cells, and for each set of its figures whether they are sure.
+ * Throws NoProbability or Unsure.
+ * @template {Figures} Reading
+ * @param {Job} job
+ * @param {(run: Run) => Promise<Reading[]>} read
+ * @returns {Promise<(Reading & { sure: boolean })[]>}
+ */
+export async function settle(job, read) {
+  const { levels } = job.variant.program;
+  const finest = new Run(job, levels[levels.length - 1], false);
+  if ((await finest.everything()).total === -Infinity) throw new NoProbability();
+  const found = await read(finest);
+  const pinned = pinnedSlots(finest);
+  const doubtful = await doubts(finest, pinned);
+  const sure = found.map(({ slots }) => !slots.some((slot) => doubtful.has(slot)));
+
+  // At a threshold, every level can give the same wrong half. A little to one side they differ.
+  for (const shifted of levels.length === 1 ? [] : pinned.size ? [false, true] : [false]) {
+    const runs = levels.map((level) =>
+      level === finest.level && !shifted ? finest : new Run(job, level, shifted),
+    );
+    const [totals, readings] = [/** @type {number[]} */ ([]), /** @type {Reading[][]} */ ([])];
+    for (const run of runs) totals.push((await run.everything()).total);
+    const steady = errorOf(totals) <= EVIDENCE;
+    for (const run of steady ? runs : []) readings.push(run === finest ? found : await read(run));
+    found.forEach(({ slots, allowed }, index) => {
+      const agree = (/** @type {number} */ limit, /** @type {number} */ i) =>
+        errorOf(readings.map((level) => level[index].values[i])) <= limit;
+      sure[index] &&= !slots.length || (steady && allowed.every(agree));
+    });
+  }
+  return found.map((reading, index) => ({ ...reading, sure: sure[index] }));
+}
+
+/**
+ * Halving the cells quarters the error, or at least halves it. The earlier change is there in
+ * case the last two agree by chance.
+ * @param {number[]} values by level
+ */
+function errorOf([coarse, middle, fine]) {
+  return 2 * Math.max(Math.abs(fine - middle), Math.abs(middle - coarse) / 4);
+}
+
+/**
+ * The slots that numbers fix, whose cells may rightly be crowded.
+ * @param {Run} run
+ */
+function pinnedSlots(run) {
+  const { level, program } = run;
+  const pinned = new Set();
+  run.job.entries.forEach((entries, place) => {
+    const { hasCells, counted } = program.nodes[place];
+    for (const entry of hasCells ? entries : []) {
+      if (run.numberOf({ place, copy: entry.copy }, entry) === null) continue;
+      if (counted) pinned.add(-1); // it is no slot's, and yet there is a number to shift
+      for (let i = 0; i < entry.count && !counted; i += 1) {
+        pinned.add(run.slotOf({ place, copy: entry.copy + i }));
+      }
+    }
+  });
+  for (let before = 0; pinned.size > before;) {
+    before = pinned.size;
+    for (const slot of program.values) {
+      const family = [slot, ...level.parents[slot]].filter((each) => level.cells[each]);
+      const open = family.filter((each) => !pinned.has(each));
+      if (open.length === 1 && family.length > 1) pinned.add(open[0]);
+    }
+  }
+  return pinned;
+}
+
+/**
+ * The slots that the finest cells cannot follow. Their levels may well agree, and all be wrong.
+ * @param {Run} run
+ * @param {Set<number>} pinned
+ */
+async function doubts(run, pinned) {
+  const { level, program } = run;
+  const { total, logs } = await run.everything();
+  if (level.losses.some((slot) => logs[slot][0] - total > Math.log(program.accuracy / 10))) {
+    throw new Unsure();
+  }
+  const doubtful = new Set(
+    program.refined.filter((slot) => {
+      const [grid, masses] = [level.cells[slot], normalised(logs[slot], total)];
+      const beyond = [0, masses.length - 1].some(
+        (end, side) => grid.open[side] && isWide(grid, end) && masses[end] > BEYOND,
+      );
+      return beyond || (!pinned.has(slot) && masses.some((m, i) => m > CROWDED && isWide(grid, i)));
+    }),
+  );
+  // Doubt runs down to the children. From a finding it runs back up, and so to every slot.
+  for (let before = 0; doubtful.size > before;) {
+    before = doubtful.size;
+    level.parents.forEach((parents, slot) => {
+      if (parents.some((parent) => doubtful.has(parent))) doubtful.add(slot);
+    });
+  }
+  const tallied = program.nodes.filter(
+    ({ counted }, place) => counted && run.job.entries[place].length,
+  );
+  const known = [...run.inputs().weights.keys(), ...tallied.map(({ slots }) => slots[0])];
+  const everywhere =
+    known.some((slot) => doubtful.has(slot)) || (program.truncated && doubtful.size);
+  return everywhere ? new Set(level.parents.keys()) : doubtful;
+}

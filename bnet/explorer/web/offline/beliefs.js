@@ -1,0 +1,265 @@
+// What is believed of a node, a decision or the evidence. Python's is in drawing/beliefs.py.
+
+import { freeCopy, settledAt, valueOf } from "../findings.js";
+import { RAREST } from "../text.js";
+import { RELATIVE, tolerance } from "./accuracy.js";
+import { makeCurve } from "./curve.js";
+import { Run } from "./run.js";
+import {
+  largestAtom,
+  mixture,
+  quantile,
+  shapeOf,
+  shares,
+  spreads,
+  sum,
+  summarise,
+} from "./shape.js";
+import { ofState, stateOf } from "./weights.js";
+
+/** @import { Figures } from "./accuracy.js" */
+/** @import { Job, Variable } from "./run.js" */
+
+/**
+ * @typedef {[copy: number, count: number][]} Copies
+ * @typedef {Figures & { shape?: Shape, summary?: Summary }} Reading
+ * @typedef {Reading & { sure: boolean }} Settled
+ */
+
+const LEAST = 1e-252; // of an exact answer
+const SPREAD = 15; // times the accuracy: the share of the sd that a summary's figures are within
+
+/** @type {Refused} */
+export const UNSURE = {
+  refused:
+    "With this evidence, the page's fixed cells are too coarse for an accurate answer. " +
+    "Serve the model with bnet explore to get one.",
+};
+
+/**
+ * The copies whose mean a card shows: the unobserved ones, if there are any.
+ * @param {Job} job
+ * @param {number} place
+ * @returns {Copies}
+ */
+export function shownCopies({ variant, entries: all }, place) {
+  const [node, entries] = [variant.network.nodes[place], all[place]];
+  const isSettled = (/** @type {number} */ copy) =>
+    entries.some(
+      (each) => each.copy <= copy && copy < each.copy + each.count && settledAt(node, each),
+    );
+  const { counted, slots } = variant.program.nodes[place];
+  /** @type {Copies} */
+  const copies = counted
+    ? entries.map(({ copy, count }) => [copy, count])
+    : slots.map((_, copy) => [copy, 1]);
+  const rest = node.repeat - sum(copies.map(([, count]) => count));
+  if (counted && rest) copies.push([freeCopy(node, entries), rest]);
+  const open = copies.filter(([copy]) => !isSettled(copy));
+  return open.length ? open : copies;
+}
+
+/**
+ * Two readings: the probabilities of a node's states, and any summary.
+ * @param {Run} run
+ * @param {number} place
+ * @param {Copies} copies
+ * @returns {Promise<Reading[]>}
+ */
+export async function readNode(run, place, copies) {
+  const node = run.job.variant.network.nodes[place];
+  const total = sum(copies.map(([, count]) => count));
+  const weights = copies.map(([, count]) => count / total);
+  /** @type {Awaited<ReturnType<typeof readVariable>>[]} */
+  const parts = [];
+  for (const [copy] of copies) parts.push(await readVariable(run, { place, copy }));
+  const given = parts.every((part) => part.given);
+  const slots = given ? [] : copies.map(([copy]) => run.slotOf({ place, copy }));
+  const values = parts[0].values.map((_, state) =>
+    sum(parts.map((p, i) => p.values[state] * weights[i])),
+  );
+  const allowed = values.map((value) => tolerance(value, run.program.accuracy, node.relative));
+  if (parts.some((part) => part.outside > run.program.accuracy)) allowed.fill(-1);
+  const shapes = parts.flatMap((part) => part.shape ?? []);
+  const shape = shapes.length === parts.length ? mixture(shapes, weights) : undefined;
+  const states = { slots, values, allowed, shape };
+  // Past the ends of a table's range, or in an observed bin, a mean would be only the bins'.
+  const binned = node.range?.nearest && run.program.nodes[place].hasTable;
+  if (!shape || given || binned) return [states, { slots: [], values: [], allowed: [] }];
+
+  const summary = summarise(shape);
+  const error = SPREAD * run.program.accuracy * summary.sd + 1e-11 * Math.abs(summary.mean);
+  // Where there is next to no probability, a quantile may lie anywhere in the gap.
+  const gaps = [0.025, 0.5, 0.975].map((share) => {
+    const slack = 2 * run.program.accuracy * Math.min(share, 1 - share);
+    return quantile(shape, share + slack) - quantile(shape, share - slack);
+  });
+  const limits = [0, 0, ...gaps].map((gap) =>
+    parts.some((part) => part.heavy) ? -1 : error + gap,
+  );
+  return [states, { slots, values: Object.values(summary), allowed: limits, summary }];
+}
+
+/**
+ * @param {Run} run
+ * @param {Variable} variable
+ */
+async function readVariable(run, variable) {
+  const site = run.siteOf(variable);
+  const { node, own, grid } = site;
+  const entry = run.entryOf(variable);
+  const [value, number] = entry
+    ? [settledAt(node, entry), run.numberOf(variable, entry)]
+    : [null, null];
+  const found = {
+    given: value !== null,
+    values: /** @type {number[]} */ ([]),
+    shape: /** @type {Shape | null} */ (null),
+    outside: 0,
+    heavy: false,
+  };
+  if (value && !node.curved)
+    found.values = [...ofState({ ...site, grid: undefined }, stateOf(own, value))];
+  if (number !== null) found.shape = shapeOf([[number, number, 1]], false);
+  if (number !== null || (value && !node.curved)) return found;
+
+  const masses = await run.masses(variable);
+  const within = (/** @type {Float64Array} */ weights) => sum(masses.map((m, i) => m * weights[i]));
+  if (!node.curved)
+    found.values = grid ? node.states.map((_, i) => within(ofState(site, i))) : [...masses];
+  if (grid && own.bins) {
+    found.shape = { ...grid, masses };
+    const parts = spreads(found.shape, summarise(found.shape).mean);
+    const ends = [parts[0], parts[parts.length - 1]];
+    found.heavy = ends.some((part, side) => grid.open[side] && part > 1e-3 * sum(parts));
+    const [low, high] = [own.bins.low[0], own.bins.high[node.states.length - 1]];
+    if (own.bins.canOverflow)
+      found.outside = 1 - within(shares(grid, { low, high, closed: [true, true] }));
+  } else if (own.bins) {
+    found.shape = evenShape(own.bins, masses, node, entry?.findings ?? []);
+  }
+  return found;
+}
+
+/**
+ * Of a node that only tables depend on, which is uniform within each bin.
+ * @param {Cells} bins
+ * @param {Float64Array} masses
+ * @param {NetworkNode} node
+ * @param {Finding[]} findings
+ */
+function evenShape({ low, high, whole }, masses, node, findings) {
+  const values = findings.map((each) => (each.kind === "is" ? valueOf(node, each.value) : null));
+  const cut = values.find((value) => value && "low" in value) ?? { low: -Infinity, high: Infinity };
+  const clip = (/** @type {number} */ x) =>
+    "low" in cut ? Math.min(Math.max(x, cut.low), cut.high) : x;
+  const shape = shapeOf(
+    [...masses].map((mass, i) => [clip(low[i]), clip(high[i]), mass]),
+    whole,
+  );
+  return Number.isFinite(sum(shape.low) + sum(shape.high)) ? shape : null;
+}
+
+/**
+ * Whether an answer about some nodes involves a quantity.
+ * @param {Job} job
+ * @param {number[]} places
+ */
+export function isApproximate({ variant, entries }, places) {
+  return variant.network.nodes.some(
+    ({ approximate }, place) =>
+      approximate && (entries[place].length > 0 || places.includes(place)),
+  );
+}
+
+/**
+ * @param {Job} job
+ * @param {number} place
+ * @param {Settled[]} readings as `readNode` gave them
+ * @param {Shape} [prior]
+ * @returns {Belief | Refused}
+ */
+export function toBelief(job, place, [states, figures], prior) {
+  const { network, program } = job.variant;
+  const node = network.nodes[place];
+  const approximate = isApproximate(job, [place]);
+  if (!states.sure || (node.curved && !figures.sure)) return UNSURE;
+  // Cells may miss what is very rare, so only a node's own finding is taken to rule a state out.
+  const floor =
+    approximate && states.slots.length && (node.repeat || !job.entries[place].length) ? 1e-300 : 0;
+  /** @type {Belief} */
+  const belief = {
+    values: states.values.map((value) => Math.max(value, floor)),
+    least: !approximate ? LEAST : node.relative ? RAREST : program.accuracy,
+  };
+  if (states.shape && figures.summary && figures.sure) {
+    belief.summary = figures.summary;
+    belief.atom = largestAtom(states.shape);
+  }
+  if (states.shape && node.curved) {
+    belief.curve = makeCurve(states.shape, prior, !program.nodes[place].hasCells);
+  }
+  return belief;
+}
+
+/**
+ * Each option's expected utility.
+ * @param {Run} run
+ * @param {number[]} slots
+ * @returns {Promise<Reading>}
+ */
+export async function readDecision(run, slots) {
+  const { total } = await run.everything();
+  const [values, allowed] = [/** @type {number[]} */ ([]), /** @type {number[]} */ ([])];
+  for (const slot of slots) {
+    const { logs } = await run.solve([slot], undefined, [slot, new Float64Array(5).fill(1)]);
+    const [gain, loss, square, , boundless] = [...logs[0]].map((log) => Math.exp(log - total));
+    const sd = Math.sqrt(Math.max(square - (gain - loss) ** 2, 0));
+    const error =
+      run.program.accuracy * Math.min(gain + loss, RELATIVE * sd) + 1e-9 * (gain + loss);
+    values.push(gain - loss);
+    allowed.push(boundless > error ? -1 : error);
+  }
+  return { slots, values, allowed };
+}
+
+/**
+ * @param {Job} job
+ * @param {Settled} reading
+ * @returns {Utilities | Refused}
+ */
+export function toUtilities(job, { slots, values, allowed, sure }) {
+  if (!sure || allowed.includes(-1)) return UNSURE;
+  const { levels, nodes } = job.variant.program;
+  const read = new Set(slots.flatMap((slot) => levels[0].parents[slot]));
+  const places = nodes.flatMap((own, place) =>
+    [...own.slots, ...own.binSlots].some((slot) => slot !== null && read.has(slot)) ? place : [],
+  );
+  const stepped = [...read].some((slot) => levels[0].cells[slot]);
+  return {
+    utilities: values,
+    error: stepped || isApproximate(job, places) ? Math.max(...allowed) : 0,
+  };
+}
+
+/**
+ * The logarithm of P(evidence).
+ * @param {Run} run
+ * @returns {Promise<Reading>}
+ */
+export async function readEvidence(run) {
+  const { job, level, program } = run;
+  let { total } = await run.everything();
+  if (program.truncated) {
+    const entries = job.entries.map((own) =>
+      own.map((entry) => ({
+        ...entry,
+        findings: entry.findings.filter(({ kind }) => kind === "do"),
+      })),
+    );
+    total -= (await new Run({ ...job, entries }, level, run.shifted).solve([])).total;
+  }
+  const slots = program.nodes.flatMap((own, place) => (job.entries[place].length ? own.slots : []));
+  const allowed = program.accuracy * Math.min(Math.max(Math.exp(-total), 1), RELATIVE);
+  return { slots, values: [total], allowed: [allowed] };
+}

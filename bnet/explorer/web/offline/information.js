@@ -1,0 +1,114 @@
+// What observing a variable would give. Python's is in inference/information.py.
+
+import { settledAt } from "../findings.js";
+import { readDecision, shownCopies } from "./beliefs.js";
+import { sum } from "./shape.js";
+import { ofState } from "./weights.js";
+
+/** @import { Figures } from "./accuracy.js" */
+/** @import { Job, Run, Variable } from "./run.js" */
+
+export const BITS = 10; // times the accuracy: what information is accurate to
+
+/**
+ * @param {Job} job
+ * @param {number} [apart] the place of a node to leave out
+ * @returns {Variable[]}
+ */
+export function candidatesOf(job, apart) {
+  return job.variant.network.nodes.flatMap((node, place) => {
+    const { counted } = job.variant.program.nodes[place];
+    const isOpen = (/** @type {number} */ copy) =>
+      !job.entries[place].some(
+        (each) =>
+          each.copy <= copy && copy < each.copy + each.count && (counted || settledAt(node, each)),
+      );
+    const copies = place === apart ? [] : shownCopies(job, place).filter(([copy]) => isOpen(copy));
+    return copies.map(([copy]) => ({ place, copy }));
+  });
+}
+
+/**
+ * For each candidate, the probability of each of its states together with each of some events.
+ * @param {Run} run
+ * @param {number[]} slots
+ * @param {[slot: number, weights: Float64Array][]} events
+ * @param {Variable} [focus]
+ */
+async function joints(run, slots, events, focus) {
+  const { total } = await run.everything();
+  /** @type {Float64Array[][]} */
+  const found = slots.map(() => []);
+  for (const event of events) {
+    const { logs } = await run.solve(slots, focus, event);
+    logs.forEach((own, i) => found[i].push(Float64Array.from(own, (log) => Math.exp(log - total))));
+  }
+  return found;
+}
+
+/**
+ * The mutual information of each candidate and the target.
+ * @param {Run} run
+ * @param {Variable} target
+ * @param {Variable[]} candidates
+ * @returns {Promise<Figures[]>}
+ */
+export async function readBits(run, target, candidates) {
+  const [site, slot] = [run.siteOf(target), run.slotOf(target)];
+  const slots = candidates.map((each) => run.slotOf(each));
+  const masses = await run.masses(target);
+  const states = site.node.states
+    .map((_, state) => ofState(site, state))
+    .filter((weights) => sum(weights.map((weight, i) => weight * masses[i])) > 1e-15);
+  const found = await joints(
+    run,
+    slots,
+    states.map((weights) => [slot, weights]),
+    target,
+  );
+  return found.map((rows, index) => {
+    const columns = rows[0].map((_, i) => sum(rows.map((row) => row[i])));
+    const parts = rows.map((row) => {
+      const whole = Math.log2(sum(row));
+      return sum(row.map((p, i) => p && p * (Math.log2(p / columns[i]) - whole)));
+    });
+    return {
+      slots: [slot, slots[index]],
+      values: [sum(parts)],
+      allowed: [BITS * run.program.accuracy],
+    };
+  });
+}
+
+/**
+ * The utility to be gained by observing each candidate before deciding.
+ * @param {Run} run
+ * @param {number[]} payoffs
+ * @param {Variable[]} candidates
+ * @returns {Promise<Figures[]>}
+ */
+export async function readWorth(run, payoffs, candidates) {
+  const slots = candidates.map((each) => run.slotOf(each));
+  const { values, allowed } = await readDecision(run, payoffs);
+  const best = values.indexOf(Math.max(...values));
+  const parts = [Float64Array.of(1, 0, 0, 0, 0), Float64Array.of(0, 1, 0, 0, 0)];
+  const found = await joints(
+    run,
+    slots,
+    payoffs.flatMap((slot) =>
+      parts.map((part) => /** @type {[number, Float64Array]} */ ([slot, part])),
+    ),
+  );
+  return found.map((rows, index) => {
+    // Information is worth something only in the states where it changes the choice.
+    const gains = rows[0].map((_, state) => {
+      const utilities = payoffs.map((_, i) => rows[2 * i][state] - rows[2 * i + 1][state]);
+      return Math.max(...utilities) - utilities[best];
+    });
+    return {
+      slots: [...payoffs, slots[index]],
+      values: [sum(gains)],
+      allowed: [Math.max(...allowed)],
+    };
+  });
+}

@@ -1,0 +1,219 @@
+// One level of the program, with some evidence put into its tables and weights.
+
+import { settledAt } from "../findings.js";
+import { contract, runPlan } from "./plan.js";
+import { nearest, ofState, stateOf, weightsOf } from "./weights.js";
+
+/** @import { Entry } from "../findings.js" */
+/** @import { Site } from "./weights.js" */
+
+/**
+ * @typedef {{ place: number, copy: number }} Variable
+ * @typedef {{ tables: Map<number, Numbers>, weights: Map<number, Numbers> }} Inputs
+ * @typedef {object} Job
+ * @property {Variant} variant
+ * @property {Entry[][]} entries by node
+ * @property {() => Promise<void>} pause throws if the answer is no longer wanted
+ */
+
+const ONE = 3; // the state of a payoff that leaves the other variables as they are
+const SHIFT = 0.6; // of a cell
+
+export class Run {
+  /** @type {Map<string, Inputs>} */
+  #inputs = new Map();
+  /** @type {Promise<{ total: number, logs: Numbers[] }> | undefined} */
+  #everything;
+
+  /**
+   * @param {Job} job
+   * @param {Level} level
+   * @param {boolean} shifted whether each number is moved a little
+   */
+  constructor(job, level, shifted) {
+    this.job = job;
+    this.level = level;
+    this.shifted = shifted;
+    this.program = job.variant.program;
+  }
+
+  /** @param {Variable} variable */
+  slotOf({ place, copy }) {
+    const own = this.program.nodes[place];
+    return own.slots[own.counted ? 0 : copy];
+  }
+
+  /**
+   * @param {Variable} variable
+   * @returns {Site}
+   */
+  siteOf(variable) {
+    const { place, copy } = variable;
+    const [slot, levels] = [this.slotOf(variable), this.program.levels];
+    return {
+      node: this.job.variant.network.nodes[place],
+      own: this.program.nodes[place],
+      grid: this.level.cells[slot],
+      finest: levels[levels.length - 1].cells[slot],
+      // Unlike for each, so that two shifts do not cancel.
+      shift: this.shifted ? SHIFT * (1 + (((place + copy) * 0.618) % 1) / 2) : 0,
+    };
+  }
+
+  /**
+   * The number that an entry settles a variable at, if any.
+   * @param {Variable} variable
+   * @param {Entry} entry
+   */
+  numberOf(variable, entry) {
+    const site = this.siteOf(variable);
+    const value = settledAt(site.node, entry);
+    return value && "number" in value ? nearest(site, value.number) : null;
+  }
+
+  /** log P(evidence), and log P(state, evidence) for every slot. */
+  everything() {
+    return (this.#everything ??= this.solve([...this.level.marginals.keys()]));
+  }
+
+  /**
+   * @param {number[]} slots
+   * @param {Variable} [focus] the copy that the slot of a counted node is to stand for
+   * @param {[slot: number, weights: Float64Array]} [extra] as a further finding, or for a payoff
+   */
+  async solve(slots, focus, extra) {
+    await this.job.pause();
+    const { level } = this;
+    const { tables, weights } = this.inputs(focus);
+    const payoffs = new Set(this.program.payoffs.flat());
+    const weightsAt = (/** @type {number} */ slot) => {
+      const given = weights.get(slot) ?? new Float64Array(level.states[slot]);
+      if (slot === extra?.[0]) return extra[1].map((weight, i) => Math.log(weight) + given[i]);
+      return payoffs.has(slot) ? given.map((_, i) => (i === ONE ? 0 : -Infinity)) : given;
+    };
+    const wanted = [level.total, ...slots.map((slot) => level.marginals[slot])];
+    const tableAt = (/** @type {number} */ slot) => tables.get(slot) ?? level.tables[slot];
+    const [total, ...logs] = runPlan(level, tableAt, weightsAt, wanted);
+    return { total: total[0], logs };
+  }
+
+  /**
+   * A variable's posterior, by state or by cell.
+   * @param {Variable} variable
+   */
+  async masses(variable) {
+    const slot = this.slotOf(variable);
+    if (!this.program.nodes[variable.place].counted || !this.entryOf(variable)) {
+      const { total, logs } = await this.everything();
+      return normalised(logs[slot], total);
+    }
+    const { total, logs } = await this.solve([slot], variable);
+    return normalised(logs[0], total);
+  }
+
+  /** @param {Variable} variable */
+  entryOf({ place, copy }) {
+    return this.job.entries[place].find(
+      (each) => each.copy <= copy && copy < each.copy + each.count,
+    );
+  }
+
+  /** @param {Variable} [focus] */
+  inputs(focus) {
+    const key = focus && this.program.nodes[focus.place].counted ? JSON.stringify(focus) : "";
+    let inputs = this.#inputs.get(key);
+    if (inputs) return inputs;
+    this.#inputs.set(key, (inputs = { tables: new Map(), weights: new Map() }));
+    for (const [place, entries] of this.job.entries.entries()) {
+      if (this.program.nodes[place].counted) {
+        const own = focus?.place === place ? this.entryOf(focus) : undefined;
+        if (own) this.#enter(inputs, { place, copy: own.copy }, own);
+        if (entries.length) this.#tally(inputs, place, own);
+        continue;
+      }
+      for (const entry of entries) {
+        for (let copy = entry.copy; copy < entry.copy + entry.count; copy += 1) {
+          this.#enter(inputs, { place, copy }, entry);
+        }
+      }
+    }
+    return inputs;
+  }
+
+  /**
+   * In logarithms: the product of an entry's weights, and the distribution that it forces.
+   * @param {Variable} variable
+   * @param {Entry} entry
+   */
+  #read(variable, entry) {
+    const site = this.siteOf(variable);
+    const weights = new Float64Array(this.level.states[this.slotOf(variable)]);
+    let forced = null;
+    for (const finding of entry.findings) {
+      const logs = weightsOf(site, finding).map(Math.log);
+      if (finding.kind === "do") forced = logs;
+      else logs.forEach((log, i) => (weights[i] += log));
+    }
+    return { weights, forced };
+  }
+
+  /**
+   * @param {Inputs} inputs
+   * @param {Variable} variable
+   * @param {Entry} entry
+   */
+  #enter({ tables, weights }, variable, entry) {
+    const [slot, site] = [this.slotOf(variable), this.siteOf(variable)];
+    const read = this.#read(variable, entry);
+    const force = (/** @type {number} */ at, /** @type {Float64Array} */ row) =>
+      tables.set(
+        at,
+        Float64Array.from(this.level.tables[at], (_, i) => row[i % row.length]),
+      );
+    if (entry.findings.some(({ kind }) => kind !== "do")) weights.set(slot, read.weights);
+    const value = settledAt(site.node, entry);
+    if (!read.forced || !value) return;
+    force(slot, read.forced);
+    const binSlot = site.own.binSlots[site.own.counted ? 0 : variable.copy];
+    if (site.own.hasCells && binSlot !== null) {
+      force(binSlot, ofState({ ...site, grid: undefined }, stateOf(site.own, value)).map(Math.log));
+    }
+  }
+
+  /**
+   * The findings on a counted node are a likelihood of its parents, which joins its one table.
+   * @param {Inputs} inputs
+   * @param {number} place
+   * @param {Entry | undefined} entered which already has one copy in the slot itself
+   */
+  #tally({ tables }, place, entered) {
+    const slot = this.slotOf({ place, copy: 0 });
+    const [table, states] = [this.level.tables[slot], this.level.states[slot]];
+    const likelihood = new Float64Array(table.length / states);
+    for (const entry of this.job.entries[place]) {
+      const count = entry.count - Number(entry === entered);
+      if (!count) continue;
+      const { weights, forced } = this.#read({ place, copy: entry.copy }, entry);
+      const rows = { logs: forced ?? table, axes: [0, 1] };
+      const sizes = [rows.logs.length / states, states];
+      const { logs } = contract(rows, { logs: weights, axes: [1] }, [0], sizes);
+      likelihood.forEach((_, row) => (likelihood[row] += count * logs[forced ? 0 : row]));
+    }
+    const own = tables.get(slot) ?? table;
+    tables.set(
+      slot,
+      Float64Array.from(own, (log, i) => log + likelihood[Math.floor(i / states)]),
+    );
+  }
+}
+
+/**
+ * What is possible stays above 0, however rare.
+ * @param {Numbers} logs
+ * @param {number} total
+ */
+export function normalised(logs, total) {
+  return Float64Array.from(logs, (log) =>
+    log > -Infinity ? Math.max(Math.exp(log - total), 1e-300) : 0,
+  );
+}

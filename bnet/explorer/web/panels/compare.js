@@ -1,0 +1,130 @@
+// The pinned scenarios side by side: the table of `bnet compare`.
+
+import { button, byId, fill, html, meter, refill, set } from "../dom.js";
+import { locate, variableName } from "../findings.js";
+import { latestOnly } from "../session.js";
+import { figures, reading, toWithin } from "../text.js";
+
+/** @import { Session } from "../session.js" */
+
+/** @param {Session} session */
+export function mountCompare(session) {
+  const panel = byId("compare");
+  const [menu, body] = [html("select"), html("div", { class: "scrolls" })];
+  const clear = button("×", () => session.change({ pins: [] }), { "aria-label": "Unpin all" });
+  fill(
+    panel,
+    html("div", { class: "titled" }, html("h2", {}, html("label", {}, "Compare ", menu)), clear),
+    body,
+  );
+  const latest = latestOnly(session, (message) => fill(body, message));
+  /** @type {unknown[]} */
+  let drawn = [];
+  set(menu, { change: () => session.change({ compared: menu.value }) });
+
+  session.on(["view", "shown"], () => {
+    const { network } = session.shown ?? {};
+    const { pins, compared } = session.view;
+    set(panel, { hidden: !pins.length || !network });
+    const wanted = [network, pins, compared];
+    if (!network || !pins.length || session.busy || wanted.every((each, i) => each === drawn[i]))
+      return;
+    // A pin of a saved query follows the file, if that query is edited.
+    const saved = pins.map((pin) => network.scenarios.find(({ name }) => name === pin.name));
+    const cases = pins.map((pin, i) => (saved[i] && "case" in saved[i] ? saved[i].case : pin.case));
+    const asked = saved.flatMap((each) => (each && "target" in each ? each.target : []));
+    const names = [
+      ...network.nodes.map((node) => variableName(node, node.repeat - 1)),
+      ...network.decisions.map(({ name }) => name),
+    ];
+    const said = new Set(cases.flatMap(({ findings }) => findings.map(({ name }) => name)));
+    const choices = [compared, ...asked, session.view.selected].flatMap((name) => name ?? []);
+    const target =
+      choices.find((name) => names.includes(name) || locate(network, name)?.copy) ??
+      names.find((name) => !said.has(name)) ??
+      names[0];
+    fill(
+      menu,
+      ...[...new Set([...names, target])].map((value) => html("option", { value }, value)),
+    ).value = target;
+    set(body, { "aria-busy": "true" });
+    latest(async (signal) => {
+      const found = await session.ask("posteriors", { cases, target }, signal);
+      drawn = wanted;
+      refill(set(body, { "aria-busy": null }), ...table(session, network, target, found));
+    });
+  });
+}
+
+/**
+ * A scenario's column, by the label of each row.
+ * @param {Network} network
+ * @param {string} target
+ * @param {Posterior} found
+ * @returns {Map<string, (Node | string)[]>}
+ */
+function column(network, target, found) {
+  if ("utilities" in found) {
+    const options = network.decisions.find(({ name }) => name === target)?.options ?? [];
+    return new Map(
+      options.map((option, i) => [option, [toWithin(found.utilities[i], found.error)]]),
+    );
+  }
+  if (!("values" in found)) return new Map();
+  if (found.states.length) {
+    return new Map(
+      found.states.map((state, i) => [state, [meter(found.values[i]), reading(found, [i])]]),
+    );
+  }
+  const summary = found.summary ? figures(found.summary, network.accuracy) : {};
+  const labels = { lower: "95% from", upper: "95% to" };
+  return new Map(
+    Object.entries(summary).map(([name, text]) => [Object(labels)[name] ?? name, [text]]),
+  );
+}
+
+/**
+ * @param {Session} session
+ * @param {Network} network
+ * @param {string} target
+ * @param {Posterior[]} found
+ */
+function table(session, network, target, found) {
+  const { pins } = session.view;
+  const columns = found.map((each) => column(network, target, each));
+  const labels = [...new Set(columns.flatMap((each) => [...each.keys()]))];
+  const head = pins.map((pin) => {
+    const unpin = () => session.change({ pins: pins.filter((each) => each !== pin) });
+    const cross = button("×", unpin, {
+      class: "quiet",
+      "aria-label": `Unpin ${pin.name}`,
+      "data-key": pin.name,
+    });
+    return html("th", { scope: "col", "aria-label": pin.name }, html("div", {}, pin.name, cross));
+  });
+  const missing = found.map((each) => ("impossible" in each ? "impossible" : "no answer"));
+  const rows = (labels.length ? labels : [target]).map((label) =>
+    html(
+      "tr",
+      {},
+      html("th", { scope: "row" }, label),
+      ...columns.map((own, i) =>
+        html("td", {}, ...(own.get(label) ?? [own.size ? "" : missing[i]])),
+      ),
+    ),
+  );
+  const reasons = found.map(
+    (each, i) =>
+      "refused" in each && html("p", { class: "muted" }, `${pins[i].name}: ${each.refused}`),
+  );
+  const header = html("thead", {}, html("tr", {}, html("td"), ...head));
+  return [
+    html(
+      "table",
+      { "aria-label": `${target} in each scenario` },
+      header,
+      html("tbody", {}, ...rows),
+    ),
+    ...reasons,
+  ];
+}

@@ -1,0 +1,129 @@
+// The selected node or decision: what it is, what can be said of it, and what bears on it.
+
+import { button, byId, fill, html, set } from "../dom.js";
+import { locate } from "../findings.js";
+import { decimal, listed, whole } from "../text.js";
+import { editor } from "./editor.js";
+import { insights } from "./insights.js";
+
+/** @import { Session } from "../session.js" */
+/** @import { Stage } from "../views/stage.js" */
+
+/**
+ * @param {Session} session
+ * @param {Stage} stage
+ */
+export function mountDetails(session, stage) {
+  const panel = byId("details");
+  /** @type {{ name: string | null, network?: Network, place?: number }} */
+  let built = { name: null };
+  /** @type {{ element: Element, update(): void }[]} */
+  let parts = [];
+
+  const build = () => {
+    const [name, network] = [session.view.selected, session.shown?.network];
+    if (name === built.name && network === built.network) return false;
+    const found = name !== null && network ? locate(network, name) : null;
+    const decision = network?.decisions.find((each) => each.name === name);
+    const [left, chosen] = [built.place, name !== built.name && built.network];
+    const focused = panel.contains(document.activeElement);
+    built = { name, network, place: found?.place };
+    set(panel, { hidden: !found && !decision });
+    parts = [];
+    if (!network || !(found || decision)) {
+      fill(panel);
+      if (focused && left !== undefined) stage.focus(left);
+      return true;
+    }
+    const node = found?.node;
+    if (node) parts.push(editor(session, network, node));
+    parts.push(insights(session, network, node?.name ?? decision?.name ?? "", stage));
+    const heading = html("h2", { tabindex: -1 }, node?.title ?? decision?.name);
+    const description = node?.description ?? decision?.description;
+    fill(
+      panel,
+      html(
+        "div",
+        { class: "titled" },
+        heading,
+        button("×", () => session.change({ selected: null }), {
+          "aria-label": "Close the details",
+        }),
+      ),
+      node && node.label !== node.name && html("p", { class: "muted" }, node.name),
+      description && html("p", { class: "description" }, description),
+      node && html("p", { class: "muted" }, links(network, found.place)),
+      ...parts.map(({ element }) => element),
+      ...(node?.table ? table(node, node.table) : definition(node ?? decision)),
+    );
+    if (chosen && !byId("search").contains(document.activeElement))
+      heading.focus({ preventScroll: true });
+    if (chosen) heading.scrollIntoView({ block: "nearest" });
+    return true;
+  };
+  const update = () => parts.forEach((part) => part.update());
+  session.on(["view"], () => build() && !session.busy && update());
+  session.on(["shown"], () => {
+    build();
+    update();
+  });
+}
+
+/**
+ * The arrows in words.
+ * @param {Network} network
+ * @param {number} place
+ */
+function links({ nodes }, place) {
+  const names = (/** @type {NetworkNode[]} */ some) => {
+    const rest = some.length > 12 ? [`${whole(some.length - 12)} more`] : [];
+    return listed([...some.slice(0, 12).map(({ label }) => label), ...rest]);
+  };
+  const parents = names(nodes[place].parents.map((parent) => nodes[parent]));
+  const children = names(nodes.filter((node) => node.parents.includes(place)));
+  return [parents && `Depends on ${parents}.`, children && `Bears on ${children}.`].join(" ");
+}
+
+/**
+ * @param {NetworkNode} node
+ * @param {NonNullable<NetworkNode["table"]>} table
+ */
+function table(node, { parents, given, rows, length }) {
+  const states = node.titles.slice(0, rows[0].length);
+  const cut = [
+    length > rows.length && `${whole(rows.length)} of its ${whole(length)} rows`,
+    node.states.length > states.length &&
+      `${whole(states.length)} of its ${whole(node.states.length)} states`,
+  ].flatMap((part) => part || []);
+  const cell = (/** @type {number} */ p) =>
+    p < 1 && decimal(p, 4) === "1" ? decimal(100 * p, 14) : decimal(100 * p, 4);
+  const head = [
+    ...parents.map((name) => html("th", { scope: "col" }, `if ${name}`)),
+    ...states.map((name) => html("th", { scope: "col", class: "number" }, name)),
+  ];
+  const body = rows.map((row, index) =>
+    html(
+      "tr",
+      {},
+      ...given[index].map((state) => html("th", { scope: "row" }, state)),
+      ...row.map((p) => html("td", { class: "number" }, `${cell(p)}%`)),
+    ),
+  );
+  return [
+    html("h3", {}, "Its table"),
+    html(
+      "div",
+      { class: "scrolls", tabindex: 0, role: "group", "aria-label": `The table of ${node.label}` },
+      html("table", {}, html("thead", {}, html("tr", {}, ...head)), html("tbody", {}, ...body)),
+    ),
+    cut.length && html("p", { class: "muted" }, `These are the first ${listed(cut)}.`),
+  ];
+}
+
+/** @param {{ definition: string } | undefined} defined */
+function definition(defined) {
+  const text = defined?.definition;
+  return text
+    ? [html("h3", {}, "Its definition"), html("pre", { class: "scrolls", tabindex: 0 }, text)]
+    : [];
+}

@@ -1,0 +1,104 @@
+// The findings so far, and how probable they were.
+
+import { announce, button, byId, fill, html, refill } from "../dom.js";
+import { describe, locate, sifted } from "../findings.js";
+import { chance, listed, reading } from "../text.js";
+import { beliefIn } from "../views/caption.js";
+
+/** @import { Session } from "../session.js" */
+
+const HINT =
+  "Nothing yet. Each bar shows how likely something is. Click one that you know to be true, " +
+  "and watch the others change. Click a card's name for more.";
+const LEGEND = "The thin grey bar, or “was”, is how likely it seemed before you knew this.";
+
+/** @param {Session} session */
+export function mountKnown(session) {
+  session.on(["view", "shown"], () => {
+    const { findings, params } = session.view.case;
+    const faults =
+      session.shown && !session.busy ? sifted(session.shown.network, findings).faults : null;
+    refill(
+      byId("findings"),
+      ...findings.map((finding) =>
+        chip(describe(finding), finding.kind, faults?.get(finding), () =>
+          session.say(findings.filter((each) => each !== finding)),
+        ),
+      ),
+      ...params.map((param) =>
+        chip(`param ${param.join(" = ")}`, "param", undefined, () =>
+          session.change({ case: { findings, params: params.filter((each) => each !== param) } }),
+        ),
+      ),
+    );
+    fill(byId("hint"), findings.length ? LEGEND : HINT);
+  });
+  let before = session.shown;
+  session.on(["shown"], () => {
+    const { shown } = session;
+    const text = shown && evidenceChance(shown);
+    fill(byId("likelihood"), ...(text ? [text[0], " ", html("b", {}, text[1])] : []));
+    if (shown && before && "nodes" in shown.answer) {
+      const said = listed(shown.case.findings.map(describe)) || "nothing";
+      announce(
+        [`Given ${said}`, text?.join(" "), ...changes(before, shown)].filter(Boolean).join(". "),
+      );
+    }
+    before = shown;
+  });
+}
+
+/**
+ * @param {string} text
+ * @param {string} kind
+ * @param {string | undefined} fault
+ * @param {() => void} remove
+ */
+function chip(text, kind, fault, remove) {
+  return html(
+    "li",
+    { "data-kind": fault ? "unused" : kind },
+    html("span", {}, fault ? html("s", {}, text) : text, fault && ` is left out: ${fault}`),
+    button("×", remove, { "aria-label": `Remove ${text}`, "data-key": text }),
+  );
+}
+
+/** @param {Shown} shown */
+function evidenceChance({ network, case: { findings }, answer }) {
+  const observed = findings.filter(({ kind }) => kind !== "do");
+  if (!observed.length || "refused" in answer) return null;
+  const label = "Probability of the evidence:";
+  if ("impossible" in answer)
+    return [label, answer.impossible === "surely" ? "0%" : "too small to tell"];
+  if (answer.log === null) return [label, "no accurate answer"];
+  const approximate = findings.some(({ name }) => locate(network, name)?.node.approximate);
+  const ordered = observed.some(({ kind, value }) => kind === "counts" && value.length > 1);
+  return [
+    ordered ? label.replace(":", ", in one given order:") : label,
+    chance(answer.log, approximate ? 2 : 3),
+  ];
+}
+
+/**
+ * The largest few, for those who cannot see the bars move.
+ * @param {Shown} before
+ * @param {Shown} after
+ */
+function changes(before, after) {
+  if (before.network !== after.network) return [];
+  const said = new Set([...before.case.findings, ...after.case.findings].map(({ name }) => name));
+  const moves = after.network.nodes.flatMap((node, place) => {
+    const [old, now] = [beliefIn(before.answer, place), beliefIn(after.answer, place)];
+    if (!old || !now || node.curved || said.has(node.name)) return [];
+    const rises = now.values.map((value, state) => value - old.values[state]);
+    const rise = rises.reduce((a, b) => Math.max(a, b));
+    return rise > 0.005 ? { node, old, now, rise, state: rises.indexOf(rise) } : [];
+  });
+  return moves
+    .sort((a, b) => b.rise - a.rise)
+    .slice(0, 3)
+    .map(
+      ({ node, old, now, state }) =>
+        `${node.label} ${node.titles[state]} rose from ${reading(old, [state])} to ${reading(now, [state])}`,
+    );
+}

@@ -1,0 +1,85 @@
+// What lies over the picture: mistakes in the file, and why something is impossible or refused.
+
+import { conflict } from "../conflict.js";
+import { button, byId, fill, html, refill } from "../dom.js";
+import { describe } from "../findings.js";
+import { latestOnly } from "../session.js";
+import { listed } from "../text.js";
+
+/** @import { Session } from "../session.js" */
+
+/**
+ * Null is a server that has gone.
+ * @param {News | null} news
+ */
+export function showProblems(news) {
+  const items = (news?.problems ?? []).map(({ text, line, source }) =>
+    html("li", {}, text, source && html("pre", {}, `${line} | ${source}`)),
+  );
+  const heading = news
+    ? items.length && "The file has a mistake. This is its last good version."
+    : "The server has stopped. Run bnet explore again, and open the address that it prints.";
+  fill(
+    byId("problems"),
+    heading && html("b", {}, heading),
+    items.length && html("ul", {}, ...items),
+  );
+}
+
+/**
+ * Gives a function that says why a state is impossible, given the findings that would have it.
+ * @param {Session} session
+ */
+export function mountNotices(session) {
+  const [failure, explanation] = [byId("failure"), byId("explanation")];
+  const latest = latestOnly(session, (message) => fill(failure, message));
+  const without = (/** @type {Finding[]} */ findings, /** @type {Finding[]} */ dropped) =>
+    session.say(findings.filter((each) => !dropped.includes(each)));
+  const undo = () => session.canUndo && button("Undo that", () => session.undo());
+
+  session.on(["shown"], () => {
+    const { shown, trouble } = session;
+    const answer = shown?.answer ?? { refused: trouble };
+    refill(explanation);
+    if ("nodes" in answer) return void refill(failure);
+    if ("refused" in answer) return void refill(failure, html("p", {}, answer.refused), undo());
+    const verdict =
+      answer.impossible === "surely" ? "impossible" : "impossible, or too rare for this page";
+    refill(failure, html("p", {}, html("b", {}, `This evidence is ${verdict}.`)), undo());
+    latest(async (signal) => {
+      const culprits = (shown && (await conflict(session.ask, shown.case, [], signal))) ?? [];
+      const together = culprits.length > 1 ? " together" : "";
+      const cause =
+        culprits.length && ` ${listed(culprits.map(describe))} cannot happen${together}.`;
+      refill(
+        failure,
+        html("p", {}, html("b", {}, `This evidence is ${verdict}.`), cause),
+        ...culprits
+          .slice(0, 6)
+          .map((each) => button(`Drop ${describe(each)}`, () => without(session.findings, [each]))),
+        undo(),
+      );
+    });
+  });
+
+  return (/** @type {Finding} */ finding, /** @type {Finding[]} */ findings) =>
+    latest(async (signal) => {
+      const { params, findings: usable } = session.shown?.case ?? session.view.case;
+      const others = { params, findings: usable.filter(({ name }) => name !== finding.name) };
+      const culprits = await conflict(session.ask, others, [finding], signal);
+      if (!culprits) return session.say(findings);
+      const them = listed(culprits.map(describe));
+      const cause = them
+        ? `It is ruled out by ${them}.`
+        : "The model gives it no chance, whatever else is known.";
+      fill(
+        explanation,
+        html("p", {}, html("b", {}, `${describe(finding)} is impossible.`), ` ${cause}`),
+        them &&
+          button(`Drop ${culprits.length > 1 ? "those" : "that"}, and observe this`, () =>
+            without(findings, culprits),
+          ),
+        button("Close", () => refill(explanation)),
+      );
+    });
+}

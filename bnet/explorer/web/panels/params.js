@@ -1,0 +1,99 @@
+// A control for each param. Only the server can build the network again with other values.
+
+import { byId, fill, html, set } from "../dom.js";
+import { decimal } from "../text.js";
+
+/** @import { Session } from "../session.js" */
+
+/**
+ * @param {Session} session
+ * @param {boolean} served
+ */
+export function mountParams(session, served) {
+  const panel = byId("params");
+  /** @type {ReturnType<typeof control>[]} */
+  let controls = [];
+  let built = "";
+  session.on(["view", "network"], () => {
+    const params = served ? (session.shown?.network.params ?? []) : [];
+    const names = JSON.stringify(params.map(({ name }) => name));
+    // They are kept while the network is built again, so that a slider stays in the hand.
+    if (names !== built) {
+      [built, controls] = [names, params.map(({ name }) => control(session, name))];
+      fill(
+        set(panel, { hidden: !params.length }),
+        html("h2", {}, "Params"),
+        ...controls.map(({ element }) => element),
+      );
+    }
+    controls.forEach(({ update }, index) => update(params[index].text));
+  });
+}
+
+/**
+ * A slider for a plain number: a share runs from 0 to 1, and any other to about twice its size.
+ * @param {string} text
+ */
+function scaleOf(text) {
+  const [, digits, unit] = /^\s*(-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*(%?)\s*$/.exec(text) ?? [];
+  if (!digits) return null;
+  const [value, counts] = [Number(digits), /^\d+$/.test(digits) && !unit];
+  const power = 10 ** Math.floor(Math.log10(Math.abs(value) || 1));
+  const share = unit ? 100 : value < 1 && !counts ? 1 : 0;
+  const max =
+    value > share / 50 && value <= share
+      ? share
+      : Math.ceil((2 * Math.abs(value)) / power) * power || 1;
+  const step = counts ? Math.max(power / 100, 1) : 10 ** Math.floor(Math.log10(max / 100) + 1e-9);
+  return { value, unit, min: value < 0 ? -max : counts && value ? step : 0, max, step };
+}
+
+/**
+ * @param {Session} session
+ * @param {string} name
+ */
+function control(session, name) {
+  const field = html("input", { type: "text", spellcheck: "false" });
+  const slider = html("input", { type: "range", "aria-label": `Slider for ${name}` });
+  /** @type {ReturnType<typeof scaleOf>} */
+  let scale = null;
+  let sliding = false;
+  const change = (/** @type {string} */ text, undoable = true) => {
+    const { findings, params } = session.view.case;
+    const others = params.filter(([other]) => other !== name);
+    session.change(
+      { case: { findings, params: text ? [...others, [name, text]] : others } },
+      undoable,
+    );
+  };
+  set(field, { change: () => change(field.value.trim()) });
+  set(slider, {
+    input: () => {
+      change(`${decimal(slider.valueAsNumber, 12)}${scale?.unit}`, !sliding); // one drag is one undo
+      sliding = true;
+    },
+    change: () => (sliding = false),
+  });
+  const update = (/** @type {string} */ typed) => {
+    const text = session.view.case.params.find(([other]) => other === name)?.[1] ?? typed;
+    if (field.defaultValue !== text) field.value = field.defaultValue = text;
+    const now = scaleOf(text);
+    if (
+      now &&
+      (!scale || now.unit !== scale.unit || now.value < scale.min || now.value > scale.max)
+    )
+      scale = now;
+    set(slider, {
+      hidden: !now,
+      min: scale?.min ?? 0,
+      max: scale?.max ?? 1,
+      step: scale?.step ?? 1,
+    });
+    slider.value = String(now?.value);
+    set(slider, { "aria-valuetext": text });
+  };
+  return {
+    element: html("div", {}, html("label", { class: "field" }, name, field), slider),
+    update,
+  };
+}

@@ -1,0 +1,149 @@
+// The state of the page: what the user has said, and the latest answer to it.
+
+import { paramsKey, sameCase, sifted } from "./findings.js";
+
+/**
+ * "view": the user changed something. "network": it was read. "shown": an answer came.
+ * @typedef {"view" | "network" | "shown"} Topic
+ */
+
+/** @type {Case} */
+export const NOTHING = { findings: [], params: [] };
+
+export class Session {
+  /** @type {Shown | null} */
+  shown = null;
+  /** Why nothing could be asked at all, if so. */
+  trouble = "";
+  busy = true;
+  /** @type {Case[]} */
+  #history = [];
+  /** @type {[Topic[], () => void][]} */
+  #listeners = [];
+  /** @type {{ key: string, network: Network, prior: Beliefs | Failure } | null} */
+  #variant = null;
+  #latest = new AbortController();
+
+  /**
+   * @param {Ask} ask
+   * @param {View} view
+   */
+  constructor(ask, view) {
+    this.ask = ask;
+    this.view = view;
+  }
+
+  get findings() {
+    return this.view.case.findings;
+  }
+
+  /** It aborts as soon as the case or the network changes. */
+  get signal() {
+    return this.#latest.signal;
+  }
+
+  get canUndo() {
+    return this.#history.length > 0;
+  }
+
+  /**
+   * @param {Topic[]} topics
+   * @param {() => void} listener
+   */
+  on(topics, listener) {
+    this.#listeners.push([topics, listener]);
+  }
+
+  /** @param {Topic} topic */
+  #tell(topic) {
+    for (const [topics, listener] of this.#listeners) if (topics.includes(topic)) listener();
+  }
+
+  /**
+   * @param {Partial<View>} change
+   * @param {boolean} undoable
+   */
+  change(change, undoable = true) {
+    const before = this.view.case;
+    this.view = { ...this.view, ...change };
+    if (sameCase(before, this.view.case)) return this.#tell("view");
+    if (undoable) this.#history.push(before);
+    this.refresh();
+  }
+
+  /** @param {Finding[]} findings */
+  say(findings) {
+    this.change({ case: { ...this.view.case, findings } });
+  }
+
+  undo() {
+    const before = this.#history.pop();
+    if (before) this.change({ case: before }, false);
+  }
+
+  /** The model's file has changed. */
+  reload() {
+    this.#variant = null;
+    this.refresh();
+  }
+
+  /** Any earlier question is dropped, so a slow answer never replaces a newer one. */
+  async refresh() {
+    this.#latest.abort();
+    const { signal } = (this.#latest = new AbortController());
+    const before = this.shown?.network;
+    this.busy = true;
+    this.#tell("view");
+    try {
+      const shown = await this.#answer(this.view.case, signal);
+      if (signal.aborted) return;
+      [this.shown, this.trouble] = [shown, ""];
+    } catch (error) {
+      if (signal.aborted) return;
+      this.trouble = error instanceof Error ? error.message : String(error);
+      this.shown &&= { ...this.shown, case: this.view.case, answer: { refused: this.trouble } };
+    }
+    this.busy = false;
+    if (this.shown?.network !== before) this.#tell("network");
+    this.#tell("shown");
+  }
+
+  /**
+   * @param {Case} asked
+   * @param {AbortSignal} signal
+   * @returns {Promise<Shown>}
+   */
+  async #answer({ findings, params }, signal) {
+    const key = paramsKey(params);
+    if (this.#variant?.key !== key) {
+      const network = await this.ask("network", { params }, signal);
+      if ("refused" in network) {
+        if (!params.length) throw new Error(network.refused);
+        const plain = await this.#answer({ findings, params: [] }, signal);
+        return { ...plain, case: { ...plain.case, params }, answer: network };
+      }
+      const prior = await this.ask("beliefs", { case: { findings: [], params } }, signal);
+      this.#variant = { key, network, prior };
+    }
+    const { network, prior } = this.#variant;
+    const usable = { findings: sifted(network, findings).usable, params };
+    const answer = usable.findings.length
+      ? await this.ask("beliefs", { case: usable }, signal)
+      : prior;
+    return { network, case: usable, answer, prior: "nodes" in prior ? prior : null };
+  }
+}
+
+/**
+ * For a panel's own questions: each call drops the last, and so does a change of case.
+ * @param {Session} session
+ * @param {(message: string) => void} failed
+ */
+export function latestOnly(session, failed) {
+  let last = new AbortController();
+  return (/** @type {(signal: AbortSignal) => Promise<void>} */ job) => {
+    last.abort();
+    const signal = AbortSignal.any([(last = new AbortController()).signal, session.signal]);
+    job(signal).catch((error) => signal.aborted || failed(error.message));
+  };
+}

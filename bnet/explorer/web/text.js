@@ -1,0 +1,117 @@
+// Numbers and names as people read them. Python's are in support/text.py.
+
+export const RAREST = 1e-9;
+const SPREAD = 20; // times the accuracy: the share of the sd that a summary's figures are within
+
+// eslint-disable-next-line no-control-regex
+const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]|\p{Cs}/gu;
+
+/**
+ * Controls and direction overrides are spelled as escapes.
+ * @param {string} text
+ */
+export function printable(text) {
+  return text.replace(UNPRINTABLE, (found) => {
+    const code = found.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+  });
+}
+
+/** @param {number} value */
+export function whole(value) {
+  return value.toLocaleString("en-US");
+}
+
+/**
+ * To so many significant digits.
+ * @param {number} value
+ */
+export function decimal(value, digits = 7) {
+  return String(Number(value.toPrecision(digits)));
+}
+
+/**
+ * Down to the first decimal place that an error this large can change.
+ * @param {number} value
+ * @param {number} error
+ */
+export function toWithin(value, error) {
+  if (!(error > 0)) return decimal(value);
+  const places = -Math.floor(Math.log10(error) + 1e-9);
+  const rounded = Math.round(value * 10 ** places) / 10 ** places + 0;
+  if (rounded && !(Math.abs(rounded) >= 1e-4 && Math.abs(rounded) < 1e15)) {
+    const digits = places + Math.floor(Math.log10(Math.abs(rounded)) + 1e-9);
+    return rounded.toExponential(Math.min(digits, 14));
+  }
+  return rounded.toFixed(Math.min(Math.max(places, 0), 14));
+}
+
+/**
+ * It reads as 0% or 100% only if it is.
+ * @param {number} value
+ */
+export function percent(value) {
+  if (value <= 0 || value >= 1) return value <= 0 ? "0%" : "100%";
+  const gap = Number((Math.min(value, 1 - value) * 100).toFixed(11));
+  if (gap < 1e-4) return value < 0.5 ? `${(value * 100).toExponential(1)}%` : ">99.9999%";
+  const places = gap >= 1 ? 1 : 1 - Math.floor(Math.log10(gap));
+  const digits = (value * 100).toFixed(places);
+  return `${places === 1 ? digits : digits.replace(/\.?0+$/, "")}%`;
+}
+
+/**
+ * The probability of some states together, with only the digits that are sure.
+ * @param {Belief} belief
+ * @param {number[]} states
+ */
+export function reading({ values, least }, states) {
+  const share = states.reduce((sum, state) => sum + values[state], 0);
+  const held = states.filter((state) => values[state]).length;
+  if (held === values.filter(Boolean).length) return percent(1);
+  if (share > 0 && share < least) return `<${percent(least)}`;
+  if (least <= RAREST) return percent(Math.min(share, 1 - 1e-12));
+  if (1 - share < least) return `>${percent(1 - least).replace(">", "")}`;
+  return percent(Math.round(share / least) * least);
+}
+
+/**
+ * @param {Summary} summary
+ * @param {number} accuracy
+ * @returns {Record<keyof Summary, string>}
+ */
+export function figures(summary, accuracy) {
+  const error = SPREAD * accuracy * summary.sd;
+  const { mean, sd, lower, median, upper } = summary;
+  const counts = error < 1 && [lower, median, upper].every(Number.isInteger);
+  const figure = (/** @type {number} */ x) => (error ? toWithin(x, error) : decimal(x, 12));
+  const quantile = counts ? String : figure;
+  return {
+    mean: figure(mean),
+    sd: figure(sd),
+    lower: quantile(lower),
+    median: quantile(median),
+    upper: quantile(upper),
+  };
+}
+
+/**
+ * A probability given as its logarithm, which may be far below any float.
+ * @param {number} log
+ * @param {number} digits
+ */
+export function chance(log, digits) {
+  if (log > Math.log(1e-6)) {
+    const value = Math.exp(log);
+    return log > 1e-9 ? decimal(value, digits) : percent(log > -1e-12 ? 1 : value);
+  }
+  const power = Math.floor(log / Math.LN10);
+  const [first, carry] = Math.exp(log - power * Math.LN10)
+    .toExponential(digits - 1)
+    .split("e");
+  return `${first}e${power + Number(carry)}`;
+}
+
+/** @param {string[]} parts */
+export function listed(parts) {
+  return new Intl.ListFormat("en-GB").format(parts);
+}

@@ -1,0 +1,221 @@
+// The data that passes between Python, the page and its worker.
+
+// Evidence (findings.py).
+
+/** `name` is a variable's, or a repeated node's. A value is a state, a number or an interval. */
+type Finding =
+  | { name: string; kind: "is" | "do"; value: string }
+  | { name: string; kind: "any"; value: string[] }
+  | { name: string; kind: "counts"; value: [string, number][] }
+  | { name: string; kind: "likelihood"; value: number[] };
+type Params = [name: string, text: string][];
+type Case = { findings: Finding[]; params: Params };
+type Interval = { low: number; high: number; closed: [boolean, boolean] };
+type Value = { state: number } | { number: number } | Interval;
+
+// The network (description.py).
+
+type Point = [number, number];
+
+interface NetworkNode {
+  name: string;
+  label: string;
+  title: string;
+  description: string;
+  states: string[];
+  titles: string[];
+  parents: number[];
+  repeat: number;
+  /** The repeated nodes whose copies go with its own, so that counts would be ambiguous. */
+  paired: string[];
+  curved: boolean;
+  approximate: boolean;
+  relative: boolean;
+  range: {
+    low: number | null;
+    high: number | null;
+    whole: boolean;
+    nearest: boolean;
+    named: boolean;
+  } | null;
+  table: { parents: string[]; given: string[][]; rows: number[][]; length: number } | null;
+  definition: string;
+}
+
+/** See `drawing/cards.py`. */
+interface Card {
+  corner: Point;
+  title: string[];
+  name: string[];
+  header: number;
+  labels: string[][];
+  rows: number[];
+  columns: { label: number; track: number; reading: number; prior: number };
+  curved: boolean;
+  width: number;
+  height: number;
+  stack: number;
+}
+
+interface Scene {
+  width: number;
+  height: number;
+  sizes: Record<"title" | "note" | "state" | "prior" | "pad" | "gap" | "plot", number>;
+  cards: Card[];
+  routes: { link: [number, number]; curve: Point[]; tip: Point }[];
+}
+
+type Decision = { name: string; description: string; options: string[]; definition: string };
+type Scenario = { name: string } & ({ target: string; case: Case } | Refused);
+
+interface Network {
+  name: string;
+  description: string;
+  accuracy: number;
+  source: { file: string | null; example: boolean; params: Params };
+  nodes: NetworkNode[];
+  decisions: Decision[];
+  params: { name: string; text: string }[];
+  /** None, if it is too large to draw. */
+  scene: Scene | null;
+  scenarios: Scenario[];
+}
+
+// Answers (answers.py, offline/answers.js).
+
+type Refused = { refused: string };
+/** On fixed cells, what is very rare cannot be told from what is impossible. */
+type Impossible = { impossible: "surely" | "perhaps" };
+type Failure = Refused | Impossible;
+type Summary = Record<"mean" | "sd" | "lower" | "median" | "upper", number>;
+
+/** See `drawing/curves.py`. */
+interface Curve {
+  edges: number[];
+  heights: number[];
+  prior: number[] | null;
+  interval: [number, number];
+  stepped: boolean;
+  ends: [number, number];
+}
+
+/** See `drawing/beliefs.py`. A node with a curve has no values. */
+interface Belief {
+  values: number[];
+  least: number;
+  summary?: Summary;
+  atom?: [number, number];
+  curve?: Curve;
+}
+
+type Utilities = { utilities: number[]; error: number };
+type Posterior = (Belief & { states: string[] }) | Utilities | Failure | Record<never, never>;
+
+interface Beliefs {
+  nodes: (Belief | Refused)[];
+  decisions: (Utilities | Failure)[];
+  /** Of the probability of the evidence, if that can be told. */
+  log: number | null;
+}
+
+/** A gain is null if it cannot be told. */
+type Gains = { gains: [name: string, gain: number | null][]; error: number };
+
+interface Questions {
+  network: { ask: { params: Params }; answer: Network | Refused };
+  beliefs: { ask: { case: Case }; answer: Beliefs | Failure };
+  posteriors: { ask: { cases: Case[]; target: string | null }; answer: Posterior[] };
+  informative: { ask: { case: Case; target: string }; answer: Gains | Failure };
+}
+
+type Ask = <Name extends keyof Questions>(
+  name: Name,
+  question: Questions[Name]["ask"],
+  signal?: AbortSignal,
+) => Promise<Questions[Name]["answer"]>;
+
+type Problem = { text: string; line?: number | null; source?: string | null };
+type News = { version: number; problems: Problem[] };
+type PageData = { start: Finding[]; offline?: { worker: string; archive: string } };
+
+// The offline program (inference/quantities/fixed.py). Its variables are called slots.
+
+type Numbers = Float64Array | Float32Array;
+type Cells = { low: Float64Array; high: Float64Array; whole: boolean };
+type Shape = Cells & { masses: Float64Array };
+
+interface Grid extends Cells {
+  /** Whether the first cell, and the last, stand for all that lies beyond them too. */
+  open: [boolean, boolean];
+  /** Where a table is too coarse for a number to be observed. */
+  skipped: number[];
+}
+
+/** A discrete model, and its plan. See `inference/plan.py`. */
+interface Level {
+  states: number[];
+  parents: number[][];
+  /** In logarithms, with an axis for each parent and then the slot's own. */
+  tables: Numbers[];
+  inputs: [slot: number, isWeights: number, axes: number[]][];
+  steps: [left: number, right: number, axes: number[]][];
+  /** The places in the plan of the probability of the evidence, and of each slot's marginal. */
+  total: number;
+  marginals: number[];
+  /** Slots that are in their first state where a law has no value. */
+  losses: number[];
+  cells: Record<number, Grid>;
+}
+
+interface ProgramNode {
+  /** One for each copy or, if it is counted, one for all. */
+  slots: number[];
+  /** Of the bins of a node whose slots are cells, if any table needs them. */
+  binSlots: (number | null)[];
+  counted: boolean;
+  hasCells: boolean;
+  hasTable: boolean;
+  bins: (Cells & { confined: boolean; canOverflow: boolean }) | null;
+}
+
+interface Program {
+  /** One, or three that each halve the cells of the last. */
+  levels: Level[];
+  nodes: ProgramNode[];
+  /** By decision and option. The states are the gain, the loss, the square, 1 and the boundless. */
+  payoffs: number[][];
+  /** The slots whose cells are halved, and those that are functions of their parents. */
+  refined: number[];
+  values: number[];
+  truncated: boolean;
+  accuracy: number;
+}
+
+type Variant = { params: Params; program: Program; network: Network };
+type Archive = { variants: Variant[]; scenarios: Scenario[] };
+
+// The page's own.
+
+type Pin = { name: string; case: Case };
+type View = { case: Case; selected: string | null; pins: Pin[]; compared: string | null };
+
+/** What is on the screen. Its parts belong together, even while a newer answer is on its way. */
+interface Shown {
+  network: Network;
+  /** Without the findings and params that this network cannot take. */
+  case: Case;
+  answer: Beliefs | Failure;
+  prior: Beliefs | null;
+}
+
+/** The graph or the list. */
+interface Display {
+  element: Element;
+  /** The places of its nodes, with those in view first. */
+  order(): number[];
+  paint(shown: Shown, place: number): void;
+  select(place: number | null): void;
+  reveal(place: number): void;
+  /** Null is no search. */
+  highlight(places: Set<number> | null): void;
+}

@@ -1,0 +1,129 @@
+// The network as a graph of cards.
+
+import { fill, html, set, svg } from "../dom.js";
+import { CardView } from "./card.js";
+import { Viewport } from "./viewport.js";
+
+/** @implements {Display} */
+export class Graph {
+  layer = svg("g");
+  element = html(
+    "div",
+    { class: "graph" },
+    svg("svg", { role: "group", "aria-label": "Graph" }, this.layer),
+  );
+  viewport = new Viewport(this.element, this.layer);
+  /** @type {CardView[]} */
+  #cards = [];
+  /** @type {{ link: [number, number], element: SVGElement }[]} */
+  #arrows = [];
+
+  /**
+   * @param {Network} network
+   * @param {Scene} scene
+   */
+  build(network, scene) {
+    this.#cards = network.nodes.map((_, place) => new CardView(network, scene, place));
+    this.#arrows = scene.routes.map((route) => ({ link: route.link, element: arrow(route) }));
+    fill(
+      this.layer,
+      svg("g", { "aria-hidden": "true" }, ...this.#arrows.map(({ element }) => element)),
+      ...this.#cards.map(({ element }) => element),
+    );
+    this.viewport.size = scene;
+    if (!this.viewport.moved) this.viewport.fit();
+  }
+
+  /** @param {number} place */
+  #box(place) {
+    const { corner, width, height, stack } = this.#cards[place].card;
+    return { x: corner[0], y: corner[1], width: width + stack, height: height + stack };
+  }
+
+  order() {
+    const hidden = this.#cards.map((_, place) => Number(!this.viewport.shows(this.#box(place))));
+    return [...hidden.keys()].sort((a, b) => hidden[a] - hidden[b]);
+  }
+
+  /**
+   * @param {Shown} shown
+   * @param {number} place
+   */
+  paint(shown, place) {
+    const card = this.#cards[place];
+    card.paint(shown);
+    const cut = shown.case.findings.some(
+      ({ name, kind }) => kind === "do" && name === card.node.name,
+    );
+    for (const { link, element } of this.#arrows)
+      if (link[1] === place) element.classList.toggle("cut", cut);
+  }
+
+  /** @param {number | null} place */
+  select(place) {
+    this.#cards.forEach(({ element }, index) =>
+      element.classList.toggle("selected", index === place),
+    );
+    for (const { link, element } of this.#arrows)
+      element.classList.toggle("near", link.includes(place ?? -1));
+  }
+
+  /** @param {number} place */
+  reveal(place) {
+    this.viewport.reveal(this.#box(place));
+  }
+
+  /** @param {Set<number> | null} places */
+  highlight(places) {
+    this.#cards.forEach(({ element }, i) =>
+      element.classList.toggle("missed", places !== null && !places.has(i)),
+    );
+  }
+
+  /** A file of the whole graph as it looks now, with its styles written in and no buttons. */
+  picture() {
+    const copy = /** @type {SVGElement} */ (this.layer.cloneNode(true));
+    const [sources, copies] = [this.layer, copy].map((root) => [...root.querySelectorAll("*")]);
+    sources.forEach((source, index) => {
+      const [style, target] = [getComputedStyle(source), copies[index]];
+      if (source.matches(".target, .halo, .step, title")) target.remove();
+      for (const name of target.getAttributeNames())
+        if (INTERACTIVE.test(name)) target.removeAttribute(name);
+      const names = source.matches("g") ? [] : source.matches("text") ? TEXT_STYLES : SHAPE_STYLES;
+      for (const name of names)
+        target.setAttribute(name, style.getPropertyValue(name).replaceAll("px", ""));
+    });
+    const [x, y, width, height] = [
+      -14,
+      -14,
+      this.viewport.size.width + 28,
+      this.viewport.size.height + 28,
+    ];
+    const { backgroundColor, fontFamily } = getComputedStyle(this.element);
+    const root = svg(
+      "svg",
+      { viewBox: [x, y, width, height].join(" "), width: `${width}pt`, height: `${height}pt` },
+      svg("title", {}, document.title),
+      svg("rect", { x, y, width, height, fill: backgroundColor }),
+      set(copy, { transform: null, "font-family": fontFamily }),
+    );
+    return new XMLSerializer().serializeToString(root);
+  }
+}
+
+const INTERACTIVE = /^(aria-|data-|role$|tabindex$|class$)/;
+const SHAPE_STYLES = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray"];
+const TEXT_STYLES = ["fill", "font-weight", "font-style", "text-anchor"];
+
+/** @param {Scene["routes"][number]} route */
+function arrow({ curve: [start, ...rest], tip }) {
+  const [x, y] = rest[rest.length - 1];
+  const half = 3.2 / (Math.hypot(tip[0] - x, tip[1] - y) || 1);
+  const [dx, dy] = [(tip[0] - x) * half, (tip[1] - y) * half];
+  return svg(
+    "g",
+    { class: "arrow" },
+    svg("path", { d: `M${start}C${rest.join(" ")}` }),
+    svg("polygon", { points: [tip, [x - dy, y + dx], [x + dy, y - dx]].join(" ") }),
+  );
+}

@@ -1,0 +1,139 @@
+// The network as a plain list, which suits a large one and a small screen.
+
+import { fill, html, set, svg, write } from "../dom.js";
+import { whole } from "../text.js";
+import { captionOf, rowAttributes, stepAttributes } from "./caption.js";
+import { plot } from "./plot.js";
+
+const MOST_ROWS = 24;
+const MOST_NODES = 2000; // in the list at once
+
+/** @implements {Display} */
+export class List {
+  element = html("div", { class: "list", role: "group", "aria-label": "List of nodes" });
+  /** @type {Map<number, Item>} */
+  #items = new Map();
+  /** @type {NetworkNode[]} */
+  #nodes = [];
+
+  /** @param {Network} network */
+  build(network) {
+    this.#nodes = network.nodes;
+    this.#items.clear();
+    this.highlight(null);
+  }
+
+  order() {
+    const places = [...this.#items.keys()];
+    const { scrollTop, scrollHeight } = this.element;
+    const first = Math.max(Math.floor((places.length * scrollTop) / (scrollHeight || 1)) - 20, 0);
+    return [...places.slice(first), ...places.slice(0, first)];
+  }
+
+  /**
+   * @param {Shown} shown
+   * @param {number} place
+   */
+  paint(shown, place) {
+    this.#items.get(place)?.paint(shown);
+  }
+
+  /** @param {number | null} place */
+  select(place) {
+    for (const [own, { element }] of this.#items)
+      element.classList.toggle("selected", own === place);
+  }
+
+  /** @param {number} place */
+  reveal(place) {
+    this.#items.get(place)?.element.scrollIntoView({ block: "nearest" });
+  }
+
+  /**
+   * Only these are listed.
+   * @param {Set<number> | null} places
+   */
+  highlight(places) {
+    const wanted = [...(places ?? this.#nodes.keys())];
+    const kept = wanted.slice(0, MOST_NODES);
+    if (kept.length && kept.join() === [...this.#items.keys()].join()) return;
+    this.#items = new Map(
+      kept.map((place) => [place, this.#items.get(place) ?? new Item(this.#nodes[place], place)]),
+    );
+    const left = wanted.length - kept.length;
+    fill(
+      this.element,
+      ...[...this.#items.values()].map(({ element }) => element),
+      left && html("p", { class: "muted" }, `Search to find the other ${whole(left)}.`),
+    );
+  }
+}
+
+class Item {
+  /** @type {ReturnType<typeof row>[]} */
+  #rows = [];
+
+  /**
+   * @param {NetworkNode} node
+   * @param {number} place
+   */
+  constructor(node, place) {
+    this.node = node;
+    this.place = place;
+    this.notes = html("span", { class: "note" });
+    this.plot = node.curved ? svg("svg", { viewBox: "0 -1 240 64", "aria-hidden": "true" }) : null;
+    this.heading = html(
+      "button",
+      { type: "button", class: "heading", "data-action": "select" },
+      html("b", {}, node.title),
+      node.description && html("span", { class: "muted" }, node.description),
+      this.notes,
+      this.plot,
+    );
+    const group = { class: "card", role: "group", "aria-label": node.title, "data-place": place };
+    this.element = html("div", group, this.heading);
+    this.element.style.setProperty(
+      "--rows",
+      String(node.curved ? 4 : Math.min(node.states.length, MOST_ROWS)),
+    );
+  }
+
+  /** @param {Shown} shown */
+  paint(shown) {
+    const { mark, notes, rows, curve } = captionOf(shown, this.place, MOST_ROWS);
+    set(this.element, { "data-mark": mark });
+    set(this.heading, { "aria-label": [`Details of ${this.node.title}`, ...notes].join(". ") });
+    write(this.notes, notes.join(" · "));
+    if (this.plot) fill(this.plot, ...(curve ? plot(curve, 240, 50, 9) : []));
+    rows.forEach((own, index) => {
+      const parts = (this.#rows[index] ??= row(this.element, this.node.repeat > 0));
+      set(parts.button, rowAttributes(own));
+      write(parts.label, own.label);
+      write(parts.track, own.impossible ? "impossible" : "");
+      write(parts.reading, own.reading);
+      write(parts.was, own.was);
+      // Anything that can happen gets a sliver.
+      const [now, before] = [own.value, own.prior].map(
+        (p) => `${p ? Math.max(100 * p, 1).toFixed(1) : 0}%`,
+      );
+      parts.track.style.backgroundSize = `${now} 9px, 100% 9px, ${before} 3px`;
+      parts.steps.forEach((step, i) => set(step, stepAttributes(this.node, own, i ? 1 : -1)));
+    });
+  }
+}
+
+/**
+ * @param {Element} parent
+ * @param {boolean} counted
+ */
+function row(parent, counted) {
+  const [label, track, reading, was] = ["label", "track", "reading", "was"].map((name) =>
+    html("span", { class: name }),
+  );
+  const button = html("button", { type: "button", class: "row" }, label, track, reading, was);
+  const steps = (counted ? ["−", "+"] : []).map((sign) =>
+    html("button", { type: "button", class: "step" }, sign),
+  );
+  parent.append(counted ? html("div", { class: "counted" }, button, ...steps) : button);
+  return { button, label, track, reading, was, steps };
+}

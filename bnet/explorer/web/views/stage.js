@@ -1,0 +1,195 @@
+// The graph or the list: which shows, when it is painted, and what a click or key on it does.
+
+import { byId, fill, set, write } from "../dom.js";
+import { countOf, toggled, withCount } from "../edits.js";
+import { locate } from "../findings.js";
+import { Graph } from "./graph.js";
+import { List } from "./list.js";
+import { fitScale } from "./viewport.js";
+
+/** @import { Session } from "../session.js" */
+
+const LEGIBLE = { wide: 0.25, narrow: 0.6 }; // pixels to a point, below which the list shows first
+const SLICE = 25; // milliseconds of painting, before the browser has a turn
+const ZOOM = 1.4;
+
+export class Stage {
+  graph = new Graph();
+  #list = new List();
+  #frame = byId("display");
+  /** @type {Display} */
+  display = this.graph;
+  /** @type {"graph" | "list" | null} */
+  #chosen = null;
+  /** @type {Set<number> | null} */
+  #found = null;
+  #painting = 0;
+  /** Settles when every card shows the last answer. */
+  painted = Promise.resolve();
+
+  /**
+   * @param {Session} session
+   * @param {(finding: Finding, findings: Finding[]) => void} explain an impossible state
+   */
+  constructor(session, explain) {
+    this.session = session;
+    this.explain = explain;
+    session.on(["network"], () => this.#build());
+    session.on(["shown"], () => this.#paint());
+    session.on(["view"], () => {
+      if (session.busy) set(this.#frame, { "aria-busy": "true" });
+      this.#select();
+    });
+    set(this.#frame, {
+      click: (event) => this.#act(event),
+      keydown: (event) => this.#key(event),
+      focusin: ({ target }) =>
+        target.matches(":focus-visible") && this.display.reveal(placeOf(target)),
+    });
+    const { viewport } = this.graph;
+    set(byId("mode"), { click: () => this.choose(this.display === this.graph ? "list" : "graph") });
+    set(byId("zoom-in"), { click: () => viewport.zoom(ZOOM) });
+    set(byId("zoom-out"), { click: () => viewport.zoom(1 / ZOOM) });
+    set(byId("fit"), { click: () => viewport.fit() });
+  }
+
+  /** @param {"graph" | "list"} mode */
+  choose(mode) {
+    this.#chosen = mode;
+    if ((mode === "graph") === (this.display === this.graph)) return;
+    this.#build();
+    this.#paint();
+  }
+
+  /**
+   * Null is no search.
+   * @param {Set<number> | null} places
+   */
+  highlight(places) {
+    this.display.highlight((this.#found = places));
+    if (this.display === this.graph) return;
+    this.#select();
+    this.#paint();
+  }
+
+  #build() {
+    const { network } = this.session.shown ?? {};
+    if (!network) return;
+    const { scene } = network;
+    const least = this.#frame.clientWidth < 600 ? LEGIBLE.narrow : LEGIBLE.wide;
+    this.#chosen ??= scene && fitScale(this.#frame, scene) >= least ? "graph" : "list";
+    const drawn = scene && this.#chosen === "graph";
+    this.display = drawn ? this.graph : this.#list;
+    if (!this.display.element.isConnected) fill(this.#frame, this.display.element);
+    if (drawn) this.graph.build(network, scene);
+    else this.#list.build(network);
+    this.display.highlight(this.#found);
+    this.#select();
+    write(set(byId("mode"), { hidden: !scene }), drawn ? "List" : "Graph");
+    set(byId("zoom"), { hidden: !drawn });
+  }
+
+  #select() {
+    const { shown, view } = this.session;
+    const found = shown && view.selected !== null ? locate(shown.network, view.selected) : null;
+    this.display.select(found?.place ?? null);
+  }
+
+  #paint() {
+    const turn = ++this.#painting;
+    const { shown } = this.session;
+    const paint = async () => {
+      let start = performance.now();
+      for (const place of shown ? this.display.order() : []) {
+        if (performance.now() - start > SLICE) {
+          await nextTask();
+          if (turn !== this.#painting) return;
+          start = performance.now();
+        }
+        if (shown) this.display.paint(shown, place);
+      }
+      set(this.#frame, { "aria-busy": String(this.session.busy) });
+    };
+    this.painted = paint();
+  }
+
+  /** @param {MouseEvent | KeyboardEvent} event */
+  #act(event) {
+    const { session } = this;
+    const control = /** @type {Element} */ (event.target).closest("[data-action]");
+    if (!control || !session.shown || control.getAttribute("aria-disabled") === "true") return;
+    const { network } = session.shown;
+    const [node, action] = [network.nodes[placeOf(control)], control.getAttribute("data-action")];
+    if (action === "select") {
+      return session.change({ selected: session.view.selected === node.name ? null : node.name });
+    }
+    const value = node.states[Number(control.getAttribute("data-state"))];
+    if (action !== "toggle") {
+      const count = countOf(network, session.findings, node, value) + (action === "more" ? 1 : -1);
+      return session.say(withCount(network, session.findings, node, value, count));
+    }
+    const kind = event.altKey ? "do" : event.shiftKey ? "any" : "is";
+    const findings = toggled(network, session.findings, node, value, kind);
+    const plain = kind === "is" && !node.repeat && control.getAttribute("aria-pressed") === "false";
+    if (plain && !session.busy && control.hasAttribute("data-impossible")) {
+      this.explain({ name: node.name, kind, value }, findings);
+    } else {
+      session.say(findings);
+    }
+  }
+
+  /** @param {KeyboardEvent} event */
+  #key(event) {
+    const target = /** @type {Element} */ (event.target);
+    const { key } = event;
+    if (event.ctrlKey || event.metaKey) return;
+    if (key === "Enter" || key === " ") this.#act(event);
+    else if (key === "ArrowDown" || key === "ArrowUp")
+      this.#step(target, ".heading, .row", key === "ArrowDown");
+    else if (key === "ArrowRight" || key === "ArrowLeft") {
+      this.#step(
+        target.closest(".card")?.querySelector(".heading"),
+        ".heading",
+        key === "ArrowRight",
+      );
+    } else if (key === "+" || key === "=" || key === "-")
+      this.graph.viewport.zoom(key === "-" ? 1 / ZOOM : ZOOM);
+    else if (key === "0") this.graph.viewport.fit();
+    else return;
+    event.preventDefault();
+  }
+
+  /**
+   * @param {Element | null | undefined} from
+   * @param {string} kind
+   * @param {boolean} forward
+   */
+  #step(from, kind, forward) {
+    const all = [...this.#frame.querySelectorAll(`${kind}, :focus.step`)];
+    const next = all[all.findIndex((each) => each === from) + (forward ? 1 : -1)];
+    /** @type {HTMLElement | undefined} */ (next)?.focus({ preventScroll: true });
+  }
+
+  /**
+   * Take the keyboard to a node's card.
+   * @param {number} place
+   */
+  focus(place) {
+    const heading = this.#frame.querySelector(`[data-place="${place}"] .heading`);
+    /** @type {HTMLElement | null} */ (heading)?.focus({ preventScroll: true });
+  }
+}
+
+/** @param {Element} element */
+function placeOf(element) {
+  return Number(element.closest("[data-place]")?.getAttribute("data-place"));
+}
+
+/** Unlike a timer, a message is not held back. */
+function nextTask() {
+  return new Promise((resume) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = resume;
+    port2.postMessage(null);
+  });
+}

@@ -1,0 +1,184 @@
+"""A program that answers any evidence with no Python: tables on fixed cells, and one plan.
+
+Every variable takes weights in that plan, so evidence changes only its inputs. With quantities
+there are three levels of cells, each halving the last, so that whoever runs it can tell the error.
+`Program` in the explorer's `types.d.ts` lists the fields.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from bnet.errors import TooLarge
+from bnet.inference import core
+from bnet.inference.budget import Budget
+from bnet.inference.quantities.adapt import Adaptation
+from bnet.inference.quantities.beliefs import Inquiry, Wanted
+from bnet.inference.quantities.discrete import Discrete
+from bnet.inference.quantities.information import payoff_slots
+from bnet.inference.quantities.layout import Layout, truncated
+from bnet.inference.quantities.mesh import ENTRY_BYTES, Mesh
+from bnet.model.arithmetic import quietly
+from bnet.model.evidence import Evidence
+from bnet.model.kinds.table import Tabular
+from bnet.model.nodes import Model, Node
+from bnet.model.tables import Array, computed_table
+from bnet.support import limits
+from bnet.support.text import amount, quote
+
+_LEVELS = 3
+_SPARE_LEVELS = 2  # further halvings, made while the tables are small
+_SMALL = 100_000  # entries
+
+
+@quietly
+def program(model: Model, budget: Budget) -> dict[str, Any]:
+    """Raises TooLarge past the limits for a page."""
+    copies = {n: model.copies[n][: 1 if _counted(model, n) else None] for n in model.nodes}
+    _check(sum(map(len, copies.values())), limits.PAGE_VARIABLES, "variables")
+    asked = [variable for each in copies.values() for variable in each]
+    inquiry = Inquiry(Wanted(asked, tied=True), Evidence(model), budget)
+    layout = inquiry.layout
+    nodes = [_node(layout, model.nodes[name], each) for name, each in copies.items()]
+    payoffs = [payoff_slots(layout, decision) for decision in model.decisions.values()]
+
+    budget = budget._replace(memory=min(budget.memory, limits.PAGE_ENTRIES * ENTRY_BYTES))
+    mesh = Mesh(layout, budget)
+    try:
+        levels = _levels(mesh, inquiry)
+    except TooLarge:
+        most = max(mesh.grids.values(), key=lambda grid: len(grid.edges), default=None)
+        cause = f"the cells of {quote(most.slot.owner.name)} are" if most else "its tables are"
+        raise TooLarge(f"{cause} too many to hold") from None
+    kept = [slot for options in payoffs for slot in options]
+    slots = enumerate(mesh.slots)
+    return {
+        "levels": [_level(mesh, _with_losses(level, kept)) for level in levels],
+        "nodes": nodes,
+        "payoffs": payoffs,
+        "refined": mesh.refined,
+        "values": [i for i, slot in slots if slot.law and not slot.law.has_density],
+        "truncated": bool(truncated(model)),
+        "accuracy": budget.accuracy,
+    }
+
+
+def _check(count: float, limit: float, what: str) -> None:
+    if count > limit:
+        size = amount(count) if count < np.inf else "far too many"
+        raise TooLarge(f"it needs {size} {what}, and the limit is {amount(limit)}")
+
+
+def _counted(model: Model, name: str) -> bool:
+    """Whether one copy can stand for all, with the findings on the others as a likelihood."""
+    node = model.nodes[name]
+    plain = node.kind.law.has_density if node.kind.law else node.kind.factors[0].inputs is None
+    return name in model.tallied and plain and not node.limits
+
+
+def _node(layout: Layout, node: Node, copies: Sequence[int]) -> dict[str, Any]:
+    bins, has_cells = node.bins, bool(node.bins) and node.name in layout.model.quantities
+    slots = list(map(layout.cells if has_cells else layout.state, copies))
+    for slot in slots if has_cells else ():
+        layout.slots.all[slot].refined = True
+    return {
+        "slots": slots,
+        "binSlots": [layout.state_if_any(copy) for copy in copies],
+        "counted": _counted(layout.model, node.name),
+        "hasCells": has_cells,
+        "hasTable": not node.kind.law,
+        "bins": bins
+        and {
+            "low": bins.cells.low,
+            "high": bins.cells.high,
+            "whole": bins.whole,
+            "confined": bins.confined,
+            "canOverflow": bins.can_overflow,
+        },
+    }
+
+
+def _levels(mesh: Mesh, inquiry: Inquiry) -> list[Discrete]:
+    """The first cells suit the prior. Evidence may go anywhere, so all of them are halved."""
+    if not mesh.refined:
+        return [mesh.build()]
+    levels = [Adaptation(mesh, inquiry.focus).settle()]
+    while len(levels) < _LEVELS + _SPARE_LEVELS * (_entries(levels[-1]) < _SMALL):
+        for index in mesh.refined:
+            cells = levels[-1].cells[index]
+            mesh.grids[index].split(cells, np.full(len(cells), 2))
+        levels.append(mesh.build())
+    return levels[-_LEVELS:]
+
+
+def _entries(discrete: Discrete) -> int:
+    return sum(table.entries for table in discrete.tables.graph.tables)
+
+
+def _with_losses(discrete: Discrete, payoffs: Sequence[int]) -> Discrete:
+    """Where a law has no value, its rows are filled, and a new last variable says that it is so.
+
+    Left short, they would weigh on every answer, even those that do not involve the law.
+    """
+    for index, slot in enumerate(discrete.layout.slots.all):
+        if slot.law and index not in payoffs:
+            rows = discrete.nodes[index].table.values
+            if (lost := (1 - rows.sum(axis=1, keepdims=True)).clip(0)).max() > 1e-9:
+                filled = Tabular(computed_table(rows + lost / rows.shape[1]))
+                discrete = discrete.with_kinds({index: filled})
+                discrete, _ = discrete.with_child(slot.parents, np.hstack([lost, 1 - lost]))
+    return discrete
+
+
+def _level(mesh: Mesh, discrete: Discrete) -> dict[str, Any]:
+    discrete = replace(discrete, budget=Budget(memory=2**60, work=np.inf))  # so as not to slice
+    graph, slots = discrete.tables.graph, list(range(len(discrete.nodes)))
+    _check(_entries(discrete), limits.PAGE_ENTRIES, "table entries")
+    weights = {slot: np.full(graph.states[slot], Fraction(1)) for slot in slots}
+    plans = discrete.tables.plans(
+        core.question(core.JOINT, core.Findings({}, {}, weights), (), slots)
+    )
+    _check(sum(p.cost * p.runs for p in plans), limits.PAGE_WORK, "multiplications for each click")
+    (plan,) = plans
+    outputs = dict(plan.outputs)
+    return {
+        "states": graph.states,
+        "parents": graph.parents,
+        "tables": [table.logarithms() for table in graph.tables],
+        "inputs": plan.inputs,
+        "steps": plan.steps,
+        "total": outputs[-1],
+        "marginals": [outputs[slot] for slot in slots],
+        "losses": slots[len(mesh.slots) :],
+        "cells": {
+            index: {
+                "low": cells.low,
+                "high": cells.high,
+                "whole": cells.whole,
+                "open": [mesh.grids[index].is_open(side) for side in (0, 1)],
+                "skipped": _skipped(discrete, index).tolist(),
+            }
+            for index, cells in discrete.cells.items()
+        },
+    }
+
+
+def _skipped(discrete: Discrete, index: int) -> Array:
+    """The cells that a narrow density jumps over, from one of a parent's cells to the next."""
+    slot, states = discrete.layout.slots.all[index], discrete.tables.graph.states
+    skipped = np.zeros(states[index], dtype=bool)
+    if slot.law and slot.law.has_density:
+        table = discrete.nodes[index].table.values
+        table = table.reshape(*[states[parent] for parent in slot.parents], -1)
+        for parent in slot.smooth:
+            rows = np.moveaxis(table, slot.parents.index(parent), 0)
+            rows = rows[discrete.cells[parent].wide]
+            passed = np.abs(np.diff(rows.cumsum(axis=-1), axis=0))
+            jumps = (passed > 0.2) & (rows[1:] + rows[:-1] < 0.02 * passed)
+            skipped |= jumps.reshape(-1, len(skipped)).any(axis=0)
+    return np.flatnonzero(skipped)
