@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from browser import CHROMIUM, NO_CHROMIUM, chromium, explore, server  # noqa: F401
 
 import bnet
 from bnet.cli.main import main
@@ -16,6 +17,11 @@ from bnet.model.tables import derived_table
 
 DATA = Path(__file__).parent / "data"
 BNLEARN = Path(importlib.util.find_spec("pgmpy").origin).parent / "utils" / "example_models"
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not CHROMIUM:
+        terminalreporter.write_line(NO_CHROMIUM, yellow=True)
 
 
 @functools.cache

@@ -20,7 +20,7 @@ GAP = 7.0
 STACK = 3.5  # between the sheets of a plate
 PLOT = 44.0  # the height of a curve
 LABEL_COLUMNS = 22
-_TRACK = 52.0  # the least length of a bar at 100%
+_TRACK = 47.0  # the least length of a bar at 100%
 _PLOT_WIDTH = 150.0
 _COUNTER = 46.0  # on a plate, where the explorer has its buttons for one more and one fewer
 
@@ -74,7 +74,7 @@ def make_card(node: Node, names_only: bool = False) -> Card:
     rows = [count * STATE.leading + 2 for count in lines]
 
     label = PAD + canvas.width((line for lines in labels for line in lines), STATE)
-    reading, prior = canvas.width(["99.992%"], STATE), canvas.width(["was 99.99%"], PRIOR)
+    reading, prior = canvas.width(["99.99%"], STATE), canvas.width(["was 99.9%"], PRIOR)
     right = PAD + _COUNTER * bool(node.repeat)
     body = label + _TRACK + reading + prior + 3 * GAP + right if rows else 0.0
     text = max(canvas.width(title, TITLE), canvas.width(name, NOTE), _PLOT_WIDTH * curved)

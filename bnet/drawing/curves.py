@@ -76,7 +76,7 @@ def _window(shape: Shape, least: float, most: float) -> tuple[float, float]:
         low, high = max(low, start - (end - start) / 2), min(high, end + (end - start) / 2)
     width = high - low or abs(high) or 1.0
     power = 10.0 ** math.floor(math.log10(width / 4))
-    step = max(digit * power for digit in (1, 2, 5) if digit * power <= width / 4)
+    step = power * next((digit for digit in (5, 2) if digit * power <= width / 4), 1)
     low, high = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
     low, high = max(low, least), min(high, most)
     return (low, high) if low < high else (low - width / 2, high + width / 2)

@@ -32,7 +32,7 @@ def describe(engine: Engine, served: bool) -> dict[str, Any]:
     places = {name: place for place, name in enumerate(model.nodes)}
     typed = _section(model, "params")
     return {
-        "name": model.name,
+        "name": title(model),
         "description": model.description,
         "accuracy": engine.budget.accuracy,
         "source": _source(model, served),
@@ -52,6 +52,10 @@ def describe(engine: Engine, served: bool) -> dict[str, Any]:
         ],
         "scene": _scene(model),
     }
+
+
+def title(model: Model) -> str:
+    return model.name or Path(model.file or "Bayesian network").name.partition(".")[0]
 
 
 def scenarios(model: Model) -> list[dict[str, Any]]:
@@ -102,6 +106,7 @@ def _node(model: Model, node: Node, places: Mapping[str, int]) -> dict[str, Any]
             "high": _finite(bins.ends[1] - bins.whole / 2),
             "whole": bins.whole,
             "nearest": bins.outside == "nearest",
+            "confined": bool(bins.confined),
             "named": bins.named,
         },
         "table": table,

@@ -13,7 +13,7 @@ import numpy as np
 
 from bnet import formats
 from bnet.errors import BnetError, TooLarge
-from bnet.explorer.description import describe, scenarios
+from bnet.explorer.description import describe, scenarios, title
 from bnet.explorer.findings import to_findings
 from bnet.explorer.page import Page, linked, make_page
 from bnet.inference import Engine
@@ -63,7 +63,7 @@ def _page(engine: Engine, start: Evidence) -> Page:
         "start": to_findings(start),
         "offline": {"worker": linked("offline/worker.js"), "archive": packed},
     }
-    return make_page(model.name, data, served=False)
+    return make_page(title(model), data, served=False)
 
 
 class _Archive:
@@ -80,7 +80,7 @@ class _Archive:
         if isinstance(data, list | tuple):
             return [self.store(value, approximate) for value in data]
         if not isinstance(data, np.ndarray):
-            return data
+            return data.item() if isinstance(data, np.generic) else data
         width = 4 if approximate and data.ndim > 1 and data.size > _LARGE else 8
         raw = data.astype(f"<f{width}").tobytes()
         digest = hashlib.sha256(raw).digest()

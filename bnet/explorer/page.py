@@ -39,7 +39,7 @@ class Page:
 
 
 def make_page(name: str, data: dict[str, Any], served: bool) -> Page:
-    title = printable(name) or "Bayesian network"
+    title = printable(name)
     script, style = linked("main.js"), (_SOURCE / "page.css").read_text("utf-8")
     reach = "connect-src 'self'" if served else "worker-src blob:"
     document = Template((_SOURCE / "page.html").read_text("utf-8")).substitute(

@@ -23,6 +23,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bnet.errors import BnetError
 from bnet.explorer.answers import Answers
+from bnet.explorer.description import title
 from bnet.explorer.findings import to_findings
 from bnet.explorer.following import Followed
 from bnet.explorer.page import make_page
@@ -86,7 +87,7 @@ def _guarded(app: ASGIApp, port: int, secret: str) -> ASGIApp:
 class _Site:
     def __init__(self, engine: Engine, start: Evidence) -> None:
         self.followed = Followed(engine)
-        self._page = make_page(engine.model.name, {"start": to_findings(start)}, served=True)
+        self._page = make_page(title(engine.model), {"start": to_findings(start)}, served=True)
         self._jobs: set[threading.Event] = set()
 
     def app(self, root: str) -> Starlette:

@@ -43,6 +43,7 @@ from bnet.model.lookup import find_variables
 from bnet.model.nodes import Decision, Model
 from bnet.model.shape import Profile, Shape, Summary
 from bnet.model.tables import Array, Table, certainty, derived_table
+from bnet.support import limits
 from bnet.support.text import quote
 
 Result = TypeVar("Result")
@@ -93,11 +94,11 @@ class Engine:
                     "--accuracy)"
                 )
             return True
-        return (
-            not exact
-            and bool(evidence.counts)
-            and (self.model.has_many_copies or sum(evidence.counts.values()) > _COUNTED)
-        )
+        if exact or not (evidence.counts or self.model.has_many_copies):
+            return False
+        if not evidence.counts:  # then only if the copies are too many for a table each
+            return len(self.model.variables) > limits.LISTED
+        return self.model.has_many_copies or sum(evidence.counts.values()) > _COUNTED
 
     def _possibly(self, evidence: Evidence, job: Callable[[], Result]) -> Result:
         try:
@@ -116,7 +117,8 @@ class Engine:
         self, targets: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> tuple[Array, Array | None]:
         """The targets' joint distribution, flat, and unless it is exact, each entry's error."""
-        if not (self.model.quantities or evidence.counts or evidence.intervals):
+        model = self.model
+        if not (model.quantities or model.has_many_copies or evidence.counts or evidence.intervals):
             return self._tables.posterior(targets, evidence, exact), None
         if not self._by_cells(targets, evidence, exact):
             return self._tables.posterior(targets, evidence.on_states(), exact), None

@@ -32,6 +32,7 @@ queries:
 """
 FILES = {
     "m.yaml": MODEL,
+    "two.yaml": MODEL + "  later: {target: A, evidence: {B: yes}}",
     "c.csv": "C\nyes\n",
     "pair.yaml": "params: {p: 0.5}\nnodes:\n  X: {table: {a: p, b: 1 - p}}\n"
     "  Y: {states: [u, v], parents: [X], table: {a: [0.9, 0.1], b: [0.2, 0.8]}}",
@@ -113,6 +114,14 @@ def is_sample(
     return lambda ran: read(ran).to_numpy().tolist() == expected.to_numpy().tolist()
 
 
+def is_page(params=None, accuracy=None, **known):
+    def check(_):
+        net = bnet.load("m.yaml", params).with_limits(accuracy=accuracy)
+        return Path("o.html").read_text("utf-8") == net.explore(**known).html
+
+    return check
+
+
 def is_wide():
     width, height = re.search(r'viewBox="0 0 (\S+) (\S+)"', Path("o.svg").read_text()).groups()
     return float(width) > float(height)
@@ -139,6 +148,7 @@ ASKING = {
     "query m.yaml": lambda p, *_: shows(p, 0.4 + 0.3 * p),
     "mpe m.yaml": lambda _, world, __: shows(likeliest(**world)),
     "draw m.yaml -o o.svg": lambda p, *_: drawn(f"{p:.1%}"),
+    "explore m.yaml -o o.html": lambda _, __, known: is_page(**known),
     "explain m.yaml C": lambda p, *_: shows(0.4 + 0.3 * p),
     "trace m.yaml A": lambda p, *_: shows(p),
     "impact m.yaml A": lambda p, *_: shows(max(p, 1 - p)),
@@ -178,6 +188,14 @@ OWN = {
     "run m.yaml --accuracy 0.01": shows(0.4),
     "run m.yaml --exact": says("2/5"),
     "run m.yaml --json": data(lambda d: d["prior"]["posterior"]["yes"] == near(0.4)),
+    "compare m.yaml A B": lambda ran: shows(0.4, 0.54)(ran) and says("prior")(ran),
+    "compare two.yaml A --scenario later": lambda r: shows(2 / 3)(r) and not shows(0.4)(r),
+    "compare m.yaml A --set p=0.3": shows(0.45),
+    "compare m.yaml Bet --accuracy 0.01": shows(4, 4.5),
+    "compare m.yaml A --json": data(lambda d: d["A"]["prior"]["yes"] == near(0.4)),
+    "explore m.yaml --output o.html": is_page(),
+    "explore m.yaml -o o.html --no-browser": is_page(),
+    "explore m.yaml -o o.html --accuracy 0.01": is_page(accuracy=0.01),
     "check m.yaml": says("ok (5 variables, 1 expected value)"),
     "check m.yaml --against pgmpy": says("ok", "from pgmpy in 21 queries"),
     "check cab --set witnesses=30": says("ok (31 variables"),
@@ -304,12 +322,19 @@ ANSWERED = {
 }
 LIMITED = [
     *(line.replace("trace m.yaml A", "trace m.yaml A -e B=yes") for line in ASKING),
-    *("run m.yaml", "check m.yaml", "fit pair.yaml blank.csv", f"evaluate {PAIR} X"),
+    *(
+        "run m.yaml",
+        "check m.yaml",
+        "compare m.yaml A",
+        "fit pair.yaml blank.csv",
+        f"evaluate {PAIR} X",
+    ),
 ]
 REFUSED = {
     **{f"{line} {limit} 1": "limits" for line in LIMITED for limit in ("--memory", "--max-work")},
     **{f"{line} --accuracy 0.5": "at most 0.01" for line in [*ASKING, "run m.yaml"]},
     f"evaluate {PAIR} X --pseudocount 0": "give --folds too",
+    "explore m.yaml -o o.html --port 8000": "give one of them",
     "examples --data": "needs the name",
     "query m.yaml --joint": "needs the targets",
     "learn pair.csv --method tan": "needs a target",

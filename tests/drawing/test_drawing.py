@@ -80,6 +80,18 @@ def test_a_plate_shows_the_mean_of_its_unobserved_copies():
     assert "62.5%" in texts(net.draw({"Call_3": "h"}))
 
 
+def test_cards_keep_their_size_and_place_whatever_is_observed():
+    def boxes(**known):
+        return [card.get_bbox().bounds for card in cards(bnet.example("project").draw(**known))]
+
+    assert boxes(evidence={"Weeks": 25, "Total": ">190"}, do={"Ground": "soft"}) == boxes()
+
+
+def test_a_state_too_rare_for_a_float_does_not_read_as_impossible():
+    net = bnet.example("cab", {"witnesses": 10**7})
+    assert {"<1.0e-250%", ">99.9999%"} <= set(texts(net.draw({"Witness": {"blue": 9 * 10**6}})))
+
+
 def test_marks():
     said = texts(
         bnet.example("asia").draw({"xray": "yes"}, do={"smoke": "no"}, likelihood={"tub": [2, 1]})

@@ -64,6 +64,8 @@ export function valueOf({ states, range }, text) {
     low = closed ? Math.ceil(low) - 0.5 : Math.floor(low) + 0.5;
     high = closed ? Math.floor(high) + 0.5 : Math.ceil(high) - 0.5;
   }
+  if (range.confined && (low > (range.high ?? Infinity) || high < (range.low ?? -Infinity)))
+    return null;
   return low < high ? { low, high, closed: [closed, closed] } : null;
 }
 

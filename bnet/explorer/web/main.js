@@ -3,6 +3,7 @@
 import { follow, offline, served } from "./backend.js";
 import { byId, fill, set } from "./dom.js";
 import { fromFragment, toFragment } from "./link.js";
+import { mountChanges } from "./panels/changes.js";
 import { mountCompare } from "./panels/compare.js";
 import { mountDecisions } from "./panels/decisions.js";
 import { mountDetails } from "./panels/details.js";
@@ -30,6 +31,7 @@ const session = new Session(
 const stage = new Stage(session, mountNotices(session));
 mountSearch(session, stage);
 mountKnown(session);
+mountChanges(session, stage);
 mountDetails(session, stage);
 mountDecisions(session);
 mountScenarios(session);
@@ -49,7 +51,7 @@ if (location.protocol !== "about:") {
 
 session.on(["network"], () => {
   const { name = "", description = "" } = session.shown?.network ?? {};
-  document.title = fill(byId("name"), name || "Bayesian network").textContent ?? "";
+  document.title = fill(byId("name"), name).textContent ?? "";
   set(fill(byId("description"), description), { title: description });
 });
 session.on(["view"], () => {

@@ -108,7 +108,10 @@ export function chance(log, digits) {
   const [first, carry] = Math.exp(log - power * Math.LN10)
     .toExponential(digits - 1)
     .split("e");
-  return `${first}e${power + Number(carry)}`;
+  const words = { notation: "compact", compactDisplay: "long", maximumSignificantDigits: 2 };
+  const odds =
+    power > -15 ? ` (1 in ${Math.exp(-log).toLocaleString("en-US", Object(words))})` : "";
+  return `${first}e${power + Number(carry)}${odds}`;
 }
 
 /** @param {string[]} parts */

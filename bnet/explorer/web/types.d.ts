@@ -36,6 +36,8 @@ interface NetworkNode {
     high: number | null;
     whole: boolean;
     nearest: boolean;
+    /** Whether its value cannot be past the ends. */
+    confined: boolean;
     named: boolean;
   } | null;
   table: { parents: string[]; given: string[][]; rows: number[][]; length: number } | null;
@@ -175,7 +177,7 @@ interface ProgramNode {
   counted: boolean;
   hasCells: boolean;
   hasTable: boolean;
-  bins: (Cells & { confined: boolean; canOverflow: boolean }) | null;
+  bins: (Cells & { canOverflow: boolean }) | null;
 }
 
 interface Program {
@@ -187,6 +189,8 @@ interface Program {
   /** The slots whose cells are halved, and those that are functions of their parents. */
   refined: number[];
   values: number[];
+  /** The values of quantities that have a common source, which their cells can hide. */
+  related: number[];
   truncated: boolean;
   accuracy: number;
 }

@@ -31,9 +31,10 @@ from bnet.model.tables import Array, computed_table
 from bnet.support import limits
 from bnet.support.text import amount, quote
 
-_LEVELS = 3
-_SPARE_LEVELS = 2  # further halvings, made while the tables are small
-_SMALL = 100_000  # entries
+_FINER = 1.25  # the cells are made finer by this factor at a time,
+_TIMES = 14  # up to so many times,
+_ENTRIES = 5_000_000  # while the last level would have no more entries than this,
+_FILLED = 120_000  # and no more of them above 0, which are what makes a file large
 
 
 @quietly
@@ -53,8 +54,8 @@ def program(model: Model, budget: Budget) -> dict[str, Any]:
         levels = _levels(mesh, inquiry)
     except TooLarge:
         most = max(mesh.grids.values(), key=lambda grid: len(grid.edges), default=None)
-        cause = f"the cells of {quote(most.slot.owner.name)} are" if most else "its tables are"
-        raise TooLarge(f"{cause} too many to hold") from None
+        cause = f"the cells of {quote(most.slot.owner.name)}" if most else "its tables"
+        raise TooLarge(f"{cause} would pass the limits") from None
     kept = [slot for options in payoffs for slot in options]
     slots = enumerate(mesh.slots)
     return {
@@ -63,6 +64,7 @@ def program(model: Model, budget: Budget) -> dict[str, Any]:
         "payoffs": payoffs,
         "refined": mesh.refined,
         "values": [i for i, slot in slots if slot.law and not slot.law.has_density],
+        "related": [index for index in mesh.refined if mesh.slots[index].watched],
         "truncated": bool(truncated(model)),
         "accuracy": budget.accuracy,
     }
@@ -97,7 +99,6 @@ def _node(layout: Layout, node: Node, copies: Sequence[int]) -> dict[str, Any]:
             "low": bins.cells.low,
             "high": bins.cells.high,
             "whole": bins.whole,
-            "confined": bins.confined,
             "canOverflow": bins.can_overflow,
         },
     }
@@ -107,17 +108,38 @@ def _levels(mesh: Mesh, inquiry: Inquiry) -> list[Discrete]:
     """The first cells suit the prior. Evidence may go anywhere, so all of them are halved."""
     if not mesh.refined:
         return [mesh.build()]
-    levels = [Adaptation(mesh, inquiry.focus).settle()]
-    while len(levels) < _LEVELS + _SPARE_LEVELS * (_entries(levels[-1]) < _SMALL):
+    adaptation, grids = Adaptation(mesh, inquiry.focus), [mesh.grids[i] for i in mesh.refined]
+    first = adaptation.settle()
+    for _ in range(_TIMES if _is_modest(first) else 0):
+        edges = [grid.edges for grid in grids]
+        for grid in grids:
+            grid.size /= _FINER
+        if not _is_modest(adaptation.settle()):
+            for grid, before in zip(grids, edges, strict=True):
+                grid.edges = before
+            break
+    levels = [mesh.build()]
+    for _ in range(2):
         for index in mesh.refined:
             cells = levels[-1].cells[index]
             mesh.grids[index].split(cells, np.full(len(cells), 2))
         levels.append(mesh.build())
-    return levels[-_LEVELS:]
+    return levels
 
 
-def _entries(discrete: Discrete) -> int:
-    return sum(table.entries for table in discrete.tables.graph.tables)
+def _is_modest(discrete: Discrete) -> bool:
+    """Whether it stays small with its cells halved twice. A value fills few cells of each row."""
+    entries = filled = 0
+    for index, slot in enumerate(discrete.layout.slots.all):
+        table = discrete.tables.graph.tables[index]
+        split = [i for i in (*slot.parents, index) if i in discrete.cells]
+        growth = 4 ** sum(bool(discrete.cells[i].wide.any()) for i in split)
+        entries += table.entries * growth
+        if slot.law and not slot.law.has_density:
+            filled += np.count_nonzero(table.values) * growth // 4
+        else:
+            filled += table.entries * growth
+    return entries <= _ENTRIES and filled <= _FILLED
 
 
 def _with_losses(discrete: Discrete, payoffs: Sequence[int]) -> Discrete:
@@ -138,7 +160,7 @@ def _with_losses(discrete: Discrete, payoffs: Sequence[int]) -> Discrete:
 def _level(mesh: Mesh, discrete: Discrete) -> dict[str, Any]:
     discrete = replace(discrete, budget=Budget(memory=2**60, work=np.inf))  # so as not to slice
     graph, slots = discrete.tables.graph, list(range(len(discrete.nodes)))
-    _check(_entries(discrete), limits.PAGE_ENTRIES, "table entries")
+    _check(sum(table.entries for table in graph.tables), limits.PAGE_ENTRIES, "table entries")
     weights = {slot: np.full(graph.states[slot], Fraction(1)) for slot in slots}
     plans = discrete.tables.plans(
         core.question(core.JOINT, core.Findings({}, {}, weights), (), slots)

@@ -85,7 +85,7 @@ class Mesh:
     def refusal(self, cause: str, node: Node | None = None) -> TooLarge:
         """Names this node, or else the one with the most cells."""
         if node is None:
-            most = max(self.grids, key=lambda index: len(self.grids[index].edges))
+            most = max(self.grids, key=lambda index: len(self.grids[index].edges), default=-1)
             node = self.slots[most].owner
         return Inaccurate(
             f"{quote(node.name)} cannot be worked out to an accuracy of "

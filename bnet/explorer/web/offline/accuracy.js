@@ -2,7 +2,7 @@
 
 import { RAREST } from "../text.js";
 import { Run, normalised } from "./run.js";
-import { isWide } from "./shape.js";
+import { cumulative, isWide } from "./shape.js";
 import { Unsure } from "./weights.js";
 
 /** @import { Job } from "./run.js" */
@@ -16,6 +16,7 @@ export const RELATIVE = 20; // times the accuracy: a rare probability is within 
 const EVIDENCE = 0.1; // the logarithm of P(evidence) must settle to within this
 const CROWDED = 0.3; // probability in one cell, past which its shape is lost
 const BEYOND = 1e-6; // probability in a cell that stands for a whole tail
+const DRIFT = 0.006; // between levels, in the distribution of a value of related quantities
 
 /** The evidence has no probability. */
 export class NoProbability extends Error {}
@@ -30,7 +31,7 @@ export function tolerance(value, accuracy, relative) {
 }
 
 /**
- * What `read` gives on the finest cells, and for each set of its figures whether they are sure.
+ * What `read` gives on the finest cells, with its values extrapolated, and for each set of its figures whether they are sure.
  * Throws NoProbability or Unsure.
  * @template {Figures} Reading
  * @param {Job} job
@@ -43,34 +44,48 @@ export async function settle(job, read) {
   if ((await finest.everything()).total === -Infinity) throw new NoProbability();
   const found = await read(finest);
   const pinned = pinnedSlots(finest);
-  const doubtful = await doubts(finest, pinned);
+  const plain = levels.map((level) =>
+    level === finest.level ? finest : new Run(job, level, false),
+  );
+  const doubtful = await doubts(finest, pinned, await drifting(plain));
+  const best = found.map(({ values }) => values);
   const sure = found.map(({ slots }) => !slots.some((slot) => doubtful.has(slot)));
 
   // At a threshold, every level can give the same wrong half. A little to one side they differ.
   for (const shifted of levels.length === 1 ? [] : pinned.size ? [false, true] : [false]) {
-    const runs = levels.map((level) =>
-      level === finest.level && !shifted ? finest : new Run(job, level, shifted),
-    );
+    const runs = shifted ? levels.map((level) => new Run(job, level, true)) : plain;
     const [totals, readings] = [/** @type {number[]} */ ([]), /** @type {Reading[][]} */ ([])];
     for (const run of runs) totals.push((await run.everything()).total);
     const steady = errorOf(totals) <= EVIDENCE;
     for (const run of steady ? runs : []) readings.push(run === finest ? found : await read(run));
     found.forEach(({ slots, allowed }, index) => {
-      const agree = (/** @type {number} */ limit, /** @type {number} */ i) =>
-        errorOf(readings.map((level) => level[index].values[i])) <= limit;
-      sure[index] &&= !slots.length || (steady && allowed.every(agree));
+      const byLevel = allowed.map((_, i) => readings.map((level) => level[index].values[i]));
+      const agree = steady && byLevel.every((each, i) => errorOf(each) <= allowed[i]);
+      sure[index] &&= !slots.length || agree;
+      if (agree && !shifted) best[index] = byLevel.map(extrapolated);
     });
   }
-  return found.map((reading, index) => ({ ...reading, sure: sure[index] }));
+  return found.map((reading, index) => ({ ...reading, values: best[index], sure: sure[index] }));
 }
 
 /**
- * Halving the cells quarters the error, or at least halves it. The earlier change is there in
- * case the last two agree by chance.
+ * If halving the cells quarters the error, a third of the last change is still to come.
+ * @param {number[]} values by level
+ */
+function extrapolated([, middle, fine]) {
+  return fine + (fine - middle) / 3;
+}
+
+/**
+ * Of that value. The level before gives a second one, as in inference/quantities/refine.py. A number
+ * or an interval cuts each level's cells at another place, so then only the changes' sizes count.
  * @param {number[]} values by level
  */
 function errorOf([coarse, middle, fine]) {
-  return 2 * Math.max(Math.abs(fine - middle), Math.abs(middle - coarse) / 4);
+  const [earlier, later] = [middle - coarse, fine - middle];
+  const disagreement = Math.abs(4 * later - earlier) / 3;
+  const noise = 2 * Math.max(Math.abs(later), Math.abs(earlier) / 4);
+  return Math.min(2 * disagreement + Math.abs(later) / 6, noise);
 }
 
 /**
@@ -102,11 +117,33 @@ function pinnedSlots(run) {
 }
 
 /**
+ * The difference of two quantities that may be equal can be all an effect of their cells. It then
+ * shrinks with those, while the chance that it is positive stays the same.
+ * @param {Run[]} runs by level
+ */
+async function drifting(runs) {
+  const found = [];
+  for (const slot of runs[0].program.related) {
+    const below = [];
+    for (const run of runs.slice(1)) {
+      const { total, logs } = await run.everything();
+      below.push(cumulative({ ...run.level.cells[slot], masses: normalised(logs[slot], total) }));
+    }
+    const [middle, fine] = below;
+    if (runs[1].level.cells[slot].low.some((x) => !(Math.abs(middle(x) - fine(x)) <= DRIFT))) {
+      found.push(slot);
+    }
+  }
+  return found;
+}
+
+/**
  * The slots that the finest cells cannot follow. Their levels may well agree, and all be wrong.
  * @param {Run} run
  * @param {Set<number>} pinned
+ * @param {number[]} drifted
  */
-async function doubts(run, pinned) {
+async function doubts(run, pinned, drifted) {
   const { level, program } = run;
   const { total, logs } = await run.everything();
   if (level.losses.some((slot) => logs[slot][0] - total > Math.log(program.accuracy / 10))) {
@@ -118,7 +155,8 @@ async function doubts(run, pinned) {
       const beyond = [0, masses.length - 1].some(
         (end, side) => grid.open[side] && isWide(grid, end) && masses[end] > BEYOND,
       );
-      return beyond || (!pinned.has(slot) && masses.some((m, i) => m > CROWDED && isWide(grid, i)));
+      if (beyond || drifted.includes(slot)) return true;
+      return !pinned.has(slot) && masses.some((m, i) => m > CROWDED && isWide(grid, i));
     }),
   );
   // Doubt runs down to the children. From a finding it runs back up, and so to every slot.

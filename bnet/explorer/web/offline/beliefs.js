@@ -22,7 +22,7 @@ import { ofState, stateOf } from "./weights.js";
 
 /**
  * @typedef {[copy: number, count: number][]} Copies
- * @typedef {Figures & { shape?: Shape, summary?: Summary }} Reading
+ * @typedef {Figures & { shape?: Shape }} Reading
  * @typedef {Reading & { sure: boolean }} Settled
  */
 
@@ -97,7 +97,7 @@ export async function readNode(run, place, copies) {
   const limits = [0, 0, ...gaps].map((gap) =>
     parts.some((part) => part.heavy) ? -1 : error + gap,
   );
-  return [states, { slots, values: Object.values(summary), allowed: limits, summary }];
+  return [states, { slots, values: Object.values(summary), allowed: limits }];
 }
 
 /**
@@ -128,27 +128,27 @@ async function readVariable(run, variable) {
   if (!node.curved)
     found.values = grid ? node.states.map((_, i) => within(ofState(site, i))) : [...masses];
   if (grid && own.bins) {
-    found.shape = { ...grid, masses };
-    const parts = spreads(found.shape, summarise(found.shape).mean);
+    found.shape = clipped(grid, masses, node, entry?.findings ?? []);
+    const parts = spreads({ ...grid, masses }, summarise({ ...grid, masses }).mean);
     const ends = [parts[0], parts[parts.length - 1]];
     found.heavy = ends.some((part, side) => grid.open[side] && part > 1e-3 * sum(parts));
     const [low, high] = [own.bins.low[0], own.bins.high[node.states.length - 1]];
     if (own.bins.canOverflow)
       found.outside = 1 - within(shares(grid, { low, high, closed: [true, true] }));
   } else if (own.bins) {
-    found.shape = evenShape(own.bins, masses, node, entry?.findings ?? []);
+    found.shape = clipped(own.bins, masses, node, entry?.findings ?? []);
   }
   return found;
 }
 
 /**
- * Of a node that only tables depend on, which is uniform within each bin.
- * @param {Cells} bins
+ * Cells or bins, cut down to any interval that is observed. Null if one has no end.
+ * @param {Cells} cells
  * @param {Float64Array} masses
  * @param {NetworkNode} node
  * @param {Finding[]} findings
  */
-function evenShape({ low, high, whole }, masses, node, findings) {
+function clipped({ low, high, whole }, masses, node, findings) {
   const values = findings.map((each) => (each.kind === "is" ? valueOf(node, each.value) : null));
   const cut = values.find((value) => value && "low" in value) ?? { low: -Infinity, high: Infinity };
   const clip = (/** @type {number} */ x) =>
@@ -189,11 +189,13 @@ export function toBelief(job, place, [states, figures], prior) {
     approximate && states.slots.length && (node.repeat || !job.entries[place].length) ? 1e-300 : 0;
   /** @type {Belief} */
   const belief = {
-    values: states.values.map((value) => Math.max(value, floor)),
+    values: states.values.map((value) => Math.min(Math.max(value, floor), 1)),
     least: !approximate ? LEAST : node.relative ? RAREST : program.accuracy,
   };
-  if (states.shape && figures.summary && figures.sure) {
-    belief.summary = figures.summary;
+  if (states.shape && figures.values.length && figures.sure) {
+    const [mean, sd, ...quantiles] = figures.values;
+    const [lower, median, upper] = states.shape.whole ? quantiles.map(Math.round) : quantiles;
+    belief.summary = { mean, sd, lower, median, upper };
     belief.atom = largestAtom(states.shape);
   }
   if (states.shape && node.curved) {

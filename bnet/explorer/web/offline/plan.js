@@ -49,7 +49,8 @@ export function contract(one, other, axes, states) {
   );
   // Each sum is kept as its largest term, and its multiple of that.
   const tops = new Float64Array(size(axes)).fill(-Infinity);
-  const sums = new Float64Array(tops.length);
+  const summed = loops.length > axes.length;
+  const sums = new Float64Array(summed ? tops.length : 0);
   const [bigLogs, smallLogs, counters] = [big.logs, small.logs, new Int32Array(loops.length)];
   const [inner = 1, smallStride = 0, stride = 0] = [lengths[0], smallStrides[0], strides[0]];
   for (let a = 0, b = 0, out = 0; ;) {
@@ -57,7 +58,9 @@ export function contract(one, other, axes, states) {
       const term = bigLogs[a + i] + smallLogs[b + i * smallStride];
       if (term === -Infinity) continue;
       const at = out + i * stride;
-      if (term <= tops[at]) {
+      if (!summed) {
+        tops[at] = term;
+      } else if (term <= tops[at]) {
         sums[at] += Math.exp(term - tops[at]);
       } else {
         sums[at] = sums[at] ? sums[at] * Math.exp(tops[at] - term) + 1 : 1;
@@ -76,6 +79,6 @@ export function contract(one, other, axes, states) {
     }
     if (loop >= loops.length) break;
   }
-  for (let at = 0; at < tops.length; at += 1) if (sums[at] > 1) tops[at] += Math.log(sums[at]);
+  for (let at = 0; at < sums.length; at += 1) if (sums[at] > 1) tops[at] += Math.log(sums[at]);
   return { logs: tops, axes };
 }

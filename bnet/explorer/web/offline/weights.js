@@ -68,8 +68,8 @@ export function stateOf({ bins }, value) {
  * @param {Site} site
  * @param {number} number
  */
-export function nearest({ node: { range }, own }, number) {
-  if (!range?.nearest || !own.bins?.confined) return number;
+export function nearest({ node: { range } }, number) {
+  if (!range?.nearest || !range.confined) return number;
   return Math.min(Math.max(number, range.low ?? -Infinity), range.high ?? Infinity);
 }
 
@@ -81,8 +81,8 @@ export function nearest({ node: { range }, own }, number) {
 export function ofState({ node, own: { bins }, grid }, state) {
   if (!grid || !bins) return Float64Array.from(node.states, (_, index) => Number(index === state));
   const last = state === node.states.length - 1;
-  const low = state || bins.confined ? bins.low[state] : -Infinity;
-  const high = !last || bins.confined ? bins.high[state] : Infinity;
+  const low = state || node.range?.confined ? bins.low[state] : -Infinity;
+  const high = !last || node.range?.confined ? bins.high[state] : Infinity;
   return shares(grid, { low, high, closed: [true, last] });
 }
 

@@ -47,26 +47,22 @@ export function insights(session, network, name, stage) {
       const { findings } = shown.case;
       const target = targetFor(network, findings, name);
       for (const part of [effects, next]) set(part, { "aria-busy": "true" });
-      const said = findings.length ? await effectsOn(session.ask, shown, target, signal) : [];
+      const entries = found ? entriesOf(network, findings, found.node) : [];
+      const settled = entries.filter((each) => found && settledAt(found.node, each));
+      const known = settled.reduce((n, { count }) => n + count, 0) >= (found?.node.repeat || 1);
+      const weighed = findings.length > 0 && !(known && found?.node.repeat);
+      const said = weighed ? await effectsOn(session.ask, shown, target, signal) : [];
       fill(
         set(effects, { "aria-busy": null }),
         said.length && html("h3", {}, "What each finding does"),
         ...said,
       );
 
-      const entries = found ? entriesOf(network, findings, found.node) : [];
-      const known = entries.reduce(
-        (n, each) => n + (found && settledAt(found.node, each) ? each.count : 0),
-        0,
-      );
-      if (known >= (found?.node.repeat || 1)) return void refill(set(next, { "aria-busy": null }));
+      if (known) return void refill(set(next, { "aria-busy": null }));
       const heading = html("h3", {}, "Best to observe next");
       if (!next.firstChild) fill(next, heading, muted("Working…"));
       const gains = await session.ask("informative", { case: shown.case, target }, signal);
-      const go = (/** @type {number} */ place) => {
-        stage.display.reveal(place);
-        session.change({ selected: network.nodes[place].name });
-      };
+      const go = (/** @type {number} */ place) => stage.goTo(place);
       refill(set(next, { "aria-busy": null }), heading, ...ranking(network, gains, !found, go));
     });
   return { element, update };

@@ -1,9 +1,8 @@
 // The findings so far, and how probable they were.
 
-import { announce, button, byId, fill, html, refill } from "../dom.js";
+import { button, byId, fill, html, refill } from "../dom.js";
 import { describe, locate, sifted } from "../findings.js";
-import { chance, listed, reading } from "../text.js";
-import { beliefIn } from "../views/caption.js";
+import { chance } from "../text.js";
 
 /** @import { Session } from "../session.js" */
 
@@ -33,18 +32,10 @@ export function mountKnown(session) {
     );
     fill(byId("hint"), findings.length ? LEGEND : HINT);
   });
-  let before = session.shown;
   session.on(["shown"], () => {
     const { shown } = session;
     const text = shown && evidenceChance(shown);
     fill(byId("likelihood"), ...(text ? [text[0], " ", html("b", {}, text[1])] : []));
-    if (shown && before && "nodes" in shown.answer) {
-      const said = listed(shown.case.findings.map(describe)) || "nothing";
-      announce(
-        [`Given ${said}`, text?.join(" "), ...changes(before, shown)].filter(Boolean).join(". "),
-      );
-    }
-    before = shown;
   });
 }
 
@@ -77,28 +68,4 @@ function evidenceChance({ network, case: { findings }, answer }) {
     ordered ? label.replace(":", ", in one given order:") : label,
     chance(answer.log, approximate ? 2 : 3),
   ];
-}
-
-/**
- * The largest few, for those who cannot see the bars move.
- * @param {Shown} before
- * @param {Shown} after
- */
-function changes(before, after) {
-  if (before.network !== after.network) return [];
-  const said = new Set([...before.case.findings, ...after.case.findings].map(({ name }) => name));
-  const moves = after.network.nodes.flatMap((node, place) => {
-    const [old, now] = [beliefIn(before.answer, place), beliefIn(after.answer, place)];
-    if (!old || !now || node.curved || said.has(node.name)) return [];
-    const rises = now.values.map((value, state) => value - old.values[state]);
-    const rise = rises.reduce((a, b) => Math.max(a, b));
-    return rise > 0.005 ? { node, old, now, rise, state: rises.indexOf(rise) } : [];
-  });
-  return moves
-    .sort((a, b) => b.rise - a.rise)
-    .slice(0, 3)
-    .map(
-      ({ node, old, now, state }) =>
-        `${node.label} ${node.titles[state]} rose from ${reading(old, [state])} to ${reading(now, [state])}`,
-    );
 }

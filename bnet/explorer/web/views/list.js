@@ -86,8 +86,8 @@ class Item {
       "button",
       { type: "button", class: "heading", "data-action": "select" },
       html("b", {}, node.title),
-      node.description && html("span", { class: "muted" }, node.description),
       this.notes,
+      node.description && html("span", { class: "muted" }, node.description),
       this.plot,
     );
     const group = { class: "card", role: "group", "aria-label": node.title, "data-place": place };

@@ -42,10 +42,7 @@ export function mountSearch(session, stage) {
     },
     submit: (event) => {
       event.preventDefault();
-      if (!found.length || !session.shown) return;
-      const place = found[next++ % found.length];
-      stage.display.reveal(place);
-      session.change({ selected: session.shown.network.nodes[place].name });
+      if (found.length) stage.goTo(found[next++ % found.length]);
     },
   });
 }

@@ -9,7 +9,7 @@ import { fitScale } from "./viewport.js";
 
 /** @import { Session } from "../session.js" */
 
-const LEGIBLE = { wide: 0.25, narrow: 0.6 }; // pixels to a point, below which the list shows first
+const LEGIBLE = { wide: 0.25, narrow: 0.9 }; // pixels to a point, below which the list shows first
 const SLICE = 25; // milliseconds of painting, before the browser has a turn
 const ZOOM = 1.4;
 
@@ -168,6 +168,15 @@ export class Stage {
     const all = [...this.#frame.querySelectorAll(`${kind}, :focus.step`)];
     const next = all[all.findIndex((each) => each === from) + (forward ? 1 : -1)];
     /** @type {HTMLElement | undefined} */ (next)?.focus({ preventScroll: true });
+  }
+
+  /**
+   * Bring a node into view, and select it.
+   * @param {number} place
+   */
+  goTo(place) {
+    this.display.reveal(place);
+    this.session.change({ selected: this.session.shown?.network.nodes[place].name });
   }
 
   /**

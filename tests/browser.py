@@ -1,0 +1,160 @@
+"""The explorer in a real Chromium, offline and served, used as a person would use it."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import bnet
+
+CHROMIUM = os.environ.get("BNET_CHROMIUM") or next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
+NO_CHROMIUM = (
+    "The explorer's browser tests were skipped: put chromium on the PATH, or set BNET_CHROMIUM."
+)
+FORMS = ["offline", "served"]
+TRIVIAL = "nodes: {Nothing: {table: {yet: 1}}}"
+
+SETTLE = """async () => {
+  for (const end = Date.now() + 60_000; document.querySelector("[aria-busy=true]"); ) {
+    if (Date.now() > end) throw new Error("the page is still busy");
+    await new Promise((resume) => setTimeout(resume, 5));
+  }
+}"""
+
+# A question put straight to what answers the page, for more digits than the page shows.
+ASK = """async ([name, question]) => {
+  const { offline } = JSON.parse(document.getElementById("data").textContent);
+  if (!offline) {
+    const response = await fetch(name, { method: "POST", body: JSON.stringify(question) });
+    return (await response.json()).answer;
+  }
+  if (!window.asked) {
+    window.asked = new Worker(URL.createObjectURL(new Blob([offline.worker])));
+    asked.postMessage({ archive: offline.archive });
+  }
+  asked.postMessage({ id: 0, name, question });
+  const { data } = await new Promise((resolve) => (asked.onmessage = resolve));
+  if (data.error) throw new Error(data.error);
+  return data.answer;
+}"""
+
+
+class Server:
+    """`bnet explore`, in a process of its own."""
+
+    def __init__(self, path, *options, env=None):
+        command = [sys.executable, "-m", "bnet", "explore", str(path), *options]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        self.path, self.process = path, subprocess.Popen(command, text=True, env=env, **pipes)
+        self.url = self.process.stdout.readline().strip()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.communicate()
+
+    def interrupt(self):
+        """Ctrl-C. Gives the exit status, and what went to stderr."""
+        self.process.send_signal(signal.SIGINT)
+        _, errors = self.process.communicate(timeout=30)
+        return self.process.returncode, errors
+
+    def save(self, text):
+        """As most editors do, by replacing the file."""
+        (draft := self.path.with_suffix(".new")).write_text(text, "utf-8")
+        draft.replace(self.path)
+
+
+class Tab:
+    def __init__(self, page):
+        self.page, self.complaints, self.requests = page, [], []
+        page.set_default_timeout(30_000)
+        page.on("pageerror", lambda error: self.complaints.append(error.stack))
+        page.on("console", lambda message: self.complaints.append(message.text))
+        page.on("request", lambda request: self.requests.append(request.url))
+
+    def open(self, url):
+        self.page.goto("about:blank")
+        self.page.goto(url)
+        return self.settle()
+
+    def settle(self):
+        self.page.evaluate(SETTLE)
+        return self
+
+    def button(self, name):
+        return self.page.get_by_role(
+            "button", name=re.compile(f"^{re.escape(name)}".replace("/", r"\/"))
+        )
+
+    def click(self, name, **options):
+        self.button(name).click(**options)
+        return self.settle()
+
+    def text(self, selector):
+        return " ".join(self.page.inner_text(selector).split())
+
+    def readings(self):
+        """What each state's button says, by `node: state`."""
+        labels = self.page.eval_on_selector_all(
+            "#display [aria-pressed]", "all => all.map(each => each.ariaLabel)"
+        )
+        return dict(label.rsplit(", ", 1) for label in labels)
+
+    def pressed(self):
+        found = self.page.locator("#display").get_by_role("button", pressed=True).all()
+        return {each.get_attribute("aria-label").rsplit(", ", 1)[0] for each in found}
+
+    def ask(self, name, **question):
+        return self.page.evaluate(ASK, [name, question])
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Playwright holds the thread's event loop, so it is let go after each module."""
+    if not CHROMIUM:
+        pytest.skip(NO_CHROMIUM)
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("served") / "model.yaml").write_text(TRIVIAL)
+    with Server(path, "--no-browser") as running:
+        yield running
+
+
+@pytest.fixture
+def explore(chromium, request, tmp_path):
+    """Opens a network in one form or the other. The test fails if the page logs any error."""
+    tabs = []
+
+    def open_tab(net, form="offline", fragment="", **options):
+        if not tabs or options:
+            size = {"viewport": {"width": 1360, "height": 800}}
+            tabs.append(Tab(chromium.new_context(**size | options).new_page()))
+        tab, net = tabs[-1], bnet.example(net) if isinstance(net, str) else net
+        if form == "offline":
+            net.explore(path=(path := tmp_path / "page.html"))
+            return tab.open(path.as_uri() + fragment)
+        served, mark = request.getfixturevalue("server"), os.urandom(6).hex()
+        tab.open(served.url)
+        served.save(re.sub(r"(?m)^description: .*\n", "", net.dumps()) + f"description: m{mark}\n")
+        tab.page.wait_for_selector(f"#description:has-text('{mark}')")
+        return tab.open(served.url + fragment)
+
+    yield open_tab
+    for tab in tabs:
+        tab.page.context.close()
+    assert [each for tab in tabs for each in tab.complaints] == []

@@ -1,0 +1,123 @@
+"""Quantities on an offline page: an answer is within the accuracy, or is not shown."""
+
+import numpy as np
+import pytest
+from laws import chance, network
+from scipy import stats
+
+import bnet
+from bnet import analysis
+
+
+def ask(tab, target, **findings):
+    listed = [
+        {
+            "name": name.removeprefix("do_"),
+            "kind": "do" if name[:3] == "do_" else "is",
+            "value": value,
+        }
+        if isinstance(value, str)
+        else {"name": name, "kind": "counts", "value": list(value.items())}
+        for name, value in findings.items()
+    ]
+    return tab.ask("posteriors", cases=[{"findings": listed, "params": []}], target=target)[0]
+
+
+def assert_summary(found, truth):
+    expected = [truth.mean(), truth.std(), *truth.ppf([0.025, 0.5, 0.975])]
+    assert list(found["summary"].values()) == pytest.approx(expected, abs=0.02 * truth.std())
+
+
+def test_counts_numbers_and_intervals(explore):
+    tab = explore(bnet.example("coin", {"flips": 10**6}))
+    assert_summary(ask(tab, "Bias", Flip={"heads": 700, "tails": 300}), stats.beta(701, 301))
+    assert ask(tab, "Flip_1", Bias="0.7")["values"][0] == pytest.approx(0.7, abs=0.001)
+    assert ask(tab, "Flip_1", do_Bias="0.25")["values"][0] == pytest.approx(0.25, abs=0.001)
+    assert ask(tab, "Flip_1", Bias="0.41..0.623")["values"][0] == pytest.approx(0.5165, abs=0.001)
+
+    tab = explore(network(Mu="normal(0, 1)", X={"repeat": 3, "distribution": "normal(Mu, 1)"}))
+    assert_summary(ask(tab, "Mu", X={"1.3": 2, "-0.2": 1}), stats.norm(0.6, 0.5))
+
+
+@pytest.mark.parametrize(
+    ("net", "target", "findings"),
+    [
+        # Both rates lie in one cell at every level, where each is as likely to be the larger.
+        (
+            bnet.example("ab_test", {"visitors": 10**7}),
+            "Better",
+            {
+                "VisitorA": {"buys": 2_001_000, "leaves": 7_999_000},
+                "VisitorB": {"buys": 2_004_000, "leaves": 7_996_000},
+            },
+        ),
+        # On a threshold, every level gives a half.
+        (bnet.example("poll"), "Wins", {"Support": "0.5"}),
+        (network(A="uniform(0, 1)", B="uniform(0, 1)", F="?A > B"), "F", {"A": "0.5", "B": "0.5"}),
+        # A and B are equal, which their cells cannot show.
+        (network(A="uniform(1, 2)", B="=max(A, A / 2)", F="?B < A"), "F", {}),
+        # The reading is far finer than the cells.
+        (
+            network(
+                Rate="normal(0, 1)",
+                Gauge=chance(0.99, "ok", "stuck"),
+                Reading={
+                    "parents": ["Gauge"],
+                    "distribution": {"ok": "normal(Rate, 1e-5)", "stuck": "uniform(2, 4)"},
+                },
+            ),
+            "Gauge",
+            {"Reading": "3.3"},
+        ),
+        (network(Mu="normal(0, 1)", X="normal(Mu, 1)"), "Mu", {"X": "1e6"}),
+        (network(A="exponential(1)", Ratio="=exp(A)"), "Ratio", {}),
+    ],
+)
+def test_what_the_cells_would_get_wrong_is_refused(explore, net, target, findings):
+    assert "bnet explore" in ask(explore(net), target, **findings)["refused"]
+
+
+def test_a_card_says_that_it_has_no_answer(explore):
+    tab = explore("poll", fragment="#is.Support=0.5")
+    assert tab.readings()["Wins: yes"] == "no answer"
+    assert tab.readings()["Voter: yes"] == "50.0%"
+    assert "too coarse" in tab.click("Details of Wins").text("#details")
+
+
+def test_a_payoff_of_a_quantity(explore):
+    stock = {"Order": {"utility": {"few": "min(Demand, 8)", "many": "min(Demand, 12) - 1.5"}}}
+    net = network(stock, Demand="normal(10, 2)", Hint="?1 / (1 + exp(10 - Demand))")
+    found = ask(explore(net), "Order", Hint="yes")
+    expected = analysis.decide(net, "Order", {"Hint": "yes"})[["few", "many"]]
+    assert found["utilities"] == pytest.approx(expected.tolist(), abs=found["error"])
+    assert 0 < found["error"] < 0.02
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_evidence_against_the_library(explore, seed):
+    rng = np.random.default_rng(seed)
+    a, b, c = rng.uniform(0.5, 1.5, 3).round(1)
+    net = network(
+        A=str(rng.choice([f"normal(1, {a})", f"gamma(4, {a / 2})", f"triangular(0, {a}, 3)"])),
+        B=f"normal({b} * A, {c})",
+        Sum=str(rng.choice(["=A + B", "=max(A, B)"])),
+        Count="binomial(5, 1 / (1 + exp(-A)))",
+        High=f"?Sum > {2 * b}",
+    )
+    tab, answered = explore(net), 0
+    for row in net.sample(6, seed=seed).to_dict("records"):
+        x = round(float(rng.uniform(0.6, 2)), 2)
+        findings = [{"High": row["High"]}, {"Count": row["Count"]}, {"B": f"{x}"}, {"A": f">={x}"}]
+        evidence = findings[rng.integers(4)] | findings[rng.integers(2)]
+        for target in {"A", "Sum", "High"} - evidence.keys():
+            if "refused" in (found := ask(tab, target, **evidence)):
+                continue
+            answered += 1
+            if target == "High":
+                assert found["values"] == pytest.approx(
+                    net.query(target, evidence).tolist(), abs=0.001
+                )
+            else:
+                expected = analysis.summary(net, target, evidence)
+                assert found["summary"] == pytest.approx(dict(expected), abs=0.02 * expected["sd"])
+    assert answered >= 6
