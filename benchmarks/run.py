@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+import explorer
 import fitting
 import inference
 import quantities
@@ -98,6 +99,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
     "scale": lambda: jobs_section(scale.JOBS),
     "quantities": lambda: jobs_section(quantities.JOBS),
     "fitting": lambda: jobs_section(fitting.JOBS),
+    "explorer": lambda: jobs_section(explorer.JOBS),
     "inference": inference_section,
 }
 

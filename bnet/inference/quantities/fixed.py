@@ -191,7 +191,11 @@ def _level(mesh: Mesh, discrete: Discrete) -> dict[str, Any]:
 
 
 def _skipped(discrete: Discrete, index: int) -> Array:
-    """The cells that a narrow density jumps over, from one of a parent's cells to the next."""
+    """The cells whose likelihood the table gets wrong, and would at every level.
+
+    A narrow density jumps over some, from one of a parent's cells to the next. An atom of a value
+    of two quantities, as of their maximum, begins inside their cells and not at an edge.
+    """
     slot, states = discrete.layout.slots.all[index], discrete.tables.graph.states
     skipped = np.zeros(states[index], dtype=bool)
     if slot.law and slot.law.has_density:
@@ -203,4 +207,6 @@ def _skipped(discrete: Discrete, index: int) -> Array:
             passed = np.abs(np.diff(rows.cumsum(axis=-1), axis=0))
             jumps = (passed > 0.2) & (rows[1:] + rows[:-1] < 0.02 * passed)
             skipped |= jumps.reshape(-1, len(skipped)).any(axis=0)
+    elif len(slot.smooth) > 1 and discrete.cells[index].wide.any():
+        skipped = discrete.cells[index].single
     return np.flatnonzero(skipped)

@@ -14,6 +14,7 @@ import { Unsure } from "./weights.js";
 
 export const RELATIVE = 20; // times the accuracy: a rare probability is within this share of itself
 const EVIDENCE = 0.1; // the logarithm of P(evidence) must settle to within this
+const DENSITY = 0.02; // and beside a number, where a jump in its density would show
 const CROWDED = 0.3; // probability in one cell, past which its shape is lost
 const BEYOND = 1e-6; // probability in a cell that stands for a whole tail
 const DRIFT = 0.006; // between levels, in the distribution of a value of related quantities
@@ -40,29 +41,27 @@ export function tolerance(value, accuracy, relative) {
  */
 export async function settle(job, read) {
   const { levels } = job.variant.program;
-  const finest = new Run(job, levels[levels.length - 1], false);
+  const finest = new Run(job, levels[levels.length - 1], 0);
   if ((await finest.everything()).total === -Infinity) throw new NoProbability();
   const found = await read(finest);
   const pinned = pinnedSlots(finest);
-  const plain = levels.map((level) =>
-    level === finest.level ? finest : new Run(job, level, false),
-  );
+  const plain = levels.map((level) => (level === finest.level ? finest : new Run(job, level, 0)));
   const doubtful = await doubts(finest, pinned, await drifting(plain));
   const best = found.map(({ values }) => values);
   const sure = found.map(({ slots }) => !slots.some((slot) => doubtful.has(slot)));
 
-  // At a threshold, every level can give the same wrong half. A little to one side they differ.
-  for (const shifted of levels.length === 1 ? [] : pinned.size ? [false, true] : [false]) {
-    const runs = shifted ? levels.map((level) => new Run(job, level, true)) : plain;
+  // At a threshold, every level can give the same wrong half. A little to either side they differ.
+  for (const side of levels.length === 1 ? [] : pinned.size ? [0, -1, 1] : [0]) {
+    const runs = side ? levels.map((level) => new Run(job, level, side)) : plain;
     const [totals, readings] = [/** @type {number[]} */ ([]), /** @type {Reading[][]} */ ([])];
     for (const run of runs) totals.push((await run.everything()).total);
-    const steady = errorOf(totals) <= EVIDENCE;
+    const steady = errorOf(totals) <= (side ? DENSITY : EVIDENCE);
     for (const run of steady ? runs : []) readings.push(run === finest ? found : await read(run));
     found.forEach(({ slots, allowed }, index) => {
       const byLevel = allowed.map((_, i) => readings.map((level) => level[index].values[i]));
       const agree = steady && byLevel.every((each, i) => errorOf(each) <= allowed[i]);
       sure[index] &&= !slots.length || agree;
-      if (agree && !shifted) best[index] = byLevel.map(extrapolated);
+      if (agree && !side) best[index] = byLevel.map(extrapolated);
     });
   }
   return found.map((reading, index) => ({ ...reading, values: best[index], sure: sure[index] }));

@@ -167,7 +167,7 @@ function missing(name) {
 async function posterior(job, target) {
   if (target === null) {
     const { levels } = job.variant.program;
-    const { total } = await new Run(job, levels[levels.length - 1], false).solve([]);
+    const { total } = await new Run(job, levels[levels.length - 1], 0).solve([]);
     if (total === -Infinity) throw new NoProbability();
     return {};
   }

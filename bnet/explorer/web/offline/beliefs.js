@@ -259,7 +259,7 @@ export async function readEvidence(run) {
         findings: entry.findings.filter(({ kind }) => kind === "do"),
       })),
     );
-    total -= (await new Run({ ...job, entries }, level, run.shifted).solve([])).total;
+    total -= (await new Run({ ...job, entries }, level, run.side).solve([])).total;
   }
   const slots = program.nodes.flatMap((own, place) => (job.entries[place].length ? own.slots : []));
   const allowed = program.accuracy * Math.min(Math.max(Math.exp(-total), 1), RELATIVE);

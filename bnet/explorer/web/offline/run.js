@@ -28,12 +28,12 @@ export class Run {
   /**
    * @param {Job} job
    * @param {Level} level
-   * @param {boolean} shifted whether each number is moved a little
+   * @param {number} side -1 or 1 to move each number a little down or up, or else 0
    */
-  constructor(job, level, shifted) {
+  constructor(job, level, side) {
     this.job = job;
     this.level = level;
-    this.shifted = shifted;
+    this.side = side;
     this.program = job.variant.program;
   }
 
@@ -56,7 +56,7 @@ export class Run {
       grid: this.level.cells[slot],
       finest: levels[levels.length - 1].cells[slot],
       // Unlike for each, so that two shifts do not cancel.
-      shift: this.shifted ? SHIFT * (1 + (((place + copy) * 0.618) % 1) / 2) : 0,
+      shift: this.side * SHIFT * (1 + (((place + copy) * 0.618) % 1) / 2),
     };
   }
 

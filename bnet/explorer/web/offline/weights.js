@@ -124,6 +124,7 @@ function byNumber(site, grid, given, forced) {
   const [number, state] = [nearest(site, given), stateOf(own, { number: given })];
   const weights = new Float64Array(low.length);
   const atom = low.findIndex((start, i) => start === high[i] && isClose(start, number));
+  if (!forced && grid.skipped.includes(atom)) throw new Unsure();
   if (atom >= 0) return weights.fill(1, atom, atom + 1);
 
   // A table that reads its bin would jump at the bin's edges.
@@ -141,10 +142,10 @@ function byNumber(site, grid, given, forced) {
   if ((grid.open[0] && home === 0) || (grid.open[1] && home === low.length - 1)) throw new Unsure();
 
   const middle = (/** @type {number} */ i) => (low[i] + high[i]) / 2;
-  const fine = finest.low.findIndex((_, i) => holds(finest, i));
-  const room = middle(usable[usable.length - 1]) + middle(usable[0]) - 2 * number;
+  const beside = [...finest.low.keys()].filter((i) => holds(finest, i));
+  const fine = beside.at(site.shift > 0 ? -1 : 0) ?? 0;
   const step = isWide(finest, fine) ? finest.high[fine] - finest.low[fine] : 0;
-  const point = number + (room < 0 ? -1 : 1) * site.shift * step;
+  const point = number + site.shift * step;
   const after = usable.findIndex((i) => middle(i) >= point);
   const right = usable.at(after) ?? home;
   const left = after > 0 ? usable[after - 1] : right;
