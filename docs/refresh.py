@@ -85,12 +85,28 @@ def _python(body: str, names: dict[str, Any]) -> str:
     return result
 
 
+def screenshot(page: Path, picture: Path) -> None:
+    """Of the explorer, with a node selected."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = os.environ.get("BNET_CHROMIUM") or shutil.which("chromium")
+        tab = playwright.chromium.launch(executable_path=chromium).new_page(
+            viewport={"width": 1200, "height": 800}
+        )
+        tab.goto(f"{page.as_uri()}#is.xray=yes&is.smoke=yes&select=lung")
+        tab.wait_for_selector(".ranking")
+        tab.screenshot(path=picture, animations="disabled")
+
+
 def main() -> None:
     (DOCS / "images").mkdir(exist_ok=True)
     for path in [Path(name).resolve() for name in sys.argv[1:]] or PAGES:
         with tempfile.TemporaryDirectory() as folder:
             page = refreshed(path.read_text(encoding="utf-8"), Path(folder))
             path.write_text(page, encoding="utf-8")
+            if path.name == "explorer.md":
+                screenshot(Path(folder, "asia.html"), Path(folder, "explorer.png"))
             for name in pictures(page):
                 if Path(folder, name).exists():
                     shutil.copyfile(Path(folder, name), DOCS / "images" / name)

@@ -1,7 +1,7 @@
 // The findings so far, and how probable they were.
 
 import { button, byId, fill, html, refill } from "../dom.js";
-import { describe, locate, sifted } from "../findings.js";
+import { describe, entriesOf, locate, settledAt, sifted } from "../findings.js";
 import { chance } from "../text.js";
 
 /** @import { Session } from "../session.js" */
@@ -64,8 +64,14 @@ function evidenceChance({ network, case: { findings }, answer }) {
   if (answer.log === null) return [label, "no accurate answer"];
   const approximate = findings.some(({ name }) => locate(network, name)?.node.approximate);
   const ordered = observed.some(({ kind, value }) => kind === "counts" && value.length > 1);
-  return [
-    ordered ? label.replace(":", ", in one given order:") : label,
-    chance(answer.log, approximate ? 2 : 3),
-  ];
+  const measured = network.nodes.some(
+    (node) =>
+      node.range &&
+      !node.range.whole &&
+      entriesOf(network, observed, node).some(
+        (entry) => "number" in (settledAt(node, entry) ?? {}),
+      ),
+  );
+  const how = `${ordered ? ", in one given order" : ""}${measured ? ", taking a number as one bin wide" : ""}`;
+  return [label.replace(":", `${how}:`), chance(answer.log, approximate ? 2 : 3)];
 }

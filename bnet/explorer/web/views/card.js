@@ -41,6 +41,9 @@ function fit(element, text, size, room) {
 
 export class CardView {
   #notes = "";
+  #bare = false;
+  /** @type {Shown | undefined} */
+  #shown;
 
   /**
    * @param {Network} network
@@ -142,13 +145,24 @@ export class CardView {
     return { button, steps, ...parts };
   }
 
+  /**
+   * A bare card has its bars and its names for screen readers, and no text to lay out.
+   * @param {boolean} bare
+   */
+  strip(bare) {
+    if (bare === this.#bare) return;
+    this.#bare = this.element.classList.toggle("bare", bare);
+    if (this.#shown && !bare) this.paint(this.#shown);
+  }
+
   /** @param {Shown} shown */
   paint(shown) {
+    this.#shown = shown;
     const { mark, notes, rows, curve } = captionOf(shown, this.place, MOST_ROWS);
     const { pad, plot: height, prior } = this.sizes;
     set(this.element, { "data-mark": mark });
     set(this.heading, { "aria-label": [`Details of ${this.node.title}`, ...notes].join(". ") });
-    this.#paintWords(notes);
+    if (!this.#bare) this.#paintWords(notes);
     rows.forEach((row, index) => this.#paintRow(this.rows[index], row));
     if (this.card.curved)
       fill(this.plot, ...(curve ? plot(curve, this.card.width - 2 * pad, height, prior) : []));
@@ -210,9 +224,10 @@ export class CardView {
     const length = (/** @type {number | null} */ value) =>
       value ? Math.max(value * track, 0.6).toFixed(2) : 0;
     set(parts.button, rowAttributes(row));
+    set(parts.bar, { width: length(row.value) });
+    if (this.#bare) return;
     set(parts.track, { width: length(1) });
     set(parts.reading, { x: columns.reading + spare });
-    set(parts.bar, { width: length(row.value) });
     set(parts.prior, { width: length(row.prior) });
     if (parts.label) fit(parts.label, row.label, state, columns.label - pad + gap / 2);
     fit(parts.reading, row.reading, state, columns.reading - columns.track - 3);

@@ -4,6 +4,10 @@ import { fill, html, set, svg } from "../dom.js";
 import { CardView } from "./card.js";
 import { Viewport } from "./viewport.js";
 
+const GLIDING = 20; // nodes, up to which the bars glide to their new lengths
+const CULLED = 150; // nodes, past which only the cards that can be read have their text laid out
+const LEGIBLE = 0.35; // pixels to a point
+
 /** @implements {Display} */
 export class Graph {
   layer = svg("g");
@@ -12,11 +16,13 @@ export class Graph {
     { class: "graph" },
     svg("svg", { role: "group", "aria-label": "Graph" }, this.layer),
   );
-  viewport = new Viewport(this.element, this.layer);
+  viewport = new Viewport(this.element, this.layer, () => this.#cull());
   /** @type {CardView[]} */
   #cards = [];
   /** @type {{ link: [number, number], element: SVGElement }[]} */
   #arrows = [];
+  /** @type {Set<number>} */
+  #cut = new Set();
 
   /**
    * @param {Network} network
@@ -30,8 +36,17 @@ export class Graph {
       svg("g", { "aria-hidden": "true" }, ...this.#arrows.map(({ element }) => element)),
       ...this.#cards.map(({ element }) => element),
     );
+    this.#cut.clear();
     this.viewport.size = scene;
-    if (!this.viewport.moved) this.viewport.fit();
+    this.element.classList.toggle("gliding", this.#cards.length <= GLIDING);
+    if (this.viewport.moved) this.#cull();
+    else this.viewport.fit();
+  }
+
+  #cull() {
+    if (this.#cards.length <= CULLED) return;
+    const legible = this.viewport.scale >= LEGIBLE;
+    this.#cards.forEach((card, i) => card.strip(!legible || !this.viewport.shows(this.#box(i))));
   }
 
   /** @param {number} place */
@@ -55,8 +70,11 @@ export class Graph {
     const cut = shown.case.findings.some(
       ({ name, kind }) => kind === "do" && name === card.node.name,
     );
-    for (const { link, element } of this.#arrows)
+    if (cut === this.#cut.has(place)) return;
+    this.#cut[cut ? "add" : "delete"](place);
+    for (const { link, element } of this.#arrows) {
       if (link[1] === place) element.classList.toggle("cut", cut);
+    }
   }
 
   /** @param {number | null} place */
@@ -82,6 +100,7 @@ export class Graph {
 
   /** A file of the whole graph as it looks now, with its styles written in and no buttons. */
   picture() {
+    for (const card of this.#cards) card.strip(false);
     const copy = /** @type {SVGElement} */ (this.layer.cloneNode(true));
     const [sources, copies] = [this.layer, copy].map((root) => [...root.querySelectorAll("*")]);
     sources.forEach((source, index) => {
@@ -107,6 +126,7 @@ export class Graph {
       svg("rect", { x, y, width, height, fill: backgroundColor }),
       set(copy, { transform: null, "font-family": fontFamily }),
     );
+    this.#cull();
     return new XMLSerializer().serializeToString(root);
   }
 }

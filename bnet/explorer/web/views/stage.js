@@ -10,7 +10,8 @@ import { fitScale } from "./viewport.js";
 /** @import { Session } from "../session.js" */
 
 const LEGIBLE = { wide: 0.25, narrow: 0.9 }; // pixels to a point, below which the list shows first
-const SLICE = 25; // milliseconds of painting, before the browser has a turn
+const SLICE = 40; // milliseconds of painting, before the browser has a turn
+const PATIENCE = 400; // milliseconds, before the page shows that it is waiting
 const ZOOM = 1.4;
 
 export class Stage {
@@ -24,6 +25,7 @@ export class Stage {
   /** @type {Set<number> | null} */
   #found = null;
   #painting = 0;
+  #waiting = 0;
   /** Settles when every card shows the last answer. */
   painted = Promise.resolve();
 
@@ -37,7 +39,7 @@ export class Stage {
     session.on(["network"], () => this.#build());
     session.on(["shown"], () => this.#paint());
     session.on(["view"], () => {
-      if (session.busy) set(this.#frame, { "aria-busy": "true" });
+      if (session.busy) this.#setBusy(true);
       this.#select();
     });
     set(this.#frame, {
@@ -95,6 +97,16 @@ export class Stage {
     this.display.select(found?.place ?? null);
   }
 
+  /** @param {boolean} busy */
+  #setBusy(busy) {
+    const { classList } = document.body;
+    set(this.#frame, { "aria-busy": String(busy) });
+    if (busy) return void (this.#waiting ||= setTimeout(() => classList.add("slow"), PATIENCE));
+    clearTimeout(this.#waiting);
+    this.#waiting = 0;
+    classList.remove("slow");
+  }
+
   #paint() {
     const turn = ++this.#painting;
     const { shown } = this.session;
@@ -108,7 +120,7 @@ export class Stage {
         }
         if (shown) this.display.paint(shown, place);
       }
-      set(this.#frame, { "aria-busy": String(this.session.busy) });
+      this.#setBusy(this.session.busy);
     };
     this.painted = paint();
   }

@@ -34,11 +34,13 @@ export class Viewport {
   /**
    * @param {HTMLElement} frame
    * @param {SVGElement} layer
+   * @param {() => void} changed
    */
-  constructor(frame, layer) {
+  constructor(frame, layer, changed) {
+    this.changed = changed;
     this.frame = frame;
     this.layer = layer;
-    new ResizeObserver(() => this.moved || this.fit()).observe(frame);
+    new ResizeObserver(() => (this.moved ? changed() : this.fit())).observe(frame);
     frame.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     frame.addEventListener(
       "click",
@@ -122,6 +124,7 @@ export class Viewport {
     this.scale = scale;
     this.moved = true;
     set(this.layer, { transform: `translate(${x} ${y}) scale(${scale})` });
+    this.changed();
   }
 
   /**
