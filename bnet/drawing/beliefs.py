@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.drawing.cards import is_curved
+from bnet.drawing.cards import has_summary, is_curved
 from bnet.drawing.curves import Curve, binned_curve, largest_atom, make_curve, mixture
 from bnet.inference import Engine
 from bnet.model.accuracy import RAREST, is_relative
@@ -91,10 +91,9 @@ def _numeric(
             return belief._replace(curve=binned_curve(node.bins, belief.values))
         profile = mixture(profiles, list(copies.values()))
     belief = belief._replace(shape=profile.shape)
-    # Past the ends of a table's range, or in an observed bin, a mean would be only the bins'.
-    binned = node.bins.outside == "nearest" and not node.kind.law
+    # In an observed bin, a mean would be only that bin's.
     given = all(v in evidence.observed or v in evidence.forced for v in copies)
-    if not (binned or given):
+    if has_summary(node) and not given:
         belief = belief._replace(summary=profile.summary, atom=largest_atom(profile.shape))
     if not is_curved(node):
         return belief

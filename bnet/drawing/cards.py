@@ -54,6 +54,11 @@ def is_curved(node: Node) -> bool:
     )
 
 
+def has_summary(node: Node) -> bool:
+    """Where a table's end bins stand for all beyond them, a mean would be only the bins'."""
+    return bool(node.bins and (node.kind.law or node.bins.outside != "nearest"))
+
+
 def make_card(node: Node, names_only: bool = False) -> Card:
     title = canvas.wrap(node.title, 26)
     # Evidence goes by the name, so it shows too, unless the label all but spells it.
@@ -61,7 +66,7 @@ def make_card(node: Node, names_only: bool = False) -> Card:
     name = [] if alike else canvas.wrap(node.name, 36)
     curved = is_curved(node) and not names_only
     # One line for a finding, one for the other copies, and two for a summary.
-    notes = 1 if names_only else 1 + bool(node.repeat) + 2 * bool(node.bins)
+    notes = 1 if names_only else 1 + bool(node.repeat) + 2 * has_summary(node)
     header = 9 + len(title) * TITLE.leading + (len(name) + notes) * NOTE.leading
 
     longest = heapq.nlargest(2 * MOST_BARS, node.titles, key=len)

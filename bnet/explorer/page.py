@@ -16,6 +16,7 @@ from typing import Any
 from bnet.support.text import printable
 
 _SOURCE = Path(__file__).with_name("web")
+_SHEETS = ("colours", "frame", "controls", "panels", "cards", "phone")
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
 _TYPES = re.compile(r"^ */\*\*(?:(?!\*/).)*\*/\n", re.MULTILINE | re.DOTALL)  # a fifth of the size
 _EXPORT = re.compile(r"^export (?=(?:async )?(?:function\*?|class|const) (\w+))", re.MULTILINE)
@@ -40,7 +41,8 @@ class Page:
 
 def make_page(name: str, data: dict[str, Any], served: bool) -> Page:
     title = printable(name)
-    script, style = linked("main.js"), (_SOURCE / "page.css").read_text("utf-8")
+    script = linked("main.js")
+    style = "".join((_SOURCE / f"styles/{sheet}.css").read_text("utf-8") for sheet in _SHEETS)
     reach = "connect-src 'self'" if served else "worker-src blob:"
     document = Template((_SOURCE / "page.html").read_text("utf-8")).substitute(
         policy=f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "

@@ -1,6 +1,7 @@
 // The changes that a user can make to the findings. Each gives a new list.
 
-import { entriesOf, findingsOn, locate, variableName } from "./findings.js";
+import { entriesOf, variableName } from "./entries.js";
+import { findingsOn, locate } from "./findings.js";
 
 const MOST_SPELLED = 1000; // copies that each get a finding of their own
 

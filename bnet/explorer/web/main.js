@@ -44,7 +44,9 @@ if (location.protocol !== "about:") {
   session.on(["view"], () => {
     // With no fragment at all, the page would open with the evidence that it was made with.
     const fragment = toFragment(session.view) || (data.start.length ? "none" : "");
-    history.replaceState(null, "", location.href.split("#")[0] + (fragment && `#${fragment}`));
+    const url = location.href.split("#")[0] + (fragment && `#${fragment}`);
+    // Apart from the other listeners, since a browser may refuse too many changes.
+    queueMicrotask(() => history.replaceState(null, "", url));
   });
   addEventListener("hashchange", () => session.change(linkedView()));
 }

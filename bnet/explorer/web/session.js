@@ -10,6 +10,8 @@ import { paramsKey, sameCase, sifted } from "./findings.js";
 /** @type {Case} */
 export const NOTHING = { findings: [], params: [] };
 
+const UNANSWERED = 1000; // milliseconds
+
 export class Session {
   /** @type {Shown | null} */
   shown = null;
@@ -91,12 +93,13 @@ export class Session {
   async refresh() {
     this.#latest.abort();
     const { signal } = (this.#latest = new AbortController());
-    const before = this.shown?.network;
+    let before = this.shown?.network;
     this.busy = true;
     this.#tell("view");
     try {
       const shown = await this.#answer(this.view.case, signal);
       if (signal.aborted) return;
+      before = this.shown?.network;
       [this.shown, this.trouble] = [shown, ""];
     } catch (error) {
       if (signal.aborted) return;
@@ -106,6 +109,16 @@ export class Session {
     this.busy = false;
     if (this.shown?.network !== before) this.#tell("network");
     this.#tell("shown");
+  }
+
+  /**
+   * While a first answer is slow, the cards are better than a blank.
+   * @param {Network} network
+   */
+  #showUnanswered(network) {
+    if (this.shown) return;
+    this.shown = { network, case: NOTHING, answer: { refused: "" }, prior: null };
+    this.#tell("network");
   }
 
   /**
@@ -122,7 +135,9 @@ export class Session {
         const plain = await this.#answer({ findings, params: [] }, signal);
         return { ...plain, case: { ...plain.case, params }, answer: network };
       }
-      const prior = await this.ask("beliefs", { case: { findings: [], params } }, signal);
+      const early = setTimeout(() => this.#showUnanswered(network), UNANSWERED);
+      const asked = this.ask("beliefs", { case: { findings: [], params } }, signal);
+      const prior = await asked.finally(() => clearTimeout(early));
       this.#variant = { key, network, prior };
     }
     const { network, prior } = this.#variant;

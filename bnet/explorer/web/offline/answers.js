@@ -1,17 +1,10 @@
 // The page's questions, answered from the program. Its peer in Python is explorer/answers.py.
 
-import { entriesOf, locate, paramsKey, sifted, variableName } from "../findings.js";
+import { entriesOf, variableName } from "../entries.js";
+import { locate, paramsKey, sifted } from "../findings.js";
 import { NoProbability, settle } from "./accuracy.js";
-import {
-  UNSURE,
-  isApproximate,
-  readDecision,
-  readEvidence,
-  readNode,
-  shownCopies,
-  toBelief,
-  toUtilities,
-} from "./beliefs.js";
+import { UNSURE, isApproximate, readEvidence, readNode, shownCopies, toBelief } from "./beliefs.js";
+import { readDecision, toUtilities } from "./utilities.js";
 import { candidatesOf, readBits, readWorth } from "./information.js";
 import { Run } from "./run.js";
 import { Unsure } from "./weights.js";

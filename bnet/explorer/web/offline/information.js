@@ -1,7 +1,8 @@
 // What observing a variable would give. Python's is in inference/information.py.
 
-import { settledAt } from "../findings.js";
-import { readDecision, shownCopies } from "./beliefs.js";
+import { settledAt } from "../entries.js";
+import { shownCopies } from "./beliefs.js";
+import { readDecision } from "./utilities.js";
 import { sum } from "./shape.js";
 import { ofState } from "./weights.js";
 

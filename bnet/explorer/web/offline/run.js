@@ -1,10 +1,10 @@
 // One level of the program, with some evidence put into its tables and weights.
 
-import { settledAt } from "../findings.js";
+import { settledAt } from "../entries.js";
 import { contract, runPlan } from "./plan.js";
 import { nearest, ofState, stateOf, weightsOf } from "./weights.js";
 
-/** @import { Entry } from "../findings.js" */
+/** @import { Entry } from "../entries.js" */
 /** @import { Site } from "./weights.js" */
 
 /**

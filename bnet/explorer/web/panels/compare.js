@@ -1,7 +1,8 @@
 // The pinned scenarios side by side: the table of `bnet compare`.
 
 import { button, byId, fill, html, meter, refill, set } from "../dom.js";
-import { locate, variableName } from "../findings.js";
+import { variableName } from "../entries.js";
+import { locate } from "../findings.js";
 import { latestOnly } from "../session.js";
 import { figures, reading, toWithin } from "../text.js";
 

@@ -2,7 +2,8 @@
 
 import { fill, html, set, write } from "../dom.js";
 import { among, chosen, countOf, replaced, withCount } from "../edits.js";
-import { locate, rangeOf, valueOf, variableName } from "../findings.js";
+import { variableName } from "../entries.js";
+import { locate, rangeOf, valueOf } from "../findings.js";
 import { reading, whole } from "../text.js";
 import { beliefIn } from "../views/caption.js";
 

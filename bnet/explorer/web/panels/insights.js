@@ -1,7 +1,8 @@
 // What each finding does to a node, and what would be best to observe next.
 
 import { button, fill, html, meter, refill, set } from "../dom.js";
-import { describe, entriesOf, freeCopy, locate, settledAt, variableName } from "../findings.js";
+import { entriesOf, freeCopy, settledAt, variableName } from "../entries.js";
+import { describe, locate } from "../findings.js";
 import { latestOnly } from "../session.js";
 import { decimal, figures, reading, toWithin } from "../text.js";
 import { beliefIn } from "../views/caption.js";

@@ -1,7 +1,8 @@
 // The findings so far, and how probable they were.
 
 import { button, byId, fill, html, refill } from "../dom.js";
-import { describe, entriesOf, locate, settledAt, sifted } from "../findings.js";
+import { entriesOf, settledAt } from "../entries.js";
+import { describe, locate, sifted } from "../findings.js";
 import { chance } from "../text.js";
 
 /** @import { Session } from "../session.js" */

@@ -1,10 +1,10 @@
 // What a card says, in the graph and in the list. Python's is in drawing/captions.py.
 
 import { chosen, countOf } from "../edits.js";
-import { entriesOf, settledAt } from "../findings.js";
+import { entriesOf, settledAt } from "../entries.js";
 import { decimal, figures, percent, reading, whole } from "../text.js";
 
-/** @import { Entry } from "../findings.js" */
+/** @import { Entry } from "../entries.js" */
 
 /**
  * @typedef {object} Row

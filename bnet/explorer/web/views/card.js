@@ -8,7 +8,7 @@ import { plot } from "./plot.js";
 
 const LEADING = 1.3;
 const MOST_ROWS = 8;
-const FAMILY = '"DejaVu Sans", Verdana, sans-serif'; // as in page.css
+const FAMILY = '"DejaVu Sans", Verdana, sans-serif'; // as in styles/cards.css
 const BUTTON = { role: "button", tabindex: 0 };
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (

@@ -36,7 +36,10 @@ export class Stage {
   constructor(session, explain) {
     this.session = session;
     this.explain = explain;
-    session.on(["network"], () => this.#build());
+    session.on(["network"], () => {
+      this.#build();
+      if (session.busy) this.#paint();
+    });
     session.on(["shown"], () => this.#paint());
     session.on(["view"], () => {
       if (session.busy) this.#setBusy(true);
