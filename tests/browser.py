@@ -1,11 +1,14 @@
 """The explorer in a real Chromium, offline and served, used as a person would use it."""
 
+import json
 import os
 import re
 import shutil
 import signal
 import subprocess
 import sys
+import time
+import urllib.request
 
 import pytest
 
@@ -72,6 +75,18 @@ class Server:
         (draft := self.path.with_suffix(".new")).write_text(text, "utf-8")
         draft.replace(self.path)
 
+    def serve(self, net):
+        """Save a network, and wait until it is the one served."""
+        mark = f"m{os.urandom(6).hex()}"
+        self.save(re.sub(r"(?m)^description: .*\n", "", net.dumps()) + f"description: {mark}\n")
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        for _ in range(1000):
+            with opener.open(f"{self.url}network", b'{"params": []}') as response:
+                if json.load(response)["answer"]["description"] == mark:
+                    return
+            time.sleep(0.02)
+        raise TimeoutError("the server did not follow its file")
+
 
 class Tab:
     def __init__(self, page):
@@ -82,8 +97,9 @@ class Tab:
         page.on("request", lambda request: self.requests.append(request.url))
 
     def open(self, url):
-        self.page.goto("about:blank")
-        self.page.goto(url)
+        """Afresh, even if only its fragment differs from the last."""
+        address, mark, fragment = url.partition("#")
+        self.page.goto(f"{address.partition('?')[0]}?{os.urandom(4).hex()}{mark}{fragment}")
         return self.settle()
 
     def settle(self):
@@ -119,13 +135,14 @@ class Tab:
 
 @pytest.fixture(scope="module")
 def chromium():
-    """Playwright holds the thread's event loop, so it is let go after each module."""
+    """One tab. Playwright holds the thread's event loop, so it is let go after each module."""
     if not CHROMIUM:
         pytest.skip(NO_CHROMIUM)
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        yield Tab(browser.new_page(viewport={"width": 1360, "height": 800}))
 
 
 @pytest.fixture(scope="module")
@@ -138,23 +155,23 @@ def server(tmp_path_factory):
 @pytest.fixture
 def explore(chromium, request, tmp_path):
     """Opens a network in one form or the other. The test fails if the page logs any error."""
-    tabs = []
+    tabs = [chromium]
 
     def open_tab(net, form="offline", fragment="", **options):
-        if not tabs or options:
-            size = {"viewport": {"width": 1360, "height": 800}}
-            tabs.append(Tab(chromium.new_context(**size | options).new_page()))
+        if options:
+            tabs.append(Tab(chromium.page.context.browser.new_page(**options)))
         tab, net = tabs[-1], bnet.example(net) if isinstance(net, str) else net
         if form == "offline":
             net.explore(path=(path := tmp_path / "page.html"))
             return tab.open(path.as_uri() + fragment)
-        served, mark = request.getfixturevalue("server"), os.urandom(6).hex()
-        tab.open(served.url)
-        served.save(re.sub(r"(?m)^description: .*\n", "", net.dumps()) + f"description: m{mark}\n")
-        tab.page.wait_for_selector(f"#description:has-text('{mark}')")
+        (served := request.getfixturevalue("server")).serve(net)
         return tab.open(served.url + fragment)
 
+    chromium.requests.clear()
     yield open_tab
-    for tab in tabs:
-        tab.page.context.close()
-    assert [each for tab in tabs for each in tab.complaints] == []
+    if chromium.page.url.startswith("http"):  # or it would go on following the file
+        chromium.page.goto("about:blank")
+    complaints = [tab.complaints.pop() for tab in tabs for _ in list(tab.complaints)]
+    for tab in tabs[1:]:
+        tab.page.close()
+    assert complaints == []

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
 from bnet.errors import QueryError
+from bnet.model.bins import Interval
 from bnet.model.evidence import Evidence, resolve
 from bnet.model.lookup import find_node
 from bnet.model.nodes import Model, Node
@@ -58,13 +60,33 @@ def _of_variable(evidence: Evidence, variable: int) -> Iterator[tuple[str, Any]]
     if variable in evidence.forced:
         yield "do", evidence.reading(variable, forced=True)
     if seen := variable in evidence.observed or variable in evidence.intervals:
-        yield "is", evidence.value(variable)
+        owner, interval = evidence.model.owners[variable], evidence.intervals.get(variable)
+        yield "is", _spelled(owner, interval) if interval else evidence.reading(variable)
     if weights := evidence.weights.get(variable):
         states = [] if seen else evidence.value(variable)
         if isinstance(states, list) and states:
             yield ("any", states) if states[1:] else ("is", states[0])
         else:
             yield "likelihood", list(map(float, weights))
+
+
+def _spelled(node: Node, interval: Interval) -> str:
+    """As text that is read back as this interval, and not as a bin or with other ends."""
+    assert node.bins
+    low, high, closed, whole = interval
+    if math.isfinite(low) and math.isfinite(high) and not all(closed):
+        if node.bins.confined and closed[1] and high == node.bins.ends[1]:
+            high = math.inf
+        elif node.bins.confined and closed[0] and low == node.bins.ends[0]:
+            low = -math.inf
+        else:  # text has no open end between two numbers, so it is moved just past any atom
+            step = max(1e-10 * (high - low), 1e-11 * max(-low, high))
+            low, high = low + step * (not closed[0]), high - step * (not closed[1])
+    text = str(Interval(low, high, closed, whole))
+    if text in node.states or (whole and high - low == 1):
+        first, _, last = text.partition("..")
+        return f"{first} .. {last or first}"
+    return text
 
 
 def _of_node(

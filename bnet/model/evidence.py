@@ -152,7 +152,8 @@ class Evidence:
     def impossible(self, findings: Sequence[int]) -> ImpossibleEvidence:
         """The error for findings that cannot all hold."""
         named = shorten(" and ".join(map(self.describe, findings)), 1000)
-        cause = "cannot happen" if len(findings) == 1 else "cannot happen together"
+        named = named or "the range of a value with 'outside: drop'"
+        cause = "cannot happen together" if findings[1:] else "cannot happen"
         if self.forced:
             cause += f" under {shorten(', '.join(map(self.describe_forced, self.forced)), 200)}"
         owners, approximate = self.model.owners, self.model.approximate

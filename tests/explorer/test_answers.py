@@ -4,6 +4,7 @@ import math
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from browser import FORMS
 from conftest import bnlearn
@@ -150,6 +151,34 @@ def test_plates_gates_bins_and_decisions(explore, form, known):
     assert gains == pytest.approx(worth[list(gains)].to_dict(), abs=1e-10)
 
 
+ENDS = """
+nodes:
+  X: {distribution: "normal(1, 2)", range: {edges: [-1, 0, 1, 2], outside: nearest}}
+  Hot: {states: [y, n], formula: {y: X > 2.5}}
+  Kind: {table: {a: 0.3, b: 0.7}}
+  Fall:
+    states: [high, zero, low]
+    range: {edges: [5, 0, 0, -5]}
+    parents: [Kind]
+    table: {a: [0.1, 0.3, 0.6], b: [0.5, 0.4, 0.1]}
+"""
+
+
+@pytest.mark.parametrize(
+    "known",
+    [
+        {"evidence": {"X": (1, 2), "Fall": ">0"}},
+        {"evidence": {"X": "1..2", "Fall": pd.Interval(-2, 0, closed="left")}},
+        {"do": {"X": "1..2", "Fall": "zero"}},
+    ],
+)
+def test_intervals_keep_their_ends(explore, form, known):
+    net = bnet.loads(ENDS)
+    found = explore(net, form).ask("beliefs", case=case(net, **known))
+    for name, belief in zip(net.variables, found["nodes"], strict=True):
+        assert belief["values"] == pytest.approx(net.query(name, **known).tolist(), abs=0.001)
+
+
 @pytest.mark.parametrize("name", bnet.examples())
 def test_every_example_answers_its_own_scenarios(explore, form, name):
     net = bnet.example(name)
@@ -162,5 +191,5 @@ def test_every_example_answers_its_own_scenarios(explore, form, name):
         (found,) = tab.ask("posteriors", cases=[scenario["case"]], target=target)
         within = 0.001 if net.model.quantities else 1e-12
         assert found.get("utilities", found.get("values")) == pytest.approx(expected, abs=within)
-        tab.click(query.name)
-        assert "no answer" not in tab.text("body")
+        everything = tab.ask("beliefs", case=scenario["case"])
+        assert not any("refused" in belief for belief in everything["nodes"])

@@ -77,6 +77,22 @@ def test_what_the_cells_would_get_wrong_is_refused(explore, net, target, finding
     assert "bnet explore" in ask(explore(net), target, **findings)["refused"]
 
 
+def test_a_value_of_known_numbers_is_exact(explore):
+    net = network(
+        X="normal(0, 1)",
+        Kind=chance(0.5, "a", "b"),
+        Y={"parents": ["Kind"], "value": {"a": "2 * X + 1", "b": "exp(X) / 2"}},
+        Z="=if(Y >= 2, Y^2, 0) - max(X, 0)",
+    )
+    tab = explore(net, fragment="#is.X=0.5&is.Kind=a")
+    assert "exactly 2" in tab.button("Details of Y").text_content()
+    assert "exactly 3.5" in tab.button("Details of Z").text_content()
+    expected = bnet.example("project").query("Budget", {"Weeks": 22}).tolist()
+    assert ask(explore("project"), "Budget", Weeks="22")["values"] == pytest.approx(
+        expected, abs=1e-3
+    )
+
+
 def test_a_card_says_that_it_has_no_answer(explore):
     tab = explore("poll", fragment="#is.Support=0.5")
     assert tab.readings()["Wins: yes"] == "no answer"

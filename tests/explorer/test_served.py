@@ -122,6 +122,14 @@ def test_the_page_follows_the_file(explore, server):
     assert tab.page.locator("#problems").is_hidden()
 
 
+def test_a_pinned_query_follows_the_file(explore, server):
+    tab = explore("cab", "served").click("Pin Two witnesses")
+    server.save(CAB.replace("[blue, blue]", "[blue, red]"))
+    tab.page.wait_for_selector("#compare:has-text('25.0%')")
+    server.save(CAB.replace("witnesses: 20", "witnesses: 1"))
+    assert "42.9%" not in tab.text("#compare:has-text('too few')")
+
+
 def test_a_control_for_each_param(explore):
     tab = explore("cab", "served").click("Witness: blue")
 

@@ -4,7 +4,7 @@ import { findingsOn, locate, valueOf } from "./findings.js";
 
 /**
  * What is said of each copy of a node. Copies with the same thing said are one entry.
- * @typedef {{ copy: number, count: number, findings: Finding[] }} Entry
+ * @typedef {{ copy: number, count: number, findings: Finding[], derived?: true }} Entry
  * @param {Network} network
  * @param {Finding[]} findings
  * @param {NetworkNode} node

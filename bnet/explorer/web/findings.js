@@ -4,7 +4,7 @@ import { decimal, whole } from "./text.js";
 
 const DIGITS = String.raw`[-+]?(?:(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?|inf)`;
 const NUMBER = new RegExp(`^${DIGITS}$`);
-const BETWEEN = new RegExp(`^(${DIGITS})\\.\\.(${DIGITS})$`);
+const BETWEEN = new RegExp(`^(${DIGITS}) ?\\.\\. ?(${DIGITS})$`);
 const BEYOND = new RegExp(`^([<>])(=?)(${DIGITS})$`);
 const COPY = /^(.*)_([1-9]\d*)$/s;
 
@@ -42,7 +42,7 @@ export function findingsOn(network, findings, node) {
  * @param {string} text
  * @returns {Value | null}
  */
-export function valueOf({ states, range }, text) {
+export function valueOf({ states, range, approximate }, text) {
   const state = states.indexOf(text);
   if (state >= 0 && (!range || range.named || !NUMBER.test(text))) return { state };
   if (!range) return null;
@@ -66,6 +66,8 @@ export function valueOf({ states, range }, text) {
   }
   if (range.confined && (low > (range.high ?? Infinity) || high < (range.low ?? -Infinity)))
     return null;
+  const endsThere = low === range.high || high === range.low;
+  if (range.confined && endsThere && !(approximate || range.named || range.whole)) return null;
   return low < high ? { low, high, closed: [closed, closed] } : null;
 }
 
@@ -104,7 +106,9 @@ export function faultOf(network, finding, before) {
   const unknown = (/** @type {string[]} */ texts) => {
     const text = texts.find((each) => !valueOf(node, each));
     if (text === undefined) return null;
-    return node.range ? `it takes ${rangeOf(node)}` : `it has no state ${text}`;
+    return node.range
+      ? `${text} is not ${rangeOf(node)}, nor an interval in its range`
+      : `it has no state ${text}`;
   };
   switch (finding.kind) {
     case "is":

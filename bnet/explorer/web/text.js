@@ -43,7 +43,7 @@ export function toWithin(value, error) {
     const digits = places + Math.floor(Math.log10(Math.abs(rounded)) + 1e-9);
     return rounded.toExponential(Math.min(digits, 14));
   }
-  return rounded.toFixed(Math.min(Math.max(places, 0), 14));
+  return places > 6 ? decimal(rounded, 15) : rounded.toFixed(Math.max(places, 0));
 }
 
 /**

@@ -180,6 +180,9 @@ interface ProgramNode {
   bins: (Cells & { canOverflow: boolean }) | null;
 }
 
+/** See `model/terms.py`. An input's value is a node's place, and a lookup's its entries and sizes. */
+type Term = { op: string; value: number | string | [Numbers, number[]] | null; args: Term[] };
+
 interface Program {
   /** One, or three that each halve the cells of the last. */
   levels: Level[];
@@ -191,6 +194,8 @@ interface Program {
   values: number[];
   /** The values of quantities that have a common source, which their cells can hide. */
   related: number[];
+  /** The nodes that are functions of their parents, parents first. */
+  formulas: { place: number; term: Term }[];
   truncated: boolean;
   accuracy: number;
 }

@@ -23,11 +23,12 @@ from bnet.inference.quantities.discrete import Discrete
 from bnet.inference.quantities.information import payoff_slots
 from bnet.inference.quantities.layout import Layout, truncated
 from bnet.inference.quantities.mesh import ENTRY_BYTES, Mesh
-from bnet.model.arithmetic import quietly
+from bnet.model.arithmetic import quietly, to_float
 from bnet.model.evidence import Evidence
 from bnet.model.kinds.table import Tabular
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array, computed_table
+from bnet.model.terms import Term
 from bnet.support import limits
 from bnet.support.text import amount, quote
 
@@ -65,6 +66,7 @@ def program(model: Model, budget: Budget) -> dict[str, Any]:
         "refined": mesh.refined,
         "values": [i for i, slot in slots if slot.law and not slot.law.has_density],
         "related": [index for index in mesh.refined if mesh.slots[index].watched],
+        "formulas": _formulas(model),
         "truncated": bool(truncated(model)),
         "accuracy": budget.accuracy,
     }
@@ -102,6 +104,28 @@ def _node(layout: Layout, node: Node, copies: Sequence[int]) -> dict[str, Any]:
             "canOverflow": bins.can_overflow,
         },
     }
+
+
+def _formulas(model: Model) -> list[dict[str, Any]]:
+    """The term of each plain value, parents first, with the nodes' places as its inputs."""
+    places = {name: place for place, name in enumerate(model.nodes)}
+
+    def plain(term: Term, inputs: Sequence[str]) -> dict[str, Any]:
+        value = term.value
+        if term.op == "input":
+            value = places[inputs[value]]
+        elif term.op == "lookup":
+            value = [term.array.ravel(), term.array.shape]
+        elif value is not None:
+            value = str(to_float(value))  # JSON has no infinity
+        return {"op": term.op, "value": value, "args": [plain(arg, inputs) for arg in term.args]}
+
+    return [
+        {"place": places[node.name], "term": plain(law.terms[0], node.parents)}
+        for node in map(model.nodes.__getitem__, model.depths)
+        if (law := node.kind.law) and node.bins and not (law.has_density or node.limits)
+        if not any(model.nodes[name].repeat for name in (node.name, *node.parents))
+    ]
 
 
 def _levels(mesh: Mesh, inquiry: Inquiry) -> list[Discrete]:

@@ -113,7 +113,7 @@ class Layout:
 
     def _forced(self, each: int, node: Node) -> Kind:
         state, value = self.evidence.forced[each], number_of(self.evidence, each, forced=True)
-        if not node.bins:
+        if not node.bins or node.name not in self.model.quantities:
             return Tabular(computed_table(1.0 * (np.arange(len(node.states)) == state)))
         if value is not None:
             return Value((number(float(node.bins.nearest(np.array(value)))),))

@@ -366,3 +366,9 @@ def test_a_table_of_related_quantities_is_right_or_refused(spread, refusals):
         assert net.with_limits(accuracy=0.01).table("Y")["yes"].iloc[0] == near(truth, 0.01)
     with pytest.raises(bnet.TooLarge, match="the table of 'Y'"):
         net.with_limits(work=1e6).table("Y")
+
+
+def test_do_on_a_bin_of_one_value_beside_a_quantity():
+    levels = {"states": ["hi", "zero", "lo"], "range": {"edges": [5, 0, 0, -5]}}
+    net = network(F=levels | {"table": [0.3, 0.3, 0.4]}, X="normal(0, 1)")
+    assert net.marginals(do={"F": "zero"})["F"].tolist() == [0, 1, 0]

@@ -5,6 +5,7 @@ import { locate, paramsKey, sifted } from "../findings.js";
 import { NoProbability, settle } from "./accuracy.js";
 import { UNSURE, isApproximate, readEvidence, readNode, shownCopies, toBelief } from "./beliefs.js";
 import { readDecision, toUtilities } from "./utilities.js";
+import { derive } from "./derive.js";
 import { candidatesOf, readBits, readWorth } from "./information.js";
 import { Run } from "./run.js";
 import { Unsure } from "./weights.js";
@@ -47,12 +48,15 @@ export class Answers {
     const job = {
       variant,
       pause,
-      entries: network.nodes.map((node) => entriesOf(network, findings, node)),
+      entries: derive(
+        variant,
+        network.nodes.map((node) => entriesOf(network, findings, node)),
+      ),
     };
     try {
       return await answer(job);
     } catch (error) {
-      if (error instanceof Unsure) return UNSURE;
+      if (error instanceof Unsure) return error.message ? { refused: error.message } : UNSURE;
       if (!(error instanceof NoProbability)) throw error;
       return { impossible: isApproximate(job, []) ? "perhaps" : "surely" };
     }

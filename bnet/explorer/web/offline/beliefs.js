@@ -86,7 +86,9 @@ export async function readNode(run, place, copies) {
   const states = { slots, values, allowed, shape };
   // Past the ends of a table's range, or in an observed bin, a mean would be only the bins'.
   const binned = node.range?.nearest && run.program.nodes[place].hasTable;
-  if (!shape || given || binned) return [states, { slots: [], values: [], allowed: [] }];
+  const derived = run.job.entries[place][0]?.derived;
+  if (!shape || (given && !derived) || binned)
+    return [states, { slots: [], values: [], allowed: [] }];
 
   const summary = summarise(shape);
   const error = SPREAD * run.program.accuracy * summary.sd + 1e-11 * Math.abs(summary.mean);

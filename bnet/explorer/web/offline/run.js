@@ -68,7 +68,7 @@ export class Run {
   numberOf(variable, entry) {
     const site = this.siteOf(variable);
     const value = settledAt(site.node, entry);
-    return value && "number" in value ? nearest(site, value.number) : null;
+    return value && "number" in value ? nearest(site.node, value.number) : null;
   }
 
   /** log P(evidence), and log P(state, evidence) for every slot. */

@@ -97,7 +97,9 @@ export function spreads({ low, high, masses, whole }, mean) {
 export function summarise(shape) {
   const mean = sum(shape.masses.map((mass, i) => (mass * (shape.low[i] + shape.high[i])) / 2));
   const [lower, median, upper] = [0.025, 0.5, 0.975].map((share) => quantile(shape, share));
-  return { mean, sd: Math.sqrt(sum(spreads(shape, mean))), lower, median, upper };
+  const sd = Math.sqrt(sum(spreads(shape, mean)));
+  const certain = sd <= ROUNDING * Math.abs(mean);
+  return { mean: certain ? median : mean, sd: certain ? 0 : sd, lower, median, upper };
 }
 
 /**

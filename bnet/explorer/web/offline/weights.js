@@ -35,12 +35,12 @@ export function weightsOf(site, finding) {
   const forced = finding.kind === "do";
   if (grid && "number" in value) return byNumber(site, grid, value.number, forced);
   if ("low" in value) return checked(shares(grid ?? /** @type {Cells} */ (own.bins), value), grid);
-  const weights = ofState(site, stateOf(own, value));
-  if (!grid || !forced) return weights;
-  const spread = weights.map((share, i) => share * (grid.high[i] - grid.low[i]));
-  const total = sum(spread);
-  const bins = /** @type {Cells} */ (own.bins);
-  const width = bins.high[stateOf(own, value)] - bins.low[stateOf(own, value)];
+  const state = stateOf(own, value);
+  if (!grid || !forced || !own.bins) return ofState(site, state);
+  const [low, high] = [own.bins.low[state], own.bins.high[state]];
+  const inside = shares(grid, { low, high, closed: [true, true] });
+  const spread = inside.map((share, i) => share * (grid.high[i] - grid.low[i]));
+  const [total, width] = [sum(spread), high - low];
   if (!(Math.abs(total - width) <= 1e-9 * width)) throw new Unsure();
   return spread.map((part) => part / total);
 }
@@ -65,10 +65,10 @@ export function stateOf({ bins }, value) {
 
 /**
  * A number past the ends stands for the nearest.
- * @param {Site} site
+ * @param {NetworkNode} node
  * @param {number} number
  */
-export function nearest({ node: { range } }, number) {
+export function nearest({ range }, number) {
   if (!range?.nearest || !range.confined) return number;
   return Math.min(Math.max(number, range.low ?? -Infinity), range.high ?? Infinity);
 }
@@ -106,7 +106,12 @@ function byState(site, weights) {
 function checked(weights, grid) {
   const skipped = new Set(grid?.skipped);
   const unseen = skipped.size > 0 && weights.every((weight, i) => !weight || skipped.has(i));
-  if (unseen || Number.isNaN(sum(weights))) throw new Unsure();
+  if (unseen) throw new Unsure();
+  if (Number.isNaN(sum(weights))) {
+    throw new Unsure(
+      "The table does not say how a bin with no end divides: end the interval at an edge.",
+    );
+  }
   return weights;
 }
 
@@ -121,7 +126,7 @@ function byNumber(site, grid, given, forced) {
   const { own, finest = grid } = site;
   const { low, high } = grid;
   const bins = /** @type {Cells} */ (own.bins);
-  const [number, state] = [nearest(site, given), stateOf(own, { number: given })];
+  const [number, state] = [nearest(site.node, given), stateOf(own, { number: given })];
   const weights = new Float64Array(low.length);
   const atom = low.findIndex((start, i) => start === high[i] && isClose(start, number));
   if (!forced && grid.skipped.includes(atom)) throw new Unsure();

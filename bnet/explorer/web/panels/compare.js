@@ -12,13 +12,17 @@ import { figures, reading, toWithin } from "../text.js";
 export function mountCompare(session) {
   const panel = byId("compare");
   const [menu, body] = [html("select"), html("div", { class: "scrolls" })];
-  const clear = button("×", () => session.change({ pins: [] }), { "aria-label": "Unpin all" });
+  const unpinAll = () => {
+    session.change({ pins: [] });
+    byId("scenarios").querySelector("button")?.focus();
+  };
+  const clear = button("×", unpinAll, { "aria-label": "Unpin all" });
   fill(
     panel,
     html("div", { class: "titled" }, html("h2", {}, html("label", {}, "Compare ", menu)), clear),
     body,
   );
-  const latest = latestOnly(session, (message) => fill(body, message));
+  const latest = latestOnly(session, (message) => fill(set(body, { "aria-busy": null }), message));
   /** @type {unknown[]} */
   let drawn = [];
   set(menu, { change: () => session.change({ compared: menu.value }) });
@@ -50,7 +54,8 @@ export function mountCompare(session) {
     ).value = target;
     set(body, { "aria-busy": "true" });
     latest(async (signal) => {
-      const found = await session.ask("posteriors", { cases, target }, signal);
+      const answers = await session.ask("posteriors", { cases, target }, signal);
+      const found = saved.map((each, i) => (each && "refused" in each ? each : answers[i]));
       drawn = wanted;
       refill(set(body, { "aria-busy": null }), ...table(session, network, target, found));
     });

@@ -132,9 +132,12 @@ class Controls {
     const update = () => {
       const counts = states.map((state) => countOf(network, session.findings, node, state));
       const left = node.repeat - counts.reduce((sum, count) => sum + count, 0);
-      fields.forEach(
-        (field, i) => (set(field, { max: counts[i] + left }).value = String(counts[i])),
-      );
+      fields.forEach((field, state) => {
+        set(field, { max: counts[state] + left });
+        // An answer that arrives must not undo what is being typed.
+        const text = String(counts[state]);
+        if (field.defaultValue !== text) field.value = field.defaultValue = text;
+      });
     };
     return { element, update };
   }
@@ -216,7 +219,9 @@ class Controls {
       field.value ? String(field.valueAsNumber) : "";
     const interval = () => {
       const [start, end] = [text(from), text(to)];
-      return start && end ? `${start}..${end}` : start ? `>=${start}` : `<=${end}`;
+      // With spaces it is not taken for a bin, which at an end holds what lies beyond too.
+      const dots = node.states.includes(`${start}..${end}`) ? " .. " : "..";
+      return start && end ? start + dots + end : start ? `>=${start}` : `<=${end}`;
     };
     const observe = (/** @type {string} */ what) =>
       html(

@@ -37,7 +37,10 @@ export function targetFor(network, findings, name) {
 export function insights(session, network, name, stage) {
   const [effects, next] = [html("div"), html("div")];
   const element = html("div", {}, effects, next);
-  const latest = latestOnly(session, (message) => fill(next, muted(message)));
+  const latest = latestOnly(session, (message) => {
+    for (const part of [effects, next]) fill(set(part, { "aria-busy": null }));
+    fill(next, muted(message));
+  });
   const found = locate(network, name);
 
   const update = () =>

@@ -73,6 +73,12 @@ function evidenceChance({ network, case: { findings }, answer }) {
         (entry) => "number" in (settledAt(node, entry) ?? {}),
       ),
   );
-  const how = `${ordered ? ", in one given order" : ""}${measured ? ", taking a number as one bin wide" : ""}`;
+  const how = [
+    ordered && ", in one given order",
+    measured && ", taking a number as one bin wide",
+    observed.some(({ kind }) => kind === "likelihood") && ", times its weights",
+  ]
+    .flatMap((part) => part || [])
+    .join("");
   return [label.replace(":", `${how}:`), chance(answer.log, approximate ? 2 : 3)];
 }

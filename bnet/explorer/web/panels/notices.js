@@ -19,6 +19,7 @@ export function showProblems(news) {
   const heading = news
     ? items.length && "The file has a mistake. This is its last good version."
     : "The server has stopped. Run bnet explore again, and open the address that it prints.";
+  byId("problems").classList.toggle("stopped", !news);
   fill(
     byId("problems"),
     heading && html("b", {}, heading),

@@ -62,6 +62,7 @@ export function captionOf({ network, case: { findings }, answer, prior: priors }
     findings.length ? beliefIn(priors, place) : null,
   ];
   const { mark, notes } = findingNotes(node, entries);
+  if (node.paired.length && !notes.length) notes.push("the mean of its copies:");
   const refused = !belief && "nodes" in answer;
   notes.push(
     ...phrases(belief, network.accuracy),
