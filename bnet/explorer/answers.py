@@ -68,9 +68,8 @@ class Answers:
             variant, known = self._open(case)
             engine, model = variant.engine, known.model
             if target is None:
-                return (
-                    {"impossible": "surely"} if engine.log_probability(known) == -math.inf else {}
-                )
+                possible = engine.log_probability(known) > -math.inf
+                return {} if possible else {"impossible": "surely"}
             if target in model.decisions:
                 return _utility(engine, model.decisions[target], known)
             variable = find_variable(model, target)
@@ -123,9 +122,9 @@ class _Variant:
             log = engine.log_probability(known)
         if log == -math.inf:
             return {"impossible": "surely"}
-        found = self._priors = self._priors or self._each(
-            Evidence(model), [None] * len(model.nodes)
-        )
+        if self._priors is None:
+            self._priors = self._each(Evidence(model), [None] * len(model.nodes))
+        found = self._priors
         if known.findings or known.forced:
             found = self._each(known, [p if isinstance(p, Belief) else None for p in found])
         return {

@@ -6,6 +6,7 @@ import base64
 import hashlib
 import json
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,9 @@ def offline_page(engine: Engine, start: Evidence, path: files.PathLike | None) -
 
 def _page(engine: Engine, start: Evidence) -> Page:
     """A saved query with params of its own brings the network under those params."""
-    model, archive, listed = engine.model, _Archive(), scenarios(engine.model)
+    model, archive = engine.model, _Archive()
+    # A scenario's mistake names the file, and must not give away its folder.
+    listed = scenarios(replace(model, file=model.file and Path(model.file).name))
 
     def variant(params: list[tuple[str, str]]) -> dict[str, Any]:
         own = Engine(formats.with_params(model, dict(params)), engine.budget)

@@ -308,7 +308,11 @@ def test_a_copied_command_has_the_params_and_not_the_folder(explore, tmp_path):
         "bnet query 'my cab.yaml' Culprit -e Witness=blue:12,red:8 "
         "--set witnesses=30 --set reliability=50%"
     )
-    assert tab.ask("network", params=[])["source"]["file"] == "my cab.yaml"
+    path.write_text(path.read_text().replace("reliability: 50%", "reliability: 150%"))
+    described = json.dumps(explore(bnet.load(path)).ask("network", params=[]))
+    assert "my cab.yaml" in described
+    assert "above 1" in described
+    assert tmp_path.name not in described
 
 
 def test_the_offline_page_asks_nothing_of_the_network_and_runs_no_other_script(explore):

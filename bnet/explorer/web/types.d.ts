@@ -211,7 +211,7 @@ type View = { case: Case; selected: string | null; pins: Pin[]; compared: string
 /** What is on the screen. Its parts belong together, even while a newer answer is on its way. */
 interface Shown {
   network: Network;
-  /** Without the findings and params that this network cannot take. */
+  /** Without the findings that this network cannot take. */
   case: Case;
   answer: Beliefs | Failure;
   prior: Beliefs | null;

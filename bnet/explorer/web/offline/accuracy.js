@@ -32,8 +32,8 @@ export function tolerance(value, accuracy, relative) {
 }
 
 /**
- * What `read` gives on the finest cells, with its values extrapolated, and for each set of its figures whether they are sure.
- * Throws NoProbability or Unsure.
+ * What `read` gives on the finest cells, with its values extrapolated, and for each set of its
+ * figures whether they are sure. Throws NoProbability or Unsure.
  * @template {Figures} Reading
  * @param {Job} job
  * @param {(run: Run) => Promise<Reading[]>} read
@@ -76,8 +76,8 @@ function extrapolated([, middle, fine]) {
 }
 
 /**
- * Of that value. The level before gives a second one, as in inference/quantities/refine.py. A number
- * or an interval cuts each level's cells at another place, so then only the changes' sizes count.
+ * Of that value: by a second one from the level before, as in inference/quantities/refine.py, or
+ * by the changes' sizes, where a number or an interval makes them follow no rule.
  * @param {number[]} values by level
  */
 function errorOf([coarse, middle, fine]) {

@@ -23,7 +23,7 @@ import { decimal, figures, percent, reading, whole } from "../text.js";
  * @typedef {{ mark: Mark, notes: string[], rows: Row[], curve?: Curve }} Caption
  */
 
-const NOTE_COLUMNS = 48; // past which a note gives way to a shorter one, since the bars tell the rest
+const NOTE_COLUMNS = 48; // past which a note is cut short, since the bars tell the rest
 
 /**
  * @param {Beliefs | Failure | null} answer
