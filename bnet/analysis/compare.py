@@ -16,6 +16,7 @@ from bnet.model.given import Given, reusable
 from bnet.model.labels import wants_summaries
 from bnet.model.lookup import find_decision, find_variable, is_several
 from bnet.model.names import Names as Choices
+from bnet.model.nodes import Node
 from bnet.network import Names, Network
 from bnet.support.text import quote
 
@@ -50,38 +51,52 @@ def compare(net: Network, target: Names, scenarios: Scenarios = None) -> pd.Data
 
 def _table(net: Network, target: str, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
     """`attrs` has each approximate column's "errors" and, for many bins, "summaries"."""
-    decision = None
     if Choices(list(net.model.decisions)).candidates(target):
-        decision = find_decision(net.model, target).name
-    engines = [each.net.engine for each in scenarios.values()]
-    if decision is None:
-        for name, (own, _) in scenarios.items():
-            with _naming(name if own.model is not net.model else None):
-                variable = find_variable(own.model, target)
-        node, target = own.model.owners[variable], own.model.variables[variable]
-        engines = with_common_bins([each.net for each in scenarios.values()], node.name)
+        return _utilities(find_decision(net.model, target).name, scenarios)
+    for name, (own, _) in scenarios.items():
+        with _naming(name if own.model is not net.model else None):
+            variable = find_variable(own.model, target)
+    return _posteriors(own.model.variables[variable], own.model.owners[variable], scenarios)
 
-    columns, figures, errors = {}, {}, dict[str, float]()
+
+def _utilities(target: str, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
+    columns, errors = {}, {}
+    for name, (net, given) in scenarios.items():
+        decision = net.model.decisions[target]
+        columns[name] = dict.fromkeys(decision.options, np.nan)
+        with _naming(name):
+            values, sizes = net.engine.expected_utility(decision, resolve(net.model, **given))
+            columns[name] = dict(zip(decision.options, values.tolist(), strict=True))
+            errors[name] = None if sizes is None else float(sizes.max())
+    return _frame(target, columns, errors)
+
+
+def _posteriors(target: str, node: Node, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
+    engines = with_common_bins([each.net for each in scenarios.values()], node.name)
+    columns, errors, summaries = {}, {}, dict.fromkeys(scenarios)
     for (name, (_, given)), engine in zip(scenarios.items(), engines, strict=True):
-        model = engine.model
-        asked = [] if decision else [find_variable(model, target)]
-        states = model.decisions[decision].options if decision else model.owners[asked[0]].states
+        variable = find_variable(engine.model, target)
+        states = engine.model.owners[variable].states
         columns[name] = dict.fromkeys(states, np.nan)
         with _naming(name):
-            known = resolve(model, **given)
-            if decision:
-                values, sizes = engine.expected_utility(model.decisions[decision], known)
-                error = None if sizes is None else float(sizes.max())
-            else:
-                values, error = engine.posterior(asked, known), engine.accuracy(asked, known)
-                if wants_summaries(node) and (profile := engine.profile_if_any(asked[0], known)):
-                    figures[name] = profile.summary
+            known = resolve(engine.model, **given)
+            values = engine.posterior([variable], known)
             columns[name] = dict(zip(states, values.tolist(), strict=True))
-            errors |= {name: error} if error else {}
-    frame = pd.DataFrame(columns).rename_axis(index=decision or target, columns="scenario")
-    frame.attrs = {"errors": errors} if errors else {}
-    if decision is None and wants_summaries(node):
-        frame.attrs["summaries"] = {name: figures.get(name) for name in scenarios}
+            errors[name] = engine.accuracy([variable], known)
+            if wants_summaries(node) and (profile := engine.profile_if_any(variable, known)):
+                summaries[name] = profile.summary
+    frame = _frame(target, columns, errors)
+    if wants_summaries(node):
+        frame.attrs["summaries"] = summaries
+    return frame
+
+
+def _frame(
+    target: str, columns: Mapping[str, dict[str, float]], errors: Mapping[str, float | None]
+) -> pd.DataFrame:
+    frame = pd.DataFrame(dict(columns)).rename_axis(index=target, columns="scenario")
+    if approximate := {name: error for name, error in errors.items() if error}:
+        frame.attrs["errors"] = approximate
     return frame
 
 

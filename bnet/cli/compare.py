@@ -12,15 +12,7 @@ import typer
 
 import bnet
 from bnet.cli import output
-from bnet.cli.options import (
-    AccuracyOption,
-    JsonOption,
-    MemoryOption,
-    ModelArgument,
-    SetOption,
-    WorkOption,
-    open_model,
-)
+from bnet.cli.options import JsonOption, with_network
 from bnet.model.accuracy import is_relative, reading
 from bnet.model.copies import copy_of
 from bnet.model.shape import Summary
@@ -30,8 +22,9 @@ from bnet.support.text import decimal, probability, to_within
 _HEADING_COLUMNS = 16
 
 
+@with_network
 def compare(
-    model: ModelArgument,
+    net: Network,
     targets: Annotated[
         list[str], typer.Argument(metavar="TARGET", help="Variables or decisions to ask about.")
     ],
@@ -39,10 +32,6 @@ def compare(
         list[str] | None,
         typer.Option("--scenario", metavar="NAME", help="A saved query. Default: all of them."),
     ] = None,
-    settings: SetOption = None,
-    memory: MemoryOption = None,
-    work: WorkOption = None,
-    accuracy: AccuracyOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print posteriors under each saved query's evidence, side by side.
@@ -52,7 +41,6 @@ def compare(
       bnet compare cab Culprit
       bnet compare asia lung bronc --scenario "If everyone gave up smoking"
     """
-    net = open_model(model, settings).with_limits(memory, work, accuracy)
     tables = [bnet.analysis.compare(net, target, scenarios or None) for target in targets]
     if as_json:
         output.print_json({table.index.name: table.to_dict() for table in tables})

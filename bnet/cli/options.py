@@ -126,6 +126,16 @@ class Case(NamedTuple):
         return resolve(self.net.model, **self.known)
 
 
+def _network(
+    model: ModelArgument,
+    settings: SetOption = None,
+    memory: MemoryOption = None,
+    work: WorkOption = None,
+    accuracy: AccuracyOption = None,
+) -> Network:
+    return open_model(model, settings).with_limits(memory, work, accuracy)
+
+
 def _case(
     model: ModelArgument,
     evidence: EvidenceOption = None,
@@ -136,7 +146,7 @@ def _case(
     work: WorkOption = None,
     accuracy: AccuracyOption = None,
 ) -> Case:
-    net = open_model(model, settings).with_limits(memory, work, accuracy)
+    net = _network(model, settings, memory, work, accuracy)
     return Case(
         net,
         observations(net.model, evidence, "-e"),
@@ -166,4 +176,5 @@ def with_options(make: Callable[..., Any]) -> Callable[[Callable[..., None]], Ca
     return decorate
 
 
+with_network = with_options(_network)
 with_case = with_options(_case)

@@ -15,10 +15,10 @@ from bnet.cli.options import (
     ExactOption,
     JsonOption,
     MemoryOption,
-    ModelArgument,
     SetOption,
     WorkOption,
     open_model,
+    with_network,
 )
 from bnet.errors import ModelError, Problem
 from bnet.network import Network
@@ -29,15 +29,8 @@ class Peer(StrEnum):
     pgmpy = "pgmpy"
 
 
-def run(
-    model: ModelArgument,
-    settings: SetOption = None,
-    memory: MemoryOption = None,
-    work: WorkOption = None,
-    accuracy: AccuracyOption = None,
-    exact: ExactOption = False,
-    as_json: JsonOption = False,
-) -> None:
+@with_network
+def run(net: Network, exact: ExactOption = False, as_json: JsonOption = False) -> None:
     """Answer the queries saved in a model.
 
     Exits 1 if an answer is not what its query expects.
@@ -47,7 +40,6 @@ def run(
       bnet run cab
       bnet run lung_cancer --exact
     """
-    net = open_model(model, settings).with_limits(memory, work, accuracy)
     outcomes, problems = _answer_all(net, exact)
     if not net.model.queries:
         typer.echo("The model has no saved queries. Add some under 'queries:'.", err=True)

@@ -62,15 +62,15 @@ def _bars(states: Sequence[str], belief: Belief, prior: Belief | None) -> list[B
         Bar(
             label,
             float(belief.values[members].sum()),
-            reading(belief, members),
+            _reading(belief, members),
             None if prior is None else float(prior.values[members].sum()),
-            "" if prior is None else f"was {reading(prior, members)}",
+            "" if prior is None else f"was {_reading(prior, members)}",
         )
         for label, members in groups
     ]
 
 
-def reading(belief: Belief, members: list[int]) -> str:
+def _reading(belief: Belief, members: list[int]) -> str:
     """A probability that rounds to 1 as a float is still not certain, if another state is left."""
     share, least = float(belief.values[members].sum()), belief.least
     if not np.delete(belief.values, members).any():

@@ -1,12 +1,22 @@
 // Where questions go: to the server or, offline, to a worker. An aborted question rejects.
 
 /**
- * @param {() => void} outdated called when the answer is about a newer file than the last was
+ * @param {() => void} outdated called when the file is not the one that was last heard of
+ * @param {(news: News | null) => void} told given null when the server is gone
  * @returns {Ask}
  */
-export function served(outdated) {
+export function served(outdated, told) {
   /** @type {number | undefined} */
   let known;
+  const heard = (/** @type {number} */ version) => {
+    const differs = version !== (known ?? version);
+    known = Math.max(version, known ?? version);
+    if (differs) outdated();
+  };
+  follow((news) => {
+    told(news);
+    if (news) heard(news.version);
+  });
   return async (name, question, signal) => {
     const response = await fetch(name, {
       method: "POST",
@@ -15,11 +25,7 @@ export function served(outdated) {
     }).catch(() => Promise.reject(new Error("The server has stopped. Run bnet explore again.")));
     if (!response.ok) throw new Error(await response.text());
     const { version, answer } = await response.json();
-    if (known !== undefined && version > known) {
-      known = version;
-      outdated();
-    }
-    known ??= version;
+    if (!signal?.aborted) heard(version);
     signal?.throwIfAborted();
     return answer;
   };
@@ -27,9 +33,9 @@ export function served(outdated) {
 
 /**
  * A browser allows few connections to one server, so a hidden tab gives its own up.
- * @param {(news: News | null) => void} listener given null when the server is gone
+ * @param {(news: News | null) => void} listener
  */
-export function follow(listener) {
+function follow(listener) {
   /** @type {EventSource | null} */
   let source = null;
   const connect = () => {

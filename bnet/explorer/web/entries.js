@@ -46,6 +46,24 @@ export function settledAt(node, { findings }) {
 }
 
 /**
+ * @param {Entry[]} entries
+ * @param {number} copy from 0
+ */
+export function entryAt(entries, copy) {
+  return entries.find((each) => each.copy <= copy && copy < each.copy + each.count);
+}
+
+/**
+ * How many of a node's copies are not settled at one state or number.
+ * @param {NetworkNode} node
+ * @param {Entry[]} entries
+ */
+export function unsettled(node, entries) {
+  const settled = entries.filter((entry) => settledAt(node, entry));
+  return settled.reduce((left, { count }) => left - count, node.repeat || 1);
+}
+
+/**
  * The last copy that nothing is said of, from 0, or -1.
  * @param {NetworkNode} node
  * @param {Entry[]} entries

@@ -1,6 +1,6 @@
 // The page starts here: it joins a session to the stage, the panels and the URL.
 
-import { follow, offline, served } from "./backend.js";
+import { offline, served } from "./backend.js";
 import { byId, fill, set } from "./dom.js";
 import { fromFragment, toFragment } from "./link.js";
 import { mountChanges } from "./panels/changes.js";
@@ -25,7 +25,7 @@ function linkedView() {
 }
 
 const session = new Session(
-  data.offline ? offline(data.offline) : served(() => session.reload()),
+  data.offline ? offline(data.offline) : served(() => session.reload(), showProblems),
   linkedView(),
 );
 const stage = new Stage(session, mountNotices(session));
@@ -78,12 +78,4 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-if (!data.offline) {
-  let version = 0;
-  follow((news) => {
-    showProblems(news);
-    if (news && news.version !== version) session.reload();
-    version = news?.version ?? version;
-  });
-}
 session.refresh();

@@ -81,8 +81,9 @@ def _check(count: float, limit: float, what: str) -> None:
 def _counted(model: Model, name: str) -> bool:
     """Whether one copy can stand for all, with the findings on the others as a likelihood."""
     node = model.nodes[name]
-    plain = node.kind.law.has_density if node.kind.law else node.kind.factors[0].inputs is None
-    return name in model.tallied and plain and not node.limits
+    if name not in model.tallied or node.limits:
+        return False
+    return node.kind.law.has_density if node.kind.law else node.kind.factors[0].inputs is None
 
 
 def _node(layout: Layout, node: Node, copies: Sequence[int]) -> dict[str, Any]:
@@ -155,7 +156,7 @@ def _is_modest(discrete: Discrete) -> bool:
     """Whether it stays small with its cells halved twice. A value fills few cells of each row."""
     entries = filled = 0
     for index, slot in enumerate(discrete.layout.slots.all):
-        table = discrete.tables.graph.tables[index]
+        table = discrete.nodes[index].kind.own_table
         split = [i for i in (*slot.parents, index) if i in discrete.cells]
         growth = 4 ** sum(bool(discrete.cells[i].wide.any()) for i in split)
         entries += table.entries * growth

@@ -3,7 +3,7 @@
 import { entriesOf, variableName } from "../entries.js";
 import { locate, paramsKey, sifted } from "../findings.js";
 import { NoProbability, settle } from "./accuracy.js";
-import { UNSURE, isApproximate, readEvidence, readNode, shownCopies, toBelief } from "./beliefs.js";
+import { UNSURE, readEvidence, readNode, shownCopies, toBelief } from "./beliefs.js";
 import { readDecision, toUtilities } from "./utilities.js";
 import { derive } from "./derive.js";
 import { candidatesOf, readBits, readWorth } from "./information.js";
@@ -45,20 +45,16 @@ export class Answers {
     const { network } = variant;
     for (const [{ name }, fault] of sifted(network, findings).faults)
       return { refused: `${name}: ${fault}` };
-    const job = {
-      variant,
-      pause,
-      entries: derive(
-        variant,
-        network.nodes.map((node) => entriesOf(network, findings, node)),
-      ),
-    };
+    const said = network.nodes.map((node) => entriesOf(network, findings, node));
+    const entries = derive(variant, said);
+    const approximate = network.nodes.some((node, i) => node.approximate && entries[i].length > 0);
+    const job = { variant, pause, entries, approximate };
     try {
       return await answer(job);
     } catch (error) {
       if (error instanceof Unsure) return error.message ? { refused: error.message } : UNSURE;
       if (!(error instanceof NoProbability)) throw error;
-      return { impossible: isApproximate(job, []) ? "perhaps" : "surely" };
+      return { impossible: approximate ? "perhaps" : "surely" };
     }
   }
 

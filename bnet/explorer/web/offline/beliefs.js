@@ -1,6 +1,6 @@
 // What is believed of a node, or of the evidence. Python's is in drawing/beliefs.py.
 
-import { freeCopy, settledAt } from "../entries.js";
+import { entryAt, freeCopy, settledAt } from "../entries.js";
 import { valueOf } from "../findings.js";
 import { RAREST } from "../text.js";
 import { RELATIVE, tolerance } from "./accuracy.js";
@@ -45,10 +45,10 @@ export const UNSURE = {
  */
 export function shownCopies({ variant, entries: all }, place) {
   const [node, entries] = [variant.network.nodes[place], all[place]];
-  const isSettled = (/** @type {number} */ copy) =>
-    entries.some(
-      (each) => each.copy <= copy && copy < each.copy + each.count && settledAt(node, each),
-    );
+  const isSettled = (/** @type {number} */ copy) => {
+    const entry = entryAt(entries, copy);
+    return entry && settledAt(node, entry);
+  };
   const { counted, slots } = variant.program.nodes[place];
   /** @type {Copies} */
   const copies = counted
@@ -168,11 +168,8 @@ function clipped({ low, high, whole }, masses, node, findings) {
  * @param {Job} job
  * @param {number[]} places
  */
-export function isApproximate({ variant, entries }, places) {
-  return variant.network.nodes.some(
-    ({ approximate }, place) =>
-      approximate && (entries[place].length > 0 || places.includes(place)),
-  );
+export function isApproximate(job, places) {
+  return job.approximate || places.some((place) => job.variant.network.nodes[place].approximate);
 }
 
 /**

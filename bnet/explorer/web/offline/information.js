@@ -1,6 +1,6 @@
 // What observing a variable would give. Python's is in inference/information.py.
 
-import { settledAt } from "../entries.js";
+import { entryAt, settledAt } from "../entries.js";
 import { shownCopies } from "./beliefs.js";
 import { readDecision } from "./utilities.js";
 import { sum } from "./shape.js";
@@ -9,7 +9,7 @@ import { ofState } from "./weights.js";
 /** @import { Figures } from "./accuracy.js" */
 /** @import { Job, Run, Variable } from "./run.js" */
 
-export const BITS = 10; // times the accuracy: what information is accurate to
+const BITS = 10; // times the accuracy: what information is accurate to
 
 /**
  * @param {Job} job
@@ -19,11 +19,10 @@ export const BITS = 10; // times the accuracy: what information is accurate to
 export function candidatesOf(job, apart) {
   return job.variant.network.nodes.flatMap((node, place) => {
     const { counted } = job.variant.program.nodes[place];
-    const isOpen = (/** @type {number} */ copy) =>
-      !job.entries[place].some(
-        (each) =>
-          each.copy <= copy && copy < each.copy + each.count && (counted || settledAt(node, each)),
-      );
+    const isOpen = (/** @type {number} */ copy) => {
+      const entry = entryAt(job.entries[place], copy);
+      return !entry || !(counted || settledAt(node, entry));
+    };
     const copies = place === apart ? [] : shownCopies(job, place).filter(([copy]) => isOpen(copy));
     return copies.map(([copy]) => ({ place, copy }));
   });

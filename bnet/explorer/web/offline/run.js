@@ -1,6 +1,6 @@
 // One level of the program, with some evidence put into its tables and weights.
 
-import { settledAt } from "../entries.js";
+import { entryAt, settledAt } from "../entries.js";
 import { contract, runPlan } from "./plan.js";
 import { nearest, ofState, stateOf, weightsOf } from "./weights.js";
 
@@ -13,6 +13,7 @@ import { nearest, ofState, stateOf, weightsOf } from "./weights.js";
  * @typedef {object} Job
  * @property {Variant} variant
  * @property {Entry[][]} entries by node
+ * @property {boolean} approximate whether a finding involves a quantity
  * @property {() => Promise<void>} pause throws if the answer is no longer wanted
  */
 
@@ -113,9 +114,7 @@ export class Run {
 
   /** @param {Variable} variable */
   entryOf({ place, copy }) {
-    return this.job.entries[place].find(
-      (each) => each.copy <= copy && copy < each.copy + each.count,
-    );
+    return entryAt(this.job.entries[place], copy);
   }
 
   /** @param {Variable} [focus] */

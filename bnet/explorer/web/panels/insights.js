@@ -1,7 +1,7 @@
 // What each finding does to a node, and what would be best to observe next.
 
 import { button, fill, html, meter, refill, set } from "../dom.js";
-import { entriesOf, freeCopy, settledAt, variableName } from "../entries.js";
+import { entriesOf, freeCopy, unsettled, variableName } from "../entries.js";
 import { describe, locate } from "../findings.js";
 import { latestOnly } from "../session.js";
 import { decimal, figures, reading, toWithin } from "../text.js";
@@ -51,9 +51,7 @@ export function insights(session, network, name, stage) {
       const { findings } = shown.case;
       const target = targetFor(network, findings, name);
       for (const part of [effects, next]) set(part, { "aria-busy": "true" });
-      const entries = found ? entriesOf(network, findings, found.node) : [];
-      const settled = entries.filter((each) => found && settledAt(found.node, each));
-      const known = settled.reduce((n, { count }) => n + count, 0) >= (found?.node.repeat || 1);
+      const known = found && !unsettled(found.node, entriesOf(network, findings, found.node));
       const weighed = findings.length > 0 && !(known && found?.node.repeat);
       const said = weighed ? await effectsOn(session.ask, shown, target, signal) : [];
       fill(

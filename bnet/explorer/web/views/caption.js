@@ -1,7 +1,7 @@
 // What a card says, in the graph and in the list. Python's is in drawing/captions.py.
 
 import { chosen, countOf } from "../edits.js";
-import { entriesOf, settledAt } from "../entries.js";
+import { entriesOf, settledAt, unsettled } from "../entries.js";
 import { decimal, figures, percent, reading, whole } from "../text.js";
 
 /** @import { Entry } from "../entries.js" */
@@ -38,7 +38,7 @@ export function beliefIn(answer, place) {
  * @param {Belief | null} belief
  * @param {number} accuracy
  */
-export function phrases(belief, accuracy) {
+function phrases(belief, accuracy) {
   if (!belief?.summary) return [];
   const { mean, sd, lower, upper } = figures(belief.summary, accuracy);
   if (!belief.summary.sd) return [`exactly ${mean}`];
@@ -73,13 +73,9 @@ export function captionOf({ network, case: { findings }, answer, prior: priors }
   const own = entries.flatMap((entry) => entry.findings);
   const said = new Set(chosen(own, node.name));
   for (const { name, kind, value } of own) if (kind === "do" && name === node.name) said.add(value);
-  const settled = entries.reduce(
-    (sum, entry) => sum + (settledAt(node, entry) ? entry.count : 0),
-    0,
-  );
+  const free = unsettled(node, entries);
   const isOpen = (/** @type {number} */ state) =>
-    settled < (node.repeat || 1) &&
-    (!own.length || node.repeat > 0 || said.has(node.states[state]));
+    free > 0 && (!own.length || node.repeat > 0 || said.has(node.states[state]));
   const total = (/** @type {Belief} */ { values }, /** @type {number[]} */ states) =>
     states.reduce((sum, state) => sum + values[state], 0);
 
@@ -132,9 +128,8 @@ function findingNotes(node, entries) {
   /** @type {Record<"set" | "observed", Map<string, number>>} */
   const seen = { set: new Map(), observed: new Map() };
   const soft = [];
-  let free = node.repeat;
+  const free = unsettled(node, entries);
   for (const entry of entries) {
-    free -= settledAt(node, entry) ? entry.count : 0;
     for (const finding of entry.findings) {
       const value = settledAt(node, { ...entry, findings: [finding] });
       const text =
