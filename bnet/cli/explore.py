@@ -46,10 +46,10 @@ def explore(
 
     from bnet.explorer.server import serve
 
-    def announce(url: str) -> None:
+    def announce(url: str, ticket: str) -> None:
         typer.echo(url)
         typer.echo("The page follows the file as you save it. Press Ctrl-C to stop.", err=True)
         if not no_browser:  # some browsers return only when they are closed
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[ticket], daemon=True).start()
 
     serve(case.net.engine, case.resolve(), port or 0, announce)

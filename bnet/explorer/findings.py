@@ -108,6 +108,7 @@ def _of_node(
     if evidence.model.paired(node):
         return None
     in_order = len(list(groupby(each.values()))) == len(counts)
-    if in_order or len(each) > _LISTED:
-        return {"name": node.name, "kind": "counts", "value": list(counts.items())}
-    return None
+    finding = {"name": node.name, "kind": "counts", "value": list(counts.items())}
+    if in_order:
+        return finding
+    return finding | {"reordered": True} if len(each) > _LISTED else None

@@ -17,7 +17,13 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response, StreamingResponse
+from starlette.responses import (
+    HTMLResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+    StreamingResponse,
+)
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -41,8 +47,12 @@ _HEADERS = [
 ]
 
 
-def serve(engine: Engine, start: Evidence, port: int, announce: Callable[[str], None]) -> None:
-    """Until Ctrl-C. Port 0 is any that is free. `announce` is given the page's URL."""
+def serve(engine: Engine, start: Evidence, port: int, announce: Callable[[str, str], None]) -> None:
+    """Until Ctrl-C. Port 0 is any that is free.
+
+    `announce` is given the page's URL, and a ticket: a URL that leads there once. That one is for a
+    browser's command line, which the machine's other users can read.
+    """
     try:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
@@ -51,10 +61,11 @@ def serve(engine: Engine, start: Evidence, port: int, announce: Callable[[str], 
             f"cannot serve on port {port}: {cause}. Name another, or leave out --port."
         ) from None
     with listener, suppress(KeyboardInterrupt):
-        port, secret = listener.getsockname()[1], secrets.token_urlsafe(18)
+        port = listener.getsockname()[1]
+        secret, ticket = secrets.token_urlsafe(18), secrets.token_urlsafe(18)
         site = _Site(engine, start)
         config = uvicorn.Config(
-            _guarded(site.app(f"/{secret}/"), port, secret),
+            _guarded(site.app(f"/{secret}/"), port, secret, ticket),
             headers=_HEADERS,
             lifespan="off",
             ws="none",
@@ -63,23 +74,28 @@ def serve(engine: Engine, start: Evidence, port: int, announce: Callable[[str], 
             log_level="error",
             timeout_graceful_shutdown=2,
         )
-        _Server(config, site, partial(announce, f"http://{_HOST}:{port}/{secret}/")).run([listener])
+        urls = [f"http://{_HOST}:{port}/{key}/" for key in (secret, ticket)]
+        _Server(config, site, partial(announce, *urls)).run([listener])
 
 
-def _guarded(app: ASGIApp, port: int, secret: str) -> ASGIApp:
+def _guarded(app: ASGIApp, port: int, secret: str, ticket: str) -> ASGIApp:
     """Another Host is a site that has pointed its own name here, and another Origin is its page."""
     hosts = {f"{name}:{port}".removesuffix(":80") for name in (_HOST, "localhost")}
+    unspent = True
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        nonlocal unspent
         headers, given = Headers(scope=scope), scope["raw_path"][1:].partition(b"/")[0]
         host = headers.get("host")
-        allowed = (
-            host in hosts
-            and headers.get("origin") in (None, f"http://{host}")
-            and secrets.compare_digest(given, secret.encode())
+        own = host in hosts and headers.get("origin") in (None, f"http://{host}")
+        answer: ASGIApp = PlainTextResponse(
+            "Open the whole address that bnet explore printed.", 403
         )
-        refusal = PlainTextResponse("Open the whole address that bnet explore printed.", 403)
-        await (app if allowed else refusal)(scope, receive, send)
+        if own and secrets.compare_digest(given, secret.encode()):
+            answer = app
+        elif own and unspent and secrets.compare_digest(given, ticket.encode()):
+            answer, unspent = RedirectResponse(f"/{secret}/"), False
+        await answer(scope, receive, send)
 
     return guarded
 

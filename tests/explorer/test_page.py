@@ -156,6 +156,15 @@ def test_pinned_scenarios_give_the_table_of_compare(explore, form):
     assert tab.text("#compare thead") == " ".join(f"{name} ×" for name in table)
 
 
+def test_a_long_list_is_counts_and_tells_nothing_of_one_copy(explore):
+    data = {"target": "Culprit", "evidence": {"Witness": ["red", "blue"] * 10 + ["red"]}}
+    text = bnet.example("cab", {"witnesses": 21}).dumps() + f"  Long: {json.dumps(data)}\n"
+    tab = explore(bnet.loads(text)).click("Pin Long")
+    assert percent(9 / 11) in tab.text("#compare tbody")
+    tab.page.get_by_label("Compare").select_option("Witness_21")
+    assert tab.settle().text("#compare tbody") == "Witness_21 no answer"
+
+
 def test_pan_zoom_fit_search_and_list(explore):
     tab = explore(bnlearn("alarm"))
     card, readings = tab.button("Details of SHUNT"), tab.readings()

@@ -91,13 +91,23 @@ def test_it_opens_a_browser_and_ctrl_c_ends_it_in_the_midst_of_work(tmp_path):
     with Server(path, "--max-work", "1e14", env=os.environ | {"BROWSER": str(browser)}) as server:
         news = connect(server, path="news").getresponse()
         assert json.loads(news.readline().removeprefix(b"data:")) == {"version": 0, "problems": []}
+        while not (opened := tmp_path / "opened").exists() or not opened.read_text():
+            assert server.process.poll() is None
+            time.sleep(0.02)
+        # The browser's argument leads to the page once, and does not hold the secret.
+        ticket, page = urlsplit(opened.read_text().strip()), urlsplit(server.url)
+        assert ticket.netloc == page.netloc
+        assert ticket.path != page.path
+        assert status(server, "GET", ticket.path, Origin="http://example.test") == 403
+        assert connect(server, path=ticket.path).getresponse().headers["Location"] == page.path
+        assert status(server, "GET", ticket.path) == 403
+
         working = connect(server, "POST", "beliefs", NOTHING)
         assert status(server) == 200
         time.sleep(0.5)
         code, errors = server.interrupt()
         assert working.getresponse().status == 503
     assert (code, errors.count("\n")) == (0, 1), errors
-    assert (tmp_path / "opened").read_text().strip() == server.url
 
 
 def test_the_page_follows_the_file(explore, server):

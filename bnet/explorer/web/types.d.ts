@@ -6,7 +6,8 @@
 type Finding =
   | { name: string; kind: "is" | "do"; value: string }
   | { name: string; kind: "any"; value: string[] }
-  | { name: string; kind: "counts"; value: [string, number][] }
+  // Counts that stand for a long list are `reordered`: they do not say which copy is which.
+  | { name: string; kind: "counts"; value: [string, number][]; reordered?: true }
   | { name: string; kind: "likelihood"; value: number[] };
 type Params = [name: string, text: string][];
 type Case = { findings: Finding[]; params: Params };

@@ -55,11 +55,27 @@ export function mountCompare(session) {
     set(body, { "aria-busy": "true" });
     latest(async (signal) => {
       const answers = await session.ask("posteriors", { cases, target }, signal);
-      const found = saved.map((each, i) => (each && "refused" in each ? each : answers[i]));
+      const found = saved.map((each, i) =>
+        each && "refused" in each ? each : (unordered(network, cases[i], target) ?? answers[i]),
+      );
       drawn = wanted;
       refill(set(body, { "aria-busy": null }), ...table(session, network, target, found));
     });
   });
+}
+
+/**
+ * @param {Network} network
+ * @param {Case} given
+ * @param {string} target
+ * @returns {Refused | null} if the target is among copies whose order the page has not kept
+ */
+function unordered(network, { findings }, target) {
+  const found = locate(network, target);
+  const own = findings.find(({ name }) => name === found?.node.name);
+  if (!found || own?.kind !== "counts" || !own.reordered) return null;
+  if (found.copy > own.value.reduce((sum, [, count]) => sum + count, 0)) return null;
+  return { refused: `The page holds its list as counts. For ${target}, use bnet compare.` };
 }
 
 /**
@@ -108,7 +124,10 @@ function table(session, network, target, found) {
     });
     return html("th", { scope: "col", "aria-label": pin.name }, html("div", {}, pin.name, cross));
   });
-  const missing = found.map((each) => ("impossible" in each ? "impossible" : "no answer"));
+  const missing = found.map((each) => {
+    if (!("impossible" in each)) return "no answer";
+    return each.impossible === "surely" ? "impossible" : "impossible, or too rare";
+  });
   const rows = (labels.length ? labels : [target]).map((label) =>
     html(
       "tr",
