@@ -15,10 +15,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 import chains
+import classifiers
 import decisions
 import explorer
 import fitting
 import inference
+import intervals
+import learning
 import quantities
 import scale
 from inference import Timing
@@ -101,6 +104,10 @@ SECTIONS: dict[str, Callable[[], str]] = {
     "scale": lambda: jobs_section(scale.JOBS),
     "quantities": lambda: jobs_section(quantities.JOBS),
     "fitting": lambda: jobs_section(fitting.JOBS),
+    "learning": lambda: table(learning.HEADER, learning.rows()),
+    "wide": lambda: jobs_section(learning.JOBS),
+    "classifiers": lambda: table(classifiers.HEADER, classifiers.rows()),
+    "intervals": lambda: table(intervals.HEADER, intervals.rows()),
     "decisions": lambda: table(decisions.HEADER, decisions.rows()),
     "chains": lambda: jobs_section(chains.JOBS),
     "explorer": lambda: jobs_section(explorer.JOBS),

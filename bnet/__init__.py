@@ -10,7 +10,7 @@ from bnet.network import Network
 
 if TYPE_CHECKING:
     from bnet import analysis, charts
-    from bnet.learning import evaluate, fit, learn
+    from bnet.learning import evaluate, fit, learn, link_strength, update
 
 __version__ = "0.1.0"
 
@@ -31,16 +31,18 @@ __all__ = [
     "from_dict",
     "from_pgmpy",
     "learn",
+    "link_strength",
     "load",
     "loads",
     "read_cases",
+    "update",
 ]
 
 
 def __getattr__(name: str) -> Any:
     """These need pandas or matplotlib, so they are imported when first used."""
-    if name in ("analysis", "charts"):
+    if name in ("analysis", "charts", "sklearn"):
         return importlib.import_module(f"bnet.{name}")
-    if name in ("evaluate", "fit", "learn"):
+    if name in ("evaluate", "fit", "learn", "link_strength", "update"):
         return getattr(importlib.import_module("bnet.learning"), name)
     raise AttributeError(f"module 'bnet' has no attribute '{name}'")

@@ -9,8 +9,7 @@ from bnet import formats
 from bnet.errors import QueryError, mistake
 from bnet.formats.examples import example_path
 from bnet.formats.native.build import Overrides, build
-from bnet.formats.native.document import from_python
-from bnet.formats.native.labelled import with_plain_tables
+from bnet.formats.native.labelled import from_data
 from bnet.model.problems import in_file
 from bnet.network import Network
 from bnet.support import files
@@ -49,7 +48,7 @@ def loads(text: str | bytes, params: Overrides = None, *, format: str = "yaml") 
 def from_dict(data: Mapping[str, Any], params: Overrides = None) -> Network:
     """Build a network from Python data in the shape of the YAML format."""
     with in_file(None):
-        return Network(build(from_python(with_plain_tables(data)), params))
+        return Network(build(from_data(data), params))
 
 
 def from_pgmpy(model: Any) -> Network:

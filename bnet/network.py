@@ -129,6 +129,12 @@ class Network:
         """The text that `save` would write. "dot" and "mermaid" give the graph alone."""
         return formats.write(self.engine, format, rename)
 
+    def to_dict(self) -> dict[str, Any]:
+        """What `from_dict` takes: the YAML format as dicts, lists and text, to change at will."""
+        from bnet.formats.native.describe import describe
+
+        return describe(self.model)
+
     def to_networkx(self) -> nx.DiGraph[str]:
         """The graph, with each variable's states, parents and table as attributes."""
         from bnet.formats.foreign.objects import to_networkx
@@ -140,6 +146,16 @@ class Network:
         from bnet.formats.foreign.objects import to_pgmpy
 
         return to_pgmpy(self.engine.tabulated())
+
+    def edit(self, changes: Mapping[str, Mapping[str, Any] | None]) -> Network:
+        """A new network, in which each node named has these keys merged in, or is added.
+
+        None removes a node or a key. A table may be a labelled DataFrame or an array. Params and
+        expressions are kept. Raises a ModelError that lists every mistake.
+        """
+        from bnet.formats.native.editing import edit
+
+        return Network(edit(self.model, changes), self._budget)
 
     def with_params(self, params: Mapping[str, object]) -> Network:
         """This network with other values for some of its params."""
@@ -294,13 +310,15 @@ class Network:
         likelihood: Given = None,
         do: Given = None,
         errors: Literal["raise", "coerce"] = "raise",
+        unknown: Literal["raise", "blank"] = "raise",
         ignore: Columns = (),
     ) -> pd.DataFrame:
         """The target's posterior for each row, with the frame's index and a column per state.
 
         The columns named after other variables are evidence, but for those to `ignore`, and a blank
         is unobserved. Any `evidence` holds for every row. A row with an unknown value or impossible
-        evidence raises, or with errors="coerce" gives NaN. A Dask frame gives a lazy Dask frame.
+        evidence raises, or with errors="coerce" gives NaN. With unknown="blank", a value that the
+        model lacks is unobserved. A Dask frame gives a lazy Dask frame.
         """
         from bnet.cases import frames
 
@@ -309,9 +327,9 @@ class Network:
         known = resolve(self.model, **given)
         if frames.is_dask(frame):
             lazy: Any = frame
-            job: Any = partial(self.predict, target=target, errors=errors, **given)
+            job: Any = partial(self.predict, target=target, errors=errors, unknown=unknown, **given)
             return lazy.map_partitions(job, meta=job(lazy._meta))  # type: ignore[no-any-return]
-        values = frames.score(self.engine, frame, variable, known, errors)
+        values = frames.score(self.engine, frame, variable, known, errors, unknown)
         return self.labels.rows(values, frame.index, variable)
 
     def log_probabilities(
@@ -322,6 +340,7 @@ class Network:
         likelihood: Given = None,
         do: Given = None,
         errors: Literal["raise", "coerce"] = "raise",
+        unknown: Literal["raise", "blank"] = "raise",
         ignore: Columns = (),
     ) -> pd.Series[float]:
         """`log_probability` of each row, read as in `predict`. An impossible row gives -inf."""
@@ -330,7 +349,9 @@ class Network:
         from bnet.cases import frames
 
         known = resolve(self.model, evidence, likelihood, do)
-        values = frames.score(self.engine, frames.without(frame, ignore), None, known, errors)
+        values = frames.score(
+            self.engine, frames.without(frame, ignore), None, known, errors, unknown
+        )
         return pd.Series(values[:, 0], frame.index, name="log_probability", copy=False)
 
     def sample(
@@ -394,10 +415,12 @@ class Network:
         radius: int = 1,
         layout: Literal["auto", "dot", "layered"] = "auto",
         title: str | None = None,
+        strength: pd.DataFrame | None = None,
     ) -> Figure:
         """Draw the graph with each node's probabilities, and save it if there is a `path`.
 
         `around` keeps the nodes within `radius` links of those named. `ax` draws into your axes.
+        `strength`, from `link_strength`, sets the widths of the arrows.
         """
         from bnet.drawing.picture import draw
         from bnet.drawing.scene import Options
@@ -407,7 +430,7 @@ class Network:
             names_only, direction, centres, arguments.whole("radius", radius, 0), layout
         )
         known = resolve(self.model, evidence, likelihood, do)
-        return draw(self.engine, known, options, title, path, ax)
+        return draw(self.engine, known, options, title, path, ax, strength)
 
     def explore(
         self,

@@ -14,6 +14,7 @@ from bnet.analysis.sweep import sweep
 from bnet.analysis.swings import swings
 from bnet.analysis.trace import trace
 from bnet.analysis.track import track
+from bnet.analysis.uncertainty import uncertainty
 from bnet.analysis.value_of_information import value_of_information
 
 __all__ = [
@@ -32,5 +33,6 @@ __all__ = [
     "swings",
     "trace",
     "track",
+    "uncertainty",
     "value_of_information",
 ]

@@ -15,10 +15,11 @@ from bnet.inference import solver_of
 from bnet.model.evidence import resolve
 from bnet.model.given import Given, reusable
 from bnet.model.labels import wants_summaries
-from bnet.model.lookup import find_decision, find_variable, is_several
+from bnet.model.lookup import find_decision, find_variable
 from bnet.model.names import Names as Choices
 from bnet.model.nodes import Node
 from bnet.network import Names, Network
+from bnet.support.arguments import is_several
 from bnet.support.text import quote
 
 Scenarios = Names | Mapping[str, Given] | None

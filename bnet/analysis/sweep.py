@@ -13,8 +13,9 @@ from bnet.inference import solver_of
 from bnet.model.evidence import resolve
 from bnet.model.given import Given, reusable
 from bnet.model.labels import wants_summaries
-from bnet.model.lookup import find_variable, is_several
+from bnet.model.lookup import find_variable
 from bnet.network import Network
+from bnet.support.arguments import is_several
 from bnet.support.progress import progress
 from bnet.support.text import quote, unknown
 

@@ -12,9 +12,10 @@ from bnet.errors import QueryError
 from bnet.model.evidence import Evidence, resolve
 from bnet.model.given import Given
 from bnet.model.labels import wants_summaries
-from bnet.model.lookup import find_variable, is_several
+from bnet.model.lookup import find_variable
 from bnet.model.nodes import Model
 from bnet.network import Network
+from bnet.support.arguments import is_several
 
 
 def trace(

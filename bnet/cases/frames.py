@@ -13,14 +13,16 @@ from bnet.errors import DataError, ImpossibleEvidence, QueryError
 from bnet.inference import BLANK, Cases, Engine
 from bnet.model.bins import Bins
 from bnet.model.evidence import Evidence
-from bnet.model.lookup import find_state, find_variable, is_several
+from bnet.model.lookup import find_state, find_variable
 from bnet.model.names import Names
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
+from bnet.support.arguments import is_several
 from bnet.support.progress import progress
 from bnet.support.text import fold, listing, nearest, quote, unknown
 
 Errors = Literal["raise", "coerce"]
+Unknown = Literal["raise", "blank"]  # what a value does that the model lacks
 
 Columns = Hashable | Iterable[Hashable]  # a column's label, or several
 
@@ -122,10 +124,10 @@ def encode(
     model: Model, frame: pd.DataFrame, columns: dict[int, int], errors: Errors = "raise"
 ) -> tuple[Cases, Array]:
     """The rows as cases, and which rows had a value that is no state. That cell becomes blank."""
-    codes, numbers, bad = {}, {}, np.zeros(len(frame), dtype=bool)
+    states, values, bad = {}, {}, np.zeros(len(frame), dtype=bool)
     for variable, position in columns.items():
         column = frame.iloc[:, position]
-        code = codes[variable] = _codes(model, variable, column)
+        code = states[variable] = codes(model, variable, column)
         if code.min(initial=0) == _UNKNOWN:
             if errors == "raise":
                 row = int(code.argmin())
@@ -137,11 +139,11 @@ def encode(
             bad |= code == _UNKNOWN
             code[code == _UNKNOWN] = BLANK
         if (node := model.owners[variable]).bins and node.name in model.quantities:
-            numbers[variable] = np.where(code == BLANK, np.nan, _numbers(node.bins, column, code))
-    return Cases(codes, len(frame), numbers), bad
+            values[variable] = np.where(code == BLANK, np.nan, numbers(node.bins, column, code))
+    return Cases(states, len(frame), values), bad
 
 
-def _numbers(bins: Bins, column: pd.Series[Any], codes: Array) -> Array:
+def numbers(bins: Bins, column: pd.Series[Any], codes: Array) -> Array:
     """Each cell's number, or NaN if it gives only a bin."""
     if pd.api.types.is_any_real_numeric_dtype(column := plain(column)):
         return column.to_numpy(float, na_value=np.nan)
@@ -168,7 +170,7 @@ def plain(column: pd.Series[Any]) -> pd.Series[Any]:
     return column
 
 
-def _codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
+def codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
     """Each distinct value is looked up once."""
     node, column = model.owners[variable], plain(column)
     if node.bins and pd.api.types.is_any_real_numeric_dtype(column):
@@ -197,12 +199,36 @@ def _codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
     return np.asarray(lookup.take(which))
 
 
-def without_unknown(model: Model, frame: pd.DataFrame, hidden: Collection[int]) -> pd.DataFrame:
-    """The variables' columns, with the cells that are not states made blank."""
-    columns = match_columns(model, frame.columns, hidden=hidden)
-    codes = [_codes(model, variable, frame.iloc[:, p]) for variable, p in columns.items()]
-    used, unknown = frame.iloc[:, list(columns.values())], np.transpose(codes) == _UNKNOWN
-    return used.astype(object).mask(unknown) if unknown.any() else used
+def _encode_or_advise(
+    model: Model, frame: pd.DataFrame, columns: dict[int, int], lenient: bool
+) -> tuple[Cases, Array]:
+    try:
+        return encode(model, frame, columns, "coerce" if lenient else "raise")
+    except DataError as error:
+        raise DataError(
+            f'{str(error).rstrip(".")}. To take such a value as unobserved, give unknown="blank" '
+            "or --unknown blank."
+        ) from None
+
+
+def _check_choice(name: str, value: object, other: str) -> bool:
+    """Whether it is the choice other than "raise"."""
+    if value not in ("raise", other):
+        raise QueryError(unknown("value", value, ("raise", other), f" of {name}"))
+    return value == other
+
+
+def known_cells(
+    model: Model, frame: pd.DataFrame, columns: dict[int, int], strangers: Unknown
+) -> pd.DataFrame:
+    """The frame, if the model knows every value. Those that it lacks are refused or made blank."""
+    cases, bad = _encode_or_advise(
+        model, frame, columns, _check_choice("unknown", strangers, "blank")
+    )
+    frame = frame.copy(deep=False)
+    for variable, position in columns.items() if bad.any() else ():
+        frame.isetitem(position, frame.iloc[:, position].mask(cases.codes[variable] == BLANK).array)
+    return frame
 
 
 def blocks(frame: pd.DataFrame, width: int) -> Iterator[tuple[int, pd.DataFrame]]:
@@ -213,12 +239,17 @@ def blocks(frame: pd.DataFrame, width: int) -> Iterator[tuple[int, pd.DataFrame]
 
 
 def score(
-    engine: Engine, frame: pd.DataFrame, target: int | None, evidence: Evidence, errors: Errors
+    engine: Engine,
+    frame: pd.DataFrame,
+    target: int | None,
+    evidence: Evidence,
+    errors: Errors,
+    strangers: Unknown,
 ) -> Array:
     """Each row's posterior of the target or, with no target, its log-probability."""
     model = evidence.model
-    if errors not in ("raise", "coerce"):
-        raise QueryError(unknown("value", errors, ("raise", "coerce"), " of errors"))
+    coerce = _check_choice("errors", errors, "coerce")
+    blank = _check_choice("unknown", strangers, "blank")
     columns = match_columns(model, checked(frame).columns, target)
     if twice := columns.keys() & (evidence.spelled().observed.keys() | evidence.forced.keys()):
         names = listing([model.variables[variable] for variable in twice])
@@ -226,13 +257,13 @@ def score(
     result = np.empty((len(frame), 1 if target is None else len(model.owners[target].states)))
     with progress("Scoring", len(frame)) as advance:
         for start, block in blocks(frame, len(columns)):
-            cases, bad = encode(model, block, columns, errors)
+            cases, bad = _encode_or_advise(model, block, columns, coerce or blank)
             part = result[start : start + len(block)]
             part[:] = engine.score(target, cases, evidence)
-            if errors == "raise" and (impossible := np.isnan(part[:, 0])).any():
+            if not coerce and (impossible := np.isnan(part[:, 0])).any():
                 row = int(impossible.argmax())
                 raise impossible_row(engine, evidence, cases, row, block.index[row])
-            part[bad] = np.nan
+            part[bad & (not blank)] = np.nan
             advance(len(block))
     return result
 

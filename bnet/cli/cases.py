@@ -15,7 +15,7 @@ from bnet.cases.cells import Interpreter
 from bnet.cases.request import Dialect, Known
 from bnet.cases.table import Sheet
 from bnet.cli import output
-from bnet.cli.data import Data, IgnoreOption, with_dialect
+from bnet.cli.data import Data, IgnoreOption, Unknown, UnknownOption, with_dialect
 from bnet.cli.options import Case, JsonOption, Seed, Target, with_case
 from bnet.errors import BnetError
 from bnet.model.lookup import find_variable
@@ -57,6 +57,7 @@ def predict(
     coerce: Annotated[
         bool, typer.Option("--coerce", help="Leave a bad row's probabilities blank, and go on.")
     ] = False,
+    unknown: UnknownOption = Unknown.raise_,
     ignore: IgnoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -81,7 +82,11 @@ def predict(
             for block in table.blocks:
                 frame = interpreter.meanings(block, nodes).iloc[:, used]
                 found = net.predict(
-                    frame, target, **case.known, errors="coerce" if coerce else "raise"
+                    frame,
+                    target,
+                    **case.known,
+                    errors="coerce" if coerce else "raise",
+                    unknown=unknown.value,
                 )
                 failed += int(found.iloc[:, 0].isna().sum())
                 own = interpreter.carried(block, used, typed)

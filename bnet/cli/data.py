@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from bnet.cases.read import naming
 from bnet.cases.request import Dialect
-from bnet.cli.options import EncodingOption, with_options
+from bnet.cli.findings import Pairs
+from bnet.cli.options import EncodingOption, number, with_options
+from bnet.errors import BnetWarning
 
 Data = Annotated[
     Path, typer.Argument(metavar="DATA", help="CSV or its like, xlsx, Parquet, ARFF or .cas.")
@@ -16,6 +23,31 @@ Data = Annotated[
 IgnoreOption = Annotated[
     list[str] | None, typer.Option("--ignore", metavar="COLUMN", help="Do not use it.")
 ]
+Pseudocount = Annotated[
+    float | None, typer.Option(parser=number, metavar="N", help="Added to every count. Default: 1.")
+]
+Hidden = Annotated[Pairs, typer.Option(metavar="NODE", help="A node that has no column.")]
+Weights = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="How many cases each row stands for.")
+]
+
+
+class Unknown(StrEnum):
+    raise_ = "raise"
+    blank = "blank"
+
+
+UnknownOption = Annotated[
+    Unknown, typer.Option(help="For a value that the model lacks: stop, or take it as unobserved.")
+]
+
+
+@contextmanager
+def about(data: Path) -> Iterator[None]:
+    """Name the file in errors about its cells. The report says what the warnings would."""
+    with warnings.catch_warnings(), naming(data):
+        warnings.simplefilter("ignore", BnetWarning)
+        yield
 
 
 def _dialect(

@@ -10,35 +10,59 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import bnet
 from bnet.cli.inputs import sparing_inputs
 from bnet.cli.output import complain, note
 from bnet.errors import BnetError, BnetWarning
 
-# Each command's module, in the order that the help lists them.
-COMMANDS = {
-    **dict.fromkeys(("query", "mpe", "plan"), "questions"),
-    **dict.fromkeys(("run", "check"), "saved"),
-    "compare": "compare",
-    "draw": "pictures",
-    "explore": "explore",
-    **dict.fromkeys(("examples", "convert", "schema"), "models"),
-    **dict.fromkeys(("explain", "trace", "impact", "summary"), "analysis"),
-    **dict.fromkeys(("next-test", "sensitivity", "sweep"), "analysis"),
-    **dict.fromkeys(("solve", "decide"), "decisions"),
-    "track": "tracking",
-    **dict.fromkeys(("predict", "sample", "likelihood-weighting"), "cases"),
-    **dict.fromkeys(("fit", "learn", "evaluate"), "learning"),
+# Each command's module, as the help lists them.
+GROUPS = {
+    "Start a model": {
+        "examples": "models",
+        "check": "saved",
+        "convert": "models",
+        "schema": "models",
+    },
+    "Ask a question": {
+        **dict.fromkeys(("query", "mpe"), "questions"),
+        "summary": "analysis",
+        "track": "tracking",
+        "run": "saved",
+        "compare": "compare",
+    },
+    "Look at it": {"draw": "pictures", "explore": "explore"},
+    "See why": dict.fromkeys(("explain", "trace", "impact", "sensitivity", "sweep"), "analysis"),
+    "Decide what to do": {"next-test": "analysis", "decide": "decisions", "solve": "decisions"},
+    "Learn from data": {"learn": "learning", "fit": "fitting", "update": "fitting"},
+    "Test what was learned": {
+        "evaluate": "evaluation",
+        "link-strength": "learning",
+        "uncertainty": "uncertainty",
+    },
+    "Score or draw cases": dict.fromkeys(("predict", "sample"), "cases"),
+    "Cope with a large network": {"plan": "questions", "likelihood-weighting": "cases"},
 }
+COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
+
+
+class _Grouped(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for title, names in GROUPS.items():
+            helps = {name: self.commands[name].help or "" for name in names}
+            with formatter.section(title):
+                formatter.write_dl([(n.ljust(width), h.splitlines()[0]) for n, h in helps.items()])
 
 
 def _app(asked: str) -> typer.Typer:
     """With only the command asked for, if it is one: setting up all takes longer than a query."""
     app = typer.Typer(
+        cls=_Grouped,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -63,7 +87,7 @@ def _root(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Query and draw Bayesian networks.
+    """Write, learn, query and draw Bayesian networks. Each command has its own --help.
 
     \b
     Examples:

@@ -101,17 +101,24 @@ class Painter:
         colours = {"facecolor": "#e8f0fa", "edgecolor": canvas.BLUE}
         self.ax.add_artist(Polygon(corners, linewidth=1.1 * self.scale, zorder=2, **colours))  # type: ignore[arg-type]
 
-    def edges(self, routes: Sequence[Route], cut: Sequence[bool], dashed: Sequence[bool]) -> None:
+    def edges(
+        self,
+        routes: Sequence[Route],
+        cut: Sequence[bool],
+        dashed: Sequence[bool],
+        strengths: Sequence[float | None],
+    ) -> None:
         curves = []
-        for route, is_cut, is_dashed in zip(routes, cut, dashed, strict=True):
+        for route, is_cut, is_dashed, strength in zip(routes, cut, dashed, strengths, strict=True):
+            width = 1.1 if strength is None else arrow_width(strength)
             colour = "#b4bcc5" if is_cut else canvas.MUTED
             codes = [Path.MOVETO] + [Path.CURVE4] * (len(route.curve) - 1)
             style = (0, (2, 3)) if is_cut else (0, (5, 2.5)) if is_dashed else "-"
             path = Path(route.curve, codes)
-            curves.append(PathPatch(path, fill=False, ec=colour, lw=1.1 * self.scale, ls=style))
+            curves.append(PathPatch(path, fill=False, ec=colour, lw=width * self.scale, ls=style))
             (x, y), tip = route.curve[-1], route.tip
             dx, dy = tip[0] - x, tip[1] - y
-            half = 3.2 / (math.hypot(dx, dy) or 1)
+            half = max(3.2, 1.3 * width) / (math.hypot(dx, dy) or 1)
             head = [tip, (x - dy * half, y + dx * half), (x + dy * half, y - dx * half)]
             self._polygons.append((head, colour))
         if curves:
@@ -126,6 +133,10 @@ class Painter:
             zorder=3,
         )
         self.ax.add_collection(shapes, autolim=False)
+
+
+def arrow_width(strength: float) -> float:
+    return 0.3 + 3.7 * strength
 
 
 def paint_payoff(painter: Painter, card: Card, corner: Point, notes: Sequence[str]) -> None:
@@ -220,38 +231,38 @@ def _length(value: float, track: float) -> float:
     return max(value * track, 0.6) if value else 0.0
 
 
-class Legend:
-    """A key to the colours that these cards use."""
+class _Key(NamedTuple):
+    text: str
+    high: float
+    colour: str = ""  # of a bar
+    mark: Mark | None = None  # of a card
 
-    def __init__(self, captions: Sequence[Caption]) -> None:
-        marks = {caption.mark for caption in captions}
-        self.items: list[
-            tuple[str, Mark | None, float]
-        ] = []  # a text, and a card or a bar's height
+    @property
+    def width(self) -> float:
+        return 32 + canvas.width([self.text], NOTE)
+
+
+class Legend:
+    """A key to the colours that these cards use, and perhaps to the widths of the arrows."""
+
+    def __init__(self, captions: Sequence[Caption], strengths: bool) -> None:
+        marks, self.keys = {caption.mark for caption in captions} - {"plain"}, list[_Key]()
         shown = [part for each in captions for part in (each.curve, *each.bars) if part]
         if any(part.prior is not None for part in shown):
-            self.items += [("posterior", None, 6.5), ("prior", None, 2.2)]
-        self.items += [(COLOURS[m].meaning, m, 9) for m in COLOURS if m in marks and m != "plain"]
-        self.width = sum(map(self._step, self.items))
-        self.height = 24.0 if self.items else 0.0
-
-    @staticmethod
-    def _step(item: tuple[str, Mark | None, float]) -> float:
-        return 32 + canvas.width([item[0]], NOTE)
+            self.keys += [_Key("posterior", 6.5, canvas.BLUE), _Key("prior", 2.2, canvas.GREY)]
+        self.keys += [_Key(COLOURS[m].meaning, 9, mark=m) for m in COLOURS if m in marks]
+        if strengths:
+            shares = {"in every resample": 1, "in half": 0.5, "in none": 0}
+            self.keys += [_Key(text, arrow_width(s), canvas.MUTED) for text, s in shares.items()]
+        self.width = sum(key.width for key in self.keys)
+        self.height = 24.0 if self.keys else 0.0
 
     def paint(self, painter: Painter, middle: float, top: float) -> None:
         x, top = middle - self.width / 2 + 6, top + 13
-        for item in self.items:
-            text, mark, high = item
-            if mark:
-                painter.box(x, top + 1, 15, high, mark, 2.25 * (mark != "chosen"))
+        for key in self.keys:
+            if key.mark:
+                painter.box(x, top + 1, 15, key.high, key.mark, 2.25 * (key.mark != "chosen"))
             else:
-                painter.bar(
-                    x,
-                    top + 5.5 - high / 2,
-                    15,
-                    high,
-                    canvas.GREY if text == "prior" else canvas.BLUE,
-                )
-            painter.text(x + 20, top, [text], NOTE, canvas.MUTED)
-            x += self._step(item)
+                painter.bar(x, top + 5.5 - key.high / 2, 15, key.high, key.colour)
+            painter.text(x + 20, top, [key.text], NOTE, canvas.MUTED)
+            x += key.width

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -14,12 +14,13 @@ from bnet.drawing.beliefs import Belief, beliefs, representatives
 from bnet.drawing.canvas import Picture, Style
 from bnet.drawing.captions import Caption, amount, decision_caption, make_caption
 from bnet.drawing.paint import Legend, Painter, paint_card, paint_payoff
-from bnet.drawing.scene import Options, make_scene
+from bnet.drawing.scene import Options, Scene, make_scene
 from bnet.drawing.strips import paint_course
-from bnet.errors import BnetError
+from bnet.errors import BnetError, QueryError
 from bnet.inference import Engine
 from bnet.model.evidence import Evidence
-from bnet.model.nodes import Node
+from bnet.model.nodes import Model, Node
+from bnet.support import arguments
 from bnet.support.files import PathLike
 from bnet.support.text import shorten
 
@@ -38,10 +39,12 @@ def draw(
     title: str | None = None,
     path: PathLike | None = None,
     ax: Axes | None = None,
+    strength: Any = None,
 ) -> Figure:
     if path is not None:
         canvas.file_format(path)
     scene = make_scene(evidence.model, options)
+    strengths = _strengths(evidence.model, scene, strength)
     decides = scene.payoffs or any(card.shape == "square" for card in scene.cards)
     solved = strategy_of(engine, evidence) if decides and not options.names_only else None
     strategy = None if isinstance(solved, BnetError) else solved
@@ -54,7 +57,7 @@ def draw(
     subheading = [line for note in notes for line in canvas.wrap(note, max(50, int(wide / 5.5)))]
     header = len(heading) * _HEADING.leading + len(subheading) * _SUBHEADING.leading
     header += 12 * bool(header)
-    legend = Legend(captions)
+    legend = Legend(captions, strength is not None)
     wide = max(
         wide, canvas.width(heading, _HEADING), canvas.width(subheading, _SUBHEADING), legend.width
     )
@@ -68,6 +71,7 @@ def draw(
         list(scene.routes.values()),
         [child in cut for _, child in scene.routes],
         [link in scene.dashed for link in scene.routes],
+        strengths,
     )
     for card, corner, caption in zip(scene.cards, scene.corners, captions, strict=False):
         paint_card(painter, card, corner, caption)
@@ -82,6 +86,27 @@ def draw(
     if path is not None:
         canvas.save(figure, path)
     return figure
+
+
+def _strengths(model: Model, scene: Scene, table: Any) -> list[float | None]:
+    """Of each arrow. A link that the table lacks was never found."""
+    if table is None:
+        return [None] * len(scene.routes)
+    if not {"parent", "child", "strength"} <= set(getattr(table, "columns", ())):
+        raise QueryError("strength is a frame with parent, child and strength, from link_strength")
+    found = {}
+    for *ends, share in zip(table["parent"], table["child"], table["strength"], strict=True):
+        if arguments.real("a strength", share, 0) > 1:
+            raise QueryError(f"a strength is at most 1, and one is {share}")
+        pair = frozenset(model.names.names[v] for end in ends for v in model.names.candidates(end))
+        found[pair] = float(share)
+    if found and all(len(pair) < 2 for pair in found):
+        raise QueryError("no row of the strengths names two nodes of this network")
+    names = dict(enumerate(node.name for node in scene.nodes))
+    return [
+        found.get(frozenset((names[a], names[b])), 0.0) if b in names else None
+        for a, b in scene.routes
+    ]
 
 
 def _captions(

@@ -164,10 +164,11 @@ def _section(model: Model, key: str) -> Map:
 
 
 def _definition(model: Model, section: str, name: str) -> str:
-    """As it was typed, without the words that the page shows anyway."""
+    """As it was typed, without any counts, or the words that the page shows anyway."""
     typed = to_python(_section(model, section).get(Text(name), Map()))
     return shorten(
-        entries({k: v for k, v in typed.items() if k not in ("description", "label")}), 4000
+        entries({k: v for k, v in typed.items() if k not in ("description", "label", "counts")}),
+        4000,
     )
 
 

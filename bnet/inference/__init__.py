@@ -1,4 +1,4 @@
-"""Inference. `Engine` is the only door: the rest of bnet imports nothing else from here but data.
+"""Inference. `Engine` is the only door for questions, and `Sample` for counting links in data.
 
 A network is a product of factors, one per table. Summing a variable out of that product needs
 only the factors that mention it (Zhang and Poole, 1994), so a query is a list of small steps. The
@@ -11,6 +11,7 @@ from bnet.errors import QueryError
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.engine import Engine, Expectation
+from bnet.inference.links import Edge, Sample
 from bnet.inference.mpe import Explanation
 from bnet.inference.report import Plan
 from bnet.model.nodes import Model
@@ -23,10 +24,12 @@ __all__ = [
     "BLANK",
     "Budget",
     "Cases",
+    "Edge",
     "Engine",
     "Expectation",
     "Explanation",
     "Plan",
+    "Sample",
     "Strategy",
     "make_engine",
     "solver_of",

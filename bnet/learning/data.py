@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from bnet.cases import frames
 from bnet.errors import DataError, QueryError
 from bnet.learning.tally import Batch
+from bnet.model.names import Names
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
 from bnet.support import limits, numerals
@@ -90,18 +91,35 @@ def to_batch(model: Model, columns: dict[int, int], weights: Any, frame: pd.Data
     return Batch(cases.take(kept), values[kept], frame.index[kept])
 
 
-def case_by_case(model: Model | None, frame: pd.DataFrame) -> pd.DataFrame:
-    """With each row as many times as any NumCases says, for a job that takes no weights."""
-    position = weights_column(model, frame.columns, None)
-    if position is None:
-        return frame
-    counts = row_weights(frame, position)
-    if (counts % 1).any() or counts.sum() * frame.shape[1] > limits.TABLE_ENTRIES:
-        raise DataError(
-            f"here {frames.NUM_CASES} must be whole numbers, for at most {limits.TABLE_ENTRIES:,} "
-            "cells in all: only fit takes any weights"
-        )
-    frame = frames.without(
-        frame, [n for n in frame.columns if n in (frame.columns[position], "IDnum")]
-    )
-    return frame.iloc[np.arange(len(frame)).repeat(counts.astype(int))]
+def recorded_weights(model: Model, labels: Collection[Hashable], weights: Any) -> Any:
+    """By default, the column that weighted the rows from which the model was learned."""
+    label = model.recipe and model.recipe.weights
+    found = weights is None and label and Names(list(map(str, labels))).candidates(label)
+    return label if found else weights
+
+
+def split_weights(
+    model: Model | None, frame: pd.DataFrame, weights: Any
+) -> tuple[pd.DataFrame, Array]:
+    """The rows whose weight is above 0, without any column that holds it, and their weights."""
+    position = weights_column(model, frame.columns, weights)
+    if position is None and weights is None:
+        return frame, np.ones(len(frame))
+    weights = list(weights) if isinstance(weights, Iterator) else weights
+    values = row_weights(frame, weights if position is None else position)
+    if len(values) and not values.any():
+        raise DataError("every row's weight is zero")
+    netica = position is not None and fold(str(frame.columns[position])) == fold(frames.NUM_CASES)
+    kept = [
+        p for p, n in enumerate(frame.columns) if p != position and not (netica and n == "IDnum")
+    ]
+    return frame.iloc[values > 0, kept], values[values > 0]
+
+
+def case_by_case(frame: pd.DataFrame, weights: Array) -> tuple[pd.DataFrame, Array]:
+    """With each row as many times as its weight says, if those are whole and not too many."""
+    whole = not (weights % 1).any() and weights.sum() * frame.shape[1] <= limits.TABLE_ENTRIES
+    if not whole or (weights == 1).all():
+        return frame, weights
+    rows = np.arange(len(frame)).repeat(weights.astype(int))
+    return frame.iloc[rows], np.ones(len(rows))

@@ -17,6 +17,7 @@ import numpy as np
 from bnet.learning.tally import Key, Tally
 from bnet.model.nodes import Model, Node
 from bnet.model.tables import Array, derived_table
+from bnet.support import arguments
 from bnet.support.progress import progress
 
 _FRACTIONS = 20_000  # entries; a larger table is kept in floats, which are quicker to make
@@ -42,6 +43,22 @@ def maximise(
             parts.append(derived_table(rows))
         nodes[name] = model.nodes[name].with_parts(parts)
     return nodes
+
+
+class Effort(NamedTuple):
+    rng: np.random.Generator
+    iterations: int = 500
+    tolerance: float = 1e-8
+    intervals: bool = True  # whether to find what the incomplete rows are worth
+
+    @staticmethod
+    def of(seed: object, iterations: object, tolerance: object) -> Effort:
+        """From a user's arguments."""
+        return Effort(
+            arguments.generator(seed),
+            arguments.whole("max_iterations", iterations, 1),
+            arguments.finite("tolerance", tolerance),
+        )
 
 
 class _Step(NamedTuple):

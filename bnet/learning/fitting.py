@@ -1,41 +1,36 @@
-"""Tables from data: by counting or, where cells are blank or nodes hidden, by EM."""
+"""Fitting a structure to a frame: which columns are its nodes, and how their rows are counted."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bnet.cases import frames
 from bnet.cases.order import check_order
 from bnet.cases.steps import check_columns, one_step, stepped
-from bnet.errors import BnetWarning, DataError, QueryError
-from bnet.formats.native.structure import Structure, with_nodes
-from bnet.inference import BLANK, Budget, Engine
+from bnet.errors import DataError, QueryError
+from bnet.formats.native.structure import Structure
+from bnet.inference import BLANK, Engine
 from bnet.learning import tally
 from bnet.learning.columns import distinct, states_of
 from bnet.learning.data import Pieces, row_weights, to_batch, weights_column
-from bnet.learning.em import EM, maximise
+from bnet.learning.em import Effort
+from bnet.learning.estimation import estimate, no_cases
 from bnet.learning.sequences import Sequences, kept, split_off
 from bnet.learning.structure import Source, read_structure
-from bnet.learning.tally import Batch, Key, Tally
+from bnet.learning.tally import Batch
+from bnet.model.counts import Counts
 from bnet.model.kinds.table import Tabular
 from bnet.model.lookup import find_variables
 from bnet.model.nodes import Model
-from bnet.model.report import FitReport
-from bnet.model.tables import Array
 from bnet.network import Names, Network
 from bnet.support import arguments
 from bnet.support.text import listing, quote
-
-_NOISE = 0.05  # the share of EM's starting tables that is random, to break ties
-_UNREACHED = 1e-9  # of a row's mean weight
 
 
 def fit(
@@ -55,7 +50,8 @@ def fit(
 ) -> Network:
     """A new network with its tables from a pandas or Dask frame. Its `report` says how it went.
 
-    `structure` is a Network, a path or a dict, whose nodes may lack tables and states.
+    `structure` is a Network, a path or a dict, whose nodes may lack tables and states; or a list
+    of (parent, child) pairs, or a networkx DiGraph.
     `pseudocount` is added to every count, and is 1 by default. With `prior_weight`, each row of a
     table that the structure has counts as so many cases, and the default pseudocount there is 0.
     `weights` is a column's label or a number for each row. The `fixed` nodes keep their tables.
@@ -66,12 +62,31 @@ def fit(
     if pseudocount is not None:
         pseudocount = arguments.finite("pseudocount", pseudocount, 0)
     prior_weight = arguments.finite("prior_weight", prior_weight, 0)
-    iterations, rng = (
-        arguments.whole("max_iterations", max_iterations, 1),
-        arguments.generator(seed),
+    effort = Effort.of(seed, max_iterations, tolerance)
+    return fit_frame(
+        read_structure(structure),
+        frames.without(frame, ignore),
+        partial(no_cases, pseudocount=pseudocount, weight=prior_weight),
+        effort,
+        weights=weights,
+        sequence=sequence,
+        fixed=fixed,
+        hidden=hidden,
     )
-    tolerance = arguments.finite("tolerance", tolerance)
-    given, frame = read_structure(structure), frames.without(frame, ignore)
+
+
+def fit_frame(
+    given: Structure,
+    frame: Any,
+    earlier: Callable[[Structure, str], Counts],
+    effort: Effort,
+    *,
+    weights: Any = None,
+    sequence: Hashable | None = None,
+    fixed: Names = (),
+    hidden: Names = (),
+) -> Network:
+    """`earlier` gives the counts that each node starts from, once its states are known."""
     view, groups = _as_it_is, None
     if sequence is not None:
         view, (frame, groups) = one_step, split_off(frame, sequence)
@@ -89,12 +104,11 @@ def fit(
     if groups is not None:
         check_order(frame, columns.values(), groups)
     states = _states(given._replace(model=view(given.model)), columns, frame, data)
-    budget, given = given.budget, given.with_states(states)
+    given = given.with_states(states)
     held = _held(given, fixed)  # again, as a node's kind may have waited for its parents' states
     names = [name for name in given.model.nodes if name not in held]
-    given = _with_tables(given, names, budget)
+    given = _with_tables(given, names)
     model = given.model
-    priors = _priors(given, names, pseudocount, prior_weight)
 
     data = data.transform(partial(to_batch, view(model), columns, weights))
     for name in model.governing:
@@ -108,51 +122,13 @@ def fit(
         (sequences,) = data.each(partial(Sequences, model, groups=groups, fitted=names))
         seen = sequences.count(names)
         data = data if seen.complete else Pieces(list(sequences.batches()), lazy=False)
-    if not seen.rows:
-        raise QueryError("there are no rows to fit to")
-    counts = seen
-    history: list[float] = []
-    converged = seen.complete
-    if not seen.complete:
-        merged, case = data.transform(Batch.merged), min(1.0, *data.each(Batch.lightest))
-
-        def em(start: Model) -> tuple[Tally, list[float], bool]:
-            each = partial(tally.expect, budget=budget) if data.lazy else tally.Expecter(budget)
-
-            def expect(model: Model) -> Tally:
-                found = tally.total(merged.each(partial(each, model=model)))
-                return found._replace(weight=seen.weight)  # of the steps, and not the sequences
-
-            return EM(expect, priors, iterations, tolerance, case).run(start)
-
-        counts, history, converged = em(_start(given, names, seen, case, rng))
-        if model.quantities and converged:  # again, on cells that suit the tables that were found
-            start = Model({**model.nodes, **maximise(model, counts.counts, priors)})
-            counts, more, converged = em(start)
-            history += more
-    fitted = with_nodes(given, maximise(model, counts.counts, priors, exact=seen.complete))
-
-    least = _UNREACHED * seen.weight / seen.rows
-    empty = {key: np.flatnonzero(counts.counts[key].sum(axis=1) < least) for key in priors}
+    found = estimate(given, data, seen, {name: earlier(given, name) for name in names}, effort)
     chance, spans = [n for n in model.nodes if n not in model.decisions], view(model).copies
-    report = FitReport(
-        rows=seen.rows,
+    return found.network(
         columns=[str(frame.columns[position]) for position in columns.values()],
         hidden=[name for name in chance if columns.keys().isdisjoint(spans[name])],
-        fixed=[name for name in chance if name in held],
-        log_likelihoods=history,
-        converged=converged,
-        unreached=[
-            (name, labels[row])
-            for (name, part), rows in empty.items()
-            if len(rows) and (labels := model.row_labels(model.nodes[name])[part])
-            for row in rows
-        ],
+        skipped={},
     )
-    if not converged:
-        message = f"EM did not converge in {iterations} iterations: raise max_iterations"
-        warnings.warn(message, BnetWarning, stacklevel=2)
-    return Network(fitted, budget, report)
 
 
 def _as_it_is(model: Model) -> Model:
@@ -209,11 +185,11 @@ def _columns(
     return found
 
 
-def _with_tables(given: Structure, names: list[str], budget: Budget) -> Structure:
+def _with_tables(given: Structure, names: list[str]) -> Structure:
     """A density that is to be fitted becomes a table over its bins."""
     model = given.model
     nodes = {
-        name: replace(node, kind=Tabular(Engine(model, budget).table(model.copies[name][0])))
+        name: replace(node, kind=Tabular(Engine(model, given.budget).table(model.copies[name][0])))
         for name in names
         if (node := model.nodes[name]).kind.law
     }
@@ -249,35 +225,3 @@ def _held(given: Structure, fixed: Names) -> set[str]:
     if lacking := [name for name in held & given.bare if not model.nodes[name].bins]:
         raise QueryError(f"{listing(sorted(lacking))} cannot be held fixed without a table")
     return held | {name for name, node in model.nodes.items() if not node.kind.fitted}
-
-
-def _priors(
-    given: Structure, names: list[str], pseudocount: float | None, weight: float
-) -> dict[Key, Array]:
-    """The counts that each table starts from."""
-    priors = {}
-    for name in names:
-        node, trust = given.model.nodes[name], 0 if name in given.bare else weight
-        extra = (0 if trust else 1) if pseudocount is None else pseudocount
-        for index, part in enumerate(node.kind.parts):
-            priors[name, index] = trust * part.values + extra * node.kind.adjustable(part)
-    return priors
-
-
-def _start(
-    given: Structure, names: list[str], seen: Tally, case: float, rng: np.random.Generator
-) -> Model:
-    """The rows that could be counted; where there were none, the table given or a random one.
-
-    That weighs as much as one `case`, so that it does not swamp what a few say of a rare state.
-    """
-    model, counts = given.model, {}
-    for name in names:
-        node = model.nodes[name]
-        for index, part in enumerate(node.kind.parts):
-            random = rng.dirichlet(np.ones(len(node.states)), len(part.values))
-            random *= node.kind.adjustable(part)
-            guess = random if name in given.bare else (1 - _NOISE) * part.values + _NOISE * random
-            counts[name, index] = guess + seen.counts.get((name, index), 0) / case
-    nodes = maximise(model, counts, dict.fromkeys(counts, np.zeros(1)))
-    return Model({**model.nodes, **nodes})

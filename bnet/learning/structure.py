@@ -1,18 +1,22 @@
-"""What `fit` takes as a structure: a Network, a file or a dict."""
+"""What `fit` takes as a structure: a Network, a file, a dict, or its links alone."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, cast
+
+import numpy as np
 
 from bnet import formats
+from bnet.errors import mistake
 from bnet.formats.native.build import Overrides
 from bnet.formats.native.structure import Structure
 from bnet.network import Network
 from bnet.support.files import PathLike, as_path, suffix_of
+from bnet.support.text import quote
 
-Source = Network | Mapping[str, Any] | PathLike
+Source = Network | Mapping[str, Any] | PathLike | Iterable[Any]
 
 
 def read_structure(source: Source | Structure, params: Overrides = None) -> Structure:
@@ -20,8 +24,29 @@ def read_structure(source: Source | Structure, params: Overrides = None) -> Stru
         return source
     if isinstance(source, Network):
         return Structure(source.model, budget=source.engine.budget)
+    if not isinstance(source, Mapping | str | bytes | os.PathLike) and isinstance(source, Iterable):
+        return Structure.from_data({"nodes": _linked(source)}, params)
     if not isinstance(source, str | os.PathLike):
-        return Structure.from_data(source, params)
+        return Structure.from_data(cast(Any, source), params)
     if suffix_of(path := as_path(source)) not in formats.NATIVE:
         return Structure(formats.read_file(path, params))
     return Structure.from_file(path, params)
+
+
+def _linked(source: Any) -> dict[str, dict[str, Any]]:
+    """The nodes of a networkx graph, with any `states` that they have, or of a list of edges."""
+    nodes: dict[str, dict[str, Any]] = {}
+    if hasattr(source, "is_directed"):
+        if not source.is_directed():
+            raise mistake("the graph's links have no direction: give a networkx DiGraph")
+        for name, states in source.nodes(data="states"):
+            nodes[str(name)] = {} if states is None else {"states": states}
+        source = source.in_edges()
+    for edge in source:
+        if not isinstance(edge, tuple | list | np.ndarray) or len(edge) != 2:
+            raise mistake(f"an edge is a pair such as ('A', 'B'), and {quote(edge)} is not one")
+        parent, child = map(str, edge)
+        nodes.setdefault(parent, {})
+        parents = nodes.setdefault(child, {}).setdefault("parents", [])
+        parents += [parent] * (parent not in parents)
+    return nodes

@@ -14,8 +14,9 @@ from bnet.model.bins import Interval
 from bnet.model.copies import check_listed
 from bnet.model.exact import ExpressionError
 from bnet.model.expressions import Expression
-from bnet.model.lookup import find_node, find_state, is_several
+from bnet.model.lookup import find_node, find_state
 from bnet.model.nodes import Model, Node
+from bnet.support.arguments import is_several
 from bnet.support.text import counted, decimal, listing, quote
 
 Given = Mapping[Any, Any] | None

@@ -7,8 +7,10 @@ from typing import Any
 
 from bnet.errors import MissingCopy, QueryError
 from bnet.model.copies import copy_of
+from bnet.model.counts import Counts
 from bnet.model.names import Names
 from bnet.model.nodes import Model, Node, SavedQuery
+from bnet.support.arguments import is_several
 from bnet.support.text import counted, listing, quote
 
 
@@ -51,8 +53,21 @@ def find_state(model: Model, variable: int, value: object) -> int:
     return model.owners[variable].state_names.find(value, "state", model.variables[variable])
 
 
-def is_several(value: object) -> bool:
-    return not isinstance(value, str) and isinstance(value, Iterable)
+def counts_of(model: Model, names: Iterable[str]) -> dict[str, Counts]:
+    """Of those of these nodes that have any. Each must still be what its table came from."""
+    if not model.counts:
+        raise QueryError(
+            "the network has no counts of cases: those come with fit and learn, and are kept in "
+            "YAML and JSON files alone. To take its tables as so many cases, fit it with "
+            "prior_weight= or --prior-weight."
+        )
+    found = {name: model.counts[name] for name in names if name in model.counts}
+    if changed := [n for n, counts in found.items() if not counts.give(model.nodes[n].kind.parts)]:
+        raise QueryError(
+            f"the table of {listing(changed)} is no longer what its 'counts' give: fit it again, "
+            "or delete those counts to have the table taken as exact"
+        )
+    return found
 
 
 def find_node(model: Model, name: object) -> int | Node:

@@ -14,11 +14,13 @@ from typing import Any, TypeVar
 from bnet.errors import ModelError, Problem
 from bnet.model.bins import Bins
 from bnet.model.copies import ByCopy, CopyNames
+from bnet.model.counts import Counts
 from bnet.model.decisions import Decision, Utility
 from bnet.model.kinds.base import Kind, ParentStates
 from bnet.model.kinds.chain import earlier
 from bnet.model.names import Names
 from bnet.model.ordering import dependency_order, reachable
+from bnet.model.recipe import Recipe
 from bnet.model.tables import Table
 from bnet.support.text import quote
 
@@ -108,6 +110,8 @@ class Model:
     file: str | None = None
     overrides: Mapping[str, str] = field(default_factory=dict)  # params, in place of the file's
     stored: bool = False  # whether that document opened only as one that bnet saved
+    counts: Mapping[str, Counts] = field(default_factory=dict)  # of the nodes that were fitted
+    recipe: Recipe | None = None  # if it was learned
 
     # For each node, the params that its definition uses.
     uses: Mapping[str, frozenset[str]] = field(default_factory=dict)

@@ -1,8 +1,9 @@
-"""The numbers that the Python interface takes as arguments. Each error names its argument."""
+"""The numbers and lists that the Python interface takes. Each error names its argument."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 from typing import TypeAlias
@@ -13,6 +14,10 @@ from bnet.errors import QueryError
 from bnet.support.text import quote
 
 Seed: TypeAlias = "int | np.random.Generator | None"
+
+
+def is_several(value: object) -> bool:
+    return not isinstance(value, str) and isinstance(value, Iterable)
 
 
 def real(name: str, value: object, least: float = -math.inf) -> float:

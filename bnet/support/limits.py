@@ -19,6 +19,8 @@ BINS = 100_000  # of a numeric node
 FORMULA_ENTRIES = 1_000_000  # in one step of a formula, in one decision, or summed in a density
 LINE_LENGTH = 16 * 2**20  # characters, in a file of cases
 WORKBOOK_BYTES = 2 * 2**30  # of an xlsx file, once expanded
+LEARNED_COLUMNS = 5_000  # that `learn` takes
+LEARNED_STATES = 1_000  # that a node takes from a column, as values or bins
 PROBLEMS = 200  # reported from one file
 
 # Of an explorer's page that works offline.

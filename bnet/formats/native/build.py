@@ -17,6 +17,7 @@ from bnet.formats.native.document import (
     from_python,
     to_python,
 )
+from bnet.formats.native.learned import read_counts, read_recipe
 from bnet.formats.native.nodes import PRIOR, NodeReader
 from bnet.formats.native.params import Params
 from bnet.formats.native.queries import check_query, read_query
@@ -27,7 +28,8 @@ from bnet.model.problems import Problems
 from bnet.support.text import quote, unknown
 
 VERSION = 1
-KEYS = ("bnet", "name", "description", "params", "nodes", "decisions", "utilities", "queries")
+SECTIONS = ("learned", "params", "nodes", "decisions", "utilities", "queries")
+KEYS = ("bnet", "name", "description", *SECTIONS)
 
 Overrides = Mapping[str, object] | None
 
@@ -51,7 +53,7 @@ def build(
     changes = Map() if overrides is None else as_map(from_python(overrides), "params")
     document = _override(document, changes)
 
-    sections = {key: Map() for key in KEYS[3:]}
+    sections = {key: Map() for key in SECTIONS}
     texts = dict.fromkeys(("name", "description"), "")
     for key, part in document.items():
         with problems.catch(key.line):
@@ -88,6 +90,8 @@ def build(
         overrides={**(before.overrides if before else {}), **to_python(changes)},
         uses=uses,
         stored=stored,
+        counts=before.counts if before else read_counts(sections["nodes"], problems),
+        recipe=read_recipe(sections["learned"], problems),
     )
     check_diagram(model, problems)
     sound = nodes.keys() >= {*drafts, *sections["decisions"]}

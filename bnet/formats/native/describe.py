@@ -7,6 +7,7 @@ from typing import Any
 from bnet.formats.foreign.writing import check_size
 from bnet.formats.native.build import VERSION
 from bnet.formats.native.document import Map, to_python
+from bnet.formats.native.learned import describe_counts
 from bnet.model.decisions import Decision, Utility
 from bnet.model.kinds.table import nest_by
 from bnet.model.nodes import Model, Node
@@ -68,5 +69,6 @@ def describe_node(model: Model, node: Node) -> dict[str, Any]:
         "range": {"edges": [repr(e).removesuffix(".0") for e in edges]} if edges else None,
         "state_labels": labels,
         **node.kind.describe(node.states, model.parent_states(node)),
+        "counts": describe_counts(model.counts[node.name]) if node.name in model.counts else None,
     }
     return _filled(result)

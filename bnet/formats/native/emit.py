@@ -10,12 +10,12 @@ from typing import Any
 
 from bnet.errors import mistake
 from bnet.formats.foreign.writing import joined
+from bnet.formats.native.build import SECTIONS
 from bnet.formats.native.describe import describe
 from bnet.model.kinds.chain import earlier
 from bnet.model.nodes import Model
 from bnet.support.text import quote
 
-_SECTIONS = ("params", "nodes", "decisions", "utilities", "queries")
 _LONGEST_KEY = 1000  # YAML allows little more
 _ALIGNED = 24  # rows line up after keys no longer than this
 
@@ -36,15 +36,15 @@ def write_json(model: Model) -> str:
 
 
 def lines(document: Mapping[str, Any]) -> Iterator[str]:
-    for key in sorted(document, key=lambda key: _SECTIONS.index(key) if key in _SECTIONS else -1):
+    for key in sorted(document, key=lambda key: SECTIONS.index(key) if key in SECTIONS else -1):
         section = document[key]
-        if key not in _SECTIONS:
+        if key not in SECTIONS:
             yield f"{key}: {_scalar(section)}"
         elif section:
             yield f"\n{key}:"
             for index, (name, value) in enumerate(section.items()):
-                if key == "params":
-                    yield f"  {_key(name)} {_scalar(value)}"
+                if key in ("learned", "params"):
+                    yield from _entry(name, value, "  ")
                     continue
                 yield "\n" * bool(index) + f"  {_key(name)}"
                 for field, part in value.items():

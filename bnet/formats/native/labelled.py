@@ -1,4 +1,4 @@
-"""Tables that are given as DataFrames, read by their labels."""
+"""A model as Python data, in which a table may be a DataFrame or an array."""
 
 from __future__ import annotations
 
@@ -6,14 +6,27 @@ from collections.abc import Mapping
 from typing import Any
 
 from bnet.errors import mistake
-from bnet.formats.native.document import is_frame
+from bnet.formats.native.document import Map, Seq, Text, Value, as_map, from_python, is_frame
+from bnet.formats.native.tables import Grid
 from bnet.model.copies import copy_of
 from bnet.model.tables import TOLERANCE
 from bnet.support.text import listing, quote
 
 
-def with_plain_tables(data: Any) -> Any:
-    """A model's data, with each DataFrame that is a node's table as nested mappings."""
+def from_data(data: Any) -> Value:
+    document = from_python(_with_plain_tables(data))
+    nodes = document.get(Text("nodes")) if isinstance(document, Map) else None
+    if isinstance(nodes, Map):
+        for name, node in nodes.items():
+            for key in map(Text, ("first", "table")):
+                table = node.get(key) if isinstance(node, Map) else None
+                if isinstance(table, Seq) and any(isinstance(row, Seq) for row in table):
+                    node = nodes[name] = Map({**as_map(node, "a node"), key: Grid(table)})
+    return document
+
+
+def _with_plain_tables(data: Any) -> Any:
+    """With each DataFrame that is a node's table as nested mappings, read by its labels."""
     nodes = data.get("nodes") if isinstance(data, Mapping) else None
     if not isinstance(nodes, Mapping):
         return data

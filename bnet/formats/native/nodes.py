@@ -26,7 +26,7 @@ from bnet.formats.native.overall import solve_row, went_by_middles
 from bnet.formats.native.params import Params
 from bnet.formats.native.ranges import Range, read_range, read_truth
 from bnet.formats.native.ranked import RankedReader
-from bnet.formats.native.tables import Leaf, Row, first_rows, read_row, read_rows, unnest
+from bnet.formats.native.tables import Grid, Leaf, Row, first_rows, read_row, read_rows, unnest
 from bnet.model.assemble import Draft, Maker
 from bnet.model.kinds.base import Kind
 from bnet.model.nodes import Node
@@ -52,6 +52,7 @@ KEYS = (
     "previous",
     "first",
     "overall",
+    "counts",
     *KINDS,
 )
 
@@ -183,6 +184,8 @@ class NodeReader:
             faults.append(cause)
             self.problems.add(cause, line, node.name)
 
+        if isinstance(array := given[key], Grid) and isinstance(given, Map):
+            given[Text(key)] = array.nested(parents, node)  # so that it is saved with its labels
         leaves, which = unnest(given[key], parents, report)
         solved = [index for index, leaf in enumerate(leaves) if leaf.value == "solve"]
         typed = [leaf for leaf in leaves if leaf.value != "solve"]
@@ -262,6 +265,8 @@ def _states(given: Mapping[str, Value], parents: int) -> Sequence[str]:
         raise mistake(
             "the node needs 'states'" if given.keys() & KINDS else "the node has no table"
         )
+    if isinstance(given["table"], Grid):
+        raise mistake("its table is an array, so the node needs 'states'")
     first = next(first_rows(given["table"], parents), None)
     if not isinstance(first, Map):
         raise mistake("give the node 'states', or name them all in its first row")

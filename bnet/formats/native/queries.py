@@ -93,3 +93,14 @@ def check_query(model: Model, query: SavedQuery, definition: Map, problems: Prob
         with at("expect"):
             for (owner, names), state in zip(axes, states, strict=False):
                 names.find(state, "state", owner)
+
+
+def without_expectations(queries: Map) -> Map:
+    """For a model whose tables have changed."""
+    return Map(
+        {
+            name: Map({k: part for k, part in query.items() if k not in ("expect", "tolerance")})
+            for name, query in queries.items()
+            if isinstance(query, Map)
+        }
+    )

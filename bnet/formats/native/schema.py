@@ -8,6 +8,7 @@ from bnet.formats.native.build import VERSION
 from bnet.formats.native.ranges import OUTSIDE
 from bnet.model.kinds.families import FAMILIES
 from bnet.model.kinds.ranked import COMBINATIONS
+from bnet.model.recipe import Recipe
 
 Schema = dict[str, Any]
 
@@ -52,6 +53,14 @@ def schema() -> Schema:
         combine=_about("How the parents combine.", {"enum": list(COMBINATIONS)}),
     ) | {"required": ["weights", "sd"]}
     families = (f"{name}({', '.join(family.parameters)})" for name, family in FAMILIES.items())
+    numbers = {"type": "array", "items": _NUMBER}
+    rows = {"type": "array", "items": numbers}
+    counts = _record(
+        cases=_about("For each row of the table, the cases in each state.", rows),
+        prior=_about("What was added to them.", {"anyOf": [_NUMBER, rows]}),
+        worth=_about("After EM: the complete cases that would tell as much of each row.", numbers),
+    ) | {"required": ["cases"]}
+    learned = _record(**{key: {} for key in Recipe.__dataclass_fields__})
     node = _record(
         label=_about("A longer name, for pictures.", _TEXT),
         description=_about("Free text.", _TEXT),
@@ -92,6 +101,7 @@ def schema() -> Schema:
             "The node's marginal, which decides the row that says solve.", _PROBABILITIES
         ),
         noisy_max=_about("In place of parents and table: causes that act on their own.", noisy_max),
+        counts=_about("What a fitted table came from.", counts),
     )
     utility = _record(
         label=_about("A longer name, for pictures.", _TEXT),
@@ -126,6 +136,7 @@ def schema() -> Schema:
         bnet=_about("The format version.", {"enum": [VERSION, str(VERSION)]}),
         name=_about("The network's title.", _TEXT),
         description=_about("Free text.", _TEXT),
+        learned=_about("The options of learn, for learning it again.", learned),
         params=_about("Named numbers, which expressions may use.", _each(_NUMBER)),
         nodes=_about(
             "The variables, in any order.", {**_each(node), "type": "object", "minProperties": 1}

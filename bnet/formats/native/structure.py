@@ -15,11 +15,14 @@ from bnet.formats.native.binding import is_numeric
 from bnet.formats.native.build import Overrides, build
 from bnet.formats.native.describe import describe_node
 from bnet.formats.native.document import Map, Seq, Text, Value, from_python, text, to_python
-from bnet.formats.native.labelled import with_plain_tables
+from bnet.formats.native.labelled import from_data
+from bnet.formats.native.learned import describe_recipe
 from bnet.formats.native.nodes import KINDS
 from bnet.formats.native.parse import parse
+from bnet.formats.native.queries import without_expectations
 from bnet.formats.native.tables import EvenRow
 from bnet.inference import Budget
+from bnet.model.counts import Counts
 from bnet.model.nodes import Model, Node
 from bnet.model.problems import Problems, in_file
 from bnet.support import files
@@ -37,7 +40,7 @@ class Structure(NamedTuple):
 
     @staticmethod
     def from_data(data: Mapping[str, Any], params: Overrides) -> Structure:
-        return _complete(from_python(with_plain_tables(data)), params, None, None)
+        return _complete(from_data(data), params, None, None)
 
     @staticmethod
     def from_file(path: Path, params: Overrides) -> Structure:
@@ -152,12 +155,18 @@ def _uniform(node: Map, name: Text, found: list[str] | None) -> Map:
     return Map({**result, **dict.fromkeys(keys, EvenRow())})
 
 
-def with_nodes(structure: Structure, fitted: Mapping[str, Node]) -> Model:
+def with_nodes(
+    structure: Structure, fitted: Mapping[str, Node], counts: Mapping[str, Counts]
+) -> Model:
     """The model with these nodes in place, in its document too, so that it saves as it is."""
-    model = replace(structure.model, nodes={**structure.model.nodes, **fitted}, file=None, uses={})
+    model = structure.model
+    nodes, counts = {**model.nodes, **fitted}, {**model.counts, **counts}
+    model = replace(model, nodes=nodes, counts=counts, file=None, uses={})
     if not isinstance(model.document, Map):
         return model
     document = Map(model.document)
+    if model.recipe:
+        document[Text("learned")] = from_python(describe_recipe(model.recipe))
     old = document[Text("nodes")]
     assert isinstance(old, Map)
     definitions = document[Text("nodes")] = Map(old)
@@ -172,7 +181,7 @@ def with_nodes(structure: Structure, fitted: Mapping[str, Node]) -> Model:
             spelled = describe_node(model, model.nodes[name])
             new = {
                 key: spelled[key]
-                for key in ("states", "parents", "first", *KINDS)
+                for key in ("states", "parents", "first", *KINDS, "counts")
                 if key in spelled
             }
             new = {
@@ -188,15 +197,7 @@ def with_nodes(structure: Structure, fitted: Mapping[str, Node]) -> Model:
     # What the queries expected was true of the old tables.
     section = document[Text("queries")]
     assert isinstance(section, Map)
-    document[Text("queries")] = Map(
-        {
-            name: Map(
-                {key: value for key, value in query.items() if key not in ("expect", "tolerance")}
-            )
-            for name, query in section.items()
-            if isinstance(query, Map)
-        }
-    )
+    document[Text("queries")] = without_expectations(section)
     return replace(
         model, document=document, queries=tuple(replace(q, expect={}) for q in model.queries)
     )
@@ -211,4 +212,5 @@ _LAST = {
     "first": 5,
     "table": 6,
     "noisy_max": 6,
+    "counts": 7,
 }

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.errors import BnetWarning, mistake
-from bnet.formats.native.document import Map, Seq, Text, Value, text
+from bnet.formats.native.document import Map, Seq, Text, Value, from_python, text
 from bnet.formats.native.params import Params
 from bnet.model.assemble import Draft
+from bnet.model.kinds.table import nest_by
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import FLOAT_ROUNDING, Array, row_fault, row_label
 from bnet.support import numerals
@@ -26,6 +27,27 @@ _ZERO = Fraction(0)
 
 class EvenRow(Seq):
     """In a structure to fit: a row that gives every state the same, however many they are."""
+
+
+class Grid(Seq):
+    """From Python: an array with a row for each combination of the parents' states.
+
+    The last parent is fastest. In place of one axis for the rows, it may have one for each parent.
+    """
+
+    def nested(self, parents: Sequence[Draft], node: Draft) -> Value:
+        sizes, cells = [len(parent.states) for parent in parents], np.array(self, object)
+        shapes = dict.fromkeys([(math.prod(sizes), len(node.states)), (*sizes, len(node.states))])
+        if cells.shape not in shapes:
+            raise mistake(
+                f"its table has the shape {cells.shape}, and needs "
+                f"{' or '.join(map(str, shapes))}: a row for each combination of the parents' "
+                "states, and a column for each state"
+            )
+        rows = [
+            dict(zip(node.states, row, strict=True)) for row in cells.reshape(-1, len(node.states))
+        ]
+        return from_python(nest_by(rows, [parent.states for parent in parents]))
 
 
 class Leaf(NamedTuple):

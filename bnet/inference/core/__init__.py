@@ -172,6 +172,15 @@ class Core:
         return ValueError("the core was given a question that makes no sense")
 
 
+def on_data(function: Any, label: str, data: bytes, *arguments: Any) -> None:
+    """Call a function that takes a bnet_data. The label is for a progress bar."""
+    status, _ = _monitored(label, lambda monitor: function(data, byref(monitor), *arguments))
+    if status == _NO_MEMORY:
+        raise TooLarge("the machine ran out of memory: learn from fewer rows or columns")
+    if status != DONE:
+        raise ValueError("the core was given data that makes no sense")
+
+
 def _monitored(label: str, job: Callable[[_Monitor], int]) -> tuple[int, _Monitor]:
     """Run a job with a progress bar, and stop it on Ctrl-C.
 

@@ -1,4 +1,5 @@
-/* The compiled core of bnet: exact inference in a network of tables, by variable elimination.
+/* The compiled core of bnet: exact inference in a network of tables, by variable elimination, and
+ * the search for a network's links in data.
  *
  * This header is its whole interface. Only integers and arrays cross it. Every function checks the
  * numbers that it is given, throws nothing, and may be called from several threads at once.
@@ -151,6 +152,33 @@ BNET_API int32_t bnet_count(const bnet_network* network, const int32_t* question
 BNET_API int32_t bnet_impute(const bnet_network* network, const int32_t* question,
                              const double* weights, bnet_monitor* monitor, const bnet_cases* cases,
                              const bnet_choices* choices);
+
+enum bnet_criterion { BNET_LIKELIHOOD, BNET_AIC, BNET_BIC, BNET_BDEU, BNET_K2 };
+enum bnet_link { BNET_FORBIDDEN, BNET_ALLOWED, BNET_REQUIRED };
+
+/* Rows to learn from, and how a column's parents are scored. families.h says what blanks do. */
+typedef struct {
+    int64_t rows;
+    int32_t columns;
+    const int32_t* sizes;  /* each column's number of states, below 65,535 */
+    const int32_t* states; /* column by column, with -1 for a blank */
+    const double* weights;
+    double extra_cost; /* of each free parameter, beyond the criterion's own */
+    int32_t score;     /* a bnet_criterion */
+    int32_t threads;
+} bnet_data;
+
+/* The square arrays below have a row for each parent, and a column for each child. */
+
+/* Finds a graph with a high score. Each of `links` is a bnet_link, and those that are not chosen
+ * become BNET_FORBIDDEN. The search starts from `order`, in which required parents come first. */
+BNET_API int32_t bnet_search(const bnet_data* data, bnet_monitor* monitor, int32_t most_parents,
+                             uint64_t seed, const int32_t* order, uint8_t* links);
+
+/* What each link adds to its child's score, if the child has the `given` parents. It is -infinity
+ * where the link cannot pay for its table. */
+BNET_API int32_t bnet_gains(const bnet_data* data, bnet_monitor* monitor, int32_t count,
+                            const int32_t* given, double* gains);
 
 #ifdef __cplusplus
 }

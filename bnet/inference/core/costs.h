@@ -23,4 +23,12 @@ inline double step(double multiplications, double entries) {
     return 8 * kStep + 0.06 * multiplications + entries * (entries < 1e5 ? 0.2 : 0.5);
 }
 
+constexpr double kVisit = 1.2;  // counting one row into one table
+constexpr double kCell = 4;     // scoring one cell of counts
+
+// Counting rows into all their tables at once, with so many vectors to a row.
+inline double marking(double rows, double cells, double vectors) {
+    return rows * (2 + 0.5 * vectors) + 8 * cells * vectors;
+}
+
 }  // namespace bnet::costs

@@ -6,6 +6,7 @@
 #include "cases.h"
 #include "describe.h"
 #include "queries.h"
+#include "search.h"
 
 struct bnet_network {
     bnet::Network network;
@@ -151,6 +152,25 @@ int32_t bnet_impute(const bnet_network* network, const int32_t* question, const 
     return answer(network, question, weights, monitor, [&](const Job& job, Workspace& workspace) {
         bnet::check(*choices, workspace.question.task);
         impute(job, workspace, *cases, *choices);
+        return BNET_DONE;
+    });
+}
+
+int32_t bnet_search(const bnet_data* data, bnet_monitor* monitor, int32_t most_parents,
+                    uint64_t seed, const int32_t* order, uint8_t* links) {
+    return bnet::guarded(monitor, [&] {
+        bnet::Monitor own(monitor);
+        bnet::learning::search(*data, own, most_parents, seed, order, links);
+        return BNET_DONE;
+    });
+}
+
+int32_t bnet_gains(const bnet_data* data, bnet_monitor* monitor, int32_t count,
+                   const int32_t* given, double* gains) {
+    return bnet::guarded(monitor, [&] {
+        bnet::require(count >= 0);
+        bnet::Monitor own(monitor);
+        bnet::learning::gains(*data, own, {given, static_cast<size_t>(count)}, gains);
         return BNET_DONE;
     });
 }

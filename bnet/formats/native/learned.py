@@ -1,0 +1,108 @@
+"""What a file keeps from data: each node's `counts`, and the `learned` section."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from bnet.errors import QueryError, mistake
+from bnet.formats.native.document import Map, Text, Value, fields, to_python
+from bnet.model.counts import Counts
+from bnet.model.problems import Problems
+from bnet.model.recipe import OTHERS, Recipe
+from bnet.model.tables import Array
+from bnet.support.text import quote
+
+
+def read_counts(nodes: Map, problems: Problems) -> dict[str, Counts]:
+    """They are not held to the tables here, so that a corrected table still loads."""
+    found = {}
+    for name, node in nodes.items():
+        if isinstance(node, Map) and (section := node.get(Text("counts"))) is not None:
+            with problems.catch(section.line, name):
+                found[str(name)] = _counts(
+                    fields(section, "'counts'", Counts._fields, problems, name)
+                )
+    return found
+
+
+def _counts(given: Mapping[str, Value]) -> Counts:
+    cases, prior, worth = (_numbers(given.get(key), key) for key in Counts._fields)
+    if cases is None or cases.ndim != 2:
+        raise mistake("'counts' needs 'cases': a list for each row of the table")
+    if prior is not None and prior.shape not in ((), cases.shape):
+        raise mistake("in 'counts', 'prior' is one number, or has the shape of 'cases'")
+    if worth is not None and worth.shape != (len(cases),):
+        raise mistake("in 'counts', 'worth' has a number for each row of 'cases'")
+    return Counts(cases, np.zeros(cases.shape) + (0 if prior is None else prior), worth)
+
+
+def _numbers(value: Value | None, key: str) -> Array | None:
+    if value is None:
+        return None
+    with suppress(ValueError, TypeError):
+        numbers = np.array(to_python(value), float)
+        if ((numbers >= 0) & (numbers < 1e200)).all():
+            return numbers
+    raise mistake(
+        f"{quote(key)} must hold plain numbers, 0 or more, in rows of one length", value.line
+    )
+
+
+def describe_counts(counts: Counts) -> dict[str, Any]:
+    cases, prior, worth = counts
+    even = (prior == prior.flat[0]).all()
+    result = {"cases": cases.tolist(), "prior": float(prior.flat[0]) if even else prior.tolist()}
+    if worth is not None:
+        result["worth"] = [float(f"{each:.4g}") for each in worth]
+    return {key: _spelled(part) for key, part in result.items()}
+
+
+def read_recipe(section: Map, problems: Problems) -> Recipe | None:
+    if not section:
+        return None
+    keys = Recipe.__dataclass_fields__
+    fields(section, "'learned'", keys, problems)
+    given = {key: part for key, part in to_python(section).items() if key in keys}
+    checksum = str(given.pop("checksum", ""))
+    for key in given.keys() & {"max_parents", "bins", "pseudocount", "seed"}:
+        given[key] = _as_numbers(given[key])
+    try:
+        return replace(Recipe.of(**given), checksum=checksum)
+    except (QueryError, ValueError) as error:  # the latter for lists of unequal lengths
+        problems.add(f"in 'learned': {error}", section.line)
+        return None
+
+
+def _as_numbers(given: Any) -> Any:
+    if isinstance(given, dict):
+        return {key: _as_numbers(part) for key, part in given.items()}
+    if isinstance(given, list):
+        return list(map(_as_numbers, given))
+    with suppress(ValueError):
+        return int(given) if given.isdecimal() else float(given)
+    return given
+
+
+def describe_recipe(recipe: Recipe) -> dict[str, Any]:
+    given = asdict(recipe)
+    if recipe.method != "hill-climb":
+        del given["score"], given["max_parents"]
+    result = {key: _spelled(part) for key, part in given.items() if part not in (None, ())}
+    bins = result["bins"]
+    bins[OTHERS] = bins.pop(OTHERS)  # last
+    return result if len(bins) > 1 else result | {"bins": bins[OTHERS]}
+
+
+def _spelled(value: Any) -> Any:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, list | tuple):
+        return list(map(_spelled, value))
+    if isinstance(value, dict):
+        return {key: _spelled(part) for key, part in value.items()}
+    return "none" if value is None else str(value)

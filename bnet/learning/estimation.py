@@ -1,0 +1,168 @@
+"""Tables from rows of state numbers: by counting or, where any is blank, by EM."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.errors import BnetWarning, QueryError
+from bnet.formats.native.structure import Structure, with_nodes
+from bnet.inference import Sample
+from bnet.learning import tally
+from bnet.learning.data import Pieces
+from bnet.learning.em import EM, Effort, maximise
+from bnet.learning.information import shares_known
+from bnet.learning.tally import Batch, Key, Tally
+from bnet.model.counts import Counts, by_part
+from bnet.model.nodes import Model, Node
+from bnet.model.report import FitReport
+from bnet.model.tables import Array
+from bnet.network import Network
+
+_NOISE = 0.05  # the share of EM's starting tables that is random, to break ties
+_UNREACHED = 1e-9  # of a row's mean weight
+
+
+class Estimate(NamedTuple):
+    given: Structure
+    nodes: dict[str, Node]  # those that were fitted
+    counts: dict[str, Counts]
+    tally: Tally  # of the rows, as counted or as expected
+    history: list[float]
+    converged: bool
+
+    @property
+    def model(self) -> Model:
+        """To compute with. It has no document."""
+        return Model({**self.given.model.nodes, **self.nodes})
+
+    def network(self, columns: list[str], hidden: list[str], skipped: dict[str, str]) -> Network:
+        model, least = self.given.model, _UNREACHED * self.tally.weight / self.tally.rows
+        unreached = []
+        for name, counts in self.counts.items():
+            if len(rows := np.flatnonzero(counts.cases.sum(axis=1) < least)):
+                labels = [label for part in model.row_labels(model.nodes[name]) for label in part]
+                unreached += [(name, labels[row]) for row in rows]
+        fixed = [n for n in model.nodes if n not in self.nodes and n not in model.decisions]
+        report = FitReport(
+            self.tally.rows,
+            columns,
+            hidden,
+            fixed,
+            self.history,
+            self.converged,
+            unreached,
+            skipped,
+        )
+        if not self.converged:
+            message = f"EM did not converge in {len(self.history)} iterations: raise max_iterations"
+            warnings.warn(message, BnetWarning, stacklevel=4)
+        return Network(with_nodes(self.given, self.nodes, self.counts), self.given.budget, report)
+
+
+def no_cases(given: Structure, name: str, pseudocount: float | None, weight: float = 0) -> Counts:
+    """The counts that a node starts from, if each row of any table of its own has this weight."""
+    kind, trust = given.model.nodes[name].kind, 0 if name in given.bare else weight
+    extra = (0 if trust else 1) if pseudocount is None else pseudocount
+    prior = np.concatenate([trust * p.values + extra * kind.adjustable(p) for p in kind.parts])
+    return Counts(np.zeros(prior.shape), prior)
+
+
+def from_sample(given: Structure, sample: Sample, pseudocount: float, effort: Effort) -> Estimate:
+    """For a structure with a node for each of the sample's columns."""
+    names = list(given.model.nodes)
+    batch = Batch(sample.cases, sample.weights, np.arange(len(sample.weights)))
+    earlier = {name: no_cases(given, name, pseudocount) for name in names}
+    seen = tally.count(batch, given.model, names)
+    return estimate(given, Pieces([batch], lazy=False), seen, earlier, effort)
+
+
+def estimate(
+    given: Structure, batches: Pieces, seen: Tally, earlier: Mapping[str, Counts], effort: Effort
+) -> Estimate:
+    """For the nodes that have `earlier` counts. `seen` is the rows that could be counted."""
+    if not seen.rows:
+        raise QueryError("there are no rows to fit to")
+    model = given.model
+    priors = {
+        (name, index): rows
+        for name, counts in earlier.items()
+        for index, rows in enumerate(by_part(counts.posterior, model.nodes[name].kind.parts))
+    }
+    found, history, converged, shares = seen, list[float](), True, dict[Key, Array]()
+    if not seen.complete:
+        merged, case = batches.transform(Batch.merged), min(1.0, *batches.each(Batch.lightest))
+
+        def method() -> EM:
+            budget = given.budget
+            each = partial(tally.expect, budget=budget) if merged.lazy else tally.Expecter(budget)
+
+            def expect(model: Model) -> Tally:
+                found = tally.total(merged.each(partial(each, model=model)))
+                return found._replace(weight=seen.weight, rows=seen.rows)  # steps, not sequences
+
+            return EM(expect, priors, effort.iterations, effort.tolerance, case)
+
+        def fitted() -> Model:
+            return Model({**model.nodes, **maximise(model, found.counts, priors)})
+
+        em = method()
+        found, history, converged = em.run(_start(given, earlier, seen, case, effort.rng))
+        if model.quantities and converged:  # again, on cells that suit the tables that were found
+            found, more, converged = (em := method()).run(fitted())
+            history += more
+        if converged and effort.intervals:
+            shares = shares_known(em, fitted(), seen)
+        else:
+            shares = {key: np.zeros(len(rows)) for key, rows in priors.items()}
+    counts = {}
+    for name, old in earlier.items():
+        keys = [(name, index) for index in range(len(model.nodes[name].kind.parts))]
+        share = np.concatenate([shares[key] for key in keys]) if shares else None
+        counts[name] = _together(old, np.concatenate([found.counts[key] for key in keys]), share)
+    nodes = maximise(model, found.counts, priors, exact=seen.complete)
+    return Estimate(given, nodes, counts, found, history, converged)
+
+
+def _together(old: Counts, cases: Array, share: Array | None) -> Counts:
+    """`share` is how much of each row's new total is as good as counted."""
+    new = Counts(old.cases + cases, old.prior)
+    if old.worth is None and (share is None or (share == 1).all()):
+        return new
+    total, before = new.posterior.sum(axis=1), old.posterior.sum(axis=1)
+    # An estimate with less behind it than a uniform prior would have all its draws in one corner.
+    least = np.minimum(total, cases.shape[1])
+    worth = np.maximum(total * (1 if share is None else share), least)
+    if old.worth is not None:  # the old counts weigh in full, and bring their own variance
+        with np.errstate(divide="ignore", invalid="ignore"):
+            excess = np.nan_to_num(before * (before / old.worth - 1)).clip(0)
+            worth = np.fmax(worth**2 / (worth + excess), least)
+    return new._replace(worth=worth)
+
+
+def _start(
+    given: Structure,
+    earlier: Mapping[str, Counts],
+    seen: Tally,
+    case: float,
+    rng: np.random.Generator,
+) -> Model:
+    """The rows that could be counted; where there were none, the table given or a random one.
+
+    That weighs as much as one `case`, so that it does not swamp what a few say of a rare state.
+    """
+    model, counts = given.model, {}
+    for name, old in earlier.items():
+        node = model.nodes[name]
+        parts = node.kind.parts
+        for index, (part, cases) in enumerate(zip(parts, by_part(old.cases, parts), strict=True)):
+            random = rng.dirichlet(np.ones(len(node.states)), len(part.values))
+            random *= node.kind.adjustable(part)
+            guess = random if name in given.bare else (1 - _NOISE) * part.values + _NOISE * random
+            counts[name, index] = guess + (cases + seen.counts.get((name, index), 0)) / case
+    nodes = maximise(model, counts, dict.fromkeys(counts, np.zeros(1)))
+    return Model({**model.nodes, **nodes})

@@ -1,0 +1,50 @@
+"""More rows for a network that was fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from bnet.cases import frames
+from bnet.errors import QueryError
+from bnet.learning.data import recorded_weights
+from bnet.learning.em import Effort
+from bnet.learning.fitting import fit_frame
+from bnet.learning.structure import read_structure
+from bnet.model.lookup import counts_of
+from bnet.network import Names, Network
+from bnet.support import arguments
+from bnet.support.text import quote
+
+
+def update(
+    net: Network,
+    frame: Any,
+    *,
+    weights: Any = None,
+    sequence: Hashable | None = None,
+    hidden: Names = (),
+    ignore: frames.Columns = (),
+    seed: arguments.Seed = 0,
+    max_iterations: int = 500,
+    tolerance: float = 1e-8,
+) -> Network:
+    """A new network, as if fitted to the old rows and these together. Its links and bins stay.
+
+    That is exact if both are complete. Old rows that had blanks count as EM then filled them in.
+    A node with no counts keeps its table. The options are those of `fit`.
+    """
+    if not isinstance(net, Network):
+        raise QueryError(f"net must be a Network, and is {quote(net)}")
+    counts = counts_of(net.model, net.model.nodes)
+    effort, frame = Effort.of(seed, max_iterations, tolerance), frames.without(frame, ignore)
+    return fit_frame(
+        read_structure(net),
+        frame,
+        lambda _, name: counts[name],
+        effort,
+        weights=recorded_weights(net.model, frame.columns, weights),
+        sequence=sequence,
+        fixed=[name for name in net.model.nodes if name not in (counts.keys() | net.decisions)],
+        hidden=hidden,
+    )

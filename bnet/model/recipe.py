@@ -1,0 +1,133 @@
+"""How a network is learned from data: `learn`'s options, which its file keeps."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+
+from bnet.errors import QueryError
+from bnet.support import arguments, limits
+from bnet.support.arguments import is_several
+from bnet.support.text import quote, unknown
+
+Method = Literal["hill-climb", "tan", "naive", "pc"]
+Score = Literal["bic", "aic", "bdeu", "k2"]
+Binning = int | tuple[float, ...] | Literal["auto"] | None  # how many, their edges, or no bins
+Link = tuple[str, str]
+
+METHODS = ("hill-climb", "tan", "naive", "pc")
+SCORES = ("bic", "aic", "bdeu", "k2")
+OTHERS = "else"  # in place of a column's name
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: str
+    target: str | None
+    score: str
+    max_parents: int
+    required: tuple[Link, ...]
+    forbidden: tuple[Link, ...]
+    tiers: tuple[tuple[str, ...], ...]
+    bins: Mapping[str, Binning]  # by column, and always for the OTHERS
+    weights: str | None  # a column
+    pseudocount: float
+    seed: int
+    checksum: str = ""  # of the structure that it gave
+
+    @staticmethod
+    def of(
+        target: object = None,
+        *,
+        method: object = "hill-climb",
+        score: object = "bic",
+        required: Any = (),
+        forbidden: Any = (),
+        tiers: Any = (),
+        max_parents: object = None,
+        bins: Any = "auto",
+        weights: Any = None,
+        pseudocount: object = 1,
+        seed: object = 0,
+    ) -> Recipe:
+        """From a user's arguments. Whether they name columns is left to be seen."""
+        for kind, value, choices in (("method", method, METHODS), ("score", score, SCORES)):
+            if str(value) not in choices:
+                raise QueryError(unknown(kind, value, choices))
+        links, levels = (_links(required), _links(forbidden)), _tiers(tiers)
+        if method in ("tan", "naive"):
+            if target is None:
+                raise QueryError(f"the method '{method}' needs a target")
+            if any(links) or levels:
+                raise QueryError(
+                    f"the method '{method}' has a set form: it takes no edges or tiers"
+                )
+        if max_parents is None:  # the other scores do too little to keep tables small
+            max_parents = 8 if score == "bic" else 4
+        by_column = bins.items() if hasattr(bins, "items") else [(OTHERS, bins)]
+        if not isinstance(seed, int):
+            seed = arguments.generator(seed).integers(2**31) if _is_source(seed) else seed
+        return Recipe(
+            str(method),
+            None if target is None else str(target),
+            str(score),
+            arguments.whole("max_parents", max_parents, 0),
+            *links,
+            levels,
+            {str(name): _binning(name, each) for name, each in [(OTHERS, "auto"), *by_column]},
+            None if weights is None or np.ndim(weights) else str(weights),
+            arguments.finite("pseudocount", 1 if pseudocount is None else pseudocount, 0),
+            arguments.whole("seed", seed, 0),
+        )
+
+    def among(self, names: Collection[str]) -> Recipe:
+        """Without what it says of the links of other columns."""
+        required, forbidden = (
+            tuple(link for link in links if all(end in names for end in link))
+            for links in (self.required, self.forbidden)
+        )
+        tiers = tuple(tuple(name for name in tier if name in names) for tier in self.tiers)
+        return replace(self, required=required, forbidden=forbidden, tiers=tiers)
+
+
+def _is_source(seed: object) -> bool:
+    return seed is None or type(seed).__module__.startswith("numpy.random")
+
+
+def _links(given: Any) -> tuple[Link, ...]:
+    pairs = list(given) if is_several(given) else [] if given is None else [given]
+    if any(not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2 for pair in pairs):
+        raise QueryError("required and forbidden are lists of pairs, such as [('A', 'B')]")
+    return tuple((str(parent), str(child)) for parent, child in pairs)
+
+
+def _tiers(given: Any) -> tuple[tuple[str, ...], ...]:
+    ordered = is_several(given) and not isinstance(given, set | frozenset | Mapping)
+    tiers: list[Any] = list(given) if ordered else [] if given is None else [None]
+    if not all(map(is_several, tiers)):
+        raise QueryError("tiers is a list of lists of columns, such as [['age', 'sex'], ['dose']]")
+    return tuple(tuple(map(str, tier)) for tier in tiers)
+
+
+def _binning(name: object, given: Any) -> Binning:
+    what = "bins" if name == OTHERS else f"bins for {quote(name)}"
+    if given is None or (isinstance(given, str) and given.lower() == "none"):
+        return None
+    if isinstance(given, str) and given.lower() == "auto":
+        return "auto"
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        count = arguments.whole(what, given, 2)
+        if count > limits.LEARNED_STATES:
+            raise QueryError(f"{what} passes the limit of {limits.LEARNED_STATES:,}")
+        return count
+    edges = tuple(arguments.real(f"each edge of the {what}", edge) for edge in given)
+    if not 3 <= len(edges) <= limits.LEARNED_STATES + 1 or any(a >= b for a, b in pairwise(edges)):
+        raise QueryError(
+            f"the {what} need edges that rise, with both ends, for 2 to "
+            f"{limits.LEARNED_STATES:,} bins: such as [0, 18, 65, inf]"
+        )
+    return edges

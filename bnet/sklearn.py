@@ -1,0 +1,157 @@
+"""A Bayesian network as a scikit-learn classifier."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from bnet.errors import QueryError
+from bnet.learning import fit, learn
+from bnet.learning.structure import read_structure
+from bnet.model.lookup import find_state, find_variable
+from bnet.model.names import Names
+from bnet.model.tables import Array
+from bnet.network import Network
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError(
+        'bnet.sklearn needs scikit-learn 1.6 or later: install it, or the extra "sklearn"'
+    ) from error
+
+
+class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Learns a network of the features and the class, and predicts by its posterior.
+
+    The parameters are those of `bnet.learn`, whose `score` is `criterion` here. With a `structure`,
+    as `bnet.fit` takes it, only the tables are fitted. `target` names the class's node. By default
+    that is the name of `y`, or the structure's one node with no column, or "target".
+
+    Features may be numbers, text or categories, and may be blank. A value that was never seen
+    counts as blank. After `fit`, `network_` is the network, and `target_` the class's node in it.
+    """
+
+    def __init__(
+        self,
+        method: str = "tan",
+        *,
+        structure: Any = None,
+        target: str | None = None,
+        criterion: str = "bic",
+        required: Any = (),
+        forbidden: Any = (),
+        tiers: Any = (),
+        max_parents: int | None = None,
+        bins: Any = "auto",
+        pseudocount: float = 1,
+        ignore: Any = (),
+        seed: int = 0,
+    ) -> None:
+        self.method, self.structure, self.target, self.criterion = (
+            method,
+            structure,
+            target,
+            criterion,
+        )
+        self.required, self.forbidden, self.tiers = required, forbidden, tiers
+        self.max_parents, self.bins, self.pseudocount = max_parents, bins, pseudocount
+        self.ignore, self.seed = ignore, seed
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        name = self.target or getattr(y, "name", None)
+        labels = validate_data(self, y=y)
+        check_classification_targets(labels)
+        frame = self._frame(X, reset=True)
+        if len(labels) != len(frame) or len(frame) < 2:
+            raise ValueError(
+                f"it takes two rows or more, and a class for each: X has {len(frame)} sample(s), "
+                f"and y {len(labels)}"
+            )
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        self.target_ = self._target(name, frame)
+        frame[self.target_] = pd.Categorical.from_codes(codes, pd.Index(self.classes_))
+        weights = np.ones(len(frame)) if sample_weight is None else np.asarray(sample_weight)
+        with _as_value_errors():
+            self.network_ = self._network(frame, weights)
+            model = self.network_.model
+            variable = find_variable(model, self.target_)
+            self._states = [find_state(model, variable, each) for each in self.classes_.tolist()]
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        check_is_fitted(self)
+        frame, net = self._frame(X, reset=False), self.network_
+        assert net.report
+        used = frame.loc[:, frame.columns.str.strip().isin(map(str.strip, net.report.columns))]
+        with _as_value_errors():
+            if used.shape[1]:
+                found = net.predict(used, self.target_, unknown="blank").to_numpy()
+            else:
+                found = np.tile(net.query(self.target_), (len(frame), 1))
+        found = found[:, self._states]  # a structure may have states that no row had
+        return np.asarray(found / found.sum(axis=1, keepdims=True))
+
+    def predict(self, X: Any) -> Array:
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """A frame keeps its columns' types, which one array could not."""
+        is_frame = isinstance(X, pd.DataFrame)
+        checked = validate_data(
+            self,
+            X,
+            reset=reset,
+            skip_check_array=is_frame,
+            dtype=None,
+            ensure_all_finite="allow-nan",
+        )
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        return pd.DataFrame(checked).infer_objects().set_axis(pd.Index(names, dtype=str), axis=1)
+
+    def _target(self, name: object, frame: pd.DataFrame) -> str:
+        columns = Names(list(frame.columns))
+        if self.target is not None and columns.candidates(self.target):
+            raise ValueError(f"the target {self.target!r} is also a column of X")
+        if self.structure is not None and self.target is None:
+            model = read_structure(self.structure).model
+            spare = [node for node in model.nodes if not columns.candidates(node)]
+            found = Names(spare).candidates(name) or range(len(spare))
+            if len(found) != 1:
+                raise ValueError("say which node of the structure is the class, with target=")
+            return spare[found[0]]
+        text = "target" if name is None else str(name).strip() or "target"
+        while columns.candidates(text):
+            text += "_"
+        return text
+
+    def _network(self, frame: pd.DataFrame, weights: Array) -> Network:
+        shared: dict[str, Any] = {"weights": weights, "ignore": self.ignore, "seed": self.seed}
+        if self.structure is not None:
+            return fit(self.structure, frame, self.pseudocount, **shared)
+        names = ("method", "required", "forbidden", "tiers", "max_parents", "bins", "pseudocount")
+        options: dict[str, Any] = {name: getattr(self, name) for name in names} | {
+            "score": self.criterion
+        }
+        return learn(frame, self.target_, **options, **shared)
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    """As scikit-learn's callers expect of bad data."""
+    try:
+        yield
+    except QueryError as error:
+        raise ValueError(str(error)) from error
