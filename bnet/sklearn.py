@@ -40,7 +40,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        method: str = "tan",
+        method: str = "hill-climb",
         *,
         structure: Any = None,
         target: str | None = None,

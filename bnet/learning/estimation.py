@@ -115,6 +115,12 @@ def estimate(
         if model.quantities and converged:  # again, on cells that suit the tables that were found
             found, more, converged = (em := method()).run(fitted())
             history += more
+        for (
+            key,
+            counted,
+        ) in seen.counts.items():  # without rounding errors, where nothing is guessed
+            close = np.isclose(found.counts[key], counted, 1e-10, 0)
+            found.counts[key] = np.where(close, counted, found.counts[key])
         if converged and effort.intervals:
             shares = shares_known(em, fitted(), seen)
         else:
@@ -124,7 +130,7 @@ def estimate(
         keys = [(name, index) for index in range(len(model.nodes[name].kind.parts))]
         share = np.concatenate([shares[key] for key in keys]) if shares else None
         counts[name] = _together(old, np.concatenate([found.counts[key] for key in keys]), share)
-    nodes = maximise(model, found.counts, priors, exact=seen.complete)
+    nodes = maximise(model, found.counts, priors, exact=True)
     return Estimate(given, nodes, counts, found, history, converged)
 
 

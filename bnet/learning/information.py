@@ -23,8 +23,8 @@ from bnet.model.tables import Array
 from bnet.support.progress import progress
 
 _STEP = 1e-6  # in the logarithms of the entries, for the derivative
-_LANCZOS = 12  # steps in a round. Each takes as long as an iteration of EM.
-_ROUNDS = 5
+_LANCZOS = 16  # steps in a round. Each takes as long as an iteration of EM.
+_ROUNDS = 4
 _CLOSE = 0.8  # with this much of each claim borne out, the rest is taken from all rows alike
 _SLIGHT = 1e-3  # of a case
 
@@ -107,7 +107,10 @@ def _below(matrix: Callable[[Array], Array], shares: Array, rows: Array) -> Arra
 
 
 def _lanczos(matrix: Callable[[Array], Array], scale: Array, start: Array) -> tuple[Array, Array]:
-    """Estimates of the scaled matrix's eigenvalues, rising, and of their vectors."""
+    """Estimates of the scaled matrix's eigenvalues, rising, and of their vectors.
+
+    The least is approached from above, so it is lowered by its error bound, by half at most.
+    """
     basis, images = [start / np.linalg.norm(start)], list[Array]()
     while True:
         images.append(scale * matrix(scale * basis[-1]))
@@ -116,5 +119,6 @@ def _lanczos(matrix: Callable[[Array], Array], scale: Array, start: Array) -> tu
             new = new - known @ new @ known
         if len(basis) == _LANCZOS or np.linalg.norm(new) <= 1e-7 * np.linalg.norm(images[-1]):
             values, mixes = np.linalg.eigh(known @ np.transpose(images))
+            values[0] -= min(np.linalg.norm(new) * abs(mixes[-1, 0]), values[0] / 2)
             return values, mixes.T @ known
         basis.append(new / np.linalg.norm(new))

@@ -65,7 +65,7 @@ def _around_blanks(
         return edges
     # A stream of its own: data sampled with the same seed would be correlated with these draws.
     rng = np.random.default_rng(recipe.seed).spawn(1)[0]
-    judge = partial(_judged, variables, sample, recipe, Effort(rng, 100, 1e-4))
+    judge = partial(_judged, variables, sample, recipe, Effort(rng, 100, 1e-4, intervals=False))
     best, model = judge(edges)
     for _ in range(_ROUNDS):
         codes = Engine(model, variables.structure.budget).impute(sample.cases, rng)
