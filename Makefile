@@ -16,7 +16,7 @@ demo: $(BIN)/bnet  ## Answer the cab scenario, draw it, and write its page
 	$(BIN)/bnet explore cab -e Witness=blue:12,red:8 -o cab.html
 
 test: .venv/has-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/has-test .venv/has-lint $(WEB)/node_modules
 	$(BIN)/ruff check .

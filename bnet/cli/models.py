@@ -88,6 +88,8 @@ def convert(
     format = format or files.suffix_of(Path(path))
     if not formats.holds_only_tables(format):
         return
+    if net.model.counts:
+        output.note("this format leaves out the counts, which update and uncertainty need")
     payoffs = [each.name for each in net.model.utilities if each.decision is None]
     for what, left in (("decisions", net.model.decisions), ("payoffs", payoffs)):
         if left and formats.leaves_out_decisions(format):

@@ -65,8 +65,8 @@ def evaluate(
         raise QueryError(f"refit must be a function of a frame, and is {quote(refit)}")
     if folds is None and (refit or pseudocount is not None):
         raise QueryError(
-            f"{'refit' if refit else 'pseudocount'} is for cross-validation: give folds too "
-            "(folds=, or --folds)"
+            f"{'refit' if refit else 'pseudocount'} is for cross-validation: give folds, "
+            "or in the shell give --folds too"
         )
     model, rng = net.model, arguments.generator(seed)
     frame = frames.without(frames.checked(frame), ignore)
