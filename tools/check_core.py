@@ -39,7 +39,11 @@ def sanitize(found: compiler.Compiler, folder: Path) -> int:
         "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",  # Python itself leaks
     }
     tests = ["tests/inference", "--ignore=tests/inference/quantities", "tests/analysis"]
-    tests += ["tests/learning/test_fit.py", "tests/learning/test_search.py", "tests/cases/test_predict.py"]
+    tests += [
+        "tests/learning/test_fit.py",
+        "tests/learning/test_search.py",
+        "tests/cases/test_predict.py",
+    ]
     options = ["--quiet", "--capture=sys", "-m", "not measures_memory"]
     return subprocess.call([sys.executable, "-m", "pytest", *options, *tests], env=environment)
 

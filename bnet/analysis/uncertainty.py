@@ -19,7 +19,7 @@ from bnet.model.tables import Array, computed_table
 from bnet.network import Network
 from bnet.support import arguments
 from bnet.support.progress import progress
-from bnet.support.text import quote
+from bnet.support.text import listing
 
 _ENTRIES = 2**20  # drawn at a time
 _TAIL = 20  # draws beyond each end of the interval, at least
@@ -52,9 +52,6 @@ def uncertainty(
     names = _bearing(variable, known)
     counts = counts_of(model, names)
     net.engine.posterior([variable], known)  # which may refuse the question
-    exact = [name for name in names if name not in counts and model.nodes[name].kind.parts]
-    if exact and not counts:
-        raise QueryError(f"no table that bears on {quote(model.variables[variable])} has counts")
     shapes = {name: _dirichlet(model.nodes[name], own) for name, own in counts.items()}
     block = max(_ENTRIES // (1 + sum(shape.size for shape in shapes.values())), 1)
     found = []
@@ -68,6 +65,14 @@ def uncertainty(
                 engine = make_engine(drawn, net.engine.budget)
                 found.append(engine.posterior([variable], replace(known, model=drawn)))
                 advance(1)
+    exact = [name for name in names if name not in counts and model.nodes[name].kind.parts]
+    settled = (
+        variable in known.observed | known.forced or model.owners[variable].name in model.decisions
+    )
+    if exact and not settled and np.allclose(found, found[0], 1e-12, 0):
+        raise QueryError(
+            f"the answer rests only on tables that have no counts, among {listing(exact)}"
+        )
     lower, upper = np.quantile(found, [(1 - level) / 2, (1 + level) / 2], axis=0)
     columns = {"mean": np.mean(found, axis=0), "lower": lower, "upper": upper}
     table = pd.DataFrame(columns, net.labels.index(variable))

@@ -102,10 +102,10 @@ def split_weights(
     model: Model | None, frame: pd.DataFrame, weights: Any
 ) -> tuple[pd.DataFrame, Array]:
     """The rows whose weight is above 0, without any column that holds it, and their weights."""
+    weights = list(weights) if isinstance(weights, Iterator) else weights
     position = weights_column(model, frame.columns, weights)
     if position is None and weights is None:
         return frame, np.ones(len(frame))
-    weights = list(weights) if isinstance(weights, Iterator) else weights
     values = row_weights(frame, weights if position is None else position)
     if len(values) and not values.any():
         raise DataError("every row's weight is zero")

@@ -124,7 +124,9 @@ def estimate(
         if converged and effort.intervals:
             shares = shares_known(em, fitted(), seen)
         else:
-            shares = {key: np.zeros(len(rows)) for key, rows in priors.items()}
+            shares = {  # only the rows in which nothing is guessed
+                key: np.all(found.counts[key] == seen.counts.get(key, 0), axis=1) for key in priors
+            }
     counts = {}
     for name, old in earlier.items():
         keys = [(name, index) for index in range(len(model.nodes[name].kind.parts))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any, cast
 
 import numpy as np
@@ -13,6 +13,7 @@ from bnet.errors import mistake
 from bnet.formats.native.build import Overrides
 from bnet.formats.native.structure import Structure
 from bnet.network import Network
+from bnet.support.arguments import is_several
 from bnet.support.files import PathLike, as_path, suffix_of
 from bnet.support.text import quote
 
@@ -24,7 +25,8 @@ def read_structure(source: Source | Structure, params: Overrides = None) -> Stru
         return source
     if isinstance(source, Network):
         return Structure(source.model, budget=source.engine.budget)
-    if not isinstance(source, Mapping | str | bytes | os.PathLike) and isinstance(source, Iterable):
+    # A graph's own `edges` are both a set and a mapping.
+    if isinstance(source, Set) or (is_several(source) and not isinstance(source, Mapping | bytes)):
         return Structure.from_data({"nodes": _linked(source)}, params)
     if not isinstance(source, str | os.PathLike):
         return Structure.from_data(cast(Any, source), params)

@@ -79,7 +79,7 @@ class Recipe:
             *links,
             levels,
             {str(name): _binning(name, each) for name, each in [(OTHERS, "auto"), *by_column]},
-            None if weights is None or np.ndim(weights) else str(weights),
+            None if weights is None or is_several(weights) else str(weights),
             arguments.finite("pseudocount", 1 if pseudocount is None else pseudocount, 0),
             arguments.whole("seed", seed, 0),
         )

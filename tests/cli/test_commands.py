@@ -35,6 +35,10 @@ FILES = {
     "two.yaml": MODEL + "  later: {target: A, evidence: {B: yes}}",
     "days.yaml": MODEL.replace("decisions:", "  D: {repeat: 2, table: {x: 1}}\ndecisions:"),
     "days.csv": "id,Rain,Umbrella\n1,yes,yes\n1,yes,yes\n2,no,no\n",
+    "chain.yaml": "nodes: {Rain: {repeat: 2, states: [yes, no], previous: [Rain],\n"
+    "  first: [0.5, 0.5], table: {yes: {yes: 2/3}, no: {yes: 1/3}},\n"
+    "  counts: {cases: [[1, 1], [2, 1], [1, 2]]}}}",
+    "strange.csv": "X,Y\nc,u\n",
     "c.csv": "C\nyes\n",
     "pair.yaml": "params: {p: 0.5}\nnodes:\n  X: {table: {a: p, b: 1 - p}}\n"
     "  Y: {states: [u, v], parents: [X], table: {a: [0.9, 0.1], b: [0.2, 0.8]}}",
@@ -47,6 +51,11 @@ FILES = {
     "weak.csv": "X,Y\n" + "a,u\nb,v\n" * 29 + "a,v\nb,u\n" * 21,
     "sizes.csv": "S\n" + "".join(f"{n}.5\n" for n in range(30)),
     "bad.csv": "C\nyes\nperhaps\n",
+    "counted.yaml": "params: {p: 0.5}\nnodes:\n  W: {table: {s: p, t: 1 - p}}\n"
+    "  X: {states: [a, b], parents: [W], table: {s: [0.75, 0.25], t: [0.5, 0.5]},\n"
+    "    counts: {cases: [[2, 0], [0, 0]], prior: 1}}",
+    "more.csv": "W,X,n\ns,b,4\n",
+    "no_w.csv": "X,id\na,1\n",
     "spaced.yaml": "nodes: {a b: {table: {x: 1}}}",
     "normal.yaml": "nodes: {X: {distribution: 'normal(0, 1)', range: {edges: [-inf, 1, inf]}}}",
 }
@@ -135,6 +144,14 @@ def table(name, *values):
 
 def links(*pairs):
     return model(lambda net: set(map("".join, map(sorted, net.to_networkx().edges))) == set(pairs))
+
+
+def strength(**options):
+    def check(ran):
+        (row,) = bnet.link_strength(pd.read_csv("pair.csv"), **options).to_numpy().tolist()
+        return ran.out.split()[4:] == [*row[:2], *(f"{share:.2f}" for share in row[2:])]
+
+    return check
 
 
 # With each option: P(A = yes), and what it does to `likeliest` and in Python.
@@ -324,6 +341,60 @@ OWN = {
     ),
     "learn pair.csv --seed 3": links("XY"),
     "learn pair.csv --json": data(lambda d: list(d["nodes"]) == ["X", "Y"]),
+    "learn pair.csv --tier Y": links("XY"),
+    "learn pair.csv --tier Y --tier X": model(lambda net: net.parents("X") == ["Y"]),
+    "learn counts.csv --weights n": model(lambda net: net.model.counts["X"].cases.sum() == 4),
+    "learn sizes.csv --bins S=0,3,inf": table("S", 4 / 32),
+    "learn sizes.csv --bins none": table("S", 1 / 30),
+    "learn pair.csv --method pc": links("XY"),
+    **{
+        f"link-strength pair.csv {option}".strip(): strength(**options)
+        for option, options in {
+            "": {},
+            "--target Y": {"target": "Y"},
+            "--method pc": {"method": "pc"},
+            "--score k2": {"score": "k2"},
+            "--require Y->X": {"required": [("Y", "X")]},
+            "--forbid Y->X": {"forbidden": [("Y", "X")]},
+            "--tier Y --tier X": {"tiers": [["Y"], ["X"]]},
+            "--pseudocount 2": {},
+            "--seed 3": {"seed": 3},
+            "--resamples 7": {"resamples": 7},
+        }.items()
+    },
+    "link-strength pair.csv --max-parents 0": says("parent", but=["X"]),
+    "link-strength pair.csv --ignore Y": says("parent", but=["X"]),
+    "link-strength pair.csv --bins X=none": strength(),
+    "link-strength counts.csv --weights n": says("X", but=["n "]),
+    "link-strength three.csv --top 1": lambda ran: len(ran.out.splitlines()) <= 3,
+    "link-strength pair.csv --output o.svg": drawn("in every resample"),
+    "link-strength pair.csv --json": data(lambda d: d[0]["direction"] == 0.5),
+    "update counted.yaml more.csv": table("X", 3 / 5, 0.5),
+    "update counted.yaml more.csv --output o.yaml": drawn("3/5", name="o.yaml"),
+    "update counted.yaml more.csv --weights n": table("X", 3 / 8, 0.5),
+    "update counted.yaml more.csv --ignore n": table("X", 3 / 5, 0.5),
+    "update counted.yaml more.csv --seed 3": table("X", 3 / 5, 0.5),
+    "update counted.yaml more.csv --json": data(
+        lambda d: d["nodes"]["X"]["counts"]["cases"][0] == ["2", "1"]
+    ),
+    "update counted.yaml no_w.csv --hidden W": model(
+        lambda net: net.model.counts["X"].cases.sum() == near(3)
+    ),
+    "update counted.yaml no_w.csv --max-iterations 2": lambda r: "NOT converge in 2" in r.err,
+    "update chain.yaml days.csv --sequence id": table("Rain_2", 3 / 4, 1 / 3),
+    # X is Beta(3, 1) if W is s, and uniform if not.
+    "uncertainty counted.yaml X": lambda r: shows(0.625, within=0.01)(r) and "counts: 'W'" in r.out,
+    "uncertainty counted.yaml X --evidence W=s": shows(0.75, 0.025 ** (1 / 3), within=0.02),
+    "uncertainty counted.yaml X --likelihood W=0,1": shows(0.5, 0.025, 0.975, within=0.01),
+    "uncertainty counted.yaml X --do W=t": shows(0.5, 0.025, 0.975, within=0.01),
+    "uncertainty counted.yaml X --set p=0": shows(0.5, 0.025, 0.975, within=0.01),
+    "uncertainty counted.yaml X -e W=t --level 0.5": shows(0.25, 0.75, within=0.02),
+    "uncertainty counted.yaml X --draws 900": says("from 900 draws"),
+    "uncertainty counted.yaml X --seed 3": shows(0.625, within=0.01),
+    "uncertainty counted.yaml X --json": data(lambda d: abs(d["mean"]["a"] - 0.625) < 0.01),
+    "predict m.yaml bad.csv A --unknown blank": says("yes,0.538461", "perhaps,0.4"),
+    "evaluate pair.yaml counts.csv Y --weights n": shows(-(3 * math.log(0.9) + math.log(0.8)) / 4),
+    "evaluate pair.yaml strange.csv Y --unknown blank": shows(-math.log(0.55)),
     f"evaluate {PAIR} X": SCORED,
     # Each row is left out in turn.
     f"evaluate {PAIR} Y --folds 30": shows(
@@ -355,12 +426,20 @@ LIMITED = [
         "check m.yaml",
         "compare m.yaml A",
         "fit pair.yaml blank.csv",
+        "update counted.yaml no_w.csv",
+        "uncertainty counted.yaml X",
         f"evaluate {PAIR} X",
     ),
 ]
 REFUSED = {
     **{f"{line} {limit} 1": "limits" for line in LIMITED for limit in ("--memory", "--max-work")},
-    **{f"{line} --accuracy 0.5": "at most 0.01" for line in [*ASKING, "run m.yaml"]},
+    **{
+        f"{line} --accuracy 0.5": "at most 0.01"
+        for line in [*ASKING, "run m.yaml", "uncertainty counted.yaml X"]
+    },
+    "learn sizes.csv --bins 0,1,000,inf": "could be one number or several",
+    "uncertainty m.yaml A": "has no counts",
+    "predict m.yaml bad.csv A": "--unknown blank",
     f"evaluate {PAIR} X --pseudocount 0": "give --folds too",
     "explore m.yaml -o o.html --port 8000": "give one of them",
     "examples --data": "needs the name",
@@ -371,7 +450,7 @@ REFUSED = {
 # One table, saved so that each option is needed to read it.
 SIZED = """
 nodes:
-  X: {table: {č: 0.5, b: 0.5}}
+  X: {table: {č: 0.5, b: 0.5}, counts: {cases: [[1, 1]]}}
   Y: {range: {edges: [0, 5, 5000]}, parents: [X], table: {č: [0.9, 0.1], b: [0.2, 0.8]}}
 """
 ROWS = "č,1\nb,2000\nč,3000\n"
@@ -396,6 +475,8 @@ READING = {
             [net.states(v) for v in net.variables[-2:]] == [["b", "č"], ["1", "2000", "3000"]]
         )
     ),
+    "link-strength {}": says("strength"),
+    "update sized.yaml {}": table("X", 3 / 5),
     "evaluate sized.yaml {} X": shows(-math.log(9 / 11 * 8 / 9 * 1 / 9) / 3),
 }
 

@@ -1,16 +1,24 @@
-"""Learning structure, and evaluating predictions."""
+"""Learning links, and how sure they are."""
 
+import itertools
 import os
 import subprocess
 import sys
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import datasets, metrics
+from conftest import bnlearn
+from scipy import stats
 
 import bnet
-from bnet.learning.columns import quantile_edges
+from bnet.drawing.paint import arrow_width
+from bnet.formats.foreign.objects import pgmpy
+from bnet.inference import Sample
+from bnet.learning.constraints import Constraints
+from bnet.learning.direction import acyclic, colliders, compelled
+from bnet.learning.pc import p_value
 
 TRUTH = bnet.loads("""
     nodes:
@@ -58,45 +66,17 @@ def test_classifiers():
         ({"required": [("A", "B")], "forbidden": [("A", "B")]}, "both required and forbidden"),
         ({"required": [("A", "Z")]}, "unknown column 'Z'"),
         ({"score": "bik"}, "Did you mean 'bic'"),
+        ({"tiers": ["A", "B"]}, "a list of lists"),
+        ({"tiers": [["A"], ["a"]]}, "in two tiers"),
+        ({"tiers": [["A"], ["B"]], "required": [("B", "A")]}, "against the order of the tiers"),
+        ({"tiers": [["A"]], "method": "tan", "target": "A"}, "set form"),
+        ({"weights": [1, 2]}, "one number for each"),
+        ({"weights": np.zeros(3000)}, "weight is zero"),
     ],
 )
 def test_mistakes(options, message):
     with pytest.raises(bnet.QueryError, match=message):
         bnet.learn(CASES, **options)
-
-
-def test_numbers_are_binned_and_identifiers_reported():
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(
-        {
-            "row": np.arange(400),
-            "customer_id": rng.permutation(10**6)[:400],
-            "comment": [f"text {i}" for i in range(400)],
-            "when": pd.Timestamp("2020-01-01"),
-            "nothing": np.nan,
-            "height": rng.normal(170, 10, 400),
-            "children": rng.integers(3, size=400),
-        }
-    )
-    with pytest.warns(bnet.BnetWarning, match="left out"):
-        net = bnet.learn(frame, pseudocount=0)
-    assert list(net.report.skipped) == list(frame.columns[:5])
-    assert (net.variables, net.states("children")) == (["height", "children"], ["0", "1", "2"])
-    assert net.query("height").tolist() == pytest.approx([0.25] * 4)
-    assert bnet.loads(net.dumps()).probability({"height": 999}) == pytest.approx(0.25)
-
-
-@pytest.mark.parametrize("scale", [1e-9, 1, 1e12])
-def test_no_bin_is_empty_when_values_tie(scale):
-    for values in ([0] * 90 + list(range(20)), [-5] * 90 + list(range(-25, -5)), np.arange(50) / 7):
-        column = pd.Series(values) * scale
-        edges = list(map(float, quantile_edges(column, 4)))
-        counts = np.histogram(column, edges)[0]
-        assert (counts.sum(), counts.min() > 0, np.diff(edges).min() > 0) == (
-            len(column),
-            True,
-            True,
-        )
 
 
 def test_the_command_is_quiet_and_the_same_on_every_run(tmp_path):
@@ -113,33 +93,157 @@ def test_the_command_is_quiet_and_the_same_on_every_run(tmp_path):
     assert {line.split()[0] for line in runs[0].stderr.splitlines()} <= {"Fitted", "No"}
 
 
-@pytest.mark.parametrize("load", [datasets.load_wine, datasets.load_breast_cancer])
-def test_scores_are_scikit_learns(load):
-    frame = load(as_frame=True).frame.iloc[:, -5:]
-    net = bnet.learn(frame, "target", method="naive")
-    result, predicted = bnet.evaluate(net, frame, "target"), net.predict(frame, "target").to_numpy()
-    actual, guesses = frame["target"], predicted.argmax(axis=1)
-    assert result.accuracy == metrics.accuracy_score(actual, guesses)
-    assert result.log_loss == pytest.approx(metrics.log_loss(actual, predicted))
-    assert result.brier == pytest.approx(metrics.brier_score_loss(actual, predicted))
-    assert (
-        result.confusion.to_numpy().tolist() == metrics.confusion_matrix(actual, guesses).tolist()
+@pytest.mark.parametrize("method", ["hill-climb", "pc", "tan"])
+@pytest.mark.parametrize("blank", ["X", "Y"])
+def test_a_column_that_is_mostly_blank_keeps_its_link(method, blank):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.choice(list("abcd"), (1000, 2)), columns=["T", "X"])
+    frame["Y"] = frame["X"]
+    frame[blank] = frame[blank].mask(rng.random(1000) < 0.9)
+    net = bnet.learn(frame, "T", method=method, pseudocount=0.5)
+    assert links(net) - {"TX", "TY"} == {"XY"}
+    assert net.query("Y", {"X": "a"})["a"] > 0.7
+
+
+def test_a_second_parent_that_is_mostly_blank_is_found_even_if_it_must_be_a_parent():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(2, size=(2, 3000))
+    frame = pd.DataFrame({"A": a, "B": b, "C": rng.random(3000) < 0.05 + 0.6 * a + 0.3 * b})
+    frame["B"] = frame["B"].mask(rng.random(3000) < 0.85)
+    assert bnet.learn(frame, tiers=[["A", "B"], ["C"]]).parents("C") == ["A", "B"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_blanks_make_no_links_out_of_noise(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.integers(3, size=(1000, 6)), columns=list("ABCDEF"))
+    assert not links(bnet.learn(frame.mask(rng.random((1000, 6)) < [0, 0, 0.3, 0.6, 0.9, 0.9])))
+
+
+@pytest.mark.parametrize("method", ["hill-climb", "pc"])
+def test_tiers_and_edges_turn_links_round(method):
+    def arrows(**options):
+        return set(map("".join, bnet.learn(CASES, method=method, **options).to_networkx().edges))
+
+    assert arrows(tiers=[["A", "B"], ["C"], ["D"]]) == {"AC", "CD"}
+    assert arrows(tiers=[["d"], ["c"], ["a"]]) == {"DC", "CA"}
+    assert arrows(required=[("D", "C"), ("B", "A")]) == {"DC", "CA", "BA"}
+    assert arrows(forbidden=[("C", "A")]) == {"AC", "CD"}
+
+
+@pytest.mark.parametrize("method", ["hill-climb", "pc", "tan"])
+def test_weights_are_repeated_rows(method):
+    rng = np.random.default_rng(0)
+    frame = CASES[:300].assign(N=rng.normal(size=300) + (CASES["D"][:300] == "y"))
+    frame, counts = frame.mask(rng.random(frame.shape) < 0.1), rng.integers(4, size=300)
+    expected = bnet.learn(frame.loc[frame.index.repeat(counts)], "D", method=method)
+    for net in (
+        bnet.learn(frame, "D", method=method, weights=counts),
+        bnet.learn(frame.assign(n=counts), "D", method=method, weights="n"),
+        bnet.learn(frame.assign(NumCases=counts), "D", method=method),
+    ):
+        assert net.variables == expected.variables
+        for name in net.variables:
+            pd.testing.assert_frame_equal(net.table(name), expected.table(name))
+    assert not links(bnet.learn(CASES, weights=np.full(len(CASES), 0.001)))
+
+
+def test_pc_finds_a_collider_as_pgmpy_does_with_its_own_test():
+    frame = bnlearn("earthquake").sample(20_000, seed=0)
+    with pgmpy("causal_discovery") as discovery:
+        peer = discovery.PC("stable", "chi_square", return_type="dag", show_progress=False)
+        expected = set(peer.fit(frame).causal_graph_.edges())
+    assert set(bnet.learn(frame, method="pc").to_networkx().edges) == expected
+    assert ("Burglary", "Alarm") in expected
+
+
+def test_the_test_of_independence_is_pearsons():
+    states = np.random.default_rng(0).integers(3, size=(3, 200))
+    tests = [
+        stats.chi2_contingency(pd.crosstab(*states[:2, states[2] == z]), correction=False)
+        for z in range(3)
+    ]
+    expected = stats.chi2.sf(sum(t.statistic for t in tests), sum(t.dof for t in tests))
+    assert p_value(Sample(states, [3] * 3, np.ones(200)), 0, 1, [2]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_direction_is_compelled_if_every_equivalent_graph_has_it(seed):
+    rng = np.random.default_rng(seed)
+    edges = [pair for pair in itertools.combinations(range(5), 2) if rng.random() < 0.55]
+    required = {edge for edge in edges if rng.random() < 0.2}
+
+    def immoralities(links):
+        pairs = itertools.permutations(links, 2)
+        return {
+            (a, b, c) for (a, b), (c, d) in pairs if b == d and {(a, c), (c, a)}.isdisjoint(links)
+        }
+
+    orders = itertools.permutations(range(5))
+    graphs = [{tuple(sorted(edge, key=order.index)) for edge in edges} for order in orders]
+    alike = [g for g in graphs if required <= g and immoralities(g) == immoralities(edges)]
+    rules = Constraints(np.ones((5, 5), bool), required, [])
+    assert compelled(edges, colliders(edges), rules) == set.intersection(*alike)
+    assert acyclic(edges, colliders(edges), rules) in alike
+
+
+def test_link_strength():
+    rng = np.random.default_rng(0)
+    frame = CASES[:1000].assign(E=rng.integers(4, size=1000), F=rng.integers(4, size=1000))
+    table = bnet.link_strength(frame, resamples=40)
+    assert list(table.columns) == ["parent", "child", "strength", "direction"]
+    assert {"".join(sorted(pair)) for pair in table[:2].to_numpy()[:, :2]} == {"AC", "CD"}
+    assert table[:2].to_numpy()[:, 2:].ravel().tolist() == pytest.approx([1, 0.5] * 2, abs=0.05)
+    assert (table["strength"][2:] < 0.3).all()
+    assert table.equals(bnet.link_strength(frame, resamples=40))
+    ordered = bnet.link_strength(CASES, resamples=5, tiers=[["D"], ["C"]], ignore="B")
+    assert ordered.to_numpy().tolist() == [["C", "A", 1, 1], ["D", "C", 1, 1]]
+    assert bnet.link_strength(frame[["E"]], resamples=2).shape == (0, 4)
+
+
+def test_a_link_on_the_edge_of_being_found_has_a_middling_strength():
+    frame = pd.DataFrame({"X": [*"aabb"], "Y": [*"uvuv"], "n": [29, 21, 21, 29]})
+    (strength,) = bnet.link_strength(frame, resamples=400, weights="n")["strength"]
+    # G is about a noncentral chi-squared, and must pass log(100) + 1.
+    assert strength == pytest.approx(stats.ncx2.sf(np.log(100) + 1, 1, 2.57), abs=0.06)
+
+
+def test_strength_is_drawn_as_width():
+    table = pd.DataFrame({"parent": ["D", "Q"], "child": ["C", "A"], "strength": [0.9, 1]})
+
+    def widths(strength):
+        arrows = TRUTH.draw(strength=strength).axes[0].findobj(lambda a: a.get_gid() == "edges")
+        return list(arrows[0].get_linewidths())
+
+    assert widths(table) == pytest.approx([arrow_width(0), arrow_width(0.9)])
+    assert len(set(widths(None))) == 1
+    for wrong in (table[1:], table.assign(strength=90), {"A": 1}):
+        with pytest.raises(bnet.QueryError, match="strength"):
+            TRUTH.draw(strength=wrong)
+
+
+def test_fit_takes_edges_or_a_graph():
+    edges = [("A", "C"), ("C", "D")]
+    expected = bnet.fit({"nodes": {"A": {}, "C": {"parents": "A"}, "D": {"parents": "C"}}}, CASES)
+    for structure in (
+        edges,
+        iter(edges),
+        np.array(edges),
+        nx.DiGraph(edges),
+        nx.DiGraph(edges).edges,
+    ):
+        assert entries(bnet.fit(structure, CASES)) == entries(expected)
+    assert entries(bnet.fit(TRUTH.to_networkx(), CASES.astype(str))) == entries(
+        bnet.fit(TRUTH, CASES)
     )
-    for state, rows in result.calibration.groupby("state"):
-        assert rows["observed"] @ rows["count"] == pytest.approx((actual == int(state)).sum())
+    for wrong, message in (
+        (nx.Graph(edges), "no direction"),
+        (["AC"], "a pair"),
+        ([*edges, ("D", "A")], "cycle"),
+    ):
+        with pytest.raises(bnet.ModelError, match=message):
+            bnet.fit(wrong, CASES)
 
 
-def test_cross_validation_does_not_see_the_rows_it_scores():
-    frame = pd.DataFrame(
-        {"Key": np.arange(60), "T": np.random.default_rng(0).choice(["a", "b"], 60)}
-    )
-    net = bnet.fit({"nodes": {"Key": {}, "T": {"parents": ["Key"]}}}, frame)
-    assert bnet.evaluate(net, frame, "T").accuracy == 1
-    assert bnet.evaluate(net, frame, "T", folds=5).log_loss == pytest.approx(np.log(2))
-    assert bnet.evaluate(net, frame.mask(frame == "a"), "T").rows == (frame["T"] == "b").sum()
-
-
-def test_a_value_that_only_one_fold_has():
-    frame = CASES.iloc[:90].astype(str)
-    frame.loc[0, "B"] = "rare"
-    assert bnet.evaluate(bnet.learn(frame), frame, "C", folds=3, refit=bnet.learn).rows == 90
+def entries(net):
+    return {name: net.table(name).to_dict() for name in net.variables}

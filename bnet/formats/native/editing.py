@@ -22,6 +22,7 @@ from bnet.model.problems import Problems
 from bnet.support.text import listing, quote, unknown
 
 _WORDS = {"label", "description", "state_labels", "counts"}  # keys that change no answer
+_NUMERIC = {"value", "distribution", "density"}
 _SECTIONS = ("nodes", "decisions", "utilities")
 
 
@@ -58,21 +59,18 @@ def _merged(old: Mapping[str, Any], keys: Mapping[str, Any], node: Node | None) 
     if kinds := keys.keys() & {kind for kind in KINDS if keys.get(kind) is not None}:
         outdated = {*KINDS, "overall", "counts"} - kinds
         outdated |= {"parents"} if kinds & {"noisy_max", "ranked"} else set()
-        outdated |= {"states"} if kinds & {"value", "distribution"} else set()
+        outdated |= {"states"} if kinds & _NUMERIC else set()
     elif "first" in keys:
         outdated = {"counts"}
     new = {key: part for key, part in old.items() if key not in outdated}
-    if node and "table" in kinds:
-        # What the old definition only implied, the new table may rely on.
-        parents = keys.get("parents", new.get("parents", list(node.parents)))
+    if node and "table" in kinds:  # it may rely on parents that a formula only named
         named = is_frame(keys["table"]) and "parents" not in new and any(keys["table"].index.names)
-        new |= {} if named else {"parents": parents or None}
-        if not new.keys() & {"states", "range"} and "range" not in keys:
-            depth = len(node.kind.previous) + (
-                1 if isinstance(parents, str) else len(parents or ())
-            )
-            if _states_named(keys["table"], depth, node.states) <= set(node.states):
-                new = {"states": list(node.states), **new}
+        new |= {} if named else {"parents": new.get("parents", list(node.parents)) or None}
+    if node and kinds - _NUMERIC and not {*new, *keys} & {"states", "range"}:
+        parents = keys.get("parents", new.get("parents")) or ()
+        depth = len(node.kind.previous) + (1 if isinstance(parents, str) else len(parents))
+        if _states_named(keys.get("table"), depth, node.states) <= set(node.states):
+            new = {"states": list(node.states), **new}  # which the old table's first row named
     return {key: part for key, part in {**new, **keys}.items() if part is not None}
 
 

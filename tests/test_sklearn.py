@@ -1,0 +1,65 @@
+"""The classifier, in scikit-learn's own checks and tools."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import datasets
+from sklearn.feature_selection import SelectKBest
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import CategoricalNB
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import bnet
+from bnet.sklearn import BayesNetClassifier
+
+ASIA = bnet.example("asia")
+CASES = ASIA.sample(2000, seed=0).astype(str)
+X, Y = CASES.drop(columns="bronc"), CASES["bronc"]
+
+
+@parametrize_with_checks([BayesNetClassifier(), BayesNetClassifier("tan")])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_naive_bayes_is_scikit_learns():
+    rng = np.random.default_rng(0)
+    y = rng.choice([30, 4, 100], 300)
+    features = (rng.integers(3, size=(300, 4)) + (y[:, None] > 10)).clip(0, 2)
+    prior = (np.unique(y, return_counts=True)[1] + 1) / 303
+    expected = CategoricalNB(class_prior=prior).fit(features, y).predict_proba(features)
+    assert BayesNetClassifier("naive").fit(features, y).predict_proba(features) == pytest.approx(
+        expected
+    )
+
+
+def test_in_a_pipeline_and_a_search():
+    pipeline = make_pipeline(SelectKBest(k=6), BayesNetClassifier())
+    grid = {"bayesnetclassifier__max_parents": [0, 2], "bayesnetclassifier__bins": [3, "auto"]}
+    search = GridSearchCV(pipeline, grid, cv=3).fit(*datasets.load_wine(return_X_y=True))
+    assert search.best_params_["bayesnetclassifier__max_parents"] == 2
+    assert search.best_score_ > 0.9
+
+
+def test_text_blanks_and_new_values():
+    model = BayesNetClassifier().fit(X.mask(np.random.default_rng(0).random(X.shape) < 0.1), Y)
+    rows = X[:3].assign(dysp=["sometimes", None, "yes"])
+    expected = model.network_.predict(rows.replace("sometimes", None), "bronc")[model.classes_]
+    assert model.predict_proba(rows) == pytest.approx(expected.to_numpy())
+
+
+@pytest.mark.parametrize("classes", [Y, Y.to_numpy(), Y == "yes"])
+def test_a_structure_keeps_its_own_order_of_states(classes):
+    model = BayesNetClassifier(structure=ASIA).fit(X, classes)
+    expected = bnet.fit(ASIA, CASES).predict(X, "bronc")[["no", "yes"]]
+    assert model.predict_proba(X) == pytest.approx(expected.to_numpy())
+
+
+def test_a_structure_of_edges_and_a_feature_with_the_targets_name():
+    model = BayesNetClassifier(structure=[("smoke", "class"), ("class", "dysp")]).fit(X, Y)
+    assert (model.target_, model.network_.parents("dysp")) == ("class", ["class"])
+    named = BayesNetClassifier().fit(pd.DataFrame({"target": X["dysp"]}), Y.to_numpy())
+    assert named.network_.variables == ["target", "target_"]
+    with pytest.raises(ValueError, match="which node"):
+        BayesNetClassifier(structure=[("one", "dysp"), ("other", "dysp")]).fit(X, Y)
