@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -108,11 +108,12 @@ def wide() -> Rows:
 def on_alarm() -> Rows:
     frame = bnet.load(bnlearn_path("alarm")).sample(5000, seed=0)
     net = bnet.learn(frame)
-    for job, work in {
+    jobs: dict[str, Callable[[], object]] = {
         '`method="pc"`': partial(bnet.learn, frame, method="pc"),
         "`link_strength`, 100 resamples": partial(bnet.link_strength, frame),
         "`uncertainty`": partial(bnet.analysis.uncertainty, net, "HYPOVOLEMIA", {"BP": "LOW"}),
-    }.items():
+    }
+    for job, work in jobs.items():
         yield f"5,000 rows of alarm: {job}", duration(seconds(work))
 
 

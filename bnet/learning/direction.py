@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations
+from typing import Any
 
 from bnet.inference import Edge
 from bnet.learning.constraints import Constraints
@@ -17,6 +18,10 @@ def _ends(edges: Iterable[Edge]) -> defaultdict[int, set[int]]:
     for parent, child in edges:
         found[child].add(parent)
     return found
+
+
+def _edges(parents: Mapping[int, set[int]]) -> list[Edge]:
+    return sorted((parent, child) for child, own in parents.items() for parent in own)
 
 
 def _neighbours(edges: Iterable[Edge]) -> defaultdict[int, set[int]]:
@@ -52,7 +57,24 @@ def compelled(edges: Collection[Edge], known: Iterable[Edge], rules: Constraints
             if a not in parents[b] and b not in parents[a] and follows(a, b):
                 parents[b].add(a)
                 settled = False
-    return {(parent, child) for child, own in parents.items() for parent in own}
+    return set(_edges(parents))
+
+
+def by_rank(edges: Iterable[Edge], ranks: Sequence[Any], rules: Constraints) -> set[Edge]:
+    """An equivalent graph, with its links turned to run from lower ranks where they can.
+
+    Turning a link changes nothing if its ends have the same other parents (Chickering, 1995).
+    """
+    parents, turned = _ends(edges), True
+    while turned:
+        turned = False
+        for a, b in _edges(parents):
+            free = rules.allowed[b, a] and (a, b) not in rules.required
+            if free and ranks[b] < ranks[a] and parents[b] == parents[a] | {a}:
+                parents[b].remove(a)
+                parents[a].add(b)
+                turned = True
+    return set(_edges(parents))
 
 
 def acyclic(edges: Collection[Edge], known: Iterable[Edge], rules: Constraints) -> set[Edge]:
@@ -74,4 +96,4 @@ def acyclic(edges: Collection[Edge], known: Iterable[Edge], rules: Constraints) 
             ):
                 parents[child].add(parent)
                 break
-    return {(parent, child) for child, own in parents.items() for parent in own}
+    return set(_edges(parents))

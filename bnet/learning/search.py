@@ -11,6 +11,7 @@ import numpy as np
 from bnet.inference import BLANK, Edge, Engine, Sample
 from bnet.learning import pc
 from bnet.learning.constraints import Constraints
+from bnet.learning.direction import by_rank
 from bnet.learning.em import Effort
 from bnet.learning.estimation import from_sample
 from bnet.learning.variables import Variables
@@ -35,6 +36,10 @@ def find_links(
             return rows.search(recipe.score, *options)
 
         edges = _around_blanks(climb, variables, _unweighted(sample), recipe)
+        if recipe.score != "k2":  # which alone scores equivalent graphs differently
+            blanks = [sample.weights[states == BLANK].sum() for states in sample.states]
+            # Blanks go last, as in a leaf they need no guessing.
+            edges = by_rank(edges, [(n, v != hub, v) for v, n in enumerate(blanks)], rules)
     else:
         assert hub is not None
         edges = {(hub, other) for other in range(len(sample.sizes)) if other != hub}

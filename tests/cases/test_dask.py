@@ -44,3 +44,10 @@ def test_fit_sums_counts_across_partitions(frame):
     assert theirs.report.iterations == ours.report.iterations
     for name in ASIA.variables:
         pd.testing.assert_frame_equal(theirs.table(name), ours.table(name), rtol=1e-9)
+
+
+def test_update_takes_partitions():
+    net = bnet.fit(ASIA, WHOLE[:100], weights="n")
+    updated = bnet.update(net, dd.from_pandas(WHOLE[100:], 3), weights="n")
+    expected = bnet.fit(ASIA, WHOLE, weights="n")
+    pd.testing.assert_frame_equal(updated.table("dysp"), expected.table("dysp"))

@@ -17,7 +17,7 @@ from bnet.drawing.paint import arrow_width
 from bnet.formats.foreign.objects import pgmpy
 from bnet.inference import Sample
 from bnet.learning.constraints import Constraints
-from bnet.learning.direction import acyclic, colliders, compelled
+from bnet.learning.direction import acyclic, by_rank, colliders, compelled
 from bnet.learning.pc import p_value
 
 TRUTH = bnet.loads("""
@@ -38,6 +38,12 @@ def test_the_true_links_are_found_with_or_without_blanks():
     assert links(bnet.learn(CASES)) == {"AC", "CD"}
     gaps = np.random.default_rng(1).random(CASES.shape) < [0.2, 0.7, 0.2, 0.2]
     assert links(bnet.learn(CASES.mask(gaps))) == {"AC", "CD"}
+
+
+def test_a_link_with_no_direction_runs_from_the_target_or_the_earlier_column():
+    assert bnet.learn(CASES).parents("D") == ["C"]
+    assert bnet.learn(CASES[["D", "C", "A"]]).parents("C") == ["D"]
+    assert bnet.learn(CASES[["C", "D"]], "D").parents("C") == ["D"]
 
 
 def test_two_causes_of_one_effect_are_found():
@@ -184,6 +190,7 @@ def test_a_direction_is_compelled_if_every_equivalent_graph_has_it(seed):
     alike = [g for g in graphs if required <= g and immoralities(g) == immoralities(edges)]
     rules = Constraints(np.ones((5, 5), bool), required, [])
     assert compelled(edges, colliders(edges), rules) == set.intersection(*alike)
+    assert by_rank(edges, rng.permutation(5), rules) in alike
     assert acyclic(edges, colliders(edges), rules) in alike
 
 

@@ -78,8 +78,10 @@ def test_one_kind_replaces_another():
     assert NET.edit({"C": {"formula": {"on": "A == 'y'"}}}).query("C")["on"] == pytest.approx(0.2)
     assert NET.edit({"C": {"parents": None, "table": [0.3, 0.7]}}).query("C")["on"] == 0.3
     assert NET.edit({"C": {"parents": [], "table": {"up": 1}}}).states("C") == ["up"]
-    noisy = NET.edit({"C": {"noisy_max": {"causes": {"A": {"y": {"off": 0.5}}}}}})
-    assert noisy.query("C")["off"] == pytest.approx(0.1)
+    noisy = NET.edit(
+        {"C": {"noisy_max": {"order": "strongest first", "causes": {"A": {"y": {"on": 0.5}}}}}}
+    )
+    assert noisy.query("C")["on"] == pytest.approx(0.1)
 
 
 def test_decisions_chains_and_other_tools_networks():
