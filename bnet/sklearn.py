@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from bnet.cases import frames
 from bnet.errors import QueryError
 from bnet.learning import fit, learn
 from bnet.learning.structure import read_structure
@@ -31,7 +32,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Learns a network of the features and the class, and predicts by its posterior.
 
     The parameters are those of `bnet.learn`, whose `score` is `criterion` here. With a `structure`,
-    as `bnet.fit` takes it, only the tables are fitted. `target` names the class's node. By default
+    as `bnet.fit` takes it, the links are its own. `target` names the class's node. By default
     that is the name of `y`, or the structure's one node with no column, or "target".
 
     Features may be numbers, text or categories, and may be blank. A value that was never seen
@@ -93,8 +94,8 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)
         frame, net = self._frame(X, reset=False), self.network_
-        assert net.report
-        used = frame.loc[:, frame.columns.str.strip().isin(map(str.strip, net.report.columns))]
+        known = net.model.names
+        used = frame.loc[:, [bool(known.candidates(label)) for label in frame.columns]]
         with _as_value_errors():
             if used.shape[1]:
                 found = net.predict(used, self.target_, unknown="blank").to_numpy()
@@ -138,10 +139,25 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return text
 
     def _network(self, frame: pd.DataFrame, weights: Array) -> Network:
-        shared: dict[str, Any] = {"weights": weights, "ignore": self.ignore, "seed": self.seed}
+        shared: dict[str, Any] = {
+            "weights": weights,
+            "pseudocount": self.pseudocount,
+            "seed": self.seed,
+        }
+        frame = frames.without(frame, self.ignore)
         if self.structure is not None:
-            return fit(self.structure, frame, self.pseudocount, **shared)
-        names = ("method", "required", "forbidden", "tiers", "max_parents", "bins", "pseudocount")
+            given = read_structure(self.structure)
+            nodes, columns = given.model.nodes, Names(list(frame.columns))
+            if given.open == nodes.keys() and all(map(columns.candidates, nodes)):
+                used = pd.DataFrame({n: frame.iloc[:, columns.find(n, "column")] for n in nodes})
+                links = [(parent, name) for name, node in nodes.items() for parent in node.parents]
+                return learn(
+                    used, self.target_, required=links, max_parents=0, bins=self.bins, **shared
+                )
+            if not (isinstance(self.bins, str) and self.bins == "auto"):
+                raise ValueError("bins go with a structure that has only links between columns")
+            return fit(given, frame, **shared)
+        names = ("method", "required", "forbidden", "tiers", "max_parents", "bins")
         options: dict[str, Any] = {name: getattr(self, name) for name in names} | {
             "score": self.criterion
         }

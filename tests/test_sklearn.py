@@ -63,3 +63,12 @@ def test_a_structure_of_edges_and_a_feature_with_the_targets_name():
     assert named.network_.variables == ["target", "target_"]
     with pytest.raises(ValueError, match="which node"):
         BayesNetClassifier(structure=[("one", "dysp"), ("other", "dysp")]).fit(X, Y)
+
+
+def test_a_structure_of_links_has_its_measurements_binned():
+    features, classes = datasets.load_iris(return_X_y=True, as_frame=True)
+    given = BayesNetClassifier(structure=[("target", name) for name in features], bins=3)
+    expected = BayesNetClassifier("naive", bins=3).fit(features, classes).predict_proba(features)
+    assert given.fit(features, classes).predict_proba(features) == pytest.approx(expected)
+    with pytest.raises(ValueError, match="only links"):
+        BayesNetClassifier(structure=ASIA, bins=3).fit(X, Y)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from itertools import islice
 from typing import Any, Literal
@@ -216,6 +217,14 @@ def _check_choice(name: str, value: object, other: str) -> bool:
     if value not in ("raise", other):
         raise QueryError(unknown("value", value, ("raise", other), f" of {name}"))
     return value == other
+
+
+def count_unknown(model: Model, frame: pd.DataFrame, columns: dict[int, int]) -> Counter[str]:
+    """For each variable that has any, the cells whose value the model lacks."""
+    found = {
+        v: int((codes(model, v, frame.iloc[:, p]) == _UNKNOWN).sum()) for v, p in columns.items()
+    }
+    return Counter({model.variables[variable]: count for variable, count in found.items() if count})
 
 
 def known_cells(

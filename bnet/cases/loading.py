@@ -47,7 +47,7 @@ def read_whole(
             advance(sheet.done() - done)
             done = sheet.done()
         whole, ignored = pd.concat(blocks), frames.find_columns(sheet.header, ignore)
-        recorded = known.model and known.model.recipe and known.model.recipe.weights
+        recorded = known.model and known.model.weighted_by
         counts = {fold(label) for label in (weights, recorded, frames.NUM_CASES) if label}
         nodes: dict[int, Node | None] = {
             position: known.declared(name)

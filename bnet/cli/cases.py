@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated
@@ -70,6 +71,7 @@ def predict(
     """
     net, variable = case.net, find_variable(case.net.model, target)
     known, failed = Known(net.model), 0
+    blanked = Counter[str]()
     names = [f"P({net.model.variables[variable]}={state})" for state in net.states(target)]
     typed = as_json or (path is not None and files.suffix_of(path) == "xlsx")
 
@@ -88,6 +90,9 @@ def predict(
                     errors="coerce" if coerce else "raise",
                     unknown=unknown.value,
                 )
+                if unknown is Unknown.blank:
+                    columns = frames.match_columns(net.model, frame.columns)
+                    blanked.update(frames.count_unknown(net.model, frame, columns))
                 failed += int(found.iloc[:, 0].isna().sum())
                 own = interpreter.carried(block, used, typed)
                 yield pd.concat([own, found], axis=1).set_axis([*header, *names], axis=1)
@@ -99,6 +104,7 @@ def predict(
         used = list(frames.match_columns(net.model, table.header, variable, ignored).values())
         output.say_columns(table.header, used)
         write_cases(scored(table, used), path, as_json, table.metadata)
+    output.say_blanked(blanked)
     if failed:
         typer.echo(
             f"Rows left blank, for an unknown value or impossible evidence: {failed:,}", err=True

@@ -34,6 +34,7 @@ from bnet.cli.options import (
     WorkOption,
     open_model,
 )
+from bnet.learning.data import recorded_weights, weights_column
 from bnet.model.lookup import find_variables
 from bnet.support.text import decimal
 
@@ -72,7 +73,12 @@ def evaluate(
         used = frames.match_columns(
             net.model, frame.columns, hidden=find_variables(net.model, hidden)
         )
-        output.say_columns(frame.columns, used.values())
+        weighing = weights_column(
+            net.model, frame.columns, recorded_weights(net.model, frame.columns, weights)
+        )
+        output.say_columns(frame.columns, [*used.values(), weighing])
+        if unknown is Unknown.blank:
+            output.say_blanked(frames.count_unknown(net.model, frame, used))
         result = bnet.evaluate(
             net,
             frame,

@@ -20,7 +20,7 @@ import bnet
 from bnet.errors import BnetError
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
-from bnet.support.text import decimal, listing, printable, to_within
+from bnet.support.text import counted, decimal, listing, printable, quote, to_within
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,11 +55,16 @@ def draw(chart: str, result: Any, path: Path | None) -> None:
         wrote(path)
 
 
-def say_columns(header: Iterable[Any], used: Iterable[int]) -> None:
+def say_columns(header: Iterable[Any], used: Iterable[int | None]) -> None:
     names, positions = list(header), set(used)
     for verb, wanted in (("Using", True), ("Not using", False)):
         if chosen := [name for i, name in enumerate(names) if (i in positions) == wanted]:
             typer.echo(f"{verb} the columns {listing(chosen, 40)}", err=True)
+
+
+def say_blanked(counts: Mapping[str, int]) -> None:
+    for name, count in counts.items():
+        note(f"{quote(name)} lacks the value in {counted(count, 'row')}, taken as unobserved")
 
 
 def print_json(data: object) -> None:

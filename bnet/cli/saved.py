@@ -20,7 +20,8 @@ from bnet.cli.options import (
     open_model,
     with_network,
 )
-from bnet.errors import ModelError, Problem
+from bnet.errors import ModelError, Problem, QueryError
+from bnet.model.lookup import counts_of
 from bnet.network import Network
 from bnet.support.text import counted, decimal, printable, quote, to_within
 
@@ -122,6 +123,11 @@ def _check(net: Network, against: Peer | None) -> _Report:
     expected = counted(sum(len(outcome.expected) for outcome in outcomes), "expected value")
     if problems:
         return _Report(counted(len(problems), "problem"), problems, misses, {})
+    try:
+        if net.model.counts:
+            counts_of(net.model, net.model.counts)
+    except QueryError as error:  # no mistake, as queries use the tables alone
+        output.note(f"for update and uncertainty, {error}")
     size = counted(len(net.model.listed), "variable")
     summary = f"{len(misses)} of {expected} failed" if misses else f"ok ({size}, {expected})"
     if against is None:

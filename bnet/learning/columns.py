@@ -98,9 +98,14 @@ def why_unusable(
     if numeric or len(values) <= _FEW:
         return None
     texts = column.dropna().astype(str)
-    words = texts[texts.isin([text for text in texts.unique() if not numerals.parse(text)])]
-    if 0 < len(words) <= filled / 10:
+    numbers = {text: numerals.parse(text) for text in texts.unique()}
+    words = texts[texts.isin([text for text, number in numbers.items() if not number])]
+    amounts = len(values) > 50 and words.nunique() < len(values) / 10
+    if 0 < len(words) <= (filled if amounts else filled / 10):
         return f"it is mostly numbers, but row {words.index[0]} has {quote(words.iloc[0])}"
+    # Whole numbers alone may be codes.
+    if amounts and not isinstance(column.dtype, pd.CategoricalDtype) and "." in "".join(numbers):
+        return "it holds numbers as text: use pandas.to_numeric, or bnet.read_cases"
     if len(values) > min(filled / 2, max(50, filled / 5), limits.LEARNED_STATES):
         return f"it has {len(values):,} different values, like an identifier or free text"
     return None

@@ -15,6 +15,7 @@ from bnet.model.names import Names
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
 from bnet.support import limits, numerals
+from bnet.support.arguments import is_several
 from bnet.support.text import fold, quote
 
 Result = TypeVar("Result")
@@ -92,10 +93,17 @@ def to_batch(model: Model, columns: dict[int, int], weights: Any, frame: pd.Data
 
 
 def recorded_weights(model: Model, labels: Collection[Hashable], weights: Any) -> Any:
-    """By default, the column that weighted the rows from which the model was learned."""
-    label = model.recipe and model.recipe.weights
+    """By default, the column that weighted the rows to which the model was fitted."""
+    label = model.weighted_by
     found = weights is None and label and Names(list(map(str, labels))).candidates(label)
     return label if found else weights
+
+
+def weights_label(model: Model | None, labels: Collection[Hashable], weights: Any) -> str:
+    """That of the column that `weights` names, or nothing."""
+    named = weights is not None and not is_several(weights)
+    position = weights_column(model, labels, weights) if named else None
+    return "" if position is None else str(list(labels)[position]).strip()
 
 
 def split_weights(

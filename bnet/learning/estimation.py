@@ -57,6 +57,7 @@ class Estimate(NamedTuple):
             self.converged,
             unreached,
             skipped,
+            None if self.tally.weight == self.tally.rows else self.tally.weight,
         )
         if not self.converged:
             message = f"EM did not converge in {len(self.history)} iterations: raise max_iterations"
@@ -144,7 +145,7 @@ def _together(old: Counts, cases: Array, share: Array | None) -> Counts:
     total, before = new.posterior.sum(axis=1), old.posterior.sum(axis=1)
     # An estimate with less behind it than a uniform prior would have all its draws in one corner.
     least = np.minimum(total, cases.shape[1])
-    worth = np.maximum(total * (1 if share is None else share), least)
+    worth = np.maximum(total * (1 if share is None else share), np.maximum(least, before))
     if old.worth is not None:  # the old counts weigh in full, and bring their own variance
         with np.errstate(divide="ignore", invalid="ignore"):
             excess = np.nan_to_num(before * (before / old.worth - 1)).clip(0)

@@ -2,40 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bnet.cases import frames
-from bnet.errors import QueryError
+from bnet.errors import DataError, ImpossibleEvidence, QueryError
 from bnet.inference import BLANK
 from bnet.learning.data import case_by_case, recorded_weights, split_weights
-from bnet.learning.em import Effort
-from bnet.learning.estimation import no_cases
-from bnet.learning.fitting import fit_frame
-from bnet.learning.learner import checksum, follow
+from bnet.learning.retraining import Trainer, retrainer
 from bnet.learning.scores import Evaluation, scores
-from bnet.learning.structure import read_structure
-from bnet.learning.variables import read_variables
 from bnet.model.lookup import find_variable, find_variables
-from bnet.model.recipe import OTHERS, Binning, Recipe
-from bnet.model.tables import Array
+from bnet.model.nodes import Model
 from bnet.network import Names, Network
 from bnet.support import arguments
 from bnet.support.progress import progress
 from bnet.support.text import listing, quote
-
-_FLATTERS = "If they were learned from these rows, the figures flatter the network."
-
-
-class _Trainer(NamedTuple):
-    frame: pd.DataFrame  # the rows, as it takes them
-    train: Callable[[pd.DataFrame, Array], Network]  # from some of them, and their weights
-    relearned: tuple[str, ...]
-    note: str
 
 
 def evaluate(
@@ -71,12 +56,19 @@ def evaluate(
     model, rng = net.model, arguments.generator(seed)
     frame = frames.without(frames.checked(frame), ignore)
     weights = recorded_weights(model, frame.columns, weights)
-    frame, weights = case_by_case(*split_weights(model, frame, weights))
+    counted = weights is None  # by NumCases, if at all
+    frame, weights = split_weights(model, frame, weights)
     absent, variable = find_variables(model, hidden or ()), find_variable(model, target)
     name, states = model.variables[variable], list(model.owners[variable].states)
     columns = frames.match_columns(model, frame.columns, hidden=absent)
     if (position := columns.get(variable)) is None:
         raise QueryError(f"the data has no column for the target {quote(name)}")
+    if named := [model.variables[variable] for variable in absent if variable in columns]:
+        raise DataError(
+            f"{listing(named)} has a column: to hide it, ignore that (ignore=, or --ignore)"
+        )
+    if counted or _is_tally(model, frame.iloc[:, list(columns.values())], columns):
+        frame, weights = case_by_case(frame, weights)
     actual = frames.encode(model, frame, {variable: position})[0].codes[variable].astype(np.intp)
     if not len(known := np.flatnonzero(actual != BLANK)):
         raise QueryError(f"the column for the target {quote(name)} is blank in every row")
@@ -92,16 +84,11 @@ def evaluate(
         pseudocount = arguments.finite("pseudocount", pseudocount, 0)
     if refit:
         if (weights != 1).any():
-            raise QueryError("refit is given no weights, so they must be small whole numbers")
-        trainer = _Trainer(
-            frame, lambda rows, _: refit(rows), (), "Each fold's network is refit's."
-        )
-    elif model.recipe and model.recipe.checksum == checksum(model):
-        trainer = _learning_again(net, model.recipe, frame, columns, variable, pseudocount)
+            raise QueryError("refit is given no weights, so it takes only a table of counts")
+        trainer = Trainer(frame, lambda rows, _: refit(rows), (), "Each fold's network is refit's.")
     else:
-        trainer = _fitting_again(
-            net, frame, [model.variables[v] for v in absent], pseudocount, seed
-        )
+        names = [model.variables[each] for each in absent]
+        trainer = retrainer(net, frame, columns, variable, names, pseudocount, seed)
     shuffled, fold = rng.permutation(known), np.full(len(frame), -1)
     fold[shuffled[np.argsort(actual[shuffled], kind="stable")]] = np.arange(len(known)) % folds
     predicted = np.zeros((len(frame), len(states)))
@@ -113,75 +100,22 @@ def evaluate(
             own = frames.match_columns(other.model, trainer.frame.columns, hidden=absent)
             # A value that only this fold has is news to that network, and counts as unobserved.
             rows = trainer.frame[held].iloc[:, sorted(own.values())]
-            found = other.predict(rows, name, unknown="blank")
+            try:
+                found = other.predict(rows, name, unknown="blank")
+            except ImpossibleEvidence as error:
+                advice = "That 0 is from the other folds' rows: give a pseudocount above 0."
+                raise ImpossibleEvidence(f"{error} {advice}", error.findings) from None
             predicted[held] = found.reindex(columns=states, fill_value=0.0)
             advance(1)
     result = scores(predicted[known], actual[known], weights[known], states)
-    return replace(result, relearned=trainer.relearned, note=trainer.note)
+    whole = " Each row stayed in one fold, with all its weight." * bool((weights != 1).any())
+    return replace(result, relearned=trainer.relearned, note=trainer.note + whole)
 
 
-def _fitting_again(
-    net: Network,
-    frame: pd.DataFrame,
-    hidden: list[str],
-    pseudocount: float | None,
-    seed: arguments.Seed,
-) -> _Trainer:
-    def train(rows: pd.DataFrame, weights: Array) -> Network:
-        return fit_frame(
-            read_structure(net),
-            rows,
-            lambda given, name: no_cases(given, name, pseudocount),
-            Effort(arguments.generator(seed), intervals=False),
-            weights=weights,
-            hidden=hidden,
-        )
+def _is_tally(model: Model, rows: pd.DataFrame, columns: Iterable[int]) -> bool:
+    """Whether weighted rows are a table of counts, each of different cases.
 
-    kept = "links and bins" if any(node.bins for node in net.model.nodes.values()) else "links"
-    cause = (
-        "the network has been changed since it was learned"
-        if net.model.recipe
-        else "the network does not say how they were found"
-    )
-    note = f"In each fold the tables were fitted again, but not the {kept}: {cause}. {_FLATTERS}"
-    return _Trainer(frame, train, ("tables",), note)
-
-
-def _learning_again(
-    net: Network,
-    recipe: Recipe,
-    frame: pd.DataFrame,
-    columns: Mapping[int, int],
-    target: int,
-    pseudocount: float | None,
-) -> _Trainer:
-    """The target keeps its bins, as they are the question."""
-    model, (cases, _) = net.model, frames.encode(net.model, frame, dict(columns))
-    cells: dict[str, Any] = {}
-    bins: dict[str, Binning] = {}
-    kept = []
-    for variable in sorted(columns):
-        node, codes = model.owners[variable], cases.codes[variable]
-        if node.bins and variable != target:
-            numbers = frames.numbers(node.bins, frame.iloc[:, columns[variable]], codes)
-            if (np.isnan(numbers) == (codes == BLANK)).all():
-                cells[node.name] = numbers
-                bins[node.name] = recipe.bins.get(node.name, recipe.bins[OTHERS])
-                continue
-            kept.append(node.name)
-        cells[node.name] = pd.Categorical.from_codes(codes, pd.Index(node.states))
-        bins[node.name] = None
-    if recipe.target and recipe.target not in cells:
-        raise QueryError(f"to learn the network again takes its target, {quote(recipe.target)}")
-    count = recipe.pseudocount if pseudocount is None else pseudocount
-    again = replace(recipe.among(cells), bins={OTHERS: "auto", **bins}, pseudocount=count)
-
-    def train(rows: pd.DataFrame, weights: Array) -> Network:
-        found = follow(again, read_variables(rows, weights, again), intervals=False)
-        return Network(found.model, net.engine.budget)
-
-    relearned = ("bins", "links", "tables")[not any(bins.values()) :]
-    note = f"In each fold the {', '.join(relearned[:-1])} and tables were learned again."
-    if kept:
-        note += f" The bins of {listing(kept)} were not, for want of numbers. {_FLATTERS}"
-    return _Trainer(pd.DataFrame(cells, frame.index), train, relearned, note)
+    Otherwise a row may be one person in a survey, who must not be on both sides of a fold.
+    """
+    measured = any(model.owners[variable].bins for variable in columns)
+    return not (measured or rows.astype(str).duplicated().any())

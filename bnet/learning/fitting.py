@@ -18,7 +18,14 @@ from bnet.formats.native.structure import Structure
 from bnet.inference import BLANK, Engine
 from bnet.learning import tally
 from bnet.learning.columns import distinct, states_of
-from bnet.learning.data import Pieces, row_weights, to_batch, weights_column
+from bnet.learning.data import (
+    Pieces,
+    recorded_weights,
+    row_weights,
+    to_batch,
+    weights_column,
+    weights_label,
+)
 from bnet.learning.em import Effort
 from bnet.learning.estimation import estimate, no_cases
 from bnet.learning.sequences import Sequences, kept, split_off
@@ -94,6 +101,9 @@ def fit_frame(
     data, fixed = Pieces.of(frame), list(fixed) if isinstance(fixed, Iterator) else fixed
     weights = list(weights) if isinstance(weights, Iterator) else weights
     weighing = weights_column(given.model, frame.columns, weights)
+    label = weights_label(given.model, frame.columns, weights)
+    if not (label or recorded_weights(given.model, frame.columns, None)):
+        label = given.model.weighted_by  # these rows lack it, and later ones may not
     if weighing is not None:
         weights = weighing
     elif data.lazy and weights is not None:
@@ -108,7 +118,7 @@ def fit_frame(
     held = _held(given, fixed)  # again, as a node's kind may have waited for its parents' states
     names = [name for name in given.model.nodes if name not in held]
     given = _with_tables(given, names)
-    model = given.model
+    given = given._replace(model=(model := replace(given.model, weighted_by=label)))
 
     data = data.transform(partial(to_batch, view(model), columns, weights))
     for name in model.governing:

@@ -58,7 +58,6 @@ def learn(
         tiers=tiers,
         max_parents=max_parents,
         bins=bins,
-        weights=weights,
         pseudocount=pseudocount,
         seed=seed,
     )

@@ -29,6 +29,7 @@ def link_strength(
     target: Hashable | None = None,
     *,
     resamples: int = 100,
+    weights: Any = None,
     ignore: frames.Columns = (),
     **options: Any,
 ) -> pd.DataFrame:
@@ -40,7 +41,7 @@ def link_strength(
     """
     recipe, resamples = Recipe.of(target, **options), arguments.whole("resamples", resamples, 1)
     frame = frames.without(frames.checked(frame), ignore)
-    variables = read_variables(frame, options.get("weights"), recipe)
+    variables = read_variables(frame, weights, recipe)
     rules, rng = constraints(variables, recipe), np.random.default_rng(recipe.seed).spawn(2)[1]
     halves = Counter[Edge]()  # two for each resample that has the link
     with progress("Resampling", resamples) as advance:

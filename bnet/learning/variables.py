@@ -16,7 +16,7 @@ from bnet.formats.native.structure import Structure
 from bnet.inference import Edge, Sample
 from bnet.learning.binning import choose_edges
 from bnet.learning.columns import distinct, is_measured, states_of, why_unusable
-from bnet.learning.data import split_weights
+from bnet.learning.data import split_weights, weights_label
 from bnet.model.kinds.table import Tabular
 from bnet.model.names import Names
 from bnet.model.nodes import Model
@@ -70,6 +70,7 @@ class Variables:
 def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variables:
     if frame.shape[1] > limits.LEARNED_COLUMNS:
         raise TooLarge(f"{frame.shape[1]:,} columns pass the limit of {limits.LEARNED_COLUMNS:,}")
+    label = weights_label(None, frame.columns, weights)
     frame, weights = split_weights(None, frame, weights)
     if not len(frame) or (len(frame) < 2 and weights.sum() < 2):
         raise QueryError("it takes two rows or more to learn anything")
@@ -107,6 +108,7 @@ def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variabl
         reasons = [f"{quote(name)}: {reason}" for name, reason in skipped.items()]
         raise QueryError(f"no column can be a node ({'; '.join(reasons[:5]) or 'there are none'})")
     structure = Structure.from_data({"nodes": {n: nodes[n] for n in columns if n in nodes}}, None)
+    structure = structure._replace(model=replace(structure.model, weighted_by=label))
     sizes = [len(node.states) for node in structure.model.owners]
     return Variables(structure, Sample(_encoded(structure.model, columns), sizes, weights), skipped)
 
@@ -127,7 +129,10 @@ def _edges(
     if binning is None:
         return []
     if not pd.api.types.is_any_real_numeric_dtype(column):
-        raise DataError(f"the column {quote(name)} is given bins, but does not hold numbers alone")
+        raise DataError(
+            f"the column {quote(name)} is given bins, but does not hold numbers alone: mend its "
+            "cells or, if they are numbers as text, use pandas.to_numeric"
+        )
     values = column.to_numpy(float, na_value=np.nan)
     low, high = (binning[0], binning[-1]) if isinstance(binning, tuple) else (-np.inf, np.inf)
     for row in np.flatnonzero(np.isinf(values) | (values < low) | (values > high))[:1]:

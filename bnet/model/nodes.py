@@ -112,6 +112,7 @@ class Model:
     stored: bool = False  # whether that document opened only as one that bnet saved
     counts: Mapping[str, Counts] = field(default_factory=dict)  # of the nodes that were fitted
     recipe: Recipe | None = None  # if it was learned
+    weighted_by: str = ""  # the column of weights in the rows that it was fitted to
 
     # For each node, the params that its definition uses.
     uses: Mapping[str, frozenset[str]] = field(default_factory=dict)

@@ -34,8 +34,7 @@ class Recipe:
     forbidden: tuple[Link, ...]
     tiers: tuple[tuple[str, ...], ...]
     bins: Mapping[str, Binning]  # by column, and always for the OTHERS
-    weights: str | None  # a column
-    pseudocount: float
+    pseudocount: float  # which a file keeps in its counts
     seed: int
     checksum: str = ""  # of the structure that it gave
 
@@ -50,7 +49,6 @@ class Recipe:
         tiers: Any = (),
         max_parents: object = None,
         bins: Any = "auto",
-        weights: Any = None,
         pseudocount: object = 1,
         seed: object = 0,
     ) -> Recipe:
@@ -79,7 +77,6 @@ class Recipe:
             *links,
             levels,
             {str(name): _binning(name, each) for name, each in [(OTHERS, "auto"), *by_column]},
-            None if weights is None or is_several(weights) else str(weights),
             arguments.finite("pseudocount", 1 if pseudocount is None else pseudocount, 0),
             arguments.whole("seed", seed, 0),
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from bnet.support.text import counted, listing, quote
+from bnet.support.text import counted, decimal, listing, quote
 
 
 @dataclass(frozen=True)
@@ -19,15 +19,16 @@ class FitReport:
     converged: bool
     unreached: list[tuple[str, str]]  # the node and row of each table row that no data reached
     skipped: dict[str, str] = field(default_factory=dict)  # why `learn` left each column out
+    cases: float | None = None  # that the rows stand for, if they have weights
 
     @property
     def iterations(self) -> int:
         return len(self.log_likelihoods)
 
     def __str__(self) -> str:
-        lines = [
-            f"Fitted to {counted(self.rows, 'row')}, with the columns {listing(self.columns, 40)}"
-        ]
+        rows = counted(self.rows, "row")
+        rows += "" if self.cases is None else f" that stand for {decimal(self.cases)} cases"
+        lines = [f"Fitted to {rows}, with the columns {listing(self.columns, 40)}"]
         lines += [f"Left out {quote(name)}: {reason}" for name, reason in self.skipped.items()]
         for label, names in (("Hidden, with no column", self.hidden), ("Held fixed", self.fixed)):
             lines += [f"{label}: {listing(names)}"] * bool(names)
@@ -36,8 +37,8 @@ class FitReport:
             steps, last = counted(self.iterations, "iteration"), self.log_likelihoods[-1]
             lines.append(f"EM {outcome} in {steps}, at log-likelihood {last:,.2f}")
         if self.unreached:
-            rows = [f"{node} given {row}" if row else node for node, row in self.unreached]
-            lines.append(f"No data reached {counted(len(rows), 'table row')}: {listing(rows, 5)}")
+            names = [f"{node} given {row}" if row else node for node, row in self.unreached]
+            lines.append(f"No data reached {counted(len(names), 'table row')}: {listing(names, 5)}")
         return "\n".join(lines)
 
     __repr__ = __str__

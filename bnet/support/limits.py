@@ -2,7 +2,8 @@
 
 FILE_BYTES = 64 * 2**20  # after any gzip is expanded
 NESTING = 200  # levels of mappings, lists or blocks
-VALUES = 5_000_000  # in a YAML document, counting an alias as all that it stands for
+VALUES = 8_000_000  # in a YAML document, counting an alias as all that it stands for
+ELEMENTS = 5_000_000  # in an XML document
 EXPRESSION_LENGTH = 2_000  # characters
 EXPRESSION_NESTING = 50  # levels of brackets
 NUMBER_DIGITS = 1_000  # above or below the line of an exact fraction

@@ -38,6 +38,7 @@ FILES = {
     "chain.yaml": "nodes: {Rain: {repeat: 2, states: [yes, no], previous: [Rain],\n"
     "  first: [0.5, 0.5], table: {yes: {yes: 2/3}, no: {yes: 1/3}},\n"
     "  counts: {cases: [[1, 1], [2, 1], [1, 2]]}}}",
+    "stale.yaml": "nodes: {X: {table: {a: 0.5, b: 0.5}, counts: {cases: [[3, 1]]}}}",
     "strange.csv": "X,Y\nc,u\n",
     "c.csv": "C\nyes\n",
     "pair.yaml": "params: {p: 0.5}\nnodes:\n  X: {table: {a: p, b: 1 - p}}\n"
@@ -341,6 +342,7 @@ OWN = {
     ),
     "learn pair.csv --seed 3": links("XY"),
     "learn pair.csv --json": data(lambda d: list(d["nodes"]) == ["X", "Y"]),
+    "check stale.yaml": lambda ran: "ok" in ran.out and "no longer what" in ran.err,
     "learn pair.csv --tier Y": links("XY"),
     "learn pair.csv --tier Y --tier X": model(lambda net: net.parents("X") == ["Y"]),
     "learn counts.csv --weights n": model(lambda net: net.model.counts["X"].cases.sum() == 4),
@@ -392,7 +394,9 @@ OWN = {
     "uncertainty counted.yaml X --draws 900": says("from 900 draws"),
     "uncertainty counted.yaml X --seed 3": shows(0.625, within=0.01),
     "uncertainty counted.yaml X --json": data(lambda d: abs(d["mean"]["a"] - 0.625) < 0.01),
-    "predict m.yaml bad.csv A --unknown blank": says("yes,0.538461", "perhaps,0.4"),
+    "predict m.yaml bad.csv A --unknown blank": lambda ran: (
+        says("yes,0.538461", "perhaps,0.4")(ran) and "value in 1 row" in ran.err
+    ),
     "evaluate pair.yaml counts.csv Y --weights n": shows(-(3 * math.log(0.9) + math.log(0.8)) / 4),
     "evaluate pair.yaml strange.csv Y --unknown blank": shows(-math.log(0.55)),
     f"evaluate {PAIR} X": SCORED,

@@ -65,6 +65,13 @@ def test_categories_that_recur_are_kept(count):
     assert len(bnet.learn(frame).states("place")) == count
 
 
+@pytest.mark.parametrize(("gaps", "reason"), [(0, "numbers as text"), (300, "row 800 has '\\?'")])
+def test_measurements_as_text_do_not_become_states(gaps, reason):
+    frame = pd.DataFrame({"age": [str(n / 2) for n in range(80)] * 10 + ["?"] * gaps, "k": "a"})
+    with pytest.warns(bnet.BnetWarning, match=reason):
+        assert bnet.learn(frame).variables == ["k"]
+
+
 @pytest.mark.parametrize("others", [range(1, 21), range(-20, 0), [*range(-10, 0), *range(1, 21)]])
 def test_a_common_value_has_a_bin_of_its_own(others):
     x = np.array([0] * 80 + [*others])

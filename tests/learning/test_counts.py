@@ -1,5 +1,7 @@
 """A fitted network's counts: in its file, for `update`, and for `uncertainty`."""
 
+import contextlib
+
 import jsonschema
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from scipy import stats
 import bnet
 from bnet.analysis import uncertainty
 from bnet.formats.native.schema import schema
+from bnet.support import limits
 
 ASIA = bnet.example("asia")
 CASES = ASIA.sample(600, seed=0)
@@ -73,6 +76,20 @@ def test_updating_with_blanks_is_close_to_fitting_all_the_rows():
     rows = PAIR.sample(4000, seed=0).mask(np.random.default_rng(1).random((4000, 2)) < 0.3)
     net = bnet.update(bnet.fit(PAIR, rows[:2000]), rows[2000:])
     assert entries(net) == pytest.approx(entries(bnet.fit(PAIR, rows)), abs=0.01)
+
+
+@pytest.mark.parametrize("format", ["yaml", "json"])
+def test_a_file_is_written_only_if_it_can_be_read(monkeypatch, format):
+    net = bnet.fit(PAIR, PAIR.sample(9, seed=0))
+    text, outcomes = net.dumps(format), set()
+    for limit in range(40, 90):
+        monkeypatch.setattr(limits, "VALUES", limit)
+        done = []
+        for job in (lambda: net.dumps(format), lambda: bnet.loads(text)):
+            with contextlib.suppress(bnet.ModelError):
+                done.append(job())
+        outcomes.add(len(done))
+    assert outcomes == {0, 2}
 
 
 def test_a_network_with_no_counts_says_so():

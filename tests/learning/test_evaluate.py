@@ -1,6 +1,7 @@
 """Scoring predictions, and cross-validation."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -101,13 +102,51 @@ def test_a_numeric_target_keeps_its_bins_and_bins_by_name_are_not_chosen_again()
     assert "for want of numbers" in bnet.evaluate(net, net.sample(50, seed=0), "y", folds=3).note
 
 
-def test_recorded_weights_are_used_again():
+@pytest.mark.parametrize(
+    "options", [{"pseudocount": 200}, {"fixed": "Weather", "prior_weight": 30}]
+)
+def test_a_fitted_network_is_fitted_again_as_it_was(options):
+    expert = bnet.example("weather")
+    frame = expert.edit({"Weather": {"table": [0.1, 0.1, 0.8]}}).sample(100, seed=0)
+    net = bnet.loads(bnet.fit(expert, frame, **options).dumps())
+    by_hand = bnet.evaluate(
+        net, frame, "Weather", folds=3, refit=lambda f: bnet.fit(expert, f, **options)
+    )
+    assert bnet.evaluate(net, frame, "Weather", folds=3).log_loss == pytest.approx(by_hand.log_loss)
+
+
+def test_a_learned_network_takes_the_pseudocount_of_its_last_fit_and_keeps_an_edited_table():
+    net, smooth = (
+        bnet.learn(noise(), "y", method="tan"),
+        bnet.learn(noise(), "y", method="tan", pseudocount=9),
+    )
+    found = [bnet.evaluate(n, noise(), "y", folds=2) for n in (bnet.fit(net, noise(), 9), smooth)]
+    assert found[0].log_loss == found[1].log_loss
+    edited = bnet.evaluate(net.edit({"y": {"table": [1, 0]}}), noise(), "y", folds=2)
+    assert (edited.confusion["b"].sum(), "tables of 'y'" in edited.note) == (0, True)
+    with pytest.raises(bnet.ImpossibleEvidence, match="pseudocount above 0"):
+        bnet.evaluate(net, noise(), "y", folds=2, pseudocount=0)
+
+
+def test_a_surveys_whole_weights_put_no_one_on_both_sides_of_a_fold():
+    frame = noise().assign(w=np.arange(100) % 15 + 5)
+    result = bnet.evaluate(bnet.learn(frame, "y", weights="w"), frame, "y", folds=5)
+    assert result.auc < 0.7
+    assert "stayed in one fold" in result.note
+
+
+@pytest.mark.parametrize("make", [bnet.learn, partial(bnet.fit, bnet.example("weather"))])
+def test_recorded_weights_are_used_again(make):
     cases = bnet.example("weather").sample(300, seed=0)
     table = cases.value_counts().reset_index(name="n")
-    net, whole = bnet.learn(table, weights="n"), table.loc[table.index.repeat(table["n"])]
+    net, whole = (
+        bnet.loads(make(table, weights="n").dumps()),
+        table.loc[table.index.repeat(table["n"])],
+    )
     expected = bnet.evaluate(net, whole.drop(columns="n"), "Running", folds=3)
     assert bnet.evaluate(net, table, "Running", folds=3).log_loss == expected.log_loss
     assert bnet.update(net, table).model.counts["Weather"].cases.sum() == 600
+    assert "stand for 300 cases" in str(bnet.update(net, table).report)
 
 
 def test_a_value_that_only_one_fold_has():

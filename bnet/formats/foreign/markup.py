@@ -59,10 +59,8 @@ def parse(source: str, root: str) -> Element:
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal count
         count += 1
-        if len(stack) > limits.NESTING or count > limits.VALUES:
-            cause = (
-                f"the XML passes the limit of {limits.NESTING} levels or {limits.VALUES:,} elements"
-            )
+        if len(stack) > limits.NESTING or count > limits.ELEMENTS:
+            cause = f"the XML passes the limit of {limits.NESTING} levels or {limits.ELEMENTS:,} elements"
             raise mistake(cause, parser.CurrentLineNumber)
         lower = {name.lower(): value for name, value in attributes.items()}
         stack.append(Element(tag.rpartition(":")[2].lower(), lower, parser.CurrentLineNumber))

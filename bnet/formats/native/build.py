@@ -29,7 +29,7 @@ from bnet.support.text import quote, unknown
 
 VERSION = 1
 SECTIONS = ("learned", "params", "nodes", "decisions", "utilities", "queries")
-KEYS = ("bnet", "name", "description", *SECTIONS)
+KEYS = ("bnet", "name", "description", "weighted_by", *SECTIONS)
 
 Overrides = Mapping[str, object] | None
 
@@ -54,7 +54,7 @@ def build(
     document = _override(document, changes)
 
     sections = {key: Map() for key in SECTIONS}
-    texts = dict.fromkeys(("name", "description"), "")
+    texts = dict.fromkeys(("name", "description", "weighted_by"), "")
     for key, part in document.items():
         with problems.catch(key.line):
             if key in sections:
@@ -90,6 +90,7 @@ def build(
         overrides={**(before.overrides if before else {}), **to_python(changes)},
         uses=uses,
         stored=stored,
+        weighted_by=texts["weighted_by"],
         counts=before.counts if before else read_counts(sections["nodes"], problems),
         recipe=read_recipe(sections["learned"], problems),
     )

@@ -17,7 +17,7 @@ def describe(model: Model) -> dict[str, Any]:
     """Plain strings, lists and dicts, in the shape of the YAML format."""
     if isinstance(model.document, Map):
         return {"bnet": str(VERSION), **to_python(model.document)}
-    texts = {"name": model.name, "description": model.description}
+    texts = {"name": model.name, "description": model.description, "weighted_by": model.weighted_by}
     nodes = {
         name: describe_node(model, node)
         for name, node in model.nodes.items()

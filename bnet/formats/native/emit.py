@@ -14,6 +14,7 @@ from bnet.formats.native.build import SECTIONS
 from bnet.formats.native.describe import describe
 from bnet.model.kinds.chain import earlier
 from bnet.model.nodes import Model
+from bnet.support import limits
 from bnet.support.text import quote
 
 _LONGEST_KEY = 1000  # YAML allows little more
@@ -28,11 +29,29 @@ _NOT_IN_FLOW = re.compile(r"[,\[\]{}?:]")
 
 
 def write(model: Model) -> str:
-    return joined(lines(describe(model)))
+    document = describe(model)
+    return _readable(joined(lines(document)), document)
 
 
 def write_json(model: Model) -> str:
-    return json.dumps(describe(model), indent=2) + "\n"
+    document = describe(model)
+    return _readable(json.dumps(document, indent=2) + "\n", document)
+
+
+def _readable(text: str, document: Mapping[str, Any]) -> str:
+    """A file that could not be opened again is not written."""
+    if len(text) > limits.VALUES and _values(document) > limits.VALUES:
+        raise mistake(
+            f"the file would pass the limit of {limits.VALUES:,} values: write BIF or XDSL, which "
+            "keep the tables alone"
+        )
+    return text
+
+
+def _values(item: Any) -> int:
+    if isinstance(item, dict):
+        return 1 + len(item) + sum(map(_values, item.values()))
+    return 1 if isinstance(item, str) else 1 + sum(map(_values, item))
 
 
 def lines(document: Mapping[str, Any]) -> Iterator[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from bnet.model.problems import Problems
 from bnet.model.recipe import OTHERS, Recipe
 from bnet.model.tables import Array
 from bnet.support.text import quote
+
+RECIPE_KEYS = [key for key in Recipe.__dataclass_fields__ if key != "pseudocount"]
 
 
 def read_counts(nodes: Map, problems: Problems) -> dict[str, Counts]:
@@ -65,11 +67,10 @@ def describe_counts(counts: Counts) -> dict[str, Any]:
 def read_recipe(section: Map, problems: Problems) -> Recipe | None:
     if not section:
         return None
-    keys = Recipe.__dataclass_fields__
-    fields(section, "'learned'", keys, problems)
-    given = {key: part for key, part in to_python(section).items() if key in keys}
+    fields(section, "'learned'", RECIPE_KEYS, problems)
+    given = {key: part for key, part in to_python(section).items() if key in RECIPE_KEYS}
     checksum = str(given.pop("checksum", ""))
-    for key in given.keys() & {"max_parents", "bins", "pseudocount", "seed"}:
+    for key in given.keys() & {"max_parents", "bins", "seed"}:
         given[key] = _as_numbers(given[key])
     try:
         return replace(Recipe.of(**given), checksum=checksum)
@@ -89,7 +90,7 @@ def _as_numbers(given: Any) -> Any:
 
 
 def describe_recipe(recipe: Recipe) -> dict[str, Any]:
-    given = asdict(recipe)
+    given = {key: getattr(recipe, key) for key in RECIPE_KEYS}
     if recipe.method != "hill-climb":
         del given["score"], given["max_parents"]
     result = {key: _spelled(part) for key, part in given.items() if part not in (None, ())}

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from bnet.formats.native.build import VERSION
+from bnet.formats.native.learned import RECIPE_KEYS
 from bnet.formats.native.ranges import OUTSIDE
 from bnet.model.kinds.families import FAMILIES
 from bnet.model.kinds.ranked import COMBINATIONS
-from bnet.model.recipe import Recipe
 
 Schema = dict[str, Any]
 
@@ -60,7 +60,7 @@ def schema() -> Schema:
         prior=_about("What was added to them.", {"anyOf": [_NUMBER, rows]}),
         worth=_about("After EM: the complete cases that would tell as much of each row.", numbers),
     ) | {"required": ["cases"]}
-    learned = _record(**{key: {} for key in Recipe.__dataclass_fields__})
+    learned = _record(**{key: {} for key in RECIPE_KEYS})
     node = _record(
         label=_about("A longer name, for pictures.", _TEXT),
         description=_about("Free text.", _TEXT),
@@ -136,6 +136,7 @@ def schema() -> Schema:
         bnet=_about("The format version.", {"enum": [VERSION, str(VERSION)]}),
         name=_about("The network's title.", _TEXT),
         description=_about("Free text.", _TEXT),
+        weighted_by=_about("The column of weights in the rows that it was fitted to.", _TEXT),
         learned=_about("The options of learn, for learning it again.", learned),
         params=_about("Named numbers, which expressions may use.", _each(_NUMBER)),
         nodes=_about(

@@ -164,7 +164,9 @@ def with_nodes(
     model = replace(model, nodes=nodes, counts=counts, file=None, uses={})
     if not isinstance(model.document, Map):
         return model
-    document = Map(model.document)
+    document = Map({key: part for key, part in model.document.items() if key != "weighted_by"})
+    if model.weighted_by:
+        document[Text("weighted_by")] = text(model.weighted_by)
     if model.recipe:
         document[Text("learned")] = from_python(describe_recipe(model.recipe))
     old = document[Text("nodes")]
