@@ -58,7 +58,8 @@ def evaluate(
     weights = recorded_weights(model, frame.columns, weights)
     counted = weights is None  # by NumCases, if at all
     frame, weights = split_weights(model, frame, weights)
-    absent, variable = find_variables(model, hidden or ()), find_variable(model, target)
+    absent = find_variables(model, () if hidden is None else hidden)
+    variable = find_variable(model, target)
     name, states = model.variables[variable], list(model.owners[variable].states)
     columns = frames.match_columns(model, frame.columns, hidden=absent)
     if (position := columns.get(variable)) is None:

@@ -96,8 +96,7 @@ def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variabl
         else:
             edges = []
         if edges:
-            scale, unit = (100, "%") if str(column.name) in percentages else (1, "")
-            typed = [decimal(edge * scale, 15) + unit * bool(np.isfinite(edge)) for edge in edges]
+            typed = _typed(column, edges, str(column.name) in percentages)
             nodes[name] = {"range": {"edges": typed, "outside": "nearest"}}
         else:
             ordered = isinstance(column.dtype, pd.CategoricalDtype)
@@ -150,6 +149,17 @@ def _edges(
     return choose_edges(
         values[filled], weights[filled], count, None if classes is None else classes[filled]
     )
+
+
+def _typed(column: pd.Series[Any], edges: list[float], percent: bool) -> list[str]:
+    if not percent:
+        return [decimal(edge, 15) for edge in edges]
+    if column.max() <= 1 < edges[1]:
+        raise DataError(
+            f"the column {quote(column.name)} holds percentages, so 50% is 0.5: give the edges of "
+            "its bins as such"
+        )
+    return [decimal(edge * 100, 15) + "%" * bool(np.isfinite(edge)) for edge in edges]
 
 
 def _encoded(model: Model, columns: dict[str, pd.Series[Any]]) -> Array:

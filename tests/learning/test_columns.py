@@ -1,6 +1,7 @@
 """Which columns `learn` takes, and their states and bins."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -103,6 +104,13 @@ def test_bins_are_cut_where_the_target_changes(cuts):
     net = bnet.learn(frame, "y")
     assert bnet.evaluate(net, frame, "y").accuracy == 1
     assert net.states("noise") == bnet.learn(frame).states("noise")
+
+
+def test_edges_for_percentages(cli):
+    Path("p.csv").write_text("share\n" + "".join(f"{n}%\n" for n in range(5, 100, 5)))
+    net = bnet.loads(cli("learn", "p.csv", "--bins", "0,25%,100%", "--pseudocount", "0").out)
+    assert net.probability({"share": "10%"}) == pytest.approx(4 / 19)
+    assert "50% is 0.5" in cli("learn", "p.csv", "--bins", "0,25,100").err
 
 
 TRIAL = pd.DataFrame(

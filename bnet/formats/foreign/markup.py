@@ -60,7 +60,8 @@ def parse(source: str, root: str) -> Element:
         nonlocal count
         count += 1
         if len(stack) > limits.NESTING or count > limits.ELEMENTS:
-            cause = f"the XML passes the limit of {limits.NESTING} levels or {limits.ELEMENTS:,} elements"
+            most = f"{limits.NESTING} levels or {limits.ELEMENTS:,} elements"
+            cause = f"the XML passes the limit of {most}"
             raise mistake(cause, parser.CurrentLineNumber)
         lower = {name.lower(): value for name, value in attributes.items()}
         stack.append(Element(tag.rpartition(":")[2].lower(), lower, parser.CurrentLineNumber))

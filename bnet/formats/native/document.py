@@ -47,8 +47,11 @@ def is_frame(item: object) -> bool:
 def from_python(data: object) -> Value:
     """The document that the same data would give as YAML."""
     done: dict[int, tuple[object, Value, int]] = {}  # shared parts are converted once
+    texts: dict[str, Text] = {}  # a table spells few texts many times
 
     def convert(item: Any, depth: int) -> tuple[Value, int]:
+        if type(item) is str:
+            return texts.get(item) or texts.setdefault(item, text(item)), 1
         if item is None or isinstance(item, str | numbers.Number) or getattr(item, "ndim", 1) == 0:
             return text("" if item is None else str(item)), 1
         if id(item) in done:

@@ -33,8 +33,8 @@ def edit(model: Model, changes: Mapping[Any, Any]) -> Model:
     homes = {name: key for key in reversed(_SECTIONS) for name in data.get(key) or ()}
     names, matters = Names(list(homes)), False
     for given, keys in changes.items():
-        found = names.candidates(given)
-        name = names.names[found[0]] if len(found) == 1 else str(given)
+        if (name := str(given)) not in homes and names.candidates(name):  # new, or misspelt?
+            raise mistake(unknown("node", name, homes))
         home = homes.get(name, "nodes")
         section = data[home] = dict(data.get(home) or {})
         if not (keys is None or isinstance(keys, Mapping)):
@@ -86,8 +86,7 @@ def _states_named(table: Any, depth: int, old: tuple[str, ...]) -> set[str]:
 def _check_removals(model: Model, data: Mapping[str, Any], changes: Mapping[Any, Any]) -> None:
     """Building would only say that a parent is unknown."""
     left = {name for key in _SECTIONS for name in data.get(key) or ()}
-    changed = {found for name in changes for found in Names(list(model.nodes)).candidates(name)}
-    untouched = left - {list(model.nodes)[place] for place in changed}
+    untouched = left - set(map(str, changes))
     for name in model.nodes.keys() - left:
         if children := [child for child in model.children[name] if child in untouched]:
             raise mistake(

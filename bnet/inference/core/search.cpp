@@ -10,10 +10,12 @@ namespace bnet::learning {
 namespace {
 
 constexpr size_t kShortlist = 256;  // candidate parents of a column, so that wide data stays quick
-// The disturbances end after so many for each column, or once they have counted this share more
-// sets than the first climb did. Neither depends on the machine, or on how the rows are weighted.
-constexpr size_t kRounds = 3;
-constexpr double kMoreSets = 0.75;
+// The disturbances end after so many for each column, or once enough sets have been counted: so
+// many for each column in all, and at least this share more than the first climb did. None of these
+// depends on the machine, or on how the rows are weighted.
+constexpr size_t kRounds = 10;
+constexpr double kSets = 30;
+constexpr double kMoreSets = 0.5;
 
 // An order, and the graph that it gives.
 struct Ordering {
@@ -61,7 +63,9 @@ public:
         for (size_t done = 0; step(); ++done) scorer_.monitor.advance(done < count_ ? 1 : 0);
 
         const size_t first = scorer_.sets;
-        const double allowance = kMoreSets * static_cast<double>(first + 1);
+        const auto spent = static_cast<double>(first);
+        const double allowance =
+            std::max(kSets * static_cast<double>(count_) - spent, kMoreSets * spent);
         const size_t rounds = kRounds * count_;
         double done = 0;
         scorer_.monitor.expect(1, 0.5);

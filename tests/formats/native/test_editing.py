@@ -60,7 +60,7 @@ def test_a_table_in_any_form_and_the_rest_as_it_was(table):
 def test_keys_and_nodes_are_added_and_removed():
     net = NET.edit(
         {
-            "a": {"description": None, "label": "Cause"},
+            "A": {"description": None, "label": "Cause"},
             "B": {"table": {"hi": "p", "lo": 0.1}},
             "C": None,
             "E": {"parents": "D", "table": {"t": {"1": 1, "0": 0}, "f": {"1": 0.5}}},
@@ -107,6 +107,7 @@ def test_saved_queries_stay_true(caplog):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
+        ({"a": {"table": {"x": 1}}}, "Did you mean 'A'"),
         ({"Cc": None}, "unknown node 'Cc'"),
         ({"Cc": {"label": "x"}}, "A new node needs a table"),
         ({"B": None}, "cannot be removed while it is a parent of 'C', 'D'"),
