@@ -11,6 +11,7 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.errors import QueryError
+from bnet.formats.native.structure import Structure
 from bnet.learning import fit, learn
 from bnet.learning.structure import read_structure
 from bnet.model.lookup import find_state, find_variable
@@ -55,12 +56,8 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ignore: Any = (),
         seed: int = 0,
     ) -> None:
-        self.method, self.structure, self.target, self.criterion = (
-            method,
-            structure,
-            target,
-            criterion,
-        )
+        self.method, self.criterion = method, criterion
+        self.structure, self.target = structure, target
         self.required, self.forbidden, self.tiers = required, forbidden, tiers
         self.max_parents, self.bins, self.pseudocount = max_parents, bins, pseudocount
         self.ignore, self.seed = ignore, seed
@@ -81,11 +78,12 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"and y {len(labels)}"
             )
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        self.target_ = self._target(name, frame)
+        given = None if self.structure is None else read_structure(self.structure)
+        self.target_ = self._target(name, frame, given)
         frame[self.target_] = pd.Categorical.from_codes(codes, pd.Index(self.classes_))
         weights = np.ones(len(frame)) if sample_weight is None else np.asarray(sample_weight)
         with _as_value_errors():
-            self.network_ = self._network(frame, weights)
+            self.network_ = self._network(frame, weights, given)
             model = self.network_.model
             variable = find_variable(model, self.target_)
             self._states = [find_state(model, variable, each) for each in self.classes_.tolist()]
@@ -122,13 +120,12 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         return pd.DataFrame(checked).infer_objects().set_axis(pd.Index(names, dtype=str), axis=1)
 
-    def _target(self, name: object, frame: pd.DataFrame) -> str:
+    def _target(self, name: object, frame: pd.DataFrame, given: Structure | None) -> str:
         columns = Names(list(frame.columns))
         if self.target is not None and columns.candidates(self.target):
             raise ValueError(f"the target {self.target!r} is also a column of X")
-        if self.structure is not None and self.target is None:
-            model = read_structure(self.structure).model
-            spare = [node for node in model.nodes if not columns.candidates(node)]
+        if given and self.target is None:
+            spare = [node for node in given.model.nodes if not columns.candidates(node)]
             found = Names(spare).candidates(name) or range(len(spare))
             if len(found) != 1:
                 raise ValueError("say which node of the structure is the class, with target=")
@@ -138,15 +135,14 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             text += "_"
         return text
 
-    def _network(self, frame: pd.DataFrame, weights: Array) -> Network:
+    def _network(self, frame: pd.DataFrame, weights: Array, given: Structure | None) -> Network:
         shared: dict[str, Any] = {
             "weights": weights,
             "pseudocount": self.pseudocount,
             "seed": self.seed,
         }
         frame = frames.without(frame, self.ignore)
-        if self.structure is not None:
-            given = read_structure(self.structure)
+        if given:
             nodes, columns = given.model.nodes, Names(list(frame.columns))
             if given.open == nodes.keys() and all(map(columns.candidates, nodes)):
                 used = pd.DataFrame({n: frame.iloc[:, columns.find(n, "column")] for n in nodes})

@@ -69,7 +69,7 @@ def match_columns(
 ) -> dict[int, int]:
     """The position of the column for each variable that has one, but for the target.
 
-    The `hidden` variables are known to have none.
+    The `hidden` variables must have none.
     """
     columns: dict[int, int] = {}
     names, strangers = list(labels), []
@@ -83,6 +83,9 @@ def match_columns(
             raise DataError(
                 f"the columns {both} are both {quote(model.variables[variable])}: keep one"
             )
+    if named := sorted(columns.keys() & hidden):
+        found = listing([model.variables[variable] for variable in named])
+        raise DataError(f"{found} has a column: to hide it, ignore that (ignore=, or --ignore)")
     columns.pop(target, None)  # type: ignore[arg-type]
     others = (
         islice(enumerate(model.variables), min(len(model.listed), 20_000))

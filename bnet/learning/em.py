@@ -45,6 +45,11 @@ def maximise(
     return nodes
 
 
+def normalised(model: Model, rows: Mapping[Key, Array]) -> Model:
+    """With these rows, each scaled to sum to 1, as its tables."""
+    return Model({**model.nodes, **maximise(model, rows, dict.fromkeys(rows, np.zeros(1)))})
+
+
 class Effort(NamedTuple):
     rng: np.random.Generator
     iterations: int = 500
@@ -103,15 +108,31 @@ class EM(NamedTuple):
                 advance(1)
         return last.tally, [*history, last.tally.log_likelihood], False
 
+    def maximised(self, model: Model, tally: Tally) -> Model:
+        return Model({**model.nodes, **maximise(model, tally.counts, self.priors)})
+
+    def flat(self, counts: Mapping[Key, Array]) -> Array:
+        """A number for every entry of the tables that are fitted: 0 for a table that has none."""
+        parts = (counts[k] if k in counts else 0 * prior for k, prior in self.priors.items())
+        return np.concatenate([[], *parts], None)
+
+    def entries(self, model: Model) -> Array:
+        return self.flat({(n, i): model.nodes[n].kind.parts[i].values for n, i in self.priors})
+
+    def with_entries(self, model: Model, values: Array) -> Model:
+        tables = {}
+        for key, prior in self.priors.items():
+            part, values = np.split(values, [prior.size])
+            tables[key] = part.reshape(prior.shape)
+        return normalised(model, tables)
+
     def _logs(self, model: Model) -> Array:
-        tables = [model.nodes[name].kind.parts[index].values for name, index in self.priors]
-        return np.asarray(np.log(np.concatenate([[], *tables], None).clip(1e-300)))
+        return np.asarray(np.log(self.entries(model).clip(1e-300)))
 
     def _step(self, model: Model) -> _Step:
         tally, start = self.expect(model), self._logs(model)
-        after = Model({**model.nodes, **maximise(model, tally.counts, self.priors)})
-        priors = np.concatenate([[], *self.priors.values()], None)
-        counts = np.concatenate([[], *(tally.counts[key] for key in self.priors)], None) + priors
+        after, priors = self.maximised(model, tally), self.flat(self.priors)
+        counts = self.flat(tally.counts) + priors
         score = tally.log_likelihood + float(priors @ start)
         return _Step(tally, score, counts, start, self._logs(after) - start, after)
 
@@ -123,12 +144,7 @@ class EM(NamedTuple):
         change = 2 * length * first.move + length**2 * (second.move - first.move)
         # An entry that is sent near 0 in one leap could not come back in many steps.
         values = np.exp(second.start + (first.start + change - second.start).clip(-3, 3))
-        model, tables = second.next, {}
-        for name, index in self.priors:
-            old = model.nodes[name].kind.parts[index].values
-            part, values = np.split(values, [old.size])
-            tables[name, index] = part.reshape(old.shape) * (old > 0)
-        return Model({**model.nodes, **maximise(model, tables, dict.fromkeys(tables, np.zeros(1)))})
+        return self.with_entries(second.next, values * (self.entries(second.next) > 0))
 
     def _settled(self, first: _Step, second: _Step, steps: float) -> bool:
         """The fit hardly shows a rare entry, so the way that each entry has left is judged too.

@@ -11,10 +11,10 @@ import numpy as np
 
 from bnet.errors import BnetWarning, QueryError
 from bnet.formats.native.structure import Structure, with_nodes
-from bnet.inference import Sample
+from bnet.inference import Budget, Sample
 from bnet.learning import tally
 from bnet.learning.data import Pieces
-from bnet.learning.em import EM, Effort, maximise
+from bnet.learning.em import EM, Effort, maximise, normalised
 from bnet.learning.information import shares_known
 from bnet.learning.tally import Batch, Key, Tally
 from bnet.model.counts import Counts, by_part
@@ -94,40 +94,22 @@ def estimate(
         for name, counts in earlier.items()
         for index, rows in enumerate(by_part(counts.posterior, model.nodes[name].kind.parts))
     }
-    found, history, converged, shares = seen, list[float](), True, dict[Key, Array]()
-    if not seen.complete:
+    if seen.complete:
+        found, history, converged, shares = seen, list[float](), True, dict[Key, Array]()
+    else:
         merged, case = batches.transform(Batch.merged), min(1.0, *batches.each(Batch.lightest))
-
-        def method() -> EM:
-            budget = given.budget
-            each = partial(tally.expect, budget=budget) if merged.lazy else tally.Expecter(budget)
-
-            def expect(model: Model) -> Tally:
-                found = tally.total(merged.each(partial(each, model=model)))
-                return found._replace(weight=seen.weight, rows=seen.rows)  # steps, not sequences
-
-            return EM(expect, priors, effort.iterations, effort.tolerance, case)
-
-        def fitted() -> Model:
-            return Model({**model.nodes, **maximise(model, found.counts, priors)})
-
+        method = partial(_em, merged, seen, priors, given.budget, effort, case)
         em = method()
         found, history, converged = em.run(_start(given, earlier, seen, case, effort.rng))
         if model.quantities and converged:  # again, on cells that suit the tables that were found
-            found, more, converged = (em := method()).run(fitted())
+            em = method()
+            found, more, converged = em.run(em.maximised(model, found))
             history += more
-        for (
-            key,
-            counted,
-        ) in seen.counts.items():  # without rounding errors, where nothing is guessed
-            close = np.isclose(found.counts[key], counted, 1e-10, 0)
-            found.counts[key] = np.where(close, counted, found.counts[key])
+        found = _without_rounding(found, seen)
         if converged and effort.intervals:
-            shares = shares_known(em, fitted(), seen)
-        else:
-            shares = {  # only the rows in which nothing is guessed
-                key: np.all(found.counts[key] == seen.counts.get(key, 0), axis=1) for key in priors
-            }
+            shares = shares_known(em, em.maximised(model, found), seen)
+        else:  # only the rows in which nothing is guessed
+            shares = {k: np.all(found.counts[k] == seen.counts.get(k, 0), axis=1) for k in priors}
     counts = {}
     for name, old in earlier.items():
         keys = [(name, index) for index in range(len(model.nodes[name].kind.parts))]
@@ -135,6 +117,32 @@ def estimate(
         counts[name] = _together(old, np.concatenate([found.counts[key] for key in keys]), share)
     nodes = maximise(model, found.counts, priors, exact=True)
     return Estimate(given, nodes, counts, found, history, converged)
+
+
+def _em(
+    batches: Pieces,
+    seen: Tally,
+    priors: Mapping[Key, Array],
+    budget: Budget,
+    effort: Effort,
+    case: float,
+) -> EM:
+    each = partial(tally.expect, budget=budget) if batches.lazy else tally.Expecter(budget)
+
+    def expect(model: Model) -> Tally:
+        found = tally.total(batches.each(partial(each, model=model)))
+        return found._replace(weight=seen.weight, rows=seen.rows)  # of the steps, not the sequences
+
+    return EM(expect, priors, effort.iterations, effort.tolerance, case)
+
+
+def _without_rounding(found: Tally, seen: Tally) -> Tally:
+    """Where EM guessed nothing, its expected counts are those that were seen."""
+    counts = {
+        key: np.where(np.isclose(found.counts[key], counted, 1e-10, 0), counted, found.counts[key])
+        for key, counted in seen.counts.items()
+    }
+    return found._replace(counts=found.counts | counts)
 
 
 def _together(old: Counts, cases: Array, share: Array | None) -> Counts:
@@ -173,5 +181,4 @@ def _start(
             random *= node.kind.adjustable(part)
             guess = random if name in given.bare else (1 - _NOISE) * part.values + _NOISE * random
             counts[name, index] = guess + (cases + seen.counts.get((name, index), 0)) / case
-    nodes = maximise(model, counts, dict.fromkeys(counts, np.zeros(1)))
-    return Model({**model.nodes, **nodes})
+    return normalised(model, counts)

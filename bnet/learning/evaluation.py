@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.cases import frames
-from bnet.errors import DataError, ImpossibleEvidence, QueryError
+from bnet.errors import ImpossibleEvidence, QueryError
 from bnet.inference import BLANK
 from bnet.learning.data import case_by_case, recorded_weights, split_weights
 from bnet.learning.retraining import Trainer, retrainer
@@ -20,7 +20,7 @@ from bnet.model.nodes import Model
 from bnet.network import Names, Network
 from bnet.support import arguments
 from bnet.support.progress import progress
-from bnet.support.text import listing, quote
+from bnet.support.text import quote
 
 
 def evaluate(
@@ -64,10 +64,6 @@ def evaluate(
     columns = frames.match_columns(model, frame.columns, hidden=absent)
     if (position := columns.get(variable)) is None:
         raise QueryError(f"the data has no column for the target {quote(name)}")
-    if named := [model.variables[variable] for variable in absent if variable in columns]:
-        raise DataError(
-            f"{listing(named)} has a column: to hide it, ignore that (ignore=, or --ignore)"
-        )
     if counted or _is_tally(model, frame.iloc[:, list(columns.values())], columns):
         frame, weights = case_by_case(frame, weights)
     actual = frames.encode(model, frame, {variable: position})[0].codes[variable].astype(np.intp)
@@ -83,13 +79,13 @@ def evaluate(
     frame = frames.known_cells(model, frame, columns, unknown)
     if pseudocount is not None:
         pseudocount = arguments.finite("pseudocount", pseudocount, 0)
+    unseen = [model.variables[each] for each in absent]
     if refit:
         if (weights != 1).any():
             raise QueryError("refit is given no weights, so it takes only a table of counts")
         trainer = Trainer(frame, lambda rows, _: refit(rows), (), "Each fold's network is refit's.")
     else:
-        names = [model.variables[each] for each in absent]
-        trainer = retrainer(net, frame, columns, variable, names, pseudocount, seed)
+        trainer = retrainer(net, frame, columns, variable, unseen, pseudocount, seed)
     shuffled, fold = rng.permutation(known), np.full(len(frame), -1)
     fold[shuffled[np.argsort(actual[shuffled], kind="stable")]] = np.arange(len(known)) % folds
     predicted = np.zeros((len(frame), len(states)))
@@ -98,7 +94,8 @@ def evaluate(
             other = trainer.train(trainer.frame[~held], weights[~held])
             if not set(other.states(name)) <= set(states):
                 raise QueryError(f"a refitted network has other states for {quote(name)}")
-            own = frames.match_columns(other.model, trainer.frame.columns, hidden=absent)
+            lacking = [v for each in unseen for v in other.model.names.candidates(each)]
+            own = frames.match_columns(other.model, trainer.frame.columns, hidden=lacking)
             # A value that only this fold has is news to that network, and counts as unobserved.
             rows = trainer.frame[held].iloc[:, sorted(own.values())]
             try:

@@ -176,9 +176,6 @@ def _columns(
     excused = absent.union(*(model.copies[name] for name in held))
     aside = [] if weighing is None else [weighing]
     found = frames.match_columns(model, labels, ignore=aside, hidden=absent)
-    if named := absent & found.keys():
-        names = listing([model.variables[variable] for variable in sorted(named)])
-        raise DataError(f"{names} has a column: to hide it, ignore that (ignore=, or --ignore)")
     used = {*found.values(), *aside}
     spare = [label for position, label in enumerate(labels) if position not in used]
     lacking = [

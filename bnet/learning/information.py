@@ -4,7 +4,7 @@ EM's expected counts overstate it, as they are partly the tables' own guess. Wha
 the complete information less the missing information (Louis, 1982), and the share that is missing
 is the derivative of EM's own step (Meng and Rubin, 1991). That matrix couples all the tables, and
 is too large to keep. So each row gets one share, such that the shares claim no more than the matrix
-does in any direction. No question's variance is then understated.
+does in any direction that can be found.
 
 The first guess is the share of a row's cases that could be counted, which is safe if cells are
 blank completely at random. Lanczos's method looks for directions in which it claims too much.
@@ -16,7 +16,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bnet.learning.em import EM, maximise
+from bnet.learning.em import EM
 from bnet.learning.tally import Key, Tally
 from bnet.model.nodes import Model
 from bnet.model.tables import Array
@@ -34,8 +34,8 @@ def shares_known(em: EM, model: Model, seen: Tally) -> dict[Key, Array]:
     shapes = [prior.shape for prior in em.priors.values()]
     widths = np.concatenate([[], *(np.full(*shape) for shape in shapes)]).astype(int)
     rows = np.arange(len(widths)).repeat(widths)  # of each entry
-    base, prior = _flat(em, em.expect(model)), np.concatenate([[], *em.priors.values()], None)
-    totals, counted = np.bincount(rows, base + prior), np.bincount(rows, _flat(em, seen))
+    base, prior = em.flat(em.expect(model).counts), em.flat(em.priors)
+    totals, counted = np.bincount(rows, base + prior), np.bincount(rows, em.flat(seen.counts))
     guessed = np.bincount(rows, base) - counted
     free = (guessed > _SLIGHT * em.case)[rows] & (base + prior > _SLIGHT * em.case)
     shares = np.ones(len(widths))
@@ -50,11 +50,6 @@ def shares_known(em: EM, model: Model, seen: Tally) -> dict[Key, Array]:
     return dict(zip(em.priors, np.split(shares, ends), strict=False))
 
 
-def _flat(em: EM, tally: Tally) -> Array:
-    parts = (tally.counts.get(key, np.zeros(prior.shape)) for key, prior in em.priors.items())
-    return np.concatenate([[], *parts], None)
-
-
 def _observed(
     em: EM,
     model: Model,
@@ -67,8 +62,7 @@ def _observed(
     """The observed information times a vector, in units in which the complete one is 1."""
     roots = np.sqrt((base + prior)[free])
     totals = np.bincount(rows, roots**2)
-    tables = [model.nodes[name].kind.parts[index].values for name, index in em.priors]
-    values, ends = np.concatenate(tables, None), np.cumsum([table.size for table in tables])
+    values = em.entries(model)
 
     def within_rows(vector: Array) -> Array:
         return np.asarray(vector - roots * (np.bincount(rows, roots * vector) / totals)[rows])
@@ -79,10 +73,7 @@ def _observed(
             return vector
         moved = values.copy()
         moved[free] *= 1 + change * (_STEP / size)
-        parts = zip(em.priors, np.split(moved, ends), tables, strict=False)
-        counts = {key: part.reshape(table.shape) for key, part, table in parts}
-        nodes = maximise(model, counts, dict.fromkeys(counts, np.zeros(1)))
-        slope = (_flat(em, em.expect(Model({**model.nodes, **nodes}))) - base) * (size / _STEP)
+        slope = (em.flat(em.expect(em.with_entries(model, moved)).counts) - base) * (size / _STEP)
         advance(1)
         return np.asarray(vector - within_rows(slope[free] / roots))
 

@@ -6,14 +6,12 @@ import os
 from collections.abc import Iterable, Mapping, Set
 from typing import Any, cast
 
-import numpy as np
-
 from bnet import formats
 from bnet.errors import mistake
 from bnet.formats.native.build import Overrides
 from bnet.formats.native.structure import Structure
 from bnet.network import Network
-from bnet.support.arguments import is_several
+from bnet.support.arguments import is_pair, is_several
 from bnet.support.files import PathLike, as_path, suffix_of
 from bnet.support.text import quote
 
@@ -45,7 +43,7 @@ def _linked(source: Any) -> dict[str, dict[str, Any]]:
             nodes[str(name)] = {} if states is None else {"states": states}
         source = source.in_edges()
     for edge in source:
-        if not isinstance(edge, tuple | list | np.ndarray) or len(edge) != 2:
+        if not is_pair(edge):
             raise mistake(f"an edge is a pair such as ('A', 'B'), and {quote(edge)} is not one")
         parent, child = map(str, edge)
         nodes.setdefault(parent, {})

@@ -24,14 +24,11 @@ class Counts(NamedTuple):
 
     def give(self, parts: Sequence[Table]) -> bool:
         """Whether these are the tables that follow from them. A file's may have been corrected."""
-        if not parts or (values := stacked(parts)).shape != self.cases.shape:
+        values = np.concatenate([part.values for part in parts] or [np.zeros(0)])
+        if values.shape != self.cases.shape:
             return False
         counts = self.posterior
         return np.allclose(values * counts.sum(axis=1, keepdims=True), counts, 1e-6, 1e-200)
-
-
-def stacked(parts: Sequence[Table]) -> Array:
-    return np.concatenate([part.values for part in parts])
 
 
 def by_part(rows: Array, parts: Sequence[Table]) -> list[Array]:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, Literal
-
-import numpy as np
+from numbers import Number
+from typing import Any, Literal, get_args
 
 from bnet.errors import QueryError
 from bnet.support import arguments, limits
-from bnet.support.arguments import is_several
+from bnet.support.arguments import is_pair, is_several
 from bnet.support.text import quote, unknown
 
 Method = Literal["hill-climb", "tan", "naive", "pc"]
@@ -19,8 +18,6 @@ Score = Literal["bic", "aic", "bdeu", "k2"]
 Binning = int | tuple[float, ...] | Literal["auto"] | None  # how many, their edges, or no bins
 Link = tuple[str, str]
 
-METHODS = ("hill-climb", "tan", "naive", "pc")
-SCORES = ("bic", "aic", "bdeu", "k2")
 OTHERS = "else"  # in place of a column's name
 
 
@@ -53,9 +50,9 @@ class Recipe:
         seed: object = 0,
     ) -> Recipe:
         """From a user's arguments. Whether they name columns is left to be seen."""
-        for kind, value, choices in (("method", method, METHODS), ("score", score, SCORES)):
-            if str(value) not in choices:
-                raise QueryError(unknown(kind, value, choices))
+        for kind, value, choices in (("method", method, Method), ("score", score, Score)):
+            if str(value) not in get_args(choices):
+                raise QueryError(unknown(kind, value, get_args(choices)))
         links, levels = (_links(required), _links(forbidden)), _tiers(tiers)
         if method in ("tan", "naive"):
             if target is None:
@@ -67,8 +64,8 @@ class Recipe:
         if max_parents is None:  # the other scores do too little to keep tables small
             max_parents = 8 if score == "bic" else 4
         by_column = bins.items() if hasattr(bins, "items") else [(OTHERS, bins)]
-        if not isinstance(seed, int):
-            seed = arguments.generator(seed).integers(2**31) if _is_source(seed) else seed
+        if not isinstance(seed, Number):  # a file can keep only a number
+            seed = arguments.generator(seed).integers(2**31)
         return Recipe(
             str(method),
             None if target is None else str(target),
@@ -91,13 +88,9 @@ class Recipe:
         return replace(self, required=required, forbidden=forbidden, tiers=tiers)
 
 
-def _is_source(seed: object) -> bool:
-    return seed is None or type(seed).__module__.startswith("numpy.random")
-
-
 def _links(given: Any) -> tuple[Link, ...]:
     pairs = list(given) if is_several(given) else [] if given is None else [given]
-    if any(not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2 for pair in pairs):
+    if not all(map(is_pair, pairs)):
         raise QueryError("required and forbidden are lists of pairs, such as [('A', 'B')]")
     return tuple((str(parent), str(child)) for parent, child in pairs)
 

@@ -20,6 +20,10 @@ def is_several(value: object) -> bool:
     return not isinstance(value, str) and isinstance(value, Iterable)
 
 
+def is_pair(value: object) -> bool:
+    return isinstance(value, tuple | list | np.ndarray) and len(value) == 2
+
+
 def real(name: str, value: object, least: float = -math.inf) -> float:
     """Any kind of number but NaN, as a float."""
     number = math.nan
