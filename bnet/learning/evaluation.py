@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -21,6 +22,8 @@ from bnet.network import Names, Network
 from bnet.support import arguments
 from bnet.support.progress import progress
 from bnet.support.text import quote
+
+_CROWDED = 4  # rows squared, for each combination of states: two pairs alike are then expected
 
 
 def evaluate(
@@ -64,6 +67,7 @@ def evaluate(
     columns = frames.match_columns(model, frame.columns, hidden=absent)
     if (position := columns.get(variable)) is None:
         raise QueryError(f"the data has no column for the target {quote(name)}")
+    given = len(frame)
     if counted or _is_tally(model, frame.iloc[:, list(columns.values())], columns):
         frame, weights = case_by_case(frame, weights)
     actual = frames.encode(model, frame, {variable: position})[0].codes[variable].astype(np.intp)
@@ -106,14 +110,21 @@ def evaluate(
             predicted[held] = found.reindex(columns=states, fill_value=0.0)
             advance(1)
     result = scores(predicted[known], actual[known], weights[known], states)
-    whole = " Each row stayed in one fold, with all its weight." * bool((weights != 1).any())
-    return replace(result, relearned=trainer.relearned, note=trainer.note + whole)
+    note = trainer.note
+    if (weights != 1).any():
+        note += " Each row stayed in one fold, with all its weight."
+    elif len(frame) > given:
+        note += " The rows were taken as a table of counts, and dealt to the folds case by case."
+    return replace(result, relearned=trainer.relearned, note=note)
 
 
 def _is_tally(model: Model, rows: pd.DataFrame, columns: Iterable[int]) -> bool:
     """Whether weighted rows are a table of counts, each of different cases.
 
-    Otherwise a row may be one person in a survey, who must not be on both sides of a fold.
+    Otherwise a row may be one person in a survey, who must not be on both sides of a fold. That no
+    two rows are alike tells them apart only if so many people would have had some alike.
     """
-    measured = any(model.owners[variable].bins for variable in columns)
-    return not (measured or rows.astype(str).duplicated().any())
+    nodes = [model.owners[variable] for variable in columns]
+    crowded = len(rows) ** 2 >= _CROWDED * math.prod(len(node.states) for node in nodes)
+    measured = any(node.bins for node in nodes)
+    return crowded and not measured and not rows.astype(str).duplicated().any()

@@ -128,8 +128,12 @@ def test_a_learned_network_takes_the_pseudocount_of_its_last_fit_and_keeps_an_ed
         bnet.evaluate(net, noise(), "y", folds=2, pseudocount=0)
 
 
-def test_a_surveys_whole_weights_put_no_one_on_both_sides_of_a_fold():
-    frame = noise().assign(w=np.arange(100) % 15 + 5)
+@pytest.mark.parametrize(
+    "answers",
+    [noise(), noise().apply(lambda c: pd.factorize(c)[0] if c.name == "y" else c // 0.25)],
+)
+def test_a_surveys_whole_weights_put_no_one_on_both_sides_of_a_fold(answers):
+    frame = answers.assign(w=np.arange(100) % 15 + 5)
     result = bnet.evaluate(bnet.learn(frame, "y", weights="w"), frame, "y", folds=5)
     assert result.auc < 0.7
     assert "stayed in one fold" in result.note
@@ -145,6 +149,7 @@ def test_recorded_weights_are_used_again(make):
     )
     expected = bnet.evaluate(net, whole.drop(columns="n"), "Running", folds=3)
     assert bnet.evaluate(net, table, "Running", folds=3).log_loss == expected.log_loss
+    assert "case by case" in bnet.evaluate(net, table, "Running", folds=3).note
     assert bnet.update(net, table).model.counts["Weather"].cases.sum() == 600
     assert "stand for 300 cases" in str(bnet.update(net, table).report)
 
