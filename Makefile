@@ -8,7 +8,7 @@ CORE := $(wildcard bnet/inference/core/*.cpp bnet/inference/core/*.h)
 WEB := tools/web
 NODE_BIN := $(WEB)/node_modules/.bin
 
-.PHONY: demo test lint sanitize docs bench wheels
+.PHONY: demo test lint sanitize docs site bench wheels
 
 demo: $(BIN)/bnet  ## Answer the cab scenario, draw it, and write its page
 	$(BIN)/bnet run cab --exact
@@ -34,6 +34,9 @@ sanitize: .venv/has-test  ## Run the engine's tests on a core that checks its me
 
 docs: .venv/has-test  ## Rewrite the output and pictures in the README and docs
 	$(BIN)/python docs/refresh.py
+
+site: .venv/has-site  ## Build the manual as a site in build/site. Any warning is an error.
+	$(BIN)/sphinx-build --fail-on-warning --nitpicky --fresh-env --quiet docs build/site
 
 bench: .venv/has-test .venv/has-bench  ## Time bnet and its peers, and rewrite docs/performance.md
 	$(BIN)/python benchmarks/run.py
