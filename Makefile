@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-CORE := $(wildcard bnet/inference/core/*.cpp bnet/inference/core/*.h)
+CORE := $(wildcard $(addprefix bnet/core/,*.cpp *.h */*.cpp */*.h))
 
 # Only the linters of the explorer's page need Node.
 WEB := tools/web

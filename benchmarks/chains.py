@@ -12,7 +12,7 @@ from scale import Rows, duration, seconds
 
 import bnet
 from bnet.analysis import track
-from bnet.model.tables import Array
+from bnet.support.arrays import Array
 
 # For each example: the param that counts its steps, the hidden node, and the observed ones.
 _EXAMPLES = {

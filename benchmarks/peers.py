@@ -14,7 +14,7 @@ import pandas as pd
 import pyagrum as gum
 
 import bnet
-from bnet.model.tables import Array
+from bnet.support.arrays import Array
 
 warnings.filterwarnings("ignore", category=FutureWarning)
 

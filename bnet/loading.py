@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from bnet import formats
 from bnet.errors import QueryError, mistake
 from bnet.formats.examples import example_path
-from bnet.formats.native.build import Overrides, build
-from bnet.formats.native.labelled import from_data
 from bnet.model.problems import in_file
 from bnet.network import Network
+from bnet.spec.build import Overrides, build
+from bnet.spec.labelled import from_data
 from bnet.support import files
 from bnet.support.files import PathLike, as_path
 from bnet.support.text import quote

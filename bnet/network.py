@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from bnet import formats
 from bnet.errors import QueryError
-from bnet.formats.native.document import is_frame
 from bnet.inference import Budget, Explanation, Plan, exported, make_engine
-from bnet.model.evidence import Evidence, resolve
-from bnet.model.given import Given, reusable
-from bnet.model.lookup import find_targets, find_variable, find_variables
-from bnet.model.nodes import Model
-from bnet.model.report import FitReport
+from bnet.model.evidence.findings import Evidence, resolve
+from bnet.model.evidence.given import Given, reusable
+from bnet.model.evidence.lookup import find_targets, find_variable, find_variables
+from bnet.model.model import Model
+from bnet.model.training.report import FitReport
+from bnet.spec.document import is_frame
 from bnet.support import arguments
 from bnet.support.arguments import Seed
 from bnet.support.caching import cached_property
@@ -132,7 +132,7 @@ class Network:
 
     def to_dict(self) -> dict[str, Any]:
         """What `from_dict` takes: the YAML format as dicts, lists and text, to change at will."""
-        from bnet.formats.native.describe import describe
+        from bnet.spec.describe import describe
 
         return describe(self.model)
 
@@ -154,7 +154,7 @@ class Network:
         None removes a node or a key. A table may be a labelled DataFrame or an array. Params and
         expressions are kept. Raises a ModelError that lists every mistake.
         """
-        from bnet.formats.native.editing import edit
+        from bnet.spec.editing import edit
 
         return Network(edit(self.model, changes), self._budget)
 
@@ -265,7 +265,7 @@ class Network:
         Over a chain that is the most likely path, and the evidence may have a row for each step.
         """
         net, known = self.by_step(evidence, likelihood, do)
-        model, known = net.model, known.spelled()
+        model, known = net.model, known.expanded()
         named = model.listed if over is None else find_variables(model, over)
         variables = [
             v for v in dict.fromkeys(named) if v not in known.observed and v not in known.forced

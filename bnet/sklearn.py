@@ -13,17 +13,17 @@ from pandas.api.types import is_any_real_numeric_dtype
 
 from bnet.cases import frames
 from bnet.errors import BnetWarning, QueryError
-from bnet.formats.native.structure import Structure
 from bnet.learning import fit, learn
 from bnet.learning.data import relative_unit, row_weights, scaled
-from bnet.learning.structure import read_structure
-from bnet.model.beyond import warn_of_range
-from bnet.model.lookup import find_state, find_variable
+from bnet.learning.parameters.structure import read_structure
+from bnet.model.evidence.beyond import warn_of_range
+from bnet.model.evidence.lookup import find_state, find_variable
+from bnet.model.model import Model
 from bnet.model.names import Names
-from bnet.model.nodes import Model
-from bnet.model.tables import Array
 from bnet.network import Network
+from bnet.spec.structure import Structure
 from bnet.support import numerals
+from bnet.support.arrays import Array
 from bnet.support.text import counted, quote
 
 try:

@@ -12,7 +12,8 @@ import bnet
 from bnet.cli.main import main
 from bnet.inference.budget import Mode
 from bnet.model.kinds.table import Tabular
-from bnet.model.nodes import Model, Node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.tables import derived_table
 
 DATA = Path(__file__).parent / "data"

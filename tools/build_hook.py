@@ -35,6 +35,6 @@ class CoreHook(BuildHookInterface[Any]):
             return
         self._folder = tempfile.TemporaryDirectory()
         compiler.build(chosen, library := Path(self._folder.name, file))
-        build_data["force_include"][str(library)] = f"bnet/inference/core/{file}"
+        build_data["force_include"][str(library)] = f"bnet/core/{file}"
         # The core is called through ctypes, so one wheel serves every version of Python.
         build_data.update(pure_python=False, tag=f"py3-none-{tag}")

@@ -38,10 +38,10 @@ def sanitize(found: compiler.Compiler, folder: Path) -> int:
         "LD_PRELOAD": " ".join(runtimes),
         "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",  # Python itself leaks
     }
-    tests = ["tests/inference", "--ignore=tests/inference/quantities", "tests/analysis"]
+    tests = ["tests/core", "tests/inference", "--ignore=tests/inference/cells", "tests/analysis"]
     tests += [
-        "tests/learning/test_fit.py",
-        "tests/learning/test_search.py",
+        "tests/learning/parameters/test_fit.py",
+        "tests/learning/structure/test_search.py",
         "tests/cases/test_predict.py",
     ]
     options = ["--quiet", "--capture=sys", "-m", "not measures_memory"]

@@ -15,7 +15,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-CORE = Path(__file__).resolve().parent.parent / "bnet" / "inference" / "core"
+CORE = Path(__file__).resolve().parent.parent / "bnet" / "core"
 ZIG = "ziglang>=0.17.1,<0.18"  # on PyPI, with a C++ compiler for every target
 
 FLAGS = ["-std=c++17", "-O3", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-pthread"]
@@ -36,7 +36,7 @@ def library_name(system: str = sys.platform) -> str:
 
 
 def sources() -> list[Path]:
-    return sorted([*CORE.glob("*.cpp"), *CORE.glob("*.h")])
+    return sorted([*CORE.rglob("*.cpp"), *CORE.rglob("*.h")])
 
 
 def _machine() -> str:
@@ -75,15 +75,17 @@ def zig(target: str | None = None) -> Compiler:
 def one_unit(folder: Path) -> Path:
     """A file that includes all the others, so that small functions are inlined across them."""
     unit = folder / "core.cpp"
-    unit.write_text("".join(f'#include "{path.name}"\n' for path in sorted(CORE.glob("*.cpp"))))
+    names = sorted(path.relative_to(CORE).as_posix() for path in CORE.rglob("*.cpp"))
+    unit.write_text("".join(f'#include "{name}"\n' for name in names))
     return unit
 
 
 def build(compiler: Compiler, library: Path, flags: Sequence[str] = ()) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, start = Path(name), [*compiler.command, *FLAGS, *flags]
-        units = [[f"-I{CORE}", str(one_unit(folder))]]
-        units += [[*vectors, str(CORE / "tiles.cpp")] for vectors in _VECTORS if compiler.x86]
+        folder, start = Path(name), [*compiler.command, *FLAGS, *flags, f"-I{CORE}"]
+        units = [[str(one_unit(folder))]]
+        tiles = str(CORE / "running" / "tiles.cpp")
+        units += [[*vectors, tiles] for vectors in _VECTORS if compiler.x86]
         objects = [f"{index}.o" for index in range(len(units))]
         commands = [[*start, "-c", *unit, "-o", o] for unit, o in zip(units, objects, strict=True)]
         run = partial(subprocess.run, cwd=folder, check=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bnet.inference import Engine, make_engine
-from bnet.model.bins import common_bins
+from bnet.model.domains.bins import common_bins
 from bnet.network import Network
 
 

@@ -11,11 +11,11 @@ import pandas as pd
 
 from bnet.errors import QueryError
 from bnet.inference import Engine
-from bnet.model.evidence import Evidence, resolve
-from bnet.model.given import Given
-from bnet.model.lookup import find_variable
-from bnet.model.tables import Array
+from bnet.model.evidence.findings import Evidence, resolve
+from bnet.model.evidence.given import Given
+from bnet.model.evidence.lookup import find_variable
 from bnet.network import Network
+from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 _ROUNDING = 1e-9  # by which two ways to an exact answer may differ

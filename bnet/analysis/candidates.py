@@ -6,13 +6,13 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from bnet.model.evidence import Evidence
-from bnet.model.lookup import find_variables
+from bnet.model.evidence.findings import Evidence
+from bnet.model.evidence.lookup import find_variables
 from bnet.network import Names
 
 
 def unobserved(known: Evidence, candidates: Names | None) -> list[int]:
-    model, known = known.model, known.spelled()
+    model, known = known.model, known.expanded()
     chance = range(len(model.variables) - len(model.decisions))
     named = chance if candidates is None else find_variables(model, candidates)
     return [v for v in named if v not in known.observed and v not in known.forced]

@@ -12,12 +12,12 @@ import pandas as pd
 from bnet.analysis.aligned import with_common_bins
 from bnet.errors import ImpossibleEvidence, ModelError, QueryError, TooLarge
 from bnet.inference import solver_of
-from bnet.model.evidence import resolve
-from bnet.model.given import Given, reusable
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.given import Given, reusable
+from bnet.model.evidence.lookup import find_decision, find_variable
 from bnet.model.labels import wants_summaries
-from bnet.model.lookup import find_decision, find_variable
 from bnet.model.names import Names as Choices
-from bnet.model.nodes import Node
+from bnet.model.node import Node
 from bnet.network import Names, Network
 from bnet.support.arguments import is_several
 from bnet.support.text import quote

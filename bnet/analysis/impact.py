@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from bnet.model.evidence import resolve
-from bnet.model.given import Given
-from bnet.model.lookup import find_state, find_variable
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.given import Given
+from bnet.model.evidence.lookup import find_state, find_variable
 from bnet.network import Network
 
 
@@ -33,7 +33,7 @@ def impact(
     variable, known = find_variable(model, target), resolve(model, evidence, likelihood, do)
     posterior = net.engine.posterior([variable], known)
     chosen = int(posterior.argmax()) if state is None else find_state(model, variable, state)
-    known = known.spelled()
+    known = known.expanded()
     found = net.engine.impact(variable, known)
     columns = {
         "finding": list(map(known.describe, known.findings)),

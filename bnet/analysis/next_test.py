@@ -9,9 +9,9 @@ import pandas as pd
 from bnet.analysis.candidates import ranking, unobserved
 from bnet.errors import QueryError
 from bnet.model.accuracy import BITS
-from bnet.model.evidence import resolve
-from bnet.model.given import Given, pairs_of
-from bnet.model.lookup import find_variable, find_variables
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.given import Given, pairs_of
+from bnet.model.evidence.lookup import find_variable, find_variables
 from bnet.network import Names, Network
 from bnet.support import arguments
 from bnet.support.text import quote
@@ -45,7 +45,7 @@ def next_test(
             raise QueryError(
                 f"{quote(model.variables[other])} needs a cost, which is a number above 0"
             )
-    found = net.engine.bits(variable, list(bits), known)
+    found = net.engine.mutual_information(variable, list(bits), known)
     bits = {other: found[other] / float(prices.get(other, 1)) for other in bits}
     error = (
         BITS

@@ -11,9 +11,9 @@ import pandas as pd
 
 from bnet.analysis.sensitivity import RELATIVE, ranked
 from bnet.errors import ImpossibleEvidence, ModelError, QueryError
-from bnet.model.evidence import resolve
-from bnet.model.given import Given, reusable
-from bnet.model.lookup import find_state, find_variable
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.given import Given, reusable
+from bnet.model.evidence.lookup import find_state, find_variable
 from bnet.network import Network
 from bnet.support import arguments
 from bnet.support.progress import progress
@@ -54,7 +54,7 @@ def param_sensitivity(
         return found[name], found.drop(name).sum()
 
     def moved(param: str, by: Fraction) -> _Shares | None:
-        if param in model.unused:
+        if param in model.source.unused:
             return here
         try:
             return shares(net.with_params({param: model.params[param] + by}))

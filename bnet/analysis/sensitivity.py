@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.model.evidence import Evidence, resolve
-from bnet.model.given import Given
-from bnet.model.lookup import find_state, find_variable
-from bnet.model.nodes import Model, Node
-from bnet.model.tables import Array, Table, without_noise
+from bnet.model.evidence.findings import Evidence, resolve
+from bnet.model.evidence.given import Given
+from bnet.model.evidence.lookup import find_state, find_variable
+from bnet.model.model import Model
+from bnet.model.node import Node
+from bnet.model.tables import Table, without_noise
 from bnet.network import Network
+from bnet.support.arrays import Array
 
 RELATIVE = 0.1  # the share of itself by which a swing moves a number
 
@@ -66,9 +68,9 @@ def by_entry(
             "the network has no table entries to vary: sweep one of its params instead"
         )
     chosen = find_state(model, variable, state)
-    by_table = net.engine.slopes(variable, chosen, known)
+    by_table = net.engine.gradient(variable, chosen, known)
     for node in model.nodes.values():
-        by_table |= node.kind.slopes(by_table)
+        by_table |= node.kind.gradient(by_table)
 
     shapes = np.array([part.table.values.shape for part in parts])
     owners = np.repeat(np.arange(len(parts)), shapes.prod(axis=1))

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from bnet.inference import solver_of
-from bnet.model.evidence import resolve
-from bnet.model.given import Given
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.given import Given
 from bnet.model.labels import states_index
 from bnet.model.policy import NEVER, Axis, Policy
 from bnet.network import Network

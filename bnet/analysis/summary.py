@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.model.evidence import resolve
-from bnet.model.given import Given
-from bnet.model.lookup import find_variable
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.given import Given
+from bnet.model.evidence.lookup import find_variable
 from bnet.network import Network
 from bnet.support import arguments
 from bnet.support.text import quote

@@ -10,10 +10,10 @@ import pandas as pd
 from bnet.analysis.aligned import with_common_bins
 from bnet.errors import ImpossibleEvidence, QueryError
 from bnet.inference import solver_of
-from bnet.model.evidence import resolve
-from bnet.model.given import Given, reusable
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.given import Given, reusable
+from bnet.model.evidence.lookup import find_variable
 from bnet.model.labels import wants_summaries
-from bnet.model.lookup import find_variable
 from bnet.network import Network
 from bnet.support.arguments import is_several
 from bnet.support.progress import progress

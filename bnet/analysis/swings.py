@@ -10,10 +10,10 @@ import pandas as pd
 from bnet.analysis.sensitivity import RELATIVE, Part, by_entry, parts_of, ranked, sum_of_others
 from bnet.errors import ImpossibleEvidence
 from bnet.inference import make_engine
-from bnet.model.evidence import resolve
-from bnet.model.given import Given
-from bnet.model.lookup import find_state, find_variable
-from bnet.model.nodes import Node
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.given import Given
+from bnet.model.evidence.lookup import find_state, find_variable
+from bnet.model.node import Node
 from bnet.model.tables import derived_table
 from bnet.network import Network
 from bnet.support import arguments
@@ -49,7 +49,7 @@ def swings(
         values = parts[part].table.values[row]
         scale = min(values[column], sum_of_others(values)[column]) if by is None else 1
         node = _with_entry(parts[part], row, column, change * scale)
-        other = replace(model, nodes={**model.nodes, node.name: node}, document=None)
+        other = replace(model, nodes={**model.nodes, node.name: node}).with_source(document=None)
         try:
             engine = make_engine(other, net.engine.budget)
             return float(engine.posterior([variable], replace(known, model=other))[chosen])

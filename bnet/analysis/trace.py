@@ -9,11 +9,11 @@ from typing import Any
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.model.evidence import Evidence, resolve
-from bnet.model.given import Given
+from bnet.model.evidence.findings import Evidence, resolve
+from bnet.model.evidence.given import Given
+from bnet.model.evidence.lookup import find_variable
 from bnet.model.labels import wants_summaries
-from bnet.model.lookup import find_variable
-from bnet.model.nodes import Model
+from bnet.model.model import Model
 from bnet.network import Network
 from bnet.support.arguments import is_several
 
@@ -36,7 +36,7 @@ def trace(
     model = net.model
     variable, base = (
         find_variable(model, target),
-        resolve(model, evidence, likelihood, do).spelled(),
+        resolve(model, evidence, likelihood, do).expanded(),
     )
     stages = list(_stages(model, steps, base))
     for stage in stages:  # a choice is no finding, and holds from the start

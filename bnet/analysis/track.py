@@ -10,13 +10,14 @@ import pandas as pd
 from bnet.cases.request import Dialect, Known
 from bnet.cases.steps import one_step, read_steps, stepped
 from bnet.errors import QueryError
-from bnet.formats.native.document import is_frame
-from bnet.model.evidence import Evidence
-from bnet.model.given import Given
-from bnet.model.lookup import find_node, steps_of
-from bnet.model.nodes import Model, Node
+from bnet.model.evidence.findings import Evidence
+from bnet.model.evidence.given import Given
+from bnet.model.evidence.lookup import find_node, steps_of
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.ordering import reachable
 from bnet.network import Network
+from bnet.spec.document import is_frame
 from bnet.support import arguments
 from bnet.support.files import PathLike, as_path
 from bnet.support.text import quote
@@ -53,7 +54,7 @@ def track(
     net, known = net.with_steps([*names, *columns], count, fewer=True).by_step(
         given, likelihood, do
     )
-    model, known = net.model, known.spelled()
+    model, known = net.model, known.expanded()
     span = model.copies[node.name]
     values = net.engine.track(span if node.repeat else [span[0]] * count, known, bool(filtered))
     frame = pd.DataFrame(

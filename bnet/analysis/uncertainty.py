@@ -9,15 +9,16 @@ import pandas as pd
 
 from bnet.errors import QueryError
 from bnet.inference import make_engine
-from bnet.model.counts import Counts, by_part
-from bnet.model.evidence import Evidence, resolve
-from bnet.model.given import Given
-from bnet.model.lookup import counts_of, find_variable
-from bnet.model.nodes import Node
+from bnet.model.evidence.findings import Evidence, resolve
+from bnet.model.evidence.given import Given
+from bnet.model.evidence.lookup import counts_of, find_variable
+from bnet.model.node import Node
 from bnet.model.ordering import reachable
-from bnet.model.tables import Array, computed_table
+from bnet.model.tables import computed_table
+from bnet.model.training.counts import Counts, by_part
 from bnet.network import Network
 from bnet.support import arguments
+from bnet.support.arrays import Array
 from bnet.support.progress import progress
 from bnet.support.text import listing
 
@@ -92,8 +93,8 @@ def _bearing(target: int, known: Evidence) -> list[str]:
 
 def _dirichlet(node: Node, counts: Counts) -> Array:
     shape = counts.posterior
-    if counts.worth is not None:
-        shape *= (counts.worth / shape.sum(axis=1).clip(1e-300))[:, None]
+    if counts.effective_sample_size is not None:
+        shape *= (counts.effective_sample_size / shape.sum(axis=1).clip(1e-300))[:, None]
     # With no prior at all, a state that was never seen would be ruled out. Jeffreys's stands in.
     free = np.concatenate(
         [node.kind.adjustable(p) * np.ones(p.values.shape) for p in node.kind.parts]

@@ -6,9 +6,9 @@ import pandas as pd
 
 from bnet.analysis.candidates import ranking, unobserved
 from bnet.inference import solver_of
-from bnet.model.evidence import resolve
-from bnet.model.given import Given
-from bnet.model.lookup import find_decision
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.given import Given
+from bnet.model.evidence.lookup import find_decision
 from bnet.network import Names, Network
 
 
@@ -26,5 +26,5 @@ def value_of_information(
     solver, variables = solver_of(net.engine), unobserved(known, candidates)
     if candidates is None:
         variables = solver.observable(found.name, variables, known)
-    worth, error = solver.worth(found.name, variables, known)
+    worth, error = solver.value_of_information(found.name, variables, known)
     return ranking(known, {v: worth[v] for v in variables}, "value of information", error)

@@ -16,7 +16,7 @@ from bnet.cases.table import Sheet
 from bnet.cases.values import Cell, as_cells, is_arrow, is_error, is_gap, is_missing, unescape
 from bnet.errors import DataError
 from bnet.model.names import Names
-from bnet.model.nodes import Node
+from bnet.model.node import Node
 from bnet.support import numerals
 from bnet.support.numerals import Numeral
 from bnet.support.text import quote

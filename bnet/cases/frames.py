@@ -12,15 +12,15 @@ import pandas as pd
 
 from bnet.errors import DataError, ImpossibleEvidence, QueryError
 from bnet.inference import BLANK, Cases, Engine
-from bnet.model.beyond import count_beyond, learned_range, warn_beyond
-from bnet.model.bins import Bins
-from bnet.model.evidence import Evidence
+from bnet.model.domains.bins import Bins
+from bnet.model.evidence.beyond import count_beyond, learned_range, warn_beyond
+from bnet.model.evidence.findings import Evidence
+from bnet.model.evidence.lookup import find_state, find_variable
 from bnet.model.kinds.table import Flat
-from bnet.model.lookup import find_state, find_variable
+from bnet.model.model import Model
 from bnet.model.names import Names
-from bnet.model.nodes import Model
-from bnet.model.tables import Array
 from bnet.support.arguments import is_several
+from bnet.support.arrays import Array
 from bnet.support.progress import progress
 from bnet.support.text import fold, listing, nearest, quote, unknown
 
@@ -284,7 +284,7 @@ def score(
     coerce = _check_choice("errors", errors, "coerce")
     blank = _check_choice("unknown", strangers, "blank")
     columns = match_columns(model, checked(frame).columns, target)
-    if twice := columns.keys() & (evidence.spelled().observed.keys() | evidence.forced.keys()):
+    if twice := columns.keys() & (evidence.expanded().observed.keys() | evidence.forced.keys()):
         names = listing([model.variables[variable] for variable in twice])
         raise QueryError(f"{names} is given for all rows, and is also a column: keep one")
     result = np.empty((len(frame), 1 if target is None else len(model.owners[target].states)))

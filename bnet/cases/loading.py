@@ -12,7 +12,7 @@ from bnet.cases.cells import Interpreter
 from bnet.cases.read import open_sheet
 from bnet.cases.request import Dialect, Known
 from bnet.cases.values import as_arrow, as_cells, is_arrow
-from bnet.model.nodes import Node
+from bnet.model.node import Node
 from bnet.support.progress import progress
 from bnet.support.text import fold
 
@@ -47,7 +47,7 @@ def read_whole(
             advance(sheet.done() - done)
             done = sheet.done()
         whole, ignored = pd.concat(blocks), frames.find_columns(sheet.header, ignore)
-        recorded = known.model and known.model.weighted_by
+        recorded = known.model and known.model.training.weighted_by
         counts = {fold(label) for label in (weights, recorded, frames.NUM_CASES) if label}
         nodes: dict[int, Node | None] = {
             position: known.declared(name)

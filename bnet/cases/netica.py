@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from bnet.cases.request import Known
-from bnet.model.nodes import Node
+from bnet.model.node import Node
 from bnet.support import numerals
 
 MARK = "~->[CASE-1]->~"  # in a comment at the top of a file

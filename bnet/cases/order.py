@@ -19,7 +19,7 @@ from bnet.cases.times import (
     words_of,
 )
 from bnet.errors import DataError
-from bnet.model.tables import Array
+from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 _BACK = "it goes back in time, and the rows are taken as steps in order: sort them, oldest first"

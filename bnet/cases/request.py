@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from bnet.cases.values import is_missing, unescape
 from bnet.errors import QueryError
-from bnet.model.nodes import Model, Node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.support import arguments
 from bnet.support.text import quote
 

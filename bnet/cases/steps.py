@@ -17,9 +17,10 @@ from bnet.cases.read import naming
 from bnet.cases.request import Dialect, Known
 from bnet.errors import DataError
 from bnet.inference import BLANK, Cases
-from bnet.model.lookup import find_node
-from bnet.model.nodes import Model, Node
-from bnet.model.tables import Array
+from bnet.model.evidence.lookup import find_node
+from bnet.model.model import Model
+from bnet.model.node import Node
+from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.cases.values import is_gap
-from bnet.model.tables import Array
+from bnet.support.arrays import Array
 from bnet.support.text import fold
 
 # A number or a time of day could be a measurement, so it is a time only under such a name.

@@ -13,10 +13,10 @@ from bnet.checks.saved_queries import Outcome
 from bnet.errors import BnetError
 from bnet.formats.foreign.objects import pgmpy, to_pgmpy
 from bnet.inference import Engine
-from bnet.model.evidence import Evidence
-from bnet.model.nodes import Model
-from bnet.model.tables import Array
+from bnet.model.evidence.findings import Evidence
+from bnet.model.model import Model
 from bnet.network import Network
+from bnet.support.arrays import Array
 from bnet.support.progress import progress
 from bnet.support.text import quote
 

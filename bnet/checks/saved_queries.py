@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.errors import BnetError, ModelError, Problem
+from bnet.expressions.exact import ExpressionError
+from bnet.expressions.parsing import Expression
 from bnet.inference import solver_of
 from bnet.model.accuracy import FINEST, RAREST, is_relative, tolerance
-from bnet.model.evidence import Evidence, resolve
-from bnet.model.exact import ExpressionError
-from bnet.model.expressions import Expression
-from bnet.model.lookup import find_decision, find_targets, query_axes
-from bnet.model.nodes import SavedQuery
-from bnet.model.tables import Array
+from bnet.model.evidence.findings import Evidence, resolve
+from bnet.model.evidence.lookup import find_decision, find_targets, query_axes
+from bnet.model.model import SavedQuery
 from bnet.network import Network
+from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 _TOLERANCE = Fraction(1, 10**6)  # by default, for an exact answer
@@ -66,7 +66,7 @@ def answer(net: Network, query: SavedQuery, exact: bool = False) -> Outcome:
         return outcome if finer is None else _answer(finer, query, exact)
     except (BnetError, ExpressionError) as error:
         cause = f"query {quote(query.name)}: {error}"
-        raise ModelError(Problem(cause, query.line, file=net.model.file)) from None
+        raise ModelError(Problem(cause, query.line, file=net.model.source.file)) from None
 
 
 def _finer(outcome: Outcome) -> Network | None:

@@ -26,13 +26,13 @@ from bnet.cli.options import (
     with_case,
 )
 from bnet.errors import QueryError
+from bnet.expressions.exact import ExpressionError
+from bnet.expressions.parsing import Expression
 from bnet.model.accuracy import is_relative, reading
-from bnet.model.evidence import resolve
-from bnet.model.exact import ExpressionError
-from bnet.model.expressions import Expression
+from bnet.model.domains.shape import Summary
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.lookup import find_variables
 from bnet.model.labels import summaries
-from bnet.model.lookup import find_variables
-from bnet.model.shape import Summary
 from bnet.network import Network
 from bnet.support.text import decimal, printable
 

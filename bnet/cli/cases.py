@@ -20,8 +20,8 @@ from bnet.cli import output
 from bnet.cli.data import Data, IgnoreOption, Unknown, UnknownOption, with_dialect
 from bnet.cli.options import Case, JsonOption, Seed, Target, with_case
 from bnet.errors import BnetError
-from bnet.model.beyond import BeyondRange, warn_beyond
-from bnet.model.lookup import find_variable
+from bnet.model.evidence.beyond import BeyondRange, warn_beyond
+from bnet.model.evidence.lookup import find_variable
 from bnet.support import files
 from bnet.support.progress import progress
 

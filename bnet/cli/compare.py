@@ -15,7 +15,7 @@ from bnet.cli import output
 from bnet.cli.options import JsonOption, with_network
 from bnet.model.accuracy import is_relative, reading
 from bnet.model.copies import copy_of
-from bnet.model.shape import Summary
+from bnet.model.domains.shape import Summary
 from bnet.network import Network
 from bnet.support.text import decimal, probability, to_within
 

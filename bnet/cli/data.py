@@ -16,7 +16,7 @@ from bnet.cases.request import Dialect
 from bnet.cli.findings import Pairs
 from bnet.cli.options import EncodingOption, number, with_options
 from bnet.errors import BnetWarning
-from bnet.model.beyond import BeyondRange
+from bnet.model.evidence.beyond import BeyondRange
 
 Data = Annotated[
     Path, typer.Argument(metavar="DATA", help="CSV or its like, xlsx, Parquet, ARFF or .cas.")

@@ -10,7 +10,7 @@ import bnet
 from bnet.cli import output
 from bnet.cli.options import Candidates, Case, ExactOption, JsonOption, Picture, Top, with_case
 from bnet.model.decisions import information
-from bnet.model.evidence import resolve
+from bnet.model.evidence.findings import resolve
 from bnet.support.text import listing
 
 if TYPE_CHECKING:

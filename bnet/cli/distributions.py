@@ -13,9 +13,9 @@ import typer
 from bnet.cli import output
 from bnet.inference import Engine
 from bnet.model.accuracy import RAREST, is_relative, reading
-from bnet.model.bins import Bins, bin_names
-from bnet.model.evidence import Evidence
-from bnet.model.tables import Array
+from bnet.model.domains.bins import Bins, bin_names
+from bnet.model.evidence.findings import Evidence
+from bnet.support.arrays import Array
 from bnet.support.text import counted, decimal, probability
 
 _MOST_BARS = 20  # of a numeric node; past this, neighbouring bins share one

@@ -35,7 +35,7 @@ from bnet.cli.options import (
     open_model,
 )
 from bnet.learning.data import recorded_weights, weights_column
-from bnet.model.lookup import find_variables
+from bnet.model.evidence.lookup import find_variables
 from bnet.support.text import decimal
 
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from bnet.errors import QueryError
-from bnet.model.lookup import find_variables
-from bnet.model.nodes import Model, Node
+from bnet.model.evidence.lookup import find_variables
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.support import numerals
 from bnet.support.text import quote
 

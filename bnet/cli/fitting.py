@@ -34,7 +34,7 @@ from bnet.cli.options import (
     number,
     open_model,
 )
-from bnet.learning.structure import read_structure
+from bnet.learning.parameters.structure import read_structure
 from bnet.network import Network
 from bnet.support import files
 

@@ -32,7 +32,7 @@ from bnet.cli.options import (
     with_options,
 )
 from bnet.errors import QueryError
-from bnet.model.recipe import OTHERS
+from bnet.model.training.recipe import OTHERS
 from bnet.support import numerals
 from bnet.support.text import quote
 

@@ -88,7 +88,7 @@ def convert(
     format = format or files.suffix_of(Path(path))
     if not formats.holds_only_tables(format):
         return
-    if net.model.counts:
+    if net.model.training.counts:
         output.note("this format leaves out the counts, which update and uncertainty need")
     payoffs = [each.name for each in net.model.utilities if each.decision is None]
     for what, left in (("decisions", net.model.decisions), ("payoffs", payoffs)):
@@ -109,6 +109,6 @@ def schema() -> None:
     Examples:
       bnet schema > bnet.schema.json
     """
-    from bnet.formats.native import schema
+    from bnet.spec import schema
 
     output.print_json(schema.schema())

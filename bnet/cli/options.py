@@ -15,8 +15,8 @@ from bnet import loading
 from bnet.cli.findings import Pairs, assignments, likelihoods, observations
 from bnet.errors import mistake
 from bnet.formats import examples as bundled
-from bnet.model.evidence import Evidence, resolve
-from bnet.model.lookup import find_variables
+from bnet.model.evidence.findings import Evidence, resolve
+from bnet.model.evidence.lookup import find_variables
 from bnet.network import Network
 from bnet.support import numerals
 from bnet.support.text import decimal, quote, unknown

@@ -18,8 +18,8 @@ from rich.cells import cell_len
 
 import bnet
 from bnet.errors import BnetError
-from bnet.model.nodes import Model
-from bnet.model.tables import Array
+from bnet.model.model import Model
+from bnet.support.arrays import Array
 from bnet.support.text import counted, decimal, listing, printable, quote, to_within
 
 if TYPE_CHECKING:

@@ -14,9 +14,9 @@ from bnet.cli.options import Case, ExactOption, JsonOption, with_case
 from bnet.errors import QueryError
 from bnet.inference import Engine
 from bnet.model.accuracy import reading
-from bnet.model.evidence import Evidence
-from bnet.model.lookup import find_variables
-from bnet.model.tables import Array
+from bnet.model.evidence.findings import Evidence
+from bnet.model.evidence.lookup import find_variables
+from bnet.support.arrays import Array
 from bnet.support.text import probability
 
 Targets = Annotated[
@@ -69,7 +69,7 @@ def _print_answers(engine: Engine, known: Evidence, answers: list[tuple[list[int
     """Neighbouring copies of a node that read the same are printed once."""
     model = known.model
 
-    numbers = known.spelled().numbers if len(answers) > 1 else {}
+    numbers = known.expanded().numbers if len(answers) > 1 else {}
 
     def alike(entry: tuple[int, tuple[list[int], Array]]) -> object:
         position, ((first, *_), values) = entry

@@ -21,7 +21,7 @@ from bnet.cli.options import (
     with_network,
 )
 from bnet.errors import ModelError, Problem, QueryError
-from bnet.model.lookup import counts_of
+from bnet.model.evidence.lookup import counts_of
 from bnet.network import Network
 from bnet.support.text import counted, decimal, listing, printable, quote, to_within
 
@@ -117,18 +117,18 @@ class _Report(NamedTuple):
 
 def _check(net: Network, against: Peer | None) -> _Report:
     outcomes, problems = _answer_all(net, exact=False)
-    faults = [fault._replace(file=net.model.file) for fault in net.model.doubts]
+    faults = [fault._replace(file=net.model.source.file) for fault in net.model.doubts]
     problems = faults + [p for p in problems if not any(str(f) in p.cause for f in faults)]
     misses = [miss for outcome in outcomes for miss in _misses(outcome)]
     expected = counted(sum(len(outcome.expected) for outcome in outcomes), "expected value")
     if problems:
         return _Report(counted(len(problems), "problem"), problems, misses, {})
     try:
-        if net.model.counts:
-            counts_of(net.model, net.model.counts)
+        if net.model.training.counts:
+            counts_of(net.model, net.model.training.counts)
     except QueryError as error:  # no mistake, as queries use the tables alone
         output.note(f"for update and uncertainty, {error}")
-    if unused := [name for name in net.model.params if name in net.model.unused]:
+    if unused := [name for name in net.model.params if name in net.model.source.unused]:
         output.note(f"nothing uses the {'params' if unused[1:] else 'param'} {listing(unused)}")
     size = counted(len(net.model.listed), "variable")
     summary = f"{len(misses)} of {expected} failed" if misses else f"ok ({size}, {expected})"
@@ -142,7 +142,7 @@ def _check(net: Network, against: Peer | None) -> _Report:
         typer.echo(printable(f"pgmpy did not answer {question}: {reason}"), err=True)
     if not found.compared:
         summary = "pgmpy answered no query"
-        misses.append(Problem(summary, file=net.model.file))
+        misses.append(Problem(summary, file=net.model.source.file))
     else:
         queries = counted(found.compared, "query", "queries")
         compared = f"largest difference from pgmpy in {queries}: {found.largest:.1e}"
@@ -150,7 +150,8 @@ def _check(net: Network, against: Peer | None) -> _Report:
         if found.largest > AGREEMENT:
             misses.append(
                 Problem(
-                    f"pgmpy differs by {found.largest:.3g} on {found.where}", file=net.model.file
+                    f"pgmpy differs by {found.largest:.3g} on {found.where}",
+                    file=net.model.source.file,
                 )
             )
     return _Report(summary, [], misses, {"pgmpy": found._asdict()})
@@ -183,7 +184,7 @@ def _misses(outcome: Outcome) -> list[Problem]:
             f"query {quote(query.name)}: {', '.join(states[i])} has {kind} "
             f"{_value(outcome, i, 10)}, not {decimal(outcome.expected[i], 10)}",
             query.line,
-            file=model.file,
+            file=model.source.file,
         )
         for i in outcome.misses
     ]

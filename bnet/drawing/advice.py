@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bnet.errors import BnetError, ImpossibleEvidence
 from bnet.inference import Engine, solver_of
-from bnet.model.evidence import Evidence
-from bnet.model.tables import Array
+from bnet.model.evidence.findings import Evidence
+from bnet.support.arrays import Array
 
 if TYPE_CHECKING:
     from bnet.inference import Strategy

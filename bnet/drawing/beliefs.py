@@ -15,11 +15,12 @@ from bnet.drawing.cards import groups_of, has_summary, is_curved
 from bnet.drawing.curves import Curve, binned_curve, largest_atom, make_curve, mixture
 from bnet.inference import Engine
 from bnet.model.accuracy import RAREST, is_relative
-from bnet.model.cells import Cells
-from bnet.model.evidence import Evidence
-from bnet.model.nodes import Node
-from bnet.model.shape import Profile, Shape, Summary
-from bnet.model.tables import Array, certainty
+from bnet.model.domains.cells import Cells
+from bnet.model.domains.shape import Profile, Shape, Summary
+from bnet.model.evidence.findings import Evidence
+from bnet.model.node import Node
+from bnet.model.tables import certainty
+from bnet.support.arrays import Array
 
 _MOST_MIXED = 30  # copies of a numeric node, with different posteriors, in one curve
 _LEAST = 1e-252  # of an exact answer, well above where floats lose digits
@@ -112,7 +113,7 @@ def _numeric(
     assert node.bins
     numbers = evidence.numbers | evidence.settings
     if all(v in numbers for v in copies):
-        profile = _of_numbers(node.bins.nearest(np.array([numbers[v] for v in copies])), copies)
+        profile = _of_numbers(node.domain.nearest(np.array([numbers[v] for v in copies])), copies)
     else:
         few = len(copies) <= _MOST_MIXED
         profiles = list(filter(None, (engine.profile_if_any(v, evidence) for v in copies if few)))

@@ -14,10 +14,10 @@ from bnet.drawing.beliefs import Belief
 from bnet.drawing.cards import MOST_BARS, is_curved
 from bnet.drawing.curves import Curve
 from bnet.model.accuracy import RAREST
-from bnet.model.evidence import Evidence
-from bnet.model.nodes import Node
+from bnet.model.evidence.findings import Evidence
+from bnet.model.node import Node
 from bnet.model.policy import Policy
-from bnet.model.tables import Array
+from bnet.support.arrays import Array
 from bnet.support.text import counted, decimal, percent, rounded, shorten, to_within
 
 _NOTE_COLUMNS = 48  # past which a note gives way to a shorter one, since the bars tell the rest

@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 from bnet.drawing import canvas
 from bnet.drawing.canvas import Style
 from bnet.model.decisions import Utility
-from bnet.model.nodes import Model, Node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.support.text import decimal, fold
 
 TITLE, NOTE, STATE, PRIOR = Style(11, bold=True), Style(8.5), Style(9.5), Style(8)

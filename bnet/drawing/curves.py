@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.model.arithmetic import quietly
-from bnet.model.bins import Bins
-from bnet.model.cells import Cells
-from bnet.model.shape import Profile, Shape
-from bnet.model.tables import Array
+from bnet.expressions.arrays import quietly
+from bnet.model.domains.bins import Bins
+from bnet.model.domains.cells import Cells
+from bnet.model.domains.shape import Profile, Shape
+from bnet.support.arrays import Array
 
 _STEPS = 64  # of a smooth curve, and the most that are drawn as steps
 _LEFT_OUT = 0.002  # probability beyond each side of the window

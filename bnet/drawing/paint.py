@@ -20,7 +20,7 @@ from bnet.drawing.captions import Caption, Mark
 from bnet.drawing.cards import GAP, LABEL_COLUMNS, NOTE, PAD, PLOT, PRIOR, STACK, STATE, TITLE, Card
 from bnet.drawing.curves import Curve
 from bnet.drawing.layout import Point, Route
-from bnet.model.tables import Array
+from bnet.support.arrays import Array
 from bnet.support.text import decimal, printable
 
 

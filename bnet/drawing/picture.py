@@ -18,8 +18,9 @@ from bnet.drawing.scene import Options, Scene, make_scene
 from bnet.drawing.strips import paint_course
 from bnet.errors import BnetError, QueryError
 from bnet.inference import Engine
-from bnet.model.evidence import Evidence
-from bnet.model.nodes import Model, Node
+from bnet.model.evidence.findings import Evidence
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.support import arguments
 from bnet.support.files import PathLike
 from bnet.support.text import shorten

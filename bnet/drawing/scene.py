@@ -14,7 +14,8 @@ from bnet.drawing.cards import Card, make_card, payoff_card
 from bnet.drawing.layered import layered
 from bnet.drawing.layout import Point, Route
 from bnet.errors import QueryError, TooLarge
-from bnet.model.nodes import Model, Node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.support.text import unknown
 
 if TYPE_CHECKING:

@@ -17,9 +17,9 @@ from bnet.explorer.description import describe, scenarios
 from bnet.explorer.findings import from_findings
 from bnet.inference import Engine, make_engine, solver_of
 from bnet.model.accuracy import BITS
-from bnet.model.evidence import Evidence
-from bnet.model.lookup import find_variable
-from bnet.model.nodes import Node
+from bnet.model.evidence.findings import Evidence
+from bnet.model.evidence.lookup import find_variable
+from bnet.model.node import Node
 from bnet.model.policy import Policy
 from bnet.support.caching import cached_property
 from bnet.support.progress import progress
@@ -103,11 +103,11 @@ class Answers:
             candidates = [v for copies in shown for v in copies if v not in settled]
             if variable is None:
                 solver = solver_of(engine)
-                found, error = solver.worth(
+                found, error = solver.value_of_information(
                     target, solver.observable(target, candidates, known), known
                 )
             else:
-                found = engine.bits(variable, candidates, known)
+                found = engine.mutual_information(variable, candidates, known)
                 error = BITS * (engine.accuracy([variable, *candidates], known) or 0)
             return {"gains": [[model.variables[v], found[v]] for v in found], "error": error or 0}
 

@@ -13,15 +13,16 @@ from bnet.drawing.scene import Options, make_scene
 from bnet.errors import BnetError, TooLarge
 from bnet.explorer.findings import to_findings
 from bnet.formats.examples import example_path, examples
-from bnet.formats.native.document import Map, Text, to_python
-from bnet.formats.native.emit import entries
+from bnet.formats.yaml.emit import entries
 from bnet.inference import Engine
 from bnet.model.accuracy import is_relative
-from bnet.model.evidence import resolve
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.lookup import find_decision, find_targets
 from bnet.model.kinds.chain import earlier
-from bnet.model.lookup import find_decision, find_targets
-from bnet.model.nodes import Model, Node, SavedQuery
+from bnet.model.model import Model, SavedQuery
+from bnet.model.node import Node
 from bnet.model.tables import combination
+from bnet.spec.document import Map, Text, to_python
 from bnet.support.text import shorten
 
 _ROWS, _COLUMNS = 200, 40  # of a table, to show
@@ -60,14 +61,14 @@ def describe(engine: Engine, served: bool) -> dict[str, Any]:
         "params": [
             {"name": name, "text": str(typed.get(Text(name), value))}
             for name, value in model.params.items()
-            if name not in model.unused
+            if name not in model.source.unused
         ],
         "scene": _scene(model),
     }
 
 
 def title(model: Model) -> str:
-    return model.name or Path(model.file or "Bayesian network").name.partition(".")[0]
+    return model.name or Path(model.source.file or "Bayesian network").name.partition(".")[0]
 
 
 def scenarios(model: Model) -> list[dict[str, Any]]:
@@ -91,10 +92,14 @@ def _scenario(model: Model, query: SavedQuery) -> dict[str, Any]:
 
 def _source(model: Model, served: bool) -> dict[str, Any]:
     """How a command would open it. A page that is passed on keeps the folders to itself."""
-    path = Path(model.file or "")
+    path = Path(model.source.file or "")
     example = path.stem in examples() and path == example_path(path.stem)
-    name = path.stem if example else model.file if served else path.name
-    return {"file": name or None, "example": example, "params": list(model.overrides.items())}
+    name = path.stem if example else model.source.file if served else path.name
+    return {
+        "file": name or None,
+        "example": example,
+        "params": list(model.source.overrides.items()),
+    }
 
 
 def _node(model: Model, node: Node, places: Mapping[str, int]) -> dict[str, Any]:
@@ -161,7 +166,7 @@ def _table(model: Model, node: Node) -> dict[str, Any] | None:
 
 
 def _section(model: Model, key: str) -> Map:
-    found = model.document.get(Text(key)) if isinstance(model.document, Map) else None
+    found = model.source.document.get(Text(key)) if isinstance(model.source.document, Map) else None
     return found if isinstance(found, Map) else Map()
 
 

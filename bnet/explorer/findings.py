@@ -9,10 +9,11 @@ from itertools import groupby
 from typing import Any
 
 from bnet.errors import QueryError
-from bnet.model.bins import Interval
-from bnet.model.evidence import Evidence, resolve
-from bnet.model.lookup import find_node
-from bnet.model.nodes import Model, Node
+from bnet.model.domains.bins import Interval
+from bnet.model.evidence.findings import Evidence, resolve
+from bnet.model.evidence.lookup import find_node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.support.text import quote
 
 Finding = dict[str, Any]

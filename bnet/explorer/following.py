@@ -22,8 +22,8 @@ _TICK = 500  # milliseconds between looks at a file whose system sends no events
 
 class Followed:
     def __init__(self, engine: Engine) -> None:
-        assert engine.model.file
-        self._path = Path(engine.model.file)
+        assert engine.model.source.file
+        self._path = Path(engine.model.source.file)
         self._stamp = self._look()
         self._changed = asyncio.Event()
         self._closed = False
@@ -75,7 +75,9 @@ class Followed:
     async def _read(self) -> None:
         old = self.answers.engine
         try:
-            model = await asyncio.to_thread(formats.read_file, self._path, old.model.overrides)
+            model = await asyncio.to_thread(
+                formats.read_file, self._path, old.model.source.overrides
+            )
         except BnetError as error:
             problems = error.problems if isinstance(error, ModelError) else [Problem(str(error))]
             lines = self._lines()

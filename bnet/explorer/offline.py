@@ -6,7 +6,6 @@ import base64
 import hashlib
 import json
 import zlib
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from bnet.explorer.description import describe, scenarios, title
 from bnet.explorer.findings import to_findings
 from bnet.explorer.page import Page, linked, make_page
 from bnet.inference import Engine, make_engine
-from bnet.model.evidence import Evidence
+from bnet.model.evidence.findings import Evidence
 from bnet.support import files, limits
 from bnet.support.text import printable, size_in_bytes, unknown
 
@@ -45,7 +44,7 @@ def _page(engine: Engine, start: Evidence) -> Page:
     """A saved query with params of its own brings the network under those params."""
     model, archive = engine.model, _Archive()
     # A scenario's mistake names the file, and must not give away its folder.
-    listed = scenarios(replace(model, file=model.file and Path(model.file).name))
+    listed = scenarios(model.with_source(file=model.source.file and Path(model.source.file).name))
 
     def variant(params: list[tuple[str, str]]) -> dict[str, Any]:
         own = make_engine(formats.with_params(model, dict(params)), engine.budget)

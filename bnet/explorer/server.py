@@ -34,7 +34,7 @@ from bnet.explorer.findings import to_findings
 from bnet.explorer.following import Followed
 from bnet.explorer.page import make_page
 from bnet.inference import Engine
-from bnet.model.evidence import Evidence
+from bnet.model.evidence.findings import Evidence
 from bnet.support import limits, progress
 
 _HOST = "127.0.0.1"

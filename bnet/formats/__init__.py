@@ -5,17 +5,16 @@ from __future__ import annotations
 import gzip
 import importlib
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from bnet.errors import mistake
-from bnet.formats.native import build
-from bnet.formats.native.build import Overrides
-from bnet.formats.native.document import Map, as_map, from_python
-from bnet.formats.native.parse import parse
+from bnet.formats.yaml.parse import parse
 from bnet.inference import Engine, exported
-from bnet.model.nodes import Model
+from bnet.model.model import Model
 from bnet.model.problems import Problems, in_file
+from bnet.spec import build
+from bnet.spec.build import Overrides
+from bnet.spec.document import Map, as_map, from_python
 from bnet.support import files, limits
 from bnet.support.text import unknown
 
@@ -28,8 +27,8 @@ _READERS = {**_FOREIGN, "dne": "netica", "dnet": "netica", "dsc": "msbn"}
 # Binary files that only their own tool reads, with that tool and the text format that it can save.
 _BINARY = {"neta": ("Netica", "dne"), "hkb": ("Hugin", "net")}
 _WRITERS = {
-    **dict.fromkeys(("yaml", "yml"), "native.emit:write"),
-    "json": "native.emit:write_json",
+    **dict.fromkeys(("yaml", "yml"), "yaml.emit:write"),
+    "json": "yaml.emit:write_json",
     **{suffix: f"foreign.{module}:write" for suffix, module in _FOREIGN.items()},
     **dict.fromkeys(("dot", "gv"), "foreign.diagrams:dot"),
     **dict.fromkeys(("mmd", "mermaid"), "foreign.diagrams:mermaid"),
@@ -44,7 +43,7 @@ def read_file(
             tool, suffix = binary
             raise mistake(f"this is {tool}'s own binary format: save it from {tool} as .{suffix}")
         source = files.read_text(path, encoding)
-        return replace(read(source, format or files.suffix_of(path), params), file=str(path))
+        return read(source, format or files.suffix_of(path), params).with_source(file=str(path))
 
 
 def read(source: str, format: str, params: Overrides = None) -> Model:
@@ -115,9 +114,9 @@ def with_steps(model: Model, names: Iterable[str], steps: int, fewer: bool = Fal
     linked = {each.name: each.repeat or 0 for node in nodes for each in (node, *model.paired(node))}
     if not (changed := [n for n, own in linked.items() if own < steps or (fewer and own != steps)]):
         return model
-    with in_file(model.file):
-        if isinstance(model.document, Map):
-            return replace(build.with_repeats(model, changed, steps), file=model.file)
+    with in_file(model.source.file):
+        if isinstance(model.source.document, Map):
+            return build.with_repeats(model, changed, steps).with_source(file=model.source.file)
         if steps * len(changed) > limits.VARIABLES:
             raise mistake(f"{steps:,} steps pass the limit of {limits.VARIABLES:,} variables")
         return model.with_repeat(changed, steps)
@@ -127,9 +126,11 @@ def with_params(model: Model, params: Overrides) -> Model:
     """The model built again with other values for some of its params."""
     if params is None:
         return model
-    with in_file(model.file):
+    with in_file(model.source.file):
         if not (changes := as_map(from_python(params), "params")):
             return model
-        if not isinstance(model.document, Map):
+        if not isinstance(model.source.document, Map):
             raise mistake(f"{unknown('param', next(iter(changes)), ())} The model has no params.")
-        return replace(build.build(model.document, params, before=model), file=model.file)
+        return build.build(model.source.document, params, before=model).with_source(
+            file=model.source.file
+        )

@@ -12,10 +12,9 @@ from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.engine import Engine, Expectation
 from bnet.inference.export import exported
-from bnet.inference.links import Edge, Sample
-from bnet.inference.mpe import Explanation
-from bnet.inference.report import Plan
-from bnet.model.nodes import Model
+from bnet.inference.plan import Plan
+from bnet.inference.tables.mpe import Explanation
+from bnet.model.model import Model
 
 if TYPE_CHECKING:
     from bnet.inference.decisions.solver import Solver
@@ -25,12 +24,10 @@ __all__ = [
     "BLANK",
     "Budget",
     "Cases",
-    "Edge",
     "Engine",
     "Expectation",
     "Explanation",
     "Plan",
-    "Sample",
     "Strategy",
     "exported",
     "make_engine",

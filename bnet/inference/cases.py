@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.model.evidence import Evidence
-from bnet.model.tables import Array
+from bnet.model.evidence.findings import Evidence
+from bnet.support.arrays import Array
 
 BLANK = -1  # a row's code for a variable that it does not observe
 

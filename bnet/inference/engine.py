@@ -17,35 +17,27 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bnet.errors import ImpossibleEvidence, QueryError, TooLarge
-from bnet.inference import (
-    derivatives,
-    door,
-    filtering,
-    information,
-    mpe,
-    quantities,
-    revision,
-    rows,
-    sample,
-    tracking,
-    weighting,
-)
+from bnet.inference import cells, checks
 from bnet.inference.budget import Budget
 from bnet.inference.cases import Cases
 from bnet.inference.conflict import minimal_conflict
-from bnet.inference.elimination import Elimination, split
-from bnet.inference.report import Plan
-from bnet.inference.sample import Generator
+from bnet.inference.plan import Plan
+from bnet.inference.sampling import weighting
 from bnet.inference.separation import separated
+from bnet.inference.tables import derivatives, drawing, information, mpe, revision, rows
+from bnet.inference.tables.drawing import Generator
+from bnet.inference.tables.elimination import Elimination, split
+from bnet.inference.temporal import filtering, smoothing
 from bnet.model.accuracy import RAREST
-from bnet.model.cells import Cells
 from bnet.model.copies import check_listed
-from bnet.model.evidence import Evidence
+from bnet.model.domains.cells import Cells
+from bnet.model.domains.shape import Profile, Shape, Summary
+from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.even import Even
-from bnet.model.nodes import Model
-from bnet.model.shape import Profile, Shape, Summary
-from bnet.model.tables import Array, Table, certainty
+from bnet.model.model import Model
+from bnet.model.tables import Table, certainty
 from bnet.support import limits
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 from bnet.support.text import quote
 
@@ -89,6 +81,10 @@ class Engine:
         groups = (variables, evidence.findings, evidence.forced)
         return next((n for group in groups for v in group if (n := owners[v].name) in names), None)
 
+    def method(self, variables: Iterable[int], evidence: Evidence) -> str:
+        """Return the name of the method that answers a question about these variables."""
+        return "cells" if self.quantity(variables, evidence) else "tables"
+
     def accuracy(self, variables: Iterable[int], evidence: Evidence) -> float | None:
         """That of an answer about these variables, or None if it is exact."""
         return self.budget.accuracy if self.quantity(variables, evidence) else None
@@ -111,23 +107,21 @@ class Engine:
     def _possibly(self, evidence: Evidence, job: Callable[[], Result]) -> Result:
         try:
             return job()
-        except quantities.adapt.Impossible:
+        except cells.adapt.Impossible:
             raise self.impossible(evidence) from None
 
-    def _beliefs(
-        self, wanted: quantities.beliefs.Wanted, evidence: Evidence
-    ) -> quantities.beliefs.Beliefs:
+    def _beliefs(self, wanted: cells.beliefs.Wanted, evidence: Evidence) -> cells.beliefs.Beliefs:
         return self._possibly(
-            evidence, partial(quantities.beliefs.beliefs, wanted, evidence, self.budget)
+            evidence, partial(cells.beliefs.beliefs, wanted, evidence, self.budget)
         )
 
     def estimate(
         self, targets: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> tuple[Array, Array | None]:
         """The targets' joint distribution, flat, and unless it is exact, each entry's error."""
-        door.check_question(targets, evidence)
+        checks.check_question(targets, evidence)
         values, errors = self._estimate(targets, evidence, exact)
-        return door.distributions(values), errors
+        return checks.distributions(values), errors
 
     def _estimate(
         self, targets: Sequence[int], evidence: Evidence, exact: bool
@@ -140,7 +134,7 @@ class Engine:
         size = math.prod([len(self.model.owners[target].states) for target in targets])
         if (memory := size * (64 + len(targets))) > self.budget.memory:
             raise self.budget.refusal(size, memory)
-        found = self._beliefs(quantities.beliefs.Wanted(targets, together=True), evidence)
+        found = self._beliefs(cells.beliefs.Wanted(targets, together=True), evidence)
         errors = found.errors[0].ravel() if self.quantity(targets, evidence) else None
         return found.probabilities[0].ravel(), errors
 
@@ -163,14 +157,16 @@ class Engine:
     ) -> Array:
         """The distributions of some different variables, end to end."""
         check_listed(len(variables))
-        door.check_question(variables, evidence)
-        return door.distributions(self._flat_marginals(variables, evidence, exact), len(variables))
+        checks.check_question(variables, evidence)
+        return checks.distributions(
+            self._flat_marginals(variables, evidence, exact), len(variables)
+        )
 
     def _flat_marginals(self, variables: Sequence[int], evidence: Evidence, exact: bool) -> Array:
         if not (self.quantity(variables, evidence) and self._by_cells(variables, evidence, exact)):
             return self._tables.marginals(variables, evidence.on_states(), exact)
-        owners, observed = self.model.owners, evidence.spelled().observed
-        alike = quantities.findings.representatives(
+        owners, observed = self.model.owners, evidence.expanded().observed
+        alike = cells.findings.representatives(
             evidence, [v for v in variables if v not in observed]
         )
         asked = list(dict.fromkeys(alike.values()))
@@ -178,7 +174,7 @@ class Engine:
             zip(
                 asked,
                 self._possibly(
-                    evidence, partial(quantities.beliefs.each_alone, asked, evidence, self.budget)
+                    evidence, partial(cells.beliefs.each_alone, asked, evidence, self.budget)
                 ),
                 strict=True,
             )
@@ -191,13 +187,13 @@ class Engine:
 
     def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Profile:
         """A numeric variable's distribution, and its summary at this level."""
-        door.check_question([variable], evidence)
+        checks.check_question([variable], evidence)
         try:
             found = self._profile(variable, evidence, level)
-            door.distributions(found.shape.masses)
-            door.finite(found.summary)
+            checks.distributions(found.shape.masses)
+            checks.finite(found.summary)
         except TooLarge as error:
-            if advice := quantities.faults.advice(self.model, variable):
+            if advice := cells.faults.advice(self.model, variable):
                 raise TooLarge(f"{str(error).removesuffix('.')}. {advice}") from None
             raise
         return found
@@ -206,14 +202,14 @@ class Engine:
         node, spelled = self.model.owners[variable], evidence
         assert node.bins
         if evidence.counts and node.repeat:
-            spelled = evidence.spelled()
+            spelled = evidence.expanded()
         for forced in (False, True):
-            if (number := quantities.findings.number_of(spelled, variable, forced)) is not None:
+            if (number := cells.findings.number_of(spelled, variable, forced)) is not None:
                 self.posterior([variable], evidence)  # which may find it impossible
-                return Profile.of(Shape.point(float(node.bins.nearest(np.array(number)))))
+                return Profile.of(Shape.point(float(node.domain.nearest(np.array(number)))))
         if node.name in self.model.quantities:
             return self._beliefs(
-                quantities.beliefs.Wanted(summarised=[variable], level=level), evidence
+                cells.beliefs.Wanted(summarised=[variable], level=level), evidence
             ).profiles[0][0]
         masses = self.posterior([variable], evidence)
         return Profile.of(self._even_shape(variable, spelled, masses), level)
@@ -228,7 +224,7 @@ class Engine:
             ends = ends.clip(float(interval.low), float(interval.high))
         if np.isinf(ends).any():
             raise QueryError(f"{quote(node.name)} has a table and a bin with no end, so no mean")
-        return Shape(Cells(ends[0], ends[1], node.bins.whole), masses[held].astype(float))
+        return Shape(Cells(ends[0], ends[1], node.domain.whole), masses[held].astype(float))
 
     def profile_if_any(self, variable: int, evidence: Evidence) -> Profile | None:
         """For a display, which can do without a mean that is infinite or out of reach."""
@@ -240,12 +236,12 @@ class Engine:
     def _total(self, evidence: Evidence, rarest: float) -> float:
         try:
             return float(self._evidence(evidence, rarest).logs[0])
-        except quantities.adapt.Impossible:
+        except cells.adapt.Impossible:
             return -math.inf
 
-    def _evidence(self, evidence: Evidence, rarest: float) -> quantities.beliefs.Beliefs:
-        wanted = quantities.beliefs.Wanted(total=rarest)
-        return quantities.beliefs.beliefs(wanted, evidence, self.budget)
+    def _evidence(self, evidence: Evidence, rarest: float) -> cells.beliefs.Beliefs:
+        wanted = cells.beliefs.Wanted(total=rarest)
+        return cells.beliefs.beliefs(wanted, evidence, self.budget)
 
     def is_density(self, evidence: Evidence) -> bool:
         """Whether `probability` is a density, as it is with a number on a continuous law."""
@@ -256,15 +252,15 @@ class Engine:
         return self._possibly(evidence, partial(self._evidence, evidence, RAREST)).is_density
 
     def log_probability(self, evidence: Evidence) -> float:
-        door.check_question((), evidence)
+        checks.check_question((), evidence)
         if self._by_cells((), evidence, False):
             found = self._total(evidence, 0.0)
         else:
             found = self._tables.log_probability(evidence.on_states())
-        return door.logarithms(found - _log_widths(evidence))
+        return checks.logarithms(found - _log_widths(evidence))
 
     def probability(self, evidence: Evidence, exact: bool = False) -> float | Fraction:
-        door.check_question((), evidence)
+        checks.check_question((), evidence)
         if self._by_cells((), evidence, exact):
             log = self._total(evidence, RAREST) - _log_widths(evidence)
         elif (widths := evidence.flat_widths()) and not exact:
@@ -273,20 +269,20 @@ class Engine:
             found = self._tables.probability(evidence.on_states(), exact)
             return found / math.prod([width**count for width, count in widths])
         with np.errstate(over="ignore"):
-            return float(np.exp(door.logarithms(log)))
+            return float(np.exp(checks.logarithms(log)))
 
     def log_joint(self, target: int, evidence: Evidence) -> Array:
         """log P(state, evidence) for each state of the target."""
-        door.check_question([target], evidence)
+        checks.check_question([target], evidence)
         if not self._by_cells([target], evidence, False):
             logs = self._tables.log_joints([target], (), evidence.on_states())[0]
         else:
             numeric = self.model.owners[target].bins is not None
-            wanted = quantities.beliefs.Wanted([target], total=0.0, by_state=not numeric)
+            wanted = cells.beliefs.Wanted([target], total=0.0, by_state=not numeric)
             found = self._beliefs(wanted, evidence)
             with np.errstate(divide="ignore"):
                 logs = found.logs[0] + (np.log(found.probabilities[0][0]) if numeric else 0)
-        return door.logarithms(logs - _log_widths(evidence))
+        return checks.logarithms(logs - _log_widths(evidence))
 
     def possible(self, variables: Sequence[int], evidence: Evidence) -> dict[int, Array]:
         """Which states can occur, even those too rare for a float. In doubt, a state can."""
@@ -323,19 +319,19 @@ class Engine:
                 self.marginals(risky, evidence)
 
     def most_probable(self, variables: Sequence[int], evidence: Evidence) -> mpe.Explanation:
-        door.check_question(variables, evidence)
+        checks.check_question(variables, evidence)
         if self.quantity(variables, evidence):
             self._check_ranges(variables, evidence)
-            job = partial(quantities.tasks.most_probable, variables, evidence, self.budget)
+            job = partial(cells.tasks.most_probable, variables, evidence, self.budget)
             found = self._possibly(evidence, job)
         else:
             found = mpe.most_probable(self._tables, variables, evidence.on_states())
-        return mpe.Explanation.of(self.model, variables, found[0], door.finite(found[1]))
+        return mpe.Explanation.of(self.model, variables, found[0], checks.finite(found[1]))
 
     def plan(self, targets: Sequence[int], together: bool, evidence: Evidence) -> Plan:
         """What `posterior` would take or, if the targets are not together, `marginals`."""
         if self.quantity(targets, evidence):
-            return quantities.tasks.first_plan(targets, together, evidence, self.budget)
+            return cells.tasks.first_plan(targets, together, evidence, self.budget)
         parts = self._tables.query_plans(targets, together, evidence.on_states())
         return Plan.of(parts, self._tables.graph.states, self.model.variables, [])
 
@@ -345,102 +341,106 @@ class Engine:
     def score(self, target: int | None, cases: Cases, evidence: Evidence) -> Array:
         """Each row's posterior, NaN if it is impossible. With no target, its log-probability."""
         involved = [*cases.codes, *([] if target is None else [target])]
-        door.check_question(involved, evidence, measured=cases.measured())
+        checks.check_question(involved, evidence, measured=cases.measured())
         if self.quantity(involved, evidence):
-            found = quantities.cases.score(target, cases, evidence, self.budget)
+            found = cells.cases.score(target, cases, evidence, self.budget)
         else:
             found = rows.score(self._tables, target, cases, evidence.on_states())
         if target is None:
-            return door.logarithms(found - _log_widths(evidence))
-        return door.rows_of_distributions(found)
+            return checks.logarithms(found - _log_widths(evidence))
+        return checks.rows_of_distributions(found)
 
     def expectation(self, cases: Cases) -> Expectation:
         """The E step of EM, for models that differ from this one only in their tables' entries."""
         self.model.check_settled()
         if self.model.quantities:
-            return quantities.cases.Expectation(self.model, cases, self.budget).slopes
-        return lambda model, weights: rows.slopes(Elimination(model, self.budget), cases, weights)
+            return cells.cases.Expectation(self.model, cases, self.budget).gradient
+        return lambda model, weights: rows.gradient(Elimination(model, self.budget), cases, weights)
 
     def impute(self, cases: Cases, rng: Generator) -> dict[int, Array]:
         """Possible cases of a network of tables, with each blank drawn from its posterior."""
         self.model.check_settled()
-        return sample.impute(self._tables, cases, rng)
+        return drawing.impute(self._tables, cases, rng)
 
     def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
         check_listed(len(self.model.variables))
-        door.check_question(range(len(self.model.variables)), evidence)
+        checks.check_question(range(len(self.model.variables)), evidence)
         if not self.model.quantities:
-            return sample.sample(self._tables, count, evidence.on_states(), rng)
+            return drawing.sample(self._tables, count, evidence.on_states(), rng)
         self._check_ranges(range(len(self.model.variables)), evidence)
         return self._possibly(
-            evidence, partial(quantities.tasks.sample, count, evidence, self.budget, rng)
+            evidence, partial(cells.tasks.sample, count, evidence, self.budget, rng)
         )
 
     def likelihood_weighting(
         self, target: int, evidence: Evidence, count: int, rng: Generator
     ) -> weighting.Estimate:
-        door.check_question([target], evidence)
+        checks.check_question([target], evidence)
         if self.quantity([target], evidence):
-            draws = quantities.simulate.weighted_draws(target, evidence)
+            draws = cells.simulate.weighted_draws(target, evidence)
         else:
             draws = weighting.from_tables(self._tables, target, evidence.on_states())
         found = weighting.estimate(draws, target, evidence, count, self.budget, rng)
-        door.distributions(found[0])
+        checks.distributions(found[0])
         return found
 
     def table(self, variable: int) -> Table:
         node = self.model.owners[variable]
         if node.doubts or node.kind.law:  # a plain table is shown whatever its parents are
-            door.check_question([variable], Evidence(self.model))
+            checks.check_question([variable], Evidence(self.model))
         if not node.kind.law:
             return node.table
-        return quantities.tabulate.table_of(self.model, node, self.budget)
+        return cells.tabulate.table_of(self.model, node, self.budget)
 
     def tabulated(self, lenient: bool = False) -> Model:
         """The model with a table in place of each law or, if `lenient`, each that can have one."""
         if not (self.model.quantities or self.model.doubts):
             return self.model
         if lenient not in self._tabulated:
-            self._tabulated[lenient] = quantities.tabulate.tabulated(
-                self.model, self.budget, lenient
-            )
+            self._tabulated[lenient] = cells.tabulate.tabulated(self.model, self.budget, lenient)
         return self._tabulated[lenient]
 
     def program(self) -> dict[str, Any]:
         """Tables and a plan for every marginal under any evidence, to run in another language."""
         everything = range(len(self.model.variables))
-        door.check_question(everything, Evidence(self.model), self.model.utilities)
-        return quantities.fixed.program(self.model, self.budget)
+        checks.check_question(everything, Evidence(self.model), self.model.utilities)
+        return cells.fixed.program(self.model, self.budget)
 
-    def slopes(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
+    def gradient(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
         """The derivative of P(target = state | evidence) by each entry of each factor."""
-        door.check_question([target], evidence)
+        checks.check_question([target], evidence)
         if self.quantity([target], evidence):
-            job = partial(quantities.tasks.slopes, target, state, evidence, self.budget)
+            job = partial(cells.tasks.gradient, target, state, evidence, self.budget)
             found = self._possibly(evidence, job)
         else:
-            found = derivatives.slopes_by_table(self._tables, target, state, evidence.on_states())
-        door.finite(np.concatenate([[], *found.values()], None))
+            found = derivatives.gradient_by_table(self._tables, target, state, evidence.on_states())
+        checks.finite(np.concatenate([[], *found.values()], None))
         return found
 
-    def bits(self, target: int, candidates: Sequence[int], evidence: Evidence) -> dict[int, float]:
+    def mutual_information(
+        self, target: int, candidates: Sequence[int], evidence: Evidence
+    ) -> dict[int, float]:
         """What observing each candidate is expected to tell about the target."""
-        door.check_question([target, *candidates], evidence)
+        checks.check_question([target, *candidates], evidence)
         if self.quantity([target, *candidates], evidence):
-            job = partial(quantities.information.bits, target, candidates, evidence, self.budget)
+            job = partial(
+                cells.information.mutual_information_each, target, candidates, evidence, self.budget
+            )
             found = self._possibly(evidence, job)
         else:
-            found = information.bits(self._tables, target, candidates, evidence.on_states())
-        door.finite(list(found.values()))
+            found = information.mutual_information_each(
+                self._tables, target, candidates, evidence.on_states()
+            )
+        checks.finite(list(found.values()))
         return found
 
     def track(self, targets: Sequence[int], evidence: Evidence, filtered: bool) -> Array:
         """A posterior for each step: given all the evidence or, if `filtered`, that up to there."""
-        door.check_question(targets, evidence)
-        evidence = evidence.spelled()
-        rest, measured = tracking.measurements(evidence)
+        checks.check_question(targets, evidence)
+        evidence = evidence.expanded()
+        rest, measured = smoothing.measurements(evidence)
         if not self.quantity(targets, rest):
-            task = filtering.filtered if filtered else tracking.smoothed
+            task = filtering.filtered if filtered else smoothing.smoothed
             try:
                 found = task(self._tables, targets, rest.on_states(), measured)
             except TooLarge:  # filtering holds a step's variables together, which queries need not
@@ -449,7 +449,7 @@ class Engine:
             else:
                 if np.isnan(found).any():
                     raise self.impossible(evidence)
-                return door.rows_of_distributions(found)
+                return checks.rows_of_distributions(found)
         if filtered:
             return filtering.by_queries(self.posterior, targets, evidence)
         return np.array(self.marginals(targets, evidence))
@@ -458,14 +458,12 @@ class Engine:
         self, target: int, base: Evidence, stages: Sequence[Evidence], summarise: bool
     ) -> tuple[Array, list[Summary | None]]:
         """The posterior before the first stage and after each, and perhaps its summary."""
-        node, base = self.model.owners[target], base.spelled()
+        node, base = self.model.owners[target], base.expanded()
         involved = [target, *(v for stage in stages for v in stage.findings)]
-        door.check_question(involved, base)
+        checks.check_question(involved, base)
         if self.quantity(involved, base):
             by_cells = summarise and node.name in self.model.quantities
-            found, summaries = quantities.revision.trace(
-                target, base, stages, self.budget, by_cells
-            )
+            found, summaries = cells.revision.trace(target, base, stages, self.budget, by_cells)
         else:
             found = revision.trace(self._tables, target, base, stages)
             summaries = [None] * len(found)
@@ -478,23 +476,23 @@ class Engine:
                 summaries[index] = Shape.point(known.numbers[target]).summary()
             elif summarise and summaries[index] is None:
                 summaries[index] = self._even_shape(target, known, found[index]).summary()
-        door.finite([summary for summary in summaries if summary])
-        return door.rows_of_distributions(found), summaries
+        checks.finite([summary for summary in summaries if summary])
+        return checks.rows_of_distributions(found), summaries
 
     def impact(self, target: int, evidence: Evidence) -> revision.Impact:
-        door.check_question([target, *evidence.findings], evidence.only([]))
-        evidence = evidence.spelled()
+        checks.check_question([target, *evidence.findings], evidence.only([]))
+        evidence = evidence.expanded()
         if self.quantity([target], evidence):
-            found = quantities.revision.impact(target, evidence, self.budget)
+            found = cells.revision.impact(target, evidence, self.budget)
         else:
             found = revision.impact(self._tables, target, evidence)
         widths = np.exp([_log_widths(evidence.only([each])) for each in evidence.findings])
         return revision.Impact(
-            door.distributions(found.prior),
-            door.rows_of_distributions(found.alone),
-            door.rows_of_distributions(found.without),
-            door.finite(found.beforehand / widths),
-            door.finite(found.given_others / widths),
+            checks.distributions(found.prior),
+            checks.rows_of_distributions(found.alone),
+            checks.rows_of_distributions(found.without),
+            checks.finite(found.beforehand / widths),
+            checks.finite(found.given_others / widths),
         )
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from bnet.inference import door, quantities
+from bnet.inference import cells, checks
 from bnet.inference.budget import Budget
 from bnet.inference.engine import Engine
 from bnet.model.decisions import Utility
-from bnet.model.evidence import Evidence
-from bnet.model.nodes import Model
+from bnet.model.evidence.findings import Evidence
+from bnet.model.model import Model
 from bnet.support.text import decimal, quote
 
 _ALLOWED = 0.01  # of the largest expected utility, by which tables may change one
@@ -19,7 +19,7 @@ def exported(engine: Engine, with_payoffs: bool = False) -> Model:
     """The engine's model with a table in place of each law and, if asked, of each payoff."""
     model, budget, tables = engine.model, engine.budget, engine.tabulated()
     if model.quantities:
-        quantities.coarseness.check_bins(model, budget)
+        cells.coarseness.check_bins(model, budget)
     if with_payoffs and model.utilities:
         tables = replace(tables, utilities=_payoff_tables(model, budget))
         if model.quantities:
@@ -29,9 +29,9 @@ def exported(engine: Engine, with_payoffs: bool = False) -> Model:
 
 def _payoff_tables(model: Model, budget: Budget) -> tuple[Utility, ...]:
     """The model's utilities, each with values for the states and bins of its parents."""
-    door.check_question((), Evidence(model), model.utilities)
+    checks.check_question((), Evidence(model), model.utilities)
     return tuple(
-        quantities.tabulate.payoff_table(model, each, budget) if each.terms else each
+        cells.tabulate.payoff_table(model, each, budget) if each.terms else each
         for each in model.utilities
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from bnet.model.tables import Array
+from bnet.support.arrays import Array
 
 
 def log_of(values: Array) -> Array:

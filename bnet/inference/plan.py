@@ -1,91 +1,82 @@
-"""The core's plans as plain data, read from the numbers that `core/describe.h` lists."""
+"""A plan as users see it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import starmap
-from typing import NamedTuple
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from bnet.model.tables import Array
-
-
-class Input(NamedTuple):
-    variable: int
-    is_weights: int  # 1 for its weights, and 0 for its table
-    axes: list[int]  # those that are not fixed
+from bnet.inference.budget import HOPELESS
+from bnet.inference.tables import core_plan
+from bnet.support.text import amount, counted, printable, size_in_bytes
 
 
-class Step(NamedTuple):
-    """The product of two slots, summed down to these axes."""
+@dataclass(frozen=True)
+class Plan:
+    """How a query would be answered, and what that would take."""
 
-    left: int
-    right: int
-    axes: list[int]
+    order: list[str]  # in which the variables are eliminated
+    cost: float  # multiplications, over all slices
+    largest_table: int  # entries, in one slice
+    largest_scope: list[str]  # its variables
+    memory: float  # bytes; infinite, as the cost is, if planning was given up
+    sliced: list[str]  # the variables that are fixed in turn, to keep within the memory limit
+    slices: int
+    feasible: bool  # if not, the query raises TooLarge
+    refined: list[str]  # the quantities whose first cells this is for. Finer ones will cost more.
 
+    @classmethod
+    def of(
+        cls,
+        parts: Sequence[core_plan.CorePlan],
+        states: Sequence[int],
+        names: Sequence[str],
+        refined: list[str],
+    ) -> Plan:
+        """The plan of a query in one or more parts, with the details of the largest."""
 
-class Output(NamedTuple):
-    variable: int  # that it is about; -1 for the first
-    slot: int
+        def named(variables: Iterable[int]) -> list[str]:
+            return list(dict.fromkeys(names[v] for v in variables if v < len(names)))
 
+        def size(scope: Iterable[int]) -> int:
+            return math.prod(map(states.__getitem__, scope))
 
-class Plan(NamedTuple):
-    """Slot 0 holds the number 1. The inputs fill the next ones, and then each step fills one."""
-
-    feasible: bool
-    cost: float  # multiplications, in one run
-    runs: float
-    work: float  # this and the memory are as the limits count them
-    memory: float
-    unsliced: tuple[float, float]  # the work and memory, to tell the user if nothing fits
-    order: list[int]
-    sliced: list[int]
-    inputs: list[Input]
-    steps: list[Step]
-    outputs: list[Output]
-
-    @property
-    def scopes(self) -> list[list[int]]:
-        """The axes of each slot."""
-        return [[], *(each.axes for each in self.inputs), *(step.axes for step in self.steps)]
-
-
-def read_plans(numbers: Array) -> list[Plan]:
-    integers, at = numbers.clip(-1, 2**31).astype(int).tolist(), 0
-
-    def take(count: int) -> list[int]:
-        nonlocal at
-        at += count
-        taken: list[int] = integers[at - count : at]
-        return taken
-
-    def listed() -> list[int]:
-        return take(*take(1))
-
-    def with_axes() -> Iterator[tuple[int, int, list[int]]]:
-        for _ in range(*take(1)):
-            first, second, axes = take(3)
-            yield first, second, take(axes)
-
-    plans = []
-    for _ in range(*take(1)):
-        feasible, cost, runs, work, memory, *unsliced = numbers[at : (at := at + 7)].tolist()
-        order, sliced = listed(), listed()
-        inputs, steps = list(starmap(Input, with_axes())), list(starmap(Step, with_axes()))
-        outputs = [Output(*take(2)) for _ in range(*take(1))]
-        refusal = (unsliced[0], unsliced[1])
-        plans.append(
-            Plan(
-                bool(feasible),
-                cost,
-                runs,
-                work,
-                memory,
-                refusal,
-                order,
-                sliced,
-                inputs,
-                steps,
-                outputs,
-            )
+        part = max(parts, key=lambda each: (not each.feasible, each.memory))
+        largest, cost = max(part.scopes, key=size), sum(each.cost * each.runs for each in parts)
+        return cls(
+            named(part.order),
+            int(cost) if cost < math.inf else cost,
+            size(largest),
+            named(largest),
+            int(part.memory) if cost < math.inf else math.inf,
+            named(part.sliced),
+            int(part.runs),
+            part.feasible,
+            refined,
         )
-    return plans
+
+    def __str__(self) -> str:
+        def some(names: list[str], most: int) -> str:
+            more = f" and {len(names) - most:,} more" if len(names) > most else ""
+            return printable(", ".join(names[:most])) + more
+
+        over = f", over {some(self.largest_scope, 12)}" if self.largest_scope else ""
+        lines = {
+            "Elimination order": some(self.order, 40) or "nothing to eliminate",
+            "Cost": f"{amount(self.cost)} multiplications",
+            "Largest table": f"{amount(self.largest_table)} entries{over}",
+            "Memory": f"at most {size_in_bytes(self.memory)}",
+        }
+        if self.cost == math.inf:  # planning was given up, so the other figures mean nothing
+            lines = {"Cost": f"more than {HOPELESS:.0e} multiplications"}
+        if self.slices > 1:
+            lines["Sliced"] = (
+                f"{counted(self.slices, 'run')}, fixing {some(self.sliced, 12) or 'inner terms'}"
+            )
+        if self.refined:
+            lines["To refine"] = f"{some(self.refined, 12)}. Finer cells will cost more than these."
+        if not self.feasible:
+            lines["Too large"] = "this is past the limits, and the query would be refused"
+        return "\n".join(f"{label + ':':<19}{text}" for label, text in lines.items())
+
+    __repr__ = __str__

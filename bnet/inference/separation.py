@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bnet.model.decisions import information
-from bnet.model.nodes import Model
+from bnet.model.model import Model
 
 
 def separated(model: Model, one: set[int], other: set[int], known: set[int]) -> bool:

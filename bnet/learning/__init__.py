@@ -1,10 +1,10 @@
 """From data to a network: its tables, its links, how sure they are, and how well it predicts."""
 
-from bnet.learning.evaluation import evaluate
-from bnet.learning.fitting import fit
-from bnet.learning.learner import learn
-from bnet.learning.scores import Evaluation
-from bnet.learning.strength import link_strength
-from bnet.learning.updating import update
+from bnet.learning.evaluation.evaluate import evaluate
+from bnet.learning.evaluation.scores import Evaluation
+from bnet.learning.parameters.fitting import fit
+from bnet.learning.parameters.updating import update
+from bnet.learning.structure.learner import learn
+from bnet.learning.structure.strength import link_strength
 
 __all__ = ["Evaluation", "evaluate", "fit", "learn", "link_strength", "update"]

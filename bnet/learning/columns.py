@@ -11,7 +11,7 @@ import pandas as pd
 from bnet.cases.frames import plain
 from bnet.errors import DataError
 from bnet.model.names import loosely
-from bnet.model.recipe import Binning
+from bnet.model.training.recipe import Binning
 from bnet.support import limits, numerals
 from bnet.support.text import fold, listing, quote
 

@@ -11,12 +11,12 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.errors import DataError, QueryError
-from bnet.learning.tally import Batch
+from bnet.learning.parameters.tally import Batch
+from bnet.model.model import Model
 from bnet.model.names import Names
-from bnet.model.nodes import Model
-from bnet.model.tables import Array
 from bnet.support import limits, numerals
 from bnet.support.arguments import is_several
+from bnet.support.arrays import Array
 from bnet.support.text import counted, decimal, fold, quote
 
 Result = TypeVar("Result")
@@ -99,7 +99,7 @@ def to_batch(model: Model, columns: dict[int, int], weights: Any, frame: pd.Data
 
 def recorded_weights(model: Model, labels: Collection[Hashable], weights: Any) -> Any:
     """By default, the column that weighted the rows to which the model was fitted."""
-    label = model.weighted_by
+    label = model.training.weighted_by
     found = weights is None and label and Names(list(map(str, labels))).candidates(label)
     return label if found else weights
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from bnet.errors import QueryError
-from bnet.model.nodes import Node
-from bnet.model.tables import Array
+from bnet.model.node import Node
+from bnet.support.arrays import Array
 from bnet.support.text import decimal, quote, to_within
 
 RELATIVE = 20  # times the accuracy: a rare probability is within this share of itself

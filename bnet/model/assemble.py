@@ -8,14 +8,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bnet.errors import mistake
-from bnet.model.bins import Bins
 from bnet.model.copies import copy_of
+from bnet.model.domains.bins import Bins
 from bnet.model.doubts import Doubt, placed
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.chain import Chain, earlier
 from bnet.model.kinds.even import Even
 from bnet.model.kinds.table import Tabular
-from bnet.model.nodes import Node
+from bnet.model.node import Node
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import AlreadyReported, Problems
 from bnet.model.tables import Table

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from bnet.expressions.terms import Term
 from bnet.model.doubts import Doubt
-from bnet.model.tables import Array
-from bnet.model.terms import Term
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
 

@@ -9,8 +9,9 @@ from bnet.model.assemble import Draft
 from bnet.model.copies import copy_of
 from bnet.model.decisions import Decision
 from bnet.model.kinds.even import Even
+from bnet.model.model import Model
 from bnet.model.names import Names
-from bnet.model.nodes import Model, Node
+from bnet.model.node import Node
 from bnet.model.problems import Problems
 from bnet.support import limits
 from bnet.support.text import quote
@@ -58,7 +59,7 @@ def check_diagram(model: Model, problems: Problems) -> None:
         last = list(decisions.values())[-1]
         problems.add(f"the network passes the limit of {limits.DECISIONS:,} decisions", last.line)
     _check_order(model.nodes, decisions, problems)
-    for name in model.below(decisions):
+    for name in model.graph.descendants(decisions):
         if model.nodes[name].limits:
             cause = "'outside: drop' on a value would rule out choices of a decision above it"
             problems.add(f"{cause}: use 'outside: nearest'", model.nodes[name].line, name)

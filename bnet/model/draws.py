@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.model.arithmetic import Values, quietly
-from bnet.model.bins import Bins
-from bnet.model.cells import Cells, raised
+from bnet.expressions.arrays import Values, quietly
+from bnet.model.domains.bins import Bins
+from bnet.model.domains.cells import Cells, raised
 from bnet.model.kinds.base import Uniforms
-from bnet.model.nodes import Node
-from bnet.model.tables import Array
+from bnet.model.node import Node
+from bnet.support.arrays import Array
 
 
 class Drawn(NamedTuple):

@@ -13,10 +13,12 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.model.lookup import find_variable, steps_of
-from bnet.model.nodes import Model, Node
-from bnet.model.shape import Summary
-from bnet.model.tables import Array, Table
+from bnet.model.domains.shape import Summary
+from bnet.model.evidence.lookup import find_variable, steps_of
+from bnet.model.model import Model
+from bnet.model.node import Node
+from bnet.model.tables import Table
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 from bnet.support.text import quote
 

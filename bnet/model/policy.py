@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.model.bins import HALF, Interval
-from bnet.model.nodes import Node
-from bnet.model.tables import Array
+from bnet.model.domains.bins import HALF, Interval
+from bnet.model.node import Node
+from bnet.support.arrays import Array
 from bnet.support.text import decimal, fold, to_within
 
 NEVER = -1  # in place of a choice, in a case that cannot arise

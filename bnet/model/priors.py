@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.model.arithmetic import Values, evaluate, quietly
-from bnet.model.bounds import Bounds
+from bnet.expressions.arrays import Values, evaluate, quietly
+from bnet.expressions.integration import Unresolved
+from bnet.expressions.intervals import Bounds
+from bnet.expressions.terms import ONE, Term, call
 from bnet.model.draws import Drawn, draw, even_uniforms
-from bnet.model.integration import Unresolved
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.density import OWN
 from bnet.model.kinds.law import Law
-from bnet.model.nodes import Node
+from bnet.model.node import Node
 from bnet.model.problems import AlreadyReported
-from bnet.model.tables import Array
-from bnet.model.terms import ONE, Term, call
+from bnet.support.arrays import Array
 
 # Of the cases: some as the prior gives them, as many stretched to 1e-9 into each tail, and a few
 # at the very ends of the ranges.

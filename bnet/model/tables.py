@@ -8,13 +8,11 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnet.errors import ModelError, Problem
 from bnet.support import limits
+from bnet.support.arrays import Array
 from bnet.support.text import decimal, quote
-
-Array = NDArray[Any]
 
 TOLERANCE = 0.001  # a row that sums to within this of 1 is rescaled
 _SLACK = 1e-12  # so that rounding cannot push 0.333 three times past the tolerance

@@ -11,7 +11,7 @@ from scipy import stats
 import bnet
 from bnet import analysis
 from bnet.analysis import track
-from bnet.inference import filtering
+from bnet.inference.temporal import filtering
 
 UMBRELLA, MACHINE = bnet.example("umbrella"), bnet.example("machine")
 AXES = {"Kind": (2, 3), "A": (1, 3), "B": (1, 2)}  # to sum out of the joint states

@@ -345,7 +345,9 @@ OWN = {
     "check stale.yaml": lambda ran: "ok" in ran.out and "no longer what" in ran.err,
     "learn pair.csv --tier Y": links("XY"),
     "learn pair.csv --tier Y --tier X": model(lambda net: net.parents("X") == ["Y"]),
-    "learn counts.csv --weights n": model(lambda net: net.model.counts["X"].cases.sum() == 4),
+    "learn counts.csv --weights n": model(
+        lambda net: net.model.training.counts["X"].cases.sum() == 4
+    ),
     "learn sizes.csv --bins S=0,3,inf": table("S", 4 / 32),
     "learn sizes.csv --bins none": table("S", 1 / 30),
     "learn pair.csv --method pc": links("XY"),
@@ -380,7 +382,7 @@ OWN = {
         lambda d: d["nodes"]["X"]["counts"]["cases"][0] == ["2", "1"]
     ),
     "update counted.yaml no_w.csv --hidden W": model(
-        lambda net: net.model.counts["X"].cases.sum() == near(3)
+        lambda net: net.model.training.counts["X"].cases.sum() == near(3)
     ),
     "update counted.yaml no_w.csv --max-iterations 2": lambda r: "NOT converge in 2" in r.err,
     "update chain.yaml days.csv --sequence id": table("Rain_2", 3 / 4, 1 / 3),

@@ -13,7 +13,7 @@ from oracle import random_known, random_spec
 import bnet
 from bnet import analysis
 from bnet.explorer.findings import to_findings
-from bnet.model.evidence import resolve
+from bnet.model.evidence.findings import resolve
 
 pytestmark = pytest.mark.parametrize("form", FORMS)
 

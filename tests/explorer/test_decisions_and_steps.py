@@ -11,7 +11,7 @@ from diagrams import random_diagram, random_situation
 import bnet
 from bnet import analysis
 from bnet.explorer.findings import to_findings
-from bnet.model.evidence import resolve
+from bnet.model.evidence.findings import resolve
 
 both = pytest.mark.parametrize("form", FORMS)
 

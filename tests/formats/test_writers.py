@@ -16,7 +16,7 @@ import bnet
 from bnet.checks.saved_queries import answer
 from bnet.formats.examples import example_path
 from bnet.formats.foreign.objects import pgmpy
-from bnet.formats.native import build, nodes, queries
+from bnet.spec import build, nodes, queries
 
 FOREIGN = ["bif", "xdsl", "net", "xmlbif"]
 PROSE = 'Is it "so"; {a} <b> & 5%3B \\n // /* */ = variable probability node x é 中\nnext line'

@@ -13,8 +13,8 @@ from bnet.formats.foreign.rows import Rows
 from bnet.formats.foreign.tokens import C_COMMENTS, STRING, Syntax, Tokens, to_floats, unquote
 from bnet.formats.foreign.writing import Flat, Rule, chance_only, flatten, identifier, joined
 from bnet.model.assemble import Draft
-from bnet.model.nodes import Model
-from bnet.model.tables import Array
+from bnet.model.model import Model
+from bnet.support.arrays import Array
 from bnet.support.text import printable, quote, unknown
 
 _SYNTAX = Syntax(C_COMMENTS, "{}(),;|")

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bnet.formats.foreign.writing import Namer
-from bnet.model.nodes import Model
+from bnet.model.model import Model
 from bnet.support.text import printable
 
 # Each kind of box and link, in DOT and in Mermaid.

@@ -14,7 +14,7 @@ from bnet.formats.foreign.rows import Rows
 from bnet.formats.foreign.tokens import Fields, Syntax, Tokens, parse_numbers, string
 from bnet.formats.foreign.writing import IDENTIFIER, TEXT, Flat, Rule, Variable, flatten, joined
 from bnet.model.assemble import Draft
-from bnet.model.nodes import Model
+from bnet.model.model import Model
 from bnet.support.text import listing, unknown
 
 _SYNTAX = Syntax(r"%[^\n]*", "{}(),;|=")

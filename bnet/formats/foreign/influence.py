@@ -19,7 +19,8 @@ from bnet.model.assemble import Draft, assemble
 from bnet.model.decisions import Decision, Utility
 from bnet.model.diagram import admit_payoffs, decision_node, namesakes
 from bnet.model.kinds.even import Even
-from bnet.model.nodes import Model, Node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.problems import Problems
 from bnet.model.tables import Table
 from bnet.support import limits

@@ -11,8 +11,8 @@ from xml.sax import saxutils
 
 from bnet.errors import mistake
 from bnet.formats.foreign.tokens import parse_numbers
-from bnet.model.tables import Array
 from bnet.support import limits
+from bnet.support.arrays import Array
 from bnet.support.text import printable
 
 # The text is decoded already, and JavaBayes misspells the declaration.

@@ -10,15 +10,15 @@ from fractions import Fraction
 import numpy as np
 
 from bnet.errors import mistake
+from bnet.expressions.exact import ExpressionError
+from bnet.expressions.parsing import Expression
+from bnet.expressions.terms import Term
 from bnet.formats.foreign.influence import Payoff
 from bnet.formats.foreign.markup import Element
 from bnet.formats.foreign.rows import Rows
 from bnet.model.assemble import Draft
-from bnet.model.exact import ExpressionError
-from bnet.model.expressions import Expression
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import Problems
-from bnet.model.terms import Term
 from bnet.support.text import counted, quote, unknown
 
 TAGS = ("mau", "maux")

@@ -7,8 +7,8 @@ from bnet.formats.foreign.reading import finish, unsupported
 from bnet.formats.foreign.rows import Rows
 from bnet.formats.foreign.tokens import C_COMMENTS, Fields, Syntax, Tokens
 from bnet.model.assemble import Draft
-from bnet.model.nodes import Model
-from bnet.model.tables import Array
+from bnet.model.model import Model
+from bnet.support.arrays import Array
 from bnet.support.text import unknown
 
 _SYNTAX = Syntax(C_COMMENTS, "{}()[],;|:=")

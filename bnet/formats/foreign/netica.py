@@ -17,10 +17,12 @@ from bnet.formats.foreign.reading import finish, state_names, unsupported, with_
 from bnet.formats.foreign.rows import Rows
 from bnet.formats.foreign.tokens import C_COMMENTS, Fields, Syntax, Tokens, parse_numbers
 from bnet.model.assemble import Draft
-from bnet.model.nodes import Model, Node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.problems import Problems
-from bnet.model.tables import Array, Table
+from bnet.model.tables import Table
 from bnet.support import numerals
+from bnet.support.arrays import Array
 from bnet.support.text import listing, quote, unknown
 
 _SYNTAX = Syntax(C_COMMENTS, "{}(),;=")

@@ -19,7 +19,8 @@ from bnet.formats.foreign.rows import Rows
 from bnet.formats.foreign.writing import Namer, chance_only
 from bnet.model.assemble import Draft
 from bnet.model.decisions import information
-from bnet.model.nodes import Model, Node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.support.text import listing, quote
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from bnet.formats.foreign.influence import Choice, Payoff
 from bnet.formats.foreign.markup import Element
 from bnet.formats.foreign.reading import unsupported
 from bnet.model.assemble import Draft, Maker
-from bnet.model.nodes import Model
+from bnet.model.model import Model
 from bnet.model.problems import Problems
 from bnet.support import limits
 from bnet.support.text import quote, unknown
@@ -86,7 +86,7 @@ def plate_of(model: Model) -> frozenset[str]:
         if node.name not in seen:
             group = [node, *model.paired(node)]
             seen.update(each.name for each in group)
-            children = (child for each in group for child in model.children[each.name])
+            children = (child for each in group for child in model.graph.children(each.name))
             if all(model.nodes[child].repeat == node.repeat for child in children):
                 fitting += group
     lengths = Counter(node.repeat for node in fitting if node.name in model.chained)

@@ -13,8 +13,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from bnet.errors import BnetWarning, TooLarge, mistake
 from bnet.inference import Budget, make_engine, solver_of
-from bnet.model.evidence import Evidence
-from bnet.model.nodes import Model, Node
+from bnet.model.evidence.findings import Evidence
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.ordering import dependency_order
 from bnet.support.text import listing, quote
 

@@ -10,9 +10,9 @@ from bnet.errors import ModelError, mistake
 from bnet.formats.foreign.influence import assemble_diagram
 from bnet.formats.foreign.rows import Rows
 from bnet.model.assemble import Draft
-from bnet.model.bins import Edge
-from bnet.model.levels import Levels, levels_fault
-from bnet.model.nodes import Model
+from bnet.model.domains.bins import Edge
+from bnet.model.domains.levels import Levels, levels_fault
+from bnet.model.model import Model
 from bnet.model.problems import Problems
 from bnet.support import limits, numerals
 from bnet.support.text import unknown

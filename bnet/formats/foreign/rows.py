@@ -11,8 +11,9 @@ import numpy as np
 
 from bnet.errors import mistake
 from bnet.model.assemble import Draft
-from bnet.model.nodes import Node
-from bnet.model.tables import TOLERANCE, Array, Table, combination, make_table, row_label
+from bnet.model.node import Node
+from bnet.model.tables import TOLERANCE, Table, combination, make_table, row_label
+from bnet.support.arrays import Array
 from bnet.support.text import counted, listing, quote, unknown
 
 _NOISE = 1e-6  # how far below 0 the rounding of single precision can leave a probability

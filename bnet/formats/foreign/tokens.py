@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.errors import ModelError, mistake
-from bnet.model.tables import Array
 from bnet.support import limits, numerals
+from bnet.support.arrays import Array
 from bnet.support.text import printable, quote
 
 C_COMMENTS = r"//[^\n]*|/\*(?s:.*?)\*/"

@@ -13,7 +13,7 @@ from bnet.formats.foreign.rows import Rows
 from bnet.formats.foreign.tokens import parse_numbers
 from bnet.formats.foreign.writing import ANYTHING, Flat, chance_only, flatten, joined
 from bnet.model.assemble import Draft
-from bnet.model.nodes import Model
+from bnet.model.model import Model
 from bnet.support import limits
 from bnet.support.text import quote
 

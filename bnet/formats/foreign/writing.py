@@ -14,7 +14,8 @@ from typing import NamedTuple
 from bnet.errors import BnetWarning, mistake
 from bnet.model.decisions import Utility, information
 from bnet.model.kinds.table import Tabular
-from bnet.model.nodes import Model, Node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import Problems
 from bnet.model.tables import Table
@@ -110,7 +111,7 @@ def chance_only(model: Model, format: str) -> Model:
     for name in model.governing:
         problems.add(
             f"{format} cannot hold the decision {quote(name)}, on which "
-            f"{quote(model.children[name][0])} depends: save as YAML, XDSL, NET or XMLBIF"
+            f"{quote(model.graph.children(name)[0])} depends: save as YAML, XDSL, NET or XMLBIF"
         )
     problems.raise_any()
     return replace(model.without_decisions(), utilities=())

@@ -19,9 +19,11 @@ from bnet.formats.foreign.rows import Rows
 from bnet.formats.foreign.writing import Flat, Rule, Variable, flatten, identifier, joined
 from bnet.model.assemble import Draft, Maker
 from bnet.model.kinds.noisy import NoisyMax
-from bnet.model.nodes import Model, Node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.problems import Problems
-from bnet.model.tables import Array, Table, make_table, row_label
+from bnet.model.tables import Table, make_table, row_label
+from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 _LETTER = r"(?:[A-Za-z]|(?!\s)[^\x00-\x9f\ud800-\udfff\ufffe\uffff])"  # anything past ASCII is one

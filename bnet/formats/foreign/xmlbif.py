@@ -13,7 +13,7 @@ from bnet.formats.foreign.reading import finish, unsupported
 from bnet.formats.foreign.rows import Rows
 from bnet.formats.foreign.writing import TEXT, Flat, flatten, joined
 from bnet.model.assemble import Draft
-from bnet.model.nodes import Model
+from bnet.model.model import Model
 from bnet.model.problems import Problems
 
 _CHANCE = {"", "nature", "chance", "discrete"}

@@ -11,22 +11,22 @@ from typing import TypeVar
 import numpy as np
 
 from bnet.errors import TooLarge
+from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
+from bnet.inference.cells.adapt import Focus
+from bnet.inference.cells.discrete import Discrete
+from bnet.inference.cells.information import observable, payoff_slots
+from bnet.inference.cells.layout import Layout
+from bnet.inference.cells.refine import Answer, Reading, refine
 from bnet.inference.decisions import thresholds
-from bnet.inference.decisions.induction import GAIN, LOSS, TIE, Induction, Paid, Part
+from bnet.inference.decisions.induction import GAIN, LOSS, TIE, Induction, Part, PayoffNetwork
 from bnet.inference.decisions.relevance import Stage
 from bnet.inference.decisions.strategy import Rule, Strategy
-from bnet.inference.quantities.adapt import Focus
-from bnet.inference.quantities.discrete import Discrete
-from bnet.inference.quantities.information import observable, payoff_slots
-from bnet.inference.quantities.layout import Layout
-from bnet.inference.quantities.refine import Answer, Reading, refine
 from bnet.model.accuracy import RAREST, RELATIVE, tolerance
-from bnet.model.arithmetic import quietly
-from bnet.model.bins import Interval
-from bnet.model.cells import Cells
-from bnet.model.evidence import Evidence
-from bnet.model.tables import Array
+from bnet.model.domains.bins import Interval
+from bnet.model.domains.cells import Cells
+from bnet.model.evidence.findings import Evidence
+from bnet.support.arrays import Array
 from bnet.support.text import listing, quote
 
 Result = TypeVar("Result")
@@ -99,7 +99,7 @@ class ByCells:
         return float(value), float(size), float(allowed) if job.approximate else None
 
     @quietly
-    def worth(
+    def value_of_information(
         self, stage: Stage, candidates: Sequence[int], evidence: Evidence
     ) -> tuple[list[float], float | None]:
         job = _Job([stage], stage.payoffs, evidence, self._budget, candidates)
@@ -109,7 +109,7 @@ class ByCells:
             paid, decision = job.paid(discrete), job.stages[0].decision
             found = job.induction(discrete, paid)
             means, allowed = (each.sum(axis=0) for each in job.means(found.by_option, found))
-            worth = paid.worth(decision, stage.payoffs, slots, discrete.evidence)
+            worth = paid.value_of_information(decision, stage.payoffs, slots, discrete.evidence)
             limits = np.append(allowed, np.full(len(worth), allowed.max()))
             return Reading(float(allowed.max()), np.append(means, worth), limits)
 
@@ -160,7 +160,7 @@ class _Job:
     def _by_value(self, stage: Stage) -> bool:
         return any(map(self.has_cells, stage.parents))
 
-    def paid(self, discrete: Discrete) -> Paid:
+    def paid(self, discrete: Discrete) -> PayoffNetwork:
         parts = []
         for payoff, slots in self.slots.items():
             decision = self.model.utilities[payoff].decision
@@ -171,9 +171,9 @@ class _Job:
                     parents = (self.layout.state(self.model.copies[decision][0]), *parents)
                     moments = np.kron(np.arange(len(slots))[:, None] == option, moments)
                 parts.append(Part(payoff, parents, moments))
-        return Paid(discrete.tables, parts, width=len(_MOMENTS))
+        return PayoffNetwork(discrete.tables, parts, width=len(_MOMENTS))
 
-    def induction(self, discrete: Discrete, paid: Paid | None = None) -> Induction:
+    def induction(self, discrete: Discrete, paid: PayoffNetwork | None = None) -> Induction:
         # Options that the cells can hardly tell apart must not change places at every level.
         near = self.budget.accuracy / 100 if discrete.cells else TIE
         ties = [TIE if self._by_value(stage) else near for stage in self.stages]

@@ -17,11 +17,12 @@ from bnet.inference.cases import BLANK, Cases
 from bnet.inference.decisions.relevance import Situation
 from bnet.inference.decisions.solver import Solver
 from bnet.inference.engine import Engine
-from bnet.inference.revision import Impact
-from bnet.inference.sample import Generator
-from bnet.model.evidence import Evidence
-from bnet.model.shape import Summary
-from bnet.model.tables import Array, Table
+from bnet.inference.tables.drawing import Generator
+from bnet.inference.tables.revision import Impact
+from bnet.model.domains.shape import Summary
+from bnet.model.evidence.findings import Evidence
+from bnet.model.tables import Table
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 from bnet.support.progress import progress
 from bnet.support.text import quote
@@ -70,6 +71,7 @@ class DiagramEngine(Solver):
             self._networks = dict([*self._networks.items(), (key, engine)][-_KEPT:])
         return engine, replace(evidence, model=engine.model)
 
+    method = _under_policies(Engine.method)
     accuracy = _under_policies(Engine.accuracy)
     likelihood_weighting = _under_policies(Engine.likelihood_weighting)
     log_joint = _under_policies(Engine.log_joint)
@@ -77,7 +79,7 @@ class DiagramEngine(Solver):
     plan = _under_policies(Engine.plan)
     possible = _under_policies(Engine.possible)
     profile = _under_policies(Engine.profile)
-    slopes = _under_policies(Engine.slopes)
+    gradient = _under_policies(Engine.gradient)
     track = _under_policies(Engine.track)
 
     def estimate(
@@ -92,9 +94,11 @@ class DiagramEngine(Solver):
         engine, known = self.following(variables, evidence, exact)
         return Engine.flat_marginals(engine, variables, known, exact)
 
-    def bits(self, target: int, candidates: Sequence[int], evidence: Evidence) -> dict[int, float]:
+    def mutual_information(
+        self, target: int, candidates: Sequence[int], evidence: Evidence
+    ) -> dict[int, float]:
         engine, known = self.following([target, *candidates], evidence)
-        return Engine.bits(engine, target, candidates, known)
+        return Engine.mutual_information(engine, target, candidates, known)
 
     def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
         engine, known = self.following(self.model.listed, evidence)
@@ -129,7 +133,7 @@ class DiagramEngine(Solver):
     def impact(self, target: int, evidence: Evidence) -> Impact:
         if not self._waits([target], evidence):
             return super().impact(target, evidence)
-        evidence = evidence.spelled()
+        evidence = evidence.expanded()
         findings, size = evidence.findings, len(self.model.owners[target].states)
 
         def logs(sets: Iterable[Iterable[int]]) -> Array:

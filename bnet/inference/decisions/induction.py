@@ -15,11 +15,12 @@ import numpy as np
 
 from bnet.errors import TooLarge
 from bnet.inference.decisions.relevance import Stage
-from bnet.inference.elimination import Elimination
-from bnet.inference.information import gain
-from bnet.model.evidence import Evidence
-from bnet.model.tables import Array, Table
+from bnet.inference.tables.elimination import Elimination
+from bnet.inference.tables.information import gain
+from bnet.model.evidence.findings import Evidence
+from bnet.model.tables import Table
 from bnet.support import limits
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 from bnet.support.text import amount, quote
 
@@ -44,7 +45,7 @@ class Outlook(NamedTuple):
     choices: Array  # the best option or, of several, the first
 
 
-class Paid:
+class PayoffNetwork:
     """A network with payoffs."""
 
     def __init__(
@@ -80,7 +81,7 @@ class Paid:
         found = found.reshape(len(parts), self.scales.shape[1] + 1, -1)
         return np.add.reduce(found[0]), found[:, :-1] * self.scales.take(parts, 0)[..., None]
 
-    def worth(
+    def value_of_information(
         self, decision: int, payoffs: Collection[int], candidates: Sequence[int], evidence: Evidence
     ) -> list[float]:
         """Of each candidate, to a decision that knows nothing else and bears on no other."""
@@ -101,7 +102,7 @@ class Induction:
 
     def __init__(
         self,
-        paid: Paid,
+        paid: PayoffNetwork,
         evidence: Evidence,
         stages: Sequence[Stage],
         payoffs: Collection[int],

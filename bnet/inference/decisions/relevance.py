@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bnet.errors import QueryError
 from bnet.model.decisions import information
-from bnet.model.evidence import Evidence
+from bnet.model.evidence.findings import Evidence
 from bnet.model.ordering import reachable
 from bnet.support.text import listing, quote
 
@@ -59,7 +59,7 @@ class Situation:
         return set(reachable(decisions, self._children))
 
     def _children(self, name: str) -> list[str]:
-        return [child for child in self.model.children[name] if child not in self._cut]
+        return [child for child in self.model.graph.children(name) if child not in self._cut]
 
     def knowledge(self) -> dict[str, list[int]]:
         """Without what is settled already."""

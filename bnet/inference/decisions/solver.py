@@ -7,15 +7,15 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bnet.errors import QueryError
-from bnet.inference import door
+from bnet.inference import checks
+from bnet.inference.cells.findings import representatives
 from bnet.inference.decisions.induction import TIE
 from bnet.inference.decisions.relevance import Situation, Stage, linked, within
 from bnet.inference.decisions.strategy import Strategy
 from bnet.inference.decisions.tables import ByTables
 from bnet.inference.engine import Engine
-from bnet.inference.quantities.findings import representatives
-from bnet.model.evidence import Evidence
-from bnet.model.tables import Array
+from bnet.model.evidence.findings import Evidence
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 from bnet.support.progress import progress
 from bnet.support.text import quote
@@ -40,7 +40,7 @@ class Solver(Engine):
         utilities = [model.utilities[index] for index in payoffs]
         involved = [model.copies[name][0] for utility in utilities for name in utility.sources]
         involved += [parent for stage in stages for parent in stage.parents]
-        door.check_question(involved, evidence, utilities)
+        checks.check_question(involved, evidence, utilities)
         if self._by_cells(involved, evidence, exact):
             from bnet.inference.decisions.cells import ByCells
 
@@ -55,7 +55,7 @@ class Solver(Engine):
         stages = situation.stages(situation.knowledge())
         solver = self._solver(stages, range(len(self.model.utilities)), evidence, exact)
         found = self._possibly(evidence, partial(solver.strategy, stages, evidence))
-        door.finite(found.payoffs)
+        checks.finite(found.payoffs)
         return found
 
     def expected_utility(
@@ -74,7 +74,7 @@ class Solver(Engine):
         solver = self._solver(stages, payoffs, evidence, exact)
         job = partial(solver.by_option, stages, payoffs, evidence)
         values, errors = self._possibly(evidence, job)
-        return door.finite(values), errors
+        return checks.finite(values), errors
 
     def _before(self, decision: str, evidence: Evidence) -> Situation:
         if (own := self.model.copies[decision][0]) in evidence.forced:
@@ -91,7 +91,7 @@ class Solver(Engine):
         late.update(self.model.decisions)
         return [variable for variable in variables if self.model.owners[variable].name not in late]
 
-    def worth(
+    def value_of_information(
         self, decision: str, candidates: Sequence[int], evidence: Evidence
     ) -> tuple[dict[int, float], float | None]:
         """The utility to be gained by observing each first, and what that is accurate to."""
@@ -109,13 +109,15 @@ class Solver(Engine):
             solver = self._solver(
                 [own._replace(parents=tuple(asked))], own.payoffs, evidence, False
             )
-            gains, error = self._possibly(evidence, partial(solver.worth, own, asked, evidence))
+            gains, error = self._possibly(
+                evidence, partial(solver.value_of_information, own, asked, evidence)
+            )
         else:
-            gains, error = self._worth_in_turn(situation, place, asked)
-        found = dict(zip(asked, door.finite(gains), strict=True))
+            gains, error = self._information_values_in_turn(situation, place, asked)
+        found = dict(zip(asked, checks.finite(gains), strict=True))
         return {candidate: found[alike[candidate]] for candidate in candidates}, error
 
-    def _worth_in_turn(
+    def _information_values_in_turn(
         self, situation: Situation, place: int, candidates: Sequence[int]
     ) -> tuple[list[float], float | None]:
         """By solving again for each, with the decision and those after it knowing that too."""

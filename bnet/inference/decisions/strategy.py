@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bnet.expressions.terms import Term, call, number, variable
 from bnet.inference.decisions.induction import policy_table
-from bnet.model.bins import Interval
+from bnet.model.domains.bins import Interval
 from bnet.model.kinds.formula import Formula
 from bnet.model.kinds.table import Tabular
-from bnet.model.nodes import Model, Node
+from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.policy import NEVER, Axis, Policy
-from bnet.model.tables import Array
-from bnet.model.terms import Term, call, number, variable
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
 
@@ -78,7 +79,7 @@ class Strategy:
                 parents.pop()
             table = policy_table(choices, len(nodes[name].states))
             nodes[name] = replace(nodes[name], parents=tuple(parents), kind=Tabular(table))
-        return replace(model, nodes=nodes, decisions={}, utilities=(), document=None)
+        return replace(model, nodes=nodes, decisions={}, utilities=()).with_source(document=None)
 
 
 def _inside(piece: Interval) -> Term:

@@ -7,13 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from bnet.inference.decisions.induction import GAIN, LOSS, Induction, Paid, Part
+from bnet.inference.decisions.induction import GAIN, LOSS, Induction, Part, PayoffNetwork
 from bnet.inference.decisions.relevance import Stage
 from bnet.inference.decisions.strategy import Rule, Strategy
-from bnet.inference.elimination import Elimination
-from bnet.model.evidence import Evidence
-from bnet.model.nodes import Model
-from bnet.model.tables import Array, as_fractions
+from bnet.inference.tables.elimination import Elimination
+from bnet.model.evidence.findings import Evidence
+from bnet.model.model import Model
+from bnet.model.tables import as_fractions
+from bnet.support.arrays import Array
 
 _SIGNS = np.array([1, -1])  # of a gain and a loss
 
@@ -29,7 +30,7 @@ class ByTables:
                 signed = values.reshape(-1, 1) * _SIGNS
                 parents = [model.copies[name][0] for name in utility.sources]
                 parts.append(Part(payoff, parents, np.maximum(signed, 0)))
-        self._model, self._paid = model, Paid(tables, parts, exact)
+        self._model, self._paid = model, PayoffNetwork(tables, parts, exact)
 
     def _induction(
         self, stages: Sequence[Stage], payoffs: Collection[int], evidence: Evidence
@@ -63,8 +64,10 @@ class ByTables:
         gains, losses = self._induction(stages, payoffs, evidence).moments.sum(axis=0).tolist()
         return gains - losses, gains + losses, None
 
-    def worth(
+    def value_of_information(
         self, stage: Stage, candidates: Sequence[int], evidence: Evidence
     ) -> tuple[list[float], float | None]:
         known = evidence.on_states()
-        return self._paid.worth(stage.decision, stage.payoffs, candidates, known), None
+        return self._paid.value_of_information(
+            stage.decision, stage.payoffs, candidates, known
+        ), None

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.inference.decisions.induction import TIE, best
-from bnet.model.cells import Cells
-from bnet.model.tables import Array
+from bnet.model.domains.cells import Cells
+from bnet.support.arrays import Array
 
 _NEGLIGIBLE = 1e-13  # of a case's probability, in a cell that is not looked at
 _JUMP = 8  # times the slopes beside it, past which a change is taken to happen at an edge

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from bnet.errors import TooLarge
-from bnet.model.arithmetic import Values
-from bnet.model.tables import Array, Table, choose
+from bnet.expressions.arrays import Values
+from bnet.model.tables import Table, choose
 from bnet.support import limits
+from bnet.support.arrays import Array
 
 if TYPE_CHECKING:
     from bnet.model.kinds.law import Law
@@ -101,9 +102,9 @@ class Kind(ABC):
                 f"the full table of the {self.key} node {name} would pass the limit of "
                 f"{limits.TABLE_ENTRIES:,} entries"
             )
-        return self._spelled_out()
+        return self._full_table()
 
-    def _spelled_out(self) -> Table:
+    def _full_table(self) -> Table:
         return self.own_table
 
     @property
@@ -122,7 +123,7 @@ class Kind(ABC):
         """Which entries of a part may be fitted above 0."""
         return 1
 
-    def slopes(self, by_factor: Mapping[Table, Array]) -> Mapping[Table, Array]:
+    def gradient(self, by_factor: Mapping[Table, Array]) -> Mapping[Table, Array]:
         """Derivatives by the parts that are not factors, from those by the factors."""
         return {}
 

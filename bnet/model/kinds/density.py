@@ -9,15 +9,16 @@ from typing import Self
 
 import numpy as np
 
-from bnet.model.arithmetic import Values, evaluate, logarithm
-from bnet.model.bounds import Bounds, bounds
-from bnet.model.cells import Box, Cells
-from bnet.model.integration import Panels, Unresolved, integrate, log_sums
+from bnet.expressions.arrays import Values, evaluate, logarithm
+from bnet.expressions.integration import Panels, Unresolved, integrate, log_sums
+from bnet.expressions.intervals import Bounds, bounds
+from bnet.expressions.splitting import Splitter
+from bnet.expressions.terms import Term, call
+from bnet.model.domains.cells import Box, Cells
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.law import Fault, Law, log_mean
-from bnet.model.steps import Splitter
-from bnet.model.tables import Array, Table, table_of_logs
-from bnet.model.terms import Term, call
+from bnet.model.tables import Table, table_of_logs
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
 OWN = -1  # the input that is the node itself

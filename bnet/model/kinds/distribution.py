@@ -11,16 +11,16 @@ from typing import Self
 
 import numpy as np
 
-from bnet.model.arithmetic import Values, evaluate
-from bnet.model.bounds import Bounds, bounds, overlaps
+from bnet.expressions.arrays import Values, evaluate
+from bnet.expressions.intervals import Bounds, bounds, overlaps
+from bnet.expressions.splitting import Splitter
+from bnet.expressions.terms import ONE, Term, call, difference, line_in, minus
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.families import FAMILIES
 from bnet.model.kinds.law import Fault, Law
 from bnet.model.kinds.noise import Noise
 from bnet.model.kinds.remote import RemoteTail
-from bnet.model.steps import Splitter
-from bnet.model.tables import Array
-from bnet.model.terms import ONE, Term, call, difference, line_in, minus
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
 EVERYWHERE = (-math.inf, math.inf)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet.model.terms import ZERO, Term, call, number
+from bnet.expressions.terms import ZERO, Term, call, number
 
 Function = Callable[..., Any]
 

@@ -9,14 +9,15 @@ from typing import Self
 
 import numpy as np
 
-from bnet.model.arithmetic import Values, evaluate
-from bnet.model.bounds import Bounds, bounds
-from bnet.model.cells import Box, Cells
+from bnet.expressions.arrays import Values, evaluate
+from bnet.expressions.intervals import Bounds, bounds
+from bnet.expressions.splitting import Splitter
+from bnet.expressions.terms import ONE, ZERO, Term, call, neg
+from bnet.model.domains.cells import Box, Cells
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.law import Fault, Law
-from bnet.model.steps import Splitter
-from bnet.model.tables import TOLERANCE, Array, Table, computed_table
-from bnet.model.terms import ONE, ZERO, Term, call, neg
+from bnet.model.tables import TOLERANCE, Table, computed_table
+from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 _SLACK = 1e-12

@@ -11,13 +11,14 @@ from fractions import Fraction
 import numpy as np
 
 from bnet.errors import mistake
-from bnet.model.arithmetic import evaluate, quietly, snapped
-from bnet.model.exact import ExpressionError, exact
+from bnet.expressions.arrays import evaluate, quietly, snapped
+from bnet.expressions.exact import ExpressionError, exact
+from bnet.expressions.splitting import Splitter
+from bnet.expressions.terms import Term, lookup, variable
 from bnet.model.kinds.base import Factor, Kind, Uniforms
-from bnet.model.steps import Splitter
-from bnet.model.tables import Array, Table, combination, make_table
-from bnet.model.terms import Term, lookup, variable
+from bnet.model.tables import Table, combination, make_table
 from bnet.support import limits
+from bnet.support.arrays import Array
 
 _FRACTIONS = 4096  # rows; a larger table is worked out in floats
 
@@ -41,7 +42,7 @@ class Gate(Kind):
     def entries(self) -> int:
         return math.prod(self.sizes) * int(self.steps[-1].table.values.shape[1])
 
-    def _spelled_out(self) -> Table:
+    def _full_table(self) -> Table:
         rows, states = np.arange(count := math.prod(self.sizes)), {}
         for position in reversed(range(len(self.sizes))):
             rows, state = np.divmod(rows, self.sizes[position])

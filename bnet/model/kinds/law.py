@@ -9,13 +9,14 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from bnet.model.arithmetic import Values, evaluate
-from bnet.model.bounds import Bounds, overlaps
-from bnet.model.cells import Box, Cells
+from bnet.expressions.arrays import Values, evaluate
+from bnet.expressions.intervals import Bounds, overlaps
+from bnet.expressions.splitting import Splitter
+from bnet.expressions.terms import COMPARISONS, Term, minus
+from bnet.model.domains.cells import Box, Cells
 from bnet.model.kinds.base import Factor, Kind, Uniforms
-from bnet.model.steps import Splitter
-from bnet.model.tables import Array, Table
-from bnet.model.terms import COMPARISONS, Term, minus
+from bnet.model.tables import Table
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 from bnet.support.text import decimal
 

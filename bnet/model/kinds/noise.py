@@ -10,14 +10,15 @@ from typing import Self
 
 import numpy as np
 
-from bnet.model.arithmetic import Values, evaluate, snapped
-from bnet.model.bounds import Bounds, bounds, overlaps
-from bnet.model.cells import Box, Cells, is_flat
+from bnet.expressions.arrays import Values, evaluate, snapped
+from bnet.expressions.intervals import Bounds, bounds, overlaps
+from bnet.expressions.splitting import Splitter
+from bnet.expressions.terms import Term, call, line_in, minus, number, variable
+from bnet.model.domains.cells import Box, Cells, is_flat
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.law import Fault, Law, log_mean
-from bnet.model.steps import Splitter
-from bnet.model.tables import Array, Table, computed_table
-from bnet.model.terms import Term, call, line_in, minus, number, variable
+from bnet.model.tables import Table, computed_table
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
 _NARROW = 2.5  # sds: if the mean moves this far across a box, two points leave gaps between them

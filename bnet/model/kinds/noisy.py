@@ -12,7 +12,8 @@ import numpy as np
 
 from bnet.model.kinds.base import Factor, Kind, ParentStates
 from bnet.model.kinds.table import findings, typed_rows
-from bnet.model.tables import Array, Table, derived_table
+from bnet.model.tables import Table, derived_table
+from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
 
@@ -83,7 +84,7 @@ class NoisyMax(Kind):
         ]
         return [derived_table(rows) for rows in links] or [self.leak]
 
-    def slopes(self, by_factor: Mapping[Table, Array]) -> dict[Table, Array]:
+    def gradient(self, by_factor: Mapping[Table, Array]) -> dict[Table, Array]:
         size = self.leak.entries
         states = np.arange(size)
         stronger = (np.minimum if self.descending else np.maximum).outer(states, states)
@@ -102,7 +103,7 @@ class NoisyMax(Kind):
                     ]
         return result
 
-    def _spelled_out(self) -> Table:
+    def _full_table(self) -> Table:
         rows = self.leak.values
         for cause in self.causes:
             rows = self._stronger(rows, cause.values)

@@ -13,7 +13,8 @@ from functools import reduce
 import numpy as np
 
 from bnet.errors import mistake
-from bnet.model.tables import Array, Table, derived_table
+from bnet.model.tables import Table, derived_table
+from bnet.support.arrays import Array
 
 COMBINATIONS = ("mean", "min", "max")
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.model.tables import Array
+from bnet.support.arrays import Array
 
 
 class RemoteTail(NamedTuple):

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bnet.model.arithmetic import Values, evaluate, snapped
-from bnet.model.bounds import Bounds, bounds
-from bnet.model.cells import Box, Cells, is_flat
+from bnet.expressions.arrays import Values, evaluate, snapped
+from bnet.expressions.intervals import Bounds, bounds
+from bnet.expressions.terms import call, variable
+from bnet.model.domains.cells import Box, Cells, is_flat
+from bnet.model.domains.combinations import listing
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.law import Fault, Law
-from bnet.model.listing import listing
-from bnet.model.tables import Array, Table, computed_table
-from bnet.model.terms import call, variable
+from bnet.model.tables import Table, computed_table
+from bnet.support.arrays import Array
 
 _GAPLESS = ("input", "+", "neg", "min", "max", "abs")
 

@@ -1,0 +1,83 @@
+#include "search/criterion.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace bnet::learning {
+namespace {
+
+constexpr double kPriorCases = 10;  // BDeu's equivalent sample size
+
+// By Stirling's series. std::lgamma writes a global, and so is not for threads.
+double log_gamma(double x) {
+    double product = 1;
+    while (x < 10) product *= x++;
+    const double square = 1 / (x * x);
+    const double series = (1.0 / 12 - square * (1.0 / 360 - square / 1260)) / x;
+    return (x - 0.5) * std::log(x) - x + 0.9189385332046727 + series - std::log(product);
+}
+
+// The probability of the counts under a Dirichlet prior with this much in each cell.
+double marginal_likelihood(const std::vector<double>& counts, size_t states, double prior) {
+    const double row_prior = prior * static_cast<double>(states);
+    const double empty_cell = log_gamma(prior), empty_row = log_gamma(row_prior);
+    double sum = 0;
+    for (size_t start = 0; start < counts.size(); start += states) {
+        double total = 0;
+        for (const double count : span(counts).part(start, states)) {
+            if (count > 0) sum += log_gamma(count + prior) - empty_cell;
+            total += count;
+        }
+        if (total > 0) sum -= log_gamma(total + row_prior) - empty_row;
+    }
+    return sum;
+}
+
+}  // namespace
+
+Criterion::Criterion(const bnet_data& given) : kind_(given.score), extra_cost_(given.extra_cost) {
+    require(BNET_LIKELIHOOD <= kind_ && kind_ <= BNET_K2 && extra_cost_ >= 0);
+    count_logs_.resize(std::min<int64_t>(given.rows, 4096) + 1);
+    for (size_t count = 1; count < count_logs_.size(); ++count) {
+        count_logs_[count] = static_cast<double>(count) * std::log(static_cast<double>(count));
+    }
+}
+
+double Criterion::cost(double cases) const {
+    // Below e² cases BIC would cost less than AIC, and with one case nothing.
+    if (kind_ == BNET_BIC) return extra_cost_ + std::max(std::log(std::max(cases, 1.0)) / 2, 1.0);
+    return extra_cost_ + (kind_ == BNET_AIC ? 1 : 0);
+}
+
+double Criterion::count_log(double count) const {
+    if (count < static_cast<double>(count_logs_.size())) {
+        const auto whole = static_cast<int32_t>(count);
+        if (whole == count) return count_logs_[whole];
+    }
+    return count * std::log(count);
+}
+
+double Criterion::likelihood(const std::vector<double>& counts, size_t states) const {
+    double sum = 0;
+    for (size_t start = 0; start < counts.size(); start += states) {
+        const Span<double> row = span(counts).part(start, states);
+        const double total = std::accumulate(row.begin(), row.end(), 0.0);
+        if (total == 0) continue;
+        double own = -count_log(total);
+        for (const double count : row) own += count_log(count);
+        sum += own;
+    }
+    return sum;
+}
+
+double Criterion::operator()(const std::vector<double>& counts, size_t states) const {
+    const size_t rows = counts.size() / states;
+    const double penalty = static_cast<double>(rows * (states - 1)) *
+                           cost(std::accumulate(counts.begin(), counts.end(), 0.0));
+    if (kind_ != BNET_BDEU && kind_ != BNET_K2) return likelihood(counts, states) - penalty;
+    const double prior = kind_ == BNET_K2 ? 1 : kPriorCases / static_cast<double>(counts.size());
+    return marginal_likelihood(counts, states, prior) - penalty;
+}
+
+}  // namespace bnet::learning

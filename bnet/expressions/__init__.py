@@ -1,0 +1,1 @@
+"""The language of expressions: parsing, and evaluating in fractions, on arrays and on intervals."""

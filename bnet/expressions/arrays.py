@@ -1,0 +1,132 @@
+"""Terms on arrays of floats. Where a term has no value, as in a division by zero, it is NaN.
+
+Callers silence numpy's warnings, with `quietly`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from bnet.expressions.terms import COMPARISONS, ONE, Term, call, neg, number
+from bnet.support.arrays import Array
+
+Values = Mapping[int, Any]  # an array for each input. They broadcast together.
+
+quietly = np.errstate(all="ignore")  # a decorator
+
+ROUNDING = 2e-13  # numbers this close are the same, so that 0.1 + 0.2 is 0.3
+
+_PLAIN: dict[str, Callable[..., Any]] = {
+    "neg": np.negative,
+    "inv": lambda x: 1 / np.where(x == 0, np.nan, x),
+    "^": np.power,
+    "abs": np.abs,
+    "positive": lambda x: np.maximum(x, 0),
+    "exp": np.exp,
+    "log": np.log,
+    "sqrt": np.sqrt,
+    "not": lambda x: 1 - x,
+    "if": lambda test, a, b: np.where(test == 1, a, np.where(test == 0, b, np.nan)),
+}
+_FOLDED: dict[str, Callable[..., Any]] = {
+    "*": np.multiply,
+    "min": np.minimum,
+    "max": np.maximum,
+    "logaddexp": np.logaddexp,
+    "and": lambda a, b: np.where(a == 1, b, a),
+    "or": lambda a, b: np.where(a == 0, b, a),
+}
+_SIGNS = dict(zip(COMPARISONS, ([-1], [-1, 0], [1], [0, 1], [0], [-1, 1]), strict=True))
+
+
+def evaluate(term: Term, values: Values) -> Array:
+    op = term.op
+    if op == "number":
+        return np.asarray(to_float(term.value))
+    if op == "input":
+        return np.asarray(values[term.value], dtype=float)
+    if op == "+" and term.args[0] == ONE and len(term.args) == 2:
+        other = term.args[1]
+        if other.op == "neg" and other.args[0].op == "exp":  # keeps the digits of a small rate
+            return np.asarray(-np.expm1(evaluate(other.args[0].args[0], values)))
+    args = [evaluate(arg, values) for arg in term.args]
+    if op == "lookup":
+        return np.asarray(term.array[tuple([arg.astype(np.intp) for arg in args])])
+    if op == "+":
+        return _sum(args) if term.value is None else np.minimum(_sum(args), term.value)
+    if op in _SIGNS:
+        sign = np.sign(np.where(args[0] == args[1], 0, _sum([args[0], -args[1]])))
+        return np.asarray(reduce(np.add, [sign == s for s in _SIGNS[op]], sign * 0))
+    return np.asarray(reduce(_FOLDED[op], args) if op in _FOLDED else _PLAIN[op](*args))
+
+
+def to_float(value: Any) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def _sum(args: list[Array]) -> Array:
+    total = reduce(np.add, args)
+    return np.where(np.abs(total) < ROUNDING * np.abs(args[-1]), 0.0, total)
+
+
+def snapped(values: Array) -> Array:
+    """To 14 significant digits, which takes off what rounding has added."""
+    power = 13 - np.floor(np.log10(np.abs(values)))
+    scale = 10.0 ** np.abs(power)
+    rounded = np.where(power > 0, np.rint(values * scale) / scale, np.rint(values / scale) * scale)
+    return np.where(np.abs(power) < 200, rounded, values) + 0.0
+
+
+def among(values: Array, others: Array) -> Array:
+    """Which values are, but for rounding, one of the others."""
+    others, slack = np.sort(others), ROUNDING * np.abs(values)
+    return np.searchsorted(others, values - slack) < np.searchsorted(
+        others, values + slack, "right"
+    )
+
+
+def logarithm(term: Term) -> Term:
+    """The logarithm of a term's size, arranged so that `exp(-x^2)` does not underflow."""
+    op, args = term.op, term.args
+    if op == "exp":
+        return args[0]
+    if op in ("neg", "abs"):
+        return logarithm(args[0])
+    if op == "inv":
+        return neg(logarithm(args[0]))
+    if op == "sqrt":
+        return call("*", number(0.5), logarithm(args[0]))
+    if op == "^":  # anything to the power 0 is 1
+        power = call("*", args[1], logarithm(args[0]))
+        return call("if", call("==", args[1], number(0.0)), number(0.0), power)
+    if op == "*":
+        return call("+", *map(logarithm, args))
+    if op == "if":
+        return call("if", args[0], logarithm(args[1]), logarithm(args[2]))
+    if op == "+" and term.value is None and _not_negative(term):
+        return call("logaddexp", *map(logarithm, args))
+    plain = call("log", call("abs", term))
+    if op == "+" and any(part.op in ("^", "exp") for part in term.walk()):
+        overflows = call(
+            ">", call("abs", term), number(1e300)
+        )  # then its largest term is all of it
+        return call("if", overflows, call("logaddexp", *map(logarithm, args)), plain)
+    return plain
+
+
+def _not_negative(term: Term) -> bool:
+    if term.op in ("+", "*", "inv", "if"):
+        return all(map(_not_negative, term.args))
+    if term.op == "^":
+        return term.args[1] == number(2) or _not_negative(term.args[0])
+    if term.op in ("number", "lookup"):
+        return bool(min(term.value[0] if term.args else [term.value]) >= 0)
+    return term.op in ("exp", "abs", "sqrt") or term.is_condition

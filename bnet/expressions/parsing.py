@@ -1,0 +1,212 @@
+"""Expressions as people type them: `60%`, `1 - reliability`, `count(Pump == 'failed') >= 2`.
+
+They are parsed to terms. Nothing reaches `eval`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import TypeVar
+
+from bnet.expressions.exact import TOO_MANY_DIGITS, ExpressionError, exact
+from bnet.expressions.terms import COMPARISONS, Term, neg, number
+from bnet.support import limits, numerals
+from bnet.support.text import counted, quote, unknown
+
+Parsed = TypeVar("Parsed")
+
+AGGREGATES = ("count", "any", "all", "sum")  # in these, a repeated node stands for all its copies
+QUOTE_IT = "Inside YAML's brackets, put an expression that has a comma in quotes."
+
+_NUMBER = rf"(?P<digits>{numerals.UNSIGNED})\s*(?P<percent>%)?"
+_STATE = "(?P<state>'[^']*'|\"[^\"]*\"|\u2018[^\u2019]*\u2019|\u201c[^\u201d]*\u201d)"
+_TOKEN = re.compile(
+    rf"\s*(?:{_NUMBER}|(?P<name>[^\W\d]\w*|`[^`]+`)|{_STATE}|(?P<sign>\*\*|[<>=!]=|\S))"
+)
+
+_NOT, _COMPARISON, _NEGATION, _POWER = 3, 4, 7, 8
+# How tightly each binary operator binds.
+_BINARY = {
+    "or": 1,
+    "and": 2,
+    **dict.fromkeys(COMPARISONS, _COMPARISON),
+    **dict.fromkeys("+-", 5),
+    **dict.fromkeys("*/", 6),
+    **dict.fromkeys(("^", "**"), _POWER),
+}
+# Each function's number of arguments. A negative one is the least.
+_FUNCTIONS = {
+    **dict.fromkeys(("abs", "exp", "log", "sqrt"), 1),
+    **dict.fromkeys(("min", "max"), -2),
+    "if": 3,
+    **dict.fromkeys(AGGREGATES, -1),
+}
+_HINTS = {
+    ",": " (write a decimal point for a decimal comma)",
+    "=": " (to compare, write ==)",
+    "&": " (write and)",
+    "|": " (write or)",
+    "'": " (its closing quote is missing)",
+}
+
+
+class Expression:
+    """A parsed expression. `names` are the params and nodes that it uses."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.term = _parse(text, _Parser.whole)
+        self.names = names_in(self.term)
+
+    def evaluate(self, params: Mapping[str, Fraction]) -> Fraction:
+        for name in self.names:
+            if name in params:
+                continue
+            if name.lower() in ("nan", "inf", "infinity"):
+                raise ExpressionError(f"{quote(self.text)} is not a finite number")
+            cause = unknown("param", name, params)
+            raise ExpressionError(f"{quote(self.text)} is not a number: {cause}")
+        try:
+            return exact(self.term, params)
+        except ExpressionError as error:
+            raise ExpressionError(f"{quote(self.text)} {error}") from None
+
+
+def parse_call(text: str) -> tuple[str, list[tuple[str | None, Term]]]:
+    """The name in `normal(10, sd=2)`, and each argument with its name, if it has one."""
+    return _parse(text, _Parser.named_call)
+
+
+def names_in(term: Term) -> list[str]:
+    if term.op == "number":
+        return []
+    return list(dict.fromkeys(part.value for part in term.walk() if part.op == "name"))
+
+
+def _parse(text: str, rule: Callable[[_Parser], Parsed]) -> Parsed:
+    try:
+        parser = _Parser(text)
+        result = rule(parser)
+        if parser.tokens:
+            raise _unexpected(parser.tokens[-1])
+    except ExpressionError as error:
+        raise ExpressionError(f"{quote(text)} {error}") from None
+    return result
+
+
+class _Parser:
+    """Precedence climbing. Its errors complete a sentence that starts with the text.
+
+    No word is reserved, so a param may be called `count` or `or`.
+    """
+
+    def __init__(self, text: str) -> None:
+        if len(text) > limits.EXPRESSION_LENGTH:
+            raise ExpressionError(
+                f"is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters"
+            )
+        if "," in text and (found := numerals.parse(text)):
+            point, whole = (digits and digits + "%" * found.percent for digits in found[1::-1])
+            if not point:
+                raise ExpressionError(f"has commas for thousands: write {whole}")
+            other = f", or {whole} if it marks thousands" if whole else ""
+            raise ExpressionError(f"has a decimal comma: write {point}{other}")
+        if text.strip().lower().lstrip("+-") in (".nan", ".inf"):
+            raise ExpressionError("is not a finite number")
+        self.tokens = list(_TOKEN.finditer(text.strip().replace("\u2212", "-")))[::-1]
+
+    def whole(self) -> Term:
+        if not self.tokens:
+            raise ExpressionError("is empty, where a number should be")
+        return self._expression(0, 0)
+
+    def named_call(self) -> tuple[str, list[tuple[str | None, Term]]]:
+        name = self.tokens.pop()["name"] if self.tokens else None
+        if not name or self._peek() != "(":
+            raise ExpressionError(
+                "is not a distribution, such as normal(10, 2). For a number, use 'value'."
+            )
+        return name, self._arguments(name, 0, named=True)
+
+    def _peek(self) -> str:
+        """The next sign or word."""
+        last = self.tokens[-1] if self.tokens else None
+        return (last["sign"] or (last["name"] or "").lower()) if last else ""
+
+    def _expression(self, binding: int, depth: int) -> Term:
+        if depth > limits.EXPRESSION_NESTING:
+            raise ExpressionError(f"nests deeper than the limit of {limits.EXPRESSION_NESTING}")
+        op, args = "", [self._operand(depth)]
+        while (tightness := _BINARY.get(sign := self._peek(), 0)) > binding:
+            self.tokens.pop()
+            if tightness == _POWER:  # groups to the right
+                sign, right = "^", self._expression(tightness - 1, depth + 1)
+            else:
+                right = self._expression(tightness, depth)
+            if sign in ("-", "/"):
+                sign, right = ("+", neg(right)) if sign == "-" else ("*", Term("inv", (right,)))
+            if op and (sign != op or sign == "^"):
+                args = [Term(op, tuple(args))]
+            op = sign
+            args.append(right)  # a long sum is one wide term, and not a deep one
+            if tightness == _COMPARISON and self._peek() in COMPARISONS:
+                raise ExpressionError("chains two comparisons: write a < b and b < c")
+        return Term(op, tuple(args)) if op else args[0]
+
+    def _operand(self, depth: int) -> Term:
+        if not self.tokens:
+            raise ExpressionError("is not a number: it ends too soon")
+        token = self.tokens.pop()
+        if token["digits"]:
+            if (value := numerals.exact(token["digits"], bool(token["percent"]))) is None:
+                raise ExpressionError(TOO_MANY_DIGITS)
+            return number(value)
+        if token["state"]:
+            return Term("state", (), token["state"][1:-1])
+        if name := token["name"]:
+            if name.lower() == "not" and self.tokens and self._peek() not in (*_BINARY, ")", ","):
+                return Term("not", (self._expression(_NOT, depth + 1),))
+            if self._peek() == "(":
+                return self._call(name, depth)
+            return Term("name", (), name.strip("`"))
+        if token["sign"] in ("+", "-"):
+            term = self._expression(_NEGATION, depth + 1)
+            return neg(term) if token["sign"] == "-" else term
+        if token["sign"] != "(":
+            raise _unexpected(token)
+        term = self._expression(0, depth + 1)
+        if self._peek() != ")":
+            raise ExpressionError("is not a number: a ')' is missing")
+        self.tokens.pop()
+        return term
+
+    def _call(self, name: str, depth: int) -> Term:
+        if (op := name.lower()) not in _FUNCTIONS:
+            raise ExpressionError(f"is not a number: {unknown('function', name, _FUNCTIONS)}")
+        args, arity = [term for _, term in self._arguments(name, depth)], _FUNCTIONS[op]
+        if len(args) != arity and not len(args) >= -arity > 0:
+            wanted = counted(abs(arity), "argument") + " or more" * (arity < 0)
+            raise ExpressionError(f"is not a number: {name} takes {wanted}, and has {len(args)}")
+        return Term(op, tuple(args))
+
+    def _arguments(
+        self, name: str, depth: int, named: bool = False
+    ) -> list[tuple[str | None, Term]]:
+        args: list[tuple[str | None, Term]] = []
+        while self.tokens.pop()["sign"] != ")":
+            key = None
+            if named and len(self.tokens) > 1 and self.tokens[-2]["sign"] == "=":
+                key, _ = self.tokens.pop()[0].strip(), self.tokens.pop()
+            args.append((key, self._expression(0, depth + 1)))
+            if not self.tokens:
+                raise ExpressionError(f"ends too soon: {name} is missing a ')'. {QUOTE_IT}")
+            if self._peek() not in (",", ")"):
+                raise _unexpected(self.tokens[-1])
+        return args
+
+
+def _unexpected(token: re.Match[str]) -> ExpressionError:
+    hint = _HINTS.get(token["sign"], "")
+    return ExpressionError(f"is not a number: unexpected {quote(token[0].strip())}{hint}")

@@ -1,0 +1,1 @@
+"""bnet's own format, from YAML text to a document and back."""

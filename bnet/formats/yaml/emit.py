@@ -1,0 +1,127 @@
+"""A document as YAML text, laid out as a careful person would type it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from bnet.errors import mistake
+from bnet.formats.foreign.writing import joined
+from bnet.model.kinds.chain import earlier
+from bnet.model.model import Model
+from bnet.spec.build import SECTIONS
+from bnet.spec.describe import describe
+from bnet.support import limits
+from bnet.support.text import quote
+
+_LONGEST_KEY = 1000  # YAML allows little more
+_ALIGNED = 24  # rows line up after keys no longer than this
+
+_ESCAPED = re.compile("[\x7f-\xa0\u2028-\u202f\u2066-\u2069\ufeff\ufffe\uffff]")
+_NOT_PLAIN = re.compile(
+    r"""^(?:$|[\s?:,\[\]{}#&*!|>'"%@`]|-(?![0-9.])|(?:~|null|Null|NULL|<<|=)$)"""
+    r"|[\s:]$|:\s|\s#|[\x00-\x1f]"
+)
+_NOT_IN_FLOW = re.compile(r"[,\[\]{}?:]")
+
+
+def write(model: Model) -> str:
+    model.check_settled()
+    document = describe(model)
+    return _readable(joined(lines(document)), document)
+
+
+def write_json(model: Model) -> str:
+    model.check_settled()
+    document = describe(model)
+    return _readable(json.dumps(document, indent=2) + "\n", document)
+
+
+def _readable(text: str, document: Mapping[str, Any]) -> str:
+    """A file that could not be opened again is not written."""
+    if len(text) > limits.VALUES and _values(document) > limits.VALUES:
+        raise mistake(
+            f"the file would pass the limit of {limits.VALUES:,} values: write BIF or XDSL, which "
+            "keep the tables alone"
+        )
+    return text
+
+
+def _values(item: Any) -> int:
+    if isinstance(item, dict):
+        return 1 + len(item) + sum(map(_values, item.values()))
+    return 1 if isinstance(item, str) else 1 + sum(map(_values, item))
+
+
+def lines(document: Mapping[str, Any]) -> Iterator[str]:
+    for key in sorted(document, key=lambda key: SECTIONS.index(key) if key in SECTIONS else -1):
+        section = document[key]
+        if key not in SECTIONS:
+            yield f"{key}: {_scalar(section)}"
+        elif section:
+            yield f"\n{key}:"
+            for index, (name, value) in enumerate(section.items()):
+                if key in ("learned", "params"):
+                    yield from _entry(name, value, "  ")
+                    continue
+                yield "\n" * bool(index) + f"  {_key(name)}"
+                for field, part in value.items():
+                    first, *rest = _entry(field, part, "    ")
+                    yield from (first + _nesting(field, value), *rest)
+
+
+def _nesting(field: str, definition: Mapping[str, Any]) -> str:
+    """A comment that says what a table of several levels is nested by."""
+    parents, previous = definition.get("parents", []), definition.get("previous", [])
+    if field not in ("first", "table", "utility") or str in (type(parents), type(previous)):
+        return ""
+    names = [*map(_scalar, parents), *(earlier(_scalar(p)) for p in previous if field == "table")]
+    return f"  # by {', then '.join(names)}" if names[1:] else ""
+
+
+def entries(definition: Mapping[str, Any]) -> str:
+    """Some keys of one node or decision, to be read on their own."""
+    return "\n".join(line for key, part in definition.items() for line in _entry(key, part, ""))
+
+
+def _entry(key: str, value: Any, indent: str, width: int = 0) -> Iterator[str]:
+    """A mapping of scalars, such as a row, takes one line. One that holds more is a block."""
+    if isinstance(value, str):
+        yield f"{indent}{_key(key):<{width}} {_scalar(value)}"
+    elif isinstance(value, list) or all(isinstance(part, str) for part in value.values()):
+        yield f"{indent}{_key(key):<{width}} {_flow(value)}"
+    else:
+        yield f"{indent}{_key(key)}"
+        lengths = [len(_key(name)) for name in value if key != "noisy_max"]
+        width = max([length for length in lengths if length <= _ALIGNED], default=0)
+        for name, part in value.items():
+            yield from _entry(name, part, indent + "  ", width)
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, str):
+        return _scalar(value, in_flow=True)
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    return "{" + ", ".join([f"{_key(k, True)} {_flow(v)}" for k, v in value.items()]) + "}"
+
+
+def _key(text: str, in_flow: bool = False) -> str:
+    spelled = _scalar(text, in_flow)
+    if len(spelled) > _LONGEST_KEY:
+        raise mistake(
+            f"YAML cannot hold {quote(text)} as a key: it is over {_LONGEST_KEY:,} characters"
+        )
+    return f"{spelled}:"
+
+
+@lru_cache(4096)
+def _scalar(text: str, in_flow: bool = False) -> str:
+    if _NOT_PLAIN.search(text) or _ESCAPED.search(text) or (in_flow and _NOT_IN_FLOW.search(text)):
+        return _ESCAPED.sub(
+            lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False)
+        )
+    return text

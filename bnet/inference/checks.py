@@ -1,0 +1,88 @@
+"""The checks at the engine's door: on a question as it comes in, and on its answer as it leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import TypeVar
+
+import numpy as np
+
+from bnet.errors import TooLarge
+from bnet.model.decisions import Utility
+from bnet.model.evidence.findings import Evidence
+from bnet.model.node import Node
+from bnet.model.ordering import reachable
+from bnet.support.arrays import Array
+
+Figures = TypeVar("Figures")
+
+_ROUNDING = 1e-6  # by which a sum of many probabilities may miss
+
+
+def check_question(
+    variables: Iterable[int],
+    evidence: Evidence,
+    payoffs: Collection[Utility] = (),
+    measured: Iterable[int] = (),
+) -> None:
+    """Refuse a question that depends on a node or payoff which is in doubt.
+
+    The `measured` variables have a number in every row of some data.
+    """
+    model = evidence.model
+    if not model.doubts:
+        return
+    numbers = {*evidence.numbers, *evidence.settings, *measured}
+
+    def every_copy(name: str, among: Collection[int]) -> bool:
+        return all(variable in among for variable in model.copies[name])
+
+    def sources(name: str) -> tuple[str, ...]:
+        return () if every_copy(name, evidence.forced) else model.nodes[name].sources
+
+    involved = [model.owners[variable].name for variable in (*variables, *evidence.findings)]
+    involved += [name for name, node in model.nodes.items() if node.limits]
+    involved += [name for payoff in payoffs for name in payoff.sources]
+    names = [name for name in reachable(involved, sources) if not every_copy(name, evidence.forced)]
+    parts: list[Node | Utility] = [*(model.nodes[name] for name in names), *payoffs]
+    problems = [
+        problem
+        for part in parts
+        for problem, unless_given in part.doubts
+        if not (unless_given and all(every_copy(name, numbers) for name in unless_given))
+    ]
+    if problems:
+        raise model.error(*problems)
+
+
+def distributions(values: Array, count: int = 1) -> Array:
+    """Pass on so many distributions, if their entries are probabilities that sum to 1 in each."""
+    total, least = np.add.reduce(values, None), np.minimum.reduce(values, None, initial=0)
+    if not (least >= 0 and abs(total - count) < _ROUNDING):  # NaN fails too
+        raise _failure("its probabilities do not make a distribution")
+    return values
+
+
+def rows_of_distributions(values: Array) -> Array:
+    """The same for each row, but for one that is all NaN, which is how an impossible case shows."""
+    failed = np.flatnonzero(~(np.abs(values @ np.ones(values.shape[1]) - 1) < _ROUNDING))
+    if not np.isnan(values[failed]).all() or np.fmin.reduce(values, None, initial=0) < 0:
+        raise _failure("its probabilities do not make a distribution")
+    return values
+
+
+def finite(values: Figures) -> Figures:
+    """Pass on some figures, such as a mean and sd, if each is a number."""
+    if not np.isfinite(np.asarray(values, dtype=float)).all():
+        raise _failure("a figure is infinite, or too large for a float")
+    return values
+
+
+def logarithms(values: Figures) -> Figures:
+    """Pass on the logarithms of probabilities or densities, which are -inf for the impossible."""
+    finite(np.maximum(np.asarray(values), 0))
+    return values
+
+
+def _failure(cause: str) -> TooLarge:
+    return TooLarge(f"the answer cannot be worked out: {cause}")

@@ -1,0 +1,1 @@
+"""Estimates from weighted random cases, for networks that are too large to eliminate."""

@@ -1,0 +1,183 @@
+"""Likelihood weighting (Fung and Chang, 1990; Shachter and Peot, 1990): an estimate, not an answer.
+
+Cases are drawn from the tables with the findings held fixed, and each is weighted by how probable
+its findings were. A cause that is rare beforehand may explain the findings best, and would never be
+drawn. So the cases come from a defensive mixture (Hesterberg, 1995), and are weighted to match.
+Some are drawn from the tables as they are, some towards the findings (Yuan and Druzdzel, 2003), and
+some with a few variables drawn evenly, however rare their states.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.errors import BnetError, TooLarge
+from bnet.inference.budget import Budget
+from bnet.inference.logarithms import log_of
+from bnet.inference.sampling.propagation import support
+from bnet.inference.tables.drawing import Generator, table_rows
+from bnet.inference.tables.elimination import Elimination
+from bnet.model.accuracy import check_inside
+from bnet.model.evidence.findings import Evidence
+from bnet.model.kinds.base import Uniforms
+from bnet.model.tables import certainty, choose
+from bnet.support.arrays import Array
+from bnet.support.progress import progress
+from bnet.support.text import quote
+
+TRUSTED = 100  # the least effective sample size
+_CELLS = 2**25  # states held at a time
+_PLAIN, _GUIDED = 0.3, 0.4  # shares of the cases
+_EVENED = (1, 4, 16)  # in the others, about so many variables are drawn evenly
+_TAIL = 1e-12  # how far into a distribution's tails an even draw reaches
+_BESIDES = 200  # bytes that a case takes, besides its states
+_TRIAL = 1000  # cases, to see how well a condition would explain the findings
+_MISSED = 0.003  # the share of the posterior that a condition which was not met may hold
+_DRAW = 20  # the multiplications that could be done while one state is drawn
+
+
+class Estimate(NamedTuple):
+    probabilities: Array
+    standard_errors: Array
+    effective_samples: float
+
+
+# Gives the target's state, and the log of each weight. A value outside the target's range is its
+# end bin plus the number of bins.
+Draw = Callable[["Mixture"], tuple[Array, Array]]
+
+
+class Draws(NamedTuple):
+    variables: int  # that are drawn for each case
+    draw: Draw
+    # Afterwards: each node with a condition that was hardly met, and draws that all meet it.
+    doubts: Callable[[], Iterable[tuple[str, Draw]]] = tuple
+
+
+class Mixture(Uniforms):
+    """An even draw is among the states that are possible, or a tail's orders of magnitude."""
+
+    def __init__(self, rng: Generator, rows: int, variables: int) -> None:
+        super().__init__(lambda: rng.random(rows))
+        self._rates = np.unique(np.minimum(np.array(_EVENED) / variables, 0.9))[:, None]
+        evened = (1 - _PLAIN - _GUIDED) / len(self._rates)
+        self._parts = np.array([_PLAIN, _GUIDED, *[evened] * len(self._rates)])
+        part = rng.choice(len(self._parts), rows, p=self._parts)
+        self._guided, self._rate = part == 1, np.r_[0, 0, self._rates.flat][part]
+        self._logs = np.zeros((len(self._parts), rows))  # how much likelier each part makes a case
+
+    def shares(self) -> Array:
+        points, sides = self(), self()
+        tails = _TAIL**points / 2
+        points = np.where(self() < self._rate, np.where(sides < 0.5, tails, 1 - tails), points)
+        near = np.minimum(points, 1 - points).clip(1e-300)
+        self._note_even((near >= _TAIL / 2) / (2 * near * -np.log(_TAIL)))
+        return points
+
+    def choose(self, weights: Array, rows: Array, likelihoods: Array | None = None) -> Array:
+        """The guided cases go by the weights times the `likelihoods` of the states."""
+        guided = weights if likelihoods is None else weights * likelihoods
+        guided = guided + weights * (guided.sum(axis=1, keepdims=True) == 0)
+        tables = np.concatenate([weights, guided, weights > 0])
+        tables /= tables.sum(axis=1, keepdims=True)
+        source = self._guided + 2 * (self() < self._rate)
+        states = choose(tables, rows + source * len(weights), self())
+        own, towards, even = tables.reshape(3, -1).take(rows * tables.shape[1] + states, axis=1)
+        self._logs[1] += log_of(towards) - log_of(own)
+        self._note_even(even / own.clip(1e-300))
+        return states
+
+    def _note_even(self, ratios: Array) -> None:
+        self._logs[2:] += np.log1p(self._rates * (ratios - 1))
+
+    def log_weights(self) -> Array:
+        """Each case's probability under the tables, over that under the mixture."""
+        return np.asarray(-np.logaddexp.reduce(self._logs + np.log(self._parts)[:, None]))
+
+
+def from_tables(tables: Elimination, target: int, evidence: Evidence) -> Draws:
+    graph, (observed, forced, weights) = tables.graph, (given := tables.findings(evidence))
+    states = given.states
+    needed = {target, *forced, *tables.ancestors([target], given)}
+    order = [variable for variable in graph.parents_first if variable in needed]
+
+    findings = {v: certainty(graph.states[v], state) for v, state in states.items()}
+    findings |= {v: findings.get(v, 1) * weight.astype(float) for v, weight in weights.items()}
+    likelihoods = support(graph, order, findings, forced)
+
+    def draw(uniforms: Mixture) -> tuple[Array, Array]:
+        logs = np.zeros(rows := len(uniforms()))
+        codes = {variable: np.broadcast_to(state, rows) for variable, state in states.items()}
+        for variable in order:
+            if variable not in codes:
+                table, places = graph.tables[variable], table_rows(graph, variable, codes, rows)
+                codes[variable] = uniforms.choose(table.values, places, likelihoods[variable])
+        for variable, state in observed.items():
+            column = log_of(graph.tables[variable].values[:, state])
+            logs += column[table_rows(graph, variable, codes, rows)]
+        for variable, weight in weights.items():
+            logs += log_of(weight)[codes[variable]]
+        return codes[target], logs
+
+    return Draws(len(order), draw)
+
+
+def estimate(
+    draws: Draws, target: int, evidence: Evidence, count: int, budget: Budget, rng: Generator
+) -> Estimate:
+    work, size = _DRAW * count * draws.variables, draws.variables + _BESIDES
+    if work > budget.work or size > budget.memory:
+        raise budget.refusal(work, size, "Draw fewer samples")
+    node = evidence.model.owners[target]
+    # The sums of the weights and of their squares for each state, over e to the `scale`.
+    sums, scale = np.zeros((2, 2 * len(node.states))), -np.inf
+    stride = min(max(_CELLS // draws.variables, 256), 65_536, budget.memory // size)
+    with progress("Sampling", count) as advance:
+        for start in range(0, count, stride):
+            mixture = Mixture(rng, rows := min(stride, count - start), draws.variables)
+            states, logs = draws.draw(mixture)
+            logs = logs + mixture.log_weights()
+            if logs.max() > -np.inf:
+                shrink, scale = np.exp(scale - max(scale, logs.max())), max(scale, logs.max())
+                for power, row in enumerate(sums, 1):
+                    row *= shrink**power
+                    row += np.bincount(states, np.exp(power * (logs - scale)), len(row))
+            advance(rows)
+    inside, outside = np.split(sums, 2, axis=1)
+    sums = inside + outside
+    total, squares = sums.sum(axis=1)
+    effective = total**2 / squares if total else 0.0
+    if effective < TRUSTED:
+        raise TooLarge(
+            f"the effective sample size is {effective:.3g} of {count:,}, too small to trust "
+            f"(the least is {TRUSTED}): draw more samples. If that does not raise it, the evidence "
+            "is too rare, or impossible."
+        )
+    _check_doubts(draws, np.log(total) + scale, min(stride, _TRIAL), rng)
+    check_inside(node, outside[0].sum() / total, budget.accuracy)
+    shares = sums[0] / total
+    errors = (
+        np.sqrt(sums[1] * (1 - shares) ** 2 + np.maximum(squares - sums[1], 0) * shares**2) / total
+    )
+    # A state that was never drawn is not thereby known to be impossible.
+    known = target in evidence.expanded().observed or target in evidence.forced
+    least = 0 if known or len(shares) == 1 else 1 / effective
+    return Estimate(shares, np.maximum(errors, least), float(effective))
+
+
+def _check_doubts(draws: Draws, log_total: float, rows: int, rng: Generator) -> None:
+    """What was not drawn may have been due a few cases. Could those outweigh the rest?"""
+    for name, draw in draws.doubts():
+        mixture = Mixture(rng, rows, draws.variables)
+        try:
+            logs = draw(mixture)[1] + mixture.log_weights()
+        except BnetError:  # the condition guards against something that has no value
+            continue
+        if np.logaddexp.reduce(logs) + np.log(3 / rows) > log_total + np.log(_MISSED):
+            raise TooLarge(
+                f"a condition in {quote(name)} is too rare to have been drawn, and could explain "
+                "the evidence: draw more samples, or ask for the exact answer"
+            )

@@ -1,0 +1,1 @@
+"""The method for networks of tables: exact variable elimination, run by the core."""

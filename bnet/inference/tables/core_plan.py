@@ -1,0 +1,91 @@
+"""The core's plans as plain data, read from the numbers that `core/describe.h` lists."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import starmap
+from typing import NamedTuple
+
+from bnet.support.arrays import Array
+
+
+class Input(NamedTuple):
+    variable: int
+    is_weights: int  # 1 for its weights, and 0 for its table
+    axes: list[int]  # those that are not fixed
+
+
+class Step(NamedTuple):
+    """The product of two slots, summed down to these axes."""
+
+    left: int
+    right: int
+    axes: list[int]
+
+
+class Output(NamedTuple):
+    variable: int  # that it is about; -1 for the first
+    slot: int
+
+
+class CorePlan(NamedTuple):
+    """Slot 0 holds the number 1. The inputs fill the next ones, and then each step fills one."""
+
+    feasible: bool
+    cost: float  # multiplications, in one run
+    runs: float
+    work: float  # this and the memory are as the limits count them
+    memory: float
+    unsliced: tuple[float, float]  # the work and memory, to tell the user if nothing fits
+    order: list[int]
+    sliced: list[int]
+    inputs: list[Input]
+    steps: list[Step]
+    outputs: list[Output]
+
+    @property
+    def scopes(self) -> list[list[int]]:
+        """The axes of each slot."""
+        return [[], *(each.axes for each in self.inputs), *(step.axes for step in self.steps)]
+
+
+def read_plans(numbers: Array) -> list[CorePlan]:
+    integers, at = numbers.clip(-1, 2**31).astype(int).tolist(), 0
+
+    def take(count: int) -> list[int]:
+        nonlocal at
+        at += count
+        taken: list[int] = integers[at - count : at]
+        return taken
+
+    def listed() -> list[int]:
+        return take(*take(1))
+
+    def with_axes() -> Iterator[tuple[int, int, list[int]]]:
+        for _ in range(*take(1)):
+            first, second, axes = take(3)
+            yield first, second, take(axes)
+
+    plans = []
+    for _ in range(*take(1)):
+        feasible, cost, runs, work, memory, *unsliced = numbers[at : (at := at + 7)].tolist()
+        order, sliced = listed(), listed()
+        inputs, steps = list(starmap(Input, with_axes())), list(starmap(Step, with_axes()))
+        outputs = [Output(*take(2)) for _ in range(*take(1))]
+        refusal = (unsliced[0], unsliced[1])
+        plans.append(
+            CorePlan(
+                bool(feasible),
+                cost,
+                runs,
+                work,
+                memory,
+                refusal,
+                order,
+                sliced,
+                inputs,
+                steps,
+                outputs,
+            )
+        )
+    return plans

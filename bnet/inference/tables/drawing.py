@@ -1,0 +1,53 @@
+"""Drawing cases from a network, all rows at once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from bnet.inference.cases import BLANK, Cases
+from bnet.inference.tables import rows
+from bnet.inference.tables.elimination import Elimination
+from bnet.inference.tables.factor_graph import FactorGraph
+from bnet.model.evidence.findings import Evidence
+from bnet.model.tables import choose, flat_index
+from bnet.support.arrays import Array
+
+Generator: TypeAlias = "np.random.Generator"  # in quotes, as numpy imports it only when asked
+
+
+def sample(tables: Elimination, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
+    """Each case's state of every variable, drawn exactly from the posterior.
+
+    The findings' ancestors are drawn back along an elimination, and the rest from their tables.
+    """
+    graph = tables.graph
+    work, memory = count * len(graph.states), count * (len(graph.states) + 64)
+    if memory > tables.budget.memory or work > tables.budget.work:
+        raise tables.budget.refusal(work, memory, "Draw fewer cases at a time")
+    states = tables.draw(rng.random(count), evidence)
+    for variable, state in tables.findings(evidence).states.items():
+        states[variable] = state
+    return _forward(graph, states, rng)
+
+
+def impute(tables: Elimination, cases: Cases, rng: Generator) -> dict[int, Array]:
+    """The cases with each blank drawn from its posterior, given the rest of its row."""
+    return _forward(tables.graph, rows.draw(tables, cases, rng.random(cases.length)), rng)
+
+
+def _forward(graph: FactorGraph, states: Array, rng: Generator) -> dict[int, Array]:
+    """Draw the states that are still blank from their tables."""
+    codes, count = dict(enumerate(states)), int(states.shape[1])
+    for variable in graph.parents_first:
+        if (blank := states[variable] == BLANK).any():
+            places = table_rows(graph, variable, codes, count)
+            drawn = choose(graph.tables[variable].values, places, rng.random(count))
+            states[variable] = np.where(blank, drawn, states[variable])
+    return codes
+
+
+def table_rows(graph: FactorGraph, variable: int, codes: Mapping[int, Array], count: int) -> Array:
+    return flat_index([(codes[p], graph.states[p]) for p in graph.parents[variable]], count)

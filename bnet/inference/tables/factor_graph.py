@@ -1,0 +1,70 @@
+"""A model as a factor graph: a table for each variable, over numbered variables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from bnet.model.model import Model
+from bnet.model.ordering import dependency_order
+from bnet.model.tables import Table
+from bnet.support.caching import cached_property
+
+Family = tuple[Sequence[int], Table]  # a variable's parents and its table
+Changes = Mapping[int, Family]
+
+
+class FactorGraph:
+    """A node's hidden steps, as in a wide gate, are helpers, numbered after the variables."""
+
+    def __init__(self, model: Model) -> None:
+        self.states = [len(node.states) for node in model.owners]
+        self.tables = [node.kind.own_table for node in model.owners]
+        self.parents = list(model.parents)
+        self.helpers: dict[int, range] = {}
+        self.weakest: dict[int, int] = {}  # the state of a variable that settles its helpers
+        self.certain: list[int] = []  # the helpers that their parents decide, parents first
+        parents = self.parents
+        for variable in [v for v, node in enumerate(model.owners) if node.kind.stepwise]:
+            node = model.owners[variable]
+            *steps, own = node.kind.factors
+            if own.inputs is None:
+                continue
+            helpers = range(len(parents), len(parents) + len(steps))
+            if node.kind.weakest is not None:
+                self.helpers[variable], self.weakest[variable] = helpers, node.kind.weakest
+            self.certain += [h for h, step in zip(helpers, steps, strict=True) if step.certain]
+            known = [*parents[variable], *helpers]
+            parents += [tuple([known[i] for i, _ in step.inputs or ()]) for step in steps]
+            parents[variable] = tuple([known[i] for i, _ in own.inputs])
+            self.states += [step.table.values.shape[1] for step in steps]
+            self.tables += [step.table for step in steps]
+        if 1 in self.states:  # nothing can depend on a variable of one state
+            self.parents = [tuple([p for p in own if self.states[p] > 1]) for own in parents]
+
+    @classmethod
+    def of_tables(cls, families: Sequence[Family]) -> FactorGraph:
+        graph = object.__new__(cls)
+        graph.helpers, graph.weakest, graph.certain = {}, {}, []
+        graph.tables = [table for _, table in families]
+        states = graph.states = [table.values.shape[1] for table in graph.tables]
+        graph.parents = [tuple([p for p in own if states[p] > 1]) for own, _ in families]
+        return graph
+
+    def with_tables(self, changes: Changes) -> FactorGraph:
+        """The variables that are new are numbered on from the last, in order."""
+        other = object.__new__(FactorGraph)
+        other.helpers, other.weakest, other.certain = self.helpers, self.weakest, self.certain
+        other.states, other.tables, other.parents = self.states[:], self.tables[:], self.parents[:]
+        for variable, (parents, table) in changes.items():
+            place = slice(variable, variable + 1)
+            other.states[place], other.tables[place] = [table.values.shape[1]], [table]
+            other.parents[place] = [tuple([p for p in parents if other.states[p] > 1])]
+        return other
+
+    def axes(self, variable: int) -> list[int]:
+        """Of a variable's table. One of a single state is no axis."""
+        return [*self.parents[variable], *[variable] * (self.states[variable] > 1)]
+
+    @cached_property
+    def parents_first(self) -> list[int]:
+        return dependency_order(dict(enumerate(self.parents)))[0]

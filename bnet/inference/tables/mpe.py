@@ -1,0 +1,72 @@
+"""The most probable explanation: eliminate with max for sum, then trace the choices back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+
+from bnet.errors import TooLarge
+from bnet.inference.tables.elimination import Elimination, log_scale
+from bnet.model.evidence.findings import Evidence
+from bnet.model.model import Model
+from bnet.support.text import listing
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The most probable states of some variables together."""
+
+    states: dict[str, str]
+    log_probability: float  # given the evidence
+
+    @classmethod
+    def of(
+        cls, model: Model, variables: Sequence[int], states: Sequence[int], log: float
+    ) -> Explanation:
+        pairs = zip(variables, states, strict=True)
+        return cls({model.variables[v]: model.owners[v].states[s] for v, s in pairs}, log)
+
+    @property
+    def probability(self) -> float:
+        return math.exp(self.log_probability)
+
+
+def most_probable(
+    tables: Elimination, variables: Sequence[int], evidence: Evidence
+) -> tuple[list[int], float]:
+    """The variables' best states together, and the log of their probability given the evidence.
+
+    Every other variable is summed out first, the helpers of noisy-MAX nodes among them.
+    """
+    graph, findings = tables.graph, tables.findings(evidence)
+    known = findings.states
+    # The sum over a gate's step has one term, if its parents are all chosen, so it is a maximum.
+    best, settled = list(variables), {*variables, *known}
+    needed = set(tables.ancestors(variables, findings)) if graph.certain else set()
+    for helper in graph.certain:
+        if helper in needed and settled.issuperset(graph.parents[helper]):
+            settled.add(helper)
+            best.append(helper)
+    try:
+        chosen, log = tables.explain(best, evidence)
+    except TooLarge:
+        _check_path(tables, variables, settled, evidence)
+        raise
+    total = tables.log_probability(evidence) - log_scale(evidence)
+    return [known.get(v, max(chosen[v], 0)) for v in variables], min(log - total, 0.0)
+
+
+def _check_path(
+    tables: Elimination, variables: Sequence[int], settled: Container[int], evidence: Evidence
+) -> None:
+    """To sum out what all the steps of a chain share joins them into one table."""
+    model, count = evidence.model, len(evidence.model.variables)
+    if any(model.owners[variable].name in model.chained for variable in variables):
+        needed = tables.ancestors(variables, tables.findings(evidence))
+        summed = {model.owners[v].name: None for v in needed if v < count and v not in settled}
+        if summed:
+            raise TooLarge(
+                f"with {listing(summed)} summed out, the work of the most likely path grows "
+                "exponentially with its steps: explain that too (over=, or --over), or observe it"
+            ) from None

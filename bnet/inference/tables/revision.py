@@ -1,0 +1,169 @@
+"""A target's joint probability with evidence that changes one finding at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from ctypes import c_int64
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet import core
+from bnet.errors import QueryError, TooLarge
+from bnet.inference.logarithms import log_sum, normalised
+from bnet.inference.tables.elimination import Elimination, log_scale
+from bnet.model.evidence.findings import Evidence, times
+from bnet.model.evidence.given import Weights
+from bnet.support.arrays import Array
+from bnet.support.progress import progress
+from bnet.support.text import quote
+
+Change = tuple[int, Weights | None]  # a variable's new weights, or that it has none
+
+
+class Impact(NamedTuple):
+    """A target's prior. Then by finding: two posteriors, and two probabilities of its own."""
+
+    prior: Array
+    alone: Array
+    without: Array
+    beforehand: Array
+    given_others: Array
+
+    @classmethod
+    def of(cls, nothing: Array, everything: Array, alone: Array, without: Array) -> Impact:
+        """From log P(state, evidence) under each of these."""
+        return cls(
+            normalised(nothing[None])[0],
+            normalised(alone),
+            normalised(without),
+            np.exp(log_sum(alone.T)),
+            np.exp(log_sum(everything) - log_sum(without.T)),
+        )
+
+
+def impact(tables: Elimination, target: int, evidence: Evidence) -> Impact:
+    weights = {finding: evidence.as_weights(finding) for finding in evidence.findings}
+    base = evidence.only([])
+    added: list[list[Change]] = [[(v, own), (v, None)] for v, own in weights.items()]
+    alone = _revise(tables, target, base, {}, _one_at_a_time(added))
+    without = _revise(tables, target, base, weights, _one_at_a_time([p[::-1] for p in added]))
+    return Impact.of(alone[0], without[0], alone[1:], without[1:])
+
+
+def _one_at_a_time(pairs: Sequence[Sequence[Change]]) -> list[list[Change]]:
+    """From changes that are each paired with its undoing: stages that undo the last, and do one."""
+    return [[*pairs[i - 1][1:], pair[0]] if i else [pair[0]] for i, pair in enumerate(pairs)]
+
+
+def trace(tables: Elimination, target: int, base: Evidence, stages: Sequence[Evidence]) -> Array:
+    """The posterior before the first stage and after each, which is NaN once it is impossible."""
+    _check_intervals([base, *stages])
+    weights: dict[int, Weights] = {}
+    changes: list[list[Change]] = []
+    for stage in stages:
+        new = {v: times(stage.as_weights(v), weights.get(v)) for v in stage.findings}
+        weights |= new
+        changes.append(list(new.items()))
+    with np.errstate(invalid="ignore"):
+        return normalised(_revise(tables, target, base.on_states(), {}, changes))
+
+
+def _check_intervals(stages: Iterable[Evidence]) -> None:
+    """The shares of a bin in two intervals do not multiply to its share in both."""
+    cut: set[tuple[int, int]] = set()
+    for stage in stages:
+        for variable, interval in stage.intervals.items():
+            bins, name = stage.model.owners[variable].bins, stage.model.variables[variable]
+            assert bins
+            shares = enumerate(bins.shares(interval, name))
+            here = {(variable, index) for index, share in shares if 0 < share < 1}
+            for _, index in here & cut:
+                raise QueryError(
+                    f"two intervals of {quote(name)} end inside its bin "
+                    f"{bins.names[index]}: give one of them, or add an edge to the range"
+                )
+            cut |= here
+
+
+def _revise(
+    tables: Elimination,
+    target: int,
+    base: Evidence,
+    start: Mapping[int, Weights],
+    stages: Sequence[Sequence[Change]],
+) -> Array:
+    """log P(state, evidence) at the start and after each stage. `base` always holds.
+
+    One plan serves them all, unless leaving the findings' variables open makes it too large.
+    """
+    try:
+        return _by_one_plan(tables, target, base, start, stages)
+    except TooLarge:
+        pass
+    weights, rows = dict[int, Weights | None](start), []
+    with progress("Weighing findings", len(stages) + 1) as advance:
+        for changes in [(), *stages]:
+            weights.update(changes)
+            rows.append(tables.log_joints([target], (), _observing(base, weights))[0])
+            advance(1)
+    return np.array(rows)
+
+
+def _by_one_plan(
+    tables: Elimination,
+    target: int,
+    base: Evidence,
+    start: Mapping[int, Weights],
+    stages: Sequence[Sequence[Change]],
+) -> Array:
+    states = tables.graph.states
+    changes = [change for stage in stages for change in stage]
+    scales: dict[int, float] = {}  # the logarithm of what each variable's weights were divided by
+
+    def scaled(variable: int, weights: Weights | None) -> list[float]:
+        weights = times(weights or [Fraction(1)] * states[variable], base.weights.get(variable))
+        top = max(weights) or 1
+        scales[variable] = math.log(top)
+        return [float(weight if top == 1 else weight / top) for weight in weights]
+
+    first = {v: np.array(scaled(v, start.get(v))) for v in dict(changes).keys() | start.keys()}
+    rest = replace(base, weights={v: own for v, own in base.weights.items() if v not in first})
+    findings = tables.findings(rest)
+    if not findings.weights.keys().isdisjoint(first):  # a finding contradicts an intervention
+        return np.full((len(stages) + 1, states[target]), -np.inf)
+    offsets, values = [log_scale(rest) + sum(scales.values())], list[float]()
+    for variable, weights in changes:
+        before = scales[variable]
+        values += scaled(variable, weights)
+        offsets.append(offsets[-1] + (scales[variable] - before))
+
+    findings = findings._replace(weights={**findings.weights, **first})
+    logs = core.allocate((len(changes) + 1, states[target]))
+    tables.core.call(
+        core.library.bnet_revise,
+        "Weighing findings",
+        core.question(core.REVISION, findings, [target]),
+        c_int64(len(changes)),
+        np.array([variable for variable, _ in changes], np.int32).tobytes(),
+        np.array(values).tobytes(),
+        core.pointer(logs),
+    )
+    ends = np.cumsum([0, *map(len, stages)])
+    return np.asarray(logs[ends] + np.array(offsets)[ends, None])
+
+
+def _observing(base: Evidence, weights: Mapping[int, Weights | None]) -> Evidence:
+    """All that holds, with each certain state as an observation."""
+    observed, soft = dict(base.observed), dict(base.weights)
+    for variable, new in weights.items():
+        if new is None:
+            continue
+        if variable not in observed and sum(new) == max(new) == 1:
+            observed[variable] = new.index(1)
+        else:
+            soft[variable] = times(new, soft.get(variable))
+    return replace(base, observed=observed, weights=soft)

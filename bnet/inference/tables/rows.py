@@ -1,0 +1,55 @@
+"""Many cases at once: their posteriors, their expected counts, and their blanks drawn."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from bnet import core
+from bnet.core import Findings, Question, question
+from bnet.inference.cases import Cases
+from bnet.inference.tables.elimination import Elimination, log_scale, split
+from bnet.model.evidence.findings import Evidence
+from bnet.model.tables import Table
+from bnet.support.arrays import Array
+
+_NOTHING = Findings({}, {}, {})
+
+
+def score(tables: Elimination, target: int | None, cases: Cases, evidence: Evidence) -> Array:
+    """Each row's posterior, NaN if it is impossible. With no target, its log-probability."""
+    task, joint = (core.JOINT, []) if target is None else (core.POSTERIOR, [target])
+    values = core.allocate((cases.length, *(tables.sizes(joint) or [1])))
+    asked = question(task, tables.findings(evidence), joint)
+    _call(tables, core.library.bnet_score, asked, cases, core.pointer(values))
+    return values + log_scale(evidence) if target is None else values
+
+
+def gradient(tables: Elimination, cases: Cases, weights: Array) -> tuple[Array, dict[Table, Array]]:
+    """Each row's log-probability, and the derivative of their weighted sum by each table."""
+    sizes = [table.entries for table in tables.graph.tables]
+    logs, values = core.allocate(cases.length), core.allocate(sum(sizes))
+    pointers = map(core.pointer, (np.array(weights, float), logs, values))
+    _call(tables, core.library.bnet_count, question(core.COUNTS, _NOTHING), cases, *pointers)
+    found: dict[Table, Array] = {}
+    for table, own in zip(tables.graph.tables, split(values, sizes), strict=True):
+        found[table] = found.get(table, 0) + own.reshape(table.values.shape)
+    return logs, found
+
+
+def draw(tables: Elimination, cases: Cases, points: Array) -> Array:
+    """For each variable, each row's state: given, drawn if a finding lies below it, or BLANK."""
+    states = tables.blank_states(cases.length)
+    for variable, codes in cases.codes.items():
+        states[variable] = codes
+    asked = question(core.SAMPLE, _NOTHING)
+    status = _call(tables, core.library.bnet_impute, asked, cases, core.choices(states, points))
+    assert status == core.DONE, "the rows must be possible"
+    return states
+
+
+def _call(tables: Elimination, function: Any, asked: Question, cases: Cases, *outputs: Any) -> int:
+    variables = np.array(list(cases.codes), np.int32)
+    states = np.array(list(cases.codes.values()), np.int32).reshape(len(variables), cases.length)
+    return tables.core.call(function, "Scoring", asked, core.cases(variables, states), *outputs)

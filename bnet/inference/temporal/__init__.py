@@ -1,0 +1,1 @@
+"""Questions about each step of a chain: filtering and smoothing."""

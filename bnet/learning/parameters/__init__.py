@@ -1,0 +1,1 @@
+"""Fitting the tables of a network whose links are known."""

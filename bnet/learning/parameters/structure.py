@@ -1,0 +1,52 @@
+"""What `fit` takes as a structure: a Network, a file, a dict, or its links alone."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Set
+from typing import Any, cast
+
+from bnet import formats
+from bnet.errors import mistake
+from bnet.network import Network
+from bnet.spec.build import Overrides
+from bnet.spec.structure import Structure
+from bnet.support.arguments import is_pair, is_several
+from bnet.support.files import PathLike, as_path, suffix_of
+from bnet.support.text import quote
+
+Source = Network | Mapping[str, Any] | PathLike | Iterable[Any]
+
+
+def read_structure(source: Source | Structure, params: Overrides = None) -> Structure:
+    if isinstance(source, Structure):
+        return source
+    if isinstance(source, Network):
+        return Structure(source.model, budget=source.engine.budget)
+    # A graph's own `edges` are both a set and a mapping.
+    if isinstance(source, Set) or (is_several(source) and not isinstance(source, Mapping | bytes)):
+        return Structure.from_data({"nodes": _linked(source)}, params)
+    if not isinstance(source, str | os.PathLike):
+        return Structure.from_data(cast(Any, source), params)
+    if suffix_of(path := as_path(source)) not in formats.NATIVE:
+        return Structure(formats.read_file(path, params))
+    return Structure.from_file(path, params)
+
+
+def _linked(source: Any) -> dict[str, dict[str, Any]]:
+    """The nodes of a networkx graph, with any `states` that they have, or of a list of edges."""
+    nodes: dict[str, dict[str, Any]] = {}
+    if hasattr(source, "is_directed"):
+        if not source.is_directed():
+            raise mistake("the graph's links have no direction: give a networkx DiGraph")
+        for name, states in source.nodes(data="states"):
+            nodes[str(name)] = {} if states is None else {"states": states}
+        source = source.in_edges()
+    for edge in source:
+        if not is_pair(edge):
+            raise mistake(f"an edge is a pair such as ('A', 'B'), and {quote(edge)} is not one")
+        parent, child = map(str, edge)
+        nodes.setdefault(parent, {})
+        parents = nodes.setdefault(child, {}).setdefault("parents", [])
+        parents += [parent] * (parent not in parents)
+    return nodes

@@ -1,0 +1,1 @@
+"""Learning the links of a network from data."""

@@ -1,0 +1,52 @@
+"""The links that a learned network must have, and may have."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.errors import QueryError
+from bnet.learning.structure.dataset import Edge
+from bnet.learning.structure.variables import Variables
+from bnet.model.ordering import dependency_order
+from bnet.model.training.recipe import Recipe
+from bnet.support.arrays import Array
+from bnet.support.text import listing, quote
+
+
+class Constraints(NamedTuple):
+    allowed: Array  # by parent and child
+    required: set[Edge]
+    order: list[int]  # of the columns, by tier, with required parents first
+
+
+def constraints(variables: Variables, recipe: Recipe) -> Constraints:
+    names, find = variables.names, variables.find
+    required, forbidden = (
+        {(find(parent), find(child)) for parent, child in links}
+        for links in (recipe.required, recipe.forbidden)
+    )
+    tiers = np.full(len(names), np.nan)  # a column in no tier is neither before nor after any
+    for number, tier in enumerate(recipe.tiers):
+        for variable in set(map(find, tier)):
+            if not np.isnan(tiers[variable]):
+                raise QueryError(f"the column {quote(names[variable])} is in two tiers")
+            tiers[variable] = number
+    allowed = ~(tiers[:, None] > tiers)
+    for edge in forbidden:
+        allowed[edge] = False
+    for edges, cause in ((forbidden, "forbidden"), (required, "against the order of the tiers")):
+        if both := [
+            f"{names[a]} -> {names[b]}" for a, b in sorted(required & edges) if not allowed[a, b]
+        ]:
+            raise QueryError(f"{listing(both)} is both required and {cause}")
+    parents: dict[int, list[int]] = {v: [] for v in np.argsort(tiers, kind="stable").tolist()}
+    for parent, child in sorted(required):
+        parents[child].append(parent)
+    order, cycles = dependency_order(parents)
+    if cycles:
+        raise QueryError(
+            f"the required edges form a cycle: {quote(' -> '.join(names[v] for v in cycles[0]))}"
+        )
+    return Constraints(allowed, required, order)

@@ -1,0 +1,170 @@
+"""A frame with no model, as variables: a node for each column that can be one, and its rows."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bnet.cases import frames
+from bnet.errors import BnetWarning, DataError, QueryError, TooLarge
+from bnet.learning.columns import distinct, is_measured, states_of, why_unusable
+from bnet.learning.data import split_weights, weights_label
+from bnet.learning.structure.binning import choose_edges
+from bnet.learning.structure.dataset import Dataset, Edge
+from bnet.model.kinds.table import Tabular
+from bnet.model.model import Model
+from bnet.model.names import Names
+from bnet.model.tables import computed_table
+from bnet.model.training.recipe import OTHERS, Binning, Recipe
+from bnet.spec.structure import Structure
+from bnet.support import limits
+from bnet.support.arrays import Array
+from bnet.support.text import decimal, quote
+
+
+@dataclass(frozen=True)
+class Variables:
+    structure: Structure  # with no links
+    sample: Dataset
+    skipped: dict[str, str]  # why each other column is left out
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.structure.model.nodes)
+
+    def find(self, name: str) -> int:
+        names = self.structure.model.names
+        if not names.candidates(name) and (found := Names(list(self.skipped)).candidates(name)):
+            reason = list(self.skipped.values())[found[0]]
+            raise QueryError(f"the column {quote(name)} cannot be a node: {reason}")
+        return names.find(name, "column")
+
+    def linked(self, edges: Iterable[Edge]) -> Structure:
+        """With each node's parents in the order given."""
+        names, sizes = self.names, self.sample.sizes
+        parents, entries = [list[str]() for _ in names], list(sizes)
+        for parent, child in edges:
+            parents[child].append(names[parent])
+            entries[child] *= sizes[parent]
+        if sum(entries) > limits.TABLE_ENTRIES:
+            raise TooLarge(
+                f"the tables would pass the limit of {limits.TABLE_ENTRIES:,} entries: give "
+                f"{quote(names[entries.index(max(entries))])} fewer parents"
+            )
+        model, nodes = self.structure.model, {}
+        for node, own, size, count in zip(model.owners, parents, sizes, entries, strict=True):
+            table = computed_table(np.full((count // size, size), 1 / size))
+            nodes[node.name] = replace(node, parents=tuple(own), kind=Tabular(table))
+        return self.structure._replace(model=replace(model, nodes=nodes))
+
+    def warn(self) -> None:
+        for name, reason in self.skipped.items():
+            message = f"the column {quote(name)} is left out: {reason}"
+            warnings.warn(message, BnetWarning, stacklevel=3)
+
+
+def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variables:
+    if frame.shape[1] > limits.LEARNED_COLUMNS:
+        raise TooLarge(f"{frame.shape[1]:,} columns pass the limit of {limits.LEARNED_COLUMNS:,}")
+    label = weights_label(None, frame.columns, weights)
+    frame, weights = split_weights(None, frame, weights)
+    if not len(frame) or (len(frame) < 2 and weights.sum() < 2):
+        raise QueryError("it takes two rows or more to learn anything")
+    columns = _named_columns(frame)
+    names, skipped = Names(list(columns)), dict[str, str]()
+    target = recipe.target and names.names[names.find(recipe.target, "column")]
+    asked = {
+        names.names[names.find(name, "column")]: binning
+        for name, binning in recipe.bins.items()
+        if name != OTHERS
+    }
+    percentages = set(map(str, frame.attrs.get(frames.PERCENTAGES, ())))
+    nodes: dict[str, Any] = {}
+    classes = None
+    for name in sorted(columns, key=lambda name: name != target):
+        column, binning = columns[name], asked.get(name, recipe.bins[OTHERS])
+        values = distinct(column)
+        if reason := why_unusable(column, values, name in asked, name == target):
+            skipped[name] = reason
+            continue
+        if name in asked or is_measured(column, values, binning, name == target):
+            edges = _edges(name, column, binning, weights, classes)
+        else:
+            edges = []
+        if edges:
+            typed = _typed(column, edges, str(column.name) in percentages)
+            nodes[name] = {"range": {"edges": typed, "outside": "nearest"}}
+        else:
+            ordered = isinstance(column.dtype, pd.CategoricalDtype)
+            nodes[name] = {"states": states_of(name, values, ordered, True)}
+        if name == target:
+            classes = _encoded(Structure.from_data({"nodes": nodes}, None).model, columns)[0]
+    if not nodes:
+        reasons = [f"{quote(name)}: {reason}" for name, reason in skipped.items()]
+        raise QueryError(f"no column can be a node ({'; '.join(reasons[:5]) or 'there are none'})")
+    structure = Structure.from_data({"nodes": {n: nodes[n] for n in columns if n in nodes}}, None)
+    structure = structure._replace(model=structure.model.with_training(weighted_by=label))
+    sizes = [len(node.states) for node in structure.model.owners]
+    return Variables(
+        structure, Dataset(_encoded(structure.model, columns), sizes, weights), skipped
+    )
+
+
+def _named_columns(frame: pd.DataFrame) -> dict[str, pd.Series[Any]]:
+    columns = {}
+    for position, (label, column) in enumerate(frame.items(), 1):
+        if (name := str(label).strip() or f"column {position}") in columns:
+            raise QueryError(f"two columns are called {quote(name)}: rename one")
+        columns[name] = frames.plain(column.infer_objects() if column.dtype == object else column)
+    return columns
+
+
+def _edges(
+    name: str, column: pd.Series[Any], binning: Binning, weights: Array, classes: Array | None
+) -> list[float]:
+    """None at all, if the column's values are to be its states."""
+    if binning is None:
+        return []
+    if not pd.api.types.is_any_real_numeric_dtype(column):
+        raise DataError(
+            f"the column {quote(name)} is given bins, but does not hold numbers alone: mend its "
+            "cells or, if they are numbers as text, use pandas.to_numeric"
+        )
+    values = column.to_numpy(float, na_value=np.nan)
+    low, high = (binning[0], binning[-1]) if isinstance(binning, tuple) else (-np.inf, np.inf)
+    for row in np.flatnonzero(np.isinf(values) | (values < low) | (values > high))[:1]:
+        cause = "is past the ends of its bins: add an edge, such as inf or -inf"
+        raise DataError(
+            f"row {frames.quote_row(column.index[row])}, column {quote(name)}: "
+            f"{decimal(values[row])} {'is an infinite number' if np.isinf(values[row]) else cause}"
+        )
+    if isinstance(binning, tuple):
+        return list(binning)
+    filled = ~np.isnan(values)
+    if not np.ptp(values[filled]):
+        return []
+    count = None if binning == "auto" else binning
+    return choose_edges(
+        values[filled], weights[filled], count, None if classes is None else classes[filled]
+    )
+
+
+def _typed(column: pd.Series[Any], edges: list[float], percent: bool) -> list[str]:
+    if not percent:
+        return [decimal(edge, 15) for edge in edges]
+    if column.max() <= 1 < edges[1]:
+        raise DataError(
+            f"the column {quote(column.name)} holds percentages, so 50% is 0.5: give the edges of "
+            "its bins as such"
+        )
+    return [decimal(edge * 100, 15) + "%" * bool(np.isfinite(edge)) for edge in edges]
+
+
+def _encoded(model: Model, columns: dict[str, pd.Series[Any]]) -> Array:
+    codes = [frames.codes(model, v, columns[name]) for v, name in enumerate(model.nodes)]
+    return np.array(codes, np.int32)

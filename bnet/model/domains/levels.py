@@ -1,0 +1,70 @@
+"""Bins whose states have names of their own, as other tools' numeric nodes do."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from bnet.model.domains.bins import Bins, Edge
+from bnet.model.domains.cells import Cells
+from bnet.model.names import Names
+from bnet.support import numerals
+from bnet.support.arrays import Array
+from bnet.support.caching import cached_property
+from bnet.support.text import quote
+
+
+@dataclass(eq=False)
+class Levels(Bins):
+    """The edges rise or fall with the states, and two that are equal make a bin of one value.
+
+    Either way a bin holds its lower edge, unless that value has a bin of its own.
+    """
+
+    states: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self.bounds = np.array(self.edges, dtype=float)
+        Names.__init__(self, self.states)
+
+    @property
+    def named(self) -> bool:
+        return True
+
+    @cached_property
+    def cells(self) -> Cells:
+        with np.errstate(invalid="ignore"):
+            return Cells(*np.sort([self.bounds[:-1], self.bounds[1:]], axis=0))
+
+    def select(self, values: Array) -> Array:
+        order = np.lexsort((self.cells.high, self.cells.low))
+        lows, highs = self.cells.low[order], self.cells.high[order]
+        inside = values.clip(lows[0], highs[-1]) if self.outside == "nearest" else values
+        found = np.searchsorted(lows, inside, side="right") - 1
+        found -= (found > 0) & (lows[found - 1] == inside)  # a bin of one value comes first
+        return np.where(
+            np.isfinite(values) & (found >= 0) & (inside <= highs[-1]), order[found], -1
+        )
+
+    def number(self, value: object) -> float | None:
+        return None if isinstance(value, str) and value in self.exact else super().number(value)
+
+
+def levels_fault(edges: Sequence[Edge], states: Sequence[str]) -> str | None:
+    """Why these cannot be the edges of bins with these names."""
+    if len(edges) != len(states) + 1:
+        return (
+            f"{len(states):,} states need {len(states) + 1:,} edges, and there are {len(edges):,}"
+        )
+    steps = [(a < b) - (a > b) for a, b in pairwise(map(float, edges))]
+    if len(set(steps) - {0}) != 1 or (0, 0) in pairwise(steps):
+        return "the edges must all rise or all fall, and none can be there three times"
+    levels = Levels(edges, states=states)
+    for index, state in enumerate(states):
+        number = numerals.plain(state)
+        if number is not None and levels.select(np.array([float(number)]))[0] != index:
+            return f"the state {quote(state)} is named for a number outside its bin"
+    return None

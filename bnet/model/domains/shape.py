@@ -1,0 +1,79 @@
+"""A quantity's distribution over its cells, and the figures that sum it up."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.model.domains.cells import Cells
+from bnet.support.arrays import Array
+from bnet.support.text import decimal, to_within
+
+SPREAD = 20  # times the accuracy: the share of the sd that a summary's figures are within
+
+
+class Summary(NamedTuple):
+    mean: float
+    sd: float
+    lower: float  # of the central credible interval
+    median: float
+    upper: float
+
+    def readings(self, accuracy: float) -> list[str]:
+        """Each figure, to the digits that the accuracy supports."""
+        error = SPREAD * accuracy * self.sd
+        found = [to_within(figure, error) if error else decimal(figure, 12) for figure in self]
+        if error < 1 and not any(quantile % 1 for quantile in self[2:]):  # of whole numbers
+            found[2:] = (decimal(quantile, 15) for quantile in self[2:])
+        return found
+
+    def phrases(self, accuracy: float) -> list[str]:
+        """For a 95% interval."""
+        mean, sd, lower, _, upper = self.readings(accuracy)
+        if not self.sd:
+            return [f"exactly {mean}"]
+        return [f"mean {mean}, sd {sd}", f"95% in {lower} to {upper}"]
+
+
+class Profile(NamedTuple):
+    shape: Shape
+    summary: Summary  # which may be more accurate than the shape's own
+
+    @classmethod
+    def of(cls, shape: Shape, level: float = 0.95) -> Profile:
+        return cls(shape, shape.summary(level))
+
+
+class Shape(NamedTuple):
+    cells: Cells
+    masses: Array  # that sum to 1
+
+    @classmethod
+    def point(cls, value: float) -> Shape:
+        return cls(Cells(np.array([value]), np.array([value])), np.ones(1))
+
+    def quantiles(self, shares: Array) -> Array:
+        """For whole numbers, the least with that much probability up to it."""
+        cells, below = self.cells, np.concatenate([[0], self.masses.cumsum()])
+        aims = shares * below[-1] * (1 - 1e-14)
+        found = (np.searchsorted(below, aims) - 1).clip(0, len(cells) - 1)
+        within = ((aims - below[found]) / self.masses[found]).clip(1e-9, 1 - 1e-14)
+        points = cells.low[found] + cells.widths[found] * within
+        points = np.where(cells.single[found], cells.middles[found], points)
+        return np.asarray(np.ceil(points - 0.5) + 0.0 if cells.whole else points)
+
+    def below(self, points: Array) -> Array:
+        """The probability up to each of some rising points."""
+        edges = np.concatenate([[-np.inf], points, [np.inf]])
+        with np.errstate(all="ignore"):
+            return self.cells.rebin(self.masses, edges).cumsum()[:-1]
+
+    def summary(self, level: float = 0.95) -> Summary:
+        held = self.masses > 0
+        masses, middles = self.masses[held], self.cells.middles[held]
+        mean = float(masses @ middles)
+        variance = masses @ ((middles - mean) ** 2 + self.cells.variances[held])
+        ends = self.quantiles(np.array([(1 - level) / 2, 0.5, (1 + level) / 2]))
+        return Summary(mean, math.sqrt(variance), *ends.tolist())

@@ -1,0 +1,309 @@
+"""Evidence in every form that users give it, resolved to variable and state numbers."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+
+from bnet.errors import ImpossibleEvidence, QueryError
+from bnet.model.copies import check_listed
+from bnet.model.domains.bins import Interval
+from bnet.model.evidence.given import Given, Measured, Weights, assignments, likelihoods, pairs_of
+from bnet.model.evidence.lookup import find_node, find_variable
+from bnet.model.kinds.table import Flat
+from bnet.model.model import Model
+from bnet.model.node import Node
+from bnet.support.text import decimal, printable, quote, shorten
+
+_NO, _YES = Fraction(0), Fraction(1)
+
+
+@dataclass(slots=True)
+class Evidence:
+    """What is known. A finding is all that is observed or weighted about one variable.
+
+    A number that is observed or forced has its bin in `observed` or `forced` too. A decision that
+    is made is `forced`, since a choice says nothing about what went before it.
+    """
+
+    model: Model
+    observed: dict[int, int] = field(default_factory=dict)
+    weights: dict[int, Weights] = field(default_factory=dict)  # likelihoods and sets of states
+    forced: dict[int, int] = field(default_factory=dict)  # by do(), or chosen
+    intervals: dict[int, Interval] = field(default_factory=dict)
+    numbers: dict[int, float] = field(default_factory=dict)  # observed
+    settings: dict[int, float] = field(default_factory=dict)  # forced
+    counts: dict[int, int] = field(default_factory=dict)  # copies, from this one, that are alike
+
+    @property
+    def findings(self) -> list[int]:
+        return list(dict.fromkeys([*self.observed, *self.weights, *self.intervals]))
+
+    def only(self, findings: Collection[int]) -> Evidence:
+        """These findings alone, under the same interventions."""
+        parts: dict[str, Any] = {
+            name: {v: part[v] for v in findings if v in part} for name, part in self._parts()
+        }
+        return replace(self, **parts)
+
+    def _parts(self) -> Iterator[tuple[str, dict[int, Any]]]:
+        for name in ("observed", "weights", "intervals", "numbers", "counts"):
+            yield name, getattr(self, name)
+
+    def expanded(self) -> Evidence:
+        """With a finding for each copy, in place of counts."""
+        if not self.counts:
+            return self
+        check_listed(sum(self.counts.values()))
+        parts: dict[str, Any] = {
+            name: {
+                copy: value
+                for v, value in part.items()
+                for copy in range(v, v + self.counts.get(v, 1))
+            }
+            for name, part in self._parts()
+        }
+        parts["counts"] = {}
+        return replace(self, **parts)
+
+    def on_states(self) -> Evidence:
+        """As tables see it: spelled out, and with each interval as a share of each bin."""
+        if not self.intervals:
+            return self.expanded()
+        weights = self.weights | {variable: self._soft(variable) for variable in self.intervals}
+        return replace(self, weights=weights).expanded()
+
+    def _soft(self, variable: int) -> Weights:
+        bins = self.model.owners[variable].bins
+        assert bins
+        shares = bins.shares(self.intervals[variable], self.model.variables[variable])
+        return times(shares, self.weights.get(variable))
+
+    def flat_widths(self) -> list[tuple[Fraction, int]]:
+        """Of the bins of the numbers on a uniform density, each with how often it is observed.
+
+        The probability that tables give, over these, is the density.
+        """
+        found = []
+        for variable in self.numbers.keys() - self.forced.keys():
+            node, state = self.model.owners[variable], self.observed[variable]
+            if node.bins and isinstance(node.kind, Flat):
+                width = Fraction(node.bins.edges[state + 1] - node.bins.edges[state])
+                found.append((width, self.counts.get(variable, 1)))
+        return found
+
+    def as_weights(self, variable: int) -> Weights:
+        """A finding as a weight for each state."""
+        weights = self._soft(variable) if variable in self.intervals else self.weights.get(variable)
+        if variable not in self.observed:
+            assert weights
+            return weights
+        sure = [_NO] * len(self.model.owners[variable].states)
+        sure[self.observed[variable]] = _YES
+        return times(sure, weights)
+
+    def merged(self, other: Evidence) -> Evidence:
+        """Both sets of findings. Those that contradict each other leave every weight 0."""
+        first, second = self.expanded(), other.expanded()
+        parts: dict[str, Any] = {
+            name: getattr(second, name) | part for name, part in first._parts()
+        }
+        both = replace(first, **parts)
+        for v in set(first.findings).intersection(second.findings):
+            if v in first.weights and v in second.weights:
+                both.weights[v] = times(first.weights[v], second.weights[v])
+            agree = all(
+                a[v] == b[v]
+                for a, b in ((first.observed, second.observed), (first.numbers, second.numbers))
+                if v in a and v in b
+            )
+            if v in first.intervals and v in second.intervals:
+                both.intervals[v] = first.intervals[v].overlap(second.intervals[v])
+                agree &= both.intervals[v].low < both.intervals[v].high
+            if v in both.intervals and (v in both.numbers or not agree):
+                interval = both.intervals.pop(v)
+                agree = agree and interval.holds(both.numbers[v])
+            if not agree:
+                both.weights[v] = (_NO,) * len(self.model.owners[v].states)
+        return both
+
+    def reading(self, variable: int, forced: bool = False) -> str:
+        """The number or state that a variable is observed in, or forced to."""
+        numbers, states = (self.settings, self.forced) if forced else (self.numbers, self.observed)
+        if variable in numbers:
+            return decimal(numbers[variable], 15)
+        return self.model.owners[variable].states[states[variable]]
+
+    def value(self, variable: int) -> str | list[str] | dict[str, float]:
+        """A finding as a user would give it: a state, some states, or likelihoods."""
+        states = self.model.owners[variable].states
+        if variable in self.observed:
+            return self.reading(variable)
+        if variable in self.intervals:
+            return str(self.intervals[variable])
+        weights = dict(zip(states, self.weights[variable], strict=True))
+        if set(weights.values()) <= {0, 1}:
+            return [state for state, weight in weights.items() if weight]
+        return {state: float(weight) for state, weight in weights.items()}
+
+    def describe(self, variable: int) -> str:
+        name, value = self.model.variables[variable], self.value(variable)
+        if isinstance(value, dict):
+            return f"the likelihood of {name}"
+        value = value if isinstance(value, str) else " or ".join(value)
+        text = f"{name}{'=' * (variable not in self.intervals or value[0] not in '<>')}{value}"
+        if self.counts.get(variable, 1) > 1:
+            text += f" (and {self.counts[variable] - 1:,} more alike)"
+        both = variable in self.observed and variable in self.weights
+        return f"{text} with its likelihood" if both else text
+
+    def describe_forced(self, variable: int) -> str:
+        text = f"{self.model.variables[variable]}={self.reading(variable, forced=True)}"
+        return text if self.model.owners[variable].name in self.model.decisions else f"do({text})"
+
+    def impossible(self, findings: Sequence[int]) -> ImpossibleEvidence:
+        """The error for findings that cannot all hold."""
+        named = shorten(" and ".join(map(self.describe, findings)), 1000)
+        named = named or "the range of a value with 'outside: drop'"
+        cause = "cannot happen together" if findings[1:] else "cannot happen"
+        if self.forced:
+            cause += f" under {shorten(', '.join(map(self.describe_forced, self.forced)), 200)}"
+        owners, approximate = self.model.owners, self.model.approximate
+        by_law = any(owners[variable].name in approximate for variable in findings)
+        culprit = "the part of the model" if by_law else "the 0 in the table"
+        advice = f"Drop a finding, or change {culprit} that rules it out."
+        if any(owners[variable].name not in self.model.decisions for variable in self.forced):
+            after = "Evidence is what is seen after the intervention, not before it"
+            direct = not self.forced.keys().isdisjoint(findings)
+            advice = f"{after}: drop one of the two." if direct else f"{after}. {advice}"
+        return ImpossibleEvidence(
+            printable(f"the evidence is impossible: {named} {cause}. {advice}"),
+            {self.model.variables[variable]: self.value(variable) for variable in findings},
+        )
+
+
+def resolve(
+    model: Model,
+    evidence: Given = None,
+    likelihood: Given = None,
+    do: Given = None,
+    after: Mapping[str, int] | None = None,
+) -> Evidence:
+    """Check every name and value, and number them.
+
+    With `after`, evidence on a repeated node goes on after so many copies, and may be one state.
+    Without it, the counts on a leaf stay counts.
+    """
+    if evidence is None and likelihood is None and do is None:
+        return Evidence(model, {}, {}, {}, {}, {}, {}, {})
+    plain = likelihood is None and do is None and not (model.quantities or model.decisions)
+    if plain and type(evidence) is dict:
+        try:  # the usual case, each variable in one state and spelled exactly, at full speed
+            numbered, owners = model.names.exact, model.owners
+            observed = {
+                (variable := numbered[name]): owners[variable].states.index(state)
+                for name, state in evidence.items()
+            }
+            return Evidence(model, observed, {}, {}, {}, {}, {}, {})
+        except (LookupError, TypeError, ValueError):
+            pass
+    result = Evidence(model)
+    counts = None if after is not None else _countable(model, evidence, likelihood, do)
+    for variable, given in assignments(model, evidence, "evidence", after, counts).items():
+        if isinstance(given, Measured):
+            result.numbers[variable], result.observed[variable] = given
+        elif isinstance(given, int):
+            result.observed[variable] = given
+        elif isinstance(given, Interval):
+            result.intervals[variable] = given
+        else:
+            result.weights[variable] = given
+    result.counts = {v: n for runs in (counts or {}).values() for v, n in runs.items()}
+    for variable, given in assignments(model, do, "do", None, None).items():
+        if isinstance(given, Measured):
+            result.settings[variable], result.forced[variable] = given
+        elif isinstance(given, int):
+            result.forced[variable] = given
+        else:
+            raise QueryError(
+                f"do sets {quote(model.variables[variable])} to one state, not several"
+            )
+    for variable, state in result.forced.items():
+        bins, owner = model.owners[variable].bins, model.owners[variable]
+        if variable in result.settings:
+            _observe_setting(result, variable)
+        elif bins and owner.name in model.quantities and math.isinf(bins.cells.widths[state]):
+            raise QueryError(f"do needs a number for {quote(owner.name)}: its bin has no end")
+    for name, numbers in pairs_of(likelihood, "likelihood"):
+        variable = find_variable(model, name)
+        result.weights[variable] = times(
+            likelihoods(model, variable, numbers), result.weights.get(variable)
+        )
+    for name, value in (*pairs_of(evidence, "evidence"), *pairs_of(do, "do")):
+        if isinstance(value, Mapping) and isinstance(node := find_node(model, name), Node):
+            _check_counts(result, node)
+    for name in model.decisions:
+        _choose(result, name)
+    return result
+
+
+def _choose(known: Evidence, decision: str) -> None:
+    (variable,) = known.model.copies[decision]
+    if variable in known.weights:
+        raise QueryError(f"{quote(decision)} is a decision: name one option, or leave it open")
+    if variable in known.observed:
+        option = known.observed.pop(variable)
+        if known.forced.setdefault(variable, option) != option:
+            raise QueryError(f"the decision {quote(decision)} is made twice: give it once")
+
+
+def _observe_setting(known: Evidence, variable: int) -> None:
+    """A finding on a number that is forced is sure to hold, or cannot."""
+    value, interval = known.settings[variable], known.intervals.pop(variable, None)
+    if known.numbers.get(variable, value) != value or (interval and not interval.holds(value)):
+        known.weights[variable] = (_NO,) * len(known.model.owners[variable].states)
+
+
+def _countable(model: Model, *parts: Given) -> dict[str, dict[int, int]]:
+    """The leaves that are given counts and nothing else, each with room for its runs."""
+    if not model.tallied:
+        return {}
+    named = [
+        (find_node(model, name), part is parts[0] and isinstance(value, Mapping))
+        for part, what in zip(parts, ("evidence", "likelihood", "do"), strict=True)
+        for name, value in pairs_of(part, what)
+    ]
+    nodes = Counter(n.name if isinstance(n, Node) else model.owners[n].name for n, _ in named)
+    return {
+        node.name: {}
+        for node, counted in named
+        if counted
+        and isinstance(node, Node)
+        and node.name in model.tallied
+        and nodes[node.name] == 1
+    }
+
+
+def _check_counts(known: Evidence, counted_node: Node) -> None:
+    """Counts are dealt to the copies in order, which must not pair them with other findings."""
+    model = known.model
+
+    def uneven(node: Node) -> bool:
+        parts = (known.observed, known.weights, known.forced, known.intervals, known.numbers)
+        return len({tuple(part.get(v) for part in parts) for v in model.copies[node.name]}) > 1
+
+    others = [node.name for node in model.paired(counted_node) if uneven(node)]
+    if others and uneven(counted_node):
+        raise QueryError(
+            f"counts do not say which copies of {quote(counted_node.name)} go with the findings on "
+            f"{quote(others[0])}: give a list, with one observation for each copy"
+        )
+
+
+def times(weights: Sequence[Fraction], others: Weights | None) -> Weights:
+    return tuple(weights if others is None else map(operator.mul, weights, others))

@@ -1,0 +1,255 @@
+"""The values that users give as evidence: states, numbers, intervals, counts and likelihoods."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Set
+from fractions import Fraction
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bnet.errors import MissingCopy, QueryError
+from bnet.expressions.exact import ExpressionError
+from bnet.expressions.parsing import Expression
+from bnet.model.copies import check_listed
+from bnet.model.domains.bins import Interval
+from bnet.model.evidence.beyond import count_beyond, warn_beyond
+from bnet.model.evidence.lookup import find_node, find_state
+from bnet.model.model import Model
+from bnet.model.node import Node
+from bnet.support.arguments import is_several
+from bnet.support.text import counted, decimal, listing, quote
+
+Given = Mapping[Any, Any] | None
+Weights = tuple[Fraction, ...]
+
+SMALLEST = 1e-300  # likelihood, and its inverse the largest
+
+
+class Measured(NamedTuple):
+    value: float
+    bin: int
+
+
+# A state, a number, an interval, or a 1 for each of the states that a variable may be in.
+Assignment = int | Measured | Interval | Weights
+
+
+def pairs_of(given: Any, what: str) -> Iterable[tuple[Any, Any]]:
+    if given is None:
+        return ()
+    if not hasattr(given, "items"):
+        raise QueryError(f"{what} must map each variable to a value, and is {quote(given)}")
+    if hasattr(given, "columns") and len(given) != 1:
+        raise QueryError(f"{what} is one case, and is a DataFrame: to score its rows, use predict")
+    return given.items()  # type: ignore[no-any-return]
+
+
+def reusable(evidence: Given, likelihood: Given, do: Given) -> dict[str, Any]:
+    """As keyword arguments with each iterator made a list, for a job that reads them again."""
+    return {
+        what: {
+            name: list(value) if isinstance(value, Iterator) else value
+            for name, value in pairs_of(given, what)
+        }
+        for what, given in (("evidence", evidence), ("likelihood", likelihood), ("do", do))
+    }
+
+
+def assignments(
+    model: Model,
+    given: Given,
+    what: str,
+    after: Mapping[str, int] | None,
+    counts: Mapping[str, dict[int, int]] | None,
+) -> dict[int, Assignment]:
+    result: dict[int, Assignment] = {}
+    for name, value in pairs_of(given, what):
+        found = find_node(model, name)
+        each: Iterable[tuple[int, Any]]
+        if isinstance(found, Node) and found.name in model.chained and isinstance(value, Mapping):
+            raise QueryError(
+                f"the copies of {quote(found.name)} are steps in time, and counts do not say which "
+                "came when: give a list, with one observation for each step"
+            )
+        if not isinstance(found, Node):
+            each = [(found, value)]
+        elif after is None:
+            each = _by_copy(model, found, value, 0, (counts or {}).get(found.name))
+        else:
+            listed = _spread(model, found, value) if isinstance(value, Mapping) else value
+            each = _by_copy(
+                model, found, listed if is_several(value) else [value], after[found.name]
+            )
+        read: dict[str, Assignment] = {}  # a long list spells few values many times
+        for variable, states in each:
+            if variable in result:
+                raise QueryError(f"the {what} gives {quote(model.variables[variable])} twice")
+            if type(states) is not str:
+                result[variable] = _states(model, variable, states)
+            elif states in read:
+                result[variable] = read[states]
+            else:
+                result[variable] = read[states] = _states(model, variable, states)
+    return result
+
+
+def _states(model: Model, variable: int, value: Any) -> Assignment:
+    node = model.owners[variable]
+    if isinstance(value, np.ndarray) and not value.ndim:
+        value = value[()]
+    if is_several(value) and not isinstance(value, tuple | Mapping | Set):
+        value = list(value)
+    if node.bins and (interval := node.bins.interval(value, model.variables[variable])):
+        return interval
+    if isinstance(value, list) and len(value) == 1 and node.bins:
+        return _states(model, variable, value[0])
+    if isinstance(value, str) or not (is_several(value) or value is None):
+        state = find_state(model, variable, value)
+        number = node.bins.number(value) if node.bins else None
+        if number is None:
+            return state
+        warn_beyond(model, {variable: count_beyond(model, variable, number)})
+        return Measured(number, state)
+    name = quote(model.variables[variable])
+    if isinstance(value, Mapping):
+        raise QueryError(
+            f"{name} is not repeated, so it takes a state and not counts. "
+            "To weigh its states, give a likelihood."
+        )
+    listed = [find_state(model, variable, state) for state in (() if value is None else value)]
+    states = sorted(set(listed))
+    if not states:
+        raise QueryError(f"no state is given for {name}: name one, or leave the variable out")
+    _check_alternatives(node, name, value, listed)
+    chosen = set(states)
+    return (
+        tuple(Fraction(i in chosen) for i in range(len(node.states))) if states[1:] else states[0]
+    )
+
+
+def _check_alternatives(node: Node, name: str, values: Any, states: list[int]) -> None:
+    """A list means one of these states. It is refused if it may well be several observations."""
+    bins = node.bins
+    numbers = [str(each).strip() for each in values if bins and bins.number(each) is not None]
+    if any(len(text) == 3 and text.isdecimal() and text[0] == "0" for text in numbers):
+        raise QueryError(f"the list for {name} looks like one number: leave out its commas")
+    several = "For several observations, give the node a 'repeat' in the model"
+    if node.repeat:
+        several = f"For several observations, give the list to {quote(node.name)} itself"
+    if bins and numbers and np.isnan(bins.single[states]).any():
+        raise QueryError(
+            f"several numbers for {name} would stand for their whole bins. {several}. For one "
+            "value that is known roughly, give an interval, as in 4..6, or name its bins."
+        )
+    if isinstance(values, Set) or len(states) < 2:
+        return
+    measured = numbers and node.parents and node.kind.law and node.kind.law.has_density
+    both = node.parents and len(node.states) == 2  # which as alternatives would say nothing
+    if measured or both or len(set(states)) < len(states):
+        one_of = "give an interval, a likelihood, or in Python a set"
+        if not measured:
+            one_of = "name each once, and leave the variable out if it may be in any"
+        raise QueryError(
+            f"{name} is one variable, and its list looks like {len(states)} observations. "
+            f"{several}. To say that it is in one of these states, {one_of}."
+        )
+
+
+def _by_copy(
+    model: Model, node: Node, value: Any, start: int, counts: dict[int, int] | None = None
+) -> Iterator[tuple[int, Any]]:
+    """Spread observations over a repeated node's copies, or note the `counts` of their runs."""
+    name, copies = quote(node.name), model.copies[node.name]
+    if isinstance(value, Mapping):
+        runs = [(state, _count(model, node, state, count)) for state, count in value.items()]
+    elif hasattr(value, "items") and all(node.state_names.candidates(k) for k, _ in value.items()):
+        raise QueryError(
+            f"this Series could be counts of {name} or its observations: "
+            "pass its .to_dict() for counts, or its .tolist() for observations"
+        )
+    elif is_several(value) and not isinstance(value, Set):
+        runs = [(None if _is_blank(node, state) else state, 1) for state in value]
+    else:
+        state = quote(value if isinstance(value, str) else node.states[0])
+        counted_too = f", or counts, such as {{{state}: {len(copies)}}}"
+        raise QueryError(
+            f"{name} is repeated, so it takes a list with one observation per copy, such as "
+            f"[{state}]{counted_too * (node.name not in model.chained)}"
+        )
+    total = start + sum(count for _, count in runs)
+    if total > len(copies):
+        raise MissingCopy(
+            f"{name} has {counted(len(copies), 'copy', 'copies')}, too few for "
+            f"{decimal(Fraction(total), 15)} observations: raise its repeat"
+        )
+    for state, count in runs:
+        if counts is not None and count:
+            counts[copies[start]] = count
+            yield copies[start], state
+        elif state is not None and count == 1:
+            yield copies[start], state
+        elif state is not None:
+            check_listed(count)
+            yield from ((variable, state) for variable in copies[start : start + count])
+        start += count
+
+
+def _is_blank(node: Node, value: object) -> bool:
+    """In a list, an empty text or NaN leaves its copy unobserved, as None does."""
+    if isinstance(value, str):
+        return not value.strip()
+    return isinstance(value, float) and value != value and not node.state_names.candidates(value)
+
+
+def _spread(model: Model, node: Node, counts: Mapping[Any, Any]) -> Any:
+    """Counts have no order, so in a sequence each state comes at an even rate throughout."""
+    runs = [(state, _count(model, node, state, count)) for state, count in counts.items()]
+    total = sum(count for _, count in runs)
+    if total > (node.repeat or 0):
+        return counts  # to be refused
+    check_listed(total)
+    times = [((i + 0.5) / count, state) for state, count in runs for i in range(count)]
+    return [state for _, state in sorted(times, key=lambda time: time[0])]
+
+
+def _count(model: Model, node: Node, state: object, count: object) -> int:
+    if not (node.bins and node.bins.interval(state, node.name)):
+        node.state_names.find(state, "state", node.name)
+    what = f"the count of {quote(state)} for {quote(node.name)}"
+    value = _number(model, count, what)
+    if value < 0 or value.denominator != 1:
+        raise QueryError(f"{what} must be a whole number, 0 or more, and is {decimal(value)}")
+    return int(value)
+
+
+def likelihoods(model: Model, variable: int, given: Any) -> list[Fraction]:
+    states = model.owners[variable].states
+    what = f"the likelihood of {quote(model.variables[variable])}"
+    if hasattr(given, "items"):
+        pairs = [(find_state(model, variable, state), value) for state, value in given.items()]
+    else:
+        pairs = list(enumerate(given)) if is_several(given) and not isinstance(given, Set) else []
+    if sorted(state for state, _ in pairs) != list(range(len(states))):
+        raise QueryError(f"{what} needs one number for each of its states: {listing(states)}")
+    weights = [_number(model, value, what) for _, value in sorted(pairs, key=lambda pair: pair[0])]
+    if min(weights) < 0:
+        raise QueryError(f"{what} cannot be negative, and has {decimal(min(weights))}")
+    if not any(weights):
+        raise QueryError(f"{what} is 0 for every state: at least one must be above 0")
+    least, most = min(filter(None, weights)), max(weights)
+    if min(least, 1 / most, least / most) < SMALLEST:
+        raise QueryError(
+            f"{what} has a number or ratio past the limit of {SMALLEST} to {1 / SMALLEST:.0e}"
+        )
+    return weights
+
+
+def _number(model: Model, value: object, what: str) -> Fraction:
+    if isinstance(value, bool) or not isinstance(value, str | Number):
+        raise QueryError(f"{what} must be a number, and is {quote(value)}")
+    try:
+        return Expression(str(value)).evaluate(model.params)
+    except ExpressionError as error:
+        raise QueryError(f"{what}: {error}") from None

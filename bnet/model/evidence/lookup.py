@@ -1,0 +1,110 @@
+"""From the names that a user gives to a model's variables, states and decisions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from bnet.errors import MissingCopy, QueryError
+from bnet.model.copies import copy_of
+from bnet.model.model import Model, SavedQuery
+from bnet.model.names import Names
+from bnet.model.node import Node
+from bnet.model.training.counts import Counts
+from bnet.support.arguments import is_several
+from bnet.support.text import counted, listing, quote
+
+
+def find_variable(model: Model, name: object) -> int:
+    """The number of one variable. A repeated node's own name is not one."""
+    found = find_node(model, name)
+    if isinstance(found, Node):
+        span = model.copies[found.name]
+        raise QueryError(
+            f"{quote(found.name)} is a repeated node: name one copy, from "
+            f"{quote(model.variables[span[0]])} to {quote(model.variables[span[-1]])}"
+        )
+    return found
+
+
+def find_variables(model: Model, names: object) -> list[int]:
+    """The numbers of one or more variables. A repeated node stands for all its copies."""
+    variables: list[int] = []
+    for name in names if is_several(names) else [names]:  # type: ignore[attr-defined]
+        found = find_node(model, name)
+        variables.extend(model.copies[found.name] if isinstance(found, Node) else [found])
+    return variables
+
+
+def find_targets(model: Model, names: Any) -> tuple[int, ...]:
+    """The numbers of one variable, or of several different ones."""
+    if not is_several(names):
+        return (find_variable(model, names),)
+    targets = tuple([find_variable(model, name) for name in names])
+    if not targets:
+        raise QueryError("name at least one variable to ask about")
+    if len(set(targets)) < len(targets):
+        raise QueryError(
+            f"a target is named twice in {listing([model.variables[v] for v in targets])}"
+        )
+    return targets
+
+
+def find_state(model: Model, variable: int, value: object) -> int:
+    return model.owners[variable].state_names.find(value, "state", model.variables[variable])
+
+
+def counts_of(model: Model, names: Iterable[str]) -> dict[str, Counts]:
+    """Of those of these nodes that have any. Each must still be what its table came from."""
+    if not model.training.counts:
+        raise QueryError(
+            "the network has no counts of cases: those come with fit and learn, and are kept in "
+            "YAML and JSON files alone. To take its tables as so many cases, fit it with "
+            "prior_weight= or --prior-weight."
+        )
+    found = {name: model.training.counts[name] for name in names if name in model.training.counts}
+    if changed := [n for n, counts in found.items() if not counts.give(model.nodes[n].kind.parts)]:
+        raise QueryError(
+            f"the table of {listing(changed)} is no longer what its 'counts' give: fit it again, "
+            "or delete those counts to have the table taken as exact"
+        )
+    return found
+
+
+def find_node(model: Model, name: object) -> int | Node:
+    """A variable's number, or a repeated node."""
+    try:
+        found = model.names.find(name, "variable")
+    except QueryError:
+        stem, copy = copy_of(str(name))
+        if copy and stem in model.nodes and (repeat := model.nodes[stem].repeat):
+            copies = counted(repeat, "copy", "copies")
+            raise MissingCopy(f"there is no {quote(name)}: {quote(stem)} has {copies}") from None
+        raise
+    return found if found < len(model.variables) else model.nodes[model.names.names[found]]
+
+
+def find_decision(model: Model, name: object) -> Node:
+    if not model.decisions:
+        raise QueryError(f"there is no decision {quote(name)}: the model has no 'decisions'")
+    names = list(model.decisions)
+    return model.nodes[names[Names(names).find(name, "decision")]]
+
+
+def steps_of(model: Model) -> int:
+    """The one repeat that its repeated nodes share, for a table with a row for each step."""
+    repeats = {node.repeat or 1: node.name for node in model.repeated}
+    if not repeats:
+        raise QueryError("the model has no repeated node, so it has no steps")
+    if len(repeats) > 1:
+        raise QueryError(f"a row cannot be one step of {listing(repeats.values())}: repeats differ")
+    return next(iter(repeats))
+
+
+def query_axes(model: Model, query: SavedQuery) -> list[tuple[str, Names]]:
+    """What a saved query's answer is indexed by: each target's states, or a decision's options."""
+    if query.decision is not None:
+        decision = find_decision(model, query.decision)
+        return [(decision.name, decision.state_names)]
+    targets = find_targets(model, query.targets)
+    return [(model.variables[target], model.owners[target].state_names) for target in targets]

@@ -1,0 +1,79 @@
+"""A valid node as frozen data. It stands for one variable, or for several if it is repeated."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bnet.model.domains.bins import Bins
+from bnet.model.domains.domain import CATEGORICAL, Domain
+from bnet.model.doubts import Doubt
+from bnet.model.kinds.base import Kind
+from bnet.model.kinds.table import Flat
+from bnet.model.names import Names
+from bnet.model.tables import Table
+from bnet.support.caching import cached_property
+from bnet.support.text import quote
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    name: str
+    states: tuple[str, ...]
+    parents: tuple[str, ...]  # node names
+    kind: Kind
+    repeat: int | None = None
+    description: str = ""
+    label: str = ""  # to show in place of the name
+    state_labels: tuple[str, ...] = ()  # empty where a state has none
+    bins: Bins | None = None  # of a numeric node
+    line: int | None = None
+    doubts: tuple[Doubt, ...] = ()
+    limits: tuple[float, float] | None = None  # that a `value` is known to lie within, if truncated
+    state_numbers: tuple[float, ...] = ()  # that stand for the states in Netica's case files
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """Its parents, and then those in the step before."""
+        return self.parents + self.kind.previous
+
+    @cached_property
+    def domain(self) -> Domain:
+        """The values that it can take. Its `bins` only say how a number is reported."""
+        return self.bins.domain if self.bins else CATEGORICAL
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether a number has a density, and not a probability of its own or of its bin."""
+        by_law = self.kind.law is not None or isinstance(self.kind, Flat)
+        return by_law and self.bins is not None and not self.bins.whole
+
+    @cached_property
+    def at_first(self) -> Node:
+        """As its first copy has it."""
+        return replace(self, kind=self.kind.at_first) if self.kind.previous else self
+
+    @property
+    def title(self) -> str:
+        shown = " ".join(self.label.split()) or self.name
+        return f"{shown} × {self.repeat:,}" if self.repeat else shown
+
+    @property
+    def table(self) -> Table:
+        """The full table, which some kinds must first spell out. A law has none."""
+        return self.kind.table(quote(self.name))
+
+    def with_parts(self, parts: Sequence[Table]) -> Node:
+        return replace(self, kind=self.kind.with_parts(parts))
+
+    @cached_property
+    def titles(self) -> Sequence[str]:
+        """Of its states, in a picture. A bin's label goes before its edges."""
+        if not (self.bins and self.state_labels) or self.bins.named:
+            return self.states
+        pairs = zip(self.state_labels, self.states, strict=True)
+        return [f"{label} ({name})" if label else name for label, name in pairs]
+
+    @cached_property
+    def state_names(self) -> Names:
+        return self.bins or Names(self.states)

@@ -1,0 +1,18 @@
+"""What a model keeps from the data that it was fitted to or learned from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from bnet.model.training.counts import Counts
+from bnet.model.training.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The history of fitting. It is empty for a model that was only typed."""
+
+    counts: Mapping[str, Counts] = field(default_factory=dict)  # of the nodes that were fitted
+    recipe: Recipe | None = None  # if the links were learned
+    weighted_by: str = ""  # the column of weights in the rows that it was fitted to

@@ -1,0 +1,109 @@
+"""The `decisions` and `utilities` sections."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+from bnet.errors import mistake
+from bnet.model.assemble import Draft
+from bnet.model.decisions import Decision, Utility
+from bnet.model.diagram import decision_node, namesakes, why_unusable
+from bnet.model.doubts import placed
+from bnet.model.node import Node
+from bnet.model.problems import Problems
+from bnet.spec.context import Context
+from bnet.spec.document import Map, Text, Value, as_map, as_names, as_text, fields
+from bnet.spec.params import Notes
+from bnet.support.text import listing, quote, unknown
+
+UTILITY_KEYS = ("label", "description", "parents", "utility")
+KEYS = ("options", "knows", *UTILITY_KEYS)
+
+
+class DiagramReader:
+    """Nodes may depend on decisions, and payoffs on nodes, so its methods are called in turn."""
+
+    def __init__(self, decisions: Map, utilities: Map, problems: Problems) -> None:
+        self._decisions, self._utilities, self._problems = decisions, utilities, problems
+        self._sound: dict[Text, Mapping[str, Value]] = {}
+        self.notes: dict[str, Notes] = {}  # of each payoff
+
+    def nodes(self, drafts: dict[str, Draft]) -> dict[str, Node]:
+        """The decisions' nodes. Their drafts are added to those of the others."""
+        found: dict[str, Node] = {}
+        taken = namesakes(self._decisions, list(drafts.values())) if self._decisions else {}
+        for name, definition in self._decisions.items():
+            if name in taken:
+                cause = f"the decision {quote(name)} would have no effect on the node of that name"
+                self._problems.add(f"{cause}: rename one. To set a node, use do.", name.line)
+                continue
+            drafts[str(name)] = Draft(name, name.line, broken=True)
+            with self._problems.catch(name.line, prefix=f"decision {quote(name)}: "):
+                given = fields(definition, f"decision {quote(name)}", KEYS, self._problems)
+                notes = (as_text(given.get(k, Text()), quote(k)) for k in ("description", "label"))
+                node = found[str(name)] = decision_node(name, _options(given), name.line, *notes)
+                drafts[node.name], self._sound[name] = Draft(name, name.line, node.states), given
+        return found
+
+    def decisions(self, drafts: Mapping[str, Draft]) -> dict[str, Decision]:
+        found = {}
+        for name, given in self._sound.items():
+            found[str(name)] = Decision(str(name), (), name.line)
+            with self._problems.catch(name.line, prefix=f"decision {quote(name)}: "):
+                knows = as_names(given.get("knows", Text()), "'knows'")
+                for each in knows:
+                    if cause := why_unusable(each, drafts):
+                        raise mistake(cause, each.line)
+                    if each not in drafts:
+                        raise mistake(unknown("node", each, drafts, " in 'knows'"), each.line)
+                line = given["knows"].line if knows else name.line
+                found[str(name)] = Decision(str(name), tuple(dict.fromkeys(map(str, knows))), line)
+        return found
+
+    def utilities(
+        self, drafts: Mapping[str, Draft], nodes: Mapping[str, Node], context: Context
+    ) -> tuple[Utility, ...]:
+        if not (self._sound or self._utilities):
+            return ()
+        from bnet.spec.payoffs import read_utility  # tables alone start sooner without
+
+        def read(name: Text, given: Mapping[str, Value], is_own: bool) -> Utility:
+            notes = context.params.notes = self.notes[name] = Notes()
+            utility = read_utility(name, given, is_own, drafts, nodes, context)
+            prefix = f"{'decision' if is_own else 'payoff'} {quote(name)}: "
+            return replace(utility, doubts=placed(notes.doubts, prefix=prefix))
+
+        found = []
+        for name, given in self._sound.items():
+            with self._problems.catch(name.line, prefix=f"decision {quote(name)}: "):
+                if "utility" in given:
+                    found.append(read(name, given, is_own=True))
+        for name, definition in self._utilities.items():
+            with self._problems.catch(name.line, prefix=f"payoff {quote(name)}: "):
+                given = fields(definition, f"payoff {quote(name)}", UTILITY_KEYS, self._problems)
+                if name in drafts:
+                    raise mistake("a node or decision has the same name: rename one")
+                if "utility" not in given:
+                    raise mistake("it needs 'utility', nested by its 'parents'")
+                found.append(read(name, given, is_own=False))
+        return tuple(found)
+
+
+def _options(given: Mapping[str, Value]) -> list[Text]:
+    paid = list(as_map(given.get("utility", Map()), "'utility'"))
+    options = as_names(given["options"], "'options'") if "options" in given else paid
+    if not options:
+        raise mistake("it needs 'utility', with an entry for each option, or else 'options'")
+    for option in [option for option, count in Counter(options).items() if count > 1]:
+        raise mistake(f"the option {quote(option)} is listed twice", option.line)
+    if "utility" in given and set(paid) != set(options):
+        cause = f"'options' has {listing(options)}, and 'utility' has {listing(paid) or 'none'}"
+        raise mistake(f"{cause}: give each option a payoff", given["utility"].line)
+    if "utility" not in given and as_names(given.get("parents", Text()), "'parents'"):
+        cause = "its 'parents' are those of its 'utility', and it has none"
+        raise mistake(
+            f"{cause}: what is known when it is made goes in 'knows'", given["parents"].line
+        )
+    return options

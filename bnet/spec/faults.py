@@ -1,0 +1,91 @@
+"""Finding the mistakes in a law, by trying it on cases drawn from its parents' prior."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from bnet.expressions.arrays import evaluate, quietly
+from bnet.expressions.integration import Unresolved
+from bnet.model.domains.bins import Bins
+from bnet.model.kinds.density import OWN, Density
+from bnet.model.kinds.law import Law
+from bnet.model.node import Node
+from bnet.model.priors import CASES, PLAIN, Priors, Witness, fault_in, first_fault
+from bnet.spec.binding import Binder
+from bnet.support import limits
+from bnet.support.arrays import Array
+from bnet.support.text import decimal
+
+_TRIED = 8  # cases in which a density is integrated
+
+
+def prior_inputs(
+    law: Law, binder: Binder, priors: Priors, nodes: Mapping[str, Node], more: frozenset[int]
+) -> dict[int, Array]:
+    """The cases of the law's inputs and some `more`. One past the parents is a parent's state."""
+    parents = priors.parents(list(binder.parents), binder.repeat, 0, nodes)
+    indexes = sorted(law.inputs | more)
+    drawn = priors.drawn([parents[index % len(parents)] for index in indexes], nodes)
+    return {
+        index: each.states if each.numbers is None or index >= len(parents) else each.numbers
+        for index, each in zip(indexes, drawn, strict=True)
+    }
+
+
+@quietly
+def density_fault(law: Density, inputs: Mapping[int, Array]) -> Witness | None:
+    edges = law.span(CASES)
+    own = np.interp(Priors.uniforms("")()[:PLAIN], np.linspace(0, 1, len(edges)), edges)
+    own = np.resize(np.rint(own) if law.whole else own, CASES)
+    if found := first_fault(law, {**inputs, OWN: own}, ends=False):
+        return found
+    few = {index: values[:_TRIED] for index, values in inputs.items()}
+    try:
+        return fault_in(law, few, np.isfinite(sum(few.values(), np.zeros(_TRIED))))
+    except Unresolved:
+        return Witness("the density has no finite integral, or is too rough to follow", {})
+
+
+@quietly
+def holds_at_middles(law: Law, binder: Binder, own: Bins | None = None) -> bool:
+    """Format 1 accepts a law that holds at the middles of the bins, so such a file must open."""
+    count, axes = len(binder.inputs), {}
+    for index in sorted(law.inputs):
+        bins = binder.inputs[index % count].bins
+        if index >= count:
+            axes[index] = np.arange(binder.sizes[index - count])
+        elif bins and bins.finite and bins.confined and not (bins.whole or bins.chosen):
+            axes[index] = bins.cells.middles
+        else:
+            return False
+    if own is not None:
+        axes[OWN] = own.cells.middles
+    if math.prod(map(len, axes.values())) > limits.FORMULA_ENTRIES or not axes:
+        return False
+    grid = dict(zip(axes, np.meshgrid(*axes.values(), indexing="ij", sparse=True), strict=True))
+    if own is not None:
+        heights = evaluate(law.terms[0], grid)
+        return bool(
+            own.finite and np.isfinite(heights).all() and heights.min() >= 0 < heights.max()
+        )
+    return fault_in(law, grid, np.ones((), dtype=bool)) is None
+
+
+def numeric_inputs(law: Law, binder: Binder) -> list[str]:
+    """The parents whose values it reads."""
+    read = [binder.inputs[index] for index in sorted(law.inputs) if index < len(binder.inputs)]
+    return [str(parent.name) for parent in read if parent.bins]
+
+
+def describe(witness: Witness, binder: Binder) -> str:
+    """The cause, with the case that shows it."""
+    parts = []
+    for index, value in list(witness.inputs.items())[:6]:
+        parent = None if index == OWN else binder.inputs[index % len(binder.inputs)]
+        by_state = parent and (not parent.bins or index >= len(binder.inputs))
+        shown = parent.states[int(value)] if parent and by_state else decimal(value, 4)
+        parts.append(f"{binder.name_of(index)}={shown}")
+    return f"{witness.cause} at {', '.join(parts)}" if parts else witness.cause

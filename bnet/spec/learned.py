@@ -1,0 +1,123 @@
+"""What a file keeps from data: each node's `counts`, and the `learned` section."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bnet.errors import QueryError, mistake
+from bnet.model.problems import Problems
+from bnet.model.training.counts import Counts
+from bnet.model.training.recipe import OTHERS, Recipe
+from bnet.spec.document import Map, Text, Value, fields, to_python
+from bnet.support.arrays import Array
+from bnet.support.text import quote
+
+RECIPE_KEYS = [key for key in Recipe.__dataclass_fields__ if key != "pseudocount"]
+# The keys of `counts`, in the order of the fields of `Counts` that they fill.
+COUNT_KEYS = ("cases", "prior", "worth", "pseudocount", "recent", "largest")
+
+
+def read_counts(nodes: Map, problems: Problems) -> dict[str, Counts]:
+    """They are not held to the tables here, so that a corrected table still loads."""
+    found = {}
+    for name, node in nodes.items():
+        if isinstance(node, Map) and (section := node.get(Text("counts"))) is not None:
+            with problems.catch(section.line, name):
+                found[str(name)] = _counts(fields(section, "'counts'", COUNT_KEYS, problems, name))
+    return found
+
+
+def _counts(given: Mapping[str, Value]) -> Counts:
+    found: dict[str, Any] = {key: _numbers(given.get(key), key) for key in COUNT_KEYS}
+    cases, prior, effective_sample_size, recent = (
+        found[key] for key in ("cases", "prior", "worth", "recent")
+    )
+    if cases is None or cases.ndim != 2:
+        raise mistake("'counts' needs 'cases': a list for each row of the table")
+    if prior is not None and prior.shape not in ((), cases.shape):
+        raise mistake("in 'counts', 'prior' is one number, or has the shape of 'cases'")
+    if effective_sample_size is not None and effective_sample_size.shape != (len(cases),):
+        raise mistake("in 'counts', 'worth' has a number for each row of 'cases'")
+    if recent is not None and (recent.shape != cases.shape or effective_sample_size is None):
+        raise mistake("in 'counts', 'recent' has the shape of 'cases', and goes with 'worth'")
+    for key in ("pseudocount", "largest"):
+        if found[key] is not None:
+            if found[key].ndim:
+                raise mistake(f"in 'counts', {quote(key)} is one number")
+            found[key] = float(found[key])
+    return Counts(*found.values())._replace(
+        prior=np.zeros(cases.shape) + (0 if prior is None else prior)
+    )
+
+
+def _numbers(value: Value | None, key: str) -> Array | None:
+    if value is None:
+        return None
+    with suppress(ValueError, TypeError):
+        numbers = np.array(to_python(value), float)
+        if ((numbers >= 0) & (numbers < 1e200)).all():
+            return numbers
+    raise mistake(
+        f"{quote(key)} must hold plain numbers, 0 or more, in rows of one length", value.line
+    )
+
+
+def describe_counts(counts: Counts) -> dict[str, Any]:
+    given: dict[str, Any] = {
+        key: part for key, part in zip(COUNT_KEYS, counts, strict=True) if part is not None
+    }
+    if (counts.prior == counts.prior.flat[0]).all():
+        given["prior"] = counts.prior.flat[0]
+    if counts.effective_sample_size is not None:
+        given["worth"] = [float(f"{each:.4g}") for each in counts.effective_sample_size]
+    return {key: _spelled(np.asarray(part, float).tolist()) for key, part in given.items()}
+
+
+def read_recipe(section: Map, problems: Problems) -> Recipe | None:
+    if not section:
+        return None
+    fields(section, "'learned'", RECIPE_KEYS, problems)
+    given = {key: part for key, part in to_python(section).items() if key in RECIPE_KEYS}
+    checksum = str(given.pop("checksum", ""))
+    for key in given.keys() & {"max_parents", "bins", "seed"}:
+        given[key] = _as_numbers(given[key])
+    try:
+        return replace(Recipe.of(**given), checksum=checksum)
+    except (QueryError, ValueError) as error:  # the latter for lists of unequal lengths
+        problems.add(f"in 'learned': {error}", section.line)
+        return None
+
+
+def _as_numbers(given: Any) -> Any:
+    if isinstance(given, dict):
+        return {key: _as_numbers(part) for key, part in given.items()}
+    if isinstance(given, list):
+        return list(map(_as_numbers, given))
+    with suppress(ValueError):
+        return int(given) if given.isdecimal() else float(given)
+    return given
+
+
+def describe_recipe(recipe: Recipe) -> dict[str, Any]:
+    given = {key: getattr(recipe, key) for key in RECIPE_KEYS}
+    if recipe.method != "hill-climb":
+        del given["score"], given["max_parents"]
+    result = {key: _spelled(part) for key, part in given.items() if part not in (None, ())}
+    bins = result["bins"]
+    bins[OTHERS] = bins.pop(OTHERS)  # last
+    return result if len(bins) > 1 else result | {"bins": bins[OTHERS]}
+
+
+def _spelled(value: Any) -> Any:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, list | tuple):
+        return list(map(_spelled, value))
+    if isinstance(value, dict):
+        return {key: _spelled(part) for key, part in value.items()}
+    return "none" if value is None else str(value)

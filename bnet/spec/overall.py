@@ -1,0 +1,79 @@
+"""`overall` and `solve`: the one row that gives a node a stated marginal."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from bnet.errors import TooLarge, mistake
+from bnet.inference import Budget, Engine
+from bnet.model.assemble import Draft, ancestors_of
+from bnet.model.evidence.findings import Evidence
+from bnet.model.model import Model
+from bnet.model.node import Node
+from bnet.spec.tables import Row
+from bnet.support.arrays import Array
+from bnet.support.text import decimal, quote
+
+_ACCURACY = 1e-5  # of parents that involve a quantity, since solving divides by a part of them
+
+
+def solve_row(
+    node: Draft,
+    overall: Row,
+    rows: Sequence[Row | None],
+    which: Array,
+    finished: Mapping[str, Node],
+    named: Container[object],
+) -> Row:
+    """The row that is None, by the law of total probability.
+
+    An error speaks of a state that `overall` has `named`, if one is out of range.
+    """
+    weights = np.full(len(rows), Fraction(0))
+    joint, slack = _parents_joint(node, finished)
+    np.add.at(weights, which, joint)
+    known = np.full(len(overall), Fraction(0))
+    for row, weight in zip(rows, weights, strict=True):
+        if row is not None:
+            known += np.array(row) * weight / sum(row)
+    share = weights[rows.index(None)]
+    if not share:
+        raise mistake("the row to solve has probability 0, so 'overall' cannot decide it")
+    wanted = np.array(overall) / sum(overall)
+    ranges = zip(node.states, known, wanted, strict=True)
+    for state, low, value in sorted(ranges, key=lambda entry: entry[0] not in named):
+        if not low - slack <= value <= low + share + slack:
+            raise mistake(
+                f"no row can give this 'overall': with the other rows as they are, "
+                f"P({node.name}={state}) must lie between {decimal(low)} and "
+                f"{decimal(low + share)}, and is given as {decimal(value)}"
+            )
+    rest = [max(entry, Fraction(0)) for entry in wanted - known]
+    return [entry / (sum(rest) or 1) for entry in rest]
+
+
+def solved_in_format_1(node: Draft, finished: Mapping[str, Node]) -> bool:
+    """Whether format 1 could solve the row: by the middles of bins, or past what is in doubt."""
+    above = ancestors_of(node.parents, finished).values()
+    laws = [each for each in above if each.kind.law]
+    by_middles = bool(laws) and all(each.kind.fitted or not each.bins for each in laws)
+    return by_middles or any(each.doubts for each in above)
+
+
+def _parents_joint(node: Draft, finished: Mapping[str, Node]) -> tuple[Array, Fraction | int]:
+    """With how far out it may be."""
+    model = Model(ancestors_of(node.parents, finished))
+    for name in [name for name, each in model.nodes.items() if not each.kind.has_prior]:
+        cause = "is a decision or a step in time"
+        raise mistake(f"'overall' needs one prior for the parents, and {quote(name)} {cause}")
+    targets = [model.copies[parent][0] for parent in node.parents]
+    try:
+        if not model.quantities:
+            return Engine(model, Budget()).posterior(targets, Evidence(model), exact=True), 0
+        found = Engine(model, Budget(accuracy=_ACCURACY)).posterior(targets, Evidence(model))
+        return np.array(list(map(Fraction, found.tolist()))), Fraction(_ACCURACY)
+    except TooLarge as error:
+        raise mistake(f"'overall' needs the distribution of the parents: {error}") from None

@@ -1,0 +1,107 @@
+"""The `params` section, and the numbers that may use it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from bnet.errors import Problem, mistake
+from bnet.expressions.exact import ExpressionError
+from bnet.expressions.parsing import Expression
+from bnet.model.doubts import Doubt
+from bnet.model.ordering import dependency_order
+from bnet.model.problems import AlreadyReported, Problems
+from bnet.spec.document import Map, Text, Value
+from bnet.support import numerals
+from bnet.support.text import decimal, quote
+
+
+def unclear_commas(listed: str) -> str | None:
+    """Why some numbers with commas between them could be read in two ways, if they could."""
+    if found := numerals.hidden_thousands(listed):
+        cause = f"{found} could be one number or several"
+        return f"{cause}: leave out its commas, or put a space after each"
+    return None
+
+
+@dataclass
+class Notes:
+    """What one part of a model, such as a node, is found to rest on as it is read."""
+
+    params: set[str] = field(default_factory=set)  # with the params that those use in turn
+    doubts: list[Doubt] = field(default_factory=list)
+
+
+class Params:
+    def __init__(self, section: Map, problems: Problems, lenient: bool = False) -> None:
+        """If `lenient`, as for format 1, what is in doubt is noted and not refused."""
+        self.lenient, self.declared = lenient, section
+        self.values: dict[str, Fraction] = {}
+        self.behind: dict[str, Notes] = {}  # of each param
+        # By text, with the params that it names: tables spell few numbers many times.
+        self._known: dict[str, tuple[Fraction, list[str]]] = {}
+        expressions: dict[str, Expression] = {}
+        for name, value in section.items():
+            with problems.catch(name.line, prefix=f"param {quote(name)}: "):
+                expressions[str(name)] = self.parse(value)
+        order, cycles = dependency_order({name: e.names for name, e in expressions.items()})
+        for cycle in cycles:
+            cause = f"the params form a cycle: {' -> '.join(cycle)}. Give one of them a number."
+            problems.add(cause, section[Text(cycle[0])].line)
+        for key in map(Text, order):
+            self.notes = self.behind[str(key)] = Notes()
+            with problems.catch(section[key].line, prefix=f"param {quote(key)}: "):
+                self.values[str(key)] = self.number(section[key])
+        self.values = {name: self.values[name] for name in expressions if name in self.values}
+        self.notes = Notes()  # of what is being read, which may put its own here
+
+    def use(self, names: Iterable[str]) -> None:
+        """Note the params among some names."""
+        for name in names:
+            if name in self.behind and name not in self.notes.params:
+                self.notes.params.update([name], self.behind[name].params)
+                self.notes.doubts += self.behind[name].doubts
+
+    def doubt(self, cause: str, line: int | None, unless_given: Iterable[str] = ()) -> None:
+        """Refuse what format 2 does not allow or, if lenient, note it and go on."""
+        if not self.lenient:
+            raise mistake(cause, line)
+        self.notes.doubts.append(Doubt(Problem(cause, line), tuple(unless_given)))
+
+    @staticmethod
+    def parse(value: Value) -> Expression:
+        if not isinstance(value, Text):
+            raise mistake("a number should be here, not a list or mapping", value.line)
+        try:
+            return Expression(value)
+        except ExpressionError as error:
+            raise mistake(str(error), value.line) from None
+
+    def number(self, value: Value) -> Fraction:
+        known = self._known.get(value) if isinstance(value, Text) else None
+        number, names = known or self._evaluate(value)
+        if names:
+            self.use(names)
+        return number
+
+    def _evaluate(self, value: Value) -> tuple[Fraction, list[str]]:
+        expression = self.parse(value)
+        if any(name in self.declared and name not in self.values for name in expression.names):
+            raise AlreadyReported
+        if unclear := "," in expression.text and unclear_commas(expression.text):
+            self.doubt(unclear, value.line)
+        try:
+            found = expression.evaluate(self.values), expression.names
+        except ExpressionError as error:
+            raise mistake(str(error), value.line) from None
+        if not unclear:  # so that each place which spells it is in doubt
+            self._known[expression.text] = found
+        return found
+
+    def count(self, value: Value, what: str) -> int:
+        number = self.number(value)
+        if number < 1 or number.denominator != 1:
+            cause = f"{what} must be a whole number, 1 or more, and is {decimal(number)}"
+            raise mistake(cause, value.line)
+        return int(number)

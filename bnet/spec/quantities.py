@@ -1,0 +1,102 @@
+"""The bins of a `value` or a `distribution`: chosen from its prior, or checked against it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from bnet.errors import TooLarge, mistake
+from bnet.expressions.arrays import Values, quietly, snapped
+from bnet.inference import Budget, Engine
+from bnet.model.assemble import Draft, ancestors_of
+from bnet.model.domains.bins import Bins, Interval
+from bnet.model.evidence.findings import Evidence
+from bnet.model.kinds.law import Law
+from bnet.model.model import Model
+from bnet.model.node import Node
+from bnet.model.priors import PLAIN, Priors
+from bnet.spec.ranges import Range, round_edges
+from bnet.support.arrays import Array
+from bnet.support.text import decimal
+
+OUTSIDE = 1e-6  # the most of the prior that may lie outside a range which does not say what of it
+
+
+@quietly
+def settle_bins(
+    node: Draft,
+    law: Law,
+    given: Range,
+    inputs: Values,
+    priors: Priors,
+    finished: Mapping[str, Node],
+) -> None:
+    parents = [name for name, _ in priors.parents(node.parents, node.repeat, 0, finished)]
+    low, high = law.bounds({index: priors.bounds(parents[index], finished) for index in law.inputs})
+    draws = snapped(law.draw(inputs, (), priors.uniforms(node.name))[:PLAIN])
+    if given.whole and (stray := draws[draws % 1 > 0]).size:
+        raise mistake(f"it is to be a whole number, and can be {decimal(stray[0])}", given.line)
+    if given == Range():
+        whole = law.is_whole(lambda i: bool((bins := finished[parents[i]].bins) and bins.whole))
+        given = given._replace(whole=whole)
+    confined = (
+        given.limits[0] <= low + 1e-14 * abs(low) and high - 1e-14 * abs(high) <= given.limits[1]
+    ) or given.limits == (-math.inf, math.inf)
+    inside = draws[(draws >= given.limits[0]) & (draws <= given.limits[1])]
+    if not confined and given.outside == "drop":
+        node.limits, confined = given.limits, True
+        if not _chance(node, law, [Interval(given.low, given.high)], given, draws, finished):
+            raise mistake("it has no probability within its range", given.line)
+    elif not confined and given.outside == "refuse":
+        ends = [
+            Interval(-math.inf, given.low, (True, False)),
+            Interval(given.high, math.inf, (False, True)),
+        ]
+        ends = [
+            end
+            for end, past in zip(ends, (low < given.low, high > given.high), strict=True)
+            if past
+        ]
+        if (share := _chance(node, law, ends, given, draws, finished)) > OUTSIDE:
+            raise mistake(
+                f"it is outside its range with probability {decimal(share, 2)}: widen the range "
+                "(an edge may be inf), or add 'outside: nearest' to report such values in the end "
+                "bins, or 'outside: drop' to rule them out",
+                given.line,
+            )
+    edges = given.edges or round_edges(given, inside if len(inside) else draws, (low, high))
+    node.bins = given.bins(edges, confined)
+    node.states, distinct = node.bins.names, np.unique(draws[np.isfinite(draws)])
+    spread = np.ptp(distinct[[len(distinct) // 4, -1 - len(distinct) // 4]]) if len(distinct) else 0
+    node.bins.spread = float(spread or np.abs(distinct).max(initial=0) or 1)
+
+
+def _chance(
+    node: Draft,
+    law: Law,
+    intervals: list[Interval],
+    given: Range,
+    draws: Array,
+    finished: Mapping[str, Node],
+) -> float:
+    """The prior of some intervals or, if that is too much work, their share of the draws."""
+    bins = Bins([-math.inf, math.inf], given.whole, confined=False)
+    own = Node(
+        str(node.name),
+        tuple(bins.names),
+        tuple(map(str, node.parents)),
+        law,
+        node.repeat,
+        bins=bins,
+    )
+    model = Model({**ancestors_of(node.parents, finished), own.name: own})
+    engine, variable = Engine(model, Budget(memory=2**28)), model.copies[own.name][0]
+    try:
+        return sum(
+            float(engine.probability(Evidence(model, intervals={variable: each})))
+            for each in intervals
+        )
+    except TooLarge:
+        return float(np.mean([any(each.holds(x) for each in intervals) for x in draws.tolist()]))

@@ -1,0 +1,129 @@
+"""Keeping the meaning of a definition when an edit puts its parents or states in another order.
+
+Tables are nested in the order of `parents`, and lists and counts follow the order of `states`.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bnet.errors import mistake
+from bnet.model.kinds.table import nest_by
+from bnet.model.model import Model
+from bnet.model.training.counts import Counts
+from bnet.support.arguments import is_several
+from bnet.support.text import quote
+
+_LISTS = ("table", "first", "overall", "formula", "state_labels")  # which may list by state
+_ORDERED = ("noisy_max", "ranked", "range")  # to which the order of the states means something
+_NESTED = ("formula", "value", "distribution", "density", "utility")
+
+
+def in_new_order(
+    model: Model, name: str, old: Mapping[str, Any], keys: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The keys that an edit leaves, spelled so that they mean what they meant before it."""
+    kept = {key: part for key, part in old.items() if key not in keys}
+    if name in model.nodes and has_moved(states := model.nodes[name].states, keys.get("states")):
+        new = _names(keys["states"])
+        for key in kept.keys() & (_ORDERED if set(new) == set(states) else _ORDERED + _LISTS):
+            if key in _ORDERED or _has_list(kept[key]):
+                raise _unclear(key, "states", name)
+        kept |= {key: relisted(kept[key], states, new) for key in kept.keys() & _LISTS}
+    moved = [key for key in ("parents", "previous") if has_moved(old.get(key), keys.get(key))]
+    for key in kept.keys() & _NESTED if moved else ():
+        if _levels(kept[key]) > (key == "formula" or name in model.decisions):
+            raise _unclear(key, moved[0], name)
+    for key, lists in (("first", ["parents"]), ("table", ["parents", "previous"])):
+        if key in kept and set(moved).intersection(lists):
+            before, after = (
+                [(each, parent) for each in lists for parent in _names(given.get(each))]
+                for given in (old, {**old, **keys})
+            )
+            if sorted(before) != sorted(after):
+                raise _unclear(key, moved[0], name)
+            kept[key] = _nested_again(model, kept[key], before, after)
+    return kept
+
+
+def has_moved(old: Any, new: Any) -> bool:
+    """Whether a name that is in both lists has another place. A new name takes its place's part."""
+    places = {name: place for place, name in enumerate(_names(old))}
+    return any(places.get(name, place) != place for place, name in enumerate(_names(new)))
+
+
+def relisted(part: Any, old: Sequence[str], new: Sequence[str]) -> Any:
+    """With each list that follows the old states in the order of the new ones."""
+    if isinstance(part, Mapping):
+        return {key: relisted(each, old, new) for key, each in part.items()}
+    follows = isinstance(part, list) and len(part) == len(old) == len(new)
+    return [part[place] for place in _places(old, new)] if follows else part
+
+
+def _has_list(part: Any) -> bool:
+    return any(map(_has_list, part.values())) if isinstance(part, Mapping) else is_several(part)
+
+
+def moved_counts(before: Model, after: Model) -> dict[str, Counts]:
+    """The counts whose rows or columns the edit has moved, in their new order."""
+    found = {}
+    for name in before.training.counts.keys() & after.training.counts.keys():
+        rows = _places(_rows(before, name), _rows(after, name))
+        columns = _places(before.nodes[name].states, after.nodes[name].states)
+        counts = after.training.counts[name]
+        same = rows == sorted(rows) and columns == sorted(columns)
+        if not same and counts.cases.shape == (len(rows), len(columns)):
+            cells = np.ix_(rows, columns)
+            effective_sample_size = (
+                None if counts.effective_sample_size is None else counts.effective_sample_size[rows]
+            )
+            recent = None if counts.recent is None else counts.recent[cells]
+            found[name] = counts._replace(
+                cases=counts.cases[cells],
+                prior=counts.prior[cells],
+                effective_sample_size=effective_sample_size,
+                recent=recent,
+            )
+    return found
+
+
+def _rows(model: Model, name: str) -> list[frozenset[str]]:
+    """What the parents are in each row of a node's counts, in no order."""
+    return [frozenset(label.split(", ")) for label in model.count_labels(name)]
+
+
+def _places(old: Sequence[object], new: Sequence[object]) -> list[int]:
+    """Where each new item was. If any has been renamed, they all stay where they are."""
+    places = {item: place for place, item in enumerate(old)}
+    return [places[item] for item in new] if places.keys() == set(new) else list(range(len(new)))
+
+
+def _nested_again(
+    model: Model, nest: Any, before: list[tuple[str, str]], after: list[tuple[str, str]]
+) -> Any:
+    axes = [model.nodes[parent].states for _, parent in after]
+    rows, order = [], list(map(after.index, before))
+    for states in itertools.product(*axes):
+        row = nest
+        for state in (states[place] for place in order):
+            if isinstance(row, Mapping):  # a list covers all the parents that remain
+                row = row.get(state, row.get("else"))
+        rows.append(row)
+    return nest_by(rows, axes)
+
+
+def _names(given: Any) -> list[str]:
+    return list(map(str, given)) if is_several(given) else [str(given)] if given else []
+
+
+def _levels(part: Any) -> int:
+    return 1 + max(map(_levels, part.values()), default=0) if isinstance(part, Mapping) else 0
+
+
+def _unclear(key: str, moved: str, name: str) -> Exception:
+    cause = f"its {quote(key)} goes by the order of its {quote(moved)}, which this edit changes"
+    return mistake(f"{cause}: give {quote(key)} again, in the same edit", node=name)
