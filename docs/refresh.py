@@ -31,7 +31,7 @@ _PICTURE = re.compile(r"images/([\w.-]+\.(?:png|svg))")
 
 
 def refreshed(page: str, folder: Path) -> str:
-    """The page with the output that its examples give now."""
+    """Run a page's examples in a folder, and return the page with the output that they gave."""
     names: dict[str, Any] = {}
 
     def run(block: re.Match[str]) -> str:
@@ -49,6 +49,7 @@ def refreshed(page: str, folder: Path) -> str:
 
 
 def pictures(page: str) -> list[str]:
+    """Return the file names of the pictures that a page shows."""
     return _PICTURE.findall(page)
 
 
@@ -86,7 +87,7 @@ def _python(body: str, names: dict[str, Any]) -> str:
 
 
 def screenshot(page: Path, picture: Path) -> None:
-    """Of the explorer, with a node selected."""
+    """Save a picture of the explorer's page, with some evidence and a node selected."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

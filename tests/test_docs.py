@@ -4,6 +4,7 @@ import re
 
 import pytest
 from refresh import DOCS, PAGES, pictures, refreshed
+from site_pages import groups
 
 
 def anchors(page):
@@ -22,3 +23,23 @@ def test_page(path, tmp_path):
         linked = path.parent / file if file else path
         assert linked.exists()
         assert not anchor or anchor in anchors(linked.read_text(encoding="utf-8"))
+
+
+def test_the_contents_list_every_page_once():
+    listed = [link for links in groups().values() for link in links if not link.startswith("../")]
+    assert sorted(["index.md", *listed]) == sorted(path.name for path in DOCS.glob("*.md"))
+
+
+def test_the_readme_has_the_same_groups_as_the_contents():
+    readme = DOCS.parent / "README.md"
+    table = readme.read_text(encoding="utf-8").partition("| Group | Pages |\n")[2]
+    in_readme = [
+        (group, (readme.parent / link).resolve())
+        for group, row in re.findall(r"(?m)^\| ([\w ]*\w)(.*)", table)
+        for link in re.findall(r"\]\((.*?)\)", row)
+    ]
+    in_contents = [
+        (group, (DOCS / link).resolve()) for group, links in groups().items() for link in links
+    ]
+    in_contents.remove(("Start here", readme))
+    assert in_readme == in_contents
