@@ -1,19 +1,21 @@
-"""Inference. `Engine` is the only door for questions, and `Sample` for counting links in data.
+"""Inference. The layers above reach it only through the names here.
 
-A network is a product of factors, one per table. Summing a variable out of that product needs
-only the factors that mention it (Zhang and Poole, 1994), so a query is a list of small steps. The
-compiled `core` plans and runs them, and `quantities` turns quantities into tables for it.
+A question goes to an `Engine`, which hands it to the backend of one method: `tables` for exact
+variable elimination, or `cells` if a quantity is involved. `decisions` wraps all that for a model
+with decisions or payoffs.
 """
 
 from typing import TYPE_CHECKING
 
 from bnet.errors import QueryError
+from bnet.inference.backend import Expectation
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK, Cases
-from bnet.inference.engine import Engine, Expectation
+from bnet.inference.decisions.engine import DiagramEngine
+from bnet.inference.engine import NetworkEngine
+from bnet.inference.explanation import Explanation
 from bnet.inference.export import exported
 from bnet.inference.plan import Plan
-from bnet.inference.tables.mpe import Explanation
 from bnet.model.model import Model
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ __all__ = [
     "Engine",
     "Expectation",
     "Explanation",
+    "NetworkEngine",
     "Plan",
     "Strategy",
     "exported",
@@ -34,20 +37,18 @@ __all__ = [
     "solver_of",
 ]
 
+# Both have the same tasks, which mypy checks wherever one is called.
+Engine = NetworkEngine
+
 
 def make_engine(model: Model, budget: Budget) -> Engine:
-    """`Engine` itself would make each decision at random."""
-    if not (model.decisions or model.utilities):
-        return Engine(model, budget)
-    from bnet.inference.decisions.engine import DiagramEngine  # a plain network starts without
-
-    return DiagramEngine(model, budget)
+    """Return the engine for a model, wrapped so that any decisions follow their best policies."""
+    engine = NetworkEngine(model, budget)
+    return DiagramEngine(engine) if model.decisions or model.utilities else engine  # type: ignore[return-value]
 
 
 def solver_of(engine: Engine) -> "Solver":
-    """The engine, if its model has decisions or payoffs."""
-    from bnet.inference.decisions.solver import Solver
-
-    if not isinstance(engine, Solver):
+    """Return what answers the questions about a model's decisions, if it has any."""
+    if not isinstance(engine, DiagramEngine):
         raise QueryError("there is nothing to solve: the model has no 'decisions'")
-    return engine
+    return engine.solver

@@ -1,142 +1,130 @@
-"""The one place that a question goes: straight to elimination, or by way of cells.
+"""The engine, through which every question on a network passes.
 
-A question that involves no quantity is answered exactly. Any other is answered to the budget's
-accuracy, or refused. Each passes the checks in `door`, on its way in and on its way out.
+For each task it checks the question, hands it to the backend that `methods.py` picks, and checks
+the answer. `backend.py` says what each task returns.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
-from functools import partial, reduce
-from typing import Any, TypeVar
+from functools import reduce
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 from bnet.errors import ImpossibleEvidence, QueryError, TooLarge
-from bnet.inference import cells, checks
+from bnet.inference import cells, checks, summaries
+from bnet.inference.backend import Backend, Expectation, Impossible
 from bnet.inference.budget import Budget
 from bnet.inference.cases import Cases
 from bnet.inference.conflict import minimal_conflict
+from bnet.inference.evidence import first_quantity, log_bin_widths
+from bnet.inference.explanation import Explanation
+from bnet.inference.impact import Impact
+from bnet.inference.methods import Methods
 from bnet.inference.plan import Plan
 from bnet.inference.sampling import weighting
-from bnet.inference.separation import separated
-from bnet.inference.tables import derivatives, drawing, information, mpe, revision, rows
-from bnet.inference.tables.drawing import Generator
+from bnet.inference.tables import sampling
 from bnet.inference.tables.elimination import Elimination, split
 from bnet.inference.temporal import filtering, smoothing
 from bnet.model.accuracy import RAREST
 from bnet.model.copies import check_listed
-from bnet.model.domains.cells import Cells
+from bnet.model.decisions import information
 from bnet.model.domains.shape import Profile, Shape, Summary
 from bnet.model.evidence.findings import Evidence
-from bnet.model.kinds.even import Even
 from bnet.model.model import Model
-from bnet.model.tables import Table, certainty
-from bnet.support import limits
-from bnet.support.arrays import Array
+from bnet.model.tables import Table
+from bnet.support.arrays import Array, Generator
 from bnet.support.caching import cached_property
 from bnet.support.text import quote
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-# From a model and the rows' weights: each row's log-probability, and the derivative of their
-# weighted sum by each table.
-Expectation = Callable[[Model, Array], tuple[Array, dict[Table, Array]]]
-
-_COUNTED = 1000  # findings given as counts, from which one likelihood is quicker than a table each
 
 
-class Engine:
-    """A method for each task. It owns the limits and the plans, and is safe to share by threads."""
+class NetworkEngine:
+    """It is safe to share between threads. To it, a decision is a node that is chosen at random."""
 
     def __init__(self, model: Model, budget: Budget) -> None:
         self.model, self.budget = model, budget
         self._tabulated: dict[bool, Model] = {}
 
     @cached_property
-    def _tables(self) -> Elimination:
-        """For the questions that involve no quantity. A law stands in it as a root, never used."""
-        if not self.model.quantities:
-            return Elimination(self.model, self.budget)
-        nodes = dict(self.model.nodes)
-        for name in self.model.quantities:
-            if (node := nodes[name]).kind.law:
-                nodes[name] = replace(node, parents=(), kind=Even(len(node.states)))
-        return Elimination(Model(nodes), self.budget)
+    def _methods(self) -> Methods:
+        return Methods(self.model, self.budget)
+
+    def _ask(
+        self,
+        task: Callable[Concatenate[Backend, Evidence, Arguments], Result],
+        involved: Sequence[int],
+        evidence: Evidence,
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
+    ) -> Result:
+        """Check a question on the `involved` variables, and have the right backend do the task."""
+        checks.check_question(involved, evidence)
+        backend = self._methods.pick(task, involved, evidence)
+        try:
+            answer: Result = getattr(backend, task.__name__)(evidence, *arguments, **keywords)
+        except Impossible:
+            raise self.impossible(evidence) from None
+        return answer
 
     def following(
-        self, variables: Iterable[int], evidence: Evidence, exact: bool = False
-    ) -> tuple[Engine, Evidence]:
-        """An engine in which these variables wait for no decision, and the evidence for it."""
+        self, variables: Collection[int], evidence: Evidence
+    ) -> tuple[NetworkEngine, Evidence]:
+        """Return an engine in which the variables wait for no decision, and the evidence for it."""
         return self, evidence
 
-    def quantity(self, variables: Iterable[int], evidence: Evidence) -> str | None:
-        """A node that makes the answer approximate, if there is one."""
-        if not (names := self.model.approximate):
-            return None
-        owners = self.model.owners
-        groups = (variables, evidence.findings, evidence.forced)
-        return next((n for group in groups for v in group if (n := owners[v].name) in names), None)
+    def method(self, variables: Collection[int], evidence: Evidence) -> str:
+        """Return the name of the method that gives the posterior of these variables."""
+        return self._methods.pick(Backend.posterior, variables, evidence).name
 
-    def method(self, variables: Iterable[int], evidence: Evidence) -> str:
-        """Return the name of the method that answers a question about these variables."""
-        return "cells" if self.quantity(variables, evidence) else "tables"
+    def accuracy(self, variables: Collection[int], evidence: Evidence) -> float | None:
+        """Return the accuracy of the posterior of these variables, or None if it is exact."""
+        backend = self._methods.pick(Backend.posterior, variables, evidence)
+        return None if backend.is_exact else self.budget.accuracy
 
-    def accuracy(self, variables: Iterable[int], evidence: Evidence) -> float | None:
-        """That of an answer about these variables, or None if it is exact."""
-        return self.budget.accuracy if self.quantity(variables, evidence) else None
+    def own_tables(
+        self,
+        variables: Collection[int],
+        evidence: Evidence,
+        exact: bool = False,
+        task: Callable[..., Any] = Backend.posterior,
+    ) -> Elimination | None:
+        """Return the elimination on the model's own tables, if that is how a task is done.
 
-    def _by_cells(self, variables: Iterable[int], evidence: Evidence, exact: bool) -> bool:
-        if name := self.quantity(variables, evidence):
-            if exact:
-                raise QueryError(
-                    f"{quote(name)} involves a quantity, so the answer has no exact fraction: "
-                    "leave out exact, and if need be ask for more accuracy (with_limits, or "
-                    "--accuracy)"
-                )
-            return True
-        if exact or not (evidence.counts or self.model.has_many_copies):
-            return False
-        if not evidence.counts:  # then only if the copies are too many for a table each
-            return len(self.model.variables) > limits.LISTED
-        return self.model.has_many_copies or sum(evidence.counts.values()) > _COUNTED
+        Only it can work in fractions, so an `exact` question gets it or is refused.
+        """
+        methods = self._methods
+        if exact and (name := first_quantity(self.model, variables, evidence)):
+            raise QueryError(
+                f"{quote(name)} involves a quantity, so the answer has no exact fraction: "
+                "leave out exact, and if need be ask for more accuracy (with_limits, or "
+                "--accuracy)"
+            )
+        is_plain = exact or methods.pick(task, variables, evidence) is methods.tables
+        return methods.tables.elimination if is_plain else None
 
-    def _possibly(self, evidence: Evidence, job: Callable[[], Result]) -> Result:
-        try:
-            return job()
-        except cells.adapt.Impossible:
-            raise self.impossible(evidence) from None
-
-    def _beliefs(self, wanted: cells.beliefs.Wanted, evidence: Evidence) -> cells.beliefs.Beliefs:
-        return self._possibly(
-            evidence, partial(cells.beliefs.beliefs, wanted, evidence, self.budget)
-        )
+    def _in_fractions(self, variables: Sequence[int], evidence: Evidence) -> Elimination:
+        checks.check_question(variables, evidence)
+        tables = self.own_tables(variables, evidence, exact=True)
+        assert tables
+        return tables
 
     def estimate(
         self, targets: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> tuple[Array, Array | None]:
-        """The targets' joint distribution, flat, and unless it is exact, each entry's error."""
-        checks.check_question(targets, evidence)
-        values, errors = self._estimate(targets, evidence, exact)
+        """Return the targets' joint distribution, flat, and each entry's error if it has one."""
+        if exact:
+            tables = self._in_fractions(targets, evidence)
+            values, errors = tables.posterior(targets, evidence.on_states(), exact), None
+        else:
+            values, errors = self._ask(Backend.posterior, targets, evidence, targets)
         return checks.distributions(values), errors
-
-    def _estimate(
-        self, targets: Sequence[int], evidence: Evidence, exact: bool
-    ) -> tuple[Array, Array | None]:
-        model = self.model
-        if not (model.quantities or model.has_many_copies or evidence.counts or evidence.intervals):
-            return self._tables.posterior(targets, evidence, exact), None
-        if not self._by_cells(targets, evidence, exact):
-            return self._tables.posterior(targets, evidence.on_states(), exact), None
-        size = math.prod([len(self.model.owners[target].states) for target in targets])
-        if (memory := size * (64 + len(targets))) > self.budget.memory:
-            raise self.budget.refusal(size, memory)
-        found = self._beliefs(cells.beliefs.Wanted(targets, together=True), evidence)
-        errors = found.errors[0].ravel() if self.quantity(targets, evidence) else None
-        return found.probabilities[0].ravel(), errors
 
     def posterior(self, targets: Sequence[int], evidence: Evidence, exact: bool = False) -> Array:
         return self.estimate(targets, evidence, exact)[0]
@@ -144,247 +132,183 @@ class Engine:
     def marginals(
         self, variables: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> list[Array]:
+        """Return the posterior of each variable. A variable may be listed more than once."""
         check_listed(len(variables))
         distinct = list(dict.fromkeys(variables))
         sizes = [len(self.model.owners[variable].states) for variable in distinct]
-        found = dict(
-            zip(distinct, split(self.flat_marginals(distinct, evidence, exact), sizes), strict=True)
-        )
+        posteriors = split(self.flat_marginals(distinct, evidence, exact), sizes)
+        found = dict(zip(distinct, posteriors, strict=True))
         return [found[variable] for variable in variables]
 
     def flat_marginals(
         self, variables: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> Array:
-        """The distributions of some different variables, end to end."""
+        """Return the posterior of each of some different variables, end to end."""
         check_listed(len(variables))
-        checks.check_question(variables, evidence)
-        return checks.distributions(
-            self._flat_marginals(variables, evidence, exact), len(variables)
-        )
-
-    def _flat_marginals(self, variables: Sequence[int], evidence: Evidence, exact: bool) -> Array:
-        if not (self.quantity(variables, evidence) and self._by_cells(variables, evidence, exact)):
-            return self._tables.marginals(variables, evidence.on_states(), exact)
-        owners, observed = self.model.owners, evidence.expanded().observed
-        alike = cells.findings.representatives(
-            evidence, [v for v in variables if v not in observed]
-        )
-        asked = list(dict.fromkeys(alike.values()))
-        found = dict(
-            zip(
-                asked,
-                self._possibly(
-                    evidence, partial(cells.beliefs.each_alone, asked, evidence, self.budget)
-                ),
-                strict=True,
-            )
-        )
-        parts = [
-            found[alike[v]][0] if v in alike else certainty(len(owners[v].states), observed[v])
-            for v in variables
-        ]
-        return np.concatenate([[], *parts])
+        if exact:
+            tables = self._in_fractions(variables, evidence)
+            values = tables.marginals(variables, evidence.on_states(), exact)
+        else:
+            values = self._ask(Backend.marginals, variables, evidence, variables)
+        return checks.distributions(values, len(variables))
 
     def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Profile:
-        """A numeric variable's distribution, and its summary at this level."""
+        """Return a numeric variable's distribution, with a central interval of this level."""
         checks.check_question([variable], evidence)
         try:
             found = self._profile(variable, evidence, level)
             checks.distributions(found.shape.masses)
             checks.finite(found.summary)
         except TooLarge as error:
-            if advice := cells.faults.advice(self.model, variable):
+            if advice := self._methods.pick(Backend.profile, [variable], evidence).advice(variable):
                 raise TooLarge(f"{str(error).removesuffix('.')}. {advice}") from None
             raise
         return found
 
     def _profile(self, variable: int, evidence: Evidence, level: float) -> Profile:
-        node, spelled = self.model.owners[variable], evidence
-        assert node.bins
-        if evidence.counts and node.repeat:
-            spelled = evidence.expanded()
-        for forced in (False, True):
-            if (number := cells.findings.number_of(spelled, variable, forced)) is not None:
-                self.posterior([variable], evidence)  # which may find it impossible
-                return Profile.of(Shape.point(float(node.domain.nearest(np.array(number)))))
-        if node.name in self.model.quantities:
-            return self._beliefs(
-                cells.beliefs.Wanted(summarised=[variable], level=level), evidence
-            ).profiles[0][0]
-        masses = self.posterior([variable], evidence)
-        return Profile.of(self._even_shape(variable, spelled, masses), level)
-
-    def _even_shape(self, variable: int, evidence: Evidence, masses: Array) -> Shape:
-        """Of a node that only tables depend on, which is uniform within each bin."""
         node = self.model.owners[variable]
-        assert node.bins
-        held = np.flatnonzero(masses)[:: 1 if node.bins.edges[0] < node.bins.edges[-1] else -1]
-        ends = np.array([node.bins.cells.low[held], node.bins.cells.high[held]])
-        if interval := evidence.intervals.get(variable):
-            ends = ends.clip(float(interval.low), float(interval.high))
-        if np.isinf(ends).any():
-            raise QueryError(f"{quote(node.name)} has a table and a bin with no end, so no mean")
-        return Shape(Cells(ends[0], ends[1], node.domain.whole), masses[held].astype(float))
+        by_copy = evidence.expanded() if node.repeat else evidence
+        if point := summaries.known_shape(node, variable, by_copy):
+            self.posterior([variable], evidence)  # which may find the evidence impossible
+            return Profile.of(point)
+        if node.name in self.model.quantities:
+            return self._ask(Backend.profile, [variable], evidence, variable, level)
+        posterior = self.posterior([variable], evidence)
+        return Profile.of(summaries.histogram(node, variable, by_copy, posterior), level)
 
     def profile_if_any(self, variable: int, evidence: Evidence) -> Profile | None:
-        """For a display, which can do without a mean that is infinite or out of reach."""
+        """Return a profile for a display, which can do without one that is infinite or too hard."""
+        if not self.model.owners[variable].domain.is_numeric:
+            return None
         try:
-            return self.profile(variable, evidence) if self.model.owners[variable].bins else None
+            return self.profile(variable, evidence)
         except (TooLarge, QueryError):
             return None
-
-    def _total(self, evidence: Evidence, rarest: float) -> float:
-        try:
-            return float(self._evidence(evidence, rarest).logs[0])
-        except cells.adapt.Impossible:
-            return -math.inf
-
-    def _evidence(self, evidence: Evidence, rarest: float) -> cells.beliefs.Beliefs:
-        wanted = cells.beliefs.Wanted(total=rarest)
-        return cells.beliefs.beliefs(wanted, evidence, self.budget)
 
     def is_density(self, evidence: Evidence) -> bool:
         """Whether `probability` is a density, as it is with a number on a continuous law."""
         if evidence.flat_widths():
             return True
-        if not (evidence.numbers and self.quantity((), evidence)):
-            return False
-        return self._possibly(evidence, partial(self._evidence, evidence, RAREST)).is_density
+        return bool(evidence.numbers) and self._ask(Backend.is_density, (), evidence)
 
-    def log_probability(self, evidence: Evidence) -> float:
-        checks.check_question((), evidence)
-        if self._by_cells((), evidence, False):
-            found = self._total(evidence, 0.0)
-        else:
-            found = self._tables.log_probability(evidence.on_states())
-        return checks.logarithms(found - _log_widths(evidence))
+    def log_probability(self, evidence: Evidence, rarest: float = 0.0) -> float:
+        found = self._ask(Backend.log_probability, (), evidence, rarest)
+        return checks.logarithms(found - log_bin_widths(evidence))
 
     def probability(self, evidence: Evidence, exact: bool = False) -> float | Fraction:
         checks.check_question((), evidence)
-        if self._by_cells((), evidence, exact):
-            log = self._total(evidence, RAREST) - _log_widths(evidence)
-        elif (widths := evidence.flat_widths()) and not exact:
-            log = self.log_probability(evidence)  # a product of many widths may leave the floats
-        else:
-            found = self._tables.probability(evidence.on_states(), exact)
+        tables = self.own_tables((), evidence, exact, Backend.log_probability)
+        widths = evidence.flat_widths()
+        if tables and (exact or not widths):  # in floats, a product of many widths could overflow
+            found = tables.probability(evidence.on_states(), exact)
             return found / math.prod([width**count for width, count in widths])
+        log = self.log_probability(evidence, RAREST)
         with np.errstate(over="ignore"):
-            return float(np.exp(checks.logarithms(log)))
+            return float(np.exp(log))
 
     def log_joint(self, target: int, evidence: Evidence) -> Array:
-        """log P(state, evidence) for each state of the target."""
-        checks.check_question([target], evidence)
-        if not self._by_cells([target], evidence, False):
-            logs = self._tables.log_joints([target], (), evidence.on_states())[0]
-        else:
-            numeric = self.model.owners[target].bins is not None
-            wanted = cells.beliefs.Wanted([target], total=0.0, by_state=not numeric)
-            found = self._beliefs(wanted, evidence)
-            with np.errstate(divide="ignore"):
-                logs = found.logs[0] + (np.log(found.probabilities[0][0]) if numeric else 0)
-        return checks.logarithms(logs - _log_widths(evidence))
+        """Return log P(state, evidence) for each state of the target."""
+        logs = self._ask(Backend.log_joint, [target], evidence, target)
+        return checks.logarithms(np.asarray(logs - log_bin_widths(evidence)))
 
     def possible(self, variables: Sequence[int], evidence: Evidence) -> dict[int, Array]:
-        """Which states can occur, even those too rare for a float. In doubt, a state can."""
-        owners = self.model.owners
-        exact = [v for v in variables if not self._by_cells([v], evidence, False)]
-        asked = [v for v in variables if not (owners[v].bins and self.quantity([v], evidence))]
-        logs = {v: np.zeros(len(owners[v].states)) for v in asked}
+        """Return which states can occur, even if too rare for a float. In doubt, a state can."""
+        owners, tables = self.model.owners, self._methods.tables.elimination
+        plain = [v for v in variables if self.own_tables([v], evidence, task=Backend.log_joint)]
+        logs = {
+            v: np.zeros(len(owners[v].states))
+            for v in variables
+            if not (owners[v].domain.is_numeric and self.accuracy([v], evidence))
+        }
         with suppress(TooLarge):
-            if exact:
-                _, each = self._tables.log_joints((), exact, evidence.on_states(), in_logs=True)
-                logs.update(zip(exact, each, strict=True))
-            for variable in logs.keys() - exact:
+            if plain:  # one elimination serves them all
+                _, each = tables.log_joints((), plain, evidence.on_states(), in_logs=True)
+                logs.update(zip(plain, each, strict=True))
+            for variable in logs.keys() - plain:
                 logs[variable] = self.log_joint(variable, evidence)
         return {variable: own.ravel() > -np.inf for variable, own in logs.items()}
 
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
-        """The error for evidence of probability 0."""
-        if not self._by_cells((), evidence, False):
-            return self._tables.impossible(evidence.on_states())
+        """Return the error for evidence of probability 0, which names the findings in conflict."""
+        if tables := self.own_tables((), evidence, task=Backend.log_probability):
+            return tables.impossible(evidence.on_states())
+        backend = self._methods.pick(Backend.log_probability, (), evidence)
 
         def is_impossible(findings: Sequence[int]) -> bool:
             try:
-                return self._total(evidence.only(findings), RAREST) == -math.inf
+                return backend.log_probability(evidence.only(findings), RAREST) == -math.inf
             except TooLarge:
                 return False
 
         return evidence.impossible(minimal_conflict(evidence.findings, is_impossible))
 
-    def _check_ranges(self, variables: Iterable[int], evidence: Evidence) -> None:
-        """Before their bins are named. A marginal refuses a quantity that has left its range."""
-        if evidence.findings or evidence.forced or evidence.counts:
+    def _check_ranges(self, variables: Sequence[int], evidence: Evidence) -> None:
+        """Refuse evidence that puts a value past its bins, which only its posterior would show."""
+        if self.model.quantities and (evidence.findings or evidence.forced or evidence.counts):
+            checks.check_question(variables, evidence)
             owners = self.model.owners
             if risky := [v for v in variables if (bins := owners[v].bins) and bins.can_overflow]:
                 self.marginals(risky, evidence)
 
-    def most_probable(self, variables: Sequence[int], evidence: Evidence) -> mpe.Explanation:
-        checks.check_question(variables, evidence)
-        if self.quantity(variables, evidence):
-            self._check_ranges(variables, evidence)
-            job = partial(cells.tasks.most_probable, variables, evidence, self.budget)
-            found = self._possibly(evidence, job)
-        else:
-            found = mpe.most_probable(self._tables, variables, evidence.on_states())
-        return mpe.Explanation.of(self.model, variables, found[0], checks.finite(found[1]))
+    def most_probable(self, variables: Sequence[int], evidence: Evidence) -> Explanation:
+        self._check_ranges(variables, evidence)
+        states, log = self._ask(Backend.most_probable, variables, evidence, variables)
+        names, owners = self.model.variables, self.model.owners
+        named = {names[v]: owners[v].states[s] for v, s in zip(variables, states, strict=True)}
+        return Explanation(named, checks.finite(log))
 
     def plan(self, targets: Sequence[int], together: bool, evidence: Evidence) -> Plan:
-        """What `posterior` would take or, if the targets are not together, `marginals`."""
-        if self.quantity(targets, evidence):
-            return cells.tasks.first_plan(targets, together, evidence, self.budget)
-        parts = self._tables.query_plans(targets, together, evidence.on_states())
-        return Plan.of(parts, self._tables.graph.states, self.model.variables, [])
+        """Return what `posterior` would take or, if the targets are not together, `marginals`."""
+        return self._methods.pick(Backend.plan, targets, evidence).plan(evidence, targets, together)
 
     def independent(self, one: set[int], other: set[int], known: set[int]) -> bool:
-        return separated(self.model, one, other, known)
+        """Whether the graph alone makes two sets independent: d-separation (Pearl, 1988)."""
+        model, copies = self.model, self.model.copies
+        informed = {
+            copies[decision][0]: [copies[name][0] for name in names]
+            for decision, names in information(model.decisions).items()
+        }
+        # That a truncated value lies within its limits is evidence too.
+        truncated = {v for name, node in model.nodes.items() if node.limits for v in copies[name]}
+        graph = model.variable_graph.with_parents(informed)
+        return graph.d_connected(one - known, known, truncated).isdisjoint(other - known)
 
     def score(self, target: int | None, cases: Cases, evidence: Evidence) -> Array:
-        """Each row's posterior, NaN if it is impossible. With no target, its log-probability."""
-        involved = [*cases.codes, *([] if target is None else [target])]
+        """Return each row's posterior (NaN if impossible). With no target, its log-probability."""
+        involved = [*cases.codes] if target is None else [*cases.codes, target]
         checks.check_question(involved, evidence, measured=cases.measured())
-        if self.quantity(involved, evidence):
-            found = cells.cases.score(target, cases, evidence, self.budget)
-        else:
-            found = rows.score(self._tables, target, cases, evidence.on_states())
+        found = self._methods.pick(Backend.score, involved, evidence).score(evidence, target, cases)
         if target is None:
-            return checks.logarithms(found - _log_widths(evidence))
+            return checks.logarithms(found - log_bin_widths(evidence))
         return checks.rows_of_distributions(found)
 
     def expectation(self, cases: Cases) -> Expectation:
-        """The E step of EM, for models that differ from this one only in their tables' entries."""
+        """Return the E step of EM, for models that differ only in their tables' entries."""
         self.model.check_settled()
-        if self.model.quantities:
-            return cells.cases.Expectation(self.model, cases, self.budget).gradient
-        return lambda model, weights: rows.gradient(Elimination(model, self.budget), cases, weights)
+        everything, nothing = range(len(self.model.variables)), Evidence(self.model)
+        return self._methods.pick(Backend.expectation, everything, nothing).expectation(cases)
 
     def impute(self, cases: Cases, rng: Generator) -> dict[int, Array]:
-        """Possible cases of a network of tables, with each blank drawn from its posterior."""
+        """Draw each blank from its posterior, in possible cases of a network of tables."""
         self.model.check_settled()
-        return drawing.impute(self._tables, cases, rng)
+        return sampling.impute(self._methods.tables.elimination, cases, rng)
 
     def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
-        check_listed(len(self.model.variables))
-        checks.check_question(range(len(self.model.variables)), evidence)
-        if not self.model.quantities:
-            return drawing.sample(self._tables, count, evidence.on_states(), rng)
-        self._check_ranges(range(len(self.model.variables)), evidence)
-        return self._possibly(
-            evidence, partial(cells.tasks.sample, count, evidence, self.budget, rng)
-        )
+        everything = range(len(self.model.variables))
+        check_listed(len(everything))
+        self._check_ranges(everything, evidence)
+        return self._ask(Backend.sample, everything, evidence, count, rng)
 
     def likelihood_weighting(
         self, target: int, evidence: Evidence, count: int, rng: Generator
-    ) -> weighting.Estimate:
-        checks.check_question([target], evidence)
-        if self.quantity([target], evidence):
-            draws = cells.simulate.weighted_draws(target, evidence)
-        else:
-            draws = weighting.from_tables(self._tables, target, evidence.on_states())
+    ) -> weighting.WeightedPosterior:
+        draws = self._ask(Backend.weighted_draws, [target], evidence, target)
         found = weighting.estimate(draws, target, evidence, count, self.budget, rng)
-        checks.distributions(found[0])
+        checks.distributions(found.probabilities)
         return found
 
     def table(self, variable: int) -> Table:
+        """Return a variable's table. For a law, it is worked out over the bins."""
         node = self.model.owners[variable]
         if node.doubts or node.kind.law:  # a plain table is shown whatever its parents are
             checks.check_question([variable], Evidence(self.model))
@@ -393,7 +317,7 @@ class Engine:
         return cells.tabulate.table_of(self.model, node, self.budget)
 
     def tabulated(self, lenient: bool = False) -> Model:
-        """The model with a table in place of each law or, if `lenient`, each that can have one."""
+        """Return the model with a table for each law or, if `lenient`, each that can have one."""
         if not (self.model.quantities or self.model.doubts):
             return self.model
         if lenient not in self._tabulated:
@@ -401,48 +325,35 @@ class Engine:
         return self._tabulated[lenient]
 
     def program(self) -> dict[str, Any]:
-        """Tables and a plan for every marginal under any evidence, to run in another language."""
+        """Return tables and a plan for every marginal under any evidence, for the offline page."""
         everything = range(len(self.model.variables))
         checks.check_question(everything, Evidence(self.model), self.model.utilities)
         return cells.fixed.program(self.model, self.budget)
 
     def gradient(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
-        """The derivative of P(target = state | evidence) by each entry of each factor."""
-        checks.check_question([target], evidence)
-        if self.quantity([target], evidence):
-            job = partial(cells.tasks.gradient, target, state, evidence, self.budget)
-            found = self._possibly(evidence, job)
-        else:
-            found = derivatives.gradient_by_table(self._tables, target, state, evidence.on_states())
+        """Return the derivative of P(target = state | evidence) by each entry of each factor."""
+        found = self._ask(Backend.gradient, [target], evidence, target, state)
         checks.finite(np.concatenate([[], *found.values()], None))
         return found
 
     def mutual_information(
         self, target: int, candidates: Sequence[int], evidence: Evidence
     ) -> dict[int, float]:
-        """What observing each candidate is expected to tell about the target."""
-        checks.check_question([target, *candidates], evidence)
-        if self.quantity([target, *candidates], evidence):
-            job = partial(
-                cells.information.mutual_information_each, target, candidates, evidence, self.budget
-            )
-            found = self._possibly(evidence, job)
-        else:
-            found = information.mutual_information_each(
-                self._tables, target, candidates, evidence.on_states()
-            )
+        """Return what observing each candidate is expected to tell about the target, in bits."""
+        involved = [target, *candidates]
+        found = self._ask(Backend.mutual_information, involved, evidence, target, candidates)
         checks.finite(list(found.values()))
         return found
 
     def track(self, targets: Sequence[int], evidence: Evidence, filtered: bool) -> Array:
-        """A posterior for each step: given all the evidence or, if `filtered`, that up to there."""
+        """Return a posterior for each step, given all findings or, if `filtered`, those so far."""
         checks.check_question(targets, evidence)
         evidence = evidence.expanded()
         rest, measured = smoothing.measurements(evidence)
-        if not self.quantity(targets, rest):
+        if tables := self.own_tables(targets, rest, task=Backend.marginals):
             task = filtering.filtered if filtered else smoothing.smoothed
             try:
-                found = task(self._tables, targets, rest.on_states(), measured)
+                found = task(tables, targets, rest.on_states(), measured)
             except TooLarge:  # filtering holds a step's variables together, which queries need not
                 if not filtered:
                     raise
@@ -457,44 +368,34 @@ class Engine:
     def trace(
         self, target: int, base: Evidence, stages: Sequence[Evidence], summarise: bool
     ) -> tuple[Array, list[Summary | None]]:
-        """The posterior before the first stage and after each, and perhaps its summary."""
+        """Return the posterior before the first stage and after each, and perhaps its summary."""
         node, base = self.model.owners[target], base.expanded()
         involved = [target, *(v for stage in stages for v in stage.findings)]
-        checks.check_question(involved, base)
-        if self.quantity(involved, base):
-            by_cells = summarise and node.name in self.model.quantities
-            found, summaries = cells.revision.trace(target, base, stages, self.budget, by_cells)
-        else:
-            found = revision.trace(self._tables, target, base, stages)
-            summaries = [None] * len(found)
-        known = base.only([target])
+        rows, figures = self._ask(Backend.trace, involved, base, target, stages, summarise)
+        own = base.only([target])  # the findings so far on the target itself
         for index, stage in enumerate([base.only([]), *stages]):
-            if np.isnan(found[index]).any():
+            if np.isnan(rows[index]).any():
                 raise self.impossible(reduce(Evidence.merged, stages[:index], base))
-            known = known.merged(stage.only([target])) if target in stage.findings else known
-            if summarise and target in known.numbers:
-                summaries[index] = Shape.point(known.numbers[target]).summary()
-            elif summarise and summaries[index] is None:
-                summaries[index] = self._even_shape(target, known, found[index]).summary()
-        checks.finite([summary for summary in summaries if summary])
-        return checks.rows_of_distributions(found), summaries
+            if target in stage.findings:
+                own = own.merged(stage.only([target]))
+            if summarise and target in own.numbers:
+                figures[index] = Shape.point(own.numbers[target]).summary()
+            elif summarise and figures[index] is None:
+                figures[index] = summaries.histogram(node, target, own, rows[index]).summary()
+        checks.finite([summary for summary in figures if summary])
+        return checks.rows_of_distributions(rows), figures
 
-    def impact(self, target: int, evidence: Evidence) -> revision.Impact:
-        checks.check_question([target, *evidence.findings], evidence.only([]))
+    def impact(self, target: int, evidence: Evidence) -> Impact:
+        """Return what each finding does to the target, alone and when it is left out."""
+        involved = [target, *evidence.findings]
+        checks.check_question(involved, evidence.only([]))  # since each finding is also left out
         evidence = evidence.expanded()
-        if self.quantity([target], evidence):
-            found = cells.revision.impact(target, evidence, self.budget)
-        else:
-            found = revision.impact(self._tables, target, evidence)
-        widths = np.exp([_log_widths(evidence.only([each])) for each in evidence.findings])
-        return revision.Impact(
+        found = self._ask(Backend.impact, [target], evidence, target)
+        widths = np.exp([log_bin_widths(evidence.only([each])) for each in evidence.findings])
+        return Impact(
             checks.distributions(found.prior),
             checks.rows_of_distributions(found.alone),
             checks.rows_of_distributions(found.without),
             checks.finite(found.beforehand / widths),
             checks.finite(found.given_others / widths),
         )
-
-
-def _log_widths(evidence: Evidence) -> float:
-    return sum([count * math.log(width) for width, count in evidence.flat_widths()])

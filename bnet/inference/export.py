@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from bnet.inference import cells, checks
 from bnet.inference.budget import Budget
-from bnet.inference.engine import Engine
+from bnet.inference.decisions.engine import DiagramEngine
+from bnet.inference.engine import NetworkEngine
 from bnet.model.decisions import Utility
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
@@ -15,7 +16,7 @@ from bnet.support.text import decimal, quote
 _ALLOWED = 0.01  # of the largest expected utility, by which tables may change one
 
 
-def exported(engine: Engine, with_payoffs: bool = False) -> Model:
+def exported(engine: NetworkEngine | DiagramEngine, with_payoffs: bool = False) -> Model:
     """The engine's model with a table in place of each law and, if asked, of each payoff."""
     model, budget, tables = engine.model, engine.budget, engine.tabulated()
     if model.quantities:
@@ -38,9 +39,7 @@ def _payoff_tables(model: Model, budget: Budget) -> tuple[Utility, ...]:
 
 def _check_expected_utilities(model: Model, tables: Model, budget: Budget) -> None:
     """Refuse the tables if they give any option another expected utility than the model does."""
-    from bnet.inference.decisions.solver import Solver  # a plain network starts without
-
-    by_laws, by_tables = Solver(model, budget), Solver(tables, budget)
+    by_laws, by_tables = (DiagramEngine(NetworkEngine(m, budget)).solver for m in (model, tables))
     for name in model.decisions:
         values, errors = by_laws.expected_utility(name, Evidence(model))
         others, _ = by_tables.expected_utility(name, Evidence(tables))

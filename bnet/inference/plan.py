@@ -3,57 +3,57 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bnet.inference.budget import HOPELESS
-from bnet.inference.tables import core_plan
 from bnet.support.text import amount, counted, printable, size_in_bytes
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How a query would be answered, and what that would take."""
+    """How a query would be answered, and what that would take, as `Network.plan` returns it.
 
-    order: list[str]  # in which the variables are eliminated
-    cost: float  # multiplications, over all slices
-    largest_table: int  # entries, in one slice
-    largest_scope: list[str]  # its variables
-    memory: float  # bytes; infinite, as the cost is, if planning was given up
-    sliced: list[str]  # the variables that are fixed in turn, to keep within the memory limit
+    Printing it gives a short report.
+
+    Attributes
+    ----------
+    order : list of str
+        The variables, in the order in which they are eliminated.
+    cost : float
+        The number of multiplications, over all slices. It is infinite if planning was given up.
+    largest_table : int
+        The number of entries in the largest table of one slice.
+    largest_scope : list of str
+        The variables of that table.
+    memory : float
+        The bytes that the tables take. It is infinite if planning was given up.
+    sliced : list of str
+        The variables that are fixed at each state in turn, to keep within the memory limit.
+    slices : int
+        The number of runs that this takes.
+    feasible : bool
+        Whether the query keeps within the limits. If not, it raises `TooLarge`.
+    refined : list of str
+        The quantities that the query divides into cells. The plan is for their first, coarse
+        cells, and finer ones will cost more.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> plan = bnet.example("asia").plan("lung", {"xray": "yes"})
+    >>> plan.feasible, plan.slices
+    (True, 1)
+    """
+
+    order: list[str]
+    cost: float
+    largest_table: int
+    largest_scope: list[str]
+    memory: float
+    sliced: list[str]
     slices: int
-    feasible: bool  # if not, the query raises TooLarge
-    refined: list[str]  # the quantities whose first cells this is for. Finer ones will cost more.
-
-    @classmethod
-    def of(
-        cls,
-        parts: Sequence[core_plan.CorePlan],
-        states: Sequence[int],
-        names: Sequence[str],
-        refined: list[str],
-    ) -> Plan:
-        """The plan of a query in one or more parts, with the details of the largest."""
-
-        def named(variables: Iterable[int]) -> list[str]:
-            return list(dict.fromkeys(names[v] for v in variables if v < len(names)))
-
-        def size(scope: Iterable[int]) -> int:
-            return math.prod(map(states.__getitem__, scope))
-
-        part = max(parts, key=lambda each: (not each.feasible, each.memory))
-        largest, cost = max(part.scopes, key=size), sum(each.cost * each.runs for each in parts)
-        return cls(
-            named(part.order),
-            int(cost) if cost < math.inf else cost,
-            size(largest),
-            named(largest),
-            int(part.memory) if cost < math.inf else math.inf,
-            named(part.sliced),
-            int(part.runs),
-            part.feasible,
-            refined,
-        )
+    feasible: bool
+    refined: list[str]
 
     def __str__(self) -> str:
         def some(names: list[str], most: int) -> str:

@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bnet.inference.cells import (
-        adapt,
         beliefs,
         cases,
         coarseness,
         faults,
-        findings,
         fixed,
         information,
         revision,
@@ -25,12 +23,10 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
-    "adapt",
     "beliefs",
     "cases",
     "coarseness",
     "faults",
-    "findings",
     "fixed",
     "information",
     "revision",

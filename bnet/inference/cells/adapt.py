@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from bnet.errors import TooLarge
+from bnet.inference.backend import Impossible
 from bnet.inference.cells.discrete import Discrete, log_total
 from bnet.inference.cells.features import add_far_values
 from bnet.inference.cells.grid import buffers, finest, peaks, scores
@@ -35,10 +36,6 @@ class Focus(NamedTuple):
     weights: Array | float  # how much of the full resolution each needs
     logs: bool = False  # whether some are too rare for floats
     bounded: bool = False  # whether they weigh by a size, whose mean must be finite
-
-
-class Impossible(Exception):
-    """The evidence is proved to have no probability in any row."""
 
 
 class Adaptation:

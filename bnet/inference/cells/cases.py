@@ -11,9 +11,9 @@ import numpy as np
 
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import quietly
+from bnet.inference.backend import Impossible
 from bnet.inference.budget import Budget
 from bnet.inference.cases import Cases
-from bnet.inference.cells.adapt import Impossible
 from bnet.inference.cells.beliefs import Inquiry, Wanted, beliefs
 from bnet.inference.cells.discrete import Discrete
 from bnet.inference.cells.findings import Rows, Tally

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-import numpy as np
-
+from bnet.inference.evidence import number_of
 from bnet.model.domains.bins import Interval
 from bnet.model.evidence.findings import Evidence
 from bnet.support.arrays import Array
@@ -37,17 +36,6 @@ class Rows(NamedTuple):
 
 
 ONE_ROW = Rows()
-
-
-def number_of(evidence: Evidence, variable: int, forced: bool = False) -> float | None:
-    """The number that a variable is given. A bin of one whole number is that number."""
-    numbers, states = (
-        (evidence.settings, evidence.forced) if forced else (evidence.numbers, evidence.observed)
-    )
-    if variable in numbers or variable not in states:
-        return numbers.get(variable)
-    bins, state = evidence.model.owners[variable].bins, states[variable]
-    return float(bins.single[state]) if bins and np.isfinite(bins.single[state]) else None
 
 
 def tallied(evidence: Evidence, asked: Collection[int]) -> tuple[Evidence, Counter[Tally]]:
@@ -83,16 +71,3 @@ def _tally(evidence: Evidence, variable: int) -> Tally | None:
         return (node.name, 0, interval) if law.within(0, 1) else None
     countable = law.has_density if law else node.kind.factors[0].inputs is None
     return (node.name, state, number) if countable and state is not None else None
-
-
-def representatives(
-    evidence: Evidence, variables: Iterable[int], apart: Collection[int] = ()
-) -> dict[int, int]:
-    """For each variable, one with the same posterior: the copies of a leaf with no findings."""
-    model, first = evidence.model, dict[str, int]()
-    special = {*evidence.expanded().findings, *evidence.forced, *apart}
-    return {
-        v: v if v in special or name not in model.tallied else first.setdefault(name, v)
-        for v in variables
-        for name in [model.owners[v].name]
-    }

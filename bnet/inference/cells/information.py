@@ -10,9 +10,9 @@ from bnet.expressions.arrays import quietly
 from bnet.expressions.terms import lookup, variable
 from bnet.inference.budget import Budget
 from bnet.inference.cells.discrete import Discrete
-from bnet.inference.cells.findings import representatives
 from bnet.inference.cells.layout import Layout
 from bnet.inference.cells.refine import Reading, refine
+from bnet.inference.evidence import representatives
 from bnet.inference.logarithms import normalised
 from bnet.inference.tables.information import mutual_information
 from bnet.model.accuracy import BITS

@@ -15,8 +15,9 @@ from bnet.errors import QueryError
 from bnet.expressions.arrays import evaluate, quietly, snapped
 from bnet.expressions.terms import Term, call, line_in, lookup, minus, number, variable
 from bnet.inference.cases import BLANK
-from bnet.inference.cells.findings import ONE_ROW, Rows, Tally, number_of, tallied
+from bnet.inference.cells.findings import ONE_ROW, Rows, Tally, tallied
 from bnet.inference.cells.slots import ROW, Observation, Slot, Slots
+from bnet.inference.evidence import number_of
 from bnet.model.domains.bins import Bins, Interval
 from bnet.model.domains.cells import Box, Cells
 from bnet.model.evidence.findings import Evidence

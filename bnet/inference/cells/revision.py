@@ -11,7 +11,7 @@ from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
 from bnet.inference.cells.cases import Scenario, scenarios
 from bnet.inference.cells.findings import tallied
-from bnet.inference.tables.revision import Impact
+from bnet.inference.impact import Impact
 from bnet.model.domains.shape import Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.support.arrays import Array

@@ -11,9 +11,10 @@ import numpy as np
 from bnet.errors import QueryError
 from bnet.expressions.arrays import quietly, snapped
 from bnet.inference.cells.conditions import Conditions
-from bnet.inference.cells.findings import Tally, number_of, tallied
+from bnet.inference.cells.findings import Tally, tallied
 from bnet.inference.cells.layout import ancestors, truncated
 from bnet.inference.cells.misses import NearMisses
+from bnet.inference.evidence import number_of
 from bnet.inference.sampling.weighting import Draw, Draws, Mixture
 from bnet.model.domains.bins import Interval
 from bnet.model.domains.cells import Cells

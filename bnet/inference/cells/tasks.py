@@ -14,20 +14,19 @@ from bnet.inference.cells import simulate
 from bnet.inference.cells.adapt import Focus
 from bnet.inference.cells.beliefs import Inquiry, Wanted
 from bnet.inference.cells.discrete import Discrete
-from bnet.inference.cells.findings import number_of, representatives
 from bnet.inference.cells.layout import Layout, truncated
 from bnet.inference.cells.mesh import Mesh
 from bnet.inference.cells.refine import Reading, refine
+from bnet.inference.evidence import number_of, representatives
 from bnet.inference.plan import Plan
-from bnet.inference.tables import derivatives, mpe
-from bnet.inference.tables import drawing as sampling
-from bnet.inference.tables.drawing import Generator
+from bnet.inference.tables import derivatives, mpe, sampling
+from bnet.inference.tables.core_plan import describe_plans
 from bnet.model.accuracy import RAREST, RELATIVE, tolerance
 from bnet.model.draws import Drawn, of_numbers, within
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.base import Uniforms
 from bnet.model.tables import Table
-from bnet.support.arrays import Array
+from bnet.support.arrays import Array, Generator
 
 _CASE_BYTES = 12  # for each variable in each case that is drawn
 
@@ -118,4 +117,4 @@ def first_plan(targets: Sequence[int], together: bool, evidence: Evidence, budge
     parts = discrete.tables.query_plans(inquiry.slots, together, discrete.evidence)
     names = [slot.owner.name for slot in mesh.slots]
     refined = list(dict.fromkeys(names[index] for index in mesh.refined))
-    return Plan.of(parts, discrete.tables.graph.states, names, refined)
+    return describe_plans(parts, discrete.tables.graph.states, names, refined)

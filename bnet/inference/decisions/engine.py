@@ -1,129 +1,185 @@
-"""The engine of a model with decisions. In every question, the open ones follow their policies."""
+"""The engine of a model with decisions, which wraps the engine of a plain network.
+
+In every question, the decisions that are still open follow their best policies. So most tasks first
+solve the diagram, and then go to an engine in which those policies are the decisions' tables.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import reduce, wraps
+from functools import reduce
 from itertools import accumulate
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bnet.errors import ImpossibleEvidence, QueryError
+from bnet.errors import ImpossibleEvidence, QueryError, TooLarge
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.decisions.relevance import Situation
-from bnet.inference.decisions.solver import Solver
-from bnet.inference.engine import Engine
-from bnet.inference.tables.drawing import Generator
-from bnet.inference.tables.revision import Impact
-from bnet.model.domains.shape import Summary
+from bnet.inference.engine import NetworkEngine
+from bnet.inference.explanation import Explanation
+from bnet.inference.impact import Impact
+from bnet.inference.plan import Plan
+from bnet.inference.sampling.weighting import WeightedPosterior
+from bnet.model.domains.shape import Profile, Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.model.tables import Table
-from bnet.support.arrays import Array
+from bnet.support.arrays import Array, Generator
 from bnet.support.caching import cached_property
 from bnet.support.progress import progress
 from bnet.support.text import quote
 
-Task = TypeVar("Task", bound=Callable[..., Any])
+if TYPE_CHECKING:
+    from bnet.inference.decisions.solver import Solver
 
-_KEPT = 8  # sets of evidence whose networks are kept
-
-
-def _under_policies(task: Task) -> Task:
-    """For a task that takes one variable or several first, and some evidence later."""
-
-    @wraps(task)
-    def run(self: DiagramEngine, asked: Any, *rest: Any) -> Any:
-        evidence = next(each for each in rest if isinstance(each, Evidence))
-        asked = list(asked) if isinstance(asked, Iterable) else asked
-        engine, known = self.following(asked if isinstance(asked, list) else [asked], evidence)
-        return task(engine, asked, *(known if each is evidence else each for each in rest))
-
-    return cast(Task, run)
+_KEPT_SOLUTIONS = 8  # enough to go back and forth between a few scenarios without solving again
 
 
-class DiagramEngine(Solver):
-    """No finding lies below an open decision, so the evidence's probability needs no policy."""
+class DiagramEngine:
+    """It has the tasks of `NetworkEngine`, which documents them, and a `solver`."""
+
+    def __init__(self, engine: NetworkEngine) -> None:
+        self.model, self.budget, self._engine = engine.model, engine.budget, engine
+        self._solved: dict[object, NetworkEngine] = {}  # by evidence, oldest first
+        # No policy bears on these tasks.
+        self.impossible, self.is_density = engine.impossible, engine.is_density
+        self.tabulated, self.program = engine.tabulated, engine.program
+        self.independent = engine.independent
 
     @cached_property
-    def _networks(self) -> dict[object, Engine]:
-        return {}
+    def solver(self) -> Solver:
+        from bnet.inference.decisions.solver import Solver  # a plain network starts sooner without
+
+        return Solver(self._engine)
 
     def _waits(self, variables: Iterable[int], evidence: Evidence) -> bool:
-        """Whether any of them depends on a decision that is still open."""
+        """Whether any of the variables depends on a decision that is still open."""
         situation, owners = Situation(evidence), self.model.owners
-        below = situation.below(situation.open)
-        return any(owners[variable].name in below for variable in variables)
+        affected = situation.graph.descendants(situation.open)
+        return any(owners[variable].name in affected for variable in variables)
 
     def following(
-        self, variables: Iterable[int], evidence: Evidence, exact: bool = False
-    ) -> tuple[Engine, Evidence]:
+        self, variables: Collection[int], evidence: Evidence, exact: bool = False
+    ) -> tuple[NetworkEngine, Evidence]:
+        """Return an engine in which the variables wait for no decision, and the evidence for it."""
         if not self._waits(variables, evidence):
-            return self, evidence
+            return self._engine, evidence
         parts = (evidence.observed, evidence.weights, evidence.forced, evidence.intervals)
         more = (evidence.numbers, evidence.settings, evidence.counts)
         key = exact, *(tuple(part.items()) for part in (*parts, *more))
-        if not (engine := self._networks.get(key)):
-            engine = Engine(self.strategy(evidence, exact).network(), self.budget)
-            self._networks = dict([*self._networks.items(), (key, engine)][-_KEPT:])
+        if not (engine := self._solved.get(key)):
+            engine = NetworkEngine(self.solver.strategy(evidence, exact).network(), self.budget)
+            # A new dict, since another thread may be reading the old one.
+            self._solved = dict([*self._solved.items(), (key, engine)][-_KEPT_SOLUTIONS:])
         return engine, replace(evidence, model=engine.model)
 
-    method = _under_policies(Engine.method)
-    accuracy = _under_policies(Engine.accuracy)
-    likelihood_weighting = _under_policies(Engine.likelihood_weighting)
-    log_joint = _under_policies(Engine.log_joint)
-    most_probable = _under_policies(Engine.most_probable)
-    plan = _under_policies(Engine.plan)
-    possible = _under_policies(Engine.possible)
-    profile = _under_policies(Engine.profile)
-    gradient = _under_policies(Engine.gradient)
-    track = _under_policies(Engine.track)
+    def method(self, variables: Collection[int], evidence: Evidence) -> str:
+        engine, known = self.following(variables, evidence)
+        return engine.method(variables, known)
+
+    def accuracy(self, variables: Collection[int], evidence: Evidence) -> float | None:
+        engine, known = self.following(variables, evidence)
+        return engine.accuracy(variables, known)
 
     def estimate(
         self, targets: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> tuple[Array, Array | None]:
         engine, known = self.following(targets, evidence, exact)
-        return Engine.estimate(engine, targets, known, exact)
+        return engine.estimate(targets, known, exact)
+
+    def posterior(self, targets: Sequence[int], evidence: Evidence, exact: bool = False) -> Array:
+        return self.estimate(targets, evidence, exact)[0]
+
+    def marginals(
+        self, variables: Sequence[int], evidence: Evidence, exact: bool = False
+    ) -> list[Array]:
+        engine, known = self.following(variables, evidence, exact)
+        return engine.marginals(variables, known, exact)
 
     def flat_marginals(
         self, variables: Sequence[int], evidence: Evidence, exact: bool = False
     ) -> Array:
         engine, known = self.following(variables, evidence, exact)
-        return Engine.flat_marginals(engine, variables, known, exact)
+        return engine.flat_marginals(variables, known, exact)
+
+    def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Profile:
+        engine, known = self.following([variable], evidence)
+        return engine.profile(variable, known, level)
+
+    def profile_if_any(self, variable: int, evidence: Evidence) -> Profile | None:
+        """Return a profile for a display, which can do without one that is infinite or too hard."""
+        if not self.model.owners[variable].domain.is_numeric:
+            return None
+        try:
+            return self.profile(variable, evidence)
+        except (TooLarge, QueryError):
+            return None
+
+    def log_joint(self, target: int, evidence: Evidence) -> Array:
+        engine, known = self.following([target], evidence)
+        return engine.log_joint(target, known)
+
+    def possible(self, variables: Sequence[int], evidence: Evidence) -> dict[int, Array]:
+        engine, known = self.following(variables, evidence)
+        return engine.possible(variables, known)
+
+    def most_probable(self, variables: Sequence[int], evidence: Evidence) -> Explanation:
+        engine, known = self.following(variables, evidence)
+        return engine.most_probable(variables, known)
+
+    def plan(self, targets: Sequence[int], together: bool, evidence: Evidence) -> Plan:
+        engine, known = self.following(targets, evidence)
+        return engine.plan(targets, together, known)
+
+    def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
+        engine, known = self.following(self.model.listed, evidence)
+        return engine.sample(count, known, rng)
+
+    def likelihood_weighting(
+        self, target: int, evidence: Evidence, count: int, rng: Generator
+    ) -> WeightedPosterior:
+        engine, known = self.following([target], evidence)
+        return engine.likelihood_weighting(target, known, count, rng)
+
+    def gradient(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
+        engine, known = self.following([target], evidence)
+        return engine.gradient(target, state, known)
 
     def mutual_information(
         self, target: int, candidates: Sequence[int], evidence: Evidence
     ) -> dict[int, float]:
         engine, known = self.following([target, *candidates], evidence)
-        return Engine.mutual_information(engine, target, candidates, known)
+        return engine.mutual_information(target, candidates, known)
 
-    def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
-        engine, known = self.following(self.model.listed, evidence)
-        return Engine.sample(engine, count, known, rng)
+    def track(self, targets: Sequence[int], evidence: Evidence, filtered: bool) -> Array:
+        engine, known = self.following(targets, evidence)
+        return engine.track(targets, known, filtered)
+
+    # A `Situation` refuses a finding below an open decision, so these two need no policy.
 
     def log_probability(self, evidence: Evidence) -> float:
-        return super().log_probability(Situation(evidence).evidence)
+        return self._engine.log_probability(Situation(evidence).evidence)
 
     def probability(self, evidence: Evidence, exact: bool = False) -> float | Fraction:
-        return super().probability(Situation(evidence).evidence, exact)
+        return self._engine.probability(Situation(evidence).evidence, exact)
 
     def table(self, variable: int) -> Table:
         if (name := self.model.owners[variable].name) in self.model.decisions:
             raise QueryError(
                 f"{quote(name)} is a decision, so it has no table: solve gives its policy"
             )
-        return super().table(variable)
+        return self._engine.table(variable)
 
-    # Below, each set of findings has policies of its own.
+    # These tasks compare several sets of findings, and each set has best policies of its own.
 
     def trace(
         self, target: int, base: Evidence, stages: Sequence[Evidence], summarise: bool
     ) -> tuple[Array, list[Summary | None]]:
         if not self._waits([target], reduce(Evidence.merged, stages, base)):
-            return super().trace(target, base, stages, summarise)
+            return self._engine.trace(target, base, stages, summarise)
         rows, summaries = [], []
         for known in accumulate(stages, Evidence.merged, initial=base):
             rows.append(self.posterior([target], known))
@@ -132,7 +188,7 @@ class DiagramEngine(Solver):
 
     def impact(self, target: int, evidence: Evidence) -> Impact:
         if not self._waits([target], evidence):
-            return super().impact(target, evidence)
+            return self._engine.impact(target, evidence)
         evidence = evidence.expanded()
         findings, size = evidence.findings, len(self.model.owners[target].states)
 
@@ -144,28 +200,32 @@ class DiagramEngine(Solver):
         return Impact.of(logs([[]])[0], logs([findings])[0], alone, without)
 
     def score(self, target: int | None, cases: Cases, evidence: Evidence) -> Array:
-        model = self.model
-        made = [v for v in cases.codes if model.owners[v].name in model.decisions]
+        owners = self.model.owners
+        made = [v for v in cases.codes if owners[v].name in self.model.decisions]
         asked = [*cases.codes.keys() - made, *([] if target is None else [target])]
-        if all(cases.codes[v].min(initial=0) != BLANK for v in made) and not self._waits(
-            asked, replace(evidence, forced=evidence.forced | dict.fromkeys(made, 0))
-        ):
-            # As findings, the choices would count as if they had been made at random.
-            odds = sum(np.log(len(model.owners[v].states)) for v in made) if target is None else 0
-            return super().score(target, cases, evidence) + odds
+        always_made = all(cases.codes[v].min(initial=0) != BLANK for v in made)
+        after_them = replace(evidence, forced=evidence.forced | dict.fromkeys(made, 0))
+        if not always_made or self._waits(asked, after_them):
+            return self._score_each(target, cases, evidence)
+        found = self._engine.score(target, cases, evidence)
+        if target is None:  # the plain engine has counted each choice as one that fell at random
+            found = found + sum(np.log(len(owners[v].states)) for v in made)
+        return found
+
+    def _score_each(self, target: int | None, cases: Cases, evidence: Evidence) -> Array:
+        """Score the rows with a question for each distinct one."""
         first, which = cases.distinct()
         if target is None:
             found = np.full((len(first), 1), -np.inf)
         else:
-            found = np.full((len(first), len(model.owners[target].states)), np.nan)
+            found = np.full((len(first), len(self.model.owners[target].states)), np.nan)
         with progress("Solving", len(first)) as advance:
             for place, row in enumerate(first.tolist()):
                 known = cases.evidence(row, evidence)
                 with suppress(ImpossibleEvidence):
-                    found[place] = (
-                        self.log_probability(known)
-                        if target is None
-                        else self.posterior([target], known)
-                    )
+                    if target is None:
+                        found[place] = self.log_probability(known)
+                    else:
+                        found[place] = self.posterior([target], known)
                 advance(1)
         return np.asarray(found[which])

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bnet.errors import QueryError
 from bnet.inference import checks
-from bnet.inference.cells.findings import representatives
+from bnet.inference.backend import Impossible
 from bnet.inference.decisions.induction import TIE
 from bnet.inference.decisions.relevance import Situation, Stage, linked, within
 from bnet.inference.decisions.strategy import Strategy
 from bnet.inference.decisions.tables import ByTables
-from bnet.inference.engine import Engine
+from bnet.inference.engine import NetworkEngine
+from bnet.inference.evidence import representatives
 from bnet.model.evidence.findings import Evidence
 from bnet.support.arrays import Array
-from bnet.support.caching import cached_property
 from bnet.support.progress import progress
 from bnet.support.text import quote
 
@@ -26,12 +26,19 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 
-class Solver(Engine):
-    """The tasks that it inherits take an open decision to be made at random."""
+class Solver:
+    """It wraps the engine of the diagram's network, in which each decision is made at random."""
 
-    @cached_property
-    def _solvers(self) -> dict[bool, ByTables]:
-        return {}
+    def __init__(self, engine: NetworkEngine) -> None:
+        self.model, self._engine = engine.model, engine
+        self._by_tables: dict[bool, ByTables] = {}  # in floats, and in fractions
+
+    def _possibly(self, evidence: Evidence, job: Callable[[], Result]) -> Result:
+        """Do a job, and name the findings in conflict if it proves the evidence impossible."""
+        try:
+            return job()
+        except Impossible:
+            raise self._engine.impossible(evidence) from None
 
     def _solver(
         self, stages: Iterable[Stage], payoffs: Iterable[int], evidence: Evidence, exact: bool
@@ -41,13 +48,14 @@ class Solver(Engine):
         involved = [model.copies[name][0] for utility in utilities for name in utility.sources]
         involved += [parent for stage in stages for parent in stage.parents]
         checks.check_question(involved, evidence, utilities)
-        if self._by_cells(involved, evidence, exact):
-            from bnet.inference.decisions.cells import ByCells
+        tables = self._engine.own_tables(involved, evidence, exact)
+        if tables is None:
+            from bnet.inference.decisions.cells import ByCells  # tables alone start sooner without
 
-            return ByCells(self.budget)
-        if exact not in self._solvers:
-            self._solvers[exact] = ByTables(model, self._tables, exact)
-        return self._solvers[exact]
+            return ByCells(self._engine.budget)
+        if exact not in self._by_tables:
+            self._by_tables[exact] = ByTables(model, tables, exact)
+        return self._by_tables[exact]
 
     def strategy(self, evidence: Evidence, exact: bool = False) -> Strategy:
         """The best policies."""
@@ -87,8 +95,8 @@ class Solver(Engine):
     def observable(self, decision: str, variables: Iterable[int], evidence: Evidence) -> list[int]:
         """Those that could be observed before a decision: no choice from there on affects them."""
         situation = self._before(decision, evidence)
-        late = situation.below(situation.open[situation.open.index(decision) :])
-        late.update(self.model.decisions)
+        late = situation.graph.descendants(situation.open[situation.open.index(decision) :])
+        late.update(dict.fromkeys(self.model.decisions))
         return [variable for variable in variables if self.model.owners[variable].name not in late]
 
     def value_of_information(

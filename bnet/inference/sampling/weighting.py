@@ -17,14 +17,11 @@ import numpy as np
 from bnet.errors import BnetError, TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.logarithms import log_of
-from bnet.inference.sampling.propagation import support
-from bnet.inference.tables.drawing import Generator, table_rows
-from bnet.inference.tables.elimination import Elimination
 from bnet.model.accuracy import check_inside
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.base import Uniforms
-from bnet.model.tables import certainty, choose
-from bnet.support.arrays import Array
+from bnet.model.tables import choose
+from bnet.support.arrays import Array, Generator
 from bnet.support.progress import progress
 from bnet.support.text import quote
 
@@ -39,7 +36,7 @@ _MISSED = 0.003  # the share of the posterior that a condition which was not met
 _DRAW = 20  # the multiplications that could be done while one state is drawn
 
 
-class Estimate(NamedTuple):
+class WeightedPosterior(NamedTuple):
     probabilities: Array
     standard_errors: Array
     effective_samples: float
@@ -98,36 +95,9 @@ class Mixture(Uniforms):
         return np.asarray(-np.logaddexp.reduce(self._logs + np.log(self._parts)[:, None]))
 
 
-def from_tables(tables: Elimination, target: int, evidence: Evidence) -> Draws:
-    graph, (observed, forced, weights) = tables.graph, (given := tables.findings(evidence))
-    states = given.states
-    needed = {target, *forced, *tables.ancestors([target], given)}
-    order = [variable for variable in graph.parents_first if variable in needed]
-
-    findings = {v: certainty(graph.states[v], state) for v, state in states.items()}
-    findings |= {v: findings.get(v, 1) * weight.astype(float) for v, weight in weights.items()}
-    likelihoods = support(graph, order, findings, forced)
-
-    def draw(uniforms: Mixture) -> tuple[Array, Array]:
-        logs = np.zeros(rows := len(uniforms()))
-        codes = {variable: np.broadcast_to(state, rows) for variable, state in states.items()}
-        for variable in order:
-            if variable not in codes:
-                table, places = graph.tables[variable], table_rows(graph, variable, codes, rows)
-                codes[variable] = uniforms.choose(table.values, places, likelihoods[variable])
-        for variable, state in observed.items():
-            column = log_of(graph.tables[variable].values[:, state])
-            logs += column[table_rows(graph, variable, codes, rows)]
-        for variable, weight in weights.items():
-            logs += log_of(weight)[codes[variable]]
-        return codes[target], logs
-
-    return Draws(len(order), draw)
-
-
 def estimate(
     draws: Draws, target: int, evidence: Evidence, count: int, budget: Budget, rng: Generator
-) -> Estimate:
+) -> WeightedPosterior:
     work, size = _DRAW * count * draws.variables, draws.variables + _BESIDES
     if work > budget.work or size > budget.memory:
         raise budget.refusal(work, size, "Draw fewer samples")
@@ -165,7 +135,7 @@ def estimate(
     # A state that was never drawn is not thereby known to be impossible.
     known = target in evidence.expanded().observed or target in evidence.forced
     least = 0 if known or len(shares) == 1 else 1 / effective
-    return Estimate(shares, np.maximum(errors, least), float(effective))
+    return WeightedPosterior(shares, np.maximum(errors, least), float(effective))
 
 
 def _check_doubts(draws: Draws, log_total: float, rows: int, rng: Generator) -> None:

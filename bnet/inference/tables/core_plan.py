@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 from typing import NamedTuple
 
+from bnet.inference.plan import Plan
 from bnet.support.arrays import Array
 
 
@@ -89,3 +91,29 @@ def read_plans(numbers: Array) -> list[CorePlan]:
             )
         )
     return plans
+
+
+def describe_plans(
+    parts: Sequence[CorePlan], states: Sequence[int], names: Sequence[str], refined: list[str]
+) -> Plan:
+    """Sum up a query's plans for users: their total cost, and the details of the largest."""
+
+    def named(variables: Iterable[int]) -> list[str]:
+        return list(dict.fromkeys(names[v] for v in variables if v < len(names)))
+
+    def size(scope: Iterable[int]) -> int:
+        return math.prod(map(states.__getitem__, scope))
+
+    part = max(parts, key=lambda each: (not each.feasible, each.memory))
+    largest, cost = max(part.scopes, key=size), sum(each.cost * each.runs for each in parts)
+    return Plan(
+        order=named(part.order),
+        cost=int(cost) if cost < math.inf else cost,
+        largest_table=size(largest),
+        largest_scope=named(largest),
+        memory=int(part.memory) if cost < math.inf else math.inf,
+        sliced=named(part.sliced),
+        slices=int(part.runs),
+        feasible=part.feasible,
+        refined=refined,
+    )

@@ -11,12 +11,13 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from bnet import core
-from bnet.core import Core, Findings, Question, question
+from bnet.core import Findings, Question, question
 from bnet.errors import ImpossibleEvidence, TooLarge
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK
 from bnet.inference.conflict import minimal_conflict
 from bnet.inference.logarithms import log_of
+from bnet.inference.tables.core_network import CoreNetwork
 from bnet.inference.tables.core_plan import CorePlan, read_plans
 from bnet.inference.tables.factor_graph import Changes, FactorGraph
 from bnet.inference.tables.rational import Rational
@@ -36,8 +37,8 @@ class Elimination:
         )
 
     @cached_property
-    def core(self) -> Core:
-        return Core(self.graph, self.budget)
+    def core(self) -> CoreNetwork:
+        return CoreNetwork(self.graph, self.budget)
 
     def with_tables(self, changes: Changes) -> Elimination:
         return Elimination(self.graph.with_tables(changes), self.budget) if changes else self

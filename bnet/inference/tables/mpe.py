@@ -2,34 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
 
 from bnet.errors import TooLarge
 from bnet.inference.tables.elimination import Elimination, log_scale
 from bnet.model.evidence.findings import Evidence
-from bnet.model.model import Model
 from bnet.support.text import listing
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """The most probable states of some variables together."""
-
-    states: dict[str, str]
-    log_probability: float  # given the evidence
-
-    @classmethod
-    def of(
-        cls, model: Model, variables: Sequence[int], states: Sequence[int], log: float
-    ) -> Explanation:
-        pairs = zip(variables, states, strict=True)
-        return cls({model.variables[v]: model.owners[v].states[s] for v, s in pairs}, log)
-
-    @property
-    def probability(self) -> float:
-        return math.exp(self.log_probability)
 
 
 def most_probable(

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from ctypes import c_int64
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
 from bnet import core
 from bnet.errors import QueryError, TooLarge
-from bnet.inference.logarithms import log_sum, normalised
+from bnet.inference.impact import Impact
+from bnet.inference.logarithms import normalised
 from bnet.inference.tables.elimination import Elimination, log_scale
 from bnet.model.evidence.findings import Evidence, times
 from bnet.model.evidence.given import Weights
@@ -22,27 +22,6 @@ from bnet.support.progress import progress
 from bnet.support.text import quote
 
 Change = tuple[int, Weights | None]  # a variable's new weights, or that it has none
-
-
-class Impact(NamedTuple):
-    """A target's prior. Then by finding: two posteriors, and two probabilities of its own."""
-
-    prior: Array
-    alone: Array
-    without: Array
-    beforehand: Array
-    given_others: Array
-
-    @classmethod
-    def of(cls, nothing: Array, everything: Array, alone: Array, without: Array) -> Impact:
-        """From log P(state, evidence) under each of these."""
-        return cls(
-            normalised(nothing[None])[0],
-            normalised(alone),
-            normalised(without),
-            np.exp(log_sum(alone.T)),
-            np.exp(log_sum(everything) - log_sum(without.T)),
-        )
 
 
 def impact(tables: Elimination, target: int, evidence: Evidence) -> Impact:

@@ -12,7 +12,7 @@ import numpy as np
 from bnet import core
 from bnet.core import question
 from bnet.expressions.arrays import quietly
-from bnet.inference.cells.findings import number_of
+from bnet.inference.evidence import number_of
 from bnet.inference.tables.elimination import Elimination
 from bnet.model.evidence.findings import Evidence
 from bnet.model.node import Node

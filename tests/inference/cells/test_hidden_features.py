@@ -14,6 +14,7 @@ from bnet.inference import checks
 from bnet.inference.decisions.strategy import Strategy
 from bnet.inference.decisions.tables import ByTables
 from bnet.inference.tables import derivatives
+from bnet.inference.tables.backend import TablesBackend
 
 HALVES = {"edges": ["-inf", 0, "inf"]}
 
@@ -312,7 +313,7 @@ def test_a_uniform_whose_ends_share_a_quantity(ends):
 @pytest.mark.parametrize("values", [[np.nan, np.nan], [0.0, 0.0], [1.5, -0.5], [np.inf, 0.0]])
 def test_no_answer_leaves_the_engine_unless_it_is_a_distribution(values, monkeypatch):
     net = bnet.example("asia")
-    monkeypatch.setattr(net.engine, "_estimate", lambda *_: (np.array(values), None))
+    monkeypatch.setattr(TablesBackend, "posterior", lambda *_: (np.array(values), None))
     with pytest.raises(bnet.TooLarge, match="do not make a distribution"):
         net.query("lung")
     with pytest.raises(bnet.TooLarge):

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TypeAlias
 
 import numpy as np
 
 from bnet.inference.cases import BLANK, Cases
+from bnet.inference.logarithms import log_of
+from bnet.inference.sampling.weighting import Draws, Mixture
 from bnet.inference.tables import rows
 from bnet.inference.tables.elimination import Elimination
 from bnet.inference.tables.factor_graph import FactorGraph
+from bnet.inference.tables.propagation import support
 from bnet.model.evidence.findings import Evidence
-from bnet.model.tables import choose, flat_index
-from bnet.support.arrays import Array
-
-Generator: TypeAlias = "np.random.Generator"  # in quotes, as numpy imports it only when asked
+from bnet.model.tables import certainty, choose, flat_index
+from bnet.support.arrays import Array, Generator
 
 
 def sample(tables: Elimination, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
@@ -36,6 +36,35 @@ def sample(tables: Elimination, count: int, evidence: Evidence, rng: Generator) 
 def impute(tables: Elimination, cases: Cases, rng: Generator) -> dict[int, Array]:
     """The cases with each blank drawn from its posterior, given the rest of its row."""
     return _forward(tables.graph, rows.draw(tables, cases, rng.random(cases.length)), rng)
+
+
+def weighted_draws(tables: Elimination, target: int, evidence: Evidence) -> Draws:
+    """Return a way to draw the cases of likelihood weighting, guided by belief propagation."""
+    graph, given = tables.graph, tables.findings(evidence)
+    observed, forced, weights = given
+    states = given.states
+    needed = {target, *forced, *tables.ancestors([target], given)}
+    order = [variable for variable in graph.parents_first if variable in needed]
+
+    findings = {v: certainty(graph.states[v], state) for v, state in states.items()}
+    findings |= {v: findings.get(v, 1) * weight.astype(float) for v, weight in weights.items()}
+    likelihoods = support(graph, order, findings, forced)
+
+    def draw(uniforms: Mixture) -> tuple[Array, Array]:
+        logs = np.zeros(rows := len(uniforms()))
+        codes = {variable: np.broadcast_to(state, rows) for variable, state in states.items()}
+        for variable in order:
+            if variable not in codes:
+                table, places = graph.tables[variable], table_rows(graph, variable, codes, rows)
+                codes[variable] = uniforms.choose(table.values, places, likelihoods[variable])
+        for variable, state in observed.items():
+            column = log_of(graph.tables[variable].values[:, state])
+            logs += column[table_rows(graph, variable, codes, rows)]
+        for variable, weight in weights.items():
+            logs += log_of(weight)[codes[variable]]
+        return codes[target], logs
+
+    return Draws(len(order), draw)
 
 
 def _forward(graph: FactorGraph, states: Array, rng: Generator) -> dict[int, Array]:

@@ -1,0 +1,147 @@
+"""The backends that build a discrete network for each question.
+
+The rest of the package is imported when a task first needs it, which keeps a small query quick.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from bnet.inference import cells
+from bnet.inference.backend import Backend, Expectation, Impossible
+from bnet.inference.cases import Cases
+from bnet.inference.evidence import first_quantity, representatives
+from bnet.inference.impact import Impact
+from bnet.inference.plan import Plan
+from bnet.inference.sampling.weighting import Draws
+from bnet.model.accuracy import RAREST
+from bnet.model.domains.shape import Profile, Summary
+from bnet.model.evidence.findings import Evidence
+from bnet.model.model import Model
+from bnet.model.tables import Table, certainty
+from bnet.support import limits
+from bnet.support.arrays import Array, Generator
+
+_MANY_COUNTS = 1000  # findings given as counts, past which one likelihood beats a table for each
+_ENTRY_BYTES = 64  # for each entry of a joint posterior: its value and error at each refinement
+
+
+class _Discretising(Backend):
+    """The tasks that the two backends below share."""
+
+    def _beliefs(self, evidence: Evidence, wanted: cells.beliefs.Wanted) -> cells.beliefs.Beliefs:
+        return cells.beliefs.beliefs(wanted, evidence, self.budget)
+
+    def posterior(self, evidence: Evidence, targets: Sequence[int]) -> tuple[Array, Array | None]:
+        size = math.prod([len(self.model.owners[target].states) for target in targets])
+        if (memory := size * (_ENTRY_BYTES + len(targets))) > self.budget.memory:
+            raise self.budget.refusal(size, memory)
+        found = self._beliefs(evidence, cells.beliefs.Wanted(targets, together=True))
+        return found.probabilities[0].ravel(), None if self.is_exact else found.errors[0].ravel()
+
+    def log_probability(self, evidence: Evidence, rarest: float) -> float:
+        try:
+            return float(self._beliefs(evidence, cells.beliefs.Wanted(total=rarest)).logs[0])
+        except Impossible:
+            return -math.inf
+
+    def log_joint(self, evidence: Evidence, target: int) -> Array:
+        numeric = self.model.owners[target].domain.is_numeric
+        wanted = cells.beliefs.Wanted([target], total=0.0, by_state=not numeric)
+        found = self._beliefs(evidence, wanted)
+        with np.errstate(divide="ignore"):
+            return np.asarray(found.logs[0] + (np.log(found.probabilities[0][0]) if numeric else 0))
+
+
+class CountsBackend(_Discretising):
+    """Tables with very many copies of a node, whose findings become one likelihood.
+
+    It makes no cells, so it is exact. It is here since it shares the building of the network.
+    """
+
+    name = "tables"
+
+    @staticmethod
+    def suits(model: Model) -> bool:
+        return bool(model.repeated)
+
+    def accepts(self, variables: Collection[int], evidence: Evidence) -> bool:
+        if evidence.counts:
+            return self.model.has_many_copies or sum(evidence.counts.values()) > _MANY_COUNTS
+        return self.model.has_many_copies and len(self.model.variables) > limits.LISTED
+
+
+class CellsBackend(_Discretising):
+    """Questions that involve a quantity, answered to the budget's accuracy or refused."""
+
+    name = "cells"
+    is_exact = False
+
+    @staticmethod
+    def suits(model: Model) -> bool:
+        return bool(model.quantities)
+
+    def accepts(self, variables: Collection[int], evidence: Evidence) -> bool:
+        return first_quantity(self.model, variables, evidence) is not None
+
+    def advice(self, variable: int) -> str:
+        return cells.faults.advice(self.model, variable)
+
+    def marginals(self, evidence: Evidence, variables: Sequence[int]) -> Array:
+        owners, observed = self.model.owners, evidence.expanded().observed
+        alike = representatives(evidence, [v for v in variables if v not in observed])
+        asked = list(dict.fromkeys(alike.values()))
+        posteriors = cells.beliefs.each_alone(asked, evidence, self.budget)
+        found = dict(zip(asked, posteriors, strict=True))
+        parts = [
+            found[alike[v]][0] if v in alike else certainty(len(owners[v].states), observed[v])
+            for v in variables
+        ]
+        return np.concatenate([[], *parts])
+
+    def profile(self, evidence: Evidence, variable: int, level: float) -> Profile:
+        wanted = cells.beliefs.Wanted(summarised=[variable], level=level)
+        return self._beliefs(evidence, wanted).profiles[0][0]
+
+    def is_density(self, evidence: Evidence) -> bool:
+        return self._beliefs(evidence, cells.beliefs.Wanted(total=RAREST)).is_density
+
+    def most_probable(
+        self, evidence: Evidence, variables: Sequence[int]
+    ) -> tuple[list[int], float]:
+        return cells.tasks.most_probable(variables, evidence, self.budget)
+
+    def plan(self, evidence: Evidence, targets: Sequence[int], together: bool) -> Plan:
+        return cells.tasks.first_plan(targets, together, evidence, self.budget)
+
+    def score(self, evidence: Evidence, target: int | None, cases: Cases) -> Array:
+        return cells.cases.score(target, cases, evidence, self.budget)
+
+    def expectation(self, cases: Cases) -> Expectation:
+        return cells.cases.Expectation(self.model, cases, self.budget).gradient
+
+    def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Array]:
+        return cells.tasks.sample(count, evidence, self.budget, rng)
+
+    def weighted_draws(self, evidence: Evidence, target: int) -> Draws:
+        return cells.simulate.weighted_draws(target, evidence)
+
+    def gradient(self, evidence: Evidence, target: int, state: int) -> dict[Table, Array]:
+        return cells.tasks.gradient(target, state, evidence, self.budget)
+
+    def mutual_information(
+        self, evidence: Evidence, target: int, candidates: Sequence[int]
+    ) -> dict[int, float]:
+        return cells.information.mutual_information_each(target, candidates, evidence, self.budget)
+
+    def trace(
+        self, evidence: Evidence, target: int, stages: Sequence[Evidence], summarise: bool
+    ) -> tuple[Array, list[Summary | None]]:
+        summarise = summarise and self.model.owners[target].name in self.model.quantities
+        return cells.revision.trace(target, evidence, stages, self.budget, summarise)
+
+    def impact(self, evidence: Evidence, target: int) -> Impact:
+        return cells.revision.impact(target, evidence, self.budget)
