@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from bnet.cases import frames
+from bnet.cases.io.sheet import Sheet
 from bnet.cases.request import Dialect
-from bnet.cases.table import Sheet
 from bnet.errors import DataError
 from bnet.support.text import counted, fold, listing, quote
 

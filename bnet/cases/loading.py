@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from bnet.cases import frames
-from bnet.cases.cells import Interpreter
-from bnet.cases.read import open_sheet
+from bnet.cases.interpreter import Interpreter
+from bnet.cases.io.readers import open_sheet
 from bnet.cases.request import Dialect, Known
-from bnet.cases.values import as_arrow, as_cells, is_arrow
+from bnet.cases.values import as_arrow, as_texts, is_arrow
 from bnet.model.node import Node
 from bnet.support.progress import progress
 from bnet.support.text import fold
@@ -61,7 +61,7 @@ def read_whole(
     for position in range(frame.shape[1]):
         column, order = whole.iloc[:, position], sheet.orders.get(position)
         if order and nodes.get(position, "unused") is None:
-            texts = as_cells(column).astype(str)
+            texts = as_texts(column).astype(str)
             if texts.isin([*order, ""]).all():
                 states = list(dict.fromkeys(map(str, order)))
                 frame.isetitem(position, pd.Categorical(texts.mask(texts == ""), states, True))

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from bnet.cases import frames
+from bnet.cases.io.readers import naming_file
 from bnet.cases.loading import read_whole
 from bnet.cases.order import check_order
-from bnet.cases.read import naming
 from bnet.cases.request import Dialect, Known
 from bnet.errors import DataError
 from bnet.inference import BLANK, Cases
@@ -95,7 +95,7 @@ def read_steps(
         for place in np.flatnonzero(np.diff(rows) > 1):
             for row in range(rows[place] + 1, rows[place + 1]):
                 if row not in dialect.skip:
-                    with naming(path):
+                    with naming_file(path):
                         raise DataError(
                             f"row {row} is empty, and could be a step with nothing observed or no "
                             f"step at all: write NA in it, or leave it out (--skip {row})"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bnet.cases.values import is_gap
+from bnet.cases.values import is_placeholder
 from bnet.support.arrays import Array
 from bnet.support.text import fold
 
@@ -91,7 +91,7 @@ def distinct_texts(column: pd.Series[Any]) -> tuple[Array, pd.Index[str]]:
     texts = (
         pd.Index(distinct, dtype=object).str.strip().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     )
-    places, texts = pd.factorize(texts.where(~texts.map(is_gap).to_numpy(bool)))
+    places, texts = pd.factorize(texts.where(~texts.map(is_placeholder).to_numpy(bool)))
     return np.append(places, -1)[which], texts
 
 

@@ -17,7 +17,7 @@ _GAPS = frozenset(["-", "–", ".", "*", "NULL"])  # missing too, among numbers
 _FORMULA = re.compile(r"\s*[=+\-@]\s*\S|[\t\r]")
 
 
-class Cell(str):
+class TypedText(str):
     """The text that a typed value shows. It is written again as that value."""
 
     __slots__ = ("number_format", "value")
@@ -25,7 +25,7 @@ class Cell(str):
     number_format: str | None
 
     @classmethod
-    def of(cls, text: str, value: Any, number_format: str | None = None) -> Cell:
+    def of(cls, text: str, value: Any, number_format: str | None = None) -> TypedText:
         cell = cls(text)
         cell.value, cell.number_format = value, number_format
         return cell
@@ -35,7 +35,7 @@ def is_missing(text: str) -> bool:
     return not text[-1:].isdigit() and fold(text) in _MISSING
 
 
-def is_gap(text: str) -> bool:
+def is_placeholder(text: str) -> bool:
     return text.strip() in _GAPS or is_missing(text)
 
 
@@ -63,7 +63,7 @@ def as_arrow(column: pd.Series[Any]) -> Any:
     return pa.chunked_array(pa.array(column))
 
 
-def as_cells(column: pd.Series[Any]) -> pd.Series[Any]:
+def as_texts(column: pd.Series[Any]) -> pd.Series[Any]:
     """A Parquet column as a workbook's would be. Any other is as it was."""
     if not is_arrow(column):
         return column
@@ -79,7 +79,9 @@ def as_cells(column: pd.Series[Any]) -> pd.Series[Any]:
         values = array.to_pylist()
     simple = (pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal)
     texts = array.cast(pa.string()).to_pylist() if any(t(array.type) for t in simple) else values
-    cells = ["" if v is None else Cell.of(str(t), v) for t, v in zip(texts, values, strict=True)]
+    cells = [
+        "" if v is None else TypedText.of(str(t), v) for t, v in zip(texts, values, strict=True)
+    ]
     found = np.array([*cells, ""], dtype=object)
     return pd.Series(
         found[:-1] if which is None else found[which], column.index, object, column.name

@@ -16,7 +16,7 @@ from bnet.errors import BnetError
 from bnet.support.text import quote
 
 
-def sparing_inputs(command: Callable[..., None]) -> Callable[..., None]:
+def protecting_inputs(command: Callable[..., None]) -> Callable[..., None]:
     """Every command calls the files that it reads `model` and `data`, and its output `path`."""
 
     @wraps(command)

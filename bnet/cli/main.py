@@ -16,7 +16,7 @@ import typer
 from typer.core import TyperGroup
 
 import bnet
-from bnet.cli.inputs import sparing_inputs
+from bnet.cli.inputs import protecting_inputs
 from bnet.cli.output import complain, note
 from bnet.errors import BnetError, BnetWarning
 
@@ -44,8 +44,8 @@ GROUPS = {
         "link-strength": "learning",
         "uncertainty": "uncertainty",
     },
-    "Score or draw cases": dict.fromkeys(("predict", "sample"), "cases"),
-    "Cope with a large network": {"plan": "questions", "likelihood-weighting": "cases"},
+    "Score or draw cases": dict.fromkeys(("predict", "sample"), "prediction"),
+    "Cope with a large network": {"plan": "questions", "likelihood-weighting": "prediction"},
 }
 COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 
@@ -71,8 +71,8 @@ def _app(asked: str) -> typer.Typer:
     )
     app.callback()(_root)
     for name in [asked] if asked in COMMANDS else ["query"] if asked == "--version" else COMMANDS:
-        module = importlib.import_module(f"bnet.cli.{COMMANDS[name]}")
-        app.command(name)(sparing_inputs(getattr(module, name.replace("-", "_"))))
+        module = importlib.import_module(f"bnet.cli.commands.{COMMANDS[name]}")
+        app.command(name)(protecting_inputs(getattr(module, name.replace("-", "_"))))
     return app
 
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from bnet import loading
-from bnet.cli.findings import Pairs, assignments, likelihoods, observations
+from bnet.cli.evidence_syntax import Pairs, assignments, likelihoods, observations
 from bnet.errors import mistake
 from bnet.formats import examples as bundled
 from bnet.model.evidence.findings import Evidence, resolve
@@ -109,7 +109,7 @@ def open_model(name: str, settings: Pairs = None, encoding: str | None = None) -
     return loading.load(model_path(name), assignments(settings, "--set"), encoding=encoding)
 
 
-class Case(NamedTuple):
+class Setup(NamedTuple):
     """A network, and what is known in the form that the Python interface takes."""
 
     net: Network
@@ -140,7 +140,7 @@ def _network(
     return open_model(model, settings).with_limits(memory, work, accuracy)
 
 
-def _case(
+def _setup(
     model: ModelArgument,
     evidence: EvidenceOption = None,
     likelihood: LikelihoodOption = None,
@@ -149,9 +149,9 @@ def _case(
     memory: MemoryOption = None,
     work: WorkOption = None,
     accuracy: AccuracyOption = None,
-) -> Case:
+) -> Setup:
     net = _network(model, settings, memory, work, accuracy)
-    return Case(
+    return Setup(
         net,
         observations(net.model, evidence, "-e"),
         likelihoods(net.model, likelihood),
@@ -181,4 +181,4 @@ def with_options(make: Callable[..., Any]) -> Callable[[Callable[..., None]], Ca
 
 
 with_network = with_options(_network)
-with_case = with_options(_case)
+with_setup = with_options(_setup)

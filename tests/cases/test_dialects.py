@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import bnet
-from bnet.cases import table
+from bnet.cases.io import sheet
 
 AB = {"A": ["y", "n", "y"], "B": ["n", "y", "y"]}
 DOSES = "".join(f"{5 + n % 3},{'fm'[n % 2]},{30 + n}\n" for n in range(12))
@@ -139,7 +139,7 @@ def test_a_doubtful_row_can_be_kept(read):
 
 def test_a_footer_is_found_wherever_the_blocks_end(read, monkeypatch):
     for cells in range(3, 45, 3):
-        monkeypatch.setattr(table, "CELLS", cells)
+        monkeypatch.setattr(sheet, "BLOCK_FIELDS", cells)
         with pytest.raises(bnet.QueryError, match="row 14 looks like totals"):
             read(f"dose,sex,age\n{DOSES}Total,,9\n")
 
@@ -179,7 +179,7 @@ def test_with_no_header_the_columns_are_the_variables_in_order(read):
 )
 def test_a_decimal_mark_is_shown_by_the_file_or_asked_for(read, monkeypatch, text, expected):
     for cells in (2, 100):
-        monkeypatch.setattr(table, "CELLS", cells)
+        monkeypatch.setattr(sheet, "BLOCK_FIELDS", cells)
         if expected:
             assert read(text)["X"].tolist() == expected
         else:
@@ -188,7 +188,7 @@ def test_a_decimal_mark_is_shown_by_the_file_or_asked_for(read, monkeypatch, tex
 
 
 def test_a_later_block_cannot_change_what_an_earlier_one_meant(cli, monkeypatch):
-    monkeypatch.setattr(table, "CELLS", 1)
+    monkeypatch.setattr(sheet, "BLOCK_FIELDS", 1)
     Path("m.yaml").write_text("nodes: {X: {range: {edges: [0, 9, 9999]}}, Y: {table: {a: 1}}}")
     Path("c.csv").write_text('X\n1.234\n"2,5"\n')
     assert "--decimal" in cli("predict", "m.yaml", "c.csv", "Y").err

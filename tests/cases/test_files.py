@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import bnet
-from bnet.cases import delimited, table
+from bnet.cases.io import delimited, sheet
 
 MODEL = """
 nodes:
@@ -71,7 +71,7 @@ VARIANTS = {
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_text_files(predict, name, monkeypatch):
-    monkeypatch.setattr(table, "CELLS", 16 if name == "excel.csv" else 8)
+    monkeypatch.setattr(sheet, "BLOCK_FIELDS", 16 if name == "excel.csv" else 8)
     assert_scored(predict(name, VARIANTS[name]))
 
 

@@ -7,11 +7,25 @@ from collections.abc import Iterator
 from itertools import chain
 
 from bnet.errors import mistake
-from bnet.formats.foreign.notes import protect, restore
-from bnet.formats.foreign.reading import finish
-from bnet.formats.foreign.rows import Rows
-from bnet.formats.foreign.tokens import C_COMMENTS, STRING, Syntax, Tokens, to_floats, unquote
-from bnet.formats.foreign.writing import Flat, Rule, chance_only, flatten, identifier, joined
+from bnet.formats.foreign.shared.escaping import protect, restore
+from bnet.formats.foreign.shared.reading import finish
+from bnet.formats.foreign.shared.table_draft import TableDraft
+from bnet.formats.foreign.shared.tokens import (
+    C_COMMENTS,
+    STRING,
+    Syntax,
+    Tokens,
+    to_floats,
+    unquote,
+)
+from bnet.formats.foreign.writing import (
+    FlatModel,
+    NameRule,
+    chance_only,
+    flatten,
+    identifier,
+    joined,
+)
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.support.arrays import Array
@@ -38,7 +52,7 @@ _PLAIN = re.compile(
 def read(source: str) -> Model:
     tokens = Tokens(source, _SYNTAX)
     drafts: list[Draft] = []
-    tables: list[Rows] = []
+    tables: list[TableDraft] = []
     notes: dict[str, str] = {}
     name, inside = "", False
     while True:
@@ -64,7 +78,7 @@ def read(source: str) -> Model:
     return finish(drafts, tables, notes.get("label", name), notes.get("description", ""))
 
 
-def _plain_blocks(tokens: Tokens, drafts: list[Draft], tables: list[Rows]) -> None:
+def _plain_blocks(tokens: Tokens, drafts: list[Draft], tables: list[TableDraft]) -> None:
     source, position = tokens.source, tokens.next.start
     while found := _PLAIN.match(source, position):
         if found[1]:
@@ -76,7 +90,7 @@ def _plain_blocks(tokens: Tokens, drafts: list[Draft], tables: list[Rows]) -> No
             continue
         end = source.find("}", found.end())
         header = Draft(found[6], parents=found[7].replace(",", " ").split())
-        rows = Rows(header, tokens.line(found.start(5)), child_slowest=True)
+        rows = TableDraft(header, tokens.line(found.start(5)), child_slowest=True)
         if end < 0 or not _plain_rows(source[found.end() : end], rows, tokens.line(found.end())):
             break
         tables.append(rows)
@@ -84,7 +98,7 @@ def _plain_blocks(tokens: Tokens, drafts: list[Draft], tables: list[Rows]) -> No
     tokens.jump(position)
 
 
-def _plain_rows(body: str, rows: Rows, line: int) -> bool:
+def _plain_rows(body: str, rows: TableDraft, line: int) -> bool:
     """Fill in a body that is one `table`, or labelled rows of one length, if it is just that."""
     if '"' in body or "/" in body or "{" in body or "|" in body:
         return False
@@ -145,12 +159,12 @@ def _variable(tokens: Tokens) -> Draft:
     return draft
 
 
-def _probability(tokens: Tokens) -> Rows:
+def _probability(tokens: Tokens) -> TableDraft:
     line = tokens.line()
     tokens.expect("(")
     tokens.node = tokens.name()
     tokens.accept("|")
-    rows = Rows(Draft(tokens.node, parents=tokens.names(")")), line, child_slowest=True)
+    rows = TableDraft(Draft(tokens.node, parents=tokens.names(")")), line, child_slowest=True)
     tokens.expect("{")
     lines: list[int] = []
     numbers: list[Array] = []
@@ -173,7 +187,7 @@ def _probability(tokens: Tokens) -> Rows:
 
 
 # Quoted names are valid BIF, and pgmpy and pyAgrum misread them, so they are not written.
-_BARE = Rule(
+_BARE = NameRule(
     re.compile(r"""(?!.*/[/*])[^\s"{}(),;|\x00-\x1f\x7f-\x9f]+"""),
     'no spaces, and none of " { } ( ) , ; | // /*',
 )
@@ -187,7 +201,7 @@ def write(model: Model, rename: bool) -> str:
     return joined(_lines(flatten(chance_only(model, "BIF"), "BIF", _BARE, _BARE, rename)))
 
 
-def _lines(flat: Flat) -> Iterator[str]:
+def _lines(flat: FlatModel) -> Iterator[str]:
     def properties(syntax: str, **notes: str) -> Iterator[str]:
         for key, text in notes.items():
             if safe := printable(protect(text, syntax)):

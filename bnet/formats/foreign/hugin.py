@@ -7,12 +7,20 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from bnet.errors import mistake
-from bnet.formats.foreign.influence import Choice, Payoff
-from bnet.formats.foreign.notes import protect, restore
-from bnet.formats.foreign.reading import finish, state_names, unsupported, with_edges
-from bnet.formats.foreign.rows import Rows
-from bnet.formats.foreign.tokens import Fields, Syntax, Tokens, parse_numbers, string
-from bnet.formats.foreign.writing import IDENTIFIER, TEXT, Flat, Rule, Variable, flatten, joined
+from bnet.formats.foreign.shared.escaping import protect, restore
+from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
+from bnet.formats.foreign.shared.reading import finish, state_names, unsupported, with_edges
+from bnet.formats.foreign.shared.table_draft import TableDraft
+from bnet.formats.foreign.shared.tokens import Fields, Syntax, Tokens, parse_numbers, string
+from bnet.formats.foreign.writing import (
+    IDENTIFIER,
+    TEXT,
+    FlatModel,
+    NameRule,
+    Variable,
+    flatten,
+    joined,
+)
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.support.text import listing, unknown
@@ -22,14 +30,16 @@ _SYNTAX = Syntax(r"%[^\n]*", "{}(),;|=")
 _MISLEADS_PGMPY = re.compile(r"node |potential|[{};=]|/\*")
 _SYNTAX_IN_TEXT = r'"|(?<=\*)/'  # pyAgrum has no \", and */ would end what is hidden from pgmpy
 # Other readers keep the backslash of an escape, and so would rename the state.
-_STATE = Rule(re.compile(rf'(?!.*["\\]){TEXT.pattern.pattern}'), f'{TEXT.meaning}, and no " or \\')
+_STATE = NameRule(
+    re.compile(rf'(?!.*["\\]){TEXT.pattern.pattern}'), f'{TEXT.meaning}, and no " or \\'
+)
 # SamIam takes these for keywords wherever they stand.
 _RESERVED = "class|decision|utility|node|net|potential|discrete|continuous|NaN"
-_NAME = Rule(
+_NAME = NameRule(
     re.compile(rf"(?!({_RESERVED})\Z){IDENTIFIER.pattern.pattern}"),
     f"{IDENTIFIER.meaning}, and none of the words {listing(_RESERVED.split('|'))}",
 )
-_KINDS = {"node": Draft, "decision": Choice, "utility": Payoff}
+_KINDS = {"node": Draft, "decision": DecisionDraft, "utility": UtilityDraft}
 _REFUSED = ("continuous", "function", "instance", "temporal")
 
 
@@ -69,9 +79,9 @@ def read(source: str) -> Model:
             )
         else:
             raise mistake(unknown("keyword", keyword, ("net", *_KINDS, "potential")), line)
-    decisions = {draft.name for draft in drafts if isinstance(draft, Choice)}
+    decisions = {draft.name for draft in drafts if isinstance(draft, DecisionDraft)}
     tables = [
-        Rows(head, head.line) if head.name in decisions else _table(head, fields)
+        TableDraft(head, head.line) if head.name in decisions else _table(head, fields)
         for head, fields in potentials
     ]
     return finish(
@@ -102,7 +112,7 @@ def _potential(tokens: Tokens, line: int) -> tuple[Draft, Fields]:
     return Draft(tokens.node, line, parents=tokens.names(")")), tokens.fields(numeric="data")
 
 
-def _table(header: Draft, fields: Fields) -> Rows:
+def _table(header: Draft, fields: Fields) -> TableDraft:
     if any(fields.words("model_data")):
         if "data" not in fields:
             raise unsupported("a node whose table is an expression", header.line, header.name)
@@ -116,7 +126,9 @@ def _table(header: Draft, fields: Fields) -> Rows:
     if "data" not in fields:
         raise mistake("the potential has no data", header.line, header.name)
     line = fields["data"].line
-    return Rows(header, line, parse_numbers(fields.text("data"), line, header.name), weights=True)
+    return TableDraft(
+        header, line, parse_numbers(fields.text("data"), line, header.name), weights=True
+    )
 
 
 def write(model: Model, rename: bool) -> str:
@@ -133,7 +145,7 @@ def _notes(**texts: str) -> Iterator[str]:
             yield line
 
 
-def _lines(flat: Flat) -> Iterator[str]:
+def _lines(flat: FlatModel) -> Iterator[str]:
     yield "net\n{\n    node_size = (120 50);"
     yield from _notes(name=flat.name, HR_Desc=flat.description)
     yield "}"
@@ -155,7 +167,7 @@ def _lines(flat: Flat) -> Iterator[str]:
         yield "}"
 
 
-def _data(flat: Flat, variable: Variable) -> str:
+def _data(flat: FlatModel, variable: Variable) -> str:
     """With brackets for each parent, and for the node's own states if it has any."""
     parents = flat.parents(variable)
     rows = [" ".join(row) for _, row in flat.rows(variable)]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from bnet.errors import mistake
-from bnet.formats.foreign.reading import finish, unsupported
-from bnet.formats.foreign.rows import Rows
-from bnet.formats.foreign.tokens import C_COMMENTS, Fields, Syntax, Tokens
+from bnet.formats.foreign.shared.reading import finish, unsupported
+from bnet.formats.foreign.shared.table_draft import TableDraft
+from bnet.formats.foreign.shared.tokens import C_COMMENTS, Fields, Syntax, Tokens
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.support.arrays import Array
@@ -51,14 +51,14 @@ def _node(name: str, line: int, fields: Fields) -> Draft:
     return Draft(name, line, [state.strip() for state in states], label=fields.text("name"))
 
 
-def _probability(tokens: Tokens, line: int) -> Rows:
+def _probability(tokens: Tokens, line: int) -> TableDraft:
     tokens.expect("(")
     tokens.node = tokens.name()
     tokens.accept("|")
     lines: list[int] = []
     numbers: list[Array] = []
     header = Draft(tokens.node, parents=tokens.names(")"))
-    rows = Rows(header, line, rows=numbers, line_of=lines.__getitem__, by_index=True)
+    rows = TableDraft(header, line, rows=numbers, line_of=lines.__getitem__, by_index=True)
     tokens.expect("{")
     while not tokens.accept("}"):
         start, keyword = tokens.line(), tokens.next.text.lower()

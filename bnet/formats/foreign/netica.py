@@ -12,10 +12,10 @@ from itertools import pairwise
 import numpy as np
 
 from bnet.errors import BnetWarning, mistake
-from bnet.formats.foreign.influence import Choice, Payoff
-from bnet.formats.foreign.reading import finish, state_names, unsupported, with_edges
-from bnet.formats.foreign.rows import Rows
-from bnet.formats.foreign.tokens import C_COMMENTS, Fields, Syntax, Tokens, parse_numbers
+from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
+from bnet.formats.foreign.shared.reading import finish, state_names, unsupported, with_edges
+from bnet.formats.foreign.shared.table_draft import TableDraft
+from bnet.formats.foreign.shared.tokens import C_COMMENTS, Fields, Syntax, Tokens, parse_numbers
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.model.node import Node
@@ -26,7 +26,7 @@ from bnet.support.arrays import Array
 from bnet.support.text import listing, quote, unknown
 
 _SYNTAX = Syntax(C_COMMENTS, "{}(),;=")
-_KINDS = {"nature": Draft, "decision": Choice, "utility": Payoff}
+_KINDS = {"nature": Draft, "decision": DecisionDraft, "utility": UtilityDraft}
 _CONSTANTS = ("constant", "assume")  # titles and settings, in new files and in old
 _UNSET = "@imposs"  # 0 beside numbers, and in a whole row, a case that has none
 _WORD = re.compile(r"(?<![^\s(,])[#@A-Za-z][^\s(),]*")
@@ -144,7 +144,7 @@ def _state_numbers(draft: Draft, levels: Sequence[str]) -> tuple[float, ...]:
     return tuple(float(number or 0) for number in numbers)
 
 
-def _payoffs(draft: Draft, fields: Fields) -> Rows:
+def _payoffs(draft: Draft, fields: Fields) -> TableDraft:
     if "functable" not in fields:
         raise mistake("the utility node has no table of payoffs ('functable')")
     line, words = fields["functable"]
@@ -158,7 +158,7 @@ def _payoffs(draft: Draft, fields: Fields) -> Rows:
     for word in words:
         if (word[0] == "#" or word in states) and not by_state.get(word):
             raise mistake(f"the payoff {quote(word)} is a state with no value in 'levels'", line)
-    return Rows(draft, line, parse_numbers(" ".join(by_state.get(w, w) for w in words), line))
+    return TableDraft(draft, line, parse_numbers(" ".join(by_state.get(w, w) for w in words), line))
 
 
 @dataclass
@@ -185,7 +185,7 @@ class _TableReader:
                 raise unsupported("a node with an equation and no table", line, self.node.name)
             self.uniform += [self.node.name] * bool(unset.any() and width > 1)
             flat = np.where(unset, 1 / width, np.where(np.isnan(flat), 0, flat))
-        return Rows(self.node, line, flat)(parents, finished)
+        return TableDraft(self.node, line, flat)(parents, finished)
 
     def _probs(self, count: int, width: int) -> Array:
         """With NaN for what is unset. A state stands for a row in which it is certain."""

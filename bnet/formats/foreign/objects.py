@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bnet.errors import TooLarge, mistake
-from bnet.formats.foreign.reading import finish, unsupported
-from bnet.formats.foreign.rows import Rows
+from bnet.formats.foreign.shared.reading import finish, unsupported
+from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.formats.foreign.writing import Namer, chance_only
 from bnet.model.assemble import Draft
 from bnet.model.decisions import information
@@ -89,7 +89,9 @@ def from_pgmpy(network: Any) -> Model:
         # By label, since each table has its own order for a parent's states.
         labels = list(itertools.product(*(names[parent] for parent in parents)))
         header = Draft(str(child), parents=list(map(str, parents)))
-        tables.append(Rows(header, None, labels=labels, rows=np.asarray(cpd.get_values(), float).T))
+        tables.append(
+            TableDraft(header, None, labels=labels, rows=np.asarray(cpd.get_values(), float).T)
+        )
     return finish(list(drafts.values()), tables, str(network.name or ""))
 
 

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 
 from bnet.errors import mistake
-from bnet.formats.foreign.reading import finish
-from bnet.formats.foreign.rows import Rows
-from bnet.formats.foreign.tokens import parse_numbers
-from bnet.formats.foreign.writing import ANYTHING, Flat, chance_only, flatten, joined
+from bnet.formats.foreign.shared.reading import finish
+from bnet.formats.foreign.shared.table_draft import TableDraft
+from bnet.formats.foreign.shared.tokens import parse_numbers
+from bnet.formats.foreign.writing import ANYTHING, FlatModel, chance_only, flatten, joined
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.support import limits
@@ -85,7 +85,7 @@ def read(source: str) -> Model:
         what = f"the table of {header.name}"
         line, size = words.line, words.whole(f"the size of {what}", 1, limits.TABLE_ENTRIES)
         numbers = parse_numbers(" ".join(words.take(size, what)), line, header.name)
-        tables.append(Rows(header, line, numbers))
+        tables.append(TableDraft(header, line, numbers))
     if words.left:
         raise mistake("the file goes on after its last table", words.line)
     return finish(drafts, tables)
@@ -96,7 +96,7 @@ def write(model: Model, rename: bool) -> str:
     return joined(_lines(flatten(chance_only(model, "UAI"), "UAI", ANYTHING, ANYTHING, rename)))
 
 
-def _lines(flat: Flat) -> Iterator[str]:
+def _lines(flat: FlatModel) -> Iterator[str]:
     count = len(flat.variables)
     yield f"BAYES\n{count}\n{' '.join(str(len(each.states)) for each in flat.variables)}\n{count}"
     for number, variable in enumerate(flat.variables):

@@ -24,20 +24,20 @@ from bnet.support.caching import cached_property
 from bnet.support.text import fold, listing, quote
 
 
-class Rule(NamedTuple):
+class NameRule(NamedTuple):
     pattern: re.Pattern[str]
     meaning: str
 
 
-IDENTIFIER = Rule(
+IDENTIFIER = NameRule(
     re.compile(r"[A-Za-z_][A-Za-z0-9_]*"), "letters, digits and _, and no digit first"
 )
 # No control characters, which XML refuses, and no outer spaces, which readers drop.
-TEXT = Rule(
+TEXT = NameRule(
     re.compile(r"(?!\s)[^\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+(?<!\s)"),
     "no outer spaces or control characters",
 )
-ANYTHING = Rule(re.compile(".*", re.DOTALL), "any name")
+ANYTHING = NameRule(re.compile(".*", re.DOTALL), "any name")
 
 
 class Variable(NamedTuple):
@@ -52,7 +52,7 @@ class Variable(NamedTuple):
     previous: Sequence[int] = ()  # of such a one
 
 
-class Flat(NamedTuple):
+class FlatModel(NamedTuple):
     """A model with its repeated nodes spelled out, but for any in a plate."""
 
     name: str
@@ -127,7 +127,7 @@ class Namer:
     def _taken(self) -> set[str]:
         return set(map(fold, self._names))
 
-    def fresh(self, stem: str, rule: Rule = ANYTHING, start: int = 2, copies: int = 0) -> str:
+    def fresh(self, stem: str, rule: NameRule = ANYTHING, start: int = 2, copies: int = 0) -> str:
         """The stem, or that with a number. The names of its copies must be free too."""
         options = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(start)))
         while True:
@@ -139,8 +139,13 @@ class Namer:
 
 
 def flatten(
-    model: Model, format: str, nodes: Rule, states: Rule, rename: bool, plate: Collection[str] = ()
-) -> Flat:
+    model: Model,
+    format: str,
+    nodes: NameRule,
+    states: NameRule,
+    rename: bool,
+    plate: Collection[str] = (),
+) -> FlatModel:
     """Raises a ModelError for names that the format cannot hold, unless they may be replaced.
 
     The model's payoffs must be tables.
@@ -149,7 +154,7 @@ def flatten(
     # Plain payoff tables are an aside, whose names do not hold up the network.
     asides = () if len(model.listed) == len(model.variables) else model.decisions
 
-    def refuse(owner: str, what: str, rule: Rule) -> None:
+    def refuse(owner: str, what: str, rule: NameRule) -> None:
         if not rename and owner in asides:
             replaced[owner] = None
         elif not rename:
@@ -214,7 +219,7 @@ def flatten(
     if replaced:
         message = f"{format} cannot hold the names in the decisions {listing(replaced)}"
         warnings.warn(f"{message}, so those are replaced", BnetWarning, stacklevel=5)
-    return Flat(model.name, model.description, variables)
+    return FlatModel(model.name, model.description, variables)
 
 
 def _label(old: str, new: str, given: str) -> str:

@@ -10,13 +10,14 @@ from itertools import pairwise
 import numpy as np
 
 from bnet.errors import mistake
-from bnet.formats.foreign import markup, mau
-from bnet.formats.foreign.influence import Choice, Payoff
-from bnet.formats.foreign.markup import Element, escape
-from bnet.formats.foreign.plate import plate_of, read_plate
-from bnet.formats.foreign.reading import finish, state_names, unsupported, with_edges
-from bnet.formats.foreign.rows import Rows
-from bnet.formats.foreign.writing import Flat, Rule, Variable, flatten, identifier, joined
+from bnet.formats.foreign import xdsl_mau
+from bnet.formats.foreign.shared import markup
+from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
+from bnet.formats.foreign.shared.markup import Element, escape
+from bnet.formats.foreign.shared.reading import finish, state_names, unsupported, with_edges
+from bnet.formats.foreign.shared.table_draft import TableDraft
+from bnet.formats.foreign.writing import FlatModel, NameRule, Variable, flatten, identifier, joined
+from bnet.formats.foreign.xdsl_plate import plate_of, read_plate
 from bnet.model.assemble import Draft, Maker
 from bnet.model.kinds.noisy import NoisyMax
 from bnet.model.model import Model
@@ -27,8 +28,10 @@ from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 _LETTER = r"(?:[A-Za-z]|(?!\s)[^\x00-\x9f\ud800-\udfff\ufffe\uffff])"  # anything past ASCII is one
-_ID = Rule(re.compile(rf"{_LETTER}(?:{_LETTER}|[0-9_])*"), "a letter, then letters, digits and _")
-_KINDS = {"decision": Choice, **dict.fromkeys(("utility", *mau.TAGS), Payoff)}
+_ID = NameRule(
+    re.compile(rf"{_LETTER}(?:{_LETTER}|[0-9_])*"), "a letter, then letters, digits and _"
+)
+_KINDS = {"decision": DecisionDraft, **dict.fromkeys(("utility", *xdsl_mau.TAGS), UtilityDraft)}
 _ORDER = "bnet_order"  # a property with a node's place, since GeNIe needs parents to come first
 
 
@@ -48,7 +51,7 @@ def read(source: str) -> Model:
             draft.broken = False
     drafts = list(elements)
     read_plate(root.one("dynamic"), drafts, elements, _table, problems)
-    mau.weigh(drafts, elements, problems)
+    xdsl_mau.weigh(drafts, elements, problems)
     name = genie.attributes.get("name", root.attributes.get("id", ""))
     return finish(drafts, (), name, genie.one("comment").text, problems)
 
@@ -70,7 +73,7 @@ def _fill(draft: Draft, element: Element) -> None:
     draft.noisy = element.tag == "noisymax"
     if element.tag == "utility":
         table = element.one("utilities")
-        draft.table = Rows(draft, table.line, table.numbers())
+        draft.table = TableDraft(draft, table.line, table.numbers())
     elif element.tag not in _KINDS:
         draft.table = _table(draft, element)
 
@@ -78,10 +81,10 @@ def _fill(draft: Draft, element: Element) -> None:
 def _table(draft: Draft, element: Element) -> Maker:
     if element.tag == "cpt":
         table = element.one("probabilities")
-        return Rows(draft, table.line, table.numbers())
+        return TableDraft(draft, table.line, table.numbers())
     if element.tag == "deterministic":
         table = element.one("resultingstates")
-        return Rows(draft, table.line, outcomes=table.text.split())
+        return TableDraft(draft, table.line, outcomes=table.text.split())
     if element.tag == "noisymax":
         return partial(_noisy_max, draft, element)
     raise unsupported(f"a node of the kind <{element.tag}>", element.line, draft.name)
@@ -128,7 +131,7 @@ def write(model: Model, rename: bool) -> str:
     return joined(_lines(flatten(model, "XDSL", _ID, _ID, rename, plate_of(model))))
 
 
-def _lines(flat: Flat) -> Iterator[str]:
+def _lines(flat: FlatModel) -> Iterator[str]:
     places = {variable.name: place for place, variable in enumerate(flat.variables)}
     positions = flat.positions()
     order = list(positions)
@@ -161,7 +164,7 @@ def _lines(flat: Flat) -> Iterator[str]:
     yield "\t\t</genie>\n\t</extensions>\n</smile>"
 
 
-def _node(flat: Flat, variable: Variable, place: int | None) -> Iterator[str]:
+def _node(flat: FlatModel, variable: Variable, place: int | None) -> Iterator[str]:
     if variable.in_plate:
         variable = variable._replace(node=variable.node.at_first)
     tag, parts = variable.role, {"parents": [parent.name for parent in flat.parents(variable)]}
@@ -183,7 +186,7 @@ def _node(flat: Flat, variable: Variable, place: int | None) -> Iterator[str]:
     yield f"\t\t</{tag}>"
 
 
-def _later_steps(flat: Flat, plate: Sequence[Variable]) -> Iterator[str]:
+def _later_steps(flat: FlatModel, plate: Sequence[Variable]) -> Iterator[str]:
     yield f'\t<dynamic numslices="{plate[0].node.repeat}">'
     for variable in [variable for variable in plate if variable.previous]:
         later = variable._replace(parents=(*variable.parents, *variable.previous))
@@ -194,7 +197,7 @@ def _later_steps(flat: Flat, plate: Sequence[Variable]) -> Iterator[str]:
     yield "\t</dynamic>"
 
 
-def _numbers(flat: Flat, variable: Variable) -> list[str]:
+def _numbers(flat: FlatModel, variable: Variable) -> list[str]:
     return [" ".join(row) for _, row in flat.rows(variable)]
 
 

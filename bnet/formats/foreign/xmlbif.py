@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bnet.errors import mistake
-from bnet.formats.foreign import markup
-from bnet.formats.foreign.influence import Choice, Payoff
-from bnet.formats.foreign.markup import Element, escape
-from bnet.formats.foreign.notes import protect, restore
-from bnet.formats.foreign.reading import finish, unsupported
-from bnet.formats.foreign.rows import Rows
-from bnet.formats.foreign.writing import TEXT, Flat, flatten, joined
+from bnet.formats.foreign.shared import markup
+from bnet.formats.foreign.shared.escaping import protect, restore
+from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
+from bnet.formats.foreign.shared.markup import Element, escape
+from bnet.formats.foreign.shared.reading import finish, unsupported
+from bnet.formats.foreign.shared.table_draft import TableDraft
+from bnet.formats.foreign.writing import TEXT, FlatModel, flatten, joined
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.model.problems import Problems
 
 _CHANCE = {"", "nature", "chance", "discrete"}
-_KINDS = {"decision": Choice, "utility": Payoff}
+_KINDS = {"decision": DecisionDraft, "utility": UtilityDraft}
 
 
 def read(source: str) -> Model:
@@ -39,20 +39,22 @@ def read(source: str) -> Model:
                 label=notes.get("label", ""),
             )
         )
-    decisions = {draft.name for draft in drafts if isinstance(draft, Choice)}
+    decisions = {draft.name for draft in drafts if isinstance(draft, DecisionDraft)}
     for element in network.all("definition", "probability"):
         header = Draft(
             element.one("for").text, parents=[given.text for given in element.all("given")]
         )
         with problems.catch(element.line, header.name):
             if header.name in decisions:
-                tables.append(Rows(header, element.line))
+                tables.append(TableDraft(header, element.line))
                 continue
             if element.all("entry", "default"):
                 raise mistake("a table in <ENTRY> or <DEFAULT> parts is not read: give it whole")
             table = element.one("table")
             # Version 0.2 has its own element name, and its own order.
-            tables.append(Rows(header, table.line, table.numbers(), element.tag == "probability"))
+            tables.append(
+                TableDraft(header, table.line, table.numbers(), element.tag == "probability")
+            )
     problems.raise_any()
     notes = _properties(network)
     return finish(
@@ -72,7 +74,7 @@ def write(model: Model, rename: bool) -> str:
     return joined(_lines(flatten(model, "XMLBIF", TEXT, TEXT, rename)))
 
 
-def _lines(flat: Flat) -> Iterator[str]:
+def _lines(flat: FlatModel) -> Iterator[str]:
     def properties(indent: str, **notes: str) -> Iterator[str]:
         return (
             f"{indent}<PROPERTY>{k} = {escape(protect(v, '='))}</PROPERTY>"

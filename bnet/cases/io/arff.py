@@ -1,0 +1,69 @@
+"""Weka's ARFF files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from bnet.cases.io.delimited import open_lines
+from bnet.cases.io.header import Row
+from bnet.cases.io.sheet import Sheet, as_data_errors, in_blocks, wanted_rows
+from bnet.cases.request import Dialect, Known
+from bnet.errors import DataError
+from bnet.support.text import quote
+
+_WORD = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[{}]|%.*|[^\s,{}%]+""")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
+    header: list[str] = []
+    orders: dict[int, list[str]] = {}
+    with as_data_errors():
+        lines, done = open_lines(stack, path, dialect.encoding)
+        rows = ((number, _words(line)) for number, line in enumerate(lines, 1))
+        for number, words in wanted_rows(rows, Dialect()):
+            keyword, *rest = words
+            if keyword.lower() == "@data":
+                break
+            if keyword.lower() == "@attribute" and rest[1:] and rest[1].lower() != "relational":
+                if rest[1] == "{":
+                    orders[len(header)] = list(map(_text, rest[2:-1]))
+                header.append(_text(rest[0]))
+            elif keyword.lower() != "@relation":
+                raise DataError(f"row {number}: {quote(' '.join(words))} is not a plain @attribute")
+        else:
+            raise DataError("there is no @data line: is the file ARFF, and complete?")
+    zeros = [(orders.get(position) or ["0"])[0] for position in range(len(header))]
+    cases = _cases(wanted_rows(rows, Dialect(skip=dialect.skip)), zeros)
+    return Sheet(header, in_blocks(cases, header, padded=False), done, ",", orders=orders)
+
+
+def _words(line: str) -> list[str]:
+    return [word for word in _WORD.findall(line) if word[0] != "%"]
+
+
+def _text(word: str) -> str:
+    if word[0] not in "'\"" or word[-1] != word[0]:
+        return "" if word == "?" else word
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), word[1:-1])
+
+
+def _cases(rows: Iterator[Row], zeros: list[str]) -> Iterator[Row]:
+    """A sparse row, in braces, gives the columns that are not 0, each after its number."""
+    for number, words in rows:
+        if "{" in words[1:]:
+            raise DataError(f"row {number} ends with a weight: give the weights a column instead")
+        if words[0] != "{":
+            yield number, list(map(_text, words))
+            continue
+        cells, places, values = zeros.copy(), words[1:-1:2], words[2:-1:2]
+        if len(places) != len(values) or not all(
+            p.isdecimal() and int(p) < len(cells) for p in places
+        ):
+            raise DataError(f"row {number} should have a column's number before each value")
+        for place, value in zip(places, values, strict=True):
+            cells[int(place)] = _text(value)
+        yield number, cells

@@ -1,0 +1,107 @@
+"""Excel workbooks."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import zipfile
+from collections.abc import Container, Iterator
+from contextlib import ExitStack
+from decimal import Decimal
+from pathlib import Path
+from typing import IO, Any
+
+import openpyxl
+
+from bnet.cases.io.header import HEAD_ROWS, Row, filled_places, find_header
+from bnet.cases.io.sheet import Sheet, as_data_errors, to_sheet, wanted_rows
+from bnet.cases.request import Dialect, Known
+from bnet.cases.values import TypedText
+from bnet.errors import DataError
+from bnet.support import limits, numerals
+from bnet.support.text import listing, unknown
+
+_UNSAVED = re.compile(
+    rb'<c r="([A-Z]+([0-9]+))"(?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
+_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+([0-9]+):[A-Z]+([0-9]+))"')
+
+
+def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
+    tab = dialect.sheet
+    with as_data_errors():
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_BYTES:
+                raise DataError("the workbook expands past the limit of 2 GiB: save it as CSV")
+        book = openpyxl.load_workbook(
+            stack.enter_context(path.open("rb")), read_only=True, data_only=True
+        )
+        stack.callback(book.close)
+        tabs = {
+            sheet.title: sheet for sheet in book.worksheets if tab or sheet.sheet_state == "visible"
+        }
+        if tab is not None and tab not in tabs:
+            raise DataError(unknown("sheet", tab, tabs))
+        if tab is None:
+            heads = {
+                name: list(itertools.islice(wanted_rows(_cells(sheet), dialect), HEAD_ROWS))
+                for name, sheet in tabs.items()
+            }
+            tables = [name for name, head in heads.items() if len(head) > 1]
+            named = [name for name in tables if find_header(heads[name], known).variables]
+            # Notes beside the data have one column.
+            wide = [n for n in tables if any(len(filled_places(c)) > 1 for _, c in heads[n])]
+            tab, *others = named or wide or tables or tabs
+            if others and tables:
+                raise DataError(
+                    f"the data could be on {listing([tab, *others])}: name one sheet (--sheet)"
+                )
+    height, reached = tabs[tab].max_row or 0, [0]
+
+    def rows() -> Iterator[Row]:
+        for reached[0], cells in _cells(tabs[tab]):
+            yield reached[0], cells
+
+    sheet = to_sheet(rows(), known, dialect, lambda: min(reached[0] / max(height, 1), 1))
+    with (
+        as_data_errors(),
+        zipfile.ZipFile(path) as archive,
+        archive.open(tabs[tab]._worksheet_path) as part,
+    ):
+        _refuse_false_blanks(part, sheet.header_row, dialect.skip)
+    return sheet
+
+
+def _cells(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some writers state them wrongly, which would drop rows
+    return enumerate((list(map(_shown, row)) for row in sheet.iter_rows()), 1)
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if value is None or (isinstance(value, str) and not numerals.parse(value)):
+        return value or ""
+    style, text = cell.number_format or "", str(value).removesuffix(" 00:00:00")
+    if isinstance(value, bool):
+        text = text.upper()
+    elif isinstance(value, int) and re.fullmatch("0+", style):
+        text = text.zfill(len(style))  # an id that shows as 007
+    elif isinstance(value, int | float) and re.match(r"[#0.,]+ ?%", style):
+        text = f"{Decimal(text).scaleb(2):f}%"
+    return TypedText.of(text, value, style)
+
+
+def _refuse_false_blanks(xml: IO[bytes], header_row: int, skip: Container[int]) -> None:
+    """Cells that look filled in a spreadsheet and would be read as blank. openpyxl hides both."""
+    tail = b""
+    for piece in iter(lambda: xml.read(2**20), b""):
+        for cell, row in _UNSAVED.findall(tail + piece):
+            if int(row) > header_row and int(row) not in skip:
+                cause = "has a formula and no saved value: open the workbook and save it again"
+                raise DataError(f"the cell {cell.decode()} {cause}")
+        for cells, first, last in _MERGED.findall(tail + piece):
+            if int(last) > max(int(first), header_row) and int(last) not in skip:
+                raise DataError(
+                    f"the cells {cells.decode()} are merged: give each row its own value"
+                )
+        tail = piece[-10_000:]

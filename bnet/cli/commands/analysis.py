@@ -1,0 +1,287 @@
+"""Commands that show the working, or say what to do next."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from decimal import Decimal
+from functools import partial
+from typing import Annotated, Any
+
+import pandas as pd
+import typer
+
+import bnet
+from bnet.analysis.sensitivity import ranked
+from bnet.cli import output
+from bnet.cli.evidence_syntax import Pairs, assignments
+from bnet.cli.options import (
+    Candidates,
+    ExactOption,
+    JsonOption,
+    Picture,
+    Setup,
+    Target,
+    Top,
+    number,
+    with_setup,
+)
+from bnet.errors import QueryError
+from bnet.expressions.exact import ExpressionError
+from bnet.expressions.parsing import Expression
+from bnet.model.accuracy import is_relative, reading
+from bnet.model.domains.shape import Summary
+from bnet.model.evidence.findings import resolve
+from bnet.model.evidence.lookup import find_variables
+from bnet.model.labels import summaries
+from bnet.network import Network
+from bnet.support.text import decimal, printable
+
+
+@with_setup
+def explain(
+    setup: Setup,
+    target: Target,
+    exact: ExactOption = False,
+    path: Picture = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write out Bayes' rule: prior, likelihood, their product and the posterior.
+
+    \b
+    Examples:
+      bnet explain cab Culprit -e Witness=blue --exact
+      bnet explain lung_cancer Cancer -e Smoker=yes -o area.png
+    """
+    table = bnet.analysis.bayes_table(setup.net, target, **setup.known, exact=exact)
+    words = bnet.analysis.natural_frequencies(table)
+    output.draw("area", table, path)
+    if as_json:
+        output.print_json({"table": table.to_dict("index"), **table.attrs, "frequencies": words})
+        return
+    show = _chances(setup, target)
+    if table.attrs.get("density"):
+        output.print_frame(_as_densities(table, "likelihood", "joint"), show=show)
+        typer.echo(f"\nDensity of the evidence = {decimal(table.attrs['probability'], 3)}")
+    else:
+        output.print_frame(table, show=show)
+        typer.echo(f"\nP(evidence) = {(show or output.number)(table.attrs['probability'])}")
+    if "bayes_factor" in table.attrs:
+        pair, factor = printable(" against ".join(table.index)), table.attrs["bayes_factor"]
+        typer.echo(f"Bayes factor, {pair}: {decimal(factor, 2) if show else output.number(factor)}")
+    typer.echo(printable(words))
+
+
+@with_setup
+def trace(setup: Setup, target: Target, path: Picture = None, as_json: JsonOption = False) -> None:
+    """Print the posterior after each observation, in the order given.
+
+    \b
+    Examples:
+      bnet trace cab Culprit -e Witness=blue,blue,red,blue -o trace.png
+      bnet trace asia lung -e smoke=yes -e xray=yes -e tub=yes
+    """
+    frame = bnet.analysis.trace(
+        setup.net, target, setup.evidence, likelihood=setup.likelihood, do=setup.do
+    )
+    output.draw("lines", frame, path)
+    steps = ["prior", *frame.attrs.pop("steps")]
+    if as_json:
+        rows = zip(steps, frame.to_dict("records"), strict=True)
+        output.print_json([{"step": step, "posterior": row} for step, row in rows])
+    else:
+        shown = _narrow(setup, frame).set_axis(steps).rename_axis(str(frame.columns.name))
+        output.print_frame(shown, show=_chances(setup, target))
+
+
+@with_setup
+def impact(
+    setup: Setup,
+    target: Target,
+    state: Annotated[str | None, typer.Option(help="Default: the most probable.")] = None,
+    path: Picture = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what each finding does to the target, and whether it conflicts with the others.
+
+    \b
+    Examples:
+      bnet impact asia lung -e xray=yes -e dysp=no -e smoke=yes --state yes
+    """
+    frame = bnet.analysis.impact(setup.net, target, **setup.known, state=state)
+    output.draw("impact", frame, path)
+    notes = frame.attrs
+    if as_json:
+        output.print_json({**notes, "findings": frame.to_dict("index")})
+        return
+    accuracy = setup.accuracy([target])
+    show = partial(reading, accuracy=accuracy, relative=False) if accuracy else None
+    prior, posterior = (
+        show(p) if show else decimal(p, 4) for p in (notes["prior"], notes["posterior"])
+    )
+    output.heading(f"P({notes['target']}={notes['state']}) goes from {prior} to {posterior}")
+    known = resolve(setup.net.model, **setup.known)
+    measured = [v for v in known.numbers if known.model.owners[v].is_continuous]
+    shown = _as_densities(frame, "beforehand", "given_others") if measured else frame
+    output.print_frame(shown.set_index("finding"), show=show)
+    if measured:
+        typer.echo("For an exact number, the last two columns are densities.")
+
+
+def _as_densities(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """With those columns as text. A density may pass 1, and keeps its digits however small."""
+    return frame.assign(**{name: [decimal(value, 3) for value in frame[name]] for name in columns})
+
+
+@with_setup
+def next_test(
+    setup: Setup,
+    target: Target,
+    candidates: Candidates = None,
+    costs: Annotated[
+        Pairs, typer.Option("--cost", metavar="NODE=COST", help="Rank these by bits per cost.")
+    ] = None,
+    top: Top = 20,
+    path: Picture = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank the unobserved variables by what they would tell about the target.
+
+    \b
+    Examples:
+      bnet next-test asia lung -e dysp=yes
+      bnet next-test asia lung -e dysp=yes --cost xray=40 --cost smoke=1
+    """
+    prices = {name: number(text) for name, text in assignments(costs, "--cost").items()}
+    bits = bnet.analysis.next_test(
+        setup.net, target, candidates=candidates or None, costs=prices, **setup.known
+    )
+    output.draw("ranking", bits, path)
+    if as_json:
+        output.print_json(bits.to_dict())
+    else:
+        output.print_series(bits, top)
+
+
+@with_setup
+def sensitivity(
+    setup: Setup,
+    target: Target,
+    state: Annotated[str, typer.Argument(metavar="STATE", help="The target's state.")],
+    params: Annotated[bool, typer.Option("--params", help="Rank the params instead.")] = False,
+    top: Top = 10,
+    path: Picture = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank the table entries by elasticity: the % that a posterior moves when one moves by 1%.
+
+    \b
+    Examples:
+      bnet sensitivity asia lung yes -e xray=yes -o tornado.png
+      bnet sensitivity cab Culprit blue -e Witness=blue --params
+    """
+    question = (setup.net, target, state)
+    if params:
+        frame = swings = bnet.analysis.param_sensitivity(*question, **setup.known)
+    else:
+        frame = ranked(bnet.analysis.sensitivity(*question, **setup.known))
+        swings = frame if path is None else bnet.analysis.swings(*question, **setup.known, top=top)
+    output.draw("tornado", swings.head(top), path)
+    if as_json:
+        output.print_json(frame.to_dict("records"))
+        return
+    if setup.accuracy([target]):
+        for column in ("derivative", "elasticity"):
+            frame[column] = [decimal(slope, 2) for slope in frame[column]]
+    frame["value"] = [decimal(v, 6 if decimal(v, 6) != "1" else 15) for v in frame["value"]]
+    frame = frame.drop(columns=["lowered", "raised"], errors="ignore")
+    output.print_frame(frame.set_index(frame.columns[0]), top)
+
+
+@with_setup
+def sweep(
+    setup: Setup,
+    target: Target,
+    param: Annotated[str, typer.Argument(metavar="PARAM", help="One of the model's params.")],
+    low: Annotated[str, typer.Option("--from", help="Its first value.")] = "0",
+    high: Annotated[str, typer.Option("--to", help="Its last value.")] = "1",
+    steps: Annotated[
+        int | None,
+        typer.Option(min=1, max=10_000, help="Default: 10, or one for each whole number."),
+    ] = None,
+    path: Picture = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print a posterior, or a decision's expected utilities, as one of the params varies.
+
+    \b
+    Examples:
+      bnet sweep cab Culprit reliability --from 50% --to 90% -e Witness=blue -o sweep.png
+      bnet sweep oil Test test_cost --from 10 --to 15
+    """
+    for option, text in (("--from", low), ("--to", high)):
+        try:
+            Expression(text)
+        except ExpressionError as error:
+            raise QueryError(f"{option}: {error}") from None
+    span = int(high) - int(low) if low.isdecimal() and high.isdecimal() else 0
+    steps = steps or (span if 1 < span <= 200 else 10)
+    values = [f"({low}) + (({high}) - ({low})) * {step}/{steps}" for step in range(steps + 1)]
+    frame = bnet.analysis.sweep(setup.net, target, param, values, **setup.known)
+    output.draw("lines", frame, path)
+    is_decision = frame.columns.name in setup.net.decisions
+    if as_json:
+        rows = zip(frame.index, frame.to_dict("records"), strict=True)
+        key = "expected_utility" if is_decision else "posterior"
+        output.print_json([{"value": value, key: row} for value, row in rows])
+    elif is_decision:
+        output.print_frame(frame, show=output.within(frame.attrs["error"]))
+    else:
+        output.print_frame(_narrow(setup, frame), show=_chances(setup, target))
+
+
+@with_setup
+def summary(
+    setup: Setup,
+    target: Target,
+    level: Annotated[
+        float, typer.Option(parser=number, metavar="P", help="The credible interval's probability.")
+    ] = 0.95,
+    as_json: JsonOption = False,
+) -> None:
+    """Print a numeric node's mean, standard deviation, median and credible interval.
+
+    \b
+    Examples:
+      bnet summary coin Bias -e Flip=heads:7,tails:3 --level 0.9
+    """
+    figures = bnet.analysis.summary(setup.net, target, **setup.known, level=level)
+    if as_json:
+        output.print_json(figures.to_dict())
+    else:
+        accuracy = setup.accuracy([target])
+        readings = Summary(*figures).readings(accuracy) if accuracy else figures
+        output.print_frame(pd.DataFrame({figures.name: readings}, figures.index))
+
+
+def _chances(setup: Setup, target: str) -> Callable[[Any], str] | None:
+    return chances(setup.net, setup.accuracy([target]), target)
+
+
+def chances(net: Network, accuracy: float | None, target: str) -> Callable[[Any], str] | None:
+    """How to spell the probabilities in an answer about a target, unless they are exact."""
+    if not accuracy:
+        return None
+    relative = is_relative(net.model.owners[find_variables(net.model, target)[0]])
+
+    def show(value: float | Decimal) -> str:
+        beyond = isinstance(value, Decimal) or value > 1 or (relative and value < 1e-4)
+        return decimal(value, 2) if beyond else reading(float(value), accuracy, relative)
+
+    return show
+
+
+def _narrow(setup: Setup, frame: pd.DataFrame) -> pd.DataFrame:
+    if (figures := summaries(frame)) is None:
+        return frame
+    rows = (Summary(*row).readings(setup.net.engine.budget.accuracy) for row in figures.to_numpy())
+    return pd.DataFrame(rows, figures.index, figures.columns)

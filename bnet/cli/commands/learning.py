@@ -1,0 +1,173 @@
+"""Commands that find the links in a file of cases."""
+
+from __future__ import annotations
+
+import csv
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+import bnet
+from bnet.cases.io.readers import naming_file
+from bnet.cases.loading import read_frame
+from bnet.cases.request import Dialect, Known
+from bnet.cli import output
+from bnet.cli.commands.fitting import ModelOut, write_model
+from bnet.cli.data_files import Data, IgnoreOption, Pseudocount, Weights, reporting_on, with_dialect
+from bnet.cli.evidence_syntax import Pairs
+from bnet.cli.options import (
+    JsonOption,
+    Picture,
+    Seed,
+    Top,
+    number,
+    with_options,
+)
+from bnet.errors import QueryError
+from bnet.model.training.recipe import OTHERS
+from bnet.support import numerals
+from bnet.support.text import quote
+
+
+class LearningMethod(StrEnum):
+    hill_climb = "hill-climb"
+    tan = "tan"
+    naive = "naive"
+    pc = "pc"
+
+
+class Score(StrEnum):
+    bic = "bic"
+    aic = "aic"
+    bdeu = "bdeu"
+    k2 = "k2"
+
+
+def _options(
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="What the network is to predict.")
+    ] = None,
+    method: Annotated[
+        LearningMethod, typer.Option(help="How to find the links.")
+    ] = LearningMethod.hill_climb,
+    score: Annotated[Score, typer.Option(help="What hill climbing raises.")] = Score.bic,
+    required: Annotated[
+        Pairs, typer.Option("--require", metavar="A->B", help="A link to have.")
+    ] = None,
+    forbidden: Annotated[
+        Pairs, typer.Option("--forbid", metavar="A->B", help="One not to.")
+    ] = None,
+    tiers: Annotated[
+        Pairs,
+        typer.Option("--tier", metavar="A,B", help="Columns that no later tier's may lead to."),
+    ] = None,
+    max_parents: Annotated[
+        int | None, typer.Option(min=0, help="For any node. Default: 8, or 4 without BIC.")
+    ] = None,
+    bins: Annotated[
+        Pairs,
+        typer.Option(
+            metavar="[COLUMN=]BINS",
+            help="For numeric columns, or one: a number, edges such as 0,18,65,inf, or none.",
+        ),
+    ] = None,
+    weights: Weights = None,
+    pseudocount: Pseudocount = None,
+    seed: Seed = 0,
+) -> dict[str, Any]:
+    return {
+        "target": target,
+        "method": method.value,
+        "score": score.value,
+        "required": list(map(_edge, required or ())),
+        "forbidden": list(map(_edge, forbidden or ())),
+        "tiers": [next(csv.reader([tier], skipinitialspace=True)) for tier in tiers or ()],
+        "max_parents": max_parents,
+        "bins": dict(map(_bins, bins or ())),
+        "weights": weights,
+        "pseudocount": pseudocount,
+        "seed": seed,
+    }
+
+
+def _edge(text: str) -> tuple[str, str]:
+    parent, arrow, child = text.partition("->")
+    if not arrow:
+        raise QueryError(f"a link is written 'A->B', in quotes, and {quote(text)} is not one")
+    return parent.strip(), child.strip()
+
+
+def _bins(text: str) -> tuple[str, Any]:
+    column, _, given = (part.strip() for part in text.rpartition("="))
+    if given.lower() in ("none", "auto"):
+        return column or OTHERS, given
+    if found := numerals.hidden_thousands(given):
+        raise QueryError(
+            f"in --bins, {found} could be one number or several: leave out its commas, or put a "
+            "space after each"
+        )
+    numbers = list(map(number, given.strip("[]").split(",")))
+    return column or OTHERS, numbers if numbers[1:] else numbers[0]
+
+
+@with_options(_options)
+@with_dialect
+def learn(
+    dialect: Dialect,
+    options: dict[str, Any],
+    data: Data,
+    path: ModelOut = None,
+    ignore: IgnoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Learn a network's links and tables from a file of cases.
+
+    \b
+    Examples:
+      bnet learn cases.csv -o learned.yaml --require 'smoke->lung'
+      bnet learn mail.csv --method tan --target Spam
+      bnet learn trial.csv --tier age,sex --tier dose --bins age=5 --bins dose=0,1,10,100
+    """
+    frame = read_frame(data, Known(), dialect, ignore=ignore or ())
+    with reporting_on(data):
+        net = bnet.learn(frame, **options)
+    write_model(net, path, as_json)
+
+
+@with_options(_options)
+@with_dialect
+def link_strength(
+    dialect: Dialect,
+    options: dict[str, Any],
+    data: Data,
+    resamples: Annotated[int, typer.Option(min=1, help="How many times to learn.")] = 100,
+    path: Picture = None,
+    ignore: IgnoreOption = None,
+    top: Top = 50,
+    as_json: JsonOption = False,
+) -> None:
+    """Print how often each link is learned from resamples of the cases.
+
+    The picture is the network that learn gives, with wider arrows for surer links.
+
+    \b
+    Examples:
+      bnet link-strength mail.csv -o links.png
+    """
+    if path is not None:
+        from bnet.drawing.canvas import file_format
+
+        file_format(path)  # before the work, which may be long
+    frame = read_frame(data, Known(), dialect, ignore=ignore or ())
+    with naming_file(data):
+        table = bnet.link_strength(frame, resamples=resamples, **options)
+    if path is not None:
+        with reporting_on(data):
+            net = bnet.learn(frame, **options)
+        net.draw(path=path, names_only=True, strength=table)
+        output.wrote(path)
+    if as_json:
+        output.print_json(table.to_dict("records"))
+    else:
+        output.print_frame(table.set_index("parent"), top, "{:.2f}".format)

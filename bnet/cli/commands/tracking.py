@@ -1,0 +1,93 @@
+"""The command that follows a node through time."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import bnet
+from bnet.cases import frames
+from bnet.cases.io.readers import naming_file
+from bnet.cases.request import Dialect, Known
+from bnet.cases.steps import as_evidence, check_columns, one_step, read_steps, stepped
+from bnet.cli import output
+from bnet.cli.commands.analysis import chances
+from bnet.cli.commands.prediction import write_cases
+from bnet.cli.data_files import IgnoreOption, with_dialect
+from bnet.cli.options import JsonOption, Setup, Target, with_setup
+from bnet.errors import DataError, QueryError
+from bnet.support import files
+from bnet.support.text import listing
+
+_PICTURES = ("png", "svg", "pdf")
+
+
+@with_setup
+@with_dialect
+def track(
+    dialect: Dialect,
+    setup: Setup,
+    target: Target,
+    data: Annotated[
+        Path | None, typer.Argument(metavar="[DATA]", help="A file with a row for each step.")
+    ] = None,
+    filtered: Annotated[
+        bool, typer.Option("--filtered", help="Use only the evidence up to each step.")
+    ] = False,
+    steps: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many, to forecast further.")
+    ] = None,
+    likeliest: Annotated[
+        bool, typer.Option("--path", help="Add a column for the most likely path.")
+    ] = False,
+    ignore: IgnoreOption = None,
+    path: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A picture, or a file for the table."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print a node's posterior at each step in time. Steps past the evidence are forecasts.
+
+    \b
+    Examples:
+      bnet track umbrella Rain -e Umbrella=yes,yes,,no --filtered
+      bnet track machine Wear -e Vibration=low,low,high,high --steps 26 -o wear.png
+    """
+    net, evidence = setup.net, setup.evidence
+    if data is not None:
+        frame = read_steps(data, Known(one_step(net.model)), dialect, ignore or ())
+        with naming_file(data):
+            check_columns(net.model, frame.columns)
+            columns = frames.match_columns(one_step(net.model), frame.columns)
+            output.say_columns(frame.columns, columns.values())
+            found = as_evidence(net.model, frame)
+            if not (names := stepped(net.model, frame)):
+                raise DataError("no column is named for a repeated node, so the rows are no steps")
+        if twice := found.keys() & evidence.keys():
+            raise QueryError(f"{listing(twice)} is given by -e, and is also a column: keep one")
+        if steps is not None and steps < len(frame):
+            raise QueryError(f"--steps is {steps:,}, and the file has {len(frame):,}")
+        net, evidence = net.with_steps(names, len(frame)), found | evidence
+    given: dict[str, Any] = {"likelihood": setup.likelihood, "do": setup.do}
+    table = bnet.analysis.track(
+        net, target, evidence, filtered, steps=steps, most_likely=likeliest, **given
+    )
+    is_picture = path is not None and files.suffix_of(path) in _PICTURES
+    if path is not None and not is_picture:
+        write_cases([table.reset_index()], path, as_json)
+        return
+    if path is not None:
+        bnet.charts.track(table, path)
+        output.wrote(path)
+    if as_json:
+        rows = table.iloc[:, : len(net.states(target))].to_dict("index")
+        states = table.iloc[:, -1]
+        output.print_json_list(
+            {"step": step, "posterior": row} | ({"path": state} if likeliest else {})
+            for (step, row), state in zip(rows.items(), states, strict=True)
+        )
+    else:
+        output.print_frame(table, show=chances(net, table.attrs.get("accuracy"), target))

@@ -1,0 +1,44 @@
+"""The command that says how sure a fitted network's answer is."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+import bnet
+from bnet.cli import output
+from bnet.cli.options import JsonOption, Seed, Setup, Target, number, with_setup
+from bnet.support.text import decimal, listing
+
+
+@with_setup
+def uncertainty(
+    setup: Setup,
+    target: Target,
+    level: Annotated[
+        float, typer.Option(parser=number, metavar="P", help="Of the credible interval.")
+    ] = 0.95,
+    draws: Annotated[int, typer.Option(min=1, help="How many times to draw the tables.")] = 4000,
+    seed: Seed = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Print how sure a posterior is, given the cases that the model was fitted to.
+
+    \b
+    Examples:
+      bnet uncertainty fitted.yaml Spam -e Links=many
+    """
+    table = bnet.analysis.uncertainty(
+        setup.net, target, **setup.known, level=level, draws=draws, seed=seed
+    )
+    if as_json:
+        output.print_json({**table.to_dict(), "level": level, **table.attrs})
+        return
+    output.print_frame(table, show=partial(decimal, digits=3))
+    typer.echo(
+        f"\nA {decimal(100 * level)}% credible interval, from {draws:,} draws of the tables."
+    )
+    if exact := table.attrs["exact"]:
+        typer.echo(f"Taken as exact, having no counts: {listing(exact)}")
