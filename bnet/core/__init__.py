@@ -17,7 +17,7 @@ from bnet.errors import TooLarge
 from bnet.support.arrays import Array
 from bnet.support.progress import progress
 
-POSTERIOR, JOINT, SLOPES, EXPLANATION, SAMPLE, REVISION, COUNTS = range(7)
+POSTERIOR, JOINT, GRADIENT, EXPLANATION, SAMPLE, REVISION, COUNTS = range(7)
 FOR_FRACTIONS, WANTS_LOGS = 1, 2
 DONE, DONE_IN_LOGS, IMPOSSIBLE, TOO_LARGE, NO_MEMORY, NEEDS_LOGS = range(6)
 
@@ -46,11 +46,11 @@ class Findings(NamedTuple):
 
     @property
     def states(self) -> dict[int, int]:
-        """Of the variables that are observed or forced."""
+        """The state of each variable that is observed or forced."""
         return {**self.observed, **self.forced}
 
 
-Question = tuple[bytes, bytes | None]  # with its weights
+Question = tuple[bytes, bytes | None]  # the packed integers of a question, and its weights if any
 
 
 def question(
@@ -61,6 +61,11 @@ def question(
     best: Sequence[int] = (),
     flags: int = 0,
 ) -> Question:
+    """Pack a question for the core, in the layout that `bnet.h` describes.
+
+    The task gives the distribution of the `joint` variables together, and then of `each` variable
+    together with those. An explanation maximises over the `best` variables.
+    """
     observed, forced, weights = findings
     counts = len(observed), len(forced), len(weights), len(joint), len(each), len(best)
     items = [task, flags, *counts, *observed, *forced, *weights, *joint, *each, *best]
@@ -74,23 +79,24 @@ def integers(items: Sequence[int]) -> bytes:
 
 
 def pointer(array: Any) -> Any:
-    """To a writable array, which it keeps alive."""
+    """Return a pointer to a writable array. The pointer keeps the array alive."""
     return byref(c_char.from_buffer(array)) if array.size else None
 
 
 def cases(variables: Array, states: Array) -> bytes:
-    """A bnet_cases. The arrays must outlive it."""
+    """Pack a `bnet_cases`. It holds bare addresses, so the arrays must outlive it."""
     addresses = variables.ctypes.data, states.ctypes.data
     return struct.pack("qiPP", states.shape[1], len(variables), *addresses)
 
 
 def choices(states: Array, points: Array | None = None) -> bytes:
-    """A bnet_choices. The arrays must outlive it."""
+    """Pack a `bnet_choices`. It holds bare addresses, so the arrays must outlive it."""
     addresses = states.ctypes.data, 0 if points is None else points.ctypes.data
     return struct.pack("qiPP", states.shape[1], states.itemsize, *addresses)
 
 
 def allocate(shape: int | tuple[int, ...], dtype: Any = float) -> Array:
+    """Return an array of zeros for the core to fill, or refuse if memory runs out."""
     try:
         return np.zeros(shape, dtype)
     except (MemoryError, ValueError):  # the latter for a size past any address
@@ -116,8 +122,9 @@ def on_data(function: Any, label: str, data: bytes, *arguments: Any) -> None:
 def monitored(label: str, job: Callable[[Monitor], int]) -> tuple[int, Monitor]:
     """Run a job with a progress bar, and stop it on Ctrl-C.
 
-    ctypes drops an exception that leaves a callback, and Ctrl-C may strike before a function's
-    first line. A generator is resumed inside its `try`.
+    ctypes drops any exception that leaves a callback, so the callback must catch Ctrl-C itself. A
+    plain function could be interrupted before it has entered its `try`. So the callback is the
+    `send` of a generator, which always resumes inside its `try`.
     """
     caught: list[BaseException] = []
 

@@ -54,8 +54,8 @@ enum bnet_mode {
 enum bnet_task {
     BNET_POSTERIOR, /* P(joint | e), and then P(v, joint | e) for each v */
     BNET_JOINT,     /* P(joint, e), and then P(v, joint, e) for each v */
-    BNET_SLOPES,    /* P(joint | e), and then for each v the derivative of P(joint, e) by v's table,
-                       over P(e). Its axes are the table's, then any other joint ones. */
+    BNET_GRADIENT,  /* P(joint | e), and then for each v the derivative of P(joint, e) by v's table,
+                     over P(e). Its axes are the table's, then any other joint ones. */
     BNET_EXPLANATION, /* the maximum of P(best, e) */
     BNET_SAMPLE,
     BNET_REVISION,
@@ -119,7 +119,7 @@ BNET_API int32_t bnet_describe(const bnet_network* network, const int32_t* quest
                                const double* weights, bnet_monitor* monitor, double* numbers,
                                int64_t* size);
 
-/* For BNET_POSTERIOR, BNET_JOINT and BNET_SLOPES. */
+/* For BNET_POSTERIOR, BNET_JOINT and BNET_GRADIENT. */
 BNET_API int32_t bnet_solve(const bnet_network* network, const int32_t* question,
                             const double* weights, bnet_monitor* monitor, double* outputs,
                             int64_t size);
@@ -146,7 +146,7 @@ BNET_API int32_t bnet_score(const bnet_network* network, const int32_t* question
  * A row adds nothing to the table of a variable that it observes neither at nor below. */
 BNET_API int32_t bnet_count(const bnet_network* network, const int32_t* question,
                             const double* weights, bnet_monitor* monitor, const bnet_cases* cases,
-                            const double* row_weights, double* logs, double* slopes);
+                            const double* row_weights, double* logs, double* gradient);
 
 /* For BNET_SAMPLE: draws the blanks of each row. */
 BNET_API int32_t bnet_impute(const bnet_network* network, const int32_t* question,

@@ -140,9 +140,9 @@ int32_t bnet_score(const bnet_network* network, const int32_t* question, const d
 
 int32_t bnet_count(const bnet_network* network, const int32_t* question, const double* weights,
                    bnet_monitor* monitor, const bnet_cases* cases, const double* row_weights,
-                   double* logs, double* slopes) {
+                   double* logs, double* gradient) {
     return answer(network, question, weights, monitor, [&](const Job& job, Workspace& workspace) {
-        count(job, workspace, *cases, row_weights, logs, slopes);
+        count(job, workspace, *cases, row_weights, logs, gradient);
         return BNET_DONE;
     });
 }

@@ -60,16 +60,17 @@ void decode(const Network& network, const int32_t* message, const double* weight
 
 void output_axes(const Network& network, const Question& question, Variable variable,
                  Variables& axes) {
-    const bool slopes = question.wants_slopes();
+    const bool gradient = question.wants_gradient();
     axes.clear();
     if (variable != kBlank) {
-        const Span<Variable> own = slopes ? network.family(variable) : Span<Variable>{&variable, 1};
+        const Span<Variable> own =
+            gradient ? network.family(variable) : Span<Variable>{&variable, 1};
         for (const Variable axis : own) {
             if (network.states(axis) > 1) axes.push_back(axis);
         }
     }
     for (const Variable axis : question.joint) {
-        const bool repeats = slopes && std::find(axes.begin(), axes.end(), axis) != axes.end();
+        const bool repeats = gradient && std::find(axes.begin(), axes.end(), axis) != axes.end();
         if (network.states(axis) > 1 && !repeats) axes.push_back(axis);
     }
     if (variable == kBlank && question.rows > 0) axes.push_back(network.size());

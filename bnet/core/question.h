@@ -16,7 +16,7 @@ struct Question {
     Variables gathered;  // observed in every row, so each row indexes the tables by it
     Variables gappy;     // observed in some rows, so it stays, and is multiplied by an indicator
 
-    bool wants_slopes() const { return task == BNET_SLOPES || task == BNET_COUNTS; }
+    bool wants_gradient() const { return task == BNET_GRADIENT || task == BNET_COUNTS; }
     bool needs_backward_pass() const { return !each.empty() || task == BNET_COUNTS; }
 };
 

@@ -12,9 +12,10 @@ from bnet.errors import QueryError, TooLarge
 from bnet.support import arguments, numerals
 from bnet.support.text import amount, decimal, quote, size_in_bytes
 
-ACCURACY = 0.001
+ACCURACY = 0.001  # by default, so that a percentage is right to about one decimal place
+_COARSEST = 0.01  # the loosest accuracy allowed. Coarser cells could not estimate their own error.
 HOPELESS = 1e60  # the core follows no order past this cost
-_MOST_THREADS = 64
+_MOST_THREADS = 64  # so that a mistyped number cannot start thousands
 
 _ESTIMATE = (
     "Estimate it by likelihood weighting (likelihood_weighting, or bnet likelihood-weighting)"
@@ -35,6 +36,8 @@ class Mode(IntFlag):
 
 
 class Budget(NamedTuple):
+    """The limits on one query. `Network.with_limits` sets them."""
+
     memory: int = 2 * 2**30  # bytes, for the tables that inference makes
     work: float = 2e11  # multiplications of floats
     accuracy: float = ACCURACY  # of a probability that involves a quantity
@@ -48,6 +51,7 @@ class Budget(NamedTuple):
         accuracy: float | None = None,
         threads: int | None = None,
     ) -> Budget:
+        """Return the budget with any of these limits, as a user gave them, in place of its own."""
         budget = Budget(
             self.memory if memory is None else _bytes(memory),
             self.work if work is None else arguments.real("work", work),
@@ -55,7 +59,7 @@ class Budget(NamedTuple):
             self.threads if threads is None else arguments.whole("threads", threads, 1),
             self.mode,
         )
-        if not 0 < budget.accuracy <= 0.01:
+        if not 0 < budget.accuracy <= _COARSEST:
             raise QueryError(
                 f"the accuracy must be above 0 and at most 0.01, and is {decimal(budget.accuracy)}"
             )
@@ -64,11 +68,11 @@ class Budget(NamedTuple):
         return budget
 
     def threads_to_use(self) -> int:
-        """It is found where the work is done, which may be a worker of Dask's."""
+        """Return the number of threads. It is found late, since a Dask worker may do the work."""
         return min(self.threads or _default_threads(), _MOST_THREADS)
 
     def refusal(self, work: float, memory: float, advice: str = _ESTIMATE) -> TooLarge:
-        """The error for a job that would take this much."""
+        """Return the error for a job that would take this much."""
         if work >= HOPELESS:
             need = f"more than {HOPELESS:.0e} multiplications"
         else:

@@ -15,6 +15,8 @@ BLANK = -1  # a row's code for a variable that it does not observe
 
 
 class Cases(NamedTuple):
+    """Rows of data, held as a column of state numbers for each variable."""
+
     codes: Mapping[int, Array]  # for each variable that is a column, each row's state or BLANK
     length: int
     numbers: Mapping[int, Array] = {}  # for the quantities among them, each row's number or NaN
@@ -26,11 +28,11 @@ class Cases(NamedTuple):
         return Cases(codes, len(rows), numbers)
 
     def measured(self) -> Iterator[int]:
-        """The quantities that have a number in every row."""
+        """Yield the quantities that have a number in every row."""
         return (variable for variable, own in self.numbers.items() if np.isfinite(own).all())
 
     def evidence(self, row: int, shared: Evidence) -> Evidence:
-        """One row, with what holds for all."""
+        """Return one row as evidence, together with the evidence that all rows share."""
         model = shared.model
         seen = {v: int(code[row]) for v, code in self.codes.items() if code[row] != BLANK}
         numbers = {v: float(own[row]) for v, own in self.numbers.items() if np.isfinite(own[row])}
@@ -41,7 +43,7 @@ class Cases(NamedTuple):
         return replace(known, forced=known.forced | chosen)
 
     def distinct(self) -> tuple[Array, Array]:
-        """The first row of each kind, and each row's kind."""
+        """Return the first of each group of equal rows, and the group that each row is in."""
         matrix = np.stack([*self.codes.values(), *self.numbers.values()], axis=1)
         whole = matrix.view(np.dtype((np.void, matrix.strides[0]))).ravel()
         return np.unique(whole, return_index=True, return_inverse=True)[1:]

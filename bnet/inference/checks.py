@@ -1,4 +1,4 @@
-"""The checks at the engine's door: on a question as it comes in, and on its answer as it leaves."""
+"""The engine's checks on each question as it comes in, and on each answer as it leaves."""
 
 from __future__ import annotations
 
@@ -27,7 +27,8 @@ def check_question(
 ) -> None:
     """Refuse a question that depends on a node or payoff which is in doubt.
 
-    The `measured` variables have a number in every row of some data.
+    Only a file of format 1 can have such doubts. Some do not matter once certain nodes are given a
+    number, as the `measured` variables are in every row of some data.
     """
     model = evidence.model
     if not model.doubts:
@@ -56,7 +57,7 @@ def check_question(
 
 
 def distributions(values: Array, count: int = 1) -> Array:
-    """Pass on so many distributions, if their entries are probabilities that sum to 1 in each."""
+    """Return `count` distributions that lie end to end, unless they are not probabilities."""
     total, least = np.add.reduce(values, None), np.minimum.reduce(values, None, initial=0)
     if not (least >= 0 and abs(total - count) < _ROUNDING):  # NaN fails too
         raise _failure("its probabilities do not make a distribution")
@@ -64,7 +65,7 @@ def distributions(values: Array, count: int = 1) -> Array:
 
 
 def rows_of_distributions(values: Array) -> Array:
-    """The same for each row, but for one that is all NaN, which is how an impossible case shows."""
+    """Return rows that are each a distribution, or all NaN, which marks an impossible case."""
     failed = np.flatnonzero(~(np.abs(values @ np.ones(values.shape[1]) - 1) < _ROUNDING))
     if not np.isnan(values[failed]).all() or np.fmin.reduce(values, None, initial=0) < 0:
         raise _failure("its probabilities do not make a distribution")
@@ -72,14 +73,14 @@ def rows_of_distributions(values: Array) -> Array:
 
 
 def finite(values: Figures) -> Figures:
-    """Pass on some figures, such as a mean and sd, if each is a number."""
+    """Return some figures, such as a mean and sd, unless one is infinite or NaN."""
     if not np.isfinite(np.asarray(values, dtype=float)).all():
         raise _failure("a figure is infinite, or too large for a float")
     return values
 
 
 def logarithms(values: Figures) -> Figures:
-    """Pass on the logarithms of probabilities or densities, which are -inf for the impossible."""
+    """Return logarithms of probabilities or densities, which may be -inf but not +inf or NaN."""
     finite(np.maximum(np.asarray(values), 0))
     return values
 

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from bnet.inference.budget import HOPELESS
 from bnet.support.text import amount, counted, printable, size_in_bytes
 
+# Names in the printed report, so that a list takes about one line, and the order a few.
+_NAMES_SHOWN, _ORDER_SHOWN = 12, 40
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -56,13 +59,13 @@ class Plan:
     refined: list[str]
 
     def __str__(self) -> str:
-        def some(names: list[str], most: int) -> str:
+        def some(names: list[str], most: int = _NAMES_SHOWN) -> str:
             more = f" and {len(names) - most:,} more" if len(names) > most else ""
             return printable(", ".join(names[:most])) + more
 
-        over = f", over {some(self.largest_scope, 12)}" if self.largest_scope else ""
+        over = f", over {some(self.largest_scope)}" if self.largest_scope else ""
         lines = {
-            "Elimination order": some(self.order, 40) or "nothing to eliminate",
+            "Elimination order": some(self.order, _ORDER_SHOWN) or "nothing to eliminate",
             "Cost": f"{amount(self.cost)} multiplications",
             "Largest table": f"{amount(self.largest_table)} entries{over}",
             "Memory": f"at most {size_in_bytes(self.memory)}",
@@ -71,10 +74,10 @@ class Plan:
             lines = {"Cost": f"more than {HOPELESS:.0e} multiplications"}
         if self.slices > 1:
             lines["Sliced"] = (
-                f"{counted(self.slices, 'run')}, fixing {some(self.sliced, 12) or 'inner terms'}"
+                f"{counted(self.slices, 'run')}, fixing {some(self.sliced) or 'inner terms'}"
             )
         if self.refined:
-            lines["To refine"] = f"{some(self.refined, 12)}. Finer cells will cost more than these."
+            lines["To refine"] = f"{some(self.refined)}. Finer cells will cost more than these."
         if not self.feasible:
             lines["Too large"] = "this is past the limits, and the query would be refused"
         return "\n".join(f"{label + ':':<19}{text}" for label, text in lines.items())

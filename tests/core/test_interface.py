@@ -28,7 +28,7 @@ NOTHING = Findings({}, {}, {})
         (question(core.POSTERIOR, Findings({0: 2}, {}, {})), 1),
         (question(core.POSTERIOR, Findings({}, {0: -1}, {})), 1),
         (question(core.POSTERIOR, Findings({}, {}, {0: np.array([np.nan, 1])})), 1),
-        (question(core.SLOPES, Findings({}, {0: 1}, {}), each=[0]), 3),
+        (question(core.GRADIENT, Findings({}, {0: 1}, {}), each=[0]), 3),
         (question(core.COUNTS, NOTHING), 1),
     ],
 )

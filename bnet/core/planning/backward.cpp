@@ -5,12 +5,12 @@ namespace bnet {
 void Backward::differentiate(const Network& network, const Question& question, SlotId answer,
                              Builder& builder) {
     const Plan& plan = builder.plan();
-    const bool slopes = question.wants_slopes();
+    const bool gradient = question.wants_gradient();
     grow(holders_, network.size() + 1);
     grow(prices_, network.size() + 1);
     wanted_.clear();
-    if (slopes) {
-        want_slopes(question, plan);
+    if (gradient) {
+        want_gradient(question, plan);
     } else {
         want_marginals(question, answer, plan);
     }
@@ -34,7 +34,8 @@ void Backward::differentiate(const Network& network, const Question& question, S
         for (uint32_t index = first_[slot]; index != kNone; index = wanted_[index].next) {
             Wanted& wanted = wanted_[index];
             const SlotId adjoint = adjoints_[slot];
-            wanted.slot = slopes ? adjoint : builder.project(slot, adjoint, {&wanted.variable, 1});
+            wanted.slot =
+                gradient ? adjoint : builder.project(slot, adjoint, {&wanted.variable, 1});
         }
     };
     const auto derive = [&](SlotId slot, SlotId sibling, SlotId parent) {
@@ -78,7 +79,7 @@ void Backward::want_marginals(const Question& question, SlotId answer, const Pla
     }
 }
 
-void Backward::want_slopes(const Question& question, const Plan& plan) {
+void Backward::want_gradient(const Question& question, const Plan& plan) {
     for (const Variable variable : question.each) holders_[variable] = kOne;
     for (SlotId slot = 1; slot < plan.first_step(); ++slot) {
         const Factor factor = plan.inputs[slot - 1].factor;

@@ -11,7 +11,7 @@ namespace bnet {
 
 class Backward {
 public:
-    // Adds the steps and the outputs that follow the answer: marginals, or slopes.
+    // Adds the steps and the outputs that follow the answer: marginals, or gradient.
     void differentiate(const Network& network, const Question& question, SlotId answer,
                        Builder& builder);
 
@@ -25,7 +25,7 @@ private:
     };
 
     void want_marginals(const Question& question, SlotId answer, const Plan& plan);
-    void want_slopes(const Question& question, const Plan& plan);
+    void want_gradient(const Question& question, const Plan& plan);
 
     std::vector<Wanted> wanted_;
     std::vector<SlotId> holders_;  // by variable

@@ -24,7 +24,7 @@ size_t as_offset(double start) {
 
 }  // namespace
 
-void Layout::place(Plan& plan, double room) {
+void ArenaLayout::place(Plan& plan, double room) {
     const auto count = static_cast<SlotId>(plan.slots.size());
     end_ = 0;
     peak_ = 0;
@@ -65,7 +65,7 @@ void Layout::place(Plan& plan, double room) {
     plan.arena = end_;
 }
 
-void Layout::find_last_uses(const Plan& plan) {
+void ArenaLayout::find_last_uses(const Plan& plan) {
     last_uses_.assign(plan.slots.size(), kForEver);
     for (SlotId slot = plan.first_step(); slot < plan.slots.size(); ++slot) {
         const Step& step = plan.step(slot);
@@ -76,7 +76,7 @@ void Layout::find_last_uses(const Plan& plan) {
 }
 
 // The smallest gap that is large enough, or else the end of the arena.
-double Layout::take(double size) {
+double ArenaLayout::take(double size) {
     auto best = gaps_.end();
     for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
         if (gap->size >= size && (best == gaps_.end() || gap->size < best->size)) best = gap;
@@ -95,7 +95,7 @@ double Layout::take(double size) {
     return start;
 }
 
-void Layout::give_back(double start, double size) {
+void ArenaLayout::give_back(double start, double size) {
     auto gap = std::partition_point(gaps_.begin(), gaps_.end(),
                                     [&](const Gap& each) { return each.start < start; });
     if (gap != gaps_.end() && gap->start == start + size) {
@@ -109,7 +109,7 @@ void Layout::give_back(double start, double size) {
     }
 }
 
-std::vector<SlotId> Layout::crowd(const Plan& plan) const {
+std::vector<SlotId> ArenaLayout::crowd(const Plan& plan) const {
     std::vector<SlotId> slots;
     for (SlotId slot = 1; slot <= peak_; ++slot) {
         if (in_arena(plan, slot) && last_uses_[slot] >= peak_) slots.push_back(slot);

@@ -6,7 +6,7 @@
 
 namespace bnet {
 
-class Layout {
+class ArenaLayout {
 public:
     // Sets each slot's offset, and the size of the arena. `room` is in entries.
     void place(Plan& plan, double room);

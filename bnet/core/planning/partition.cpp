@@ -138,7 +138,7 @@ private:
 
 Parts partition(const Network& network, const Question& question, Planner& planner, Part& draft,
                 Monitor& monitor) {
-    if (question.each.size() > 1 && question.task != BNET_SLOPES) {
+    if (question.each.size() > 1 && question.task != BNET_GRADIENT) {
         return Bisection(network, question, planner, draft, monitor).best();
     }
     planner.plan(network, question, {}, monitor, draft.plan, draft.cut_off);

@@ -39,7 +39,7 @@ private:
     Builder builder_;
     Forward forward_;
     Backward backward_;
-    Layout layout_;
+    ArenaLayout layout_;
 };
 
 // Throws unless the plan is within the limits.

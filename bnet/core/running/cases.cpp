@@ -14,13 +14,13 @@ double log_evidence(const Chunk& chunk, size_t row) {
     return log_total(chunk.joints + row, 1, chunk.workspace.runner.in_logs());
 }
 
-// Adds up the slopes of some rows.
+// Adds up the gradient of some rows.
 class Tally {
 public:
     void add(const Chunk& chunk, const double* row_weights, const double* logs) {
         const Network& network = chunk.job.network;
         Runner& runner = chunk.workspace.runner;
-        grow(slopes_, network.start(network.size()));
+        grow(gradient_, network.start(network.size()));
         std::array<double, kMostRows> shares;
         for (size_t row = 0; row < chunk.count; ++row) {
             const double total = runner.in_logs() ? 1 : chunk.joints[row];
@@ -35,9 +35,9 @@ public:
         });
     }
 
-    void move_to(double* slopes) {
-        for (const double slope : slopes_) *slopes++ += slope;
-        slopes_.clear();
+    void move_to(double* gradient) {
+        for (const double derivative : gradient_) *gradient++ += derivative;
+        gradient_.clear();
     }
 
 private:
@@ -82,7 +82,7 @@ private:
                 rows > 0 ? shares[row] * informed[output.variable * rows + row] : shares[row];
         }
         const double* adjoint = runner.values(output.slot);
-        double* table = slopes_.data() + chunk.job.network.start(output.variable);
+        double* table = gradient_.data() + chunk.job.network.start(output.variable);
         for_each_entry(chunk.plan.loops_in(output.view.loops), [&](size_t from, size_t to) {
             if (!runner.in_logs() && output.view.gathered.count == 0 && stride == 1) {
                 table[to + offsets[0]] += dot(adjoint + from, weights.data(), count);
@@ -90,10 +90,11 @@ private:
             }
             for (size_t row = 0; row < count; ++row) {
                 if (weights[row] == 0) continue;
-                const double slope = adjoint[from + row * stride];
+                const double derivative = adjoint[from + row * stride];
                 table[to + offsets[row]] +=
-                    weights[row] *
-                    (runner.in_logs() ? std::exp(std::min(slope - logs[row], 600.0)) : slope);
+                    weights[row] * (runner.in_logs()
+                                        ? std::exp(std::min(derivative - logs[row], 600.0))
+                                        : derivative);
             }
         });
     }
@@ -109,7 +110,7 @@ private:
         return std::accumulate(sums.begin(), sums.end(), 0.0);
     }
 
-    std::vector<double> slopes_;
+    std::vector<double> gradient_;
 };
 
 }  // namespace
@@ -137,7 +138,7 @@ void score(const Job& job, Workspace& workspace, const bnet_cases& cases, double
 }
 
 void count(const Job& job, Workspace& workspace, const bnet_cases& cases, const double* row_weights,
-           double* logs, double* slopes) {
+           double* logs, double* gradient) {
     require(workspace.question.task == BNET_COUNTS && workspace.question.joint.empty());
     std::vector<Tally> tallies(kMostTallies);
     RowVisitor visitor;
@@ -148,8 +149,8 @@ void count(const Job& job, Workspace& workspace, const bnet_cases& cases, const 
         }
         tallies[chunk.tally].add(chunk, row_weights + chunk.first, logs + chunk.first);
     };
-    visitor.collect = [&](size_t tally) { tallies[tally].move_to(slopes); };
-    std::fill_n(slopes, visitor.tally_size, 0.0);
+    visitor.collect = [&](size_t tally) { tallies[tally].move_to(gradient); };
+    std::fill_n(gradient, visitor.tally_size, 0.0);
     for_each_row(job, workspace, cases, visitor);
 }
 

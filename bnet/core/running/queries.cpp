@@ -8,11 +8,11 @@ namespace bnet {
 namespace {
 
 // Each derivative over P(evidence), which in logarithms may be far beyond a float.
-void divide(double* slopes, size_t count, const Runner& runner, double log_evidence) {
+void divide(double* gradient, size_t count, const Runner& runner, double log_evidence) {
     const double evidence = std::exp(log_evidence);
     for (size_t i = 0; i < count; ++i) {
-        slopes[i] = runner.in_logs() ? std::exp(std::min(slopes[i] - log_evidence, 700.0))
-                                     : slopes[i] / evidence;
+        gradient[i] = runner.in_logs() ? std::exp(std::min(gradient[i] - log_evidence, 700.0))
+                                       : gradient[i] / evidence;
     }
 }
 
@@ -51,7 +51,7 @@ bnet_status solve(const Job& job, Workspace& workspace, const Prepared& prepared
                   size_t size) {
     const bnet_task task = workspace.question.task;
     const double work = prepared.check();
-    require(task <= BNET_SLOPES && size == prepared.size);
+    require(task <= BNET_GRADIENT && size == prepared.size);
     // Any one part, with what it cuts off, holds all of the evidence.
     const Plan* check = workspace.plan_check(job, prepared.parts[0].cut_off);
     job.monitor.expect(work + (check != nullptr ? check->work : 0));
@@ -66,7 +66,7 @@ bnet_status solve(const Job& job, Workspace& workspace, const Prepared& prepared
         const Plan& plan = prepared.parts[index].plan;
         runner.run(job, plan, workspace.evidence, outputs, false, &prepared.foldings[index]);
         Span<Output> posteriors = span(plan.outputs);
-        if (task == BNET_SLOPES) {
+        if (task == BNET_GRADIENT) {
             const size_t joint = plan.outputs[0].size;
             divide(outputs + joint, size - joint, runner,
                    log_total(outputs, joint, runner.in_logs()));

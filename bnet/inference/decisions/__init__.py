@@ -1,6 +1,7 @@
 """Influence diagrams, solved by single policy updating (Lauritzen and Nilsson, 2001).
 
-`relevance` finds what bears on each decision. `induction` goes back from the last to the first,
-with one elimination for each. `tables` and `cells` set that up, without and with quantities, for
-the `solver`. `engine` puts every other question to the network that follows the policies so found.
+`relevance` finds from the graph what bears on each decision. `induction` goes back from the last
+decision to the first, with one elimination for each. `tables` sets that up for a diagram with no
+quantities, and `cells` for one with them. `solver` answers the questions about decisions. `engine`
+wraps a network's engine, so that in every other question the decisions follow their best policies.
 """

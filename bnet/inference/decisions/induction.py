@@ -37,7 +37,7 @@ class Part(NamedTuple):
 
 
 class Outlook(NamedTuple):
-    """What a decision faces. Each array has an axis for the cases, and is weighted by theirs."""
+    """What a decision faces in each case that it can know of, weighted by that case's chance."""
 
     chances: Array
     utilities: Array  # by option
@@ -46,7 +46,11 @@ class Outlook(NamedTuple):
 
 
 class PayoffNetwork:
-    """A network with payoffs."""
+    """A network of tables with one more variable for each part of a payoff.
+
+    A part's moments are figures of which the expected values are wanted: its gain, its loss, and
+    perhaps more. Each is scaled down to a probability, and a last state takes what is left.
+    """
 
     def __init__(
         self, tables: Elimination, parts: Iterable[Part], exact: bool = False, width: int = 2
@@ -55,7 +59,7 @@ class PayoffNetwork:
         self.exact, self._start = exact, len(tables.graph.states)
         self.payoffs, scales, added = list[int](), [], {}
         for variable, (payoff, parents, moments) in enumerate(parts, self._start):
-            # By powers of 2, which change no digit.
+            # The scales are powers of 2, so that dividing by them changes no digit.
             powers = [math.frexp(top * width)[1] for top in np.maximum.reduce(moments).tolist()]
             scale: Any = [(Fraction(2) if exact else 2.0) ** power for power in powers]
             rows = np.empty((len(moments), width + 1), moments.dtype)
@@ -72,7 +76,7 @@ class PayoffNetwork:
     def moments(
         self, tables: Elimination, parts: Sequence[int], joint: Sequence[int], evidence: Evidence
     ) -> tuple[Array, Array]:
-        """P(joint | evidence), flat, and each part's moments times that."""
+        """Return P(joint | evidence), flat, and each part's expected moments times that."""
         variables = [self._start + part for part in parts]
         if not parts:
             chances = tables.posterior(joint, evidence, self.exact)
@@ -84,7 +88,7 @@ class PayoffNetwork:
     def value_of_information(
         self, decision: int, payoffs: Collection[int], candidates: Sequence[int], evidence: Evidence
     ) -> list[float]:
-        """Of each candidate, to a decision that knows nothing else and bears on no other."""
+        """Return each candidate's value to a decision that knows nothing else, and stands alone."""
         if not candidates:
             return []
         tables, options = self.tables, self.tables.graph.states[decision]
@@ -102,35 +106,36 @@ class Induction:
 
     def __init__(
         self,
-        paid: PayoffNetwork,
+        network: PayoffNetwork,
         evidence: Evidence,
         stages: Sequence[Stage],
         payoffs: Collection[int],
         names: Sequence[str],
         ties: Sequence[float] = (),
     ) -> None:
-        """`ties` are by stage, in place of TIE. `names` are of the stages, for the errors."""
-        self._paid, self._evidence, self._stages = paid, evidence, stages
-        self.parts = paid.parts_of(payoffs)
+        """Solve from the last stage back. `ties` and `names` have an entry for each stage."""
+        self._network, self._evidence, self._stages = network, evidence, stages
+        self.parts = network.parts_of(payoffs)
         self.outlooks: list[Outlook] = []
         later: dict[int, tuple[Sequence[int], Table]] = {}
         if not stages:
-            self.moments = paid.moments(paid.tables, self.parts, (), evidence)[1][..., 0]
+            self.moments = network.moments(network.tables, self.parts, (), evidence)[1][..., 0]
         for place in reversed(range(len(stages))):
             decision, parents, own = stages[place]
-            options = paid.tables.graph.states[decision]
-            _admit(names[place], options * math.prod(paid.tables.sizes(parents)))
-            parts = paid.parts_of(own) if place else self.parts
-            chances, moments = paid.moments(
-                paid.tables.with_tables(later), parts, [*parents, decision], evidence
+            options = network.tables.graph.states[decision]
+            _check_size(names[place], options * math.prod(network.tables.sizes(parents)))
+            parts = network.parts_of(own) if place else self.parts
+            chances, moments = network.moments(
+                network.tables.with_tables(later), parts, [*parents, decision], evidence
             )
             moments = (
                 moments.reshape(*moments.shape[:2], len(chances) // options, options) * options
             )
-            affected = [i for i, part in enumerate(parts) if paid.payoffs[part] in own]
+            affected = [i for i, part in enumerate(parts) if network.payoffs[part] in own]
             totals = np.add.reduce(moments.take(affected, 0))
             utilities, sizes = totals[GAIN] - totals[LOSS], totals[GAIN] + totals[LOSS]
-            choices = best(utilities, sizes, 0 if paid.exact else ties[place] if ties else TIE)
+            tie = ties[place] if ties else TIE
+            choices = best(utilities, sizes, 0 if network.exact else tie)
             self.outlooks.insert(
                 0, Outlook(chances[::options] * options, utilities, sizes, choices)
             )
@@ -142,12 +147,12 @@ class Induction:
 
     @property
     def by_option(self) -> Array:
-        """Of the first decision, by part and moment."""
+        """The expected moments by part, by moment, and by option of the first decision."""
         return np.asarray(self._first.sum(axis=2))
 
     @cached_property
     def _followed(self) -> Elimination:
-        tables = self._paid.tables
+        tables = self._network.tables
         policies = {
             decision: (parents, policy_table(outlook.choices, tables.graph.states[decision]))
             for (decision, parents, _), outlook in zip(
@@ -157,7 +162,7 @@ class Induction:
         return tables.with_tables(policies)
 
     def arising(self, place: int) -> Array:
-        """Which of a stage's cases can arise, if the decisions before it are made at their best."""
+        """Return which of a stage's cases can arise, if the earlier decisions are the best."""
         parents = self._stages[place].parents
         if not (place and parents):
             return np.asarray(self.outlooks[place].chances > 0)
@@ -165,17 +170,19 @@ class Induction:
 
 
 def best(utilities: Array, sizes: Array, tie: float) -> Array:
+    """Return the first option in each row that is within `tie` of the best, for their sizes."""
     top = np.arange(len(sizes)), utilities.argmax(1), None
     return np.asarray((utilities + tie * (sizes + sizes[top]) >= utilities[top]).argmax(1))
 
 
 def policy_table(choices: Array, options: int) -> Table:
+    """Return the table of a decision that always takes these choices."""
     rows = np.zeros((choices.size, options))
     rows[np.arange(choices.size), choices.ravel()] = 1
     return Table(rows, rows)
 
 
-def _admit(decision: str, entries: int) -> None:
+def _check_size(decision: str, entries: int) -> None:
     if entries > limits.POLICY_ENTRIES:
         count = amount(entries) if entries < 1e300 else "far too many"
         raise TooLarge(

@@ -17,6 +17,8 @@ Knowledge = Mapping[str, Sequence[int]]  # the variables that each open decision
 
 
 class Stage(NamedTuple):
+    """One open decision, as backward induction takes it."""
+
     decision: int  # a variable, as are the parents
     parents: tuple[int, ...]  # the part of what it knows that bears on it
     payoffs: frozenset[int]  # places in the model's utilities
@@ -47,9 +49,9 @@ class Situation:
             and (node.name not in model.quantities or variable in numbers)
         }
         for decision in model.governing if self._seen else ():
-            if decision in self.open and (
-                early := self._seen.intersection(self.graph.descendants([decision]))
-            ):
+            if decision not in self.open:
+                continue
+            if early := self._seen.intersection(self.graph.descendants([decision])):
                 first = next(v for v in evidence.findings if owners[v].name in early)
                 raise QueryError(
                     f"{quote(model.variables[first])} depends on the decision {quote(decision)}, "
@@ -58,7 +60,7 @@ class Situation:
                 )
 
     def knowledge(self) -> dict[str, list[int]]:
-        """Without what is settled already."""
+        """Return what each open decision will know, leaving out what the evidence has settled."""
         copies, known = self.model.copies, information(self.model.decisions)
         return {
             name: [copies[each][0] for each in known[name] if each not in self._settled]
@@ -66,7 +68,11 @@ class Situation:
         }
 
     def stages(self, knowledge: Knowledge) -> list[Stage]:
-        """In order. A decision is linked to only the requisite part of what it knows."""
+        """Return a stage for each decision, in order, with only its requisite observations.
+
+        An observation is requisite if it is d-connected to a payoff that the decision can affect,
+        given all else that the decision knows (Lauritzen and Nilsson, 2001).
+        """
         model, found = self.model, list[Stage]()
         later: dict[str, Sequence[str]] = {}  # the requisite parents of the later decisions
         for decision, variables in reversed(list(knowledge.items())):
@@ -85,13 +91,13 @@ class Situation:
         return found[::-1]
 
 
-def linked(decision: int, stages: Collection[Stage]) -> frozenset[int]:
-    """The payoffs of a decision, of the decisions that share one of those, and so on."""
+def linked_payoffs(decision: int, stages: Collection[Stage]) -> frozenset[int]:
+    """Return the payoffs of a decision, of the decisions that share one of those, and so on."""
     found = frozenset[int]().union(*(s.payoffs for s in stages if s.decision == decision))
     while more := [s.payoffs for s in stages if s.payoffs & found and s.payoffs - found]:
         found = found.union(*more)
     return found
 
 
-def within(payoffs: frozenset[int], stages: Iterable[Stage]) -> list[Stage]:
+def stages_affecting(payoffs: frozenset[int], stages: Iterable[Stage]) -> list[Stage]:
     return [stage for stage in stages if stage.payoffs & payoffs]

@@ -1,4 +1,4 @@
-"""The questions about decisions: the best policies, each option's worth, and information's."""
+"""The questions about decisions: best policies, expected utilities and value of information."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from bnet.errors import QueryError
 from bnet.inference import checks
 from bnet.inference.backend import Impossible
 from bnet.inference.decisions.induction import TIE
-from bnet.inference.decisions.relevance import Situation, Stage, linked, within
+from bnet.inference.decisions.relevance import Situation, Stage, linked_payoffs, stages_affecting
 from bnet.inference.decisions.strategy import Strategy
 from bnet.inference.decisions.tables import ByTables
 from bnet.inference.engine import NetworkEngine
@@ -43,6 +43,7 @@ class Solver:
     def _solver(
         self, stages: Iterable[Stage], payoffs: Iterable[int], evidence: Evidence, exact: bool
     ) -> ByTables | ByCells:
+        """Check the question, and return what solves it: on the model's tables, or on cells."""
         model = self.model
         utilities = [model.utilities[index] for index in payoffs]
         involved = [model.copies[name][0] for utility in utilities for name in utility.sources]
@@ -58,7 +59,7 @@ class Solver:
         return self._by_tables[exact]
 
     def strategy(self, evidence: Evidence, exact: bool = False) -> Strategy:
-        """The best policies."""
+        """Return the best policy for each open decision, and the expected payoffs under them."""
         situation = Situation(evidence)
         stages = situation.stages(situation.knowledge())
         solver = self._solver(stages, range(len(self.model.utilities)), evidence, exact)
@@ -69,7 +70,7 @@ class Solver:
     def expected_utility(
         self, decision: str, evidence: Evidence, exact: bool = False
     ) -> tuple[Array, Array | None]:
-        """That of each option, were it chosen now, and unless it is exact, its accuracy."""
+        """Return each option's expected utility, were it chosen now, and any error in it."""
         (own,), situation = self.model.copies[decision], self._before(decision, evidence)
         others = {
             name: list(dict.fromkeys([own, *known]))
@@ -77,14 +78,15 @@ class Solver:
             if name != decision
         }
         first, *rest = situation.stages({decision: [], **others})
-        payoffs = linked(own, [first, *rest])
-        stages = [first, *within(payoffs, rest)]
+        payoffs = linked_payoffs(own, [first, *rest])
+        stages = [first, *stages_affecting(payoffs, rest)]
         solver = self._solver(stages, payoffs, evidence, exact)
         job = partial(solver.by_option, stages, payoffs, evidence)
         values, errors = self._possibly(evidence, job)
         return checks.finite(values), errors
 
     def _before(self, decision: str, evidence: Evidence) -> Situation:
+        """Return the situation in which a decision is weighed, so it must still be open."""
         if (own := self.model.copies[decision][0]) in evidence.forced:
             raise QueryError(
                 f"the evidence makes the decision, as {evidence.describe_forced(own)}: "
@@ -93,7 +95,7 @@ class Solver:
         return Situation(evidence)
 
     def observable(self, decision: str, variables: Iterable[int], evidence: Evidence) -> list[int]:
-        """Those that could be observed before a decision: no choice from there on affects them."""
+        """Return the variables that neither this decision nor a later one can affect."""
         situation = self._before(decision, evidence)
         late = situation.graph.descendants(situation.open[situation.open.index(decision) :])
         late.update(dict.fromkeys(self.model.decisions))
@@ -102,9 +104,10 @@ class Solver:
     def value_of_information(
         self, decision: str, candidates: Sequence[int], evidence: Evidence
     ) -> tuple[dict[int, float], float | None]:
-        """The utility to be gained by observing each first, and what that is accurate to."""
+        """Return the utility gained by observing each candidate first, and the error if any."""
         model, situation = self.model, self._before(decision, evidence)
-        for late in set(candidates).difference(self.observable(decision, candidates, evidence)):
+        if too_late := set(candidates).difference(self.observable(decision, candidates, evidence)):
+            late = next(iter(too_late))
             raise QueryError(
                 f"{quote(model.variables[late])} cannot be observed before {quote(decision)}: "
                 "it is a decision, or depends on one that is not made by then"
@@ -128,20 +131,21 @@ class Solver:
     def _information_values_in_turn(
         self, situation: Situation, place: int, candidates: Sequence[int]
     ) -> tuple[list[float], float | None]:
-        """By solving again for each, with the decision and those after it knowing that too."""
+        """Solve again for each candidate, which the decisions from `place` on then also know."""
         evidence, knowledge = situation.evidence, situation.knowledge()
-        plain, paid = tuple(situation.stages(knowledge)), range(len(self.model.utilities))
+        plain, payoffs = tuple(situation.stages(knowledge)), range(len(self.model.utilities))
 
         @cache
         def total(stages: tuple[Stage, ...]) -> tuple[float, float, Any]:
-            solver = self._solver(stages, paid, evidence, False)
-            return self._possibly(evidence, partial(solver.total, stages, paid, evidence))
+            solver = self._solver(stages, payoffs, evidence, False)
+            return self._possibly(evidence, partial(solver.total, stages, payoffs, evidence))
 
-        (before, size, error), gains, errors = total(plain), [], [0.0]
+        before, size, error = total(plain)
+        gains, errors = [], [0.0]
         with progress("Solving", len(candidates)) as advance:
             for candidate in candidates:
                 more = {
-                    name: list(dict.fromkeys([*known, *[candidate] * (index >= place)]))
+                    name: list(dict.fromkeys([*known, candidate] if index >= place else known))
                     for index, (name, known) in enumerate(knowledge.items())
                 }
                 after, _, other = total(tuple(situation.stages(more)))

@@ -32,6 +32,8 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Strategy:
+    """The best policy for every decision, and the expected payoffs when all are followed."""
+
     model: Model
     chosen: Mapping[int, int]  # the options of the decisions that are made, among other states
     rules: Mapping[str, Rule]
@@ -61,16 +63,20 @@ class Strategy:
         axes = [Axis(model.variables[v], model.owners[v].states) for v in parents]
         if pieces:
             axes[-1] = Axis.of_pieces(axes[-1].name, pieces, error)
-        axes = [axis for axis in axes if axis.states[1:]]
+        axes = [axis for axis in axes if len(axis.states) > 1]
         choices = np.where(arising(), choices, NEVER).reshape([len(axis.states) for axis in axes])
         return Policy(node, tuple(axes), choices).simplified(model.decisions)
 
     def network(self) -> Model:
-        """Its variables keep their numbers. Any that say which piece a quantity is in come last."""
+        """Return the network in which each open decision has its policy as its table.
+
+        The variables keep their numbers. A policy that goes by a quantity needs one more, to say
+        which of its intervals the quantity is in, and those come last.
+        """
         model, nodes = self.model, dict(self.model.nodes)
         for name, rule in self.rules.items():
             parents, choices = [model.variables[v] for v in rule.parents], rule.choices
-            if rule.pieces[1:]:
+            if len(rule.pieces) > 1:
                 states = tuple(map(str, range(len(rule.pieces))))
                 law = Formula(tuple(map(_inside, rule.pieces)), states)
                 piece = Node(f"{parents[-1]}, as {name} sees it", states, (parents[-1],), law)
@@ -83,9 +89,10 @@ class Strategy:
 
 
 def _inside(piece: Interval) -> Term:
+    """Return the condition that a node's one parent lies in an interval."""
     ends = ((piece.low, ">", piece.closed[0]), (piece.high, "<", piece.closed[1]))
     tests = (
-        call(sign + "=" * closed, variable(0), number(end))
+        call(f"{sign}=" if closed else sign, variable(0), number(end))
         for end, sign, closed in ends
         if np.isfinite(float(end))
     )

@@ -20,7 +20,10 @@ _SIGNS = np.array([1, -1])  # of a gain and a loss
 
 
 class ByTables:
-    """`cells.ByCells` has the same methods. An error of None means that the answer is exact."""
+    """Solves diagrams on the model's tables. `ByCells` has the same methods, for quantities.
+
+    Where a method returns an error, it is None here, since the answers are exact.
+    """
 
     def __init__(self, model: Model, tables: Elimination, exact: bool) -> None:
         parts = []
@@ -30,13 +33,13 @@ class ByTables:
                 signed = values.reshape(-1, 1) * _SIGNS
                 parents = [model.copies[name][0] for name in utility.sources]
                 parts.append(Part(payoff, parents, np.maximum(signed, 0)))
-        self._model, self._paid = model, PayoffNetwork(tables, parts, exact)
+        self._model, self._network = model, PayoffNetwork(tables, parts, exact)
 
     def _induction(
         self, stages: Sequence[Stage], payoffs: Collection[int], evidence: Evidence
     ) -> Induction:
         names = [self._model.variables[stage.decision] for stage in stages]
-        return Induction(self._paid, evidence.on_states(), stages, payoffs, names)
+        return Induction(self._network, evidence.on_states(), stages, payoffs, names)
 
     def strategy(self, stages: Sequence[Stage], evidence: Evidence) -> Strategy:
         model = self._model
@@ -53,21 +56,20 @@ class ByTables:
     def by_option(
         self, stages: Sequence[Stage], payoffs: Collection[int], evidence: Evidence
     ) -> tuple[Array, Array | None]:
-        """The expected utility of each option of the first decision, which knows nothing."""
+        """Return the expected utility of each option of the first decision, which knows nothing."""
         moments = self._induction(stages, payoffs, evidence).by_option.sum(axis=0)
         return moments[GAIN] - moments[LOSS], None
 
     def total(
         self, stages: Sequence[Stage], payoffs: Collection[int], evidence: Evidence
     ) -> tuple[float, float, float | None]:
-        """The greatest expected utility, its size, and its error."""
+        """Return the greatest expected utility, the sum of its gains and losses, and its error."""
         gains, losses = self._induction(stages, payoffs, evidence).moments.sum(axis=0).tolist()
         return gains - losses, gains + losses, None
 
     def value_of_information(
         self, stage: Stage, candidates: Sequence[int], evidence: Evidence
     ) -> tuple[list[float], float | None]:
+        decision, _, payoffs = stage
         known = evidence.on_states()
-        return self._paid.value_of_information(
-            stage.decision, stage.payoffs, candidates, known
-        ), None
+        return self._network.value_of_information(decision, payoffs, candidates, known), None

@@ -17,6 +17,7 @@ from bnet.model.tables import Table, computed_table
 from bnet.support.arrays import Array
 
 _LONG_TO_PLAN = 10_000  # variables, past which a try with no monitor could waste a whole plan
+_ANSWERED = (core.DONE, core.DONE_IN_LOGS, core.IMPOSSIBLE)
 
 
 class CoreNetwork:
@@ -25,7 +26,7 @@ class CoreNetwork:
     def __init__(self, graph: FactorGraph, budget: Budget) -> None:
         self._handle, self._close = c_void_p(), core.library.bnet_close
         self._budget, self._tables = budget, graph.tables
-        self._kept: list[object] = []  # that the core points into
+        self._kept: list[object] = []  # keeps alive the arrays that the core points into
         status = core.library.bnet_open(
             len(graph.states),
             core.integers(graph.states),
@@ -43,30 +44,33 @@ class CoreNetwork:
         self._close(self._handle)
 
     def solve(self, asked: Question, size: int) -> tuple[int, Array]:
-        """Most are over sooner than a monitor could be made, so it is first tried without one."""
+        """Return the status and the `size` outputs of a question.
+
+        Most questions take less time than making a progress monitor does. So it is first asked
+        with none, and the core says so if the job turns out to be long.
+        """
         outputs = core.allocate(size)
         arguments = core.pointer(outputs), c_int64(size)
-        if (
-            len(self._tables) > _LONG_TO_PLAN
-            or (status := core.library.bnet_solve(self._handle, *asked, None, *arguments))
-            > core.IMPOSSIBLE
-        ):
-            status = self.call(core.library.bnet_solve, "Eliminating", asked, *arguments)
-        return status, outputs
+        if len(self._tables) <= _LONG_TO_PLAN:
+            status = core.library.bnet_solve(self._handle, *asked, None, *arguments)
+            if status in _ANSWERED:
+                return status, outputs
+        return self.call(core.library.bnet_solve, "Eliminating", asked, *arguments), outputs
 
     def call(self, function: Any, label: str, asked: Question, *arguments: Any) -> int:
-        """Gives DONE, DONE_IN_LOGS or IMPOSSIBLE. The label is for a progress bar."""
+        """Call the core with a labelled progress bar. Return a status in `_ANSWERED`, or raise."""
         while True:
             status, monitor = core.monitored(
                 label, lambda monitor: function(self._handle, *asked, byref(monitor), *arguments)
             )
-            if status <= core.IMPOSSIBLE:
+            if status in _ANSWERED:
                 return status
             if status != core.NEEDS_LOGS:
                 raise self._error(status, monitor)
             self._set_logs()
 
     def _set_logs(self) -> None:
+        """Give the core the logarithms of the tables, which it asks for after an underflow."""
         logs = {table: computed_table(table.logarithms()) for table in set(self._tables)}
         self._kept += [logs, addresses := _addresses([logs[table] for table in self._tables])]
         core.library.bnet_set_logs(self._handle, addresses)

@@ -1,4 +1,4 @@
-"""The core's plans as plain data, read from the numbers that `core/describe.h` lists."""
+"""The core's plans as plain data, read from the numbers that `core/planning/describe.h` lists."""
 
 from __future__ import annotations
 
@@ -10,8 +10,13 @@ from typing import NamedTuple
 from bnet.inference.plan import Plan
 from bnet.support.arrays import Array
 
+_FIGURES = 7  # that head each plan, and may be too large for an integer
+JOINT_OUTPUT = -1  # in place of a variable, for the output that is about the joint ones alone
+
 
 class Input(NamedTuple):
+    """A table or a likelihood that a plan starts from."""
+
     variable: int
     is_weights: int  # 1 for its weights, and 0 for its table
     axes: list[int]  # those that are not fixed
@@ -26,7 +31,7 @@ class Step(NamedTuple):
 
 
 class Output(NamedTuple):
-    variable: int  # that it is about; -1 for the first
+    variable: int  # that it is about, or JOINT_OUTPUT
     slot: int
 
 
@@ -35,7 +40,7 @@ class CorePlan(NamedTuple):
 
     feasible: bool
     cost: float  # multiplications, in one run
-    runs: float
+    runs: float  # one for each combination of the sliced variables' states
     work: float  # this and the memory are as the limits count them
     memory: float
     unsliced: tuple[float, float]  # the work and memory, to tell the user if nothing fits
@@ -52,6 +57,7 @@ class CorePlan(NamedTuple):
 
 
 def read_plans(numbers: Array) -> list[CorePlan]:
+    """Read the plans of one question, which may be answered in several parts."""
     integers, at = numbers.clip(-1, 2**31).astype(int).tolist(), 0
 
     def take(count: int) -> list[int]:
@@ -70,26 +76,13 @@ def read_plans(numbers: Array) -> list[CorePlan]:
 
     plans = []
     for _ in range(*take(1)):
-        feasible, cost, runs, work, memory, *unsliced = numbers[at : (at := at + 7)].tolist()
+        feasible, cost, runs, work, memory, *unsliced = numbers[at : at + _FIGURES].tolist()
+        at += _FIGURES
         order, sliced = listed(), listed()
         inputs, steps = list(starmap(Input, with_axes())), list(starmap(Step, with_axes()))
         outputs = [Output(*take(2)) for _ in range(*take(1))]
-        refusal = (unsliced[0], unsliced[1])
-        plans.append(
-            CorePlan(
-                bool(feasible),
-                cost,
-                runs,
-                work,
-                memory,
-                refusal,
-                order,
-                sliced,
-                inputs,
-                steps,
-                outputs,
-            )
-        )
+        figures = bool(feasible), cost, runs, work, memory, (unsliced[0], unsliced[1])
+        plans.append(CorePlan(*figures, order, sliced, inputs, steps, outputs))
     return plans
 
 

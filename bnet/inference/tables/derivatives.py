@@ -34,16 +34,17 @@ def gradient_by_table(
         if graph.states[variable] > 1 and (wanted is None or graph.tables[variable] in wanted)
     ]
     gradient = tables.gradient([target], variables, evidence)
-    # By the quotient rule. The others are summed, as 1 minus a near certainty has no digits left.
-    pull = np.full(len(posterior), -posterior[state])
-    pull[state] = np.delete(posterior, state).sum()
+    # The quotient rule weighs the derivative of each state's joint probability by -p, and that of
+    # the state itself by 1 - p. The other states are summed for 1 - p, to keep its digits.
+    weights = np.full(len(posterior), -posterior[state])
+    weights[state] = np.delete(posterior, state).sum()
     found: dict[Table, Array] = {}
-    for variable, slope in zip(variables, gradient, strict=True):
+    for variable, derivative in zip(variables, gradient, strict=True):
         table, axes = graph.tables[variable], graph.axes(variable)
         if target in axes:
-            along = pull.reshape([-1 if axis == target else 1 for axis in axes])
-            own = (slope.reshape(tables.sizes(axes)) * along).reshape(table.values.shape)
+            along = weights.reshape([-1 if axis == target else 1 for axis in axes])
+            own = (derivative.reshape(tables.sizes(axes)) * along).reshape(table.values.shape)
         else:
-            own = without_noise(slope @ pull, slope @ np.abs(pull))
+            own = without_noise(derivative @ weights, derivative @ np.abs(weights))
         found[table] = found.get(table, 0) + own
     return found

@@ -1,4 +1,4 @@
-"""Exact inference in a network of tables: evidence is put to the core, and its outputs cut up."""
+"""Exact inference in a network of tables, by putting questions to the compiled core."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from bnet.inference.cases import BLANK
 from bnet.inference.conflict import minimal_conflict
 from bnet.inference.logarithms import log_of
 from bnet.inference.tables.core_network import CoreNetwork
-from bnet.inference.tables.core_plan import CorePlan, read_plans
+from bnet.inference.tables.core_plan import JOINT_OUTPUT, CorePlan, read_plans
 from bnet.inference.tables.factor_graph import Changes, FactorGraph
 from bnet.inference.tables.rational import Rational
 from bnet.model.evidence.findings import Evidence
@@ -26,15 +26,20 @@ from bnet.model.model import Model
 from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
+_ENTRY_BYTES = 24  # for each entry of a joint posterior: its value, a copy, and its label
+_PLAN_NUMBERS = 4096  # room for the description of most plans. The core says if it needs more.
+
 
 class Elimination:
-    """Safe to share between threads."""
+    """Variable elimination (Zhang and Poole, 1994) on one network. Threads may share it.
+
+    A network is a product of factors. Summing a variable out of that product needs only the factors
+    that mention it, so a query is a list of small steps, which the core plans and runs.
+    """
 
     def __init__(self, network: Model | FactorGraph, budget: Budget) -> None:
-        self.budget, self.graph = (
-            budget,
-            network if isinstance(network, FactorGraph) else FactorGraph(network),
-        )
+        self.graph = network if isinstance(network, FactorGraph) else FactorGraph(network)
+        self.budget = budget
 
     @cached_property
     def core(self) -> CoreNetwork:
@@ -48,12 +53,13 @@ class Elimination:
         return Rational(self.graph)
 
     def findings(self, evidence: Evidence) -> Findings:
+        """Return the evidence as the core takes it, with each likelihood scaled to at most 1."""
         graph, observed, forced = self.graph, evidence.observed, evidence.forced
         if not (evidence.weights or forced or graph.helpers):
             return Findings(observed, forced, {})
         weights = {v: np.array(own) / (max(own) or 1) for v, own in evidence.weights.items()}
         for variable, state in forced.items():
-            if observed.get(variable, state) != state:
+            if observed.get(variable, state) != state:  # observed in one state, and set to another
                 weights[variable] = np.full(graph.states[variable], Fraction(0))
         observed = {v: state for v, state in observed.items() if v not in forced}
         # If a noisy-MAX node is in its weakest state, so is every partial maximum on the way.
@@ -63,14 +69,14 @@ class Elimination:
         return Findings(observed, forced, weights)
 
     def ancestors(self, variables: Sequence[int], findings: Findings) -> list[int]:
-        """The variables whose tables bear on these ones, or on the findings."""
+        """Return the variables whose tables bear on these ones, or on the findings."""
         marks = core.allocate(len(self.graph.states), np.uint8)
         asked = question(core.JOINT, findings, each=variables)
         self.core.call(core.library.bnet_ancestors, "Planning", asked, core.pointer(marks))
         return np.flatnonzero(marks).tolist()
 
     def plans(self, asked: Question) -> list[CorePlan]:
-        numbers, size = core.allocate(0), c_int64(4096)
+        numbers, size = core.allocate(0), c_int64(_PLAN_NUMBERS)
         while size.value > len(numbers):
             numbers = core.allocate(size.value)
             self.core.call(
@@ -81,18 +87,17 @@ class Elimination:
     def query_plans(
         self, targets: Sequence[int], together: bool, evidence: Evidence
     ) -> list[CorePlan]:
-        """Those of `posterior` or, if the targets are not together, of `marginals`."""
+        """Return the plans of `posterior` or, if the targets are not together, of `marginals`."""
         joint, each = (targets, []) if together else ([], list(dict.fromkeys(targets)))
         return self.plans(question(core.POSTERIOR, self.findings(evidence), joint, each))
 
     def posterior(self, targets: Sequence[int], evidence: Evidence, exact: bool = False) -> Array:
-        """The joint distribution of the targets, flat, with the last one's state fastest."""
+        """Return the targets' joint distribution, flat, with the last one's state fastest."""
         if len(targets) == 1:
             size = self.graph.states[targets[0]]
         else:
             size = math.prod([self.graph.states[target] for target in targets])
-            # The result, a copy, and its labels.
-            if (memory := size * (24 + len(targets))) > self.budget.memory and targets:
+            if (memory := size * (_ENTRY_BYTES + len(targets))) > self.budget.memory and targets:
                 raise self.budget.refusal(size, memory)
         if exact:
             return self._exact_posteriors(evidence, targets, ())[0]
@@ -109,7 +114,7 @@ class Elimination:
         exact: bool = False,
         joint: Sequence[int] = (),
     ) -> Array:
-        """The distribution of each variable, end to end, each together with the `joint` ones."""
+        """Return each variable's distribution together with the `joint` ones, end to end."""
         if exact:
             return np.concatenate([[], *self._exact_posteriors(evidence, joint, variables)[1:]])
         size, total = self._output_sizes(joint, variables)
@@ -122,12 +127,12 @@ class Elimination:
     def log_joints(
         self, joint: Sequence[int], each: Sequence[int], evidence: Evidence, in_logs: bool = False
     ) -> tuple[Array, list[Array]]:
-        """log P(joint, evidence), flat, and the same with a row for each state of each variable.
+        """Return log P(joint, evidence), flat, and log P(v, joint, evidence) for `each` variable v.
 
         With `in_logs` it is worked out in logarithms, so that even the rarest entry has its digits.
         """
         size, total = self._output_sizes(joint, each)
-        flags = core.WANTS_LOGS * in_logs
+        flags = core.WANTS_LOGS if in_logs else 0
         asked = question(core.JOINT, self.findings(evidence), joint, each, flags=flags)
         status, values = self.core.solve(asked, total)
         logs = (values if status == core.DONE_IN_LOGS else log_of(values)) + log_scale(evidence)
@@ -149,7 +154,7 @@ class Elimination:
     def gradient(
         self, joint: Sequence[int], variables: Sequence[int], evidence: Evidence
     ) -> list[Array]:
-        """The derivatives of P(joint, e) by some tables, over P(e).
+        """Return the derivatives of P(joint, e) by these variables' tables, divided by P(e).
 
         Each has its table's shape, and a last axis for the joint variables that the table lacks.
         """
@@ -158,7 +163,7 @@ class Elimination:
             math.prod(self.sizes(list({*graph.axes(variable), *joint}))) for variable in variables
         ]
         self._check_outputs(size + sum(sizes))
-        asked = question(core.SLOPES, self.findings(evidence), joint, variables)
+        asked = question(core.GRADIENT, self.findings(evidence), joint, variables)
         status, values = self.core.solve(asked, size + sum(sizes))
         if status == core.IMPOSSIBLE:
             raise self.impossible(evidence)
@@ -166,23 +171,28 @@ class Elimination:
         return [own.reshape(*graph.tables[v].values.shape, -1) for v, own in pairs]
 
     def explain(self, variables: Sequence[int], evidence: Evidence) -> tuple[list[int], float]:
-        """By variable, the best state of each of these that is open, and the log of the maximum."""
+        """Maximise over these variables. Return the states, and the logarithm of the maximum.
+
+        The states are indexed by variable, and are BLANK where the core had nothing to choose.
+        """
         asked = question(core.EXPLANATION, self.findings(evidence), best=variables)
         states, log = self._choose(asked, 1, None, evidence)
         return states[:, 0].tolist(), log
 
     def draw(self, points: Array, evidence: Evidence) -> Array:
-        """A case for each random point: the states of the findings' ancestors, by variable."""
+        """Draw the findings' ancestors: a row for each variable, a column for each random point."""
         asked = question(core.SAMPLE, self.findings(evidence))
         return self._choose(asked, len(points), points, evidence)[0]
 
     def blank_states(self, count: int) -> Array:
+        """Return an array of BLANK for so many cases, in the smallest type that holds a state."""
         kind = np.min_scalar_type(-max(self.graph.states))
-        (states := core.allocate((len(self.graph.states), count), kind)).fill(BLANK)
+        states = core.allocate((len(self.graph.states), count), kind)
+        states.fill(BLANK)
         return states
 
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
-        """The error for evidence of probability 0."""
+        """Return the error for evidence of probability 0, which names the findings in conflict."""
 
         def is_impossible(findings: Sequence[int]) -> bool:
             asked = question(core.POSTERIOR, self.findings(evidence.only(findings)))
@@ -197,7 +207,7 @@ class Elimination:
         return list(map(self.graph.states.__getitem__, variables))
 
     def _output_sizes(self, joint: Sequence[int], each: Sequence[int]) -> tuple[int, int]:
-        """Of the first, and of all."""
+        """Return the number of entries in the `joint` output, and in all the outputs together."""
         size = math.prod(self.sizes(joint))
         total = size * (1 + sum(self.sizes(each)))
         if joint:
@@ -213,14 +223,14 @@ class Elimination:
     ) -> tuple[Array, float]:
         states, log = self.blank_states(count), c_double()
         arguments = core.choices(states, points), byref(log)
-        if self.core.call(core.library.bnet_choose, "Eliminating", asked, *arguments):
+        if self.core.call(core.library.bnet_choose, "Eliminating", asked, *arguments) != core.DONE:
             raise self.impossible(evidence)
         return states, log.value
 
     def _exact(
         self, task: int, evidence: Evidence, joint: Sequence[int], each: Sequence[int]
     ) -> list[Array]:
-        """The outputs in fractions. The first is all 0 if the evidence is impossible."""
+        """Return the outputs in fractions. The first is all 0 if the evidence is impossible."""
         findings, found = self.findings(evidence), dict[int, Array]()
         plans = self.plans(question(task, findings, joint, each, flags=core.FOR_FRACTIONS))
         for plan in plans:
@@ -228,10 +238,10 @@ class Elimination:
                 raise self.budget.refusal(*plan.unsliced)
         for plan in plans:
             outputs = self._rational.run(plan, findings, () if found else joint)
-            if not outputs[-1].any():
-                return [outputs[-1]]
+            if not outputs[JOINT_OUTPUT].any():
+                return [outputs[JOINT_OUTPUT]]
             found = outputs | found
-        return [found[variable] for variable in (-1, *each)]
+        return [found[variable] for variable in (JOINT_OUTPUT, *each)]
 
     def _exact_posteriors(
         self, evidence: Evidence, joint: Sequence[int], each: Sequence[int]
@@ -243,10 +253,10 @@ class Elimination:
 
 
 def split(values: Array, sizes: Sequence[int]) -> list[Array]:
-    """Arrays that lie end to end."""
+    """Cut apart arrays of these sizes that lie end to end."""
     return [values[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
 
 
 def log_scale(evidence: Evidence) -> float:
-    """The logarithm of what `findings` divided the likelihoods by."""
+    """Return the logarithm of what `Elimination.findings` divided the likelihoods by."""
     return sum(math.log(max(weights) or 1) for weights in evidence.weights.values())

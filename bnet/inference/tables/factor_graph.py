@@ -14,7 +14,11 @@ Changes = Mapping[int, Family]
 
 
 class FactorGraph:
-    """A node's hidden steps, as in a wide gate, are helpers, numbered after the variables."""
+    """A table and parents for each variable, which is all that the core needs of a network.
+
+    A node whose full table would be large, such as a noisy-MAX or a wide gate, enters as a chain of
+    small factors. The hidden variables of that chain are its helpers, numbered after the model's.
+    """
 
     def __init__(self, model: Model) -> None:
         self.states = [len(node.states) for node in model.owners]
@@ -43,6 +47,7 @@ class FactorGraph:
 
     @classmethod
     def of_tables(cls, families: Sequence[Family]) -> FactorGraph:
+        """Make a graph with no model behind it, from each variable's parents and table."""
         graph = object.__new__(cls)
         graph.helpers, graph.weakest, graph.certain = {}, {}, []
         graph.tables = [table for _, table in families]
@@ -51,19 +56,20 @@ class FactorGraph:
         return graph
 
     def with_tables(self, changes: Changes) -> FactorGraph:
-        """The variables that are new are numbered on from the last, in order."""
+        """Return a copy with some families replaced. New variables follow the last, in order."""
         other = object.__new__(FactorGraph)
         other.helpers, other.weakest, other.certain = self.helpers, self.weakest, self.certain
         other.states, other.tables, other.parents = self.states[:], self.tables[:], self.parents[:]
         for variable, (parents, table) in changes.items():
-            place = slice(variable, variable + 1)
+            place = slice(variable, variable + 1)  # which appends, if the variable is new
             other.states[place], other.tables[place] = [table.values.shape[1]], [table]
             other.parents[place] = [tuple([p for p in parents if other.states[p] > 1])]
         return other
 
     def axes(self, variable: int) -> list[int]:
-        """Of a variable's table. One of a single state is no axis."""
-        return [*self.parents[variable], *[variable] * (self.states[variable] > 1)]
+        """Return the variables of a variable's table. One with a single state has no axis."""
+        parents = self.parents[variable]
+        return [*parents, variable] if self.states[variable] > 1 else list(parents)
 
     @cached_property
     def parents_first(self) -> list[int]:

@@ -1,4 +1,4 @@
-"""What observing a variable would be worth: in bits about a target, or in a decision's utility."""
+"""What observing a variable would give: mutual information, or a gain in expected utility."""
 
 from __future__ import annotations
 
@@ -11,8 +11,11 @@ from bnet.inference.tables.elimination import Elimination, split
 from bnet.model.evidence.findings import Evidence
 from bnet.support.arrays import Array
 
+_ROUNDING = 1e-15  # a few units in the last place of a float
+
 
 def mutual_information(joint: Array) -> float:
+    """Return the mutual information, in bits, between the two axes of a joint distribution."""
     rows, columns = np.nonzero(joint)
     seen = joint[rows, columns]
     ratios = np.log2(seen / joint.sum(axis=1)[rows]) - np.log2(joint.sum(axis=0)[columns])
@@ -20,15 +23,19 @@ def mutual_information(joint: Array) -> float:
 
 
 def gain(utilities: Array) -> float:
-    """From the utility that each state of a variable adds to each option's expected utility."""
+    """Return the value of observing a variable before a decision.
+
+    `utilities` has a row for each state of the variable and a column for each option, and holds
+    the probability of that state times the option's expected utility in it.
+    """
     # Information is worth something only in the states where it changes the choice.
     gains = utilities - utilities[:, [utilities.sum(axis=0).argmax()]]
     return _cleaned(gains.max(axis=1).sum(), np.abs(utilities).max())
 
 
 def _cleaned(value: float, scale: float) -> float:
-    """What is only rounding counts as nothing."""
-    return float(value) if value > 1e-15 * scale else 0.0
+    """Return 0 in place of a value that is only the rounding error of numbers of this size."""
+    return float(value) if value > _ROUNDING * scale else 0.0
 
 
 def _joints(
@@ -44,5 +51,6 @@ def _joints(
 def mutual_information_each(
     tables: Elimination, target: int, candidates: Sequence[int], evidence: Evidence
 ) -> dict[int, float]:
+    """Return the mutual information of each candidate with the target, from one elimination."""
     found = _joints(tables, candidates, [target], evidence)
     return {variable: mutual_information(joint) for variable, joint in found}

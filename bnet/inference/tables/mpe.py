@@ -13,13 +13,14 @@ from bnet.support.text import listing
 def most_probable(
     tables: Elimination, variables: Sequence[int], evidence: Evidence
 ) -> tuple[list[int], float]:
-    """The variables' best states together, and the log of their probability given the evidence.
+    """Return the variables' likeliest states together, and the log of their posterior.
 
     Every other variable is summed out first, the helpers of noisy-MAX nodes among them.
     """
     graph, findings = tables.graph, tables.findings(evidence)
     known = findings.states
-    # The sum over a gate's step has one term, if its parents are all chosen, so it is a maximum.
+    # Once a gate's helper has all its parents chosen, it has only one possible state. Maximising
+    # over it then gives the same as summing it out, and allows a much cheaper order.
     best, settled = list(variables), {*variables, *known}
     needed = set(tables.ancestors(variables, findings)) if graph.certain else set()
     for helper in graph.certain:
@@ -38,7 +39,7 @@ def most_probable(
 def _check_path(
     tables: Elimination, variables: Sequence[int], settled: Container[int], evidence: Evidence
 ) -> None:
-    """To sum out what all the steps of a chain share joins them into one table."""
+    """Explain a refusal on a chain: summing out what its steps share joins them in one table."""
     model, count = evidence.model, len(evidence.model.variables)
     if any(model.owners[variable].name in model.chained for variable in variables):
         needed = tables.ancestors(variables, tables.findings(evidence))

@@ -13,18 +13,18 @@ import numpy as np
 from bnet.inference.tables.factor_graph import FactorGraph
 from bnet.support.arrays import Array
 
-_SWEEPS = 4
+_SWEEPS = 4  # down and up the graph. A rough guide is enough, since the weights correct for it.
 _FLOOR = 1e-300  # keeps the logarithms finite, so that one message can be taken out of a sum
 
 
-def support(
+def likelihoods_below(
     graph: FactorGraph, order: Sequence[int], findings: Mapping[int, Array], forced: Collection[int]
 ) -> dict[int, Array]:
-    """Each variable's likelihoods given the findings on it and below it, with 1 the largest."""
+    """Return how well each variable's states explain the findings on and below it, up to 1."""
     parents = {v: () if v in forced else graph.parents[v] for v in order}
     below = {v: _logs(findings.get(v, np.ones(graph.states[v]))) for v in order}
     sent = {(v, parent): np.zeros(graph.states[parent]) for v in order for parent in parents[v]}
-    above: dict[int, Array] = {}
+    above: dict[int, Array] = {}  # Pearl's pi, as `below` is his lambda. All are logarithms.
 
     def incoming(v: int) -> list[Array]:
         weights = [_weights(above[p] + below[p] - sent[v, p]) for p in parents[v]]
@@ -33,7 +33,9 @@ def support(
     for _ in range(_SWEEPS):
         for v in order:
             rows = _outer(incoming(v))
-            above[v] = below[v] * 0 if v in forced else _logs(rows @ graph.tables[v].values)
+            above[v] = (
+                np.zeros_like(below[v]) if v in forced else _logs(rows @ graph.tables[v].values)
+            )
         for v in (v for v in reversed(order) if parents[v]):
             by_row, given = graph.tables[v].values @ _weights(below[v]), incoming(v)
             for place, parent in enumerate(parents[v]):

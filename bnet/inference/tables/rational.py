@@ -19,11 +19,13 @@ from bnet.support.progress import progress
 
 
 class Rational:
+    """Runs plans step by step in numpy arrays of fractions, for answers with no rounding."""
+
     def __init__(self, graph: FactorGraph) -> None:
         self._graph, self._fractions = graph, cache(_fractions)
 
     def run(self, plan: CorePlan, findings: Findings, joint: Sequence[int]) -> dict[int, Array]:
-        """Each output, flat, by the variable that it is about."""
+        """Return each output, flat, by the variable that it is about."""
         states, scopes = self._graph.states, plan.scopes
         axes = {v: [a for a in (v, *joint) if a >= 0 and states[a] > 1] for v, _ in plan.outputs}
         totals = {
@@ -68,10 +70,12 @@ def _fractions(table: Table, shape: tuple[int, ...]) -> Array:
 
 
 def _fix(array: Array, axes: Sequence[int], fixed: Mapping[int, int]) -> Array:
+    """Return a view of an array with some of its variables fixed at a state."""
     return array[(*[fixed.get(axis, slice(None)) for axis in axes], ...)]
 
 
 def _contract(operands: Sequence[tuple[Array, Sequence[int]]], result: Sequence[int]) -> Array:
+    """Multiply arrays, each given with its variables, and sum out all but the `result` ones."""
     if len(operands) == 2 and operands[0][1] == operands[1][1] == result:  # as with many witnesses
         return np.asarray(operands[0][0] * operands[1][0], dtype=object)
     labels: dict[int, int] = {}  # einsum takes only small numbers

@@ -27,19 +27,20 @@ Change = tuple[int, Weights | None]  # a variable's new weights, or that it has 
 def impact(tables: Elimination, target: int, evidence: Evidence) -> Impact:
     weights = {finding: evidence.as_weights(finding) for finding in evidence.findings}
     base = evidence.only([])
-    added: list[list[Change]] = [[(v, own), (v, None)] for v, own in weights.items()]
-    alone = _revise(tables, target, base, {}, _one_at_a_time(added))
-    without = _revise(tables, target, base, weights, _one_at_a_time([p[::-1] for p in added]))
+    present: list[Change] = list(weights.items())
+    absent: list[Change] = [(finding, None) for finding in weights]
+    alone = _revise(tables, target, base, {}, _one_at_a_time(present, absent))
+    without = _revise(tables, target, base, weights, _one_at_a_time(absent, present))
     return Impact.of(alone[0], without[0], alone[1:], without[1:])
 
 
-def _one_at_a_time(pairs: Sequence[Sequence[Change]]) -> list[list[Change]]:
-    """From changes that are each paired with its undoing: stages that undo the last, and do one."""
-    return [[*pairs[i - 1][1:], pair[0]] if i else [pair[0]] for i, pair in enumerate(pairs)]
+def _one_at_a_time(changes: Sequence[Change], undoings: Sequence[Change]) -> list[list[Change]]:
+    """Return a stage for each change, which first undoes the change before it."""
+    return [[undoings[i - 1], change] if i else [change] for i, change in enumerate(changes)]
 
 
 def trace(tables: Elimination, target: int, base: Evidence, stages: Sequence[Evidence]) -> Array:
-    """The posterior before the first stage and after each, which is NaN once it is impossible."""
+    """Return the posterior before the first stage and after each. It is NaN once impossible."""
     _check_intervals([base, *stages])
     weights: dict[int, Weights] = {}
     changes: list[list[Change]] = []
@@ -52,7 +53,7 @@ def trace(tables: Elimination, target: int, base: Evidence, stages: Sequence[Evi
 
 
 def _check_intervals(stages: Iterable[Evidence]) -> None:
-    """The shares of a bin in two intervals do not multiply to its share in both."""
+    """Refuse two intervals that end in one bin: their shares of it cannot just be multiplied."""
     cut: set[tuple[int, int]] = set()
     for stage in stages:
         for variable, interval in stage.intervals.items():
@@ -60,7 +61,8 @@ def _check_intervals(stages: Iterable[Evidence]) -> None:
             assert bins
             shares = enumerate(bins.shares(interval, name))
             here = {(variable, index) for index, share in shares if 0 < share < 1}
-            for _, index in here & cut:
+            if twice := here & cut:
+                _, index = next(iter(twice))
                 raise QueryError(
                     f"two intervals of {quote(name)} end inside its bin "
                     f"{bins.names[index]}: give one of them, or add an edge to the range"
@@ -75,7 +77,7 @@ def _revise(
     start: Mapping[int, Weights],
     stages: Sequence[Sequence[Change]],
 ) -> Array:
-    """log P(state, evidence) at the start and after each stage. `base` always holds.
+    """Return log P(state, evidence) at the start and after each stage. `base` always holds.
 
     One plan serves them all, unless leaving the findings' variables open makes it too large.
     """
@@ -99,6 +101,7 @@ def _by_one_plan(
     start: Mapping[int, Weights],
     stages: Sequence[Sequence[Change]],
 ) -> Array:
+    """Do the same in the core, which redoes only the steps of the plan that a change reaches."""
     states = tables.graph.states
     changes = [change for stage in stages for change in stage]
     scales: dict[int, float] = {}  # the logarithm of what each variable's weights were divided by
@@ -136,7 +139,7 @@ def _by_one_plan(
 
 
 def _observing(base: Evidence, weights: Mapping[int, Weights | None]) -> Evidence:
-    """All that holds, with each certain state as an observation."""
+    """Add the weights to the evidence. Those that leave only one state become observations."""
     observed, soft = dict(base.observed), dict(base.weights)
     for variable, new in weights.items():
         if new is None:

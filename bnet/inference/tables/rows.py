@@ -18,7 +18,7 @@ _NOTHING = Findings({}, {}, {})
 
 
 def score(tables: Elimination, target: int | None, cases: Cases, evidence: Evidence) -> Array:
-    """Each row's posterior, NaN if it is impossible. With no target, its log-probability."""
+    """Return each row's posterior (NaN if impossible). With no target, its log-probability."""
     task, joint = (core.JOINT, []) if target is None else (core.POSTERIOR, [target])
     values = core.allocate((cases.length, *(tables.sizes(joint) or [1])))
     asked = question(task, tables.findings(evidence), joint)
@@ -27,7 +27,7 @@ def score(tables: Elimination, target: int | None, cases: Cases, evidence: Evide
 
 
 def gradient(tables: Elimination, cases: Cases, weights: Array) -> tuple[Array, dict[Table, Array]]:
-    """Each row's log-probability, and the derivative of their weighted sum by each table."""
+    """Return each row's log-probability, and the gradient of their weighted sum by table."""
     sizes = [table.entries for table in tables.graph.tables]
     logs, values = core.allocate(cases.length), core.allocate(sum(sizes))
     pointers = map(core.pointer, (np.array(weights, float), logs, values))
@@ -39,7 +39,7 @@ def gradient(tables: Elimination, cases: Cases, weights: Array) -> tuple[Array, 
 
 
 def draw(tables: Elimination, cases: Cases, points: Array) -> Array:
-    """For each variable, each row's state: given, drawn if a finding lies below it, or BLANK."""
+    """Draw the blanks that have a finding below them. Any other stays BLANK."""
     states = tables.blank_states(cases.length)
     for variable, codes in cases.codes.items():
         states[variable] = codes

@@ -12,19 +12,21 @@ from bnet.inference.sampling.weighting import Draws, Mixture
 from bnet.inference.tables import rows
 from bnet.inference.tables.elimination import Elimination
 from bnet.inference.tables.factor_graph import FactorGraph
-from bnet.inference.tables.propagation import support
+from bnet.inference.tables.propagation import likelihoods_below
 from bnet.model.evidence.findings import Evidence
 from bnet.model.tables import certainty, choose, flat_index
 from bnet.support.arrays import Array, Generator
 
+_CASE_BYTES = 64  # of working arrays for each case, beside a byte for each variable's state
+
 
 def sample(tables: Elimination, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
-    """Each case's state of every variable, drawn exactly from the posterior.
+    """Return every variable's state in each case, drawn exactly from the posterior.
 
     The findings' ancestors are drawn back along an elimination, and the rest from their tables.
     """
     graph = tables.graph
-    work, memory = count * len(graph.states), count * (len(graph.states) + 64)
+    work, memory = count * len(graph.states), count * (len(graph.states) + _CASE_BYTES)
     if memory > tables.budget.memory or work > tables.budget.work:
         raise tables.budget.refusal(work, memory, "Draw fewer cases at a time")
     states = tables.draw(rng.random(count), evidence)
@@ -48,7 +50,7 @@ def weighted_draws(tables: Elimination, target: int, evidence: Evidence) -> Draw
 
     findings = {v: certainty(graph.states[v], state) for v, state in states.items()}
     findings |= {v: findings.get(v, 1) * weight.astype(float) for v, weight in weights.items()}
-    likelihoods = support(graph, order, findings, forced)
+    likelihoods = likelihoods_below(graph, order, findings, forced)
 
     def draw(uniforms: Mixture) -> tuple[Array, Array]:
         logs = np.zeros(rows := len(uniforms()))
@@ -79,4 +81,5 @@ def _forward(graph: FactorGraph, states: Array, rng: Generator) -> dict[int, Arr
 
 
 def table_rows(graph: FactorGraph, variable: int, codes: Mapping[int, Array], count: int) -> Array:
+    """Return the row of a variable's table that its parents' states pick, in each case."""
     return flat_index([(codes[p], graph.states[p]) for p in graph.parents[variable]], count)

@@ -19,7 +19,7 @@ from bnet.expressions.arrays import quietly
 from bnet.inference.logarithms import normalised
 from bnet.inference.tables.elimination import Elimination
 from bnet.inference.tables.factor_graph import FactorGraph, Family
-from bnet.inference.temporal.smoothing import Likelihoods, children
+from bnet.inference.temporal.smoothing import Likelihoods, virtual_children
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.even import Even
 from bnet.model.tables import computed_table
@@ -32,7 +32,7 @@ _INTERFACE_BITS = 20  # past which the chain is taken whole
 _RUNS, _STOPS = 0, 1  # the clock's third state is that it has stopped
 _START = computed_table(np.array([0.5, 0.5, 0]))
 _TICK = computed_table(np.array([[0.5, 0.5, 0], [0, 0, 1], [0, 0, 1]]))
-_COUNTS = np.array([True, True, False])
+_COUNTS = np.array([True, True, False])  # by the clock's state: whether a step's findings count
 
 
 class _Block(NamedTuple):
@@ -43,7 +43,7 @@ class _Block(NamedTuple):
 
 
 def _step_of(evidence: Evidence, variable: int, steps: int) -> int | None:
-    """From 0. A finding on a node with another repeat, or with none, holds at every step."""
+    """Return a variable's step, from 0, or None if it is outside the chain and always holds."""
     node = evidence.model.owners[variable]
     return variable - evidence.model.copies[node.name][0] if node.repeat == steps else None
 
@@ -52,7 +52,7 @@ def _step_of(evidence: Evidence, variable: int, steps: int) -> int | None:
 def filtered(
     tables: Elimination, targets: Sequence[int], evidence: Evidence, measured: Sequence[Likelihoods]
 ) -> Array:
-    """A row for each target, which is NaN from where the findings are impossible."""
+    """Return a row for each target, which is NaN from where the findings are impossible."""
     graph, steps, size = tables.graph, len(targets), tables.graph.states[targets[0]]
     timed = [v for v in evidence.findings if _step_of(evidence, v, steps) is not None]
     known = tables.findings(evidence.only(set(evidence.findings).difference(timed)))
@@ -95,7 +95,7 @@ def filtered(
                 break
             seen.observed[clocks[-1]] = _RUNS
             joint, _ = block.log_joints([place[v] for v in interface], (), seen, in_logs=True)
-            earlier = [(interface, next(children(joint[None] - joint.max())))]
+            earlier = [(interface, next(virtual_children(joint[None] - joint.max())))]
             advance(len(span))
     return found
 
@@ -105,7 +105,7 @@ def by_queries(
     targets: Sequence[int],
     evidence: Evidence,
 ) -> Array:
-    """The same with a query for each step, whose time grows with the square of their number."""
+    """Filter with a query for each step, in a time that grows with the square of their number."""
     times = {v: _step_of(evidence, v, len(targets)) or 0 for v in evidence.findings}
     rows = []
     with progress("Filtering", len(targets)) as advance:
@@ -119,7 +119,10 @@ def by_queries(
 def _blocks(
     graph: FactorGraph, needs: Sequence[Sequence[int]], settled: Container[int], length: int
 ) -> list[_Block]:
-    """`needs` are by step. A variable is in the first block that needs it or a descendant."""
+    """Cut the chain into blocks of `length` steps. `needs` lists the variables of each step.
+
+    A variable belongs to the first block that needs it, or needs a descendant of it.
+    """
     spans = [range(len(needs))[start : start + length] for start in range(0, len(needs), length)]
     owned, last = [list[int]() for _ in spans], dict[int, int]()
     for span, own in zip(spans, owned, strict=True):
@@ -143,19 +146,20 @@ def _blocks(
 def _by_step(
     evidence: Evidence, findings: Sequence[Likelihoods], steps: int
 ) -> tuple[list[list[Family]], list[Family]]:
-    """Each step's findings, as tables whose last parent is to be the clock; and the others."""
+    """Return each step's findings as tables that also take the clock, and the timeless ones."""
     gated, others = [list[Family]() for _ in range(steps)], list[Family]()
     for variables, parents, logs in findings:
         if (step := _step_of(evidence, variables[0], steps)) is None:
-            others += zip(parents, children(logs), strict=False)
+            others += zip(parents, virtual_children(logs), strict=False)
             continue
-        tables = children(np.where(_COUNTS, logs[..., None], 0).reshape(len(logs), -1))
+        tables = virtual_children(np.where(_COUNTS, logs[..., None], 0).reshape(len(logs), -1))
         for variable, own, table in zip(variables, parents, tables, strict=False):
             gated[step + variable - variables[0]].append((own, table))
     return gated, others
 
 
 def _as_likelihoods(evidence: Evidence, variables: Sequence[int]) -> Iterator[Likelihoods]:
+    """Yield findings on states as likelihoods, with the equal ones of a node together."""
     alike: dict[object, list[int]] = {}
     for v in variables:
         key = evidence.model.owners[v].name, evidence.observed.get(v), evidence.weights.get(v)

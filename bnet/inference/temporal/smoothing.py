@@ -19,6 +19,8 @@ from bnet.model.node import Node
 from bnet.model.tables import Table, table_of_logs
 from bnet.support.arrays import Array
 
+_MOST_PARENTS = 8  # of a measurement, whose likelihood is listed for all their combinations
+
 
 class Likelihoods(NamedTuple):
     """Findings that each weigh the states of some variables."""
@@ -30,7 +32,11 @@ class Likelihoods(NamedTuple):
 
 @quietly
 def measurements(evidence: Evidence) -> tuple[Evidence, list[Likelihoods]]:
-    """The evidence without the numbers whose parents are all discrete, and those as likelihoods."""
+    """Take out of the evidence the numbers on laws whose parents are all discrete.
+
+    Each is only a likelihood for those parents, so it needs no cells. Return the rest of the
+    evidence, and those likelihoods.
+    """
     model, groups = evidence.model, dict[Node, dict[int, float]]()
     other = evidence.weights.keys() | evidence.forced.keys()
     for variable in evidence.observed if model.quantities else ():
@@ -42,11 +48,12 @@ def measurements(evidence: Evidence) -> tuple[Evidence, list[Likelihoods]]:
     for node, numbers in groups.items():
         law, inputs = node.kind.law, model.inputs(node)
         assert law
-        assert node.bins
         read = sorted(law.inputs)
-        if not law.has_density or read[8:]:
+        if not law.has_density or len(read) > _MOST_PARENTS:
             continue
-        if any(inputs[i] in model.approximate or model.nodes[inputs[i]].bins for i in read):
+        if any(
+            inputs[i] in model.approximate or model.nodes[inputs[i]].domain.is_numeric for i in read
+        ):
             continue
         states = itertools.product(*(range(len(model.nodes[inputs[i]].states)) for i in read))
         cases = np.array(list(states), dtype=int)
@@ -57,16 +64,15 @@ def measurements(evidence: Evidence) -> tuple[Evidence, list[Likelihoods]]:
             parents = [[own[i] for i in read] for own in map(model.parents.__getitem__, numbers)]
             found.append(Likelihoods(list(numbers), parents, logs - top))
     taken = {variable for each in found for variable in each.variables}
-    return evidence.only(
-        [v for v in evidence.findings if v not in taken]
-    ) if found else evidence, found
+    rest = evidence.only([v for v in evidence.findings if v not in taken]) if found else evidence
+    return rest, found
 
 
 def smoothed(
     tables: Elimination, targets: Sequence[int], evidence: Evidence, measured: Sequence[Likelihoods]
 ) -> Array:
-    """A row for each target. They may all be one variable. It is NaN if it is impossible."""
-    pairs = (zip(each.parents, children(each.logs), strict=False) for each in measured)
+    """Return a row for each target, which may all be one variable. It is NaN if impossible."""
+    pairs = (zip(each.parents, virtual_children(each.logs), strict=False) for each in measured)
     added = dict(enumerate(itertools.chain.from_iterable(pairs), len(tables.graph.states)))
     known = replace(evidence, observed=evidence.observed | dict.fromkeys(added, 0))
     distinct = list(dict.fromkeys(targets))
@@ -78,7 +84,10 @@ def smoothed(
 
 
 @quietly
-def children(logs: Array) -> Iterator[Table]:
-    """For each finding, the table of a child that is in its first state with that likelihood."""
+def virtual_children(logs: Array) -> Iterator[Table]:
+    """Turn each row of likelihoods into a child to observe in its first state (virtual evidence).
+
+    The tables repeat for ever, so that one row can serve any number of findings.
+    """
     both = np.stack([logs, np.log(-np.expm1(logs))], axis=-1)
     return itertools.cycle(list(map(table_of_logs, both)))
