@@ -79,6 +79,15 @@ export function percent(value) {
 }
 
 /**
+ * A percentage with no decimals, which reads as 0% or 100% only if it is exactly that.
+ * @param {number} value
+ */
+export function wholePercent(value) {
+  if (value > 0 && rounded(value, 10) < 0.01) return "<1%";
+  return value < 1 && rounded(value, 10) > 0.99 ? ">99%" : `${rounded(100 * value, 0)}%`;
+}
+
+/**
  * The probability of some states together, with only the digits that are sure.
  * @param {Belief} belief
  * @param {number[]} states

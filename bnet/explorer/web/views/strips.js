@@ -2,7 +2,7 @@
 
 import { fill, set, svg, write } from "../dom.js";
 import { entriesOf, settledAt, variableName } from "../entries.js";
-import { reading, rounded, whole } from "../text.js";
+import { reading, whole, wholePercent } from "../text.js";
 import { beliefIn } from "./caption.js";
 
 const MOST_COLUMNS = 240; // past which each stands for several steps
@@ -147,13 +147,4 @@ export class Strips {
       });
     });
   }
-}
-
-/**
- * It reads as 0% or 100% only if it is.
- * @param {number} value
- */
-function wholePercent(value) {
-  if (value > 0 && rounded(value, 10) < 0.01) return "<1%";
-  return value < 1 && rounded(value, 10) > 0.99 ? ">99%" : `${rounded(100 * value, 0)}%`;
 }
