@@ -14,7 +14,7 @@ from pandas.api.types import is_any_real_numeric_dtype
 from bnet.cases import frames
 from bnet.errors import BnetWarning, QueryError
 from bnet.learning import fit, learn
-from bnet.learning.data import relative_unit, row_weights, scaled
+from bnet.learning.data import in_cases, relative_unit, row_weights
 from bnet.learning.parameters.structure import read_structure
 from bnet.model.evidence.beyond import warn_of_range
 from bnet.model.evidence.lookup import find_state, find_variable
@@ -37,15 +37,62 @@ except ImportError as error:
 
 
 class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Learns a network of the features and the class, and predicts by its posterior.
+    """A classifier that learns a network of the features and the class, and gives its posterior.
 
-    The parameters are those of `bnet.learn`, whose `score` is `criterion` here. With a `structure`,
-    as `bnet.fit` takes it, the links are its own. `target` names the class's node. By default
-    that is the name of `y`, or the structure's one node with no column, or "target".
+    Features may be numbers, text or categories, and may be blank. They need no scaling or encoding.
+    A number that `fit` never saw counts as the nearest that it saw. Any other such value counts as
+    blank, with a warning.
 
-    Features may be numbers, text or categories, and may be blank. A number that was never seen
-    counts as the nearest that was. Any other such value counts as blank, with a warning.
-    After `fit`, `network_` is the network, and `target_` the class's node in it.
+    Parameters
+    ----------
+    method : {"hill-climb", "tan", "naive", "pc"}, default "hill-climb"
+        How the links are found, as for `bnet.learn`.
+    structure : Network, path, dict, list of (str, str) or networkx.DiGraph, optional
+        The links to use in place of learning them, in any form that `bnet.fit` takes.
+    target : str, optional
+        The name of the class's node. By default it is the name of `y`, or the structure's one node
+        with no column, or "target".
+    criterion : {"bic", "aic", "bdeu", "k2"}, default "bic"
+        The `score` of `bnet.learn`, a name that in a classifier belongs to a method.
+    required : iterable of (str, str), optional
+        The (parent, child) links that the network must have.
+    forbidden : iterable of (str, str), optional
+        The (parent, child) links that it must not have.
+    tiers : sequence of iterables of str, optional
+        Groups of columns, in order. No link runs from a later tier to an earlier one.
+    max_parents : int, optional
+        The most parents that hill climbing gives a node, as for `bnet.learn`.
+    bins : "auto", int, sequence of float, None or dict, default "auto"
+        How numeric features are cut into bins, as for `bnet.learn`. With a `structure`, it applies
+        only if that has nothing but links between columns.
+    pseudocount : float, default 1
+        Added to every count when the tables are fitted.
+    ignore : column label or iterable of them, optional
+        Features to leave out.
+    seed : int, default 0
+        For the search's random moves, and for blanks.
+
+    Attributes
+    ----------
+    network_ : Network
+        The fitted network, to query, draw or save.
+    target_ : str
+        The name of the class's node in it.
+    classes_ : numpy.ndarray
+        The classes, sorted.
+    n_features_in_ : int
+        The number of features that `fit` saw.
+    feature_names_in_ : numpy.ndarray
+        Their names, if they were the columns of a frame and were all strings.
+
+    Examples
+    --------
+    >>> import bnet.sklearn
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> classifier = bnet.sklearn.BayesNetClassifier("tan").fit(X, y)
+    >>> round(classifier.score(X, y), 2)
+    0.97
     """
 
     def __init__(
@@ -76,6 +123,38 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the network from features and their classes.
+
+        Parameters
+        ----------
+        X : pandas.DataFrame or array-like of shape (n_samples, n_features)
+            The features. The columns of an array are called x0, x1 and so on.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many cases each row stands for. Light weights, such as those that sum to 1, are
+            taken as relative, and are scaled up.
+
+        Returns
+        -------
+        BayesNetClassifier
+            This classifier, fitted.
+
+        Raises
+        ------
+        ValueError
+            If the data or a parameter is not valid, which `bnet.learn` reports as a `QueryError`.
+
+        Examples
+        --------
+        >>> import bnet.sklearn
+        >>> import pandas as pd
+        >>> X = pd.DataFrame({"sky": ["grey"] * 4 + ["blue"] * 4})
+        >>> y = pd.Series(["rain"] * 4 + ["dry"] * 4, name="weather")
+        >>> classifier = bnet.sklearn.BayesNetClassifier("naive").fit(X, y)
+        >>> classifier.target_, classifier.network_.parents("sky")
+        ('weather', ['weather'])
+        """
         name = self.target or getattr(y, "name", None)
         labels = validate_data(self, y=y)
         check_classification_targets(labels)
@@ -91,21 +170,50 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         frame[self.target_] = pd.Categorical.from_codes(codes, pd.Index(self.classes_))
         weights = np.ones(len(frame)) if sample_weight is None else np.asarray(sample_weight)
         with _as_value_errors():
-            self.network_ = self._network(frame, _as_cases(frame, weights), given)
+            self.network_ = self._network(frame, _weights_in_cases(frame, weights), given)
             model = self.network_.model
             variable = find_variable(model, self.target_)
             self._states = [find_state(model, variable, each) for each in self.classes_.tolist()]
-        self._levels = _levels(model, frame)
+        self._numeric_states = _numeric_states(model, frame)
         return self
 
     def predict_proba(self, X: Any) -> Array:
+        """Return the posterior probability of each class, for each row.
+
+        Parameters
+        ----------
+        X : pandas.DataFrame or array-like of shape (n_samples, n_features)
+            The same features as `fit` had. A blank cell is unobserved.
+
+        Returns
+        -------
+        numpy.ndarray of shape (n_samples, n_classes)
+            The probabilities, with the classes in the order of `classes_`.
+
+        Raises
+        ------
+        sklearn.exceptions.NotFittedError
+            If `fit` has not been called.
+        ValueError
+            If the features are not those that `fit` had.
+
+        Examples
+        --------
+        >>> import bnet.sklearn
+        >>> import pandas as pd
+        >>> X = pd.DataFrame({"sky": ["grey"] * 4 + ["blue"] * 4})
+        >>> y = pd.Series(["rain"] * 4 + ["dry"] * 4, name="weather")
+        >>> classifier = bnet.sklearn.BayesNetClassifier("naive").fit(X, y)
+        >>> classifier.predict_proba(pd.DataFrame({"sky": ["grey", None]})).round(2).tolist()
+        [[0.17, 0.83], [0.5, 0.5]]
+        """
         check_is_fitted(self)
         frame, net = self._frame(X, reset=False), self.network_
         known = net.model.names
         used = frame.loc[:, [bool(known.candidates(label)) for label in frame.columns]]
         with _as_value_errors():
             if used.shape[1]:
-                readings = _at_levels(used, self._levels)
+                readings = _at_nearest_states(used, self._numeric_states)
                 _warn_of_unknown(net.model, readings[0])
                 each = [net.predict(rows, self.target_, unknown="blank") for rows in readings]
                 found = np.mean(each, axis=0)
@@ -115,24 +223,48 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(found / found.sum(axis=1, keepdims=True))
 
     def predict(self, X: Any) -> Array:
+        """Return the most probable class for each row.
+
+        Parameters
+        ----------
+        X : pandas.DataFrame or array-like of shape (n_samples, n_features)
+            The same features as `fit` had. A blank cell is unobserved.
+
+        Returns
+        -------
+        numpy.ndarray of shape (n_samples,)
+            One of `classes_` for each row.
+
+        Raises
+        ------
+        sklearn.exceptions.NotFittedError
+            If `fit` has not been called.
+        ValueError
+            If the features are not those that `fit` had.
+
+        Examples
+        --------
+        >>> import bnet.sklearn
+        >>> import pandas as pd
+        >>> X = pd.DataFrame({"sky": ["grey"] * 4 + ["blue"] * 4})
+        >>> y = pd.Series(["rain"] * 4 + ["dry"] * 4, name="weather")
+        >>> classifier = bnet.sklearn.BayesNetClassifier("naive").fit(X, y)
+        >>> classifier.predict(pd.DataFrame({"sky": ["blue", "grey"]})).tolist()
+        ['dry', 'rain']
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        """A frame keeps its columns' types, which one array could not."""
+        """Check the features, and return them as a frame, in which each keeps its own type."""
         is_frame = isinstance(X, pd.DataFrame)
-        checked = validate_data(
-            self,
-            X,
-            reset=reset,
-            skip_check_array=is_frame,
-            dtype=None,
-            ensure_all_finite="allow-nan",
-        )
+        array_checks = {"dtype": None, "ensure_all_finite": "allow-nan"}
+        checked = validate_data(self, X, reset=reset, skip_check_array=is_frame, **array_checks)
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         return pd.DataFrame(checked).infer_objects().set_axis(pd.Index(names, dtype=str), axis=1)
 
     def _target(self, name: object, frame: pd.DataFrame, given: Structure | None) -> str:
+        """Return the name of the class's node, which must differ from every feature's."""
         columns = Names(list(frame.columns))
         if self.target is not None and columns.candidates(self.target):
             raise ValueError(f"the target {self.target!r} is also a column of X")
@@ -148,6 +280,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return text
 
     def _network(self, frame: pd.DataFrame, weights: Array, given: Structure | None) -> Network:
+        """Learn the network, or fit the given structure, to a frame that includes the class."""
         shared: dict[str, Any] = {
             "weights": weights,
             "pseudocount": self.pseudocount,
@@ -157,6 +290,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if given:
             nodes, columns = given.model.nodes, Names(list(frame.columns))
             if given.open == nodes.keys() and all(map(columns.candidates, nodes)):
+                # It has only links between columns. Learning with just those links gives it bins.
                 used = pd.DataFrame({n: frame.iloc[:, columns.find(n, "column")] for n in nodes})
                 links = [(parent, name) for name, node in nodes.items() for parent in node.parents]
                 return learn(
@@ -166,34 +300,33 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 raise ValueError("bins go with a structure that has only links between columns")
             return fit(given, frame, **shared)
         names = ("method", "required", "forbidden", "tiers", "max_parents", "bins")
-        options: dict[str, Any] = {name: getattr(self, name) for name in names} | {
-            "score": self.criterion
-        }
-        return learn(frame, self.target_, **options, **shared)
+        options = {name: getattr(self, name) for name in names} | shared
+        options["score"] = self.criterion
+        return learn(frame, self.target_, **options)
 
 
-def _as_cases(frame: pd.DataFrame, weights: Array) -> Array:
-    """scikit-learn's weights are often relative, so they are scaled up if they are light."""
-    if not weights.ndim:
+def _weights_in_cases(frame: pd.DataFrame, weights: Array) -> Array:
+    """Return the weights as numbers of cases. Light ones are taken as relative, and scaled up."""
+    if weights.ndim == 0:
         weights = np.full(len(frame), weights)
     values = row_weights(frame, weights)
-    return scaled(values, min(relative_unit(values[values > 0]), 1)) if values.any() else values
+    return in_cases(values, min(relative_unit(values[values > 0]), 1)) if values.any() else values
 
 
-def _levels(model: Model, frame: pd.DataFrame) -> dict[str, Array]:
-    """For each column of numbers whose node has a state for each, those numbers in order."""
+def _numeric_states(model: Model, frame: pd.DataFrame) -> dict[str, Array]:
+    """Return the sorted numbers of each numeric column whose node has a state for each number."""
     levels = {}
     for label, column in frame.items():
         if model.names.candidates(label) and is_any_real_numeric_dtype(frames.plain(column)):
             node = model.owners[find_variable(model, label)]
             numbers = [numerals.plain(state) for state in node.states]
-            if not node.bins and None not in numbers:
+            if not node.domain.is_numeric and None not in numbers:
                 levels[str(label)] = np.sort(np.array(numbers, float))
     return levels
 
 
-def _at_levels(frame: pd.DataFrame, levels: dict[str, Array]) -> list[pd.DataFrame]:
-    """With each number at its nearest level. If any is halfway, there is a frame for each side."""
+def _at_nearest_states(frame: pd.DataFrame, levels: dict[str, Array]) -> list[pd.DataFrame]:
+    """Move each number to its nearest state. If any is halfway, return a frame for each side."""
     lower, upper, halfway = frame.copy(deep=False), frame.copy(deep=False), False
     for name, own in levels.items():
         if not is_any_real_numeric_dtype(column := frames.plain(frame[name])):
@@ -219,7 +352,7 @@ def _warn_of_unknown(model: Model, frame: pd.DataFrame) -> None:
 
 @contextmanager
 def _as_value_errors() -> Iterator[None]:
-    """As scikit-learn's callers expect of bad data."""
+    """Turn a QueryError into the ValueError that scikit-learn's callers expect of bad data."""
     try:
         yield
     except QueryError as error:

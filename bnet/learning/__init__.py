@@ -1,4 +1,8 @@
-"""From data to a network: its tables, its links, how sure they are, and how well it predicts."""
+"""From data to a network: its tables, its links, how sure they are, and how well it predicts.
+
+Imports run one way: `evaluation` uses `structure`, which uses `parameters`. The modules beside
+them read a frame's columns and weights, for all three.
+"""
 
 from bnet.learning.evaluation.evaluate import evaluate
 from bnet.learning.evaluation.scores import Evaluation

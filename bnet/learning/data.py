@@ -1,17 +1,16 @@
-"""The rows to fit to, in one pandas frame or in the partitions of a Dask one."""
+"""The weights of a frame's rows: which column holds them, and how many cases they stand for."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Hashable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bnet.cases import frames
 from bnet.errors import DataError, QueryError
-from bnet.learning.parameters.tally import Batch
 from bnet.model.model import Model
 from bnet.model.names import Names
 from bnet.support import limits, numerals
@@ -19,50 +18,22 @@ from bnet.support.arguments import is_several
 from bnet.support.arrays import Array
 from bnet.support.text import counted, decimal, fold, quote
 
-Result = TypeVar("Result")
-
-_WHOLE = 1.05  # what shares may sum to, once they have been rounded
-# Rows that each weigh so little, and so little in all, were scaled to a total such as 1 a class.
-_SLIGHT, _FEW = 0.1, 10.5
-
-
-class Pieces:
-    """Pieces of data, and work done on each: here and now, or by Dask wherever they are."""
-
-    def __init__(self, pieces: Sequence[Any], lazy: bool) -> None:
-        self._pieces, self.lazy = pieces, lazy
-
-    @classmethod
-    def of(cls, frame: Any) -> Pieces:
-        lazy = frames.is_dask(frame)
-        return cls(frame.to_delayed() if lazy else [frames.checked(frame)], lazy)
-
-    def transform(self, function: Callable[[Any], Any]) -> Pieces:
-        """New pieces, which stay where they were made."""
-        if not self.lazy:
-            return Pieces(list(map(function, self._pieces)), False)
-        import dask
-
-        return Pieces(dask.persist(*map(dask.delayed(function), self._pieces)), True)
-
-    def each(self, function: Callable[[Any], Result]) -> list[Result]:
-        if not self.lazy:
-            return list(map(function, self._pieces))
-        import dask
-
-        return list(dask.compute(*map(dask.delayed(function), self._pieces)))
+_MAX_SHARES_TOTAL = 1.05  # what shares of a whole may sum to, once they have been rounded
+# Weights with a mean and a total as small as these were scaled to a total, such as 1 a class.
+_MAX_SCALED_MEAN, _MAX_SCALED_TOTAL = 0.1, 10.5
 
 
 def weights_column(model: Model | None, labels: Collection[Hashable], weights: Any) -> int | None:
-    """The position of the column that `weights` names or, by default, of Netica's NumCases."""
+    """Return the position of the column that holds the weights, if one does.
+
+    That is the column that `weights` names. By default it is Netica's NumCases, unless the model
+    has a node of that name.
+    """
     if weights is None:
-        found = {p for p, label in enumerate(labels) if fold(str(label)) == fold(frames.NUM_CASES)}
-        return (
-            min(found)
-            if found and not (model and model.names.candidates(frames.NUM_CASES))
-            else None
-        )
-    if np.ndim(weights):
+        found = [position for position, label in enumerate(labels) if _is_num_cases(label)]
+        is_node = found and model and model.names.candidates(frames.NUM_CASES)
+        return found[0] if found and not is_node else None
+    if np.ndim(weights) > 0:
         return None
     try:
         return min(frames.find_columns(labels, [weights]))
@@ -70,7 +41,12 @@ def weights_column(model: Model | None, labels: Collection[Hashable], weights: A
         raise QueryError(f"for the weights: {error}") from None
 
 
+def _is_num_cases(label: Hashable) -> bool:
+    return fold(str(label)) == fold(frames.NUM_CASES)
+
+
 def row_weights(frame: pd.DataFrame, weights: Any) -> Array:
+    """Return each row's checked weight, from a column's position or from a number for each row."""
     given = frame.iloc[:, weights] if np.ndim(weights) == 0 else weights
     if isinstance(given, pd.Series) and not given.index.equals(frame.index):
         raise DataError("the weights are a Series with another index than the frame's")
@@ -78,8 +54,8 @@ def row_weights(frame: pd.DataFrame, weights: Any) -> Array:
         raise DataError(f"the weights must be one number for each of the {len(frame):,} rows")
     numbers = series = pd.Series(given)
     if not pd.api.types.is_numeric_dtype(series):
-        found = (numerals.readings(str(cell)) for cell in series)
-        numbers = pd.Series([float(each[0]) if len(each) == 1 else np.nan for each in found])
+        readings = (numerals.readings(str(cell)) for cell in series)
+        numbers = pd.Series([float(each[0]) if len(each) == 1 else np.nan for each in readings])
     values = numbers.to_numpy(float, na_value=np.nan)
     if (bad := np.flatnonzero(~((values >= 0) & (values < 1e100)))).size:
         row, value = frames.quote_row(frame.index[bad[0]]), quote(series.iloc[bad[0]])
@@ -87,25 +63,15 @@ def row_weights(frame: pd.DataFrame, weights: Any) -> Array:
     return values
 
 
-def to_batch(model: Model, columns: dict[int, int], weights: Any, frame: pd.DataFrame) -> Batch:
-    """`weights` is a column's position, or a number for each row. Those of 0 are left out."""
-    cases, _ = frames.encode(model, frame, columns)
-    if weights is None:
-        return Batch(cases, np.ones(len(frame)), frame.index)
-    values = row_weights(frame, weights)
-    kept = np.flatnonzero(values)
-    return Batch(cases.take(kept), values[kept], frame.index[kept])
-
-
 def recorded_weights(model: Model, labels: Collection[Hashable], weights: Any) -> Any:
-    """By default, the column that weighted the rows to which the model was fitted."""
+    """Return `weights` or, by default, the label that the model was weighted by, if it is here."""
     label = model.training.weighted_by
     found = weights is None and label and Names(list(map(str, labels))).candidates(label)
     return label if found else weights
 
 
 def weights_label(model: Model | None, labels: Collection[Hashable], weights: Any) -> str:
-    """That of the column that `weights` names, or nothing."""
+    """Return the label of the column that `weights` names, or "" if it names none."""
     named = weights is not None and not is_several(weights)
     position = weights_column(model, labels, weights) if named else None
     return "" if position is None else str(list(labels)[position]).strip()
@@ -114,7 +80,7 @@ def weights_label(model: Model | None, labels: Collection[Hashable], weights: An
 def split_weights(
     model: Model | None, frame: pd.DataFrame, weights: Any
 ) -> tuple[pd.DataFrame, Array]:
-    """The rows whose weight is above 0, without any column that holds it, and their weights."""
+    """Return the rows whose weight is above 0, without any column for it, and their weights."""
     weights = list(weights) if isinstance(weights, Iterator) else weights
     position = weights_column(model, frame.columns, weights)
     if position is None and weights is None:
@@ -122,56 +88,50 @@ def split_weights(
     values = row_weights(frame, weights if position is None else position)
     if len(values) and not values.any():
         raise DataError("every row's weight is zero")
-    netica = position is not None and fold(str(frame.columns[position])) == fold(frames.NUM_CASES)
+    # A Netica case file numbers its rows in IDnum, which is no more a variable than NumCases is.
+    netica = position is not None and _is_num_cases(frame.columns[position])
     kept = [
         p for p, n in enumerate(frame.columns) if p != position and not (netica and n == "IDnum")
     ]
     positive = values[values > 0]
-    return frame.iloc[values > 0, kept], scaled(positive, _case_weight([positive]))
+    return frame.iloc[values > 0, kept], in_cases(positive, weight_of_one_case(positive))
 
 
-def scaled_batches(batches: Pieces) -> Pieces:
-    """With weights that are shares of all the batches' rows turned into cases."""
-    unit = _case_weight(batches.each(lambda batch: batch.weights))
-    return batches.transform(lambda batch: batch._replace(weights=scaled(batch.weights, unit)))
-
-
-def scaled(weights: Array, unit: float) -> Array:
-    """In cases, if one weighs `unit`. Equal shares become exactly 1, despite rounding."""
+def in_cases(weights: Array, unit: float) -> Array:
+    """Return the weights as numbers of cases that each weigh `unit`, whole if they nearly are."""
     if unit == 1:
         return weights
     cases = weights / unit
-    return np.where(np.isclose(cases, cases.round(), 1e-9, 0), cases.round(), cases)
+    return np.where(np.isclose(cases, cases.round(), rtol=1e-9, atol=0), cases.round(), cases)
 
 
 def relative_unit(weights: Array) -> float:
-    """The weight of one case, among positive weights that only compare rows with each other.
+    """Return the weight of one case, among positive weights that only compare rows.
 
     Shares of a whole stand for all the rows. Any others stand for their effective number (Kish's),
     so that a few heavy rows among many light ones do not pass for a large sample.
     """
     total = float(weights.sum())
-    return total / len(weights) if total <= _WHOLE else float(weights @ weights) / total
+    return total / len(weights) if total <= _MAX_SHARES_TOTAL else float(weights @ weights) / total
 
 
-def _case_weight(pieces: Sequence[Array]) -> float:
-    """The weight of one case, which is 1 unless all the rows together would be only a few."""
-    weights = np.concatenate(pieces)
+def weight_of_one_case(weights: Array) -> float:
+    """Return 1, unless the weights are so small that they must be relative. Then log a warning."""
     if not len(weights) or weights.max() >= 1:
         return 1
     rows, total = len(weights), float(weights.sum())
-    if not (total <= _WHOLE < rows or total <= min(_SLIGHT * rows, _FEW)):
+    are_shares = total <= _MAX_SHARES_TOTAL < rows
+    if not (are_shares or total <= min(_MAX_SCALED_MEAN * rows, _MAX_SCALED_TOTAL)):
         return 1
     unit = relative_unit(weights)
     cases = counted(round(total / unit), "case")
-    logging.getLogger("bnet").warning(
-        f"the weights sum to {decimal(total)}, and are taken as shares of {cases}"
-    )
+    message = f"the weights sum to {decimal(total)}, and are taken as shares of {cases}"
+    logging.getLogger("bnet").warning(message)
     return unit
 
 
 def case_by_case(frame: pd.DataFrame, weights: Array) -> tuple[pd.DataFrame, Array]:
-    """With each row as many times as its weight says, if those are whole and not too many."""
+    """Repeat each row as often as its weight says, if the weights are whole and not too large."""
     whole = not (weights % 1).any() and weights.sum() * frame.shape[1] <= limits.TABLE_ENTRIES
     if not whole or (weights == 1).all():
         return frame, weights

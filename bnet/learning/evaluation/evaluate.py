@@ -25,7 +25,9 @@ from bnet.support import arguments
 from bnet.support.progress import progress
 from bnet.support.text import quote
 
-_CROWDED = 4  # rows squared, for each combination of states: two pairs alike are then expected
+# Among n rows drawn from m combinations of states, about n**2 / (2 m) pairs are alike. So once
+# n**2 is this many times m, two such pairs are expected.
+_CROWDED = 4
 
 
 def evaluate(
@@ -42,12 +44,62 @@ def evaluate(
     ignore: frames.Columns = (),
     seed: arguments.Seed = 0,
 ) -> Evaluation:
-    """Score the network's predictions of the target's column from the other columns.
+    """Score a network's predictions of one column from the other columns.
 
-    With `folds`, each row is predicted by a network that has not seen it. That is `refit` of the
-    other folds, if given. Otherwise a network from `learn` is learned again as it was, and any
-    other has its tables fitted again. The folds are stratified and seeded.
-    `unknown` is as for `predict`, and the other options as for `fit`.
+    Without `folds` the network is scored as it is, which flatters it on the rows that it was
+    fitted to. With `folds`, each row is predicted by a network that has not seen it. A network
+    from `learn` is then learned again for each fold, with the same options, unless it has been
+    changed since. Any other has its tables fitted again.
+
+    Parameters
+    ----------
+    net : Network
+        The network to score.
+    frame : pandas.DataFrame
+        The cases. Rows whose target is blank are not scored.
+    target : str
+        The variable to predict, which must have a column.
+    folds : int, optional
+        The number of folds for cross-validation, 2 or more. They are stratified by the target.
+    refit : callable, optional
+        With `folds`, a function that makes a network from a frame of the other folds' rows.
+    pseudocount : float, optional
+        With `folds`, the pseudocount for each fold's tables, in place of the prior that they had.
+    weights : column label or array-like, optional
+        How many cases each row stands for. By default it is the column that weighted the rows to
+        which the network was fitted, or else `NumCases`, if the frame has either.
+    unknown : {"raise", "blank"}, default "raise"
+        Whether a value that the network lacks is refused, or counts as unobserved.
+    hidden : str or iterable of str, optional
+        Nodes that have no column.
+    ignore : column label or iterable of them, optional
+        Columns to leave out.
+    seed : int, numpy.random.Generator or None, default 0
+        For dealing the rows to the folds, and for EM when tables are fitted again.
+
+    Returns
+    -------
+    Evaluation
+        The accuracy, log loss, Brier score and AUC, with tables of confusion and calibration.
+
+    Raises
+    ------
+    QueryError
+        If the target has no column or is always blank, or an option is not valid.
+    DataError
+        If a cell or a weight cannot be read.
+    ImpossibleEvidence
+        If a row has probability 0 under the network that predicts it.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> cases = bnet.example("asia").sample(500, seed=0)[["smoke", "bronc", "dysp"]]
+    >>> result = bnet.evaluate(bnet.learn(cases), cases, "bronc", folds=3)
+    >>> round(result.accuracy, 2)
+    0.81
+    >>> result.note
+    'In each fold the links and tables were learned again.'
     """
     if not isinstance(net, Network):
         raise QueryError(f"net must be a Network, and is {quote(net)}")
@@ -61,7 +113,7 @@ def evaluate(
     model, rng = net.model, arguments.generator(seed)
     frame = frames.without(frames.checked(frame), ignore)
     weights = recorded_weights(model, frame.columns, weights)
-    counted = weights is None  # by NumCases, if at all
+    are_counts = weights is None  # then any weights come from NumCases, which counts cases
     frame, weights = split_weights(model, frame, weights)
     absent = find_variables(model, () if hidden is None else hidden)
     variable = find_variable(model, target)
@@ -69,8 +121,8 @@ def evaluate(
     columns = frames.match_columns(model, frame.columns, hidden=absent)
     if (position := columns.get(variable)) is None:
         raise QueryError(f"the data has no column for the target {quote(name)}")
-    given = len(frame)
-    if counted or _is_tally(model, frame.iloc[:, list(columns.values())], columns):
+    rows_given = len(frame)
+    if are_counts or _is_table_of_counts(model, frame.iloc[:, list(columns.values())], columns):
         frame, weights = case_by_case(frame, weights)
     actual = frames.encode(model, frame, {variable: position})[0].codes[variable].astype(np.intp)
     if not len(known := np.flatnonzero(actual != BLANK)):
@@ -92,6 +144,7 @@ def evaluate(
         trainer = Trainer(frame, lambda rows, _: refit(rows), (), "Each fold's network is refit's.")
     else:
         trainer = retrainer(net, frame, columns, variable, unseen, pseudocount, seed)
+    # Deal the shuffled rows to the folds in turn, state by state. A row with no target is in none.
     shuffled, fold = rng.permutation(known), np.full(len(frame), -1)
     fold[shuffled[np.argsort(actual[shuffled], kind="stable")]] = np.arange(len(known)) % folds
     predicted = np.zeros((len(frame), len(states)))
@@ -100,40 +153,43 @@ def evaluate(
     # Some rows are beyond each fold's own range, which is part of what is being tested.
     quiet = warnings.catch_warnings(action="ignore", category=BeyondRange)
     with quiet, progress("Cross-validating", folds) as advance:
-        for held in (fold == index for index in range(folds)):
-            other = trainer.train(trainer.frame[~held], weights[~held])
+        for held_out in (fold == index for index in range(folds)):
+            other = trainer.train(trainer.frame[~held_out], weights[~held_out])
             if not set(other.states(name)) <= set(states):
                 raise QueryError(f"a refitted network has other states for {quote(name)}")
-            lacking = [v for each in unseen for v in other.model.names.candidates(each)]
-            own = frames.match_columns(other.model, trainer.frame.columns, hidden=lacking)
-            # A value that only this fold has is news to that network, and counts as unobserved.
-            rows = trainer.frame[held].iloc[:, sorted(own.values())]
-            try:
-                found = other.predict(rows, name, unknown="blank")
-            except ImpossibleEvidence as error:
-                advice = (
-                    "No row of the other folds shows that case: give a pseudocount above 0 or, "
-                    "if the 0 was typed, raise it."
-                )
-                raise ImpossibleEvidence(f"{error} {advice}", error.findings) from None
-            predicted[held] = found.reindex(columns=states, fill_value=0.0)
+            found = _predict_held_out(other, trainer.frame[held_out], name, unseen)
+            predicted[held_out] = found.reindex(columns=states, fill_value=0.0)
             advance(1)
     result = scores(predicted[known], actual[known], weights[known], states)
     note = trainer.note
     if (weights != 1).any():
         note += " Each row stayed in one fold, with all its weight."
-    elif len(frame) > given:
+    elif len(frame) > rows_given:
         note += " The rows were taken as a table of counts, and dealt to the folds case by case."
     return replace(result, relearned=trainer.relearned, note=note)
 
 
-def _is_tally(model: Model, rows: pd.DataFrame, columns: Iterable[int]) -> bool:
-    """Whether weighted rows are a table of counts, each of different cases.
+def _predict_held_out(net: Network, rows: pd.DataFrame, target: str, hidden: list[str]) -> Any:
+    """Predict one fold. A value that only this fold has is new to the network, and so is blank."""
+    absent = [variable for name in hidden for variable in net.model.names.candidates(name)]
+    columns = frames.match_columns(net.model, rows.columns, hidden=absent)
+    try:
+        return net.predict(rows.iloc[:, sorted(columns.values())], target, unknown="blank")
+    except ImpossibleEvidence as error:
+        raise ImpossibleEvidence(
+            f"{error} No row of the other folds shows that case: give a pseudocount above 0 or, "
+            "if the 0 was typed, raise it.",
+            error.findings,
+        ) from None
+
+
+def _is_table_of_counts(model: Model, rows: pd.DataFrame, columns: Iterable[int]) -> bool:
+    """Whether weighted rows are a table of counts, whose cases may go to different folds.
 
     Otherwise a row may be one person in a survey, who must not be on both sides of a fold. That no
     two rows are alike tells them apart only if so many people would have had some alike.
     """
     nodes = [model.owners[variable] for variable in columns]
     crowded = len(rows) ** 2 >= _CROWDED * math.prod(len(node.states) for node in nodes)
-    measured = any(node.bins for node in nodes)
+    measured = any(node.domain.is_numeric for node in nodes)
     return crowded and not measured and not rows.astype(str).duplicated().any()

@@ -1,4 +1,4 @@
-"""Figures for predictions, given what came true."""
+"""Scores for predicted probabilities, given what came true."""
 
 from __future__ import annotations
 
@@ -16,15 +16,57 @@ _BANDS = 10  # of predicted probability, in the calibration table
 
 @dataclass(frozen=True)
 class Evaluation:
-    rows: int  # those whose target is not blank
+    """How well a network predicts a target, as `evaluate` measures it. Print it for a summary.
+
+    If the rows have weights, every figure but `rows` is weighted.
+
+    Attributes
+    ----------
+    rows : int
+        The number of rows that were scored, which are those whose target is not blank.
+    accuracy : float
+        The share of rows whose most probable state is the true one.
+    log_loss : float
+        The mean of minus the natural logarithm of the true state's probability.
+    brier : float
+        The mean squared error of the probabilities. It is from 0 to 1 for two states. For more it
+        is summed over the states, and so is from 0 to 2.
+    confusion : pandas.DataFrame
+        Counts, with a row for each actual state and a column for each predicted one.
+    calibration : pandas.DataFrame
+        A row for each `state` and each tenth of probability that was predicted for it. It has the
+        mean `predicted` probability, the `observed` share that came true, and the `count` of rows.
+    auc : float
+        The area under the ROC curve, as the mean of each state's against the rest. It is NaN if
+        only one state occurs.
+    relearned : tuple of str
+        Which of "bins", "links" and "tables" were learned again in each fold.
+    note : str
+        The same in words, with what was not learned again. It is empty without folds.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> asia = bnet.example("asia")
+    >>> result = bnet.evaluate(asia, asia.sample(500, seed=0), "bronc")
+    >>> result.rows, round(result.auc, 2)
+    (500, 0.85)
+    >>> result.confusion
+    predicted  yes   no
+    actual
+    yes        178   54
+    no          37  231
+    """
+
+    rows: int
     accuracy: float
-    log_loss: float  # in nats
-    brier: float  # 0 to 1 for two states; summed over the states, and so 0 to 2, for more
-    confusion: pd.DataFrame  # a row for each actual state, and a column for each predicted
-    calibration: pd.DataFrame  # predicted, observed and count, for each state and band
-    auc: float  # the mean of each state's against the rest; NaN if only one occurs
-    relearned: tuple[str, ...] = ()  # in each fold: any of "bins", "links" and "tables"
-    note: str = ""  # the same in words, with what was not
+    log_loss: float
+    brier: float
+    confusion: pd.DataFrame
+    calibration: pd.DataFrame
+    auc: float
+    relearned: tuple[str, ...] = ()
+    note: str = ""
 
     def __repr__(self) -> str:
         figures = (
@@ -36,40 +78,39 @@ class Evaluation:
 
 
 def scores(predicted: Array, actual: Array, weights: Array, states: list[str]) -> Evaluation:
+    """Score probabilities, by row and state, against the number of each row's actual state."""
     size, guesses = len(states), predicted.argmax(axis=1)
-    happened, each = actual[:, None] == np.arange(size), weights.repeat(size)
+    happened, entry_weights = actual[:, None] == np.arange(size), weights.repeat(size)
     confusion = np.bincount(actual * size + guesses, weights, size**2).reshape(size, size)
     bands = np.minimum((predicted * _BANDS).astype(int), _BANDS - 1) + np.arange(size) * _BANDS
-    counts = np.bincount(bands.ravel(), each)
-    used, number = np.flatnonzero(counts), int if (weights == 1).all() else float
+    bands = bands.ravel()  # each state has bands of its own
+    counts = np.bincount(bands, entry_weights)
+    used, count_type = np.flatnonzero(counts), int if (weights == 1).all() else float
     calibration = {
         "state": [states[band // _BANDS] for band in used],
-        "predicted": np.bincount(bands.ravel(), each * predicted.ravel())[used] / counts[used],
-        "observed": np.bincount(bands.ravel(), each * happened.ravel())[used] / counts[used],
-        "count": counts[used].astype(number),
+        "predicted": np.bincount(bands, entry_weights * predicted.ravel())[used] / counts[used],
+        "observed": np.bincount(bands, entry_weights * happened.ravel())[used] / counts[used],
+        "count": counts[used].astype(count_type),
     }
     with np.errstate(divide="ignore"):
         losses = -np.log(predicted[happened])
     squares = ((predicted - happened) ** 2).sum(axis=1) / (2 if size == 2 else 1)
     areas = [_auc(predicted[:, s], happened[:, s], weights) for s in np.unique(actual)]
+    axes = pd.Index(states, name="actual"), pd.Index(states, name="predicted")
     return Evaluation(
-        len(actual),
+        rows=len(actual),
         accuracy=float(np.average(guesses == actual, weights=weights)),
         log_loss=float(np.average(losses, weights=weights)),
         brier=float(np.average(squares, weights=weights)),
-        confusion=pd.DataFrame(
-            confusion.astype(number),
-            pd.Index(states, name="actual"),
-            pd.Index(states, name="predicted"),
-        ),
+        confusion=pd.DataFrame(confusion.astype(count_type), *axes),
         calibration=pd.DataFrame(calibration),
         auc=float(np.mean(areas)),
     )
 
 
 def _auc(predicted: Array, happened: Array, weights: Array) -> float:
-    """The chance that a case where it happened is ranked above one where it did not."""
+    """Return the probability that a positive case is ranked above a negative. A tie is a half."""
     _, ranks = np.unique(predicted, return_inverse=True)
-    hits, misses = (np.bincount(ranks, weights * each) for each in (happened, ~happened))
-    pairs = hits.sum() * misses.sum()
-    return float(hits @ (misses.cumsum() - misses / 2) / pairs) if pairs else math.nan
+    positives, negatives = (np.bincount(ranks, weights * mask) for mask in (happened, ~happened))
+    pairs = positives.sum() * negatives.sum()
+    return float(positives @ (negatives.cumsum() - negatives / 2) / pairs) if pairs else math.nan

@@ -1,1 +1,7 @@
-"""Fitting the tables of a network whose links are known."""
+"""Fitting the parameters of a network whose links are known.
+
+`fitting` matches a frame's columns to nodes and encodes its rows as `batches`. `statistics` sums
+each node's sufficient statistics over them. `estimation` turns those into fitted nodes, through
+`em` if anything is unobserved. What a node's statistics are, and what estimate follows from them,
+is for its `Kind` to say.
+"""

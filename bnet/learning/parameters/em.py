@@ -1,173 +1,169 @@
 """EM (Dempster, Laird and Rubin, 1977; Lauritzen, 1995), sped up by SQUAREM.
 
-EM counts each row by its expected states under the tables so far, and makes new tables from those
-counts. Where most is unobserved each step covers only a small share of the way left. So after two
-steps SQUAREM (Varadhan and Roland, 2008) leaps along their path, and stays if the fit is no worse.
+The E step finds each node's expected statistics under the current parameters, and the M step makes
+new parameters from them. Where most is unobserved, an iteration covers only a small share of the
+way that is left. So after two iterations SQUAREM (Varadhan and Roland, 2008) extrapolates along
+their path, and keeps that leap if the fit is no worse.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from fractions import Fraction
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from bnet.learning.parameters.tally import Key, Tally
+from bnet.learning.parameters.statistics import Statistics
 from bnet.model.model import Model
-from bnet.model.node import Node
-from bnet.model.tables import Table, derived_table
 from bnet.support import arguments
 from bnet.support.arrays import Array
 from bnet.support.progress import progress
 
-_FRACTIONS = 20_000  # entries; a larger table is kept in floats, which are quicker to make
-_SLOWEST = 1e6  # steps' worth of moves that are taken to be left, at most
-_LEAP = 4  # the longest leap grows or shrinks by this factor, as one holds or fails
+_MAX_STEPS_LEFT = 1e6  # caps the estimate of how many moves are left, so that EM can still stop
+_LEAP_FACTOR = 4  # the limit on a leap's length grows or shrinks by this, as one is kept or fails
+# The most that a leap changes a parameter's logarithm. One that is sent near 0 in a single leap
+# would take many iterations to come back.
+_MAX_LOG_CHANGE = 3
 
 
 def maximise(
-    model: Model, counts: Mapping[Key, Array], priors: Mapping[Key, Array], exact: bool = False
-) -> dict[str, Node]:
-    """The M step. A row with no counts at all stays as it was."""
-    nodes = {}
-    for name in dict.fromkeys(name for name, _ in priors):
-        parts = []
-        for index, old in enumerate(model.nodes[name].kind.parts):
-            cases = counts[name, index]
-            rows = cases + priors[name, index]
-            sums = rows.sum(axis=1, keepdims=True)
-            values = np.divide(rows, sums, out=old.values.copy(), where=sums > 0)
-            parts.append(_exactly(old, values, rows, cases) if exact else derived_table(values))
-        nodes[name] = model.nodes[name].with_parts(parts)
-    return nodes
+    model: Model, statistics: Mapping[str, Array], priors: Mapping[str, Array], exact: bool = False
+) -> Model:
+    """The M step: return the bare model in which each node that has a prior is estimated anew."""
+    nodes = dict(model.nodes)
+    for name, prior in priors.items():
+        kind = nodes[name].kind.estimate_from(statistics[name], prior, exact)
+        nodes[name] = replace(nodes[name], kind=kind)
+    return Model(nodes)
 
 
-def _exactly(old: Table, values: Array, rows: Array, cases: Array) -> Table:
-    """The `values` in fractions, if they come from whole `rows` or are the old table's own."""
-    kept: Array = np.all((cases == 0) & (abs(values - old.values) <= 1e-12 * old.values), axis=1)
-    counted = rows[~kept]
-    sums = counted.sum(axis=1, keepdims=True)
-    if rows.size > _FRACTIONS or (counted % 1).any() or (sums >= 2**53).any():
-        return derived_table(np.where(kept[:, None], old.values, values))
-    fractions = np.empty(rows.shape, object)
-    if kept.any():
-        fractions[kept] = old.exact(np.flatnonzero(kept))
-    fractions[~kept] = np.frompyfunc(Fraction, 2, 1)(counted.astype(int), sums.astype(int))
-    return derived_table(fractions)
-
-
-def normalised(model: Model, rows: Mapping[Key, Array]) -> Model:
-    """With these rows, each scaled to sum to 1, as its tables."""
-    return Model({**model.nodes, **maximise(model, rows, dict.fromkeys(rows, np.zeros(1)))})
+def with_parameters(model: Model, parameters: Mapping[str, Array]) -> Model:
+    """Return the model with these parameters for some nodes. Their rows need not sum to 1."""
+    return maximise(model, parameters, {n: np.zeros(rows.shape) for n, rows in parameters.items()})
 
 
 class EMSettings(NamedTuple):
-    rng: np.random.Generator
-    iterations: int = 500
+    """How EM starts, when it stops, and what it does afterwards."""
+
+    rng: np.random.Generator  # for the starting point
+    max_iterations: int = 500
     tolerance: float = 1e-8
-    intervals: bool = True  # whether to find what the incomplete rows are worth
+    intervals: bool = True  # whether to find the effective sample sizes, which intervals need
 
     @staticmethod
-    def of(seed: object, iterations: object, tolerance: object) -> EMSettings:
-        """From a user's arguments."""
+    def of(seed: object, max_iterations: object, tolerance: object) -> EMSettings:
+        """Check a user's arguments."""
         return EMSettings(
             arguments.generator(seed),
-            arguments.whole("max_iterations", iterations, 1),
+            arguments.whole("max_iterations", max_iterations, 1),
             arguments.finite("tolerance", tolerance),
         )
 
 
-class _Step(NamedTuple):
-    """One iteration. Its arrays hold every entry of the tables that are fitted."""
+class _Iteration(NamedTuple):
+    """One E step and M step. Each array has an entry for every parameter that is fitted."""
 
-    tally: Tally
-    score: float  # what EM never lowers: the likelihood of the data and the prior counts together
-    counts: Array
-    start: Array  # logarithms
-    move: Array  # to the next tables' logarithms
-    next: Model
+    expected: Statistics
+    score: float  # what EM never lowers: the log-likelihood of the data and the prior's cases
+    counts: Array  # expected, plus the prior's
+    start: Array  # the logarithms of the parameters that it began with
+    move: Array  # the change in those logarithms
+    result: Model
 
 
 class EM(NamedTuple):
-    expect: Callable[[Model], Tally]
-    priors: Mapping[Key, Array]
-    iterations: int
-    tolerance: float
-    case: float  # the weight of one
+    """EM on one set of data."""
 
-    def run(self, model: Model) -> tuple[Tally, list[float], bool]:
-        """The last expected counts, each iteration's log-likelihood, and whether it converged."""
-        last, history = self._step(model), list[float]()
-        longest, slowest = float(_LEAP), 1.0
+    expect: Callable[[Model], Statistics]  # the E step, over all the data
+    priors: Mapping[str, Array]  # for each node that is fitted
+    settings: EMSettings
+    case_weight: float  # the weight of one case: 1, or that of the lightest row if that is less
+
+    def run(self, model: Model) -> tuple[Statistics, list[float], bool]:
+        """Return the last statistics, each iteration's log-likelihood, and whether it converged."""
+        last, history, limit = self._iterate(model), list[float](), self.settings.max_iterations
+        longest_leap, cautious_steps = float(_LEAP_FACTOR), 1.0
         with progress("Fitting by EM", None) as advance:
-            while len(history) + 1 < self.iterations:
-                before, last = last, self._step(last.next)
-                history.append(before.tally.log_likelihood)
-                # An error that shrinks by 1/n a step has n steps' worth of moves left in it.
-                slowest = max(slowest / 2, steps := self._steps_left(before, last))
-                if len(history) > 1 and self._settled(before, last, slowest):
-                    return last.tally, [*history, last.tally.log_likelihood], True
-                if 1 < len(history) < self.iterations - 1 and steps > 1:
+            while len(history) + 1 < limit:
+                before, last = last, self._iterate(last.result)
+                history.append(before.expected.log_likelihood)
+                steps = _steps_left(before, last)
+                # The estimate is noisy, so the test of convergence lets it fall only by halves.
+                cautious_steps = max(cautious_steps / 2, steps)
+                if len(history) > 1 and self._has_converged(before, last, cautious_steps):
+                    return last.expected, [*history, last.expected.log_likelihood], True
+                if 1 < len(history) < limit - 1 and steps > 1:
+                    length = min(steps, longest_leap)
                     # A leap overshoots where EM is quick, which a plain step after it makes good.
-                    leap = self._step(self._leap(before, last, length := min(steps, longest)))
-                    landed = self._step(leap.next)
-                    history.append(last.tally.log_likelihood)
+                    landed = self._iterate(self._iterate(self._leap(before, last, length)).result)
+                    history.append(last.expected.log_likelihood)
                     if landed.score >= last.score:
-                        last, longest = landed, max(longest, length * _LEAP)
+                        last, longest_leap = landed, max(longest_leap, length * _LEAP_FACTOR)
                     else:
-                        longest = max(length / _LEAP, 1)
+                        longest_leap = max(length / _LEAP_FACTOR, 1)
                 advance(1)
-        return last.tally, [*history, last.tally.log_likelihood], False
+        return last.expected, [*history, last.expected.log_likelihood], False
 
-    def maximised(self, model: Model, tally: Tally) -> Model:
-        return Model({**model.nodes, **maximise(model, tally.counts, self.priors)})
+    def flatten(self, by_node: Mapping[str, Array]) -> Array:
+        """Join the arrays of the nodes that are fitted into one vector."""
+        return np.concatenate([[], *(by_node[name] for name in self.priors)], axis=None)
 
-    def flat(self, counts: Mapping[Key, Array]) -> Array:
-        """A number for every entry of the tables that are fitted: 0 for a table that has none."""
-        parts = (counts[k] if k in counts else 0 * prior for k, prior in self.priors.items())
-        return np.concatenate([[], *parts], None)
+    def parameter_vector(self, model: Model) -> Array:
+        """Return all the parameters that are fitted, in the order of `flatten`."""
+        return self.flatten({name: model.nodes[name].kind.parameters for name in self.priors})
 
-    def entries(self, model: Model) -> Array:
-        return self.flat({(n, i): model.nodes[n].kind.parts[i].values for n, i in self.priors})
+    def with_parameter_vector(self, model: Model, vector: Array) -> Model:
+        """Return the model with a changed `parameter_vector`, whose rows need not sum to 1."""
+        parameters = {}
+        for name, prior in self.priors.items():
+            parameters[name], vector = (
+                vector[: prior.size].reshape(prior.shape),
+                vector[prior.size :],
+            )
+        return with_parameters(model, parameters)
 
-    def with_entries(self, model: Model, values: Array) -> Model:
-        tables = {}
-        for key, prior in self.priors.items():
-            part, values = np.split(values, [prior.size])
-            tables[key] = part.reshape(prior.shape)
-        return normalised(model, tables)
+    def _log_parameters(self, model: Model) -> Array:
+        return np.asarray(np.log(self.parameter_vector(model).clip(1e-300)))
 
-    def _logs(self, model: Model) -> Array:
-        return np.asarray(np.log(self.entries(model).clip(1e-300)))
+    def _iterate(self, model: Model) -> _Iteration:
+        expected, start = self.expect(model), self._log_parameters(model)
+        result, priors = maximise(model, expected.by_node, self.priors), self.flatten(self.priors)
+        counts = self.flatten(expected.by_node) + priors
+        score = expected.log_likelihood + float(priors @ start)
+        move = self._log_parameters(result) - start
+        return _Iteration(expected, score, counts, start, move, result)
 
-    def _step(self, model: Model) -> _Step:
-        tally, start = self.expect(model), self._logs(model)
-        after, priors = self.maximised(model, tally), self.flat(self.priors)
-        counts = self.flat(tally.counts) + priors
-        score = tally.log_likelihood + float(priors @ start)
-        return _Step(tally, score, counts, start, self._logs(after) - start, after)
+    def _leap(self, first: _Iteration, second: _Iteration, length: float) -> Model:
+        """Extrapolate two iterations along a parabola, in the logarithms. A 0 stays 0."""
+        from_first = 2 * length * first.move + length**2 * (second.move - first.move)
+        change = (first.start + from_first - second.start).clip(-_MAX_LOG_CHANGE, _MAX_LOG_CHANGE)
+        vector = np.where(
+            self.parameter_vector(second.result) > 0, np.exp(second.start + change), 0
+        )
+        return self.with_parameter_vector(second.result, vector)
 
-    def _steps_left(self, first: _Step, second: _Step) -> float:
-        speed, turn = (second.counts @ each**2 for each in (first.move, second.move - first.move))
-        return min(max(math.sqrt(speed / turn), 1), _SLOWEST) if turn else 1.0
+    def _has_converged(self, first: _Iteration, second: _Iteration, steps_left: float) -> bool:
+        """Whether the score has stopped rising, and every parameter has little left to move.
 
-    def _leap(self, first: _Step, second: _Step, length: float) -> Model:
-        change = 2 * length * first.move + length**2 * (second.move - first.move)
-        # An entry that is sent near 0 in one leap could not come back in many steps.
-        values = np.exp(second.start + (first.start + change - second.start).clip(-3, 3))
-        return self.with_entries(second.next, values * (self.entries(second.next) > 0))
-
-    def _settled(self, first: _Step, second: _Step, steps: float) -> bool:
-        """The fit hardly shows a rare entry, so the way that each entry has left is judged too.
-
-        By default that is at most 0.1% of the entry, or a twentieth of its standard error.
+        The score hardly shows a rare parameter, which is why each is judged too. At the default
+        tolerance, it may have 0.1% of itself left, or a twentieth of its standard error.
         """
-        if not second.score - first.score < self.tolerance * second.tally.weight:
+        tolerance, counts = self.settings.tolerance, second.counts
+        if not second.score - first.score < tolerance * second.expected.weight:
             return False
-        counts = second.counts
-        left = counts * np.abs(second.move) * steps
-        noise = np.sqrt(self.case * np.maximum(counts, self.case))
-        allowed = math.sqrt(max(self.tolerance, 0)) * np.maximum(10 * counts, 500 * noise)
+        left = counts * np.abs(second.move) * steps_left
+        standard_error = np.sqrt(self.case_weight * np.maximum(counts, self.case_weight))
+        # The root of the default tolerance is 1e-4, so 10 gives the 0.1% and 500 the twentieth.
+        allowed = math.sqrt(max(tolerance, 0)) * np.maximum(10 * counts, 500 * standard_error)
         return bool((left <= allowed).all())
+
+
+def _steps_left(first: _Iteration, second: _Iteration) -> float:
+    """Estimate how many moves the way that is left amounts to. This is SQUAREM's step length.
+
+    If each move is shorter than the last by 1/n of it, then all that follow add up to n moves.
+    """
+    speed, turn = (second.counts @ each**2 for each in (first.move, second.move - first.move))
+    return min(max(math.sqrt(speed / turn), 1), _MAX_STEPS_LEFT) if turn else 1.0

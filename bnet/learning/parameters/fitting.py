@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -17,22 +17,14 @@ from bnet.cases.steps import check_columns, one_step, stepped
 from bnet.errors import DataError, QueryError
 from bnet.inference import BLANK, Engine
 from bnet.learning.columns import distinct, states_of
-from bnet.learning.data import (
-    Pieces,
-    recorded_weights,
-    row_weights,
-    scaled_batches,
-    to_batch,
-    weights_column,
-    weights_label,
-)
-from bnet.learning.parameters import tally
+from bnet.learning.data import recorded_weights, row_weights, weights_column, weights_label
+from bnet.learning.parameters.batches import Batch, Partitions, to_batch, with_weights_in_cases
 from bnet.learning.parameters.em import EMSettings
-from bnet.learning.parameters.estimation import estimate
-from bnet.learning.parameters.priors import no_cases
-from bnet.learning.parameters.sequences import Sequences, kept, split_off
-from bnet.learning.parameters.structure import Source, read_structure
-from bnet.learning.parameters.tally import Batch
+from bnet.learning.parameters.estimation import fit_batches
+from bnet.learning.parameters.pseudocounts import prior_counts
+from bnet.learning.parameters.sequences import Sequences, split_sequence_column, weighted_ids
+from bnet.learning.parameters.statistics import observed_in_batch, total
+from bnet.learning.parameters.structure import StructureLike, read_structure
 from bnet.model.evidence.beyond import warn_beyond
 from bnet.model.evidence.lookup import find_variables
 from bnet.model.kinds.table import Tabular
@@ -45,7 +37,7 @@ from bnet.support.text import listing, quote
 
 
 def fit(
-    structure: Source | Structure,
+    structure: StructureLike | Structure,
     frame: Any,
     pseudocount: float | None = None,
     *,
@@ -59,17 +51,87 @@ def fit(
     max_iterations: int = 500,
     tolerance: float = 1e-8,
 ) -> Network:
-    """A new network with its tables from a pandas or Dask frame. Its `report` says how it went.
+    """Fit the tables of a network whose links are known to data.
 
-    `structure` is a Network, a path or a dict, whose nodes may lack tables and states; or a list
-    of (parent, child) pairs, or a networkx DiGraph.
-    `pseudocount` is added to every count, and is 1 by default. With `prior_weight`, each row of a
-    table that the structure has counts as so many cases, and the default pseudocount there is 0.
-    `weights` is a column's label or a number for each row. The `fixed` nodes keep their tables,
-    and so do the rows of a table that no data reaches. A typed 0 stays unless a row shows it.
-    With `sequence`, each row is a step, in order, of the sequence that this column names.
-    The `hidden` nodes have no column, and the columns to `ignore` have no node.
-    EM stops when a row's mean log-likelihood gains less than `tolerance`, and the tables settle.
+    Complete rows are counted, and give tables in exact fractions. If a cell is blank or a node has
+    no column, EM uses every row. It assumes that whether a cell is blank does not depend on its
+    own value. A table row that no data reaches stays as typed, and a typed 0 stays 0 unless a row
+    of the data shows that state with those parents.
+
+    Parameters
+    ----------
+    structure : Network, path, dict, list of (str, str) or networkx.DiGraph
+        The nodes and their links. In a file or a dict, a node may lack its table and its states.
+        A list has (parent, child) pairs. States that are not declared come from the data.
+    frame : pandas.DataFrame or dask.dataframe.DataFrame
+        The cases, with a column for each variable that was observed.
+    pseudocount : float, optional
+        Added to every count. By default it is 1, or 0 in a table that gets a `prior_weight`.
+    weights : column label or array-like, optional
+        How many cases each row stands for. Shares, such as weights that sum to 1, are scaled up to
+        the number of rows. By default it is the column `NumCases`, if there is one.
+    sequence : column label, optional
+        With this, each row is a step, in order, of the sequence that this column names.
+    fixed : str or iterable of str, optional
+        Nodes that keep their tables. A `formula`, `value` or `distribution` is always kept.
+    hidden : str or iterable of str, optional
+        Nodes that have no column. They must be named if the frame also has a column with no node.
+    ignore : column label or iterable of them, optional
+        Columns to leave out.
+    prior_weight : float, default 0
+        How many cases each row of the structure's own tables counts as.
+    seed : int, numpy.random.Generator or None, default 0
+        For the point at which EM starts.
+    max_iterations : int, default 500
+        The most iterations of EM.
+    tolerance : float, default 1e-8
+        EM stops when the mean log-likelihood of a row gains less than this, and the tables have
+        settled.
+
+    Returns
+    -------
+    Network
+        A new network. Its `report` says what was used, and how EM went.
+
+    Raises
+    ------
+    ModelError
+        If the structure is not valid.
+    DataError
+        If a cell or a weight cannot be read, or a column seems to be misnamed.
+    QueryError
+        If an option is not valid, or there are no rows.
+    ImpossibleEvidence
+        If EM meets a row that a typed 0 rules out.
+    TooLarge
+        If EM would pass the network's limits.
+
+    Warns
+    -----
+    BnetWarning
+        If EM does not converge.
+
+    See Also
+    --------
+    learn : Find the links too.
+    update : Add more rows to a fitted network.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame(
+    ...     {"Rain": ["yes", "yes", "no", "no"], "Grass": ["wet", "wet", "wet", "dry"]}
+    ... )
+    >>> net = bnet.fit([("Rain", "Grass")], frame)
+    >>> net.query("Grass", {"Rain": "yes"}).round(2).to_dict()
+    {'dry': 0.25, 'wet': 0.75}
+
+    With no pseudocount, the tables are the plain frequencies.
+
+    >>> net = bnet.fit([("Rain", "Grass")], frame, pseudocount=0)
+    >>> net.query("Grass", {"Rain": "yes"}).round(2).to_dict()
+    {'dry': 0.0, 'wet': 1.0}
     """
     if pseudocount is not None:
         pseudocount = arguments.finite("pseudocount", pseudocount, 0)
@@ -78,7 +140,7 @@ def fit(
     return fit_frame(
         read_structure(structure),
         frames.without(frame, ignore),
-        partial(no_cases, pseudocount=pseudocount, weight=prior_weight),
+        partial(prior_counts, pseudocount=pseudocount, prior_weight=prior_weight),
         settings,
         weights=weights,
         sequence=sequence,
@@ -90,7 +152,7 @@ def fit(
 def fit_frame(
     given: Structure,
     frame: Any,
-    earlier: Callable[[Structure, str], Counts],
+    earlier_counts: Callable[[Structure, str], Counts],
     settings: EMSettings,
     *,
     weights: Any = None,
@@ -98,71 +160,80 @@ def fit_frame(
     fixed: Names = (),
     hidden: Names = (),
 ) -> Network:
-    """`earlier` gives the counts that each node starts from, once its states are known."""
-    view, groups = _as_it_is, None
+    """Fit a structure to a frame, for `fit`, `update` and cross-validation.
+
+    `earlier_counts` gives the counts that a node starts from, once its states are known. The
+    keyword arguments are those of `fit`.
+    """
+    # `per_row` gives the model whose variables one row holds. In a sequence, that is one step.
+    per_row, sequence_ids = _all_steps, None
     if sequence is not None:
-        view, (frame, groups) = one_step, split_off(frame, sequence)
+        per_row = one_step
+        frame, sequence_ids = split_sequence_column(frame, sequence)
     _check_steps(given.model, frame, sequence is not None)
-    data, fixed = Pieces.of(frame), list(fixed) if isinstance(fixed, Iterator) else fixed
+    rows, fixed = Partitions.of(frame), list(fixed) if isinstance(fixed, Iterator) else fixed
+
+    # Find the column of the weights, and those of the variables.
     weights = list(weights) if isinstance(weights, Iterator) else weights
-    weighing = weights_column(given.model, frame.columns, weights)
+    weights_at = weights_column(given.model, frame.columns, weights)
     label = weights_label(given.model, frame.columns, weights)
     if not (label or recorded_weights(given.model, frame.columns, None)):
         label = given.model.training.weighted_by  # these rows lack it, and later ones may not
-    if weighing is not None:
-        weights = weighing
-    elif data.lazy and weights is not None:
+    if weights_at is not None:
+        weights = weights_at
+    elif rows.is_dask and weights is not None:
         raise QueryError("with a Dask frame, the weights must be one of its columns")
-    columns = _columns(
-        view(given.model), list(frame.columns), weighing, hidden, _held(given, fixed)
-    )
-    if groups is not None:
-        check_order(frame, columns.values(), groups)
-    states = _states(given._replace(model=view(given.model)), columns, frame, data)
-    given = given.with_states(states)
-    held = _held(given, fixed)  # again, as a node's kind may have waited for its parents' states
-    names = [name for name in given.model.nodes if name not in held]
-    given = _with_tables(given, names)
-    given = given._replace(model=(model := given.model.with_training(weighted_by=label)))
+    row_model, held = per_row(given.model), _held_fixed(given, fixed)
+    columns = _match_columns(row_model, list(frame.columns), weights_at, hidden, held)
+    if sequence_ids is not None:
+        check_order(frame, columns.values(), sequence_ids)
 
-    rows, data = data, data.transform(partial(to_batch, view(model), columns, weights))
+    # Complete the structure with the states that the data has.
+    given = given.with_states(_states_in_data(row_model, given.open, columns, frame, rows))
+    held = _held_fixed(given, fixed)  # again, as a kind may have waited for its parents' states
+    names = [name for name in given.model.nodes if name not in held]
+    model = _with_densities_as_tables(given, names).with_training(weighted_by=label)
+    given, row_model = given._replace(model=model), per_row(model)
+
+    # Encode the rows, check them, and count those that are complete.
+    batches = rows.transform(partial(to_batch, row_model, columns, weights))
     if weights is not None:
-        data = scaled_batches(data)
+        batches = with_weights_in_cases(batches)
     if model.training.recipe:
-        warn_beyond(
-            view(model), sum(rows.each(partial(frames.beyond, view(model), columns)), Counter())
-        )
-    blanks = sum(data.each(Batch.blanks), Counter[int]())
+        beyond = rows.collect(partial(frames.beyond, row_model, columns))
+        warn_beyond(row_model, sum(beyond, Counter()))
+    blanks = sum(batches.collect(Batch.blanks), Counter[int]())
     for name in model.governing:
-        data.each(partial(_check_chosen, name, view(model).copies[name][0]))
-    if groups is None:
-        seen = tally.total(data.each(partial(tally.count, model=model, names=names)))
+        batches.collect(partial(_check_decision_recorded, name, row_model.copies[name][0]))
+    if sequence_ids is None:
+        observed = total(batches.collect(partial(observed_in_batch, model=model, names=names)))
     else:
-        groups = (
-            groups if weights is None else kept(groups, row_weights(frame, weights), frame.index)
-        )
-        (sequences,) = data.each(partial(Sequences, model, groups=groups, fitted=names))
-        seen = sequences.count(names)
-        data = data if seen.complete else Pieces(list(sequences.batches()), lazy=False)
-    chance, spans = [n for n in model.nodes if n not in model.decisions], view(model).copies
-    unseen = [name for name in chance if columns.keys().isdisjoint(spans[name])]
+        if weights is not None:
+            sequence_ids = weighted_ids(sequence_ids, row_weights(frame, weights), frame.index)
+        (sequences,) = batches.collect(partial(Sequences, model, ids=sequence_ids, fitted=names))
+        observed = sequences.observed(names)
+        if not observed.complete:
+            batches = Partitions(list(sequences.batches()))
+
+    chance = [name for name in model.nodes if name not in model.decisions]
+    unseen = [name for name in chance if columns.keys().isdisjoint(row_model.copies[name])]
     # With no column to replace it, a table that was fitted before counts as typed.
     as_typed = given._replace(model=model.with_training(counts={}))
-    starts = {name: earlier(as_typed if name in unseen else given, name) for name in names}
-    found = estimate(given, data, seen, starts, settings)
-    return found.network(
+    earlier = {name: earlier_counts(as_typed if name in unseen else given, name) for name in names}
+    return fit_batches(given, batches, observed, earlier, settings).network(
         columns=[str(frame.columns[position]) for position in columns.values()],
         hidden=unseen,
         skipped={},
-        blanks={view(model).variables[variable]: count for variable, count in blanks.items()},
+        blanks={row_model.variables[variable]: count for variable, count in blanks.items()},
     )
 
 
-def _as_it_is(model: Model) -> Model:
+def _all_steps(model: Model) -> Model:
     return model
 
 
 def _check_steps(model: Model, frame: Any, is_sequence: bool) -> None:
+    """Check that the frame has a row for each step if, and only if, `sequence` says so."""
     if is_sequence and not model.repeated:
         raise QueryError("the structure has no repeated node, so there are no steps to fit")
     if is_sequence:
@@ -174,32 +245,33 @@ def _check_steps(model: Model, frame: Any, is_sequence: bool) -> None:
         )
 
 
-def _check_chosen(decision: str, variable: int, batch: Batch) -> None:
-    """EM would take a choice that is not recorded to have been made at random."""
-    codes = batch.cases.codes.get(variable)
-    blank = [] if codes is None else batch.labels[codes == BLANK]
-    if codes is None or len(blank):
-        place = (
-            "there is no column" if codes is None else f"row {frames.quote_row(blank[0])} is blank"
-        )
-        raise DataError(f"{place} for the decision {quote(decision)}, on which a node depends")
+def _check_decision_recorded(decision: str, variable: int, batch: Batch) -> None:
+    """Refuse a choice that is not recorded, which EM would take to have been made at random."""
+    if (codes := batch.cases.codes.get(variable)) is None:
+        fault = "there is no column"
+    elif len(blank := batch.labels[codes == BLANK]):
+        fault = f"row {frames.quote_row(blank[0])} is blank"
+    else:
+        return
+    raise DataError(f"{fault} for the decision {quote(decision)}, on which a node depends")
 
 
-def _columns(
-    model: Model, labels: list[Hashable], weighing: int | None, hidden: Names, held: Collection[str]
+def _match_columns(
+    model: Model, labels: list[Hashable], weights_at: int | None, hidden: Names, held: set[str]
 ) -> dict[int, int]:
-    """A column that is misnamed would leave its node hidden, to be filled with a guess."""
+    """Return the position of the column of each variable that has one.
+
+    A node with no column beside a column with no node is refused. If that column is misnamed, its
+    node would be taken as hidden, and be filled with a guess.
+    """
     absent = set(find_variables(model, () if hidden is None else hidden))
     excused = absent.union(*(model.copies[name] for name in held))
-    aside = [] if weighing is None else [weighing]
+    aside = [] if weights_at is None else [weights_at]
     found = frames.match_columns(model, labels, ignore=aside, hidden=absent)
     used = {*found.values(), *aside}
     spare = [label for position, label in enumerate(labels) if position not in used]
-    lacking = [
-        n
-        for n, span in model.copies.items()
-        if found.keys().isdisjoint(span) and span[0] not in excused
-    ]
+    unmatched = [name for name, copies in model.copies.items() if found.keys().isdisjoint(copies)]
+    lacking = [name for name in unmatched if model.copies[name][0] not in excused]
     if spare and lacking:
         raise DataError(
             f"there is no column for {listing(lacking)}, and no node for {listing(spare)}: rename "
@@ -209,25 +281,24 @@ def _columns(
     return found
 
 
-def _with_tables(given: Structure, names: list[str]) -> Structure:
-    """A density that is to be fitted becomes a table over its bins."""
+def _with_densities_as_tables(given: Structure, names: list[str]) -> Model:
+    """Return the model in which each density that is to be fitted is a table over its bins."""
     model = given.model
     nodes = {
         name: replace(node, kind=Tabular(Engine(model, given.budget).table(model.copies[name][0])))
         for name in names
         if (node := model.nodes[name]).kind.law
     }
-    return given._replace(model=replace(model, nodes={**model.nodes, **nodes})) if nodes else given
+    return replace(model, nodes={**model.nodes, **nodes}) if nodes else model
 
 
-def _states(
-    given: Structure, columns: Mapping[int, int], frame: Any, data: Pieces
+def _states_in_data(
+    model: Model, names: Iterable[str], columns: Mapping[int, int], frame: Any, rows: Partitions
 ) -> dict[str, list[str]]:
-    """The states that the data gives to the nodes that have none."""
-    model, states = given.model, {}
-    places = {name: [columns[v] for v in model.copies[name] if v in columns] for name in given.open}
-    wanted = list(chain.from_iterable(places.values()))
-    found = data.each(partial(_distinct, wanted)) if wanted else []
+    """Return the states that the data gives to these nodes, which declare none."""
+    places = {name: [columns[v] for v in model.copies[name] if v in columns] for name in names}
+    wanted, states = list(chain.from_iterable(places.values())), {}
+    found = rows.collect(partial(_distinct_by_column, wanted)) if wanted else []
     for name, positions in places.items():
         ordered = all(isinstance(frame.dtypes.iloc[p], pd.CategoricalDtype) for p in positions)
         values = (value for piece in found for position in positions for value in piece[position])
@@ -235,17 +306,14 @@ def _states(
     return states
 
 
-def _distinct(positions: list[int], frame: pd.DataFrame) -> dict[int, list[Any]]:
+def _distinct_by_column(positions: list[int], frame: pd.DataFrame) -> dict[int, list[Any]]:
     return {position: distinct(frame.iloc[:, position]) for position in positions}
 
 
-def _held(given: Structure, fixed: Names) -> set[str]:
-    """The nodes named, and those whose kind is a law of the model and not an estimate."""
+def _held_fixed(given: Structure, fixed: Names) -> set[str]:
+    """Return the nodes that are not to be fitted: those named, and those whose kind never is."""
     model = given.model
-    held = {
-        model.owners[variable].name
-        for variable in find_variables(model, () if fixed is None else fixed)
-    }
-    if lacking := [name for name in held & given.bare if not model.nodes[name].bins]:
+    held = {model.owners[v].name for v in find_variables(model, () if fixed is None else fixed)}
+    if lacking := [name for name in held & given.bare if not model.nodes[name].domain.is_numeric]:
         raise QueryError(f"{listing(sorted(lacking))} cannot be held fixed without a table")
     return held | {name for name, node in model.nodes.items() if not node.kind.fitted}

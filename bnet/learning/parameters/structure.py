@@ -15,17 +15,18 @@ from bnet.support.arguments import is_pair, is_several
 from bnet.support.files import PathLike, as_path, suffix_of
 from bnet.support.text import quote
 
-Source = Network | Mapping[str, Any] | PathLike | Iterable[Any]
+StructureLike = Network | Mapping[str, Any] | PathLike | Iterable[Any]
 
 
-def read_structure(source: Source | Structure, params: Overrides = None) -> Structure:
+def read_structure(source: StructureLike | Structure, params: Overrides = None) -> Structure:
+    """Return the structure that a user's argument gives, with `params` overriding a file's own."""
     if isinstance(source, Structure):
         return source
     if isinstance(source, Network):
         return Structure(source.model, budget=source.engine.budget)
-    # A graph's own `edges` are both a set and a mapping.
+    # A mapping is a model, except for a networkx graph's `edges`, which are also a set.
     if isinstance(source, Set) or (is_several(source) and not isinstance(source, Mapping | bytes)):
-        return Structure.from_data({"nodes": _linked(source)}, params)
+        return Structure.from_data({"nodes": _nodes_from_links(source)}, params)
     if not isinstance(source, str | os.PathLike):
         return Structure.from_data(cast(Any, source), params)
     if suffix_of(path := as_path(source)) not in formats.NATIVE:
@@ -33,8 +34,8 @@ def read_structure(source: Source | Structure, params: Overrides = None) -> Stru
     return Structure.from_file(path, params)
 
 
-def _linked(source: Any) -> dict[str, dict[str, Any]]:
-    """The nodes of a networkx graph, with any `states` that they have, or of a list of edges."""
+def _nodes_from_links(source: Any) -> dict[str, dict[str, Any]]:
+    """Return the `nodes` section for a list of edges, or for a networkx graph and its `states`."""
     nodes: dict[str, dict[str, Any]] = {}
     if hasattr(source, "is_directed"):
         if not source.is_directed():
@@ -48,5 +49,6 @@ def _linked(source: Any) -> dict[str, dict[str, Any]]:
         parent, child = map(str, edge)
         nodes.setdefault(parent, {})
         parents = nodes.setdefault(child, {}).setdefault("parents", [])
-        parents += [parent] * (parent not in parents)
+        if parent not in parents:
+            parents.append(parent)
     return nodes

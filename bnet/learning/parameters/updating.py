@@ -29,11 +29,68 @@ def update(
     max_iterations: int = 500,
     tolerance: float = 1e-8,
 ) -> Network:
-    """A new network, as if fitted to the old rows and these together. Its links and bins stay.
+    """Add more rows to a fitted network, without needing the old rows again.
 
-    That is exact if both are complete. With blanks it is an estimate of that, and is refused if
-    a table was guessed too much for the estimate to hold.
-    A node with no counts keeps its table. The options are those of `fit`.
+    The result is as if it had been fitted to the old and new rows together. That is exact if both
+    are complete. With blanks it is an estimate, which is refused if a table was guessed too much
+    for it to hold. The links, states and bins stay, and a node with no counts keeps its table.
+
+    Parameters
+    ----------
+    net : Network
+        A network from `fit`, `learn` or `update`, or from a file that one was saved to.
+    frame : pandas.DataFrame or dask.dataframe.DataFrame
+        The new cases.
+    weights : column label or array-like, optional
+        How many cases each row stands for. By default it is the column that weighted the old rows,
+        or else `NumCases`, if the frame has either.
+    sequence : column label, optional
+        With this, each row is a step, in order, of the sequence that this column names.
+    hidden : str or iterable of str, optional
+        Nodes that have no column. They must be named if the frame also has a column with no node.
+    ignore : column label or iterable of them, optional
+        Columns to leave out.
+    seed : int, numpy.random.Generator or None, default 0
+        For the point at which EM starts.
+    max_iterations : int, default 500
+        The most iterations of EM.
+    tolerance : float, default 1e-8
+        When EM stops, as for `fit`.
+
+    Returns
+    -------
+    Network
+        A new network. Its `report` describes the new rows.
+
+    Raises
+    ------
+    QueryError
+        If the network has no counts, a table no longer follows from its counts, or an option is
+        not valid.
+    DataError
+        If a cell has a value that the network lacks, or the counts cannot stand for the old rows.
+    ImpossibleEvidence
+        If EM meets a row that a typed 0 rules out.
+
+    Warns
+    -----
+    BnetWarning
+        If EM does not converge, or a number is beyond the range that its bins were learned from.
+
+    See Also
+    --------
+    fit : Fit the tables for the first time.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> import pandas as pd
+    >>> net = bnet.fit({"nodes": {"Coin": {}}}, pd.DataFrame({"Coin": ["heads", "tails"]}))
+    >>> net.query("Coin").round(2).to_dict()
+    {'heads': 0.5, 'tails': 0.5}
+    >>> net = bnet.update(net, pd.DataFrame({"Coin": ["heads"] * 6}))
+    >>> net.query("Coin").round(2).to_dict()
+    {'heads': 0.8, 'tails': 0.2}
     """
     if not isinstance(net, Network):
         raise QueryError(f"net must be a Network, and is {quote(net)}")

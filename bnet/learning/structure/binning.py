@@ -1,6 +1,7 @@
-"""Bins for a column of numbers: of about equal counts, or such as tell most about a target.
+"""Bins for a column of numbers: of about equal counts, or those that tell most about a target.
 
-A cut is the place, among the column's distinct values, of the first in a bin.
+The column's distinct values, in order, are its levels, and `mass` has the weight of the rows at
+each. A cut is the index of the first level in a bin.
 """
 
 from __future__ import annotations
@@ -15,49 +16,50 @@ import numpy as np
 from bnet.inference import BLANK
 from bnet.support.arrays import Array
 
-_USUAL = 4  # bins, unless a number is asked for
-_MOST = 12  # that a target can call for
-_TRIED = 64  # cuts, of which the best are then moved to the best value near them
+_DEFAULT_BINS = 4  # more bins keep more detail, but leave fewer cases for each table row
+_MAX_AUTOMATIC_BINS = 12  # that a target can call for, when no number is given
+_COARSE_BINS = 64  # only their edges are tried as cuts at first, since that search is quadratic
 
 
 def choose_edges(
     values: Array, weights: Array, count: int | None, classes: Array | None = None
 ) -> list[float]:
-    """In as few digits as keep the same values in each bin, of which none is empty.
+    """Return the edges of bins that are not empty, in as few digits as keep their contents.
 
-    The values are finite, and not all alike. `classes` has the target's state in each row.
+    The values must be finite, and not all alike. `count` is the number of bins, or None to choose
+    it. `classes` has the target's state in each row.
     """
     levels, which = np.unique(values, return_inverse=True)
     mass, cuts = np.bincount(which, weights), list[int]()
     if classes is not None and (known := classes != BLANK).any():
         table = np.zeros((len(levels), classes.max() + 1))
         np.add.at(table, (which[known], classes[known]), weights[known])
-        cuts = _telling_cuts(table[:, table.any(axis=0)], mass, count or _MOST)
-    starts = np.array(_more_cuts(mass, cuts, count or max(_USUAL, len(cuts) + 1)))
-    reach = (levels[-1] - levels[0]) / 20
-    gaps = [(levels[0] - reach, levels[0]), *zip(levels[starts - 1], levels[starts], strict=True)]
-    top = _roundest(
-        -levels[-1] - reach, -levels[-1] - reach / 100 * (levels[-1] == levels[starts[-1]])
-    )
-    return [edge + 0.0 for edge in (*(_roundest(*gap) for gap in gaps), -top)]
+        cuts = _supervised_cuts(table[:, table.any(axis=0)], mass, count or _MAX_AUTOMATIC_BINS)
+    starts = np.array(_more_cuts(mass, cuts, count or max(_DEFAULT_BINS, len(cuts) + 1)))
+    margin = (levels[-1] - levels[0]) / 20  # the outer edges may be rounded outward by this much
+    gaps = [(levels[0] - margin, levels[0]), *zip(levels[starts - 1], levels[starts], strict=True)]
+    # A last bin that holds one level must end above it, as it may begin there.
+    clearance = margin / 100 if starts[-1] == len(levels) - 1 else 0.0
+    top = -_roundest(-levels[-1] - margin, -levels[-1] - clearance)  # negated, to round upward
+    edges = [*(_roundest(low, high) for low, high in gaps), top]
+    return [edge + 0.0 for edge in edges]  # which turns -0.0 into 0.0
 
 
 def _more_cuts(mass: Array, cuts: Collection[int], count: int) -> list[int]:
-    """These, and more for `count` bins in all. Each goes to the stretch with the fullest bins."""
+    """Add to the cuts until there are `count` bins, each time in the stretch with the fullest."""
     ends = np.array([0, *sorted(cuts), len(mass)])
-    totals, room, shares = np.add.reduceat(mass, ends[:-1]), np.diff(ends), np.ones(len(ends) - 1)
-    for _ in range(min(count, len(mass)) - len(shares)):
-        fullness = np.where(shares < room, totals / shares, -1)
-        shares[len(shares) - 1 - fullness[::-1].argmax()] += 1
-    return [
-        int(start + cut)
-        for (start, end), share in zip(pairwise(ends), shares, strict=True)
-        for cut in (0, *_even_cuts(mass[start:end], int(share)))
-    ][1:]
+    totals, room, bins = np.add.reduceat(mass, ends[:-1]), np.diff(ends), np.ones(len(ends) - 1)
+    for _ in range(min(count, len(mass)) - len(bins)):
+        fullness = np.where(bins < room, totals / bins, -1)
+        bins[np.flatnonzero(fullness == fullness.max())[-1]] += 1  # the last, if there is a tie
+    found = []
+    for (start, end), own in zip(pairwise(ends), bins, strict=True):
+        found += [int(start + cut) for cut in (0, *_even_cuts(mass[start:end], int(own)))]
+    return found[1:]  # the start of the first bin is not a cut
 
 
 def _even_cuts(mass: Array, count: int) -> list[int]:
-    """A value that would fill a bin gets one of its own, and the rest share the others."""
+    """Cut into bins of about equal mass. A level that would fill a bin gets one of its own."""
     if count == 1 or count >= len(mass):
         return list(range(1, min(count, len(mass))))
     running, cuts = mass.cumsum(), set[int]()
@@ -67,21 +69,24 @@ def _even_cuts(mass: Array, count: int) -> list[int]:
             cuts = wider
     if cuts:
         return _more_cuts(mass, cuts, count)
-    if len(common):  # there are two bins, and it lies between other values
+    if len(common):  # there are only two bins, and a common level lies between others
         return [int(np.abs(running[:-1] - running[-1] / 2).argmin()) + 1]
     return list(np.searchsorted(running, running[-1] * np.arange(1, count) / count, "right"))
 
 
-def _telling_cuts(table: Array, mass: Array, most: int) -> list[int]:
-    """The cuts that make the target's counts likeliest, after paying to say where each is.
+def _supervised_cuts(table: Array, mass: Array, most: int) -> list[int]:
+    """Return the cuts that make the target's counts likeliest, after paying to say where each is.
 
-    That is the minimum description length (Boullé, 2006), so noise gets none.
+    That is the minimum description length (Boullé, 2006), so noise gets no cuts. `table` has the
+    counts by level and class. Dynamic programming finds the best cuts on a coarse grid, for up to
+    `most` bins, and each is then moved to the best level near it.
     """
     running = np.vstack([np.zeros(table.shape[1]), table.cumsum(axis=0)])
-    ends = np.array([0, *_even_cuts(mass, _TRIED), len(mass)])
+    ends = np.array([0, *_even_cuts(mass, _COARSE_BINS), len(mass)])
     first, last = np.triu_indices(len(ends), 1)
     value = np.full((len(ends), len(ends)), -np.inf)  # of a bin, by its two ends
-    value[first, last] = _evidence(running[ends[last]] - running[ends[first]]) - math.log(len(mass))
+    in_bin = running[ends[last]] - running[ends[first]]
+    value[first, last] = _log_marginal(in_bin) - math.log(len(mass))
     best, before = [value[0]], []  # for each number of bins, by where the last ends
     for _ in range(min(most, len(ends) - 1) - 1):
         longer = best[-1][:, None] + value
@@ -94,12 +99,12 @@ def _telling_cuts(table: Array, mass: Array, most: int) -> list[int]:
     for place, following in pairwise(places):
         near = np.arange(max(ends[place - 1], cuts[-1]) + 1, ends[place + 1])
         below, above = running[near] - running[cuts[-1]], running[ends[following]] - running[near]
-        cuts.append(int(near[(_evidence(below) + _evidence(above)).argmax()]))
+        cuts.append(int(near[(_log_marginal(below) + _log_marginal(above)).argmax()]))
     return cuts[1:]
 
 
-def _evidence(counts: Array) -> Any:
-    """The log-probability of each row's classes, if any shares of them were equally likely."""
+def _log_marginal(counts: Array) -> Any:
+    """Return the log-probability of each row's classes, under a uniform prior on their shares."""
     from scipy.special import gammaln
 
     size = counts.shape[1]
@@ -107,7 +112,7 @@ def _evidence(counts: Array) -> Any:
 
 
 def _roundest(low: float, high: float) -> float:
-    """The number with the fewest digits that is above `low` and at most `high`."""
+    """Return the number with the fewest digits that is above `low` and at most `high`."""
     places = -math.floor(math.log10(max(abs(low), abs(high)))) - 1
     for digits in range(places, places + 16):
         candidate = float(f"{math.floor(high * 10.0**digits + 1e-9)}e{-digits}")

@@ -16,12 +16,15 @@ from bnet.support.text import listing, quote
 
 
 class Constraints(NamedTuple):
-    allowed: Array  # by parent and child
+    """A recipe's required links, forbidden links and tiers, by the variables' numbers."""
+
+    allowed: Array  # a mask, by parent and child
     required: set[Edge]
-    order: list[int]  # of the columns, by tier, with required parents first
+    order: list[int]  # of the variables, by tier, with required parents first
 
 
-def constraints(variables: Variables, recipe: Recipe) -> Constraints:
+def read_constraints(variables: Variables, recipe: Recipe) -> Constraints:
+    """Return the recipe's constraints on these variables, or refuse them if they conflict."""
     names, find = variables.names, variables.find
     required, forbidden = (
         {(find(parent), find(child)) for parent, child in links}
@@ -37,16 +40,14 @@ def constraints(variables: Variables, recipe: Recipe) -> Constraints:
     for edge in forbidden:
         allowed[edge] = False
     for edges, cause in ((forbidden, "forbidden"), (required, "against the order of the tiers")):
-        if both := [
-            f"{names[a]} -> {names[b]}" for a, b in sorted(required & edges) if not allowed[a, b]
-        ]:
+        if conflicts := [edge for edge in sorted(required & edges) if not allowed[edge]]:
+            both = [f"{names[parent]} -> {names[child]}" for parent, child in conflicts]
             raise QueryError(f"{listing(both)} is both required and {cause}")
     parents: dict[int, list[int]] = {v: [] for v in np.argsort(tiers, kind="stable").tolist()}
     for parent, child in sorted(required):
         parents[child].append(parent)
     order, cycles = dependency_order(parents)
     if cycles:
-        raise QueryError(
-            f"the required edges form a cycle: {quote(' -> '.join(names[v] for v in cycles[0]))}"
-        )
+        cycle = " -> ".join(names[variable] for variable in cycles[0])
+        raise QueryError(f"the required edges form a cycle: {quote(cycle)}")
     return Constraints(allowed, required, order)

@@ -13,8 +13,8 @@ import pandas as pd
 from bnet.cases import frames
 from bnet.inference import BLANK
 from bnet.learning.parameters.em import EMSettings
-from bnet.learning.parameters.estimation import from_sample
-from bnet.learning.structure.constraints import constraints
+from bnet.learning.structure.constraints import read_constraints
+from bnet.learning.structure.dataset import fit_dataset
 from bnet.learning.structure.search import find_links
 from bnet.learning.structure.variables import Variables, read_variables
 from bnet.model.model import Model
@@ -41,15 +41,79 @@ def learn(
     ignore: frames.Columns = (),
     seed: arguments.Seed = 0,
 ) -> Network:
-    """A network with its links and tables from the data, the same on every run.
+    """Learn a network's links and tables from data.
 
-    "tan" (tree-augmented naive Bayes) and "naive" make the `target` a parent of every other node.
-    With any method, a target gets bins chosen that tell about it.
-    `required` and `forbidden` are (parent, child) pairs. No link runs to an earlier one of `tiers`.
-    `bins` is a number, edges, or None for a state for each value; or those by column.
-    `weights` is a column's label or a number for each row: how many cases the row stands for.
-    Shares, such as weights that sum to 1, are scaled to the number of rows.
-    A column that cannot be a node is left out, with a warning.
+    The result is the same on every run. A link that was learned shows dependence, and not cause:
+    data alone often cannot tell its direction.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        The cases, with a column for each variable. Cells may be blank.
+    target : column label, optional
+        The column to be predicted. The other columns' bins are chosen to tell about it.
+    method : {"hill-climb", "tan", "naive", "pc"}, default "hill-climb"
+        "hill-climb" searches for a graph with a high score. "naive" makes the target the one parent
+        of every other node, and "tan" (tree-augmented naive Bayes) lets each have one more. Those
+        two need a target, and take no links or tiers. "pc" is pgmpy's PC algorithm, which tests
+        for independence.
+    score : {"bic", "aic", "bdeu", "k2"}, default "bic"
+        What hill climbing maximises.
+    required : iterable of (str, str), optional
+        The (parent, child) links that the network must have.
+    forbidden : iterable of (str, str), optional
+        The (parent, child) links that it must not have.
+    tiers : sequence of iterables of str, optional
+        Groups of columns, in order. No link runs from a later tier to an earlier one.
+    max_parents : int, optional
+        The most parents that hill climbing gives a node, though required links may pass it. By
+        default it is 8 with BIC, and 4 with another score.
+    bins : "auto", int, sequence of float, None or dict, default "auto"
+        How a numeric column with more than ten values is cut: into a number of bins, at given
+        edges, or with None into a state for each value. "auto" gives four bins, or up to twelve if
+        the target calls for them. A dict gives these by column, however few values it has, with
+        the key "else" for the other columns.
+    weights : column label or array-like, optional
+        How many cases each row stands for. Shares, such as weights that sum to 1, are scaled up to
+        the number of rows. By default it is the column `NumCases`, if there is one.
+    pseudocount : float, default 1
+        Added to every count when the tables are fitted.
+    ignore : column label or iterable of them, optional
+        Columns to leave out.
+    seed : int, numpy.random.Generator or None, default 0
+        For the search's random moves, and for blanks.
+
+    Returns
+    -------
+    Network
+        The network. Its `report` says what was used, and what was left out.
+
+    Raises
+    ------
+    QueryError
+        If an option is not valid, the constraints conflict, or no column can be a node.
+    DataError
+        If a column or a weight cannot be read as asked.
+    TooLarge
+        If there are too many columns, or the tables would be too large.
+
+    Warns
+    -----
+    BnetWarning
+        For each column that is left out because it cannot be a node, such as an identifier.
+
+    See Also
+    --------
+    fit : Fit the tables for links that are known.
+    link_strength : Say how sure each link is.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> cases = bnet.example("asia").sample(2000, seed=0)[["smoke", "lung", "bronc"]]
+    >>> net = bnet.learn(cases, tiers=[["smoke"], ["lung", "bronc"]])
+    >>> net.parents("lung"), net.parents("bronc")
+    (['smoke'], ['smoke'])
     """
     recipe = Recipe.of(
         target,
@@ -64,43 +128,43 @@ def learn(
         seed=seed,
     )
     variables = read_variables(frames.without(frames.checked(frame), ignore), weights, recipe)
-    net = follow(recipe, variables)
-    variables.warn()
+    net = learn_by_recipe(recipe, variables)
+    variables.warn_of_skipped()
     return net
 
 
-def follow(recipe: Recipe, variables: Variables, intervals: bool = True) -> Network:
-    """Without `intervals`, no time is spent on what incomplete rows are worth."""
-    edges = find_links(variables, variables.sample, recipe, constraints(variables, recipe))
+def learn_by_recipe(recipe: Recipe, variables: Variables, intervals: bool = True) -> Network:
+    """Find the links and fit the tables. Without `intervals`, skip the effective sample sizes."""
+    edges = find_links(variables, variables.dataset, recipe, read_constraints(variables, recipe))
     given = variables.linked(edges)
-    record = replace(_as_named(recipe, variables), checksum=checksum(given.model))
+    record = replace(_with_exact_names(recipe, variables), checksum=checksum(given.model))
     given = given._replace(model=given.model.with_training(recipe=record))
     settings = EMSettings(np.random.default_rng(recipe.seed), intervals=intervals)
-    found = from_sample(given, variables.sample, recipe.pseudocount, settings)
-    counts = (variables.sample.states == BLANK).sum(axis=1).tolist()
+    found = fit_dataset(given, variables.dataset, recipe.pseudocount, settings)
+    counts = (variables.dataset.states == BLANK).sum(axis=1).tolist()
     blanks = {name: count for name, count in zip(variables.names, counts, strict=True) if count}
     return found.network(variables.names, [], variables.skipped, blanks)
 
 
-def _as_named(recipe: Recipe, variables: Variables) -> Recipe:
-    """With the nodes' own names, where the user's matched loosely."""
+def _with_exact_names(recipe: Recipe, variables: Variables) -> Recipe:
+    """Return the recipe with the nodes' own names, where the user's matched only loosely."""
     names = variables.names
 
-    def own(name: str) -> str:
+    def exact(name: str) -> str:
         return names[variables.find(name)]
 
     return replace(
         recipe,
-        target=recipe.target and own(recipe.target),
-        required=tuple((own(a), own(b)) for a, b in recipe.required),
-        forbidden=tuple((own(a), own(b)) for a, b in recipe.forbidden),
-        tiers=tuple(tuple(map(own, tier)) for tier in recipe.tiers),
-        bins={name if name == OTHERS else own(name): each for name, each in recipe.bins.items()},
+        target=recipe.target and exact(recipe.target),
+        required=tuple((exact(a), exact(b)) for a, b in recipe.required),
+        forbidden=tuple((exact(a), exact(b)) for a, b in recipe.forbidden),
+        tiers=tuple(tuple(map(exact, tier)) for tier in recipe.tiers),
+        bins={name if name == OTHERS else exact(name): how for name, how in recipe.bins.items()},
     )
 
 
 def checksum(model: Model) -> str:
-    """Of the nodes, their states and their links, to tell whether any has changed."""
+    """Return a checksum of the nodes, their states and their links, to tell if any has changed."""
     parts = [
         " ".join([name, *node.states, *sorted(node.parents)]) for name, node in model.nodes.items()
     ]

@@ -14,52 +14,56 @@ from bnet.learning.structure.dataset import Dataset, Edge
 from bnet.learning.structure.direction import acyclic
 from bnet.support.progress import progress
 
-_LEVEL = 0.01  # of each test
+_SIGNIFICANCE = 0.01  # of each test. A higher level keeps more weak links, and more false ones.
 
 
-def links(sample: Dataset, rules: Constraints) -> set[Edge]:
-    count = len(sample.sizes)
+def links(dataset: Dataset, constraints: Constraints) -> set[Edge]:
+    """Return the links that no test of independence removes, each with a direction."""
+    count = len(dataset.sizes)
     with progress("Testing independence", None) as advance, pgmpy("causal_discovery") as discovery:
 
         def independent(one: int, other: int, given: Sequence[int], **_: float) -> bool:
             advance(1)
-            if not rules.required.isdisjoint([(one, other), (other, one)]):
+            if not constraints.required.isdisjoint([(one, other), (other, one)]):
                 return False
-            return p_value(sample, one, other, given) > _LEVEL
+            return p_value(dataset, one, other, given) > _SIGNIFICANCE
 
         search = discovery.PC("stable", independent, return_type="pdag", show_progress=False)
         # It reads the data through the test alone. Numbers for names keep its sets in one order.
         graph = search.fit(pd.DataFrame(np.zeros((2, count), int))).causal_graph_
-    directed, either = (
+    directed, undirected = (
         sorted((int(a), int(b)) for a, b in edges)
         for edges in (graph.directed_edges, graph.undirected_edges)
     )
-    return acyclic([*directed, *either], directed, rules)
+    return acyclic([*directed, *undirected], directed, constraints)
 
 
-def p_value(sample: Dataset, one: int, other: int, given: Sequence[int]) -> float:
-    """Pearson's chi-squared test, on the rows that have all these columns.
+def p_value(dataset: Dataset, one: int, other: int, given: Sequence[int]) -> float:
+    """Test whether two variables are independent given others, by Pearson's chi-squared test.
 
-    A state that does not occur in a stratum gives it no degree of freedom.
+    It uses the rows that show them all. A stratum is one combination of the given states, and a
+    state that does not occur in it adds no degree of freedom.
     """
     from scipy.special import chdtrc
 
-    states, weights = sample.states[[one, other, *given]], sample.weights
+    states, weights = dataset.states[[one, other, *given]], dataset.weights
     if states.min() == BLANK:
         seen = (states != BLANK).all(axis=0)
         states, weights = states[:, seen], weights[seen]
     strata = np.zeros(len(weights), np.int64)
     for variable, codes in zip(given, states[2:], strict=True):
-        strata = pd.factorize(strata * sample.sizes[variable] + codes)[0]
-    # Only the cells that occur are held, as the whole table may be far larger than the data.
+        strata = pd.factorize(strata * dataset.sizes[variable] + codes)[0]
+    # Number each case's row, column and cell in its stratum's contingency table. Only those that
+    # occur are held, as the whole table may be far larger than the data.
     rows, columns = (
-        pd.factorize(strata * sample.sizes[v] + codes)[0]
+        pd.factorize(strata * dataset.sizes[v] + codes)[0]
         for v, codes in zip((one, other), states, strict=False)
     )
-    cells = pd.factorize(rows * sample.sizes[other] + states[1])[0]
+    cells = pd.factorize(rows * dataset.sizes[other] + states[1])[0]
     in_cell, in_row, in_column, in_stratum = (
         np.bincount(each, weights)[each] for each in (cells, rows, columns, strata)
     )
     statistic = weights @ (in_cell * in_stratum / (in_row * in_column) - 1)
+    # In each stratum, the number of rows that occur, and of columns, less one.
     down, across = (np.bincount(strata, weights / each).round() - 1 for each in (in_row, in_column))
     return float(chdtrc(down @ across, max(statistic, 0))) if down @ across else 1.0

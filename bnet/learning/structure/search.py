@@ -10,72 +10,82 @@ import numpy as np
 
 from bnet.inference import BLANK, Engine
 from bnet.learning.parameters.em import EMSettings
-from bnet.learning.parameters.estimation import from_sample
 from bnet.learning.structure import pc
 from bnet.learning.structure.constraints import Constraints
-from bnet.learning.structure.dataset import Dataset, Edge
+from bnet.learning.structure.dataset import Dataset, Edge, fit_dataset
 from bnet.learning.structure.direction import by_rank
 from bnet.learning.structure.variables import Variables
 from bnet.model.model import Model
 from bnet.model.training.recipe import Recipe
 
-_ROUNDS = 3  # of drawing the blanks and searching again, at most
-_SPELLED_OUT = 2**22  # cells, up to which a row is repeated in place of its weight
+_MAX_ROUNDS = 3  # of drawing the blanks and searching again. Each costs a search and a run of EM.
+_MAX_REPEATED_CELLS = 2**22  # bounds the memory spent on repeating rows in place of their weights
 
 
 def find_links(
-    variables: Variables, sample: Dataset, recipe: Recipe, rules: Constraints
+    variables: Variables, dataset: Dataset, recipe: Recipe, constraints: Constraints
 ) -> list[Edge]:
-    """In these rows of the variables. Sorted, but with those from the target first."""
-    hub = None if recipe.target is None else variables.find(recipe.target)
+    """Return the links that the recipe's method finds, sorted, with the target's own first.
+
+    `dataset` is the variables' rows, or a resample of them.
+    """
+    target = None if recipe.target is None else variables.find(recipe.target)
     if recipe.method == "pc":
-        edges = pc.links(sample, rules)
+        edges = pc.links(dataset, constraints)
     elif recipe.method == "hill-climb":
-        options = rules.allowed, rules.required, rules.order, recipe.max_parents, recipe.seed
 
         def climb(rows: Dataset) -> set[Edge]:
-            return rows.search(recipe.score, *options)
+            return rows.search(recipe.score, *constraints, recipe.max_parents, recipe.seed)
 
-        edges = _around_blanks(climb, variables, _unweighted(sample), recipe)
+        edges = _structural_em(climb, variables, _unweighted(dataset), recipe)
         if recipe.score != "k2":  # which alone scores equivalent graphs differently
-            blanks = [sample.weights[states == BLANK].sum() for states in sample.states]
-            # Blanks go last, as in a leaf they need no guessing.
-            edges = by_rank(edges, [(n, v != hub, v) for v, n in enumerate(blanks)], rules)
+            blanks = [dataset.weights[states == BLANK].sum() for states in dataset.states]
+            # Prefer links from the column with fewer blanks, as in a leaf they need no guessing;
+            # then from the target; then from the earlier column.
+            ranks = [(count, v != target, v) for v, count in enumerate(blanks)]
+            edges = by_rank(edges, ranks, constraints)
     else:
-        assert hub is not None
-        edges = {(hub, other) for other in range(len(sample.sizes)) if other != hub}
-        edges |= _tree(sample, hub) if recipe.method == "tan" else set()
-    return sorted(edges, key=lambda edge: (edge[0] != hub, edge))
+        assert target is not None
+        edges = {(target, other) for other in range(len(dataset.sizes)) if other != target}
+        if recipe.method == "tan":
+            edges |= _spanning_tree(dataset, target)
+    return sorted(edges, key=lambda edge: (edge[0] != target, edge))
 
 
-def _unweighted(sample: Dataset) -> Dataset:
-    """Repeated rows are counted faster than weighted ones, and have their blanks drawn apart."""
-    weights = sample.weights
-    room = max(_SPELLED_OUT / len(sample.sizes), 2 * len(weights))
-    if (weights == 1).all() or (weights % 1).any() or weights.sum() > room:
-        return sample
-    states = sample.states.repeat(weights.astype(int), axis=1)
-    return sample._replace(states=states, weights=np.ones(states.shape[1]))
+def _unweighted(dataset: Dataset) -> Dataset:
+    """Repeat each row as often as its weight says, if the weights are whole and there is room.
 
-
-def _around_blanks(
-    search: Callable[[Dataset], set[Edge]], variables: Variables, sample: Dataset, recipe: Recipe
-) -> set[Edge]:
-    """The first search judges each link on the rows that show it, so that blanks hide none.
-
-    That leaves few rows for a large family. So the blanks are then drawn from the network so far,
-    and the search made again (structural EM), for as long as the observed cells score higher.
+    Repeated rows are counted faster than weighted ones, and each has its own blanks drawn.
     """
-    edges = search(sample)
-    if sample.states.min() != BLANK:
+    weights = dataset.weights
+    room = max(_MAX_REPEATED_CELLS / len(dataset.sizes), 2 * len(weights))
+    if (weights == 1).all() or (weights % 1).any() or weights.sum() > room:
+        return dataset
+    states = dataset.states.repeat(weights.astype(int), axis=1)
+    return dataset._replace(states=states, weights=np.ones(states.shape[1]))
+
+
+def _structural_em(
+    search: Callable[[Dataset], set[Edge]], variables: Variables, dataset: Dataset, recipe: Recipe
+) -> set[Edge]:
+    """Search, and if there are blanks, improve the result by structural EM.
+
+    The first search judges each link on the rows that show it, so that blanks hide none. That
+    leaves few rows for a large family. So the blanks are then drawn from the network so far, and
+    the search is made again, for as long as the observed cells score higher.
+    """
+    edges = search(dataset)
+    if dataset.states.min() != BLANK:
         return edges
     # A stream of its own: data sampled with the same seed would be correlated with these draws.
     rng = np.random.default_rng(recipe.seed).spawn(1)[0]
-    judge = partial(_judged, variables, sample, recipe, EMSettings(rng, 100, 1e-4, intervals=False))
+    # A rough fit is enough to compare graphs.
+    settings = EMSettings(rng, max_iterations=100, tolerance=1e-4, intervals=False)
+    judge = partial(_score_with_blanks, variables, dataset, recipe, settings)
     best, model = judge(edges)
-    for _ in range(_ROUNDS):
-        codes = Engine(model, variables.structure.budget).impute(sample.cases, rng)
-        if (other := search(sample._replace(states=np.array([*codes.values()])))) == edges:
+    for _ in range(_MAX_ROUNDS):
+        codes = Engine(model, variables.structure.budget).impute(dataset.cases, rng)
+        if (other := search(dataset._replace(states=np.array([*codes.values()])))) == edges:
             break
         score, model = judge(other)
         if score <= best:
@@ -84,28 +94,33 @@ def _around_blanks(
     return edges
 
 
-def _judged(
-    variables: Variables, sample: Dataset, recipe: Recipe, settings: EMSettings, edges: set[Edge]
+def _score_with_blanks(
+    variables: Variables, dataset: Dataset, recipe: Recipe, settings: EMSettings, edges: set[Edge]
 ) -> tuple[float, Model]:
-    """The BIC or AIC of the observed cells, and the fitted model."""
-    found = from_sample(variables.linked(sorted(edges)), sample, 1, settings)
+    """Fit a graph, and return the BIC or AIC of the observed cells, and the fitted model."""
+    found = fit_dataset(variables.linked(sorted(edges)), dataset, 1, settings)
     model, penalty = found.model, 0.0
-    for node, states in zip(model.owners, sample.states, strict=True):
-        seen = max(float(sample.weights @ (states != BLANK)), 1)
+    for node, states in zip(model.owners, dataset.states, strict=True):
+        seen = max(float(dataset.weights @ (states != BLANK)), 1)
         cost = 1 if recipe.score == "aic" else max(math.log(seen) / 2, 1)
-        penalty += len(node.table.values) * (len(node.states) - 1) * (cost + sample.extra_cost)
-    return found.tally.log_likelihood - penalty, model
+        penalty += len(node.table.values) * (len(node.states) - 1) * (cost + dataset.extra_cost)
+    return found.statistics.log_likelihood - penalty, model
 
 
-def _tree(sample: Dataset, hub: int) -> set[Edge]:
-    """The spanning tree that gains most, given the hub (Friedman, Geiger and Goldszmidt, 1997)."""
-    gains = sample._replace(extra_cost=0).gains("likelihood", [hub]).clip(0)
+def _spanning_tree(dataset: Dataset, target: int) -> set[Edge]:
+    """Return the tree over the other variables that gains most likelihood, given the target.
+
+    This is tree-augmented naive Bayes (Friedman, Geiger and Goldszmidt, 1997), by Prim's algorithm.
+    """
+    gains = dataset._replace(extra_cost=0).gains("likelihood", [target]).clip(0)
     gains, edges = gains + gains.T, set()
-    outside = np.arange(len(gains)) != hub
+    outside = np.arange(len(gains)) != target
+    # For each variable, its best link from the tree so far. -1 is none, as no gain is negative.
     best, parents = np.full(len(gains), -1.0), np.full(len(gains), -1)
     while outside.any():
-        child = int(np.where(outside, best, -2).argmax())
-        edges |= {(int(parents[child]), child)} if parents[child] >= 0 else set()
+        child = int(np.where(outside, best, -np.inf).argmax())
+        if parents[child] >= 0:
+            edges.add((int(parents[child]), child))
         outside[child] = False
         parents[gains[child] > best] = child
         best = np.maximum(best, gains[child])

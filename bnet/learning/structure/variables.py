@@ -1,4 +1,4 @@
-"""A frame with no model, as variables: a node for each column that can be one, and its rows."""
+"""Turning a frame that has no model into variables: a node for each usable column."""
 
 from __future__ import annotations
 
@@ -29,8 +29,10 @@ from bnet.support.text import decimal, quote
 
 @dataclass(frozen=True)
 class Variables:
+    """The nodes made from a frame's columns, and its rows encoded as their states."""
+
     structure: Structure  # with no links
-    sample: Dataset
+    dataset: Dataset
     skipped: dict[str, str]  # why each other column is left out
 
     @property
@@ -38,6 +40,7 @@ class Variables:
         return list(self.structure.model.nodes)
 
     def find(self, name: str) -> int:
+        """Return the number of a column's variable. If it was left out, the error says why."""
         names = self.structure.model.names
         if not names.candidates(name) and (found := Names(list(self.skipped)).candidates(name)):
             reason = list(self.skipped.values())[found[0]]
@@ -45,8 +48,8 @@ class Variables:
         return names.find(name, "column")
 
     def linked(self, edges: Iterable[Edge]) -> Structure:
-        """With each node's parents in the order given."""
-        names, sizes = self.names, self.sample.sizes
+        """Return the structure with these links and uniform tables. Parents keep this order."""
+        names, sizes = self.names, self.dataset.sizes
         parents, entries = [list[str]() for _ in names], list(sizes)
         for parent, child in edges:
             parents[child].append(names[parent])
@@ -62,13 +65,14 @@ class Variables:
             nodes[node.name] = replace(node, parents=tuple(own), kind=Tabular(table))
         return self.structure._replace(model=replace(model, nodes=nodes))
 
-    def warn(self) -> None:
+    def warn_of_skipped(self) -> None:
         for name, reason in self.skipped.items():
             message = f"the column {quote(name)} is left out: {reason}"
             warnings.warn(message, BnetWarning, stacklevel=3)
 
 
 def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variables:
+    """Give each column its states or bins, or else a reason to leave it out."""
     if frame.shape[1] > limits.LEARNED_COLUMNS:
         raise TooLarge(f"{frame.shape[1]:,} columns pass the limit of {limits.LEARNED_COLUMNS:,}")
     label = weights_label(None, frame.columns, weights)
@@ -85,23 +89,20 @@ def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variabl
     }
     percentages = set(map(str, frame.attrs.get(frames.PERCENTAGES, ())))
     nodes: dict[str, Any] = {}
-    classes = None
+    classes = None  # the target's states. It goes first, as they guide the other columns' bins.
     for name in sorted(columns, key=lambda name: name != target):
         column, binning = columns[name], asked.get(name, recipe.bins[OTHERS])
         values = distinct(column)
         if reason := why_unusable(column, values, name in asked, name == target):
             skipped[name] = reason
             continue
-        if name in asked or is_measured(column, values, binning, name == target):
-            edges = _edges(name, column, binning, weights, classes)
-        else:
-            edges = []
-        if edges:
-            typed = _typed(column, edges, str(column.name) in percentages)
+        is_binned = name in asked or is_measured(column, values, binning, name == target)
+        if is_binned and (edges := _bin_edges(name, column, binning, weights, classes)):
+            typed = _edges_as_text(column, edges, str(column.name) in percentages)
             nodes[name] = {"range": {"edges": typed, "outside": "nearest"}}
         else:
             ordered = isinstance(column.dtype, pd.CategoricalDtype)
-            nodes[name] = {"states": states_of(name, values, ordered, True)}
+            nodes[name] = {"states": states_of(name, values, ordered, are_states=True)}
         if name == target:
             classes = _encoded(Structure.from_data({"nodes": nodes}, None).model, columns)[0]
     if not nodes:
@@ -110,12 +111,12 @@ def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variabl
     structure = Structure.from_data({"nodes": {n: nodes[n] for n in columns if n in nodes}}, None)
     structure = structure._replace(model=structure.model.with_training(weighted_by=label))
     sizes = [len(node.states) for node in structure.model.owners]
-    return Variables(
-        structure, Dataset(_encoded(structure.model, columns), sizes, weights), skipped
-    )
+    dataset = Dataset(_encoded(structure.model, columns), sizes, weights)
+    return Variables(structure, dataset, skipped)
 
 
 def _named_columns(frame: pd.DataFrame) -> dict[str, pd.Series[Any]]:
+    """Return each column under the name that its node would have."""
     columns = {}
     for position, (label, column) in enumerate(frame.items(), 1):
         if (name := str(label).strip() or f"column {position}") in columns:
@@ -124,10 +125,10 @@ def _named_columns(frame: pd.DataFrame) -> dict[str, pd.Series[Any]]:
     return columns
 
 
-def _edges(
+def _bin_edges(
     name: str, column: pd.Series[Any], binning: Binning, weights: Array, classes: Array | None
 ) -> list[float]:
-    """None at all, if the column's values are to be its states."""
+    """Return the edges of a column's bins, or no edges if its values are to be its states."""
     if binning is None:
         return []
     if not pd.api.types.is_any_real_numeric_dtype(column):
@@ -137,7 +138,8 @@ def _edges(
         )
     values = column.to_numpy(float, na_value=np.nan)
     low, high = (binning[0], binning[-1]) if isinstance(binning, tuple) else (-np.inf, np.inf)
-    for row in np.flatnonzero(np.isinf(values) | (values < low) | (values > high))[:1]:
+    if (outside := np.isinf(values) | (values < low) | (values > high)).any():
+        row = outside.argmax()
         cause = "is past the ends of its bins: add an edge, such as inf or -inf"
         raise DataError(
             f"row {frames.quote_row(column.index[row])}, column {quote(name)}: "
@@ -149,12 +151,12 @@ def _edges(
     if not np.ptp(values[filled]):
         return []
     count = None if binning == "auto" else binning
-    return choose_edges(
-        values[filled], weights[filled], count, None if classes is None else classes[filled]
-    )
+    classes = None if classes is None else classes[filled]
+    return choose_edges(values[filled], weights[filled], count, classes)
 
 
-def _typed(column: pd.Series[Any], edges: list[float], percent: bool) -> list[str]:
+def _edges_as_text(column: pd.Series[Any], edges: list[float], percent: bool) -> list[str]:
+    """Return the edges as a file would have them: with %, if the column was typed so."""
     if not percent:
         return [decimal(edge, 15) for edge in edges]
     if column.max() <= 1 < edges[1]:
@@ -162,9 +164,10 @@ def _typed(column: pd.Series[Any], edges: list[float], percent: bool) -> list[st
             f"the column {quote(column.name)} holds percentages, so 50% is 0.5: give the edges of "
             "its bins as such"
         )
-    return [decimal(edge * 100, 15) + "%" * bool(np.isfinite(edge)) for edge in edges]
+    return [decimal(edge * 100, 15) + ("%" if np.isfinite(edge) else "") for edge in edges]
 
 
 def _encoded(model: Model, columns: dict[str, pd.Series[Any]]) -> Array:
+    """Return the state of each variable in each row."""
     codes = [frames.codes(model, v, columns[name]) for v, name in enumerate(model.nodes)]
     return np.array(codes, np.int32)

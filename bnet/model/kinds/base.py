@@ -1,4 +1,4 @@
-"""What every kind of node can do. No other layer asks which kind a node is."""
+"""`Kind`, the base class of every way to define a node. No other layer asks which kind it has."""
 
 from __future__ import annotations
 
@@ -10,14 +10,16 @@ import numpy as np
 
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import Values
-from bnet.model.tables import Table, choose
+from bnet.model.tables import Table, choose, flat_index
+from bnet.model.training.counts import Counts, by_part, end_to_end, estimate_table
 from bnet.support import limits
 from bnet.support.arrays import Array
 
 if TYPE_CHECKING:
     from bnet.model.kinds.law import Law
 
-ParentStates = Mapping[str, Sequence[str]]
+ParentStates = Mapping[str, Sequence[str]]  # each parent's name and states, in the parents' order
+Column = tuple[Array, int]  # a variable's state in each case, and how many states it has
 
 
 class Uniforms:
@@ -30,73 +32,82 @@ class Uniforms:
         return self._source()
 
     def shares(self) -> Array:
-        """Those at which to take a distribution's quantiles."""
+        """Return, for each case, the probability at which to take a distribution's quantile."""
         return self()
 
     def choose(self, weights: Array, rows: Array) -> Array:
-        """A column for each case, by the weights in its row."""
+        """Draw a column of `weights` for each case, in proportion to that case's row."""
         return choose(weights, rows, self())
 
 
 class Factor(NamedTuple):
-    """A table for the node itself, or for a hidden step on the way to it."""
+    """The conditional table of the node itself, or of a helper variable on the way to it.
+
+    A helper is a variable that only inference sees. It lets a node with many parents be a series
+    of small tables, in place of one whose size is exponential in their number.
+    """
 
     table: Table
-    # Positions among the parents, followed by the factors before. None is all of the parents.
-    inputs: tuple[tuple[int, int], ...] | None = None  # each with its number of states
-    certain: bool = False  # whether its inputs decide it
+    # The position and the number of states of each input, with the last fastest in the table's
+    # rows. Positions count the node's parents, then the earlier factors. None is all the parents.
+    inputs: tuple[tuple[int, int], ...] | None = None
+    certain: bool = False  # whether every row gives all its probability to one state
 
 
 class Kind(ABC):
-    """A node's distribution given its parents, which it knows by position."""
+    """A node's distribution given its parents, which it knows by position and not by name.
 
-    key: ClassVar[str]  # in the YAML format
-    counted: ClassVar[bool] = False  # whether complete rows can be counted straight into its part
-    stepwise: ClassVar[bool] = True  # whether its factors can be more than a table on its parents
+    A kind is immutable, and is usually a frozen dataclass. A subclass must define two members:
+
+    - `key`, the word that introduces it in a YAML file;
+    - `factors`, which is most simply `[Factor(table)]`, for a `Table` with a row for each
+      combination of the parents' states and a column for each of the node's own.
+
+    That is enough to query and sample the node, and `fit` leaves it as it is. Every other member
+    has a default, and is overridden only for one of these purposes:
+
+    - To have parameters that can be fitted or varied, define `parts`, `with_parts` and
+      `row_labels`, and `describe` to save them. If a part is not itself the table of a factor,
+      define `gradient` too. `NoisyMax` is an example.
+    - To be fitted in its own way, as when parameters are tied, define `estimate_from`. If its
+      sufficient statistics are not counts in its parts, define `observed_statistics` and
+      `expected_statistics` too. Set `counted` to spare EM where the data is complete.
+    - To use several factors, define `entries` and `_full_table` for the table that they amount
+      to, and perhaps `weakest`. `Gate` is an example.
+    - To depend on the step before in a chain, define `previous` and `at_first`, as `Chain` does.
+    - To be a quantity, or to depend on one, subclass `Law` in place of this class.
+    """
+
+    key: ClassVar[str]
+    # Whether `observed_statistics` applies. If it does not, even complete data is fitted by EM.
+    counted: ClassVar[bool] = False
+    # Whether its factors may involve helpers. False lets inference read `own_table` alone.
+    stepwise: ClassVar[bool] = True
+    # False if its probabilities are only placeholders, as a decision's are.
     has_prior: ClassVar[bool] = True
 
-    @property
-    def previous(self) -> tuple[str, ...]:
-        """The nodes whose copies before its own are parents too, after the others."""
-        return ()
-
-    @property
-    def at_first(self) -> Kind:
-        """That of a repeated node's first copy."""
-        return self
-
-    @property
-    def fitted(self) -> bool:
-        """Whether `fit` estimates it. A law of the model is not an estimate."""
-        return True
-
-    @property
-    def law(self) -> Law | None:
-        """What involves a quantity has a law, and has tables only once there are cells."""
-        return None
-
-    @property
-    def weakest(self) -> int | None:
-        """A state that the node is in only if each of its hidden steps is too."""
-        return None
+    # Inference
 
     @property
     @abstractmethod
     def factors(self) -> Sequence[Factor]:
-        """For inference. The last is the node's own."""
+        """The tables that inference multiplies: any helpers' first, and the node's own last.
+
+        Derivatives are keyed by table, so return the same `Table` objects every time.
+        """
 
     @property
     def own_table(self) -> Table:
-        """That of its last factor."""
+        """The table of its last factor."""
         return self.factors[-1].table
 
     @property
     def entries(self) -> int:
-        """Of the full table."""
+        """The size of the full table, which is known without building it."""
         return self.own_table.entries
 
     def table(self, name: str) -> Table:
-        """The full table, for those who must have one."""
+        """Return the full table over all the parents. `name` is the node's, for the error."""
         if self.entries > limits.TABLE_ENTRIES:
             raise TooLarge(
                 f"the full table of the {self.key} node {name} would pass the limit of "
@@ -105,52 +116,151 @@ class Kind(ABC):
         return self._full_table()
 
     def _full_table(self) -> Table:
+        """Build the full table, with any helpers summed out. Its size has been checked."""
         return self.own_table
 
     @property
+    def weakest(self) -> int | None:
+        """A state that the node is in only if all its helpers are too, if there is one.
+
+        Observing that state observes the helpers, which makes inference cheaper.
+        """
+        return None
+
+    @property
+    def law(self) -> Law | None:
+        """The kind itself if it is a `Law`, which has no tables until its quantities have cells."""
+        return None
+
+    # Chains
+
+    @property
+    def previous(self) -> tuple[str, ...]:
+        """The nodes whose copies in the step before are parents too, after the other parents."""
+        return ()
+
+    @property
+    def at_first(self) -> Kind:
+        """The kind of a repeated node's first copy, which has no step before it."""
+        return self
+
+    # Parameters
+
+    @property
     def parts(self) -> list[Table]:
-        """The tables whose entries are its parameters, which can be fitted or varied."""
+        """The tables that hold its parameters. Each has a column for each of the node's states."""
         return []
 
+    @property
+    def parameters(self) -> Array:
+        """The rows of all its parts, end to end. Its statistics and prior have this shape too."""
+        return end_to_end([part.values for part in self.parts])
+
     def with_parts(self, parts: Sequence[Table]) -> Kind:
+        """Return a kind like this one, with these tables in place of its `parts`."""
         return self
 
     def row_labels(self, parents: ParentStates) -> list[list[str]]:
-        """What each row of each part is for."""
+        """Return a label for each row of each part, such as "Rain=yes", for reports."""
         return []
 
     def adjustable(self, part: Table) -> Array | int:
-        """Which entries of a part may be fitted above 0."""
+        """Return a mask of the entries of a part that may be above 0, or 1 if they all may."""
         return 1
 
     def gradient(self, by_factor: Mapping[Table, Array]) -> Mapping[Table, Array]:
-        """Derivatives by the parts that are not factors, from those by the factors."""
+        """Apply the chain rule, from derivatives by its factors to derivatives by its parts.
+
+        A factor that `by_factor` lacks has derivatives of 0. A part that is itself the table of a
+        factor is left out of the result.
+        """
         return {}
 
+    # Fitting
+
+    @property
+    def fitted(self) -> bool:
+        """Whether `fit` estimates it from data. If not, it is kept as it was written."""
+        return bool(self.parts)
+
+    def observed_statistics(
+        self, columns: Sequence[Column], weights: Array, is_first_copy: bool
+    ) -> Array:
+        """Return the sufficient statistics of cases that show a variable and all its parents.
+
+        `columns` has the parents and then the variable, and `weights` has a number for each case.
+        `is_first_copy` matters only to a kind with `previous` parents, which `columns` then lacks.
+        Statistics must add up over cases, as they are summed over a node's copies and over the
+        partitions of the data.
+
+        This is called only if the kind is `counted`. The default counts the cases into the
+        entries of `own_table`, which is right if that table is its one part.
+        """
+        table, entry_of_case = self.own_table, flat_index(columns, len(weights))
+        return np.bincount(entry_of_case, weights, table.entries).reshape(table.values.shape)
+
+    def expected_statistics(self, by_factor: Mapping[Table, Array]) -> Array:
+        """Return the expected sufficient statistics of cases with blanks: the E step of EM.
+
+        `by_factor` has the derivatives of the cases' log-likelihood by the entries of the factors.
+        The default gives each parameter's expected count, which is its value times its derivative.
+        """
+        derived = self.gradient(by_factor)
+        return end_to_end(
+            [part.values * derived.get(part, by_factor.get(part, 0)) for part in self.parts]
+        )
+
+    def estimate_from(self, statistics: Array, prior: Array, exact: bool = False) -> Kind:
+        """Return the kind that best fits some sufficient statistics: the M step of EM.
+
+        `prior` has the statistics of imaginary cases, such as pseudocounts. `exact` is true for a
+        final estimate, which should be in fractions if it can be. The default adds the two arrays
+        and scales each row to sum to 1. A row with no counts at all stays as it is.
+
+        EM also passes proposed `parameters` here, with a prior of 0, to make a valid kind of them.
+        """
+        parts = self.parts
+        each = zip(parts, by_part(statistics, parts), by_part(prior, parts), strict=True)
+        return self.with_parts([estimate_table(*arguments, exact) for arguments in each])
+
+    def follows_from(self, counts: Counts) -> bool:
+        """Whether it is the estimate from these counts. A file's table may have been edited."""
+        if not self.parts or self.parameters.shape != counts.cases.shape:
+            return False
+        estimated = self.estimate_from(counts.cases, counts.prior).parameters
+        totals = counts.posterior.sum(axis=1, keepdims=True)
+        # The tolerance allows for the few digits in which a file keeps its counts.
+        return np.allclose(self.parameters * totals, estimated * totals, rtol=1e-6, atol=1e-200)
+
+    # Saving
+
     def describe(self, states: Sequence[str], parents: ParentStates) -> dict[str, Any]:
-        """The keys that save its parts in the YAML format. Without parts it is saved as typed."""
+        """Return the YAML keys that define it. A kind with no parts is saved as it was typed."""
         return {}
 
     def attributes(self) -> dict[str, Any]:
-        """What a networkx graph holds beside the table."""
+        """Return what its node holds in a networkx graph, beside the table."""
         return {}
 
+    # Sampling. `parents` has each parent's value in each case, by position, and `sizes` has each
+    # parent's number of states.
+
     def draw(self, parents: Values, sizes: Sequence[int], uniforms: Uniforms) -> Array:
-        """A state or number for each case, from those of its parents."""
-        *_, own = self._through_factors(parents, sizes, uniforms)
-        return uniforms.choose(*own)
+        """Draw the node's state, or its number, in each case."""
+        weights, rows = self._through_factors(parents, sizes, uniforms)[-1]
+        return uniforms.choose(weights, rows)
 
     def log_chance(
         self, parents: Values, sizes: Sequence[int], uniforms: Uniforms, state: int
     ) -> Array:
-        """Of a state in each case, with any hidden steps drawn."""
-        *_, (weights, rows) = self._through_factors(parents, sizes, uniforms)
+        """Return the log-probability of a state in each case, once any helpers have been drawn."""
+        weights, rows = self._through_factors(parents, sizes, uniforms)[-1]
         return np.asarray(np.log(weights[rows, state]))
 
     def _through_factors(
         self, parents: Values, sizes: Sequence[int], uniforms: Uniforms
     ) -> list[tuple[Array, Array]]:
-        """Each factor's values, and its row in each case."""
+        """Draw the helpers in turn, and return each factor's values and its row in each case."""
         states, result = dict(parents), list[tuple[Array, Array]]()
         for index, (table, inputs, _) in enumerate(self.factors, len(sizes)):
             if result:

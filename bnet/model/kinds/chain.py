@@ -6,22 +6,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bnet.model.kinds.base import Kind, ParentStates
+import numpy as np
+
+from bnet.model.kinds.base import Column, Kind, ParentStates
 from bnet.model.kinds.table import Tabular
 from bnet.model.tables import Table
+from bnet.support.arrays import Array
 
 
 def earlier(name: str) -> str:
-    """What a parent in the step before is called, beside any in the same step."""
+    """Return the name of a parent in the step before, to tell it from one in the same step."""
     return f"previous {name}"
 
 
 @dataclass(frozen=True, eq=False)
 class Chain(Tabular):
-    """Its rows are by the parents, then by the `previous` ones. The first step lacks the latter."""
+    """A table for every step but the first, by its parents and then by the `previous` ones."""
 
-    first: Table
-    before: tuple[str, ...]
+    first: Table  # for the first step, by the parents in the same step alone
+    before: tuple[str, ...]  # the nodes whose copies in the step before are parents
 
     @property
     def previous(self) -> tuple[str, ...]:
@@ -38,7 +41,17 @@ class Chain(Tabular):
     def with_parts(self, parts: Sequence[Table]) -> Kind:
         return replace(self, first=parts[0], rows=parts[1])
 
+    def observed_statistics(
+        self, columns: Sequence[Column], weights: Array, is_first_copy: bool
+    ) -> Array:
+        if is_first_copy:
+            counts = self.at_first.observed_statistics(columns, weights, is_first_copy)
+            return np.concatenate([counts, np.zeros(self.rows.values.shape)])
+        counts = super().observed_statistics(columns, weights, is_first_copy)
+        return np.concatenate([np.zeros(self.first.values.shape), counts])
+
     def _in_step(self, parents: ParentStates) -> ParentStates:
+        """Return the parents that are in the same step."""
         return dict(list(parents.items())[: -len(self.before)])
 
     def row_labels(self, parents: ParentStates) -> list[list[str]]:

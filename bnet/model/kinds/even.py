@@ -1,4 +1,4 @@
-"""A root with no distribution of its own, such as a decision, whose states count alike."""
+"""A root with no distribution of its own, such as a decision."""
 
 from __future__ import annotations
 
@@ -14,15 +14,13 @@ from bnet.model.tables import Table
 
 @dataclass(frozen=True, eq=False)
 class Even(Kind):
-    size: int
+    """A placeholder that gives every state the same probability."""
+
+    size: int  # the number of states
 
     key = "options"
     stepwise = False
     has_prior = False
-
-    @property
-    def fitted(self) -> bool:
-        return False
 
     @property
     def factors(self) -> Sequence[Factor]:
@@ -31,4 +29,5 @@ class Even(Kind):
 
 @lru_cache(64)
 def _factors(size: int) -> Sequence[Factor]:
+    """Return the one factor, which all the nodes of this size share."""
     return (Factor(Table(np.full((1, size), 1 / size), np.ones((1, size)))),)

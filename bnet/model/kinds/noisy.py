@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bnet.model.kinds.base import Factor, Kind, ParentStates
-from bnet.model.kinds.table import findings, typed_rows
+from bnet.model.kinds.table import condition_labels, typed_rows
 from bnet.model.tables import Table, derived_table
 from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
@@ -19,7 +19,9 @@ from bnet.support.caching import cached_property
 
 @dataclass(frozen=True, eq=False)
 class NoisyMax(Kind):
-    leak: Table  # one row
+    """The maximum of independent effects. With two states, it is a noisy-OR."""
+
+    leak: Table  # one row: the effect when no cause has any
     causes: tuple[Table, ...]  # for each parent, the effect of each of its states alone
     descending: bool = False  # whether the states run from strongest to weakest, as in GeNIe
 
@@ -41,19 +43,19 @@ class NoisyMax(Kind):
         return replace(self, leak=parts[0], causes=tuple(parts[1:]))
 
     def row_labels(self, parents: ParentStates) -> list[list[str]]:
-        return [["leak"], *findings(parents)]
+        return [["leak"], *condition_labels(parents)]
 
     def adjustable(self, part: Table) -> Array:
-        """A 0 says that there is no such effect, and stays."""
+        """A 0 says that the cause has no such effect, so it stays 0."""
         return part.values > 0
 
     def describe(self, states: Sequence[str], parents: ParentStates) -> dict[str, Any]:
         no_effect, causes = {states[self.weakest]: "1"}, {}
         for (name, names), cause in zip(parents.items(), self.causes, strict=True):
-            effects = zip(names, typed_rows(cause, states, False), strict=True)
+            effects = zip(names, typed_rows(cause, states, sparse=False), strict=True)
             causes[name] = {state: row for state, row in effects if row != no_effect}
         order = "strongest first" if self.descending else "weakest first"
-        leak = next(typed_rows(self.leak, states, False))
+        leak = next(typed_rows(self.leak, states, sparse=False))
         return {self.key: {"order": order, "leak": leak, "causes": causes}}
 
     def attributes(self) -> dict[str, Any]:
@@ -61,46 +63,44 @@ class NoisyMax(Kind):
 
     @cached_property
     def factors(self) -> Sequence[Factor]:
-        result, count = [], len(self.causes)
-        for index, (link, cause) in enumerate(zip(self.chain, self.causes, strict=False)):
-            before = [(count + index - 1, self.leak.entries)] * bool(index)
-            result.append(Factor(link, (*before, (index, len(cause.values)))))
+        result = []
+        for index, (table, cause) in enumerate(zip(self._maxima, self.causes, strict=True)):
+            so_far = [(len(self.causes) + index - 1, self.leak.entries)] if index else []
+            result.append(Factor(table, (*so_far, (index, len(cause.values)))))
         return result or [Factor(self.leak)]
 
     @cached_property
-    def chain(self) -> list[Table]:
-        """The same distribution in linear space, as a running maximum over the causes.
+    def _maxima(self) -> list[Table]:
+        """The tables of a running maximum over the causes, whose size is linear in their number.
 
         Table i is over the maximum before cause i, that cause, and the maximum after it. The
         first starts from the leak, so it lacks the first of these. Unlike a factorisation by
         differences, this has no negative entries to lose digits or to rule out logarithms.
         """
         leak = self.leak.exact()
-        size = leak.shape[1]
-        surely = np.eye(size, dtype=int) * Fraction(1)
-        links = [
-            self._stronger(surely if index else leak, cause.exact())
+        identity = np.eye(self.leak.entries, dtype=int) * Fraction(1)
+        return [
+            derived_table(self._stronger(identity if index else leak, cause.exact()))
             for index, cause in enumerate(self.causes)
         ]
-        return [derived_table(rows) for rows in links] or [self.leak]
 
     def gradient(self, by_factor: Mapping[Table, Array]) -> dict[Table, Array]:
         size = self.leak.entries
         states = np.arange(size)
+        # The stronger of each pair of states.
         stronger = (np.minimum if self.descending else np.maximum).outer(states, states)
         result = {}
-        for index, (link, cause) in enumerate(zip(self.chain, self.causes, strict=False)):
-            if link in by_factor:
-                before = np.eye(size) if index else self.leak.values
-                # By the row before, the cause's state, and the two effects that are compared.
-                slope = by_factor[link].reshape(len(before), -1, size)
-                result[cause] = np.stack(
-                    [np.einsum("bi,bxi->x", before, slope[..., row]) for row in stronger], 1
-                )
-                if not index:
-                    result[self.leak] = np.einsum("xij,xj->i", slope[0][:, stronger], cause.values)[
-                        None
-                    ]
+        for index, (table, cause) in enumerate(zip(self._maxima, self.causes, strict=True)):
+            if table not in by_factor:
+                continue
+            before = np.eye(size) if index else self.leak.values
+            # Axes: b is the row before, x the cause's state, i the effect so far, j the cause's.
+            by_entry = by_factor[table].reshape(len(before), -1, size)
+            by_effect = [np.einsum("bi,bxi->x", before, by_entry[..., row]) for row in stronger]
+            result[cause] = np.stack(by_effect, axis=1)
+            if index == 0:
+                by_leak = np.einsum("xij,xj->i", by_entry[0][:, stronger], cause.values)
+                result[self.leak] = by_leak[None]
         return result
 
     def _full_table(self) -> Table:
@@ -110,9 +110,10 @@ class NoisyMax(Kind):
         return derived_table(rows)
 
     def _stronger(self, first: Array, second: Array) -> Array:
-        """The distribution of the maximum, for each row of the first with each of the second."""
+        """Return the distribution of the maximum, for each row of `first` with each of `second`."""
         rising = slice(None, None, -1 if self.descending else 1)
         a, b = first[:, None, rising], second[None, :, rising]
         below_b = np.concatenate([b[..., :1] * 0, b.cumsum(axis=2)[..., :-1]], axis=2)
+        # The maximum is k if a is k and b is below it, or if b is k and a is at most k.
         rows: Array = a * below_b + a.cumsum(axis=2) * b
         return rows.reshape(-1, first.shape[1])[:, rising]

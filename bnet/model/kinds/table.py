@@ -10,17 +10,19 @@ from typing import Any
 from bnet.model.kinds.base import Factor, Kind, ParentStates
 from bnet.model.tables import FLOAT_ROUNDING, Table
 
-_FEW = 6  # with no more states than this, a row shows its zeros
+_MAX_DENSE_STATES = 6  # with more states than this, a saved row is clearer without its zeros
 
 
 @dataclass(frozen=True, eq=False)
 class Tabular(Kind):
+    """A conditional probability table, which is its own one factor and one part."""
+
     rows: Table
 
     key = "table"
     counted = True
     stepwise = False
-    law = None  # as a constant, since a large network reads it of every node
+    law = None  # a constant is quicker than the property, and is read for every node
 
     @property
     def factors(self) -> Sequence[Factor]:
@@ -38,19 +40,22 @@ class Tabular(Kind):
         return Tabular(parts[0])
 
     def row_labels(self, parents: ParentStates) -> list[list[str]]:
-        return [list(map(", ".join, itertools.product(*findings(parents))))]
+        return [list(map(", ".join, itertools.product(*condition_labels(parents))))]
 
     def describe(self, states: Sequence[str], parents: ParentStates) -> dict[str, Any]:
-        rows = list(typed_rows(self.rows, states, len(states) > _FEW))
+        rows = list(typed_rows(self.rows, states, sparse=len(states) > _MAX_DENSE_STATES))
         return {"parents": list(parents), "table": nest_by(rows, list(parents.values()))}
 
 
 class Flat(Tabular):
-    """The table of a uniform density. A number counts as that density, and not as its bin."""
+    """The table of a uniform density over bins.
+
+    The likelihood of an observed number is that density, and not the probability of its bin.
+    """
 
 
 def nest_by(level: list[Any], parents: Sequence[Sequence[str]]) -> Any:
-    """Entries with the last parent fastest, in a mapping for each parent."""
+    """Nest a list, whose last parent varies fastest, in one level of mappings for each parent."""
     for names in reversed(parents):
         size = len(names)
         level = [
@@ -59,18 +64,22 @@ def nest_by(level: list[Any], parents: Sequence[Sequence[str]]) -> Any:
     return level[0]
 
 
-def findings(parents: ParentStates) -> list[list[str]]:
+def condition_labels(parents: ParentStates) -> list[list[str]]:
+    """Return "parent=state" for each state of each parent."""
     return [[f"{name}={state}" for state in states] for name, states in parents.items()]
 
 
 def typed_rows(table: Table, states: Sequence[str], sparse: bool) -> Iterator[dict[str, str]]:
-    """The numbers as they were typed, which load to the same table."""
+    """Yield each row as text by state, with its numbers as typed, so that it loads unchanged.
+
+    A certain row leaves out its zeros. With `sparse`, so does any other row that safely can.
+    """
     for row in (table.typed if table.which is None else table.typed[table.which]).tolist():
         entries = {
             state: str(value).removesuffix(".0") for state, value in zip(states, row, strict=True)
         }
-        given = {state: text for state, text in entries.items() if text != "0"}
+        nonzero = {state: text for state, text in entries.items() if text != "0"}
         # One state left out would get the remainder, and that is 0 only in a certain row.
-        certain = list(given.values()) == ["1"]
-        whole = sparse and len(entries) - len(given) > 1 and 1 - sum(row) < FLOAT_ROUNDING / 2
-        yield given if certain or whole else entries
+        certain = list(nonzero.values()) == ["1"]
+        shorten = sparse and len(entries) - len(nonzero) > 1 and 1 - sum(row) < FLOAT_ROUNDING / 2
+        yield nonzero if certain or shorten else entries

@@ -13,6 +13,6 @@ from bnet.model.training.recipe import Recipe
 class Training:
     """The history of fitting. It is empty for a model that was only typed."""
 
-    counts: Mapping[str, Counts] = field(default_factory=dict)  # of the nodes that were fitted
-    recipe: Recipe | None = None  # if the links were learned
+    counts: Mapping[str, Counts] = field(default_factory=dict)  # for each node that was fitted
+    recipe: Recipe | None = None  # the options of `learn`, if the links were learned
     weighted_by: str = ""  # the column of weights in the rows that it was fitted to

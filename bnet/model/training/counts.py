@@ -1,42 +1,48 @@
-"""The cases behind a fitted node's table."""
+"""The counts of cases behind a fitted node, and the tables that follow from them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from bnet.model.tables import Table
+from bnet.model.tables import Table, derived_table
 from bnet.support.arrays import Array
+
+_MAX_EXACT_ENTRIES = 20_000  # a larger table is kept in floats, which are quicker to make
 
 
 class Counts(NamedTuple):
-    """The rows of all the node's parts, end to end, with a column for each state."""
+    """What a node was fitted from, which is enough to add more cases or to give intervals.
 
-    cases: Array  # after EM, those expected
-    prior: Array
-    effective_sample_size: Array | None = (
-        None  # after EM: the complete cases that would tell as much of each row
-    )
-    pseudocount: float | None = None  # if some of the prior still follows a typed table
-    recent: Array | None = None  # after updates with blanks: the rows that fill in the next ones
-    largest: float | None = None  # and the most cases that were fitted at once
+    `cases`, `prior` and `recent` have the shape of the kind's `parameters`.
+    """
+
+    cases: Array  # after EM, the expected counts
+    prior: Array  # the pseudocounts
+    # After EM, for each row: how many complete cases would tell as much, the prior's included.
+    effective_sample_size: Array | None = None
+    # While some rows of the prior still follow a typed table: what each state gets in their place.
+    pseudocount: float | None = None
+    recent: Array | None = None  # after updates with blanks: the rows that fill in the next blanks
+    largest: float | None = None  # after updates with blanks: the most cases fitted at once
 
     @property
     def posterior(self) -> Array:
         """The parameters of each row's Dirichlet distribution, if the cases were complete."""
         return np.asarray(self.cases + self.prior)
 
-    def shown(self, counted: Array) -> Counts:
-        """With the prior that holds once these cases have been counted.
+    def with_prior_after(self, counted: Array) -> Counts:
+        """Return these counts with the prior that holds once some complete cases are counted.
 
         A row's prior has the proportions of its typed row only until a case is counted in it.
         Then each state gets the pseudocount, except a typed 0 that no case has shown.
         """
         if self.pseudocount is None:
             return self
-        even = self.pseudocount * ((self.prior > 0) | (counted > 0))
+        even = np.where((self.prior > 0) | (counted > 0), self.pseudocount, 0)
         prior = np.where(counted.any(axis=1, keepdims=True), even, self.prior)
         settled = (prior == self.pseudocount).all()
         return self._replace(prior=prior, pseudocount=None if settled else self.pseudocount)
@@ -50,7 +56,35 @@ class Counts(NamedTuple):
         return np.allclose(values * counts.sum(axis=1, keepdims=True), counts, 1e-6, 1e-200)
 
 
+def end_to_end(parts: Sequence[Array]) -> Array:
+    """Join an array for each of a kind's parts into one. A lone array is not copied."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
 def by_part(rows: Array, parts: Sequence[Table]) -> list[Array]:
+    """Split rows that are end to end into an array for each part."""
     if len(parts) == 1:
         return [rows]
     return np.split(rows, np.cumsum([len(part.values) for part in parts[:-1]]))
+
+
+def estimate_table(old: Table, cases: Array, prior: Array, exact: bool) -> Table:
+    """Return the table in proportion to the counts. A row that has none stays as in `old`.
+
+    With `exact` it is in fractions, if each row either has whole counts or is unchanged.
+    """
+    counts = cases + prior
+    totals = counts.sum(axis=1, keepdims=True)
+    values = np.divide(counts, totals, out=old.values.copy(), where=totals > 0)
+    if not exact:
+        return derived_table(values)
+    # A row with no cases, whose prior follows the old row, differs from it by rounding alone.
+    kept: Array = np.all((cases == 0) & (abs(values - old.values) <= 1e-12 * old.values), axis=1)
+    counts, totals = counts[~kept], totals[~kept]
+    if values.size > _MAX_EXACT_ENTRIES or (counts % 1).any() or (totals >= 2**53).any():
+        return derived_table(np.where(kept[:, None], old.values, values))
+    fractions = np.empty(values.shape, object)
+    if kept.any():
+        fractions[kept] = old.exact(np.flatnonzero(kept))
+    fractions[~kept] = np.frompyfunc(Fraction, 2, 1)(counts.astype(int), totals.astype(int))
+    return derived_table(fractions)

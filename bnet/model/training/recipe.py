@@ -15,14 +15,16 @@ from bnet.support.text import quote, unknown
 
 Method = Literal["hill-climb", "tan", "naive", "pc"]
 Score = Literal["bic", "aic", "bdeu", "k2"]
-Binning = int | tuple[float, ...] | Literal["auto"] | None  # how many, their edges, or no bins
-Link = tuple[str, str]
+Binning = int | tuple[float, ...] | Literal["auto"] | None  # a count, edges, or None for no bins
+Link = tuple[str, str]  # the names of a parent and its child
 
-OTHERS = "else"  # in place of a column's name
+OTHERS = "else"  # the key in `bins` for the columns that it does not name
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """The checked options of `learn`, with which cross-validation can learn a network again."""
+
     method: str
     target: str | None
     score: str
@@ -30,10 +32,10 @@ class Recipe:
     required: tuple[Link, ...]
     forbidden: tuple[Link, ...]
     tiers: tuple[tuple[str, ...], ...]
-    bins: Mapping[str, Binning]  # by column, and always for the OTHERS
-    pseudocount: float  # which a file keeps in its counts
+    bins: Mapping[str, Binning]  # by column, and always with an entry for OTHERS
+    pseudocount: float  # a file keeps this in its counts, and not with the other options
     seed: int
-    checksum: str = ""  # of the structure that it gave
+    checksum: str = ""  # of the structure that was learned, to detect later edits
 
     @staticmethod
     def of(
@@ -49,10 +51,10 @@ class Recipe:
         pseudocount: object = 1,
         seed: object = 0,
     ) -> Recipe:
-        """From a user's arguments. Whether they name columns is left to be seen."""
-        for kind, value, choices in (("method", method, Method), ("score", score, Score)):
+        """Check a user's arguments, except for whether the columns that they name exist."""
+        for option, value, choices in (("method", method, Method), ("score", score, Score)):
             if str(value) not in get_args(choices):
-                raise QueryError(unknown(kind, value, get_args(choices)))
+                raise QueryError(unknown(option, value, get_args(choices)))
         links, levels = (_links(required), _links(forbidden)), _tiers(tiers)
         if method in ("tan", "naive"):
             if target is None:
@@ -61,7 +63,7 @@ class Recipe:
                 raise QueryError(
                     f"the method '{method}' has a set form: it takes no edges or tiers"
                 )
-        if max_parents is None:  # the other scores do too little to keep tables small
+        if max_parents is None:  # scores other than BIC do too little to keep tables small
             max_parents = 8 if score == "bic" else 4
         by_column = bins.items() if hasattr(bins, "items") else [(OTHERS, bins)]
         if not isinstance(seed, Number):  # a file can keep only a number
@@ -79,7 +81,7 @@ class Recipe:
         )
 
     def among(self, names: Collection[str]) -> Recipe:
-        """Without what it says of the links of other columns."""
+        """Return the recipe without its constraints on columns other than these."""
         required, forbidden = (
             tuple(link for link in links if all(end in names for end in link))
             for links in (self.required, self.forbidden)
@@ -89,21 +91,25 @@ class Recipe:
 
 
 def _links(given: Any) -> tuple[Link, ...]:
-    pairs = list(given) if is_several(given) else [] if given is None else [given]
+    if given is None:
+        return ()
+    pairs = list(given) if is_several(given) else [given]
     if not all(map(is_pair, pairs)):
         raise QueryError("required and forbidden are lists of pairs, such as [('A', 'B')]")
     return tuple((str(parent), str(child)) for parent, child in pairs)
 
 
 def _tiers(given: Any) -> tuple[tuple[str, ...], ...]:
+    if given is None:
+        return ()
     ordered = is_several(given) and not isinstance(given, set | frozenset | Mapping)
-    tiers: list[Any] = list(given) if ordered else [] if given is None else [None]
-    if not all(map(is_several, tiers)):
+    if not ordered or not all(map(is_several, tiers := list(given))):
         raise QueryError("tiers is a list of lists of columns, such as [['age', 'sex'], ['dose']]")
     return tuple(tuple(map(str, tier)) for tier in tiers)
 
 
 def _binning(name: object, given: Any) -> Binning:
+    """Check what the argument `bins` says of one column."""
     what = "bins" if name == OTHERS else f"bins for {quote(name)}"
     if given is None or (isinstance(given, str) and given.lower() == "none"):
         return None

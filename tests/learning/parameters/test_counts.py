@@ -227,7 +227,7 @@ def curvature(net, rows, prior):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_worth_claims_no_more_than_the_likelihood_has_in_any_direction(seed):
+def test_the_effective_sample_sizes_claim_no_more_than_the_likelihood_in_any_direction(seed):
     rng = np.random.default_rng(seed)
     truth = PAIR.edit({"Z": {"states": [0, 1], "parents": "X", "table": [[0.8, 0.2], [0.1, 0.9]]}})
     rows = truth.sample(2000, seed=rng)
@@ -235,14 +235,14 @@ def test_the_worth_claims_no_more_than_the_likelihood_has_in_any_direction(seed)
     rows = hide(rows, "Z", rng.random(2000) < 0.3)
     net = bnet.fit(truth, rows)
     observed, logits = curvature(net, rows, 1)
-    worth = np.concatenate(
+    sizes = np.concatenate(
         [net.model.training.counts[name].effective_sample_size for name in net.variables]
     )
-    claimed = np.sqrt(worth / (2 + 2 * np.cosh(logits)))
+    claimed = np.sqrt(sizes / (2 + 2 * np.cosh(logits)))
     assert 0.97 < np.linalg.eigvalsh(observed / np.outer(claimed, claimed))[0] < 4
 
 
-def test_what_was_wholly_seen_is_worth_its_counts_and_stays_exact():
+def test_what_was_wholly_seen_counts_in_full_and_stays_exact():
     net = bnet.fit(ASIA, hide(CASES, "bronc", np.arange(600) % 2 == 0))
     assert [
         name

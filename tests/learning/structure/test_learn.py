@@ -189,10 +189,10 @@ def test_a_direction_is_compelled_if_every_equivalent_graph_has_it(seed):
     orders = itertools.permutations(range(5))
     graphs = [{tuple(sorted(edge, key=order.index)) for edge in edges} for order in orders]
     alike = [g for g in graphs if required <= g and immoralities(g) == immoralities(edges)]
-    rules = Constraints(np.ones((5, 5), bool), required, [])
-    assert compelled(edges, colliders(edges), rules) == set.intersection(*alike)
-    assert by_rank(edges, rng.permutation(5), rules) in alike
-    assert acyclic(edges, colliders(edges), rules) in alike
+    constraints = Constraints(np.ones((5, 5), bool), required, [])
+    assert compelled(edges, colliders(edges), constraints) == set.intersection(*alike)
+    assert by_rank(edges, rng.permutation(5), constraints) in alike
+    assert acyclic(edges, colliders(edges), constraints) in alike
 
 
 def test_link_strength():

@@ -1,0 +1,126 @@
+"""How much incomplete rows tell about each row of each table: its effective sample size.
+
+EM's expected counts overstate it, as they are partly the tables' own guess. The observed
+information is the complete information less the missing information (Louis, 1982), and the share
+that is missing is the derivative of EM's own step (Meng and Rubin, 1991). That matrix couples all
+the tables, and is too large to keep. So each table row gets one number, the share of its counts
+that is as good as observed. The shares are lowered until they claim no more information than the
+matrix has, in any direction that can be found. Intervals therefore err on the wide side.
+
+The first guess is the share of a row's cases that could be counted, which is safe if cells are
+blank completely at random. Lanczos's method looks for directions in which it claims too much.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bnet.learning.parameters.em import EM
+from bnet.learning.parameters.statistics import Statistics
+from bnet.model.model import Model
+from bnet.support.arrays import Array
+from bnet.support.progress import progress
+
+Matrix = Callable[[Array], Array]  # known only by its product with a vector
+
+_DIFFERENCE_STEP = 1e-6  # the largest relative change of a parameter, in a finite difference
+# More steps or rounds find more directions, but each step takes as long as an iteration of EM.
+_LANCZOS_STEPS = 16
+_MAX_ROUNDS = 4
+_CLOSE_ENOUGH = 0.8  # once this much of each claim is borne out, all rows are lowered alike
+_NEGLIGIBLE = 1e-3  # of a case: a smaller count, or a smaller guess, is ignored
+
+
+def observed_shares(em: EM, model: Model, observed: Statistics) -> dict[str, Array]:
+    """Return a share from 0 to 1 for each table row of each node that EM fitted in the model."""
+    shapes = [prior.shape for prior in em.priors.values()]
+    widths = np.concatenate([[], *(np.full(rows, width) for rows, width in shapes)]).astype(int)
+    row_of = np.arange(len(widths)).repeat(widths)  # the table row of each parameter
+    expected, prior = em.flatten(em.expect(model).by_node), em.flatten(em.priors)
+    totals = np.bincount(row_of, expected + prior)
+    counted = np.bincount(row_of, em.flatten(observed.by_node))
+    guessed, least = np.bincount(row_of, expected) - counted, _NEGLIGIBLE * em.case_weight
+    free = (guessed > least)[row_of] & (expected + prior > least)
+    shares = np.ones(len(widths))
+    if free.any():
+        used, row_of = np.unique(row_of[free], return_inverse=True)
+        # With nothing counted, as around a hidden node, there is no better guess than all of it.
+        first_guess = np.where(counted[used] > 0, 1 - guessed[used] / totals[used], 1)
+        with progress("Weighing the blanks", None) as advance:
+            information = _observed_information(em, model, expected, prior, free, row_of, advance)
+            shares[used] = _lowered(first_guess, information, row_of)
+    ends = np.cumsum([rows for rows, _ in shapes])
+    return dict(zip(em.priors, np.split(shares, ends), strict=False))
+
+
+def _observed_information(
+    em: EM,
+    model: Model,
+    expected: Array,
+    prior: Array,
+    free: Array,
+    row_of: Array,
+    advance: Callable[[float], None],
+) -> Matrix:
+    """Return it for the `free` parameters, scaled so that complete data would give the identity."""
+    roots = np.sqrt((expected + prior)[free])
+    totals = np.bincount(row_of, roots**2)
+    parameters = em.parameter_vector(model)
+
+    def within_rows(vector: Array) -> Array:
+        """Project out the part that would change a table row's sum."""
+        return np.asarray(vector - roots * (np.bincount(row_of, roots * vector) / totals)[row_of])
+
+    def times(vector: Array) -> Array:
+        change = within_rows(vector) / roots
+        if not (size := np.abs(change).max()):
+            return vector
+        moved = parameters.copy()
+        moved[free] *= 1 + change * (_DIFFERENCE_STEP / size)
+        after = em.flatten(em.expect(em.with_parameter_vector(model, moved)).by_node)
+        derivative = (after - expected) * (size / _DIFFERENCE_STEP)
+        advance(1)
+        return np.asarray(vector - within_rows(derivative[free] / roots))
+
+    if len(row_of) > 2 * _LANCZOS_STEPS:
+        return times
+    # Building a small matrix outright takes no more E steps than two rounds of Lanczos's method.
+    return np.array([times(unit) for unit in np.eye(len(row_of))]).dot
+
+
+def _lowered(shares: Array, information: Matrix, row_of: Array) -> Array:
+    """Lower the shares until their diagonal matrix is at most the `information`."""
+    rng = np.random.default_rng(0)
+    for rounds_left in reversed(range(_MAX_ROUNDS)):
+        start = rng.standard_normal(len(row_of))
+        # Each eigenvalue is how much of the shares' claim is borne out, along its eigenvector.
+        values, vectors = _lanczos(information, shares[row_of] ** -0.5, start)
+        values = values.clip(1e-9, 1)
+        if values[0] > _CLOSE_ENOUGH or not rounds_left:
+            break
+        # A direction's excess variance is covered by the table rows that it lies in.
+        lengths = np.sqrt([np.bincount(row_of, vector**2) for vector in vectors])
+        reach = np.minimum(lengths * lengths.sum(axis=1, keepdims=True), 1)
+        shares = shares / (1 + (reach * (1 / values - 1)[:, None]).max(axis=0))
+    return np.asarray(shares * values[0])
+
+
+def _lanczos(matrix: Matrix, scale: Array, start: Array) -> tuple[Array, Array]:
+    """Estimate the eigenvalues, rising, and eigenvectors of a matrix that is scaled on both sides.
+
+    The least is approached from above, so it is lowered by its error bound, by half at most.
+    """
+    basis, images = [start / np.linalg.norm(start)], list[Array]()
+    while True:
+        images.append(scale * matrix(scale * basis[-1]))
+        known, residual = np.array(basis), images[-1]
+        for _ in range(2):  # orthogonalising once leaves rounding errors
+            residual = residual - known @ residual @ known
+        length = np.linalg.norm(residual)
+        if len(basis) == _LANCZOS_STEPS or length <= 1e-7 * np.linalg.norm(images[-1]):
+            values, coefficients = np.linalg.eigh(known @ np.transpose(images))
+            values[0] -= min(length * abs(coefficients[-1, 0]), values[0] / 2)
+            return values, coefficients.T @ known
+        basis.append(residual / length)

@@ -1,0 +1,103 @@
+"""The sufficient statistics of batches of cases: as observed, or as expected given the blanks.
+
+Each node's `Kind` computes its own. This module finds the rows or derivatives that it needs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bnet.cases import frames
+from bnet.inference import BLANK, Budget, Engine, Expectation
+from bnet.learning.parameters.batches import Batch
+from bnet.model.evidence.findings import Evidence
+from bnet.model.kinds.base import Kind
+from bnet.model.model import Model
+from bnet.model.tables import Table
+from bnet.support.arrays import Array
+
+
+class Statistics(NamedTuple):
+    """The sufficient statistics of some rows, for each node that is being fitted."""
+
+    by_node: dict[str, Array]
+    rows: int
+    weight: float  # of all the rows together
+    log_likelihood: float = 0.0  # of the rows, if the statistics are expected ones
+    complete: bool = True  # if they are observed ones: whether every row counted for every node
+
+
+def total(batches: Sequence[Statistics]) -> Statistics:
+    """Add up the statistics of several batches."""
+    by_node, rows, weights, log_likelihoods, complete = zip(*batches, strict=True)
+    sums: dict[str, Any] = {name: sum(each[name] for each in by_node) for name in by_node[0]}
+    return Statistics(sums, sum(rows), sum(weights), sum(log_likelihoods), all(complete))
+
+
+def observed_in_batch(batch: Batch, model: Model, names: Iterable[str]) -> Statistics:
+    """Return each node's statistics from the rows that show it and all its parents."""
+    by_node, complete = dict[str, Array](), True
+    for name in names:
+        kind = model.nodes[name].kind
+        for copy, variable in enumerate(model.copies[name]):
+            family = (*model.parents[variable], variable)
+            columns = [(batch.cases.codes.get(v), len(model.owners[v].states)) for v in family]
+            found, used_all = observed_in_family(kind, columns, batch.weights, copy == 0)
+            by_node[name] = by_node.get(name, 0.0) + found
+            complete &= used_all
+    return Statistics(by_node, batch.cases.length, float(batch.weights.sum()), complete=complete)
+
+
+def observed_in_family(
+    kind: Kind, columns: Sequence[tuple[Array | None, int]], weights: Array, is_first_copy: bool
+) -> tuple[Array, bool]:
+    """Return one variable's statistics from the rows with no blank, and whether that is all rows.
+
+    `columns` has, for each parent and then the variable, its state in each row (or None if it has
+    no column) and its number of states.
+    """
+    if not kind.counted or any(codes is None and size > 1 for codes, size in columns):
+        return np.zeros(kind.parameters.shape), False
+    # A variable with one state is known to be in it, whatever the data has.
+    known = [
+        (np.zeros(len(weights), np.int8) if codes is None or size == 1 else codes, size)
+        for codes, size in columns
+    ]
+    if blanks := [codes == BLANK for codes, _ in known if codes.min(initial=0) == BLANK]:
+        seen = np.flatnonzero(~np.logical_or.reduce(blanks))
+        known, weights = [(codes[seen], size) for codes, size in known], weights[seen]
+    return kind.observed_statistics(known, weights, is_first_copy), not blanks
+
+
+class EStep:
+    """The E step of EM for some nodes: their expected statistics in a batch, under a model.
+
+    It keeps what inference prepares for a batch, which with quantities includes their cells, for
+    use in every iteration.
+    """
+
+    def __init__(self, names: Sequence[str], budget: Budget) -> None:
+        self._names, self._budget = names, budget
+        self._prepared: dict[int, Expectation] = {}  # by the id of the batch
+
+    def __call__(self, batch: Batch, model: Model) -> Statistics:
+        log_likelihood, gradient = 0.0, dict[Table, Array]()
+        if batch.cases.length:
+            unrolled = batch.unroll(model) if batch.unroll else model
+            if id(batch) not in self._prepared:
+                self._prepared[id(batch)] = Engine(unrolled, self._budget).expectation(batch.cases)
+            logs, gradient = self._prepared[id(batch)](unrolled, batch.weights)
+            if logs.min() == -np.inf:
+                engine, row = Engine(unrolled, self._budget), int(logs.argmin())
+                label = batch.labels[row]
+                raise frames.impossible_row(engine, Evidence(unrolled), batch.cases, row, label)
+            log_likelihood = float(batch.weights @ logs)
+        by_node = {n: model.nodes[n].kind.expected_statistics(gradient) for n in self._names}
+        return Statistics(by_node, batch.cases.length, float(batch.weights.sum()), log_likelihood)
+
+    def afresh(self, batch: Batch, model: Model) -> Statistics:
+        """Do the step and keep nothing, as on Dask's workers an id does not identify a batch."""
+        return EStep(self._names, self._budget)(batch, model)
