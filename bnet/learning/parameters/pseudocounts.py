@@ -42,6 +42,8 @@ def possible_entries(given: Structure, name: str) -> Array:
     if name in given.bare:
         return np.ones(kind.parameters.shape, bool)
     possible, counts = kind.parameters > 0, given.model.training.counts.get(name)
-    if kind.counted and counts and kind.follows_from(counts):
-        possible |= ~counts.prior.any(axis=1, keepdims=True)  # those zeros were counted, not typed
+    if kind.counted and counts:
+        no_prior = ~counts.prior.any(axis=1, keepdims=True)
+        if no_prior.any() and kind.follows_from(counts):
+            possible |= no_prior  # the zeros in those rows were counted, and not typed
     return np.asarray(possible)

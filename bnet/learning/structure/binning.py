@@ -84,7 +84,7 @@ def _supervised_cuts(table: Array, mass: Array, most: int) -> list[int]:
     running = np.vstack([np.zeros(table.shape[1]), table.cumsum(axis=0)])
     ends = np.array([0, *_even_cuts(mass, _COARSE_BINS), len(mass)])
     first, last = np.triu_indices(len(ends), 1)
-    value = np.full((len(ends), len(ends)), -np.inf)  # of a bin, by its two ends
+    value = np.full((len(ends), len(ends)), -np.inf)  # the score of a bin, by its two ends
     in_bin = running[ends[last]] - running[ends[first]]
     value[first, last] = _log_marginal(in_bin) - math.log(len(mass))
     best, before = [value[0]], []  # for each number of bins, by where the last ends
@@ -92,9 +92,11 @@ def _supervised_cuts(table: Array, mass: Array, most: int) -> list[int]:
         longer = best[-1][:, None] + value
         best.append(longer.max(axis=0))
         before.append(longer.argmax(axis=0))
+    # Trace back from the last end, with the number of bins that scored best.
     places = [len(ends) - 1]
     for choice in reversed(before[: np.argmax([each[-1] for each in best])]):
         places.insert(0, choice[places[0]])
+    # Move each cut to the best level between its neighbours on the grid.
     cuts = [0]
     for place, following in pairwise(places):
         near = np.arange(max(ends[place - 1], cuts[-1]) + 1, ends[place + 1])

@@ -33,12 +33,13 @@ def find_links(
     if recipe.method == "pc":
         edges = pc.links(dataset, constraints)
     elif recipe.method == "hill-climb":
+        score, (allowed, required, order) = recipe.score, constraints
 
         def climb(rows: Dataset) -> set[Edge]:
-            return rows.search(recipe.score, *constraints, recipe.max_parents, recipe.seed)
+            return rows.search(score, allowed, required, order, recipe.max_parents, recipe.seed)
 
         edges = _structural_em(climb, variables, _unweighted(dataset), recipe)
-        if recipe.score != "k2":  # which alone scores equivalent graphs differently
+        if score != "k2":  # K2 alone scores equivalent graphs differently
             blanks = [dataset.weights[states == BLANK].sum() for states in dataset.states]
             # Prefer links from the column with fewer blanks, as in a leaf they need no guessing;
             # then from the target; then from the earlier column.
