@@ -1,6 +1,7 @@
-"""Terms on arrays of floats. Where a term has no value, as in a division by zero, it is NaN.
+"""Evaluating terms on arrays of floats, for many cases at once.
 
-Callers silence numpy's warnings, with `quietly`.
+Where a term has no value, as in a division by zero, the result is NaN. Callers silence numpy's
+warnings about that with `quietly`.
 """
 
 from __future__ import annotations
@@ -12,14 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from bnet.expressions.terms import COMPARISONS, ONE, Term, call, neg, number
+from bnet.expressions.terms import ONE, Term, call, neg, number
 from bnet.support.arrays import Array
 
 Values = Mapping[int, Any]  # an array for each input. They broadcast together.
 
-quietly = np.errstate(all="ignore")  # a decorator
+quietly = np.errstate(all="ignore")  # a decorator that silences numpy's floating-point warnings
 
-ROUNDING = 2e-13  # numbers this close are the same, so that 0.1 + 0.2 is 0.3
+ROUNDING = 2e-13  # numbers within this relative distance are equal, so that 0.1 + 0.2 is 0.3
+_DIGITS = 14  # that `snapped` keeps, of the nearly 16 significant digits in a float
+_NEAR_OVERFLOW = 1e300
 
 _PLAIN: dict[str, Callable[..., Any]] = {
     "neg": np.negative,
@@ -33,6 +36,7 @@ _PLAIN: dict[str, Callable[..., Any]] = {
     "not": lambda x: 1 - x,
     "if": lambda test, a, b: np.where(test == 1, a, np.where(test == 0, b, np.nan)),
 }
+# These take any number of arguments, two at a time.
 _FOLDED: dict[str, Callable[..., Any]] = {
     "*": np.multiply,
     "min": np.minimum,
@@ -41,10 +45,12 @@ _FOLDED: dict[str, Callable[..., Any]] = {
     "and": lambda a, b: np.where(a == 1, b, a),
     "or": lambda a, b: np.where(a == 0, b, a),
 }
-_SIGNS = dict(zip(COMPARISONS, ([-1], [-1, 0], [1], [0, 1], [0], [-1, 1]), strict=True))
+# The signs of a - b for which each comparison of a with b holds.
+_SIGNS = {"<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1], "==": [0], "!=": [-1, 1]}
 
 
 def evaluate(term: Term, values: Values) -> Array:
+    """Return a term's value in every case, given an array for each of its inputs."""
     op = term.op
     if op == "number":
         return np.asarray(to_float(term.value))
@@ -52,7 +58,7 @@ def evaluate(term: Term, values: Values) -> Array:
         return np.asarray(values[term.value], dtype=float)
     if op == "+" and term.args[0] == ONE and len(term.args) == 2:
         other = term.args[1]
-        if other.op == "neg" and other.args[0].op == "exp":  # keeps the digits of a small rate
+        if other.op == "neg" and other.args[0].op == "exp":  # 1 - exp(x), accurate for small x
             return np.asarray(-np.expm1(evaluate(other.args[0].args[0], values)))
     args = [evaluate(arg, values) for arg in term.args]
     if op == "lookup":
@@ -61,11 +67,13 @@ def evaluate(term: Term, values: Values) -> Array:
         return _sum(args) if term.value is None else np.minimum(_sum(args), term.value)
     if op in _SIGNS:
         sign = np.sign(np.where(args[0] == args[1], 0, _sum([args[0], -args[1]])))
-        return np.asarray(reduce(np.add, [sign == s for s in _SIGNS[op]], sign * 0))
+        zero_or_nan = sign * 0  # a comparison with NaN has no value either
+        return np.asarray(reduce(np.add, [sign == s for s in _SIGNS[op]], zero_or_nan))
     return np.asarray(reduce(_FOLDED[op], args) if op in _FOLDED else _PLAIN[op](*args))
 
 
 def to_float(value: Any) -> float:
+    """Convert a number to a float, which is infinite if the number is too large for one."""
     try:
         return float(value)
     except OverflowError:
@@ -73,28 +81,29 @@ def to_float(value: Any) -> float:
 
 
 def _sum(args: list[Array]) -> Array:
+    """Add arrays. A total that is only the rounding left after cancellation becomes 0."""
     total = reduce(np.add, args)
     return np.where(np.abs(total) < ROUNDING * np.abs(args[-1]), 0.0, total)
 
 
 def snapped(values: Array) -> Array:
-    """To 14 significant digits, which takes off what rounding has added."""
-    power = 13 - np.floor(np.log10(np.abs(values)))
+    """Round to 14 significant digits, which removes the errors of floating-point arithmetic."""
+    power = _DIGITS - 1 - np.floor(np.log10(np.abs(values)))
     scale = 10.0 ** np.abs(power)
     rounded = np.where(power > 0, np.rint(values * scale) / scale, np.rint(values / scale) * scale)
+    # Zero and extreme values, whose scale could overflow, are kept. Adding 0.0 turns -0.0 into 0.0.
     return np.where(np.abs(power) < 200, rounded, values) + 0.0
 
 
 def among(values: Array, others: Array) -> Array:
-    """Which values are, but for rounding, one of the others."""
+    """Return which values are equal to one of the others, to within rounding."""
     others, slack = np.sort(others), ROUNDING * np.abs(values)
-    return np.searchsorted(others, values - slack) < np.searchsorted(
-        others, values + slack, "right"
-    )
+    first = np.searchsorted(others, values - slack)
+    return first < np.searchsorted(others, values + slack, "right")
 
 
 def logarithm(term: Term) -> Term:
-    """The logarithm of a term's size, arranged so that `exp(-x^2)` does not underflow."""
+    """Return a term for log(abs(term)), rearranged so that `exp(-x^2)` does not underflow."""
     op, args = term.op, term.args
     if op == "exp":
         return args[0]
@@ -111,22 +120,22 @@ def logarithm(term: Term) -> Term:
         return call("+", *map(logarithm, args))
     if op == "if":
         return call("if", args[0], logarithm(args[1]), logarithm(args[2]))
-    if op == "+" and term.value is None and _not_negative(term):
+    if term.is_plain_sum and _not_negative(term):
         return call("logaddexp", *map(logarithm, args))
     plain = call("log", call("abs", term))
     if op == "+" and any(part.op in ("^", "exp") for part in term.walk()):
-        overflows = call(
-            ">", call("abs", term), number(1e300)
-        )  # then its largest term is all of it
+        # If the sum overflows, its largest part is nearly all of it, so the signs do not matter.
+        overflows = call(">", call("abs", term), number(_NEAR_OVERFLOW))
         return call("if", overflows, call("logaddexp", *map(logarithm, args)), plain)
     return plain
 
 
 def _not_negative(term: Term) -> bool:
+    """Return whether a term's form proves that it is never negative."""
     if term.op in ("+", "*", "inv", "if"):
         return all(map(_not_negative, term.args))
     if term.op == "^":
         return term.args[1] == number(2) or _not_negative(term.args[0])
     if term.op in ("number", "lookup"):
-        return bool(min(term.value[0] if term.args else [term.value]) >= 0)
+        return bool(min(term.constants) >= 0)
     return term.op in ("exp", "abs", "sqrt") or term.is_condition

@@ -1,4 +1,8 @@
-"""Terms in exact fractions, one case at a time."""
+"""Evaluating terms in exact fractions, for one case at a time.
+
+This is how the numbers in tables are worked out, so that `1 - 0.9` is exactly a tenth. A result
+that is irrational, or has too many digits, is the fraction that a float gives for it.
+"""
 
 from __future__ import annotations
 
@@ -15,8 +19,9 @@ from bnet.support import limits
 TOO_MANY_DIGITS = f"needs more than the limit of {limits.NUMBER_DIGITS:,} digits"
 
 _LARGEST = 10**limits.NUMBER_DIGITS
-_NO, _YES = Fraction(0), Fraction(1)
-_NEAR = Fraction(1, 1000)  # this close to 1, a float is kept as its distance from 1
+_ZERO, _ONE = Fraction(0), Fraction(1)
+# A result this close to 1 is computed as its distance from 1, to keep the digits of a small rate.
+_NEAR = Fraction(1, 1000)
 
 
 class ExpressionError(ValueError):
@@ -47,32 +52,36 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
 
 
 def _rounded(compute: Callable[[], float | Fraction]) -> Fraction:
-    """A number with too many digits to keep exact, as a float if one can hold it."""
+    """Return a number that has too many digits to keep exact, rounded to a float.
+
+    Raise if it overflows a float, or underflows to 0.
+    """
     with contextlib.suppress(OverflowError):
         if value := compute():
             return Fraction(value)
     raise ExpressionError(TOO_MANY_DIGITS)
 
 
-def _counted(test: Callable[..., object]) -> Callable[..., Fraction]:
-    return lambda *values: _YES if test(*values) else _NO
+def _indicator(test: Callable[..., object]) -> Callable[..., Fraction]:
+    """Turn a test into a function that gives 1 or 0."""
+    return lambda *values: _ONE if test(*values) else _ZERO
 
 
 _FUNCTIONS: dict[str, Callable[..., Fraction]] = {
-    "<": _counted(operator.lt),
-    "<=": _counted(operator.le),
-    ">": _counted(operator.gt),
-    ">=": _counted(operator.ge),
-    "==": _counted(operator.eq),
-    "!=": _counted(operator.ne),
-    "not": _counted(operator.not_),
+    "<": _indicator(operator.lt),
+    "<=": _indicator(operator.le),
+    ">": _indicator(operator.gt),
+    ">=": _indicator(operator.ge),
+    "==": _indicator(operator.eq),
+    "!=": _indicator(operator.ne),
+    "not": _indicator(operator.not_),
     "+": operator.add,
     "*": operator.mul,
     "neg": operator.neg,
     "inv": lambda x: 1 / x,
     "^": _power,
     "abs": abs,
-    "positive": lambda x: max(x, _NO),
+    "positive": lambda x: max(x, _ZERO),
     "min": min,
     "max": max,
     # These have no exact value, and are as close as a float.
@@ -85,7 +94,11 @@ _FUNCTIONS: dict[str, Callable[..., Fraction]] = {
 
 
 def exact(term: Term, values: Mapping[Any, Any]) -> Fraction:
-    """`values` has each name and input. An error's text ends a sentence about the expression."""
+    """Return a term's value, given the `values` of its names and inputs.
+
+    `if`, `and` and `or` evaluate only the arguments that they need. An error's text completes a
+    sentence that starts with the expression.
+    """
     op, args = term.op, term.args
     if op == "number":
         return term.value  # type: ignore[no-any-return]
@@ -97,7 +110,7 @@ def exact(term: Term, values: Mapping[Any, Any]) -> Fraction:
         return exact(args[1] if exact(args[0], values) else args[2], values)
     if op in ("and", "all", "or", "any"):
         gate = all if op in ("and", "all") else any
-        return _YES if gate(exact(arg, values) for arg in args) else _NO
+        return _ONE if gate(exact(arg, values) for arg in args) else _ZERO
     first, *rest = found = [exact(arg, values) for arg in args]
     if op == "lookup":
         row = 0
@@ -108,10 +121,11 @@ def exact(term: Term, values: Mapping[Any, Any]) -> Fraction:
         return first if op in ("sum", "count") else _apply(op, first)
     for other in rest:
         first = _apply(op, first, other)
-    return first if term.value is None else min(first, Fraction(term.value))
+    return first if term.value is None else min(first, Fraction(term.value))  # a capped sum
 
 
 def _apply(op: str, *arguments: Fraction) -> Fraction:
+    """Apply one function, and keep its result within the limit on digits."""
     try:
         value = _FUNCTIONS[op](*arguments)
         fits = max(abs(value.numerator), value.denominator) <= _LARGEST

@@ -1,4 +1,10 @@
-"""Adaptive integration along one input, in logarithms, for many values of the others at once."""
+"""Adaptive quadrature along one input, for many values of the other inputs at once.
+
+Each cell starts as one panel. A panel whose estimated error is too large a share of its cell is
+split, until none is left. Interval arithmetic reveals the peaks and jumps that lie between a
+panel's points. All heights, integrals and errors are logarithms, so that far tails do not
+underflow.
+"""
 
 from __future__ import annotations
 
@@ -11,87 +17,102 @@ from bnet.expressions.intervals import bounds
 from bnet.expressions.terms import COMPARISONS, Term
 from bnet.support.arrays import Array
 
-# Gauss's rule of five points on 0 to 1, and a cruder rule on three of them.
-_NODES = (
-    1
-    + np.array([-0.906179845938664, -0.5384693101056831, 0, 0.5384693101056831, 0.906179845938664])
-) / 2
-_FINE = np.array(
+# The five-point Gauss-Legendre rule, moved from -1..1 to 0..1.
+_INNER, _OUTER = 0.5384693101056831, 0.906179845938664
+_POINTS = (1 + np.array([-_OUTER, -_INNER, 0, _INNER, _OUTER])) / 2
+_WEIGHTS = np.array(
     [0.11846344252809454, 0.23931433524968324, 64 / 225, 0.23931433524968324, 0.11846344252809454]
 )
-_CRUDE = np.array([1, 0, 0, 0, 1]) / (24 * (_NODES[0] - 0.5) ** 2)
-_CRUDE[2] = 1 - _CRUDE.sum()
+_FIRST, _MIDDLE, _LAST = 0, 2, 4
+# A cruder rule on those three points. The gap between the two rules estimates the error.
+_CRUDE = np.array([1, 0, 0, 0, 1]) / (24 * (_POINTS[_FIRST] - 0.5) ** 2)
+_CRUDE[_MIDDLE] = 1 - _CRUDE.sum()
 
-_SMOOTH, _ROUGH = np.log(1e-4), np.log(1e-8)  # a panel's doubt, as a share of its cell
-_NEGLIGIBLE = np.log(1e-12)  # a cell's share of its row
-_PIECES, _DEPTH, _PANELS = 4, 250, 4_000_000
+# The error allowed in a panel, as a share of its cell. Where the function is smooth the estimate is
+# that of the crude rule, and so far too large. Where it is rough, the whole panel may be in error.
+_SMOOTH_ERROR, _ROUGH_ERROR = np.log(1e-4), np.log(1e-8)
+_NEGLIGIBLE = np.log(1e-12)  # a cell is never held to a finer scale than this share of its row
+_MAY_LOSE = np.log(1e-6)  # the share of its row in a panel that needs splitting, and is too narrow
+_POLE_WIDTH, _FINEST_WIDTH = 1e-9, 1e-13  # as shares of a panel's distance from 0
+_LOG_ZERO = -1e300  # in place of -inf, from which nothing can be subtracted
+_PIECES = 4  # that a panel is split into
+_MAX_ROUNDS, _MAX_PANELS = 250, 4_000_000  # which bound the time and the memory
 
 
 class Unresolved(Exception):
-    """The integral is infinite, or its function too rough to follow."""
+    """The integral is infinite, or its function is too rough to follow."""
 
 
 class Panels(NamedTuple):
-    row: Array
+    """Intervals of integration, as arrays with an entry for each."""
+
+    row: Array  # the case, which gives the other inputs their values
     cell: Array
     low: Array
     high: Array
-    logs: Array  # of each one's integral
+    logs: Array  # the logarithm of the integral over the panel
 
 
 def log_sums(groups: Array, logs: Array, count: int) -> Array:
-    """The logarithm of each group's sum."""
-    top = np.full(count, -1e300)
+    """Return the logarithm of each group's sum, from the logarithms of its members."""
+    top = np.full(count, _LOG_ZERO)
     np.maximum.at(top, groups, logs)
     return np.asarray(top + np.log(np.bincount(groups, np.exp(logs - top[groups]), count)))
 
 
 def integrate(log_term: Term, index: int, others: Values, rows: int, edges: Array) -> Panels:
-    """Panels that cover each cell in each row. `others` has a flat array for each other input."""
+    """Integrate exp(log_term) along input `index`, over the cells between the `edges`.
+
+    `others` has an array of length `rows` for each other input. Return panels that cover each cell
+    in each row, in no particular order, or raise `Unresolved`.
+    """
     cells = len(edges) - 1
     row, cell = np.divmod(np.arange(rows * cells), cells)
     low, high = edges[cell], edges[cell + 1]
-    tests = [t for t in log_term.walk() if t.op in COMPARISONS and index in t.inputs]
+    comparisons = [t for t in log_term.walk() if t.op in COMPARISONS and index in t.inputs]
     done: list[Panels] = []
     settled = np.full(rows * cells, -np.inf)
-    for _ in range(_DEPTH):
+    for _ in range(_MAX_ROUNDS):
         width, given = high - low, {i: values[row] for i, values in others.items()}
-        heights = evaluate(log_term, {**given, index: low + width * _NODES[:, None]})
-        heights = np.broadcast_to(np.where(heights < np.inf, heights, -np.inf), (5, len(row)))
-        top = heights.max(axis=0).clip(-1e300)
+        heights = evaluate(log_term, {**given, index: low + width * _POINTS[:, None]})
+        heights = np.where(heights < np.inf, heights, -np.inf)
+        heights = np.broadcast_to(heights, (len(_POINTS), len(row)))
+        top = heights.max(axis=0).clip(_LOG_ZERO)
         scaled, scale = np.exp(heights - top), top + np.log(width)
-        logs = np.log(_FINE @ scaled) + scale
-        doubt = np.log(np.abs((_FINE - _CRUDE) @ scaled)) + scale - _SMOOTH
+        logs = np.log(_WEIGHTS @ scaled) + scale
+        # Each error is divided by the share that it is allowed, to be compared with its cell.
+        error = np.log(np.abs((_WEIGHTS - _CRUDE) @ scaled)) + scale - _SMOOTH_ERROR
 
-        # Between the points there may be a peak or a jump. At a pole, the bound says nothing.
+        # A panel is rough if it may hide a peak e times as high as its points, or a jump. At a pole
+        # the bound is infinite and says nothing, so e^3 times the highest point stands in for it.
         box = {**{i: (values, values) for i, values in given.items()}, index: (low, high)}
         ceiling = bounds(log_term, box)[1]
         rough = ceiling > top + 1
-        for test in tests:
-            rough |= np.not_equal(*bounds(test, box))
-        worst = np.where(ceiling < np.inf, ceiling, top + 3) + np.log(width) - _ROUGH
-        doubt = np.where(rough, np.maximum(doubt, worst), doubt)
+        for comparison in comparisons:
+            rough |= np.not_equal(*bounds(comparison, box))
+        worst = np.where(ceiling < np.inf, ceiling, top + 3) + np.log(width) - _ROUGH_ERROR
+        error = np.where(rough, np.maximum(error, worst), error)
 
         size = np.maximum(np.abs(low), np.abs(high))
-        poles = np.flatnonzero((ceiling == np.inf) & (width < 1e-9 * size + 1e-30))
+        poles = np.flatnonzero((ceiling == np.inf) & (width < _POLE_WIDTH * size + 1e-30))
         if len(poles):
             found = _beside_pole(low[poles], high[poles], heights[:, poles])
             known = np.isfinite(found)
-            logs[poles[known]], doubt[poles[known]] = found[known], -np.inf
+            logs[poles[known]], error[poles[known]] = found[known], -np.inf
 
         places = row * cells + cell
         totals = np.logaddexp(settled, log_sums(places, logs, rows * cells))
         by_row = np.logaddexp.reduce(totals.reshape(rows, cells), axis=1)[row]
-        split = doubt > np.maximum(totals[places], by_row + _NEGLIGIBLE).clip(-1e299)
+        split = error > np.maximum(totals[places], by_row + _NEGLIGIBLE).clip(_LOG_ZERO / 10)
         # A panel as narrow as floats allow is left, if it holds next to nothing.
-        finest = width < 1e-13 * size
-        if (split & finest & (logs > by_row + np.log(1e-6))).any():
+        finest = width < _FINEST_WIDTH * size
+        if (split & finest & (logs > by_row + _MAY_LOSE)).any():
             break
         split &= ~finest
         done.append(Panels(*(part[~split] for part in (row, cell, low, high, logs))))
         if not split.any():
             return Panels(*map(np.concatenate, zip(*done, strict=True)))
-        if split.sum() * _PIECES > _PANELS:
+        if split.sum() * _PIECES > _MAX_PANELS:
             break
         settled = np.logaddexp(settled, log_sums(places[~split], logs[~split], rows * cells))
         cuts = np.linspace(low[split], high[split], _PIECES + 1, axis=1)
@@ -101,11 +122,17 @@ def integrate(log_term: Term, index: int, others: Values, rows: int, edges: Arra
 
 
 def _beside_pole(low: Array, high: Array, heights: Array) -> Array:
-    """The logarithm of the integral where the function is a power of the distance from one end."""
-    points = low + (high - low) * _NODES[:, None]
-    distances = np.log(np.abs(points - np.where(heights[0] > heights[4], low, high)))
-    powers = (heights[[2, 4]] - heights[0]) / (distances[[2, 4]] - distances[0]) + 1
-    steady = (np.abs(powers[0] - powers[1]) < 1e-5 * powers[1]) & (powers[1] > 1e-6)
+    """Return the logarithm of the integral over panels that have a pole at one end.
+
+    The function is taken as a power of the distance from the pole. The result is NaN where the
+    heights do not fit such a power, or where its integral is infinite.
+    """
+    pole = np.where(heights[_FIRST] > heights[_LAST], low, high)
+    distances = np.log(np.abs(low + (high - low) * _POINTS[:, None] - pole))
+    # The integral goes as distance^power. Two estimates of the power must agree, and be above 0.
+    others = [_MIDDLE, _LAST]
+    check, power = (heights[others] - heights[_FIRST]) / (distances[others] - distances[_FIRST]) + 1
+    steady = (np.abs(check - power) < 1e-5 * power) & (power > 1e-6)
     width = np.log(high - low)
-    logs = heights[0] + (powers[1] - 1) * (width - distances[0]) + width - np.log(powers[1])
+    logs = heights[_FIRST] + (power - 1) * (width - distances[_FIRST]) + width - np.log(power)
     return np.where(steady, logs, np.nan)

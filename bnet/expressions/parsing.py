@@ -1,10 +1,11 @@
-"""Expressions as people type them: `60%`, `1 - reliability`, `count(Pump == 'failed') >= 2`.
+"""Parsing expressions as people type them: `60%`, `1 - reliability`, `count(Pump == 'up') >= 2`.
 
-They are parsed to terms. Nothing reaches `eval`.
+The result is a tree of terms (see `terms`). Nothing reaches `eval`.
 """
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
@@ -26,8 +27,8 @@ _TOKEN = re.compile(
     rf"\s*(?:{_NUMBER}|(?P<name>[^\W\d]\w*|`[^`]+`)|{_STATE}|(?P<sign>\*\*|[<>=!]=|\S))"
 )
 
+# Precedences: the higher the number, the more tightly an operator binds.
 _NOT, _COMPARISON, _NEGATION, _POWER = 3, 4, 7, 8
-# How tightly each binary operator binds.
 _BINARY = {
     "or": 1,
     "and": 2,
@@ -36,13 +37,14 @@ _BINARY = {
     **dict.fromkeys("*/", 6),
     **dict.fromkeys(("^", "**"), _POWER),
 }
-# Each function's number of arguments. A negative one is the least.
-_FUNCTIONS = {
-    **dict.fromkeys(("abs", "exp", "log", "sqrt"), 1),
-    **dict.fromkeys(("min", "max"), -2),
-    "if": 3,
-    **dict.fromkeys(AGGREGATES, -1),
+# The least and the most arguments that each function takes.
+_FUNCTIONS: dict[str, tuple[int, float]] = {
+    **dict.fromkeys(("abs", "exp", "log", "sqrt"), (1, 1)),
+    **dict.fromkeys(("min", "max"), (2, math.inf)),
+    "if": (3, 3),
+    **dict.fromkeys(AGGREGATES, (1, math.inf)),
 }
+# Advice to add to the error for an unexpected sign.
 _HINTS = {
     ",": " (write a decimal point for a decimal comma)",
     "=": " (to compare, write ==)",
@@ -57,10 +59,11 @@ class Expression:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.term = _parse(text, _Parser.whole)
+        self.term = _parse(text, _Parser.expression)
         self.names = names_in(self.term)
 
     def evaluate(self, params: Mapping[str, Fraction]) -> Fraction:
+        """Return the exact value of an expression that may use params, but no nodes."""
         for name in self.names:
             if name in params:
                 continue
@@ -75,17 +78,19 @@ class Expression:
 
 
 def parse_call(text: str) -> tuple[str, list[tuple[str | None, Term]]]:
-    """The name in `normal(10, sd=2)`, and each argument with its name, if it has one."""
+    """Return the name in `normal(10, sd=2)`, and each argument with its keyword, if it has one."""
     return _parse(text, _Parser.named_call)
 
 
 def names_in(term: Term) -> list[str]:
+    """Return the names in a term, each once, in the order in which they were typed."""
     if term.op == "number":
         return []
     return list(dict.fromkeys(part.value for part in term.walk() if part.op == "name"))
 
 
 def _parse(text: str, rule: Callable[[_Parser], Parsed]) -> Parsed:
+    """Apply one rule of the grammar to the whole text, and put the text in front of any error."""
     try:
         parser = _Parser(text)
         result = rule(parser)
@@ -97,7 +102,7 @@ def _parse(text: str, rule: Callable[[_Parser], Parsed]) -> Parsed:
 
 
 class _Parser:
-    """Precedence climbing. Its errors complete a sentence that starts with the text.
+    """A precedence-climbing parser. Its errors complete a sentence that starts with the text.
 
     No word is reserved, so a param may be called `count` or `or`.
     """
@@ -108,16 +113,17 @@ class _Parser:
                 f"is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters"
             )
         if "," in text and (found := numerals.parse(text)):
-            point, whole = (digits and digits + "%" * found.percent for digits in found[1::-1])
-            if not point:
-                raise ExpressionError(f"has commas for thousands: write {whole}")
-            other = f", or {whole} if it marks thousands" if whole else ""
-            raise ExpressionError(f"has a decimal comma: write {point}{other}")
+            unit = "%" if found.percent else ""
+            if not found.comma:
+                raise ExpressionError(f"has commas for thousands: write {found.point}{unit}")
+            other = f", or {found.point}{unit} if it marks thousands" if found.point else ""
+            raise ExpressionError(f"has a decimal comma: write {found.comma}{unit}{other}")
         if text.strip().lower().lstrip("+-") in (".nan", ".inf"):
             raise ExpressionError("is not a finite number")
+        # The tokens are kept in reverse, so that the next one is popped off the end.
         self.tokens = list(_TOKEN.finditer(text.strip().replace("\u2212", "-")))[::-1]
 
-    def whole(self) -> Term:
+    def expression(self) -> Term:
         if not self.tokens:
             raise ExpressionError("is empty, where a number should be")
         return self._expression(0, 0)
@@ -131,31 +137,36 @@ class _Parser:
         return name, self._arguments(name, 0, named=True)
 
     def _peek(self) -> str:
-        """The next sign or word."""
-        last = self.tokens[-1] if self.tokens else None
-        return (last["sign"] or (last["name"] or "").lower()) if last else ""
+        """Return the next token if it is a sign or a word, and otherwise ""."""
+        if not self.tokens:
+            return ""
+        return self.tokens[-1]["sign"] or (self.tokens[-1]["name"] or "").lower()
 
-    def _expression(self, binding: int, depth: int) -> Term:
+    def _expression(self, floor: int, depth: int) -> Term:
+        """Parse an operand and the operators after it whose precedence is above `floor`."""
         if depth > limits.EXPRESSION_NESTING:
             raise ExpressionError(f"nests deeper than the limit of {limits.EXPRESSION_NESTING}")
         op, args = "", [self._operand(depth)]
-        while (tightness := _BINARY.get(sign := self._peek(), 0)) > binding:
+        while (precedence := _BINARY.get(sign := self._peek(), 0)) > floor:
             self.tokens.pop()
-            if tightness == _POWER:  # groups to the right
-                sign, right = "^", self._expression(tightness - 1, depth + 1)
+            if precedence == _POWER:  # groups to the right
+                sign, right = "^", self._expression(precedence - 1, depth + 1)
             else:
-                right = self._expression(tightness, depth)
-            if sign in ("-", "/"):
-                sign, right = ("+", neg(right)) if sign == "-" else ("*", Term("inv", (right,)))
+                right = self._expression(precedence, depth)
+            if sign == "-":
+                sign, right = "+", neg(right)
+            elif sign == "/":
+                sign, right = "*", Term("inv", (right,))
             if op and (sign != op or sign == "^"):
                 args = [Term(op, tuple(args))]
             op = sign
             args.append(right)  # a long sum is one wide term, and not a deep one
-            if tightness == _COMPARISON and self._peek() in COMPARISONS:
+            if precedence == _COMPARISON and self._peek() in COMPARISONS:
                 raise ExpressionError("chains two comparisons: write a < b and b < c")
         return Term(op, tuple(args)) if op else args[0]
 
     def _operand(self, depth: int) -> Term:
+        """Parse a number, state, name, call, prefix operator or expression in brackets."""
         if not self.tokens:
             raise ExpressionError("is not a number: it ends too soon")
         token = self.tokens.pop()
@@ -185,20 +196,23 @@ class _Parser:
     def _call(self, name: str, depth: int) -> Term:
         if (op := name.lower()) not in _FUNCTIONS:
             raise ExpressionError(f"is not a number: {unknown('function', name, _FUNCTIONS)}")
-        args, arity = [term for _, term in self._arguments(name, depth)], _FUNCTIONS[op]
-        if len(args) != arity and not len(args) >= -arity > 0:
-            wanted = counted(abs(arity), "argument") + " or more" * (arity < 0)
+        args = [term for _, term in self._arguments(name, depth)]
+        least, most = _FUNCTIONS[op]
+        if not least <= len(args) <= most:
+            wanted = counted(least, "argument") + (" or more" if most > least else "")
             raise ExpressionError(f"is not a number: {name} takes {wanted}, and has {len(args)}")
         return Term(op, tuple(args))
 
     def _arguments(
         self, name: str, depth: int, named: bool = False
     ) -> list[tuple[str | None, Term]]:
+        """Parse a list of arguments in brackets. With `named`, each may have a keyword."""
         args: list[tuple[str | None, Term]] = []
-        while self.tokens.pop()["sign"] != ")":
+        while self.tokens.pop()["sign"] != ")":  # takes the "(" first, and then each ","
             key = None
             if named and len(self.tokens) > 1 and self.tokens[-2]["sign"] == "=":
-                key, _ = self.tokens.pop()[0].strip(), self.tokens.pop()
+                key = self.tokens.pop()[0].strip()
+                self.tokens.pop()
             args.append((key, self._expression(0, depth + 1)))
             if not self.tokens:
                 raise ExpressionError(f"ends too soon: {name} is missing a ')'. {QUOTE_IT}")

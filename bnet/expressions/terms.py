@@ -1,8 +1,20 @@
-"""An expression as a tree of terms.
+"""An expression as a tree of terms, which the other modules here evaluate in different ways.
 
-A term is a leaf or an operation on others. The leaves are numbers and, as typed, names and quoted
-states. Once the names are bound, they are numbered inputs. A discrete input is the position of its
-state, which a `lookup` turns into a number.
+A term is a leaf, or an operation (`op`) on other terms (`args`). The leaves are:
+
+- "number": a constant.
+- "name" and "state": a param, a node or a quoted state, as it was typed.
+- "input": what a node's name becomes once it is bound, which is the position of that node among the
+  parents. A quantity's input is its number, and a discrete node's is the position of its state.
+
+The operations are the operators and functions that users type, with these differences:
+
+- `a - b` is "+" of a and "neg" of b, and `a / b` is "*" of a and "inv" of b.
+- A "+" may have a cap, so that a count which is only compared with 2 need not go up to 1,000.
+- "lookup" reads a table of constants by the states of its arguments.
+- "positive" is max(x, 0), and "logaddexp" is log(exp(a) + exp(b) + ...).
+
+A condition has the value 1 if it holds, and 0 if it does not.
 """
 
 from __future__ import annotations
@@ -20,23 +32,24 @@ COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 CONDITIONS = (*COMPARISONS, "and", "or", "not")
 ASSOCIATIVE = ("+", "*", "and", "or", "min", "max")  # these take any number of arguments
 
-_NONE: frozenset[int] = frozenset()
+_NO_INPUTS: frozenset[int] = frozenset()
 
 
 class Term:
-    """Immutable, and equal to any term that is spelled the same.
+    """An immutable expression, which is equal to any term that is spelled the same.
 
-    `value` is a leaf's content, a lookup's entries and sizes, or the most that a sum counts up to.
+    `value` is a leaf's content, a lookup's entries and sizes, or a sum's cap. `inputs` has the
+    inputs that appear anywhere in the term, and `size` is its number of subterms, itself included.
     """
 
     __slots__ = ("_array", "_hash", "args", "inputs", "op", "size", "value")
 
     def __init__(self, op: str, args: tuple[Term, ...] = (), value: Any = None) -> None:
         self.op, self.args, self.value = op, args, value
-        self.inputs: frozenset[int] = frozenset([value]) if op == "input" else _NONE
+        self.inputs: frozenset[int] = frozenset([value]) if op == "input" else _NO_INPUTS
         self.size = 1
         if args:
-            self.inputs = _NONE.union(*[arg.inputs for arg in args])
+            self.inputs = _NO_INPUTS.union(*[arg.inputs for arg in args])
             self.size += sum([arg.size for arg in args])
         self._hash: int | None = None
         self._array: Array | None = None
@@ -69,29 +82,41 @@ class Term:
         return other
 
     def walk(self) -> Iterator[Term]:
+        """Yield this term and all its subterms, each before its arguments, from left to right."""
         pending = [self]
         while pending:
             yield (term := pending.pop())
             pending.extend(reversed(term.args))
 
     def substitute(self, inputs: Mapping[int, Term]) -> Term:
+        """Return this term with some of its inputs replaced by terms."""
         if self.op == "input":
             return inputs.get(self.value, self)
         return self.with_args([a.substitute(inputs) for a in self.args]) if self.inputs else self
 
     @property
+    def constants(self) -> Sequence[Any]:
+        """The values that a number or a lookup can have."""
+        return self.value[0] if self.op == "lookup" else [self.value]
+
+    @property
+    def is_plain_sum(self) -> bool:
+        """Whether it is a sum with no cap."""
+        return self.op == "+" and self.value is None
+
+    @property
     def is_condition(self) -> bool:
-        """Whether it is always 0 or 1."""
+        """Whether its value is always 0 or 1."""
         if self.op in ("number", "lookup"):
-            return set(self.value[0] if self.args else [self.value]) <= {0, 1}
+            return set(self.constants) <= {0, 1}
         if self.op in ("if", "*", "min", "max"):
             return all(arg.is_condition for arg in self.args)
         return self.op in CONDITIONS
 
     def is_whole(self, whole: Callable[[int], bool]) -> bool:
-        """Whether it is a whole number, given which inputs are."""
+        """Return whether its value is always a whole number, given which inputs are whole."""
         if self.op in ("number", "lookup"):
-            return all(v % 1 == 0 for v in (self.value[0] if self.args else [self.value]))
+            return all(v % 1 == 0 for v in self.constants)
         if self.op == "input":
             return whole(self.value)
         if self.op in ("+", "*", "neg", "abs", "min", "max", "if"):
@@ -104,27 +129,28 @@ def number(value: Fraction | float) -> Term:
 
 
 def variable(index: int) -> Term:
+    """Return the term for the input at a position."""
     return Term("input", (), index)
 
 
 def call(op: str, *args: Term) -> Term:
+    """Apply an operation. An associative operation on one argument is just that argument."""
     return args[0] if op in ASSOCIATIVE and len(args) == 1 else Term(op, args)
 
 
 def minus(first: Term, second: Term) -> Term:
+    """Return `first - second` as one flat sum."""
     if second == ZERO:
         return first
-    return Term(
-        "+", (*(first.args if first.op == "+" and not first.value else [first]), neg(second))
-    )
+    added = first.args if first.op == "+" and not first.value else [first]
+    return Term("+", (*added, neg(second)))
 
 
 def difference(first: Term, second: Term) -> Term:
-    """As `minus`, but without the parts that both sums have."""
+    """Return `first - second`, with the parts that both sums have cancelled."""
 
     def parts(term: Term) -> Counter[Term]:
-        is_sum = term.op == "+" and term.value is None
-        return sum(map(parts, term.args), Counter()) if is_sum else Counter([term])
+        return sum(map(parts, term.args), Counter()) if term.is_plain_sum else Counter([term])
 
     added, taken = parts(first) - parts(second), parts(second) - parts(first)
     return call("+", *added.elements(), *map(neg, taken.elements())) if added or taken else ZERO
@@ -135,23 +161,27 @@ def neg(term: Term) -> Term:
 
 
 def lookup(entries: Sequence[Any], args: Sequence[Term], sizes: Sequence[int]) -> Term:
-    """The entry for the arguments' states, with the last argument's fastest."""
+    """Return the term that picks an entry by the arguments' states, the last varying fastest."""
     if not args:
         return number(entries[0])
     return Term("lookup", tuple(args), (tuple(entries), tuple(sizes)))
 
 
 def line_in(term: Term, index: int) -> tuple[Term, Term] | None:
-    """The shift and scale of a term in one of its inputs, if it is a line in it."""
+    """Write a term as `shift + scale * input`, and return (shift, scale).
+
+    Neither of the two has that input, though both may have others. Return None if the term is not
+    plainly linear in it.
+    """
     if index not in term.inputs:
         return term, ZERO
     if term.op == "input":
         return ZERO, ONE
-    holding = [index in arg.inputs for arg in term.args]
+    has_input = [index in arg.inputs for arg in term.args]
     if not (
         (term.op in ("+", "neg") and term.value is None)
-        or (term.op == "*" and sum(holding) == 1)
-        or (term.op == "if" and not holding[0])
+        or (term.op == "*" and sum(has_input) == 1)
+        or (term.op == "if" and not has_input[0])
     ):
         return None
     lines = [line for arg in term.args if (line := line_in(arg, index))]
@@ -159,11 +189,9 @@ def line_in(term: Term, index: int) -> tuple[Term, Term] | None:
         return None
     shifts, scales = map(list, zip(*lines, strict=True))
     if term.op == "*":
-        scales = [
-            scale if held else arg
-            for scale, arg, held in zip(scales, term.args, holding, strict=True)
-        ]
-        if shifts[holding.index(True)] == ZERO:
+        place = has_input.index(True)
+        scales = [*term.args[:place], scales[place], *term.args[place + 1 :]]
+        if shifts[place] == ZERO:
             return ZERO, term.with_args(scales)
     if term.op == "if":
         scales[0] = term.args[0]
