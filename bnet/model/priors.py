@@ -14,8 +14,7 @@ from bnet.expressions.intervals import Bounds
 from bnet.expressions.terms import ONE, Term, call
 from bnet.model.draws import Drawn, draw, even_uniforms
 from bnet.model.kinds.base import Uniforms
-from bnet.model.kinds.density import OWN
-from bnet.model.kinds.law import Law
+from bnet.model.kinds.law import OWN, Law
 from bnet.model.node import Node
 from bnet.model.problems import AlreadyReported
 from bnet.support.arrays import Array

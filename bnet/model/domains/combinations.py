@@ -1,4 +1,4 @@
-"""Every combination of some inputs' values, where those are whole numbers or otherwise few."""
+"""Enumerating the values in some inputs' cells, where those are whole numbers or otherwise few."""
 
 from __future__ import annotations
 
@@ -10,23 +10,24 @@ from bnet.expressions.arrays import Values
 from bnet.model.domains.cells import Box, Cells, runs
 from bnet.support.arrays import Array
 
-_COMBINATIONS = 2_000_000
-_VALUES = 50_000  # of one input. With more, its gaps are too fine to move a probability.
+_COMBINATIONS = 2_000_000  # the most that are enumerated, which bounds the memory
+_VALUES = 50_000  # the most of one input. With more, its gaps are too fine to move a probability.
 _SOME = 16  # values that are listed even of a cell far out in a tail
 
 
-class Listing(NamedTuple):
-    """The arrays broadcast together."""
+class Combinations(NamedTuple):
+    """Combinations of the inputs' values, as arrays that broadcast together."""
 
     inputs: Values
     boxes: Array  # the number of each combination's box
-    shares: Array  # of its box
+    shares: Array  # each combination's share of its box
 
 
 def listed_counts(box: Box) -> dict[int, Array]:
-    """For each smooth input, how many values of each cell to list. It is empty if too many.
+    """Return how many values to list in each cell of each smooth input, or {} if too many.
 
-    A cell in the bulk has all its values listed. A wider one in a tail has as many, evenly spaced.
+    A cell in the bulk of the prior has all its values listed. A wider one in a tail has no more
+    than the fullest of those, evenly spaced.
     """
     found, combinations = {}, float(box.size)
     for index in box.smooth:
@@ -38,8 +39,8 @@ def listed_counts(box: Box) -> dict[int, Array]:
     return found if few else {}
 
 
-def listing(box: Box) -> Listing | None:
-    """The combinations of those values, with the values of each cell equally likely."""
+def enumerate_box(box: Box) -> Combinations | None:
+    """Return the combinations, with each cell's values equally likely, or None if too many."""
     if not (counts := listed_counts(box)):
         return None
     inputs, places = dict(box.points()[0]), list(np.indices(box.shape, sparse=True))
@@ -49,11 +50,11 @@ def listing(box: Box) -> Listing | None:
             cell, values = _values(box.cells[index], counts[index])
             places[axis], inputs[index] = box.along(index, cell), box.along(index, values)
             shares = shares / counts[index][places[axis]]
-    return Listing(inputs, np.asarray(np.ravel_multi_index(places, box.shape)), shares)
+    return Combinations(inputs, np.asarray(np.ravel_multi_index(places, box.shape)), shares)
 
 
 def _values(cells: Cells, counts: Array) -> tuple[Array, Array]:
-    """So many values of each cell, after the cell of each."""
+    """Return `counts` evenly spaced values of each cell: first their cells, then the values."""
     cell, place = runs(np.zeros(len(cells), dtype=int), counts.astype(int) - 1)
     place = np.floor((place + 0.5) * cells.counts[cell] / counts[cell])
     if cells.members is None:

@@ -1,4 +1,8 @@
-"""The named distributions, as functions on arrays. scipy is imported when one is first needed."""
+"""The named distributions, such as `normal(mean, sd)`, as functions on arrays.
+
+To add one, add an entry to `FAMILIES`, whose fields `Family` describes. The reader, the schema, the
+error messages, inference and sampling all take it from there.
+"""
 
 from __future__ import annotations
 
@@ -13,52 +17,101 @@ from bnet.expressions.terms import ZERO, Term, call, number
 Function = Callable[..., Any]
 
 
-class _Special:
+class _LazySpecial:
+    """Stands for `scipy.special`, which is slow to import, until one of its functions is used."""
+
     def __getattr__(self, name: str) -> Any:
         setattr(self, name, found := getattr(importlib.import_module("scipy.special"), name))
         return found
 
 
-special = _Special()
+special = _LazySpecial()
 
 
-class Rule(NamedTuple):
+class Constraint(NamedTuple):
+    """A condition on the arguments, which reads "the {parameter} of {family} must be {demand}"."""
+
     parameter: str
-    holds: Function  # of all the arguments
+    holds: Function  # takes all the arguments
     demand: str
 
 
 class Family(NamedTuple):
-    """Each function takes the arguments, after a value or a probability if it needs one."""
+    """All that bnet knows of one named distribution.
+
+    Each function takes the family's arguments in order, after `x` or `u` if it has one. Except in
+    `corners` and `centre`, they are numpy arrays that broadcast together, so use `np.where` and not
+    `if`. A function is also called with arguments that break the constraints: it must not raise,
+    and its result is then ignored. Truncation, rounding and nesting by parent are done elsewhere.
+
+    Attributes
+    ----------
+    parameters
+        The names of the arguments, in order. Users may type them as keywords.
+    constraints
+        What the arguments must satisfy, beside being finite. The first that fails is reported.
+    corners
+        Takes the arguments as terms (see `bnet.expressions.terms`), and returns terms. The first
+        and the last are the ends of the support, and may be infinite. Between them come any points
+        at which the density has a kink, such as a triangle's mode. Cells get an edge at each.
+    cdf
+        `(x, *arguments)` gives P(X <= x). `x` is within the support, and may be infinite.
+    survival
+        `(x, *arguments)` gives P(X > x). Do not write `1 - cdf`, which is 0 far in the upper tail.
+    log_density
+        `(x, *arguments)` gives the logarithm of the density or, for whole numbers, of the
+        probability. Its result outside the support is ignored.
+    moments
+        Gives the mean and the standard deviation. Either is `np.inf` where it is infinite.
+    quantile
+        `(u, *arguments)` is the inverse of `cdf`, and is how cases are drawn. None marks a family
+        of whole numbers, whose quantiles are found by bisection.
+    centre
+        Takes terms and returns a term for about where the density peaks. Give it if the peak can be
+        narrow and away from the corners, so that cells can be put where it meets an observation.
+        For whole numbers it must be the mean, and the support must start at 0.
+    whole_parameters
+        The parameters that must be whole numbers.
+    ordered
+        Whether the arguments are the corners themselves, and so must rise from each to the next.
+    """
 
     parameters: tuple[str, ...]
-    rules: tuple[Rule, ...]
-    corners: Callable[..., tuple[Term, ...]]  # where the density starts, turns and ends
-    below: Function  # P(X <= x), for x within the corners
-    above: Function  # P(X > x), which keeps its digits in the upper tail
+    constraints: tuple[Constraint, ...]
+    corners: Callable[..., tuple[Term, ...]]
+    cdf: Function
+    survival: Function
     log_density: Function
-    moments: Function  # the mean and sd
-    centre: Callable[..., Term] | None  # about where it peaks, if that can be far from 0 for its sd
-    quantile: Function | None = None  # none for whole numbers, which are searched for
+    moments: Function
+    quantile: Function | None
+    centre: Callable[..., Term] | None = None
+    whole_parameters: tuple[str, ...] = ()
+    ordered: bool = False
 
     @property
     def whole(self) -> bool:
+        """Whether its values are whole numbers."""
         return self.quantile is None
 
 
-def _positive(parameter: str, position: int) -> Rule:
-    return Rule(parameter, lambda *args: args[position] > 0, "above 0")
+def _positive(parameter: str, position: int) -> Constraint:
+    """Return the constraint that the argument at this position, counted from 0, is above 0."""
+    return Constraint(parameter, lambda *args: args[position] > 0, "above 0")
 
 
-def _triangle_below(x: Any, low: Any, mode: Any, high: Any) -> Any:
+def _triangle_cdf(x: Any, low: Any, mode: Any, high: Any) -> Any:
     rising = (x - low) ** 2 / ((high - low) * (mode - low))
     falling = 1 - (high - x) ** 2 / ((high - low) * (high - mode))
     return np.where(x >= high, 1.0, np.where(x < mode, rising, falling))
 
 
-def _triangle_density(x: Any, low: Any, mode: Any, high: Any) -> Any:
+def _triangle_log_density(x: Any, low: Any, mode: Any, high: Any) -> Any:
     side = np.where(x < mode, (x - low) / (mode - low), (high - x) / (high - mode))
     return np.log(np.where(x == mode, 1.0, side) * 2 / (high - low))
+
+
+def _triangle_moments(a: Any, mode: Any, b: Any) -> tuple[Any, Any]:
+    return (a + mode + b) / 3, np.sqrt((a - mode) ** 2 + (mode - b) ** 2 + (b - a) ** 2) / 6
 
 
 def _triangle_quantile(u: Any, low: Any, mode: Any, high: Any) -> Any:
@@ -66,8 +119,20 @@ def _triangle_quantile(u: Any, low: Any, mode: Any, high: Any) -> Any:
     return np.where(rising < mode, rising, high - np.sqrt((1 - u) * (high - low) * (high - mode)))
 
 
-def _normal_density(x: Any, mean: Any, sd: Any) -> Any:
+def _normal_log_density(x: Any, mean: Any, sd: Any) -> Any:
     return -0.5 * ((x - mean) / sd) ** 2 - np.log(sd * np.sqrt(2 * np.pi))
+
+
+def _lognormal_log_density(x: Any, mu: Any, sigma: Any) -> Any:
+    return np.where(x > 0, _normal_log_density(np.log(x), mu, sigma) - np.log(x), -np.inf)
+
+
+def _beta_log_density(x: Any, a: Any, b: Any) -> Any:
+    return special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) - special.betaln(a, b)
+
+
+def _gamma_log_density(x: Any, shape: Any, scale: Any) -> Any:
+    return special.xlogy(shape - 1, x / scale) - x / scale - special.gammaln(shape) - np.log(scale)
 
 
 def _weibull_moments(shape: Any, scale: Any) -> tuple[Any, Any]:
@@ -75,124 +140,128 @@ def _weibull_moments(shape: Any, scale: Any) -> tuple[Any, Any]:
     return scale * mean, scale * np.sqrt(special.gamma(1 + 2 / shape) - mean**2)
 
 
-def _binomial_density(k: Any, n: Any, p: Any) -> Any:
+def _binomial_log_density(k: Any, n: Any, p: Any) -> Any:
     ways = -np.log(n + 1) - special.betaln(n - k + 1, k + 1)
     return ways + special.xlogy(k, p) + special.xlog1py(n - k, -p)
 
 
 _INFINITY = number(np.inf)
-_BELOW_HIGH = Rule("high", lambda low, *others: others[-1] > low, "above low")
+_HIGH_ABOVE_LOW = Constraint("high", lambda low, *others: others[-1] > low, "above low")
+_MODE_BETWEEN = Constraint("mode", lambda a, mode, b: (a <= mode) & (mode <= b), "from low to high")
 
+# The quantiles of beta and gamma are kept off the ends, where the density can be infinite.
 FAMILIES = {
     "normal": Family(
-        ("mean", "sd"),
-        (_positive("sd", 1),),
-        lambda *_: (number(-np.inf), _INFINITY),
-        lambda x, mean, sd: special.ndtr((x - mean) / sd),
-        lambda x, mean, sd: special.ndtr((mean - x) / sd),
-        _normal_density,
-        lambda mean, sd: (mean, sd),
-        lambda mean, sd: mean,
-        lambda u, mean, sd: mean + sd * special.ndtri(u),
+        parameters=("mean", "sd"),
+        constraints=(_positive("sd", 1),),
+        corners=lambda *_: (number(-np.inf), _INFINITY),
+        cdf=lambda x, mean, sd: special.ndtr((x - mean) / sd),
+        survival=lambda x, mean, sd: special.ndtr((mean - x) / sd),
+        log_density=_normal_log_density,
+        moments=lambda mean, sd: (mean, sd),
+        quantile=lambda u, mean, sd: mean + sd * special.ndtri(u),
+        centre=lambda mean, sd: mean,
     ),
     "lognormal": Family(
-        ("mu", "sigma"),
-        (_positive("sigma", 1),),
-        lambda *_: (ZERO, _INFINITY),
-        lambda x, mu, sigma: special.ndtr((np.log(x) - mu) / sigma),
-        lambda x, mu, sigma: special.ndtr((mu - np.log(x)) / sigma),
-        lambda x, mu, s: np.where(x > 0, _normal_density(np.log(x), mu, s) - np.log(x), -np.inf),
-        lambda mu, s: (mean := np.exp(mu + s**2 / 2), mean * np.sqrt(np.expm1(s**2))),
-        lambda mu, sigma: call("exp", mu),
-        lambda u, mu, sigma: np.exp(mu + sigma * special.ndtri(u)),
+        parameters=("mu", "sigma"),
+        constraints=(_positive("sigma", 1),),
+        corners=lambda *_: (ZERO, _INFINITY),
+        cdf=lambda x, mu, sigma: special.ndtr((np.log(x) - mu) / sigma),
+        survival=lambda x, mu, sigma: special.ndtr((mu - np.log(x)) / sigma),
+        log_density=_lognormal_log_density,
+        moments=lambda mu, s: (mean := np.exp(mu + s**2 / 2), mean * np.sqrt(np.expm1(s**2))),
+        quantile=lambda u, mu, sigma: np.exp(mu + sigma * special.ndtri(u)),
+        centre=lambda mu, sigma: call("exp", mu),
     ),
     "uniform": Family(
-        ("low", "high"),
-        (_BELOW_HIGH,),
-        lambda low, high: (low, high),
-        lambda x, low, high: (x - low) / (high - low),
-        lambda x, low, high: (high - x) / (high - low),
-        lambda x, low, high: -np.log(high - low),
-        lambda low, high: ((low + high) / 2, (high - low) / np.sqrt(12)),
-        None,
-        lambda u, low, high: low + u * (high - low),
+        parameters=("low", "high"),
+        constraints=(_HIGH_ABOVE_LOW,),
+        corners=lambda low, high: (low, high),
+        cdf=lambda x, low, high: (x - low) / (high - low),
+        survival=lambda x, low, high: (high - x) / (high - low),
+        log_density=lambda x, low, high: -np.log(high - low),
+        moments=lambda low, high: ((low + high) / 2, (high - low) / np.sqrt(12)),
+        quantile=lambda u, low, high: low + u * (high - low),
+        ordered=True,
     ),
     "triangular": Family(
-        ("low", "mode", "high"),
-        (_BELOW_HIGH, Rule("mode", lambda a, m, b: (a <= m) & (m <= b), "from low to high")),
-        lambda low, mode, high: (low, mode, high),
-        _triangle_below,
-        lambda x, low, mode, high: _triangle_below(-x, -high, -mode, -low),
-        _triangle_density,
-        lambda a, m, b: ((a + m + b) / 3, np.sqrt((a - m) ** 2 + (m - b) ** 2 + (b - a) ** 2) / 6),
-        None,
-        _triangle_quantile,
+        parameters=("low", "mode", "high"),
+        constraints=(_HIGH_ABOVE_LOW, _MODE_BETWEEN),
+        corners=lambda low, mode, high: (low, mode, high),
+        cdf=_triangle_cdf,
+        survival=lambda x, low, mode, high: _triangle_cdf(-x, -high, -mode, -low),
+        log_density=_triangle_log_density,
+        moments=_triangle_moments,
+        quantile=_triangle_quantile,
+        ordered=True,
     ),
     "beta": Family(
-        ("a", "b"),
-        (_positive("a", 0), _positive("b", 1)),
-        lambda *_: (ZERO, number(1.0)),
-        lambda x, a, b: special.betainc(a, b, x),
-        lambda x, a, b: special.betainc(b, a, 1 - x),
-        lambda x, a, b: special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) - special.betaln(a, b),
-        lambda a, b: (a / (a + b), np.sqrt(a * b / (a + b + 1)) / (a + b)),
-        lambda a, b: call("*", a, call("inv", call("+", a, b))),
-        lambda u, a, b: special.betaincinv(a, b, u).clip(1e-100, 1 - 1e-13),
+        parameters=("a", "b"),
+        constraints=(_positive("a", 0), _positive("b", 1)),
+        corners=lambda *_: (ZERO, number(1.0)),
+        cdf=lambda x, a, b: special.betainc(a, b, x),
+        survival=lambda x, a, b: special.betainc(b, a, 1 - x),
+        log_density=_beta_log_density,
+        moments=lambda a, b: (a / (a + b), np.sqrt(a * b / (a + b + 1)) / (a + b)),
+        quantile=lambda u, a, b: special.betaincinv(a, b, u).clip(1e-100, 1 - 1e-13),
+        centre=lambda a, b: call("*", a, call("inv", call("+", a, b))),
     ),
     "gamma": Family(
-        ("shape", "scale"),
-        (_positive("shape", 0), _positive("scale", 1)),
-        lambda *_: (ZERO, _INFINITY),
-        lambda x, shape, scale: special.gammainc(shape, x / scale),
-        lambda x, shape, scale: special.gammaincc(shape, x / scale),
-        lambda x, k, s: special.xlogy(k - 1, x / s) - x / s - special.gammaln(k) - np.log(s),
-        lambda shape, scale: (shape * scale, np.sqrt(shape) * scale),
-        lambda shape, scale: call("*", shape, scale),
-        lambda u, shape, scale: scale * special.gammaincinv(shape, u).clip(1e-100),
+        parameters=("shape", "scale"),
+        constraints=(_positive("shape", 0), _positive("scale", 1)),
+        corners=lambda *_: (ZERO, _INFINITY),
+        cdf=lambda x, shape, scale: special.gammainc(shape, x / scale),
+        survival=lambda x, shape, scale: special.gammaincc(shape, x / scale),
+        log_density=_gamma_log_density,
+        moments=lambda shape, scale: (shape * scale, np.sqrt(shape) * scale),
+        quantile=lambda u, shape, scale: scale * special.gammaincinv(shape, u).clip(1e-100),
+        centre=lambda shape, scale: call("*", shape, scale),
     ),
     "exponential": Family(
-        ("rate",),
-        (_positive("rate", 0),),
-        lambda *_: (ZERO, _INFINITY),
-        lambda x, rate: -np.expm1(-rate * x),
-        lambda x, rate: np.exp(-rate * x),
-        lambda x, rate: np.log(rate) - rate * x,
-        lambda rate: (1 / rate, 1 / rate),
-        None,
-        lambda u, rate: -np.log1p(-u) / rate,
+        parameters=("rate",),
+        constraints=(_positive("rate", 0),),
+        corners=lambda *_: (ZERO, _INFINITY),
+        cdf=lambda x, rate: -np.expm1(-rate * x),
+        survival=lambda x, rate: np.exp(-rate * x),
+        log_density=lambda x, rate: np.log(rate) - rate * x,
+        moments=lambda rate: (1 / rate, 1 / rate),
+        quantile=lambda u, rate: -np.log1p(-u) / rate,
     ),
     "weibull": Family(
-        ("shape", "scale"),
-        (_positive("shape", 0), _positive("scale", 1)),
-        lambda *_: (ZERO, _INFINITY),
-        lambda x, shape, scale: -np.expm1(-((x / scale) ** shape)),
-        lambda x, shape, scale: np.exp(-((x / scale) ** shape)),
-        lambda x, k, scale: np.log(k / scale) + special.xlogy(k - 1, x / scale) - (x / scale) ** k,
-        _weibull_moments,
-        lambda shape, scale: scale,
-        lambda u, shape, scale: scale * (-np.log1p(-u)) ** (1 / shape),
+        parameters=("shape", "scale"),
+        constraints=(_positive("shape", 0), _positive("scale", 1)),
+        corners=lambda *_: (ZERO, _INFINITY),
+        cdf=lambda x, shape, scale: -np.expm1(-((x / scale) ** shape)),
+        survival=lambda x, shape, scale: np.exp(-((x / scale) ** shape)),
+        log_density=lambda x, k, s: np.log(k / s) + special.xlogy(k - 1, x / s) - (x / s) ** k,
+        moments=_weibull_moments,
+        quantile=lambda u, shape, scale: scale * (-np.log1p(-u)) ** (1 / shape),
+        centre=lambda shape, scale: scale,
     ),
     "binomial": Family(
-        ("n", "p"),
-        (
-            Rule("n", lambda n, p: n >= 0, "0 or more"),
-            Rule("p", lambda n, p: (p >= 0) & (p <= 1), "from 0 to 1"),
+        parameters=("n", "p"),
+        constraints=(
+            Constraint("n", lambda n, p: n >= 0, "0 or more"),
+            Constraint("p", lambda n, p: (p >= 0) & (p <= 1), "from 0 to 1"),
         ),
-        lambda n, p: (ZERO, n),
-        lambda k, n, p: np.where(k < n, special.betainc(n - k, k + 1, 1 - p), 1.0),
-        lambda k, n, p: np.where(k < n, special.betainc(k + 1, n - k, p), 0.0),
-        _binomial_density,
-        lambda n, p: (n * p, np.sqrt(n * p * (1 - p))),
-        lambda n, p: call("*", n, p),
+        corners=lambda n, p: (ZERO, n),
+        cdf=lambda k, n, p: np.where(k < n, special.betainc(n - k, k + 1, 1 - p), 1.0),
+        survival=lambda k, n, p: np.where(k < n, special.betainc(k + 1, n - k, p), 0.0),
+        log_density=_binomial_log_density,
+        moments=lambda n, p: (n * p, np.sqrt(n * p * (1 - p))),
+        quantile=None,
+        centre=lambda n, p: call("*", n, p),
+        whole_parameters=("n",),
     ),
     "poisson": Family(
-        ("mean",),
-        (Rule("mean", lambda mean: mean >= 0, "0 or more"),),
-        lambda *_: (ZERO, _INFINITY),
-        lambda k, mean: special.gammaincc(k + 1, mean),
-        lambda k, mean: special.gammainc(k + 1, mean),
-        lambda k, mean: special.xlogy(k, mean) - mean - special.gammaln(k + 1),
-        lambda mean: (mean, np.sqrt(mean)),
-        lambda mean: mean,
+        parameters=("mean",),
+        constraints=(Constraint("mean", lambda mean: mean >= 0, "0 or more"),),
+        corners=lambda *_: (ZERO, _INFINITY),
+        cdf=lambda k, mean: special.gammaincc(k + 1, mean),
+        survival=lambda k, mean: special.gammainc(k + 1, mean),
+        log_density=lambda k, mean: special.xlogy(k, mean) - mean - special.gammaln(k + 1),
+        moments=lambda mean: (mean, np.sqrt(mean)),
+        quantile=None,
+        centre=lambda mean: mean,
     ),
 }

@@ -1,4 +1,7 @@
-"""A discrete node whose probabilities are expressions in quantities."""
+"""A discrete node whose probabilities are expressions in quantities, and a utility that is one.
+
+A formula whose parents are all discrete is a `Gate` instead, which is exact.
+"""
 
 from __future__ import annotations
 
@@ -20,35 +23,39 @@ from bnet.model.tables import TOLERANCE, Table, computed_table
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
-_SLACK = 1e-12
-_HUGE = 1e150  # a payoff whose square is still a float
+_SLACK = 1e-12  # the rounding that a probability may have
+_HUGE = 1e150  # a utility is capped here, so that its square is still a float
 
 
 @dataclass(frozen=True)
 class Formula(Law):
-    """A term for each state."""
+    """A law with one term for each state, which gives that state's probability."""
 
     states: tuple[str, ...] = ()
-    stepped: bool = False  # if so, its entries go by cells of their own, and need not sum to 1
+    # Hidden steps give the entries cells of their own, so that a row need not sum to 1.
+    has_hidden_steps: bool = False
 
     key = "formula"
 
     def split(self, splitter: Splitter) -> Self:
         law = super().split(splitter)
-        return replace(law, stepped=bool(law.smooth(law.inputs - self.inputs)))
+        return replace(law, has_hidden_steps=bool(law.smooth(law.inputs - self.inputs)))
 
     def _entries(self, inputs: Values) -> Array:
+        """Return each term's value in each case, with the states along a last axis."""
         return np.stack(np.broadcast_arrays(*[evaluate(t, inputs) for t in self.terms]), axis=-1)
 
     def totals(self, inputs: Values) -> Array:
+        """Return the sum of the terms in each case, which should be 1."""
         return np.asarray(self._entries(inputs).sum(axis=-1))
 
     def _rows(self, inputs: Values) -> Array:
+        """Return each case's probabilities, rescaled to sum to 1, or NaN where there is a fault."""
         rows = self._entries(inputs)
         totals = rows.sum(axis=-1, keepdims=True)
-        sound = (np.abs(totals - 1) <= TOLERANCE + _SLACK) | self.stepped
-        sound &= rows.min(axis=-1, keepdims=True) >= -_SLACK
-        return np.where(sound, rows.clip(0) / totals, np.nan)
+        valid = (np.abs(totals - 1) <= TOLERANCE + _SLACK) | self.has_hidden_steps
+        valid &= rows.min(axis=-1, keepdims=True) >= -_SLACK
+        return np.where(valid, rows.clip(0) / totals, np.nan)
 
     def table_over(self, box: Box, cells: Cells) -> Table:
         rows = np.nan_to_num([self._rows(point) for point in box.points()]).mean(axis=0)
@@ -73,15 +80,16 @@ class Formula(Law):
             cause = f"the formula leaves 0 to 1: it gives {quote(state)} "
             yield Fault((column < -_SLACK) | (column > 1 + _SLACK), cause + "{}", column)
         totals = rows.sum(axis=-1)
-        missed = (np.abs(totals - 1) > TOLERANCE + _SLACK) & (not self.stepped)
+        missed = (np.abs(totals - 1) > TOLERANCE + _SLACK) & (not self.has_hidden_steps)
         yield Fault(missed, "the row sums to {}, not 1", totals)
 
 
 @dataclass(frozen=True)
 class Payoff(Law):
-    """One option's utility.
+    """One option's utility, whose table holds means and not probabilities.
 
-    Its table has the mean in each box of the gain, the loss, the square, 1, and what is boundless.
+    Its five columns have the mean, in each box, of: the positive part of the utility, its negative
+    part, its square, the constant 1, and a huge number wherever it had to be capped.
     """
 
     key = "utility"
@@ -89,8 +97,8 @@ class Payoff(Law):
     def table_over(self, box: Box, cells: Cells) -> Table:
         values = np.array([box.flat(evaluate(self.terms[0], point)) for point in box.points()])
         values = np.nan_to_num(values).clip(-_HUGE, _HUGE)
-        boundless = _HUGE * (np.abs(values) == _HUGE)
-        columns = (values.clip(0), (-values).clip(0), values**2, np.ones_like(values), boundless)
+        capped = _HUGE * (np.abs(values) == _HUGE)
+        columns = (values.clip(0), (-values).clip(0), values**2, np.ones_like(values), capped)
         return computed_table(np.stack([column.mean(axis=0) for column in columns], axis=-1))
 
     def log_likelihood(self, inputs: Values, observed: Array) -> Array:
@@ -98,7 +106,7 @@ class Payoff(Law):
 
 
 def with_remainder(entries: Sequence[Term | None]) -> list[Term]:
-    """One state that is left out takes the remainder. Several get 0."""
+    """Fill in the states that a formula leaves out: one takes the remainder, and several get 0."""
     given = [term for term in entries if term is not None]
     rest = ZERO
     if len(given) == len(entries) - 1:

@@ -1,4 +1,8 @@
-"""A formula over discrete parents alone. It is exact, and a wide one is split into small steps."""
+"""A formula over discrete parents alone, such as `count(Pump == 'failed') >= 2`.
+
+It needs no cells, so its tables are made once, when the model is read. A wide formula is split into
+hidden steps, each a certain function of a few inputs, whose states are the values that it takes.
+"""
 
 from __future__ import annotations
 
@@ -20,12 +24,14 @@ from bnet.model.tables import Table, combination, make_table
 from bnet.support import limits
 from bnet.support.arrays import Array
 
-_FRACTIONS = 4096  # rows; a larger table is worked out in floats
+_EXACT_ROWS = 4096  # a table with more rows is worked out in floats, since fractions are slow
+_NAMED_PARENTS = 8  # the most that an error names
+_PARTIAL = ("inv", "^", "log", "sqrt")  # the operations that may have no value
 
 
 @dataclass(frozen=True, eq=False)
 class Gate(Kind):
-    steps: tuple[Factor, ...]
+    tables: tuple[Factor, ...]  # those of the hidden steps, and then its own
     sizes: tuple[int, ...]  # of the parents
 
     key = "formula"
@@ -36,53 +42,56 @@ class Gate(Kind):
 
     @property
     def factors(self) -> Sequence[Factor]:
-        return self.steps
+        return self.tables
 
     @property
     def entries(self) -> int:
-        return math.prod(self.sizes) * int(self.steps[-1].table.values.shape[1])
+        return math.prod(self.sizes) * int(self.own_table.values.shape[1])
 
     def _full_table(self) -> Table:
         rows, states = np.arange(count := math.prod(self.sizes)), {}
         for position in reversed(range(len(self.sizes))):
             rows, state = np.divmod(rows, self.sizes[position])
             states[position] = state.astype(np.min_scalar_type(-self.sizes[position]))
-        *_, (values, rows) = self._through_factors(
-            states, self.sizes, Uniforms(lambda: np.zeros(count))
-        )
+        any_points = Uniforms(lambda: np.zeros(count))  # each hidden step is certain
+        *_, (values, rows) = self._through_factors(states, self.sizes, any_points)
         which = np.broadcast_to(rows, count)
-        return Table(values[which], self.steps[-1].table.typed, which)
+        return Table(values[which], self.own_table.typed, which)
 
 
 def make_gate(
     terms: Sequence[Term],
     states: Sequence[str],
     sizes: Sequence[int],
-    finding: Callable[[int, int], str],
+    describe_state: Callable[[int, int], str],
 ) -> Gate:
-    """`finding` spells a state of a parent, for the errors."""
-    _check_defined(terms, sizes, finding)
-    steps = _Steps(sizes, finding)
-    terms = steps.together([steps.narrow(term) for term in terms])
+    """Return the gate with one term for each state, given each parent's number of states.
+
+    `describe_state(parent, state)` gives a text such as "Pump=failed", for the errors.
+    """
+    _check_defined(terms, sizes, describe_state)
+    splitter = _GateSplitter(sizes, describe_state)
+    terms = splitter.together([splitter.narrow(term) for term in terms])
     inputs = sorted(frozenset().union(*[term.inputs for term in terms]))
-    rows = np.stack([steps.column(term, inputs, False) for term in terms], axis=1)
-    table = make_table(rows, states, lambda row: (f"the row{steps.case(row, inputs, 'for')}", None))
-    own = Factor(table, tuple([(index, steps.sizes[index]) for index in inputs]))
-    return Gate((*steps.factors, own), tuple(sizes))
+    rows = np.stack([splitter.column(term, inputs, False) for term in terms], axis=1)
+    table = make_table(
+        rows, states, lambda row: (f"the row{splitter.describe_case(row, inputs, 'for')}", None)
+    )
+    own = Factor(table, tuple([(index, splitter.sizes[index]) for index in inputs]))
+    return Gate((*splitter.factors, own), tuple(sizes))
 
 
 @quietly
 def _check_defined(
-    terms: Sequence[Term], sizes: Sequence[int], finding: Callable[[int, int], str]
+    terms: Sequence[Term], sizes: Sequence[int], describe_state: Callable[[int, int], str]
 ) -> None:
-    """A step cannot tell whether a condition elsewhere guards it, so the whole is tried first.
+    """Raise if a term that may be split has no value in some case.
 
-    That is in every case or, of too many, in some with each parent's states mixed in many ways.
+    A step cannot tell whether a condition elsewhere guards it, so the whole term is tried first.
+    That is done in every case or, if there are too many, in a fixed sample of them.
     """
     for term in terms:
-        if len(term.inputs) < 3 or not any(
-            t.op in ("inv", "^", "log", "sqrt") for t in term.walk()
-        ):
+        if len(term.inputs) < 3 or not any(part.op in _PARTIAL for part in term.walk()):
             continue
         inputs = sorted(term.inputs)
         shape, count = [sizes[index] for index in inputs], limits.FORMULA_ENTRIES // len(inputs)
@@ -90,16 +99,21 @@ def _check_defined(
             states = np.array(list(itertools.product(*map(range, shape)))).T
         else:
             rng = np.random.default_rng(0)
+            # Each case has a centre and a spread, so some have nearly all parents in one state.
             mixed = rng.random(count) + rng.random((len(shape), count)) * rng.random(count) ** 4
             states = (mixed % 1 * np.array(shape)[:, None]).astype(int)
         if (bad := ~np.isfinite(evaluate(term, dict(zip(inputs, states, strict=True))))).any():
-            case = ", ".join(map(finding, inputs[:8], states[:, bad.argmax()].tolist()))
+            case = ", ".join(
+                map(describe_state, inputs[:_NAMED_PARENTS], states[:, bad.argmax()].tolist())
+            )
             raise mistake(f"the formula divides by zero, or has no real value, at {case}")
 
 
-class _Steps(Splitter):
-    def __init__(self, sizes: Sequence[int], finding: Callable[[int, int], str]) -> None:
-        self.sizes, self.parents, self.finding = list(sizes), len(sizes), finding
+class _GateSplitter(Splitter):
+    """Makes each hidden step as a factor. The steps are numbered after the parents."""
+
+    def __init__(self, sizes: Sequence[int], describe_state: Callable[[int, int], str]) -> None:
+        self.sizes, self.parents, self.describe_state = list(sizes), len(sizes), describe_state
         self.factors: list[Factor] = []
         self.entries = 0
         self._made: dict[Term, Term] = {}
@@ -115,19 +129,18 @@ class _Steps(Splitter):
             if form not in self._tables:
                 values, which = np.unique(self.column(term, inputs, guarded), return_inverse=True)
                 self.entries += len(which) * len(values)
-                self._admit(self.entries, limits.TABLE_ENTRIES)
+                self._check_size(self.entries, limits.TABLE_ENTRIES)
                 certain = np.eye(len(values))
                 self._tables[form] = values, Table(certain[which], certain, which)
             values, table = self._tables[form]
-            self.factors.append(
-                Factor(table, tuple([(i, self.sizes[i]) for i in inputs]), certain=True)
-            )
+            sized = tuple([(index, self.sizes[index]) for index in inputs])
+            self.factors.append(Factor(table, sized, certain=True))
             self._made[term] = lookup(values.tolist(), [variable(len(self.sizes))], [len(values)])
             self.sizes.append(len(values))
         return self._made[term]
 
     @staticmethod
-    def _admit(entries: int, most: int) -> None:
+    def _check_size(entries: int, most: int) -> None:
         if entries > most:
             raise mistake(
                 f"the formula takes too many values to work out exactly: its steps pass the limit "
@@ -136,14 +149,17 @@ class _Steps(Splitter):
 
     @quietly
     def column(self, term: Term, inputs: Sequence[int], guarded: bool) -> Array:
-        """The term for each combination of the inputs' states."""
+        """Return the term's value for each combination of the inputs' states.
+
+        Where it has none, that is a mistake, unless it is `guarded`: then the value is 0.
+        """
         sizes = [self.sizes[index] for index in inputs]
-        self._admit(count := math.prod(sizes), limits.FORMULA_ENTRIES)
-        if count > _FRACTIONS:
+        self._check_size(count := math.prod(sizes), limits.FORMULA_ENTRIES)
+        if count > _EXACT_ROWS:
             grid = dict(zip(inputs, np.indices(sizes, sparse=True), strict=True))
             values = snapped(np.broadcast_to(evaluate(term, grid), sizes).ravel())
             if not guarded and (bad := np.flatnonzero(~np.isfinite(values))).size:
-                case = self.case(int(bad[0]), inputs, "at")
+                case = self.describe_case(int(bad[0]), inputs, "at")
                 raise mistake(f"the formula has no finite, real value{case}")
             return np.where(np.isfinite(values), values, 0.0)
         result = np.full(count, Fraction(0))
@@ -152,10 +168,13 @@ class _Steps(Splitter):
                 result[row] = exact(term, dict(zip(inputs, states, strict=True)))
             except ExpressionError as error:
                 if not guarded:
-                    raise mistake(f"the formula {error}{self.case(row, inputs, 'at')}") from None
+                    raise mistake(
+                        f"the formula {error}{self.describe_case(row, inputs, 'at')}"
+                    ) from None
         return result
 
-    def case(self, row: int, inputs: Sequence[int], word: str) -> str:
+    def describe_case(self, row: int, inputs: Sequence[int], word: str) -> str:
+        """Return words such as " at A=yes, B=no" for a row, leaving out the hidden steps."""
         pairs = zip(inputs, combination(row, [self.sizes[i] for i in inputs]), strict=True)
-        named = ", ".join(self.finding(i, state) for i, state in pairs if i < self.parents)
+        named = ", ".join(self.describe_state(i, state) for i, state in pairs if i < self.parents)
         return f" {word} {named}" if named else ""

@@ -1,4 +1,16 @@
-"""A node that is a quantity, or depends on one. It has a law, given by terms in its parents."""
+"""Laws: the kinds of node that are given by expressions, and involve a quantity.
+
+A law is a node's distribution given its parents, written as terms whose inputs are those parents. A
+negative input stands for the node's own value. A law has no table of its own. For each question,
+inference divides the quantities into cells, and asks the law three kinds of thing:
+
+- how to keep its table small: `split`, `smooth`, `absorbing`;
+- where the edges of cells should be: `bounds`, `allows`, `kinks`, `peaks`, `corners`, `atoms`,
+  `members`;
+- for numbers: `table_over`, `log_likelihood`, `draw`, `faults`.
+
+Only the last group must be written for a new law. The others have cautious defaults.
+"""
 
 from __future__ import annotations
 
@@ -20,31 +32,41 @@ from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 from bnet.support.text import decimal
 
-NO_CELLS = Cells.between(np.zeros(1))
+NO_CELLS = Cells.between(np.zeros(1))  # what a discrete node passes to `table_over`
+OWN = -1  # the input that stands for the node's own value
+MAX_LOG = 700.0  # a logarithm is capped here, since exp overflows a little above 709
 
 
 class Fault(NamedTuple):
-    """The cases in which a law makes no sense. `cause` may have a {} for the value in one."""
+    """The cases in which a law makes no sense, such as those that give it a negative sd.
+
+    `where` marks the cases. `cause` may have a {}, which stands for the entry of `values` in one.
+    """
 
     where: Array
     cause: str
     values: Array | float = 0.0
 
     def cause_in(self, cases: Array, digits: int = 7) -> str:
-        """With the value in the first of these cases."""
+        """Return the cause, with the value from the first of the marked cases."""
         value = np.broadcast_to(self.values, cases.shape).flat[cases.argmax()]
         return self.cause.replace("{}", decimal(value, digits))
 
 
 @dataclass(frozen=True)
 class Law(Kind):
-    """Two laws are equal if they are spelled the same. Rows with a fault get no probability."""
+    """The base of all laws. Two are equal if they are spelled the same.
+
+    In a law's table, the cases that have a fault get no probability.
+    """
 
     terms: tuple[Term, ...]
-    estimate: bool = field(default=False, kw_only=True)  # which `fit` replaces with a table
+    estimate: bool = field(default=False, kw_only=True)  # if so, `fit` replaces it with a table
 
-    work: ClassVar[int] = 150  # multiplications that take as long as one of its entries, at a point
-    has_density: ClassVar[bool] = True  # so that a number, observed, is a likelihood
+    # For the budget: how many multiplications take as long as one entry of its table, at one point.
+    work: ClassVar[int] = 150
+    # Whether an observed value can be weighed by `log_likelihood`. A function's value cannot be.
+    has_density: ClassVar[bool] = True
 
     @property
     def fitted(self) -> bool:
@@ -60,33 +82,43 @@ class Law(Kind):
 
     @cached_property
     def inputs(self) -> frozenset[int]:
+        """The positions of the parents that its terms read."""
         return frozenset(i for term in self.terms for i in term.inputs if i >= 0)
 
     def with_terms(self, terms: Sequence[Term]) -> Self:
         return replace(self, terms=tuple(terms))
 
     def substitute(self, inputs: Mapping[int, Term]) -> Self:
+        """Return the law with some of its inputs replaced by terms."""
         return self.with_terms([term.substitute(inputs) for term in self.terms])
 
     def split(self, splitter: Splitter) -> Self:
-        """The same law in few enough inputs for a table."""
+        """Return the same law in few enough inputs for a table, making hidden steps as needed."""
         return self.with_terms(splitter.together([splitter.narrow(t) for t in self.terms]))
 
     def smooth(self, quantities: Collection[int]) -> set[int]:
-        """The quantities that it reads for more than which side of some points they are on."""
+        """Return those of these quantities within whose cells the law varies.
+
+        A quantity that is only compared with constants is not one, as its cells end at those.
+        """
+
+        def is_number(index: int) -> bool:
+            return index < 0 or index in quantities
+
         found, pending = set[int](), list(self.terms)
         while pending:
             term = pending.pop()
             if term.op == "input":
                 found.add(term.value)
-            elif (
-                term.op not in COMPARISONS or sum(i < 0 or i in quantities for i in term.inputs) > 1
-            ):
+            elif term.op not in COMPARISONS or sum(map(is_number, term.inputs)) > 1:
                 pending.extend(term.args)
         return {index for index in found if index in quantities}
 
     def kinks(self, observed: Term | None) -> Iterator[Term]:
-        """Terms that are 0 where the law jumps or turns, so that a cell should end there."""
+        """Yield terms that are 0 where the law jumps or turns, so that a cell should end there.
+
+        `observed` is the node's own value, if that is known.
+        """
         for term in (part for whole in self.terms for part in whole.walk() if part.inputs):
             if term.op in COMPARISONS or (term.op in ("min", "max") and len(term.args) == 2):
                 yield minus(*term.args)
@@ -94,54 +126,67 @@ class Law(Kind):
                 yield term.args[0]
 
     def peaks(self, observed: Term, index: int, edges: Array, others: Values) -> Array:
-        """Points of one input that outline a peak of the likelihood which points would miss."""
+        """Return values of input `index` that outline any narrow peak of the likelihood.
+
+        The search is between the `edges`, for each of the cases of the other inputs in `others`.
+        """
         return np.zeros(0)
 
     def corners(self) -> list[Term]:
-        """The node's own values at which its density starts, turns or ends."""
+        """Return terms for the node's own values at which its density starts, turns or ends."""
         return []
 
     def atoms(self, box: Box) -> tuple[Array, bool]:
-        """The values that it takes over a whole box, and whether it takes no others."""
+        """Return each value that it takes all over some box, and whether it takes no others."""
         return np.zeros(0), False
 
     def members(self, box: Box) -> Array | None:
-        """The values that it takes, if it skips others between them and they can be listed."""
+        """Return all the values that it takes, if they have gaps and are few enough to list."""
         return None
 
     def is_whole(self, inputs: Callable[[int], bool]) -> bool:
-        """Whether it takes whole numbers only, given which inputs do."""
+        """Return whether it takes whole numbers only, given which of its inputs do."""
         return False
 
     def absorbing(self, part: Law, index: int) -> Law | None:
-        """This law with an input integrated out, given that input's law, if that can be done."""
+        """Return this law with input `index`, whose law is `part`, integrated out, or None."""
         return None
 
     def absorbed_in(self, term: Term, index: int) -> Law | None:
-        """The law of a term in which this node is an input, with that input integrated out."""
+        """Return the law of a term whose input `index` has this law, with that integrated out.
+
+        Return None if there is no closed form.
+        """
         return None
 
     def bounds(self, inputs: Mapping[int, Bounds]) -> Bounds:
-        """On the node's own value."""
+        """Return bounds on the node's own value, given bounds on its inputs."""
         return -np.inf, np.inf
 
     def allows(self, inputs: Mapping[int, Bounds], low: Array, high: Array) -> Array:
-        """Whether its value, or its state's number, may be in an interval. False is a proof."""
+        """Return whether its value, or its state's position, may be from `low` to `high`.
+
+        False is a proof that it cannot be. True proves nothing.
+        """
         return overlaps(self.bounds(inputs), low, high)
 
     def within(self, low: float, high: float) -> Law | None:
-        """A law whose likelihood is that of this one's value being in an interval, if any."""
+        """Return a law whose likelihood is the chance that this one is in an interval, or None."""
         return None
 
     def table_over(self, box: Box, cells: Cells) -> Table:
-        """The probability of each cell, or each state, in each box."""
+        """Return the table with a row for each box, and a column for each cell or state."""
         raise TypeError("it is only a likelihood")
 
     @abstractmethod
     def log_likelihood(self, inputs: Values, observed: Array) -> Array:
-        """The density of numbers, or the probability of states. NaN where there is a fault."""
+        """Return the logarithm of the density or probability of what is observed, in each case.
+
+        It is NaN where there is a fault.
+        """
 
     def faults(self, inputs: Values) -> Iterator[Fault]:
+        """Yield each way in which the law can fail, with the cases in which it does."""
         for term in self.terms:
             yield Fault(~np.isfinite(evaluate(term, inputs)), "it has no finite, real value")
 
@@ -152,7 +197,7 @@ class Law(Kind):
 
 
 def log_mean(logs: Sequence[Array]) -> Array:
-    """Of what may underflow. NaN counts as the logarithm of 0."""
+    """Return the logarithm of the mean of some arrays, from their logarithms. NaN adds nothing."""
     total = np.asarray(-np.inf)
     for part in logs:
         total = np.logaddexp(total, np.where(np.isnan(part), -np.inf, part))

@@ -1,4 +1,9 @@
-"""A quantity that is a function of its parents."""
+"""A quantity that is a function of its parents, with no noise of its own.
+
+Its table spreads each box over the cells between the values at the box's corners. Where that would
+put probability on numbers that it skips, as `2 * N` does the odd ones, the table is made by
+enumerating the inputs' values instead.
+"""
 
 from __future__ import annotations
 
@@ -11,18 +16,21 @@ from bnet.expressions.arrays import Values, evaluate, snapped
 from bnet.expressions.intervals import Bounds, bounds
 from bnet.expressions.terms import call, variable
 from bnet.model.domains.cells import Box, Cells, is_flat
-from bnet.model.domains.combinations import listing
+from bnet.model.domains.combinations import enumerate_box
 from bnet.model.kinds.base import Uniforms
-from bnet.model.kinds.law import Fault, Law
+from bnet.model.kinds.law import OWN, Fault, Law
 from bnet.model.tables import Table, computed_table
 from bnet.support.arrays import Array
 
+# On whole numbers that are each read once, these operations skip no number.
 _GAPLESS = ("input", "+", "neg", "min", "max", "abs")
 
 
 @dataclass(frozen=True)
 class Value(Law):
-    guarded: bool = False  # a step whose cases with no value are ruled out further on
+    """The one term is the node's value."""
+
+    guarded: bool = False  # a hidden step whose cases with no value are ruled out further on
 
     key = "value"
     work = 3
@@ -41,11 +49,15 @@ class Value(Law):
     def faults(self, inputs: Values) -> Iterator[Fault]:
         return iter(()) if self.guarded else super().faults(inputs)
 
-    def _known(self, values: Array) -> Array:
+    def _or_zero(self, values: Array) -> Array:
+        """Replace each missing value with 0, if it is guarded."""
         return np.where(np.isfinite(values), values, 0.0) if self.guarded else values
 
     def has_gaps(self, box: Box) -> bool:
-        """Whether it may skip numbers in a box of whole ones. 2 * A does, and A + B does not."""
+        """Return whether it may skip numbers between a box's corners, and that matters.
+
+        On whole numbers, `2 * A` does and `A + B` does not.
+        """
         term, inputs = self.terms[0], [box.cells[index] for index in box.smooth]
         countable = all(cells.whole or cells.members is not None for cells in inputs)
         if not (box.sharp and inputs and countable):
@@ -59,34 +71,32 @@ class Value(Law):
         )
 
     def members(self, box: Box) -> Array | None:
-        if not (self.has_gaps(box) and (found := listing(box))):
+        if not (self.has_gaps(box) and (found := enumerate_box(box))):
             return None
-        values = np.unique(self._known(evaluate(self.terms[0], found.inputs)))
+        values = np.unique(self._or_zero(evaluate(self.terms[0], found.inputs)))
         return np.unique(snapped(values[np.isfinite(values)]))
 
     def atoms(self, box: Box) -> tuple[Array, bool]:
-        corners = self._known(np.array(box.at_corners(self.terms[0])))
+        corners = self._or_zero(np.array(box.at_corners(self.terms[0])))
         corners = corners[:, np.isfinite(corners).all(axis=0)]
         flat = is_flat(corners.min(axis=0), corners.max(axis=0))
         return np.unique(snapped(corners.min(axis=0)[flat])), bool(flat.all())
 
     def table_over(self, box: Box, cells: Cells) -> Table:
-        if not (self.has_gaps(box) and (found := listing(box))):
-            corners = list(map(self._known, box.at_corners(self.terms[0])))
+        if not (self.has_gaps(box) and (found := enumerate_box(box))):
+            corners = list(map(self._or_zero, box.at_corners(self.terms[0])))
             return computed_table(cells.spread(corners))
-        values = self._known(evaluate(self.terms[0], found.inputs))
+        values = self._or_zero(evaluate(self.terms[0], found.inputs))
         own = cells.locate(values if cells.whole else snapped(values))
-        places, shares = np.broadcast_arrays(
-            found.boxes * len(cells) + own, found.shares * np.isfinite(values)
-        )
+        shares = np.where(np.isfinite(values), found.shares, 0.0)
+        places, shares = np.broadcast_arrays(found.boxes * len(cells) + own, shares)
         rows = np.bincount(places.ravel(), shares.ravel(), box.size * len(cells))
         return computed_table(rows.reshape(box.size, len(cells)))
 
     def log_likelihood(self, inputs: Values, observed: Array) -> Array:
-        return np.asarray(
-            np.log(evaluate(call("==", self.terms[0], variable(-1)), {**inputs, -1: observed}))
-        )
+        matches = call("==", self.terms[0], variable(OWN))
+        return np.asarray(np.log(evaluate(matches, {**inputs, OWN: observed})))
 
     def draw(self, parents: Values, sizes: Sequence[int], uniforms: Uniforms) -> Array:
-        values = self._known(evaluate(self.terms[0], parents))
+        values = self._or_zero(evaluate(self.terms[0], parents))
         return np.broadcast_to(values, uniforms().shape)
