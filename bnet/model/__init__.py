@@ -1,1 +1,1 @@
-"""Variables, tables and evidence as plain frozen data, and their validation."""
+"""A checked network as frozen data: its nodes, their kinds and domains, and evidence on them."""

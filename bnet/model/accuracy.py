@@ -1,4 +1,8 @@
-"""What an accuracy promises of an answer about a quantity, and the digits that it supports."""
+"""What an accuracy promises of an answer about a quantity, and the digits that it supports.
+
+Each probability is within the accuracy of the truth. A small one is also within a share of itself,
+so that a rare event is not lost in the error that is allowed.
+"""
 
 from __future__ import annotations
 
@@ -9,25 +13,26 @@ from bnet.model.node import Node
 from bnet.support.arrays import Array
 from bnet.support.text import decimal, quote, to_within
 
-RELATIVE = 20  # times the accuracy: a rare probability is within this share of itself
-RAREST = 1e-9  # that holds down to this probability
-BITS = 10  # times the accuracy: what information is accurate to
-FINEST = 1e-7  # accuracy that can be had, since densities are integrated to about this
+RELATIVE = 20  # a rare probability is within this times the accuracy, as a share of itself
+RAREST = 1e-9  # that relative promise holds down to this probability
+BITS = 10  # mutual information is within this times the accuracy
+FINEST = 1e-7  # the best accuracy that can be had, since densities are integrated to about this
 
 
 def is_relative(node: Node) -> bool:
-    """Whether that holds for a node's states: all but bins whose edges the user did not list."""
+    """Return whether a node's states have the relative promise. Bins have it only if listed."""
     return node.bins is None or node.bins.listed
 
 
 def tolerance(values: Array, accuracy: float, relative: bool = True) -> Array:
+    """Return the error that is allowed in each of some probabilities."""
     if not relative:
         return np.full(values.shape, accuracy)
     return np.minimum(accuracy, RELATIVE * accuracy * np.maximum(values, RAREST))
 
 
 def check_inside(node: Node, outside: float, accuracy: float) -> None:
-    """Its bins cannot report it, if it is past their ends with more than this probability."""
+    """Raise if the probability that a node is outside its bins is more than the accuracy."""
     if outside > accuracy:
         raise QueryError(
             f"given this evidence, {quote(node.name)} is outside its range with probability "
@@ -36,7 +41,7 @@ def check_inside(node: Node, outside: float, accuracy: float) -> None:
 
 
 def reading(value: float, accuracy: float, relative: bool = True) -> str:
-    """A probability, which reads as 0 or 1 only if it is."""
+    """Return a probability to the digits that are sure. It reads as 0 or 1 only if it is."""
     if not 0 < value < 1:
         return decimal(value)
     if relative and value < RAREST:

@@ -14,14 +14,14 @@ Item = TypeVar("Item")
 
 
 def copy_of(name: str) -> tuple[str, int]:
-    """The node and copy that a name would stand for, were that node repeated. 0 if none."""
+    """Split a name such as Flip_3 into its node and its copy. The copy is 0 if there is none."""
     stem, _, digits = name.rpartition("_")
     numbered = digits.isascii() and digits.isdigit() and digits[0] != "0" and len(digits) < 20
     return stem, int(digits) if numbered else 0
 
 
 class ByCopy(Sequence[Item]):
-    """An item for each variable, made when it is read from its node's name and its copy."""
+    """A lazy sequence of an item for each variable, made from its node's name and its copy."""
 
     def __init__(
         self, spans: Sequence[tuple[str, range]], make: Callable[[str, int], Item]
@@ -45,6 +45,7 @@ class ByCopy(Sequence[Item]):
 
 
 def check_listed(count: int) -> None:
+    """Raise if there are too many variables to go through one by one."""
     if count > limits.LISTED:
         raise TooLarge(
             f"this would take {count:,} variables one by one, and the limit is {limits.LISTED:,}: "

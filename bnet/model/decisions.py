@@ -13,7 +13,7 @@ from bnet.support.caching import cached_property
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """Its options are the states of the node of the same name, which has no parents."""
+    """A choice. Its options are the states of the node of the same name, which has no parents."""
 
     name: str
     knows: tuple[str, ...] = ()  # beside all that the earlier decisions knew and chose
@@ -22,22 +22,21 @@ class Decision:
 
 @dataclass(frozen=True, eq=False)
 class Utility:
-    """A payoff. A decision's own has that decision's name, and a row or a term for each option."""
+    """A payoff. One that belongs to a decision has its name, and a row or term for each option."""
 
     name: str
     parents: tuple[str, ...]  # nodes that are not repeated
-    values: (
-        Array | None
-    )  # fractions or floats, with a column per combination of the parents' states
-    terms: tuple[Term, ...] = ()  # in their place, if it depends on a quantity
-    decision: str | None = None  # whose own it is
+    # Fractions or floats, with a column for each combination of the parents' states.
+    values: Array | None
+    terms: tuple[Term, ...] = ()  # in place of the values, if it depends on a quantity
+    decision: str | None = None  # the decision that it belongs to, if any
     description: str = ""
     label: str = ""
     doubts: tuple[Doubt, ...] = ()
 
     @cached_property
     def sources(self) -> tuple[str, ...]:
-        """All that it depends on, with any decision of its own first."""
+        """All that it depends on, starting with the decision that it belongs to, if any."""
         return self.parents if self.decision is None else (self.decision, *self.parents)
 
     @property
@@ -47,7 +46,10 @@ class Utility:
 
 
 def information(decisions: Mapping[str, Decision]) -> dict[str, tuple[str, ...]]:
-    """All that each decision knows, oldest first. Decisions remember."""
+    """Return each decision's information set: all that it knows, oldest first.
+
+    A decision knows all that the earlier ones knew and chose, which is known as no-forgetting.
+    """
     known: dict[str, None] = {}
     found = {}
     for name, decision in decisions.items():

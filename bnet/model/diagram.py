@@ -1,4 +1,4 @@
-"""From a reader's decisions to nodes, and the check that they can be made in their order."""
+"""What the readers of influence diagrams share: decisions as nodes, and the checks on them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from bnet.errors import mistake
 from bnet.model.assemble import Draft
 from bnet.model.copies import copy_of
-from bnet.model.decisions import Decision
 from bnet.model.kinds.even import Even
 from bnet.model.model import Model
 from bnet.model.names import Names
@@ -20,13 +19,13 @@ from bnet.support.text import quote
 def decision_node(
     name: str, options: Sequence[str], line: int | None, description: str = "", label: str = ""
 ) -> Node:
-    """A model lists these after its other nodes, in the order in which they are made."""
+    """Return a decision's node. A model lists these last, in the order in which they are made."""
     states, kind = tuple(map(str, options)), Even(len(options))
     return Node(str(name), states, (), kind, None, description.strip(), label.strip(), line=line)
 
 
 def namesakes(decisions: Iterable[str], nodes: Sequence[Draft]) -> dict[str, str]:
-    """The decisions that evidence could take for a node or one of its copies, with that node."""
+    """Return each decision that evidence could mistake for a node or its copy, with that node."""
     names, found = Names([node.name for node in nodes]), {}
     for name in decisions:
         stem, copy = copy_of(name)
@@ -37,12 +36,13 @@ def namesakes(decisions: Iterable[str], nodes: Sequence[Draft]) -> dict[str, str
 
 
 def admit_payoffs(entries: int) -> None:
+    """Raise if a table of payoffs would have too many entries."""
     if entries > limits.FORMULA_ENTRIES:
         raise mistake(f"its payoffs pass the limit of {limits.FORMULA_ENTRIES:,} entries")
 
 
 def why_unusable(name: str, drafts: Mapping[str, Draft]) -> str | None:
-    """Why a decision cannot know a node, or a payoff depend on it, if it is repeated or a copy."""
+    """Return why a decision cannot know a node, or a payoff depend on it, or None if it can."""
     stem, copy = (name, 1) if name in drafts else copy_of(name)
     if not (copy and stem in drafts and drafts[stem].repeat):
         return None
@@ -53,47 +53,41 @@ def why_unusable(name: str, drafts: Mapping[str, Draft]) -> str | None:
 
 
 def check_diagram(model: Model, problems: Problems) -> None:
-    """Nodes that are missing, for mistakes of their own, are passed over."""
+    """Report the mistakes in a model's decisions.
+
+    A node that is missing, because of a mistake of its own, is passed over.
+    """
     decisions = model.decisions
     if len(decisions) > limits.DECISIONS:
         last = list(decisions.values())[-1]
         problems.add(f"the network passes the limit of {limits.DECISIONS:,} decisions", last.line)
-    _check_order(model.nodes, decisions, problems)
+    _check_order(model, problems)
     for name in model.graph.descendants(decisions):
         if model.nodes[name].limits:
             cause = "'outside: drop' on a value would rule out choices of a decision above it"
             problems.add(f"{cause}: use 'outside: nearest'", model.nodes[name].line, name)
 
 
-def _check_order(
-    nodes: Mapping[str, Node], decisions: Mapping[str, Decision], problems: Problems
-) -> None:
-    places = {name: place for place, name in enumerate(decisions)}
-    for name, decision in decisions.items():
-        for known in decision.knows:
-            paths = _paths(nodes, known) if known in nodes else {}
-            for late in [each for each in paths if places.get(each, -1) >= places[name]][:1]:
-                route = [late]
-                while route[-1] != known:
-                    route.append(paths[route[-1]])
-                cycle = " -> ".join([*list(decisions)[places[name] : places[late]], *route, name])
-                cause = (
-                    "this very decision" if late == name else f"the later decision {quote(late)}"
-                )
-                what = cause if late == known else f"{quote(known)}, which depends on {cause}"
-                problems.add(
-                    f"decision {quote(name)}: it knows {what}. That is a cycle: {cycle}. "
-                    "Decisions are made in the order listed: change that, or what this one knows.",
-                    decision.line,
-                )
-
-
-def _paths(nodes: Mapping[str, Node], name: str) -> dict[str, str]:
-    """A node and its ancestors, each with the next on a shortest way down to it."""
-    found, pending = {name: name}, [name]
-    for each in pending:
-        for source in nodes[each].sources:
-            if source in nodes and source not in found:
-                found[source] = each
-                pending.append(source)
-    return found
+def _check_order(model: Model, problems: Problems) -> None:
+    """Report each decision that knows something which depends on it, or on a later decision."""
+    nodes, order = model.nodes, list(model.decisions)
+    missing = {source for node in nodes.values() for source in node.sources} - nodes.keys()
+    graph = model.graph.with_parents(dict.fromkeys(missing, ()))
+    places = {name: place for place, name in enumerate(order)}
+    for name, decision in model.decisions.items():
+        for known in filter(nodes.__contains__, decision.knows):
+            rank = {each: nearness for nearness, each in enumerate(graph.ancestors([known]))}
+            late = next((each for each in rank if places.get(each, -1) >= places[name]), None)
+            if late is None:
+                continue
+            route = [late]  # a shortest one, since the ancestors are listed nearest first
+            while route[-1] != known:
+                route.append(min(rank.keys() & graph.children(route[-1]), key=rank.__getitem__))
+            cycle = " -> ".join([*order[places[name] : places[late]], *route, name])
+            cause = "this very decision" if late == name else f"the later decision {quote(late)}"
+            what = cause if late == known else f"{quote(known)}, which depends on {cause}"
+            problems.add(
+                f"decision {quote(name)}: it knows {what}. That is a cycle: {cycle}. "
+                "Decisions are made in the order listed: change that, or what this one knows.",
+                decision.line,
+            )

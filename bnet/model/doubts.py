@@ -9,7 +9,7 @@ from bnet.errors import Problem
 
 
 class Doubt(NamedTuple):
-    """What a newer file would be refused for. It stops the questions that depend on it."""
+    """A problem for which a newer file would be refused. It stops the questions that it affects."""
 
     problem: Problem
     # A formula that fails for only some values of these parents can still be asked about with a
@@ -18,7 +18,7 @@ class Doubt(NamedTuple):
 
 
 def placed(doubts: Iterable[Doubt], node: str | None = None, prefix: str = "") -> tuple[Doubt, ...]:
-    """Each of them once, with the node that it is on, or with some words that say where it is."""
+    """Return each doubt once, placed on a node or with a prefix that says where it is."""
     return tuple(
         Doubt(Problem(prefix + problem.cause, problem.line, node), unless_given)
         for problem, unless_given in dict.fromkeys(doubts)

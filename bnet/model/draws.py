@@ -18,29 +18,33 @@ from bnet.support.arrays import Array
 
 
 class Drawn(NamedTuple):
+    """One variable's value in each of many cases."""
+
     states: Array
     numbers: Array | None = None  # of a numeric node
 
 
 @lru_cache(512)
 def _shuffled(seed: int, length: int) -> Array:
-    """By a hash, and not by numpy's generators, whose streams may change between versions."""
-    keys = (np.arange(length, dtype=np.uint64) + np.uint64(seed * length % 2**63)) * np.uint64(
-        0x9E3779B97F4A7C15
-    )
+    """Return the middles of `length` equal parts of 0 to 1, in an order that the seed decides.
+
+    It sorts by a hash after SplitMix64, since numpy's generators may change between versions.
+    """
+    keys = np.arange(length, dtype=np.uint64) + np.uint64(seed * length % 2**63)
+    keys *= np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
     return np.asarray((np.argsort(keys) + 0.5) / length)
 
 
 def even_uniforms(seed: int, length: int) -> Uniforms:
-    """Evenly spaced numbers, in another order each time, and the same in every run."""
-    calls = count(seed * 1009)
+    """Return stratified uniforms: shuffled anew at each call, but the same in every run."""
+    calls = count(seed * 1009)  # far enough apart that seeds seldom share a shuffle
     return Uniforms(lambda: _shuffled(next(calls), length))
 
 
 def inputs_of(node: Node, parents: Sequence[Drawn]) -> Values:
-    """A law sees its parents' numbers, and a table their states."""
+    """Return what a node's kind reads of its parents: numbers for a law, states for a table."""
     law = node.kind.law
     return {
         index: parent.numbers if law and parent.numbers is not None else parent.states
@@ -49,20 +53,22 @@ def inputs_of(node: Node, parents: Sequence[Drawn]) -> Values:
 
 
 def within(cells: Cells, chosen: Array, points: Array) -> Array:
-    """A number in each of the chosen cells."""
+    """Return the number at each point, from 0 to 1, across each of the chosen cells."""
     numbers = cells.low[chosen] + cells.widths[chosen] * points
     numbers = np.where(cells.single[chosen], cells.middles[chosen], numbers)
-    return np.asarray(
-        np.floor(numbers.clip(None, cells.high[chosen] - 0.5) + 0.5) if cells.whole else numbers
-    )
+    if cells.whole:
+        numbers = np.floor(numbers.clip(None, cells.high[chosen] - 0.5) + 0.5)
+    return np.asarray(numbers)
 
 
 def of_numbers(bins: Bins, numbers: Array) -> Drawn:
+    """Return some numbers together with their bins."""
     return Drawn(bins.cells.locate(raised(numbers)), numbers)
 
 
 @quietly
 def draw(node: Node, parents: Sequence[Drawn], sizes: Sequence[int], uniforms: Uniforms) -> Drawn:
+    """Draw a node's value in each case. A numeric node with a table is uniform within its bin."""
     found = node.kind.draw(inputs_of(node, parents), sizes, uniforms)
     if not node.bins:
         return Drawn(found)

@@ -18,7 +18,10 @@ _GENOTYPE = re.compile(r"(?:([a-z])/?\1[ /;_-]*){2,}")  # a pair of letters for 
 
 
 def loosely(name: str) -> str:
-    """What the spellings of one name share. In a genotype such as AaBb, case is the meaning."""
+    """Return the key that all spellings of one name share.
+
+    Case is ignored, except in a genotype such as AaBb, where it carries the meaning.
+    """
     return name.strip() if _GENOTYPE.fullmatch(folded := fold(name)) else folded
 
 
@@ -40,11 +43,11 @@ class Names:
         return folded
 
     def choices(self) -> Sequence[str]:
-        """What to offer in place of an unknown name."""
+        """Return the names to offer in place of an unknown one."""
         return self.names
 
     def candidates(self, value: object) -> list[int]:
-        """The positions that a value could mean: by its spelling, or else by its number or truth.
+        """Return the positions that a value could mean, by its spelling, its number or its truth.
 
         A number is a name, never a position. An interval or a date stands for its text.
         """
@@ -64,7 +67,10 @@ class Names:
         return folded.get(other) or folded.get(key, [])
 
     def find(self, value: object, kind: str, owner: str | None = None) -> int:
-        """The one position that a value means, or a QueryError about this kind of name."""
+        """Return the one position that a value means, or raise a QueryError.
+
+        For the error, `kind` is a word such as "state", and `owner` is whose state it is.
+        """
         if type(value) is str and value in self.exact:
             return self.exact[value]
         found = self.candidates(value)

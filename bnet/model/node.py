@@ -18,6 +18,8 @@ from bnet.support.text import quote
 
 @dataclass(frozen=True, eq=False)
 class Node:
+    """One node of a model. The states of a numeric node are its bins."""
+
     name: str
     states: tuple[str, ...]
     parents: tuple[str, ...]  # node names
@@ -26,15 +28,15 @@ class Node:
     description: str = ""
     label: str = ""  # to show in place of the name
     state_labels: tuple[str, ...] = ()  # empty where a state has none
-    bins: Bins | None = None  # of a numeric node
-    line: int | None = None
+    bins: Bins | None = None  # in which a numeric node is reported
+    line: int | None = None  # in its file
     doubts: tuple[Doubt, ...] = ()
     limits: tuple[float, float] | None = None  # that a `value` is known to lie within, if truncated
     state_numbers: tuple[float, ...] = ()  # that stand for the states in Netica's case files
 
     @property
     def sources(self) -> tuple[str, ...]:
-        """Its parents, and then those in the step before."""
+        """Its parents, and then the nodes whose previous step it depends on."""
         return self.parents + self.kind.previous
 
     @cached_property
@@ -44,17 +46,21 @@ class Node:
 
     @property
     def is_continuous(self) -> bool:
-        """Whether a number has a density, and not a probability of its own or of its bin."""
+        """Whether an observed number counts by its density.
+
+        A continuous domain is not enough for that: under a table, a number counts as its whole bin.
+        """
         by_law = self.kind.law is not None or isinstance(self.kind, Flat)
-        return by_law and self.bins is not None and not self.bins.whole
+        return by_law and self.domain.is_continuous
 
     @cached_property
     def at_first(self) -> Node:
-        """As its first copy has it."""
+        """The node as its first copy has it, which in a chain has no previous step."""
         return replace(self, kind=self.kind.at_first) if self.kind.previous else self
 
     @property
     def title(self) -> str:
+        """Its heading in a picture."""
         shown = " ".join(self.label.split()) or self.name
         return f"{shown} × {self.repeat:,}" if self.repeat else shown
 
@@ -64,11 +70,12 @@ class Node:
         return self.kind.table(quote(self.name))
 
     def with_parts(self, parts: Sequence[Table]) -> Node:
+        """Return the node with other tables for its kind's parameters."""
         return replace(self, kind=self.kind.with_parts(parts))
 
     @cached_property
     def titles(self) -> Sequence[str]:
-        """Of its states, in a picture. A bin's label goes before its edges."""
+        """The captions of its states in a picture. A bin's label goes before its edges."""
         if not (self.bins and self.state_labels) or self.bins.named:
             return self.states
         pairs = zip(self.state_labels, self.states, strict=True)
@@ -76,4 +83,5 @@ class Node:
 
     @cached_property
     def state_names(self) -> Names:
+        """Finds the state that a user's value means."""
         return self.bins or Names(self.states)

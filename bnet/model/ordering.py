@@ -9,7 +9,7 @@ Name = TypeVar("Name", bound=Hashable)
 
 
 def reachable(starts: Iterable[Name], links: Callable[[Name], Iterable[Name]]) -> dict[Name, None]:
-    """These, and all that their links lead to, nearest first."""
+    """Return the starts and all that their links lead to, nearest first."""
     pending = list(found := dict.fromkeys(starts))
     for name in pending:
         for other in links(name):
@@ -20,9 +20,10 @@ def reachable(starts: Iterable[Name], links: Callable[[Name], Iterable[Name]]) -
 
 
 def dependency_order(needs: Mapping[Name, Iterable[Name]]) -> tuple[list[Name], list[list[Name]]]:
-    """Every name after those it needs, where possible, and cycles that share no name.
+    """Return the names in topological order, as far as possible, and cycles that share no name.
 
-    A cycle runs from needed to needing, and ends where it began. Unknown names are ignored.
+    Each name comes after those that it needs. A cycle runs from needed to needing, and ends where
+    it began. Unknown names are ignored.
     """
     order: list[Name] = []
     cycles: list[list[Name]] = []

@@ -1,4 +1,8 @@
-"""What a model's reader learns from the prior: where a quantity lies, and whether its law holds."""
+"""Checking a law against cases drawn from the prior, while its model is being read.
+
+The cases show where a quantity lies, so that bins can be chosen for it. They also show whether its
+law fails for values that its parents can take, such as a negative sd or a division by zero.
+"""
 
 from __future__ import annotations
 
@@ -19,10 +23,14 @@ from bnet.model.node import Node
 from bnet.model.problems import AlreadyReported
 from bnet.support.arrays import Array
 
-# Of the cases: some as the prior gives them, as many stretched to 1e-9 into each tail, and a few
-# at the very ends of the ranges.
+# The cases come in three runs: some as the prior gives them, as many stretched far into its tails,
+# and a few at the very ends of the ranges.
 PLAIN, _STRETCHED, _ENDS = 1024, 1024, 32
 CASES = PLAIN + _STRETCHED + _ENDS
+_STRETCH = 2.7  # the power of the odds that takes the outermost plain case to about 1e-9
+# A divisor jumps over 0, and does not pass through it, if its gap at 0 is over _JUMP times the span
+# of the _NEIGHBOURS values on each side.
+_JUMP, _NEIGHBOURS = 20, 6
 
 Input = tuple[str, int]  # a node, and which of its copies
 
@@ -36,7 +44,7 @@ class Witness(NamedTuple):
 
 
 class Priors:
-    """Cases drawn for the nodes that are finished. They are the same in every run."""
+    """The cases and bounds of the nodes read so far, which are the same in every run."""
 
     def __init__(self) -> None:
         self._drawn: dict[Input, Drawn] = {}
@@ -44,11 +52,12 @@ class Priors:
 
     @staticmethod
     def uniforms(name: str, copy: int = 0) -> Uniforms:
+        """Return the random numbers for one variable, which depend on its name alone."""
         even = even_uniforms(zlib.crc32(f"{name} {copy}".encode("utf-8", "replace")), PLAIN)
 
         def uniforms() -> Array:
             plain = even()
-            stretched = plain**2.7 / (plain**2.7 + (1 - plain) ** 2.7)
+            stretched = plain**_STRETCH / (plain**_STRETCH + (1 - plain) ** _STRETCH)
             return np.concatenate([plain, stretched, plain[:_ENDS].round()])
 
         return Uniforms(uniforms)
@@ -56,6 +65,7 @@ class Priors:
     def parents(
         self, names: Sequence[str], repeat: int | None, copy: int, nodes: Mapping[str, Node]
     ) -> list[Input]:
+        """Return the inputs of one copy of a node that has these parents and this repeat."""
         if not nodes.keys() >= set(names):
             raise AlreadyReported
         return [
@@ -65,6 +75,7 @@ class Priors:
         ]
 
     def drawn(self, wanted: Sequence[Input], nodes: Mapping[str, Node]) -> list[Drawn]:
+        """Return the cases of some variables, having drawn their ancestors' as needed."""
         pending = list(wanted)
         while pending:
             name, copy = pending[-1]
@@ -83,72 +94,66 @@ class Priors:
 
     @quietly
     def bounds(self, name: str, nodes: Mapping[str, Node]) -> Bounds:
-        """On what a law sees of a node."""
+        """Return bounds on a node as an input: on its number, or on the position of its state."""
         pending = [name]
         while pending:
             node = nodes[pending[-1]]
-            law, bins = node.kind.law, node.bins
-            needed = node.parents if law and bins else ()
+            law = node.kind.law if node.domain.is_numeric else None
+            needed = node.parents if law else ()
             if missing := [parent for parent in needed if parent not in self._bounds]:
                 pending += missing
-            elif law and bins:
+            elif law:
                 inputs = self.parents(node.parents, node.repeat, 0, nodes)
                 low, high = law.bounds({i: self._bounds[p] for i, (p, _) in enumerate(inputs)})
                 least, most = node.limits or (low, high)
                 self._bounds[pending.pop()] = max(low, least), min(high, most)
             else:
-                ends = (
-                    bins.bounds[[0, -1]] + [bins.whole / 2, -bins.whole / 2]
-                    if bins
-                    else (0, len(node.states) - 1)
-                )
+                ends = node.domain.extremes if node.domain.is_numeric else (0, len(node.states) - 1)
                 self._bounds[pending.pop()] = np.float64(ends[0]), np.float64(ends[1])
         return self._bounds[name]
 
 
 def _drawn(node: Node, parents: Sequence[Drawn], sizes: Sequence[int], uniforms: Uniforms) -> Drawn:
-    """A case that has no value, or is outside a truncated range, is NaN."""
+    """Draw a node's cases. A number that is undefined, or outside a truncated range, is NaN."""
     try:
         found = draw(node, parents, sizes, uniforms)
     except Unresolved:
-        assert node.bins
+        assert node.domain.is_numeric
         found = Drawn(np.zeros(CASES, dtype=int), np.full(CASES, np.nan))
     if found.numbers is None:
         return found
     low, high = node.limits or (-np.inf, np.inf)
-    return found._replace(
-        numbers=np.where((found.numbers >= low) & (found.numbers <= high), found.numbers, np.nan)
-    )
+    inside = (found.numbers >= low) & (found.numbers <= high)
+    return found._replace(numbers=np.where(inside, found.numbers, np.nan))
 
 
 @quietly
 def first_fault(law: Law, inputs: Values, ends: bool) -> Witness | None:
-    """With `ends`, a divisor may not be 0 at a range's end."""
+    """Return a case in which a law divides by zero or has another fault, or None.
+
+    With `ends`, a divisor may not be 0 even at the very end of a range.
+    """
     usable = np.ones(CASES, dtype=bool)
     for index in law.inputs:
         usable &= np.isfinite(inputs[index])
     inside = usable & (np.arange(CASES) < PLAIN + _STRETCHED)
     for term in law.terms:
         for divisor, reached in _divisors(term, ONE):
-            values, reach = (
-                evaluate(divisor, inputs) + np.zeros(CASES),
-                evaluate(reached, inputs) == 1,
-            )
-            if (
-                case := _zero(values, reach & inside, reach & (usable if ends else inside))
-            ) is not None:
-                case_inputs = {i: float(inputs[i][case]) for i in sorted(divisor.inputs)}
-                cause = (
-                    "it divides by a quantity that can be 0"
-                    if values[case]
-                    else "it is a division by zero"
-                )
-                return Witness(cause, case_inputs, case)
+            values = np.broadcast_to(evaluate(divisor, inputs), CASES)
+            divides = evaluate(reached, inputs) == 1
+            case = _zero(values, divides & inside, divides & (usable if ends else inside))
+            if case is not None:
+                cause = "it is a division by zero"
+                if values[case] != 0:
+                    cause = "it divides by a quantity that can be 0"
+                given = {i: float(inputs[i][case]) for i in sorted(divisor.inputs)}
+                return Witness(cause, given, case)
     return fault_in(law, inputs, inside)
 
 
 @quietly
 def fault_in(law: Law, inputs: Values, cases: Array) -> Witness | None:
+    """Return the law's first fault in any of the marked cases, or None."""
     for fault in law.faults(inputs):
         if (where := fault.where & cases).any():
             case = int(where.argmax())
@@ -159,10 +164,9 @@ def fault_in(law: Law, inputs: Values, cases: Array) -> Witness | None:
 
 
 def _divisors(term: Term, reached: Term) -> Iterator[tuple[Term, Term]]:
-    """Each divisor, with the condition under which the division is made."""
-    if term.op == "inv" or (
-        term.op == "^" and term.args[1].op == "number" and term.args[1].value < 0
-    ):
+    """Yield each divisor in a term, with the condition under which the division is made."""
+    negative_power = term.op == "^" and term.args[1].op == "number" and term.args[1].value < 0
+    if term.op == "inv" or negative_power:
         yield term.args[0], reached
     for index, arg in enumerate(term.args if term.inputs else ()):
         guards: Sequence[Term] = ()
@@ -175,7 +179,10 @@ def _divisors(term: Term, reached: Term) -> Iterator[tuple[Term, Term]]:
 
 
 def _zero(values: Array, inside: Array, anywhere: Array) -> int | None:
-    """A case in which a divisor is 0, or is next to where it passes through 0."""
+    """Return a case in which a divisor is 0, or is next to where it passes through 0, or None.
+
+    An exact 0 counts in the cases marked `anywhere`, and a crossing in those marked `inside`.
+    """
     if (anywhere & (values == 0)).any():
         return int((anywhere & (values == 0)).argmax())
     cases = np.flatnonzero(inside & np.isfinite(values))
@@ -183,7 +190,6 @@ def _zero(values: Array, inside: Array, anywhere: Array) -> int | None:
     place = int(np.searchsorted(values[ordered], 0))
     if not 0 < place < len(ordered):
         return None
-    # It jumps over 0 if the gap there is far wider than those on each side of it.
-    near = values[ordered[max(place - 6, 0) : place + 6]]
+    near = values[ordered[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]]
     gap = values[ordered[place]] - values[ordered[place - 1]]
-    return int(ordered[place]) if gap <= 20 * (near[-1] - near[0] - gap) else None
+    return int(ordered[place]) if gap <= _JUMP * (near[-1] - near[0] - gap) else None

@@ -14,14 +14,17 @@ class AlreadyReported(Exception):
 
 
 class _TooMany(ModelError):
-    pass
+    """The list is full, so that `catch` must let this error through."""
 
 
 class Problems:
+    """The mistakes that have been found so far, each once."""
+
     def __init__(self) -> None:
         self._found: dict[Problem, None] = {}
 
     def add(self, cause: str, line: int | None = None, node: str | None = None) -> None:
+        """Note a mistake, and raise all of them if that reaches the limit."""
         self._found[Problem(cause, line, node)] = None
         if len(self._found) >= limits.PROBLEMS:
             raise _TooMany(*self.found, Problem(f"stopped after {limits.PROBLEMS} problems"))
@@ -42,11 +45,13 @@ class Problems:
                 self.add(prefix + problem.cause, problem.line or line, problem.node or node)
 
     def raise_any(self) -> None:
+        """Raise a ModelError with all the mistakes, if there are any."""
         if self._found:
             raise ModelError(*self.found)
 
     @property
     def found(self) -> list[Problem]:
+        """The mistakes, in the order of their lines."""
         return sorted(self._found, key=lambda problem: problem.line or 0)
 
 

@@ -42,17 +42,18 @@ class Table:
         return self.values.size
 
     def logarithms(self) -> Array:
+        """Return the logarithms of the values, which may be finite even where those underflow."""
         with np.errstate(divide="ignore"):
             return self.logs() if self.logs else np.log(self.values)
 
     def exact(self, chosen: Array | None = None) -> Array:
-        """The values as fractions, in all the rows or in those chosen."""
+        """Return the values as fractions, in all the rows or in those chosen."""
+        typed, which = self.typed, self.which
         if chosen is not None:
-            rows = as_fractions(self.typed[chosen if self.which is None else self.which[chosen]])
-            return np.asarray(rows / rows.sum(axis=1, keepdims=True))
-        rows = as_fractions(self.typed)
+            typed, which = typed[chosen if which is None else which[chosen]], None
+        rows = as_fractions(typed)
         rows = rows / rows.sum(axis=1, keepdims=True)
-        return rows if self.which is None else np.take(rows, self.which, axis=0)
+        return rows if which is None else np.take(rows, which, axis=0)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -61,7 +62,7 @@ class Table:
 
 
 def as_fractions(values: Array) -> Array:
-    """A float stands for the shortest decimal that spells it."""
+    """Convert values to fractions. A float stands for the shortest decimal that spells it."""
     if values.dtype == object:
         return values
     return np.asarray(np.frompyfunc(lambda value: Fraction(str(value)), 1, 1)(values))
@@ -94,12 +95,12 @@ def make_table(
 
 
 def derived_table(rows: Array) -> Table:
-    """The table of rows that are known to be distributions."""
+    """Return the table of rows that are known to be distributions."""
     return make_table(rows, [""] * rows.shape[1], lambda _: ("a row", None))
 
 
 def row_fault(row: Sequence[float | Fraction], states: Sequence[str]) -> str | None:
-    """Why the numbers are not a distribution, as the end of a sentence about the row."""
+    """Return why a row is not a distribution, as the end of a sentence about it, or None."""
     for value, state in zip(row, states, strict=True):
         if 0 <= value <= 1 + TOLERANCE:
             continue
@@ -115,29 +116,34 @@ def row_fault(row: Sequence[float | Fraction], states: Sequence[str]) -> str | N
 
 
 def computed_table(values: Array, logs: Callable[[], Array] | None = None) -> Table:
-    """A table from an array with an axis for each input, taken as it is."""
+    """Return the table of an array that has an axis for each input, with no checks."""
     rows = values.reshape(-1, values.shape[-1])
     return Table(rows, rows, logs=logs)
 
 
 def table_of_logs(logs: Array) -> Table:
+    """Return the table of an array of logarithms, which it keeps in case of underflow."""
     return computed_table(np.exp(logs), lambda: logs)
 
 
 def choose(weights: Array, rows: Array, points: Array) -> Array:
-    """The column at each point, from 0 to 1, along its row. A weight of 0 is never chosen."""
+    """Draw a column for each case, from its row of `weights` and its point from 0 to 1.
+
+    A column whose weight is 0 is never chosen.
+    """
     bounds = weights.cumsum(axis=1)
     bounds /= bounds[:, -1:]  # so that the last is exactly 1, and above any point
     size, points = bounds.shape[1], np.minimum(points, 1 - 2**-53)
     low = rows * size + np.zeros(len(points), dtype=np.intp)
     last, flat = low + size - 1, bounds.ravel()
     for power in reversed(range((size - 1).bit_length())):  # a binary search in every row at once
+        # Move up by 2^power where the point is past that many bounds. A shift is the fastest way.
         low += (flat[np.minimum(low + (2**power - 1), last)] <= points) << power
     return np.asarray(low - rows * size).astype(np.min_scalar_type(-size))
 
 
 def flat_index(digits: Iterable[tuple[Array, int]], count: int) -> Array:
-    """Each case's place in a table, from its state and the size along each axis."""
+    """Return each of `count` cases' place in a table, from the states and size of each axis."""
     index = np.zeros(count, dtype=np.intp)
     for code, size in digits:
         index *= size
@@ -146,23 +152,26 @@ def flat_index(digits: Iterable[tuple[Array, int]], count: int) -> Array:
 
 
 def certainty(size: int, state: int) -> Array:
-    """The distribution that is sure of one state."""
+    """Return the distribution that is sure of one state."""
     return np.asarray(np.arange(size) == state, float)
 
 
 def without_noise(difference: Array, size: Array) -> Array:
-    """0 where terms of this total size cancel but for rounding, which rare evidence magnifies."""
+    """Return a difference, with 0 where it is only the rounding in terms of this total size.
+
+    Rare evidence would magnify that rounding.
+    """
     return np.where(np.abs(difference) <= _CANCELLED * size, 0.0, difference)
 
 
 def row_label(parents: Sequence[str], states: Sequence[str]) -> str:
-    """How errors name the row for these parents' states."""
+    """Return the words by which errors name the row for these parents' states."""
     given = ", ".join(f"{parent}={state}" for parent, state in zip(parents, states, strict=False))
     return f"the row for {given}" if given else "the row"
 
 
 def combination(row: int, sizes: Sequence[int]) -> list[int]:
-    """The parent states of a row. Unlike numpy's unravel_index, it takes any number of parents."""
+    """Return the parents' states in a row. Unlike `np.unravel_index`, it takes over 64."""
     states = []
     for size in reversed(sizes):
         row, state = divmod(row, size)

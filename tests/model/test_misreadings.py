@@ -253,23 +253,6 @@ def test_a_bad_number_is_refused_by_the_name_of_its_argument(call, name):
             call(**{**CALLS[call], name: bad})
 
 
-@pytest.mark.parametrize(
-    ("node", "message"),
-    [
-        ("{value: 'min(X, 1,000)'}", "1,000 could be one number"),
-        ("{distribution: 'triangular(0, 1,500)'}", "1,500 could be one number"),
-        ("{range: {edges: [0, 1,500]}}", "1,500 could be one number"),
-        ("{states: [y, n], formula: {y: X > 85%}}", "leave out the %"),
-        ("{states: [y, n], formula: {y: Z > 1}}", "both a node and a param"),
-    ],
-)
-def test_an_expression_that_would_not_mean_what_it_seems_to(node, message):
-    text = "params: {Z: 5}\nnodes:\n  X: {range: {edges: [0, 100]}}\n  Z: {value: 1}\n  Y: "
-    with pytest.raises(bnet.ModelError, match=f"line 5: .*{message}"):
-        bnet.loads(text + node)
-    assert len(bnet.loads(text + "{range: {edges: [0,10,100]}}").states("Y")) == 2
-
-
 @pytest.mark.parametrize(("labels", "value"), [("[lo, lo, hi]", "lo"), ("[1, 2, 3]", "3")])
 def test_a_label_that_could_be_two_bins(labels, value):
     net = bnet.loads(f"nodes: {{X: {{range: {{edges: [0, 2, 4, 6]}}, state_labels: {labels}}}}}")

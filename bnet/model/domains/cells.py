@@ -1,14 +1,18 @@
-"""The private cells of a quantity, and the boxes that several inputs' cells make together.
+"""Cells: the fine intervals into which inference divides a quantity, and the boxes that they make.
 
-Within a cell, every value counts as equally likely. A cell of no width is an atom: one value with
-a probability of its own, such as the 0 of `max(x, 0)`.
+Within a cell, every value counts as equally likely. Two kinds of cell stand for a single value:
+
+- An atom has no width. It is a value with a probability of its own, such as the 0 of `max(x, 0)`.
+- A sliver is a very narrow cell round a value that was observed, which is called a spot.
+
+A box is one cell or state for each input of a law, and so is one row of that law's table.
 """
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -17,39 +21,42 @@ from bnet.expressions.terms import Term
 from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
-_INSIDE = 1e-9  # a corner is taken just inside its cell, since a term may jump at the edge
+_INSIDE = 1e-9  # a corner is taken this share inside its cell, since a term may jump at the edge
+_FLAT = 1e-14  # values within this relative distance differ only by rounding
 
 
 class Cells:
-    """In rising order. Those of whole numbers have their edges halfway between two.
+    """The cells of one quantity, in rising order, as arrays with an entry for each.
 
-    A cell round one of the `spots` is a sliver that stands for that one value, which was observed.
+    Those of whole numbers have their edges halfway between two.
     """
 
     def __init__(
         self, low: Array, high: Array, whole: bool = False, spots: Array | None = None
     ) -> None:
         self.low, self.high, self.whole = low, high, whole
-        self.members: Array | None = None  # the values in them, of a value that has gaps
+        self.members: Array | None = None  # all the values in them, if the quantity has gaps
         self.bulk = (-math.inf, math.inf)  # where all but the tails of the prior lie
         self.widths = high - low
         self.middles = low + self.widths / 2
-        self.single = self.widths == 0  # those that are a point, to an interval or a bin
+        self.single = self.widths == 0  # the cells that count as one point: atoms and slivers
         if spots is not None and len(spots):
             held = self.locate(spots)
             inside = (low[held] < spots) & (spots < high[held])
             self.middles[held[inside]], self.single[held[inside]] = spots[inside], True
-        self.wide = (self.widths > whole) & ~self.single  # those that hold more than one value
+        self.unit = 1 if whole else 0  # the width of a cell that holds just one value
+        self.wide = (self.widths > self.unit) & ~self.single  # the cells that hold more than one
 
     @classmethod
     def between(cls, edges: Array, whole: bool = False) -> Cells:
+        """Return the cells between neighbouring edges."""
         return cls(edges[:-1], edges[1:], whole)
 
     def __len__(self) -> int:
         return len(self.low)
 
     def are_atoms(self, values: Array) -> Array:
-        """Whether each value has a cell of no width, and so a probability and not a density."""
+        """Return whether each value is an atom, and so has a probability and not a density."""
         return among(values, self.low[self.widths == 0])
 
     def is_same(self, other: Cells) -> bool:
@@ -58,44 +65,47 @@ class Cells:
 
     @cached_property
     def counts(self) -> Array:
-        """How many values each holds, or 0 if they cannot be listed."""
+        """How many values each cell holds, or 0 if they are a continuum."""
         if self.members is not None:
             return np.bincount(self.locate(self.members), minlength=len(self)).astype(float)
-        return np.asarray(self.widths * self.whole)
+        return self.widths.copy() if self.whole else np.zeros(len(self))
 
     @cached_property
     def variances(self) -> Array:
-        return np.where(self.wide, (self.widths**2 - self.whole) / 12, 0.0)
+        """The variance of the values within each cell."""
+        return np.where(self.wide, (self.widths**2 - self.unit) / 12, 0.0)
 
     @cached_property
     def points(self) -> list[Array]:
-        """Two in each cell, with its mean and variance (Gauss's rule)."""
+        """Two points in each cell that have its mean and variance, which is Gauss's rule."""
         return [self.middles + side * np.sqrt(self.variances) for side in (-1, 1)]
 
     def ends(self, slivers: bool) -> list[Array]:
-        """Without `slivers`, each of those is its one value."""
+        """Return points just inside the lower and the upper end of each cell.
+
+        Unless `slivers` is set, both ends of a sliver are its one value.
+        """
         if self.whole:
-            return [self.middles + side * self.wide * (self.widths / 2 - 1e-6) for side in (-1, 1)]
-        inside = np.clip(
-            2 * ROUNDING * np.abs(self.middles), _INSIDE * self.widths, self.widths / 8
-        )
-        points = self.single & (not slivers)
-        return [
-            np.where(points, self.middles, end) for end in (self.low + inside, self.high - inside)
-        ]
+            reach = np.where(self.wide, self.widths / 2 - 1e-6, 0.0)
+            return [self.middles - reach, self.middles + reach]
+        rounding = 2 * ROUNDING * np.abs(self.middles)
+        inside = np.clip(rounding, _INSIDE * self.widths, self.widths / 8)
+        is_point, ends = self.single & (not slivers), (self.low + inside, self.high - inside)
+        return [np.where(is_point, self.middles, end) for end in ends]
 
     @property
     def typical(self) -> Array:
+        """A value in each cell, for a term that is constant within it."""
         return np.asarray(np.floor(self.middles) if self.whole else self.middles)
 
     def locate(self, values: Array) -> Array:
-        """The cell of each value: its atom, if it has one. The outer cells take what is beyond."""
+        """Return each value's cell, or its atom if it has one. The outer cells are unbounded."""
         found = (np.searchsorted(self.low, values, side="right") - 1).clip(0)
         before = (found - 1).clip(0)
         return np.where((self.widths[before] == 0) & (self.low[before] == values), before, found)
 
     def shares(self, low: Array, high: Array, closed: tuple[bool, bool] = (True, True)) -> Array:
-        """How much of each cell lies in an interval, along a last axis."""
+        """Return how much of each cell lies in an interval, along a last axis."""
         low, high = np.asarray(low)[..., None], np.asarray(high)[..., None]
         slack = ROUNDING * np.abs(self.middles)
         above = self.middles + slack >= low if closed[0] else self.middles - slack > low
@@ -104,10 +114,11 @@ class Cells:
         return np.asarray(np.where(self.single, above & below, overlap / self.widths))
 
     def rebin(self, masses: Array, edges: Array, axis: int = -1) -> Array:
-        """Masses by cell, along one axis, as masses by bin. The outer bins take what is beyond."""
+        """Turn masses by cell into masses by bin, along one axis. The outer bins are unbounded."""
         starts = np.where(self.single, raised(self.middles), self.low)
         first = np.searchsorted(edges[1:-1], starts, side="right")
         last = np.maximum(np.searchsorted(edges[1:-1], self.high, side="left"), first)
+        # A piece is the part of one cell that is in one bin.
         cell, place = runs(first, np.where(self.single, first, last))
         outer = np.concatenate([[-np.inf], edges[1:-1], [np.inf]])
         overlap = np.minimum(self.high[cell], outer[place + 1])
@@ -120,12 +131,13 @@ class Cells:
         return np.moveaxis(result, -1, axis)
 
     def spread(self, corners: Sequence[Array]) -> Array:
-        """For each box, the share in each cell of a value that is linear between its corners.
+        """Return, for each box, the share in each cell of a value that is linear within the box.
 
-        There are 1, 2 or 4 corners, each flat. Four are taken as two triangles.
+        `corners` has the value at each of 1, 2 or 4 corners, as arrays with an entry for each box.
+        The value is then constant, uniform, or triangular over each of two triangles.
         """
         count = len(corners[0])
-        if len(corners) == 4:
+        if len(corners) == 4:  # the triangles 0, 1, 3 and 0, 2, 3, one after the other
             parts = [np.concatenate([corners[a], corners[b]]) for a, b in ((0, 0), (1, 2), (3, 3))]
         else:
             parts = list(corners)
@@ -145,23 +157,24 @@ class Cells:
 
 
 def raised(values: Array) -> Array:
-    """Just enough that a value which is on an edge, but for rounding, is not below it."""
+    """Raise values just enough that one which is on an edge, but for rounding, is not below it."""
     return np.asarray(values + ROUNDING * np.abs(values))
 
 
 def is_flat(least: Array, most: Array) -> Array:
-    return np.asarray(most - least <= 1e-14 * np.abs(most))
+    """Return whether values that range from `least` to `most` are one value, but for rounding."""
+    return np.asarray(most - least <= _FLAT * np.abs(most))
 
 
 def runs(first: Array, last: Array) -> tuple[Array, Array]:
-    """Each index i with each number from first[i] to last[i]."""
+    """Return each pair of an index i and a number from first[i] to last[i], as two arrays."""
     lengths = last - first + 1
     owner = np.repeat(np.arange(len(first)), lengths)
     return owner, np.arange(len(owner)) - np.repeat(lengths.cumsum() - lengths - first, lengths)
 
 
 def _cumulative(x: Array, corners: Array) -> Array:
-    """Of a uniform distribution between two corners, or a triangular one between three."""
+    """Return P(X <= x), for X uniform between two corners, or triangular between three."""
     low, high = corners[0], corners[-1]
     x = x.clip(low, high)
     if len(corners) < 3:
@@ -173,9 +186,10 @@ def _cumulative(x: Array, corners: Array) -> Array:
 
 
 class Box:
-    """Every combination of some inputs' cells or states, with an axis for each input.
+    """All the boxes of some inputs, as a grid with an axis for each input.
 
-    A term varies within the cells of the `smooth` inputs, and is constant within the others'.
+    `axes` has each input's cells, or its number of states. A term varies within the cells of the
+    `smooth` inputs, and is constant within those of the others.
     """
 
     def __init__(
@@ -185,42 +199,46 @@ class Box:
         slivers: bool = False,
         sharp: bool = True,
     ) -> None:
-        """`slivers` have their width only for a value on the way to one that is observed.
+        """Set `slivers` for a value on the way to an observed one, where slivers have width.
 
-        Unless it is `sharp`, nothing depends on exactly which numbers a value takes.
+        Clear `sharp` if nothing depends on exactly which numbers a value takes, so gaps are
+        ignored.
         """
         self.axes, self.slivers, self.sharp = axes, slivers, sharp
         self.shape = tuple([size if isinstance(size, int) else len(size) for size in axes.values()])
         self.size = math.prod(self.shape)
         self.cells = {index: c for index, c in axes.items() if isinstance(c, Cells)}
         self.smooth = [
-            i
-            for i, cells in self.cells.items()
-            if i in smooth and (cells.widths > cells.whole).any()
+            i for i, c in self.cells.items() if i in smooth and (c.widths > c.unit).any()
         ]
 
     def along(self, index: int, values: Array) -> Array:
+        """Reshape an array with an entry for each of one input's cells to lie along its axis."""
         return values.reshape([-1 if other == index else 1 for other in self.axes])
 
-    def _each(self, choices: Mapping[int, Sequence[Array]]) -> Iterator[Values]:
+    def _each(self, choices: Mapping[int, Sequence[Array]]) -> list[Values]:
+        """Return the inputs' values for each way to pick one of every smooth input's `choices`."""
         fixed = {
             index: self.along(index, np.arange(axis) if isinstance(axis, int) else axis.typical)
             for index, axis in self.axes.items()
         }
-        for picked in itertools.product(*choices.values()):
-            yield fixed | {i: self.along(i, v) for i, v in zip(choices, picked, strict=True)}
+        return [
+            fixed | {i: self.along(i, v) for i, v in zip(choices, picked, strict=True)}
+            for picked in itertools.product(*choices.values())
+        ]
 
     def points(self) -> list[Values]:
-        """A mean over these is a mean over each box."""
-        return list(self._each({index: self.cells[index].points for index in self.smooth}))
+        """Return sets of input values such that a mean over them is a mean over each box."""
+        return self._each({index: self.cells[index].points for index in self.smooth})
 
     def corners(self) -> list[Values]:
-        return list(
-            self._each({index: self.cells[index].ends(self.slivers) for index in self.smooth})
-        )
+        """Return the inputs' values at each corner of the boxes."""
+        return self._each({index: self.cells[index].ends(self.slivers) for index in self.smooth})
 
     def flat(self, values: Array) -> Array:
+        """Broadcast values to the grid, and flatten them to an entry for each box."""
         return np.broadcast_to(values, self.shape).ravel()
 
     def at_corners(self, term: Term) -> list[Array]:
+        """Return a term's values at each corner, each with an entry for each box."""
         return [self.flat(evaluate(term, corner)) for corner in self.corners()]

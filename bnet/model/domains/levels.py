@@ -8,8 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from bnet.model.domains.bins import Bins, Edge
+from bnet.model.domains.bins import Bins
 from bnet.model.domains.cells import Cells
+from bnet.model.domains.interval import Edge
 from bnet.model.names import Names
 from bnet.support import numerals
 from bnet.support.arrays import Array
@@ -26,13 +27,11 @@ class Levels(Bins):
 
     states: Sequence[str] = ()
 
+    named = True
+
     def __post_init__(self) -> None:
         self.bounds = np.array(self.edges, dtype=float)
         Names.__init__(self, self.states)
-
-    @property
-    def named(self) -> bool:
-        return True
 
     @cached_property
     def cells(self) -> Cells:
@@ -44,23 +43,19 @@ class Levels(Bins):
         lows, highs = self.cells.low[order], self.cells.high[order]
         inside = values.clip(lows[0], highs[-1]) if self.outside == "nearest" else values
         found = np.searchsorted(lows, inside, side="right") - 1
-        found -= (found > 0) & (lows[found - 1] == inside)  # a bin of one value comes first
-        return np.where(
-            np.isfinite(values) & (found >= 0) & (inside <= highs[-1]), order[found], -1
-        )
-
-    def number(self, value: object) -> float | None:
-        return None if isinstance(value, str) and value in self.exact else super().number(value)
+        has_own_bin = (found > 0) & (lows[found - 1] == inside)
+        found = np.where(has_own_bin, found - 1, found)
+        return np.where(self.domain.accepts(values), order[found], -1)
 
 
 def levels_fault(edges: Sequence[Edge], states: Sequence[str]) -> str | None:
-    """Why these cannot be the edges of bins with these names."""
+    """Return why these cannot be the edges of bins with these names, or None if they can."""
     if len(edges) != len(states) + 1:
         return (
             f"{len(states):,} states need {len(states) + 1:,} edges, and there are {len(edges):,}"
         )
-    steps = [(a < b) - (a > b) for a, b in pairwise(map(float, edges))]
-    if len(set(steps) - {0}) != 1 or (0, 0) in pairwise(steps):
+    directions = [(a < b) - (a > b) for a, b in pairwise(map(float, edges))]  # 1, 0 or -1
+    if len(set(directions) - {0}) != 1 or (0, 0) in pairwise(directions):
         return "the edges must all rise or all fall, and none can be there three times"
     levels = Levels(edges, states=states)
     for index, state in enumerate(states):

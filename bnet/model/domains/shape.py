@@ -1,4 +1,4 @@
-"""A quantity's distribution over its cells, and the figures that sum it up."""
+"""A quantity's distribution as a histogram over its cells, and the figures that sum it up."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ from bnet.model.domains.cells import Cells
 from bnet.support.arrays import Array
 from bnet.support.text import decimal, to_within
 
-SPREAD = 20  # times the accuracy: the share of the sd that a summary's figures are within
+SPREAD = 20  # a summary's figures are within this times the accuracy times the sd
 
 
 class Summary(NamedTuple):
+    """A quantity's mean, sd, median and central credible interval."""
+
     mean: float
     sd: float
     lower: float  # of the central credible interval
@@ -22,15 +24,16 @@ class Summary(NamedTuple):
     upper: float
 
     def readings(self, accuracy: float) -> list[str]:
-        """Each figure, to the digits that the accuracy supports."""
+        """Return each figure as text, to the digits that the accuracy supports."""
         error = SPREAD * accuracy * self.sd
         found = [to_within(figure, error) if error else decimal(figure, 12) for figure in self]
-        if error < 1 and not any(quantile % 1 for quantile in self[2:]):  # of whole numbers
-            found[2:] = (decimal(quantile, 15) for quantile in self[2:])
+        quantiles = (self.lower, self.median, self.upper)
+        if error < 1 and not any(quantile % 1 for quantile in quantiles):  # of whole numbers
+            found[2:] = (decimal(quantile, 15) for quantile in quantiles)
         return found
 
     def phrases(self, accuracy: float) -> list[str]:
-        """For a 95% interval."""
+        """Return the words for a caption, taking the interval to be a 95% one."""
         mean, sd, lower, _, upper = self.readings(accuracy)
         if not self.sd:
             return [f"exactly {mean}"]
@@ -38,8 +41,10 @@ class Summary(NamedTuple):
 
 
 class Profile(NamedTuple):
+    """A histogram together with its summary."""
+
     shape: Shape
-    summary: Summary  # which may be more accurate than the shape's own
+    summary: Summary  # which may be more accurate than one made from the histogram
 
     @classmethod
     def of(cls, shape: Shape, level: float = 0.95) -> Profile:
@@ -47,30 +52,39 @@ class Profile(NamedTuple):
 
 
 class Shape(NamedTuple):
+    """A histogram: the probability of each cell, spread evenly within it."""
+
     cells: Cells
     masses: Array  # that sum to 1
 
     @classmethod
     def point(cls, value: float) -> Shape:
+        """Return the histogram of a value that is certain."""
         return cls(Cells(np.array([value]), np.array([value])), np.ones(1))
 
     def quantiles(self, shares: Array) -> Array:
-        """For whole numbers, the least with that much probability up to it."""
+        """Return the value below which each share of the probability lies.
+
+        For whole numbers, that is the least number with at least that share at or below it.
+        """
         cells, below = self.cells, np.concatenate([[0], self.masses.cumsum()])
+        # Aim a little low, so that rounding cannot carry a share at an edge into the next cell.
         aims = shares * below[-1] * (1 - 1e-14)
         found = (np.searchsorted(below, aims) - 1).clip(0, len(cells) - 1)
         within = ((aims - below[found]) / self.masses[found]).clip(1e-9, 1 - 1e-14)
         points = cells.low[found] + cells.widths[found] * within
         points = np.where(cells.single[found], cells.middles[found], points)
+        # Adding 0.0 turns -0.0 into 0.0.
         return np.asarray(np.ceil(points - 0.5) + 0.0 if cells.whole else points)
 
     def below(self, points: Array) -> Array:
-        """The probability up to each of some rising points."""
+        """Return the probability below each of some rising points."""
         edges = np.concatenate([[-np.inf], points, [np.inf]])
         with np.errstate(all="ignore"):
             return self.cells.rebin(self.masses, edges).cumsum()[:-1]
 
     def summary(self, level: float = 0.95) -> Summary:
+        """Return the summary, with an interval that holds `level` of the probability."""
         held = self.masses > 0
         masses, middles = self.masses[held], self.cells.middles[held]
         mean = float(masses @ middles)

@@ -1,4 +1,7 @@
-"""Numbers past the ends of bins that were learned, which count as the nearest that were seen."""
+"""The warning for a number outside the range of the data that a model was learned from.
+
+Such a number is taken as the nearest one in the range, which its user may not expect.
+"""
 
 from __future__ import annotations
 
@@ -14,25 +17,26 @@ from bnet.support.text import counted, decimal, quote
 
 
 class BeyondRange(BnetWarning):
-    """A kind of its own, so that work done in pieces can hold it back and give one total."""
+    """A class of its own, so that work done in pieces can hold it back and give one total."""
 
 
 def learned_range(model: Model, variable: int) -> tuple[float, float] | None:
-    """The ends of a variable's bins, if `learn` made them take the numbers beyond."""
-    bins = model.owners[variable].bins
-    if model.training.recipe and bins and bins.outside == "nearest":
-        return float(bins.ends[0]), float(bins.ends[1])
+    """Return the ends of a variable's range, if `learn` made it take numbers beyond them."""
+    domain = model.owners[variable].domain
+    if model.training.recipe and domain.outside == "nearest":
+        return float(domain.ends[0]), float(domain.ends[1])
     return None
 
 
 def count_beyond(model: Model, variable: int, numbers: Array | float) -> int:
-    """A blank or an infinite number is not counted, as no bin takes it."""
+    """Return how many of the numbers are outside the learned range. Only finite ones count."""
     if (ends := learned_range(model, variable)) is None:
         return 0
     return int(np.count_nonzero(np.isfinite(numbers) & ((numbers < ends[0]) | (numbers > ends[1]))))
 
 
 def warn_beyond(model: Model, counts: Mapping[int, int]) -> None:
+    """Warn of each variable whose count of such numbers is not 0."""
     for variable, count in counts.items():
         if count and (ends := learned_range(model, variable)):
             warn_of_range(model.variables[variable], count, *ends)

@@ -1,4 +1,7 @@
-"""Evidence in every form that users give it, resolved to variable and state numbers."""
+"""`Evidence`: all that a question takes as known, by the numbers of variables and states.
+
+`resolve` makes it from the names and values that a user gives.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from typing import Any
 
 from bnet.errors import ImpossibleEvidence, QueryError
 from bnet.model.copies import check_listed
-from bnet.model.domains.bins import Interval
+from bnet.model.domains.interval import Interval
 from bnet.model.evidence.given import Given, Measured, Weights, assignments, likelihoods, pairs_of
 from bnet.model.evidence.lookup import find_node, find_variable
 from bnet.model.kinds.table import Flat
@@ -20,12 +23,12 @@ from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.support.text import decimal, printable, quote, shorten
 
-_NO, _YES = Fraction(0), Fraction(1)
+_ZERO, _ONE = Fraction(0), Fraction(1)
 
 
 @dataclass(slots=True)
 class Evidence:
-    """What is known. A finding is all that is observed or weighted about one variable.
+    """What is known, by variable. A finding is all that is observed or weighted about one.
 
     A number that is observed or forced has its bin in `observed` or `forced` too. A decision that
     is made is `forced`, since a choice says nothing about what went before it.
@@ -34,29 +37,31 @@ class Evidence:
     model: Model
     observed: dict[int, int] = field(default_factory=dict)
     weights: dict[int, Weights] = field(default_factory=dict)  # likelihoods and sets of states
-    forced: dict[int, int] = field(default_factory=dict)  # by do(), or chosen
+    forced: dict[int, int] = field(default_factory=dict)  # states set by do(), or options chosen
     intervals: dict[int, Interval] = field(default_factory=dict)
-    numbers: dict[int, float] = field(default_factory=dict)  # observed
-    settings: dict[int, float] = field(default_factory=dict)  # forced
-    counts: dict[int, int] = field(default_factory=dict)  # copies, from this one, that are alike
+    numbers: dict[int, float] = field(default_factory=dict)  # that are observed
+    settings: dict[int, float] = field(default_factory=dict)  # numbers that are forced
+    counts: dict[int, int] = field(default_factory=dict)  # how many copies, from this on, are alike
 
     @property
     def findings(self) -> list[int]:
+        """The variables that have a finding. To be forced is not to have one."""
         return list(dict.fromkeys([*self.observed, *self.weights, *self.intervals]))
 
     def only(self, findings: Collection[int]) -> Evidence:
-        """These findings alone, under the same interventions."""
+        """Return the evidence on these variables alone, under the same interventions."""
         parts: dict[str, Any] = {
             name: {v: part[v] for v in findings if v in part} for name, part in self._parts()
         }
         return replace(self, **parts)
 
     def _parts(self) -> Iterator[tuple[str, dict[int, Any]]]:
+        """Yield the name and content of each field that holds findings."""
         for name in ("observed", "weights", "intervals", "numbers", "counts"):
             yield name, getattr(self, name)
 
     def expanded(self) -> Evidence:
-        """With a finding for each copy, in place of counts."""
+        """Return the same evidence with a finding for each copy, in place of counts."""
         if not self.counts:
             return self
         check_listed(sum(self.counts.values()))
@@ -72,22 +77,25 @@ class Evidence:
         return replace(self, **parts)
 
     def on_states(self) -> Evidence:
-        """As tables see it: spelled out, and with each interval as a share of each bin."""
+        """Return the evidence as tables need it: expanded, with intervals as weights on bins."""
         if not self.intervals:
             return self.expanded()
-        weights = self.weights | {variable: self._soft(variable) for variable in self.intervals}
+        weights = self.weights | {
+            variable: self._interval_weights(variable) for variable in self.intervals
+        }
         return replace(self, weights=weights).expanded()
 
-    def _soft(self, variable: int) -> Weights:
+    def _interval_weights(self, variable: int) -> Weights:
+        """Return the share of each bin in a variable's interval, times any likelihood on it."""
         bins = self.model.owners[variable].bins
         assert bins
         shares = bins.shares(self.intervals[variable], self.model.variables[variable])
         return times(shares, self.weights.get(variable))
 
     def flat_widths(self) -> list[tuple[Fraction, int]]:
-        """Of the bins of the numbers on a uniform density, each with how often it is observed.
+        """Return the bin's width, and the count, for each number observed on a uniform density.
 
-        The probability that tables give, over these, is the density.
+        Tables give the probability of those bins. Divided by these widths, that is the density.
         """
         found = []
         for variable in self.numbers.keys() - self.forced.keys():
@@ -98,17 +106,21 @@ class Evidence:
         return found
 
     def as_weights(self, variable: int) -> Weights:
-        """A finding as a weight for each state."""
-        weights = self._soft(variable) if variable in self.intervals else self.weights.get(variable)
+        """Return a variable's finding as a weight for each state."""
+        weights = (
+            self._interval_weights(variable)
+            if variable in self.intervals
+            else self.weights.get(variable)
+        )
         if variable not in self.observed:
             assert weights
             return weights
-        sure = [_NO] * len(self.model.owners[variable].states)
-        sure[self.observed[variable]] = _YES
+        sure = [_ZERO] * len(self.model.owners[variable].states)
+        sure[self.observed[variable]] = _ONE
         return times(sure, weights)
 
     def merged(self, other: Evidence) -> Evidence:
-        """Both sets of findings. Those that contradict each other leave every weight 0."""
+        """Return both sets of findings. Two that contradict each other leave every weight 0."""
         first, second = self.expanded(), other.expanded()
         parts: dict[str, Any] = {
             name: getattr(second, name) | part for name, part in first._parts()
@@ -129,18 +141,18 @@ class Evidence:
                 interval = both.intervals.pop(v)
                 agree = agree and interval.holds(both.numbers[v])
             if not agree:
-                both.weights[v] = (_NO,) * len(self.model.owners[v].states)
+                both.weights[v] = (_ZERO,) * len(self.model.owners[v].states)
         return both
 
     def reading(self, variable: int, forced: bool = False) -> str:
-        """The number or state that a variable is observed in, or forced to."""
+        """Return, as text, the number or state that a variable is observed in, or is forced to."""
         numbers, states = (self.settings, self.forced) if forced else (self.numbers, self.observed)
         if variable in numbers:
             return decimal(numbers[variable], 15)
         return self.model.owners[variable].states[states[variable]]
 
     def value(self, variable: int) -> str | list[str] | dict[str, float]:
-        """A finding as a user would give it: a state, some states, or likelihoods."""
+        """Return a finding as a user would give it: one value, some states, or likelihoods."""
         states = self.model.owners[variable].states
         if variable in self.observed:
             return self.reading(variable)
@@ -152,25 +164,28 @@ class Evidence:
         return {state: float(weight) for state, weight in weights.items()}
 
     def describe(self, variable: int) -> str:
+        """Return a finding in words, such as "Smoker=yes"."""
         name, value = self.model.variables[variable], self.value(variable)
         if isinstance(value, dict):
             return f"the likelihood of {name}"
         value = value if isinstance(value, str) else " or ".join(value)
-        text = f"{name}{'=' * (variable not in self.intervals or value[0] not in '<>')}{value}"
+        has_sign = variable in self.intervals and value[0] in "<>"
+        text = f"{name}{value}" if has_sign else f"{name}={value}"
         if self.counts.get(variable, 1) > 1:
             text += f" (and {self.counts[variable] - 1:,} more alike)"
         both = variable in self.observed and variable in self.weights
         return f"{text} with its likelihood" if both else text
 
     def describe_forced(self, variable: int) -> str:
+        """Return an intervention or a choice in words, such as "do(Smoker=yes)"."""
         text = f"{self.model.variables[variable]}={self.reading(variable, forced=True)}"
         return text if self.model.owners[variable].name in self.model.decisions else f"do({text})"
 
     def impossible(self, findings: Sequence[int]) -> ImpossibleEvidence:
-        """The error for findings that cannot all hold."""
+        """Return the error for findings that cannot all hold."""
         named = shorten(" and ".join(map(self.describe, findings)), 1000)
         named = named or "the range of a value with 'outside: drop'"
-        cause = "cannot happen together" if findings[1:] else "cannot happen"
+        cause = "cannot happen together" if len(findings) > 1 else "cannot happen"
         if self.forced:
             cause += f" under {shorten(', '.join(map(self.describe_forced, self.forced)), 200)}"
         owners, approximate = self.model.owners, self.model.approximate
@@ -194,10 +209,11 @@ def resolve(
     do: Given = None,
     after: Mapping[str, int] | None = None,
 ) -> Evidence:
-    """Check every name and value, and number them.
+    """Check every name and value that a user gives, and return them by number.
 
-    With `after`, evidence on a repeated node goes on after so many copies, and may be one state.
-    Without it, the counts on a leaf stay counts.
+    `after` is for evidence that comes in instalments. It has the number of copies of each repeated
+    node that are used up, and a single state is then taken as the next observation. Without it, the
+    counts on a leaf stay counts.
     """
     if evidence is None and likelihood is None and do is None:
         return Evidence(model, {}, {}, {}, {}, {}, {}, {})
@@ -213,7 +229,7 @@ def resolve(
         except (LookupError, TypeError, ValueError):
             pass
     result = Evidence(model)
-    counts = None if after is not None else _countable(model, evidence, likelihood, do)
+    counts = None if after is not None else _counted_leaves(model, evidence, likelihood, do)
     for variable, given in assignments(model, evidence, "evidence", after, counts).items():
         if isinstance(given, Measured):
             result.numbers[variable], result.observed[variable] = given
@@ -253,6 +269,7 @@ def resolve(
 
 
 def _choose(known: Evidence, decision: str) -> None:
+    """Make a decision that is given as evidence a forced one."""
     (variable,) = known.model.copies[decision]
     if variable in known.weights:
         raise QueryError(f"{quote(decision)} is a decision: name one option, or leave it open")
@@ -263,14 +280,14 @@ def _choose(known: Evidence, decision: str) -> None:
 
 
 def _observe_setting(known: Evidence, variable: int) -> None:
-    """A finding on a number that is forced is sure to hold, or cannot."""
+    """Settle a finding on a number that is forced: it is either sure to hold, or impossible."""
     value, interval = known.settings[variable], known.intervals.pop(variable, None)
     if known.numbers.get(variable, value) != value or (interval and not interval.holds(value)):
-        known.weights[variable] = (_NO,) * len(known.model.owners[variable].states)
+        known.weights[variable] = (_ZERO,) * len(known.model.owners[variable].states)
 
 
-def _countable(model: Model, *parts: Given) -> dict[str, dict[int, int]]:
-    """The leaves that are given counts and nothing else, each with room for its runs."""
+def _counted_leaves(model: Model, *parts: Given) -> dict[str, dict[int, int]]:
+    """Return the leaves that are given counts and nothing else, each with an empty dict."""
     if not model.tallied:
         return {}
     named = [
@@ -290,7 +307,7 @@ def _countable(model: Model, *parts: Given) -> dict[str, dict[int, int]]:
 
 
 def _check_counts(known: Evidence, counted_node: Node) -> None:
-    """Counts are dealt to the copies in order, which must not pair them with other findings."""
+    """Raise if dealing counts to the copies in order would pair them with other findings."""
     model = known.model
 
     def uneven(node: Node) -> bool:
@@ -306,4 +323,5 @@ def _check_counts(known: Evidence, counted_node: Node) -> None:
 
 
 def times(weights: Sequence[Fraction], others: Weights | None) -> Weights:
+    """Multiply weights state by state. None stands for weights of 1."""
     return tuple(weights if others is None else map(operator.mul, weights, others))

@@ -1,7 +1,12 @@
-"""The values that users give as evidence: states, numbers, intervals, counts and likelihoods."""
+"""Reading the values that users give as evidence: states, numbers, intervals, counts, likelihoods.
+
+Where a value could mean two things, such as a list that may be alternatives or several
+observations, it is refused with advice on how to say each.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Set
 from fractions import Fraction
 from numbers import Number
@@ -13,7 +18,7 @@ from bnet.errors import MissingCopy, QueryError
 from bnet.expressions.exact import ExpressionError
 from bnet.expressions.parsing import Expression
 from bnet.model.copies import check_listed
-from bnet.model.domains.bins import Interval
+from bnet.model.domains.interval import Interval
 from bnet.model.evidence.beyond import count_beyond, warn_beyond
 from bnet.model.evidence.lookup import find_node, find_state
 from bnet.model.model import Model
@@ -24,10 +29,13 @@ from bnet.support.text import counted, decimal, listing, quote
 Given = Mapping[Any, Any] | None
 Weights = tuple[Fraction, ...]
 
-SMALLEST = 1e-300  # likelihood, and its inverse the largest
+# The least likelihood, or ratio of two, that floats can work with. Its inverse is the greatest.
+_SMALLEST = 1e-300
 
 
 class Measured(NamedTuple):
+    """A number, with the bin that it is in."""
+
     value: float
     bin: int
 
@@ -37,6 +45,7 @@ Assignment = int | Measured | Interval | Weights
 
 
 def pairs_of(given: Any, what: str) -> Iterable[tuple[Any, Any]]:
+    """Return the (name, value) pairs of a mapping. `what` names the argument, for the errors."""
     if given is None:
         return ()
     if not hasattr(given, "items"):
@@ -47,7 +56,7 @@ def pairs_of(given: Any, what: str) -> Iterable[tuple[Any, Any]]:
 
 
 def reusable(evidence: Given, likelihood: Given, do: Given) -> dict[str, Any]:
-    """As keyword arguments with each iterator made a list, for a job that reads them again."""
+    """Return the three as keyword arguments that can be read twice, with iterators made lists."""
     return {
         what: {
             name: list(value) if isinstance(value, Iterator) else value
@@ -64,6 +73,12 @@ def assignments(
     after: Mapping[str, int] | None,
     counts: Mapping[str, dict[int, int]] | None,
 ) -> dict[int, Assignment]:
+    """Return what a mapping of names to values says of each variable.
+
+    `what` names the argument, for the errors. `after` is as for `resolve`. For each repeated node
+    in `counts`, only the first copy of each run of equal findings is returned, and the length of
+    the run is written to `counts[node][that copy]`.
+    """
     result: dict[int, Assignment] = {}
     for name, value in pairs_of(given, what):
         found = find_node(model, name)
@@ -78,33 +93,33 @@ def assignments(
         elif after is None:
             each = _by_copy(model, found, value, 0, (counts or {}).get(found.name))
         else:
-            listed = _spread(model, found, value) if isinstance(value, Mapping) else value
-            each = _by_copy(
-                model, found, listed if is_several(value) else [value], after[found.name]
-            )
+            listed = _interleave(model, found, value) if isinstance(value, Mapping) else value
+            listed = listed if is_several(value) else [value]
+            each = _by_copy(model, found, listed, after[found.name])
         read: dict[str, Assignment] = {}  # a long list spells few values many times
-        for variable, states in each:
+        for variable, own in each:
             if variable in result:
                 raise QueryError(f"the {what} gives {quote(model.variables[variable])} twice")
-            if type(states) is not str:
-                result[variable] = _states(model, variable, states)
-            elif states in read:
-                result[variable] = read[states]
+            if type(own) is not str:
+                result[variable] = _assignment(model, variable, own)
+            elif own in read:
+                result[variable] = read[own]
             else:
-                result[variable] = read[states] = _states(model, variable, states)
+                result[variable] = read[own] = _assignment(model, variable, own)
     return result
 
 
-def _states(model: Model, variable: int, value: Any) -> Assignment:
+def _assignment(model: Model, variable: int, value: Any) -> Assignment:
+    """Read the value that is given for one variable."""
     node = model.owners[variable]
     if isinstance(value, np.ndarray) and not value.ndim:
         value = value[()]
     if is_several(value) and not isinstance(value, tuple | Mapping | Set):
         value = list(value)
-    if node.bins and (interval := node.bins.interval(value, model.variables[variable])):
+    if interval := _interval(node, value, model.variables[variable]):
         return interval
-    if isinstance(value, list) and len(value) == 1 and node.bins:
-        return _states(model, variable, value[0])
+    if isinstance(value, list) and len(value) == 1 and node.domain.is_numeric:
+        return _assignment(model, variable, value[0])
     if isinstance(value, str) or not (is_several(value) or value is None):
         state = find_state(model, variable, value)
         number = node.bins.number(value) if node.bins else None
@@ -119,18 +134,25 @@ def _states(model: Model, variable: int, value: Any) -> Assignment:
             "To weigh its states, give a likelihood."
         )
     listed = [find_state(model, variable, state) for state in (() if value is None else value)]
-    states = sorted(set(listed))
+    states = set(listed)
     if not states:
         raise QueryError(f"no state is given for {name}: name one, or leave the variable out")
     _check_alternatives(node, name, value, listed)
-    chosen = set(states)
-    return (
-        tuple(Fraction(i in chosen) for i in range(len(node.states))) if states[1:] else states[0]
-    )
+    if len(states) == 1:
+        return states.pop()
+    return tuple(Fraction(1 if state in states else 0) for state in range(len(node.states)))
+
+
+def _interval(node: Node, value: Any, name: str) -> Interval | None:
+    """Return the interval that a value spells, unless it names some of the node's bins."""
+    bins = node.bins
+    if not node.domain.is_numeric or (bins and bins.is_named_by(value)):
+        return None
+    return node.domain.interval(value, name, bins.words if bins else ())
 
 
 def _check_alternatives(node: Node, name: str, values: Any, states: list[int]) -> None:
-    """A list means one of these states. It is refused if it may well be several observations."""
+    """Raise if a list, which means one of its states, may well be meant as something else."""
     bins = node.bins
     numbers = [str(each).strip() for each in values if bins and bins.number(each) is not None]
     if any(len(text) == 3 and text.isdecimal() and text[0] == "0" for text in numbers):
@@ -160,7 +182,10 @@ def _check_alternatives(node: Node, name: str, values: Any, states: list[int]) -
 def _by_copy(
     model: Model, node: Node, value: Any, start: int, counts: dict[int, int] | None = None
 ) -> Iterator[tuple[int, Any]]:
-    """Spread observations over a repeated node's copies, or note the `counts` of their runs."""
+    """Yield each copy of a repeated node, from `start` on, with the value that it is given.
+
+    With `counts`, yield only the first copy of each run, and write the run's length there.
+    """
     name, copies = quote(node.name), model.copies[node.name]
     if isinstance(value, Mapping):
         runs = [(state, _count(model, node, state, count)) for state, count in value.items()]
@@ -173,10 +198,10 @@ def _by_copy(
         runs = [(None if _is_blank(node, state) else state, 1) for state in value]
     else:
         state = quote(value if isinstance(value, str) else node.states[0])
-        counted_too = f", or counts, such as {{{state}: {len(copies)}}}"
+        counts_too = f", or counts, such as {{{state}: {len(copies)}}}"
         raise QueryError(
             f"{name} is repeated, so it takes a list with one observation per copy, such as "
-            f"[{state}]{counted_too * (node.name not in model.chained)}"
+            f"[{state}]{'' if node.name in model.chained else counts_too}"
         )
     total = start + sum(count for _, count in runs)
     if total > len(copies):
@@ -197,14 +222,14 @@ def _by_copy(
 
 
 def _is_blank(node: Node, value: object) -> bool:
-    """In a list, an empty text or NaN leaves its copy unobserved, as None does."""
+    """Return whether an item of a list leaves its copy unobserved, as empty text and NaN do."""
     if isinstance(value, str):
         return not value.strip()
-    return isinstance(value, float) and value != value and not node.state_names.candidates(value)
+    return isinstance(value, float) and math.isnan(value) and not node.state_names.candidates(value)
 
 
-def _spread(model: Model, node: Node, counts: Mapping[Any, Any]) -> Any:
-    """Counts have no order, so in a sequence each state comes at an even rate throughout."""
+def _interleave(model: Model, node: Node, counts: Mapping[Any, Any]) -> Any:
+    """Turn counts into a list in which each state comes at an even rate throughout."""
     runs = [(state, _count(model, node, state, count)) for state, count in counts.items()]
     total = sum(count for _, count in runs)
     if total > (node.repeat or 0):
@@ -215,7 +240,8 @@ def _spread(model: Model, node: Node, counts: Mapping[Any, Any]) -> Any:
 
 
 def _count(model: Model, node: Node, state: object, count: object) -> int:
-    if not (node.bins and node.bins.interval(state, node.name)):
+    """Return the count that is given for a state, having checked both."""
+    if not _interval(node, state, node.name):
         node.state_names.find(state, "state", node.name)
     what = f"the count of {quote(state)} for {quote(node.name)}"
     value = _number(model, count, what)
@@ -225,6 +251,7 @@ def _count(model: Model, node: Node, state: object, count: object) -> int:
 
 
 def likelihoods(model: Model, variable: int, given: Any) -> list[Fraction]:
+    """Return the weight of each state, from a list of numbers or a mapping by state."""
     states = model.owners[variable].states
     what = f"the likelihood of {quote(model.variables[variable])}"
     if hasattr(given, "items"):
@@ -239,14 +266,15 @@ def likelihoods(model: Model, variable: int, given: Any) -> list[Fraction]:
     if not any(weights):
         raise QueryError(f"{what} is 0 for every state: at least one must be above 0")
     least, most = min(filter(None, weights)), max(weights)
-    if min(least, 1 / most, least / most) < SMALLEST:
+    if min(least, 1 / most, least / most) < _SMALLEST:
         raise QueryError(
-            f"{what} has a number or ratio past the limit of {SMALLEST} to {1 / SMALLEST:.0e}"
+            f"{what} has a number or ratio past the limit of {_SMALLEST} to {1 / _SMALLEST:.0e}"
         )
     return weights
 
 
 def _number(model: Model, value: object, what: str) -> Fraction:
+    """Read a number, which may be an expression in the model's params."""
     if isinstance(value, bool) or not isinstance(value, str | Number):
         raise QueryError(f"{what} must be a number, and is {quote(value)}")
     try:

@@ -16,7 +16,7 @@ from bnet.support.text import counted, listing, quote
 
 
 def find_variable(model: Model, name: object) -> int:
-    """The number of one variable. A repeated node's own name is not one."""
+    """Return the number of one variable. A repeated node's own name is refused."""
     found = find_node(model, name)
     if isinstance(found, Node):
         span = model.copies[found.name]
@@ -28,7 +28,7 @@ def find_variable(model: Model, name: object) -> int:
 
 
 def find_variables(model: Model, names: object) -> list[int]:
-    """The numbers of one or more variables. A repeated node stands for all its copies."""
+    """Return the numbers of one or more variables. A repeated node gives all its copies."""
     variables: list[int] = []
     for name in names if is_several(names) else [names]:  # type: ignore[attr-defined]
         found = find_node(model, name)
@@ -37,7 +37,7 @@ def find_variables(model: Model, names: object) -> list[int]:
 
 
 def find_targets(model: Model, names: Any) -> tuple[int, ...]:
-    """The numbers of one variable, or of several different ones."""
+    """Return the numbers of one variable, or of several different ones."""
     if not is_several(names):
         return (find_variable(model, names),)
     targets = tuple([find_variable(model, name) for name in names])
@@ -51,11 +51,15 @@ def find_targets(model: Model, names: Any) -> tuple[int, ...]:
 
 
 def find_state(model: Model, variable: int, value: object) -> int:
+    """Return the position of the state that a value means, which for a number is its bin."""
     return model.owners[variable].state_names.find(value, "state", model.variables[variable])
 
 
 def counts_of(model: Model, names: Iterable[str]) -> dict[str, Counts]:
-    """Of those of these nodes that have any. Each must still be what its table came from."""
+    """Return the counts of cases for those of these nodes that have any.
+
+    Raise if the model has none, or if a node's table is not the one that its counts give.
+    """
     if not model.training.counts:
         raise QueryError(
             "the network has no counts of cases: those come with fit and learn, and are kept in "
@@ -72,7 +76,7 @@ def counts_of(model: Model, names: Iterable[str]) -> dict[str, Counts]:
 
 
 def find_node(model: Model, name: object) -> int | Node:
-    """A variable's number, or a repeated node."""
+    """Return a variable's number, or the node if the name is that of a repeated node."""
     try:
         found = model.names.find(name, "variable")
     except QueryError:
@@ -85,6 +89,7 @@ def find_node(model: Model, name: object) -> int | Node:
 
 
 def find_decision(model: Model, name: object) -> Node:
+    """Return the node of the decision that a name means."""
     if not model.decisions:
         raise QueryError(f"there is no decision {quote(name)}: the model has no 'decisions'")
     names = list(model.decisions)
@@ -92,7 +97,7 @@ def find_decision(model: Model, name: object) -> Node:
 
 
 def steps_of(model: Model) -> int:
-    """The one repeat that its repeated nodes share, for a table with a row for each step."""
+    """Return the one repeat that all repeated nodes share, for a table with a row per step."""
     repeats = {node.repeat or 1: node.name for node in model.repeated}
     if not repeats:
         raise QueryError("the model has no repeated node, so it has no steps")
@@ -102,7 +107,7 @@ def steps_of(model: Model) -> int:
 
 
 def query_axes(model: Model, query: SavedQuery) -> list[tuple[str, Names]]:
-    """What a saved query's answer is indexed by: each target's states, or a decision's options."""
+    """Return the axes of a saved query's answer: each target's states, or the options."""
     if query.decision is not None:
         decision = find_decision(model, query.decision)
         return [(decision.name, decision.state_names)]

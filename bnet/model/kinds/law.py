@@ -1,7 +1,7 @@
 """Laws: the kinds of node that are given by expressions, and involve a quantity.
 
-A law is a node's distribution given its parents, written as terms whose inputs are those parents. A
-negative input stands for the node's own value. A law has no table of its own. For each question,
+A law is a node's distribution given its parents, written as terms whose inputs are those parents.
+The input `OWN` is the node's own value. A law has no table of its own. For each question,
 inference divides the quantities into cells, and asks the law three kinds of thing:
 
 - how to keep its table small: `split`, `smooth`, `absorbing`;

@@ -1,0 +1,72 @@
+"""Each named distribution against scipy's, and that a new one is one entry of `FAMILIES`."""
+
+import numpy as np
+import pytest
+from laws import network
+from scipy import stats
+
+import bnet
+from bnet.expressions.arrays import evaluate, quietly
+from bnet.expressions.terms import number
+from bnet.model.kinds.families import FAMILIES, Constraint, Family
+
+# Each family needs a line here: some arguments, and scipy's distribution for them.
+REFERENCES = {
+    "normal": ((1, 2), stats.norm(1, 2)),
+    "lognormal": ((1, 0.5), stats.lognorm(0.5, scale=np.e)),
+    "uniform": ((1, 4), stats.uniform(1, 3)),
+    "triangular": ((1, 2, 5), stats.triang(0.25, 1, 4)),
+    "beta": ((0.6, 3), stats.beta(0.6, 3)),
+    "gamma": ((2.5, 2), stats.gamma(2.5, scale=2)),
+    "exponential": ((0.4,), stats.expon(scale=2.5)),
+    "weibull": ((1.7, 4), stats.weibull_min(1.7, scale=4)),
+    "binomial": ((9, 0.3), stats.binom(9, 0.3)),
+    "poisson": ((3.5,), stats.poisson(3.5)),
+}
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+@quietly
+def test_each_field_against_scipy(name):
+    family, (given, truth) = FAMILIES[name], REFERENCES[name]
+    args = [np.asarray(value, dtype=float) for value in given]
+    shares = np.array([1e-6, 0.1, 0.5, 0.9, 1 - 1e-6])
+    x = truth.ppf(shares)
+    corners = [float(evaluate(term, {})) for term in family.corners(*map(number, given))]
+    assert len(family.parameters) == len(args)
+    assert all(constraint.holds(*args) for constraint in family.constraints)
+    assert (corners[0], corners[-1]) == pytest.approx(truth.support())
+    assert family.cdf(x, *args) == pytest.approx(truth.cdf(x))
+    assert family.survival(x, *args) == pytest.approx(truth.sf(x))
+    assert family.moments(*args) == pytest.approx((truth.mean(), truth.std()))
+    logs = np.broadcast_to(family.log_density(x, *args), x.shape)
+    assert logs == pytest.approx(truth.logpmf(x) if family.whole else truth.logpdf(x))
+    assert family.whole or family.quantile(shares, *args) == pytest.approx(x)
+
+
+def test_a_new_family_is_one_entry(monkeypatch):
+    # Its support starts at an argument, and its sd is infinite for a shape of 2 or less.
+    power_law = Family(
+        parameters=("shape", "scale"),
+        constraints=(
+            Constraint("shape", lambda shape, scale: shape > 0, "above 0"),
+            Constraint("scale", lambda shape, scale: scale > 0, "above 0"),
+        ),
+        corners=lambda shape, scale: (scale, number(np.inf)),
+        cdf=lambda x, shape, scale: -np.expm1(shape * np.log(scale / x)),
+        survival=lambda x, shape, scale: (scale / x) ** shape,
+        log_density=lambda x, shape, scale: np.log(shape / x) + shape * np.log(scale / x),
+        moments=lambda a, scale: (
+            np.where(a > 1, scale * a / (a - 1), np.inf),
+            np.where(a > 2, scale / (a - 1) * np.sqrt(a / (a - 2)), np.inf),
+        ),
+        quantile=lambda u, shape, scale: scale * (1 - u) ** (-1 / shape),
+    )
+    monkeypatch.setitem(FAMILIES, "power_law", power_law)
+    node = {"distribution": "power_law(2, scale=S)", "range": {"edges": [1, 4, "inf"]}}
+    net = bnet.loads(network(S="uniform(1, 2)", X=node).dumps())
+    assert net.probability({"X": ">4"}) == pytest.approx(7 / 48, rel=0.01)
+    assert net.probability({"S": ">1.5", "X": 3}) == pytest.approx(2 / 27 * 37 / 24, rel=0.01)
+    assert (net.sample(5000, seed=0)["X"] == "4..inf").mean() == pytest.approx(7 / 48, abs=0.02)
+    with pytest.raises(bnet.ModelError, match="the shape of power_law must be above 0, and is -1"):
+        network(X="power_law(-1, 1)")
