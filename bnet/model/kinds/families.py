@@ -62,7 +62,9 @@ class Family(NamedTuple):
         `(x, *arguments)` gives the logarithm of the density or, for whole numbers, of the
         probability. Its result outside the support is ignored.
     moments
-        Gives the mean and the standard deviation. Either is `np.inf` where it is infinite.
+        Gives the mean and the standard deviation. Either is `np.inf` where it is infinite. They set
+        the bracket for bisection, so a family with an infinite sd cannot be drawn from when it is
+        truncated to a tail that has no end, and under a thousandth of the probability.
     quantile
         `(u, *arguments)` is the inverse of `cdf`, and is how cases are drawn. None marks a family
         of whole numbers, whose quantiles are found by bisection.
