@@ -19,6 +19,9 @@ myst_enable_extensions = ["html_image"]
 # In a docstring, single backticks mark a name.
 default_role = "code"
 
+# Docstrings quote Python strings, which must keep their straight quotes to be copied.
+smartquotes = False
+
 # The build uses no network, so it cannot link to other libraries' manuals.
 nitpick_ignore_regex = [("py:.*", r"(dask|matplotlib|networkx|numpy|pandas|pgmpy|sklearn)\..*")]
 
