@@ -1,8 +1,8 @@
-"""Splitting a term of many inputs into hidden steps of a few inputs each.
+"""Splitting a term of many inputs into helper variables of a few inputs each.
 
-A table for `A + B + C + D` needs a row for each combination of all four. With a hidden variable for
+A table for `A + B + C + D` needs a row for each combination of all four. With a helper variable for
 `A + B`, and another for that plus C, no table has more than two inputs. This is known as divorcing
-the parents. A step, here, is such a hidden variable, and has nothing to do with time.
+the parents. Only inference sees the helpers.
 """
 
 from __future__ import annotations
@@ -20,10 +20,10 @@ _CONTINUUM = 1000  # the states that a continuous input counts as, so that it ra
 
 
 class Splitter(ABC):
-    """Decides where to split a term. A subclass describes the inputs, and makes the steps.
+    """Decides where to split a term. A subclass describes the inputs, and makes the helpers.
 
     A term is `guarded` if it is inside `if`, `and` or `or`, which may rule out the cases in which
-    it has no value. A step for it must not take those cases as mistakes.
+    it has no value. A helper for it must not take those cases as mistakes.
     """
 
     @abstractmethod
@@ -44,17 +44,17 @@ class Splitter(ABC):
 
     @abstractmethod
     def step(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
-        """Make a hidden variable for a term, and return a term that reads it.
+        """Make a helper variable for a term, and return a term that reads it.
 
         With `sign_only`, the variable need only tell whether the term is below, at or above 0.
         """
 
     def known(self, term: Term, sign_only: bool = False) -> Term | None:
-        """Return the step that has already been made for a term, if it is worth using again."""
+        """Return the helper that has already been made for a term, if it is worth using again."""
         return None
 
     def narrow(self, term: Term, guarded: bool = False) -> Term:
-        """Return a term that has the same value and few inputs, making steps as needed.
+        """Return a term that has the same value and few inputs, making helpers as needed.
 
         A comparison is left with at most one input that has cells.
         """
@@ -71,7 +71,7 @@ class Splitter(ABC):
         args = [self.narrow(arg, args_guarded) for arg in term.args]
         if term.op in ("exp", "inv"):
             args = [self._without_ridges(args[0], args_guarded)]
-        # The kink of abs(X - Y) cuts across cells. With X - Y as a step, it falls on an edge.
+        # The kink of abs(X - Y) cuts across cells. With X - Y as a helper, it falls on an edge.
         varying = [i for i, arg in enumerate(args) if self.count_cells(arg)]
         if term.op in ("abs", "min", "max") and len(varying) == 1:
             (index,) = varying
@@ -79,10 +79,10 @@ class Splitter(ABC):
                 args[index] = self.step(args[index], guarded)
         if term.op not in ASSOCIATIVE:
             return term.with_args(self.together(args, args_guarded))
-        # Counts are added first, so that no step spreads noise over a value that has gaps.
+        # Counts are added first, so that no helper spreads noise over a value that has gaps.
         if term.op == "+":
             args.sort(key=lambda arg: not any(map(self.is_count, arg.inputs)))
-        # Take in one argument at a time, and make a step of the running result when it gets wide.
+        # Take in one argument at a time, and make a helper of the running result once it is wide.
         group, inputs = args[:1], args[0].inputs
         for arg in args[1:]:
             group.append(arg)
@@ -93,7 +93,7 @@ class Splitter(ABC):
         return term.with_args(group)
 
     def _without_ridges(self, term: Term, guarded: bool) -> Term:
-        """Make a step of each base of a power that has several quantities.
+        """Make a helper of each base of a power that has several quantities.
 
         The ridge of exp(-(X - Y)^2) cuts across the cells of X and Y, but those of X - Y follow it.
         """
@@ -104,7 +104,7 @@ class Splitter(ABC):
         return term.with_args([self._without_ridges(arg, guarded) for arg in term.args])
 
     def together(self, terms: Sequence[Term], guarded: bool = False) -> list[Term]:
-        """Given narrow terms, make steps of the widest until they all fit in one table."""
+        """Given narrow terms, make helpers of the widest until they all fit in one table."""
         result = list(terms)
         for index in sorted(range(len(terms)), key=lambda i: -self._combinations(terms[i].inputs)):
             if self._fits(frozenset().union(*[term.inputs for term in result])):

@@ -114,7 +114,7 @@ class Bins(Names):
     def select(self, values: Array) -> Array:
         """Return the bin of each number, or -1 where the node cannot be given that number."""
         found = np.searchsorted(self.bounds[:-1], values, side="right") - 1
-        return np.where(self.domain.accepts(values), found.clip(0), -1)
+        return np.where(self.domain.accepts(values), np.maximum(found, 0), -1)
 
     def number(self, value: object) -> float | None:
         """Return the number that a value spells, unless it is the name of a state."""
@@ -174,8 +174,8 @@ class Bins(Names):
 
     def is_named_by(self, value: object) -> bool:
         """Return whether a value names bins, even if it has the form of an interval too."""
-        if is_pandas_interval(value):
-            return self.named and bool(super().candidates(value))
+        if self.named and is_pandas_interval(value):
+            return bool(super().candidates(value))
         if isinstance(value, list | tuple) and len(value) == 2:
             return any(map(self._is_name, value))
         return self._is_name(value)

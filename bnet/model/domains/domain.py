@@ -19,6 +19,7 @@ from bnet.errors import QueryError
 from bnet.model.domains.interval import HALF, Edge, Interval
 from bnet.support import numerals
 from bnet.support.arrays import Array
+from bnet.support.caching import cached_property
 from bnet.support.text import decimal, listing, quote
 
 INTERVAL_TEXT = re.compile(
@@ -44,11 +45,16 @@ class Domain:
         """Whether it holds every number between its ends. Any other domain is discrete."""
         return self.is_numeric and not self.whole
 
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        """Its ends as floats."""
+        return float(self.ends[0]), float(self.ends[1])
+
     @property
     def extremes(self) -> tuple[float, float]:
         """The least and the greatest number in its range."""
-        margin = 0.5 if self.whole else 0.0
-        return float(self.ends[0]) + margin, float(self.ends[1]) - margin
+        low, high = self.limits
+        return (low + 0.5, high - 0.5) if self.whole else (low, high)
 
     def nearest(self, values: Array) -> Array:
         """Return the numbers that these stand for: with 'outside: nearest', none past an end."""
@@ -57,12 +63,12 @@ class Domain:
 
     def accepts(self, values: Array) -> Array:
         """Return which of these numbers the variable can be given."""
-        allowed = np.isfinite(values)
+        allowed: Array = np.isfinite(values)
         if self.whole:
             allowed &= values == np.rint(values)
         if self.outside != "nearest":
-            allowed &= (values >= float(self.ends[0])) & (values <= float(self.ends[1]))
-        return np.asarray(allowed)
+            allowed &= (values >= self.limits[0]) & (values <= self.limits[1])
+        return allowed
 
     def describe(self, labels: Sequence[str] = ()) -> str:
         """Return the words for what the variable takes, with any `labels` that it takes too."""

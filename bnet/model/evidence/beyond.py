@@ -23,9 +23,7 @@ class BeyondRange(BnetWarning):
 def learned_range(model: Model, variable: int) -> tuple[float, float] | None:
     """Return the ends of a variable's range, if `learn` made it take numbers beyond them."""
     domain = model.owners[variable].domain
-    if model.training.recipe and domain.outside == "nearest":
-        return float(domain.ends[0]), float(domain.ends[1])
-    return None
+    return domain.limits if model.training.recipe and domain.outside == "nearest" else None
 
 
 def count_beyond(model: Model, variable: int, numbers: Array | float) -> int:

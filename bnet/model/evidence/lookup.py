@@ -67,7 +67,7 @@ def counts_of(model: Model, names: Iterable[str]) -> dict[str, Counts]:
             "prior_weight= or --prior-weight."
         )
     found = {name: model.training.counts[name] for name in names if name in model.training.counts}
-    if changed := [n for n, counts in found.items() if not counts.give(model.nodes[n].kind.parts)]:
+    if changed := [n for n, own in found.items() if not model.nodes[n].kind.follows_from(own)]:
         raise QueryError(
             f"the table of {listing(changed)} is no longer what its 'counts' give: fit it again, "
             "or delete those counts to have the table taken as exact"

@@ -49,7 +49,7 @@ class Density(Law):
 
     def split(self, splitter: Splitter) -> Self:
         def lifted(term: Term) -> Term:
-            """Make a step of each part that has several quantities, and not the node itself."""
+            """Make a helper of each part that has several quantities, and not the node itself."""
             if OWN not in term.inputs:
                 term = splitter.narrow(term, guarded=True)
                 return splitter.step(term, guarded=True) if splitter.count_cells(term) > 1 else term

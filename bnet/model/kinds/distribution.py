@@ -71,7 +71,7 @@ class Distribution(Noise):
         return other
 
     def split(self, splitter: Splitter) -> Self:
-        """Make a step of each argument in two quantities, whose cells can follow a ridge."""
+        """Make a helper of each argument in two quantities, whose cells can follow a ridge."""
         guarded, terms = len(self.families) > 1, list[Term]()
 
         def narrowed(term: Term) -> Term:
@@ -83,7 +83,7 @@ class Distribution(Noise):
             terms += [narrowed(condition), narrowed(args[0])]
             for before, arg in pairwise(args):
                 cells = set(filter(splitter.has_cells, arg.inputs))
-                # As steps of their own, the corners X and X + W would cross in some cells.
+                # As helpers of their own, the corners X and X + W would cross in some cells.
                 if FAMILIES[name].ordered and len(cells) > 1 and cells & before.inputs:
                     terms.append(call("+", terms[-1], narrowed(difference(arg, before))))
                 else:

@@ -32,14 +32,14 @@ class Formula(Law):
     """A law with one term for each state, which gives that state's probability."""
 
     states: tuple[str, ...] = ()
-    # Hidden steps give the entries cells of their own, so that a row need not sum to 1.
-    has_hidden_steps: bool = False
+    # Helpers give the entries cells of their own, so that a row need not sum to 1.
+    has_helpers: bool = False
 
     key = "formula"
 
     def split(self, splitter: Splitter) -> Self:
         law = super().split(splitter)
-        return replace(law, has_hidden_steps=bool(law.smooth(law.inputs - self.inputs)))
+        return replace(law, has_helpers=bool(law.smooth(law.inputs - self.inputs)))
 
     def _entries(self, inputs: Values) -> Array:
         """Return each term's value in each case, with the states along a last axis."""
@@ -53,7 +53,7 @@ class Formula(Law):
         """Return each case's probabilities, rescaled to sum to 1, or NaN where there is a fault."""
         rows = self._entries(inputs)
         totals = rows.sum(axis=-1, keepdims=True)
-        valid = (np.abs(totals - 1) <= TOLERANCE + _SLACK) | self.has_hidden_steps
+        valid = (np.abs(totals - 1) <= TOLERANCE + _SLACK) | self.has_helpers
         valid &= rows.min(axis=-1, keepdims=True) >= -_SLACK
         return np.where(valid, rows.clip(0) / totals, np.nan)
 
@@ -80,7 +80,7 @@ class Formula(Law):
             cause = f"the formula leaves 0 to 1: it gives {quote(state)} "
             yield Fault((column < -_SLACK) | (column > 1 + _SLACK), cause + "{}", column)
         totals = rows.sum(axis=-1)
-        missed = (np.abs(totals - 1) > TOLERANCE + _SLACK) & (not self.has_hidden_steps)
+        missed = (np.abs(totals - 1) > TOLERANCE + _SLACK) & (not self.has_helpers)
         yield Fault(missed, "the row sums to {}, not 1", totals)
 
 

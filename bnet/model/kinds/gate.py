@@ -1,7 +1,7 @@
 """A formula over discrete parents alone, such as `count(Pump == 'failed') >= 2`.
 
 It needs no cells, so its tables are made once, when the model is read. A wide formula is split into
-hidden steps, each a certain function of a few inputs, whose states are the values that it takes.
+helpers, each a certain function of a few inputs, whose states are the values that it takes.
 """
 
 from __future__ import annotations
@@ -31,14 +31,10 @@ _PARTIAL = ("inv", "^", "log", "sqrt")  # the operations that may have no value
 
 @dataclass(frozen=True, eq=False)
 class Gate(Kind):
-    tables: tuple[Factor, ...]  # those of the hidden steps, and then its own
+    tables: tuple[Factor, ...]  # those of the helpers, and then its own
     sizes: tuple[int, ...]  # of the parents
 
     key = "formula"
-
-    @property
-    def fitted(self) -> bool:
-        return False
 
     @property
     def factors(self) -> Sequence[Factor]:
@@ -53,7 +49,7 @@ class Gate(Kind):
         for position in reversed(range(len(self.sizes))):
             rows, state = np.divmod(rows, self.sizes[position])
             states[position] = state.astype(np.min_scalar_type(-self.sizes[position]))
-        any_points = Uniforms(lambda: np.zeros(count))  # each hidden step is certain
+        any_points = Uniforms(lambda: np.zeros(count))  # each helper is certain
         *_, (values, rows) = self._through_factors(states, self.sizes, any_points)
         which = np.broadcast_to(rows, count)
         return Table(values[which], self.own_table.typed, which)
@@ -87,7 +83,7 @@ def _check_defined(
 ) -> None:
     """Raise if a term that may be split has no value in some case.
 
-    A step cannot tell whether a condition elsewhere guards it, so the whole term is tried first.
+    A helper cannot tell whether a condition elsewhere guards it, so the whole term is tried first.
     That is done in every case or, if there are too many, in a fixed sample of them.
     """
     for term in terms:
@@ -110,14 +106,14 @@ def _check_defined(
 
 
 class _GateSplitter(Splitter):
-    """Makes each hidden step as a factor. The steps are numbered after the parents."""
+    """Makes each helper as a factor. The helpers are numbered after the parents."""
 
     def __init__(self, sizes: Sequence[int], describe_state: Callable[[int, int], str]) -> None:
         self.sizes, self.parents, self.describe_state = list(sizes), len(sizes), describe_state
         self.factors: list[Factor] = []
         self.entries = 0
         self._made: dict[Term, Term] = {}
-        self._tables: dict[Term, tuple[Array, Table]] = {}  # the steps of a long count are alike
+        self._tables: dict[Term, tuple[Array, Table]] = {}  # the helpers of a long count are alike
 
     def states(self, index: int) -> int:
         return self.sizes[index]
@@ -174,7 +170,7 @@ class _GateSplitter(Splitter):
         return result
 
     def describe_case(self, row: int, inputs: Sequence[int], word: str) -> str:
-        """Return words such as " at A=yes, B=no" for a row, leaving out the hidden steps."""
+        """Return words such as " at A=yes, B=no" for a row, leaving out the helpers."""
         pairs = zip(inputs, combination(row, [self.sizes[i] for i in inputs]), strict=True)
         named = ", ".join(self.describe_state(i, state) for i, state in pairs if i < self.parents)
         return f" {word} {named}" if named else ""

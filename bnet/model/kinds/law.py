@@ -93,7 +93,7 @@ class Law(Kind):
         return self.with_terms([term.substitute(inputs) for term in self.terms])
 
     def split(self, splitter: Splitter) -> Self:
-        """Return the same law in few enough inputs for a table, making hidden steps as needed."""
+        """Return the same law in few enough inputs for a table, making helpers as needed."""
         return self.with_terms(splitter.together([splitter.narrow(t) for t in self.terms]))
 
     def smooth(self, quantities: Collection[int]) -> set[int]:

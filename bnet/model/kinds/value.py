@@ -30,7 +30,7 @@ _GAPLESS = ("input", "+", "neg", "min", "max", "abs")
 class Value(Law):
     """The one term is the node's value."""
 
-    guarded: bool = False  # a hidden step whose cases with no value are ruled out further on
+    guarded: bool = False  # a helper whose cases with no value are ruled out further on
 
     key = "value"
     work = 3
