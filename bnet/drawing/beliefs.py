@@ -1,4 +1,4 @@
-"""What is believed of each node, given some evidence: the numbers behind its card."""
+"""The posterior of each node given some evidence: the numbers behind its card."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.drawing.cards import groups_of, has_summary, is_curved
+from bnet.drawing.cards import has_summary, is_curved, strip_groups
 from bnet.drawing.curves import Curve, binned_curve, largest_atom, make_curve, mixture
 from bnet.inference import Engine
 from bnet.model.accuracy import RAREST, is_relative
@@ -22,20 +22,28 @@ from bnet.model.node import Node
 from bnet.model.tables import certainty
 from bnet.support.arrays import Array
 
-_MOST_MIXED = 30  # copies of a numeric node, with different posteriors, in one curve
-_LEAST = 1e-252  # of an exact answer, well above where floats lose digits
+# A repeated quantity's curve is a mixture, which takes a query for each distinct posterior. With
+# more of them than this, the curve is drawn from the bins instead.
+_MAX_MIXED_COPIES = 30
+# Smaller exact probabilities are shown as "less than" this. It is well above where floats
+# start to lose digits.
+_SMALLEST_EXACT = 1e-252
+ALMOST_ONE = 1 - 1e-12  # shown in place of a probability that is 1 only through rounding
 
-Copies = Mapping[int, int]  # variables of one node, each with how many copies it stands for
+# Some variables of one node, each with the number of copies that it stands for.
+Copies = Mapping[int, int]
 
 
 class Belief(NamedTuple):
-    values: Array  # 0 only for a state that is impossible
-    least: float  # a probability below this has no digits that are sure
+    """The posterior of one node, in the forms that its card can show."""
+
+    values: Array  # the probability of each state, which is 0 only if the state is impossible
+    least: float  # the smallest probability that has any reliable digit
     summary: Summary | None = None
-    atom: tuple[float, float] | None = None  # a value, and the probability of exactly that
+    atom: tuple[float, float] | None = None  # a value, and the probability of exactly that value
     curve: Curve | None = None
     shape: Shape | None = None
-    steps: Array | None = None  # of a chain: a row for each, and a column for each group of states
+    steps: Array | None = None  # for a chain: a row for each step, and a column for each strip
 
 
 def beliefs(
@@ -44,84 +52,94 @@ def beliefs(
     shown: Sequence[Copies],
     priors: Sequence[Belief | None] | None = None,
 ) -> list[Belief]:
-    """The mean over each set of copies, but for a whole chain, which keeps its steps apart.
+    """Return a belief for each set of copies in `shown`: the mean of their posteriors.
 
-    A curve has its prior's on the same scale.
+    A whole chain is not averaged, and keeps its steps apart. If `priors` are given, each curve also
+    has its prior, on the same scale.
     """
-    model, found = evidence.model, []
-    nodes = [model.nodes[model.owners[next(iter(copies))].name] for copies in shown]
-    whole = [
-        n.name in model.chained and len(c) == n.repeat for n, c in zip(nodes, shown, strict=True)
-    ]
-    asked = [
-        v for copies, is_chain in zip(shown, whole, strict=True) if not is_chain for v in copies
-    ]
+    model = evidence.model
+
+    def node_of(copies: Copies) -> Node:
+        return model.nodes[model.owners[next(iter(copies))].name]
+
+    def is_whole_chain(copies: Copies) -> bool:
+        return node_of(copies).name in model.chained and len(copies) == node_of(copies).repeat
+
+    asked = [v for copies in shown if not is_whole_chain(copies) for v in copies]
     posterior = _posteriors(engine, evidence, asked) if asked else {}
-    for copies, node, is_chain, prior in zip(
-        shown, nodes, whole, priors or repeat(None), strict=False
-    ):
-        if is_chain:
-            found.append(_course(engine, evidence, node))
+    found = []
+    for copies, prior in zip(shown, priors or repeat(None), strict=False):
+        node = node_of(copies)
+        if is_whole_chain(copies):
+            found.append(_chain_belief(engine, evidence, node))
             continue
-        rows = [posterior[variable] for variable in copies]
-        values = np.average(rows, axis=0, weights=list(copies.values())) if rows[1:] else rows[0]
-        accuracy = engine.accuracy(copies, evidence)
-        belief = Belief(values, _least(node, accuracy))
-        found.append(_numeric(engine, evidence, copies, belief, prior) if node.bins else belief)
+        rows, counts = [posterior[variable] for variable in copies], list(copies.values())
+        values = np.average(rows, axis=0, weights=counts) if len(rows) > 1 else rows[0]
+        belief = Belief(values, _least(node, engine.accuracy(copies, evidence)))
+        if node.bins:
+            belief = _with_summary_and_curve(engine, evidence, copies, belief, prior)
+        found.append(belief)
     return found
 
 
 def _least(node: Node, accuracy: float | None) -> float:
-    return _LEAST if not accuracy else RAREST if is_relative(node) else accuracy
+    """Return the smallest probability with a reliable digit. An exact answer has no accuracy."""
+    if not accuracy:
+        return _SMALLEST_EXACT
+    return RAREST if is_relative(node) else accuracy
 
 
-def _course(engine: Engine, evidence: Evidence, node: Node) -> Belief:
-    """Its values are those of the last step."""
+def _chain_belief(engine: Engine, evidence: Evidence, node: Node) -> Belief:
+    """Return the posterior at every step of a chain. Its `values` are for the last step."""
     span = evidence.model.copies[node.name]
     rows = engine.track(span, evidence, False)
-    steps = np.stack([rows[:, states].sum(axis=1) for _, states in groups_of(node)], axis=1)
-    # A float can be 1 while another state is left.
-    steps = np.minimum(steps, 1 - 1e-12 * (np.count_nonzero(steps, axis=1, keepdims=True) > 1))
+    steps = np.stack([rows[:, states].sum(axis=1) for _, states in strip_groups(node)], axis=1)
+    is_uncertain = np.count_nonzero(steps, axis=1, keepdims=True) > 1
+    steps = np.minimum(steps, np.where(is_uncertain, ALMOST_ONE, 1))
     return Belief(rows[-1], _least(node, engine.accuracy(span, evidence)), steps=steps)
 
 
 def _posteriors(engine: Engine, evidence: Evidence, variables: Sequence[int]) -> dict[int, Array]:
+    """Return the posterior of each variable, in which 0 always means impossible."""
     owners, known = evidence.model.owners, evidence.observed | evidence.forced
     if not evidence.model.has_many_copies:
         found = dict(zip(variables, engine.marginals(variables, evidence), strict=True))
     elif engine.log_probability(evidence) == -math.inf:
         raise engine.impossible(evidence)
-    else:  # one at a time, counts need not be spelled out
+    else:  # Single queries take counts as they are, without a variable for each copy.
         found = {
             v: certainty(len(owners[v].states), known[v])
             if v in known
             else engine.posterior([v], evidence)
             for v in variables
         }
-    doubtful = [v for v, values in found.items() if v not in known and not values.all()]
-    for variable, possible in engine.possible(doubtful, evidence).items():
-        found[variable] = np.maximum(found[variable], possible * sys.float_info.min)
+    # A probability that underflowed to 0 must not be shown as impossible.
+    with_zeros = [v for v, values in found.items() if v not in known and not values.all()]
+    for variable, possible in engine.possible(with_zeros, evidence).items():
+        found[variable] = np.maximum(found[variable], np.where(possible, sys.float_info.min, 0))
     return found
 
 
-def _numeric(
+def _with_summary_and_curve(
     engine: Engine, evidence: Evidence, copies: Copies, belief: Belief, prior: Belief | None
 ) -> Belief:
-    """With a summary and, in place of many bars that have no labels, a curve."""
+    """Add a quantity's summary to its belief, and its curve if it is drawn as one."""
     model = evidence.model
     node = model.owners[next(iter(copies))]
     assert node.bins
     numbers = evidence.numbers | evidence.settings
     if all(v in numbers for v in copies):
-        profile = _of_numbers(node.domain.nearest(np.array([numbers[v] for v in copies])), copies)
+        profile = _profile_of_numbers(
+            node.domain.nearest(np.array([numbers[v] for v in copies])), copies
+        )
     else:
-        few = len(copies) <= _MOST_MIXED
-        profiles = list(filter(None, (engine.profile_if_any(v, evidence) for v in copies if few)))
+        mixed = copies if len(copies) <= _MAX_MIXED_COPIES else {}
+        profiles = list(filter(None, (engine.profile_if_any(v, evidence) for v in mixed)))
         if len(profiles) < len(copies):
             return belief._replace(curve=binned_curve(node.bins, belief.values))
         profile = mixture(profiles, list(copies.values()))
     belief = belief._replace(shape=profile.shape)
-    # In an observed bin, a mean would be only that bin's.
+    # A node that is observed gets no summary, which would only restate its bin or its number.
     given = all(v in evidence.observed or v in evidence.forced for v in copies)
     if has_summary(node) and not given:
         belief = belief._replace(summary=profile.summary, atom=largest_atom(profile.shape))
@@ -131,34 +149,35 @@ def _numeric(
     return belief._replace(curve=make_curve(profile, prior and prior.shape, stepped))
 
 
-def _of_numbers(numbers: Array, copies: Copies) -> Profile:
+def _profile_of_numbers(numbers: Array, copies: Copies) -> Profile:
+    """Return the distribution of the numbers that were observed on some copies."""
     values, places = np.unique(numbers, return_inverse=True)
     masses = np.bincount(places, list(copies.values()))
     return Profile.of(Shape(Cells(values, values), masses / masses.sum()))
 
 
 def representatives(node: Node, evidence: Evidence) -> Copies:
-    """The copies whose mean a card shows: the unobserved ones, if there are any. A chain shows all.
+    """Return the copies whose mean a card shows, which are the unobserved ones if there are any.
 
-    Copies with the same findings at the same place in every node of that repeat have the same
-    posterior, so one serves for all.
+    Copies that have the same findings, on this node and on every node with the same repeat, have
+    the same posterior. One of them then stands for the rest. A chain shows all its steps.
     """
     model = evidence.model
     span = model.copies[node.name]
     if not node.repeat or node.name in model.chained:
         return dict.fromkeys(span, 1)
+    # Nodes with the same repeat may be paired copy to copy, so their findings count too.
     alike = [n for n in model.repeated if n.repeat == node.repeat and n.name not in model.tallied]
     spans = [span] if node.name in model.tallied else [model.copies[n.name] for n in alike]
     parts: list[Mapping[int, object]] = [evidence.observed, evidence.weights, evidence.forced]
     parts += [evidence.intervals, evidence.numbers, evidence.settings]
     places = {v - each[0] for each in spans for part in parts for v in part if v in each}
-    first, found = dict[object, int](), Counter[int]()
+    first_with, found = dict[object, int](), Counter[int]()
     for place in sorted(places):
         findings = tuple(part.get(each[place]) for each in spans for part in parts)
-        found[first.setdefault(findings, span[place])] += evidence.counts.get(span[place], 1)
+        found[first_with.setdefault(findings, span[place])] += evidence.counts.get(span[place], 1)
+    # The last copy with no findings stands for all such copies.
     if rest := len(span) - found.total():
         found[next(v for v in reversed(span) if v - span[0] not in places)] = rest
-    free = {
-        v: n for v, n in found.items() if v not in evidence.observed and v not in evidence.forced
-    }
-    return free or found
+    free = [v for v in found if v not in evidence.observed and v not in evidence.forced]
+    return {v: found[v] for v in free} or found

@@ -30,17 +30,21 @@ ORANGE = "#d97a14"
 
 FORMATS = ("png", "svg", "pdf")
 _DPI = 200
-_MOST_PIXELS = 40_000_000
+# A large picture is saved at a lower resolution, to bound its memory and the length of its sides.
+_MAX_PIXELS = 40_000_000
 _LONGEST_SIDE = 30_000  # pixels
 _FAMILY = "DejaVu Sans"  # comes with matplotlib, so a picture is the same everywhere
 
 
 class Style(NamedTuple):
+    """The size of some text, in points, and its weight."""
+
     size: float
     bold: bool = False
 
     @property
     def leading(self) -> float:
+        """The distance from one line to the next."""
         return self.size * 1.3
 
     def font(self, text: str) -> font_manager.FontProperties:
@@ -51,20 +55,18 @@ class Style(NamedTuple):
 
 
 def families(text: str) -> list[str]:
-    """The usual font, then installed ones that have the characters it lacks."""
+    """Return the default font family, then installed ones with the characters that it lacks."""
     found = [] if text.isascii() else [_family_with(character) for character in set(text)]
     return list(dict.fromkeys([_FAMILY, *sorted(found)]))
 
 
 @cache
 def _family_with(character: str) -> str:
+    """Return a font family that has this character, or else the default one."""
     fonts = sorted(font_manager.fontManager.ttflist, key=lambda f: (f.name != _FAMILY, f.name))
     for font in fonts:
-        usable = (
-            font.style == "normal"
-            and font.weight in (400, "normal")
-            and "Last Resort" not in font.name
-        )
+        is_regular = font.style == "normal" and font.weight in (400, "normal")
+        usable = is_regular and "Last Resort" not in font.name  # which has only placeholders
         if usable and font_manager.get_font(font.fname).get_char_index(ord(character)):
             return font.name
     return _FAMILY
@@ -77,11 +79,15 @@ def _width(text: str, style: Style) -> float:
 
 
 def width(lines: Iterable[str], style: Style) -> float:
+    """Return the width of the longest line, in points."""
     return max((_width(line, style) for line in lines), default=0.0)
 
 
 def wrap(text: str, columns: int) -> list[str]:
-    """A user's text as lines to paint. Very long text gets longer lines, to stay squarish."""
+    """Split a user's text into printable lines of about `columns` characters.
+
+    Very long text gets longer lines, so that the block stays roughly square.
+    """
     text = printable(text)
     return textwrap.wrap(text, max(columns, int(math.sqrt(2 * len(text))))) or [""]
 
@@ -96,9 +102,12 @@ class Label(Text):
         self._data_size = style.size
 
     def fit(self) -> None:
-        (_, low), (_, high) = self.get_transform().transform([(0, 0), (0, self._data_size)])
+        """Set the font's size in points from its size in data units, at the axes' current scale."""
+        (_, low), (_, height_inches) = self.get_transform().transform(
+            [(0, 0), (0, self._data_size)]
+        )
         assert self.figure is not None
-        self.get_fontproperties().set_size(abs(high - low) * 72 / self.figure.dpi)
+        self.get_fontproperties().set_size(abs(height_inches - low) * 72 / self.figure.dpi)
 
     def draw(self, renderer: RendererBase) -> None:
         self.fit()
@@ -119,6 +128,7 @@ class Picture(Figure):
 
 
 def file_format(path: files.PathLike) -> str:
+    """Return the format that a path's suffix names, or raise if no picture can be saved in it."""
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in FORMATS:
         raise BnetError(
@@ -128,13 +138,13 @@ def file_format(path: files.PathLike) -> str:
 
 
 def save(figure: Figure, path: files.PathLike) -> None:
+    """Save a figure atomically."""
     suffix = file_format(path)
     with files.replacing(path) as stream:
         figure.savefig(stream, format=suffix, dpi=_resolution(figure))
 
 
 def _resolution(figure: Figure) -> float:
-    wide, high = figure.get_size_inches()
-    return float(
-        min(_DPI, math.sqrt(_MOST_PIXELS / (wide * high)), _LONGEST_SIDE / max(wide, high))
-    )
+    """Return the dots per inch at which to save a figure."""
+    inches = figure.get_size_inches()
+    return float(min(_DPI, math.sqrt(_MAX_PIXELS / inches.prod()), _LONGEST_SIDE / inches.max()))

@@ -1,18 +1,22 @@
-"""What a card says in a picture, from its node's findings and beliefs."""
+"""The text and bars on a node's card, made from its findings and its belief.
+
+The explorer has the same logic in `web/views/caption.js`. Both are checked against
+`tests/explorer/shared_vectors.json`.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bnet.drawing import canvas
-from bnet.drawing.advice import Options
-from bnet.drawing.beliefs import Belief
-from bnet.drawing.cards import MOST_BARS, is_curved
+from bnet.drawing.beliefs import ALMOST_ONE, Belief
+from bnet.drawing.cards import MAX_BARS, is_curved
 from bnet.drawing.curves import Curve
+from bnet.drawing.decisions import OptionUtilities
 from bnet.model.accuracy import RAREST
 from bnet.model.evidence.findings import Evidence
 from bnet.model.node import Node
@@ -20,41 +24,49 @@ from bnet.model.policy import Policy
 from bnet.support.arrays import Array
 from bnet.support.text import counted, decimal, percent, rounded, shorten, to_within
 
-_NOTE_COLUMNS = 48  # past which a note gives way to a shorter one, since the bars tell the rest
-_RULE_COLUMNS = 38
+_NOTE_COLUMNS = 48  # a longer note is cut short, since the bars show the rest
+_RULE_COLUMNS, _RULE_LENGTH = 38, 200  # the characters in a line of a policy, and in all of it
 
+# How a card is highlighted. "weighed" is soft evidence, and "forced" is a node set by do().
 Mark = Literal["plain", "observed", "weighed", "forced", "chosen"]
+# The word for each sort of finding. A card that has several takes the mark that is first here.
+_VERBS: dict[Mark, str] = {"forced": "set", "observed": "observed", "weighed": "weighed"}
 
 
 class Bar(NamedTuple):
+    """The row of one state, or of several that share it."""
+
     label: str
     value: float
-    reading: str
+    reading: str  # the value as text
     prior: float | None
-    aside: str  # what it was, or an option's expected utility
+    aside: str  # small text at the right: the prior, or an option's expected utility
 
 
-class Course(NamedTuple):
-    """A chain, step by step."""
+class Timeline(NamedTuple):
+    """A chain's posteriors and findings, step by step."""
 
-    values: Array  # a column for each strip
+    values: Array  # a row for each step, and a column for each strip
     marks: list[Mark]
 
 
 class Caption(NamedTuple):
+    """Everything on a card that depends on the evidence."""
+
     mark: Mark
-    notes: list[str]
+    notes: list[str]  # the lines beneath the title
     bars: list[Bar]
     curve: Curve | None = None
-    course: Course | None = None
+    timeline: Timeline | None = None
 
 
 def make_caption(
     node: Node, evidence: Evidence, belief: Belief | None, prior: Belief | None, accuracy: float
 ) -> Caption:
+    """Return the caption of a chance node. With no belief, it lists only the findings."""
     if node.name in evidence.model.chained:
-        return _of_chain(node, evidence, belief)
-    mark, notes = _findings(node, evidence, belief is not None)
+        return _chain_caption(node, evidence, belief)
+    mark, notes = _finding_notes(node, evidence, belief is not None)
     if belief is None:
         return Caption(mark, notes, [])
     if belief.summary:
@@ -71,29 +83,25 @@ def decision_caption(
     evidence: Evidence,
     belief: Belief | None,
     policy: Policy | None,
-    options: Options | None,
+    options: OptionUtilities | None,
 ) -> Caption:
-    """Its bars are how often each option is taken."""
-    (own,) = evidence.model.copies[node.name]
+    """Return the caption of a decision. Its bars show how often each option is chosen."""
+    (variable,) = evidence.model.copies[node.name]
     bars = _bars(node.titles, belief, None) if belief else []
     if options:
-        by_title = dict(zip(node.titles, options.utilities.tolist(), strict=True))
-        bars = [
-            bar._replace(aside=f"EU {amount(by_title[bar.label], options.error)}")
-            if bar.label in by_title
-            else bar
-            for bar in bars
-        ]
-    if own in evidence.forced:
-        return Caption("chosen", [f"chosen: {node.states[evidence.forced[own]]}"], bars)
+        texts = [f"EU {format_utility(each, options.error)}" for each in options.utilities.tolist()]
+        asides = dict(zip(node.titles, texts, strict=True))
+        bars = [bar._replace(aside=asides.get(bar.label, "")) for bar in bars]
+    if variable in evidence.forced:
+        return Caption("chosen", [f"chosen: {node.states[evidence.forced[variable]]}"], bars)
     if policy is None:
         return Caption("plain", [], bars)
     rule = policy.words() if policy.axes else f"best: {node.states[policy.choices]}"
-    return Caption("plain", canvas.wrap(shorten(rule, 200), _RULE_COLUMNS), bars)
+    return Caption("plain", canvas.wrap(shorten(rule, _RULE_LENGTH), _RULE_COLUMNS), bars)
 
 
-def amount(value: float, error: float) -> str:
-    """An expected utility, in few digits."""
+def format_utility(value: float, error: float) -> str:
+    """Return an expected utility in about four digits, or fewer if its error is large."""
     if error and error >= 1e-4 * abs(value):
         return to_within(value, error)
     if 1e3 <= abs(rounded(value, 1)) < 1e12:
@@ -101,105 +109,111 @@ def amount(value: float, error: float) -> str:
     return decimal(value, 4)
 
 
-def _of_chain(node: Node, evidence: Evidence, belief: Belief | None) -> Caption:
+def _chain_caption(node: Node, evidence: Evidence, belief: Belief | None) -> Caption:
+    """Return the caption of a chain, which counts the steps that have each sort of finding."""
     span = evidence.model.copies[node.name]
     marks: list[Mark] = ["plain"] * len(span)
-    soft = evidence.weights | evidence.intervals
-    parts: dict[Mark, Collection[int]] = {
-        "weighed": soft,
-        "observed": evidence.observed,
-        "forced": evidence.forced,
-    }
-    for mark, variables in parts.items():
-        for variable in filter(span.__contains__, variables):
-            marks[variable - span[0]] = mark
-    counts, verbs = Counter(marks), {"forced": "set", "observed": "observed", "weighed": "weighed"}
-    said = [mark for mark in reversed(parts) if counts[mark]]
-    notes = [
-        ", ".join(f"{verbs[mark]} at {counted(counts[mark], 'step')}" for mark in said)
-    ] * bool(said)
-    mark = said[0] if said else "plain"
+    for variable in filter(span.__contains__, evidence.weights | evidence.intervals):
+        marks[variable - span[0]] = "weighed"
+    for variable in filter(span.__contains__, evidence.observed | evidence.forced):
+        marks[variable - span[0]] = "forced" if variable in evidence.forced else "observed"
+    counts = Counter(marks)
+    present = [mark for mark in _VERBS if counts[mark]]
+    phrases = [f"{_VERBS[mark]} at {counted(counts[mark], 'step')}" for mark in present]
+    mark: Mark = present[0] if present else "plain"
+    notes = [", ".join(phrases)] if phrases else []
     if belief is None or belief.steps is None:
         return Caption(mark, notes, [])
     if node.kind.previous:
         notes.insert(0, f"follows {', '.join(node.kind.previous)} of the step before")
-    return Caption(mark, notes, [], course=Course(belief.steps, marks))
+    return Caption(mark, notes, [], timeline=Timeline(belief.steps, marks))
 
 
 def _bars(states: Sequence[str], belief: Belief, prior: Belief | None) -> list[Bar]:
+    """Return a bar for each state. If there are too many, the least probable share the last bar."""
     groups = [(state, [index]) for index, state in enumerate(states)]
-    if len(states) > MOST_BARS:
+    if len(states) > MAX_BARS:
         ranked = np.argsort(-belief.values, kind="stable").tolist()
-        rest = ranked[MOST_BARS - 1 :]
-        groups = [groups[index] for index in sorted(ranked[: MOST_BARS - 1])]
+        rest = ranked[MAX_BARS - 1 :]
+        groups = [groups[index] for index in sorted(ranked[: MAX_BARS - 1])]
         groups.append((f"… {len(rest):,} more", rest))
     return [
         Bar(
             label,
             float(belief.values[members].sum()),
-            _reading(belief, members),
+            _format_probability(belief, members),
             None if prior is None else float(prior.values[members].sum()),
-            "" if prior is None else f"was {_reading(prior, members)}",
+            "" if prior is None else f"was {_format_probability(prior, members)}",
         )
         for label, members in groups
     ]
 
 
-def _reading(belief: Belief, members: list[int]) -> str:
-    """A probability that rounds to 1 as a float is still not certain, if another state is left."""
+def _format_probability(belief: Belief, members: list[int]) -> str:
+    """Return the total probability of some states as a percentage, with only reliable digits.
+
+    It reads as 100% only if every other state is impossible, even when the float is 1.
+    """
     share, least = float(belief.values[members].sum()), belief.least
     if not np.delete(belief.values, members).any():
         return percent(1.0)
     if 0 < share < least:
         return f"<{percent(least)}"
     if least <= RAREST:
-        return percent(min(share, 1 - 1e-12))
+        return percent(min(share, ALMOST_ONE))
     if 1 - share < least:
         return f">{percent(1 - least).lstrip('>')}"
     return percent(rounded(share / least, 0) * least)
 
 
-def _findings(node: Node, evidence: Evidence, has_bars: bool) -> tuple[Mark, list[str]]:
+def _finding_notes(node: Node, evidence: Evidence, has_bars: bool) -> tuple[Mark, list[str]]:
+    """Return the mark of a node that is not a chain, and the notes that list its findings."""
     span, counts = evidence.model.copies[node.name], evidence.counts
-    forced, observed = Counter[float | str](), Counter[float | str]()
-    for seen, states, numbers in (
-        (forced, evidence.forced, evidence.settings),
-        (observed, evidence.observed, evidence.numbers),
-    ):
+
+    def tally(states: Mapping[int, int], numbers: Mapping[int, float]) -> Counter[float | str]:
+        seen = Counter[float | str]()
         for v in filter(span.__contains__, states):
             seen[numbers.get(v, node.titles[states[v]])] += counts.get(v, 1)
+        return seen
+
+    hard: dict[Mark, Counter[float | str]] = {
+        "forced": tally(evidence.forced, evidence.settings),
+        "observed": tally(evidence.observed, evidence.numbers),
+    }
+    marks = [mark for mark, seen in hard.items() if seen]
+    notes = [_tally_note(node, _VERBS[mark], hard[mark], has_bars) for mark in marks]
     weighed = [v for v in evidence.weights | evidence.intervals if v in span]
-    mark: Mark = (
-        "forced" if forced else "observed" if observed else "weighed" if weighed else "plain"
-    )
-
-    def summary(verb: str, seen: Counter[float | str]) -> str:
-        parts = [
-            (f"{count:,} {value}" if node.repeat else value)
-            if isinstance(value, str)
-            else decimal(value, 15) + f" ({count:,} times)" * (count > 1)
-            for value, count in seen.most_common(MOST_BARS)
-        ]
-        while len(", ".join(parts)) > _NOTE_COLUMNS and (has_bars or parts[1:]):
-            parts.pop()
-        return f"{verb}: {', '.join(parts + ['…'] * (len(parts) < len(seen)))}" if parts else verb
-
-    notes = [
-        summary(verb, seen) for verb, seen in (("set", forced), ("observed", observed)) if seen
-    ]
     if weighed and node.repeat:
         total = sum(counts.get(v, 1) for v in weighed)
         notes.append(f"soft evidence on {counted(total, 'copy', 'copies')}")
     elif weighed:
-        notes.append(_soft(evidence.value(weighed[0])))
-    if node.repeat and has_bars and (forced or observed):
+        notes.append(_soft_note(evidence.value(weighed[0])))
+    if not marks:
+        return "weighed" if weighed else "plain", notes
+    if node.repeat and has_bars:
         known = evidence.observed | evidence.forced
-        free = len(span) - sum(counts.get(v, 1) for v in known if v in span)
-        notes += [f"the other {free:,}:"] * bool(free)
-    return mark, notes
+        if free := len(span) - sum(counts.get(v, 1) for v in known if v in span):
+            notes.append(f"the other {free:,}:")
+    return marks[0], notes
 
 
-def _soft(value: str | list[str] | dict[str, float]) -> str:
+def _tally_note(node: Node, verb: str, seen: Counter[float | str], has_bars: bool) -> str:
+    """Return a note such as "observed: 12 blue, 8 red", with as many values as fit."""
+    parts = []
+    for value, count in seen.most_common(MAX_BARS):
+        if isinstance(value, str):
+            parts.append(f"{count:,} {value}" if node.repeat else value)
+        else:
+            parts.append(decimal(value, 15) + (f" ({count:,} times)" if count > 1 else ""))
+    # With no bars to show what was seen, the first value stays, however long it is.
+    while len(", ".join(parts)) > _NOTE_COLUMNS and (has_bars or len(parts) > 1):
+        parts.pop()
+    ellipsis = ", …" if len(parts) < len(seen) else ""
+    return f"{verb}: {', '.join(parts)}{ellipsis}" if parts else verb
+
+
+def _soft_note(value: str | list[str] | dict[str, float]) -> str:
+    """Return the note for soft evidence: an interval, a likelihood or a list of states."""
     if isinstance(value, str):
         return f"{'within' if '..' in value else 'known:'} {value}"
     if isinstance(value, dict):

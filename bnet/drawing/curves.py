@@ -1,4 +1,8 @@
-"""A numeric node's curve, zoomed to where its probability is."""
+"""A quantity's curve, zoomed to where its probability is.
+
+An atom is a single value with a probability of its own. The offline page has the same logic in
+`web/offline/curve.js`.
+"""
 
 from __future__ import annotations
 
@@ -14,53 +18,55 @@ from bnet.model.domains.cells import Cells
 from bnet.model.domains.shape import Profile, Shape
 from bnet.support.arrays import Array
 
-_STEPS = 64  # of a smooth curve, and the most that are drawn as steps
-_LEFT_OUT = 0.002  # probability beyond each side of the window
-_SPIKE = 1.15  # an atom's height, over that of the rest of the curve
+_POINTS = 64  # the intervals in a smooth curve, and the most bins that are drawn as steps
+_TAIL = 0.002  # the probability that is left out of view on each side
+_SPIKE = 1.15  # the height of an atom, as a multiple of the highest density beside it
 
 
 class Curve(NamedTuple):
-    """The density between each two edges."""
+    """A density to plot."""
 
     edges: Array
-    heights: Array
-    prior: Array | None
-    interval: tuple[float, float]
-    stepped: bool
+    heights: Array  # the mean density between each two edges
+    prior: Array | None  # the same for the prior
+    interval: tuple[float, float]  # the part to shade as the credible interval
+    stepped: bool  # whether to draw it as a histogram, and not as a line
     ends: tuple[float, float]  # the first and last values in view
 
 
 @quietly
 def make_curve(profile: Profile, prior: Shape | None, stepped: bool) -> Curve:
-    """`stepped` is for a node whose cells are its own bins."""
-    shape, figures = profile
-    cells, held = shape.cells, np.flatnonzero(shape.masses)
+    """Return the curve of a posterior. `stepped` says that its cells are the node's own bins."""
+    shape, summary = profile
+    cells = shape.cells
     whole = cells.whole or not ((cells.widths > 0) | (cells.low % 1 > 0)).any()
-    low, high = _window(shape, cells.low[held[0]], cells.high[held[-1]])
-    if prior is not None and not figures.sd:  # one value, to be seen against its prior
-        held, whole = np.flatnonzero(prior.masses), prior.cells.whole
-        low, high = _window(prior, prior.cells.low[held[0]], prior.cells.high[held[-1]])
-        low, high, stepped = min(low, figures.mean), max(high, figures.mean), False
+    low, high = _window(shape)
+    if prior is not None and not summary.sd:  # a single value is shown against its prior
+        low, high = _window(prior)
+        low, high = min(low, summary.mean), max(high, summary.mean)
+        whole, stepped = prior.cells.whole, False
     if whole:
         low, high = math.floor(low + 0.5), math.ceil(high - 0.5)
-        stride = math.ceil((high - low + 1) / _STEPS)
+        stride = math.ceil((high - low + 1) / _POINTS)
         edges = np.arange(low, high + stride + 1, stride) - 0.5
-    elif stepped and (inside := (cells.low > low) & (cells.low < high)).sum() < _STEPS:
+    elif stepped and (inside := (cells.low > low) & (cells.low < high)).sum() < _POINTS:
         edges = np.concatenate([[low], cells.low[inside], [high]])
     else:
-        edges, stepped = np.linspace(low, high, _STEPS + 1), False
-    before = None if prior is None else _heights(prior, edges, whole)
+        edges, stepped = np.linspace(low, high, _POINTS + 1), False
+    prior_heights = None if prior is None else _heights(prior, edges, whole)
     heights = _heights(shape, edges, whole)
-    interval = figures.lower - whole / 2, figures.upper + whole / 2
-    if before is not None and not figures.sd:
-        heights, interval = _SPIKE * before.max() * (heights > 0), (edges[0], edges[-1])
-    ends = edges[0] + whole / 2, edges[-1] - whole / 2
-    return Curve(edges, heights, before, interval, stepped or whole, ends)
+    half = 0.5 if whole else 0.0  # a whole number's step reaches this far to each side
+    interval = summary.lower - half, summary.upper + half
+    if prior_heights is not None and not summary.sd:
+        heights = np.where(heights > 0, _SPIKE * prior_heights.max(), 0.0)
+        interval = edges[0], edges[-1]
+    ends = edges[0] + half, edges[-1] - half
+    return Curve(edges, heights, prior_heights, interval, stepped or whole, ends)
 
 
 @quietly
 def binned_curve(bins: Bins, values: Array) -> Curve | None:
-    """For a node that has no summary: its finite bins alone, with no interval picked out."""
+    """Return a histogram of the finite bins, for a node whose finer distribution is not known."""
     kept = np.isfinite(bins.cells.widths)
     if bins.named or not values[kept].any():
         return None
@@ -69,35 +75,43 @@ def binned_curve(bins: Bins, values: Array) -> Curve | None:
     return curve._replace(interval=(curve.edges[0], curve.edges[-1]))
 
 
-def _window(shape: Shape, least: float, most: float) -> tuple[float, float]:
-    """With round ends, and no further than the node can be."""
-    low, start, end, high = shape.quantiles(np.array([_LEFT_OUT, 0.025, 0.975, 1 - _LEFT_OUT]))
-    if end > start:  # a long tail would squeeze the rest
+def _window(shape: Shape) -> tuple[float, float]:
+    """Return the range to plot, which has round ends and stays within the possible values."""
+    low, start, end, high = shape.quantiles(np.array([_TAIL, 0.025, 0.975, 1 - _TAIL]))
+    if end > start:  # cut off a long tail, which would squeeze the rest of the curve
         low, high = max(low, start - (end - start) / 2), min(high, end + (end - start) / 2)
     width = high - low or abs(high) or 1.0
+    # Round outwards to a multiple of 1, 2 or 5 times a power of ten.
     power = 10.0 ** math.floor(math.log10(width / 4))
     step = power * next((digit for digit in (5, 2) if digit * power <= width / 4), 1)
     low, high = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
-    low, high = max(low, least), min(high, most)
+    possible = np.flatnonzero(shape.masses)
+    low, high = max(low, shape.cells.low[possible[0]]), min(high, shape.cells.high[possible[-1]])
     return (low, high) if low < high else (low - width / 2, high + width / 2)
 
 
 def _heights(shape: Shape, edges: Array, whole: bool) -> Array:
-    """An atom has no density, so beside a curve it is a spike of a fixed height."""
+    """Return the density between each two edges.
+
+    An atom has no density, so beside a curve it becomes a spike of a fixed height.
+    """
     cells, outer = shape.cells, np.concatenate([[-np.inf], edges, [np.inf]])
     outer[-2] = np.nextafter(outer[-2], np.inf)  # so that an atom at the end is in view
 
     def density(masses: Array) -> Array:
         return np.asarray(cells.rebin(masses, outer)[1:-1] / np.diff(edges))
 
-    spread = density(shape.masses * (cells.widths > 0))
+    spread = density(np.where(cells.widths > 0, shape.masses, 0))
     heights = density(shape.masses)
     return heights if whole or not spread.any() else heights.clip(0, _SPIKE * spread.max())
 
 
 def largest_atom(shape: Shape) -> tuple[float, float] | None:
-    """Its value and probability, if it stands beside a curve."""
-    atoms = shape.masses * (shape.cells.widths == 0)
+    """Return the value and probability of the largest atom, if it is worth a note.
+
+    It must hold over 1%, and the atoms together must leave some probability for a curve.
+    """
+    atoms = np.where(shape.cells.widths == 0, shape.masses, 0)
     if not 0.01 < atoms.max() <= atoms.sum() < 0.999:
         return None
     return float(shape.cells.low[atoms.argmax()]), float(atoms.max())
@@ -105,6 +119,7 @@ def largest_atom(shape: Shape) -> tuple[float, float] | None:
 
 @quietly
 def mixture(profiles: Sequence[Profile], weights: Sequence[int]) -> Profile:
+    """Return the weighted mean of several distributions."""
     if len(profiles) == 1:
         return profiles[0]
     shapes = [profile.shape for profile in profiles]

@@ -15,23 +15,27 @@ if TYPE_CHECKING:
 Point = tuple[float, float]
 Direction = Literal["down", "right"]
 
-NODE_GAP = 20.0
-RANK_GAP = 38.0
-ARROW = 8.0  # the length of an arrowhead
+NODE_GAP = 20.0  # between boxes in one layer
+RANK_GAP = 38.0  # the least gap between layers
+ARROW_LENGTH = 8.0  # the length of an arrowhead
 
 
 class Route(NamedTuple):
+    """The path of one edge."""
+
     curve: list[Point]  # a start, then three control points for each cubic piece
-    tip: Point  # of the arrowhead, whose base is the curve's end
+    tip: Point  # the tip of the arrowhead, whose base is the curve's end
 
 
-class Layout(NamedTuple):
-    centres: dict[int, Point]  # y runs up
+class Placement(NamedTuple):
+    """The centre of each box and the route of each edge, as a layout algorithm gives them."""
+
+    centres: dict[int, Point]  # with y running up
     routes: dict[tuple[int, int], Route]
 
 
 def dot_works() -> bool:
-    """pygraphviz bundles Graphviz, and fails to import without some system libraries."""
+    """Return whether pygraphviz imports. It bundles Graphviz, but needs some system libraries."""
     try:
         importlib.import_module("pygraphviz")
     except (ImportError, OSError):
@@ -39,8 +43,8 @@ def dot_works() -> bool:
     return True
 
 
-def dot(boxes: Boxes, direction: Direction) -> Layout:
-    """Graphviz's layout. It is given numbers and sizes, and none of the user's text."""
+def dot(boxes: Boxes, direction: Direction) -> Placement:
+    """Place the boxes with Graphviz, which is given only numbers and never the user's text."""
     if not dot_works():
         raise BnetError(
             "the dot layout needs pygraphviz, which will not import here: use 'layered'"
@@ -52,7 +56,7 @@ def dot(boxes: Boxes, direction: Direction) -> Layout:
         "ranksep": (RANK_GAP + min(len(boxes.edges) / 3, 50)) / 72,  # room for edges to fan out
     }
     graph.graph["node"] = {"shape": "box", "fixedsize": "true", "label": ""}
-    graph.graph["edge"] = {"arrowsize": ARROW / 11.5}
+    graph.graph["edge"] = {"arrowsize": ARROW_LENGTH / 11.5}
     for node, size in boxes.nodes(data=True):
         graph.add_node(node, width=size["width"] / 72, height=size["height"] / 72)
     graph.add_edges_from(boxes.edges)
@@ -67,4 +71,4 @@ def dot(boxes: Boxes, direction: Direction) -> Layout:
     for edge in placed.edges():
         tip, *curve = map(point, edge.attr["pos"].replace("\\\n", "").split())
         routes[int(edge[0]), int(edge[1])] = Route(curve, tip)
-    return Layout({int(node): point(node.attr["pos"]) for node in placed.nodes()}, routes)
+    return Placement({int(node): point(node.attr["pos"]) for node in placed.nodes()}, routes)

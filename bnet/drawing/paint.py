@@ -14,10 +14,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
-from bnet.drawing import canvas
+from bnet.drawing import canvas, cards
 from bnet.drawing.canvas import Label, Style
 from bnet.drawing.captions import Caption, Mark
-from bnet.drawing.cards import GAP, LABEL_COLUMNS, NOTE, PAD, PLOT, PRIOR, STACK, STATE, TITLE, Card
+from bnet.drawing.cards import ASIDE, GAP, NOTE, PAD, STATE, TITLE, Card
 from bnet.drawing.curves import Curve
 from bnet.drawing.layout import Point, Route
 from bnet.support.arrays import Array
@@ -25,9 +25,9 @@ from bnet.support.text import decimal, printable
 
 
 class Colours(NamedTuple):
-    strong: str
+    strong: str  # for the bars and the outline
     fill: str
-    meaning: str
+    meaning: str  # for the legend
 
 
 COLOURS: dict[Mark, Colours] = {
@@ -37,10 +37,15 @@ COLOURS: dict[Mark, Colours] = {
     "forced": Colours("#8250b8", "#f3ebfc", "set by do()"),
     "chosen": Colours(canvas.ORANGE, "#fff3df", "chosen"),
 }
+_DOTTED, _DASHED = (0, (2, 3)), (0, (5, 2.5))  # as matplotlib writes the styles of lines
 
 
 class Painter:
-    """Adds marks to axes. Bars and arrowheads go in one collection, which draws much faster."""
+    """Adds shapes and text to axes.
+
+    Bars and arrowheads are gathered into one collection, which draws much faster than separate
+    patches. `finish` adds it.
+    """
 
     def __init__(self, ax: Axes, scale: float) -> None:
         self.ax, self.scale = ax, scale  # lines are thinner in a smaller picture
@@ -54,17 +59,19 @@ class Painter:
         style: Style,
         colour: str,
         align: str = "left",
-        room: tuple[float, float] = (math.inf, math.inf),
+        max_width: float = math.inf,
+        max_height: float = math.inf,
     ) -> float:
-        """Paint lines down from `top`, smaller if they need more room, and return their end."""
+        """Paint lines of text down from `top`, shrunk if need be, and return the y below them."""
+        room = max_width, max_height
         needed = canvas.width(lines, style), len(lines) * style.leading
         scale = min([1, *(has / needs for has, needs in zip(room, needed, strict=True) if needs)])
-        top += (1 - scale) * style.leading / 2 * (len(lines) == 1)
+        if len(lines) == 1:  # a line that shrinks stays centred on its row
+            top += (1 - scale) * style.leading / 2
         style = style._replace(size=style.size * scale)
         for line in lines:
-            label = Label(
-                x, top + style.size, line, style, color=colour, ha=align, zorder=4, clip_on=False
-            )
+            baseline = top + style.size
+            label = Label(x, baseline, line, style, color=colour, ha=align, zorder=4, clip_on=False)
             self.ax.add_artist(label)
             label.fit()
             top += style.leading
@@ -75,19 +82,20 @@ class Painter:
         self._polygons.append((corners, colour))
 
     def curve(self, xs: Array, ys: Array, base: float, colour: str, alpha: float) -> None:
+        """Fill the area between a curve and the horizontal line at `base`."""
         outline = [(xs[0], base), *zip(xs, ys, strict=True), (xs[-1], base)]
         self._polygons.append((outline, to_hex(to_rgba(colour, alpha), keep_alpha=True)))
 
     def box(
-        self, x: float, top: float, wide: float, high: float, mark: Mark, radius: float
+        self, x: float, top: float, width: float, height: float, mark: Mark, radius: float
     ) -> None:
-        """One with square corners is a decision's, and has a heavier line."""
+        """Paint a card's outline. A radius of 0 is a decision, which has a heavier line."""
         plain, line = mark == "plain", "#8494a5" if radius else canvas.INK
         patch = FancyBboxPatch(
             (x, top),
-            wide,
-            high,
-            boxstyle=f"round,pad=0,rounding_size={min(radius, high / 2.5)}",
+            width,
+            height,
+            boxstyle=f"round,pad=0,rounding_size={min(radius, height / 2.5)}",
             facecolor=COLOURS[mark].fill,
             edgecolor=line if plain else COLOURS[mark].strong,
             linewidth=(0.9 if plain and radius else 1.5) * self.scale,
@@ -96,8 +104,8 @@ class Painter:
         )
         self.ax.add_artist(patch)
 
-    def diamond(self, x: float, top: float, wide: float, high: float) -> None:
-        corners = np.array([(0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)]) * (wide, high) + (x, top)
+    def diamond(self, x: float, top: float, width: float, height: float) -> None:
+        corners = np.array([(0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)]) * (width, height) + (x, top)
         colours = {"facecolor": "#e8f0fa", "edgecolor": canvas.BLUE}
         self.ax.add_artist(Polygon(corners, linewidth=1.1 * self.scale, zorder=2, **colours))  # type: ignore[arg-type]
 
@@ -108,14 +116,17 @@ class Painter:
         dashed: Sequence[bool],
         strengths: Sequence[float | None],
     ) -> None:
+        """Paint the arrows. A `cut` one leads to a node that is set by do(), and is dotted."""
         curves = []
         for route, is_cut, is_dashed, strength in zip(routes, cut, dashed, strengths, strict=True):
             width = 1.1 if strength is None else arrow_width(strength)
             colour = "#b4bcc5" if is_cut else canvas.MUTED
             codes = [Path.MOVETO] + [Path.CURVE4] * (len(route.curve) - 1)
-            style = (0, (2, 3)) if is_cut else (0, (5, 2.5)) if is_dashed else "-"
+            uncut_style = _DASHED if is_dashed else "-"
+            style = _DOTTED if is_cut else uncut_style
             path = Path(route.curve, codes)
             curves.append(PathPatch(path, fill=False, ec=colour, lw=width * self.scale, ls=style))
+            # The arrowhead is a triangle, with its base across the end of the curve.
             (x, y), tip = route.curve[-1], route.tip
             dx, dy = tip[0] - x, tip[1] - y
             half = max(3.2, 1.3 * width) / (math.hypot(dx, dy) or 1)
@@ -136,31 +147,33 @@ class Painter:
 
 
 def arrow_width(strength: float) -> float:
+    """Return the width of the line for a link whose strength is from 0 to 1."""
     return 0.3 + 3.7 * strength
 
 
 def paint_payoff(painter: Painter, card: Card, corner: Point, notes: Sequence[str]) -> None:
+    """Paint a payoff's diamond, with its title and notes."""
     (left, top), middle = corner, corner[0] + card.width / 2
     painter.diamond(left, top, card.width, card.height)
-    below = painter.text(
-        middle, top + (card.height - card.header) / 2, card.title, TITLE, canvas.INK, "center"
-    )
-    painter.text(middle, below, notes, NOTE, canvas.INK, "center", (0.55 * card.width, 99))
+    text_top = top + (card.height - card.header) / 2
+    below = painter.text(middle, text_top, card.title, TITLE, canvas.INK, "center")
+    painter.text(middle, below, notes, NOTE, canvas.INK, "center", 0.55 * card.width)
 
 
 def paint_card(painter: Painter, card: Card, corner: Point, caption: Caption) -> None:
+    """Paint a card's outline, its header, and its bars or curve. `strips` paints a chain's rows."""
     (left, top), strong = corner, COLOURS[caption.mark].strong
-    for shift in (2 * STACK, STACK, 0) if card.stack else (0,):
+    for shift in (2 * cards.SHEET_OFFSET, cards.SHEET_OFFSET, 0) if card.stack else (0,):
         painter.box(left + shift, top + shift, card.width, card.height, caption.mark, card.radius)
 
-    aside = canvas.INK if card.shape == "square" else canvas.MUTED  # a policy is no side note
+    aside = canvas.INK if card.shape == "square" else canvas.MUTED  # a decision's notes matter more
     middle, inside = left + card.width / 2, card.width - 2 * PAD
     room = card.header - 9 - len(card.title) * TITLE.leading - len(card.name) * NOTE.leading
     spare = max(room - len(caption.notes) * NOTE.leading, 0)
     below = painter.text(middle, top + 6 + spare / 2, card.title, TITLE, canvas.INK, "center")
     below = painter.text(middle, below, card.name, NOTE, canvas.MUTED, "center")
     notes = list(map(printable, caption.notes))
-    painter.text(middle, below, notes, NOTE, aside, "center", (inside, room))
+    painter.text(middle, below, notes, NOTE, aside, "center", inside, room)
 
     top += card.header
     if caption.curve:
@@ -170,72 +183,63 @@ def paint_card(painter: Painter, card: Card, corner: Point, caption: Caption) ->
     with_aside = any(bar.aside for bar in caption.bars)
     columns, right = card.columns, left + card.width - PAD
     prior_room, reading_room = columns.prior - columns.reading, columns.reading - columns.track
-    end = right - prior_room * with_aside
+    end = right - prior_room if with_aside else right
     start = left + columns.label + GAP
     track = end - reading_room - start
     for bar, height in zip(caption.bars, card.rows, strict=False):
-        thick = 6.5 if with_prior else 8.5
+        thickness = 6.5 if with_prior else 8.5
         empty = canvas.FAINT if caption.mark == "plain" else "white"
-        painter.bar(start, top + 1.8, track, thick, empty)
-        painter.bar(start, top + 1.8, _length(bar.value, track), thick, strong)
-        painter.text(
-            end, top, [bar.reading], STATE, canvas.INK, "right", (reading_room - 3, height)
-        )
+        painter.bar(start, top + 1.8, track, thickness, empty)
+        painter.bar(start, top + 1.8, _bar_length(bar.value, track), thickness, strong)
+        painter.text(end, top, [bar.reading], STATE, canvas.INK, "right", reading_room - 3, height)
         if bar.prior is not None:
-            painter.bar(start, top + 8.9, _length(bar.prior, track), 2.2, canvas.GREY)
+            painter.bar(start, top + 8.9, _bar_length(bar.prior, track), 2.2, canvas.GREY)
         if bar.aside:
-            painter.text(right, top + 1.5, [bar.aside], PRIOR, aside, "right", (prior_room - 3, 99))
-        lines = canvas.wrap(bar.label, LABEL_COLUMNS)
-        painter.text(left + PAD, top, lines, STATE, canvas.INK, room=(columns.label - PAD, height))
+            painter.text(right, top + 1.5, [bar.aside], ASIDE, aside, "right", prior_room - 3)
+        lines = canvas.wrap(bar.label, cards.LABEL_COLUMNS)
+        painter.text(left + PAD, top, lines, STATE, canvas.INK, "left", columns.label - PAD, height)
         top += height
 
 
 def _paint_curve(
     painter: Painter, curve: Curve, left: float, right: float, top: float, colour: str
 ) -> None:
-    """The density, darker inside the credible interval, with the prior as a line."""
-    edges, base = curve.edges, top + PLOT
+    """Paint a density, darker inside the credible interval, with the prior as a line."""
+    edges, base = curve.edges, top + cards.PLOT_HEIGHT
     tallest = max(curve.heights.max(), 0 if curve.prior is None else curve.prior.max())
-    steps = curve.stepped
-    places = (
-        np.repeat(edges, 2)[1:-1]
-        if steps
-        else np.r_[edges[0], (edges[1:] + edges[:-1]) / 2, edges[-1]]
-    )
+    if curve.stepped:
+        places = np.repeat(edges, 2)[1:-1]
+    else:
+        places = np.r_[edges[0], (edges[1:] + edges[:-1]) / 2, edges[-1]]
 
     def ys(heights: Array) -> Array:
-        return np.asarray(
-            base - PLOT / tallest * (heights.repeat(2) if steps else np.pad(heights, 1, "edge"))
-        )
+        at_places = heights.repeat(2) if curve.stepped else np.pad(heights, 1, "edge")
+        return np.asarray(base - cards.PLOT_HEIGHT / tallest * at_places)
 
     xs = np.asarray(np.interp(places, edges[[0, -1]], [left, right]))
+    interval = np.interp(curve.interval, edges[[0, -1]], [left, right])
     painter.curve(xs, ys(curve.heights), base, colour, 0.35)
-    painter.curve(
-        xs.clip(*np.interp(curve.interval, edges[[0, -1]], [left, right])),
-        ys(curve.heights),
-        base,
-        colour,
-        0.9,
-    )
+    painter.curve(xs.clip(*interval), ys(curve.heights), base, colour, 0.9)
     if curve.prior is not None:
-        painter.ax.add_artist(
-            Line2D(xs, ys(curve.prior), color=canvas.GREY, lw=1.6 * painter.scale, zorder=4)
-        )
+        line = Line2D(xs, ys(curve.prior), color=canvas.GREY, lw=1.6 * painter.scale, zorder=4)
+        painter.ax.add_artist(line)
     painter.bar(left, base, right - left, 0.6, canvas.MUTED)
     for x, end, align in zip((left, right), curve.ends, ("left", "right"), strict=True):
-        painter.text(x, base + 2, [decimal(end, 12)], PRIOR, canvas.MUTED, align)
+        painter.text(x, base + 2, [decimal(end, 12)], ASIDE, canvas.MUTED, align)
 
 
-def _length(value: float, track: float) -> float:
-    """Anything that can happen gets a sliver."""
+def _bar_length(value: float, track: float) -> float:
+    """Return the length of a bar. Any state that is possible gets at least a sliver."""
     return max(value * track, 0.6) if value else 0.0
 
 
-class _Key(NamedTuple):
+class _Swatch(NamedTuple):
+    """One entry of the legend: a sample of a bar, an arrow or a card, and what it means."""
+
     text: str
-    high: float
-    colour: str = ""  # of a bar
-    mark: Mark | None = None  # of a card
+    height: float
+    colour: str = ""  # for a sample of a bar
+    mark: Mark | None = None  # for a sample of a card
 
     @property
     def width(self) -> float:
@@ -243,26 +247,29 @@ class _Key(NamedTuple):
 
 
 class Legend:
-    """A key to the colours that these cards use, and perhaps to the widths of the arrows."""
+    """A key to the colours that these cards use and, with `strengths`, to the widths of arrows."""
 
     def __init__(self, captions: Sequence[Caption], strengths: bool) -> None:
-        marks, self.keys = {caption.mark for caption in captions} - {"plain"}, list[_Key]()
+        marks = {caption.mark for caption in captions} - {"plain"}
+        self.swatches: list[_Swatch] = []
         shown = [part for each in captions for part in (each.curve, *each.bars) if part]
         if any(part.prior is not None for part in shown):
-            self.keys += [_Key("posterior", 6.5, canvas.BLUE), _Key("prior", 2.2, canvas.GREY)]
-        self.keys += [_Key(COLOURS[m].meaning, 9, mark=m) for m in COLOURS if m in marks]
+            self.swatches.append(_Swatch("posterior", 6.5, canvas.BLUE))
+            self.swatches.append(_Swatch("prior", 2.2, canvas.GREY))
+        self.swatches += [_Swatch(COLOURS[m].meaning, 9, mark=m) for m in COLOURS if m in marks]
         if strengths:
             shares = {"in every resample": 1, "in half": 0.5, "in none": 0}
-            self.keys += [_Key(text, arrow_width(s), canvas.MUTED) for text, s in shares.items()]
-        self.width = sum(key.width for key in self.keys)
-        self.height = 24.0 if self.keys else 0.0
+            self.swatches += [_Swatch(t, arrow_width(s), canvas.MUTED) for t, s in shares.items()]
+        self.width = sum(swatch.width for swatch in self.swatches)
+        self.height = 24.0 if self.swatches else 0.0
 
     def paint(self, painter: Painter, middle: float, top: float) -> None:
         x, top = middle - self.width / 2 + 6, top + 13
-        for key in self.keys:
-            if key.mark:
-                painter.box(x, top + 1, 15, key.high, key.mark, 2.25 * (key.mark != "chosen"))
+        for swatch in self.swatches:
+            if swatch.mark:
+                radius = 0.0 if swatch.mark == "chosen" else 2.25
+                painter.box(x, top + 1, 15, swatch.height, swatch.mark, radius)
             else:
-                painter.bar(x, top + 5.5 - key.high / 2, 15, key.high, key.colour)
-            painter.text(x + 20, top, [key.text], NOTE, canvas.MUTED)
-            x += key.width
+                painter.bar(x, top + 5.5 - swatch.height / 2, 15, swatch.height, swatch.colour)
+            painter.text(x + 20, top, [swatch.text], NOTE, canvas.MUTED)
+            x += swatch.width

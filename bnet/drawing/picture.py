@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bnet.drawing import canvas
-from bnet.drawing.advice import options_of, strategy_of
 from bnet.drawing.beliefs import Belief, beliefs, representatives
 from bnet.drawing.canvas import Picture, Style
-from bnet.drawing.captions import Caption, amount, decision_caption, make_caption
+from bnet.drawing.captions import Caption, decision_caption, format_utility, make_caption
+from bnet.drawing.decisions import best_strategy, option_utilities, or_error
 from bnet.drawing.paint import Legend, Painter, paint_card, paint_payoff
 from bnet.drawing.scene import Options, Scene, make_scene
-from bnet.drawing.strips import paint_course
+from bnet.drawing.strips import paint_strips
 from bnet.errors import BnetError, QueryError
 from bnet.inference import Engine
 from bnet.model.evidence.findings import Evidence
@@ -28,7 +28,8 @@ from bnet.support.text import shorten
 if TYPE_CHECKING:
     from bnet.inference import Strategy
 
-_PREVIEW_CARDS = 100
+_PREVIEW_CARDS = 100  # a notebook does not draw a larger network unasked, since that is slow
+_LISTED_FINDINGS = 6  # the most findings on nodes outside the picture that its subheading lists
 _HEADING, _SUBHEADING = Style(14, bold=True), Style(9)
 _MARGIN = 14.0
 
@@ -42,32 +43,33 @@ def draw(
     ax: Axes | None = None,
     strength: Any = None,
 ) -> Figure:
+    """Draw a network with its posteriors. `Network.draw` describes the arguments."""
     if path is not None:
-        canvas.file_format(path)
+        canvas.file_format(path)  # refuse a wrong suffix before doing any work
     scene = make_scene(evidence.model, options)
-    strengths = _strengths(evidence.model, scene, strength)
-    decides = scene.payoffs or any(card.shape == "square" for card in scene.cards)
-    solved = strategy_of(engine, evidence) if decides and not options.names_only else None
+    strengths = _link_strengths(evidence.model, scene, strength)
+    is_diagram = scene.payoffs or any(card.shape == "square" for card in scene.cards)
+    solves = is_diagram and not options.names_only
+    solved = or_error(best_strategy, engine, evidence) if solves else None
     strategy = None if isinstance(solved, BnetError) else solved
     captions = _captions(engine, evidence, scene.nodes, options.names_only, strategy)
-    middle, wide = scene.width / 2, scene.width
+    middle, width = scene.width / 2, scene.width
 
     title = evidence.model.name if title is None else title
-    heading = canvas.wrap(title, max(30, int(wide / 10))) if title else []
-    notes = filter(None, [_left_out(evidence, scene.nodes), _verdict(solved)])
-    subheading = [line for note in notes for line in canvas.wrap(note, max(50, int(wide / 5.5)))]
+    heading = canvas.wrap(title, max(30, int(width / 10))) if title else []
+    notes = filter(None, [_left_out_note(evidence, scene.nodes), _strategy_note(solved)])
+    subheading = [line for note in notes for line in canvas.wrap(note, max(50, int(width / 5.5)))]
     header = len(heading) * _HEADING.leading + len(subheading) * _SUBHEADING.leading
-    header += 12 * bool(header)
+    header += 12 if header else 0
     legend = Legend(captions, strength is not None)
-    wide = max(
-        wide, canvas.width(heading, _HEADING), canvas.width(subheading, _SUBHEADING), legend.width
-    )
+    text_width = max(canvas.width(heading, _HEADING), canvas.width(subheading, _SUBHEADING))
+    width, height = max(width, text_width, legend.width), header + scene.height + legend.height
 
-    ax, scale = _frame(ax, middle - wide / 2, -header, wide, header + scene.height + legend.height)
+    ax, scale = _prepare_axes(ax, middle - width / 2, -header, width, height)
     painter = Painter(ax, scale)
     below = painter.text(middle, -header, heading, _HEADING, canvas.INK, "center")
     painter.text(middle, below, subheading, _SUBHEADING, canvas.MUTED, "center")
-    cut = {place for place, node in enumerate(scene.nodes) if _cut(node, evidence)}
+    cut = {place for place, node in enumerate(scene.nodes) if _is_forced(node, evidence)}
     painter.edges(
         list(scene.routes.values()),
         [child in cut for _, child in scene.routes],
@@ -76,10 +78,11 @@ def draw(
     )
     for card, corner, caption in zip(scene.cards, scene.corners, captions, strict=False):
         paint_card(painter, card, corner, caption)
-        if caption.course:
-            paint_course(painter, card, corner, caption.course)
+        if caption.timeline:
+            paint_strips(painter, card, corner, caption.timeline)
     for place, payoff in enumerate(scene.payoffs, len(scene.nodes)):
-        paint_payoff(painter, scene.cards[place], scene.corners[place], _expected(strategy, payoff))
+        expected = _payoff_notes(strategy, payoff)
+        paint_payoff(painter, scene.cards[place], scene.corners[place], expected)
     legend.paint(painter, middle, scene.height)
     painter.finish()
 
@@ -89,8 +92,12 @@ def draw(
     return figure
 
 
-def _strengths(model: Model, scene: Scene, table: Any) -> list[float | None]:
-    """Of each arrow. A link that the table lacks was never found."""
+def _link_strengths(model: Model, scene: Scene, table: Any) -> list[float | None]:
+    """Return the strength of each arrow, from a table that `link_strength` made.
+
+    A link that the table lacks was in no resample, so its strength is 0. The strength is None if
+    there is no table, or if the arrow leads to a payoff.
+    """
     if table is None:
         return [None] * len(scene.routes)
     if not {"parent", "child", "strength"} <= set(getattr(table, "columns", ())):
@@ -117,46 +124,50 @@ def _captions(
     names_only: bool,
     strategy: Strategy | None,
 ) -> list[Caption]:
-    decisions = evidence.model.decisions
-    chance = [node for node in nodes if node.name not in decisions]
+    """Run the queries, and return the caption of each node."""
+    chance = [node for node in nodes if node.name not in evidence.model.decisions]
 
-    def believed(known: Evidence, priors: Sequence[Belief | None]) -> Sequence[Belief | None]:
+    def beliefs_given(known: Evidence, priors: Sequence[Belief | None]) -> Sequence[Belief | None]:
         return beliefs(engine, known, [representatives(node, known) for node in chance], priors)
 
     none: Sequence[Belief | None] = [None] * len(chance)
     compared = (evidence.findings or evidence.forced) and not names_only
-    priors = believed(Evidence(evidence.model), none) if compared else none
-    found = none if names_only else believed(evidence, priors)
+    priors = beliefs_given(Evidence(evidence.model), none) if compared else none
+    found = none if names_only else beliefs_given(evidence, priors)
     captions = [
         make_caption(node, evidence, belief, prior, engine.budget.accuracy)
         for node, belief, prior in zip(chance, found, priors, strict=True)
     ]
-    for node in nodes[len(chance) :]:
+    for node in nodes[len(chance) :]:  # the decisions come last
         if strategy is None:
             captions.append(decision_caption(node, evidence, None, None, None))
             continue
         (belief,) = beliefs(engine, evidence, [representatives(node, evidence)])
-        policy, options = strategy.policies[node.name], options_of(engine, evidence, node.name)
-        known = None if isinstance(options, BnetError) else options
+        utilities = or_error(option_utilities, engine, evidence, node.name)
+        known = None if isinstance(utilities, BnetError) else utilities
+        policy = strategy.policies[node.name]
         captions.append(decision_caption(node, evidence, belief, policy, known))
     return captions
 
 
-def _verdict(solved: Strategy | BnetError | None) -> str:
+def _strategy_note(solved: Strategy | BnetError | None) -> str:
+    """Return the subheading of an influence diagram: its expected utility, or why it has none."""
     if solved is None or isinstance(solved, BnetError):
         return f"No policy: {solved}" if solved else ""
-    total = amount(solved.expected_utility, solved.error)
+    total = format_utility(solved.expected_utility, solved.error)
     return f"Expected utility: {total}. An option's EU is that of choosing it now."
 
 
-def _expected(strategy: Strategy | None, payoff: int) -> list[str]:
+def _payoff_notes(strategy: Strategy | None, payoff: int) -> list[str]:
+    """Return the note inside a payoff's diamond, if the diagram was solved."""
     if strategy is None:
         return []
     error = 0.0 if strategy.errors is None else strategy.errors[payoff]
-    return [f"expected {amount(strategy.payoffs[payoff], error)}"]
+    return [f"expected {format_utility(strategy.payoffs[payoff], error)}"]
 
 
 def preview(engine: Engine, evidence: Evidence) -> tuple[bytes, dict[str, int]] | None:
+    """Return a PNG and its metadata for a notebook, or None if that is too slow or fails."""
     if len(evidence.model.nodes) > _PREVIEW_CARDS:
         return None
     try:
@@ -167,34 +178,38 @@ def preview(engine: Engine, evidence: Evidence) -> tuple[bytes, dict[str, int]] 
     return figure._repr_png_()
 
 
-def _left_out(evidence: Evidence, nodes: Sequence[Node]) -> str:
-    """Findings off the picture still move its bars, so it says what they are."""
-    model, shown = evidence.model, {node.name for node in nodes}
+def _left_out_note(evidence: Evidence, nodes: Sequence[Node]) -> str:
+    """Return the subheading of a picture that shows only some nodes.
+
+    It lists the findings on the other nodes, since they still affect the bars.
+    """
+    model, owners, shown = evidence.model, evidence.model.owners, {node.name for node in nodes}
     if len(nodes) == len(model.nodes):
         return ""
-    hidden = [evidence.describe(v) for v in evidence.findings if model.owners[v].name not in shown]
-    hidden += [
-        evidence.describe_forced(v) for v in evidence.forced if model.owners[v].name not in shown
-    ]
-    more = [f"{len(hidden) - 6:,} more"] * (len(hidden) > 6)
-    given = f", also given {', '.join([*map(shorten, hidden[:6]), *more])}" if hidden else ""
+    hidden = [evidence.describe(v) for v in evidence.findings if owners[v].name not in shown]
+    hidden += [evidence.describe_forced(v) for v in evidence.forced if owners[v].name not in shown]
+    listed = [shorten(finding) for finding in hidden[:_LISTED_FINDINGS]]
+    if len(hidden) > len(listed):
+        listed.append(f"{len(hidden) - len(listed):,} more")
+    given = f", also given {', '.join(listed)}" if listed else ""
     return f"{len(nodes):,} of {len(model.nodes):,} nodes{given}"
 
 
-def _cut(node: Node, evidence: Evidence) -> bool:
+def _is_forced(node: Node, evidence: Evidence) -> bool:
+    """Return whether every copy of a node is set, which cuts the links from its parents."""
     return all(variable in evidence.forced for variable in evidence.model.copies[node.name])
 
 
-def _frame(
-    ax: Axes | None, left: float, top: float, wide: float, high: float
+def _prepare_axes(
+    ax: Axes | None, left: float, top: float, width: float, height: float
 ) -> tuple[Axes, float]:
-    """Axes that show this area, and how many points on paper one unit takes."""
-    wide, high = wide + 2 * _MARGIN, high + 2 * _MARGIN
+    """Return axes that show this area, and the points on paper that one data unit takes."""
+    width, height = width + 2 * _MARGIN, height + 2 * _MARGIN
     if ax is None:
-        ax = Picture((wide / 72, high / 72)).add_axes((0, 0, 1, 1))
+        ax = Picture((width / 72, height / 72)).add_axes((0, 0, 1, 1))
     ax.set_axis_off()
-    ax.set_xlim(left - _MARGIN, left - _MARGIN + wide)
-    ax.set_ylim(top - _MARGIN + high, top - _MARGIN)
+    ax.set_xlim(left - _MARGIN, left - _MARGIN + width)
+    ax.set_ylim(top - _MARGIN + height, top - _MARGIN)
     ax.set_aspect("equal")
     ax.apply_aspect()
-    return ax, ax.bbox.width * 72 / ax.figure.dpi / wide
+    return ax, ax.bbox.width * 72 / ax.figure.dpi / width

@@ -1,4 +1,4 @@
-"""Which nodes are shown, and where their cards and arrows lie. No evidence bears on it."""
+"""Which nodes are shown, and where their cards and arrows lie. None of it depends on evidence."""
 
 from __future__ import annotations
 
@@ -21,11 +21,14 @@ from bnet.support.text import unknown
 if TYPE_CHECKING:
     from bnet.drawing.layout import Boxes
 
-MOST_CARDS = 1_500
-MOST_EDGES = 3_000
+# A larger picture would be slow to lay out, and could not be read.
+MAX_CARDS = 1_500
+MAX_EDGES = 3_000
 
 
 class Options(NamedTuple):
+    """What to draw, and how to lay it out. `Network.draw` describes each option."""
+
     names_only: bool = False
     direction: layout.Direction | Literal["auto"] = "auto"
     around: Sequence[int] | None = None
@@ -34,19 +37,20 @@ class Options(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """In points, from its top left corner, with y running down."""
+    """A picture's cards and arrows, in points from its top left corner, with y running down."""
 
     nodes: list[Node]
-    payoffs: list[int]  # places in the model's utilities
-    cards: list[Card]  # of the nodes, and then of those
-    corners: list[Point]  # the top left one of each card
-    routes: dict[tuple[int, int], Route]  # by the places of the parent and the child in `cards`
+    payoffs: list[int]  # indices into the model's utilities
+    cards: list[Card]  # the cards of the nodes, and then of the payoffs
+    corners: list[Point]  # the top left corner of each card
+    routes: dict[tuple[int, int], Route]  # by the indices of the parent and the child in `cards`
     dashed: set[tuple[int, int]]  # the links from what a decision knows, or from the step before
     width: float
     height: float
 
 
 def make_scene(model: Model, options: Options) -> Scene:
+    """Choose the nodes to show, measure their cards and lay them out."""
     _check(options)
     nodes, payoffs, boxes = _select(model, options)
     cards = [make_card(model, node, options.names_only) for node in nodes]
@@ -56,6 +60,7 @@ def make_scene(model: Model, options: Options) -> Scene:
     placed = _place(boxes, options)
 
     def corner(index: int, side: int) -> Point:
+        """Return a box's top left corner for a side of -1, or its bottom right corner for 1."""
         (x, y), box = placed.centres[index], boxes.nodes[index]
         return x + side * box["width"] / 2, y - side * box["height"] / 2
 
@@ -64,28 +69,28 @@ def make_scene(model: Model, options: Options) -> Scene:
     xs, ys = zip(*points, strict=True)
     left, top = min(xs), max(ys)
 
-    def moved(point: Point) -> Point:
+    def to_scene(point: Point) -> Point:
         return point[0] - left, top - point[1]
 
     routes = {
-        link: Route(list(map(moved, route.curve)), moved(route.tip))
+        link: Route(list(map(to_scene, route.curve)), to_scene(route.tip))
         for link, route in placed.routes.items()
     }
-    corners = [moved(corner(index, -1)) for index in range(len(cards))]
+    corners = [to_scene(corner(index, -1)) for index in range(len(cards))]
     for (parent, child), route in routes.items():
         if cards[child].shape == "diamond":
-            routes[parent, child] = _to_diamond(route, cards[child], corners[child])
+            routes[parent, child] = _extend_to_diamond(route, cards[child], corners[child])
     dashed = {link for link in routes if boxes.edges[link].get("dashed")}
     return Scene(nodes, payoffs, cards, corners, routes, dashed, max(xs) - left, top - min(ys))
 
 
-def _to_diamond(route: Route, card: Card, corner: Point) -> Route:
-    """On from the edge of its box, to where the line to its middle meets it."""
+def _extend_to_diamond(route: Route, card: Card, corner: Point) -> Route:
+    """Extend an arrow from a diamond's bounding box, towards its centre, until it meets a side."""
     half = np.array([card.width, card.height]) / 2
     out = np.array(route.tip) - (middle := half + corner)
     tip = middle + out / np.abs(out / half).sum()
     back = np.array(route.curve[-2]) - tip
-    x, y = (tip + back * layout.ARROW / np.hypot(*back)).tolist()
+    x, y = (tip + back * layout.ARROW_LENGTH / np.hypot(*back)).tolist()
     return Route([*route.curve[:-1], (x, y)], (float(tip[0]), float(tip[1])))
 
 
@@ -101,17 +106,21 @@ def _check(options: Options) -> None:
 
 
 def _links(model: Model) -> nx.DiGraph[Any]:
-    """Between the nodes' names and the payoffs' places. The layouts allow no cycle."""
+    """Return the graph to draw, whose vertices are the nodes' names and the payoffs' indices.
+
+    It has no cycle, since the layouts allow none.
+    """
     graph: nx.DiGraph[Any] = nx.DiGraph()
     graph.add_nodes_from([*model.nodes, *range(len(model.utilities))])
     graph.add_edges_from((p, node.name) for node in model.nodes.values() for p in node.parents)
     graph.add_edges_from((p, i) for i, each in enumerate(model.utilities) for p in each.sources)
-    # An order of decisions that no other link shows gets one, if it can matter.
     known = [(name, each.name) for each in model.decisions.values() for name in each.knows]
     graph.add_edges_from(known, dashed=True)
+    # If no path shows that one decision comes before the next, and the order matters, add a link.
     for earlier, later in pairwise(model.decisions if model.is_diagram else ()):
         if not nx.has_path(graph, earlier, later):
             graph.add_edge(earlier, later, dashed=True)
+    # Add the links from the step before, except those that would make a cycle.
     for node in model.repeated:
         for parent in node.kind.previous:
             if not (graph.has_edge(parent, node.name) or nx.has_path(graph, node.name, parent)):
@@ -120,7 +129,7 @@ def _links(model: Model) -> nx.DiGraph[Any]:
 
 
 def _select(model: Model, options: Options) -> tuple[list[Node], list[int], Boxes]:
-    """The nodes and payoffs to draw, and the graph between their positions, end to end."""
+    """Return the nodes and the payoffs to draw, and their graph, numbered with the nodes first."""
     names = list(graph := _links(model))
     if options.around is not None:
         centres = {model.owners[variable].name for variable in options.around}
@@ -129,21 +138,21 @@ def _select(model: Model, options: Options) -> tuple[list[Node], list[int], Boxe
     index = {name: position for position, name in enumerate(names)}
     boxes: Boxes = nx.DiGraph()
     boxes.add_nodes_from(range(len(names)))
-    links = graph.edges(data=True)
-    boxes.add_edges_from(
-        (index[a], index[b], own) for a, b, own in links if a in index and b in index
-    )
-    if len(names) > MOST_CARDS or len(boxes.edges) > MOST_EDGES:
+    for parent, child, attributes in graph.edges(data=True):
+        if parent in index and child in index:
+            boxes.add_edge(index[parent], index[child], **attributes)
+    if len(names) > MAX_CARDS or len(boxes.edges) > MAX_EDGES:
         raise TooLarge(
             f"the picture would have {len(names):,} nodes and {len(boxes.edges):,} links, and the "
-            f"limits are {MOST_CARDS:,} and {MOST_EDGES:,}: draw the part around some nodes "
+            f"limits are {MAX_CARDS:,} and {MAX_EDGES:,}: draw the part around some nodes "
             "(around=, or --around)"
         )
     nodes = [model.nodes[name] for name in names if isinstance(name, str)]
     return nodes, names[len(nodes) :], boxes
 
 
-def _place(boxes: Boxes, options: Options) -> layout.Layout:
+def _place(boxes: Boxes, options: Options) -> layout.Placement:
+    """Lay the boxes out, choosing the algorithm and the direction if they are "auto"."""
     use_dot = options.layout == "dot" or (options.layout == "auto" and layout.dot_works())
     place = layout.dot if use_dot else layered
     if options.direction != "auto":
@@ -151,5 +160,5 @@ def _place(boxes: Boxes, options: Options) -> layout.Layout:
     # Cards are wider than tall, so a network with a broad layer fits a page better on its side.
     placed = place(boxes, "down")
     xs, ys = zip(*placed.centres.values(), strict=True)
-    is_strip = max(xs) - min(xs) > max(1500, 3 * (max(ys) - min(ys)))
-    return place(boxes, "right") if is_strip and boxes.edges else placed
+    is_too_broad = max(xs) - min(xs) > max(1500, 3 * (max(ys) - min(ys)))
+    return place(boxes, "right") if is_too_broad and boxes.edges else placed

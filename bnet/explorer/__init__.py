@@ -1,5 +1,6 @@
-"""The explorer: one page, whose source is in `web/`, and two ways to answer its questions.
+"""The explorer: one interactive page, whose source is in `web/`, in two forms.
 
-`server` passes them to `answers`. `offline` gives the page the engine's program, to run itself.
-`web/types.d.ts` lists all the data that passes between Python and the page.
+A served page sends its questions to `server`, which passes them to `answers`. An offline page, made
+by `offline`, carries the network's tables and a plan, and answers its own questions in JavaScript.
+`web/types.d.ts` declares all the data that passes between Python and the page.
 """

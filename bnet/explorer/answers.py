@@ -1,4 +1,8 @@
-"""The served page's questions, answered by the engine. `web/offline/answers.js` is its peer."""
+"""The served page's questions, answered by the engine.
+
+The offline page answers the same questions in `web/offline/answers.js`. A "case" is a list of
+findings together with the params that the user has changed.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +13,12 @@ from functools import lru_cache
 from typing import Any
 
 from bnet import formats
-from bnet.drawing.advice import options_of, strategy_of
 from bnet.drawing.beliefs import Belief, Copies, beliefs, representatives
 from bnet.drawing.cards import is_curved
+from bnet.drawing.decisions import best_strategy, option_utilities, or_error
 from bnet.errors import BnetError, ImpossibleEvidence
 from bnet.explorer.description import describe, scenarios
-from bnet.explorer.findings import from_findings
+from bnet.explorer.evidence_json import evidence_from_json
 from bnet.inference import Engine, make_engine, solver_of
 from bnet.model.accuracy import BITS
 from bnet.model.evidence.findings import Evidence
@@ -26,25 +30,24 @@ from bnet.support.progress import progress
 
 Data = dict[str, Any]
 
-_VARIANTS = 8  # sets of params whose networks are kept
-_CASES = 200  # of a policy, to show
+_CACHED_VARIANTS = 8  # the most recent sets of params whose networks stay in memory
+_POLICY_ROWS = 200  # the most rows of a policy that the page shows
 
 
 class Answers:
-    """A public method for each question. Safe to share between threads."""
+    """Answers the page's questions, with a public method for each. Threads may share it."""
 
     QUESTIONS = ("network", "beliefs", "posteriors", "informative")
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
 
-        @lru_cache(_VARIANTS)
+        @lru_cache(_CACHED_VARIANTS)
         def variant(*params: tuple[str, str]) -> _Variant:
             if not params:
                 return _Variant(engine)
-            return _Variant(
-                make_engine(formats.with_params(engine.model, dict(params)), engine.budget)
-            )
+            model = formats.with_params(engine.model, dict(params))
+            return _Variant(make_engine(model, engine.budget))
 
         self._variant = variant
 
@@ -52,66 +55,77 @@ class Answers:
     def _scenarios(self) -> list[Data]:
         return scenarios(self.engine.model)
 
-    def _open(self, case: Mapping[str, Any]) -> tuple[_Variant, Evidence]:
+    def _resolve(self, case: Mapping[str, Any]) -> tuple[_Variant, Evidence]:
+        """Return the network under a case's params, and the case's findings as evidence."""
         variant = self._variant(*map(tuple, case["params"]))
-        return variant, from_findings(variant.engine.model, case["findings"])
+        return variant, evidence_from_json(variant.engine.model, case["findings"])
 
     def network(self, params: Sequence[Sequence[str]]) -> Data:
+        """Describe the network under these params, along with its saved queries."""
+
         def answer() -> Data:
             described = self._variant(*map(tuple, params)).description
             return described | {"scenarios": self._scenarios}
 
-        return _or_why_not(answer)
+        return _or_failure(answer)
 
     def beliefs(self, case: Data) -> Data:
-        """About every node and decision, and the evidence itself."""
-        return _or_why_not(lambda: _Variant.beliefs(*self._open(case)))
+        """Return the answer for every node and decision, and the probability of the evidence."""
+        return _or_failure(lambda: _Variant.beliefs(*self._resolve(case)))
 
     def posteriors(self, cases: Sequence[Data], target: str | None) -> list[Data]:
-        """About one variable or decision. With no target, only whether each case is possible."""
+        """Return, for each case, a variable's posterior or a decision's expected utilities.
+
+        With no target, it tells only whether each case is possible.
+        """
 
         def answer(case: Data) -> Data:
-            variant, known = self._open(case)
-            engine, model = variant.engine, known.model
+            variant, evidence = self._resolve(case)
+            engine, model = variant.engine, evidence.model
             if target is None:
-                possible = engine.log_probability(known) > -math.inf
+                possible = engine.log_probability(evidence) > -math.inf
                 return {} if possible else {"impossible": "surely"}
             if target in model.decisions:
-                return _utility(engine, target, known)
+                return _utilities_data(engine, target, evidence)
             variable = find_variable(model, target)
-            (belief,) = beliefs(engine, known, [{variable: 1}])
+            (belief,) = beliefs(engine, evidence, [{variable: 1}])
             node = model.owners[variable]
-            return _as_data(node, belief) | {"states": [] if is_curved(node) else node.titles}
+            return _belief_data(node, belief) | {"states": [] if is_curved(node) else node.titles}
 
         found = []
         with progress("Answering", len(cases)) as advance:
             for case in cases:
-                found.append(_or_why_not(answer, case))
+                found.append(_or_failure(answer, case))
                 advance(1)
         return found
 
     def informative(self, case: Data, target: str) -> Data:
-        """What observing each variable would give: bits about a variable, or a decision's gain."""
+        """Return what observing each other variable would give.
+
+        For a target variable, that is the mutual information in bits. For a decision, it is the
+        value of information.
+        """
 
         def answer() -> Data:
-            variant, known = self._open(case)
-            engine, model = variant.engine, known.model
+            variant, evidence = self._resolve(case)
+            engine, model = variant.engine, evidence.model
             variable = None if target in model.decisions else find_variable(model, target)
-            apart = {*model.decisions, *([] if variable is None else [model.owners[variable].name])}
-            shown = (representatives(n, known) for n in model.nodes.values() if n.name not in apart)
-            settled = known.observed | known.forced
+            target_node = target if variable is None else model.owners[variable].name
+            excluded = {*model.decisions, target_node}
+            others = (node for node in model.nodes.values() if node.name not in excluded)
+            shown = (representatives(node, evidence) for node in others)
+            settled = evidence.observed | evidence.forced
             candidates = [v for copies in shown for v in copies if v not in settled]
             if variable is None:
                 solver = solver_of(engine)
-                found, error = solver.value_of_information(
-                    target, solver.observable(target, candidates, known), known
-                )
+                observable = solver.observable(target, candidates, evidence)
+                found, error = solver.value_of_information(target, observable, evidence)
             else:
-                found = engine.mutual_information(variable, candidates, known)
-                error = BITS * (engine.accuracy([variable, *candidates], known) or 0)
+                found = engine.mutual_information(variable, candidates, evidence)
+                error = BITS * (engine.accuracy([variable, *candidates], evidence) or 0)
             return {"gains": [[model.variables[v], found[v]] for v in found], "error": error or 0}
 
-        return _or_why_not(answer)
+        return _or_failure(answer)
 
 
 class _Variant:
@@ -125,46 +139,46 @@ class _Variant:
     def description(self) -> Data:
         return describe(self.engine, served=True)
 
-    def beliefs(self, known: Evidence) -> Data:
-        engine, model, log = self.engine, known.model, None
-        with suppress(BnetError):  # which the nodes that meet it will tell of
-            log = engine.log_probability(known)
-        if log == -math.inf:
+    def beliefs(self, evidence: Evidence) -> Data:
+        engine, model, log_probability = self.engine, evidence.model, None
+        has_payoffs = model.decisions or model.utilities
+        with suppress(BnetError):  # the cards of the nodes that it affects will report the error
+            log_probability = engine.log_probability(evidence)
+        if log_probability == -math.inf:
             return {"impossible": "surely"}
         if self._priors is None:
-            self._priors = self._each(Evidence(model), [None] * len(model.nodes))
+            self._priors = self._node_beliefs(Evidence(model), [None] * len(model.nodes))
         found = self._priors
-        if known.findings or known.forced:
-            found = self._each(known, [p if isinstance(p, Belief) else None for p in found])
+        if evidence.findings or evidence.forced:
+            priors = [prior if isinstance(prior, Belief) else None for prior in self._priors]
+            found = self._node_beliefs(evidence, priors)
         return {
             "nodes": [
-                _as_data(node, each) if isinstance(each, Belief) else {"refused": str(each)}
+                _belief_data(node, each) if isinstance(each, Belief) else {"refused": str(each)}
                 for node, each in zip(model.nodes.values(), found, strict=True)
             ],
-            "decisions": [_utility(engine, name, known) for name in model.decisions],
-            "solution": _solution(engine, known) if model.decisions or model.utilities else None,
-            "log": log,
+            "decisions": [_utilities_data(engine, name, evidence) for name in model.decisions],
+            "solution": _solution_data(engine, evidence) if has_payoffs else None,
+            "log": log_probability,
         }
 
-    def _each(self, known: Evidence, priors: list[Belief | None]) -> list[Belief | BnetError]:
-        """A node that cannot be answered leaves the others their answers."""
-        shown = [representatives(node, known) for node in known.model.nodes.values()]
+    def _node_beliefs(
+        self, evidence: Evidence, priors: list[Belief | None]
+    ) -> list[Belief | BnetError]:
+        """Return each node's belief. If the batch fails, each node is tried alone."""
+        shown = [representatives(node, evidence) for node in evidence.model.nodes.values()]
 
         def alone(copies: Copies, prior: Belief | None) -> Belief | BnetError:
-            try:
-                return beliefs(self.engine, known, [copies], [prior])[0]
-            except ImpossibleEvidence:
-                raise
-            except BnetError as error:
-                return error
+            return or_error(lambda: beliefs(self.engine, evidence, [copies], [prior])[0])
 
         try:
-            return list(beliefs(self.engine, known, shown, priors))
+            return list(beliefs(self.engine, evidence, shown, priors))
         except BnetError:
             return list(map(alone, shown, priors))
 
 
-def _or_why_not(answer: Callable[..., Data], *arguments: Any) -> Data:
+def _or_failure(answer: Callable[..., Data], *arguments: Any) -> Data:
+    """Return the answer to a question or, if it raises, a `Failure` that says why."""
     try:
         return answer(*arguments)
     except ImpossibleEvidence:
@@ -173,37 +187,35 @@ def _or_why_not(answer: Callable[..., Data], *arguments: Any) -> Data:
         return {"refused": str(error)}
 
 
-def _utility(engine: Engine, decision: str, known: Evidence) -> Data:
-    if isinstance(found := options_of(engine, known, decision), BnetError):
+def _utilities_data(engine: Engine, decision: str, evidence: Evidence) -> Data:
+    if isinstance(found := or_error(option_utilities, engine, evidence, decision), BnetError):
         return {"refused": str(found)}
     return {"utilities": found.utilities.tolist(), "error": found.error}
 
 
-def _solution(engine: Engine, known: Evidence) -> Data:
-    if isinstance(found := strategy_of(engine, known), BnetError):
+def _solution_data(engine: Engine, evidence: Evidence) -> Data:
+    if isinstance(found := or_error(best_strategy, engine, evidence), BnetError):
         return {"refused": str(found)}
     return {
         "payoffs": found.payoffs.tolist(),
         "errors": [0] * len(found.payoffs) if found.errors is None else found.errors.tolist(),
-        "policies": list(map(_policy, found.policies.values())),
+        "policies": list(map(_policy_data, found.policies.values())),
     }
 
 
-def _policy(policy: Policy) -> Data:
+def _policy_data(policy: Policy) -> Data:
     cases = policy.cases()
     return {
         "rule": policy.words(),
         "given": [axis.name for axis in policy.axes],
-        "rows": [[*states, option] for states, option in cases[:_CASES]],
+        "rows": [[*states, option] for states, option in cases[:_POLICY_ROWS]],
         "length": len(cases),
     }
 
 
-def _as_data(node: Node, belief: Belief) -> Data:
-    data: Data = {
-        "values": [] if is_curved(node) else belief.values.tolist(),
-        "least": belief.least,
-    }
+def _belief_data(node: Node, belief: Belief) -> Data:
+    values = [] if is_curved(node) else belief.values.tolist()
+    data: Data = {"values": values, "least": belief.least}
     if belief.steps is not None:
         data["steps"] = belief.steps.tolist()
     if belief.summary:

@@ -11,7 +11,7 @@ from bnet import formats
 from bnet.drawing import cards
 from bnet.drawing.scene import Options, make_scene
 from bnet.errors import BnetError, TooLarge
-from bnet.explorer.findings import to_findings
+from bnet.explorer.evidence_json import evidence_to_json
 from bnet.formats.examples import example_path, examples
 from bnet.formats.yaml.emit import entries
 from bnet.inference import Engine
@@ -25,11 +25,14 @@ from bnet.model.tables import combination
 from bnet.spec.document import Map, Text, to_python
 from bnet.support.text import shorten
 
-_ROWS, _COLUMNS = 200, 40  # of a table, to show
-_SPELLED = 100_000  # entries of a gate's or a noisy-MAX's table, past which its definition shows
+_SHOWN_ROWS, _SHOWN_COLUMNS = 200, 40  # the page shows only this much of a table
+# If the full table of a gate or a noisy-MAX node is larger, the page shows its definition instead.
+_MAX_EXPANDED_ENTRIES = 100_000
+_DEFINITION_LENGTH = 4000  # the most characters of a definition that the page shows
 
 
 def describe(engine: Engine, served: bool) -> dict[str, Any]:
+    """Return the `Network` of `web/types.d.ts`, without its scenarios."""
     model = engine.model
     places = {name: place for place, name in enumerate(model.nodes)}
     typed = _section(model, "params")
@@ -68,17 +71,19 @@ def describe(engine: Engine, served: bool) -> dict[str, Any]:
 
 
 def title(model: Model) -> str:
+    """Return the page's title: the model's name, or else its file's."""
     return model.name or Path(model.source.file or "Bayesian network").name.partition(".")[0]
 
 
 def scenarios(model: Model) -> list[dict[str, Any]]:
+    """Return the saved queries, which the page calls scenarios."""
     return [_scenario(model, query) for query in model.queries]
 
 
 def _scenario(model: Model, query: SavedQuery) -> dict[str, Any]:
     try:
         own = formats.with_params(model, query.params)
-        findings = to_findings(resolve(own, query.evidence, query.likelihood, query.do))
+        findings = evidence_to_json(resolve(own, query.evidence, query.likelihood, query.do))
         target = (
             own.variables[find_targets(own, query.targets)[0]]
             if query.decision is None
@@ -91,10 +96,14 @@ def _scenario(model: Model, query: SavedQuery) -> dict[str, Any]:
 
 
 def _source(model: Model, served: bool) -> dict[str, Any]:
-    """How a command would open it. A page that is passed on keeps the folders to itself."""
+    """Return what a command needs to open this model, for the page's snippets of code.
+
+    An offline page may be passed on to others, so it names the file without its folder.
+    """
     path = Path(model.source.file or "")
     example = path.stem in examples() and path == example_path(path.stem)
-    name = path.stem if example else model.source.file if served else path.name
+    file = model.source.file if served else path.name
+    name = path.stem if example else file
     return {
         "file": name or None,
         "example": example,
@@ -105,6 +114,9 @@ def _source(model: Model, served: bool) -> dict[str, Any]:
 def _node(model: Model, node: Node, places: Mapping[str, int]) -> dict[str, Any]:
     bins, is_decision = node.bins, node.name in model.decisions
     table = None if is_decision else _table(model, node)
+    section = "decisions" if is_decision else "nodes"
+    groups = cards.strip_groups(node) if node.name in model.chained else ()
+    inset = 0.5 if bins and bins.whole else 0.0  # edges lie halfway between whole numbers
     return {
         "name": node.name,
         "label": " ".join(node.label.split()) or node.name,
@@ -116,17 +128,15 @@ def _node(model: Model, node: Node, places: Mapping[str, int]) -> dict[str, Any]
         "previous": [places[parent] for parent in node.kind.previous],
         "isDecision": is_decision,
         "repeat": node.repeat or 0,
-        "groups": [each._asdict() for each in cards.groups_of(node)]
-        if node.name in model.chained
-        else None,
+        "groups": [group._asdict() for group in groups] or None,
         "paired": [other.name for other in model.paired(node)],
         "curved": cards.is_curved(node),
         "approximate": node.name in model.approximate,
         "relative": is_relative(node),
         "range": bins
         and {
-            "low": _finite(bins.ends[0] + bins.whole / 2),
-            "high": _finite(bins.ends[1] - bins.whole / 2),
+            "low": _finite(bins.ends[0] + inset),
+            "high": _finite(bins.ends[1] - inset),
             "whole": bins.whole,
             "nearest": bins.outside == "nearest",
             "confined": bool(bins.confined),
@@ -135,18 +145,18 @@ def _node(model: Model, node: Node, places: Mapping[str, int]) -> dict[str, Any]
         },
         "table": table,
         "first": _table(model, node.at_first) if node.kind.previous else None,
-        "definition": ""
-        if table
-        else _definition(model, "decisions" if is_decision else "nodes", node.name),
+        "definition": "" if table else _definition(model, section, node.name),
     }
 
 
 def _finite(value: float) -> float | None:
+    """Return None in place of an infinity, which JSON cannot hold."""
     return float(value) if math.isfinite(value) else None
 
 
 def _table(model: Model, node: Node) -> dict[str, Any] | None:
-    if node.kind.law or (node.kind.stepwise and node.kind.entries > _SPELLED):
+    """Return the first rows of a node's table, or None if its definition is shown instead."""
+    if node.kind.law or (node.kind.stepwise and node.kind.entries > _MAX_EXPANDED_ENTRIES):
         return None
     parents, values = model.parents[model.copies[node.name][0]], node.table.values
     names = [
@@ -155,31 +165,31 @@ def _table(model: Model, node: Node) -> dict[str, Any] | None:
     ]
     states = [model.owners[parent].titles for parent in parents]
     states += [model.nodes[name].titles for name in node.kind.previous]
-    shown = values[:_ROWS, :_COLUMNS].tolist()
-    picks = (combination(row, list(map(len, states))) for row in range(len(shown)))
+    shown = values[:_SHOWN_ROWS, :_SHOWN_COLUMNS].tolist()
+    combinations = (combination(row, list(map(len, states))) for row in range(len(shown)))
     return {
         "parents": [*names, *map(earlier, node.kind.previous)],
-        "given": [[own[i] for own, i in zip(states, pick, strict=True)] for pick in picks],
+        "given": [[own[i] for own, i in zip(states, row, strict=True)] for row in combinations],
         "rows": shown,
         "length": len(values),
     }
 
 
 def _section(model: Model, key: str) -> Map:
+    """Return a top-level section of the model as it was typed, or an empty one."""
     found = model.source.document.get(Text(key)) if isinstance(model.source.document, Map) else None
     return found if isinstance(found, Map) else Map()
 
 
 def _definition(model: Model, section: str, name: str) -> str:
-    """As it was typed, without any counts, or the words that the page shows anyway."""
+    """Return a node's YAML as it was typed, without its counts, label and description."""
     typed = to_python(_section(model, section).get(Text(name), Map()))
-    return shorten(
-        entries({k: v for k, v in typed.items() if k not in ("description", "label", "counts")}),
-        4000,
-    )
+    kept = {k: v for k, v in typed.items() if k not in ("description", "label", "counts")}
+    return shorten(entries(kept), _DEFINITION_LENGTH)
 
 
 def _scene(model: Model) -> dict[str, Any] | None:
+    """Return the layout of the graph, or None if the network is too large to draw."""
     try:
         scene = make_scene(model, Options())
     except TooLarge:
@@ -188,10 +198,10 @@ def _scene(model: Model) -> dict[str, Any] | None:
         "title": cards.TITLE,
         "note": cards.NOTE,
         "state": cards.STATE,
-        "prior": cards.PRIOR,
+        "prior": cards.ASIDE,
         "cell": cards.CELL,
     }
-    lengths = {"pad": cards.PAD, "gap": cards.GAP, "plot": cards.PLOT}
+    lengths = {"pad": cards.PAD, "gap": cards.GAP, "plot": cards.PLOT_HEIGHT}
     described = {
         "width": scene.width,
         "height": scene.height,
@@ -210,6 +220,7 @@ def _scene(model: Model) -> dict[str, Any] | None:
 
 
 def _rounded(data: Any) -> Any:
+    """Round every float in some nested data to two places, to keep the page small."""
     if isinstance(data, dict):
         return {key: _rounded(value) for key, value in data.items()}
     if isinstance(data, list | tuple):

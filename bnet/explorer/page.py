@@ -18,19 +18,41 @@ from bnet.support.text import printable
 _SOURCE = Path(__file__).with_name("web")
 _SHEETS = ("colours", "frame", "controls", "panels", "cards", "phone")
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
-_TYPES = re.compile(r"^ */\*\*(?:(?!\*/).)*\*/\n", re.MULTILINE | re.DOTALL)  # a fifth of the size
+# JSDoc comments are left out of the page, since they are about a fifth of the source.
+_JSDOC = re.compile(r"^ */\*\*(?:(?!\*/).)*\*/\n", re.MULTILINE | re.DOTALL)
 _EXPORT = re.compile(r"^export (?=(?:async )?(?:function\*?|class|const) (\w+))", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Page:
-    """`html` is the whole document."""
+    """An explorer page that works offline, as `Network.explore` returns it.
+
+    The page is one HTML document that loads nothing and needs no server. As the last value in a
+    notebook's cell, it shows itself. To save it, give `Network.explore` a `path`, or write `html`
+    to a file in UTF-8.
+
+    Attributes
+    ----------
+    html : str
+        The whole document, including the network, the styles and the scripts.
+    title : str
+        The page's title: the network's name or, if it has none, the name of its file.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> page = bnet.example("cab").explore({"Witness_1": "blue"})
+    >>> page.title
+    'Hit and run'
+    >>> page.html.splitlines()[0]
+    '<!doctype html>'
+    """
 
     html: str = field(repr=False)
     title: str
 
     def _repr_html_(self) -> str:
-        """In a frame of its own, which cannot reach the notebook."""
+        """Return the page for a notebook, in a sandboxed frame that cannot reach the notebook."""
         return (
             f'<iframe title="{html.escape(self.title)}" allow="clipboard-write" '
             'sandbox="allow-scripts allow-forms allow-downloads" '
@@ -40,13 +62,14 @@ class Page:
 
 
 def make_page(name: str, data: dict[str, Any], served: bool) -> Page:
+    """Return the explorer's page, with `data` as the `PageData` of `web/types.d.ts`."""
     title = printable(name)
-    script = linked("main.js")
+    script = bundle("main.js")
     style = "".join((_SOURCE / f"styles/{sheet}.css").read_text("utf-8") for sheet in _SHEETS)
-    reach = "connect-src 'self'" if served else "worker-src blob:"
+    connections = "connect-src 'self'" if served else "worker-src blob:"
     document = Template((_SOURCE / "page.html").read_text("utf-8")).substitute(
         policy=f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
-        f"img-src data:; {reach}; base-uri 'none'; form-action 'none'",
+        f"img-src data:; {connections}; base-uri 'none'; form-action 'none'",
         title=html.escape(title),
         style=f"<style>{style}</style>",
         # With no "<" in it, no text can end the element.
@@ -57,23 +80,27 @@ def make_page(name: str, data: dict[str, Any], served: bool) -> Page:
 
 
 def _digest(text: str) -> str:
+    """Return the hash by which a Content Security Policy allows one inline script or style."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
 @cache
-def linked(entry: str) -> str:
-    """A module and all that it imports as one script, each in a function of its own.
+def bundle(entry: str) -> str:
+    """Return a JavaScript module and all that it imports, as one script.
 
-    It knows named imports and exported declarations, which are all that the linter allows.
+    Each module runs in a function of its own, and a constant such as `$views_card_js` holds its
+    exports. Only named imports and exported declarations are understood, and the linter allows no
+    other forms.
     """
     modules: dict[Path, str] = {}
 
     def name_of(path: Path) -> str:
+        """Return the name of a module's constant, adding the module after its imports if new."""
         name = "$" + re.sub(r"\W", "_", path.relative_to(_SOURCE.resolve()).as_posix())
         if path not in modules:
             source = _IMPORT.sub(
                 lambda found: f"const {found[1]} = {name_of((path.parent / found[2]).resolve())};",
-                _TYPES.sub("", path.read_text("utf-8")),
+                _JSDOC.sub("", path.read_text("utf-8")),
             )
             body, exports = _EXPORT.sub("", source), ", ".join(_EXPORT.findall(source))
             modules[path] = f"const {name} = (() => {{\n{body}return {{ {exports} }};\n}})();\n"

@@ -1,4 +1,4 @@
-"""The explorer's server: on loopback, for whoever has its secret, and with one model to show."""
+"""The explorer's server. It shows one model, on loopback, to whoever has its secret URL."""
 
 from __future__ import annotations
 
@@ -30,17 +30,18 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from bnet.errors import BnetError
 from bnet.explorer.answers import Answers
 from bnet.explorer.description import title
-from bnet.explorer.findings import to_findings
-from bnet.explorer.following import Followed
+from bnet.explorer.evidence_json import evidence_to_json
 from bnet.explorer.page import make_page
+from bnet.explorer.watching import WatchedFile
 from bnet.inference import Engine
 from bnet.model.evidence.findings import Evidence
 from bnet.support import limits, progress
 
 _HOST = "127.0.0.1"
+_FORBIDDEN = "Open the whole address that bnet explore printed."
 _HEADERS = [
     ("Cache-Control", "no-store"),
-    ("Content-Security-Policy", "frame-ancestors 'none'"),  # the rest of it is in the page
+    ("Content-Security-Policy", "frame-ancestors 'none'"),  # the page has the rest of the policy
     ("Cross-Origin-Resource-Policy", "same-origin"),
     ("Referrer-Policy", "same-origin"),
     ("X-Content-Type-Options", "nosniff"),
@@ -48,10 +49,10 @@ _HEADERS = [
 
 
 def serve(engine: Engine, start: Evidence, port: int, announce: Callable[[str, str], None]) -> None:
-    """Until Ctrl-C. Port 0 is any that is free.
+    """Serve the explorer until Ctrl-C. Port 0 means any free port.
 
-    `announce` is given the page's URL, and a ticket: a URL that leads there once. That one is for a
-    browser's command line, which the machine's other users can read.
+    `announce` is called with two URLs: the page's own, and a ticket that redirects there only once.
+    The ticket is for starting a browser, since the machine's other users can read a command line.
     """
     try:
         listener = socket.create_server((_HOST, port))
@@ -79,32 +80,37 @@ def serve(engine: Engine, start: Evidence, port: int, announce: Callable[[str, s
 
 
 def _guarded(app: ASGIApp, port: int, secret: str, ticket: str) -> ASGIApp:
-    """Another Host is a site that has pointed its own name here, and another Origin is its page."""
+    """Wrap an app so that it answers only requests that have the secret, or the unused ticket.
+
+    A request with another Host header comes from a site that has pointed its own name at this
+    machine (DNS rebinding). One with another Origin comes from another site's page. Both are
+    refused.
+    """
     hosts = {f"{name}:{port}".removesuffix(":80") for name in (_HOST, "localhost")}
-    unspent = True
+    ticket_is_unused = True
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        nonlocal unspent
+        nonlocal ticket_is_unused
         headers, given = Headers(scope=scope), scope["raw_path"][1:].partition(b"/")[0]
         host = headers.get("host")
-        own = host in hosts and headers.get("origin") in (None, f"http://{host}")
-        answer: ASGIApp = PlainTextResponse(
-            "Open the whole address that bnet explore printed.", 403
-        )
-        if own and secrets.compare_digest(given, secret.encode()):
+        is_own_page = host in hosts and headers.get("origin") in (None, f"http://{host}")
+        answer: ASGIApp = PlainTextResponse(_FORBIDDEN, 403)
+        if is_own_page and secrets.compare_digest(given, secret.encode()):
             answer = app
-        elif own and unspent and secrets.compare_digest(given, ticket.encode()):
-            answer, unspent = RedirectResponse(f"/{secret}/"), False
+        elif is_own_page and ticket_is_unused and secrets.compare_digest(given, ticket.encode()):
+            answer, ticket_is_unused = RedirectResponse(f"/{secret}/"), False
         await answer(scope, receive, send)
 
     return guarded
 
 
 class _Site:
+    """The server's routes: the page, a stream of changes to the file, and one for each question."""
+
     def __init__(self, engine: Engine, start: Evidence) -> None:
-        self.followed = Followed(engine)
-        self._page = make_page(title(engine.model), {"start": to_findings(start)}, served=True)
-        self._jobs: set[threading.Event] = set()
+        self.file = WatchedFile(engine)
+        self._page = make_page(title(engine.model), {"start": evidence_to_json(start)}, served=True)
+        self._cancels: set[threading.Event] = set()  # one for each question that is being answered
 
     def app(self, root: str) -> Starlette:
         routes = [Route(root, lambda _: HTMLResponse(self._page.html))]
@@ -114,50 +120,57 @@ class _Site:
         return Starlette(routes=routes, max_body_size=limits.REQUEST_BYTES)
 
     def close(self) -> None:
-        self.followed.close()
-        for job in self._jobs:
-            job.set()
+        """End the streams of changes, and cancel the questions that are being answered."""
+        self.file.close()
+        for cancel in self._cancels:
+            cancel.set()
 
     async def _news(self, _: Request) -> Response:
-        events = (f"data: {json.dumps(news)}\n\n" async for news in self.followed.news())
+        events = (f"data: {json.dumps(news)}\n\n" async for news in self.file.news())
         return StreamingResponse(events, media_type="text/event-stream")
 
     async def _ask(self, question: str, request: Request) -> Response:
-        """The work stops if the page hangs up, as it does when it has a newer question."""
-        answers, version = self.followed.answers, self.followed.version
+        """Answer a question in a thread.
+
+        The work stops if the page hangs up, as it does when it has a newer question.
+        """
+        answers, version = self.file.answers, self.file.version
 
         def answer(body: bytes) -> str:
             found: Any = getattr(answers, question)(**json.loads(body))
             return json.dumps({"version": version, "answer": found}, allow_nan=False)
 
-        progress.stop.set(job := threading.Event())
-        self._jobs.add(job)
+        cancel = threading.Event()
+        progress.stop.set(cancel)
+        self._cancels.add(cancel)
         try:
             body = await request.body()
             hang_up = asyncio.ensure_future(request.receive())
-            hang_up.add_done_callback(lambda _: job.set())
+            hang_up.add_done_callback(lambda _: cancel.set())
             return Response(await asyncio.to_thread(answer, body), media_type="application/json")
         except (progress.Stopped, ClientDisconnect):
             return PlainTextResponse("The question was dropped.", 503)
         except (ValueError, TypeError, LookupError, RecursionError) as error:
             return PlainTextResponse(f"The question makes no sense: {error!r}", 400)
         finally:
-            self._jobs.discard(job)
+            self._cancels.discard(cancel)
 
 
 class _Server(uvicorn.Server):
+    """A uvicorn server that watches the model's file while it runs."""
+
     def __init__(self, config: uvicorn.Config, site: _Site, ready: Callable[[], None]) -> None:
         super().__init__(config)
         self._site, self._ready, self._stop = site, ready, asyncio.Event()
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        self._following = asyncio.create_task(self._site.followed.follow(self._stop))
+        self._watching = asyncio.create_task(self._site.file.watch(self._stop))
         self._ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """It waits for every response to end, so they are told to."""
+        """Tell the open responses to end, since uvicorn waits for them before it stops."""
         self._stop.set()
         self._site.close()
         await super().shutdown(sockets)
-        await self._following
+        await self._watching

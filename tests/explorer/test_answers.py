@@ -12,14 +12,14 @@ from oracle import random_known, random_spec
 
 import bnet
 from bnet import analysis
-from bnet.explorer.findings import to_findings
+from bnet.explorer.evidence_json import evidence_to_json
 from bnet.model.evidence.findings import resolve
 
 pytestmark = pytest.mark.parametrize("form", FORMS)
 
 
 def case(net, params=(), **known):
-    return {"findings": to_findings(resolve(net.model, **known)), "params": list(params)}
+    return {"findings": evidence_to_json(resolve(net.model, **known)), "params": list(params)}
 
 
 def assert_reads(text, value):

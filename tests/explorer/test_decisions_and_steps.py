@@ -10,14 +10,14 @@ from diagrams import random_diagram, random_situation
 
 import bnet
 from bnet import analysis
-from bnet.explorer.findings import to_findings
+from bnet.explorer.evidence_json import evidence_to_json
 from bnet.model.evidence.findings import resolve
 
 both = pytest.mark.parametrize("form", FORMS)
 
 
 def case(net, **known):
-    return {"findings": to_findings(resolve(net.model, **known)), "params": []}
+    return {"findings": evidence_to_json(resolve(net.model, **known)), "params": []}
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -8,8 +8,8 @@ from browser import FORMS
 
 import bnet
 from bnet import analysis, charts
-from bnet.drawing.captions import amount
-from bnet.explorer.page import linked
+from bnet.drawing.captions import format_utility
+from bnet.explorer.page import bundle
 from bnet.support.text import decimal, percent, to_within
 
 HALVES = """
@@ -38,14 +38,19 @@ def test_each_way_of_writing_a_number(explore):
             )
 
     values = [*map(float, halves), *(rng.random() for _ in range(200))]
-    script = f"""(values) => {{ {linked("text.js")}
+    script = f"""(values) => {{ {bundle("text.js")}
       const {{ amount, decimal, percent, toWithin }} = $text_js;
       return values.map((x) => [
         percent(x), toWithin(-10 * x - 1, 0.001), amount(1e4 * x + 1, 0), Number(decimal(x, 3)),
       ]);
     }}"""
     expected = [
-        [percent(x), to_within(-10 * x - 1, 0.001), amount(1e4 * x + 1, 0), float(decimal(x, 3))]
+        [
+            percent(x),
+            to_within(-10 * x - 1, 0.001),
+            format_utility(1e4 * x + 1, 0),
+            float(decimal(x, 3)),
+        ]
         for x in values
     ]
     page = explore("cab").page

@@ -19,14 +19,14 @@ import pytest
 
 import bnet
 from bnet.drawing import captions
-from bnet.drawing.advice import Options
 from bnet.drawing.beliefs import Belief
-from bnet.drawing.cards import MOST_BARS
+from bnet.drawing.cards import MAX_BARS
 from bnet.drawing.curves import largest_atom, make_curve
+from bnet.drawing.decisions import OptionUtilities
 from bnet.drawing.strips import whole_percent
 from bnet.explorer.description import describe
-from bnet.explorer.findings import from_findings
-from bnet.explorer.page import linked
+from bnet.explorer.evidence_json import evidence_from_json
+from bnet.explorer.page import bundle
 from bnet.model.domains.cells import Cells
 from bnet.model.domains.shape import Profile, Shape, Summary
 from bnet.model.policy import NEVER, Axis, Policy
@@ -53,7 +53,7 @@ def network(name):
 # Python's side: a function for each topic, which takes a vector and returns its output.
 
 FORMATTERS = {
-    "amount": captions.amount,
+    "amount": captions.format_utility,
     "decimal": text.decimal,
     "percent": text.percent,
     "printable": text.printable,
@@ -88,11 +88,16 @@ def as_policy(model, decision, data):
 
 def python_caption(vector):
     net = network(vector["model"])
-    node, evidence = net.model.nodes[vector["node"]], from_findings(net.model, vector["findings"])
+    node, evidence = (
+        net.model.nodes[vector["node"]],
+        evidence_from_json(net.model, vector["findings"]),
+    )
     belief, prior = as_belief(vector["belief"]), as_belief(vector.get("prior"))
     if node.name in net.decisions:
         policy = as_policy(net.model, node.name, vector["policy"])
-        options = Options(np.array(vector["options"]["utilities"]), vector["options"]["error"])
+        options = OptionUtilities(
+            np.array(vector["options"]["utilities"]), vector["options"]["error"]
+        )
         caption = captions.decision_caption(node, evidence, belief, policy, options)
     else:
         caption = captions.make_caption(node, evidence, belief, prior, net.engine.budget.accuracy)
@@ -193,16 +198,16 @@ IMPORTS = {
 @pytest.fixture(scope="module")
 def javascript(chromium):
     """Return a function that gives the output of the page's own modules for a vector."""
-    # `linked` keeps the exports of a module such as views/caption.js in $views_caption_js.
+    # `bundle` keeps the exports of a module such as views/caption.js in $views_caption_js.
     imports = "".join(
-        f"const {names} = (() => {{ {linked(path)} return ${re.sub(r'[/.]', '_', path)}; }})();\n"
+        f"const {names} = (() => {{ {bundle(path)} return ${re.sub(r'[/.]', '_', path)}; }})();\n"
         for path, names in IMPORTS.items()
     )
     networks = {name: describe(network(name).engine, served=False) for name in MODELS}
     chromium.page.goto("about:blank")
     chromium.page.evaluate(
         f"([networks, mostBars]) => {{ {imports} {JAVASCRIPT} }}",
-        json.loads(json.dumps([networks, MOST_BARS])),
+        json.loads(json.dumps([networks, MAX_BARS])),
     )
     script = "([topic, vector]) => topics[topic](JSON.parse(vector))"
     return lambda topic, vector: chromium.page.evaluate(script, [topic, json.dumps(vector)])

@@ -1,4 +1,4 @@
-"""A model's file, read again each time it is saved. A mistake leaves the last good model."""
+"""Watching a model's file, and reading it again each time that it is saved."""
 
 from __future__ import annotations
 
@@ -16,63 +16,70 @@ from bnet.inference import Engine, make_engine
 from bnet.support import files
 from bnet.support.text import shorten
 
-_PROBLEMS = 20  # to show
-_TICK = 500  # milliseconds between looks at a file whose system sends no events
+_SHOWN_PROBLEMS = 20  # the most mistakes in the file that the page lists
+_POLL_MILLISECONDS = 500  # between checks, for a file system that sends no events
 
 
-class Followed:
+class WatchedFile:
+    """A model's file, with `answers` for the last version of it that had no mistakes."""
+
     def __init__(self, engine: Engine) -> None:
         assert engine.model.source.file
         self._path = Path(engine.model.source.file)
-        self._stamp = self._look()
+        self._last_fingerprint = self._fingerprint()
         self._changed = asyncio.Event()
         self._closed = False
         self._problems: list[dict[str, Any]] = []
         self.answers, self.version = Answers(engine), 0
 
-    async def follow(self, stop: asyncio.Event) -> None:
-        """Many editors save by replacing the file, so its folder is what is watched."""
+    async def watch(self, stop: asyncio.Event) -> None:
+        """Reload the file whenever it changes, until `stop` is set.
+
+        Many editors save by replacing the file, so it is the folder that is watched.
+        """
         path = self._path.resolve()
         try:
             async for _ in watchfiles.awatch(
                 path.parent,
                 watch_filter=lambda _, name: Path(name).name == path.name,
                 stop_event=stop,
-                rust_timeout=_TICK,
+                rust_timeout=_POLL_MILLISECONDS,
                 yield_on_timeout=True,
                 recursive=False,
             ):
-                if (stamp := self._look()) != self._stamp:
-                    self._stamp = stamp
-                    await self._read()
-                    self._announce()
+                if (fingerprint := self._fingerprint()) != self._last_fingerprint:
+                    self._last_fingerprint = fingerprint
+                    await self._reload()
+                    self._notify()
         except OSError as error:
             self._problems = [{"text": f"the file can no longer be followed: {error}"}]
-            self._announce()
+            self._notify()
 
     def close(self) -> None:
         self._closed = True
-        self._announce()
+        self._notify()
 
     async def news(self) -> AsyncIterator[dict[str, Any]]:
-        """How things stand now, and after each save."""
+        """Yield the model's version and the file's mistakes, at once and then after each save."""
         while not self._closed:
             changed = self._changed
             yield {"version": self.version, "problems": self._problems}
             await changed.wait()
 
-    def _announce(self) -> None:
+    def _notify(self) -> None:
+        """Wake everything that is waiting in `news`."""
         self._changed.set()
         self._changed = asyncio.Event()
 
-    def _look(self) -> tuple[int, ...]:
+    def _fingerprint(self) -> tuple[int, ...]:
+        """Return something that changes when the file is saved. It is empty if there is no file."""
         try:
             status = self._path.stat()
         except OSError:
             return ()
         return status.st_mtime_ns, status.st_size, status.st_ino
 
-    async def _read(self) -> None:
+    async def _reload(self) -> None:
         old = self.answers.engine
         try:
             model = await asyncio.to_thread(
@@ -80,16 +87,17 @@ class Followed:
             )
         except BnetError as error:
             problems = error.problems if isinstance(error, ModelError) else [Problem(str(error))]
-            lines = self._lines()
+            lines = self._source_lines()
             self._problems = [
                 {"text": str(each), "line": each.line, "source": lines.get(each.line or 0)}
-                for each in problems[:_PROBLEMS]
+                for each in problems[:_SHOWN_PROBLEMS]
             ]
         else:
             self.answers, self._problems = Answers(make_engine(model, old.budget)), []
             self.version += 1
 
-    def _lines(self) -> dict[int, str]:
+    def _source_lines(self) -> dict[int, str]:
+        """Return the file's lines by their numbers, to quote beside its mistakes."""
         try:
             return dict(enumerate(map(shorten, files.read_text(self._path).split("\n")), 1))
         except BnetError:

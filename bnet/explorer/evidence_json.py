@@ -1,4 +1,8 @@
-"""Evidence as the page holds it: a list of findings, each with a name, a kind and a value."""
+"""Converting evidence to and from the page's JSON.
+
+The page holds a list of findings, each with a name, a kind and a value. `Finding` in
+`web/types.d.ts` lists the kinds.
+"""
 
 from __future__ import annotations
 
@@ -18,15 +22,15 @@ from bnet.support.text import quote
 
 Finding = dict[str, Any]
 
-_LISTED = 20  # observations of interchangeable copies, past which their order is not kept
-_ARGUMENTS = {
-    **dict.fromkeys(("is", "any", "counts"), "evidence"),
-    "likelihood": "likelihood",
-    "do": "do",
-}
+# Observations on more copies than this become counts, even if that loses their order.
+_MAX_LISTED_COPIES = 20
+# The argument of a query that takes each kind of finding.
+_ARGUMENTS = {"likelihood": "likelihood", "do": "do"}
+_ARGUMENTS |= dict.fromkeys(("is", "any", "counts"), "evidence")
 
 
-def from_findings(model: Model, findings: Iterable[Finding]) -> Evidence:
+def evidence_from_json(model: Model, findings: Iterable[Finding]) -> Evidence:
+    """Return the evidence that the page's findings give."""
     given: dict[str, dict[str, Any]] = {argument: {} for argument in _ARGUMENTS.values()}
     for finding in findings:
         name, kind, value = finding["name"], finding["kind"], finding["value"]
@@ -42,41 +46,43 @@ def from_findings(model: Model, findings: Iterable[Finding]) -> Evidence:
     return resolve(model, given["evidence"], given["likelihood"], given["do"])
 
 
-def to_findings(evidence: Evidence) -> list[Finding]:
+def evidence_to_json(evidence: Evidence) -> list[Finding]:
+    """Return evidence as the page's findings, with those on copies combined where possible."""
     model, by_node = evidence.model, dict[Node, list[int]]()
     for variable in dict.fromkeys([*evidence.findings, *evidence.forced]):
         by_node.setdefault(model.nodes[model.owners[variable].name], []).append(variable)
     result: list[Finding] = []
     for node, variables in by_node.items():
-        each = {v: list(_of_variable(evidence, v)) for v in sorted(variables)}
-        counted = node.repeat and node.name not in model.chained
-        if whole := counted and _of_node(evidence, node, each):
-            result.append(whole)
+        by_variable = {v: list(_variable_findings(evidence, v)) for v in sorted(variables)}
+        can_combine = node.repeat and node.name not in model.chained
+        if can_combine and (combined := _combined_finding(evidence, node, by_variable)):
+            result.append(combined)
             continue
-        for first, own in each.items():
+        for first, own in by_variable.items():
             for variable in range(first, first + evidence.counts.get(first, 1)):
                 name = evidence.model.variables[variable]
                 result += [{"name": name, "kind": kind, "value": value} for kind, value in own]
     return result
 
 
-def _of_variable(evidence: Evidence, variable: int) -> Iterator[tuple[str, Any]]:
+def _variable_findings(evidence: Evidence, variable: int) -> Iterator[tuple[str, Any]]:
+    """Yield the kind and the value of each finding on one variable."""
     if variable in evidence.forced:
         is_choice = evidence.model.owners[variable].name in evidence.model.decisions
         yield "is" if is_choice else "do", evidence.reading(variable, forced=True)
     if seen := variable in evidence.observed or variable in evidence.intervals:
         owner, interval = evidence.model.owners[variable], evidence.intervals.get(variable)
-        yield "is", _spelled(owner, interval) if interval else evidence.reading(variable)
+        yield "is", _interval_text(owner, interval) if interval else evidence.reading(variable)
     if weights := evidence.weights.get(variable):
         states = [] if seen else evidence.value(variable)
         if isinstance(states, list) and states:
-            yield ("any", states) if states[1:] else ("is", states[0])
+            yield ("any", states) if len(states) > 1 else ("is", states[0])
         else:
             yield "likelihood", list(map(float, weights))
 
 
-def _spelled(node: Node, interval: Interval) -> str:
-    """As text that is read back as this interval, and not as a bin or with other ends."""
+def _interval_text(node: Node, interval: Interval) -> str:
+    """Return text that the page reads back as this interval, and never as the name of a bin."""
     assert node.bins
     low, high, closed, whole = interval
     if math.isfinite(low) and math.isfinite(high) and not all(closed):
@@ -84,36 +90,40 @@ def _spelled(node: Node, interval: Interval) -> str:
             high = math.inf
         elif node.bins.confined and closed[0] and low == node.bins.ends[0]:
             low = -math.inf
-        else:  # text has no open end between two numbers, so it is moved just past any atom
+        else:
+            # The text `low..high` includes both ends, so an open end is moved slightly inwards.
             step = max(1e-10 * (high - low), 1e-11 * max(-low, high))
-            low, high = low + step * (not closed[0]), high - step * (not closed[1])
+            low = low if closed[0] else low + step
+            high = high if closed[1] else high - step
     text = str(Interval(low, high, closed, whole))
     if text in node.states or (whole and high - low == 1):
+        # Spaces around the dots keep it from being taken for the name of a bin.
         first, _, last = text.partition("..")
         return f"{first} .. {last or first}"
     return text
 
 
-def _of_node(
-    evidence: Evidence, node: Node, each: Mapping[int, list[tuple[str, Any]]]
+def _combined_finding(
+    evidence: Evidence, node: Node, by_variable: Mapping[int, list[tuple[str, Any]]]
 ) -> Finding | None:
-    """The one finding that says the same as those on a repeated node's copies, if there is one."""
-    span, kinds = evidence.model.copies[node.name], {k for own in each.values() for k, _ in own}
+    """Return one finding that says the same as all those on a node's copies, if there is one."""
+    span = evidence.model.copies[node.name]
+    kinds = {kind for findings in by_variable.values() for kind, _ in findings}
     if kinds not in ({"is"}, {"do"}):
         return None
     counts = Counter[str]()
-    for variable, ((_, value),) in each.items():
+    for variable, ((_, value),) in by_variable.items():
         counts[value] += evidence.counts.get(variable, 1)
-    if max(each) >= span[0] + counts.total():  # counts start from the first copy, with no gaps
+    if max(by_variable) >= span[0] + counts.total():  # counts cannot skip a copy
         return None
     if kinds == {"do"}:
         value, count = counts.most_common(1)[0]
         return {"name": node.name, "kind": "do", "value": value} if count == len(span) else None
-    # They also put the copies in order of state, which matters if other nodes pair with them.
+    # Counts also sort the copies by state, which is wrong if other nodes are paired with them.
     if evidence.model.paired(node):
         return None
-    in_order = len(list(groupby(each.values()))) == len(counts)
+    in_order = len(list(groupby(by_variable.values()))) == len(counts)
     finding = {"name": node.name, "kind": "counts", "value": list(counts.items())}
     if in_order:
         return finding
-    return finding | {"reordered": True} if len(each) > _LISTED else None
+    return finding | {"reordered": True} if len(by_variable) > _MAX_LISTED_COPIES else None
