@@ -39,9 +39,10 @@ def test_each_way_of_writing_a_number(explore):
 
     values = [*map(float, halves), *(rng.random() for _ in range(200))]
     script = f"""(values) => {{ {bundle("text.js")}
-      const {{ amount, decimal, percent, toWithin }} = $text_js;
+      const {{ decimal, formatUtility, percent, toWithin }} = $text_js;
       return values.map((x) => [
-        percent(x), toWithin(-10 * x - 1, 0.001), amount(1e4 * x + 1, 0), Number(decimal(x, 3)),
+        percent(x), toWithin(-10 * x - 1, 0.001), formatUtility(1e4 * x + 1, 0),
+        Number(decimal(x, 3)),
       ]);
     }}"""
     expected = [

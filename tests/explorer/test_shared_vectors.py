@@ -53,7 +53,7 @@ def network(name):
 # Python's side: a function for each topic, which takes a vector and returns its output.
 
 FORMATTERS = {
-    "amount": captions.format_utility,
+    "formatUtility": captions.format_utility,
     "decimal": text.decimal,
     "percent": text.percent,
     "printable": text.printable,
@@ -155,7 +155,7 @@ const asPolicy = ({ nodes }, decision, { given, choices }) => {
 };
 window.topics = {
   formatting: (vector) => vector.arguments.map((each) => formatters[vector.function](...each)),
-  figures: ({ summary, accuracy }) => Object.values(formatters.figures(summary, accuracy)),
+  figures: ({ summary, accuracy }) => Object.values(formatters.formatSummary(summary, accuracy)),
   captions({ model, node, findings, belief, prior, policy, options }) {
     const network = networks[model];
     // Only one node's caption is read, so every node can be given the same answer.
@@ -165,7 +165,7 @@ window.topics = {
       decisions: network.decisions.map(() => options),
       solution: policies && { policies },
     };
-    const fault = [...sifted(network, findings).faults.values()][0];
+    const fault = [...splitByValidity(network, findings).faults.values()][0];
     if (fault) throw new Error(`the page would not take these findings: ${fault}`);
     const { mark, notes, rows } = captionOf(
       { network, case: { findings }, answer: answerWith(belief), prior: answerWith(prior) },
@@ -187,7 +187,7 @@ window.topics = {
 """
 IMPORTS = {
     "text.js": "formatters",
-    "findings.js": "{ sifted }",
+    "findings.js": "{ splitByValidity }",
     "views/caption.js": "{ captionOf }",
     "offline/curve.js": "{ makeCurve }",
     "offline/policy.js": "{ policyOf }",

@@ -32,7 +32,8 @@ export function served(outdated, told) {
 }
 
 /**
- * A browser allows few connections to one server, so a hidden tab gives its own up.
+ * Listens for changes to the model's file. A browser allows few connections to one server, so a
+ * hidden tab closes its connection.
  * @param {(news: News | null) => void} listener
  */
 function follow(listener) {

@@ -1,8 +1,8 @@
 // Narrowing impossible evidence down to the findings that conflict.
 
 /**
- * Some findings that cannot happen together with the `kept` ones, none of them to spare.
- * Null if all of them can.
+ * Returns a minimal set of findings that cannot happen together with the `kept` ones, or null if
+ * all the findings can.
  * @param {Ask} ask
  * @param {Case} given
  * @param {Finding[]} kept
@@ -14,7 +14,7 @@ export async function conflict(ask, { findings, params }, kept, signal) {
     return "impossible" in (await ask("posteriors", { cases, target: null }, signal))[0];
   };
   if (!(await impossible(findings))) return null;
-  // What is set changes the model, so it stays until the observations have been tried.
+  // Try dropping the observations first, since dropping a do() changes the model itself.
   let needed = findings.toSorted((a, b) => Number(a.kind === "do") - Number(b.kind === "do"));
   for (const finding of [...needed]) {
     const others = needed.filter((each) => each !== finding);

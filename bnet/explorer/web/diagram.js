@@ -1,12 +1,12 @@
 // Which decisions are still open, and what waits for them.
 
 /**
- * Some nodes, and those that they can affect.
+ * Returns some nodes and all the nodes that they can affect.
  * @param {Network} network
  * @param {number[]} places
  * @param {(place: number) => boolean} isCut whether a node is set, and so has no causes
  */
-export function below(network, places, isCut) {
+export function withDescendants(network, places, isCut) {
   const found = new Set(places);
   for (const place of found) {
     for (const child of childrenOf(network)[place]) if (!isCut(child)) found.add(child);
@@ -18,7 +18,7 @@ export function below(network, places, isCut) {
 const CHILDREN = new WeakMap();
 
 /**
- * Of each node, in the same step or the next.
+ * Returns the children of each node, in the same step or the next.
  * @param {Network} network
  */
 export function childrenOf(network) {
@@ -32,7 +32,7 @@ export function childrenOf(network) {
 }
 
 /**
- * Options that the accuracy cannot tell apart are all best.
+ * Returns whether each option is best. Options that the accuracy cannot tell apart all are.
  * @param {Utilities} found
  */
 export function bestOf({ utilities, error }) {

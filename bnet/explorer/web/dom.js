@@ -29,7 +29,8 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 /**
- * A function listens for the event of that name, and null or false removes an attribute.
+ * Sets attributes. A function becomes a listener for the event of that name, and null or false
+ * removes the attribute.
  * @template {Element} Target
  * @param {Target} element
  * @param {Attributes} attributes
@@ -58,7 +59,7 @@ export function fill(element, ...children) {
 }
 
 /**
- * It leaves the same text alone, which saves laying it out.
+ * Sets an element's text, unless it is already the same, which saves laying it out again.
  * @param {Element} element
  * @param {string} text
  */
@@ -109,7 +110,7 @@ export function meter(share) {
 }
 
 /**
- * To screen readers.
+ * Has screen readers say some text.
  * @param {string} text
  */
 export function announce(text) {

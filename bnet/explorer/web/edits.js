@@ -3,10 +3,11 @@
 import { entriesOf, entryAt, variableName } from "./entries.js";
 import { findingsOn, locate } from "./findings.js";
 
-export const MOST_SPELLED = 1000; // copies that each get a finding of their own
+export const MAX_EXPANDED_COPIES = 1000; // the most copies that each get a finding of their own
 
 /**
- * With one finding in place of those on that name. A whole node's gives way to its copies'.
+ * Returns the findings with those on one name replaced by this finding, or removed if it is null.
+ * If the name is one copy, a finding on its whole node is first expanded into one for each copy.
  * @param {Network} network
  * @param {Finding[]} findings
  * @param {string} name
@@ -17,20 +18,21 @@ export function replaced(network, findings, name, finding) {
   if (!found) return findings;
   const own = findingsOn(network, findings, found.node);
   let kept = findings.filter((each) => !own.includes(each));
-  if (found.copy) kept = [...kept, ...spelled(network, own, found.node)];
+  if (found.copy) kept = [...kept, ...expandToCopies(network, own, found.node)];
   kept = kept.filter((each) => each.name !== name);
   const place = findings.findIndex((each) => each.name === name);
   return finding ? kept.toSpliced(place < 0 ? kept.length : place, 0, finding) : kept;
 }
 
 /**
+ * Returns a repeated node's findings as one for each copy, or none if there would be too many.
  * @param {Network} network
  * @param {Finding[]} findings
  * @param {NetworkNode} node
  */
-function spelled(network, findings, node) {
+function expandToCopies(network, findings, node) {
   const entries = entriesOf(network, findings, node);
-  if (entries.some(({ count }) => count > MOST_SPELLED)) return [];
+  if (entries.some(({ count }) => count > MAX_EXPANDED_COPIES)) return [];
   return entries.flatMap(({ copy, count, findings: own }) =>
     Array.from({ length: count }, (_, i) =>
       own.map((finding) => ({ ...finding, name: variableName(node, copy + i) })),
@@ -39,12 +41,12 @@ function spelled(network, findings, node) {
 }
 
 /**
- * The findings on a name. Those on one copy may come from its whole node's.
+ * Returns the findings on a name. For one copy, they may come from a finding on its whole node.
  * @param {Network} network
  * @param {Finding[]} findings
  * @param {string} name
  */
-export function saidOf(network, findings, name) {
+export function findingsFor(network, findings, name) {
   const found = locate(network, name);
   if (!found?.copy) return findings.filter((finding) => finding.name === name);
   const entry = entryAt(entriesOf(network, findings, found.node), found.copy - 1);
@@ -56,19 +58,20 @@ export function saidOf(network, findings, name) {
  * @param {Finding[]} findings
  * @param {string} name
  */
-export function chosen(findings, name) {
+export function observedStates(findings, name) {
   const own = findings.filter((finding) => finding.name === name);
   return own.flatMap(({ kind, value }) => (kind === "is" || kind === "any" ? value : []));
 }
 
 /**
- * None of the states, or all of them, says nothing.
+ * Returns the findings with a variable observed to be among these states. Giving none of its
+ * states, or all of them, removes the finding.
  * @param {Network} network
  * @param {Finding[]} findings
  * @param {string} name
  * @param {string[]} states
  */
-export function among(network, findings, name, states) {
+export function withStates(network, findings, name, states) {
   const all = locate(network, name)?.node.states ?? [];
   const value = all.filter((state) => states.includes(state));
   if (value.length === 1)
@@ -91,7 +94,7 @@ export function countOf(network, findings, node, value) {
 }
 
 /**
- * With so many copies observed to have a value, or as many as are left.
+ * Returns the findings with this many copies observed to have a value, or as many as are free.
  * @param {Network} network
  * @param {Finding[]} findings
  * @param {NetworkNode} node
@@ -117,7 +120,7 @@ export function withCount(network, findings, node, value, count) {
     );
   }
   // It matters which copy is which, so each is named, in order.
-  let left = Math.min(count, MOST_SPELLED);
+  let left = Math.min(count, MAX_EXPANDED_COPIES);
   const result = findings.filter(
     (finding) =>
       finding.name !== name &&
@@ -133,8 +136,8 @@ export function withCount(network, findings, node, value, count) {
 }
 
 /**
- * After a click on a state: "is" observes it, "any" adds it to those observed, and "do" sets it.
- * A second click takes the first back.
+ * Returns the findings after a click on a state: "is" observes it, "any" adds it to the observed
+ * states, and "do" sets it. A second click undoes the first.
  * @param {Network} network
  * @param {Finding[]} findings
  * @param {NetworkNode} node
@@ -156,14 +159,14 @@ export function toggled(network, findings, node, value, kind, name) {
       countOf(network, findings, node, value) ? 0 : 1,
     );
   }
-  const states = chosen(findings, name);
+  const states = observedStates(findings, name);
   if (states.includes(value)) {
-    return among(
+    return withStates(
       network,
       findings,
       name,
       states.filter((state) => state !== value),
     );
   }
-  return among(network, findings, name, kind === "any" ? [...states, value] : [value]);
+  return withStates(network, findings, name, kind === "any" ? [...states, value] : [value]);
 }

@@ -3,7 +3,8 @@
 import { findingsOn, locate, valueOf } from "./findings.js";
 
 /**
- * What is said of each copy of a node. Copies with the same thing said are one entry.
+ * Returns the findings on a node's copies as entries. An entry is a run of `count` copies, starting
+ * at `copy`, that share the same findings.
  * @typedef {{ copy: number, count: number, findings: Finding[], derived?: true }} Entry
  * @param {Network} network
  * @param {Finding[]} findings
@@ -34,7 +35,7 @@ export function entriesOf(network, findings, node) {
 }
 
 /**
- * The one state or number that an entry leaves, if it is so definite.
+ * Returns the one state or number that an entry fixes its copies at, or null if it fixes none.
  * @param {NetworkNode} node
  * @param {Entry} entry
  */
@@ -64,7 +65,7 @@ export function unsettled(node, entries) {
 }
 
 /**
- * The last copy that nothing is said of, from 0, or -1.
+ * Returns the last copy that has no finding, counting from 0, or -1 if they all have one.
  * @param {NetworkNode} node
  * @param {Entry[]} entries
  */

@@ -1,7 +1,7 @@
 // What a finding means, and whether a network can take it.
 
-import { below } from "./diagram.js";
-import { decimal, whole } from "./text.js";
+import { withDescendants } from "./diagram.js";
+import { decimal, withCommas } from "./text.js";
 
 const DIGITS = String.raw`[-+]?(?:(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?|inf)`;
 const NUMBER = new RegExp(`^${DIGITS}$`);
@@ -13,7 +13,7 @@ const COPY = /^(.*)_([1-9]\d*)$/s;
 const PLACES = new WeakMap();
 
 /**
- * A name's node, and its copy from 1. Copy 0 is a whole node.
+ * Returns the node that a name refers to, and the copy's number from 1, or 0 for the whole node.
  * @param {Network} network
  * @param {string} name
  */
@@ -38,7 +38,8 @@ export function findingsOn(network, findings, node) {
 }
 
 /**
- * A state, or on a numeric node a number or an interval. Null if the node cannot take it.
+ * Parses text as a state or, for a quantity, as a number or an interval. Returns null if the node
+ * cannot take it.
  * @param {NetworkNode} node
  * @param {string} text
  * @returns {Value | null}
@@ -85,7 +86,7 @@ export function rangeOf({ range }) {
 }
 
 /**
- * Why the network cannot take a finding after some others, if it cannot.
+ * Returns why the network cannot take a finding after the earlier ones, or null if it can.
  * @param {Network} network
  * @param {Finding} finding
  * @param {Finding[]} before
@@ -139,17 +140,17 @@ export function faultOf(network, finding, before) {
       if (new Set(texts).size < texts.length) return "it is given twice";
       if (!counts.every((n) => Number.isInteger(n) && n > 0)) return "a count must be whole";
       if (counts.reduce((sum, n) => sum + n, 0) <= node.repeat) return unknown(texts);
-      return `there are only ${whole(node.repeat)} copies`;
+      return `there are only ${withCommas(node.repeat)} copies`;
     }
   }
 }
 
 /**
- * The part of a case that the network can take, and why it cannot take the rest.
+ * Splits findings into those that the network can take, and the rest with the reason for each.
  * @param {Network} network
  * @param {Finding[]} findings
  */
-export function sifted(network, findings) {
+export function splitByValidity(network, findings) {
   /** @type {Finding[]} */
   const usable = [];
   /** @type {Map<Finding, string>} */
@@ -159,7 +160,7 @@ export function sifted(network, findings) {
     if (fault) faults.set(finding, fault);
     else usable.push(finding);
   }
-  for (const [finding, { label }] of premature(network, usable)) {
+  for (const [finding, { label }] of awaitingDecisions(network, usable)) {
     faults.set(finding, `it depends on the decision ${label}, which is not made yet`);
   }
   return { usable: usable.filter((each) => !faults.has(each)), faults };
@@ -170,7 +171,7 @@ export function sifted(network, findings) {
  * @param {Network} network
  * @param {Finding[]} findings
  */
-export function premature(network, findings) {
+export function awaitingDecisions(network, findings) {
   const isCut = (/** @type {number} */ place) => {
     const node = network.nodes[place];
     const forced = findingsOn(network, findings, node).filter(({ kind }) => kind === "do");
@@ -180,7 +181,7 @@ export function premature(network, findings) {
   const found = new Map();
   for (const { name, place } of network.decisions.toReversed()) {
     if (findings.some((each) => each.name === name)) continue;
-    const later = below(network, [place], isCut);
+    const later = withDescendants(network, [place], isCut);
     for (const each of findings) {
       const waits = each.kind !== "do" && later.has(locate(network, each.name)?.place ?? -1);
       if (waits) found.set(each, network.nodes[place]);
@@ -202,12 +203,12 @@ export function describe(finding) {
     case "likelihood":
       return `${name} weighed ${finding.value.map((weight) => decimal(weight, 3)).join(" : ")}`;
     case "counts":
-      return `${name} = ${finding.value.map(([text, n]) => `${whole(n)} × ${text}`).join(", ")}`;
+      return `${name} = ${finding.value.map(([text, n]) => `${withCommas(n)} × ${text}`).join(", ")}`;
   }
 }
 
 /**
- * Equal for the same params in any order.
+ * Returns a key that is the same for the same params in any order.
  * @param {Params} params
  */
 export function paramsKey(params) {

@@ -24,7 +24,7 @@ function casePairs({ findings, params }) {
 }
 
 /**
- * The network checks the names and values later.
+ * Parses a URL's fragment. The names and values are checked against the network later.
  * @param {string} fragment
  * @returns {View}
  */

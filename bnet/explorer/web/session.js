@@ -1,6 +1,6 @@
 // The state of the page: what the user has said, and the latest answer to it.
 
-import { paramsKey, sameCase, sifted } from "./findings.js";
+import { paramsKey, sameCase, splitByValidity } from "./findings.js";
 
 /**
  * "view": the user changed something. "network": it was read. "shown": an answer came.
@@ -10,7 +10,7 @@ import { paramsKey, sameCase, sifted } from "./findings.js";
 /** @type {Case} */
 export const NOTHING = { findings: [], params: [] };
 
-const UNANSWERED = 1000; // milliseconds
+const BLANK_MILLISECONDS = 1000; // how long to wait for a first answer before showing empty cards
 
 export class Session {
   /** @type {Shown | null} */
@@ -81,7 +81,7 @@ export class Session {
   undo() {
     const before = this.#history.pop();
     if (!before) return;
-    // An edit that ended where it began is no step to take back.
+    // An edit that ended where it began adds nothing to undo.
     if (sameCase(before, this.view.case) && this.canUndo) this.undo();
     else this.change({ case: before }, false);
   }
@@ -138,13 +138,13 @@ export class Session {
         const plain = await this.#answer({ findings, params: [] }, signal);
         return { ...plain, case: { ...plain.case, params }, answer: network };
       }
-      const early = setTimeout(() => this.#showUnanswered(network), UNANSWERED);
+      const early = setTimeout(() => this.#showUnanswered(network), BLANK_MILLISECONDS);
       const asked = this.ask("beliefs", { case: { findings: [], params } }, signal);
       const prior = await asked.finally(() => clearTimeout(early));
       this.#variant = { key, network, prior };
     }
     const { network, prior } = this.#variant;
-    const usable = { findings: sifted(network, findings).usable, params };
+    const usable = { findings: splitByValidity(network, findings).usable, params };
     const answer = usable.findings.length
       ? await this.ask("beliefs", { case: usable }, signal)
       : prior;
@@ -153,7 +153,8 @@ export class Session {
 }
 
 /**
- * For a panel's own questions: each call drops the last, and so does a change of case.
+ * Wraps a panel's own questions, so that each call cancels the one before, as does a change of
+ * case.
  * @param {Session} session
  * @param {(message: string) => void} failed
  */

@@ -29,7 +29,7 @@ function argumentsOf(network, findings) {
 }
 
 /**
- * With those that the page was opened with.
+ * Returns the case's params together with those that the page was opened with.
  * @param {Network} network
  * @param {Params} params
  */
@@ -58,7 +58,7 @@ function quoted(text) {
 }
 
 /**
- * For a POSIX shell.
+ * Quotes text as one word for a POSIX shell.
  * @param {string} text
  */
 function word(text) {
@@ -118,7 +118,7 @@ export function asPython(network, { findings, params }, target) {
 }
 
 /**
- * To go under `queries:`.
+ * Returns the case as YAML, to be pasted under `queries:`.
  * @param {Network} network
  * @param {Case} given
  * @param {Target} target

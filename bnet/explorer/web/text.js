@@ -1,4 +1,7 @@
-// Numbers and names as people read them. Python's are in support/text.py.
+// Formatting numbers and names for people to read.
+//
+// Python has the same rules in support/text.py and drawing/captions.py. Both are checked against
+// tests/explorer/shared_vectors.json.
 
 export const RAREST = 1e-9;
 const SPREAD = 20; // times the accuracy: the share of the sd that a summary's figures are within
@@ -8,7 +11,7 @@ const SOUND_DIGITS = 12; // of a computed number; later ones depend on the order
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]|\p{Cs}/gu;
 
 /**
- * Controls and direction overrides are spelled as escapes.
+ * Returns the text with control characters and direction overrides written as escapes.
  * @param {string} text
  */
 export function printable(text) {
@@ -19,12 +22,13 @@ export function printable(text) {
 }
 
 /** @param {number} value */
-export function whole(value) {
+export function withCommas(value) {
   return value.toLocaleString("en-US");
 }
 
 /**
- * To so many decimal places. A half goes to the even digit, whatever the last bits say.
+ * Rounds to a number of decimal places. A half goes to the even digit, and rounding noise in the
+ * last bits of the float is ignored.
  * @param {number} value
  * @param {number} places
  */
@@ -40,7 +44,7 @@ export function rounded(value, places) {
 }
 
 /**
- * To so many significant digits.
+ * Formats a number to so many significant digits.
  * @param {number} value
  */
 export function decimal(value, digits = 7) {
@@ -49,7 +53,7 @@ export function decimal(value, digits = 7) {
 }
 
 /**
- * Down to the first decimal place that an error this large can change.
+ * Formats a number down to the first decimal place that an error this large can change.
  * @param {number} value
  * @param {number} error
  */
@@ -65,7 +69,7 @@ export function toWithin(value, error) {
 }
 
 /**
- * It reads as 0% or 100% only if it is.
+ * Formats a short percentage, which reads as 0% or 100% only if it is exactly that.
  * @param {number} value
  */
 export function percent(value) {
@@ -88,11 +92,11 @@ export function wholePercent(value) {
 }
 
 /**
- * The probability of some states together, with only the digits that are sure.
+ * Formats the total probability of some states, with only the digits that are reliable.
  * @param {Belief} belief
  * @param {number[]} states
  */
-export function reading({ values, least }, states) {
+export function formatProbability({ values, least }, states) {
   const share = states.reduce((sum, state) => sum + values[state], 0);
   const held = states.filter((state) => values[state]).length;
   if (held === values.filter(Boolean).length) return percent(1);
@@ -103,11 +107,12 @@ export function reading({ values, least }, states) {
 }
 
 /**
+ * Formats each figure of a summary, to the digits that the accuracy supports.
  * @param {Summary} summary
  * @param {number} accuracy
  * @returns {Record<keyof Summary, string>}
  */
-export function figures(summary, accuracy) {
+export function formatSummary(summary, accuracy) {
   const error = SPREAD * accuracy * summary.sd;
   const { mean, sd, lower, median, upper } = summary;
   const counts = error < 1 && [lower, median, upper].every(Number.isInteger);
@@ -123,26 +128,26 @@ export function figures(summary, accuracy) {
 }
 
 /**
- * A probability given as its logarithm, which may be far below any float.
+ * Formats a probability from its logarithm, since it may be far too small for a float.
  * @param {number} log
  * @param {number} digits
  */
-export function chance(log, digits) {
+export function formatLogProbability(log, digits) {
   if (log > Math.log(1e-6)) {
     const value = Math.exp(log);
     return log > 1e-9 ? decimal(value, digits) : percent(log > -1e-12 ? 1 : value);
   }
   const words = { notation: "compact", compactDisplay: "long", maximumSignificantDigits: 2 };
   const odds = ` (1 in ${Math.exp(-log).toLocaleString("en-US", Object(words))})`;
-  return density(log, digits) + (log >= Math.log(1e-14) ? odds : "");
+  return formatLogDensity(log, digits) + (log >= Math.log(1e-14) ? odds : "");
 }
 
 /**
- * A number that is no share of anything, from its logarithm.
+ * Formats a positive number from its logarithm, as a plain number and not a percentage.
  * @param {number} log
  * @param {number} digits
  */
-export function density(log, digits) {
+export function formatLogDensity(log, digits) {
   if (Math.abs(log) < -Math.log(1e-6)) return decimal(Math.exp(log), digits);
   const power = Math.floor(log / Math.LN10);
   const [first, carry] = rounded(Math.exp(log - power * Math.LN10), digits - 1)
@@ -152,20 +157,20 @@ export function density(log, digits) {
 }
 
 /**
- * An expected utility, in few digits.
+ * Formats an expected utility in about four digits, or fewer if its error is large.
  * @param {number} value
  * @param {number} error
  */
-export function amount(value, error) {
+export function formatUtility(value, error) {
   if (error && error >= 1e-4 * Math.abs(value)) return toWithin(value, error);
   const size = Math.abs(rounded(value, 1));
-  return size >= 1e3 && size < 1e12 ? whole(rounded(value, 0)) : decimal(value, 4);
+  return size >= 1e3 && size < 1e12 ? withCommas(rounded(value, 0)) : decimal(value, 4);
 }
 
 /**
  * @param {string[]} parts
  * @param {Intl.ListFormatType} type
  */
-export function listed(parts, type = "conjunction") {
+export function joinWords(parts, type = "conjunction") {
   return new Intl.ListFormat("en-GB", { type }).format(parts);
 }

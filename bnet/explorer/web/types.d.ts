@@ -1,6 +1,6 @@
 // The data that passes between Python, the page and its worker.
 
-// Evidence (findings.py).
+// Evidence (evidence_json.py).
 
 /** `name` is a variable's, or a repeated node's. A value is a state, a number or an interval. */
 type Finding =
@@ -28,7 +28,7 @@ interface NetworkNode {
   parents: number[];
   /** Its parents in the step before. */
   previous: number[];
-  /** If so, its states are its options, and it has no parents. */
+  /** A decision's states are its options, and it has no parents. */
   isDecision: boolean;
   repeat: number;
   /** If its copies are steps in time: the states that each of its strips stands for. */
@@ -50,7 +50,7 @@ interface NetworkNode {
     continuous: boolean;
   } | null;
   table: Table | null;
-  /** That of a chain's first step. */
+  /** The table of a chain's first step. */
   first: Table | null;
   definition: string;
 }
@@ -78,13 +78,13 @@ interface Scene {
   width: number;
   height: number;
   sizes: Record<"title" | "note" | "state" | "prior" | "cell" | "pad" | "gap" | "plot", number>;
-  /** Of the nodes, and then of the payoffs. */
+  /** The cards of the nodes, and then of the payoffs. */
   cards: Card[];
   routes: { link: [number, number]; dashed: boolean; curve: Point[]; tip: Point }[];
 }
 
 type Decision = { name: string; place: number; options: string[]; knows: number[] };
-/** A decision's own has that decision as its first source. */
+/** A decision's own payoff has that decision as its first source. */
 type Payoff = { title: string; description: string; sources: number[]; isOwn: boolean };
 type Scenario = { name: string } & ({ target: string; case: Case } | Refused);
 
@@ -125,11 +125,12 @@ interface Curve {
 /** See `drawing/beliefs.py`. A node with a curve has no values. */
 interface Belief {
   values: number[];
+  /** The smallest probability that has any reliable digit. */
   least: number;
   summary?: Summary;
   atom?: [number, number];
   curve?: Curve;
-  /** Of a whole chain: for each step, the probability of each of its groups. */
+  /** For a whole chain: for each step, the probability of each of its groups. */
   steps?: number[][];
 }
 
@@ -144,7 +145,7 @@ interface Beliefs {
   decisions: (Utilities | Failure)[];
   /** Null if there are no decisions or payoffs. */
   solution: Solution | Refused | null;
-  /** Of the probability of the evidence, if that can be told. */
+  /** The logarithm of the probability of the evidence, or null if it cannot be computed. */
   log: number | null;
 }
 
@@ -168,7 +169,7 @@ type Problem = { text: string; line?: number | null; source?: string | null };
 type News = { version: number; problems: Problem[] };
 type PageData = { start: Finding[]; offline?: { worker: string; archive: string } };
 
-// The offline program (inference/quantities/fixed.py). Its variables are called slots.
+// The offline program (inference/cells/fixed.py). Its variables are called slots.
 
 type Numbers = Float64Array | Float32Array;
 type Cells = { low: Float64Array; high: Float64Array; whole: boolean };
@@ -198,9 +199,9 @@ interface Level {
 }
 
 interface ProgramNode {
-  /** One for each copy or, if it is counted, one for all. */
+  /** A slot for each copy or, if the node is counted, one for all its copies. */
   slots: number[];
-  /** Of the bins of a node whose slots are cells, if any table needs them. */
+  /** For a node whose slots are over cells: the slots over its bins, if any table needs them. */
   binSlots: (number | null)[];
   counted: boolean;
   hasCells: boolean;
@@ -208,14 +209,20 @@ interface ProgramNode {
   bins: (Cells & { canOverflow: boolean }) | null;
 }
 
-/** See `model/terms.py`. An input's value is a node's place, and a lookup's its entries and sizes. */
+/**
+ * See `expressions/terms.py`. An input's value is a node's place. A lookup's value is its entries
+ * and their sizes.
+ */
 type Term = { op: string; value: number | string | [Numbers, number[]] | null; args: Term[] };
 
 interface Program {
   /** One, or three that each halve the cells of the last. */
   levels: Level[];
   nodes: ProgramNode[];
-  /** By payoff, then any option. The states are the gain, the loss, the square, 1 and the boundless. */
+  /**
+   * The slots of each payoff, with one for each option if it is a decision's own. A slot's states
+   * stand for the payoff's gain, its loss, its square, the constant 1, and its unbounded part.
+   */
   payoffs: number[][];
   /** The slots whose cells are halved, and those that are functions of their parents. */
   refined: number[];

@@ -1,4 +1,7 @@
-// Whether fixed cells meet the accuracy: three levels must agree, and the finest be fine enough.
+// Checking that the offline page's fixed cells give an answer to the required accuracy.
+//
+// The program has three levels of cells, each twice as fine as the one before. An answer is sure if
+// the levels agree, and the finest cells are fine enough for this posterior.
 
 import { RAREST } from "../text.js";
 import { Run, normalised } from "./run.js";
@@ -13,11 +16,12 @@ import { Unsure } from "./weights.js";
  */
 
 export const RELATIVE = 20; // times the accuracy: a rare probability is within this share of itself
-const EVIDENCE = 0.1; // the logarithm of P(evidence) must settle to within this
-const DENSITY = 0.02; // and beside a number, where a jump in its density would show
-const CROWDED = 0.3; // probability in one cell, past which its shape is lost
-const BEYOND = 1e-6; // probability in a cell that stands for a whole tail
-const DRIFT = 0.006; // between levels, in the distribution of a value of related quantities
+const LOG_EVIDENCE_ERROR = 0.1; // the logarithm of P(evidence) must converge to within this
+// The same when the observed numbers are shifted. It is tighter, to catch a jump in a density.
+const SHIFTED_LOG_EVIDENCE_ERROR = 0.02;
+const MAX_IN_ONE_CELL = 0.3; // with more probability in one cell, the posterior's shape is lost
+const MAX_IN_TAIL_CELL = 1e-6; // the most probability in a cell that stands for a whole tail
+const MAX_DRIFT = 0.006; // the most that a cumulative probability may change: see `driftingSlots`
 
 /** The evidence has no probability. */
 export class NoProbability extends Error {}
@@ -32,30 +36,32 @@ export function tolerance(value, accuracy, relative) {
 }
 
 /**
- * What `read` gives on the finest cells, with its values extrapolated, and for each set of its
- * figures whether they are sure. Throws NoProbability or Unsure.
+ * Returns what `read` gives on the finest cells, with the values extrapolated, and with `sure`
+ * saying whether each set of figures meets its accuracy. Throws NoProbability or Unsure.
  * @template {Figures} Reading
  * @param {Job} job
  * @param {(run: Run) => Promise<Reading[]>} read
  * @returns {Promise<(Reading & { sure: boolean })[]>}
  */
-export async function settle(job, read) {
+export async function readAndCheck(job, read) {
   const { levels } = job.variant.program;
   const finest = new Run(job, levels[levels.length - 1], 0);
   if ((await finest.everything()).total === -Infinity) throw new NoProbability();
   const found = await read(finest);
   const pinned = pinnedSlots(finest);
   const plain = levels.map((level) => (level === finest.level ? finest : new Run(job, level, 0)));
-  const doubtful = await doubts(finest, pinned, await drifting(plain));
+  const doubtful = await doubtfulSlots(finest, pinned, await driftingSlots(plain));
   const best = found.map(({ values }) => values);
   const sure = found.map(({ slots }) => !slots.some((slot) => doubtful.has(slot)));
 
-  // At a threshold, every level can give the same wrong half. A little to either side they differ.
-  for (const side of levels.length === 1 ? [] : pinned.size ? [0, -1, 1] : [0]) {
+  // If a number lies on a threshold, every level can give the same wrong answer. So the levels are
+  // also compared with each number shifted a little down and a little up.
+  const sides = pinned.size ? [0, -1, 1] : [0];
+  for (const side of levels.length === 1 ? [] : sides) {
     const runs = side ? levels.map((level) => new Run(job, level, side)) : plain;
     const [totals, readings] = [/** @type {number[]} */ ([]), /** @type {Reading[][]} */ ([])];
     for (const run of runs) totals.push((await run.everything()).total);
-    const steady = errorOf(totals) <= (side ? DENSITY : EVIDENCE);
+    const steady = errorOf(totals) <= (side ? SHIFTED_LOG_EVIDENCE_ERROR : LOG_EVIDENCE_ERROR);
     for (const run of steady ? runs : []) readings.push(run === finest ? found : await read(run));
     found.forEach(({ slots, allowed }, index) => {
       const byLevel = allowed.map((_, i) => readings.map((level) => level[index].values[i]));
@@ -68,7 +74,8 @@ export async function settle(job, read) {
 }
 
 /**
- * If halving the cells quarters the error, a third of the last change is still to come.
+ * Richardson extrapolation: if halving the cells quarters the error, a third of the last change is
+ * still to come.
  * @param {number[]} values by level
  */
 function extrapolated([, middle, fine]) {
@@ -76,8 +83,9 @@ function extrapolated([, middle, fine]) {
 }
 
 /**
- * Of that value: by a second one from the level before, as in inference/quantities/refine.py, or
- * by the changes' sizes, where a number or an interval makes them follow no rule.
+ * Estimates the error of the extrapolated value, as the smaller of two estimates. One compares it
+ * with the extrapolation from the level before, as inference/cells/refine.py does. The other goes
+ * by the size of the changes, for when a number or an interval makes them irregular.
  * @param {number[]} values by level
  */
 function errorOf([coarse, middle, fine]) {
@@ -88,7 +96,7 @@ function errorOf([coarse, middle, fine]) {
 }
 
 /**
- * The slots that numbers fix, whose cells may rightly be crowded.
+ * Returns the slots that observed numbers fix. Their probability may rightly be all in one cell.
  * @param {Run} run
  */
 function pinnedSlots(run) {
@@ -98,7 +106,7 @@ function pinnedSlots(run) {
     const { hasCells, counted } = program.nodes[place];
     for (const entry of hasCells ? entries : []) {
       if (run.numberOf({ place, copy: entry.copy }, entry) === null) continue;
-      if (counted) pinned.add(-1); // it is no slot's, and yet there is a number to shift
+      if (counted) pinned.add(-1); // it fixes no slot, but the set must show that there is a number
       for (let i = 0; i < entry.count && !counted; i += 1) {
         pinned.add(run.slotOf({ place, copy: entry.copy + i }));
       }
@@ -116,11 +124,12 @@ function pinnedSlots(run) {
 }
 
 /**
- * The difference of two quantities that may be equal can be all an effect of their cells. It then
- * shrinks with those, while the chance that it is positive stays the same.
+ * Returns the slots whose distribution changes too much between the last two levels. The difference
+ * of two quantities that may be equal can be wholly an effect of their cells. It then shrinks with
+ * the cells, while the chance that it is positive stays the same.
  * @param {Run[]} runs by level
  */
-async function drifting(runs) {
+async function driftingSlots(runs) {
   const found = [];
   for (const slot of runs[0].program.related) {
     const below = [];
@@ -129,7 +138,7 @@ async function drifting(runs) {
       below.push(cumulative({ ...run.level.cells[slot], masses: normalised(logs[slot], total) }));
     }
     const [middle, fine] = below;
-    if (runs[1].level.cells[slot].low.some((x) => !(Math.abs(middle(x) - fine(x)) <= DRIFT))) {
+    if (runs[1].level.cells[slot].low.some((x) => !(Math.abs(middle(x) - fine(x)) <= MAX_DRIFT))) {
       found.push(slot);
     }
   }
@@ -137,12 +146,13 @@ async function drifting(runs) {
 }
 
 /**
- * The slots that the finest cells cannot follow. Their levels may well agree, and all be wrong.
+ * Returns the slots for which even the finest cells are too coarse. For these, the levels may agree
+ * and yet all be wrong.
  * @param {Run} run
  * @param {Set<number>} pinned
  * @param {number[]} drifted
  */
-async function doubts(run, pinned, drifted) {
+async function doubtfulSlots(run, pinned, drifted) {
   const { level, program } = run;
   const { total, logs } = await run.everything();
   if (level.losses.some((slot) => logs[slot][0] - total > Math.log(program.accuracy / 10))) {
@@ -152,10 +162,10 @@ async function doubts(run, pinned, drifted) {
     program.refined.filter((slot) => {
       const [grid, masses] = [level.cells[slot], normalised(logs[slot], total)];
       const beyond = [0, masses.length - 1].some(
-        (end, side) => grid.open[side] && isWide(grid, end) && masses[end] > BEYOND,
+        (end, side) => grid.open[side] && isWide(grid, end) && masses[end] > MAX_IN_TAIL_CELL,
       );
       if (beyond || drifted.includes(slot)) return true;
-      return !pinned.has(slot) && masses.some((m, i) => m > CROWDED && isWide(grid, i));
+      return !pinned.has(slot) && masses.some((m, i) => m > MAX_IN_ONE_CELL && isWide(grid, i));
     }),
   );
   // Doubt runs down to the children. From a finding it runs back up, and so to every slot.

@@ -1,11 +1,11 @@
-// The page's questions, answered from the program. Its peer in Python is explorer/answers.py.
+// The offline page's questions, answered from the program. The server's are in explorer/answers.py.
 
 import { entriesOf, variableName } from "../entries.js";
-import { locate, paramsKey, sifted } from "../findings.js";
-import { NoProbability, settle } from "./accuracy.js";
+import { locate, paramsKey, splitByValidity } from "../findings.js";
+import { NoProbability, readAndCheck } from "./accuracy.js";
 import { UNSURE, readEvidence, readNode, shownCopies, toBelief } from "./beliefs.js";
 import { derive } from "./derive.js";
-import { candidatesOf, readBits } from "./information.js";
+import { candidatesOf, readMutualInformation } from "./information.js";
 import { affected, knowledgeOf } from "./relevance.js";
 import { Run } from "./run.js";
 import {
@@ -13,7 +13,7 @@ import {
   observable,
   readDecision,
   readSolution,
-  readWorth,
+  readValueOfInformation,
   toUtilities,
 } from "./utilities.js";
 import { Unsure } from "./weights.js";
@@ -61,7 +61,7 @@ export class Answers {
     const variant = this.#variant(params);
     if (!variant) return NO_PARAMS;
     const { network } = variant;
-    for (const [{ name }, fault] of sifted(network, findings).faults)
+    for (const [{ name }, fault] of splitByValidity(network, findings).faults)
       return { refused: `${name}: ${fault}` };
     const said = network.nodes.map((node) => entriesOf(network, findings, node));
     const entries = derive(variant, said);
@@ -73,7 +73,7 @@ export class Answers {
     } catch (error) {
       if (error instanceof Unsure) return error.message ? { refused: error.message } : UNSURE;
       if (!(error instanceof NoProbability)) throw error;
-      // Only the findings that involve no quantity can prove it.
+      // Only the findings that involve no quantity can prove that the evidence is impossible.
       const exact = entries.map((own, i) => (network.nodes[i].approximate ? [] : own));
       const proved = !approximate || !(await hasProbability({ ...job, entries: exact }));
       return proved ? { impossible: "surely" } : UNSEEN;
@@ -95,7 +95,7 @@ export class Answers {
     return this.#about(question.case, pause, async (job) => {
       const { network } = job.variant;
       const shown = network.nodes.map((_, place) => shownCopies(job, place));
-      const [evidence, ...found] = await settle(job, async (run) => {
+      const [evidence, ...found] = await readAndCheck(job, async (run) => {
         const readings = [await readEvidence(run)];
         for (const [place, copies] of shown.entries())
           readings.push(...(await readNode(run, place, copies)));
@@ -150,8 +150,10 @@ export class Answers {
       if (isDecision && job.entries[place].length) return MADE;
       const all = candidatesOf(job, place);
       const candidates = isDecision ? observable(job, place, all) : all;
-      const found = await settle(job, (run) =>
-        isDecision ? readWorth(run, place, candidates) : readBits(run, variable, candidates),
+      const found = await readAndCheck(job, (run) =>
+        isDecision
+          ? readValueOfInformation(run, place, candidates)
+          : readMutualInformation(run, variable, candidates),
       );
       return {
         gains: candidates.map((each, index) => [
@@ -177,7 +179,7 @@ function isFiniteThroughout(data) {
 }
 
 /**
- * Whether the finest cells give the evidence any.
+ * Returns whether the evidence has any probability with the finest cells.
  * @param {Job} job
  */
 async function hasProbability(job) {
@@ -196,7 +198,8 @@ function targetOf({ variant: { network } }, name) {
 }
 
 /**
- * A decision that is made is taken as open again, unless a finding depends on it.
+ * Returns the expected utility of each option, ignoring any choice that the evidence makes. That is
+ * refused if a finding depends on the choice.
  * @param {Job} job
  * @param {number} place
  */
@@ -207,7 +210,7 @@ async function utilitiesOf(job, place) {
   if ([...affected(open, [place])].some(isSeen)) return MADE;
   return toUtilities(
     open,
-    (await settle(open, async (run) => [await readDecision(run, place)]))[0],
+    (await readAndCheck(open, async (run) => [await readDecision(run, place)]))[0],
   );
 }
 
@@ -216,7 +219,7 @@ async function utilitiesOf(job, place) {
  * @returns {Promise<Solution | Refused>}
  */
 async function solve(job) {
-  const [found] = await settle(job, async (run) => [await readSolution(run)]);
+  const [found] = await readAndCheck(job, async (run) => [await readSolution(run)]);
   const errors = errorsOf(job, found);
   return errors ? { payoffs: found.values, errors, policies: found.described } : UNSURE;
 }
@@ -246,7 +249,7 @@ async function posterior(job, target) {
   const belief = toBelief(
     job,
     place,
-    await settle(job, (run) => readNode(run, place, [[copy, 1]])),
+    await readAndCheck(job, (run) => readNode(run, place, [[copy, 1]])),
   );
   const node = job.variant.network.nodes[place];
   return "refused" in belief ? belief : { ...belief, states: node.curved ? [] : node.titles };

@@ -1,4 +1,4 @@
-// What is believed of a node, or of the evidence. Python's is in drawing/beliefs.py.
+// The posterior of a node, and the probability of the evidence. See drawing/beliefs.py.
 
 import { entryAt, freeCopy, settledAt } from "../entries.js";
 import { valueOf } from "../findings.js";
@@ -12,9 +12,9 @@ import {
   quantile,
   shapeOf,
   shares,
-  spreads,
   sum,
   summarise,
+  varianceByCell,
 } from "./shape.js";
 import { ofState, stateOf } from "./weights.js";
 
@@ -28,7 +28,7 @@ import { ofState, stateOf } from "./weights.js";
  * @typedef {Reading & { sure: boolean }} Settled
  */
 
-const LEAST = 1e-252; // of an exact answer
+const SMALLEST_EXACT = 1e-252; // smaller exact probabilities are shown as less than this
 const SPREAD = 15; // times the accuracy: the share of the sd that a summary's figures are within
 
 /** @type {Refused} */
@@ -62,7 +62,7 @@ export function shownCopies({ variant, entries: all }, place) {
 }
 
 /**
- * Two readings: the probabilities of a node's states, and any summary.
+ * Returns two sets of figures: the probabilities of a node's states, and any summary.
  * @param {Run} run
  * @param {number} place
  * @param {Copies} copies
@@ -163,7 +163,7 @@ async function readVariable(run, variable, binned = false) {
     found.values = grid ? node.states.map((_, i) => within(ofState(site, i))) : [...masses];
   if (grid && own.bins) {
     found.shape = clipped(grid, masses, node, entry?.findings ?? []);
-    const parts = spreads({ ...grid, masses }, summarise({ ...grid, masses }).mean);
+    const parts = varianceByCell({ ...grid, masses }, summarise({ ...grid, masses }).mean);
     const ends = [parts[0], parts[parts.length - 1]];
     found.heavy = ends.some((part, side) => grid.open[side] && part > 1e-3 * sum(parts));
     const [low, high] = [own.bins.low[0], own.bins.high[node.states.length - 1]];
@@ -238,14 +238,14 @@ export function toBelief(job, place, [states, figures], prior) {
   /** @type {Belief} */
   const belief = {
     values,
-    least: !approximate ? LEAST : node.relative ? RAREST : program.accuracy,
+    least: !approximate ? SMALLEST_EXACT : node.relative ? RAREST : program.accuracy,
   };
   if (states.inTime && node.groups) {
     const { length } = node.groups;
     const steps = Array.from({ length: node.repeat }, (_, i) =>
       values.slice(i * length, (i + 1) * length),
     );
-    // A float can be 1 while another state is left.
+    // Rounding can give 1 while another state is still possible.
     belief.steps = steps.map((row) =>
       row.filter(Boolean).length > 1 ? row.map((p) => Math.min(p, 1 - 1e-12)) : row,
     );

@@ -1,10 +1,12 @@
-// A quantity's curve, zoomed to where its probability is. Python's is in drawing/curves.py.
+// A quantity's curve, zoomed to where its probability is.
+//
+// Python has the same logic in drawing/curves.py.
 
 import { cumulative, quantile, summarise } from "./shape.js";
 
-const STEPS = 64;
-const LEFT_OUT = 0.002; // probability beyond each side of the window
-const SPIKE = 1.15; // an atom's height, over that of the rest of the curve
+const POINTS = 64;
+const TAIL = 0.002; // probability beyond each side of the window
+const SPIKE = 1.15; // the height of an atom, as a multiple of the highest density beside it
 
 /**
  * @param {Shape} shape
@@ -20,17 +22,17 @@ export function makeCurve(shape, prior, binned) {
   const [start, end] = view(frame);
   const [low, high] = [Math.min(start, figures.mean), Math.max(end, figures.mean)];
   const inner = [...shape.low].filter((edge) => edge > low && edge < high);
-  const stepped = whole || (binned && frame === shape && inner.length < STEPS);
-  let edges = Array.from({ length: STEPS + 1 }, (_, i) => low + ((high - low) * i) / STEPS);
+  const stepped = whole || (binned && frame === shape && inner.length < POINTS);
+  let edges = Array.from({ length: POINTS + 1 }, (_, i) => low + ((high - low) * i) / POINTS);
   if (whole) {
     const [first, last] = [Math.floor(low + 0.5), Math.ceil(high - 0.5)];
-    const stride = Math.ceil((last - first + 1) / STEPS);
+    const stride = Math.ceil((last - first + 1) / POINTS);
     const length = Math.ceil((last - first + 1) / stride) + 1;
     edges = Array.from({ length }, (_, i) => first + i * stride - 0.5);
   } else if (stepped) {
     edges = [low, ...inner, high];
   }
-  const [half, top] = [Number(whole) / 2, edges[edges.length - 1]];
+  const [half, top] = [whole ? 0.5 : 0, edges[edges.length - 1]];
   const [heights, before] = [density(shape, edges, whole), prior && density(prior, edges, whole)];
   /** @type {Curve} */
   const curve = {
@@ -47,11 +49,11 @@ export function makeCurve(shape, prior, binned) {
 }
 
 /**
- * With round ends, and no further than the node can be.
+ * Returns the range to plot, which has round ends and stays within the possible values.
  * @param {Shape} shape
  */
 function view(shape) {
-  let [low, high] = [quantile(shape, LEFT_OUT), quantile(shape, 1 - LEFT_OUT)];
+  let [low, high] = [quantile(shape, TAIL), quantile(shape, 1 - TAIL)];
   const { lower, upper } = summarise(shape);
   if (upper > lower) {
     // A long tail would squeeze the rest.
@@ -70,7 +72,8 @@ function view(shape) {
 }
 
 /**
- * An atom has no density, so beside a curve it is a spike of a fixed height.
+ * Returns the density between each two edges. An atom has no density, so beside a curve it becomes
+ * a spike of a fixed height.
  * @param {Shape} shape
  * @param {number[]} edges
  * @param {boolean} whole

@@ -1,4 +1,4 @@
-// A value whose inputs are all known is one number, which cells would smear. It is worked out.
+// Working out a `value` whose inputs are all known. It is a single number, which cells would blur.
 
 import { settledAt } from "../entries.js";
 import { valueOf } from "../findings.js";
@@ -9,7 +9,7 @@ import { nearest } from "./weights.js";
 /** @import { Entry } from "../entries.js" */
 
 /**
- * Those of model/arithmetic.py that are common. Any other gives NaN, and is left to the cells.
+ * Those of expressions/arrays.py that are common. Any other gives NaN, and is left to the cells.
  * @type {Record<string, (...args: number[]) => number>}
  */
 const OPERATIONS = {
@@ -48,7 +48,7 @@ function evaluate({ op, value, args: terms }, input) {
 }
 
 /**
- * Gives each such value an entry that sets it.
+ * Adds an entry that sets each such value to its number.
  * @param {Variant} variant
  * @param {Entry[][]} entries by node
  */

@@ -13,7 +13,8 @@ const MOMENTS = 5;
 const TIE = 1e-11; // options this close, as a share of their size, differ only by rounding
 
 /**
- * A payoff's moments, times the probability of each case of some slots, with the last fastest.
+ * Returns a payoff's moments for each combination of some slots' states, times the probability of
+ * that combination. The last slot changes fastest.
  * @param {Run} run
  * @param {number} payoff
  * @param {number[]} slots
@@ -27,7 +28,7 @@ async function momentsOf(run, payoff, slots, policies) {
   const found = [];
   for (const [option, slot] of run.program.payoffs[payoff].entries()) {
     const own = isOwn ? run.slotOf({ place: sources[0], copy: 0 }) : -1;
-    const only = isOwn ? [{ logs: certain([option], run.level.states[own]), axes: [own] }] : [];
+    const only = isOwn ? [{ logs: policyTable([option], run.level.states[own]), axes: [own] }] : [];
     (await run.joint([...slots, slot], policies, only)).forEach((log, i) => {
       (found[Math.floor(i / MOMENTS)] ??= Array(MOMENTS).fill(0))[i % MOMENTS] += Math.exp(
         log - total,
@@ -38,22 +39,22 @@ async function momentsOf(run, payoff, slots, policies) {
 }
 
 /**
- * In logarithms, the table that is sure of these choices.
+ * Returns the table, in logarithms, that gives each row's choice a probability of 1.
  * @param {number[]} choices
  * @param {number} options
  */
-function certain(choices, options) {
+function policyTable(choices, options) {
   const logs = new Float64Array(choices.length * options).fill(-Infinity);
   choices.forEach((choice, row) => (logs[row * options + choice] = 0));
   return logs;
 }
 
 /**
- * Each stage's choice in each of its cases, and their tables.
+ * Returns each stage's best choice in each of its situations, and the same as tables.
  * @param {Run} run
  * @param {Stage[]} stages
  */
-export async function induce(run, stages) {
+export async function backwardInduction(run, stages) {
   const { program, level } = run;
   /** @type {Policies} */
   const policies = new Map();
@@ -79,7 +80,7 @@ export async function induce(run, stages) {
       const top = values.indexOf(values.reduce((a, b) => Math.max(a, b)));
       return values.findIndex((value, i) => value + tie * (size[i] + size[top]) >= values[top]);
     });
-    policies.set(own, { logs: certain(best, options), axes });
+    policies.set(own, { logs: policyTable(best, options), axes });
     choices.unshift(best);
   }
   return { policies, choices };
@@ -92,7 +93,7 @@ export async function induce(run, stages) {
  * @param {Policies} policies
  * @param {number} [slot] of that decision
  */
-export async function expected(run, payoffs, policies, slot) {
+export async function expectedMoments(run, payoffs, policies, slot) {
   const found = [];
   for (const payoff of payoffs) {
     const rows = await momentsOf(run, payoff, slot === undefined ? [] : [slot], policies);

@@ -1,4 +1,4 @@
-// What observing a variable would give. Python's is in inference/information.py.
+// What observing a variable would give. Python's is in inference/tables/information.py.
 
 import { entryAt, settledAt } from "../entries.js";
 import { shownCopies } from "./beliefs.js";
@@ -55,7 +55,7 @@ async function joints(run, slots, events, focus) {
  * @param {Variable[]} candidates
  * @returns {Promise<Figures[]>}
  */
-export async function readBits(run, target, candidates) {
+export async function readMutualInformation(run, target, candidates) {
   const [site, slot] = [run.siteOf(target), run.slotOf(target)];
   const slots = candidates.map((each) => run.slotOf(each));
   const masses = await run.masses(target);

@@ -47,7 +47,7 @@ export function contract(one, other, axes, states) {
   const [bigStrides, smallStrides, strides] = [big.axes, small.axes, axes].map((own) =>
     loops.map((axis) => (own.includes(axis) ? size(own.slice(own.indexOf(axis) + 1)) : 0)),
   );
-  // Each sum is kept as its largest term, and its multiple of that.
+  // Log-sum-exp: each sum is kept as its largest term, and the ratio of the sum to that term.
   const tops = new Float64Array(size(axes)).fill(-Infinity);
   const summed = loops.length > axes.length;
   const sums = new Float64Array(summed ? tops.length : 0);

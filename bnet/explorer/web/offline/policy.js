@@ -1,15 +1,16 @@
-// A policy as a table and in words. See model/policy.py.
+// A policy as a table and in words. Python has the same logic in model/policy.py.
 
-import { listed } from "../text.js";
+import { joinWords } from "../text.js";
 
-const MOST_CLAUSES = 8; // past which only its table can be read
-const MOST_ROWS = 200;
+const MAX_CLAUSES = 8; // a policy with more is too long for a sentence, and has only its table
+const MAX_ROWS = 200;
 const YES = ["yes", "true"];
 
 /** @typedef {{ states: number[], option: number }} Choice in a case that can arise */
 
 /**
- * Without what the choice can be told without: other decisions first, then the oldest.
+ * Drops each axis that the choice does not depend on, trying other decisions first, and then the
+ * oldest observations.
  * @param {NetworkNode[]} axes
  * @param {Choice[]} cases
  */
@@ -31,7 +32,8 @@ function simplified(axes, cases) {
 }
 
 /**
- * Boxes that cover an option's cases and no other's, each grown from one of those cases.
+ * Returns the conditions under which an option is chosen. Each is a box, with some states on each
+ * axis, that is grown from one of the option's cases until it would cover another option's.
  * @param {NetworkNode[]} axes
  * @param {Choice[]} cases
  * @param {number} option
@@ -40,7 +42,7 @@ function clauses(axes, cases, option) {
   const own = cases.filter((each) => each.option === option);
   const others = cases.filter((each) => each.option !== option);
   const found = [];
-  for (let left = own; left.length && found.length <= MOST_CLAUSES;) {
+  for (let left = own; left.length && found.length <= MAX_CLAUSES;) {
     const box = left[0].states.map((state) => [state]);
     const inside = (/** @type {Choice} */ { states }, stretched = -1) =>
       states.every((state, i) => i === stretched || box[i].includes(state));
@@ -56,7 +58,9 @@ function clauses(axes, cases, option) {
     const parts = axes.flatMap(({ name, states }, place) => {
       const used = along(left, place);
       const named = box[place].flatMap((state) => (used.has(state) ? states[state] : []));
-      return box[place].length < states.length ? `${name} is ${listed(named, "disjunction")}` : [];
+      return box[place].length < states.length
+        ? `${name} is ${joinWords(named, "disjunction")}`
+        : [];
     });
     found.push(parts.join(" and "));
     left = left.filter((each) => !inside(each));
@@ -82,8 +86,8 @@ function words({ name, states: options }, axes, cases) {
     (b.parts.length - a.parts.length || weight(b) - weight(a)) >= 0 ? b : a,
   );
   const said = used.filter((each) => each !== rest);
-  if (said.flatMap(({ parts }) => parts).length > MOST_CLAUSES) {
-    return `${name} goes by ${listed(axes.map((axis) => axis.name))}: see its table`;
+  if (said.flatMap(({ parts }) => parts).length > MAX_CLAUSES) {
+    return `${name} goes by ${joinWords(axes.map((axis) => axis.name))}: see its table`;
   }
   if (["no,yes", "false,true"].includes(folded.toSorted().join())) {
     return `${name} ${YES.includes(folded[rest.option]) ? "unless" : "only if"} ${said[0].text}`;
@@ -112,7 +116,7 @@ export function policyOf(decision, parents, choices) {
     rule: words(decision, axes, cases),
     given: axes.map(({ name }) => name),
     rows: cases
-      .slice(0, MOST_ROWS)
+      .slice(0, MAX_ROWS)
       .map(({ states, option }) => [
         ...states.map((s, i) => axes[i].states[s]),
         decision.states[option],

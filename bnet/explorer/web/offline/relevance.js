@@ -1,6 +1,6 @@
 // What bears on each decision, from the graph alone. See inference/decisions/relevance.py.
 
-import { below, childrenOf } from "../diagram.js";
+import { childrenOf, withDescendants } from "../diagram.js";
 import { settledAt } from "../entries.js";
 
 /** @import { Job, Variable } from "./run.js" */
@@ -39,11 +39,12 @@ function isSettled({ variant, entries }, place) {
  * @param {number[]} decisions
  */
 export function affected(job, decisions) {
-  return below(job.variant.network, decisions, (place) => isCut(job, place));
+  return withDescendants(job.variant.network, decisions, (place) => isCut(job, place));
 }
 
 /**
- * Decisions remember. What is settled already is left out.
+ * Returns what each open decision knows, including all that earlier decisions knew and chose.
+ * Variables that the evidence already fixes are left out.
  * @param {Job} job
  * @returns {Knowledge}
  */
@@ -63,7 +64,8 @@ export function knowledgeOf(job) {
 }
 
 /**
- * In order, each with only the requisite part of what it knows.
+ * Returns the open decisions in order, each with the payoffs that it can affect, and with only the
+ * observations that can matter to those payoffs (the requisite ones).
  * @param {Job} job
  * @param {Knowledge} knowledge
  */
@@ -94,7 +96,8 @@ export function stagesOf(job, knowledge) {
     );
     const known = new Set([decision, ...variables.map(({ place }) => place)]);
 
-    // Bayes-ball. A visit from below is a place, and one from above its complement.
+    // The Bayes-ball algorithm. A visit from a child is stored as `place`, and a visit from a
+    // parent as `~place`, which is negative.
     const visits = new Set(payoffs.flatMap((i) => network.payoffs[i].sources));
     for (const visit of visits) {
       const place = visit < 0 ? ~visit : visit;
@@ -112,11 +115,11 @@ export function stagesOf(job, knowledge) {
 }
 
 /**
- * The payoffs of a decision, of the decisions that share one of those, and so on.
+ * Returns a decision's payoffs, the payoffs of any decision that shares one of them, and so on.
  * @param {number} decision
  * @param {Stage[]} stages
  */
-export function linked(decision, stages) {
+export function linkedPayoffs(decision, stages) {
   const found = new Set(stages.flatMap((each) => (each.decision === decision ? each.payoffs : [])));
   for (const payoff of found) {
     for (const { payoffs } of stages)
@@ -126,9 +129,10 @@ export function linked(decision, stages) {
 }
 
 /**
+ * Returns the stages that can affect any of these payoffs.
  * @param {number[]} payoffs
  * @param {Stage[]} stages
  */
-export function within(payoffs, stages) {
+export function stagesAffecting(payoffs, stages) {
   return stages.filter((stage) => stage.payoffs.some((each) => payoffs.includes(each)));
 }

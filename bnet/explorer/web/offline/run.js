@@ -1,8 +1,11 @@
-// One level of the program, with some evidence put into its tables and weights.
+// Inference on one level of the program, with some evidence put into its tables and weights.
+//
+// A slot is a variable of the program. A counted node is a repeated leaf, whose copies all share
+// one slot.
 
 import { entryAt, settledAt } from "../entries.js";
 import { eliminate } from "./eliminate.js";
-import { induce } from "./induction.js";
+import { backwardInduction } from "./induction.js";
 import { contract, runPlan } from "./plan.js";
 import { knowledgeOf, stagesOf } from "./relevance.js";
 import { nearest, ofState, stateOf, weightsOf } from "./weights.js";
@@ -23,8 +26,8 @@ import { nearest, ofState, stateOf, weightsOf } from "./weights.js";
  * @property {() => Promise<void>} pause throws if the answer is no longer wanted
  */
 
-const ONE = 3; // the state of a payoff that leaves the other variables as they are
-const SHIFT = 0.6; // of a cell
+const NEUTRAL_STATE = 3; // the state of a payoff that leaves the other variables as they are
+const SHIFT = 0.6; // the least that an observed number is shifted, in widths of the finest cell
 
 export class Run {
   /** @type {Map<string, Inputs>} */
@@ -66,7 +69,7 @@ export class Run {
       own: this.program.nodes[place],
       grid: this.level.cells[slot],
       finest: levels[levels.length - 1].cells[slot],
-      // Unlike for each, so that two shifts do not cancel.
+      // The golden ratio gives each variable a different shift, so that two shifts do not cancel.
       shift: this.side * SHIFT * (1 + (((place + copy) * 0.618) % 1) / 2),
     };
   }
@@ -96,10 +99,13 @@ export class Run {
   strategy() {
     if (this.#strategy) return this.#strategy;
     const stages = stagesOf(this.job, knowledgeOf(this.job));
-    return (this.#strategy = induce(this, stages).then((found) => ({ stages, ...found })));
+    return (this.#strategy = backwardInduction(this, stages).then((found) => ({
+      stages,
+      ...found,
+    })));
   }
 
-  /** The slots that depend on an open decision, but for those of payoffs. */
+  /** Returns the slots that depend on an open decision, other than the slots of payoffs. */
   #waiting() {
     const open = [...knowledgeOf(this.job).keys()];
     const found = new Set(open.map((place) => this.slotOf({ place, copy: 0 })));
@@ -154,7 +160,7 @@ export class Run {
     const weightsAt = (/** @type {number} */ slot) => {
       const given = weights.get(slot) ?? new Float64Array(level.states[slot]);
       if (slot === extra?.[0]) return extra[1].map((weight, i) => Math.log(weight) + given[i]);
-      return payoffs.has(slot) ? given.map((_, i) => (i === ONE ? 0 : -Infinity)) : given;
+      return payoffs.has(slot) ? given.map((_, i) => (i === NEUTRAL_STATE ? 0 : -Infinity)) : given;
     };
     const wanted = [level.total, ...slots.map((slot) => level.marginals[slot])];
     const tableAt = (/** @type {number} */ slot) => tables.get(slot) ?? level.tables[slot];
@@ -210,7 +216,7 @@ export class Run {
   }
 
   /**
-   * In logarithms: the product of an entry's weights, and the distribution that it forces.
+   * Returns the product of an entry's weights, and any distribution that it forces, in logarithms.
    * @param {Variable} variable
    * @param {Entry} entry
    */
@@ -250,7 +256,7 @@ export class Run {
   }
 
   /**
-   * The findings on a counted node are a likelihood of its parents, which joins its one table.
+   * Multiplies a counted node's table by the likelihood that its findings give to its parents.
    * @param {Inputs} inputs
    * @param {number} place
    * @param {Entry | undefined} entered which already has one copy in the slot itself
@@ -260,7 +266,7 @@ export class Run {
     const [table, states] = [this.level.tables[slot], this.level.states[slot]];
     const likelihood = new Float64Array(table.length / states);
     for (const entry of this.job.entries[place]) {
-      const count = entry.count - Number(entry === entered);
+      const count = entry === entered ? entry.count - 1 : entry.count;
       if (!count) continue;
       const { weights, forced } = this.#read({ place, copy: entry.copy }, entry);
       const rows = { logs: forced ?? table, axes: [0, 1] };
@@ -277,7 +283,7 @@ export class Run {
 }
 
 /**
- * What is possible stays above 0, however rare.
+ * Turns log joint probabilities into a posterior. A possible state stays above 0, however rare.
  * @param {Numbers} logs
  * @param {number} total
  */

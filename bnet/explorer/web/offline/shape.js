@@ -1,4 +1,4 @@
-// A quantity's distribution over its cells. Python's are in model/cells.py and model/shape.py.
+// A quantity's distribution over its cells. Python has the same logic in model/domains/.
 
 const ROUNDING = 1e-12;
 
@@ -23,7 +23,7 @@ export function isClose(one, other) {
  * @param {number} index
  */
 export function isWide({ low, high, whole }, index) {
-  return high[index] - low[index] > Number(whole);
+  return high[index] - low[index] > (whole ? 1 : 0);
 }
 
 /**
@@ -46,7 +46,7 @@ export function shares(cells, { low, high, closed }) {
 }
 
 /**
- * Gives the probability below a point or, with `including`, up to it.
+ * Returns a function that gives the probability below a point or, with `including`, up to it.
  * @param {Shape} shape
  */
 export function cumulative({ low, high, masses }) {
@@ -65,7 +65,7 @@ export function cumulative({ low, high, masses }) {
 }
 
 /**
- * For whole numbers, the least with that much probability up to it.
+ * Returns a quantile. For whole numbers, it is the least with that much probability up to it.
  * @param {Shape} shape
  * @param {number} share
  */
@@ -75,7 +75,7 @@ export function quantile({ low, high, masses, whole }, share) {
     left -= masses[index++];
   const within = Math.min(Math.max(left / masses[index], 1e-9), 1 - 1e-14);
   const point = low[index] + (high[index] - low[index]) * within;
-  return whole ? Math.ceil(point - 0.5) + 0 : point;
+  return whole ? Math.ceil(point - 0.5) + 0 : point; // adding 0 turns -0 into 0
 }
 
 /**
@@ -83,9 +83,9 @@ export function quantile({ low, high, masses, whole }, share) {
  * @param {Shape} shape
  * @param {number} mean
  */
-export function spreads({ low, high, masses, whole }, mean) {
+export function varianceByCell({ low, high, masses, whole }, mean) {
   return masses.map((mass, i) => {
-    const within = Math.max((high[i] - low[i]) ** 2 - Number(whole), 0) / 12;
+    const within = Math.max((high[i] - low[i]) ** 2 - (whole ? 1 : 0), 0) / 12;
     return mass * (((low[i] + high[i]) / 2 - mean) ** 2 + within);
   });
 }
@@ -97,13 +97,14 @@ export function spreads({ low, high, masses, whole }, mean) {
 export function summarise(shape) {
   const mean = sum(shape.masses.map((mass, i) => (mass * (shape.low[i] + shape.high[i])) / 2));
   const [lower, median, upper] = [0.025, 0.5, 0.975].map((share) => quantile(shape, share));
-  const sd = Math.sqrt(sum(spreads(shape, mean)));
+  const sd = Math.sqrt(sum(varianceByCell(shape, mean)));
   const certain = sd <= ROUNDING * Math.abs(mean);
   return { mean: certain ? median : mean, sd: certain ? 0 : sd, lower, median, upper };
 }
 
 /**
- * A value with a probability of its own, beside a curve.
+ * Returns the largest atom (a value with a probability of its own) and its probability, if it holds
+ * over 1% and the atoms leave some probability for a curve.
  * @param {Shape} shape
  * @returns {[number, number] | undefined}
  */

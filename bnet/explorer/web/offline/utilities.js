@@ -2,9 +2,9 @@
 
 import { RELATIVE } from "./accuracy.js";
 import { UNSURE, isApproximate } from "./beliefs.js";
-import { expected, induce } from "./induction.js";
+import { backwardInduction, expectedMoments } from "./induction.js";
 import { policyOf } from "./policy.js";
-import { affected, knowledgeOf, linked, stagesOf, within } from "./relevance.js";
+import { affected, knowledgeOf, linkedPayoffs, stagesAffecting, stagesOf } from "./relevance.js";
 import { sum } from "./shape.js";
 
 /** @import { Figures } from "./accuracy.js" */
@@ -12,14 +12,15 @@ import { sum } from "./shape.js";
 /** @import { Stage } from "./relevance.js" */
 /** @import { Job, Run, Variable } from "./run.js" */
 
-/** @typedef {Figures & { payoffs: number[], stages: Stage[] }} Paid */
+/** @typedef {Figures & { payoffs: number[], stages: Stage[] }} PayoffFigures */
 
 /**
- * The sum of some payoffs, and its allowed error. That is -1 if it may be infinite.
+ * Returns the expected sum of some payoffs, and its allowed error, which is -1 if the sum may be
+ * infinite.
  * @param {Run} run
  * @param {Moments[]} payoffs
  */
-function together(run, payoffs) {
+function sumOfPayoffs(run, payoffs) {
   const errors = payoffs.map(([gain, loss, square, , boundless]) => {
     const sd = Math.sqrt(Math.max(square - (gain - loss) ** 2, 0));
     const error =
@@ -37,9 +38,9 @@ function together(run, payoffs) {
  * @param {number[]} payoffs
  * @param {Stage[]} stages
  * @param {{ value: number, error: number }[]} found
- * @returns {Paid}
+ * @returns {PayoffFigures}
  */
-function reading(run, payoffs, stages, found) {
+function payoffFigures(run, payoffs, stages, found) {
   const known = stages.flatMap(({ parents }) => parents.map((each) => run.slotOf(each)));
   return {
     slots: [...payoffs.flatMap((payoff) => run.program.payoffs[payoff]), ...known],
@@ -51,7 +52,7 @@ function reading(run, payoffs, stages, found) {
 }
 
 /**
- * Each option's expected utility, were it chosen now. The decision must be open.
+ * Returns each option's expected utility if it were chosen now. The decision must be open.
  * @param {Run} run
  * @param {number} place
  */
@@ -62,16 +63,21 @@ export async function readDecision(run, place) {
   for (const [each, known] of others)
     knowing.set(each, [own, ...known.filter((v) => v.place !== place)]);
   const stages = stagesOf(run.job, knowing);
-  const payoffs = linked(place, stages);
-  const rest = within(payoffs, stages.slice(1));
-  const found = await expected(run, payoffs, (await induce(run, rest)).policies, run.slotOf(own));
+  const payoffs = linkedPayoffs(place, stages);
+  const rest = stagesAffecting(payoffs, stages.slice(1));
+  const found = await expectedMoments(
+    run,
+    payoffs,
+    (await backwardInduction(run, rest)).policies,
+    run.slotOf(own),
+  );
   const options = run.job.variant.network.nodes[place].states;
-  return reading(
+  return payoffFigures(
     run,
     payoffs,
     rest,
     options.map((_, i) =>
-      together(
+      sumOfPayoffs(
         run,
         found.map((rows) => rows[i]),
       ),
@@ -87,7 +93,7 @@ export async function readSolution(run) {
   const { network } = run.job.variant;
   const { stages, policies, choices } = await run.strategy();
   const payoffs = [...network.payoffs.keys()];
-  const found = await expected(run, payoffs, policies);
+  const found = await expectedMoments(run, payoffs, policies);
   const described = [];
   for (const { place } of network.decisions) {
     const [node, index] = [
@@ -114,18 +120,18 @@ export async function readSolution(run) {
     );
   }
   return {
-    ...reading(
+    ...payoffFigures(
       run,
       payoffs,
       stages,
-      found.map((rows) => together(run, rows)),
+      found.map((rows) => sumOfPayoffs(run, rows)),
     ),
     described,
   };
 }
 
 /**
- * The candidates that no choice affects, from a decision on.
+ * Returns the candidates that neither this decision nor a later one can affect.
  * @param {Job} job
  * @param {number} place
  * @param {Variable[]} candidates
@@ -137,24 +143,24 @@ export function observable(job, place, candidates) {
 }
 
 /**
- * The utility to be gained by observing each candidate before an open decision.
+ * Returns the expected utility that observing each candidate before an open decision would add.
  * @param {Run} run
  * @param {number} place
  * @param {Variable[]} candidates
  * @returns {Promise<Figures[]>}
  */
-export async function readWorth(run, place, candidates) {
+export async function readValueOfInformation(run, place, candidates) {
   const knowledge = knowledgeOf(run.job);
   const plain = stagesOf(run.job, knowledge);
   const { network } = run.job.variant;
-  const payoffs = network.separate ? linked(place, plain) : [...network.payoffs.keys()];
+  const payoffs = network.separate ? linkedPayoffs(place, plain) : [...network.payoffs.keys()];
   /** @type {Map<string, { value: number, error: number }>} */
   const totals = new Map();
   const total = async (/** @type {Stage[]} */ stages) => {
     const key = JSON.stringify(stages);
     if (!totals.has(key)) {
-      const { policies } = await induce(run, within(payoffs, stages));
-      totals.set(key, together(run, (await expected(run, payoffs, policies)).flat()));
+      const { policies } = await backwardInduction(run, stagesAffecting(payoffs, stages));
+      totals.set(key, sumOfPayoffs(run, (await expectedMoments(run, payoffs, policies)).flat()));
     }
     return /** @type {{ value: number, error: number }} */ (totals.get(key));
   };
@@ -170,7 +176,7 @@ export async function readWorth(run, place, candidates) {
     const gain = after.value - before.value;
     const value = gain > 1e-11 * Math.abs(before.value) ? gain : 0;
     const error = Math.min(before.error, after.error) < 0 ? -1 : before.error + after.error;
-    found.push(reading(run, payoffs, informed, [{ value, error }]));
+    found.push(payoffFigures(run, payoffs, informed, [{ value, error }]));
   }
   return found;
 }
@@ -178,7 +184,7 @@ export async function readWorth(run, place, candidates) {
 /**
  * What each value is accurate to, or null if they are not sure.
  * @param {Job} job
- * @param {Paid & { sure: boolean }} found
+ * @param {PayoffFigures & { sure: boolean }} found
  */
 export function errorsOf(job, { payoffs, stages, allowed, sure }) {
   if (!sure || allowed.includes(-1)) return null;
@@ -191,7 +197,7 @@ export function errorsOf(job, { payoffs, stages, allowed, sure }) {
 
 /**
  * @param {Job} job
- * @param {Paid & { sure: boolean }} found
+ * @param {PayoffFigures & { sure: boolean }} found
  * @returns {Utilities | Refused}
  */
 export function toUtilities(job, found) {

@@ -50,7 +50,8 @@ export function weightsOf(site, finding) {
 }
 
 /**
- * A value's state. A bin holds its lower edge, unless that has a bin of its own.
+ * Returns the state that holds a value. A bin includes its lower edge, unless that value has a bin
+ * of its own.
  * @param {ProgramNode} own
  * @param {{ state: number } | { number: number }} value
  */
@@ -68,7 +69,7 @@ export function stateOf({ bins }, value) {
 }
 
 /**
- * A number past the ends stands for the nearest.
+ * With `outside: nearest`, moves a number beyond the range to the nearest end.
  * @param {NetworkNode} node
  * @param {number} number
  */
@@ -78,7 +79,7 @@ export function nearest({ range }, number) {
 }
 
 /**
- * An end bin also stands for any values past it.
+ * Returns the weights that select one state. An end bin also covers any values beyond it.
  * @param {Site} site
  * @param {number} state
  */
@@ -120,7 +121,8 @@ function checked(weights, grid) {
 }
 
 /**
- * Shared between the two nearest cells. Observed, it counts as its density or, with a table, its bin.
+ * Returns the weights for a number, which is shared between the two nearest cells. An observed
+ * number counts as its density or, on a node with a table, as the probability of its bin.
  * @param {Site} site
  * @param {Grid} grid
  * @param {number} given

@@ -1,8 +1,9 @@
-// What moved most: since the prior, where that is hard to see, and aloud after each click.
+// Which nodes moved most. It lists the changes from the prior in a network that is too large to
+// take in at a glance, and tells screen readers of the changes after each click.
 
 import { announce, button, byId, html, refill, set } from "../dom.js";
 import { describe, findingsOn } from "../findings.js";
-import { listed, reading } from "../text.js";
+import { formatProbability, joinWords } from "../text.js";
 import { beliefIn } from "../views/caption.js";
 
 /** @import { Session } from "../session.js" */
@@ -37,7 +38,7 @@ export function mountChanges(session, stage) {
     );
 
     if (before && "nodes" in shown.answer) {
-      const said = `Given ${listed(shown.case.findings.map(describe)) || "nothing"}`;
+      const said = `Given ${joinWords(shown.case.findings.map(describe)) || "nothing"}`;
       const moved = (before.network === shown.network ? rises(shown, before.answer) : [])
         .slice(0, 3)
         .map(({ name, from, to }) => `${name} rose from ${from} to ${to}`);
@@ -62,7 +63,13 @@ function rises({ network, case: { findings }, answer }, earlier) {
     if (gain < NOTICEABLE) return [];
     const state = gains.indexOf(gain);
     const name = `${node.label} = ${node.titles[state]}`;
-    return { place, gain, name, from: reading(old, [state]), to: reading(now, [state]) };
+    return {
+      place,
+      gain,
+      name,
+      from: formatProbability(old, [state]),
+      to: formatProbability(now, [state]),
+    };
   });
   return found.sort((a, b) => b.gain - a.gain);
 }

@@ -4,7 +4,7 @@ import { button, byId, fill, html, meter, refill, set, write } from "../dom.js";
 import { variableName } from "../entries.js";
 import { locate } from "../findings.js";
 import { latestOnly } from "../session.js";
-import { figures, reading, toWithin } from "../text.js";
+import { formatProbability, formatSummary, toWithin } from "../text.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Session } from "../session.js" */
@@ -103,10 +103,13 @@ function column(network, target, found) {
   if (!("values" in found)) return new Map();
   if (found.states.length) {
     return new Map(
-      found.states.map((state, i) => [state, [meter(found.values[i]), reading(found, [i])]]),
+      found.states.map((state, i) => [
+        state,
+        [meter(found.values[i]), formatProbability(found, [i])],
+      ]),
     );
   }
-  const summary = found.summary ? figures(found.summary, network.accuracy) : {};
+  const summary = found.summary ? formatSummary(found.summary, network.accuracy) : {};
   const labels = { lower: "95% from", upper: "95% to" };
   return new Map(
     Object.entries(summary).map(([name, text]) => [Object(labels)[name] ?? name, [text]]),

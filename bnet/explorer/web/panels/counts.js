@@ -1,8 +1,8 @@
 // Typing how many copies of a node were seen in each state.
 
 import { html, set } from "../dom.js";
-import { MOST_SPELLED, countOf, withCount } from "../edits.js";
-import { whole } from "../text.js";
+import { MAX_EXPANDED_COPIES, countOf, withCount } from "../edits.js";
+import { withCommas } from "../text.js";
 import { Boxes } from "./boxes.js";
 
 /** @import { Session } from "../session.js" */
@@ -28,7 +28,7 @@ export function countBoxes(session, network, node, states) {
   const withTyped = (findings) => {
     const [old, counts] = [countsIn(findings), typed()];
     const changed = [...states.keys()].filter((state) => counts[state] !== old[state]);
-    // Those that fall go first, to make room for those that rise.
+    // Apply the counts that fall first, to free copies for the counts that rise.
     changed.sort((a, b) => Number(counts[a] > old[a]) - Number(counts[b] > old[b]));
     return changed.reduce(
       (all, i) => withCount(network, all, node, states[i], counts[i]),
@@ -41,10 +41,10 @@ export function countBoxes(session, network, node, states) {
       return "Not used: a count is a whole number, 0 or more.";
     const total = typed().reduce((sum, count) => sum + count, 0);
     if (total > node.repeat)
-      return `Not used: they add up to ${whole(total)}, of only ${whole(node.repeat)}.`;
+      return `Not used: they add up to ${withCommas(total)}, of only ${withCommas(node.repeat)}.`;
     if (holds(withTyped(session.findings))) return "";
-    return typed().some((count) => count > MOST_SPELLED)
-      ? `Not used: only ${whole(MOST_SPELLED)} can be named one by one.`
+    return typed().some((count) => count > MAX_EXPANDED_COPIES)
+      ? `Not used: only ${withCommas(MAX_EXPANDED_COPIES)} can be named one by one.`
       : "Not used: other findings leave too few copies.";
   };
 

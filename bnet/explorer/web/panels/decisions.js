@@ -2,7 +2,7 @@
 
 import { bestOf, solutionIn } from "../diagram.js";
 import { button, byId, html, refill, set } from "../dom.js";
-import { toWithin, whole } from "../text.js";
+import { toWithin, withCommas } from "../text.js";
 
 /** @import { Session } from "../session.js" */
 
@@ -71,7 +71,7 @@ function rule(name, { rule: words, given, rows, length }) {
         html(
           "p",
           { class: "muted" },
-          `These are the first ${rows.length} of ${whole(length)} cases.`,
+          `These are the first ${rows.length} of ${withCommas(length)} cases.`,
         ),
     ),
     html("p", { class: "muted" }, "If you had to choose now, before you know that:"),

@@ -2,7 +2,7 @@
 
 import { button, byId, fill, html, set } from "../dom.js";
 import { locate } from "../findings.js";
-import { decimal, listed, whole } from "../text.js";
+import { decimal, joinWords, withCommas } from "../text.js";
 import { editor } from "./editor.js";
 import { insights } from "./insights.js";
 
@@ -90,8 +90,8 @@ export function mountDetails(session, stage) {
  */
 function links({ nodes, decisions }, place) {
   const names = (/** @type {NetworkNode[]} */ some) => {
-    const rest = some.length > 12 ? [`${whole(some.length - 12)} more`] : [];
-    return listed([...some.slice(0, 12).map(({ label }) => label), ...rest]);
+    const rest = some.length > 12 ? [`${withCommas(some.length - 12)} more`] : [];
+    return joinWords([...some.slice(0, 12).map(({ label }) => label), ...rest]);
   };
   const parents = names(nodes[place].parents.map((parent) => nodes[parent]));
   const children = names(nodes.filter((node) => node.parents.includes(place)));
@@ -113,9 +113,9 @@ function links({ nodes, decisions }, place) {
 function table(node, { parents, given, rows, length }, what) {
   const states = node.titles.slice(0, rows[0].length);
   const cut = [
-    length > rows.length && `${whole(rows.length)} of its ${whole(length)} rows`,
+    length > rows.length && `${withCommas(rows.length)} of its ${withCommas(length)} rows`,
     node.states.length > states.length &&
-      `${whole(states.length)} of its ${whole(node.states.length)} states`,
+      `${withCommas(states.length)} of its ${withCommas(node.states.length)} states`,
   ].flatMap((part) => part || []);
   const cell = (/** @type {number} */ p) =>
     p < 1 && decimal(p, 4) === "1" ? decimal(100 * p, 14) : decimal(100 * p, 4);
@@ -143,7 +143,7 @@ function table(node, { parents, given, rows, length }, what) {
       },
       html("table", {}, html("thead", {}, html("tr", {}, ...head)), html("tbody", {}, ...body)),
     ),
-    cut.length && html("p", { class: "muted" }, `These are the first ${listed(cut)}.`),
+    cut.length && html("p", { class: "muted" }, `These are the first ${joinWords(cut)}.`),
   ];
 }
 

@@ -1,10 +1,17 @@
-// Saying more of a node than a click can: one of several states, a number, counts, or do.
+// The controls for findings that a click cannot give: one of several states, a number, counts or
+// do.
 
 import { fill, html, set, write } from "../dom.js";
-import { MOST_SPELLED, among, chosen, replaced, saidOf } from "../edits.js";
+import {
+  MAX_EXPANDED_COPIES,
+  findingsFor,
+  observedStates,
+  replaced,
+  withStates,
+} from "../edits.js";
 import { entriesOf, variableName } from "../entries.js";
 import { locate } from "../findings.js";
-import { reading, whole } from "../text.js";
+import { formatProbability, withCommas } from "../text.js";
 import { beliefIn } from "../views/caption.js";
 import { countBoxes } from "./counts.js";
 import { numberForms } from "./numbers.js";
@@ -13,7 +20,7 @@ import { stepList } from "./steps.js";
 /** @import { Session } from "../session.js" */
 /** @typedef {{ element: Element, update(): void }} Part */
 
-const MOST_STATES = 500; // with a control each
+const MAX_STATES = 500; // with a control each
 
 /**
  * @param {Session} session
@@ -52,7 +59,7 @@ export function editor(session, network, node, copy) {
   };
   set(copy, { min: 1, max: node.repeat, placeholder: node.groups ? "1" : "all" }).oninput = update;
   update();
-  const label = `Which ${node.groups ? "step " : ""}of the ${whole(node.repeat)}`;
+  const label = `Which ${node.groups ? "step " : ""}of the ${withCommas(node.repeat)}`;
   const picker = node.repeat ? [html("label", { class: "field" }, label, copy), line] : [];
   const heading = html("h3", {}, node.isDecision ? "Make the choice" : "Say what you know");
   // What comes and goes with the answer lies below the controls, where it does not move them.
@@ -60,7 +67,7 @@ export function editor(session, network, node, copy) {
 }
 
 /**
- * Why a box picks no copy of a node, if it picks none. An empty box is no mistake.
+ * Returns why the text in a box names no copy of a node, if so. An empty box is not a mistake.
  * @param {HTMLInputElement} copy
  * @param {Network} network
  * @param {Finding[]} findings
@@ -68,9 +75,9 @@ export function editor(session, network, node, copy) {
  */
 function objectionTo({ value, validity }, network, findings, node) {
   if (validity.rangeOverflow)
-    return `There are only ${whole(node.repeat)} ${node.groups ? "steps" : "copies"}.`;
-  if (!validity.valid) return `Give a whole number from 1 to ${whole(node.repeat)}.`;
-  const many = entriesOf(network, findings, node).some(({ count }) => count > MOST_SPELLED);
+    return `There are only ${withCommas(node.repeat)} ${node.groups ? "steps" : "copies"}.`;
+  if (!validity.valid) return `Give a whole number from 1 to ${withCommas(node.repeat)}.`;
+  const many = entriesOf(network, findings, node).some(({ count }) => count > MAX_EXPANDED_COPIES);
   return value && many ? "The counts are too large to change one copy." : "";
 }
 
@@ -84,7 +91,7 @@ class Controls {
     this.session = session;
     this.network = network;
     this.node = node;
-    this.states = node.curved ? [] : node.states.slice(0, MOST_STATES);
+    this.states = node.curved ? [] : node.states.slice(0, MAX_STATES);
   }
 
   /**
@@ -123,7 +130,7 @@ class Controls {
       {
         change: () => {
           const ticked = states.filter((_, state) => boxes[state].checked);
-          session.say(among(network, session.findings, name, ticked));
+          session.say(withStates(network, session.findings, name, ticked));
         },
       },
       html("legend", {}, "It is one of these"),
@@ -132,13 +139,13 @@ class Controls {
       ),
     );
     const update = () => {
-      const said = new Set(chosen(saidOf(network, session.findings, name), name));
+      const said = new Set(observedStates(findingsFor(network, session.findings, name), name));
       const found = beliefIn(session.shown?.answer ?? null, network.nodes.indexOf(node));
       const step = found?.steps?.[(locate(network, name)?.copy ?? 0) - 1];
       const atStep = found && step?.length === states.length ? { ...found, values: step } : null;
       const belief = node.repeat ? atStep : found;
       boxes.forEach((box, state) => (box.checked = said.has(states[state])));
-      chances.forEach((own, state) => write(own, belief ? reading(belief, [state]) : ""));
+      chances.forEach((own, state) => write(own, belief ? formatProbability(belief, [state]) : ""));
     };
     return { element, update };
   }
@@ -193,7 +200,7 @@ class Controls {
       html("p", { class: "muted" }, "That changes its effects, and says nothing about its causes."),
     );
     const update = () => {
-      const forced = saidOf(network, session.findings, name).find(({ kind }) => kind === "do");
+      const forced = findingsFor(network, session.findings, name).find(({ kind }) => kind === "do");
       menu.selectedIndex = 1 + states.findIndex((state) => state === forced?.value);
       if (forced && !menu.selectedIndex) fill(unlisted, `to ${forced.value}`).selected = true;
     };

@@ -4,17 +4,18 @@ import { button, fill, html, meter, refill, set } from "../dom.js";
 import { entriesOf, freeCopy, unsettled, variableName } from "../entries.js";
 import { describe, locate } from "../findings.js";
 import { latestOnly } from "../session.js";
-import { decimal, figures, reading, toWithin } from "../text.js";
+import { decimal, formatProbability, formatSummary, toWithin } from "../text.js";
 import { beliefIn } from "../views/caption.js";
 
 /** @import { Session } from "../session.js" */
 /** @import { Stage } from "../views/stage.js" */
 
-const MOST_FINDINGS = 60; // to leave out in turn
+const MAX_FINDINGS = 60; // to leave out in turn
 const MOST_NEXT = 5;
 
 /**
- * The variable that stands for a node: of a repeated one, the last copy that nothing is said of.
+ * Returns the variable that stands for a node. For a repeated node, it is the last copy with no
+ * finding.
  * @param {Network} network
  * @param {Finding[]} findings
  * @param {string} name
@@ -89,7 +90,7 @@ function muted(text) {
  */
 async function effectsOn(ask, shown, target, signal) {
   const { findings, params } = shown.case;
-  if (findings.length > MOST_FINDINGS)
+  if (findings.length > MAX_FINDINGS)
     return [muted("There are too many to weigh here: use bnet impact.")];
   const cases = [null, ...findings].map((left) => ({
     params,
@@ -158,7 +159,7 @@ function measureOf({ network, prior }, target, now) {
       name: `The mean${of}`,
       read: (each) =>
         "summary" in each && each.summary
-          ? { value: each.summary.mean, text: figures(each.summary, network.accuracy).mean }
+          ? { value: each.summary.mean, text: formatSummary(each.summary, network.accuracy).mean }
           : null,
     };
   }
@@ -170,7 +171,9 @@ function measureOf({ network, prior }, target, now) {
   return {
     name: `The chance of ${found.node.titles[state]}${of}`,
     read: (each) =>
-      "values" in each ? { value: each.values[state], text: reading(each, [state]) } : null,
+      "values" in each
+        ? { value: each.values[state], text: formatProbability(each, [state]) }
+        : null,
   };
 }
 

@@ -2,8 +2,8 @@
 
 import { button, byId, fill, html, refill } from "../dom.js";
 import { entriesOf, settledAt } from "../entries.js";
-import { describe, locate, sifted } from "../findings.js";
-import { chance, density } from "../text.js";
+import { describe, locate, splitByValidity } from "../findings.js";
+import { formatLogDensity, formatLogProbability } from "../text.js";
 
 /** @import { Session } from "../session.js" */
 
@@ -17,7 +17,9 @@ export function mountKnown(session) {
   session.on(["view", "shown"], () => {
     const { findings, params } = session.view.case;
     const faults =
-      session.shown && !session.busy ? sifted(session.shown.network, findings).faults : null;
+      session.shown && !session.busy
+        ? splitByValidity(session.shown.network, findings).faults
+        : null;
     refill(
       byId("findings"),
       ...findings.map((finding) =>
@@ -80,6 +82,6 @@ function evidenceChance({ network, case: { findings }, answer }) {
     .flatMap((part) => part || [])
     .join("");
   const digits = approximate ? 2 : 3;
-  if (measured) return [`Density of the evidence${how}:`, density(answer.log, digits)];
-  return [label.replace(":", `${how}:`), chance(answer.log, digits)];
+  if (measured) return [`Density of the evidence${how}:`, formatLogDensity(answer.log, digits)];
+  return [label.replace(":", `${how}:`), formatLogProbability(answer.log, digits)];
 }

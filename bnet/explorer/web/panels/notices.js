@@ -2,9 +2,9 @@
 
 import { conflict } from "../conflict.js";
 import { button, byId, fill, html, refill } from "../dom.js";
-import { describe, premature, sameCase, sifted } from "../findings.js";
+import { awaitingDecisions, describe, sameCase, splitByValidity } from "../findings.js";
 import { latestOnly } from "../session.js";
-import { listed } from "../text.js";
+import { joinWords } from "../text.js";
 
 /** @import { Session } from "../session.js" */
 
@@ -34,9 +34,9 @@ export function showProblems(news) {
  */
 function waiting(session, network) {
   const { findings } = session;
-  const { faults } = sifted(network, findings);
+  const { faults } = splitByValidity(network, findings);
   const [finding, decision] =
-    [...premature(network, findings)].find(([each]) => faults.has(each)) ?? [];
+    [...awaitingDecisions(network, findings)].find(([each]) => faults.has(each)) ?? [];
   if (!finding || !decision) return [];
   const { name, label, states } = decision;
   const choose = (/** @type {string} */ value) =>
@@ -83,7 +83,7 @@ export function mountNotices(session) {
       const culprits = (shown && (await conflict(session.ask, shown.case, [], signal))) ?? [];
       const together = culprits.length > 1 ? " together" : "";
       const cause =
-        culprits.length && ` ${listed(culprits.map(describe))} cannot happen${together}.`;
+        culprits.length && ` ${joinWords(culprits.map(describe))} cannot happen${together}.`;
       refill(
         failure,
         html("p", {}, verdict, cause),
@@ -101,7 +101,7 @@ export function mountNotices(session) {
       const others = { params, findings: usable.filter(({ name }) => name !== finding.name) };
       const culprits = await conflict(session.ask, others, [finding], signal);
       if (!culprits) return session.say(findings);
-      const them = listed(culprits.map(describe));
+      const them = joinWords(culprits.map(describe));
       const cause = them
         ? `It is ruled out by ${them}.`
         : "The model gives it no chance, whatever else is known.";
@@ -134,7 +134,7 @@ export function mountParamChanges(session) {
       .map(({ name, text }) => `${name} from ${texts?.get(name)} to ${text}`);
     const notice = byId("param-changes");
     if (!changes.length) return void refill(notice);
-    const said = html("p", {}, `This scenario changed ${listed(changes)}.`);
+    const said = html("p", {}, `This scenario changed ${joinWords(changes)}.`);
     if (notice.firstChild?.isEqualNode(said)) return;
     const restore = () => session.change({ case: { findings: session.findings, params } });
     const close = () => {

@@ -1,7 +1,7 @@
 // Typing a number or an interval.
 
 import { html } from "../dom.js";
-import { countOf, replaced, saidOf, withCount } from "../edits.js";
+import { countOf, findingsFor, replaced, withCount } from "../edits.js";
 import { rangeOf, valueOf } from "../findings.js";
 import { Boxes } from "./boxes.js";
 
@@ -28,7 +28,7 @@ export function numberForms(session, network, node, name, all) {
   );
 
   const values = () =>
-    saidOf(network, session.findings, name).flatMap(({ kind, value }) =>
+    findingsFor(network, session.findings, name).flatMap(({ kind, value }) =>
       kind === "is" || kind === "do" ? (valueOf(node, value) ?? []) : [],
     );
   const usedNumber = () => [String(values().find((value) => "number" in value)?.number ?? "")];

@@ -18,7 +18,7 @@ export function mountParams(session, served) {
   session.on(["view", "network"], () => {
     const params = served ? (session.shown?.network.params ?? []) : [];
     const names = JSON.stringify(params.map(({ name }) => name));
-    // They are kept while the network is built again, so that a slider stays in the hand.
+    // The controls are kept while the network is rebuilt, so that a drag is not interrupted.
     if (names !== built) {
       [built, controls] = [names, params.map(({ name }) => control(session, name))];
       fill(

@@ -1,7 +1,7 @@
 // Taking the view away: as a picture, a link, a command, Python or a saved query.
 
 import { announce, button, byId, fill, html, set, write } from "../dom.js";
-import { findingsOn, sameCase, sifted } from "../findings.js";
+import { findingsOn, sameCase, splitByValidity } from "../findings.js";
 import { asCommand, asPython, asSavedQuery } from "../snippets.js";
 import { targetFor } from "./insights.js";
 
@@ -20,7 +20,10 @@ export function mountShare(session, stage, served) {
     if (!shown) return;
     // The answer may still be on its way, and the link is already to what was asked.
     const { network } = shown;
-    const given = { ...session.view.case, findings: sifted(network, session.findings).usable };
+    const given = {
+      ...session.view.case,
+      findings: splitByValidity(network, session.findings).usable,
+    };
     const names = network.nodes.map(({ name }) => name);
     const menu = html("select", {}, ...names.map((value) => html("option", { value }, value)));
     const snippets = html("div");

@@ -3,7 +3,7 @@
 import { html } from "../dom.js";
 import { entriesOf, settledAt, variableName } from "../entries.js";
 import { findingsOn, valueOf } from "../findings.js";
-import { whole } from "../text.js";
+import { withCommas } from "../text.js";
 import { Boxes } from "./boxes.js";
 
 /** @import { Session } from "../session.js" */
@@ -49,7 +49,7 @@ export function stepList(session, network, node) {
     );
     const bad = values.findIndex((value) => value && !valueOf(node, value));
     if (values.length > node.repeat)
-      return boxes.say(`There are only ${whole(node.repeat)} steps.`);
+      return boxes.say(`There are only ${withCommas(node.repeat)} steps.`);
     if (bad >= 0) return boxes.say(`At step ${bad + 1}, ${node.label} cannot be ${values[bad]}.`);
     const typed = values.flatMap((value, copy) =>
       value ? { name: variableName(node, copy), kind: /** @type {const} */ ("is"), value } : [],

@@ -1,33 +1,44 @@
-// What a card says, in the graph and in the list. Python's is in drawing/captions.py.
+// The text and bars on a node's card, in the graph and in the list.
+//
+// Python has the same logic in drawing/captions.py. Both are checked against
+// tests/explorer/shared_vectors.json.
 
 import { solutionIn } from "../diagram.js";
-import { chosen, countOf } from "../edits.js";
+import { countOf, observedStates } from "../edits.js";
 import { entriesOf, settledAt, unsettled } from "../entries.js";
-import { premature } from "../findings.js";
-import { amount, decimal, figures, percent, reading, whole } from "../text.js";
+import { awaitingDecisions } from "../findings.js";
+import {
+  decimal,
+  formatProbability,
+  formatSummary,
+  formatUtility,
+  percent,
+  withCommas,
+} from "../text.js";
 
 /** @import { Entry } from "../entries.js" */
 
 /**
  * @typedef {object} Row
- * @property {number | null} state none, for the row that several share
+ * @property {number | null} state null for the row that several states share
  * @property {string} label
  * @property {string} name for a screen reader
  * @property {number} value
  * @property {string} reading
  * @property {number | null} prior
- * @property {string} was or, of an option, its expected utility
+ * @property {string} was the prior as text or, for an option, its expected utility
  * @property {boolean} pressed
  * @property {boolean} impossible
- * @property {number} count of copies observed in it
+ * @property {number} count the number of copies observed in this state
  *
  * @typedef {"plain" | "observed" | "weighed" | "forced"} Mark
  * @typedef {{ mark: Mark, notes: string[], rows: Row[], curve?: Curve }} Caption
  */
 
-const NOTE_COLUMNS = 48; // past which a note is cut short, since the bars tell the rest
+const NOTE_COLUMNS = 48; // a longer note is cut short, since the bars show the rest
 
 /**
+ * Returns the belief about the node at this place, or null if there is no answer for it.
  * @param {Beliefs | Failure | null} answer
  * @param {number} place
  */
@@ -40,9 +51,9 @@ export function beliefIn(answer, place) {
  * @param {Belief | null} belief
  * @param {number} accuracy
  */
-function phrases(belief, accuracy) {
+function summaryNotes(belief, accuracy) {
   if (!belief?.summary) return [];
-  const { mean, sd, lower, upper } = figures(belief.summary, accuracy);
+  const { mean, sd, lower, upper } = formatSummary(belief.summary, accuracy);
   if (!belief.summary.sd) return [`exactly ${mean}`];
   const atom = belief.atom
     ? [`${percent(belief.atom[1])} at exactly ${decimal(belief.atom[0])}`]
@@ -76,13 +87,13 @@ export function captionOf({ network, case: { findings }, answer, prior: priors }
   if (node.paired.length && !node.groups && !notes.length) notes.push("the mean of its copies:");
   const refused = !belief && "nodes" in answer;
   notes.push(
-    ...phrases(belief, network.accuracy),
+    ...summaryNotes(belief, network.accuracy),
     ...(refused ? ["no answer: select it to see why"] : []),
   );
   if (node.curved || node.groups) return { mark, notes, rows: [], curve: belief?.curve };
 
   const own = entries.flatMap((entry) => entry.findings);
-  const said = new Set(chosen(own, node.name));
+  const said = new Set(observedStates(own, node.name));
   for (const { name, kind, value } of own) if (kind === "do" && name === node.name) said.add(value);
   const free = unsettled(node, entries);
   const isOpen = (/** @type {number} */ state) =>
@@ -90,21 +101,21 @@ export function captionOf({ network, case: { findings }, answer, prior: priors }
   const total = (/** @type {Belief} */ { values }, /** @type {number[]} */ states) =>
     states.reduce((sum, state) => sum + values[state], 0);
 
-  // What the best policies never bring about can still come of another choice.
+  // A state that the best policies never lead to is not impossible: another choice may lead to it.
   const waits = network.decisions.length > 0 && waitsForChoice(network, findings, node);
-  const rows = groups(node, belief, most).map((states) => {
+  const rows = rowStates(node, belief, most).map((states) => {
     const state = states.length === 1 ? states[0] : null;
-    const label = state === null ? `… ${whole(states.length)} more` : node.titles[state];
-    const text = belief ? reading(belief, states) : "?";
+    const label = state === null ? `… ${withCommas(states.length)} more` : node.titles[state];
+    const text = belief ? formatProbability(belief, states) : "?";
     const count =
       state !== null && node.repeat && own.length
         ? countOf(network, findings, node, node.states[state])
         : 0;
-    // A bin of a quantity can be empty by being far out, and not by being ruled out.
+    // A quantity's bin may have a probability of 0 only because it is far out in a tail.
     const certain = state !== null && isOpen(state) && !(node.range && node.approximate) && !waits;
     const utility =
       options && "utilities" in options && state !== null
-        ? `EU ${amount(options.utilities[state], options.error)}`
+        ? `EU ${formatUtility(options.utilities[state], options.error)}`
         : "";
     return {
       state,
@@ -113,7 +124,7 @@ export function captionOf({ network, case: { findings }, answer, prior: priors }
       value: belief ? total(belief, states) : 0,
       reading: text,
       prior: prior && total(prior, states),
-      was: prior ? `was ${reading(prior, states)}` : utility,
+      was: prior ? `was ${formatProbability(prior, states)}` : utility,
       pressed: count > 0 || (state !== null && said.has(node.states[state])),
       impossible: certain && belief?.values[state] === 0,
       count,
@@ -123,6 +134,7 @@ export function captionOf({ network, case: { findings }, answer, prior: priors }
 }
 
 /**
+ * Returns whether a node is a decision, or depends on one that has not been made.
  * @param {Network} network
  * @param {Finding[]} findings
  * @param {NetworkNode} node
@@ -130,10 +142,11 @@ export function captionOf({ network, case: { findings }, answer, prior: priors }
 function waitsForChoice(network, findings, { name, isDecision, states }) {
   /** @type {Finding} */
   const tried = { name, kind: "is", value: states[0] };
-  return isDecision || premature(network, [...findings, tried]).has(tried);
+  return isDecision || awaitingDecisions(network, [...findings, tried]).has(tried);
 }
 
 /**
+ * Returns a chain's mark, and a note that counts the steps with each sort of finding.
  * @param {NetworkNode} node
  * @param {Entry[]} entries
  * @returns {{ mark: Mark, notes: string[] }}
@@ -144,18 +157,18 @@ function stepNotes(node, entries) {
   const said = /** @type {Mark[]} */ (Object.keys(verbs)).filter((mark) => marks.includes(mark));
   const parts = said.map((mark) => {
     const count = marks.filter((each) => each === mark).length;
-    return `${Object(verbs)[mark]} at ${whole(count)} step${count > 1 ? "s" : ""}`;
+    return `${Object(verbs)[mark]} at ${withCommas(count)} step${count > 1 ? "s" : ""}`;
   });
   return { mark: said[0] ?? "plain", notes: parts.length ? [parts.join(", ")] : [] };
 }
 
 /**
- * The states of each row.
+ * Returns the states in each row. If there are too many, the least probable share the last row.
  * @param {NetworkNode} node
  * @param {Belief | null} belief
  * @param {number} most
  */
-function groups(node, belief, most) {
+function rowStates(node, belief, most) {
   const states = [...node.states.keys()];
   if (states.length <= most) return states.map((state) => [state]);
   if (belief) states.sort((a, b) => belief.values[b] - belief.values[a]);
@@ -164,6 +177,7 @@ function groups(node, belief, most) {
 }
 
 /**
+ * Returns the mark of a node that is not a chain, and the notes that list its findings.
  * @param {NetworkNode} node
  * @param {Entry[]} entries
  * @returns {{ mark: Mark, notes: string[] }}
@@ -184,30 +198,32 @@ function findingNotes(node, entries) {
     }
   }
   const notes = Object.entries(seen).flatMap(([verb, counts]) =>
-    counts.size ? summary(node, node.isDecision ? "chosen" : verb, counts) : [],
+    counts.size ? tallyNote(node, node.isDecision ? "chosen" : verb, counts) : [],
   );
   const copies = soft.reduce((sum, { count }) => sum + count, 0);
   if (copies && node.repeat)
-    notes.push(`soft evidence on ${whole(copies)} ${copies > 1 ? "copies" : "copy"}`);
+    notes.push(`soft evidence on ${withCommas(copies)} ${copies > 1 ? "copies" : "copy"}`);
   else if (copies) notes.push(softNote(soft[0].finding));
-  if (free > 0 && free < node.repeat) notes.push(`the other ${whole(free)}:`);
-  const hard = seen.set.size ? "forced" : "observed";
-  return { mark: seen.set.size || seen.observed.size ? hard : copies ? "weighed" : "plain", notes };
+  if (free > 0 && free < node.repeat) notes.push(`the other ${withCommas(free)}:`);
+  if (seen.set.size) return { mark: "forced", notes };
+  if (seen.observed.size) return { mark: "observed", notes };
+  return { mark: copies ? "weighed" : "plain", notes };
 }
 
 /**
+ * Returns a note such as "observed: 12 blue, 8 red", with as many values as fit.
  * @param {NetworkNode} node
  * @param {string} verb
  * @param {Map<string, number>} counts
  */
-function summary(node, verb, counts) {
+function tallyNote(node, verb, counts) {
   const parts = [...counts]
     .sort((a, b) => b[1] - a[1])
     .slice(0, 8)
     .map(([text, count]) => {
       if (node.titles.includes(text) && !node.range?.whole)
-        return node.repeat ? `${whole(count)} ${text}` : text;
-      return count > 1 ? `${text} (${whole(count)} times)` : text;
+        return node.repeat ? `${withCommas(count)} ${text}` : text;
+      return count > 1 ? `${text} (${withCommas(count)} times)` : text;
     });
   while (parts.join(", ").length > NOTE_COLUMNS) parts.pop();
   return parts.length
@@ -222,7 +238,7 @@ function softNote({ kind, value }) {
   const listed = value.join(", ");
   return listed.length <= NOTE_COLUMNS
     ? `one of: ${listed}`
-    : `one of ${whole(value.length)} states`;
+    : `one of ${withCommas(value.length)} states`;
 }
 
 /**
@@ -241,7 +257,7 @@ export function rowAttributes({ state, name, pressed, impossible, was }) {
 }
 
 /**
- * Those of a plate's button for one more or one fewer.
+ * The attributes of a repeated node's button that counts one more or one fewer in a state.
  * @param {NetworkNode} node
  * @param {Row} row
  * @param {number} step

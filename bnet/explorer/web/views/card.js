@@ -8,7 +8,7 @@ import { Strips } from "./strips.js";
 /** @import { Row } from "./caption.js" */
 
 export const LEADING = 1.3;
-const MOST_ROWS = 8;
+const MAX_ROWS = 8;
 const RULE = /\S.{0,37}(?=\s|$)|\S+/gsu; // a line of a policy
 const FAMILY = '"DejaVu Sans", Verdana, sans-serif'; // as in styles/cards.css
 const BUTTON = { role: "button", tabindex: 0 };
@@ -169,7 +169,7 @@ export class CardView {
   /** @param {Shown} shown */
   paint(shown) {
     this.#shown = shown;
-    const { mark, notes, rows, curve } = captionOf(shown, this.place, MOST_ROWS);
+    const { mark, notes, rows, curve } = captionOf(shown, this.place, MAX_ROWS);
     const { pad, plot: height, prior } = this.sizes;
     set(this.element, { "data-mark": mark });
     set(this.heading, { "aria-label": [`Details of ${this.node.title}`, ...notes].join(". ") });
@@ -184,7 +184,7 @@ export class CardView {
   }
 
   /**
-   * A line that no note needs holds the start of the description.
+   * Paints the notes. If a line is left over, it shows the start of the node's description.
    * @param {string[]} notes
    */
   #paintWords(notes) {

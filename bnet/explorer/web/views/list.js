@@ -1,13 +1,13 @@
 // The network as a plain list, which suits a large one and a small screen.
 
 import { fill, html, set, svg, write } from "../dom.js";
-import { whole } from "../text.js";
+import { withCommas } from "../text.js";
 import { captionOf, rowAttributes, stepAttributes } from "./caption.js";
 import { plot } from "./plot.js";
 import { Strips } from "./strips.js";
 
-const MOST_ROWS = 24;
-const MOST_NODES = 2000; // in the list at once
+const MAX_ROWS = 24;
+const MAX_NODES = 2000; // in the list at once
 const STRIPS = { left: 70, row: 28, sizes: { state: 13, prior: 11, cell: 10, pad: 6 } };
 
 /** @implements {Display} */
@@ -57,7 +57,7 @@ export class List {
    */
   highlight(places) {
     const wanted = [...(places ?? this.#nodes.keys())];
-    const kept = wanted.slice(0, MOST_NODES);
+    const kept = wanted.slice(0, MAX_NODES);
     if (kept.length && kept.join() === [...this.#items.keys()].join()) return;
     this.#items = new Map(
       kept.map((place) => [place, this.#items.get(place) ?? new Item(this.#nodes[place], place)]),
@@ -66,7 +66,7 @@ export class List {
     fill(
       this.element,
       ...[...this.#items.values()].map(({ element }) => element),
-      left && html("p", { class: "muted" }, `Search to find the other ${whole(left)}.`),
+      left && html("p", { class: "muted" }, `Search to find the other ${withCommas(left)}.`),
     );
   }
 }
@@ -105,7 +105,7 @@ class Item {
     this.strips = node.groups && this.#strips(node.groups.map(({ label }) => label));
     this.element.style.setProperty(
       "--rows",
-      String(node.curved ? 4 : Math.min(node.states.length, MOST_ROWS)),
+      String(node.curved ? 4 : Math.min(node.states.length, MAX_ROWS)),
     );
   }
 
@@ -124,7 +124,7 @@ class Item {
   /** @param {Shown} shown */
   paint(shown) {
     this.strips?.paint(shown);
-    const { mark, notes, rows, curve } = captionOf(shown, this.place, MOST_ROWS);
+    const { mark, notes, rows, curve } = captionOf(shown, this.place, MAX_ROWS);
     set(this.element, { "data-mark": mark });
     set(this.heading, { "aria-label": [`Details of ${this.node.title}`, ...notes].join(". ") });
     write(this.notes, notes.join(" · "));

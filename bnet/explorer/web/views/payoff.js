@@ -2,7 +2,7 @@
 
 import { solutionIn } from "../diagram.js";
 import { svg } from "../dom.js";
-import { amount } from "../text.js";
+import { formatUtility } from "../text.js";
 import { LEADING, fit } from "./card.js";
 
 export class PayoffView {
@@ -40,7 +40,7 @@ export class PayoffView {
   paint({ answer }) {
     const found = solutionIn(answer);
     const text = found
-      ? `expected ${amount(found.payoffs[this.index], found.errors[this.index])}`
+      ? `expected ${formatUtility(found.payoffs[this.index], found.errors[this.index])}`
       : "";
     fit(this.note, text, ...this.room);
     this.element.setAttribute("aria-label", `${this.payoff.title}: ${text || "no answer"}`);

@@ -1,7 +1,7 @@
 // Finding nodes by their names, descriptions and states. Enter goes to each in turn.
 
 import { byId, set, write } from "../dom.js";
-import { whole } from "../text.js";
+import { withCommas } from "../text.js";
 
 /** @import { Session } from "../session.js" */
 /** @import { Stage } from "./stage.js" */
@@ -31,7 +31,7 @@ export function mountSearch(session, stage) {
       ? [...ranks.keys()].filter((i) => ranks[i] < Infinity).sort((a, b) => ranks[a] - ranks[b])
       : [];
     next = 0;
-    write(output, text ? `${whole(found.length)} found` : "");
+    write(output, text ? `${withCommas(found.length)} found` : "");
     stage.highlight(text ? new Set(found) : null);
   };
   session.on(["network"], () => input.value && search());

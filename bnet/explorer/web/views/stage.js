@@ -212,7 +212,7 @@ function placeOf(element) {
   return Number(element.closest("[data-place]")?.getAttribute("data-place"));
 }
 
-/** Unlike a timer, a message is not held back. */
+/** Lets the browser have a turn. It posts a message, since browsers delay timers. */
 function nextTask() {
   return new Promise((resume) => {
     const { port1, port2 } = new MessageChannel();

@@ -2,11 +2,11 @@
 
 import { fill, set, svg, write } from "../dom.js";
 import { entriesOf, settledAt, variableName } from "../entries.js";
-import { reading, whole, wholePercent } from "../text.js";
+import { formatProbability, wholePercent, withCommas } from "../text.js";
 import { beliefIn } from "./caption.js";
 
-const MOST_COLUMNS = 240; // past which each stands for several steps
-const MOST_BUTTONS = 40; // steps, past which they are entered in the node's details
+const MAX_COLUMNS = 240; // past which each stands for several steps
+const MAX_BUTTONS = 40; // steps, past which they are entered in the node's details
 const READABLE = 19; // the width of a column that has room for its number
 
 /**
@@ -27,7 +27,7 @@ export class Strips {
   constructor(node, place, { left, width, rows, labels, sizes }) {
     this.node = node;
     this.place = place;
-    const count = Math.min(node.repeat, MOST_COLUMNS);
+    const count = Math.min(node.repeat, MAX_COLUMNS);
     this.starts = Array.from({ length: count + 1 }, (_, i) =>
       Math.floor((i * node.repeat) / count),
     );
@@ -42,7 +42,7 @@ export class Strips {
     this.cells = rows.map((height, row) => {
       const [y, high] = [(top += height) - height, height - 2];
       const { states } = (node.groups ?? [])[row];
-      const pressable = states.length === 1 && node.repeat <= MOST_BUTTONS;
+      const pressable = states.length === 1 && node.repeat <= MAX_BUTTONS;
       const first = y + (high - labels[row].length * sizes.state * 1.3) / 2 + sizes.state;
       const strip = svg(
         "g",
@@ -99,7 +99,7 @@ export class Strips {
             )
         : [
             text({ ...axis, x: left }, "1"),
-            text({ ...axis, class: "faint end", x: left + width }, whole(node.repeat)),
+            text({ ...axis, class: "faint end", x: left + width }, withCommas(node.repeat)),
           ];
     this.element.append(
       fill(svg("g", { "aria-hidden": "true" }), text({ ...axis, x: sizes.pad }, "step"), ...ticks),
@@ -138,7 +138,7 @@ export class Strips {
         const said =
           entries.get(start)?.findings.flatMap(({ value }) => /** @type {unknown} */ (value)) ?? [];
         const chance = belief
-          ? reading({ values: steps[0], least: belief.least }, [row])
+          ? formatProbability({ values: steps[0], least: belief.least }, [row])
           : "no answer";
         set(button, {
           "aria-label": `${variableName({ ...node, name: node.label }, start)}: ${label}, ${chance}`,
