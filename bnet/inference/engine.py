@@ -213,7 +213,7 @@ class NetworkEngine:
 
     def possible(self, variables: Sequence[int], evidence: Evidence) -> dict[int, Array]:
         """Return which states can occur, even if too rare for a float. In doubt, a state can."""
-        owners, tables = self.model.owners, self._methods.tables.elimination
+        owners = self.model.owners
         plain = [v for v in variables if self.own_tables([v], evidence, task=Backend.log_joint)]
         logs = {
             v: np.zeros(len(owners[v].states))
@@ -222,6 +222,7 @@ class NetworkEngine:
         }
         with suppress(TooLarge):
             if plain:  # one elimination serves them all
+                tables = self._methods.tables.elimination
                 _, each = tables.log_joints((), plain, evidence.on_states(), in_logs=True)
                 logs.update(zip(plain, each, strict=True))
             for variable in logs.keys() - plain:
