@@ -1,95 +1,144 @@
-"""File formats. Each is a module with `read`, from text to a model, and perhaps `write`."""
+"""Reading and writing files. To add a format, write its module and give it a line in `_FORMATS`."""
 
 from __future__ import annotations
 
 import gzip
 import importlib
-from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bnet.errors import mistake
 from bnet.formats.yaml.parse import parse
 from bnet.inference import Engine, exported
 from bnet.model.model import Model
 from bnet.model.problems import Problems, in_file
-from bnet.spec import build
-from bnet.spec.build import Overrides
-from bnet.spec.document import Map, as_map, from_python
-from bnet.support import files, limits
+from bnet.spec.build import Overrides, build
+from bnet.spec.spec import Spec
+from bnet.spec.variants import with_params as with_params  # TRANSITIONAL
+from bnet.spec.variants import with_steps as with_steps  # TRANSITIONAL
+from bnet.support import files
 from bnet.support.text import unknown
 
-NATIVE = ("yaml", "yml", "json")
-_XMLBIF = dict.fromkeys(("xmlbif", "xml", "bifxml"), "xmlbif")
-# Modules by suffix. They are imported when needed, which keeps a small query quick.
-_FOREIGN = {"bif": "bif", "xdsl": "xdsl", "net": "hugin", "hugin": "hugin", "uai": "uai", **_XMLBIF}
-_WITH_DECISIONS = ("xdsl", "hugin", "xmlbif")
-_READERS = {**_FOREIGN, "dne": "netica", "dnet": "netica", "dsc": "msbn"}
-# Binary files that only their own tool reads, with that tool and the text format that it can save.
-_BINARY = {"neta": ("Netica", "dne"), "hkb": ("Hugin", "net")}
-_WRITERS = {
-    **dict.fromkeys(("yaml", "yml"), "yaml.emit:write"),
-    "json": "yaml.emit:write_json",
-    **{suffix: f"foreign.{module}:write" for suffix, module in _FOREIGN.items()},
-    **dict.fromkeys(("dot", "gv"), "foreign.diagrams:dot"),
-    **dict.fromkeys(("mmd", "mermaid"), "foreign.diagrams:mermaid"),
-}
+if TYPE_CHECKING:
+    from bnet.spec.structure import Structure
+
+
+class Format(NamedTuple):
+    """A file format. Its module is imported only when it is needed, to keep a small query quick."""
+
+    suffixes: tuple[str, ...]
+    module: str = ""  # within this package
+    read: str | None = "read"  # the module's function from text to a model
+    # Its function from a model to text. If `only_tables`, it takes `rename` too.
+    write: str | None = "write"
+    native: bool = False  # whether it is bnet's own, which is read by way of a spec
+    only_tables: bool = True  # whether the model must be turned into plain tables to be written
+    decisions: bool = False  # whether it holds decisions and payoffs beside those tables
+    # For a binary format that only its own tool reads: that tool, and a text format that it saves.
+    binary: tuple[str, str] | None = None
+
+
+# Messages list the suffixes in this order.
+_FORMATS = [
+    Format(("yaml", "yml"), "yaml.emit", native=True, only_tables=False),
+    Format(("json",), "yaml.emit", write="write_json", native=True, only_tables=False),
+    Format(("bif",), "foreign.bif"),
+    Format(("xdsl",), "foreign.xdsl", decisions=True),
+    Format(("net", "hugin"), "foreign.hugin", decisions=True),
+    Format(("uai",), "foreign.uai"),
+    Format(("xmlbif", "xml", "bifxml"), "foreign.xmlbif", decisions=True),
+    Format(("dne", "dnet"), "foreign.netica", write=None),
+    Format(("dsc",), "foreign.msbn", write=None),
+    Format(("dot", "gv"), "foreign.diagrams", read=None, write="dot", only_tables=False),
+    Format(("mmd", "mermaid"), "foreign.diagrams", read=None, write="mermaid", only_tables=False),
+    Format(("neta",), read=None, write=None, binary=("Netica", "dne")),
+    Format(("hkb",), read=None, write=None, binary=("Hugin", "net")),
+]
+_BY_SUFFIX = {suffix: each for each in _FORMATS for suffix in each.suffixes}
+_UNKNOWN = Format((), read=None, write=None)
+NATIVE = ("yaml", "yml", "json")  # TRANSITIONAL
+
+
+def _suffix(format: str) -> str:
+    return str(format).lower().removeprefix(".")
+
+
+def _find(format: str) -> Format:
+    return _BY_SUFFIX.get(_suffix(format), _UNKNOWN)
+
+
+def _function(format: Format, name: str | None) -> Any:
+    return getattr(importlib.import_module(f"{__name__}.{format.module}"), str(name))
 
 
 def read_file(
     path: Path, params: Overrides = None, format: str | None = None, encoding: str | None = None
 ) -> Model:
+    """Read a model's file, in the format that its suffix names unless another is given."""
     with in_file(str(path)):
-        if binary := _BINARY.get(_spelled(format or files.suffix_of(path))):
+        format = format or files.suffix_of(path)
+        if binary := _find(format).binary:
             tool, suffix = binary
             raise mistake(f"this is {tool}'s own binary format: save it from {tool} as .{suffix}")
         source = files.read_text(path, encoding)
-        return read(source, format or files.suffix_of(path), params).with_source(file=str(path))
+        return read(source, format, params, str(path)).with_source(file=str(path))
 
 
-def read(source: str, format: str, params: Overrides = None) -> Model:
-    files.check_length(len(source))
-    format = _spelled(format)
-    if format in NATIVE:
+def read_structure_file(path: Path, params: Overrides) -> Structure:
+    """Read a file to be fitted. In bnet's own format, its nodes may lack tables and states."""
+    from bnet.spec.structure import Structure
+
+    if not _find(files.suffix_of(path)).native:
+        return Structure(read_file(path, params))
+    with in_file(str(path)):
         problems = Problems()
-        return build.build(parse(source, problems), params, problems)
-    if format not in _READERS:
-        raise mistake(unknown("file format", format, [*NATIVE, *_READERS]))
+        document = parse(files.read_text(path), problems, str(path))
+        problems.raise_any()
+        return Structure.from_spec(Spec.of(document), params, str(path))
+
+
+def read(source: str, format: str, params: Overrides = None, file: str | None = None) -> Model:
+    """Read a model's text."""
+    files.check_length(len(source))
+    found = _find(format)
+    if found.native:
+        problems = Problems()
+        return build(Spec.of(parse(source, problems, file)), params, problems)
+    if not found.read:
+        readable = [suffix for suffix, each in _BY_SUFFIX.items() if each.read]
+        raise mistake(unknown("file format", _suffix(format), readable))
     source = source.removeprefix("\ufeff")
     if "\r" in source:
         source = source.replace("\r\n", "\n").replace("\r", "\n")
     if not source or source.isspace():
         raise mistake("the file is empty", 1)
-    model: Model = importlib.import_module(f"{__name__}.foreign.{_READERS[format]}").read(source)
-    return with_params(model, params)
+    return with_params(_function(found, found.read)(source), params)
 
 
-def _spelled(format: str) -> str:
-    return str(format).lower().removeprefix(".")
-
-
-def writable(format: str) -> str:
-    format = _spelled(format)
-    if format not in _WRITERS:
-        raise mistake(unknown("format to write", format, _WRITERS))
-    return format
+def writable(format: str) -> Format:
+    """Return the format of this name, or raise a ModelError if bnet cannot write it."""
+    if not (found := _find(format)).write:
+        known = [suffix for suffix, each in _BY_SUFFIX.items() if each.write]
+        raise mistake(unknown("format to write", _suffix(format), known))
+    return found
 
 
 def holds_only_tables(format: str) -> bool:
-    return _spelled(format) in _FOREIGN
+    """Whether bnet writes this format, and with nothing but plain tables for the nodes."""
+    return bool(_find(format).write) and _find(format).only_tables
 
 
 def leaves_out_decisions(format: str) -> bool:
-    return holds_only_tables(format) and _FOREIGN[_spelled(format)] not in _WITH_DECISIONS
+    return holds_only_tables(format) and not _find(format).decisions
 
 
 def write(engine: Engine, format: str, rename: bool) -> str:
-    """`rename` replaces the names that the format cannot hold, which are otherwise refused."""
-    format = writable(format)
-    module, function = _WRITERS[format].split(":")
-    writer = getattr(importlib.import_module(f"{__name__}.{module}"), function)
-    if format not in _FOREIGN:
+    """Return a model's text. Names that the format cannot hold are refused, unless `rename`."""
+    found = writable(format)
+    writer = _function(found, found.write)
+    if not found.only_tables:
         return str(writer(engine.model))
-    return str(writer(exported(engine, with_payoffs=not leaves_out_decisions(format)), rename))
+    return str(writer(exported(engine, with_payoffs=found.decisions), rename))
 
 
 def write_file(engine: Engine, path: Path, format: str | None, rename: bool) -> None:
@@ -103,34 +152,3 @@ def write_file(engine: Engine, path: Path, format: str | None, rename: bool) -> 
         files.check_length(len(data))
     with files.replacing(path) as stream:
         stream.write(gzip.compress(data, mtime=0) if files.is_gzip(path) else data)
-
-
-def with_steps(model: Model, names: Iterable[str], steps: int, fewer: bool = False) -> Model:
-    """With so many copies of some nodes and those paired with them, if they have fewer.
-
-    With `fewer`, even if they have more.
-    """
-    nodes = [model.nodes[name] for name in names]
-    linked = {each.name: each.repeat or 0 for node in nodes for each in (node, *model.paired(node))}
-    if not (changed := [n for n, own in linked.items() if own < steps or (fewer and own != steps)]):
-        return model
-    with in_file(model.source.file):
-        if isinstance(model.source.document, Map):
-            return build.with_repeats(model, changed, steps).with_source(file=model.source.file)
-        if steps * len(changed) > limits.VARIABLES:
-            raise mistake(f"{steps:,} steps pass the limit of {limits.VARIABLES:,} variables")
-        return model.with_repeat(changed, steps)
-
-
-def with_params(model: Model, params: Overrides) -> Model:
-    """The model built again with other values for some of its params."""
-    if params is None:
-        return model
-    with in_file(model.source.file):
-        if not (changes := as_map(from_python(params), "params")):
-            return model
-        if not isinstance(model.source.document, Map):
-            raise mistake(f"{unknown('param', next(iter(changes)), ())} The model has no params.")
-        return build.build(model.source.document, params, before=model).with_source(
-            file=model.source.file
-        )

@@ -23,6 +23,8 @@ from bnet.support import limits
 from bnet.support.caching import cached_property
 from bnet.support.text import decimal, quote, unknown
 
+UNSETTLED = ("unsettled",)  # the states of a quantity's draft, until its bins have been chosen
+
 
 @dataclass(eq=False)
 class Draft:
@@ -32,7 +34,8 @@ class Draft:
     drafts and the nodes finished so far. Ancestors are finished first. It gives a plain table or
     another kind, and may settle the states of a node that leaves its bins to be chosen.
 
-    A node with `previous` has `first` called so. Its `table` waits until all the others are done.
+    For a node with `previous`, `first` is called in that way, and `table` waits until all the other
+    nodes are finished, since those in the step before may come later in the order.
     """
 
     name: str
@@ -43,8 +46,8 @@ class Draft:
     table: Maker | None = None
     previous: Sequence[str] = ()
     first: Maker | None = None
-    noisy: bool = False  # whether that will be a NoisyMax, which takes far less room
-    compact: bool = False  # whether it will be a formula or the like, which limits itself
+    noisy: bool = False  # whether it will be a NoisyMax, which takes far less room than a table
+    compact: bool = False  # whether it needs no full table, and so checks its own size
     gathered: Collection[str] = ()  # the parents that stand for all their copies
     weakest: int = 0  # its state that means no effect: the first, or -1 for the last
     repeat: int | None = None
@@ -54,7 +57,8 @@ class Draft:
     state_numbers: tuple[float, ...] = ()
     description: str = ""
     doubts: list[Doubt] = field(default_factory=list)
-    limits: tuple[float, float] | None = None
+    limits: tuple[float, float] | None = None  # that its number is truncated to
+    awaits_states: bool = False  # whether it has no states yet, because data is to give them
     broken: bool = False  # a mistake is on the list, so skip what depends on it
 
     @cached_property
@@ -62,11 +66,12 @@ class Draft:
         return {state: position for position, state in enumerate(self.states)}
 
 
+# Makes a node's distribution, from its parents' drafts and the nodes that are finished.
 Maker = Callable[[Sequence[Draft], Mapping[str, Node]], Table | Kind]
 
 
 def ancestors_of(names: Iterable[str], finished: Mapping[str, Node]) -> dict[str, Node]:
-    """These nodes and their ancestors, which must all be sound."""
+    """Return these nodes and their ancestors, which must all be sound."""
     found: dict[str, Node] = {}
     pending = list(names)
     while pending:
@@ -82,9 +87,9 @@ def ancestors_of(names: Iterable[str], finished: Mapping[str, Node]) -> dict[str
 def assemble(
     drafts: Iterable[Draft], problems: Problems, ready: Mapping[str, Node] | None = None
 ) -> dict[str, Node]:
-    """The nodes that are sound, in the order given. The others' mistakes go on the list.
+    """Return the nodes that are sound, in the order given. The others' mistakes go on the list.
 
-    Those that are `ready` are taken as they are.
+    The nodes that are `ready` are taken as they are.
     """
     by_name: dict[str, Draft] = {}
     for draft in drafts:
@@ -103,7 +108,8 @@ def assemble(
     for cycle in cycles:
         start = by_name[cycle[0]]
         cause = f"the parents form a cycle: {' -> '.join(cycle)}. Remove one of these links."
-        cause += " A parent in the step before goes in 'previous'." * bool(start.repeat)
+        if start.repeat:
+            cause += " A parent in the step before goes in 'previous'."
         problems.add(cause, start.parents_line or start.line, start.name)
 
     if not cycles:
@@ -154,33 +160,36 @@ def _node(draft: Draft, made: Table | Kind) -> Node:
 
 
 def _as_ancestor(node: Node, in_time: bool = False) -> Node:
-    """A step in time has no one prior, so the nodes below it must allow for any of its states."""
+    """Return a node as the checks of its descendants see it.
+
+    A step in time has no one prior, so they must allow for any of its states.
+    """
     if in_time or node.kind.previous:
         return replace(node, parents=(), kind=Even(len(node.states)))
     return node
 
 
 def _note(text: str, name: str) -> str:
-    """Many tools repeat a name as its own label, which says nothing."""
+    """Return a label or description, or "" if it only repeats the name, as many tools' do."""
     return "" if text.strip() == name else str(text.strip())
 
 
 def _check_names(draft: Draft) -> None:
     if not draft.name.strip():
         raise mistake("a node needs a name")
-    if not draft.states:
+    if not draft.states and not draft.awaits_states:
         raise mistake("the node has no states")
     if not all(state.strip() for state in draft.states):
         raise mistake("one of the states has no name")
     listed = {"state": draft.states, "parent": draft.parents, "previous node": draft.previous}
-    for kind, names in listed.items():
+    for what, names in listed.items():
         if len(set(names)) < len(names):
-            raise mistake(
-                f"the {kind} {quote(Counter(names).most_common(1)[0][0])} is listed twice"
-            )
+            name, _ = Counter(names).most_common(1)[0]
+            raise mistake(f"the {what} {quote(name)} is listed twice")
 
 
 def _check_copies(drafts: Mapping[str, Draft], problems: Problems) -> None:
+    """Check that no node is named like a copy of another, and that the copies are not too many."""
     variables = links = 0
     inner = {parent for draft in drafts.values() for parent in (*draft.parents, *draft.previous)}
     for draft in drafts.values():
@@ -191,8 +200,9 @@ def _check_copies(drafts: Mapping[str, Draft], problems: Problems) -> None:
         copies, leaves = draft.repeat or 1, 0
         repeats = [drafts[name].repeat for name in draft.parents if name in drafts]
         if draft.name not in inner and not (any(repeats) or draft.noisy or draft.previous):
-            copies, leaves = 1, copies
-        variables += copies * max(1, draft.noisy * len(draft.parents))  # and helpers
+            copies, leaves = 1, copies  # a leaf's findings are counts, so it has a higher limit
+        hidden_steps = len(draft.parents) if draft.noisy else 0
+        variables += copies * max(1, hidden_steps)
         links += copies * (len(draft.parents) + len(draft.previous))
         for count, most, what in (
             (variables, limits.VARIABLES, "variables"),
@@ -206,7 +216,10 @@ def _check_copies(drafts: Mapping[str, Draft], problems: Problems) -> None:
 
 
 def _check_steps(drafts: Mapping[str, Draft], problems: Problems) -> None:
-    """A node that gathers all the steps of a chain cannot also lead to it. Two steps show that."""
+    """Refuse a node that gathers all the steps of a chain and also leads to it.
+
+    Unrolling two steps is enough to show any such cycle.
+    """
     if not any(draft.previous and draft.repeat for draft in drafts.values()):
         return
     needs: dict[tuple[str, int], list[tuple[str, int]]] = {}
@@ -216,13 +229,15 @@ def _check_steps(drafts: Mapping[str, Draft], problems: Problems) -> None:
             for parent in filter(drafts.__contains__, draft.parents):
                 paired = drafts[parent].repeat == draft.repeat
                 needs[name, step] += [(parent, each) for each in ([step] if paired else (1, 2))]
-    for cycle in dependency_order(needs)[1][:1]:
+    if cycles := dependency_order(needs)[1]:
+        cycle = cycles[0]
         names = (f"{name}_{step}" if drafts[name].repeat else name for name, step in cycle)
         cause = f"the steps form a cycle: {' -> '.join(names)}. Remove one of these links."
         problems.add(cause, drafts[cycle[0][0]].line, cycle[0][0])
 
 
 def _previous(draft: Draft, drafts: Mapping[str, Draft]) -> list[Draft]:
+    """Return the drafts of a node's parents in the step before, under the names they have there."""
     for name in draft.previous:
         if name not in drafts:
             raise mistake(unknown("node", name, drafts, " in 'previous'"))
@@ -237,6 +252,7 @@ def _previous(draft: Draft, drafts: Mapping[str, Draft]) -> list[Draft]:
 
 
 def _parents(draft: Draft, drafts: Mapping[str, Draft], problems: Problems) -> list[Draft]:
+    """Return the drafts of a node's parents, reporting each that it cannot have."""
     rule = "can be the parent only of a node with the same repeat"
     parents = []
     for name in draft.parents:
@@ -259,12 +275,12 @@ def _parents(draft: Draft, drafts: Mapping[str, Draft], problems: Problems) -> l
 
 
 def _admit(draft: Draft, parents: Sequence[Draft], room: int) -> int:
+    """Return the entries that a node's tables will take, or refuse it if there is no `room`."""
     if draft.compact:
         return 0
     sizes = [len(parent.states) for parent in parents]
-    entries = len(draft.states) * (
-        len(draft.states) * sum(sizes) if draft.noisy else math.prod(sizes)
-    )
+    rows = len(draft.states) * sum(sizes) if draft.noisy else math.prod(sizes)
+    entries = rows * len(draft.states)
     if entries > room:
         count = f"{entries:,}" if entries < 10**15 else f"over {decimal(1e15)}"
         raise mistake(

@@ -4,16 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from bnet.model.doubts import Doubt
 
 
+class Written(Protocol):
+    """A `bnet.spec.spec.Spec`, which this layer cannot import. `spec_of` there gives all of it."""
+
+    def definition(self, section: str, name: str) -> dict[str, Any]:
+        """Return a node, decision or payoff as it was written, in plain data."""
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
-    document: object = None  # the YAML as typed, to rebuild with other params
+    spec: Written | None = None  # None if the model came from another tool, or was derived
     file: str | None = None
     overrides: Mapping[str, str] = field(default_factory=dict)  # params, in place of the file's
     other_doubts: tuple[Doubt, ...] = ()  # on no node or payoff, such as a saved query's
     unused: frozenset[str] = frozenset()  # the params on which nothing depends
     # For each node, the params that its definition uses.
     uses: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # BEGIN TRANSITIONAL
+    document: object = ()
+
+    def __post_init__(self) -> None:
+        spec = None if self.document is None else self.spec
+        vars(self).update(spec=spec, document=getattr(spec, "document", ()))
+
+    # END TRANSITIONAL

@@ -1,23 +1,34 @@
-"""A model as a document: the one it was typed as, or one made from its tables."""
+"""A model as plain data to be saved: its spec if it has one, and otherwise its tables."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from bnet.formats.foreign.writing import check_size
+from bnet.errors import mistake
 from bnet.model.decisions import Decision, Utility
 from bnet.model.kinds.table import nest_by
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.spec.document import Map, to_python
-from bnet.spec.learned import describe_counts
-from bnet.spec.versions import VERSION, as_newest
+from bnet.spec.document import to_python
+from bnet.spec.sections.learned import describe_counts
+from bnet.spec.spec import VERSION, spec_of
+from bnet.spec.versions import as_newest
+from bnet.support import limits
+
+_ENTRY_LENGTH = 4  # the fewest characters that an entry of a table takes in a file
+
+
+def check_size(length: int) -> None:
+    """Refuse to write a file of this length if it could not be read back."""
+    if length > limits.FILE_BYTES:
+        most = limits.FILE_BYTES // 2**20
+        raise mistake(f"the file would pass the limit of {most} MiB, and could not be read back")
 
 
 def describe(model: Model) -> dict[str, Any]:
-    """Plain strings, lists and dicts, in the shape of the YAML format."""
-    if isinstance(model.source.document, Map):
-        return to_python(as_newest(model.source.document))  # type: ignore[no-any-return]
+    """Return a model as plain strings, lists and dicts, in the shape of the YAML format."""
+    if spec := spec_of(model):
+        return dict(to_python(as_newest(spec).document))
     texts = {
         "name": model.name,
         "description": model.description,
@@ -43,6 +54,7 @@ def describe(model: Model) -> dict[str, Any]:
 
 
 def _filled(parts: dict[str, Any]) -> dict[str, Any]:
+    """Return the parts that are not empty."""
     return {key: value for key, value in parts.items() if value}
 
 
@@ -53,9 +65,9 @@ def _decision(model: Model, decision: Decision) -> dict[str, Any]:
 
 
 def _utility(model: Model, utility: Utility) -> dict[str, Any]:
-    """Only a document has payoffs that are terms, or a decision's own."""
+    """Describe a table of payoffs. Only a spec has payoffs that are terms or a decision's."""
     assert utility.values is not None
-    check_size(4 * utility.values.size)
+    check_size(_ENTRY_LENGTH * utility.values.size)
     entries = [str(value).removesuffix(".0") for value in utility.values.ravel().tolist()]
     nest = nest_by(entries, [model.nodes[name].states for name in utility.parents])
     notes = {"label": utility.label, "description": utility.description}
@@ -63,7 +75,9 @@ def _utility(model: Model, utility: Utility) -> dict[str, Any]:
 
 
 def describe_node(model: Model, node: Node) -> dict[str, Any]:
-    check_size(4 * sum(part.entries for part in node.kind.parts))
+    """Return a node's definition, made from its numbers and not from how it was written."""
+    counts = model.training.counts.get(node.name)
+    check_size(_ENTRY_LENGTH * sum(part.entries for part in node.kind.parts))
     labels = {s: label for s, label in zip(node.states, node.state_labels, strict=False) if label}
     edges = node.bins.bounds.tolist() if node.bins and node.bins.named else []
     result: dict[str, Any] = {
@@ -74,8 +88,6 @@ def describe_node(model: Model, node: Node) -> dict[str, Any]:
         "range": {"edges": [repr(e).removesuffix(".0") for e in edges]} if edges else None,
         "state_labels": labels,
         **node.kind.describe(node.states, model.parent_states(node)),
-        "counts": describe_counts(model.training.counts[node.name])
-        if node.name in model.training.counts
-        else None,
+        "counts": describe_counts(counts) if counts else None,
     }
     return _filled(result)

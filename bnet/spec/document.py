@@ -1,10 +1,13 @@
-"""A document: mappings, lists and text as typed, each of which knows its line."""
+"""A document: mappings, lists and text as they were written, each of which knows its place.
+
+Every scalar is kept as text, so `0.10`, `yes` and `null` mean what the reader of that key says.
+"""
 
 from __future__ import annotations
 
 import numbers
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
-from typing import Any
+from typing import Any, NamedTuple
 
 from bnet.errors import mistake
 from bnet.expressions.parsing import QUOTE_IT
@@ -13,19 +16,45 @@ from bnet.support import limits
 from bnet.support.text import quote, unknown
 
 
-class Text(str):
-    __slots__ = ("line",)
-    line: int | None
+class Origin(NamedTuple):
+    """The text that a value was parsed from, and the file of that text if it has one.
+
+    The text is as the parser saw it: with no byte-order mark, with plain spaces for non-breaking
+    ones, and with JSON's escaped surrogate pairs joined.
+    """
+
+    text: str
+    file: str | None
 
 
-class Map(dict[Text, "Value"]):
+class Placed:
+    """A value's place: its line, and its span, which is `origin.text[start:end]`.
+
+    A value from Python, or one that a patch has made, has no origin. The span includes any quotes,
+    brackets and anchor. An alias is the very value that it stands for, and so has that one's span.
+    """
+
+    __slots__ = ()
     line: int | None = None
+    origin: Origin | None = None
+    start: int = 0
+    end: int = 0
 
 
-class Seq(list["Value"]):
-    line: int | None = None
+class Text(str, Placed):
+    """A scalar. Make one with `text`, which fills in the slots."""
+
+    __slots__ = ("end", "line", "origin", "start")
+
+
+class Map(dict[Text, "Value"], Placed):
+    pass
+
+
+class Seq(list["Value"], Placed):
     decimal_comma: str | None = None  # two neighbours that may be one number, such as 0,6
-    glued: Collection[int] = ()  # the whole numbers that follow a digit and a comma, with no space
+    # The positions of the whole numbers that follow a digit and a comma, with no space.
+    unspaced: Collection[int] = ()
 
 
 Value = Text | Map | Seq
@@ -34,10 +63,16 @@ TOO_DEEP = f"the nesting is deeper than the limit of {limits.NESTING} levels"
 TOO_MANY = f"with its aliases expanded, the model passes the limit of {limits.VALUES:,} values"
 
 
-def text(value: str, line: int | None = None) -> Text:
+def text(
+    value: str, line: int | None = None, origin: Origin | None = None, start: int = 0, end: int = 0
+) -> Text:
     result = Text(value)
-    result.line = line
+    result.line, result.origin = line, origin
+    result.start, result.end = start, end
     return result
+
+
+EMPTY = text("")  # what a key that is left out counts as
 
 
 def is_frame(item: object) -> bool:
@@ -45,17 +80,19 @@ def is_frame(item: object) -> bool:
 
 
 def from_python(data: object) -> Value:
-    """The document that the same data would give as YAML."""
+    """Return the document that the same data would give as YAML, with no lines or spans."""
     done: dict[int, tuple[object, Value, int]] = {}  # shared parts are converted once
     texts: dict[str, Text] = {}  # a table spells few texts many times
 
     def convert(item: Any, depth: int) -> tuple[Value, int]:
-        if type(item) is str:
+        """Return the item's value, and the count of the values in it."""
+        if type(item) is str or type(item) is Text:
             return texts.get(item) or texts.setdefault(item, text(item)), 1
         if item is None or isinstance(item, str | numbers.Number) or getattr(item, "ndim", 1) == 0:
             return text("" if item is None else str(item)), 1
         if id(item) in done:
-            return done[id(item)][1:]
+            _, shared, count = done[id(item)]
+            return shared, count
         if depth > limits.NESTING:
             raise mistake(TOO_DEEP)
         if is_frame(item):
@@ -76,21 +113,21 @@ def from_python(data: object) -> Value:
             count += size
             if count > limits.VALUES:
                 raise mistake(TOO_MANY)
-        done[id(item)] = (item, result, count)
+        done[id(item)] = (item, result, count)  # holding the item keeps its id its own
         return result, count
 
     return convert(data, 1)[0]
 
 
 def to_python(value: Value) -> Any:
-    """Plain strings, lists and dicts."""
+    """Return a value as plain strings, lists and dicts."""
     if isinstance(value, Map):
         return {str(key): to_python(part) for key, part in value.items()}
     return str(value) if isinstance(value, Text) else [to_python(part) for part in value]
 
 
 def texts_in(value: Value) -> Iterator[Text]:
-    """Those that are values, and not keys."""
+    """Yield every scalar in a value, but for the keys of its mappings."""
     if isinstance(value, Text):
         yield value
     else:
@@ -98,7 +135,7 @@ def texts_in(value: Value) -> Iterator[Text]:
             yield from texts_in(part)
 
 
-def _kind(value: Value) -> str:
+def _described(value: Value) -> str:
     if isinstance(value, Text):
         return quote(value) if value else "empty"
     return "a mapping" if isinstance(value, Map) else "a list"
@@ -106,25 +143,26 @@ def _kind(value: Value) -> str:
 
 def as_text(value: Value, what: str) -> Text:
     if not isinstance(value, Text):
-        raise mistake(f"{what} must be text, and is {_kind(value)}: put it in quotes", value.line)
+        cause = f"{what} must be text, and is {_described(value)}: put it in quotes"
+        raise mistake(cause, value.line)
     return value
 
 
 def as_map(value: Value, what: str) -> Map:
-    """The mapping, where nothing at all counts as an empty one."""
+    """Return a value that must be a mapping. Nothing at all counts as an empty one."""
     if isinstance(value, Map):
         return value
     if value != "":
-        glued = isinstance(value, Text) and ":" in value
-        hint = " (a colon needs a space after it)" if glued else ""
-        raise mistake(f"{what} must be a mapping, and is {_kind(value)}{hint}", value.line)
+        has_colon = isinstance(value, Text) and ":" in value
+        hint = " (a colon needs a space after it)" if has_colon else ""
+        raise mistake(f"{what} must be a mapping, and is {_described(value)}{hint}", value.line)
     empty = Map()
     empty.line = value.line
     return empty
 
 
 def as_names(value: Value, what: str) -> list[Text]:
-    """A list of names, where one name alone counts as a list of one."""
+    """Return a value that must be a list of names. One name alone counts as a list of one."""
     if isinstance(value, Map) or (isinstance(value, Text) and "," in value):
         raise mistake(f"{what} must be a list in brackets, such as [a, b]", value.line)
     if isinstance(value, Text):
@@ -132,10 +170,15 @@ def as_names(value: Value, what: str) -> list[Text]:
     return [as_text(item, f"each of {what}") for item in value]
 
 
+def lookup(value: Value | None) -> Mapping[str, Value]:
+    """Return a mapping to be read by plain strings. Any other value counts as an empty one."""
+    return value if isinstance(value, Map) else {}  # type: ignore[return-value]
+
+
 def fields(
     value: Value, what: str, keys: Collection[str], problems: Problems, node: str | None = None
 ) -> Mapping[str, Value]:
-    """A mapping with fixed keys. Any other key goes on the list of problems."""
+    """Return a value that must be a mapping with fixed keys. Any other key is a problem."""
     mapping = as_map(value, what)
     for key in mapping:
         if key not in keys:
@@ -143,4 +186,4 @@ def fields(
                 raise mistake(f"{quote(key)} is cut off from an expression. {QUOTE_IT}", key.line)
             hint = " A colon needs a space after it." if ":" in key else ""
             problems.add(unknown("key", key, keys, f" in {what}") + hint, key.line, node)
-    return mapping  # type: ignore[return-value]
+    return lookup(mapping)

@@ -1,8 +1,8 @@
-"""A model with some of its definitions changed, and the rest as they were typed."""
+"""A model with some of its definitions changed, and the rest as they were written."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from bnet.errors import mistake
@@ -11,110 +11,144 @@ from bnet.model.names import Names
 from bnet.model.node import Node
 from bnet.spec.build import build
 from bnet.spec.describe import describe
-from bnet.spec.document import as_map, is_frame
-from bnet.spec.labelled import from_data
-from bnet.spec.learned import describe_counts
-from bnet.spec.nodes import KINDS
-from bnet.spec.queries import with_queries, without_expectations
+from bnet.spec.document import from_python, is_frame, lookup
+from bnet.spec.kinds.registry import KINDS, defining_keys, kind_keys
+from bnet.spec.kinds.table import TABLE
+from bnet.spec.patches import Patch
+from bnet.spec.python_data import from_data, with_plain_table
 from bnet.spec.reordering import has_moved, in_new_order, moved_counts, relisted
+from bnet.spec.sections.learned import describe_counts
+from bnet.spec.sections.queries import NO_QUERIES, with_queries, without_expectations
+from bnet.spec.spec import Spec, spec_of
+from bnet.spec.versions import as_newest
 from bnet.support.text import listing, quote, unknown
 
-_WORDS = {"label", "description", "state_labels", "counts"}  # keys that change no answer
-_NUMERIC = {"value", "distribution", "density"}
-_SECTIONS = ("nodes", "decisions", "utilities")
+_COSMETIC = {"label", "description", "state_labels", "counts"}  # keys that change no answer
+_SECTIONS = ("utilities", "decisions", "nodes")  # a name that is in two means the later one's
 
 
 def edit(model: Model, changes: Mapping[Any, Any]) -> Model:
+    """Return the model with new keys for some nodes, decisions or payoffs. None removes one."""
     if not isinstance(changes, Mapping):
         raise mistake(f"the changes must be a mapping by node, and are {quote(changes)}")
-    data = describe(model)
-    homes = {name: key for key in reversed(_SECTIONS) for name in data.get(key) or ()}
-    names, matters = Names(list(homes)), False
+    spec = as_newest(spec_of(model) or Spec.of(from_python(describe(model))))
+    sections: dict[str, str] = {name: key for key in _SECTIONS for name in spec.section(key)}
+    definitions = _definitions(model, spec, sections, changes)
+    _check_removals(model, definitions)
+    removed = {name for name, definition in definitions.items() if definition is None}
+    nodes = {*spec.section("nodes"), *(definitions.keys() - sections.keys())} - removed
+    patches = []
+    for name, definition in definitions.items():
+        plain = with_plain_table(name, definition, nodes) if name in nodes else definition
+        value = None if plain is None else from_python(plain)
+        patches.append(Patch((sections.get(name, "nodes"), name), value))
+    # As data, it is held to the limits as a whole, and its mistakes cite no lines of the old file.
+    spec = from_data(spec.patch(*patches).document)
+
+    result = build(spec.patch(NO_QUERIES))
+    for name, node in result.nodes.items():
+        if name in model.nodes and has_moved(model.nodes[name].states, node.states):
+            _check_children(model, name, spec, changes)
+            spec = spec.patch(*_relisted_likelihoods(model, node, spec))
+    if counts := moved_counts(model, result):
+        patches = [
+            Patch(("nodes", name, "counts"), from_python(describe_counts(own)))
+            for name, own in counts.items()
+        ]
+        result = build(spec.patch(NO_QUERIES, *patches))
+    if any(
+        str(name) in sections and (keys is None or not keys.keys() <= _COSMETIC)
+        for name, keys in changes.items()
+    ):
+        spec = without_expectations(spec)
+    return with_queries(result, spec.queries)
+
+
+def _definitions(
+    model: Model, spec: Spec, sections: Mapping[str, str], changes: Mapping[Any, Any]
+) -> dict[str, dict[str, Any] | None]:
+    """Return the whole new definition of each name that is changed, or None if it is removed."""
+    names = Names(list(sections))
+    found: dict[str, dict[str, Any] | None] = {}
     for given, keys in changes.items():
-        if (name := str(given)) not in homes and names.candidates(name):  # new, or misspelt?
-            raise mistake(unknown("node", name, homes))
-        home = homes.get(name, "nodes")
-        section = data[home] = dict(data.get(home) or {})
+        name = str(given)
+        if name not in sections and names.candidates(name):  # it is misspelt, and not new
+            raise mistake(unknown("node", name, sections))
         if not (keys is None or isinstance(keys, Mapping)):
             cause = "a change is a mapping of keys, such as {'table': ...}, or None to remove it"
             raise mistake(cause, node=name)
-        if name not in section and not (keys and keys.keys() & {*KINDS, "range"}):
-            new = "" if keys is None else " A new node needs a table, or the like."
-            raise mistake(unknown("node", name, homes) + new)
-        if keys is None:
-            del section[name]
-        else:
-            section[name] = _merged(model, name, section.get(name, {}), keys)
-        matters |= keys is None or (name in homes and not keys.keys() <= _WORDS)
-    _check_removals(model, data, changes)
-    saved = data.pop("queries", "")
-    result = build(from_data(data))
-    for name, node in result.nodes.items():
-        if name in model.nodes and has_moved(model.nodes[name].states, node.states):
-            _follow_states(model, node, data, saved or {}, changes)
-    if counts := moved_counts(model, result):
-        for name, own in counts.items():
-            data["nodes"][name]["counts"] = describe_counts(own)
-        result = build(from_data(data))
-    queries = as_map(from_data(saved), "'queries'")
-    return with_queries(result, without_expectations(queries) if matters else queries)
+        if name not in sections and not (keys and keys.keys() & {*KINDS, "range"}):
+            hint = "" if keys is None else " A new node needs a table, or the like."
+            raise mistake(unknown("node", name, sections) + hint)
+        old = found.get(name) or spec.definition(sections.get(name, "nodes"), name)
+        found[name] = None if keys is None else _merged(model, name, old, keys)
+    return found
 
 
 def _merged(
     model: Model, name: str, old: Mapping[str, Any], keys: Mapping[str, Any]
 ) -> dict[str, Any]:
+    """Return a definition with new keys, less the old keys that those make out of date."""
     node, outdated = model.nodes.get(name), set[str]()
-    if kinds := keys.keys() & {kind for kind in KINDS if keys.get(kind) is not None}:
-        outdated = {*KINDS, "overall", "counts"} - kinds
-        outdated |= {"parents"} if kinds & {"noisy_max", "ranked"} else set()
-        outdated |= {"states"} if kinds & _NUMERIC else set()
+    kinds = {key: kind for key, kind in KINDS.items() if keys.get(key) is not None}
+    if kinds:
+        outdated = {*defining_keys(), "counts"} - kinds.keys()
+        outdated.update(*(kind.replaces for kind in kinds.values()))
     elif "first" in keys:
         outdated = {"counts"}
     new = {key: part for key, part in old.items() if key not in outdated}
     new |= in_new_order(model, name, new, keys)
-    if node and "table" in kinds:  # it may rely on parents that a formula only named
-        named = is_frame(keys["table"]) and "parents" not in new and any(keys["table"].index.names)
-        new |= {} if named else {"parents": new.get("parents", list(node.parents)) or None}
-    if node and kinds - _NUMERIC and not {*new, *keys} & {"states", "range"}:
+    table = keys.get(TABLE)
+    if node and table is not None:  # it may rely on parents that the old kind's section named
+        names_parents = is_frame(table) and "parents" not in new and any(table.index.names)
+        if not names_parents:
+            new["parents"] = new.get("parents", list(node.parents)) or None
+    needs_states = any("states" not in kind.replaces for kind in kinds.values())
+    if node and needs_states and not {*new, *keys} & {"states", "range"}:
         parents = keys.get("parents", new.get("parents")) or ()
         depth = len(node.kind.previous) + (1 if isinstance(parents, str) else len(parents))
-        if _states_named(keys.get("table"), depth, node.states) <= set(node.states):
+        if _states_named(table, depth, node.states) <= set(node.states):
             new = {"states": list(node.states), **new}  # which the old table's first row named
     return {key: part for key, part in {**new, **keys}.items() if part is not None}
 
 
-def _follow_states(
-    model: Model, node: Node, data: Mapping[str, Any], queries: Any, changes: Mapping[Any, Any]
-) -> None:
-    """Outside a node whose states have moved, what went by their old order."""
-    name = node.name
-    for child in model.graph.children(name):
-        if "ranked" in data["nodes"].get(child, ()) and "ranked" not in (changes.get(child) or ()):
-            cause = f"its 'ranked' goes by the order of the states of {quote(name)}"
-            raise mistake(f"{cause}, which this edit changes: give 'ranked' again", node=child)
-    for weights in filter(None, (query.get("likelihood") for query in queries.values())):
-        for typed in weights:
-            if any(v in model.copies[name] for v in model.names.candidates(typed)):
-                weights[typed] = relisted(weights[typed], model.nodes[name].states, node.states)
-
-
 def _states_named(table: Any, depth: int, old: tuple[str, ...]) -> set[str]:
-    """By a table's first row. A frame may have them on either axis."""
-    if is_frame(table):
-        return min(({*map(str, axis)} for axis in table.axes[::-1]), key=lambda own: own != {*old})
+    """Return the states that a table's first row names."""
+    if is_frame(table):  # they are its columns, unless only its index has the old states
+        columns, index = set(map(str, table.columns)), set(map(str, table.index))
+        return index if index == set(old) else columns
     while depth and isinstance(table, Mapping) and table:
         table, depth = next(iter(table.values())), depth - 1
     return set(map(str, table.keys())) if hasattr(table, "keys") else set()
 
 
-def _check_removals(model: Model, data: Mapping[str, Any], changes: Mapping[Any, Any]) -> None:
-    """Building would only say that a parent is unknown."""
-    left = {name for key in _SECTIONS for name in data.get(key) or ()}
-    untouched = left - set(map(str, changes))
-    for name in model.nodes.keys() - left:
-        if children := [child for child in model.graph.children(name) if child in untouched]:
+def _check_removals(model: Model, definitions: Mapping[str, object]) -> None:
+    """Refuse to remove a node that is still needed. Building would only call it unknown."""
+    for name in [name for name in model.nodes if definitions.get(name, "kept") is None]:
+        if children := [child for child in model.graph.children(name) if child not in definitions]:
             raise mistake(
                 f"it cannot be removed while it is a parent of {listing(children)}: remove those "
                 "too, or give them other parents and tables",
                 node=name,
             )
+
+
+def _check_children(model: Model, name: str, spec: Spec, changes: Mapping[Any, Any]) -> None:
+    """Refuse to reorder a node's states if that would change what a child's section means."""
+    for child in model.graph.children(name):
+        for key in kind_keys(lambda kind: kind.ordered_parent_states):
+            given_again: Collection[str] = changes.get(child) or ()
+            if key in spec.definition("nodes", child) and key not in given_again:
+                cause = f"its {quote(key)} goes by the order of the states of {quote(name)}"
+                remedy = f"give {quote(key)} again"
+                raise mistake(f"{cause}, which this edit changes: {remedy}", node=child)
+
+
+def _relisted_likelihoods(model: Model, node: Node, spec: Spec) -> Iterator[Patch]:
+    """Yield the patches that put saved queries' weights for a node in its states' new order."""
+    old_states, variables = model.nodes[node.name].states, model.copies[node.name]
+    for name, query in spec.queries.items():
+        for typed, weights in lookup(lookup(query).get("likelihood")).items():
+            if any(variable in variables for variable in model.names.candidates(typed)):
+                moved = from_python(relisted(weights, old_states, node.states))
+                yield Patch(("queries", name, "likelihood", typed), moved)

@@ -15,33 +15,41 @@ from bnet.errors import mistake
 from bnet.model.kinds.table import nest_by
 from bnet.model.model import Model
 from bnet.model.training.counts import Counts
+from bnet.spec.kinds.registry import KINDS, kind_keys
 from bnet.support.arguments import is_several
 from bnet.support.text import quote
-
-_LISTS = ("table", "first", "overall", "formula", "state_labels")  # which may list by state
-_ORDERED = ("noisy_max", "ranked", "range")  # to which the order of the states means something
-_NESTED = ("formula", "value", "distribution", "density", "utility")
 
 
 def in_new_order(
     model: Model, name: str, old: Mapping[str, Any], keys: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """The keys that an edit leaves, spelled so that they mean what they meant before it."""
+    """Return the keys that an edit leaves, rewritten so that they mean what they meant before it.
+
+    Where that cannot be done, it raises a ModelError that asks for the key to be given again.
+    """
     kept = {key: part for key, part in old.items() if key not in keys}
     if name in model.nodes and has_moved(states := model.nodes[name].states, keys.get("states")):
+        ordered = ["range", *kind_keys(lambda kind: kind.ordered_states)]
+        lists = ["first", "overall", "state_labels", *kind_keys(lambda kind: kind.lists_by_state)]
         new = _names(keys["states"])
-        for key in kept.keys() & (_ORDERED if set(new) == set(states) else _ORDERED + _LISTS):
-            if key in _ORDERED or _has_list(kept[key]):
+        for key, part in kept.items():
+            if key in ordered or (key in lists and set(new) != set(states) and _has_list(part)):
                 raise _unclear(key, "states", name)
-        kept |= {key: relisted(kept[key], states, new) for key in kept.keys() & _LISTS}
+        kept |= {key: relisted(kept[key], states, new) for key in kept.keys() & lists}
     moved = [key for key in ("parents", "previous") if has_moved(old.get(key), keys.get(key))]
-    for key in kept.keys() & _NESTED if moved else ():
-        if _levels(kept[key]) > (key == "formula" or name in model.decisions):
+    if not moved:
+        return kept
+    # A decision's own payoffs have one more level than its parents make, for its options.
+    leaf_depths = {key: kind.leaf_depth for key, kind in KINDS.items()}
+    leaf_depths["utility"] = 1 if name in model.decisions else 0
+    for key, part in kept.items():
+        if (depth := leaf_depths.get(key)) is not None and _levels(part) > depth:
             raise _unclear(key, moved[0], name)
-    for key, lists in (("first", ["parents"]), ("table", ["parents", "previous"])):
-        if key in kept and set(moved).intersection(lists):
+    tables = dict.fromkeys(kind_keys(lambda kind: kind.tabular), ("parents", "previous"))
+    for key, nested_by in {"first": ("parents",), **tables}.items():
+        if key in kept and set(moved).intersection(nested_by):
             before, after = (
-                [(each, parent) for each in lists for parent in _names(given.get(each))]
+                [(each, parent) for each in nested_by for parent in _names(given.get(each))]
                 for given in (old, {**old, **keys})
             )
             if sorted(before) != sorted(after):
@@ -51,13 +59,13 @@ def in_new_order(
 
 
 def has_moved(old: Any, new: Any) -> bool:
-    """Whether a name that is in both lists has another place. A new name takes its place's part."""
+    """Whether a name that is in both lists has changed its place. Renaming is not moving."""
     places = {name: place for place, name in enumerate(_names(old))}
     return any(places.get(name, place) != place for place, name in enumerate(_names(new)))
 
 
 def relisted(part: Any, old: Sequence[str], new: Sequence[str]) -> Any:
-    """With each list that follows the old states in the order of the new ones."""
+    """Return a part with each list that follows the old states put in the order of the new ones."""
     if isinstance(part, Mapping):
         return {key: relisted(each, old, new) for key, each in part.items()}
     follows = isinstance(part, list) and len(part) == len(old) == len(new)
@@ -69,7 +77,7 @@ def _has_list(part: Any) -> bool:
 
 
 def moved_counts(before: Model, after: Model) -> dict[str, Counts]:
-    """The counts whose rows or columns the edit has moved, in their new order."""
+    """Return the counts whose rows or columns the edit has moved, in their new order."""
     found = {}
     for name in before.training.counts.keys() & after.training.counts.keys():
         rows = _places(_rows(before, name), _rows(after, name))
@@ -77,27 +85,23 @@ def moved_counts(before: Model, after: Model) -> dict[str, Counts]:
         counts = after.training.counts[name]
         same = rows == sorted(rows) and columns == sorted(columns)
         if not same and counts.cases.shape == (len(rows), len(columns)):
-            cells = np.ix_(rows, columns)
-            effective_sample_size = (
-                None if counts.effective_sample_size is None else counts.effective_sample_size[rows]
-            )
-            recent = None if counts.recent is None else counts.recent[cells]
+            entries, sizes = np.ix_(rows, columns), counts.effective_sample_size
             found[name] = counts._replace(
-                cases=counts.cases[cells],
-                prior=counts.prior[cells],
-                effective_sample_size=effective_sample_size,
-                recent=recent,
+                cases=counts.cases[entries],
+                prior=counts.prior[entries],
+                effective_sample_size=None if sizes is None else sizes[rows],
+                recent=None if counts.recent is None else counts.recent[entries],
             )
     return found
 
 
 def _rows(model: Model, name: str) -> list[frozenset[str]]:
-    """What the parents are in each row of a node's counts, in no order."""
+    """Return the parents' states in each row of a node's counts, as a set of labels."""
     return [frozenset(label.split(", ")) for label in model.count_labels(name)]
 
 
 def _places(old: Sequence[object], new: Sequence[object]) -> list[int]:
-    """Where each new item was. If any has been renamed, they all stay where they are."""
+    """Return where each new item was. If any has been renamed, they all stay where they are."""
     places = {item: place for place, item in enumerate(old)}
     return [places[item] for item in new] if places.keys() == set(new) else list(range(len(new)))
 
@@ -105,6 +109,7 @@ def _places(old: Sequence[object], new: Sequence[object]) -> list[int]:
 def _nested_again(
     model: Model, nest: Any, before: list[tuple[str, str]], after: list[tuple[str, str]]
 ) -> Any:
+    """Return a table nested in another order. Each level is a key and a parent that it lists."""
     axes = [model.nodes[parent].states for _, parent in after]
     rows, order = [], list(map(after.index, before))
     for states in itertools.product(*axes):
@@ -117,7 +122,9 @@ def _nested_again(
 
 
 def _names(given: Any) -> list[str]:
-    return list(map(str, given)) if is_several(given) else [str(given)] if given else []
+    if is_several(given):
+        return list(map(str, given))
+    return [str(given)] if given else []
 
 
 def _levels(part: Any) -> int:

@@ -1,218 +1,179 @@
-"""A structure to fit: a model in which some nodes may still lack their tables or states."""
+"""A structure to fit, whose nodes may lack their tables or states, and the model once it is fitted.
+
+A node with no states gets them from the data. Until then, the nodes that depend on it cannot be
+read in full. So such a structure is built twice: first as an outline, by which the data's columns
+are matched to nodes, and then in full by `with_states`.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Collection, Mapping
+import math
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from bnet.errors import mistake
-from bnet.formats.yaml.parse import parse
+from bnet.errors import ModelError, mistake
+from bnet.expressions.exact import ExpressionError
 from bnet.inference import Budget
+from bnet.model.domains.bins import Bins
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.model.problems import Problems, in_file
+from bnet.model.ordering import reachable
+from bnet.model.problems import in_file
 from bnet.model.training.counts import Counts
-from bnet.spec.binding import is_numeric
 from bnet.spec.build import Overrides, build
 from bnet.spec.describe import describe_node
-from bnet.spec.document import Map, Seq, Text, Value, as_map, from_python, text, to_python
-from bnet.spec.labelled import from_data
-from bnet.spec.learned import describe_recipe
-from bnet.spec.nodes import KINDS
-from bnet.spec.queries import with_queries, without_expectations
-from bnet.spec.tables import EvenRow
-from bnet.support import files
-from bnet.support.numerals import infinity
-
-_OPEN = "?"  # stands for the states that the data will give
+from bnet.spec.document import Map, from_python, lookup, text
+from bnet.spec.kinds.base import NodeSpec
+from bnet.spec.kinds.missing import UNIFORM, starts_uniform
+from bnet.spec.kinds.registry import KINDS, defining_keys
+from bnet.spec.patches import Patch
+from bnet.spec.python_data import from_data
+from bnet.spec.sections.learned import describe_recipe
+from bnet.spec.sections.queries import NO_QUERIES, with_queries, without_expectations
+from bnet.spec.spec import Spec, spec_of
 
 
 class Structure(NamedTuple):
-    model: Model  # with a uniform table wherever there was none
-    bare: frozenset[str] = frozenset()  # the nodes that had none
+    model: Model  # with an even table wherever there was none; an outline while any node is open
+    bare: frozenset[str] = frozenset()  # the nodes that were given no table
     open: frozenset[str] = frozenset()  # those of them that have no states yet
-    document: Value | None = None  # as it was given, if any node is bare
+    spec: Spec | None = None  # in full, while the model is an outline
     budget: Budget = Budget()
 
     @staticmethod
     def from_data(data: Mapping[str, Any], params: Overrides) -> Structure:
-        return _complete(from_data(data), params, None, None)
+        return Structure.from_spec(from_data(data), params)
 
     @staticmethod
-    def from_file(path: Path, params: Overrides) -> Structure:
-        with in_file(str(path)):
-            problems, source = Problems(), files.read_text(path)
-            document = parse(source, problems)
-            problems.raise_any()
-            return _complete(document, params, str(path), None)
+    def from_spec(spec: Spec, params: Overrides, file: str | None = None) -> Structure:
+        if not isinstance(lookup(spec.document).get("nodes"), Map):  # there is nothing to fit
+            return Structure(build(spec, params))
+        nodes = spec.nodes
+        bare = frozenset(str(name) for name, node in nodes.items() if node.lacks_table)
+        stateless = frozenset(name for name in bare if nodes[name].lacks_states)
+        tableless = (patch for name in bare for patch in _without(nodes[name], defining_keys()))
+        spec = replace(spec.patch(*tableless), to_fit=True)
+        if not stateless:
+            return Structure(build(spec, params).with_source(file=file), bare)
+        model = _outline(spec, stateless, params).with_source(file=file)
+        if (built := spec_of(model)) and built.params:  # which has the overrides
+            spec = spec.patch(Patch(("params",), built.params))
+        return Structure(model, bare, stateless, spec)
 
+    # BEGIN TRANSITIONAL
+    @staticmethod
+    def from_file(path: Any, params: Overrides) -> Structure:
+        from bnet.formats import read_structure_file
+
+        return read_structure_file(path, params)
+
+    # END TRANSITIONAL
     def with_states(self, states: Mapping[str, list[str]]) -> Structure:
-        if not self.open:
+        """Return the structure built in full, with these states for its open nodes."""
+        if self.spec is None:
             return self
-        assert self.document is not None
         with in_file(self.model.source.file):
-            return _complete(self.document, None, self.model.source.file, states.get)
+            patches = []
+            for name in [name for name in self.spec.section("nodes") if name in self.open]:
+                if not states.get(name):
+                    cause = "the node has no values in the data, so it needs 'states'"
+                    raise mistake(cause, name.line, name)
+                patches.append(Patch(("nodes", name, "states"), from_python(states[name])))
+            return Structure.from_spec(self.spec.patch(*patches), None, self.model.source.file)
 
 
-def _complete(
-    given: Value,
-    params: Overrides,
-    file: str | None,
-    states: Callable[[str], list[str] | None] | None,
-) -> Structure:
-    """Until the `states` are known, only the names, links and repeats can be checked."""
-    section = given.get(Text("nodes")) if isinstance(given, Map) else None
-    if not isinstance(given, Map) or not isinstance(section, Map):
-        return Structure(build(given, params))
-    definitions = {name: Map() if node == "" else node for name, node in section.items()}
-    maps = {name: node for name, node in definitions.items() if isinstance(node, Map)}
-    bare = {name for name, node in maps.items() if node.keys().isdisjoint(KINDS)}
-    unknown = {name for name in bare if maps[name].keys().isdisjoint(("states", "range"))}
-    early = bool(unknown) and states is None
-    waiting = _dependents(maps, unknown) if early else set()
-    for name, node in maps.items():
-        if name in waiting and "table" not in node and name not in bare:
-            # Its expressions or weights cannot be read yet, and they may be all its parents.
-            kept = Map({key: part for key, part in node.items() if key in ("states", "repeat")})
-            stand_in = Map({**kept, Text("distribution"): text("normal(0, 1)")})
-            definitions[name] = stand_in if is_numeric(node) else _uniform(kept, name, [_OPEN])
-        elif name in bare or name in waiting:
-            definitions[name] = _uniform(node, name, [_OPEN] if states is None else states(name))
-    document = Map({**(_unpaid(given) if early else given), Text("nodes"): Map(definitions)})
-    model = build(document, params).with_source(file=file)
-    if isinstance(model.source.document, Map) and Text("params") in model.source.document:
-        given = Map(
-            {**given, Text("params"): model.source.document[Text("params")]}
-        )  # with the overrides
-    return Structure(
-        model, frozenset(map(str, bare)), frozenset(map(str, unknown) if early else ()), given
-    )
+def _without(node: NodeSpec, keys: Collection[str]) -> Iterator[Patch]:
+    """Yield the patches that remove some keys from a node."""
+    return (Patch(("nodes", node.name, key), None) for key in node.given if key in keys)
 
 
-def _unpaid(document: Map) -> Map:
-    """Without the queries and payoffs, which name states. Nodes may need the decisions' options."""
-    result = Map(
-        {key: part for key, part in document.items() if key not in ("queries", "utilities")}
-    )
-    if isinstance(decisions := result.get(Text("decisions")), Map):
-        options = {
-            name: from_python({"options": list(paid)})
-            for name, each in decisions.items()
-            if isinstance(each, Map) and isinstance(paid := each.get(Text("utility")), Map)
-        }
-        result[Text("decisions")] = Map({**decisions, **options})
-    return result
+def _outline(spec: Spec, stateless: Collection[str], params: Overrides) -> Model:
+    """Build the model without all that needs the states of some nodes."""
+    patches = [NO_QUERIES, Patch(("utilities",), None)]
+    for name, decision in spec.decisions.items():
+        if isinstance(payoffs := lookup(decision).get("utility"), Map):  # nodes need its options
+            patches.append(Patch(("decisions", name), from_python({"options": list(payoffs)})))
+    quantities = []
+    for node in _dependents(spec, stateless):
+        if node.lacks_table or any(kind.tabular for kind in node.kinds):
+            patches += _without(node, defining_keys())
+        else:  # its section may be all that names its parents
+            patches += _without(node, node.given.keys() - {"states", "repeat"})
+            if node.is_quantity:
+                quantities.append(str(node.name))
+    model = build(spec.patch(*patches), params)
+    unknown = {name: _unknown_quantity(model.nodes[name]) for name in quantities}
+    return replace(model, nodes={**model.nodes, **unknown})
 
 
-def _dependents(nodes: Mapping[Text, Map], names: Collection[Text]) -> set[str]:
-    """The nodes that name any of these, as a parent or otherwise, and those that name them."""
-    spelled = {
-        name: str(
-            [
-                to_python(part)
-                for key, part in node.items()
-                if key in (*KINDS, "parents", "previous") and key != "table"
-            ]
-        )
-        for name, node in nodes.items()
-    }
-    found, pending = set[str](), list(names)
-    while pending:
-        word = re.compile(rf"(?<!\w){re.escape(repr(str(pending.pop()))[1:-1])}(?!\w)")
-        new = [
-            name
-            for name, spelling in spelled.items()
-            if name not in found and word.search(spelling)
-        ]
-        found.update(new)
-        pending += [name for name in new if name not in names]
-    return found
+def _unknown_quantity(node: Node) -> Node:
+    """Return the node as a quantity that may be any number, with a law that has no terms yet."""
+    from bnet.model.kinds.value import Value  # tables alone start sooner without
+
+    bins = Bins([-math.inf, math.inf], confined=False)
+    return replace(node, states=tuple(bins.names), bins=bins, kind=Value(()))
 
 
-def _uniform(node: Map, name: Text, found: list[str] | None) -> Map:
-    result = Map({key: value for key, value in node.items() if key not in (*KINDS, "overall")})
-    keys = [Text("first")] * bool(node.get(Text("previous"))) + [Text("table")]
-    if (section := node.get(Text("range"))) is not None and "states" not in node:
-        edges = section.get(Text("edges")) if isinstance(section, Map) else None
-        endless = isinstance(edges, Seq) and any(infinity(str(edge)) for edge in edges)
-        if not (endless or keys[1:]):
-            return Map({**result, Text("density"): text("1")})
-    elif "states" not in node:
-        if not found:
-            raise mistake(
-                "the node has no values in the data, so it needs 'states'", name.line, name
-            )
-        result[Text("states")] = from_python(found)
-        if found == [_OPEN]:
-            result.pop(Text("state_labels"), None)
-    return Map({**result, **dict.fromkeys(keys, EvenRow())})
+def _dependents(spec: Spec, names: Collection[str]) -> list[NodeSpec]:
+    """Return the nodes that depend on any of these, directly or through others."""
+    nodes = spec.nodes
+    children: dict[str, list[str]] = {name: [] for name in nodes}
+    for name, node in nodes.items():
+        with suppress(ModelError, ExpressionError):  # building the outline reports it
+            for parent in children.keys() & node.links:
+                children[parent].append(name)
+    below = reachable([child for name in names for child in children[name]], children.__getitem__)
+    return [nodes[name] for name in below]
 
 
 def with_nodes(
     structure: Structure, fitted: Mapping[str, Node], counts: Mapping[str, Counts]
 ) -> Model:
-    """The model with these nodes in place, in its document too, so that it saves as it is."""
+    """Return the model with these nodes in place, in its spec too, so that it saves as it is."""
     model = structure.model
     model.check_settled()
     nodes, counts = {**model.nodes, **fitted}, {**model.training.counts, **counts}
     model = replace(model, nodes=nodes).with_source(file=None, uses={}).with_training(counts=counts)
-    if not isinstance(model.source.document, Map):
+    if (spec := spec_of(model)) is None:
         return model
-    document = Map(
-        {key: part for key, part in model.source.document.items() if key != "weighted_by"}
-    )
-    if model.training.weighted_by:
-        document[text("weighted_by")] = text(model.training.weighted_by)
-    if model.training.recipe:
-        document[text("learned")] = from_python(describe_recipe(model.training.recipe))
-    old = document[Text("nodes")]
-    assert isinstance(old, Map)
-    definitions = document[Text("nodes")] = Map(old)
-    for name, definition in old.items():
-        assert isinstance(definition, Map)
-        # A solved row would be solved again, to another value, now that its parents have changed.
-        if (
-            name in fitted
-            or isinstance(definition.get(Text("table")), EvenRow)
-            or "overall" in definition
-        ):
-            spelled = describe_node(model, model.nodes[name])
-            new = {
-                key: spelled[key]
-                for key in ("states", "parents", "first", *KINDS, "counts")
-                if key in spelled
-            }
-            new = {
-                key: value
-                for key, value in new.items()
-                if key != "states" or "range" not in definition or key in definition
-            }
-            kept = {k: v for k, v in definition.items() if k not in (*KINDS, "overall", "states")}
-            merged = {**kept, **{Text(key): from_python(value) for key, value in new.items()}}
-            definitions[name] = Map(sorted(merged.items(), key=lambda item: _LAST.get(item[0], 0)))
-    model = model.with_source(document=document)
+    spec = replace(spec.patch(*_fitted_patches(model, spec, fitted)), to_fit=False)
+    model = model.with_source(spec=spec)
     if fitted.keys() <= structure.bare:
         return model
-    queries = as_map(document.get(Text("queries"), Map()), "'queries'")
     if model.params:  # the tables that used one may be gone
-        model = model.with_source(
-            unused=build(Map({**document, text("queries"): Map()})).source.unused
-        )
+        model = model.with_source(unused=build(spec.patch(NO_QUERIES)).source.unused)
     # What the queries expected was true of the old tables.
-    return with_queries(model, without_expectations(queries)) if queries else model
+    return with_queries(model, without_expectations(spec).queries) if spec.queries else model
 
 
-_LAST = {
-    "states": 1,
-    "range": 1,
-    "state_labels": 2,
-    "parents": 3,
-    "previous": 4,
-    "first": 5,
-    "table": 6,
-    "noisy_max": 6,
-    "counts": 7,
-}
+def _fitted_patches(model: Model, spec: Spec, fitted: Collection[str]) -> Iterator[Patch]:
+    """Yield the patches that bring a spec up to date with its fitted model."""
+    yield Patch(("weighted_by",), None)
+    if model.training.weighted_by:
+        yield Patch(("weighted_by",), text(model.training.weighted_by))
+    if model.training.recipe:
+        yield Patch(("learned",), from_python(describe_recipe(model.training.recipe)))
+    for name, node in spec.nodes.items():
+        is_bare = spec.to_fit and node.lacks_table
+        if is_bare and name not in fitted and starts_uniform(node):
+            yield from (Patch(("nodes", name, key), text(part)) for key, part in UNIFORM.items())
+        # A solved row would be solved again, to another value, if its parents have been fitted.
+        elif name in fitted or is_bare or "overall" in node.given:
+            yield Patch(("nodes", name), _redefined(model, node))
+
+
+def _redefined(model: Model, node: NodeSpec) -> Map:
+    """Return a node's definition with the numbers that it has in the model, and its other keys."""
+    described = describe_node(model, model.nodes[node.name])
+    if "range" in node.given and "states" not in node.given:
+        del described["states"]  # its bins name themselves
+    outdated = {"states", *defining_keys()}
+    definition = {key: part for key, part in node.given.items() if key not in outdated}
+    for key in described.keys() & {"states", "parents", "first", *KINDS, "counts"}:
+        definition[key] = from_python(described[key])
+    # These keys are saved last, in this order. The others keep their order before them.
+    last = ["range", "states", "state_labels", "parents", "previous", "first", *KINDS, "counts"]
+    keys = sorted(definition, key=lambda key: last.index(key) if key in last else -1)
+    return Map({text(key): definition[key] for key in keys})

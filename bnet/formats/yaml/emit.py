@@ -12,15 +12,18 @@ from bnet.errors import mistake
 from bnet.formats.foreign.writing import joined
 from bnet.model.kinds.chain import earlier
 from bnet.model.model import Model
-from bnet.spec.build import SECTIONS
 from bnet.spec.describe import describe
+from bnet.spec.kinds.registry import KINDS
+from bnet.spec.spec import SECTIONS
 from bnet.support import limits
 from bnet.support.text import quote
 
 _LONGEST_KEY = 1000  # YAML allows little more
 _ALIGNED = 24  # rows line up after keys no longer than this
 
+# The characters that are invisible, or that YAML refuses or reads as something else.
 _ESCAPED = re.compile("[\x7f-\xa0\u2028-\u202f\u2066-\u2069\ufeff\ufffe\uffff]")
+# Text that YAML would read as something else without quotes, anywhere or within brackets.
 _NOT_PLAIN = re.compile(
     r"""^(?:$|[\s?:,\[\]{}#&*!|>'"%@`]|-(?![0-9.])|(?:~|null|Null|NULL|<<|=)$)"""
     r"|[\s:]$|:\s|\s#|[\x00-\x1f]"
@@ -41,7 +44,7 @@ def write_json(model: Model) -> str:
 
 
 def _readable(text: str, document: Mapping[str, Any]) -> str:
-    """A file that could not be opened again is not written."""
+    """Return the text, unless it has too many values for bnet to open it again."""
     if len(text) > limits.VALUES and _values(document) > limits.VALUES:
         raise mistake(
             f"the file would pass the limit of {limits.VALUES:,} values: write BIF or XDSL, which "
@@ -51,12 +54,14 @@ def _readable(text: str, document: Mapping[str, Any]) -> str:
 
 
 def _values(item: Any) -> int:
+    """Count values as the parser does, keys included."""
     if isinstance(item, dict):
         return 1 + len(item) + sum(map(_values, item.values()))
     return 1 if isinstance(item, str) else 1 + sum(map(_values, item))
 
 
 def lines(document: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the lines of a file: the texts at its top, and then its sections in a fixed order."""
     for key in sorted(document, key=lambda key: SECTIONS.index(key) if key in SECTIONS else -1):
         section = document[key]
         if key not in SECTIONS:
@@ -67,41 +72,44 @@ def lines(document: Mapping[str, Any]) -> Iterator[str]:
                 if key in ("learned", "params"):
                     yield from _entry(name, value, "  ")
                     continue
-                yield "\n" * bool(index) + f"  {_key(name)}"
+                yield f"\n  {_key(name)}" if index else f"  {_key(name)}"
                 for field, part in value.items():
                     first, *rest = _entry(field, part, "    ")
                     yield from (first + _nesting(field, value), *rest)
 
 
 def _nesting(field: str, definition: Mapping[str, Any]) -> str:
-    """A comment that says what a table of several levels is nested by."""
+    """Return a comment that says what a table of several levels is nested by."""
     parents, previous = definition.get("parents", []), definition.get("previous", [])
-    if field not in ("first", "table", "utility") or str in (type(parents), type(previous)):
+    is_table = field in KINDS and KINDS[field].tabular
+    if not (is_table or field in ("first", "utility")) or str in (type(parents), type(previous)):
         return ""
-    names = [*map(_scalar, parents), *(earlier(_scalar(p)) for p in previous if field == "table")]
-    return f"  # by {', then '.join(names)}" if names[1:] else ""
+    names = [*map(_scalar, parents), *(earlier(_scalar(p)) for p in previous if is_table)]
+    return f"  # by {', then '.join(names)}" if len(names) > 1 else ""
 
 
 def entries(definition: Mapping[str, Any]) -> str:
-    """Some keys of one node or decision, to be read on their own."""
+    """Return some keys of one node or decision as YAML, to be shown on their own."""
     return "\n".join(line for key, part in definition.items() for line in _entry(key, part, ""))
 
 
 def _entry(key: str, value: Any, indent: str, width: int = 0) -> Iterator[str]:
-    """A mapping of scalars, such as a row, takes one line. One that holds more is a block."""
+    """Yield the lines of one key. A list or a mapping of scalars, such as a row, takes one line."""
     if isinstance(value, str):
         yield f"{indent}{_key(key):<{width}} {_scalar(value)}"
     elif isinstance(value, list) or all(isinstance(part, str) for part in value.values()):
         yield f"{indent}{_key(key):<{width}} {_flow(value)}"
     else:
         yield f"{indent}{_key(key)}"
-        lengths = [len(_key(name)) for name in value if key != "noisy_max"]
+        is_aligned = key not in KINDS or KINDS[key].aligned
+        lengths = [len(_key(name)) for name in value if is_aligned]
         width = max([length for length in lengths if length <= _ALIGNED], default=0)
         for name, part in value.items():
             yield from _entry(name, part, indent + "  ", width)
 
 
 def _flow(value: Any) -> str:
+    """Return a value on one line, in YAML's flow style."""
     if isinstance(value, str):
         return _scalar(value, in_flow=True)
     if isinstance(value, list):

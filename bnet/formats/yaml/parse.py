@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from bnet.errors import ModelError, mistake
 from bnet.model.problems import Problems
-from bnet.spec.document import TOO_DEEP, TOO_MANY, Map, Seq, Text, Value, text
+from bnet.spec.document import TOO_DEEP, TOO_MANY, Map, Origin, Seq, Text, Value, text
 from bnet.support import limits
 from bnet.support.text import quote
 
@@ -27,21 +27,30 @@ class _Open:
 
     value: Map | Seq
     anchor: str | None
-    before: int  # values counted before it began
-    height: int = 1
-    key: Text | None = None  # waiting for its value
+    before: int  # the values that were counted before it began
+    height: int = 1  # its levels of nesting so far
+    key: Text | None = None  # the key that is waiting for its value
     merging: bool = False  # whether that key is <<
-    merged: tuple[Map, ...] = ()
-    glued: bool = False  # whether that key follows a digit and a comma, with no space
-    places: list[int] = field(default_factory=list)  # of a list's values that do
+    merged: tuple[Map, ...] = ()  # the mappings that << has named
+    unspaced: bool = False  # whether that key follows a digit and a comma, with no space
+    places: list[int] = field(default_factory=list)  # the positions of a list's values that do
 
 
-def parse(source: str, problems: Problems) -> Value:
+class _Anchored(NamedTuple):
+    """What an alias stands for, and how much that counts towards the limits."""
+
+    value: Value
+    size: int
+    height: int
+
+
+def parse(source: str, problems: Problems, file: str | None = None) -> Value:
+    """Return the document in a text. A key that is given twice goes on the list of problems."""
     # Pasted text often has non-breaking spaces, which look like indentation and are not.
     source = source.removeprefix("\ufeff").replace("\xa0", " ").replace("\u202f", " ")
     if source.lstrip().startswith("{"):  # JSON escapes an emoji as two halves, which YAML refuses
         source = _SURROGATES.sub(lambda found: found[1] + json.loads(f'"{found[2]}"'), source)
-    composer = _Composer(problems)
+    composer = _Composer(Origin(source, file), problems)
     try:
         _check_count(source)
         for event in yaml.parse(source, Loader=yaml.CBaseLoader):
@@ -69,12 +78,15 @@ def _check_count(source: str) -> None:
 
 
 class _Composer:
-    def __init__(self, problems: Problems) -> None:
-        self.problems = problems
+    """Builds a document from the parser's events, within the limits on its size and depth."""
+
+    def __init__(self, origin: Origin, problems: Problems) -> None:
+        self.origin, self.problems = origin, problems
         self.root: Value | None = None
         self.stack: list[_Open] = []
-        self.anchors: dict[str, tuple[Value, int, int]] = {}  # with its count and height
-        self.count = 0
+        self.anchors: dict[str, _Anchored] = {}
+        self.count = 0  # of the values so far, with aliases expanded
+        self.end = 0  # where the last value ended
         self.digit_end = -2  # where the last scalar ended, if it ended in a digit
 
     @property
@@ -83,8 +95,8 @@ class _Composer:
         return self.stack[1].key if len(self.stack) > 1 and self.stack[0].key == "nodes" else None
 
     def take(self, event: Any) -> None:
-        start, end = event.start_mark, event.end_mark
-        line = start.line + 1
+        mark = event.start_mark
+        line, start, end = mark.line + 1, mark.index, event.end_mark.index
         tag = getattr(event, "tag", None)
         if tag and not _STANDARD_TAG.fullmatch(tag):
             cause = (
@@ -92,19 +104,21 @@ class _Composer:
             )
             raise mistake(cause, line, self.node)
         if isinstance(event, yaml.ScalarEvent):
-            value = text(event.value, line)
+            value = text(event.value, line, self.origin, start, end)
             if event.anchor:
-                self.anchors[event.anchor] = (value, 1, 0)
-            glued = start.index == self.digit_end + 1 and _AFTER_COMMA.fullmatch(value)
-            self.digit_end = end.index if value[-1:].isdigit() else -2
-            self._add(value, 1, 0, bool(glued), merge=value == "<<" and not event.style)
+                self.anchors[event.anchor] = _Anchored(value, 1, 0)
+            unspaced = start == self.digit_end + 1 and _AFTER_COMMA.fullmatch(value) is not None
+            self.end, self.digit_end = end, end if value[-1:].isdigit() else -2
+            self._add(value, 1, 0, unspaced, merge=value == "<<" and not event.style)
         elif isinstance(event, yaml.CollectionStartEvent):
             opened: Map | Seq = Map() if isinstance(event, yaml.MappingStartEvent) else Seq()
-            opened.line = line
+            opened.line, opened.origin, opened.start = line, self.origin, start
             self.stack.append(_Open(opened, event.anchor, self.count))
             if len(self.stack) > limits.NESTING:
                 raise mistake(TOO_DEEP, line, self.node)
         elif isinstance(event, yaml.CollectionEndEvent):
+            if end > start:  # a bracket. A block ends with its last value, before any comments.
+                self.end = end
             self._close()
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
@@ -112,15 +126,18 @@ class _Composer:
                     f"the alias *{event.anchor} needs a finished anchor &{event.anchor} above it"
                 )
                 raise mistake(cause, line, self.node)
-            self._add(*self.anchors[str(event.anchor)], line=line)
+            self.end, alias = end, self.anchors[str(event.anchor)]
+            self._add(alias.value, alias.size, alias.height, line=line)
 
     def _close(self) -> None:
         done = self.stack.pop()
+        done.value.end = self.end
         if isinstance(done.value, Map):
             for other in done.merged:
                 done.value.update({k: v for k, v in other.items() if k not in done.value})
         if done.anchor:
-            self.anchors[done.anchor] = (done.value, self.count - done.before + 1, done.height)
+            size = self.count - done.before + 1
+            self.anchors[done.anchor] = _Anchored(done.value, size, done.height)
         self._add(done.value, 1, done.height)
 
     def _add(
@@ -128,10 +145,11 @@ class _Composer:
         value: Value,
         count: int,
         height: int,
-        glued: bool = False,
+        unspaced: bool = False,
         merge: bool = False,
         line: int | None = None,
     ) -> None:
+        """Put a finished value in the list or mapping that is open, as a key or as a value."""
         self.count += count
         if self.count > limits.VALUES or len(self.stack) + height > limits.NESTING:
             cause = TOO_MANY if self.count > limits.VALUES else TOO_DEEP
@@ -144,25 +162,26 @@ class _Composer:
         top = self.stack[-1]
         top.height = max(top.height, height + 1)
         if isinstance(top.value, Seq):
-            if glued and top.value and not top.value.decimal_comma:
+            if unspaced and top.value and not top.value.decimal_comma:
                 top.value.decimal_comma = f"{top.value[-1]},{value}"
-            if glued:
+            if unspaced:
                 top.places.append(len(top.value))
-                top.value.glued = top.places
+                top.value.unspaced = top.places
             top.value.append(value)
         elif top.key is not None:
             self._set(top, top.value, top.key, value)
             top.key = None
         elif isinstance(value, Text):
-            top.key, top.glued, top.merging = value, glued, merge
+            top.key, top.unspaced, top.merging = value, unspaced, merge
         else:
             raise mistake("a key must be text: put it in quotes", value.line, self.node)
 
     def _set(self, top: _Open, mapping: Map, key: Text, value: Value) -> None:
         last = next(reversed(mapping), None)
-        if top.glued and value == "" and last is not None and isinstance(mapping[last], Text):
+        if top.unspaced and value == "" and last is not None and isinstance(mapping[last], Text):
             # YAML reads {yes: 0,6} as two keys. Joined again, it is refused for what it is.
-            mapping[last] = text(f"{mapping[last]},{key}", key.line)
+            start = mapping[last].start
+            mapping[last] = text(f"{mapping[last]},{key}", key.line, self.origin, start, key.end)
         elif top.merging:
             others = value if isinstance(value, Seq) else [value]
             maps = tuple(other for other in others if isinstance(other, Map))
@@ -176,6 +195,7 @@ class _Composer:
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, source: str, node: str | None) -> ModelError:
+    """Put the parser's error in a user's words, with a hint at the usual cause."""
     lines = re.split(r"\r\n|[\r\n\x85\u2028\u2029]", source)
     line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     read = lines[line][: (error.problem_mark.column if error.problem_mark else 0) + 1]

@@ -1,9 +1,9 @@
-"""Rows, and the mappings that nest them by parent."""
+"""Rows of probabilities, and nests: mappings by each parent's states, with rows at the bottom."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -12,11 +12,11 @@ import numpy as np
 
 from bnet.errors import mistake
 from bnet.model.assemble import Draft
-from bnet.model.kinds.table import nest_by
-from bnet.model.problems import AlreadyReported, Problems
+from bnet.model.problems import AlreadyReported
 from bnet.model.tables import FLOAT_ROUNDING, row_fault, row_label
-from bnet.spec.document import Map, Seq, Text, Value, from_python
-from bnet.spec.params import Params
+from bnet.spec.document import Map, Seq, Text, Value, text
+from bnet.spec.reading.context import Context
+from bnet.spec.reading.params import Params
 from bnet.support import numerals
 from bnet.support.arrays import Array
 from bnet.support.text import counted, decimal, listing, quote, unknown
@@ -25,33 +25,8 @@ Row = list[Fraction | int]  # a state left out is a plain 0, which keeps sparse 
 _ZERO = Fraction(0)
 
 
-class EvenRow(Seq):
-    """In a structure to fit: a row that gives every state the same, however many they are."""
-
-
-class Grid(Seq):
-    """From Python: an array with a row for each combination of the parents' states.
-
-    The last parent is fastest. In place of one axis for the rows, it may have one for each parent.
-    """
-
-    def nested(self, parents: Sequence[Draft], node: Draft) -> Value:
-        sizes, cells = [len(parent.states) for parent in parents], np.array(self, object)
-        shapes = dict.fromkeys([(math.prod(sizes), len(node.states)), (*sizes, len(node.states))])
-        if cells.shape not in shapes:
-            raise mistake(
-                f"its table has the shape {cells.shape}, and needs "
-                f"{' or '.join(map(str, shapes))}: a row for each combination of the parents' "
-                "states, and a column for each state"
-            )
-        rows = [
-            dict(zip(node.states, row, strict=True)) for row in cells.reshape(-1, len(node.states))
-        ]
-        return from_python(nest_by(rows, [parent.states for parent in parents]))
-
-
 class Leaf(NamedTuple):
-    """What stands at the bottom of a nest."""
+    """What stands at the bottom of a nest, with the label by which messages name it."""
 
     label: str
     value: Value
@@ -67,11 +42,12 @@ def unnest(
     report: Callable[[str, int | None], None] = _refuse,
     is_leaf: Callable[[Value], bool] = lambda _: False,
 ) -> tuple[list[Leaf], Array]:
-    """The leaves of a nest, and which one covers each combination of the parents' states."""
+    """Return the leaves of a nest, and which one covers each combination of the parents' states."""
     leaves: list[Leaf] = []
     names = [parent.name for parent in parents]
 
     def walk(value: Value, path: tuple[str, ...], which: Array) -> None:
+        """Fill in `which`, the part of the result for the combinations that begin with `path`."""
         if len(path) == len(parents) or not isinstance(value, Map) or is_leaf(value):
             which[:] = len(leaves)
             leaves.append(Leaf(row_label(names, path), value))
@@ -95,7 +71,7 @@ def unnest(
         rest = [index for index, state in enumerate(parent.states) if state not in value]
         if "else" in value and "else" not in parent.positions:
             covered = np.zeros_like(blocks[0])
-            walk(value[Text("else")], (*path, "else"), covered)
+            walk(value[text("else")], (*path, "else"), covered)
             blocks[rest] = covered
         elif rest and not strays:
             more = f" and {counted(len(rest) - 1, 'other')}" if len(rest) > 1 else ""
@@ -107,23 +83,23 @@ def unnest(
     return leaves, which
 
 
-def read_rows(leaves: Sequence[Leaf], node: Draft, params: Params, problems: Problems) -> list[Row]:
-    """A row for each leaf. Every bad one goes on the list of problems."""
+def read_rows(leaves: Sequence[Leaf], node: Draft, context: Context) -> list[Row]:
+    """Return a row for each leaf. Every bad one goes on the list of problems."""
     rows = []
     for leaf in leaves:
-        with problems.catch(leaf.value.line, node.name):
-            rows.append(read_row(leaf, node, params))
+        with context.problems.catch(leaf.value.line, node.name):
+            rows.append(read_row(leaf, node, context.params))
     if len(rows) < len(leaves):
         raise AlreadyReported
     return rows
 
 
 def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
+    """Return a row's exact numbers, in the order of the node's states."""
     label, value = leaf
-    if isinstance(value, EvenRow):
-        return [Fraction(1, len(node.states))] * len(node.states)
     if isinstance(value, Text):
-        example = f"{{{node.states[-1 - node.weakest if node.noisy else 0]}: {value or '50%'}}}"
+        shown = -1 if node.noisy and node.weakest == 0 else 0  # a noisy-MAX's strongest state
+        example = f"{{{node.states[shown]}: {value or '50%'}}}"
         raise mistake(f"{label} must be a list or a mapping, such as {example}", value.line)
     for entry in value.values() if isinstance(value, Map) else value:
         if not isinstance(entry, Text):
@@ -133,35 +109,37 @@ def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
         row = _named_row(label, value, node, params)
     else:
         row = [params.number(entry) for entry in value]
+    fault: str | None
     if len(row) != len(node.states):
-        fault: str | None = (
-            f"has {counted(len(row), 'number')} for the states {listing(node.states)}"
-        )
+        fault = f"has {counted(len(row), 'number')} for the states {listing(node.states)}"
     else:
         fault = row_fault(row, node.states)
-    if fault and isinstance(value, Seq) and value.decimal_comma:
-        typed = value.decimal_comma
-        fault += f". If {typed} has a decimal comma, write {typed.replace(',', '.')}"
-    if fault and fault.startswith("sums") and isinstance(value, Map):
-        if len(node.states) == 1:
-            fault += ": to leave a state out of a row, list them all in 'states'"
-        elif len(value) < len(node.states) - 1:
-            fault += ": only one state can be left out to take the remainder"
     if fault:
-        raise mistake(f"{label} {fault}", value.line)
+        raise mistake(f"{label} {fault}{_hint(fault, value, len(node.states))}", value.line)
     if isinstance(value, Map) and len(value) < len(row) - 1:
         check_shortfall(label, value, 1 - sum(filter(None, row), _ZERO), node, params)
     if any(entry and not float(entry) for entry in row):
-        raise mistake(
-            f"{label} has a probability below the limit of 5e-324, the least float", value.line
-        )
+        cause = f"{label} has a probability below the limit of 5e-324, the least float"
+        raise mistake(cause, value.line)
     return row
+
+
+def _hint(fault: str, row: Map | Seq, states: int) -> str:
+    """Return what may mend a row's fault, to follow it in the message."""
+    if isinstance(row, Seq) and (typed := row.decimal_comma):
+        return f". If {typed} has a decimal comma, write {typed.replace(',', '.')}"
+    if isinstance(row, Map) and fault.startswith("sums"):
+        if states == 1:
+            return ": to leave a state out of a row, list them all in 'states'"
+        if len(row) < states - 1:
+            return ": only one state can be left out to take the remainder"
+    return ""
 
 
 def check_shortfall(
     label: str, row: Map, short: Fraction | float, node: Draft, params: Params
 ) -> None:
-    """The states left out get 0, which is not what was meant if the others leave some over."""
+    """Doubt a row that leaves several states out, and so gives them 0, if it falls short of 1."""
     if short <= FLOAT_ROUNDING or short <= _rounding([str(entry) for entry in row.values()]):
         return
     rest = [state for state in node.states if state not in row]
@@ -170,18 +148,20 @@ def check_shortfall(
 
 
 def _rounding(entries: Collection[str]) -> float:
-    """How far rounding to the typed digits can move a sum. Beside 0.4995, 0.5 is 0.5000."""
+    """Return how far rounding to the typed digits can move a sum. Beside 0.4995, 0.5 is 0.5000."""
     typed = []  # of each number: the power of ten of its last digit, and how many are significant
     for found in map(numerals.parse, entries):
         if not found:
             return 0  # an expression does not show how many digits the numbers beside it have
         _, digits, power = Decimal(found.point or 0).as_tuple()
-        typed += [(int(power) - 2 * found.percent, len(digits))] * any(digits)
+        if any(digits):
+            typed.append((int(power) - (2 if found.percent else 0), len(digits)))
     finest, most = min((p for p, _ in typed), default=0), max((n for _, n in typed), default=0)
     return math.fsum(10.0 ** max(power + count - most, finest) for power, count in typed) / 2
 
 
 def _named_row(label: str, value: Map, node: Draft, params: Params) -> Row:
+    """Read a row that is a mapping by state. One state that is left out takes the remainder."""
     row: Row = [0] * len(node.states)
     for key, entry in value.items():
         if key not in node.positions:
@@ -190,18 +170,8 @@ def _named_row(label: str, value: Map, node: Draft, params: Params) -> Row:
         row[node.positions[key]] = params.number(entry)
     # In a noisy-MAX row the weakest state takes the remainder, however many are left out.
     weakest = node.weakest if node.noisy and node.states[node.weakest] not in value else None
-    if (weakest is not None or len(value) == len(node.states) - 1) and min(
-        filter(None, row), default=0
-    ) >= 0:
+    has_remainder = weakest is not None or len(value) == len(node.states) - 1
+    if has_remainder and min(filter(None, row), default=0) >= 0:
         rest = next(index for index, state in enumerate(node.states) if state not in value)
         row[rest if weakest is None else weakest] = max(1 - sum(filter(None, row), _ZERO), _ZERO)
     return row
-
-
-def first_rows(table: Value, depth: int) -> Iterator[Value]:
-    """The rows of a nest in the order typed, but for any that is to be solved."""
-    if depth and isinstance(table, Map):
-        for part in table.values():
-            yield from first_rows(part, depth - 1)
-    elif table != "solve":
-        yield table

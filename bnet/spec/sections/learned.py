@@ -13,20 +13,22 @@ from bnet.errors import QueryError, mistake
 from bnet.model.problems import Problems
 from bnet.model.training.counts import Counts
 from bnet.model.training.recipe import OTHERS, Recipe
-from bnet.spec.document import Map, Text, Value, fields, to_python
+from bnet.spec.document import Map, Value, fields, lookup, to_python
+from bnet.spec.spec import Spec
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 RECIPE_KEYS = [key for key in Recipe.__dataclass_fields__ if key != "pseudocount"]
 # The keys of `counts`, in the order of the fields of `Counts` that they fill.
 COUNT_KEYS = ("cases", "prior", "worth", "pseudocount", "recent", "largest")
+_LARGEST = 1e200  # of a count, which leaves floats room for sums of counts
 
 
-def read_counts(nodes: Map, problems: Problems) -> dict[str, Counts]:
-    """They are not held to the tables here, so that a corrected table still loads."""
+def read_counts(spec: Spec, problems: Problems) -> dict[str, Counts]:
+    """Read each node's counts. They need not match its table, so a corrected table still loads."""
     found = {}
-    for name, node in nodes.items():
-        if isinstance(node, Map) and (section := node.get(Text("counts"))) is not None:
+    for name, node in spec.section("nodes").items():
+        if (section := lookup(node).get("counts")) is not None:
             with problems.catch(section.line, name):
                 found[str(name)] = _counts(fields(section, "'counts'", COUNT_KEYS, problems, name))
     return found
@@ -34,25 +36,22 @@ def read_counts(nodes: Map, problems: Problems) -> dict[str, Counts]:
 
 def _counts(given: Mapping[str, Value]) -> Counts:
     found: dict[str, Any] = {key: _numbers(given.get(key), key) for key in COUNT_KEYS}
-    cases, prior, effective_sample_size, recent = (
-        found[key] for key in ("cases", "prior", "worth", "recent")
-    )
+    cases, prior, sizes, recent = (found[key] for key in ("cases", "prior", "worth", "recent"))
     if cases is None or cases.ndim != 2:
         raise mistake("'counts' needs 'cases': a list for each row of the table")
     if prior is not None and prior.shape not in ((), cases.shape):
         raise mistake("in 'counts', 'prior' is one number, or has the shape of 'cases'")
-    if effective_sample_size is not None and effective_sample_size.shape != (len(cases),):
+    if sizes is not None and sizes.shape != (len(cases),):
         raise mistake("in 'counts', 'worth' has a number for each row of 'cases'")
-    if recent is not None and (recent.shape != cases.shape or effective_sample_size is None):
+    if recent is not None and (recent.shape != cases.shape or sizes is None):
         raise mistake("in 'counts', 'recent' has the shape of 'cases', and goes with 'worth'")
     for key in ("pseudocount", "largest"):
         if found[key] is not None:
             if found[key].ndim:
                 raise mistake(f"in 'counts', {quote(key)} is one number")
             found[key] = float(found[key])
-    return Counts(*found.values())._replace(
-        prior=np.zeros(cases.shape) + (0 if prior is None else prior)
-    )
+    found["prior"] = np.zeros(cases.shape) + (0 if prior is None else prior)
+    return Counts(*found.values())
 
 
 def _numbers(value: Value | None, key: str) -> Array | None:
@@ -60,14 +59,14 @@ def _numbers(value: Value | None, key: str) -> Array | None:
         return None
     with suppress(ValueError, TypeError):
         numbers = np.array(to_python(value), float)
-        if ((numbers >= 0) & (numbers < 1e200)).all():
+        if ((numbers >= 0) & (numbers < _LARGEST)).all():
             return numbers
-    raise mistake(
-        f"{quote(key)} must hold plain numbers, 0 or more, in rows of one length", value.line
-    )
+    cause = f"{quote(key)} must hold plain numbers, 0 or more, in rows of one length"
+    raise mistake(cause, value.line)
 
 
 def describe_counts(counts: Counts) -> dict[str, Any]:
+    """Return a node's `counts` as they are saved. A prior that is all one number is saved once."""
     given: dict[str, Any] = {
         key: part for key, part in zip(COUNT_KEYS, counts, strict=True) if part is not None
     }
@@ -79,6 +78,7 @@ def describe_counts(counts: Counts) -> dict[str, Any]:
 
 
 def read_recipe(section: Map, problems: Problems) -> Recipe | None:
+    """Read the `learned` section, which holds the options that `learn` was given."""
     if not section:
         return None
     fields(section, "'learned'", RECIPE_KEYS, problems)
@@ -94,6 +94,7 @@ def read_recipe(section: Map, problems: Problems) -> Recipe | None:
 
 
 def _as_numbers(given: Any) -> Any:
+    """Return plain data with each text that spells a number turned into that number."""
     if isinstance(given, dict):
         return {key: _as_numbers(part) for key, part in given.items()}
     if isinstance(given, list):
@@ -104,16 +105,18 @@ def _as_numbers(given: Any) -> Any:
 
 
 def describe_recipe(recipe: Recipe) -> dict[str, Any]:
+    """Return the `learned` section as it is saved."""
     given = {key: getattr(recipe, key) for key in RECIPE_KEYS}
     if recipe.method != "hill-climb":
         del given["score"], given["max_parents"]
     result = {key: _spelled(part) for key, part in given.items() if part not in (None, ())}
     bins = result["bins"]
-    bins[OTHERS] = bins.pop(OTHERS)  # last
+    bins[OTHERS] = bins.pop(OTHERS)  # which puts it last
     return result if len(bins) > 1 else result | {"bins": bins[OTHERS]}
 
 
 def _spelled(value: Any) -> Any:
+    """Return plain data with each scalar turned into text."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, list | tuple):

@@ -12,10 +12,10 @@ from bnet.model.decisions import Decision, Utility
 from bnet.model.diagram import decision_node, namesakes, why_unusable
 from bnet.model.doubts import placed
 from bnet.model.node import Node
-from bnet.model.problems import Problems
-from bnet.spec.context import Context
-from bnet.spec.document import Map, Text, Value, as_map, as_names, as_text, fields
-from bnet.spec.params import Notes
+from bnet.spec.document import EMPTY, Map, Text, Value, as_map, as_names, as_text, fields
+from bnet.spec.reading.context import Context
+from bnet.spec.reading.params import Notes
+from bnet.spec.spec import Spec
 from bnet.support.text import listing, quote, unknown
 
 UTILITY_KEYS = ("label", "description", "parents", "utility")
@@ -23,15 +23,19 @@ KEYS = ("options", "knows", *UTILITY_KEYS)
 
 
 class DiagramReader:
-    """Nodes may depend on decisions, and payoffs on nodes, so its methods are called in turn."""
+    """Reads the decisions and payoffs in three steps: `nodes`, `decisions`, and then `utilities`.
 
-    def __init__(self, decisions: Map, utilities: Map, problems: Problems) -> None:
-        self._decisions, self._utilities, self._problems = decisions, utilities, problems
-        self._sound: dict[Text, Mapping[str, Value]] = {}
-        self.notes: dict[str, Notes] = {}  # of each payoff
+    Nodes may depend on decisions, and payoffs on nodes, so the nodes are assembled after the first.
+    """
+
+    def __init__(self, spec: Spec, context: Context) -> None:
+        self._decisions, self._utilities = spec.decisions, spec.utilities
+        self._context, self._problems = context, context.problems
+        self._sound: dict[Text, Mapping[str, Value]] = {}  # the decisions whose options were read
+        self.notes: dict[str, Notes] = {}  # what each payoff rests on
 
     def nodes(self, drafts: dict[str, Draft]) -> dict[str, Node]:
-        """The decisions' nodes. Their drafts are added to those of the others."""
+        """Return a node for each decision, and add its draft to those of the other nodes."""
         found: dict[str, Node] = {}
         taken = namesakes(self._decisions, list(drafts.values())) if self._decisions else {}
         for name, definition in self._decisions.items():
@@ -42,17 +46,18 @@ class DiagramReader:
             drafts[str(name)] = Draft(name, name.line, broken=True)
             with self._problems.catch(name.line, prefix=f"decision {quote(name)}: "):
                 given = fields(definition, f"decision {quote(name)}", KEYS, self._problems)
-                notes = (as_text(given.get(k, Text()), quote(k)) for k in ("description", "label"))
+                notes = (as_text(given.get(k, EMPTY), quote(k)) for k in ("description", "label"))
                 node = found[str(name)] = decision_node(name, _options(given), name.line, *notes)
                 drafts[node.name], self._sound[name] = Draft(name, name.line, node.states), given
         return found
 
     def decisions(self, drafts: Mapping[str, Draft]) -> dict[str, Decision]:
+        """Return each decision with what it knows."""
         found = {}
         for name, given in self._sound.items():
             found[str(name)] = Decision(str(name), (), name.line)
             with self._problems.catch(name.line, prefix=f"decision {quote(name)}: "):
-                knows = as_names(given.get("knows", Text()), "'knows'")
+                knows = as_names(given.get("knows", EMPTY), "'knows'")
                 for each in knows:
                     if cause := why_unusable(each, drafts):
                         raise mistake(cause, each.line)
@@ -63,15 +68,16 @@ class DiagramReader:
         return found
 
     def utilities(
-        self, drafts: Mapping[str, Draft], nodes: Mapping[str, Node], context: Context
+        self, drafts: Mapping[str, Draft], nodes: Mapping[str, Node]
     ) -> tuple[Utility, ...]:
+        """Return the decisions' own payoffs, and then those of the `utilities` section."""
         if not (self._sound or self._utilities):
             return ()
-        from bnet.spec.payoffs import read_utility  # tables alone start sooner without
+        from bnet.spec.sections.payoffs import read_utility  # it loads the code for laws
 
         def read(name: Text, given: Mapping[str, Value], is_own: bool) -> Utility:
-            notes = context.params.notes = self.notes[name] = Notes()
-            utility = read_utility(name, given, is_own, drafts, nodes, context)
+            notes = self._context.params.notes = self.notes[name] = Notes()
+            utility = read_utility(name, given, is_own, drafts, nodes, self._context)
             prefix = f"{'decision' if is_own else 'payoff'} {quote(name)}: "
             return replace(utility, doubts=placed(notes.doubts, prefix=prefix))
 
@@ -92,18 +98,18 @@ class DiagramReader:
 
 
 def _options(given: Mapping[str, Value]) -> list[Text]:
+    """Return a decision's options: those that it lists, or else those that it gives payoffs for."""
     paid = list(as_map(given.get("utility", Map()), "'utility'"))
     options = as_names(given["options"], "'options'") if "options" in given else paid
     if not options:
         raise mistake("it needs 'utility', with an entry for each option, or else 'options'")
-    for option in [option for option, count in Counter(options).items() if count > 1]:
-        raise mistake(f"the option {quote(option)} is listed twice", option.line)
+    if twice := [option for option, count in Counter(options).items() if count > 1]:
+        raise mistake(f"the option {quote(twice[0])} is listed twice", twice[0].line)
     if "utility" in given and set(paid) != set(options):
         cause = f"'options' has {listing(options)}, and 'utility' has {listing(paid) or 'none'}"
         raise mistake(f"{cause}: give each option a payoff", given["utility"].line)
-    if "utility" not in given and as_names(given.get("parents", Text()), "'parents'"):
+    if "utility" not in given and as_names(given.get("parents", EMPTY), "'parents'"):
         cause = "its 'parents' are those of its 'utility', and it has none"
-        raise mistake(
-            f"{cause}: what is known when it is made goes in 'knows'", given["parents"].line
-        )
+        hint = "what is known when it is made goes in 'knows'"
+        raise mistake(f"{cause}: {hint}", given["parents"].line)
     return options

@@ -17,11 +17,13 @@ from bnet.model.kinds.law import Law
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.model.priors import PLAIN, Priors
-from bnet.spec.ranges import Range, round_edges
+from bnet.spec.reading.ranges import Range, round_edges
 from bnet.support.arrays import Array
 from bnet.support.text import decimal
 
-OUTSIDE = 1e-6  # the most of the prior that may lie outside a range which does not say what of it
+_NEGLIGIBLE = 1e-6  # the most of the prior that may lie outside a range that has no `outside`
+_ROUNDING = 1e-14  # the share by which rounding may put a bound past the end of a range
+_MEMORY = 2**28  # bytes for checking a range by inference. Past this, the draws are used.
 
 
 @quietly
@@ -33,6 +35,7 @@ def settle_bins(
     priors: Priors,
     finished: Mapping[str, Node],
 ) -> None:
+    """Set a draft's bins and states. `inputs` are cases of its parents, drawn from their prior."""
     parents = [name for name, _ in priors.parents(node.parents, node.repeat, 0, finished)]
     low, high = law.bounds({index: priors.bounds(parents[index], finished) for index in law.inputs})
     draws = snapped(law.draw(inputs, (), priors.uniforms(node.name))[:PLAIN])
@@ -41,25 +44,21 @@ def settle_bins(
     if given == Range():
         whole = law.is_whole(lambda i: bool((bins := finished[parents[i]].bins) and bins.whole))
         given = given._replace(whole=whole)
-    confined = (
-        given.limits[0] <= low + 1e-14 * abs(low) and high - 1e-14 * abs(high) <= given.limits[1]
-    ) or given.limits == (-math.inf, math.inf)
-    inside = draws[(draws >= given.limits[0]) & (draws <= given.limits[1])]
+    start, end = given.limits
+    fits = start <= low + _ROUNDING * abs(low) and high - _ROUNDING * abs(high) <= end
+    confined = fits or given.limits == (-math.inf, math.inf)
+    inside = draws[(draws >= start) & (draws <= end)]
     if not confined and given.outside == "drop":
         node.limits, confined = given.limits, True
-        if not _chance(node, law, [Interval(given.low, given.high)], given, draws, finished):
+        if not _probability(node, law, [Interval(given.low, given.high)], given, draws, finished):
             raise mistake("it has no probability within its range", given.line)
     elif not confined and given.outside == "refuse":
-        ends = [
-            Interval(-math.inf, given.low, (True, False)),
-            Interval(given.high, math.inf, (False, True)),
-        ]
-        ends = [
-            end
-            for end, past in zip(ends, (low < given.low, high > given.high), strict=True)
-            if past
-        ]
-        if (share := _chance(node, law, ends, given, draws, finished)) > OUTSIDE:
+        tails = []
+        if low < given.low:
+            tails.append(Interval(-math.inf, given.low, (True, False)))
+        if high > given.high:
+            tails.append(Interval(given.high, math.inf, (False, True)))
+        if (share := _probability(node, law, tails, given, draws, finished)) > _NEGLIGIBLE:
             raise mistake(
                 f"it is outside its range with probability {decimal(share, 2)}: widen the range "
                 "(an edge may be inf), or add 'outside: nearest' to report such values in the end "
@@ -69,11 +68,12 @@ def settle_bins(
     edges = given.edges or round_edges(given, inside if len(inside) else draws, (low, high))
     node.bins = given.bins(edges, confined)
     node.states, distinct = node.bins.names, np.unique(draws[np.isfinite(draws)])
+    # The spread is the interquartile range of the distinct draws, or failing that their size.
     spread = np.ptp(distinct[[len(distinct) // 4, -1 - len(distinct) // 4]]) if len(distinct) else 0
     node.bins.spread = float(spread or np.abs(distinct).max(initial=0) or 1)
 
 
-def _chance(
+def _probability(
     node: Draft,
     law: Law,
     intervals: list[Interval],
@@ -81,18 +81,12 @@ def _chance(
     draws: Array,
     finished: Mapping[str, Node],
 ) -> float:
-    """The prior of some intervals or, if that is too much work, their share of the draws."""
+    """Return the prior of some intervals or, if that is too much work, their share of the draws."""
     bins = Bins([-math.inf, math.inf], given.whole, confined=False)
-    own = Node(
-        str(node.name),
-        tuple(bins.names),
-        tuple(map(str, node.parents)),
-        law,
-        node.repeat,
-        bins=bins,
-    )
+    parents = tuple(map(str, node.parents))
+    own = Node(str(node.name), tuple(bins.names), parents, law, node.repeat, bins=bins)
     model = Model({**ancestors_of(node.parents, finished), own.name: own})
-    engine, variable = Engine(model, Budget(memory=2**28)), model.copies[own.name][0]
+    engine, variable = Engine(model, Budget(memory=_MEMORY)), model.copies[own.name][0]
     try:
         return sum(
             float(engine.probability(Evidence(model, intervals={variable: each})))

@@ -14,18 +14,22 @@ from bnet.model.kinds.density import OWN, Density
 from bnet.model.kinds.law import Law
 from bnet.model.node import Node
 from bnet.model.priors import CASES, PLAIN, Priors, Witness, fault_in, first_fault
-from bnet.spec.binding import Binder
+from bnet.spec.reading.binding import Binder
 from bnet.support import limits
 from bnet.support.arrays import Array
 from bnet.support.text import decimal
 
-_TRIED = 8  # cases in which a density is integrated
+_TRIED = 8  # the cases in which a density is integrated, which is too slow to do in all of them
+_SHOWN = 6  # the most inputs that a message gives the values of
 
 
 def prior_inputs(
     law: Law, binder: Binder, priors: Priors, nodes: Mapping[str, Node], more: frozenset[int]
 ) -> dict[int, Array]:
-    """The cases of the law's inputs and some `more`. One past the parents is a parent's state."""
+    """Draw cases of the law's inputs, and of some `more`, from the prior.
+
+    With n parents, input i is a parent's number if it has one, and input n + i is its state.
+    """
     parents = priors.parents(list(binder.parents), binder.repeat, 0, nodes)
     indexes = sorted(law.inputs | more)
     drawn = priors.drawn([parents[index % len(parents)] for index in indexes], nodes)
@@ -37,6 +41,7 @@ def prior_inputs(
 
 @quietly
 def density_fault(law: Density, inputs: Mapping[int, Array]) -> Witness | None:
+    """Find a case in which a density has no value, is negative, or cannot be integrated."""
     edges = law.span(CASES)
     own = np.interp(Priors.uniforms("")()[:PLAIN], np.linspace(0, 1, len(edges)), edges)
     own = np.resize(np.rint(own) if law.whole else own, CASES)
@@ -51,7 +56,7 @@ def density_fault(law: Density, inputs: Mapping[int, Array]) -> Witness | None:
 
 @quietly
 def holds_at_middles(law: Law, binder: Binder, own: Bins | None = None) -> bool:
-    """Format 1 accepts a law that holds at the middles of the bins, so such a file must open."""
+    """Whether a law holds at the middles of the bins, which is all that format 1 asks of it."""
     count, axes = len(binder.inputs), {}
     for index in sorted(law.inputs):
         bins = binder.inputs[index % count].bins
@@ -75,15 +80,15 @@ def holds_at_middles(law: Law, binder: Binder, own: Bins | None = None) -> bool:
 
 
 def numeric_inputs(law: Law, binder: Binder) -> list[str]:
-    """The parents whose values it reads."""
+    """Return the parents whose numbers the law reads."""
     read = [binder.inputs[index] for index in sorted(law.inputs) if index < len(binder.inputs)]
     return [str(parent.name) for parent in read if parent.bins]
 
 
 def describe(witness: Witness, binder: Binder) -> str:
-    """The cause, with the case that shows it."""
+    """Return the cause of a fault, with the case that shows it."""
     parts = []
-    for index, value in list(witness.inputs.items())[:6]:
+    for index, value in list(witness.inputs.items())[:_SHOWN]:
         parent = None if index == OWN else binder.inputs[index % len(binder.inputs)]
         by_state = parent and (not parent.bins or index >= len(binder.inputs))
         shown = parent.states[int(value)] if parent and by_state else decimal(value, 4)

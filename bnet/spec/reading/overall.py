@@ -13,11 +13,13 @@ from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.spec.tables import Row
+from bnet.spec.reading.rows import Row
 from bnet.support.arrays import Array
 from bnet.support.text import decimal, quote
 
-_ACCURACY = 1e-5  # of parents that involve a quantity, since solving divides by a part of them
+# For the distribution of parents that involve a quantity. It is tight because solving divides by
+# the probability of one row, which magnifies any error.
+_ACCURACY = 1e-5
 
 
 def solve_row(
@@ -28,9 +30,9 @@ def solve_row(
     finished: Mapping[str, Node],
     named: Container[object],
 ) -> Row:
-    """The row that is None, by the law of total probability.
+    """Solve for the row that is None, by the law of total probability.
 
-    An error speaks of a state that `overall` has `named`, if one is out of range.
+    If several states are out of reach, the error speaks of one that `overall` has `named`.
     """
     weights = np.full(len(rows), Fraction(0))
     joint, slack = _parents_joint(node, finished)
@@ -64,11 +66,11 @@ def solved_in_format_1(node: Draft, finished: Mapping[str, Node]) -> bool:
 
 
 def _parents_joint(node: Draft, finished: Mapping[str, Node]) -> tuple[Array, Fraction | int]:
-    """With how far out it may be."""
+    """Return the joint distribution of a node's parents, and the most that it may be out by."""
     model = Model(ancestors_of(node.parents, finished))
-    for name in [name for name, each in model.nodes.items() if not each.kind.has_prior]:
-        cause = "is a decision or a step in time"
-        raise mistake(f"'overall' needs one prior for the parents, and {quote(name)} {cause}")
+    if lacking := [name for name, each in model.nodes.items() if not each.kind.has_prior]:
+        cause = f"{quote(lacking[0])} is a decision or a step in time"
+        raise mistake(f"'overall' needs one prior for the parents, and {cause}")
     targets = [model.copies[parent][0] for parent in node.parents]
     try:
         if not model.quantities:

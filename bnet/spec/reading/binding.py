@@ -1,4 +1,7 @@
-"""From an expression as typed to a term in a node's parents, and nests of them to one term."""
+"""Binding: from an expression in names to a term in a node's numbered inputs.
+
+Params become their values, states become tests of an input, and constant parts are worked out.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,6 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -18,59 +20,65 @@ from bnet.model.assemble import Draft
 from bnet.model.kinds.density import OWN
 from bnet.model.names import Names
 from bnet.model.problems import AlreadyReported
-from bnet.spec.document import Map, Text, Value
-from bnet.spec.params import Params, unclear_commas
+from bnet.spec.document import Text
+from bnet.spec.reading.context import Context
+from bnet.spec.reading.params import unclear_commas
 from bnet.support.arrays import Array
 from bnet.support.text import listing, quote, unknown
 
 _QUOTED = re.compile("'[^']*'|\"[^\"]*\"|`[^`]*`")
 _NAME, _SIGN = r"[^\W\d]\w*|`[^`]+`", r"\s*(?:[<>]=?|[=!]=)\s*"
+# A name that is compared with a percentage, on either side of the sign.
 _PERCENTAGE = re.compile(
     rf"(?P<before>{_NAME}){_SIGN}[0-9.]+\s*%(?!\s*[*/])|%{_SIGN}(?P<after>{_NAME})(?!\w|\s*[*/])"
 )
 _BOTH = "{} is both a node and a param: rename one"
-_GATES = {"count": "+", "sum": "+", "any": "or", "all": "and"}
+_GATES = {"count": "+", "sum": "+", "any": "or", "all": "and"}  # what joins the copies
 
 
 def gathered_in(term: Term) -> Iterator[str]:
-    """The names that stand for all of a node's copies."""
+    """Yield the names that stand for all of a node's copies."""
     return (name for part in term.walk() if part.op in AGGREGATES for name in names_in(part))
 
 
 class Binder:
-    """Each parent is one input or, if it is repeated and the node is not, one for each copy."""
+    """Binds the expressions of one node or payoff.
+
+    Each parent is one input or, if it is repeated and the node is not, one for each copy.
+    `repeat` is the node's, and `own` is the name that stands for its own value, as in a density.
+    """
 
     def __init__(
         self,
         parents: Sequence[Draft],
-        params: Params,
-        others: Mapping[Any, Value],
+        context: Context,
         repeat: int | None = None,
         own: str | None = None,
     ) -> None:
-        """`others` are the nodes that could have been named. `own` is the name in a density."""
-        self.params, self.others, self.repeat, self.own = params, others, repeat, own
+        self.context, self.params, self.repeat, self.own = context, context.params, repeat, own
         self.parents = {str(parent.name): parent for parent in parents}
-        self.inputs: list[Draft] = []
-        self.first: dict[str, int] = {}
+        self.inputs: list[Draft] = []  # the parent that each input belongs to
+        self.first: dict[str, int] = {}  # each parent's first input
         for name, parent in self.parents.items():
             self.first[name] = len(self.inputs)
-            self.inputs += [parent] * (
-                parent.repeat if parent.repeat and parent.repeat != repeat else 1
-            )
+            copies = parent.repeat if parent.repeat and parent.repeat != repeat else 1
+            self.inputs += [parent] * copies
         self.sizes = [len(parent.states) for parent in self.inputs]
         self._values: dict[str, list[Fraction]] = {}
 
     def name_of(self, index: int) -> str:
+        """Return the name of an input's variable, for a message."""
         if index == OWN:
             return str(self.own)
         name = self.inputs[index % len(self.inputs)].name
         return f"{name}_{index - self.first[name] + 1}" if self._all_copies(name) else name
 
     def _all_copies(self, name: str) -> bool:
+        """Whether every copy of this parent is an input, and not only one that is paired."""
         return self.parents[name].repeat not in (None, self.repeat)
 
     def term(self, typed: Text, parsed: Term | None = None) -> Term:
+        """Bind an expression, or else `parsed`, which is a part of it."""
         try:
             term = parsed or self.params.parse(typed).term
             self.params.use(names := names_in(term))
@@ -83,7 +91,7 @@ class Binder:
             raise ModelError(*(p._replace(line=typed.line) for p in error.problems)) from None
 
     def _unclear(self, typed: Text, names: Iterable[str]) -> Iterator[str]:
-        """Spellings that have a meaning, which is unlikely to be the one intended."""
+        """Yield a cause for each spelling whose meaning is unlikely to be the one intended."""
         if cause := unclear_commas(_QUOTED.sub("", typed)):
             yield cause
         for found in _PERCENTAGE.finditer(typed):
@@ -95,10 +103,11 @@ class Binder:
                     "a decimal"
                 )
         for name in names:
-            if name in self.params.declared and is_numeric(self.others.get(name)):
+            if name in self.context.ambiguous:
                 yield _BOTH.format(quote(name))
 
     def _bind(self, term: Term, copy: int | None) -> Term:
+        """Bind a term. Within `count` or the like, `copy` is which copy a repeated node means."""
         op = term.op
         if op == "name":
             return self._name(term.value, copy)
@@ -128,6 +137,7 @@ class Binder:
         return call(op, *(_counted_up_to(args) if op in COMPARISONS else args))
 
     def _condition(self, term: Term, word: str) -> Term:
+        """Return a term as a condition. A whole number that is only ever 0 or 1 counts as one."""
         bins = self.inputs[term.value].bins if term.op == "input" and term.value != OWN else None
         if bins and bins.whole and bins.bounds[[0, -1]].tolist() == [-0.5, 1.5]:
             return call("==", term, ONE)
@@ -138,7 +148,7 @@ class Binder:
         return term
 
     def _copies(self, term: Term, copy: int | None) -> list[Term]:
-        """An argument of `count` or the like, once for each copy of the repeated nodes in it."""
+        """Bind an argument of `count` or the like, once for each copy of its repeated nodes."""
         nodes = [self.parents[name] for name in names_in(term) if self._is_parent(name)]
         repeats = {node.name: node.repeat for node in nodes if node.repeat}
         if not repeats or copy is not None:
@@ -175,7 +185,7 @@ class Binder:
         if name == self.own:
             return variable(OWN)
         if parent is None:
-            raise mistake(unknown("node or param", name, [*self.others, *params.declared]))
+            raise mistake(unknown("node or param", name, [*self.context.nodes, *params.declared]))
         if parent.bins:
             if not (parent.bins.finite or parent.compact):
                 raise mistake(
@@ -189,7 +199,7 @@ class Binder:
         return lookup(numbers, [self._input(name, copy)], [len(parent.states)])
 
     def _numbers(self, parent: Draft) -> list[Fraction]:
-        """Those that its states spell, if they all do."""
+        """Return the numbers that a parent's states spell, or none unless they all do."""
         if parent.name not in self._values:
             try:
                 terms = [Expression(state).term for state in parent.states]
@@ -200,7 +210,7 @@ class Binder:
         return self._values[parent.name]
 
     def _state_test(self, first: Term, second: Term, copy: int | None) -> Term | None:
-        """For a node and a quoted state, or two nodes whose states are names."""
+        """Bind `==` if it compares a node with a quoted state, or two nodes with named states."""
         first, second = (second, first) if first.op == "state" else (first, second)
         if first.op != "name" or not self._is_parent(first.value):
             return None
@@ -223,10 +233,6 @@ class Binder:
         return lookup(same, both, [len(parent.states), len(other.states)])
 
 
-def is_numeric(node: Value | None) -> bool:
-    return isinstance(node, Map) and not node.keys().isdisjoint(("range", "value", "distribution"))
-
-
 def _check_rising(parent: Draft) -> None:
     if parent.bins and not parent.bins.rising:
         raise mistake(
@@ -236,6 +242,7 @@ def _check_rising(parent: Draft) -> None:
 
 
 def _in_state(parent: Draft, own: Term, name: str) -> Term:
+    """Return the condition that a parent, whose input is `own`, is in the state or bin named."""
     bins, size = parent.bins, len(parent.states)
     try:
         state = (bins or Names(parent.states)).find(name, "state", parent.name)
@@ -252,9 +259,10 @@ def _in_state(parent: Draft, own: Term, name: str) -> Term:
 
 
 def _counted_up_to(args: Sequence[Term]) -> Sequence[Term]:
-    """A count that is compared with a number need not go far past it.
+    """Rewrite the sides of a comparison so that a count stops just past the number on the other.
 
-    For a number near the top, it is the others that are counted.
+    That keeps the tables of a gate small. If the number is near the most that the count can be,
+    the conditions that fail are counted in place of those that hold.
     """
     for count, bound in (args, args[::-1]):
         counted = count.op == "+" and all(arg.is_condition for arg in count.args)
@@ -271,7 +279,11 @@ def _counted_up_to(args: Sequence[Term]) -> Sequence[Term]:
 def nested(
     terms: Mapping[int, Term], which: Array, by: Sequence[Term], sizes: Sequence[int]
 ) -> Term:
-    """One term from those for some of a nest's leaves. For the other leaves it is any of them."""
+    """Join the terms of some of a nest's leaves into one, which is arbitrary at its other leaves.
+
+    `by` are the inputs that the nest goes by, and `which` is the leaf for each combination of their
+    states. Constant leaves become one lookup, and the rest a balanced tree of conditions.
+    """
     leaves = [leaf for leaf, term in terms.items() if term.inputs]
     choices = [([leaf], terms[leaf]) for leaf in leaves]
     if constants := {leaf: exact(term, {}) for leaf, term in terms.items() if not term.inputs}:
@@ -291,6 +303,6 @@ def nested(
 
 
 def among(leaves: Sequence[int], which: Array, by: Sequence[Term], sizes: Sequence[int]) -> Term:
-    """The condition that the parents' states lead to one of these leaves."""
+    """Return the condition that the parents' states lead to one of these leaves."""
     chosen = np.isin(which, leaves)
     return ONE if chosen.all() else lookup(chosen.astype(int).tolist(), by, sizes)

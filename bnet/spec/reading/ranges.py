@@ -13,9 +13,9 @@ from bnet.errors import mistake
 from bnet.expressions.intervals import Bounds
 from bnet.model.domains.bins import HALF, Bins, Edge
 from bnet.model.domains.levels import Levels, levels_fault
-from bnet.model.problems import Problems
-from bnet.spec.document import Seq, Text, Value, as_text, fields, texts_in
-from bnet.spec.params import Params, unclear_commas
+from bnet.spec.document import Seq, Text, Value, as_text, fields, text, texts_in
+from bnet.spec.reading.context import Context
+from bnet.spec.reading.params import unclear_commas
 from bnet.support import limits
 from bnet.support.arrays import Array
 from bnet.support.numerals import infinity
@@ -25,48 +25,51 @@ KEYS = ("from", "to", "bins", "edges", "outside", "whole")
 OUTSIDE = ("refuse", "nearest", "drop")
 
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
-_CHOSEN = 20  # about the most bins that are chosen
-_EACH = 40  # whole numbers, up to which each has a bin of its own
+_CHOSEN = 20  # about the most bins that are chosen: enough to show a shape, and few enough to read
+_EACH = 40  # up to so many whole numbers in the prior, each gets a bin of its own
+_EACH_TYPED = 1000  # the same, if the range gives both its ends
 _SKEWED = 20  # the top of the prior over its median, past which bins grow as 1, 2, 5, 10
+_TAIL = 400  # one in so many draws, at each end, is left to the outer bins
+_DECADES = 9  # the most that growing bins span. Past this, there is one edge for each power of ten.
+_REACH = 2.5  # the largest ratio of neighbours in 1, 2, 5, 10, so one edge lies past each end
+_NEAR = 3  # a bound within so many bins of the prior's end is reached by bins of even width
+_LARGEST_EDGE = 1e150  # so that the square of an edge is still a float
+_LARGEST_DRAW = 1e140  # which leaves room to round an edge up, within the limit above
 
 
 class Range(NamedTuple):
-    """As it was typed. Those of whole numbers have their edges halfway between two."""
+    """A `range` as it was written. For whole numbers, each edge is halfway between two."""
 
-    edges: list[Edge] | None = None  # none, if they are to be chosen
+    edges: list[Edge] | None = None  # None, if they are to be chosen
     low: Edge = -math.inf
     high: Edge = math.inf
-    wanted: int | None = None  # bins
+    wanted: int | None = None  # the number of bins
     outside: str = OUTSIDE[0]
     whole: bool = False
-    listed: bool = False
+    listed: bool = False  # whether it lists each edge
     line: int | None = None
-    percent: bool = False
+    percent: bool = False  # whether any of its numbers is a percentage
 
     @property
     def limits(self) -> tuple[float, float]:
         return float(self.low), float(self.high)
 
     def bins(self, edges: list[Edge] | None = None, confined: bool = True) -> Bins:
-        chosen = self.edges is None
-        flags = (self.whole, self.outside, confined, self.listed, chosen)
-        return Bins(self.edges or edges or [], *flags, percent=self.percent)
+        """Return its bins. `edges` are those chosen for it, if it gives none."""
+        chosen, own = self.edges is None, self.edges or edges or []
+        return Bins(
+            own, self.whole, self.outside, confined, self.listed, chosen, percent=self.percent
+        )
 
     def levels(self, states: Sequence[str]) -> Levels:
-        """Its bins, with these names."""
+        """Return its bins, with these names."""
         edges = self.edges or []
         if self.whole:
             raise mistake("a range of whole numbers names its own states: use 'state_labels'")
         if fault := levels_fault(edges, states):
             raise mistake(fault, self.line)
-        return Levels(
-            edges,
-            False,
-            self.outside,
-            listed=True,
-            percent=self.percent,
-            states=list(map(str, states)),
-        )
+        names = list(map(str, states))
+        return Levels(edges, False, self.outside, listed=True, percent=self.percent, states=names)
 
 
 def read_truth(value: Value, what: str) -> bool:
@@ -78,28 +81,28 @@ def read_truth(value: Value, what: str) -> bool:
 def read_range(
     section: Value,
     node: str,
+    context: Context,
     whole: bool,
-    free: bool,
-    named: bool,
-    params: Params,
-    problems: Problems,
+    *,
+    free: bool = False,
+    named: bool = False,
 ) -> Range:
-    """A node that is `free` has a prior to choose bins from, and may leave out any key.
+    """Read a node's `range`.
 
-    The edges of one with `named` states need not rise.
+    A node that is `free` has a prior to choose bins from, and may leave out any key. The edges of
+    one with `named` states need not rise.
     """
-    given = dict(fields(section, "'range'", KEYS, problems, node))
-    outside = given.pop("outside", Text(OUTSIDE[0]))
+    params, given = context.params, dict(fields(section, "'range'", KEYS, context.problems, node))
+    outside = given.pop("outside", text(OUTSIDE[0]))
     if outside not in OUTSIDE:
         raise mistake(unknown("value", outside, OUTSIDE, " of 'outside'"), outside.line)
     whole |= "whole" in given and read_truth(given.pop("whole"), "'whole'")
     listed = given.get("edges")
     count = params.count(given["bins"], "'bins'") if "bins" in given else None
+    needed = {"from", "to"} if whole else {"from", "to", "bins"}
     if given.keys() == {"edges"} and isinstance(listed, Seq):
         count = len(listed) - 1
-    elif listed is not None or not (
-        free or given.keys() >= {"from", "to", *["bins"] * (not whole)}
-    ):
+    elif listed is not None or not (free or given.keys() >= needed):
         cause = "'range' takes either from, to and bins, or a list of edges, whose ends may be inf"
         raise mistake(cause, section.line)
     if count and count > limits.BINS:
@@ -108,41 +111,45 @@ def read_range(
     def edge(value: Value) -> Edge:
         endless = isinstance(value, Text) and value not in params.declared and infinity(value)
         number = endless or params.number(value)
-        if not endless and not -1e150 <= number <= 1e150:
+        if not endless and not -_LARGEST_EDGE <= number <= _LARGEST_EDGE:
             raise mistake("a range needs edges that rise, none past 1e150", value.line)
         if whole and not endless and number % 1:
             raise mistake(f"the edge {decimal(number)} is not a whole number", value.line)
         return number - HALF if whole else number
 
     if isinstance(listed, Seq):
-        ends, glued = list(map(edge, listed)), set(listed.glued)
-        # Only whole numbers are noted as glued on, so any others would pass for spaced.
-        if glued and all(str(part).isdecimal() for part in listed):
-            typed = "".join(f",{' ' * (i not in glued)}{part}" for i, part in enumerate(listed))
-            if unclear := unclear_commas(typed[2:]):
-                raise mistake(unclear, section.line)
+        ends = list(map(edge, listed))
+        _check_commas(listed, section.line)
     else:
-        ends = [
-            edge(given[k]) if k in given else e for k, e in (("from", -math.inf), ("to", math.inf))
-        ]
-    if ends:
-        ends[-1] += whole  # the last is included
-    edges = (
-        ends if listed is not None else _even(ends[0], ends[1], count, whole, free, section.line)
-    )
+        ends = [edge(given["from"]) if "from" in given else -math.inf]
+        ends.append(edge(given["to"]) if "to" in given else math.inf)
+    if ends and whole:
+        ends[-1] += 1  # the last number is included
+    edges = _even(ends[0], ends[1], count, whole, free, section.line) if listed is None else ends
     floats = np.array(edges or ends, dtype=float)
     if len(ends) < 2 or not (named or (floats[1:] > floats[:-1]).all()):
         raise mistake("a range needs two or more edges that rise", section.line)
     percent = any(part.endswith("%") for part in texts_in(section))
-    flags = (str(outside), whole, listed is not None, section.line, percent)
-    return Range(edges, ends[0], ends[-1], count, *flags)
+    low, high, is_listed = ends[0], ends[-1], listed is not None
+    return Range(edges, low, high, count, str(outside), whole, is_listed, section.line, percent)
+
+
+def _check_commas(edges: Seq, line: int | None) -> None:
+    """Refuse a list such as [0,1,000], whose commas could mark thousands."""
+    unspaced = set(edges.unspaced)
+    # Only whole numbers are noted as unspaced, so any others would pass for spaced.
+    if unspaced and all(str(edge).isdecimal() for edge in edges):
+        typed = "".join(f",{e}" if i in unspaced else f", {e}" for i, e in enumerate(edges))
+        if unclear := unclear_commas(typed[2:]):
+            raise mistake(unclear, line)
 
 
 def _even(
     low: Edge, high: Edge, count: int | None, whole: bool, free: bool, line: int | None
 ) -> list[Edge] | None:
+    """Return the edges of bins of even width, or None if they must be chosen from the prior."""
     width = high - low
-    if whole and count is None and 0 < width <= (_EACH * 25 if free else limits.BINS):
+    if whole and count is None and 0 < width <= (_EACH_TYPED if free else limits.BINS):
         count = int(width)
     if count is None or not math.isfinite(width):
         if not free:
@@ -160,35 +167,28 @@ def _even(
 
 
 def round_edges(given: Range, draws: Array, bounds: Bounds) -> list[Edge]:
-    """Edges that cover the prior evenly, and outer bins that reach as far as it can go."""
-    draws, shift = np.sort(draws[np.abs(draws) < 1e140]), HALF * given.whole
+    """Choose round edges that cover the prior's draws, and outer bins that reach to its bounds."""
+    draws, shift = np.sort(draws[np.abs(draws) < _LARGEST_DRAW]), HALF if given.whole else 0
     least = max(float(bounds[0]), float(given.low + shift))
     most = min(float(bounds[1]), float(given.high - shift))
     if not len(draws):
         cause = "it has no values within 1e140 of 0 to choose bins from"
         raise mistake(f"{cause}. The arguments of a lognormal are those of its logarithm.")
-    low, median, high = draws[[len(draws) // 400, len(draws) // 2, -1 - len(draws) // 400]].clip(
-        least, most
-    )
+    tail = len(draws) // _TAIL
+    low, median, high = draws[[tail, len(draws) // 2, -1 - tail]].clip(least, most)
     if low == high:
         low, high = draws[[0, -1]].clip(least, most)
-    inner: list[Fraction]
     if given.wanted is None and low > 0 and high > _SKEWED * median:
-        powers = range(
-            math.floor(math.log10(max(low, high * 1e-9))), math.ceil(math.log10(high)) + 1
-        )
-        inner = [digit * Fraction(10) ** power for power in powers for digit in (1, 2, 5)]
-        inner = [e for e in inner if low / 2.5 < e < high * 2.5][:: 3 if len(powers) > 9 else 1]
+        inner = _growing_edges(low, high)
         step = inner[0]
     else:
         step = _round_up((high - low or abs(high) or 1) / (given.wanted or _CHOSEN))
         if given.whole:
-            step = (
-                Fraction(1) if high - low < _EACH and not given.wanted else max(step, Fraction(1))
-            )
+            is_few = high - low < _EACH and not given.wanted
+            step = Fraction(1) if is_few else max(step, Fraction(1))
         first, last = (math.floor(Fraction(end) / step) for end in (low, high))
-        first = math.floor(Fraction(least) / step) if least > (first - 3) * step else first
-        last = math.floor(Fraction(most) / step) if most < (last + 3) * step else last
+        first = math.floor(Fraction(least) / step) if least > (first - _NEAR) * step else first
+        last = math.floor(Fraction(most) / step) if most < (last + _NEAR) * step else last
         inner = [index * step for index in range(first, last + 2)]
     if given.whole:
         start, end = (Fraction(e) if math.isfinite(e) else e for e in (least, most + 1))
@@ -198,12 +198,23 @@ def round_edges(given: Range, draws: Array, bounds: Bounds) -> list[Edge]:
     return [edge - shift for edge in (start, *(e for e in inner if start < e < end), end)]
 
 
+def _growing_edges(low: float, high: float) -> list[Fraction]:
+    """Return edges that grow as 1, 2, 5, 10, for a prior with a long upper tail."""
+    lowest = max(low, high * 10.0**-_DECADES)
+    powers = range(math.floor(math.log10(lowest)), math.ceil(math.log10(high)) + 1)
+    edges = [digit * Fraction(10) ** power for power in powers for digit in (1, 2, 5)]
+    edges = [edge for edge in edges if low / _REACH < edge < high * _REACH]
+    return edges[::3] if len(powers) > _DECADES else edges
+
+
 def _round_up(width: float) -> Fraction:
+    """Return the least of 1, 2 and 5 times a power of ten that is about as wide, or wider."""
     power = Fraction(10) ** math.floor(math.log10(width))
     return next(digit * power for digit in (1, 2, 5, 10, 20) if digit * power >= width * 0.999)
 
 
 def _outward(bound: float, step: Fraction, direction: Callable[[Fraction], int]) -> Edge:
+    """Round a bound to a multiple of `step`, or to infinity if a float cannot count so many."""
     if abs(bound) > 10**15 * step:
         return math.copysign(math.inf, bound)
-    return direction(Fraction(f"{bound:.14g}") / step) * step
+    return direction(Fraction(f"{bound:.14g}") / step) * step  # 14 digits drop its rounding error

@@ -12,13 +12,17 @@ from bnet.expressions.parsing import Expression
 from bnet.model.doubts import Doubt
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import AlreadyReported, Problems
-from bnet.spec.document import Map, Text, Value
+from bnet.spec.document import Map, Text, Value, text
 from bnet.support import numerals
 from bnet.support.text import decimal, quote
 
+PRIOR = (
+    "\0prior"  # among the params that a node uses, this says that it uses its ancestors' numbers
+)
+
 
 def unclear_commas(listed: str) -> str | None:
-    """Why some numbers with commas between them could be read in two ways, if they could."""
+    """Say why some numbers with commas between them could be read in two ways, if they could."""
     if found := numerals.hidden_thousands(listed):
         cause = f"{found} could be one number or several"
         return f"{cause}: leave out its commas, or put a space after each"
@@ -34,12 +38,16 @@ class Notes:
 
 
 class Params:
+    """The values of the params, with which it reads numbers and notes what those rest on.
+
+    If `lenient`, as for format 1, what is in doubt is noted and not refused.
+    """
+
     def __init__(self, section: Map, problems: Problems, lenient: bool = False) -> None:
-        """If `lenient`, as for format 1, what is in doubt is noted and not refused."""
         self.lenient, self.declared = lenient, section
         self.values: dict[str, Fraction] = {}
-        self.behind: dict[str, Notes] = {}  # of each param
-        # By text, with the params that it names: tables spell few numbers many times.
+        self.behind: dict[str, Notes] = {}  # what each param rests on
+        # Each text's number, with the params that it names. Tables spell few numbers many times.
         self._known: dict[str, tuple[Fraction, list[str]]] = {}
         expressions: dict[str, Expression] = {}
         for name, value in section.items():
@@ -48,16 +56,16 @@ class Params:
         order, cycles = dependency_order({name: e.names for name, e in expressions.items()})
         for cycle in cycles:
             cause = f"the params form a cycle: {' -> '.join(cycle)}. Give one of them a number."
-            problems.add(cause, section[Text(cycle[0])].line)
-        for key in map(Text, order):
+            problems.add(cause, section[text(cycle[0])].line)
+        for key in map(text, order):
             self.notes = self.behind[str(key)] = Notes()
             with problems.catch(section[key].line, prefix=f"param {quote(key)}: "):
                 self.values[str(key)] = self.number(section[key])
         self.values = {name: self.values[name] for name in expressions if name in self.values}
-        self.notes = Notes()  # of what is being read, which may put its own here
+        self.notes = Notes()  # the reader of each node, payoff or query puts that part's here
 
     def use(self, names: Iterable[str]) -> None:
-        """Note the params among some names."""
+        """Note that the part being read uses the params among these names."""
         for name in names:
             if name in self.behind and name not in self.notes.params:
                 self.notes.params.update([name], self.behind[name].params)
@@ -79,6 +87,7 @@ class Params:
             raise mistake(str(error), value.line) from None
 
     def number(self, value: Value) -> Fraction:
+        """Return the exact value of an expression in numbers and params."""
         known = self._known.get(value) if isinstance(value, Text) else None
         number, names = known or self._evaluate(value)
         if names:
@@ -89,7 +98,8 @@ class Params:
         expression = self.parse(value)
         if any(name in self.declared and name not in self.values for name in expression.names):
             raise AlreadyReported
-        if unclear := "," in expression.text and unclear_commas(expression.text):
+        unclear = unclear_commas(expression.text) if "," in expression.text else None
+        if unclear:
             self.doubt(unclear, value.line)
         try:
             found = expression.evaluate(self.values), expression.names
@@ -100,6 +110,7 @@ class Params:
         return found
 
     def count(self, value: Value, what: str) -> int:
+        """Return the value of an expression that must be a whole number, 1 or more."""
         number = self.number(value)
         if number < 1 or number.denominator != 1:
             cause = f"{what} must be a whole number, 1 or more, and is {decimal(number)}"

@@ -1,0 +1,370 @@
+"""The readers of the kinds in `laws`. Each section holds expressions, perhaps nested by parent."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from bnet.errors import ModelError, Problem, mistake
+from bnet.expressions.arrays import quietly
+from bnet.expressions.exact import ExpressionError
+from bnet.expressions.parsing import names_in, parse_call
+from bnet.expressions.terms import ONE, Term, call, number, variable
+from bnet.model.assemble import UNSETTLED, Draft
+from bnet.model.domains.bins import Bins
+from bnet.model.kinds import value as values
+from bnet.model.kinds.base import Kind
+from bnet.model.kinds.density import OWN, Density
+from bnet.model.kinds.distribution import EVERYWHERE, Distribution
+from bnet.model.kinds.families import FAMILIES
+from bnet.model.kinds.formula import Formula, with_remainder
+from bnet.model.kinds.gate import make_gate
+from bnet.model.kinds.law import Law
+from bnet.model.kinds.table import Flat, Tabular
+from bnet.model.node import Node
+from bnet.model.priors import Witness, fault_in, first_fault
+from bnet.model.problems import AlreadyReported
+from bnet.model.tables import derived_table
+from bnet.spec.document import Map, Seq, Text, Value, texts_in
+from bnet.spec.kinds.base import NodeSpec, read_states
+from bnet.spec.reading import law_checks
+from bnet.spec.reading.binding import Binder, among, gathered_in, nested
+from bnet.spec.reading.context import Context
+from bnet.spec.reading.prior_bins import settle_bins
+from bnet.spec.reading.ranges import Range, read_range
+from bnet.spec.reading.rows import Leaf, check_shortfall, unnest
+from bnet.support import limits
+from bnet.support.arrays import Array
+from bnet.support.text import quote, unknown
+
+
+def _read_call(typed: Text) -> tuple[str, list[Term]]:
+    """Return a distribution's family, and its arguments in the order of its parameters."""
+    try:
+        name, given = parse_call(typed)
+    except ExpressionError as error:
+        raise mistake(str(error), typed.line) from None
+    if (name := name.lower()) not in FAMILIES:
+        raise mistake(unknown("distribution", name, FAMILIES), typed.line)
+    parameters, args = FAMILIES[name].parameters, dict[str, Term]()
+    for position, (key, term) in enumerate(given):
+        if key is not None and key not in parameters:
+            raise mistake(unknown("argument", key, parameters, f" of {name}"), typed.line)
+        args[key or parameters[position % len(parameters)]] = term
+    if not len(given) == len(args) == len(parameters):
+        cause = f"{quote(typed)} must give each argument of {name}({', '.join(parameters)}) once"
+        raise mistake(cause, typed.line)
+    return name, [args[parameter] for parameter in parameters]
+
+
+class LawReader(ABC):
+    """Sets a draft's states and parents at once, and makes its law when called.
+
+    The parents are those that the node lists, followed by any others that its expressions name.
+    """
+
+    key: str
+
+    def __init__(self, node: NodeSpec, draft: Draft, context: Context) -> None:
+        self.draft, self.context, self.section = draft, context, node.given.get(self.key, Seq())
+        self.listed = len(draft.parents)
+        terms = self._parse()
+        names = dict.fromkeys(name for term in terms for name in names_in(term))
+        used = [n for n in names if n in context.nodes and n not in context.params.declared]
+        used = [name for name in used if name != self._own_name()]
+        context.mentioned.update(used)
+        draft.parents = [*draft.parents, *(name for name in used if name not in draft.parents)]
+        draft.gathered = {name for term in terms for name in gathered_in(term)}
+        draft.parents_line, draft.compact = draft.parents_line or self.section.line, True
+        self.range = self._read_states(node)
+
+    def __call__(self, parents: Sequence[Draft], finished: Mapping[str, Node]) -> Kind:
+        self.finished = finished
+        if any(parent.compact and parent.name not in finished for parent in parents):
+            raise AlreadyReported
+        self.binder = Binder(parents, self.context, self.draft.repeat, self._own_name())
+        if len(self.binder.inputs) > (most := self._most_inputs(parents)):
+            cause = f"it passes the limit of {most:,} parents, counting each copy"
+            raise mistake(cause, self.section.line)
+        self._unnest(parents[: self.listed])
+        return self._make()
+
+    @abstractmethod
+    def _make(self) -> Kind:
+        """Make the law from the leaves of the nest, and check it on cases from the prior."""
+
+    def _parse(self) -> list[Term]:
+        return [self.context.params.parse(typed).term for typed in texts_in(self.section)]
+
+    def _own_name(self) -> str | None:
+        """Return the name that stands for the node's own value in its expressions, if one does."""
+        return None
+
+    def _most_inputs(self, parents: Sequence[Draft]) -> int:
+        return limits.QUANTITY_INPUTS
+
+    def _read_states(self, node: NodeSpec) -> Range:
+        _ = node.whole  # a mistake in it is reported first
+        if "states" in node.given and "range" in node.given:
+            raise mistake("'range' takes the place of 'states'")
+        if self._own_name() is not None and "range" not in node.given:
+            raise mistake(f"{quote(self.key)} goes with a 'range'", self.section.line)
+        return read_states(node, self.draft, self.context)
+
+    def _is_leaf(self, part: Value) -> bool:
+        return not isinstance(part, Map)
+
+    def _depth(self, part: Value) -> int:
+        if not isinstance(part, Map) or self._is_leaf(part):
+            return 0
+        return 1 + max(map(self._depth, part.values()), default=0)
+
+    def _unnest(self, listed: Sequence[Draft]) -> None:
+        """Find the leaves of the section, and the parents (`by`, of `sizes`) that choose one."""
+        paired = (None, self.draft.repeat)
+        discrete = [parent for parent in listed if not parent.bins and parent.repeat in paired]
+        if (depth := self._depth(self.section)) > len(discrete):
+            raise mistake(
+                f"{quote(self.key)} nests deeper than the node has discrete 'parents': "
+                "list those that it is nested by",
+                self.section.line,
+            )
+        self.sizes = [len(parent.states) for parent in discrete[:depth]]
+        if math.prod(self.sizes) > limits.FORMULA_ENTRIES:
+            raise mistake(f"it nests past the limit of {limits.FORMULA_ENTRIES:,} cases")
+        self.by = [variable(self.binder.first[parent.name]) for parent in discrete[:depth]]
+        self.leaves, self.which = unnest(self.section, discrete[:depth], is_leaf=self._is_leaf)
+
+    def _nested(self, terms: Mapping[int, Term]) -> Term:
+        return nested(terms, self.which, self.by, self.sizes)
+
+    def _texts(self) -> list[Text]:
+        """Return the leaves, each of which must be one expression."""
+        for _, typed in self.leaves:
+            if not isinstance(typed, Text):
+                raise mistake(f"{quote(self.key)} takes an expression, not a list", typed.line)
+        return [typed for _, typed in self.leaves if isinstance(typed, Text)]
+
+    def _term(self) -> Term:
+        """Return the whole nest as one term."""
+        return self._nested(dict(enumerate(map(self.binder.term, self._texts()))))
+
+    def _inputs(self, law: Law) -> dict[int, Array]:
+        """Draw cases of the parents that the law reads or is nested by."""
+        by = frozenset(term.value for term in self.by)
+        return law_checks.prior_inputs(law, self.binder, self.context.priors, self.finished, by)
+
+    def _problem(self, witness: Witness, inputs: Mapping[int, Array]) -> Problem:
+        """Describe a case in which the law fails, at the line of the leaf that covers it."""
+        row = 0
+        for term, size in zip(self.by, self.sizes, strict=True):
+            row = row * size + int(inputs[term.value][witness.case])
+        line = self.leaves[self.which[row]].value.line
+        return Problem(law_checks.describe(witness, self.binder), line, str(self.draft.name))
+
+
+class FormulaReader(LawReader):
+    """Reads rows of expressions. Those that read no quantity make a gate, which has tables."""
+
+    key = "formula"
+
+    def _most_inputs(self, parents: Sequence[Draft]) -> int:
+        is_numeric = self.draft.bins or any(parent.bins for parent in parents)
+        return limits.QUANTITY_INPUTS if is_numeric else limits.GATE_INPUTS
+
+    def _is_leaf(self, part: Value) -> bool:
+        return not isinstance(part, Map) or all(isinstance(entry, Text) for entry in part.values())
+
+    def _row(self, leaf: Leaf) -> list[Term]:
+        draft, row = self.draft, leaf.value
+        if isinstance(row, Text) or (isinstance(row, Seq) and len(row) != len(draft.states)):
+            example = f"{{{draft.states[0]}: {row if isinstance(row, Text) and row else '1/2'}}}"
+            hint = "; a numeric node takes a 'density'" if draft.bins else f", such as {example}"
+            raise mistake(f"'formula' must be one row{hint}", row.line)
+        entries = row if isinstance(row, Map) else dict(zip(draft.states, row, strict=True))
+        terms: list[Term | None] = [None] * len(draft.states)
+        for state, entry in entries.items():
+            if state not in draft.positions:
+                raise mistake(unknown("state", state, draft.states, " in 'formula'"), entry.line)
+            self.context.params.parse(entry)  # which refuses a list
+            assert isinstance(entry, Text)
+            terms[draft.positions[state]] = self.binder.term(entry)
+        return with_remainder(terms)
+
+    def _make(self) -> Kind:
+        draft, binder, rows = self.draft, self.binder, list(map(self._row, self.leaves))
+        terms = [self._nested(dict(enumerate(column))) for column in zip(*rows, strict=True)]
+        law = Formula(tuple(terms), tuple(map(str, draft.states)))
+        if not any(binder.inputs[index].bins for index in law.inputs):
+            return self._gate(terms)
+        inputs = self._inputs(law)
+        if witness := first_fault(law, inputs, ends=False):
+            problem = self._problem(witness, inputs)
+            if not law_checks.holds_at_middles(law, binder):
+                raise ModelError(problem)
+            settled_by = () if draft.bins else law_checks.numeric_inputs(law, binder)
+            self.context.params.doubt(problem.cause, problem.line, settled_by)
+        else:
+            self._check_shortfall(lambda: quietly(law.totals)(inputs))
+        return _as_density(terms, draft.bins) if draft.bins else law
+
+    def _gate(self, terms: list[Term]) -> Kind:
+        def label(index: int, state: int) -> str:
+            return f"{self.binder.name_of(index)}={self.binder.inputs[index].states[state]}"
+
+        self.draft.compact = False
+        try:
+            gate = make_gate(terms, self.draft.states, self.binder.sizes, label)
+        except ModelError as error:
+            raise mistake(error.problems[0].cause, self.section.line) from None
+        self._check_shortfall(lambda: gate.factors[-1].table.typed.sum(axis=1))
+        return gate
+
+    def _check_shortfall(self, totals: Callable[[], Array]) -> None:
+        """Check the rows that leave several states out. Only they need the `totals` worked out."""
+        short = cache(lambda: 1 - float(np.min(totals())))
+        for label, row in self.leaves:
+            if isinstance(row, Map) and len(row) < len(self.draft.states) - 1:
+                check_shortfall(label, row, short(), self.draft, self.context.params)
+
+
+class DensityReader(LawReader):
+    """Reads an expression in the node's own name, to which its density is proportional."""
+
+    key = "density"
+
+    def _own_name(self) -> str:
+        return str(self.draft.name)
+
+    def _make(self) -> Kind:
+        bins = self.draft.bins
+        assert bins
+        law = Density((self._term(),), self.range.limits, bins.whole, estimate=True)
+        if not law.terms[0].inputs and law.terms[0].value > 0:
+            return self._uniform()
+        if bins.whole and self.range.high - self.range.low > limits.FORMULA_ENTRIES:
+            cause = f"a density is summed over at most {limits.FORMULA_ENTRIES:,} whole numbers"
+            raise mistake(cause, self.range.line)
+        inputs = self._inputs(law)
+        if witness := law_checks.density_fault(law, inputs):
+            problem = self._problem(witness, inputs)
+            if bins.whole or not law_checks.holds_at_middles(law, self.binder, bins):
+                raise ModelError(problem)
+            self.context.params.doubt(problem.cause, problem.line)
+        return law
+
+    def _uniform(self) -> Kind:
+        """Make every value alike. Unless an expression reads the node, a table says all of that."""
+        bins = self.draft.bins
+        assert bins
+        if not bins.finite:
+            cause = "a range with no end cannot be uniform: give it a 'distribution' or 'density'"
+            raise mistake(cause)
+        if self.draft.name in self.context.mentioned or (bins.whole and bins.cells.wide.any()):
+            low, high = map(number, bins.bounds[[0, -1]].tolist())
+            return replace(Distribution.uniform(low, high, bins.whole), estimate=True)
+        rows = math.prod(size for size in self.binder.sizes if size)  # a parent may await states
+        if rows * len(bins.names) > limits.TABLE_ENTRIES:
+            raise mistake(f"its table would pass the limit of {limits.TABLE_ENTRIES:,} entries")
+        widths = np.diff(np.array(bins.edges))
+        table = derived_table(np.tile(widths / widths.sum(), (rows, 1)))
+        return Tabular(table) if bins.whole else Flat(table)
+
+
+class UniformReader(DensityReader):
+    """Reads a node that has a `range` and no kind's key."""
+
+    def _make(self) -> Kind:
+        return self._uniform()
+
+
+class ValueReader(LawReader):
+    """Reads a function of other nodes. Its bins are settled once its prior is known."""
+
+    key = "value"
+
+    def _is_whole(self, node: NodeSpec) -> bool:
+        return node.whole
+
+    def _read_states(self, node: NodeSpec) -> Range:
+        whole = self._is_whole(node)
+        if "states" in node.given:
+            raise mistake(f"{quote(self.key)} takes the place of 'states'")
+        found = Range(whole=whole)
+        if "range" in node.given:
+            found = read_range(node.given["range"], node.name, self.context, whole, free=True)
+        self.draft.states = UNSETTLED
+        return found
+
+    def _law(self) -> Law:
+        return values.Value((self._term(),))
+
+    def _make(self) -> Kind:
+        law = self._law()
+        inputs = self._inputs(law)
+        if witness := first_fault(law, inputs, ends=True):
+            raise ModelError(self._problem(witness, inputs))
+        settle_bins(self.draft, law, self.range, inputs, self.context.priors, self.finished)
+        return law
+
+
+class DistributionReader(ValueReader):
+    """Reads calls such as `normal(10, 2)`. The leaves of a nest may be of different families."""
+
+    key = "distribution"
+
+    def _parse(self) -> list[Term]:
+        self.calls = {typed: _read_call(typed) for typed in texts_in(self.section)}
+        return [term for _, args in self.calls.values() for term in args]
+
+    def _is_whole(self, node: NodeSpec) -> bool:
+        return {FAMILIES[name].whole for name, _ in self.calls.values()} == {True} or node.whole
+
+    def _law(self) -> Law:
+        whole = self.range.whole
+        support = self.range.limits if self.range.outside == "drop" else EVERYWHERE
+        families: dict[
+            str, dict[int, list[Term]]
+        ] = {}  # the arguments in each of a family's leaves
+        for leaf, typed in enumerate(self._texts()):
+            name, args = self.calls[typed]
+            if FAMILIES[name].whole and not whole:
+                raise mistake(
+                    f"{name} gives whole numbers, and another case does not: "
+                    "add 'whole: true' to round those",
+                    typed.line,
+                )
+            bound = [self.binder.term(typed, arg) for arg in args]
+            families.setdefault(name, {})[leaf] = bound
+            alone = Distribution((ONE, *bound), (name,), whole, support)
+            if not alone.inputs and (witness := fault_in(alone, {}, np.ones((), dtype=bool))):
+                raise mistake(witness.cause, typed.line)
+        terms: list[Term] = []  # for each family, the condition that it applies, then its arguments
+        for leaves in families.values():
+            terms.append(among(list(leaves), self.which, self.by, self.sizes))
+            columns = zip(*leaves.values(), strict=True)
+            terms += [self._nested(dict(zip(leaves, column, strict=True))) for column in columns]
+        return Distribution(tuple(terms), tuple(families), whole, support)
+
+
+READERS: dict[str, type[LawReader]] = {
+    reader.key: reader for reader in (FormulaReader, ValueReader, DistributionReader, DensityReader)
+}
+
+
+def _as_density(terms: Sequence[Term], bins: Bins) -> Density:
+    """Return the density that a formula for the probability of each bin amounts to."""
+    if not bins.finite:
+        raise mistake("a formula needs bins with ends: give the node a 'distribution' or 'density'")
+    own, parts = variable(OWN), []
+    for term, (low, high) in zip(terms, pairwise(bins.edges), strict=True):
+        past = high + 1 if high == bins.edges[-1] else high  # the last bin holds its upper edge too
+        inside = call(">=", own, number(low)), call("<", own, number(past))
+        parts.append(call("*", *inside, term, number(1 / (high - low))))
+    return Density((call("+", *parts),), (bins.bounds[0], bins.bounds[-1]), bins.whole)

@@ -1,0 +1,65 @@
+"""The kinds that are laws: `formula`, `value`, `distribution` and `density`.
+
+Their readers are in `law_readers`, which a network of tables alone never imports.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from bnet.expressions.parsing import Expression, names_in, parse_call
+from bnet.model.assemble import Draft, Maker
+from bnet.spec.document import Value, texts_in
+from bnet.spec.kinds.base import KindSpec, NodeSpec
+from bnet.spec.kinds.schema_parts import EXPRESSIONS, PROBABILITIES, Schema, about
+from bnet.spec.reading.context import Context
+
+
+def _read(node: NodeSpec, draft: Draft, context: Context) -> Maker:
+    from bnet.spec.kinds.law_readers import READERS
+
+    return READERS[node.kinds[0].key](node, draft, context)
+
+
+def _names_in_expressions(section: Value) -> Iterator[str]:
+    return (name for typed in texts_in(section) for name in Expression(typed).names)
+
+
+def _names_in_calls(section: Value) -> Iterator[str]:
+    arguments = (term for typed in texts_in(section) for _, term in parse_call(typed)[1])
+    return (name for term in arguments for name in names_in(term))
+
+
+def _distribution_schema() -> dict[str, Schema]:
+    from bnet.model.kinds.families import FAMILIES
+
+    calls = ", ".join(f"{name}({', '.join(each.parameters)})" for name, each in FAMILIES.items())
+    return {"distribution": about(f"One of {calls}. It may be nested by parent.", EXPRESSIONS)}
+
+
+_FORMULA = about("In place of table: a row of expressions in other nodes.", PROBABILITIES)
+_VALUE = about("A function of other nodes. It may be nested by parent.", EXPRESSIONS)
+_DENSITY = about("A numeric node's density, as an expression in its own name.", EXPRESSIONS)
+
+_law = partial(KindSpec, read=_read, named_nodes=_names_in_expressions)
+_quantity = partial(_law, replaces=("states",), leaf_depth=0)
+
+KINDS = [
+    _law(
+        "formula",
+        schema=lambda: {"formula": _FORMULA},
+        lists_by_state=True,
+        leaf_depth=1,
+        schema_rank=-2,
+    ),
+    _quantity("value", schema=lambda: {"value": _VALUE}, chooses_bins=True, schema_rank=-4),
+    _quantity(
+        "distribution",
+        schema=_distribution_schema,
+        named_nodes=_names_in_calls,
+        chooses_bins=True,
+        schema_rank=-5,
+    ),
+    _quantity("density", schema=lambda: {"density": _DENSITY}, schema_rank=-3),
+]

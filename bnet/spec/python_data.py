@@ -1,0 +1,93 @@
+"""A model as Python data, in which a table may be a DataFrame or an array."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from bnet.errors import mistake
+from bnet.model.copies import copy_of
+from bnet.model.tables import TOLERANCE
+from bnet.spec.document import Seq, from_python, is_frame, lookup
+from bnet.spec.kinds.table import TABLE, ArrayTable
+from bnet.spec.patches import Patch
+from bnet.spec.spec import Spec
+from bnet.support.text import listing, quote
+
+
+def from_data(data: Any) -> Spec:
+    """Return the spec of Python data that is in the shape of the YAML format."""
+    nodes = data.get("nodes") if isinstance(data, Mapping) else None
+    if isinstance(nodes, Mapping):
+        plain = {name: with_plain_table(str(name), node, nodes) for name, node in nodes.items()}
+        data = {**data, "nodes": plain}
+    spec, patches = Spec.of(from_python(data)), []
+    for name, node in spec.section("nodes").items():
+        for key in ("first", TABLE):
+            table = lookup(node).get(key)
+            if isinstance(table, Seq) and any(isinstance(row, Seq) for row in table):
+                patches.append(Patch(("nodes", name, key), ArrayTable(table)))
+    return spec.patch(*patches)
+
+
+def with_plain_table(name: str, node: Any, nodes: Collection[Any]) -> Any:
+    """Return a node's definition, with nested mappings in place of a table that is a DataFrame."""
+    if not (isinstance(node, Mapping) and is_frame(node.get(TABLE))):
+        return node
+
+    def named(axis: Any) -> list[str]:
+        """Return the nodes that an axis's levels are named for, themselves or by a copy."""
+        labels = [str(label) for label in axis.names if label is not None]
+        return [label if label in nodes else copy_of(label)[0] or label for label in labels]
+
+    frame, listed = node[TABLE], node.get("parents")
+    if listed is not None:
+        listed = [listed] if isinstance(listed, str) else list(map(str, listed))
+    if _is_transposed(name, frame, named(frame.index), named(frame.columns), listed, node):
+        frame = frame.T
+    levels = named(frame.index)
+    parents = levels if listed is None else listed
+    if levels and sorted(levels) != sorted(parents):
+        cause = f"its table's rows are by {listing(levels)}, and its parents are"
+        raise mistake(f"{cause} {listing(parents) or 'none'}", node=name)
+    if frame.index.nlevels != len(parents) and (parents or len(frame) != 1):
+        cause = "its table needs a level of the index for each parent, or one row if it has none"
+        raise mistake(cause, node=name)
+    if frame.columns.nlevels > 1 or not (frame.index.is_unique and frame.columns.is_unique):
+        raise mistake("its table needs one column for each state, and no row twice", node=name)
+    order = list(map(levels.index, parents)) if levels else range(len(parents))
+    nest: dict[Any, Any] = {}
+    for label, row in zip(frame.index, frame.to_numpy(), strict=True):
+        path, level = label if frame.index.nlevels > 1 else (label,), nest
+        for position in order:
+            level = level.setdefault(path[position], {})
+        level.update(zip(frame.columns, row, strict=True))
+    return {**node, "parents": parents, TABLE: nest}
+
+
+def _is_transposed(
+    name: str,
+    frame: Any,
+    rows: list[str],
+    columns: list[str],
+    parents: list[str] | None,
+    node: Mapping[str, Any],
+) -> bool:
+    """Whether the node's own states run down the index: by names, then labels, then sums."""
+    states = set(map(str, node.get("states") or ()))
+    numbers = frame.select_dtypes("number")
+    # Each pair says whether a sign favours the frame as it is, and then its transpose.
+    signs = [
+        [own == [name] for own in (columns, rows)],
+        [bool(own) and set(own) == set(parents or own) for own in (rows, columns)],
+        [axis.nlevels > 1 for axis in (frame.index, frame.columns)],
+        [set(map(str, axis)) <= states for axis in (frame.columns, frame.index)],
+        [((numbers.sum(axis=axis) - 1).abs() <= TOLERANCE).all() for axis in (1, 0)],
+    ]
+    for upright, sideways in signs:
+        if upright != sideways:
+            return bool(sideways)
+    if upright and not frame.equals(frame.T):
+        cause = "its table could be read by rows or by columns: name the axis that has its states"
+        raise mistake(f"{cause}, as in table.rename_axis(columns={quote(name)})", node=name)
+    return False

@@ -1,0 +1,33 @@
+"""What the readers of one spec's nodes and payoffs share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from bnet.model.problems import Problems
+from bnet.spec.patches import Patch
+from bnet.spec.reading.params import Params
+from bnet.support.caching import cached_property
+
+if TYPE_CHECKING:
+    from bnet.model.priors import Priors
+
+
+@dataclass
+class Context:
+    params: Params
+    problems: Problems
+    nodes: Collection[str]  # the names of the decisions and nodes
+    ambiguous: Collection[str]  # the names that both a param and a quantity have
+    to_fit: bool  # whether tables and states may be missing
+    mentioned: set[str] = field(default_factory=set)  # the nodes that an expression names
+    patches: list[Patch] = field(default_factory=list)  # to the spec that the model will keep
+
+    @cached_property
+    def priors(self) -> Priors:
+        """The cases that are drawn from the nodes' priors, on which laws are tried."""
+        from bnet.model.priors import Priors
+
+        return Priors()

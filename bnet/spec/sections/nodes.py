@@ -1,0 +1,138 @@
+"""The `nodes` section: each entry becomes a draft. Its kind reads all but the common keys."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+
+from bnet.errors import mistake
+from bnet.model.assemble import UNSETTLED, Draft, Maker
+from bnet.model.kinds.base import Kind
+from bnet.model.node import Node
+from bnet.model.problems import AlreadyReported
+from bnet.model.tables import Table
+from bnet.spec.document import EMPTY, Seq, Value, as_map, as_text, fields, lookup
+from bnet.spec.kinds.base import NodeSpec
+from bnet.spec.kinds.missing import read_missing
+from bnet.spec.kinds.registry import KINDS
+from bnet.spec.reading.context import Context
+from bnet.spec.reading.params import Notes
+from bnet.support.text import listing, nearest, quote, unknown
+
+_OWN_KEYS = ("label", "description", "states", "range", "whole", "state_labels")
+_LINK_KEYS = ("parents", "repeat", "previous", "first")
+
+
+def node_keys() -> list[str]:
+    """Return the keys that a node may have, in the order in which messages list them."""
+    companions = (key for kind in KINDS.values() for key in kind.companions)
+    return [*_OWN_KEYS, *_LINK_KEYS, *companions, "counts", *KINDS]
+
+
+class NodeReader:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.notes: dict[str, Notes] = {}  # what each node rests on
+        self._keys = dict.fromkeys(node_keys())
+        self._owners = {key: kind.key for kind in KINDS.values() for key in kind.companions}
+
+    def reuse(self, node: Node, uses: Collection[str]) -> Draft:
+        """Return as much of a finished node's draft as its children need, without reading it."""
+        self.notes[node.name], has_law = Notes(set(uses)), bool(node.kind.law)
+        self.context.mentioned.update(node.parents if has_law else ())
+        return Draft(
+            node.name,
+            node.line,
+            node.states,
+            node.parents,
+            previous=node.kind.previous,
+            repeat=node.repeat,
+            bins=node.bins,
+            compact=has_law,
+        )
+
+    def draft(self, node: NodeSpec) -> Draft:
+        """Read a node. If it has a mistake, that goes on the list, and the draft is `broken`."""
+        name, given, context = node.name, node.given, self.context
+        draft = Draft(name, name.line, broken=True)
+        context.params.notes = self.notes[str(name)] = Notes(doubts=draft.doubts)
+        with context.problems.catch(name.line, name):
+            fields(node.definition, "a node", self._keys, context.problems, name)
+            if "parents" in given:
+                draft.parents, draft.parents_line = node.parents, given["parents"].line
+            draft.description = as_text(given.get("description", EMPTY), "'description'")
+            draft.label = as_text(given.get("label", EMPTY), "'label'")
+            # A misspelt key is the one mistake: what it would have given is not missing as well.
+            if any(key not in self._keys and nearest(key, self._keys) for key in given):
+                raise AlreadyReported
+            if node.repeat is not None:
+                draft.repeat = context.params.count(node.repeat, "'repeat'")
+            if len(node.kinds) > 1:
+                raise mistake(f"a node takes only one of {listing([k.key for k in node.kinds])}")
+            for key, owner in self._owners.items():
+                if key in given and owner not in given:
+                    raise mistake(f"{quote(key)} goes with a {quote(owner)}", given[key].line)
+            self._read_previous(node, draft)
+            make = (node.kind.read if node.kind else read_missing)(node, draft, context)
+            finish = partial(self._finish, draft, given.get("state_labels", EMPTY))
+            draft.table = partial(finish, make) if make else None
+            draft.first = partial(finish, draft.first) if draft.first else None
+            draft.broken = False
+        return draft
+
+    def _read_previous(self, node: NodeSpec, draft: Draft) -> None:
+        given, kind, previous = node.given, node.kind, node.previous
+        if not previous:
+            if "first" in given:
+                raise mistake("'first' goes with 'previous'", given["first"].line)
+            return
+        line, rule = given["previous"].line, "'previous' goes with a 'table'"
+        if not draft.repeat:
+            raise mistake("'previous' goes with 'repeat', the number of steps", line)
+        if kind is None and not self.context.to_fit:
+            raise mistake(rule, line)
+        if kind and (not kind.tabular or "overall" in given):
+            other = "overall" if "overall" in given else kind.key
+            raise mistake(f"{rule}, not {quote(other)}", line)
+        if kind and "first" not in given:
+            cause = "the first step has none before it, so it needs its own table: 'first'"
+            raise mistake(cause, line)
+        draft.previous = previous
+
+    def _finish(
+        self,
+        draft: Draft,
+        labels: Value,
+        make: Maker,
+        parents: Sequence[Draft],
+        finished: Mapping[str, Node],
+    ) -> Table | Kind:
+        """Make a node's table or kind, and then its states' labels, since it may settle them."""
+        self.context.params.notes = self.notes[draft.name]
+        try:
+            made = make(parents, finished)
+        finally:  # without its bins, its children cannot be checked
+            draft.broken = draft.states is UNSETTLED
+        if not draft.awaits_states:
+            draft.state_labels = _state_labels(labels, draft)
+        if draft.bins:
+            draft.bins.labels = list(map(str, draft.state_labels))
+        return made
+
+
+def _state_labels(section: Value, node: Draft) -> list[str]:
+    """Return a label for each state, or an empty list if none has one."""
+    states = node.states
+    if section and node.bins and node.bins.chosen:
+        raise mistake("'state_labels' need a 'range' whose bins stay as they are", section.line)
+    if isinstance(section, Seq):
+        if len(section) != len(states):
+            cause = f"'state_labels' must have a label for each of {listing(states)}"
+            raise mistake(cause, section.line)
+        return [as_text(label, "a label") for label in section]
+    if not (labels := as_map(section, "'state_labels'")):
+        return []
+    if strays := labels.keys() - set(states):
+        stray = strays.pop()
+        raise mistake(unknown("state", stray, states, " in 'state_labels'"), stray.line)
+    return [as_text(lookup(labels).get(state, EMPTY), "a label") for state in states]

@@ -1,0 +1,63 @@
+"""The same model with other values for its params, or with another number of steps."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from bnet.errors import QueryError, mistake
+from bnet.model.model import Model
+from bnet.model.problems import in_file
+from bnet.spec.build import Overrides, build
+from bnet.spec.document import as_map, from_python
+from bnet.spec.patches import Patch
+from bnet.spec.reading.params import Params
+from bnet.spec.spec import Spec, spec_of
+from bnet.support import limits
+from bnet.support.text import listing, quote, unknown
+
+
+def with_params(model: Model, params: Overrides) -> Model:
+    """Return the model built again with other values for some of its params."""
+    if params is None:
+        return model
+    with in_file(model.source.file):
+        if not (changes := as_map(from_python(params), "params")):
+            return model
+        if (spec := spec_of(model)) is None:
+            raise mistake(f"{unknown('param', next(iter(changes)), ())} The model has no params.")
+        return build(spec, params, before=model).with_source(file=model.source.file)
+
+
+def with_steps(model: Model, names: Iterable[str], steps: int, fewer: bool = False) -> Model:
+    """Return the model with at least `steps` copies of some nodes, and of those paired with them.
+
+    With `fewer`, those that have more copies are cut down to `steps` too.
+    """
+    nodes = [model.nodes[name] for name in names]
+    linked = {each.name: each.repeat or 0 for node in nodes for each in (node, *model.paired(node))}
+    changed = [name for name, count in linked.items() if count < steps or (fewer and count > steps)]
+    if not changed:
+        return model
+    with in_file(model.source.file):
+        if spec := spec_of(model):
+            _check_gathering(model, spec, changed, steps)
+            # No param is changed to do this, since the tables may use that param too.
+            patches = (Patch(("nodes", name, "repeat"), from_python(steps)) for name in changed)
+            rebuilt = build(spec.patch(*patches), before=model.with_source(uses={}))
+            return rebuilt.with_source(file=model.source.file)
+        if steps * len(changed) > limits.VARIABLES:
+            raise mistake(f"{steps:,} steps pass the limit of {limits.VARIABLES:,} variables")
+        return model.with_repeat(changed, steps)
+
+
+def _check_gathering(model: Model, spec: Spec, names: Collection[str], steps: int) -> None:
+    """Refuse if a node that gathers all the steps also uses a param that gives their number."""
+    for name in names:
+        counting = set(Params.parse(spec.node(name).given["repeat"]).names)
+        for child in [child for child in model.graph.children(name) if child not in names]:
+            if shared := sorted(counting & model.source.uses.get(child, counting)):
+                raise QueryError(
+                    f"{quote(child)} gathers the steps of {quote(name)} and uses "
+                    f"{listing(shared)}, which may or may not mean their number: for {steps:,} "
+                    "steps, set that param"
+                )
