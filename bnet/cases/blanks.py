@@ -1,4 +1,4 @@
-"""Words that stand for a blank cell, such as NA, and where they could be values instead."""
+"""Words that stand for a blank field, such as NA, and where they could be values instead."""
 
 from __future__ import annotations
 
@@ -13,41 +13,48 @@ from bnet.cases.request import Dialect
 from bnet.errors import DataError
 from bnet.support.text import counted, fold, listing, quote
 
-_NAMES = ("Na", "Nan")  # sodium, or a person. No program writes a blank so.
-_REGION = re.compile(  # beside which NA is North America
+_NAMES = ("Na", "Nan")  # sodium, or a person: no program spells a blank in this way
+_REGION = re.compile(  # among these, NA is likely to be North America
     r"eur?|europe|emea|apac|apj|asia([ -]pacific)?|latam|(latin|south) america|africa|oceania|intl"
 )
-_CODE = re.compile(r"(?!NO)[A-Z]{2}")  # of a country, say, beside which NA is Namibia
+_COUNTRY = re.compile(r"(?!NO)[A-Z]{2}")  # among country codes, NA may be Namibia
 
 
 class BlankWords:
-    """What the user has said of such words, and a count of those that were taken as blank."""
+    """Holds the user's settings for such words, and counts those that were taken as blank."""
 
     def __init__(self, sheet: Sheet, dialect: Dialect) -> None:
         self._header = sheet.header
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)  # by word, then by column
         self._doubts: dict[str, DataError] = {}  # by word
         self._sure: set[str] = set()  # the words that are plainly blanks in some column
-        # For each column, whether a word is a blank. A category that the file declares is none.
+        # For each column, whether a word is a blank. A category that the file declares never is.
         self.settled: dict[int, dict[str, bool]] = defaultdict(dict)
         for position, categories in sheet.orders.items():
             self.settled[position] = dict.fromkeys(map(str, categories), False)
         given = [(text, True) for text in dialect.missing]
         given += [(text, False) for text in dialect.not_missing]
-        for text, blank in sorted(given, key=lambda pair: "=" in pair[0]):  # a column's own last
+        # COLUMN=WORD is applied last, so that it overrides a setting for all columns.
+        for text, blank in sorted(given, key=lambda pair: "=" in pair[0]):
             column, _, word = text.rpartition("=")
             everywhere = range(len(sheet.header))
             for position in frames.find_columns(sheet.header, column) if column else everywhere:
                 self.settled[position][word.strip()] = blank
 
-    def count(self, position: int, word: str, cells: int) -> None:
-        self._counts[word][self._header[position]] += cells
+    def count(self, position: int, word: str, fields: int) -> None:
+        self._counts[word][self._header[position]] += fields
 
     def judge(self, position: int, word: str, others: Collection[str], place: str) -> None:
-        """Note whether a word could be a value like the `others` of a column with no states."""
-        regional = fold(word) == "na" and any(_REGION.fullmatch(fold(each)) for each in others)
-        coded = word == "NA" and 2 * sum(bool(_CODE.fullmatch(o)) for o in others) > len(others)
-        if not (regional or coded or (others and word in _NAMES)):
+        """Note whether a word that was taken as blank could be a value, like the column's `others`.
+
+        `others` is empty for a column of numbers or of a node's states, where there is no doubt.
+        Among regions the word is refused at once. Any other doubt waits for `check`.
+        """
+        among_regions = fold(word) == "na" and any(_REGION.fullmatch(fold(each)) for each in others)
+        among_codes = (
+            word == "NA" and len(list(filter(_COUNTRY.fullmatch, others))) > len(others) / 2
+        )
+        if not (among_regions or among_codes or (others and word in _NAMES)):
             self._sure.add(word)
             return
         setting = quote(f"{self._header[position]}={word}")
@@ -55,19 +62,20 @@ class BlankWords:
             f"{place} could be a blank, or a value like {listing(others, 3)}: say which "
             f"(--missing {setting} or --not-missing {setting})"
         )
-        if regional:
+        if among_regions:
             raise doubt
         self._doubts.setdefault(word, doubt)
 
     def check(self) -> None:
-        """A word in doubt is a blank if other columns show that the file writes its blanks so."""
+        """Refuse a word in doubt, unless another column shows that it stands for a blank."""
         for word, doubt in self._doubts.items():
             if word not in self._sure:
                 raise doubt
 
     def announce(self) -> None:
+        """Log each word that was taken as blank, with how often and in which columns."""
         for word, columns in self._counts.items():
-            cells = counted(columns.total(), "cell")
+            count = counted(columns.total(), "cell")
             logging.getLogger("bnet").warning(
-                f"{quote(word)} is taken as blank in {cells} of {listing(columns)}"
+                f"{quote(word)} is taken as blank in {count} of {listing(columns)}"
             )

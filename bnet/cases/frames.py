@@ -1,4 +1,4 @@
-"""Data frames as cases: which columns are evidence, and each cell's state number."""
+"""Data frames as cases: which columns are evidence, and each field's state number."""
 
 from __future__ import annotations
 
@@ -25,16 +25,19 @@ from bnet.support.progress import progress
 from bnet.support.text import fold, listing, nearest, quote, unknown
 
 Errors = Literal["raise", "coerce"]
-Unknown = Literal["raise", "blank"]  # what a value does that the model lacks
+Unknown = Literal["raise", "blank"]  # what to do with a value that the model lacks
 
 Columns = Hashable | Iterable[Hashable]  # a column's label, or several
 
 NUM_CASES = "NumCases"  # Netica's name for the column of how many cases each row stands for
 PERCENTAGES = "percentages"  # in a frame's attrs: the columns that were typed with %
 
-_UNKNOWN = -2  # the code of a cell that is no state
-_CELLS = 2**23  # encoded at a time, so that memory does not grow with the frame
-_LOOKALIKE = 0.75  # one wrong letter in four
+_UNKNOWN = -2  # the code of a field that is no state
+_BLOCK_FIELDS = 2**23  # encoded at a time, so that memory does not grow with the frame
+# A block has enough rows to repay the cost of a call, and few enough for progress to show.
+_FEWEST_ROWS, _MOST_ROWS = 1024, 65_536
+_LOOKALIKE = 0.75  # the similarity at which a column is taken for a typo: one wrong letter in four
+_MOST_COMPARED = 20_000  # variables that are searched for such a typo, which bounds the time
 
 
 def is_dask(frame: object) -> bool:
@@ -42,6 +45,7 @@ def is_dask(frame: object) -> bool:
 
 
 def checked(frame: object) -> pd.DataFrame:
+    """Return the frame, or raise QueryError if it is not a pandas DataFrame."""
     if not isinstance(frame, pd.DataFrame):
         package, name = type(frame).__module__.partition(".")[0], type(frame).__name__
         kind = name if package == "builtins" else f"{package}.{name}"
@@ -52,7 +56,7 @@ def checked(frame: object) -> pd.DataFrame:
 
 
 def find_columns(labels: Collection[Hashable], wanted: Any) -> set[int]:
-    """The positions of one column or several, each named as a variable would be."""
+    """Return the positions of one column or several, matching names as for variables."""
     spelled = list(map(str, labels))
     names = Names(spelled)
     found = {spelled[names.find(w, "column")] for w in (wanted if is_several(wanted) else [wanted])}
@@ -60,7 +64,7 @@ def find_columns(labels: Collection[Hashable], wanted: Any) -> set[int]:
 
 
 def without(frame: pd.DataFrame, ignore: Columns) -> pd.DataFrame:
-    """A pandas or Dask frame without some columns."""
+    """Return a pandas or Dask frame without some columns."""
     labels = (frame if is_dask(frame) else checked(frame)).columns
     dropped = find_columns(labels, () if ignore is None else ignore)
     return frame.iloc[:, [p for p in range(len(labels)) if p not in dropped]] if dropped else frame
@@ -73,34 +77,33 @@ def match_columns(
     ignore: Collection[int] = (),
     hidden: Collection[int] = (),
 ) -> dict[int, int]:
-    """The position of the column for each variable that has one, but for the target.
+    """Return the position of the column for each variable that has one, but for the target.
 
-    The `hidden` variables must have none.
+    `ignore` has positions to pass over. The `hidden` variables must have no column. Raises
+    DataError if a column looks like a typo for a variable's name, or if no column can be used.
     """
     columns: dict[int, int] = {}
-    names, strangers = list(labels), []
+    names, unmatched = list(labels), []
     for position, label in enumerate(names):
         if position in ignore:
             continue
-        if not names_a_column(model, label):
-            strangers.append(label)
+        if not names_a_variable(model, label):
+            unmatched.append(label)
         elif columns.setdefault(variable := find_variable(model, label), position) != position:
-            both = listing([names[columns[variable]], label])
-            raise DataError(
-                f"the columns {both} are both {quote(model.variables[variable])}: keep one"
-            )
+            both, name = listing([names[columns[variable]], label]), model.variables[variable]
+            raise DataError(f"the columns {both} are both {quote(name)}: keep one")
     if named := sorted(columns.keys() & hidden):
         found = listing([model.variables[variable] for variable in named])
         raise DataError(f"{found} has a column: to hide it, ignore that (ignore=, or --ignore)")
     columns.pop(target, None)  # type: ignore[arg-type]
-    others = (
-        islice(enumerate(model.variables), min(len(model.listed), 20_000))
-        if strangers or not columns
-        else ()
-    )
+    if columns and not unmatched:
+        return columns
+    others = islice(enumerate(model.variables), min(len(model.listed), _MOST_COMPARED))
     missing = [name for v, name in others if v not in columns and v != target and v not in hidden]
-    for label in strangers:
-        if close := nearest(str(label), missing, _LOOKALIKE) or _one_slip(str(label), missing):
+    for label in unmatched:
+        if close := nearest(str(label), missing, _LOOKALIKE) or _short_lookalike(
+            str(label), missing
+        ):
             raise DataError(
                 f"the column {quote(label)} is not a variable, but looks like {quote(close)}: "
                 "rename it or, if it is something else, leave it out (ignore=, or --ignore)"
@@ -113,16 +116,24 @@ def match_columns(
     return columns
 
 
-def names_a_column(model: Model, label: object) -> bool:
-    """Whether it names a variable or a repeated node. A plain payoff table is no variable."""
+def names_a_variable(model: Model, label: object) -> bool:
+    """Return whether a label names a variable or a repeated node.
+
+    The decision of a plain payoff table does not count as a variable.
+    """
     unlisted = range(len(model.listed), len(model.variables))
     return any(found not in unlisted for found in model.names.candidates(label))
 
 
-def _one_slip(label: str, names: list[str]) -> str | None:
-    """A three-letter name with one letter wrong or two swapped, which `nearest` would pass."""
+def _short_lookalike(label: str, names: list[str]) -> str | None:
+    """Return a three-letter name from which the label has one letter wrong, or two swapped.
+
+    So short a name never reaches the similarity that `nearest` is asked for.
+    """
     typed = fold(label)
-    for name in names if len(typed) == 3 else ():
+    if len(typed) != 3:
+        return None
+    for name in names:
         if len(meant := fold(name)) == 3:
             same = sum(map(str.__eq__, typed, meant))
             if same == 2 or (same == 1 and sorted(typed) == sorted(meant)):
@@ -133,7 +144,10 @@ def _one_slip(label: str, names: list[str]) -> str | None:
 def encode(
     model: Model, frame: pd.DataFrame, columns: dict[int, int], errors: Errors = "raise"
 ) -> tuple[Cases, Array]:
-    """The rows as cases, and which rows had a value that is no state. That cell becomes blank."""
+    """Return the rows as cases, and a mask of the rows that had a value that is no state.
+
+    Such a value raises DataError or, if `errors` is "coerce", becomes blank.
+    """
     states, values, bad = {}, {}, np.zeros(len(frame), dtype=bool)
     for variable, position in columns.items():
         column = frame.iloc[:, position]
@@ -154,7 +168,7 @@ def encode(
 
 
 def numbers(bins: Bins, column: pd.Series[Any], codes: Array) -> Array:
-    """Each cell's number, or NaN if it gives only a bin."""
+    """Return each field's number, or NaN if the field gives only a bin."""
     if pd.api.types.is_any_real_numeric_dtype(column := plain(column)):
         return column.to_numpy(float, na_value=np.nan)
     which, distinct = pd.factorize(column.astype(str))
@@ -167,7 +181,7 @@ def quote_row(label: Any) -> str:
 
 
 def plain(column: pd.Series[Any]) -> pd.Series[Any]:
-    """Short floats and Decimals as the numbers that they print as: 0.7, and not 0.699999988.
+    """Return short floats and Decimals as the numbers that they print as: 0.7, not 0.699999988.
 
     A sparse column becomes a dense one.
     """
@@ -175,18 +189,15 @@ def plain(column: pd.Series[Any]) -> pd.Series[Any]:
         column = pd.Series(np.asarray(column), column.index, name=column.name)
     if pd.api.types.is_float_dtype(column) and column.dtype.itemsize < 8:  # type: ignore[union-attr]
         which, distinct = pd.factorize(column.to_numpy(np.float32, na_value=np.nan))
-        return pd.Series(
-            np.append(distinct.astype(str).astype(float), np.nan)[which],
-            column.index,
-            name=column.name,
-        )
+        printed = np.append(distinct.astype(str).astype(float), np.nan)
+        return pd.Series(printed[which], column.index, name=column.name)
     if column.dtype == object and pd.api.types.infer_dtype(column) == "decimal":
         return column.astype("Float64")
     return column
 
 
 def codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
-    """Each distinct value is looked up once."""
+    """Return each field's state number, BLANK or _UNKNOWN. Equal values are looked up once."""
     node, column = model.owners[variable], plain(column)
     if node.bins and pd.api.types.is_any_real_numeric_dtype(column):
         numbers = column.to_numpy(float, na_value=np.nan)
@@ -196,27 +207,28 @@ def codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
     if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
         # One by one: True equals 1 and means something else, and a list cannot be hashed.
         which, distinct = np.where(column.isna(), -1, np.arange(len(column))), values
+    elif isinstance(values, pd.Categorical):
+        which, distinct = values.codes, values.categories
     else:
-        which, distinct = (
-            (values.codes, values.categories)
-            if isinstance(values, pd.Categorical)
-            else values.factorize()
-        )
+        which, distinct = values.factorize()
     names = node.state_names
 
     def code(value: object) -> int:
         found = names.candidates(value)
-        return found[0] if len(found) == 1 else _UNKNOWN if str(value).strip() else BLANK
+        if len(found) == 1:
+            return found[0]
+        return _UNKNOWN if str(value).strip() else BLANK
 
-    lookup = np.array(
-        [*map(code, distinct.tolist()), BLANK], np.min_scalar_type(-len(node.states) - 2)
-    )
+    # A missing value's index is -1, which picks the BLANK at the end.
+    smallest_type = np.min_scalar_type(-len(node.states) - 2)
+    lookup = np.array([*map(code, distinct.tolist()), BLANK], smallest_type)
     return np.asarray(lookup.take(which))
 
 
 def _encode_or_advise(
     model: Model, frame: pd.DataFrame, columns: dict[int, int], lenient: bool
 ) -> tuple[Cases, Array]:
+    """Encode the rows, and add to any error how to take an unknown value as unobserved."""
     try:
         return encode(model, frame, columns, "coerce" if lenient else "raise")
     except DataError as error:
@@ -227,22 +239,23 @@ def _encode_or_advise(
 
 
 def _check_choice(name: str, value: object, other: str) -> bool:
-    """Whether it is the choice other than "raise"."""
+    """Check that an argument is "raise" or `other`, and return whether it is `other`."""
     if value not in ("raise", other):
         raise QueryError(unknown("value", value, ("raise", other), f" of {name}"))
     return value == other
 
 
 def count_unknown(model: Model, frame: pd.DataFrame, columns: dict[int, int]) -> Counter[str]:
-    """For each variable that has any, the cells whose value the model lacks."""
-    found = {
-        v: int((codes(model, v, frame.iloc[:, p]) == _UNKNOWN).sum()) for v, p in columns.items()
-    }
-    return Counter({model.variables[variable]: count for variable, count in found.items() if count})
+    """Count the fields whose value the model lacks, for each variable that has any."""
+    counts = Counter[str]()
+    for variable, position in columns.items():
+        if count := int((codes(model, variable, frame.iloc[:, position]) == _UNKNOWN).sum()):
+            counts[model.variables[variable]] = count
+    return counts
 
 
 def beyond(model: Model, columns: dict[int, int], frame: pd.DataFrame) -> Counter[int]:
-    """For each variable whose bins were learned, the numbers past their ends."""
+    """Count the numbers past the ends of its bins, for each variable whose bins were learned."""
     counts = Counter[int]()
     for variable, position in columns.items():
         if (bins := model.owners[variable].bins) and learned_range(model, variable):
@@ -252,21 +265,22 @@ def beyond(model: Model, columns: dict[int, int], frame: pd.DataFrame) -> Counte
 
 
 def known_cells(
-    model: Model, frame: pd.DataFrame, columns: dict[int, int], strangers: Unknown
+    model: Model, frame: pd.DataFrame, columns: dict[int, int], on_unknown: Unknown
 ) -> pd.DataFrame:
-    """The frame, if the model knows every value. Those that it lacks are refused or made blank."""
-    cases, bad = _encode_or_advise(
-        model, frame, columns, _check_choice("unknown", strangers, "blank")
-    )
+    """Return the frame, with the values that the model lacks either refused or made blank."""
+    blank = _check_choice("unknown", on_unknown, "blank")
+    cases, bad = _encode_or_advise(model, frame, columns, blank)
     frame = frame.copy(deep=False)
-    for variable, position in columns.items() if bad.any() else ():
+    if not bad.any():
+        return frame
+    for variable, position in columns.items():
         frame.isetitem(position, frame.iloc[:, position].mask(cases.codes[variable] == BLANK).array)
     return frame
 
 
 def blocks(frame: pd.DataFrame, width: int) -> Iterator[tuple[int, pd.DataFrame]]:
-    """The frame in pieces of bounded size, each with its first row's position."""
-    step = min(max(_CELLS // width, 1024), 65_536)
+    """Yield the frame in pieces of bounded size, each after the position of its first row."""
+    step = min(max(_BLOCK_FIELDS // width, _FEWEST_ROWS), _MOST_ROWS)
     for start in range(0, len(frame), step):
         yield start, frame if len(frame) <= step else frame.iloc[start : start + step]
 
@@ -277,12 +291,12 @@ def score(
     target: int | None,
     evidence: Evidence,
     errors: Errors,
-    strangers: Unknown,
+    on_unknown: Unknown,
 ) -> Array:
-    """Each row's posterior of the target or, with no target, its log-probability."""
+    """Return each row's posterior of the target or, with no target, its log-probability."""
     model = evidence.model
     coerce = _check_choice("errors", errors, "coerce")
-    blank = _check_choice("unknown", strangers, "blank")
+    blank = _check_choice("unknown", on_unknown, "blank")
     columns = match_columns(model, checked(frame).columns, target)
     if twice := columns.keys() & (evidence.expanded().observed.keys() | evidence.forced.keys()):
         names = listing([model.variables[variable] for variable in twice])
@@ -298,20 +312,25 @@ def score(
             if not coerce and (impossible := np.isnan(part[:, 0])).any():
                 row = int(impossible.argmax())
                 raise impossible_row(engine, evidence, cases, row, block.index[row])
-            part[bad & (not blank)] = np.nan
+            if not blank:
+                part[bad] = np.nan
             advance(len(block))
     warn_beyond(model, beyond(model, columns, frame))
     return result
 
 
 def _log_widths(model: Model, frame: pd.DataFrame, columns: dict[int, int], cases: Cases) -> Array:
-    """Of each row's bins on uniform densities. Tables give a bin, and a number is a density."""
+    """Return, for each row, the sum of the log widths of the bins that its numbers fall in.
+
+    Only nodes with a uniform density count. Their tables give the probability of a bin, which must
+    be divided by its width to give the density of a number.
+    """
     total = np.zeros(len(frame))
     for variable, position in columns.items():
         node, code = model.owners[variable], cases.codes[variable]
         if node.bins and isinstance(node.kind, Flat):
             exact = (code != BLANK) & np.isfinite(numbers(node.bins, frame.iloc[:, position], code))
-            total += exact * np.log(node.bins.cells.widths)[code]
+            total[exact] += np.log(node.bins.cells.widths)[code[exact]]
     return total
 
 

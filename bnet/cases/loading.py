@@ -24,22 +24,23 @@ def read_frame(
     weights: str | None = None,
     ignore: Collection[str] = (),
 ) -> pd.DataFrame:
-    """The whole file, indexed by row number. With no model, each column is read as it seems.
+    """Return a whole file as a frame that is indexed by row number.
 
-    So are those of nodes that have no states yet, and that of the `weights`. Row names and
-    the columns to `ignore` are left out.
+    A node's column is read as its values. With no model, each column is read as numbers or as
+    words, whichever it seems to hold. So are the column of `weights` and those of nodes that have
+    no states yet. Row names and the columns to `ignore` are left out.
     """
-    return read_whole(path, known, dialect, weights, ignore)[0]
+    return read_with_header_row(path, known, dialect, weights, ignore)[0]
 
 
-def read_whole(
+def read_with_header_row(
     path: Path,
     known: Known,
     dialect: Dialect,
     weights: str | None = None,
     ignore: Collection[str] = (),
 ) -> tuple[pd.DataFrame, int]:
-    """With the number of the header's row, or 0."""
+    """Return the frame of `read_frame`, and the number of the header's row, or 0 if it has none."""
     with open_sheet(path, known, dialect) as sheet, progress("Reading", 1) as advance:
         blocks, done = [], 0.0
         for block in sheet.blocks:
@@ -48,35 +49,35 @@ def read_whole(
             done = sheet.done()
         whole, ignored = pd.concat(blocks), frames.find_columns(sheet.header, ignore)
         recorded = known.model and known.model.training.weighted_by
-        counts = {fold(label) for label in (weights, recorded, frames.NUM_CASES) if label}
+        weight_names = {fold(label) for label in (weights, recorded, frames.NUM_CASES) if label}
         nodes: dict[int, Node | None] = {
             position: known.declared(name)
             for position, name in enumerate(sheet.header)
             if position not in ignored
-            and (not known.model or known.owner(name) or fold(name) in counts)
+            and (not known.model or known.owner(name) or fold(name) in weight_names)
         }
         interpreter = Interpreter(sheet, dialect)
-        frame = interpreter.meanings(whole, nodes)
+        frame = interpreter.read(whole, nodes)
         interpreter.blanks.announce()
+    # A column with no declared states keeps the order of categories that its file declares.
     for position in range(frame.shape[1]):
         column, order = whole.iloc[:, position], sheet.orders.get(position)
-        if order and nodes.get(position, "unused") is None:
+        if order and position in nodes and nodes[position] is None:
             texts = as_texts(column).astype(str)
             if texts.isin([*order, ""]).all():
                 states = list(dict.fromkeys(map(str, order)))
                 frame.isetitem(position, pd.Categorical(texts.mask(texts == ""), states, True))
         elif is_arrow(frame.iloc[:, position]):
             frame.isetitem(position, as_arrow(column).to_pandas().array)
-    frame = frame.iloc[
-        :, [p for p in range(frame.shape[1]) if p not in {*sheet.row_names, *ignored}]
-    ]
+    left_out = {*sheet.row_names, *ignored}
+    frame = frame.iloc[:, [p for p in range(frame.shape[1]) if p not in left_out]]
     if interpreter.percentages:
         frame.attrs[frames.PERCENTAGES] = sorted(interpreter.percentages)
     return frame, sheet.header_row
 
 
 def _compact(block: pd.DataFrame) -> pd.DataFrame:
-    """With one string for all the cells of a column that spell it, a cell takes only a pointer."""
+    """Return the block with equal texts sharing one string, so that a field costs one pointer."""
     columns = {}
     for position in range(block.shape[1]):
         columns[position] = column = block.iloc[:, position]

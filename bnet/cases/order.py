@@ -33,7 +33,7 @@ _UNCLEAR = (
     "it goes back in time or not, depending on whether the day comes first: "
     "write the dates as year, month and day, like 2024-01-31"
 )
-_DATES = ("date", "datetime", "date time", "timestamp")  # which can only mean the rows' own
+_DATES = ("date", "datetime", "date time", "timestamp")  # names for the rows' own time alone
 
 # A column's values seldom show whether it names sequences or only describes steps. Its name can.
 _SUBJECTS = re.compile(
@@ -47,8 +47,14 @@ _DESCRIPTIONS = re.compile(
 )
 _CODE = re.compile(r"([^\W\d]+[ #-]?)\d+")  # such as M1 or pump-07
 
+# A gap longer than this many times the median one skips a step. It is halfway between one step and
+# two, which leaves room for months and for readings that come a little late.
+_SKIP_RATIO = 1.5
+
 
 class _Verdict(NamedTuple):
+    """Whether one reading of a column as times has the rows in order."""
+
     column: pd.Series[Any]
     times: Times
     cause: str = ""  # of the fault, if they are not in order
@@ -56,7 +62,11 @@ class _Verdict(NamedTuple):
 
 
 def check_order(frame: pd.DataFrame, used: Container[Any], groups: Array) -> None:
-    """`groups` has each row's sequence, and `used` the positions of the nodes' columns."""
+    """Raise DataError if a column shows that the rows go back, skip a step or start again.
+
+    `groups` has each row's sequence. `used` has the positions of the nodes' columns, which are not
+    examined. The index is examined too, unless it is only unnamed numbers.
+    """
     if len(frame) < 2:
         return
     columns = [frame.iloc[:, p] for p in range(frame.shape[1]) if p not in used]
@@ -67,9 +77,8 @@ def check_order(frame: pd.DataFrame, used: Container[Any], groups: Array) -> Non
     is_timed = not fault and (bool(groups.any()) or pd.Index(moments).is_unique)
     for column in columns:
         if row := _second_sequence(column, groups, moments, is_timed):
-            raise DataError(
-                f"row {quote_row(frame.index[row])}, column {quote(column.name)}: {_SEVERAL}"
-            )
+            place = f"row {quote_row(frame.index[row])}, column {quote(column.name)}"
+            raise DataError(f"{place}: {_SEVERAL}")
     if fault:
         raise DataError(
             f"row {quote_row(frame.index[fault.row])}, column {quote(fault.column.name)}: "
@@ -78,7 +87,7 @@ def check_order(frame: pd.DataFrame, used: Container[Any], groups: Array) -> Non
 
 
 def _moments(columns: Sequence[pd.Series[Any]], groups: Array) -> tuple[Array, _Verdict | None]:
-    """A number for each row, which is the same for those of one sequence and time, and any fault.
+    """Number the rows so that those of one sequence and time are alike, and find any fault.
 
     One column in order is enough, since the others may be birthdays or deadlines. Among rows whose
     times are equal, as dates are within a day, the other columns must not go back.
@@ -87,14 +96,14 @@ def _moments(columns: Sequence[pd.Series[Any]], groups: Array) -> tuple[Array, _
     while not pd.Index(moments).is_unique:
         verdicts = [v for column in waiting if (v := _judge(column, moments, is_first))]
         # A time of day cannot vouch for a date.
-        verdicts = [v for v in verdicts if not v.times.goes_round] or verdicts
+        verdicts = [v for v in verdicts if not v.times.is_cyclic] or verdicts
         faults = [v for v in verdicts if v.cause]
-        sound = [
-            (_pairs(moments, pd.factorize(v.times.values)[0]), v) for v in verdicts if not v.cause
-        ]
+        sound = [v for v in verdicts if not v.cause]
         if not sound:
             return moments, faults[0] if faults else None
-        moments, finest = max(sound, key=lambda pair: pair[0].max())
+        # The column that tells the most rows apart is taken next.
+        splits = [(_pairs(moments, pd.factorize(v.times.values)[0]), v) for v in sound]
+        moments, finest = max(splits, key=lambda pair: pair[0].max())
         for fault in faults:
             is_the_date = fault.cause == _BACK and words_of(fault.column.name) in _DATES
             if is_the_date or (fault.cause == _SKIPS and not pd.Index(moments).is_unique):
@@ -104,12 +113,16 @@ def _moments(columns: Sequence[pd.Series[Any]], groups: Array) -> tuple[Array, _
 
 
 def _judge(column: pd.Series[Any], groups: Array, is_first: bool) -> _Verdict | None:
-    """By its best reading. Only the first column to order the rows must also skip no step."""
+    """Judge a column by its best reading as times, or return None if it orders no rows.
+
+    Only the first column to order the rows must also skip no step.
+    """
     sound, faults = None, list[_Verdict]()
-    for times in readings(column, groups, may_go_round=is_first):
+    for times in readings(column, groups, allow_cyclic=is_first):
         rows = np.argsort(groups, kind="stable")
         places = np.flatnonzero(~np.isnan(times.values[rows]))
         rows = rows[places]
+        # A gap is per row, so that rows with no time do not count as skipped steps.
         within = np.diff(groups[rows]) == 0
         gaps, rows = (np.diff(times.values[rows]) / np.diff(places))[within], rows[1:][within]
         if (gaps < 0).any():
@@ -127,26 +140,32 @@ def _judge(column: pd.Series[Any], groups: Array, is_first: bool) -> _Verdict | 
 
 
 def _skips(gaps: Array, counts: bool) -> Array:
-    """The gaps of over a step: past 1 in a count that goes by ones, or else well past the usual."""
-    if not len(steps := np.sort(gaps[gaps > 0])):
+    """Return a mask of the gaps that are longer than one step.
+
+    In a count that goes by ones, that is any gap over 1. Otherwise it is well over the median.
+    """
+    steps = np.sort(gaps[gaps > 0])
+    if len(steps) == 0:
         return gaps > 0
     by_ones = counts and steps[0] == 1
-    return np.asarray(gaps > (1 if by_ones else 1.5 * steps[(len(steps) - 1) // 2]))
+    return np.asarray(gaps > (1 if by_ones else _SKIP_RATIO * steps[(len(steps) - 1) // 2]))
 
 
 def _pairs(groups: Array, codes: Array) -> Array:
-    """A number for each pair of a group and a code. Blanks, whose code is -1, count as one."""
+    """Return a number for each pair of a group and a code. Blanks, coded -1, are all alike."""
     return np.asarray(pd.factorize(groups * (len(codes) + 1) + codes + 1)[0])
 
 
 def _second_sequence(column: pd.Series[Any], groups: Array, moments: Array, is_timed: bool) -> int:
-    """The row at which it starts, if the column names several in one group. Otherwise 0.
+    """Return the row at which the column starts another sequence within one group, or else 0.
 
-    If the rows' times run on, or the user has named the sequences, they are `is_timed`.
+    The rows are `is_timed` if their times are in order, and either the times are all different or
+    the user has named the sequences.
     """
     words = words_of(column.name)
     if is_named_for_time(column) or _DESCRIPTIONS.search(words) or _is_measured(column):
         return 0
+    # Times are tied if they tell some rows of a sequence apart, but not all.
     has_ties = len(np.unique(groups)) < len(np.unique(moments)) < len(moments)
     if is_timed and not (has_ties or _is_id(column)):
         return 0
@@ -163,22 +182,24 @@ def _second_sequence(column: pd.Series[Any], groups: Array, moments: Array, is_t
         several = (has_ties and _is_panel(which, groups, moments)) or (
             recurs and not is_timed and _looks_like_names(words, which, texts, groups, sizes)
         )
-        several = several and not any(readings(column, groups, may_go_round=True))
+        several = several and not any(readings(column, groups, allow_cyclic=True))
     return int(others[0]) if several else 0
 
 
 def _is_id(column: pd.Series[Any]) -> bool:
+    """Return whether the column's name says that it identifies a subject or a run."""
     words = words_of(column.name)
     return bool(_SUBJECTS.fullmatch(words) or _SERIALS.fullmatch(words))
 
 
 def _is_measured(column: pd.Series[Any]) -> bool:
+    """Return whether the column holds truth values, times or fractions, which are never ids."""
     kind = column.dtype.kind
     return kind in "bmM" or (kind == "f" and bool((column.dropna() % 1 != 0).any()))
 
 
 def _is_panel(which: Array, groups: Array, moments: Array) -> bool:
-    """Whether the rows of each time have different labels, and every time draws on the same few."""
+    """Return whether the labels are those of panel data: the same few, once at each time."""
     labels = pd.Series(which).groupby(groups).nunique().max()
     return pd.Index(_pairs(moments, which)).is_unique and labels <= np.bincount(moments).max()
 
@@ -186,7 +207,11 @@ def _is_panel(which: Array, groups: Array, moments: Array) -> bool:
 def _looks_like_names(
     words: str, which: Array, texts: pd.Index[str], groups: Array, sizes: Array
 ) -> bool:
-    """Whether the values are ids, codes such as M1, or labels that each have one run of rows."""
+    """Return whether the values are ids, codes such as M1, or labels with one run of rows each.
+
+    `words` is the column's name, `which` has each row's index in `texts`, and `sizes` has the
+    number of rows for each pair of a group and a label.
+    """
     stems = {found and found[1] for found in map(_CODE.fullmatch, texts)}
     if words.endswith(" id") or (which[0] >= 0 and len(stems) == 1 and None not in stems):
         return True

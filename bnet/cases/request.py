@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,38 +17,48 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
-class _Runs:
-    runs: list[range]
+class _Ranges:
+    """Row numbers held as ranges, so that a long range takes no room."""
+
+    ranges: list[range]
 
     def __contains__(self, number: object) -> bool:
-        return any(number in run for run in self.runs)
+        return any(number in span for span in self.ranges)
 
 
-def _rows(name: str, given: Any) -> Container[int]:
-    """From a row's number, several, or text such as 2,7-9."""
+def _several(given: Any) -> Any:
+    """Return an argument that may be None, one value or several as an iterable."""
+    if given is None:
+        return ()
+    return given if arguments.is_several(given) else [given]
+
+
+def _row_numbers(name: str, given: Any) -> Container[int]:
+    """Return the rows given by one number, by several, or by text such as 2,7-9."""
     if not isinstance(given, str):
-        numbers = given if isinstance(given, Iterable) else [] if given is None else [given]
-        return {arguments.whole(name, number, 1) for number in numbers}
+        return {arguments.whole(name, number, 1) for number in _several(given)}
     ends = [piece.split("-") for piece in given.split(",")]
-    if not all(len(pair) < 3 and all(end.strip().isdecimal() for end in pair) for pair in ends):
+    if not all(len(pair) <= 2 and all(end.strip().isdecimal() for end in pair) for pair in ends):
         raise QueryError(f"{name} takes row numbers, such as 2 or 7-9, not {quote(given)}")
-    return _Runs([range(int(pair[0]), int(pair[-1]) + 1) for pair in ends])
+    return _Ranges([range(int(pair[0]), int(pair[-1]) + 1) for pair in ends])
 
 
 def _words(given: Any) -> tuple[str, ...]:
     if isinstance(given, Mapping):
         raise QueryError("missing and not_missing take words, such as ['NULL', 'Region=NA']")
-    several = given if arguments.is_several(given) else [] if given is None else [given]
-    return tuple(map(str, several))
+    return tuple(map(str, _several(given)))
 
 
 class Dialect(NamedTuple):
-    """Each settles something that is otherwise found from the file, or refused as ambiguous."""
+    """The user's options for reading a file.
+
+    Each settles something that is otherwise found from the file, or refused as ambiguous.
+    """
 
     sheet: str | None = None
     header: int | None = None  # its row, or 0 if there is none
     skip: Container[int] = ()  # rows that are not cases
-    keep: Container[int] = ()  # rows that are, whatever they look like
+    keep: Container[int] = ()  # rows that are cases, whatever they look like
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -68,6 +78,7 @@ class Dialect(NamedTuple):
         missing: object = (),
         not_missing: object = (),
     ) -> Dialect:
+        """Check the options as the user gave them, and convert them."""
         word = str(header).strip().lower()
         row = {"auto": None, "none": 0}.get(word)
         if word not in ("auto", "none"):
@@ -80,7 +91,7 @@ class Dialect(NamedTuple):
             )
         if decimal not in (None, ".", ","):
             raise QueryError(f"decimal is '.' or ',', not {quote(decimal)}")
-        rows = _rows("skip", skip), _rows("keep", keep)
+        rows = _row_numbers("skip", skip), _row_numbers("keep", keep)
         words = _words(missing), _words(not_missing)
         return cls(sheet, row, *rows, encoding and str(encoding), separator, decimal, *words)
 
@@ -93,6 +104,7 @@ class Known:
     undeclared: Collection[str] = ()
 
     def owner(self, name: str) -> Node | None:
+        """Return the node that a column of this name belongs to, if there is exactly one."""
         if self.model is None:
             return None
         model, found = self.model, self.model.names.candidates(unescape(name))
@@ -103,10 +115,11 @@ class Known:
         return model.owners[found[0]] if found[0] in model.listed else None
 
     def declared(self, name: str) -> Node | None:
+        """Return the column's node, if it has one whose states are known."""
         node = self.owner(name)
         return node if node and node.name not in self.undeclared else None
 
-    def takes(self, name: str, cell: str) -> bool:
-        """Whether the model says that a column of this name can hold the cell."""
+    def takes(self, name: str, field: str) -> bool:
+        """Return whether the model says that a column of this name can hold this text."""
         node = self.declared(name)
-        return bool(node and (is_missing(cell) or node.state_names.candidates(unescape(cell))))
+        return bool(node and (is_missing(field) or node.state_names.candidates(unescape(field))))

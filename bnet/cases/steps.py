@@ -12,7 +12,7 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.cases.io.readers import naming_file
-from bnet.cases.loading import read_whole
+from bnet.cases.loading import read_with_header_row
 from bnet.cases.order import check_order
 from bnet.cases.request import Dialect, Known
 from bnet.errors import DataError
@@ -25,20 +25,22 @@ from bnet.support.text import quote
 
 
 def stepped(model: Model, frame: Any) -> list[str]:
-    """The repeated nodes that have a column of their own name."""
+    """Return the repeated nodes that have a column of their own name."""
     found = (find_node(model, label) for label in frame.columns if model.names.candidates(label))
     return [node.name for node in found if isinstance(node, Node)]
 
 
 def one_step(model: Model) -> Model:
-    """With a variable for each node, by which to read such a frame's columns."""
+    """Return the model with no node repeated, by which to read such a frame's columns."""
     nodes = {name: replace(node, repeat=None) for name, node in model.nodes.items()}
     flat = replace(model, nodes=nodes)
-    vars(flat)["quantities"] = model.quantities  # which its laws, with fewer inputs, could not tell
+    # This fills the cached property, which the laws could not work out with their inputs changed.
+    vars(flat)["quantities"] = model.quantities
     return flat
 
 
 def check_columns(model: Model, labels: Collection[Hashable]) -> None:
+    """Refuse a column that is named for one step of a repeated node."""
     for label in labels:
         found = find_node(model, label) if model.names.candidates(label) else None
         if isinstance(found, int) and (node := model.owners[found]).repeat:
@@ -48,15 +50,20 @@ def check_columns(model: Model, labels: Collection[Hashable]) -> None:
             )
 
 
-def constant(cases: Cases, place: int, groups: Array, labels: Any, name: str) -> Array:
-    """For a node that is not repeated: the row of each sequence that has its value, if any does."""
-    codes = cases.codes[place]
+def constant(cases: Cases, variable: int, groups: Array, labels: Any, name: str) -> Array:
+    """Check that a node that is not repeated has one value in each sequence.
+
+    `groups` has each row's sequence, and `labels` each row's label. Returns, for each sequence, the
+    first row that gives the value, or its first row if none does.
+    """
+    codes = cases.codes[variable]
     filled = np.flatnonzero(codes != BLANK)
     _, rows = np.unique(groups, return_index=True)
-    rows[groups[filled][::-1]] = filled[::-1]
-    values = np.nan_to_num(cases.numbers.get(place, codes))
+    rows[groups[filled][::-1]] = filled[::-1]  # backwards, so that the first is assigned last
+    values = np.nan_to_num(cases.numbers.get(variable, codes))
     differs = (codes != codes[rows][groups]) | (values != values[rows][groups])
-    for row in filled[differs[filled]][:1]:
+    if differs[filled].any():
+        row = filled[differs[filled].argmax()]
         first, other = (frames.quote_row(labels[each]) for each in (rows[groups[row]], row))
         raise DataError(
             f"{quote(name)} is not repeated, so it has one value for a whole sequence, and rows "
@@ -66,38 +73,45 @@ def constant(cases: Cases, place: int, groups: Array, labels: Any, name: str) ->
 
 
 def as_evidence(model: Model, frame: Any) -> dict[str, Any]:
-    """One sequence. A blank is unobserved."""
+    """Return the rows of one sequence as evidence. A blank is unobserved."""
     check_columns(model, frames.checked(frame).columns)
     flat, given = one_step(model), dict[str, Any]()
     columns, groups = frames.match_columns(flat, frame.columns), np.zeros(len(frame), dtype=int)
     check_order(frame, columns.values(), groups)
     cases, _ = frames.encode(flat, frame, columns)
-    for place, codes in cases.codes.items() if len(frame) else ():
-        node = model.nodes[flat.variables[place]]
+    if len(frame) == 0:
+        return given
+    for variable, codes in cases.codes.items():
+        node = model.nodes[flat.variables[variable]]
         values = np.array([*node.states, None], dtype=object)[codes]
-        if place in cases.numbers:
-            values = np.where(np.isnan(cases.numbers[place]), values, cases.numbers[place])
+        if variable in cases.numbers:
+            values = np.where(np.isnan(cases.numbers[variable]), values, cases.numbers[variable])
         if node.repeat:
             given[node.name] = values.tolist()
         else:
-            (row,) = constant(cases, place, groups, frame.index, node.name)
-            given |= {} if values[row] is None else {node.name: values[row]}
+            (row,) = constant(cases, variable, groups, frame.index, node.name)
+            if values[row] is not None:
+                given[node.name] = values[row]
     return given
 
 
 def read_steps(
     path: Path, known: Known, dialect: Dialect, ignore: Collection[str] = ()
 ) -> pd.DataFrame:
-    """An empty row is left out, as in any file, if another column shows that it is no step."""
-    frame, header = read_whole(path, known, dialect)
-    rows = np.array([header] * bool(header) + frame.index.tolist())
+    """Read a file that has a row for each step.
+
+    If every column is a node's, an empty row could be a step with nothing observed, so it is
+    refused. Otherwise it is left out, as in any file.
+    """
+    frame, header = read_with_header_row(path, known, dialect)
     if all(known.owner(str(label)) for label in frame.columns):
-        for place in np.flatnonzero(np.diff(rows) > 1):
-            for row in range(rows[place] + 1, rows[place + 1]):
-                if row not in dialect.skip:
-                    with naming_file(path):
-                        raise DataError(
-                            f"row {row} is empty, and could be a step with nothing observed or no "
-                            f"step at all: write NA in it, or leave it out (--skip {row})"
-                        )
+        rows = np.append(header, frame.index) if header else frame.index.to_numpy()
+        jumps = np.flatnonzero(np.diff(rows) > 1)
+        empty = (row for jump in jumps for row in range(rows[jump] + 1, rows[jump + 1]))
+        if row := next((row for row in empty if row not in dialect.skip), None):
+            with naming_file(path):
+                raise DataError(
+                    f"row {row} is empty, and could be a step with nothing observed or no "
+                    f"step at all: write NA in it, or leave it out (--skip {row})"
+                )
     return frames.without(frame, ignore)

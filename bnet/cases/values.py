@@ -1,4 +1,4 @@
-"""A cell as text, with the value behind it if its file has types."""
+"""One field of a file: its text, and the value behind that text if the file has types."""
 
 from __future__ import annotations
 
@@ -12,13 +12,17 @@ import pandas as pd
 from bnet.support import numerals
 from bnet.support.text import fold
 
-_MISSING = frozenset(["", "?", "na", "n/a", "#n/a", "#null!", "nan", "<na>"])  # unless a state
-_GAPS = frozenset(["-", "–", ".", "*", "NULL"])  # missing too, among numbers
+FLOAT_DIGITS = 15  # significant digits that a float, and so a spreadsheet, always keeps
+
+_MISSING = frozenset(
+    ["", "?", "na", "n/a", "#n/a", "#null!", "nan", "<na>"]
+)  # unless it is a state
+_PLACEHOLDERS = frozenset(["-", "–", ".", "*", "NULL"])  # these are missing too, among numbers
 _FORMULA = re.compile(r"\s*[=+\-@]\s*\S|[\t\r]")
 
 
 class TypedText(str):
-    """The text that a typed value shows. It is written again as that value."""
+    """The text that a typed value shows. It keeps the value, so that it can be written again."""
 
     __slots__ = ("number_format", "value")
     value: Any
@@ -26,31 +30,35 @@ class TypedText(str):
 
     @classmethod
     def of(cls, text: str, value: Any, number_format: str | None = None) -> TypedText:
-        cell = cls(text)
-        cell.value, cell.number_format = value, number_format
-        return cell
+        field = cls(text)
+        field.value, field.number_format = value, number_format
+        return field
 
 
 def is_missing(text: str) -> bool:
+    """Return whether the text is empty, or a usual word for a missing value, such as NA."""
+    # Folding is slow, and none of those words ends in a digit.
     return not text[-1:].isdigit() and fold(text) in _MISSING
 
 
-def is_placeholder(text: str) -> bool:
-    return text.strip() in _GAPS or is_missing(text)
+def looks_blank(text: str) -> bool:
+    """Return whether the text is missing, or is a placeholder such as a dash."""
+    return text.strip() in _PLACEHOLDERS or is_missing(text)
 
 
 def is_error(text: str) -> bool:
+    """Return whether the text is what a spreadsheet shows for a formula that failed."""
     return text in ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!")
 
 
 def is_formula(text: str) -> bool:
-    """Whether a spreadsheet would evaluate it: a sign and more, unless that is only a number."""
+    """Return whether a spreadsheet would evaluate the text. A signed number is no formula."""
     return bool(_FORMULA.match(text)) and not (text[0] in "+-" and numerals.parse(text))
 
 
 def unescape(text: str) -> str:
-    """Text without the apostrophe that kept it from being a formula."""
-    return text[1:] if text[:1] == "'" and is_formula(text[1:]) else text
+    """Return the text without the apostrophe that kept it from being a formula."""
+    return text[1:] if text.startswith("'") and is_formula(text[1:]) else text
 
 
 def is_arrow(column: pd.Series[Any]) -> bool:
@@ -64,7 +72,7 @@ def as_arrow(column: pd.Series[Any]) -> Any:
 
 
 def as_texts(column: pd.Series[Any]) -> pd.Series[Any]:
-    """A Parquet column as a workbook's would be. Any other is as it was."""
+    """Return a Parquet column as `TypedText`, like a workbook's. Any other is left as it is."""
     if not is_arrow(column):
         return column
     import pyarrow as pa
@@ -79,10 +87,10 @@ def as_texts(column: pd.Series[Any]) -> pd.Series[Any]:
         values = array.to_pylist()
     simple = (pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal)
     texts = array.cast(pa.string()).to_pylist() if any(t(array.type) for t in simple) else values
-    cells = [
+    fields = [
         "" if v is None else TypedText.of(str(t), v) for t, v in zip(texts, values, strict=True)
     ]
-    found = np.array([*cells, ""], dtype=object)
+    found = np.array([*fields, ""], dtype=object)
     return pd.Series(
         found[:-1] if which is None else found[which], column.index, object, column.name
     )

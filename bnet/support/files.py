@@ -51,9 +51,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         with gzip.open(path) if is_gzip(path) else path.open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
-        raise mistake(
-            f"cannot read the file: {getattr(error, 'strerror', None) or error}"
-        ) from None
+        raise mistake(unreadable(error)) from None
     return decode(data, path, encoding)
 
 
@@ -83,6 +81,10 @@ def encoding_of(data: bytes, name: object) -> str:
             codecs.lookup(encoding).name,
         )
     return encoding
+
+
+def unreadable(error: Exception) -> str:
+    return f"cannot read the file: {getattr(error, 'strerror', None) or error}"
 
 
 def undecodable(error: Exception) -> str:

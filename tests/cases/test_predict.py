@@ -13,7 +13,7 @@ ASIA = bnet.example("asia")
 
 
 def test_blanks_are_unobserved_and_order_is_kept(monkeypatch):
-    monkeypatch.setattr(frames, "_CELLS", 1)
+    monkeypatch.setattr(frames, "_BLOCK_FIELDS", 1)
     cases = {30: {"xray": "yes"}, 10: {}, 20: {"xray": "no", "smoke": "yes"}}
     frame = pd.DataFrame(list(cases.values()) * 500, index=list(cases) * 500)
     frame = frame.assign(id="007", lung="not evidence")

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
+from pandas.arrays import ArrowExtensionArray
 
 from bnet.cases.io.sheet import BLOCK_FIELDS, Sheet, as_data_errors
 from bnet.cases.request import Dialect, Known
@@ -47,20 +48,19 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
 
     orders = {
         position: as_texts(
-            _frame(pa.table([column.combine_chunks().dictionary], [""]), 0)[""]
+            pd.Series(ArrowExtensionArray(column.combine_chunks().dictionary))
         ).tolist()
         for position, column in enumerate(first.columns)
         if pa.types.is_dictionary(column.type) and column.type.ordered
     }
     # pandas and Dask store an index that has no name under one such as __index_level_0__.
-    index = [
-        position for position, name in enumerate(header) if re.fullmatch("__.*index.*__", name)
-    ]
+    index = [place for place, name in enumerate(header) if re.fullmatch("__.*index.*__", name)]
     sheet = Sheet(header, blocks(), lambda: reached / total)
     return sheet._replace(orders=orders, row_names=index, metadata=metadata)
 
 
 def _dataset(path: Path) -> Any:
+    """Open a file, or a folder's parts in order, under one schema that fits them all."""
     found = ds.dataset(path, format="parquet", partitioning="hive" if path.is_dir() else None)
     if not path.is_dir():
         return found
@@ -68,6 +68,7 @@ def _dataset(path: Path) -> Any:
         raise DataError("the folder holds no Parquet files")
     schemas = [found.schema, *(part.physical_schema for part in found.get_fragments())]
     return ds.dataset(
+        # Numbers are padded for sorting, so that part 2 comes before part 10.
         sorted(found.files, key=lambda name: re.sub("[0-9]+", lambda n: n[0].zfill(20), name)),
         pa.unify_schemas(schemas, promote_options="permissive"),
         format="parquet",
@@ -77,7 +78,7 @@ def _dataset(path: Path) -> Any:
 
 
 def _named_range(schema: Any, rows: int) -> pd.RangeIndex | None:
-    """pandas stores an index of evenly spaced ids as its ends, with no column."""
+    """Return a named index of evenly spaced ids, which pandas stores as its ends and no column."""
     for index in (schema.pandas_metadata or {}).get("index_columns", ()):
         if isinstance(index, dict) and index.get("name") not in (None, *schema.names):
             found = pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
@@ -86,6 +87,7 @@ def _named_range(schema: Any, rows: int) -> pd.RangeIndex | None:
 
 
 def _with_index(schema: Any, name: str) -> dict[bytes, bytes]:
+    """Return the file's metadata, changed to tell pandas that this added column is the index."""
     notes = schema.pandas_metadata
     column = {"name": name, "field_name": name, "pandas_type": "int64", "numpy_type": "int64"}
     notes |= {"index_columns": [name], "columns": [*notes["columns"], {**column, "metadata": None}]}
@@ -93,6 +95,7 @@ def _with_index(schema: Any, name: str) -> dict[bytes, bytes]:
 
 
 def _frame(batch: Any, before: int) -> pd.DataFrame:
-    columns = dict(enumerate(map(pd.arrays.ArrowExtensionArray, batch.columns)))
+    """Return a batch as a frame whose rows are numbered on from the `before` that precede it."""
+    columns = dict(enumerate(map(ArrowExtensionArray, batch.columns)))
     index = pd.RangeIndex(before + 1, before + 1 + len(batch))
     return pd.DataFrame(columns, index).set_axis(batch.schema.names, axis=1)

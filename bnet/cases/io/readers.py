@@ -1,4 +1,7 @@
-"""Opening a file of cases, to read a block of rows at a time."""
+"""Opening a file of cases with the reader for its suffix, to read a block of rows at a time.
+
+A reader is a module of this package with a function `read`, which returns a `Sheet`.
+"""
 
 from __future__ import annotations
 
@@ -30,6 +33,7 @@ _UNUSED = {
 
 @contextmanager
 def open_sheet(path: Path, known: Known, dialect: Dialect) -> Iterator[Sheet]:
+    """Open a file. Its reader is imported late, since openpyxl and pyarrow are slow to load."""
     suffix = "parquet" if path.is_dir() else files.suffix_of(path)
     with naming_file(path), ExitStack() as stack:
         if suffix not in _READERS:

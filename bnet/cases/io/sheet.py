@@ -1,4 +1,4 @@
-"""From a file's rows to a table: a header, and the cases in blocks."""
+"""From a file's rows to a `Sheet`: a header, and the cases in blocks."""
 
 from __future__ import annotations
 
@@ -10,19 +10,21 @@ from typing import NamedTuple
 import pandas as pd
 
 from bnet.cases.io import strays
-from bnet.cases.io.header import HEAD_ROWS, Row, filled_places, find_header, numbered
+from bnet.cases.io.header import HEAD_ROWS, Row, default_names, filled_places, find_header
 from bnet.cases.request import Dialect, Known
 from bnet.cases.values import unescape
 from bnet.errors import BnetError, DataError
 from bnet.support import files
 from bnet.support.text import counted
 
-BLOCK_FIELDS = 1_000_000  # in a block
+BLOCK_FIELDS = 1_000_000  # read at a time, so that memory does not grow with the file
 
 
 class Sheet(NamedTuple):
+    """An open file of cases, whatever its format."""
+
     header: list[str]
-    # Indexed by row number, and there is always one. The cells are text, or Parquet's own arrays.
+    # At least one block, indexed by row number. Its columns are text, or Parquet's own arrays.
     blocks: Iterator[pd.DataFrame]
     done: Callable[[], float]  # the share of the file read so far
     separator: str = ""
@@ -34,7 +36,7 @@ class Sheet(NamedTuple):
 
 @contextmanager
 def as_data_errors() -> Iterator[None]:
-    """Each library has its own errors for a damaged file, and to a user they are all one."""
+    """Raise any error as a DataError. Each library has its own errors for a damaged file."""
     try:
         yield
     except BnetError as error:
@@ -42,15 +44,16 @@ def as_data_errors() -> Iterator[None]:
     except UnicodeError as error:
         raise DataError(files.undecodable(error)) from None
     except Exception as error:
-        raise DataError(
-            f"cannot read the file: {getattr(error, 'strerror', None) or error}"
-        ) from None
+        raise DataError(files.unreadable(error)) from None
 
 
 def wanted_rows(rows: Iterable[Row], dialect: Dialect) -> Iterator[Row]:
-    """Without those that are empty, skipped, or above a header whose row is given."""
+    """Yield the rows but those that are empty, skipped, or above a header whose row is given."""
     first, skip = dialect.header or 0, dialect.skip
-    return (r for r in rows if r[0] >= first and r[0] not in skip and "".join(r[1]).strip())
+    for row in rows:
+        number, fields = row
+        if number >= first and number not in skip and "".join(fields).strip():
+            yield row
 
 
 def to_sheet(
@@ -60,6 +63,7 @@ def to_sheet(
     done: Callable[[], float],
     padded: bool = True,
 ) -> Sheet:
+    """Find the header among the rows, and check those below it as they are read."""
     rows = wanted_rows(rows, dialect)
     with as_data_errors():
         head = list(itertools.islice(rows, HEAD_ROWS))
@@ -71,11 +75,11 @@ def to_sheet(
     if found and found.doubt:
         raise DataError(found.doubt)
     head = head[found.place if found else 0 :]
-    # Cells past the last name may be data with no name, or only the width of a title.
-    width = 1 + max(max(filled_places(cells)) for _, cells in head)
+    # Fields past the last name may be data with no name, or only the width of a title.
+    width = 1 + max(max(filled_places(fields)) for _, fields in head)
     number, names = (0, None) if dialect.header == 0 else head.pop(0)
     if names is None:
-        header = numbered(width, known)
+        header = default_names(width, known)
     else:
         header = list(map(unescape, names[:width]))
         strays.check_first((number, names), head, known, dialect.keep)
@@ -84,27 +88,30 @@ def to_sheet(
 
 
 def in_blocks(rows: Iterator[Row], header: list[str], padded: bool) -> Iterator[pd.DataFrame]:
-    """A short row is `padded` with blanks only in a format where its cells keep their places."""
+    """Yield the rows as frames of bounded size, each as wide as the header.
+
+    A short row is `padded` with blanks only in a format where its fields keep their places.
+    """
     width = len(header)
     size = max(BLOCK_FIELDS // max(width, 1), 1)
 
-    def evened(number: int, cells: Sequence[str]) -> Sequence[str]:
-        if len(cells) < width and not padded:
-            raise DataError(
-                f"row {number} has {counted(len(cells), 'cell')}, and the header {width}: "
-                "write ? for a missing value, and put a name that has spaces in quotes"
-            )
-        if "".join(cells[width:]).strip():
-            raise DataError(
-                f"row {number} has {counted(len(cells), 'cell')}, and the header {width}: put a "
-                "value that holds the separator in quotes, or name the separator (--separator)"
-            )
-        return [*cells[:width], *[""] * (width - len(cells))]
+    def evened(number: int, fields: Sequence[str]) -> Sequence[str]:
+        if len(fields) < width and not padded:
+            fix = "write ? for a missing value, and put a name that has spaces in quotes"
+        elif "".join(fields[width:]).strip():
+            fix = "put a value that holds the separator in quotes, or name the separator"
+            fix += " (--separator)"
+        else:
+            return [*fields[:width], *[""] * (width - len(fields))]
+        found = counted(len(fields), "cell")
+        raise DataError(f"row {number} has {found}, and the header {width}: {fix}")
 
     for count in itertools.count():
         with as_data_errors():
             block = list(itertools.islice(rows, size))
-        if count and not block:
+        if count > 0 and not block:
             return
-        data = [cells if len(cells) == width else evened(number, cells) for number, cells in block]
+        data = [
+            fields if len(fields) == width else evened(number, fields) for number, fields in block
+        ]
         yield pd.DataFrame(data, [number for number, _ in block], header, dtype=object)

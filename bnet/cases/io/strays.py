@@ -12,7 +12,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 
 from bnet.cases.io.header import Row, filled_places, likeness
 from bnet.cases.request import Known
-from bnet.cases.values import is_placeholder
+from bnet.cases.values import looks_blank
 from bnet.errors import DataError
 from bnet.support import numerals
 from bnet.support.text import fold, listing
@@ -23,23 +23,24 @@ _SUMMARY = re.compile(
     r"|variance|minimum|maximum|count|итого|合计|合計|总计)( ?\(.*\))?[ .:]*"
 )
 _SUBTOTAL = re.compile(r"(sub-?|.+ )total:?\s*", re.IGNORECASE)
-_TAIL = 12  # last rows, in which to look for a footer
-_CONTEXT = 2000  # rows that those are compared with
+_FOOTER_ROWS = 12  # the last rows, which are searched for a footer: room for totals and a few notes
+_CONTEXT_ROWS = 2000  # the latest rows, kept to compare with, so that a long file is not held whole
 
 
 def check_first(header: Row, head: Sequence[Row], known: Known, keep: Container[int]) -> None:
-    """The row after the header."""
+    """Refuse the row after the header if it looks like units, labels or a rule of dashes."""
     if not head or head[0][0] in keep:
         return
-    (number, cells), names = head[0], header[1]
-    pairs = [pair for pair in zip(names, cells, strict=False) if not is_placeholder(pair[1])]
+    (number, fields), names = head[0], header[1]
+    pairs = [pair for pair in zip(names, fields, strict=False) if not looks_blank(pair[1])]
     if any(known.takes(*pair) for pair in pairs):
         return
-    like = likeness(cells, head[1:])
-    like = like._replace(unlike=like.unlike + (number - header[0] > 1))
-    text, below = "".join(cells).replace(" ", ""), {c.strip() for _, row in head[1:] for c in row}
+    like = likeness(fields, head[1:])
+    if number - header[0] > 1:  # there is an empty row between it and the header
+        like = like._replace(unlike=like.unlike + 1)
+    text, below = "".join(fields).replace(" ", ""), {c.strip() for _, row in head[1:] for c in row}
     dashes = not text.strip("-+=:") and ("---" in text or (set(text) == {"-"} and "-" not in below))
-    # One bad value for a variable is that cell's own error.
+    # One bad value for a variable is that field's own error.
     if dashes or (like.odd and not (len(pairs) == 1 and known.declared(pairs[0][0]))):
         fix = f". If it is the header, say so (--header {number})"
         raise _refusal(head[0], "is unlike the rows below it, as units or labels would be", fix)
@@ -48,15 +49,20 @@ def check_first(header: Row, head: Sequence[Row], known: Known, keep: Container[
 def cases_only(
     rows: Iterable[Row], names: Sequence[str] | None, known: Known, keep: Container[int]
 ) -> Iterator[Row]:
-    """The rows as they come, checked."""
-    recent: deque[Row] = deque(maxlen=_CONTEXT)
+    """Yield the rows as they come, and refuse a repeated header, a subtotal or a footer."""
+    recent: deque[Row] = deque(maxlen=_CONTEXT_ROWS)
     for row in rows:
-        number, cells = row
-        if cells == names and number not in keep and not any(map(known.takes, cells, cells)):
+        number, fields = row
+        if fields == names and number not in keep and not any(map(known.takes, fields, fields)):
             raise _refusal(row, "repeats the header", ". If there is none, say so (--header none)")
-        if "otal" in cells[0] and _SUBTOTAL.fullmatch(cells[0]) and number not in keep:
-            alone = all(other[0] != cells[0] for _, other in recent)
-            if alone and _figures(cells[1:]) and not (names and known.takes(names[0], cells[0])):
+        # The test for a substring spares nearly every row the slower pattern.
+        if "otal" in fields[0] and _SUBTOTAL.fullmatch(fields[0]) and number not in keep:
+            alone = all(other[0] != fields[0] for _, other in recent)
+            if (
+                alone
+                and _are_numbers(fields[1:])
+                and not (names and known.takes(names[0], fields[0]))
+            ):
                 raise _refusal(row, "looks like totals")
         recent.append(row)
         yield row
@@ -66,67 +72,73 @@ def cases_only(
 def _check_footer(
     rows: Sequence[Row], names: Sequence[str], known: Known, keep: Container[int]
 ) -> None:
-    for index in range(max(len(rows) - _TAIL, 1), len(rows)):
-        (number, cells), above = rows[index], rows[:index]
-        first, *rest = sorted(filled_places(cells))
-        label = fold(cells[first])
-        taken = first < len(names) and known.takes(names[first], cells[first])
+    """Refuse totals or a note among the last of these rows, with which the file ends."""
+    for index in range(max(len(rows) - _FOOTER_ROWS, 1), len(rows)):
+        (number, fields), above = rows[index], rows[:index]
+        first, *rest = sorted(filled_places(fields))
+        label = fold(fields[first])
+        taken = first < len(names) and known.takes(names[first], fields[first])
         column = [fold(other[first]) for _, other in rows if first < len(other)]
         if number in keep or (taken and not numerals.parse(label)):
             continue
-        new, cause = column.count(label) == 1, ""
-        if new and rest and _SUMMARY.fullmatch(label) and _figures(cells[first + 1 :]):
+        new = column.count(label) == 1
+        if new and rest and _SUMMARY.fullmatch(label) and _are_numbers(fields[first + 1 :]):
             cause = "looks like totals"
-        elif index == len(rows) - 1 and len(rows) < _CONTEXT and _sums(cells, above):
+        elif index == len(rows) - 1 and len(rows) < _CONTEXT_ROWS and _holds_sums(fields, above):
             cause = "holds the sums of the rows above it"
         elif new and _is_note(index, rows, first) and not numerals.parse(label):
             cause = "looks like a note"
-        if cause:
-            raise _refusal(rows[index], cause, last=rows[-1][0])
+        else:
+            continue
+        raise _refusal(rows[index], cause, last=rows[-1][0])
 
 
-def _figures(cells: Sequence[str]) -> bool:
-    return any(map(numerals.parse, cells)) and all(
-        is_placeholder(c) or numerals.parse(c) for c in cells
+def _are_numbers(fields: Sequence[str]) -> bool:
+    """Return whether the fields hold at least one number, and otherwise only blanks."""
+    return any(map(numerals.parse, fields)) and all(
+        looks_blank(c) or numerals.parse(c) for c in fields
     )
 
 
-def _sums(cells: Sequence[str], above: Sequence[Row]) -> bool:
-    """Whether each of its numbers is the sum of three or more above it, in any language."""
+def _holds_sums(fields: Sequence[str], above: Sequence[Row]) -> bool:
+    """Return whether each of a row's numbers is the sum of three or more above it.
 
-    def number(cell: str) -> float:
-        return float(next(iter(numerals.readings(cell)), 0))
+    This finds a row of totals whatever the language of its label.
+    """
+
+    def number(field: str) -> float:
+        return float(next(iter(numerals.readings(field)), 0))
 
     def is_sum(position: int) -> bool:
         column = [number(row[position]) for _, row in above if position < len(row)]
-        return sum(map(bool, column)) > 2 and math.isclose(number(cells[position]), sum(column))
+        terms = [value for value in column if value != 0]
+        return len(terms) >= 3 and math.isclose(number(fields[position]), sum(terms))
 
-    words = ["" if numerals.parse(cell) else cell for cell in cells]
-    figures = [position for position, cell in enumerate(cells) if cell != words[position]]
-    labelled = 0 < len(figures) < len(cells)
+    words = ["" if numerals.parse(field) else field for field in fields]
+    figures = [position for position, field in enumerate(fields) if field != words[position]]
+    labelled = 0 < len(figures) < len(fields)
     return labelled and all(map(is_sum, figures)) and not likeness(words, above).alike
 
 
 def _is_note(index: int, rows: Sequence[Row], position: int) -> bool:
-    """Words in a row that has little else, with only such rows after it."""
-    width = max(len(filled_places(cells)) for _, cells in rows[: index + 1])
-    (number, cells), before = rows[index], rows[index - 1][0]
+    """Return whether a row is words and little else, with only such sparse rows after it."""
+    width = max(len(filled_places(fields)) for _, fields in rows[: index + 1])
+    (number, fields), before = rows[index], rows[index - 1][0]
     # An empty row sets it apart, unless every row has one after it.
     apart = number - before > 1 and (index < 2 or before - rows[index - 2][0] == 1)
     most = max(width // 2, 1) if apart else 1
     if width < 2 or any(len(filled_places(each)) > most for _, each in rows[index:]):
         return False
-    longest = max(
-        len(row[position].split()) if position < len(row) else 0 for _, row in rows[:index]
-    )
-    wordy = len(cells[position].split()) > longest
-    return apart or wordy or len(cells) == 1 or likeness(cells, rows[:index]).unlike > 0
+    lengths = [len(row[position].split()) for _, row in rows[:index] if position < len(row)]
+    wordy = len(fields[position].split()) > max(lengths, default=0)
+    return apart or wordy or len(fields) == 1 or likeness(fields, rows[:index]).unlike > 0
 
 
 def _refusal(row: Row, cause: str, more: str = "", last: int | None = None) -> DataError:
-    number, cells = row
+    """Return the error for a row, which says how to skip it, up to the `last`, or to keep it."""
+    number, fields = row
     span, them = (f"{number}-{last}", "the last rows") if last and last > number else (number, "it")
-    shown = listing([cell for cell in cells if cell.strip()], 3)
+    shown = listing([field for field in fields if field.strip()], 3)
     return DataError(
         f"row {number} {cause} ({shown}): leave {them} out (--skip {span}), "
         f"or say that it is a case (--keep {number}){more}"

@@ -17,46 +17,48 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from bnet.cases.values import TypedText, as_arrow, as_texts, is_arrow, is_formula
+from bnet.cases.values import FLOAT_DIGITS, TypedText, as_arrow, as_texts, is_arrow, is_formula
 from bnet.errors import BnetError
 from bnet.support import files, numerals
 from bnet.support.text import printable, quote, unknown
 
 _SUFFIXES = ("csv", "tsv", "xlsx", "parquet")
-_XLSX = (1_048_576, 16_384, 32_767)  # its most rows, columns, and characters in a cell
+_GZIP_LEVEL = 6  # the gzip program's default. Python's is 9, which is slower for little gain.
+# The limits of xlsx: a sheet's rows and columns, a field's characters, and a date's first year.
+_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS, _XLSX_YEAR = 1_048_576, 16_384, 32_767, 1900
 
 
-def check_suffix(path: Path) -> str:
+def _checked_suffix(path: Path) -> str:
     suffix = files.suffix_of(path)
-    if suffix not in _SUFFIXES or (files.is_gzip(path) and not suffix.endswith("sv")):
-        raise BnetError(
-            f"cannot write {printable(str(path))}: {unknown('suffix', suffix, _SUFFIXES)}"
-        )
+    if suffix not in _SUFFIXES or (files.is_gzip(path) and suffix not in ("csv", "tsv")):
+        cause = unknown("suffix", suffix, _SUFFIXES)
+        raise BnetError(f"cannot write {printable(str(path))}: {cause}")
     return suffix
 
 
 def write_file(
     blocks: Iterable[pd.DataFrame], path: Path, metadata: Mapping[bytes, bytes] | None = None
 ) -> None:
-    """`metadata` is that of the Parquet file that the blocks come from."""
-    suffix = check_suffix(path)
+    """Write the blocks in the format that the path's suffix names.
+
+    `metadata` is that of the Parquet file that the blocks come from, if they do.
+    """
+    suffix = _checked_suffix(path)
     with files.replacing(path) as stream, ExitStack() as stack:
         if suffix == "xlsx":
-            return _workbook(blocks, stream)
+            return _write_workbook(blocks, stream)
         if suffix == "parquet":
-            return _parquet(iter(blocks), stream, metadata)
-        binary: Any = (
-            stack.enter_context(gzip.GzipFile("", "wb", 6, stream, 0))
-            if files.is_gzip(path)
-            else stream
-        )
+            return _write_parquet(iter(blocks), stream, metadata)
+        binary: Any = stream
+        if files.is_gzip(path):  # with no name or time, so that equal cases give equal bytes
+            binary = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0))
         text = io.TextIOWrapper(binary, "utf-8", newline="")
         stack.callback(text.detach)
         write_text(blocks, text, "\t" if suffix == "tsv" else ",")
 
 
 def write_text(blocks: Iterable[pd.DataFrame], stream: IO[str], delimiter: str = ",") -> None:
-    """A leading apostrophe tells a spreadsheet that what follows is text."""
+    """Write CSV or TSV. A leading apostrophe marks text that would be taken for a formula."""
     terminal = stream.isatty()
 
     def safe(value: object) -> str:
@@ -65,34 +67,34 @@ def write_text(blocks: Iterable[pd.DataFrame], stream: IO[str], delimiter: str =
 
     writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
     for index, block in enumerate(blocks):
-        if not index:
+        if index == 0:
             writer.writerow(map(safe, block.columns))
         writer.writerows(zip(*_columns(block, safe), strict=True))
 
 
 def records(blocks: Iterable[pd.DataFrame]) -> Iterator[dict[str, Any]]:
-    """Each row for JSON, which has numbers, truth and text."""
+    """Yield each row as a dictionary for JSON, whose values are numbers, booleans or text."""
 
-    def value(cell: Any) -> Any:
-        if not isinstance(cell, TypedText):
-            return cell
-        return cell.value if isinstance(cell.value, int | float) else str(cell)
+    def value(field: Any) -> Any:
+        if not isinstance(field, TypedText):
+            return field
+        return field.value if isinstance(field.value, int | float) else str(field)
 
     for block in blocks:
         _check_distinct(block, "JSON")
         columns = (map(value, as_texts(column).tolist()) for _, column in block.items())
-        yield from (
-            dict(zip(block.columns, row, strict=True)) for row in zip(*columns, strict=True)
-        )
+        for row in zip(*columns, strict=True):
+            yield dict(zip(block.columns, row, strict=True))
 
 
 def _check_distinct(block: pd.DataFrame, format: str) -> None:
-    for name in block.columns[block.columns.duplicated()]:
+    if block.columns.has_duplicates:
+        name = block.columns[block.columns.duplicated()][0]
         raise BnetError(f"{format} cannot hold two columns called {quote(name)}: rename one")
 
 
 def _columns(block: pd.DataFrame, spell: Any) -> Iterator[list[Any]]:
-    """Floats as they are, None for what is missing, and each distinct text through `spell`."""
+    """Yield each column as a list: floats as they are, blanks as None, text through `spell`."""
     for _, column in block.items():
         if column.dtype == float:
             yield np.where(column.isna(), None, column.to_numpy(object)).tolist()  # type: ignore[call-overload]
@@ -101,43 +103,48 @@ def _columns(block: pd.DataFrame, spell: Any) -> Iterator[list[Any]]:
             yield np.array([*map(spell, distinct.tolist()), None], dtype=object)[which].tolist()
 
 
-def _for_workbook(cell: Any) -> Any:
-    """A typed value if xlsx holds it unchanged, a number if it reads back alike, or else text."""
-    if not isinstance(cell, str):
-        return None if cell != cell else cell
-    value = cell.value if isinstance(cell, TypedText) else numerals.plain(cell)
+def _for_workbook(field: Any) -> Any:
+    """Return what to store in xlsx for a field.
+
+    That is its typed value if xlsx holds that unchanged, a number if the text would read back the
+    same, and otherwise text.
+    """
+    if not isinstance(field, str):
+        return None if field != field else field  # only NaN differs from itself
+    value = field.value if isinstance(field, TypedText) else numerals.plain(field)
     if isinstance(value, Decimal):
-        alike = isinstance(cell, TypedText) or repr(float(value)).removesuffix(".0") == cell != "-0"
-        value = float(value) if alike and len(value.as_tuple().digits) <= 15 else None
+        reads_back = field != "-0" and repr(float(value)).removesuffix(".0") == field
+        fits = len(value.as_tuple().digits) <= FLOAT_DIGITS
+        value = float(value) if fits and (isinstance(field, TypedText) or reads_back) else None
     if isinstance(value, float) and math.isfinite(value):
-        return float(cell.value if "%" in cell and isinstance(cell, TypedText) else cell)
-    if isinstance(value, int) and abs(value) < 10**15:
+        return float(field.value if "%" in field and isinstance(field, TypedText) else field)
+    if isinstance(value, int) and abs(value) < 10**FLOAT_DIGITS:
         return value
     if isinstance(value, date | time | timedelta) and not getattr(value, "tzinfo", None):
+        # xlsx keeps times to the millisecond.
         coarse = not (getattr(value, "microsecond", 0) % 1000 or getattr(value, "nanosecond", 0))
-        if coarse and getattr(value, "year", 1900) >= 1900:
+        if coarse and getattr(value, "year", _XLSX_YEAR) >= _XLSX_YEAR:
             return value
-    text = (
-        "".join(c if c in "\t\n" else printable(c) for c in cell)
-        if not cell.isprintable()
-        else str(cell)
-    )
-    if len(text) > _XLSX[2]:
+    text = str(field)
+    if not text.isprintable():
+        text = "".join(c if c in "\t\n" else printable(c) for c in text)
+    if len(text) > _XLSX_CHARACTERS:
         raise BnetError("a cell is longer than xlsx can hold: write CSV or Parquet")
     return text or None
 
 
-def _workbook(blocks: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
+def _write_workbook(blocks: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
 
     book = openpyxl.Workbook(write_only=True)
     sheet, rows = book.create_sheet("Cases"), 1
 
-    def written(cell: Any) -> Any:
-        value, style = _for_workbook(cell), getattr(cell, "number_format", None)
-        own = isinstance(cell, TypedText) and isinstance(value, float)
-        long = own and float(f"{value:.16g}") != value  # openpyxl would round it so
+    def written(field: Any) -> Any:
+        value, style = _for_workbook(field), getattr(field, "number_format", None)
+        # openpyxl rounds to 16 digits, so a stored float that needs 17 is spelled out here.
+        is_stored_float = isinstance(field, TypedText) and isinstance(value, float)
+        long = is_stored_float and float(f"{value:.16g}") != value
         if not (isinstance(value, str) or long) and style in (None, "General"):
             return value
         result = WriteOnlyCell(sheet, repr(value) if long else value)
@@ -150,13 +157,12 @@ def _workbook(blocks: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
     try:
         for index, block in enumerate(blocks):
             rows += len(block)
-            if rows > _XLSX[0] or block.shape[1] > _XLSX[1]:
+            if rows > _XLSX_ROWS or block.shape[1] > _XLSX_COLUMNS:
                 raise BnetError("the table is larger than xlsx can hold: write CSV or Parquet")
-            if not index:
+            if index == 0:
                 sheet.append([written(TypedText.of(name, name)) for name in block.columns])
-            for row in zip(
-                *(as_texts(column).tolist() for _, column in block.items()), strict=True
-            ):
+            columns = (as_texts(column).tolist() for _, column in block.items())
+            for row in zip(*columns, strict=True):
                 sheet.append(list(map(written, row)))
     except BaseException:
         sheet.close()
@@ -164,7 +170,7 @@ def _workbook(blocks: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
     book.save(stream)
 
 
-def _parquet(
+def _write_parquet(
     blocks: Iterator[pd.DataFrame], stream: IO[bytes], metadata: Mapping[bytes, bytes] | None
 ) -> None:
     import pyarrow as pa
@@ -175,16 +181,19 @@ def _parquet(
             return as_arrow(column)
         if column.dtype == float:
             return pa.array(column)
-        cells = [cell or None for cell in column.tolist()]
-        if typed and len({type(getattr(c, "value", c)) for c in cells if c} - {int, float}) <= 1:
+        fields = [field or None for field in column.tolist()]
+        if typed and len({type(getattr(c, "value", c)) for c in fields if c} - {int, float}) <= 1:
+            # The values may share a type. If Arrow finds none for them, they are written as text.
             with suppress(pa.ArrowException, OverflowError):
-                return pa.array([getattr(cell, "value", cell) for cell in cells])
-        return pa.array(cells, pa.string())
+                return pa.array([getattr(field, "value", field) for field in fields])
+        return pa.array(fields, pa.string())
 
     first = next(blocks)
     _check_distinct(first, "Parquet")
-    # In a workbook each cell has its own type, so a column's is known only at its end.
-    typed = any(isinstance(cell, TypedText) for cell in first.select_dtypes(object).to_numpy().flat)
+    # In a workbook each field has its own type, so a column's is known only at its end.
+    typed = any(
+        isinstance(field, TypedText) for field in first.select_dtypes(object).to_numpy().flat
+    )
     with ExitStack() as stack:
         writer = None
         for block in [pd.concat([first, *blocks])] if typed else itertools.chain([first], blocks):

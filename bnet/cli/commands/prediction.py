@@ -85,7 +85,7 @@ def predict(
         with progress("Scoring", 1) as advance:
             done = 0.0
             for block in table.blocks:
-                frame = interpreter.meanings(block, nodes).iloc[:, used]
+                frame = interpreter.read(block, nodes).iloc[:, used]
                 with warnings.catch_warnings(action="ignore", category=BeyondRange):
                     found = net.predict(
                         frame,
@@ -99,7 +99,7 @@ def predict(
                 if unknown is UnknownChoice.blank:
                     blanked.update(frames.count_unknown(net.model, frame, columns))
                 failed += int(found.iloc[:, 0].isna().sum())
-                own = interpreter.carried(block, used, typed)
+                own = interpreter.for_output(block, used, typed)
                 yield pd.concat([own, found], axis=1).set_axis([*header, *names], axis=1)
                 advance(table.done() - done)
                 done = table.done()
