@@ -8,6 +8,8 @@ from itertools import chain
 
 from bnet.errors import mistake
 from bnet.formats.foreign.shared.escaping import protect, restore
+from bnet.formats.foreign.shared.flat_model import FlatModel, chance_only, flatten
+from bnet.formats.foreign.shared.naming import NameRule, identifier
 from bnet.formats.foreign.shared.reading import finish
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.formats.foreign.shared.tokens import (
@@ -18,14 +20,7 @@ from bnet.formats.foreign.shared.tokens import (
     to_floats,
     unquote,
 )
-from bnet.formats.foreign.writing import (
-    FlatModel,
-    NameRule,
-    chance_only,
-    flatten,
-    identifier,
-    joined,
-)
+from bnet.formats.foreign.writing import joined
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.support.arrays import Array
@@ -43,9 +38,9 @@ _TYPE = re.compile(r"discrete\[([0-9]{1,9})\]=?")
 _WORD = r'[^\s"{}(),;|/]++'
 _WORDS = r'[^"{}();|/]*+'
 _PLAIN = re.compile(
-    rf"\s*+(?:(variable)\s+({_WORD})\s*\{{"
+    rf"\s*+(?:(?P<variable>variable)\s+({_WORD})\s*\{{"
     rf"\s*type\s+discrete\s*\[\s*([0-9]{{1,9}})\s*\]\s*\{{({_WORDS})\}}\s*;\s*\}}"
-    rf"|(probability)\s*\(\s*({_WORD})\s*\|?({_WORDS})\)\s*\{{)"
+    rf"|(?P<probability>probability)\s*\(\s*({_WORD})\s*\|?({_WORDS})\)\s*\{{)"
 )
 
 
@@ -54,19 +49,19 @@ def read(source: str) -> Model:
     drafts: list[Draft] = []
     tables: list[TableDraft] = []
     notes: dict[str, str] = {}
-    name, inside = "", False
+    name, in_network = "", False
     while True:
         tokens.node = None
         _plain_blocks(tokens, drafts, tables)
-        if not (tokens.next.kind or inside):
+        if not (tokens.next.kind or in_network):
             break
-        if inside and tokens.accept("}"):
-            inside = False
+        if in_network and tokens.accept("}"):
+            in_network = False
             continue
         start = tokens.next.start
         keyword = tokens.keyword() if not _property(tokens, notes) else None
         if keyword == "network":  # its brace may close at once, or at the end of the file
-            name, inside = " ".join(tokens.names("{")), True
+            name, in_network = " ".join(tokens.names("{")), True
         elif keyword == "variable":
             drafts.append(_variable(tokens))
         elif keyword == "probability":
@@ -79,18 +74,21 @@ def read(source: str) -> Model:
 
 
 def _plain_blocks(tokens: Tokens, drafts: list[Draft], tables: list[TableDraft]) -> None:
+    """Read blocks whole for as long as they are plain, and move the tokens past them."""
     source, position = tokens.source, tokens.next.start
     while found := _PLAIN.match(source, position):
-        if found[1]:
-            states = found[4].replace(",", " ").split()
-            if len(states) != int(found[3]):
+        is_variable, name, count, listed, _, child, parents = found.groups()
+        line = tokens.line(found.start("variable" if is_variable else "probability"))
+        if is_variable:
+            states = listed.replace(",", " ").split()
+            if len(states) != int(count):
                 break
-            drafts.append(Draft(found[2], tokens.line(found.start(1)), states))
+            drafts.append(Draft(name, line, states))
             position = found.end()
             continue
         end = source.find("}", found.end())
-        header = Draft(found[6], parents=found[7].replace(",", " ").split())
-        rows = TableDraft(header, tokens.line(found.start(5)), child_slowest=True)
+        header = Draft(child, parents=parents.replace(",", " ").split())
+        rows = TableDraft(header, line, child_slowest=True)
         if end < 0 or not _plain_rows(source[found.end() : end], rows, tokens.line(found.end())):
             break
         tables.append(rows)
@@ -99,12 +97,16 @@ def _plain_blocks(tokens: Tokens, drafts: list[Draft], tables: list[TableDraft])
 
 
 def _plain_rows(body: str, rows: TableDraft, line: int) -> bool:
-    """Fill in a body that is one `table`, or labelled rows of one length, if it is just that."""
+    """Fill in a body that is one `table`, or labelled rows of one length, and nothing else.
+
+    Returns whether it was. If not, the block is left for the tokens.
+    """
     if '"' in body or "/" in body or "{" in body or "|" in body:
         return False
     spaced = body.replace(",", " ").replace("(", " ( ").replace(")", " ) ").replace(";", " ; ")
     words = spaced.split()
     try:
+        # Every row has `period` words, so each of its parts is a slice with that step.
         period = words.index(";") + 1
         if words[0] == "table" and period == len(words):
             rows.flat = to_floats(words[1:-1])
@@ -118,19 +120,20 @@ def _plain_rows(body: str, rows: TableDraft, line: int) -> bool:
     except ValueError:
         return False
     rows.labels = list(zip(*[words[column::period] for column in range(1, close)], strict=True))
+    # A row's line is needed only for an error, so it is counted only then.
     rows.line_of = lambda row: line + "(".join(body.split("(", row + 1)[:-1]).count("\n")
     return True
 
 
 def _property(tokens: Tokens, notes: dict[str, str]) -> bool:
-    """Take a property if one is next, and note it if it is a label or description."""
+    """Return whether a property is next. If so take it, and note any label or description."""
     if tokens.next.text.lower() != "property":
         return False
     found = _PROPERTY.match(tokens.source, tokens.next.start)
     assert found  # it can be empty
     if note := _NOTE.fullmatch(found[0]):
         text = note[2].strip()
-        notes[note[1].lower()] = restore(unquote(text)) if text[:1] == '"' else text
+        notes[note[1].lower()] = restore(unquote(text)) if text.startswith('"') else text
     tokens.jump(found.end())
     return True
 
@@ -209,11 +212,8 @@ def _lines(flat: FlatModel) -> Iterator[str]:
 
     name = identifier(flat.name or "unknown")
     yield f"network {name} {{"
-    yield from properties(
-        _SYNTAX_IN_HEADER,
-        label=flat.name if flat.name != name else "",
-        description=flat.description,
-    )
+    label = flat.name if flat.name != name else ""
+    yield from properties(_SYNTAX_IN_HEADER, label=label, description=flat.description)
     yield "}"
     for variable in flat.variables:
         yield f"variable {variable.name} {{"
@@ -224,7 +224,8 @@ def _lines(flat: FlatModel) -> Iterator[str]:
         yield "}"
     for variable in flat.variables:
         parents = ", ".join(parent.name for parent in flat.parents(variable))
-        yield f"probability ( {variable.name}{' | ' * bool(parents)}{parents} ) {{"
+        scope = f"{variable.name} | {parents}" if parents else variable.name
+        yield f"probability ( {scope} ) {{"
         for states, row in flat.rows(variable):
             label = f"({', '.join(states)})" if parents else "table"
             yield f"  {label} {', '.join(row)};"

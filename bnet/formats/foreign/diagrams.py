@@ -5,32 +5,36 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import NamedTuple
 
-from bnet.formats.foreign.writing import Namer
+from bnet.formats.foreign.shared.naming import Namer
 from bnet.model.model import Model
 from bnet.support.text import printable
 
-# Each kind of box and link, in DOT and in Mermaid.
+
+class _Spelling(NamedTuple):
+    """How a kind of box or link is written in each format."""
+
+    dot: str
+    mermaid: str
+
+
 _BOXES = {
-    "chance": ("", '("{}")'),
-    "repeated": ("peripheries=2", '[["{}"]]'),
-    "decision": ("style=solid", '["{}"]'),
-    "payoff": ("shape=diamond, style=solid", '{{"{}"}}'),
+    "chance": _Spelling("", '("{}")'),
+    "repeated": _Spelling("peripheries=2", '[["{}"]]'),
+    "decision": _Spelling("style=solid", '["{}"]'),
+    "payoff": _Spelling("shape=diamond, style=solid", '{{"{}"}}'),
 }
 _LINKS = {
-    "parent": ("", "-->"),
-    "known": (" [style=dashed]", "-.->"),
-    "previous": (' [style=dashed, label="previous"]', "-.->|previous|"),
+    "parent": _Spelling("", "-->"),
+    "known": _Spelling(" [style=dashed]", "-.->"),
+    "previous": _Spelling(' [style=dashed, label="previous"]', "-.->|previous|"),
 }
 
 
-class _Graph(NamedTuple):
-    boxes: dict[str, tuple[str, str]]  # by name, a title and a kind
-    links: list[tuple[str, str, str]]  # from, to, and a kind
-
-
-def _graph(model: Model) -> _Graph:
-    boxes, links = graph = _Graph({}, [])
-    # The decision before stands for all that is remembered. Plain payoff tables need no order.
+def _boxes_and_links(model: Model) -> tuple[dict[str, tuple[str, str]], list[tuple[str, str, str]]]:
+    """Return each box's title and kind, by its name, and each link's start, end and kind."""
+    boxes, links = {}, []
+    # A link from the decision before stands for all that a decision remembers. The decisions of
+    # plain payoff tables have no order.
     ordered = len(model.listed) == len(model.variables)
     before = {later: [earlier] for earlier, later in pairwise(model.decisions) if ordered}
     for name, node in model.nodes.items():
@@ -46,14 +50,14 @@ def _graph(model: Model) -> _Graph:
         name = namer.fresh(f"{utility.name} payoff") if utility.name in boxes else utility.name
         boxes[name] = (utility.title, "payoff")
         links += [(source, name, "parent") for source in utility.sources]
-    return graph
+    return boxes, links
 
 
 def dot(model: Model) -> str:
     def quoted(text: str) -> str:
         return '"' + printable(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
-    boxes, links = _graph(model)
+    boxes, links = _boxes_and_links(model)
     # Spelling out a control character could make two names one.
     ids = {
         name: quoted(name if printable(name) == name else f"{name} #{i}")
@@ -62,21 +66,20 @@ def dot(model: Model) -> str:
     lines = [f"digraph {quoted(model.name)} {{", "    node [shape=box, style=rounded];"]
     for name, (title, kind) in boxes.items():
         label = quoted(title.replace("&", "&amp;"))
-        options = ", ".join(
-            filter(None, [f"label={label}" * (label != ids[name]), _BOXES[kind][0]])
-        )
+        labelling = f"label={label}" if label != ids[name] else ""
+        options = ", ".join(filter(None, [labelling, _BOXES[kind].dot]))
         lines.append(f"    {ids[name]} [{options}];" if options else f"    {ids[name]};")
-    lines += [f"    {ids[start]} -> {ids[end]}{_LINKS[kind][0]};" for start, end, kind in links]
+    lines += [f"    {ids[start]} -> {ids[end]}{_LINKS[kind].dot};" for start, end, kind in links]
     return "\n".join([*lines, "}", ""])
 
 
 def mermaid(model: Model) -> str:
-    boxes, links = _graph(model)
+    boxes, links = _boxes_and_links(model)
     ids = {name: f"n{index}" for index, name in enumerate(boxes)}
     lines = ["flowchart TD"]
     for name, (title, kind) in boxes.items():
         # Anything that could be markup, in Mermaid, Markdown or HTML, goes as a character code.
         text = "".join(c if c.isalnum() or c in " ×," else f"#{ord(c)};" for c in printable(title))
-        lines.append(f"    {ids[name]}{_BOXES[kind][1].format(text)}")
-    lines += [f"    {ids[start]} {_LINKS[kind][1]} {ids[end]}" for start, end, kind in links]
+        lines.append(f"    {ids[name]}{_BOXES[kind].mermaid.format(text)}")
+    lines += [f"    {ids[start]} {_LINKS[kind].mermaid} {ids[end]}" for start, end, kind in links]
     return "\n".join([*lines, ""])

@@ -8,19 +8,13 @@ from itertools import pairwise
 
 from bnet.errors import mistake
 from bnet.formats.foreign.shared.escaping import protect, restore
+from bnet.formats.foreign.shared.flat_model import FlatModel, Variable, flatten
 from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
+from bnet.formats.foreign.shared.naming import IDENTIFIER, TEXT, NameRule
 from bnet.formats.foreign.shared.reading import finish, state_names, unsupported, with_edges
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.formats.foreign.shared.tokens import Fields, Syntax, Tokens, parse_numbers, string
-from bnet.formats.foreign.writing import (
-    IDENTIFIER,
-    TEXT,
-    FlatModel,
-    NameRule,
-    Variable,
-    flatten,
-    joined,
-)
+from bnet.formats.foreign.writing import joined
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.support.text import listing, unknown
@@ -62,9 +56,8 @@ def read(source: str) -> Model:
             header = tokens.fields()
         elif keyword == "class":
             if name:
-                raise unsupported(
-                    "a second class of an object-oriented network", line, tokens.name()
-                )
+                what = "a second class of an object-oriented network"
+                raise unsupported(what, line, tokens.name())
             name, in_class = tokens.name(), True
             tokens.expect("{")
         elif keyword in _KINDS:
@@ -73,10 +66,9 @@ def read(source: str) -> Model:
         elif keyword == "potential":
             potentials.append(_potential(tokens, line))
         elif keyword in _REFUSED:
-            node = tokens.name()
-            raise unsupported(
-                f"a node of the kind '{keyword}'", line, tokens.name() if node in _KINDS else node
-            )
+            word = tokens.name()  # its name, or else another keyword, as in "continuous node X"
+            node = tokens.name() if word in _KINDS else word
+            raise unsupported(f"a node of the kind '{keyword}'", line, node)
         else:
             raise mistake(unknown("keyword", keyword, ("net", *_KINDS, "potential")), line)
     decisions = {draft.name for draft in drafts if isinstance(draft, DecisionDraft)}
@@ -84,9 +76,8 @@ def read(source: str) -> Model:
         TableDraft(head, head.line) if head.name in decisions else _table(head, fields)
         for head, fields in potentials
     ]
-    return finish(
-        drafts, tables, restore(header.text("name") or name), restore(header.text("hr_desc"))
-    )
+    name = restore(header.text("name") or name)
+    return finish(drafts, tables, name, restore(header.text("hr_desc")))
 
 
 def _node(draft: Draft, fields: Fields) -> Draft:
@@ -126,9 +117,8 @@ def _table(header: Draft, fields: Fields) -> TableDraft:
     if "data" not in fields:
         raise mistake("the potential has no data", header.line, header.name)
     line = fields["data"].line
-    return TableDraft(
-        header, line, parse_numbers(fields.text("data"), line, header.name), weights=True
-    )
+    numbers = parse_numbers(fields.text("data"), line, header.name)
+    return TableDraft(header, line, numbers, weights=True)
 
 
 def write(model: Model, rename: bool) -> str:
@@ -136,7 +126,10 @@ def write(model: Model, rename: bool) -> str:
 
 
 def _notes(**texts: str) -> Iterator[str]:
-    """pgmpy skips all between /* and */. To other readers, each mark is only a % comment."""
+    """Yield a line for each label or description, hiding from pgmpy any that would mislead it.
+
+    pgmpy skips all between /* and */. To other readers, each of those marks is only a % comment.
+    """
     for key, text in texts.items():
         line = f"    {key} = {string(protect(text, _SYNTAX_IN_TEXT))};"
         if _MISLEADS_PGMPY.search(text):
@@ -168,12 +161,13 @@ def _lines(flat: FlatModel) -> Iterator[str]:
 
 
 def _data(flat: FlatModel, variable: Variable) -> str:
-    """With brackets for each parent, and for the node's own states if it has any."""
+    """Return a table, with brackets for each parent, and for a chance node's own states."""
     parents = flat.parents(variable)
     rows = [" ".join(row) for _, row in flat.rows(variable)]
     if variable.role == "chance" or not parents:
         rows = [f"({row})" for row in rows]
     for parent in reversed(parents):
-        size, gap = len(parent.states), "\n            " if rows[0][0] == "(" else " "
+        size = len(parent.states)
+        gap = "\n            " if rows[0].startswith("(") else " "
         rows = [f"({gap.join(rows[i : i + size])})" for i in range(0, len(rows), size)]
     return rows[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bnet.errors import mistake
-from bnet.formats.foreign.shared.reading import finish, unsupported
+from bnet.formats.foreign.shared.reading import finish, numbered_states, unsupported
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.formats.foreign.shared.tokens import C_COMMENTS, Fields, Syntax, Tokens
 from bnet.model.assemble import Draft
@@ -21,7 +21,8 @@ def read(source: str) -> Model:
     while tokens.next.kind:
         tokens.node = None
         line, keyword = tokens.line(), tokens.keyword()
-        if tokens.next.text.lower() == "network" and keyword not in _BLOCKS:  # belief, diagnostic
+        # A word may come first, as in "belief network" or "diagnostic network".
+        if tokens.next.text.lower() == "network" and keyword not in _BLOCKS:
             keyword = tokens.keyword()
         if keyword in ("network", "properties"):
             if tokens.next.kind == "name" and (tokens.quoted or tokens.next.text not in _BLOCKS):
@@ -39,15 +40,14 @@ def read(source: str) -> Model:
 
 
 def _node(name: str, line: int, fields: Fields) -> Draft:
-    kind, count, *states = [*fields.words("type"), "", ""][: max(2, len(fields.words("type")))]
+    words = iter(fields.words("type"))
+    kind, count, states = next(words, ""), next(words, ""), list(words)
     if kind.lower() != "discrete":
         raise unsupported(f"a node of the type '{kind}'", line, name)
-    if not states and count.isdecimal() and len(count) < 6:
-        states = list(map(str, range(int(count))))
+    states = states or numbered_states(count)
     if count != str(len(states)):
-        raise mistake(
-            f"{count} states are declared, and {len(states)} listed", fields["type"].line, name
-        )
+        cause = f"{count} states are declared, and {len(states)} listed"
+        raise mistake(cause, fields["type"].line, name)
     return Draft(name, line, [state.strip() for state in states], label=fields.text("name"))
 
 

@@ -13,7 +13,13 @@ import numpy as np
 
 from bnet.errors import BnetWarning, mistake
 from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
-from bnet.formats.foreign.shared.reading import finish, state_names, unsupported, with_edges
+from bnet.formats.foreign.shared.reading import (
+    finish,
+    numbered_states,
+    state_names,
+    unsupported,
+    with_edges,
+)
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.formats.foreign.shared.tokens import C_COMMENTS, Fields, Syntax, Tokens, parse_numbers
 from bnet.model.assemble import Draft
@@ -27,8 +33,8 @@ from bnet.support.text import listing, quote, unknown
 
 _SYNTAX = Syntax(C_COMMENTS, "{}(),;=")
 _KINDS = {"nature": Draft, "decision": DecisionDraft, "utility": UtilityDraft}
-_CONSTANTS = ("constant", "assume")  # titles and settings, in new files and in old
-_UNSET = "@imposs"  # 0 beside numbers, and in a whole row, a case that has none
+_CONSTANTS = ("constant", "assume")  # the kind of a title or a setting, in new files and in old
+_UNSET = "@imposs"  # beside numbers it means 0, and filling a row it means that the row is unset
 _WORD = re.compile(r"(?<![^\s(,])[#@A-Za-z][^\s(),]*")
 _FIRST_ROW = re.compile(r"\(\s*\(([^()]*)\)")  # where the rows have brackets of their own
 
@@ -89,17 +95,21 @@ def _is_continuous(fields: Fields) -> bool:
 
 
 def _states(fields: Fields) -> list[str]:
-    """A continuous node's levels are the edges of its bins, and a discrete node's its values."""
+    """Return the names of a node's states, from their titles or levels if they have none.
+
+    A continuous node's levels are the edges of its bins, and a discrete node's are its values.
+    """
     levels, titles, count = map(fields.words, ("levels", "statetitles", "numstates"))
-    numbered = int(count[0]) if count and count[0].isdecimal() and len(count[0]) < 6 else 0
+    numbered = numbered_states(count[0]) if count else []
     if _is_continuous(fields):
         spare = [[f"{low} to {high}" for low, high in pairwise(levels)], titles]
     else:
         spare = [titles, levels]
-    return state_names(fields.words("states"), *spare, [""] * numbered)
+    return state_names(fields.words("states"), *spare, numbered)
 
 
 def _fill(draft: Draft, fields: Fields, uniform: list[str]) -> None:
+    """Fill in a draft from its node's statements. It stays `broken` if this raises."""
     kind = fields.text("kind").lower() or "nature"
     draft.states, draft.parents = _states(fields), fields.words("parents")
     if kind == "disconnected" or not all(draft.parents):
@@ -113,11 +123,8 @@ def _fill(draft: Draft, fields: Fields, uniform: list[str]) -> None:
         raise unsupported("a temporal node", fields["delays"].line, draft.name)
     if _is_continuous(fields) and not draft.states and kind != "utility":
         raise unsupported("a continuous node with no levels", draft.line, draft.name)
-    if (
-        "equation" in fields
-        and kind != "decision"
-        and fields.keys().isdisjoint(("probs", "functable"))
-    ):
+    has_table = "probs" in fields or "functable" in fields
+    if "equation" in fields and kind != "decision" and not has_table:
         raise unsupported("a node with an equation and no table", draft.line, draft.name)
     draft.label, draft.description = fields.text("title"), fields.text("comment")
     if kind == "utility":
@@ -134,7 +141,7 @@ def _fill(draft: Draft, fields: Fields, uniform: list[str]) -> None:
 
 
 def _state_numbers(draft: Draft, levels: Sequence[str]) -> tuple[float, ...]:
-    """A discrete node's levels, or else its indices, unless its names spell other numbers."""
+    """Return a discrete node's levels, or else its indices, unless its names are other numbers."""
     numbers = [numerals.plain(word) for word in levels or map(str, range(len(draft.states)))]
     if len(numbers) != len(draft.states) or None in numbers:
         return ()
@@ -163,9 +170,11 @@ def _payoffs(draft: Draft, fields: Fields) -> TableDraft:
 
 @dataclass
 class _TableReader:
+    """Makes a chance node's table, once its parents' states are known."""
+
     node: Draft
     fields: Fields
-    uniform: list[str]
+    uniform: list[str]  # to which the node's name is added if any of its rows is unset
 
     def __call__(self, parents: Sequence[Draft], finished: Mapping[str, Node]) -> Table:
         count, width = math.prod(len(p.states) for p in parents), len(self.node.states)
@@ -183,12 +192,13 @@ class _TableReader:
             unset = np.isnan(flat).reshape(count, width).all(axis=1).repeat(width)
             if unset.all() and "equation" in self.fields:  # the table is only a placeholder
                 raise unsupported("a node with an equation and no table", line, self.node.name)
-            self.uniform += [self.node.name] * bool(unset.any() and width > 1)
+            if unset.any() and width > 1:
+                self.uniform.append(self.node.name)
             flat = np.where(unset, 1 / width, np.where(np.isnan(flat), 0, flat))
         return TableDraft(self.node, line, flat)(parents, finished)
 
     def _probs(self, count: int, width: int) -> Array:
-        """With NaN for what is unset. A state stands for a row in which it is certain."""
+        """Return the numbers, with NaN for those unset. A state stands for a row certain of it."""
 
         def spelled(word: re.Match[str]) -> str:
             if word[0][0] == "#" or word[0] in self.node.positions:
@@ -208,13 +218,13 @@ class _TableReader:
         return np.column_stack([rows, np.where(np.isnan(rows).all(axis=1), np.nan, last)]).ravel()
 
     def _certain(self, word: str) -> Array:
-        """The row for a state's name, its #number, or a value that stands for it."""
+        """Return the row that is certain of a state, given by name, by #number or by value."""
         node, found = self.node, list[int]()
         if word == _UNSET:
             return np.full(len(node.states), np.nan)
         if word in node.positions:
             found = [node.positions[word]]
-        elif word[:1] == "#" and word[1:].isdecimal():
+        elif word.startswith("#") and word[1:].isdecimal():
             found = [int(word[1:])]
         elif node.bins:
             found = node.bins.candidates(word)

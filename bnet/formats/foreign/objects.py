@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bnet.errors import TooLarge, mistake
+from bnet.formats.foreign.shared.flat_model import chance_only
+from bnet.formats.foreign.shared.naming import Namer
 from bnet.formats.foreign.shared.reading import finish, unsupported
 from bnet.formats.foreign.shared.table_draft import TableDraft
-from bnet.formats.foreign.writing import Namer, chance_only
 from bnet.model.assemble import Draft
 from bnet.model.decisions import information
 from bnet.model.model import Model
@@ -27,19 +28,16 @@ if TYPE_CHECKING:
     import networkx as nx
 
 _MOST_AXES = 64  # numpy's limit, and pgmpy has an axis for each parent
-_SPELLED_OUT = 2**20  # entries of a table that is not held as one, in a networkx graph
+# A compact table, such as a noisy-MAX, is spelled out in a networkx graph up to this many entries.
+_MOST_ENTRIES = 2**20
 
 
 @contextmanager
 def pgmpy(module: str) -> Iterator[Any]:
-    """One of pgmpy's modules, with its logging and warnings kept out of the user's way."""
+    """Import one of pgmpy's modules, and keep its logging and warnings out of the user's way."""
     logger = logging.getLogger("pgmpy")
-    root_handlers, root_level, disabled = (
-        logging.root.handlers[:],
-        logging.root.level,
-        logger.disabled,
-    )
-    logger.disabled = True
+    root_handlers, root_level = logging.root.handlers.copy(), logging.root.level
+    disabled, logger.disabled = logger.disabled, True
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -59,9 +57,7 @@ def to_pgmpy(model: Model) -> Any:
             values = node.table.values.T.copy()
             if len(numbers) >= _MOST_AXES:
                 raise TooLarge(f"{quote(name)} has more parents than pgmpy can hold")
-            parents = {
-                model.variables[parent]: list(model.owners[parent].states) for parent in numbers
-            }
+            parents = {model.variables[p]: list(model.owners[p].states) for p in numbers}
             network.add_edges_from((parent, name) for parent in parents)
             sizes = list(map(len, parents.values()))
             names = {name: list(node.states), **parents}
@@ -72,7 +68,7 @@ def to_pgmpy(model: Model) -> Any:
 
 
 def from_pgmpy(network: Any) -> Model:
-    """Names that are not text, such as the state 0, become the text that spells them."""
+    """Convert a pgmpy network. A name that is not text, such as the state 0, becomes text."""
     if not (hasattr(network, "cpds") and hasattr(network, "predecessors")):
         raise mistake(f"a {type(network).__name__} is not a pgmpy DiscreteBayesianNetwork")
     drafts = {node: Draft(str(node), states=["unknown"]) for node in network.nodes}
@@ -89,9 +85,8 @@ def from_pgmpy(network: Any) -> Model:
         # By label, since each table has its own order for a parent's states.
         labels = list(itertools.product(*(names[parent] for parent in parents)))
         header = Draft(str(child), parents=list(map(str, parents)))
-        tables.append(
-            TableDraft(header, None, labels=labels, rows=np.asarray(cpd.get_values(), float).T)
-        )
+        rows = np.asarray(cpd.get_values(), float).T
+        tables.append(TableDraft(header, None, labels=labels, rows=rows))
     return finish(list(drafts.values()), tables, str(network.name or ""))
 
 
@@ -124,7 +119,8 @@ def to_networkx(model: Model) -> nx.DiGraph[str]:
 
 
 def _parts(node: Node) -> dict[str, Any]:
+    """Return the attributes of a node's kind, and its table if that is small enough to give."""
     kind, parts = node.kind, {"table": None, **node.kind.attributes()}
-    if not kind.law and (kind.counted or kind.entries <= _SPELLED_OUT):
+    if not kind.law and (kind.counted or kind.entries <= _MOST_ENTRIES):
         parts["table"] = node.table.values
     return parts

@@ -8,20 +8,24 @@ import re
 from collections.abc import Iterator
 
 from bnet.errors import mistake
-from bnet.formats.foreign.shared.reading import finish
+from bnet.formats.foreign.shared.flat_model import FlatModel, chance_only, flatten
+from bnet.formats.foreign.shared.naming import ANYTHING
+from bnet.formats.foreign.shared.reading import finish, read_count
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.formats.foreign.shared.tokens import parse_numbers
-from bnet.formats.foreign.writing import ANYTHING, FlatModel, chance_only, flatten, joined
+from bnet.formats.foreign.writing import joined
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.support import limits
 from bnet.support.text import quote
 
 _COMMENT = re.compile(r"#.*|^c\b.*")
-_NAMED_SCOPE = re.compile(r"^[0-9 ]+[0-9]   # ", re.MULTILINE)  # as pyAgrum writes each
+_NAMED_SCOPE = re.compile(r"^[0-9 ]+[0-9]   # ", re.MULTILINE)  # a scope's line, from pyAgrum
 
 
 class _Words:
+    """A cursor over the words of a file, which knows their lines."""
+
     def __init__(self, source: str) -> None:
         lines = [_COMMENT.sub("", line).split() for line in source.split("\n")]
         self._words = list(itertools.chain.from_iterable(lines))
@@ -29,7 +33,7 @@ class _Words:
 
     @property
     def line(self) -> int:
-        """Of the next word."""
+        """The line of the next word."""
         return bisect.bisect_right(self._ends, min(self._taken, len(self._words) - 1)) + 1
 
     @property
@@ -44,23 +48,18 @@ class _Words:
 
     def whole(self, what: str, least: int, most: int) -> int:
         line, (word,) = self.line, self.take(1, what)
-        if not (word.isdecimal() and len(word) < 12 and least <= int(word) <= most):
-            raise mistake(f"{what} must be from {least} to {most:,}, and is {quote(word)}", line)
-        return int(word)
+        return read_count(word, what, least, most, line)
 
 
 def read(source: str) -> Model:
-    """The variables are X0, X1 and so on, and their states 0, 1 and so on."""
+    """Read a UAI file. The variables are X0, X1 and so on, and their states 0, 1 and so on."""
     words = _Words(source)
     line, (kind,) = words.line, words.take(1, "BAYES")
     if kind.upper() != "BAYES":
-        markov = ": a Markov network has no conditional tables" * (kind.upper() == "MARKOV")
+        markov = ": a Markov network has no conditional tables" if kind.upper() == "MARKOV" else ""
         raise mistake(f"expected BAYES, and found {quote(kind)}{markov}", line)
-    count, room, drafts = (
-        words.whole("the number of variables", 1, limits.VARIABLES),
-        words.left,
-        [],
-    )
+    count = words.whole("the number of variables", 1, limits.VARIABLES)
+    room, drafts = words.left, []
     for number in range(count):
         # Every state has an entry further on, so the states cannot outnumber the words.
         line, size = words.line, words.whole(f"the number of states of X{number}", 1, max(room, 1))
@@ -71,7 +70,7 @@ def read(source: str) -> Model:
         line, size = words.line, words.whole("the size of a scope", 1, count)
         *parents, child = (f"X{words.whole('a variable', 0, count - 1)}" for _ in range(size))
         headers.append(Draft(child, line, parents=parents))
-    affected = next((header for header in headers if header.parents[1:]), None)
+    affected = next((header for header in headers if len(header.parents) > 1), None)
     if affected and len(_NAMED_SCOPE.findall(source)) == len(headers):
         raise mistake(
             "this is laid out as by pyAgrum, whose rows have the first parent fastest, where the "
@@ -92,7 +91,7 @@ def read(source: str) -> Model:
 
 
 def write(model: Model, rename: bool) -> str:
-    """Variables and states keep their order, which stands for their names."""
+    """Write a UAI file. Variables and states keep their order, which stands for their names."""
     return joined(_lines(flatten(chance_only(model, "UAI"), "UAI", ANYTHING, ANYTHING, rename)))
 
 
@@ -102,6 +101,6 @@ def _lines(flat: FlatModel) -> Iterator[str]:
     for number, variable in enumerate(flat.variables):
         yield " ".join(map(str, (len(variable.parents) + 1, *variable.parents, number)))
     for variable in flat.variables:
-        rows = flat.rows(variable)
+        rows = flat.rows(variable)  # first, since it refuses a table that is too large to make
         yield f"\n{variable.node.table.entries}"
         yield from (" ".join(row) for _, row in rows)

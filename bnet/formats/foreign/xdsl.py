@@ -12,11 +12,13 @@ import numpy as np
 from bnet.errors import mistake
 from bnet.formats.foreign import xdsl_mau
 from bnet.formats.foreign.shared import markup
+from bnet.formats.foreign.shared.flat_model import FlatModel, Variable, flatten
 from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
 from bnet.formats.foreign.shared.markup import Element, escape
+from bnet.formats.foreign.shared.naming import NameRule, identifier
 from bnet.formats.foreign.shared.reading import finish, state_names, unsupported, with_edges
 from bnet.formats.foreign.shared.table_draft import TableDraft
-from bnet.formats.foreign.writing import FlatModel, NameRule, Variable, flatten, identifier, joined
+from bnet.formats.foreign.writing import joined
 from bnet.formats.foreign.xdsl_plate import plate_of, read_plate
 from bnet.model.assemble import Draft, Maker
 from bnet.model.kinds.noisy import NoisyMax
@@ -57,11 +59,13 @@ def read(source: str) -> Model:
 
 
 def _place(element: Element) -> float:
+    """Return the place that bnet recorded for a node. One with none goes after the rest."""
     marks = [note.text for note in element.all("property") if note.attributes.get("id") == _ORDER]
     return float(marks[0]) if marks and marks[0].isdecimal() else np.inf
 
 
 def _fill(draft: Draft, element: Element) -> None:
+    """Fill in a draft's states, parents and table from its element."""
     states, parents = element.all("state"), element.one("parents")
     draft.states = [state.attributes.get("id", "").strip() for state in states]
     draft.state_labels = [state.attributes.get("label", "") for state in states]
@@ -93,11 +97,11 @@ def _table(draft: Draft, element: Element) -> Maker:
 def _noisy_max(
     node: Draft, element: Element, parents: Sequence[Draft], _: Mapping[str, Node]
 ) -> NoisyMax:
-    """The rows are in each parent's order of strength, and end with the leak."""
+    """Make a noisy-MAX node. Its rows follow each parent's strengths, and end with the leak."""
     strengths, parameters = element.one("strengths"), element.one("parameters")
     order, numbers = strengths.numbers(), parameters.numbers()
     count, width = sum(len(parent.states) for parent in parents), len(node.states)
-    if not len(order):  # the strengths are optional, and the states are then in their own order
+    if len(order) == 0:  # the strengths are optional, and the states then keep their own order
         order = np.array([index for parent in parents for index in range(len(parent.states))])
     if len(numbers) != (count + 1) * width or len(order) != count:
         raise mistake(
@@ -112,7 +116,8 @@ def _noisy_max(
 
     causes, start = [], 0
     for parent in parents:
-        block = slice(start, start := start + len(parent.states))
+        block = slice(start, start + len(parent.states))
+        start = block.stop
         if sorted(order[block]) != list(range(len(parent.states))):
             cause = f"the strengths of {quote(parent.name)} must number each of its states once"
             raise mistake(cause, strengths.line)
@@ -134,15 +139,15 @@ def write(model: Model, rename: bool) -> str:
 def _lines(flat: FlatModel) -> Iterator[str]:
     places = {variable.name: place for place, variable in enumerate(flat.variables)}
     positions = flat.positions()
-    order = list(positions)
+    ordered = [flat.variables[places[name]] for name in positions]  # parents first
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     title = flat.name or "unknown"
     yield f'<smile version="1.0" id="{identifier(title)}" numsamples="10000">\n\t<nodes>'
-    moved = order != list(places)
-    for name in order:
-        yield from _node(flat, flat.variables[places[name]], places[name] if moved else None)
+    moved = list(positions) != list(places)
+    for variable in ordered:
+        yield from _node(flat, variable, places[variable.name] if moved else None)
     yield "\t</nodes>"
-    if plate := [flat.variables[places[n]] for n in order if flat.variables[places[n]].in_plate]:
+    if plate := [variable for variable in ordered if variable.in_plate]:
         yield from _later_steps(flat, plate)
     yield "\t<extensions>"
     yield f'\t\t<genie version="1.0" app="bnet" name="{escape(title)}">'
@@ -150,6 +155,7 @@ def _lines(flat: FlatModel) -> Iterator[str]:
         yield f"\t\t\t<comment>{escape(flat.description)}</comment>"
     if plate:
         xs, ys = zip(*(positions[variable.name] for variable in plate), strict=True)
+        # The frame surrounds the plate's nodes, which are 120 by 50, with a margin.
         box = f"0 {min(ys) - 50} {max(xs) + 180} {max(ys) + 80}"
         yield f'\t\t\t<plate leftwidth="15" rightwidth="15">{box}</plate>'
     for name, (x, y) in positions.items():
@@ -174,7 +180,7 @@ def _node(flat: FlatModel, variable: Variable, place: int | None) -> Iterator[st
         tag, parts["probabilities"] = "cpt", _numbers(flat, variable)
     elif tag == "utility":
         parts["utilities"] = _numbers(flat, variable)
-    dynamic = ' dynamic="plate"' * variable.in_plate
+    dynamic = ' dynamic="plate"' if variable.in_plate else ""
     yield f'\t\t<{tag} id="{variable.name}"{dynamic}>'
     for state, label in zip(variable.states, variable.state_labels, strict=True):
         labelled = f' label="{escape(label)}"' if label else ""
@@ -187,6 +193,7 @@ def _node(flat: FlatModel, variable: Variable, place: int | None) -> Iterator[st
 
 
 def _later_steps(flat: FlatModel, plate: Sequence[Variable]) -> Iterator[str]:
+    """Yield the <dynamic> element, which has each chain's table for the steps after the first."""
     yield f'\t<dynamic numslices="{plate[0].node.repeat}">'
     for variable in [variable for variable in plate if variable.previous]:
         later = variable._replace(parents=(*variable.parents, *variable.previous))
@@ -206,13 +213,17 @@ def _parts(parts: Mapping[str, Sequence[str]]) -> Iterator[str]:
 
 
 def _noisy_parts(node: Node) -> dict[str, list[str]]:
-    """Nothing, unless the node has GeNIe's form: strongest first, and each cause can be off."""
+    """Return a noisy-MAX node's strengths and parameters, or nothing if it lacks GeNIe's form.
+
+    In that form the strongest state comes first, and each cause has a state that is off.
+    """
     if not node.kind.weakest or not node.parents:
         return {}
     (leak, *causes), strengths, rows = node.kind.parts, [], []
     for cause in causes:
+        # A state is off if it leaves the node in its last state for certain. It must come last.
         off = np.flatnonzero(~cause.values[:, :-1].any(axis=1))
-        if not len(off):
+        if len(off) == 0:
             return {}
         order = [*(state for state in range(len(cause.values)) if state != off[-1]), int(off[-1])]
         strengths += order

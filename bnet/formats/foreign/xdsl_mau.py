@@ -22,11 +22,15 @@ from bnet.model.problems import Problems
 from bnet.support.text import counted, quote, unknown
 
 TAGS = ("mau", "maux")
-_CONSTANT = ""  # among the names in a weighted sum
+_CONSTANT = ""  # the key of the constant term, among the names in a weighted sum
 
 
 def weigh(drafts: Sequence[Draft], elements: Mapping[Draft, Element], problems: Problems) -> None:
-    """As in SMILE, the total is the sum of the nodes that no other adds up."""
+    """Set each utility node's weight in the total.
+
+    As in GeNIe's engine, SMILE, the total is the sum of the nodes that no other adds up. A
+    multi-attribute node keeps only its constant term.
+    """
     by_name = {draft.name: draft for draft in drafts}
     payoffs = {draft.name: draft for draft in drafts if isinstance(draft, UtilityDraft)}
     sums: dict[str, dict[str, float]] = {}
@@ -35,11 +39,11 @@ def weigh(drafts: Sequence[Draft], elements: Mapping[Draft, Element], problems: 
             parents, draft.parents = draft.parents, ()
             if draft.broken:
                 continue
-            draft.broken = True
-            for name in [name for name in parents if name not in payoffs]:
-                if name not in by_name:
-                    raise mistake(unknown("parent", name, by_name))
-                cause = f"its way of adding utilities depends on {quote(name)}"
+            draft.broken = True  # until it has been read without error
+            if others := [name for name in parents if name not in payoffs]:
+                if others[0] not in by_name:
+                    raise mistake(unknown("parent", others[0], by_name))
+                cause = f"its way of adding utilities depends on {quote(others[0])}"
                 raise mistake(f"{cause}: make that a parent of the utility nodes instead")
             weights = sums[draft.name] = _weights(elements[draft], draft.name, parents)
             constant = weights.pop(_CONSTANT, 0.0)
@@ -49,6 +53,7 @@ def weigh(drafts: Sequence[Draft], elements: Mapping[Draft, Element], problems: 
     for cycle in cycles:
         cause = f"the parents form a cycle: {' -> '.join(cycle)}. Remove one of these links."
         problems.add(cause, payoffs[cycle[0]].line, cycle[0])
+    # A node that others add up counts only through them, so weights pass down from the totals.
     for weights in sums.values():
         for name in weights:
             payoffs[name].weight = 0.0
@@ -58,6 +63,7 @@ def weigh(drafts: Sequence[Draft], elements: Mapping[Draft, Element], problems: 
 
 
 def _weights(element: Element, name: str, parents: Sequence[str]) -> dict[str, float]:
+    """Return each parent's weight, from the node's list of weights or from its expression."""
     weights = dict.fromkeys(parents, 0.0)
     if element.tag == "mau":
         numbers = element.one("weights").numbers()
@@ -81,7 +87,7 @@ def _weights(element: Element, name: str, parents: Sequence[str]) -> dict[str, f
 
 
 def _linear(term: Term, names: Collection[str]) -> dict[str, Fraction]:
-    """The weight of each name. Raises an ExpressionError if it has no such form."""
+    """Return each name's weight in a term. Raises an ExpressionError if it is not linear."""
     if term.op == "number":
         return {_CONSTANT: term.value}
     if term.op == "name" and term.value in names:
@@ -95,7 +101,7 @@ def _linear(term: Term, names: Collection[str]) -> dict[str, Fraction]:
         return total
     if term.op == "inv" and not varying:
         return {_CONSTANT: 1 / parts[0][_CONSTANT]}
-    if term.op not in ("*", "neg") or varying[1:]:
+    if term.op not in ("*", "neg") or len(varying) > 1:
         raise ExpressionError
     factor = math.prod(part[_CONSTANT] for part in parts if part not in varying)
     scaled = varying[0] if varying else {_CONSTANT: Fraction(1)}

@@ -8,14 +8,14 @@ from collections.abc import Callable, Mapping, Sequence
 from bnet.errors import mistake
 from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
 from bnet.formats.foreign.shared.markup import Element
-from bnet.formats.foreign.shared.reading import unsupported
+from bnet.formats.foreign.shared.reading import read_count, unsupported
 from bnet.model.assemble import Draft, Maker
 from bnet.model.model import Model
 from bnet.model.problems import Problems
 from bnet.support import limits
 from bnet.support.text import quote, unknown
 
-_STEPS = "10"  # where the file gives no number
+_DEFAULT_STEPS = "10"  # where the file gives no number
 _OUTSIDE = {"init": "an anchor", "anchor": "an anchor", "terminal": "a terminal"}
 
 
@@ -26,16 +26,14 @@ def read_plate(
     table: Callable[[Draft, Element], Maker],
     problems: Problems,
 ) -> None:
-    """Make the plate's drafts repeated, and chains of those that have a table in `dynamic`."""
-    steps = dynamic.attributes.get("numslices", _STEPS).strip()
-    if not (steps.isdecimal() and len(steps) < 12 and 1 <= int(steps) <= limits.VARIABLES):
-        cause = f"numslices must be from 1 to {limits.VARIABLES:,}, and is {quote(steps)}"
-        raise mistake(cause, dynamic.line)
+    """Make the plate's drafts repeated, and make a chain of each that has a table in `dynamic`."""
+    given = dynamic.attributes.get("numslices", _DEFAULT_STEPS).strip()
+    steps = read_count(given, "numslices", 1, limits.VARIABLES, dynamic.line)
     by_name = {draft.name: draft for draft in drafts}
     plate = {draft.name for draft in drafts if elements[draft].attributes.get("dynamic") == "plate"}
     for draft in drafts:
-        draft.repeat = int(steps) if draft.name in plate else None
-        broken, draft.broken = draft.broken, True
+        draft.repeat = steps if draft.name in plate else None
+        broken, draft.broken = draft.broken, True  # and it stays so if the check raises
         with problems.catch(draft.line, draft.name):
             _check_place(draft, elements[draft].attributes.get("dynamic"), plate)
             draft.broken = broken
@@ -56,9 +54,10 @@ def read_plate(
 
 
 def _check_place(draft: Draft, place: str | None, plate: set[str]) -> None:
+    """Refuse a node whose place, in the plate or out of it, cannot be represented."""
     if place is None:
-        for name in filter(plate.__contains__, draft.parents):
-            cause = f"it is outside the temporal plate, and its parent {quote(name)} is inside"
+        if inside := [name for name in draft.parents if name in plate]:
+            cause = f"it is outside the temporal plate, and its parent {quote(inside[0])} is inside"
             raise mistake(f"{cause}, so the link has no one step to come from")
     elif place != "plate":
         kind = _OUTSIDE.get(place, f"a {quote(place)}")
@@ -69,20 +68,27 @@ def _check_place(draft: Draft, place: str | None, plate: set[str]) -> None:
 
 
 def _previous(draft: Draft, element: Element, plate: set[str]) -> list[str]:
+    """Return a node's parents in the step before, from the element of its later steps' table."""
     names = element.one("parents").text.split()
     if draft.previous:
         raise mistake("the node has two tables of order 1")
     if not names:
         raise mistake("its table of order 1 lists no temporal parents")
-    for name in [name for name in (draft.name, *names) if name not in plate]:
-        raise mistake(f"a temporal link joins {quote(name)}, which is no node of the plate")
+    if outside := [name for name in (draft.name, *names) if name not in plate]:
+        raise mistake(f"a temporal link joins {quote(outside[0])}, which is no node of the plate")
     return names
 
 
 def plate_of(model: Model) -> frozenset[str]:
-    """The nodes to write as the plate, which has one length, and no link out. It needs a chain."""
+    """Return the nodes to write as the plate, or none if the model has no chain.
+
+    A plate has one length, and no link leads out of it. Of the lengths that could serve, the one
+    that saves spelling out the most steps of chains is taken.
+    """
+    if not model.chained:
+        return frozenset()
     fitting, seen = [], set[str]()
-    for node in model.repeated if model.chained else ():
+    for node in model.repeated:
         if node.name not in seen:
             group = [node, *model.paired(node)]
             seen.update(each.name for each in group)

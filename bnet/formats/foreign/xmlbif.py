@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from bnet.errors import mistake
 from bnet.formats.foreign.shared import markup
 from bnet.formats.foreign.shared.escaping import protect, restore
+from bnet.formats.foreign.shared.flat_model import FlatModel, flatten
 from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
 from bnet.formats.foreign.shared.markup import Element, escape
+from bnet.formats.foreign.shared.naming import TEXT
 from bnet.formats.foreign.shared.reading import finish, unsupported
 from bnet.formats.foreign.shared.table_draft import TableDraft
-from bnet.formats.foreign.writing import TEXT, FlatModel, flatten, joined
+from bnet.formats.foreign.writing import joined
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.model.problems import Problems
@@ -30,20 +32,14 @@ def read(source: str) -> Model:
         kind = " ".join(sorted(kinds - _CHANCE))
         if kind and kind not in _KINDS:
             raise unsupported(f"a {kind} node", element.line, name)
-        drafts.append(
-            _KINDS.get(kind, Draft)(
-                name,
-                element.line,
-                [state.text for state in element.all("outcome", "value")],
-                description=notes.get("description", ""),
-                label=notes.get("label", ""),
-            )
-        )
+        states = [state.text for state in element.all("outcome", "value")]
+        draft = _KINDS.get(kind, Draft)(name, element.line, states)
+        draft.label, draft.description = notes.get("label", ""), notes.get("description", "")
+        drafts.append(draft)
     decisions = {draft.name for draft in drafts if isinstance(draft, DecisionDraft)}
     for element in network.all("definition", "probability"):
-        header = Draft(
-            element.one("for").text, parents=[given.text for given in element.all("given")]
-        )
+        parents = [given.text for given in element.all("given")]
+        header = Draft(element.one("for").text, parents=parents)
         with problems.catch(element.line, header.name):
             if header.name in decisions:
                 tables.append(TableDraft(header, element.line))
@@ -52,17 +48,12 @@ def read(source: str) -> Model:
                 raise mistake("a table in <ENTRY> or <DEFAULT> parts is not read: give it whole")
             table = element.one("table")
             # Version 0.2 has its own element name, and its own order.
-            tables.append(
-                TableDraft(header, table.line, table.numbers(), element.tag == "probability")
-            )
+            child_slowest = element.tag == "probability"
+            tables.append(TableDraft(header, table.line, table.numbers(), child_slowest))
     problems.raise_any()
     notes = _properties(network)
-    return finish(
-        drafts,
-        tables,
-        network.one("name").text,
-        notes.get("description", notes.get("detailed", "")),
-    )
+    description = notes.get("description", notes.get("detailed", ""))
+    return finish(drafts, tables, network.one("name").text, description)
 
 
 def _properties(element: Element) -> dict[str, str]:
@@ -76,11 +67,9 @@ def write(model: Model, rename: bool) -> str:
 
 def _lines(flat: FlatModel) -> Iterator[str]:
     def properties(indent: str, **notes: str) -> Iterator[str]:
-        return (
-            f"{indent}<PROPERTY>{k} = {escape(protect(v, '='))}</PROPERTY>"
-            for k, v in notes.items()
-            if v
-        )
+        for key, text in notes.items():
+            if text:
+                yield f"{indent}<PROPERTY>{key} = {escape(protect(text, '='))}</PROPERTY>"
 
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<BIF VERSION="0.3">\n<NETWORK>'
     yield f"  <NAME>{escape(flat.name or 'unknown')}</NAME>"
@@ -93,9 +82,8 @@ def _lines(flat: FlatModel) -> Iterator[str]:
         yield "  </VARIABLE>"
     for variable in flat.variables:
         yield f"  <DEFINITION>\n    <FOR>{escape(variable.name)}</FOR>"
-        yield from (
-            f"    <GIVEN>{escape(parent.name)}</GIVEN>" for parent in flat.parents(variable)
-        )
+        for parent in flat.parents(variable):
+            yield f"    <GIVEN>{escape(parent.name)}</GIVEN>"
         if variable.role != "decision":
             yield "    <TABLE>"
             yield from (f"      {' '.join(row)}" for _, row in flat.rows(variable))

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import re
 
-_CODE = "%(0[9AD]|2[25F]|3[BD]|5C|6E|7[06BD])"  # all that bnet has ever written
+_CODE = "%(0[9AD]|2[25F]|3[BD]|5C|6E|7[06BD])"  # the only codes that are written, or restored
 
 
 def protect(text: str, syntax: str) -> str:
-    """`syntax` is a pattern for the characters to hide."""
+    """Encode each character that the pattern `syntax` matches, and any % that looks like a code."""
     return re.sub(f"{syntax}|(?={_CODE})%", lambda found: f"%{ord(found[0]):02X}", text)
 
 
 def restore(text: str) -> str:
+    """Undo `protect`."""
     return re.sub(_CODE, lambda found: chr(int(found[1], 16)), text)

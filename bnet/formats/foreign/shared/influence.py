@@ -26,6 +26,8 @@ from bnet.model.tables import Table
 from bnet.support import limits
 from bnet.support.text import counted, quote
 
+_LARGEST_PAYOFF = 1e300  # which leaves room to add payoffs up without overflow
+
 
 class DecisionDraft(Draft):
     """A decision. Its parents are what it knows, and any table is a saved policy."""
@@ -33,14 +35,14 @@ class DecisionDraft(Draft):
 
 @dataclass(eq=False)
 class UtilityDraft(Draft):
-    """A utility node. Its table is `Rows`, with a number for each case of its parents."""
+    """A utility node. Its table is a `TableDraft` with a number for each case of its parents."""
 
-    weight: float = 1.0  # in the total
-    kept: bool = True  # not if it only adds up others, whose weights stand for it
+    weight: float = 1.0  # by which it is multiplied in the total utility
+    kept: bool = True  # False if it only adds up others, whose weights then stand for it
 
 
 def assemble_diagram(drafts: Sequence[Draft], problems: Problems) -> Model:
-    """Raises all its problems together."""
+    """Build the model from drafts of every kind, or raise all their problems together."""
     by_name: dict[str, Draft] = {}
     for draft in drafts:
         by_name.setdefault(draft.name, draft)  # a second is refused below
@@ -66,6 +68,7 @@ def assemble_diagram(drafts: Sequence[Draft], problems: Problems) -> Model:
 def _model(
     made: Mapping[str, Node], payoffs: Mapping[str, UtilityDraft], order: Sequence[str]
 ) -> Model:
+    """Return the model whose decisions are made in this order, from nodes that stand for all."""
     nodes, decisions, utilities, known = dict(made), {}, [], set[str]()
     for node in map(nodes.pop, order):
         new = tuple([name for name in node.parents if name not in known])
@@ -89,12 +92,14 @@ def _check_roles(
     payoffs: Mapping[str, UtilityDraft],
     problems: Problems,
 ) -> None:
+    """Note what is wrong with the number, the links or the names of decisions and payoffs."""
     chance = [draft for draft in drafts if not isinstance(draft, DecisionDraft | UtilityDraft)]
     if not (chance or choices):
         problems.add("the network has only utility nodes", drafts[0].line)
-    if extra := choices[limits.DECISIONS :]:
+    if len(choices) > limits.DECISIONS:
+        extra = choices[limits.DECISIONS]
         cause = f"the network passes the limit of {limits.DECISIONS:,} decisions"
-        problems.add(cause, extra[0].line, extra[0].name)
+        problems.add(cause, extra.line, extra.name)
     for draft in [draft for draft in drafts if not draft.broken]:
         for name in filter(payoffs.__contains__, draft.parents):
             cause = f"it depends on the utility node {quote(name)}, and payoffs can only be added"
@@ -107,20 +112,23 @@ def _check_roles(
 
 
 def _options(choice: DecisionDraft, _: Sequence[Draft], __: Mapping[str, Node]) -> Even:
+    """Make a decision's table, which is even until a policy is found."""
     return Even(len(choice.states))
 
 
 def _values(
     payoff: UtilityDraft, rows: TableDraft, parents: Sequence[Draft], _: Mapping[str, Node]
 ) -> Table:
+    """Make a utility node's table: one column of payoffs, multiplied by its weight."""
     admit_payoffs(count := math.prod(len(parent.states) for parent in parents))
     assert rows.flat is not None
     if len(rows.flat) != count:
         cause = f"the table has {counted(len(rows.flat), 'payoff')}, and needs {count:,}"
         raise mistake(cause, rows.line)
     with np.errstate(all="ignore"):
-        values = (rows.flat * payoff.weight + 0.0)[:, None]  # with no negative zero
-    for row in np.flatnonzero(~(np.abs(values) <= 1e300))[:1].tolist():
+        values = (rows.flat * payoff.weight + 0.0)[:, None]  # adding 0 turns -0.0 into 0.0
+    if not (in_range := np.abs(values) <= _LARGEST_PAYOFF).all():
+        row = int(in_range.argmin())
         cause = f"{case_label(parents, row)} has the payoff {values[row, 0]}"
         raise mistake(f"{cause}, which must be a number within ±1e300", rows.line)
     return Table(values, values)

@@ -15,7 +15,7 @@ from bnet.support import limits
 from bnet.support.arrays import Array
 from bnet.support.text import printable
 
-# The text is decoded already, and JavaBayes misspells the declaration.
+# The declaration is dropped, since the text is decoded already and JavaBayes misspells it.
 _DECLARATION = re.compile(r"\s*<\?xml\s[^>]*>", re.IGNORECASE)
 
 
@@ -35,23 +35,25 @@ class Element:
         return [child for child in self.children if child.tag in tags]
 
     def one(self, tag: str) -> Element:
-        """The child with this tag, or an empty one."""
+        """Return the only child with this tag, or an empty element if there is none."""
         found = self.all(tag) or [Element(tag, {}, self.line)]
         if len(found) > 1:
             raise mistake(f"<{self.tag}> has more than one <{tag}>", found[1].line)
         return found[0]
 
     def walk(self) -> Iterator[Element]:
+        """Yield this element and all that are inside it."""
         pending = [self]
         while pending:
-            yield pending[-1]
-            pending.extend(pending.pop().children)
+            yield (element := pending.pop())
+            pending.extend(element.children)
 
     def numbers(self) -> Array:
         return parse_numbers("".join(self.pieces), self.line)
 
 
 def parse(source: str, root: str) -> Element:
+    """Return the top element, which must have the tag `root`."""
     parser = expat.ParserCreate()
     parser.buffer_text = parser.specified_attributes = True
     stack, count = [Element("", {}, 0)], 0
@@ -61,8 +63,7 @@ def parse(source: str, root: str) -> Element:
         count += 1
         if len(stack) > limits.NESTING or count > limits.ELEMENTS:
             most = f"{limits.NESTING} levels or {limits.ELEMENTS:,} elements"
-            cause = f"the XML passes the limit of {most}"
-            raise mistake(cause, parser.CurrentLineNumber)
+            raise mistake(f"the XML passes the limit of {most}", parser.CurrentLineNumber)
         lower = {name.lower(): value for name, value in attributes.items()}
         stack.append(Element(tag.rpartition(":")[2].lower(), lower, parser.CurrentLineNumber))
         stack[-2].children.append(stack[-1])
@@ -91,7 +92,7 @@ def parse(source: str, root: str) -> Element:
 
 
 def escape(text: str) -> str:
-    """Text for an element or a quoted attribute, in ASCII, which every tool decodes alike."""
+    """Escape text for an element or a quoted attribute, in ASCII, which all tools decode alike."""
     lines = "\n".join(map(printable, text.replace("\t", " ").split("\n")))
     escaped = saxutils.escape(lines, {'"': "&quot;", "\n": "&#10;"})
     return escaped.encode("ascii", "xmlcharrefreplace").decode()

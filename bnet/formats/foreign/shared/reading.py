@@ -15,18 +15,24 @@ from bnet.model.domains.levels import Levels, levels_fault
 from bnet.model.model import Model
 from bnet.model.problems import Problems
 from bnet.support import limits, numerals
-from bnet.support.text import unknown
+from bnet.support.text import quote, unknown
 
 _UNNAMED = ("unknown", "untitled", "unnamedbn")  # what tools write for a network with no name
+_LARGEST_EDGE = 1e150  # so that its square, as in a variance, is still a float
+_COUNT_DIGITS = 11  # more than any limit has. A longer number is refused without being converted.
+_STATE_DIGITS = 5  # of a bare count of states, so that a short file cannot ask for millions
 
 
 def unsupported(kind: str, line: int | None, node: str | None) -> ModelError:
-    """A node is never dropped, so one that cannot be represented stops the file."""
+    """Return the error for a node that cannot be represented, since none is ever dropped."""
     return mistake(f"this is {kind}, which bnet cannot represent", line, node)
 
 
 def state_names(given: Sequence[str], *spares: Sequence[str]) -> list[str]:
-    """A state that is `given` no name takes the first of its `spares`, or else its index."""
+    """Return the states' names. One that is `given` none takes the first of its `spares`.
+
+    Failing that, it takes its index. Its index is also added to a name that is taken.
+    """
     if given and all(map(str.strip, given)):
         return [state.strip() for state in given]
     names: dict[str, None] = {}
@@ -36,14 +42,27 @@ def state_names(given: Sequence[str], *spares: Sequence[str]) -> list[str]:
     return list(names)
 
 
+def numbered_states(count: str) -> list[str]:
+    """Return the names 0, 1 and so on for a count of states, or none if it is no usable count."""
+    is_usable = count.isdecimal() and len(count) <= _STATE_DIGITS
+    return list(map(str, range(int(count)))) if is_usable else []
+
+
+def read_count(word: str, what: str, least: int, most: int, line: int) -> int:
+    if not (word.isdecimal() and len(word) <= _COUNT_DIGITS and least <= int(word) <= most):
+        raise mistake(f"{what} must be from {least} to {most:,}, and is {quote(word)}", line)
+    return int(word)
+
+
 def with_edges(draft: Draft, words: Sequence[str]) -> None:
-    """Make the node numeric, if these can be the edges of its states' bins."""
+    """Make the node numeric, if these words can be the edges of its states' bins."""
     edges: list[Edge] = []
     for word in words:
-        found = [number for number in numerals.readings(word) if abs(number) <= 1e150]
-        edges += [endless] if (endless := numerals.infinity(word)) else found[:1]
-    usable = len(edges) == len(words)
-    if usable and len(words) <= limits.BINS and not levels_fault(edges, draft.states):
+        found = [number for number in numerals.readings(word) if abs(number) <= _LARGEST_EDGE]
+        if (edge := found[0] if found else numerals.infinity(word)) is None:
+            return
+        edges.append(edge)
+    if len(edges) <= limits.BINS and not levels_fault(edges, draft.states):
         draft.bins = Levels(edges, listed=True, labels=draft.state_labels, states=draft.states)
 
 
@@ -54,7 +73,11 @@ def finish(
     description: str = "",
     problems: Problems | None = None,
 ) -> Model:
-    """The model. A table that stood apart from its node has a draft with its name and parents."""
+    """Build the model from a reader's drafts.
+
+    `tables` are those that the file gives apart from their nodes. The `node` of each is a stand-in,
+    which has only the name and the parents.
+    """
     problems = problems or Problems()
     by_name = {draft.name: draft for draft in drafts}
     for rows in tables:

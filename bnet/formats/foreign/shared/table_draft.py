@@ -26,10 +26,10 @@ class TableDraft:
     node: Draft
     line: int | None
     flat: Array | None = None  # every row, with the last parent fastest
-    child_slowest: bool = False  # in `flat`
-    labels: list[tuple[str, ...]] = field(default_factory=list)  # a state of each parent
-    rows: Sequence[Array] | Array = ()  # for those labels
-    line_of: Callable[[int], int | None] = lambda _: None
+    child_slowest: bool = False  # whether `flat` is instead a column at a time
+    labels: list[tuple[str, ...]] = field(default_factory=list)  # a state of each parent, per row
+    rows: Sequence[Array] | Array = ()  # the numbers for those labels
+    line_of: Callable[[int], int | None] = lambda _: None  # the line of a labelled row
     by_index: bool = False  # whether the labels are the states' numbers
     default: Array | None = None  # for the rows not otherwise set
     weights: bool = False  # whether the rows of `flat` may be counts, or any other weights
@@ -55,7 +55,7 @@ class TableDraft:
             flat = flat.reshape(count, width)
             return make_table(_rescaled(flat) if self.weights else flat, self.node.states, place)
 
-        # Which labelled row stands at each place, or -1, which is the default's.
+        # `order` has the labelled row for each row of the table. -1 picks the default, added last.
         labelled = dict(zip(self.labels, itertools.count()))
         combinations = itertools.product(*map(self._spellings, parents))
         order = list(map(labelled.get, combinations, itertools.repeat(-1)))
@@ -66,6 +66,7 @@ class TableDraft:
             more = f", and {counted(missing - 1, 'other')}" if missing > 1 else ""
             raise mistake(f"{place(order.index(-1))[0]} is missing{more}", self.line)
         rows = self.rows if self.default is None else [*self.rows, self.default]
+        # The rows of an array all have one length, so the first stands for them all.
         for index, row in enumerate(rows[:1] if isinstance(rows, np.ndarray) else rows):
             if len(row) != width:
                 is_default = index == len(self.labels)
@@ -78,6 +79,7 @@ class TableDraft:
     def _certain(
         self, outcomes: Sequence[str], count: int, place: Callable[[int], tuple[str, int | None]]
     ) -> Table:
+        """Make the table of a deterministic node, from its state in each row."""
         node = self.node
         if len(outcomes) != count:
             cause = f"the table has {counted(len(outcomes), 'state')}, and needs one for each of"
@@ -85,9 +87,8 @@ class TableDraft:
         typed = np.zeros((count, len(node.states)))
         for row, state in enumerate(outcomes):
             if state not in node.positions:
-                raise mistake(
-                    unknown("state", state, node.states, f" in {place(row)[0]}"), self.line
-                )
+                label, _ = place(row)
+                raise mistake(unknown("state", state, node.states, f" in {label}"), self.line)
             typed[row, node.positions[state]] = 1
         return make_table(typed, node.states, place)
 
@@ -98,15 +99,14 @@ class TableDraft:
         return row_label(self.node.parents, self.labels[index])
 
     def _check_labels(self, parents: Sequence[Draft]) -> None:
+        """Raise the error for the first row whose label is malformed, unknown or repeated."""
         seen = set()
         spellings = [dict.fromkeys(self._spellings(parent)) for parent in parents]
         for index, labels in enumerate(self.labels):
             if len(labels) != len(parents):
                 cause = f"the row ({listing(labels)}) should name a state of each parent"
-                raise mistake(
-                    f"{cause}: {listing(self.node.parents) or 'there are none'}",
-                    self.line_of(index),
-                )
+                names = listing(self.node.parents) or "there are none"
+                raise mistake(f"{cause}: {names}", self.line_of(index))
             for state, parent, choices in zip(labels, parents, spellings, strict=True):
                 if state not in choices:
                     within = f" of parent {quote(parent.name)}"
@@ -117,12 +117,13 @@ class TableDraft:
 
 
 def case_label(parents: Sequence[Draft], row: int) -> str:
+    """Return the parents' states in a row of a table, in words for an error."""
     chosen = zip(parents, combination(row, [len(p.states) for p in parents]), strict=True)
     return row_label([p.name for p in parents], [parent.states[state] for parent, state in chosen])
 
 
 def _rescaled(rows: Array) -> Array:
-    """Rows that are distributions already keep the numbers as typed."""
+    """Return rows of weights scaled to sum to 1. A row that does already keeps its numbers."""
     rows = np.where((rows < 0) & (rows >= -_NOISE), 0.0, rows)
     with np.errstate(all="ignore"):
         sums = rows.sum(axis=1, keepdims=True)

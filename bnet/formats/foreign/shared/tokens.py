@@ -20,6 +20,9 @@ _ESCAPE = re.compile(r"\\(\n[ \t]*(?:\\\|)?|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\"}
 _SEPARATORS = str.maketrans(",()", "   ")
 _BRACKETS = {"{": "}", "(": ")"}
+_WORD_GROUP, _STRING_GROUP = 1, 3  # in `Syntax.token`
+# Tables spell a few numbers many times. Past this many words, each distinct one is converted once.
+_MANY_WORDS = 64
 
 
 class Syntax:
@@ -42,6 +45,8 @@ class Token(NamedTuple):
 
 
 class Field(NamedTuple):
+    """The value of one `name = value;` statement, as its words."""
+
     line: int
     words: list[str]
 
@@ -61,11 +66,12 @@ class Tokens:
 
     def __init__(self, source: str, syntax: Syntax) -> None:
         self.source, self.syntax = source, syntax
-        self.node: str | None = None  # for errors
+        self.node: str | None = None  # the node being read, which errors name
         self._counted = (0, 1)  # a position, and its line
         self.jump(0)
 
     def jump(self, position: int) -> None:
+        """Move to the first token at or after this position in the source."""
         found = self.syntax.token.match(self.source, position)
         assert found  # its last choices match anything
         self._end = found.end()
@@ -74,8 +80,9 @@ class Tokens:
             what = "quotation mark" if self.source[self._end - 1] == '"' else "comment"
             raise self.error(f"this {what} is never closed", self._end - 1)
         text = found[group]
-        kind = "name" if group in (1, 3) else text
-        self.next = Token(kind, unquote(text) if group == 3 else text, found.start(group))
+        kind = "name" if group in (_WORD_GROUP, _STRING_GROUP) else text
+        text = unquote(text) if group == _STRING_GROUP else text
+        self.next = Token(kind, text, found.start(group))
 
     def take(self) -> Token:
         token = self.next
@@ -104,7 +111,7 @@ class Tokens:
         return self.name("a keyword").lower()
 
     def names(self, closing: str) -> list[str]:
-        """Names up to a closing mark, with or without commas."""
+        """Take names up to a closing mark, with or without commas between them."""
         names = []
         while not self.accept(closing):
             if not self.accept(","):
@@ -112,12 +119,12 @@ class Tokens:
         return names
 
     def numbers(self) -> Array:
-        """The numbers up to a semicolon, however they are bracketed."""
+        """Take the numbers up to a semicolon, however they are bracketed."""
         line = self.line()
         return parse_numbers(self.statement(), line, self.node)
 
     def statement(self) -> str:
-        """The text up to a semicolon, without its comments."""
+        """Take the text up to a semicolon, without its comments."""
         start = self.next.start
         found = self.syntax.statement.match(self.source, start)
         assert found  # it can be empty
@@ -126,7 +133,7 @@ class Tokens:
         return self.syntax.comments.sub(lambda note: " " + "\n" * note[0].count("\n"), found[0])
 
     def fields(self, numeric: str = "") -> Fields:
-        """A block of `name = value;` in braces. The `numeric` one's value is left as text."""
+        """Take a block of `name = value;` in braces. The `numeric` one's value is left as text."""
         self.expect("{")
         fields = Fields()
         while not self.accept("}"):
@@ -143,11 +150,11 @@ class Tokens:
         return fields
 
     def value(self, line: int) -> Field:
-        """The rest of a statement, which may hold blocks of its own."""
+        """Take the rest of a statement, which may hold blocks of its own."""
         return Field(line, self.until(";"))
 
     def until(self, closing: str) -> list[str]:
-        """The names up to a closing mark outside any brackets, which is taken too.
+        """Take the names up to a closing mark outside any brackets, and that mark too.
 
         An entry that a list leaves empty, as in (, , "c"), is an empty name.
         """
@@ -178,7 +185,10 @@ class Tokens:
         return self.source.startswith('"', self.next.start)
 
     def line(self, position: int | None = None) -> int:
-        """The line of a position. Counted from the last one asked for, so reading stays linear."""
+        """Return the line of a position, or of the next token.
+
+        It is counted from the last position asked for, so that reading takes linear time.
+        """
         position = self.next.start if position is None else position
         last, line = self._counted
         count = self.source.count("\n", min(last, position), max(last, position))
@@ -195,7 +205,7 @@ class Tokens:
 
 
 def unquote(string: str) -> str:
-    r"""A string's text. A backslash before a line end continues the line.
+    r"""Return a string's text. A backslash before a line end continues the line.
 
     The next line's indent is dropped, up to the \| with which Netica marks where it ends.
     """
@@ -205,26 +215,24 @@ def unquote(string: str) -> str:
 
 
 def string(text: str) -> str:
-    """The inverse of `unquote`, but for control characters, which are spelled out."""
+    """Return text as a string that `unquote` reads back. Control characters are spelled out."""
     escapes = {character: f"\\{letter}" for letter, character in _ESCAPES.items()}
     return '"' + printable("".join([escapes.get(c, c) for c in text])) + '"'
 
 
 def to_floats(words: Sequence[str]) -> Array:
-    """Raises ValueError for a word that is no number."""
-    distinct = set(words) if len(words) > 64 else words  # tables spell few numbers many times
+    """Convert words to floats. Raises ValueError for a word that is no number."""
+    distinct = set(words) if len(words) > _MANY_WORDS else words
     if "_" in "".join(distinct):  # Python would read 1_0 as ten
         raise ValueError
-    number = (
-        float
-        if distinct is words
-        else dict(zip(distinct, map(float, distinct), strict=True)).__getitem__
-    )
-    return np.fromiter(map(number, words), float, len(words))
+    if len(words) <= _MANY_WORDS:
+        return np.fromiter(map(float, words), float, len(words))
+    numbers = dict(zip(distinct, map(float, distinct), strict=True))
+    return np.fromiter(map(numbers.__getitem__, words), float, len(words))
 
 
 def parse_numbers(source: str, line: int | None = None, node: str | None = None) -> Array:
-    """Numbers with spaces, commas or round brackets between them."""
+    """Read numbers that have spaces, commas or round brackets between them."""
     words = source.translate(_SEPARATORS).split()
     try:
         return to_floats(words)
