@@ -10,6 +10,7 @@ import pandas as pd
 from bnet.cases import frames
 from bnet.cases.interpreter import Interpreter
 from bnet.cases.io.readers import open_sheet
+from bnet.cases.io.sheet import Sheet
 from bnet.cases.request import Dialect, Known
 from bnet.cases.values import as_arrow, as_texts, is_arrow
 from bnet.model.node import Node
@@ -30,18 +31,15 @@ def read_frame(
     words, whichever it seems to hold. So are the column of `weights` and those of nodes that have
     no states yet. Row names and the columns to `ignore` are left out.
     """
-    return read_with_header_row(path, known, dialect, weights, ignore)[0]
+    with open_sheet(path, known, dialect) as sheet:
+        return to_frame(sheet, known, dialect, weights, ignore)
 
 
-def read_with_header_row(
-    path: Path,
-    known: Known,
-    dialect: Dialect,
-    weights: str | None = None,
-    ignore: Collection[str] = (),
-) -> tuple[pd.DataFrame, int]:
-    """Return the frame of `read_frame`, and the number of the header's row, or 0 if it has none."""
-    with open_sheet(path, known, dialect) as sheet, progress("Reading", 1) as advance:
+def to_frame(
+    sheet: Sheet, known: Known, dialect: Dialect, weights: str | None, ignore: Collection[str]
+) -> pd.DataFrame:
+    """Read all the blocks of an open file, as `read_frame` describes."""
+    with progress("Reading", 1) as advance:
         blocks, done = [], 0.0
         for block in sheet.blocks:
             blocks.append(_compact(block))
@@ -73,7 +71,7 @@ def read_with_header_row(
     frame = frame.iloc[:, [p for p in range(frame.shape[1]) if p not in left_out]]
     if interpreter.percentages:
         frame.attrs[frames.PERCENTAGES] = sorted(interpreter.percentages)
-    return frame, sheet.header_row
+    return frame
 
 
 def _compact(block: pd.DataFrame) -> pd.DataFrame:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from bnet.cases import frames
-from bnet.cases.io.readers import naming_file
-from bnet.cases.loading import read_with_header_row
+from bnet.cases.io.readers import open_sheet
+from bnet.cases.loading import to_frame
 from bnet.cases.order import check_order
 from bnet.cases.request import Dialect, Known
 from bnet.errors import DataError
@@ -103,13 +103,13 @@ def read_steps(
     If every column is a node's, an empty row could be a step with nothing observed, so it is
     refused. Otherwise it is left out, as in any file.
     """
-    frame, header = read_with_header_row(path, known, dialect)
-    if all(known.owner(str(label)) for label in frame.columns):
-        rows = np.append(header, frame.index) if header else frame.index.to_numpy()
-        jumps = np.flatnonzero(np.diff(rows) > 1)
-        empty = (row for jump in jumps for row in range(rows[jump] + 1, rows[jump + 1]))
-        if row := next((row for row in empty if row not in dialect.skip), None):
-            with naming_file(path):
+    with open_sheet(path, known, dialect) as sheet:
+        frame = to_frame(sheet, known, dialect, weights=None, ignore=())
+        if all(known.owner(str(label)) for label in frame.columns):
+            rows = np.array([sheet.header_row, *frame.index] if sheet.header_row else frame.index)
+            jumps = np.flatnonzero(np.diff(rows) > 1)
+            empty = (row for jump in jumps for row in range(rows[jump] + 1, rows[jump + 1]))
+            if row := next((row for row in empty if row not in dialect.skip), None):
                 raise DataError(
                     f"row {row} is empty, and could be a step with nothing observed or no "
                     f"step at all: write NA in it, or leave it out (--skip {row})"

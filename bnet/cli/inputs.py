@@ -17,7 +17,10 @@ from bnet.support.text import quote
 
 
 def protecting_inputs(command: Callable[..., None]) -> Callable[..., None]:
-    """Every command calls the files that it reads `model` and `data`, and its output `path`."""
+    """Make a command refuse to run if its output would overwrite one of its inputs.
+
+    Every command names the files that it reads `model` and `data`, and its output `path`.
+    """
 
     @wraps(command)
     def run(**given: Any) -> None:
@@ -34,7 +37,10 @@ def protecting_inputs(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _would_change(source: Path, path: Path | str | None) -> bool:
-    """Through any link, or as a new part in a folder of Parquet. With no path, it is stdout."""
+    """Return whether writing to the path, or to stdout if it is None, would change the source.
+
+    It might do so through a link, or as a new part in a folder of Parquet files.
+    """
     with suppress(OSError, ValueError):  # one of them is not there, or is no file
         if path is None:
             written = os.fstat(sys.stdout.fileno())

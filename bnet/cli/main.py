@@ -20,7 +20,7 @@ from bnet.cli.inputs import protecting_inputs
 from bnet.cli.output import complain, note
 from bnet.errors import BnetError, BnetWarning
 
-# Each command's module, as the help lists them.
+# Each command's module in `commands`, in the groups and the order in which the help lists them.
 GROUPS = {
     "Start a model": {
         "examples": "models",
@@ -60,7 +60,10 @@ class _Grouped(TyperGroup):
 
 
 def _app(asked: str) -> typer.Typer:
-    """With only the command asked for, if it is one: setting up all takes longer than a query."""
+    """Build the application with only the command asked for, if it is one.
+
+    Setting up every command takes longer than answering a small query.
+    """
     app = typer.Typer(
         cls=_Grouped,
         no_args_is_help=True,
@@ -70,7 +73,9 @@ def _app(asked: str) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    for name in [asked] if asked in COMMANDS else ["query"] if asked == "--version" else COMMANDS:
+    if asked == "--version":
+        asked = "query"  # any one command will do, and this one is quick to import
+    for name in [asked] if asked in COMMANDS else COMMANDS:
         module = importlib.import_module(f"bnet.cli.commands.{COMMANDS[name]}")
         app.command(name)(protecting_inputs(getattr(module, name.replace("-", "_"))))
     return app
@@ -106,7 +111,7 @@ class _Notes(logging.Handler):
 
 @contextmanager
 def _noting() -> Iterator[None]:
-    """What the library logs or warns of is printed as a note, with no line of its source."""
+    """Print what the library logs or warns of as a note, without its place in the source."""
     logger, handler = logging.getLogger("bnet"), _Notes()
     logger.addHandler(handler)
     try:
@@ -125,7 +130,7 @@ def main() -> None:
     try:
         try:
             with _noting():
-                _app("".join(sys.argv[1:2]))(prog_name="bnet")
+                _app(sys.argv[1] if len(sys.argv) > 1 else "")(prog_name="bnet")
         finally:
             if sys.stdout:
                 sys.stdout.flush()

@@ -23,7 +23,7 @@ from bnet.support.text import decimal, quote, unknown
 
 
 def number(text: str | float) -> float:
-    """For an option's value."""
+    """Read an option's value as a number, however people type it."""
     found = numerals.readings(str(text))
     if len(found) == 1:
         return float(found[0])
@@ -33,10 +33,15 @@ def number(text: str | float) -> float:
     raise typer.BadParameter(f"{quote(text)} {cause}")
 
 
+def output_file(help: str, check: Callable[..., Any] | None = None) -> Any:
+    """Return the -o option. `check` is called with its value before the command runs."""
+    return typer.Option("--output", "-o", metavar="FILE", callback=check, help=help)
+
+
 ModelArgument = Annotated[
     str, typer.Argument(metavar="MODEL", help="A file, or the name of an example.")
 ]
-EvidenceOption = Annotated[
+Observations = Annotated[
     Pairs,
     typer.Option(
         "--evidence",
@@ -46,22 +51,22 @@ EvidenceOption = Annotated[
         "On a repeated node it is one state per copy or step, or counts: A=x:12,y:8.",
     ),
 ]
-LikelihoodOption = Annotated[
+Likelihood = Annotated[
     Pairs,
     typer.Option(
         "--likelihood", metavar="NODE=W,W,...", help="Soft evidence: a weight for each state."
     ),
 ]
-DoOption = Annotated[
+Do = Annotated[
     Pairs, typer.Option("--do", metavar="NODE=STATE", help="Set a node, ignoring its causes.")
 ]
-SetOption = Annotated[
+Settings = Annotated[
     Pairs, typer.Option("--set", metavar="PARAM=VALUE", help="Change one of the model's params.")
 ]
-MemoryOption = Annotated[
+Memory = Annotated[
     str | None, typer.Option("--memory", metavar="SIZE", help="The memory limit. Default: 2GiB.")
 ]
-WorkOption = Annotated[
+Work = Annotated[
     float | None,
     typer.Option(
         "--max-work",
@@ -70,7 +75,7 @@ WorkOption = Annotated[
         help="The limit on multiplications. Default: 2e11.",
     ),
 ]
-AccuracyOption = Annotated[
+Accuracy = Annotated[
     float | None,
     typer.Option(
         "--accuracy",
@@ -80,11 +85,8 @@ AccuracyOption = Annotated[
     ),
 ]
 Target = Annotated[str, typer.Argument(metavar="TARGET", help="The variable to ask about.")]
-Picture = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Also draw a .png, .svg or .pdf."),
-]
-EncodingOption = Annotated[
+Picture = Annotated[Path | None, output_file("Also draw a .png, .svg or .pdf.")]
+Encoding = Annotated[
     str | None,
     typer.Option("--encoding", metavar="NAME", help="Of the file, such as cp1250 or gbk."),
 ]
@@ -93,11 +95,12 @@ Candidates = Annotated[
 ]
 Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many rows to print. JSON has all.")]
 Seed = Annotated[int, typer.Option(min=0, help="For the random numbers.")]
-ExactOption = Annotated[bool, typer.Option("--exact", help="Compute in fractions.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Exact = Annotated[bool, typer.Option("--exact", help="Compute in fractions.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def model_path(name: str) -> Path:
+    """Return the file that MODEL names. A file of an example's name comes before the example."""
     if name in bundled.examples() and not os.path.isfile(name):
         return bundled.example_path(name)
     if not Path(name).suffix and not os.path.exists(name):
@@ -110,7 +113,7 @@ def open_model(name: str, settings: Pairs = None, encoding: str | None = None) -
 
 
 class Setup(NamedTuple):
-    """A network, and what is known in the form that the Python interface takes."""
+    """A network and the evidence on it, in the form that the Python interface takes."""
 
     net: Network
     evidence: dict[str, Any]
@@ -119,11 +122,11 @@ class Setup(NamedTuple):
 
     @property
     def known(self) -> dict[str, Any]:
-        """As keyword arguments."""
+        """The evidence as keyword arguments."""
         return {"evidence": self.evidence, "likelihood": self.likelihood, "do": self.do}
 
     def accuracy(self, names: Iterable[str]) -> float | None:
-        """Of an answer about these variables, unless it is exact."""
+        """Return the accuracy of an answer about these variables, or None if it is exact."""
         return self.net.engine.accuracy(find_variables(self.net.model, names), self.resolve())
 
     def resolve(self) -> Evidence:
@@ -132,23 +135,23 @@ class Setup(NamedTuple):
 
 def _network(
     model: ModelArgument,
-    settings: SetOption = None,
-    memory: MemoryOption = None,
-    work: WorkOption = None,
-    accuracy: AccuracyOption = None,
+    settings: Settings = None,
+    memory: Memory = None,
+    work: Work = None,
+    accuracy: Accuracy = None,
 ) -> Network:
     return open_model(model, settings).with_limits(memory, work, accuracy)
 
 
 def _setup(
     model: ModelArgument,
-    evidence: EvidenceOption = None,
-    likelihood: LikelihoodOption = None,
-    do: DoOption = None,
-    settings: SetOption = None,
-    memory: MemoryOption = None,
-    work: WorkOption = None,
-    accuracy: AccuracyOption = None,
+    evidence: Observations = None,
+    likelihood: Likelihood = None,
+    do: Do = None,
+    settings: Settings = None,
+    memory: Memory = None,
+    work: Work = None,
+    accuracy: Accuracy = None,
 ) -> Setup:
     net = _network(model, settings, memory, work, accuracy)
     return Setup(
@@ -160,7 +163,11 @@ def _setup(
 
 
 def with_options(make: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Gives a command the parameters of `make`, and calls it with what they make as its first."""
+    """Return a decorator that gives a command the parameters of `make`, as well as its own.
+
+    `make` is called with their values, and its result is the command's first argument. Typer reads
+    a command's options from its signature, so the signature is rewritten.
+    """
     shared = list(inspect.signature(make, eval_str=True).parameters.values())
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:

@@ -25,6 +25,7 @@ from bnet.support.text import counted, decimal, listing, printable, quote, to_wi
 if TYPE_CHECKING:
     import pandas as pd
 
+_COLUMNS_NAMED = 40  # more than other lists show, so that a user can check a whole file
 _BAR = 30  # characters at probability 1
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
@@ -39,7 +40,7 @@ def note(message: str) -> None:
 
 
 def data_stream() -> IO[str]:
-    """stdout, for what a file would hold: in UTF-8 whatever the locale, with its own line ends."""
+    """Return stdout, set to write as a file would: in UTF-8, and with line ends unchanged."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     return sys.stdout
@@ -50,25 +51,28 @@ def wrote(path: object) -> None:
 
 
 def draw(chart: str, result: Any, path: Path | None) -> None:
+    """Draw a result with the function of this name in `bnet.charts`, if there is a path."""
     if path is not None:
         getattr(bnet.charts, chart)(result, path)
         wrote(path)
 
 
 def say_columns(header: Iterable[Any], used: Iterable[int | None]) -> None:
+    """Say which of a file's columns are used, and which are not."""
     names, positions = list(header), set(used)
     for verb, wanted in (("Using", True), ("Not using", False)):
         if chosen := [name for i, name in enumerate(names) if (i in positions) == wanted]:
-            typer.echo(f"{verb} the columns {listing(chosen, 40)}", err=True)
+            typer.echo(f"{verb} the columns {listing(chosen, _COLUMNS_NAMED)}", err=True)
 
 
 def say_blanked(counts: Mapping[str, int]) -> None:
+    """Say how many rows of each variable had an unknown value, and were taken as unobserved."""
     for name, count in counts.items():
         note(f"{quote(name)} lacks the value in {counted(count, 'row')}, taken as unobserved")
 
 
 def print_json(data: object) -> None:
-    """A fraction is written as a string, such as "1/3", and what is no finite number as null."""
+    """Print JSON. A fraction is a string, such as "1/3", and NaN and the infinities are null."""
     text = json.dumps(data, indent=2, default=str)
     if "NaN" in text or "Infinity" in text:
         text = json.dumps(json.loads(text, parse_constant=lambda _: None), indent=2)
@@ -76,7 +80,7 @@ def print_json(data: object) -> None:
 
 
 def print_json_list(items: Iterable[dict[str, Any]]) -> None:
-    """One item to a line, as they come."""
+    """Print a JSON list with one item to a line, as the items come."""
     opening = "["
     for item in items:
         finite = {
@@ -94,7 +98,7 @@ def number(value: Any) -> str:
 def print_frame(
     frame: pd.DataFrame, most: int | None = None, show: Callable[[float], str] | None = None
 ) -> None:
-    """`show` spells the numbers that are not exact."""
+    """Print a frame's first `most` rows. `show` writes its numbers, if they are not exact."""
     shown = frame.iloc[:most]
     header = [str(frame.index.name or ""), *map(str, frame.columns)]
     lines = (
@@ -111,6 +115,7 @@ def print_series(values: pd.Series[Any], most: int | None = None) -> None:
 
 
 def within(error: float | None) -> Callable[[float], str] | None:
+    """Return a function that writes numbers to within an error, or None if there is no error."""
     return partial(to_within, error=error) if error else None
 
 
@@ -119,22 +124,23 @@ def heading(text: str) -> None:
 
 
 def print_rows(rows: Sequence[Sequence[str]], indent: str = "  ") -> None:
-    """Rows of text in columns."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    lines = (
-        "  ".join(
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
-        )
-        for row in cells
-    )
+    """Print rows of text in aligned columns."""
+    texts = [list(map(printable, row)) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
+
+    def padded(text: str, width: int) -> str:
+        return text + " " * (width - cell_len(text))
+
+    lines = ("  ".join(map(padded, row, widths)) for row in texts)
     typer.echo("\n".join((indent + line).rstrip() for line in lines))
 
 
 def bar(share: float) -> str:
-    whole, part = divmod(max(round(share * _BAR * 8), share > 0), 8)
+    """Return a bar whose length shows a probability, in ASCII unless the terminal has Unicode."""
+    eighths = max(round(share * _BAR * 8), 1 if share > 0 else 0)  # what is possible always shows
+    whole, part = divmod(eighths, 8)
     if "utf" not in (sys.stdout.encoding or "").lower():
-        return "#" * (whole + (part >= 4))
+        return "#" * (whole + 1 if part >= 4 else whole)
     return ("█" * whole + _EIGHTHS[part]).rstrip()
 
 
@@ -150,7 +156,7 @@ def combinations(axes: Axes) -> list[tuple[str, ...]]:
 
 
 def nested(axes: Axes, values: Array) -> dict[str, Any]:
-    """A distribution for JSON, with one level for each variable."""
+    """Return a distribution for JSON, with one level for each variable."""
     result: dict[str, Any] = {}
     for (*path, last), value in zip(combinations(axes), values.tolist(), strict=True):
         level = result

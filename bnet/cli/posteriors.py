@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import typer
@@ -15,16 +16,20 @@ from bnet.inference import Engine
 from bnet.model.accuracy import RAREST, is_relative, reading
 from bnet.model.domains.bins import Bins, bin_names
 from bnet.model.evidence.findings import Evidence
+from bnet.model.evidence.lookup import find_variables
+from bnet.network import Network
 from bnet.support.arrays import Array
 from bnet.support.text import counted, decimal, probability
 
 _MOST_BARS = 20  # of a numeric node; past this, neighbouring bins share one
+_TINY = 1e-4  # below this, a probability that is good to a relative error gets two digits
+ALMOST_ONE = 1 - 1e-12  # shown in place of a float that rounds to 1 while other states are possible
 
 
 class _Line(NamedTuple):
     names: Sequence[str]
     value: float | Fraction
-    bins: int = 1
+    bins: int = 1  # how many it stands for
     note: str = ""
 
 
@@ -35,17 +40,20 @@ def print_distribution(
     values: Array,
     notes: Mapping[int, str] | None = None,
 ) -> None:
+    """Print a line and a bar for each state of the targets. `notes` go beside some, by index."""
     nodes, notes = [known.model.owners[target] for target in targets], notes or {}
     accuracy, relative = engine.accuracy(targets, known), all(map(is_relative, nodes))
     # Below this a bin is empty: its probability would read as 0.
-    least = 0.0 if values.dtype == object else accuracy / 2 if accuracy and not relative else RAREST
+    empty_below = accuracy / 2 if accuracy and not relative else RAREST
+    if values.dtype == object:  # exact fractions
+        empty_below = 0.0
     bins = nodes[0].bins if len(nodes) == 1 else None
     if bins and (profile := engine.profile_if_any(targets[0], known)):
         typer.echo(f"  {', '.join(profile.summary.phrases(engine.budget.accuracy))}")
     elif bins:
         typer.echo("  no mean and sd: bnet summary says why")
     if bins and not (notes or bins.labels or bins.named):
-        lines = _merged(bins, values, least)
+        lines = _merged_bins(bins, values, empty_below)
     else:
         states = output.combinations(output.axes_of(known.model, targets))
         if bins and bins.labels and not bins.named:
@@ -53,29 +61,33 @@ def print_distribution(
         pairs = enumerate(zip(states, values.tolist(), strict=True))
         lines = [_Line(names, value, 1, notes.get(index, "")) for index, (names, value) in pairs]
     if any(node.bins and not node.bins.named for node in nodes):
-        least = min(least, float(max(line.value for line in lines)) / 100)
-        lines = [line for line in lines if line.value > least or line.note]
+        # However low the peak is, a bar of over a hundredth of it is never left out.
+        empty_below = min(empty_below, float(max(line.value for line in lines)) / 100)
+        lines = [line for line in lines if line.value > empty_below or line.note]
 
-    rows, sure = [], np.count_nonzero(values) == 1  # a float can round to 1 while others are left
+    rows, is_certain = [], np.count_nonzero(values) == 1
     for names, value, _, note in lines:
         exact = [str(value)] if isinstance(value, Fraction) else []
-        value = value if sure else min(value, 1 - 1e-12)
+        value = value if is_certain else min(value, ALMOST_ONE)
         shown = reading(float(value), accuracy, relative) if accuracy else probability(value)
         rows.append([*names, *exact, shown, output.bar(float(value)), note])
     output.print_rows(rows)
     if left := len(values) - sum(line.bins for line in lines):
-        below = f", below {decimal(least, 1)}" if least else ""
+        below = f", below {decimal(empty_below, 1)}" if empty_below else ""
         typer.echo(f"  ({counted(left, 'empty bin')} left out{below})")
 
 
-def _merged(bins: Bins, values: Array, least: float) -> list[_Line]:
-    """The bins from the first that is not empty to the last, in few enough groups."""
+def _merged_bins(bins: Bins, values: Array, empty_below: float) -> list[_Line]:
+    """Return lines for the bins from the first that is not empty to the last, in few groups."""
     masses = values.astype(float)
-    held = np.flatnonzero((masses.cumsum() > least) & (masses[::-1].cumsum()[::-1] > least))
-    count = held[-1] - held[0] + 1
+    filled = np.flatnonzero(
+        (masses.cumsum() > empty_below) & (masses[::-1].cumsum()[::-1] > empty_below)
+    )
+    count = filled[-1] - filled[0] + 1
+    # Each group has 1, 2 or 5 times a power of ten bins, whichever is the least that will do.
     power = 10 ** max(math.floor(math.log10(count / _MOST_BARS)), 0)
     step = next(digit * power for digit in (1, 2, 5, 10) if digit * power * _MOST_BARS >= count)
-    starts = range(held[0] // step * step, held[-1] + 1, step)
+    starts = range(filled[0] // step * step, filled[-1] + 1, step)
     ends = [min(start + step, len(values)) for start in starts]
     names: Sequence[str] = bins.names[starts[0] : ends[-1]]
     if step > 1:
@@ -84,3 +96,18 @@ def _merged(bins: Bins, values: Array, least: float) -> list[_Line]:
         _Line([name], sum(values[start:end].tolist()), end - start)
         for name, start, end in zip(names, starts, ends, strict=True)
     ]
+
+
+def probability_formatter(
+    net: Network, accuracy: float | None, target: str
+) -> Callable[[Any], str] | None:
+    """Return a function that rounds a target's probabilities, or None if they are exact."""
+    if not accuracy:
+        return None
+    relative = is_relative(net.model.owners[find_variables(net.model, target)[0]])
+
+    def show(value: float | Decimal) -> str:
+        beyond = isinstance(value, Decimal) or value > 1 or (relative and value < _TINY)
+        return decimal(value, 2) if beyond else reading(float(value), accuracy, relative)
+
+    return show

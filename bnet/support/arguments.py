@@ -17,6 +17,7 @@ Seed: TypeAlias = "int | np.random.Generator | None"
 
 
 def is_several(value: object) -> bool:
+    """Return whether an argument is a collection of values. A string is one value."""
     return not isinstance(value, str) and isinstance(value, Iterable)
 
 
@@ -25,7 +26,7 @@ def is_pair(value: object) -> bool:
 
 
 def real(name: str, value: object, least: float = -math.inf) -> float:
-    """Any kind of number but NaN, as a float."""
+    """Return any kind of number but NaN as a float. Anything else raises QueryError."""
     number = math.nan
     if isinstance(value, Real | Decimal) and not isinstance(value, bool):
         number = float(Decimal(value) if isinstance(value, int) else value)
@@ -42,7 +43,7 @@ def finite(name: str, value: object, least: float = -math.inf) -> float:
 
 
 def whole(name: str, value: object, least: int) -> int:
-    """A whole number of any type, such as 3.0 or 1e5."""
+    """Return a whole number of any type, such as 3.0 or 1e5, as an int."""
     try:
         if finite(name, value, least).is_integer():
             return int(value)  # type: ignore[call-overload, no-any-return]
@@ -52,6 +53,7 @@ def whole(name: str, value: object, least: int) -> int:
 
 
 def generator(seed: object) -> np.random.Generator:
+    """Return a generator of random numbers for a `seed` argument."""
     sources = (np.random.Generator, np.random.SeedSequence, np.random.BitGenerator)
     if seed is None or isinstance(seed, sources):
         return np.random.default_rng(seed)

@@ -41,12 +41,12 @@ def is_gzip(path: Path) -> bool:
 
 
 def suffix_of(path: Path) -> str:
-    """The suffix that names a file's format, in lower case, without the dot or any .gz."""
+    """Return the suffix that names a file's format, in lower case, without the dot or any .gz."""
     return Path(path.stem if is_gzip(path) else path.name).suffix.lower().removeprefix(".")
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """The text of a model file, which may be gzipped."""
+    """Return the text of a model file, which may be gzipped."""
     try:
         with gzip.open(path) if is_gzip(path) else path.open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
@@ -64,8 +64,9 @@ def decode(data: bytes, name: object, encoding: str | None = None) -> str:
 
 
 def encoding_of(data: bytes, name: object) -> str:
-    """The first that fits: the one that XML declares, UTF-8, UTF-16, cp1252."""
-    declared = any_specified_encoding(data.partition(b"?>")[0]) if data[:5] == b"<?xml" else None
+    """Return the first encoding that fits: the one that XML declares, UTF-8, UTF-16 or cp1252."""
+    is_xml = data.startswith(b"<?xml")
+    declared = any_specified_encoding(data.partition(b"?>")[0]) if is_xml else None
     choices = [declared, *_ENCODINGS] if declared else _ENCODINGS
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=choices, threshold=math.inf, enable_fallback=False
@@ -100,7 +101,7 @@ def check_length(length: int) -> None:
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """A stream whose contents take the file's place once they are complete."""
+    """Give a stream whose contents take the file's place once they are complete."""
     target = Path(os.path.realpath(as_path(path)))
     partial = target.with_name(f".bnet-{os.urandom(8).hex()}.part")
     try:
@@ -123,10 +124,14 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _unwinding_when_stopped() -> Iterator[None]:
-    """By default these signals end the process where it stands, with nothing cleaned up."""
+    """Turn SIGTERM and SIGHUP into SystemExit, so that a partial file is removed.
+
+    By default they end the process where it stands, with nothing cleaned up.
+    """
     with ExitStack() as stack:
-        for stop in _STOPS if threading.current_thread() is threading.main_thread() else ():
-            if signal.getsignal(stop) is signal.SIG_DFL:
+        may_handle = threading.current_thread() is threading.main_thread()
+        for stop in _STOPS:
+            if may_handle and signal.getsignal(stop) is signal.SIG_DFL:
                 stack.callback(signal.signal, stop, signal.SIG_DFL)
-                signal.signal(stop, lambda number, _: sys.exit(128 + number))
+                signal.signal(stop, lambda number, _: sys.exit(128 + number))  # as a shell reports
         yield

@@ -8,10 +8,10 @@ EXPRESSION_LENGTH = 2_000  # characters
 EXPRESSION_NESTING = 50  # levels of brackets
 NUMBER_DIGITS = 1_000  # above or below the line of an exact fraction
 VARIABLES = 1_000_000  # counting each copy of a repeated node, unless it is a leaf of plain parents
-COPIES = 100_000_000  # of such a leaf, whose findings can be counts
+COPIES = 100_000_000  # of a repeated leaf of plain parents, whose findings can be counts
 LISTED = 5_000_000  # variables, in a job that takes them one by one
 GATE_INPUTS = 100_000  # of one formula, counting each copy
-QUANTITY_INPUTS = 10_000  # likewise, where it involves a quantity
+QUANTITY_INPUTS = 10_000  # of one formula that involves a quantity, counting each copy
 LINKS = 5_000_000  # from parent to child, counting each copy
 TABLE_ENTRIES = 50_000_000  # in all the tables of a network together
 DECISIONS = 1_000
@@ -24,10 +24,10 @@ LEARNED_COLUMNS = 5_000  # that `learn` takes
 LEARNED_STATES = 1_000  # that a node takes from a column, as values or bins
 PROBLEMS = 200  # reported from one file
 
-# Of an explorer's page that works offline.
+# The limits on an explorer's page that works offline.
 PAGE_VARIABLES = 5_000  # counting each copy, unless it is a leaf of plain parents
 PAGE_ENTRIES = 20_000_000  # in all its tables
 PAGE_WORK = 50_000_000  # multiplications, for every marginal
-PAGE_BYTES = 15 * 2**20  # which still goes by e-mail
+PAGE_BYTES = 15 * 2**20  # so that the page can still be sent by e-mail
 
-REQUEST_BYTES = 2**20  # to the explorer's server
+REQUEST_BYTES = 2**20  # in one request to the explorer's server

@@ -1,11 +1,10 @@
 """Numbers as people type them: 12.5, 12,5, 1,250,000, 1 250, 85% and 1/3.
 
-Cells, evidence, options and the literals in expressions are all read here.
+Data files, evidence, options and the literals in expressions are all read here.
 """
 
 from __future__ import annotations
 
-import math
 import re
 from decimal import Decimal
 from fractions import Fraction
@@ -17,15 +16,18 @@ UNSIGNED = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"  # as programs wr
 
 
 def _pattern(mark: str, other: str) -> re.Pattern[str]:
+    """Return the pattern of a number with this decimal mark. The `other` may group thousands."""
     grouped = rf"[1-9][0-9]{{0,2}}(?P<gap>[{other} '])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
     digits = rf"(?:[0-9]++|{grouped})(?:[{mark}][0-9]++)?|[{mark}][0-9]++|[0-9]++[{mark}](?<=\.)"
     return re.compile(rf"[+-]?(?:{digits})(?:[eE][+-]?[0-9]{{1,9}})?")
 
 
 _POINT, _COMMA = _pattern(".", ","), _pattern(",", ".")
+# East Asian text has wide forms of the digits and marks, at a fixed distance from ASCII's.
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("9") + 1)}
 _LOOKALIKES = _FULL_WIDTH | str.maketrans("\u2212\xa0\u2009\u202f\u2019", "-   '")
 _TO_POINT = str.maketrans(",", ".", ". '")
+# The parts of a ratio are short enough that it is within the range of floats.
 _RATIO = re.compile(r"\s*[+-]?[0-9]{1,300}/0*[1-9][0-9]{0,300}\s*")
 _THOUSANDS = re.compile(r"(?<![\w.])[1-9][0-9]{0,2}(,0[0-9])*(,[0-9]{3})+(?![0-9])")
 _INFINITY = re.compile(r"\s*([+-]?)\.?(inf|infinity|∞)\s*", re.IGNORECASE)
@@ -40,19 +42,22 @@ class Numeral(NamedTuple):
 
     @property
     def ambiguous(self) -> bool:
-        """1,234 and 1.234 are about one, or about a thousand."""
+        """Whether it is two different numbers, as 1,234 is about one or about a thousand."""
         return self.comma is not None and self.point is not None and self.point != self.comma
 
     @property
     def shows(self) -> str | None:
         """The decimal mark of whoever typed it, if only one fits."""
-        return "," if self.point is None else "." if self.comma is None else None
+        if self.point is None:
+            return ","
+        return "." if self.comma is None else None
 
     def digits(self, mark: str) -> str | None:
         return self.point if mark == "." else self.comma
 
 
 def parse(text: str) -> Numeral | None:
+    """Return the ways to read text as a number, or None if there are none."""
     if len(text) > limits.EXPRESSION_LENGTH:
         return None
     if text.isascii() and text.isdigit():
@@ -60,31 +65,31 @@ def parse(text: str) -> Numeral | None:
     text = (text if text.isascii() else text.translate(_LOOKALIKES)).strip()
     if percent := text.endswith("%"):
         text = text[:-1].rstrip()
-    point = (
-        text.replace(",", "").replace(" ", "").replace("'", "") if _POINT.fullmatch(text) else None
-    )
+    point = None
+    if _POINT.fullmatch(text):
+        point = text.replace(",", "").replace(" ", "").replace("'", "")
     comma = text.translate(_TO_POINT) if _COMMA.fullmatch(text) else None
     return Numeral(point, comma, percent) if point or comma else None
 
 
 def plain(text: str) -> Decimal | None:
-    """The number in text that has a decimal point if anything, and no other marks."""
+    """Return the number in text that has no mark but a decimal point, or else None."""
     found = parse(text)
     return Decimal(found.point) if found and found.point == text.strip() else None
 
 
 def exact(digits: str, percent: bool = False) -> Fraction | None:
-    """None, if it passes the limit on digits."""
+    """Return digits as an exact fraction, or None if it would pass the limit on digits."""
     mantissa, _, exponent = digits.lower().partition("e")
     whole, _, decimals = mantissa.partition(".")
-    power = int(exponent or 0) - len(decimals) - 2 * percent
+    power = int(exponent or 0) - len(decimals) - (2 if percent else 0)
     if max(len(whole + decimals) + max(power, 0), -power) > limits.NUMBER_DIGITS:
         return None
     return Fraction(int(whole + decimals) * 10 ** max(power, 0), 10 ** max(-power, 0))
 
 
 def readings(text: str) -> list[Fraction]:
-    """What one value that stands alone could be: two numbers for 1,234, and else at most one.
+    """Return what a value that stands alone could be: two numbers for 1,234, else at most one.
 
     A point is a decimal point here, as it is in YAML and Python.
     """
@@ -97,11 +102,15 @@ def readings(text: str) -> list[Fraction]:
 
 
 def hidden_thousands(listed: str) -> str | None:
-    """A number such as 1,000 in text whose commas part values, if its spelling gives it away."""
+    """Return a number such as 1,000 in a list of values with commas between, if it shows.
+
+    It shows if the list's other commas have spaces after them, or if a zero follows its comma.
+    """
     spaced = re.search(r",\s", listed)
     return next((n[0] for n in _THOUSANDS.finditer(listed) if spaced or ",0" in n[0]), None)
 
 
 def infinity(text: str) -> float | None:
+    """Return the infinity that text spells, such as inf or -.inf, or else None."""
     found = _INFINITY.fullmatch(text)
-    return (-math.inf if found[1] == "-" else math.inf) if found else None
+    return float(f"{found[1]}inf") if found else None

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
-_DELAY = 1.0  # seconds
+_DELAY = 1.0  # seconds before a bar shows, so that quick work neither flickers nor imports one
 _showing = threading.Lock()  # one bar at a time: that of the outermost job
 
 # Work in a context that has this event draws no bar, and ends with Stopped once it is set.
@@ -17,12 +17,12 @@ stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 
 class Stopped(Exception):
-    pass
+    """The caller set the `stop` event, and the work was abandoned."""
 
 
 @contextmanager
 def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Gives a function to call with each amount of work done. A bar shows once it proves long."""
+    """Give a function to call with each amount of work done. A bar shows if the work is long."""
     if event := stop.get():
 
         def check(_: float) -> None:

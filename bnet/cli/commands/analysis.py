@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from decimal import Decimal
 from functools import partial
 from typing import Annotated, Any
 
@@ -12,38 +11,29 @@ import typer
 
 import bnet
 from bnet.analysis.sensitivity import ranked
-from bnet.cli import output
+from bnet.cli import options, output
 from bnet.cli.evidence_syntax import Pairs, assignments
-from bnet.cli.options import (
-    Candidates,
-    ExactOption,
-    JsonOption,
-    Picture,
-    Setup,
-    Target,
-    Top,
-    number,
-    with_setup,
-)
+from bnet.cli.options import Setup, with_setup
+from bnet.cli.posteriors import probability_formatter
 from bnet.errors import QueryError
 from bnet.expressions.exact import ExpressionError
 from bnet.expressions.parsing import Expression
-from bnet.model.accuracy import is_relative, reading
+from bnet.model.accuracy import reading
 from bnet.model.domains.shape import Summary
-from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.lookup import find_variables
 from bnet.model.labels import summaries
-from bnet.network import Network
 from bnet.support.text import decimal, printable
+
+# A sweep between whole numbers takes each one, unless they are too many to print or draw.
+_DEFAULT_STEPS, _MOST_WHOLE_STEPS = 10, 200
 
 
 @with_setup
 def explain(
     setup: Setup,
-    target: Target,
-    exact: ExactOption = False,
-    path: Picture = None,
-    as_json: JsonOption = False,
+    target: options.Target,
+    exact: options.Exact = False,
+    path: options.Picture = None,
+    as_json: options.Json = False,
 ) -> None:
     """Write out Bayes' rule: prior, likelihood, their product and the posterior.
 
@@ -58,7 +48,7 @@ def explain(
     if as_json:
         output.print_json({"table": table.to_dict("index"), **table.attrs, "frequencies": words})
         return
-    show = _chances(setup, target)
+    show = _formatter(setup, target)
     if table.attrs.get("density"):
         output.print_frame(_as_densities(table, "likelihood", "joint"), show=show)
         typer.echo(f"\nDensity of the evidence = {decimal(table.attrs['probability'], 3)}")
@@ -72,7 +62,12 @@ def explain(
 
 
 @with_setup
-def trace(setup: Setup, target: Target, path: Picture = None, as_json: JsonOption = False) -> None:
+def trace(
+    setup: Setup,
+    target: options.Target,
+    path: options.Picture = None,
+    as_json: options.Json = False,
+) -> None:
     """Print the posterior after each observation, in the order given.
 
     \b
@@ -89,17 +84,17 @@ def trace(setup: Setup, target: Target, path: Picture = None, as_json: JsonOptio
         rows = zip(steps, frame.to_dict("records"), strict=True)
         output.print_json([{"step": step, "posterior": row} for step, row in rows])
     else:
-        shown = _narrow(setup, frame).set_axis(steps).rename_axis(str(frame.columns.name))
-        output.print_frame(shown, show=_chances(setup, target))
+        shown = _summarised(setup, frame).set_axis(steps).rename_axis(str(frame.columns.name))
+        output.print_frame(shown, show=_formatter(setup, target))
 
 
 @with_setup
 def impact(
     setup: Setup,
-    target: Target,
+    target: options.Target,
     state: Annotated[str | None, typer.Option(help="Default: the most probable.")] = None,
-    path: Picture = None,
-    as_json: JsonOption = False,
+    path: options.Picture = None,
+    as_json: options.Json = False,
 ) -> None:
     """Show what each finding does to the target, and whether it conflicts with the others.
 
@@ -115,11 +110,9 @@ def impact(
         return
     accuracy = setup.accuracy([target])
     show = partial(reading, accuracy=accuracy, relative=False) if accuracy else None
-    prior, posterior = (
-        show(p) if show else decimal(p, 4) for p in (notes["prior"], notes["posterior"])
-    )
+    prior, posterior = map(show or partial(decimal, digits=4), (notes["prior"], notes["posterior"]))
     output.heading(f"P({notes['target']}={notes['state']}) goes from {prior} to {posterior}")
-    known = resolve(setup.net.model, **setup.known)
+    known = setup.resolve()
     measured = [v for v in known.numbers if known.model.owners[v].is_continuous]
     shown = _as_densities(frame, "beforehand", "given_others") if measured else frame
     output.print_frame(shown.set_index("finding"), show=show)
@@ -128,21 +121,21 @@ def impact(
 
 
 def _as_densities(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    """With those columns as text. A density may pass 1, and keeps its digits however small."""
+    """Return the frame with these columns as text, since a density may be huge or tiny."""
     return frame.assign(**{name: [decimal(value, 3) for value in frame[name]] for name in columns})
 
 
 @with_setup
 def next_test(
     setup: Setup,
-    target: Target,
-    candidates: Candidates = None,
+    target: options.Target,
+    candidates: options.Candidates = None,
     costs: Annotated[
         Pairs, typer.Option("--cost", metavar="NODE=COST", help="Rank these by bits per cost.")
     ] = None,
-    top: Top = 20,
-    path: Picture = None,
-    as_json: JsonOption = False,
+    top: options.Top = 20,
+    path: options.Picture = None,
+    as_json: options.Json = False,
 ) -> None:
     """Rank the unobserved variables by what they would tell about the target.
 
@@ -151,26 +144,26 @@ def next_test(
       bnet next-test asia lung -e dysp=yes
       bnet next-test asia lung -e dysp=yes --cost xray=40 --cost smoke=1
     """
-    prices = {name: number(text) for name, text in assignments(costs, "--cost").items()}
-    bits = bnet.analysis.next_test(
+    prices = {name: options.number(text) for name, text in assignments(costs, "--cost").items()}
+    information = bnet.analysis.next_test(
         setup.net, target, candidates=candidates or None, costs=prices, **setup.known
     )
-    output.draw("ranking", bits, path)
+    output.draw("ranking", information, path)
     if as_json:
-        output.print_json(bits.to_dict())
+        output.print_json(information.to_dict())
     else:
-        output.print_series(bits, top)
+        output.print_series(information, top)
 
 
 @with_setup
 def sensitivity(
     setup: Setup,
-    target: Target,
+    target: options.Target,
     state: Annotated[str, typer.Argument(metavar="STATE", help="The target's state.")],
     params: Annotated[bool, typer.Option("--params", help="Rank the params instead.")] = False,
-    top: Top = 10,
-    path: Picture = None,
-    as_json: JsonOption = False,
+    top: options.Top = 10,
+    path: options.Picture = None,
+    as_json: options.Json = False,
 ) -> None:
     """Rank the table entries by elasticity: the % that a posterior moves when one moves by 1%.
 
@@ -191,7 +184,8 @@ def sensitivity(
         return
     if setup.accuracy([target]):
         for column in ("derivative", "elasticity"):
-            frame[column] = [decimal(slope, 2) for slope in frame[column]]
+            frame[column] = [decimal(value, 2) for value in frame[column]]
+    # A value just short of 1 gets more digits, so that it does not read as 1.
     frame["value"] = [decimal(v, 6 if decimal(v, 6) != "1" else 15) for v in frame["value"]]
     frame = frame.drop(columns=["lowered", "raised"], errors="ignore")
     output.print_frame(frame.set_index(frame.columns[0]), top)
@@ -200,7 +194,7 @@ def sensitivity(
 @with_setup
 def sweep(
     setup: Setup,
-    target: Target,
+    target: options.Target,
     param: Annotated[str, typer.Argument(metavar="PARAM", help="One of the model's params.")],
     low: Annotated[str, typer.Option("--from", help="Its first value.")] = "0",
     high: Annotated[str, typer.Option("--to", help="Its last value.")] = "1",
@@ -208,8 +202,8 @@ def sweep(
         int | None,
         typer.Option(min=1, max=10_000, help="Default: 10, or one for each whole number."),
     ] = None,
-    path: Picture = None,
-    as_json: JsonOption = False,
+    path: options.Picture = None,
+    as_json: options.Json = False,
 ) -> None:
     """Print a posterior, or a decision's expected utilities, as one of the params varies.
 
@@ -224,7 +218,7 @@ def sweep(
         except ExpressionError as error:
             raise QueryError(f"{option}: {error}") from None
     span = int(high) - int(low) if low.isdecimal() and high.isdecimal() else 0
-    steps = steps or (span if 1 < span <= 200 else 10)
+    steps = steps or (span if 1 < span <= _MOST_WHOLE_STEPS else _DEFAULT_STEPS)
     values = [f"({low}) + (({high}) - ({low})) * {step}/{steps}" for step in range(steps + 1)]
     frame = bnet.analysis.sweep(setup.net, target, param, values, **setup.known)
     output.draw("lines", frame, path)
@@ -236,17 +230,20 @@ def sweep(
     elif is_decision:
         output.print_frame(frame, show=output.within(frame.attrs["error"]))
     else:
-        output.print_frame(_narrow(setup, frame), show=_chances(setup, target))
+        output.print_frame(_summarised(setup, frame), show=_formatter(setup, target))
 
 
 @with_setup
 def summary(
     setup: Setup,
-    target: Target,
+    target: options.Target,
     level: Annotated[
-        float, typer.Option(parser=number, metavar="P", help="The credible interval's probability.")
+        float,
+        typer.Option(
+            parser=options.number, metavar="P", help="The credible interval's probability."
+        ),
     ] = 0.95,
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """Print a numeric node's mean, standard deviation, median and credible interval.
 
@@ -263,24 +260,12 @@ def summary(
         output.print_frame(pd.DataFrame({figures.name: readings}, figures.index))
 
 
-def _chances(setup: Setup, target: str) -> Callable[[Any], str] | None:
-    return chances(setup.net, setup.accuracy([target]), target)
+def _formatter(setup: Setup, target: str) -> Callable[[Any], str] | None:
+    return probability_formatter(setup.net, setup.accuracy([target]), target)
 
 
-def chances(net: Network, accuracy: float | None, target: str) -> Callable[[Any], str] | None:
-    """How to spell the probabilities in an answer about a target, unless they are exact."""
-    if not accuracy:
-        return None
-    relative = is_relative(net.model.owners[find_variables(net.model, target)[0]])
-
-    def show(value: float | Decimal) -> str:
-        beyond = isinstance(value, Decimal) or value > 1 or (relative and value < 1e-4)
-        return decimal(value, 2) if beyond else reading(float(value), accuracy, relative)
-
-    return show
-
-
-def _narrow(setup: Setup, frame: pd.DataFrame) -> pd.DataFrame:
+def _summarised(setup: Setup, frame: pd.DataFrame) -> pd.DataFrame:
+    """Return each row's summary in place of its bins, if the frame has summaries to give."""
     if (figures := summaries(frame)) is None:
         return frame
     rows = (Summary(*row).readings(setup.net.engine.budget.accuracy) for row in figures.to_numpy())

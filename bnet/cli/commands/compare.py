@@ -11,15 +11,16 @@ import pandas as pd
 import typer
 
 import bnet
-from bnet.cli import output
-from bnet.cli.options import JsonOption, with_network
+from bnet.cli import options, output
+from bnet.cli.options import with_network
+from bnet.cli.posteriors import ALMOST_ONE
 from bnet.model.accuracy import is_relative, reading
 from bnet.model.copies import copy_of
 from bnet.model.domains.shape import Summary
 from bnet.network import Network
 from bnet.support.text import decimal, probability, to_within
 
-_HEADING_COLUMNS = 16
+_HEADING_COLUMNS = 16  # where a scenario's name wraps, so that several fit across a terminal
 
 
 @with_network
@@ -32,7 +33,7 @@ def compare(
         list[str] | None,
         typer.Option("--scenario", metavar="NAME", help="A saved query. Default: all of them."),
     ] = None,
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """Print posteriors under each saved query's evidence, side by side.
 
@@ -45,6 +46,7 @@ def compare(
     if as_json:
         output.print_json({table.index.name: table.to_dict() for table in tables})
         return
+    # Each heading's lines are reversed, and reversed again, so that all end on the bottom line.
     headings = [textwrap.wrap(name, _HEADING_COLUMNS)[::-1] for name in tables[0].columns]
     rows = [["", *line] for line in itertools.zip_longest(*headings, fillvalue="")][::-1]
     for table in tables:
@@ -53,6 +55,7 @@ def compare(
 
 
 def _rows(net: Network, table: pd.DataFrame) -> list[list[str]]:
+    """Return a row of text for each state, option or summary figure, with a column per scenario."""
     summaries = table.attrs.get("summaries")
     labels = list(Summary._fields if summaries else table.index)
     columns = []
@@ -70,13 +73,14 @@ def _rows(net: Network, table: pd.DataFrame) -> list[list[str]]:
 
 
 def _readings(net: Network, table: pd.DataFrame, scenario: str) -> list[str]:
+    """Return one scenario's numbers as text, each with only the digits that are sure."""
     target, values = str(table.index.name), table[scenario]
     error, nodes = table.attrs.get("errors", {}).get(scenario), net.model.nodes
 
     def show(value: float) -> str:
         if target in net.model.decisions:
             return to_within(value, error) if error else decimal(value)
-        value = value if (values > 0).sum() == 1 else min(value, 1 - 1e-12)
+        value = value if (values > 0).sum() == 1 else min(value, ALMOST_ONE)
         node = nodes.get(target) or nodes[copy_of(target)[0]]
         return reading(value, error, is_relative(node)) if error else probability(value)
 

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import bnet
-from bnet.cli import output
-from bnet.cli.options import Candidates, ExactOption, JsonOption, Picture, Setup, Top, with_setup
+from bnet.cli import options, output
+from bnet.cli.options import Setup, with_setup
 from bnet.model.decisions import information
-from bnet.model.evidence.findings import resolve
 from bnet.support.text import listing
 
 if TYPE_CHECKING:
@@ -23,8 +22,8 @@ def solve(
     tables: Annotated[
         bool, typer.Option("--tables", help="Print each policy case by case.")
     ] = False,
-    exact: ExactOption = False,
-    as_json: JsonOption = False,
+    exact: options.Exact = False,
+    as_json: options.Json = False,
 ) -> None:
     """Print the best policy for each decision, and their expected utility.
 
@@ -36,36 +35,35 @@ def solve(
     """
     found = bnet.analysis.solve(setup.net, **setup.known, exact=exact)
     if as_json:
-        output.print_json(
-            {
-                "expected_utility": found.expected_utility,
-                "policies": {
-                    name: {"rule": found.rules[name], "cases": _cases(policy)}
-                    for name, policy in found.policies.items()
-                },
-                "payoffs": found.payoffs.to_dict(),
-            }
-        )
+        policies = {
+            name: {"rule": found.rules[name], "cases": _cases(policy)}
+            for name, policy in found.policies.items()
+        }
+        utility, payoffs = found.expected_utility, found.payoffs.to_dict()
+        output.print_json({"expected_utility": utility, "policies": policies, "payoffs": payoffs})
         return
     typer.echo(str(found))
     for name, policy in found.policies.items():
-        if policy.index.names[0] is not None and (tables or name in found.unworded):
+        is_conditional = policy.index.names[0] is not None
+        if is_conditional and (tables or name in found.unworded):
             rows = ([*each["given"].values(), each["option"]] for each in _cases(policy))
             typer.echo()
             output.print_rows([[*map(str, policy.index.names), name], *rows], indent="")
 
 
 def _cases(policy: pd.Series[str]) -> list[dict[str, Any]]:
+    """Return the option that a policy takes in each case of what its decision knows."""
     names = [name for name in policy.index.names if name is not None]
+    cases = policy.index if len(names) > 1 else [(state,) for state in policy.index]
     return [
-        {"given": dict(zip(names, setup if names[1:] else [setup], strict=False)), "option": option}  # type: ignore[arg-type]
-        for setup, option in policy.items()
+        {"given": dict(zip(names, case, strict=False)), "option": option}
+        for case, option in zip(cases, policy, strict=True)
     ]
 
 
 def _unseen(setup: Setup, decision: str) -> list[str]:
-    """The nodes that a decision knows, and that the evidence says nothing of."""
-    model, known = setup.net.model, resolve(setup.net.model, **setup.known)
+    """Return the nodes that a decision knows, and that the evidence says nothing of."""
+    model, known = setup.net.model, setup.resolve()
     given = {model.owners[v].name for v in (*known.findings, *known.forced)} | {*model.decisions}
     return [name for name in information(model.decisions)[decision] if name not in given]
 
@@ -76,11 +74,11 @@ def decide(
     decision: Annotated[
         str, typer.Argument(metavar="DECISION", help="One of the model's decisions.")
     ],
-    candidates: Candidates = None,
-    top: Top = 10,
-    exact: ExactOption = False,
-    path: Picture = None,
-    as_json: JsonOption = False,
+    candidates: options.Candidates = None,
+    top: options.Top = 10,
+    exact: options.Exact = False,
+    path: options.Picture = None,
+    as_json: options.Json = False,
 ) -> None:
     """Print each option's expected utility, and what observing each variable first is worth.
 
@@ -90,7 +88,7 @@ def decide(
       bnet decide oil Drill -e Test=yes -e Seismic=closed
     """
     utilities = bnet.analysis.decide(setup.net, decision, **setup.known, exact=exact)
-    worth = bnet.analysis.value_of_information(
+    values = bnet.analysis.value_of_information(
         setup.net, decision, candidates=candidates or None, **setup.known
     )
     if unseen := _unseen(setup, str(utilities.index.name)):
@@ -102,10 +100,10 @@ def decide(
     output.draw("ranking", utilities, path)
     if as_json:
         output.print_json(
-            {"expected_utility": utilities.to_dict(), "value_of_information": worth.to_dict()}
+            {"expected_utility": utilities.to_dict(), "value_of_information": values.to_dict()}
         )
         return
     output.print_series(utilities)
-    if len(worth):
+    if len(values):
         typer.echo()
-        output.print_series(worth, top)
+        output.print_series(values, top)

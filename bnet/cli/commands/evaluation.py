@@ -11,29 +11,8 @@ import bnet
 from bnet.cases import frames
 from bnet.cases.loading import read_frame
 from bnet.cases.request import Dialect, Known
-from bnet.cli import output
-from bnet.cli.data_files import (
-    Data,
-    Hidden,
-    IgnoreOption,
-    Pseudocount,
-    UnknownChoice,
-    UnknownOption,
-    Weights,
-    reporting_on,
-    with_dialect,
-)
-from bnet.cli.options import (
-    JsonOption,
-    MemoryOption,
-    ModelArgument,
-    Picture,
-    Seed,
-    SetOption,
-    Target,
-    WorkOption,
-    open_model,
-)
+from bnet.cli import data_files, options, output
+from bnet.cli.data_files import with_dialect
 from bnet.learning.data import recorded_weights, weights_column
 from bnet.model.evidence.lookup import find_variables
 from bnet.support.text import decimal
@@ -42,23 +21,23 @@ from bnet.support.text import decimal
 @with_dialect
 def evaluate(
     dialect: Dialect,
-    model: ModelArgument,
-    data: Data,
-    target: Target,
+    model: options.ModelArgument,
+    data: data_files.Data,
+    target: options.Target,
     folds: Annotated[
         int | None, typer.Option(min=2, help="Cross-validate: learn it again for each fold.")
     ] = None,
-    pseudocount: Pseudocount = None,
-    weights: Weights = None,
-    unknown: UnknownOption = UnknownChoice.raise_,
-    hidden: Hidden = None,
-    ignore: IgnoreOption = None,
-    seed: Seed = 0,
-    path: Picture = None,
-    settings: SetOption = None,
-    memory: MemoryOption = None,
-    work: WorkOption = None,
-    as_json: JsonOption = False,
+    pseudocount: data_files.Pseudocount = None,
+    weights: data_files.Weights = None,
+    unknown: data_files.OnUnknown = data_files.UnknownChoice.raise_,
+    hidden: data_files.Hidden = None,
+    ignore: data_files.Ignore = None,
+    seed: options.Seed = 0,
+    path: options.Picture = None,
+    settings: options.Settings = None,
+    memory: options.Memory = None,
+    work: options.Work = None,
+    as_json: options.Json = False,
 ) -> None:
     """Score a network's predictions: accuracy, log loss, Brier score and AUC.
 
@@ -67,17 +46,15 @@ def evaluate(
       bnet evaluate spam mail.csv Spam
       bnet evaluate spam mail.csv Spam --folds 5 -o calibration.png
     """
-    net, hidden = open_model(model, settings).with_limits(memory, work), hidden or []
+    net, hidden = options.open_model(model, settings).with_limits(memory, work), hidden or []
     frame = read_frame(data, Known(net.model), dialect, weights, ignore or ())
-    with reporting_on(data):
-        used = frames.match_columns(
-            net.model, frame.columns, hidden=find_variables(net.model, hidden)
-        )
-        weighing = weights_column(
-            net.model, frame.columns, recorded_weights(net.model, frame.columns, weights)
-        )
-        output.say_columns(frame.columns, [*used.values(), weighing])
-        if unknown is UnknownChoice.blank:
+    with data_files.reporting_on(data):
+        unseen = find_variables(net.model, hidden)
+        used = frames.match_columns(net.model, frame.columns, hidden=unseen)
+        weights_name = recorded_weights(net.model, frame.columns, weights)
+        weights_position = weights_column(net.model, frame.columns, weights_name)
+        output.say_columns(frame.columns, [*used.values(), weights_position])
+        if unknown is data_files.UnknownChoice.blank:
             output.say_blanked(frames.count_unknown(net.model, frame, used))
         result = bnet.evaluate(
             net,
@@ -90,9 +67,7 @@ def evaluate(
             hidden=hidden,
             seed=seed,
         )
-    if path is not None:
-        bnet.charts.calibration(result.calibration, path)
-        output.wrote(path)
+    output.draw("calibration", result.calibration, path)
     if as_json:
         tables = {
             "confusion": result.confusion.to_dict("index"),
@@ -106,9 +81,8 @@ def evaluate(
         "Brier score": result.brier,
         "AUC": result.auc,
     }
-    output.print_rows(
-        [["Rows", f"{result.rows:,}"], *([k, decimal(v, 4)] for k, v in figures.items())], indent=""
-    )
+    lines = [[name, decimal(value, 4)] for name, value in figures.items()]
+    output.print_rows([["Rows", f"{result.rows:,}"], *lines], indent="")
     typer.echo()
     output.print_frame(result.confusion.rename_axis("actual \\ predicted"))
     if result.note:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from bnet.cli import output
+from bnet.cli import options, output
 from bnet.cli.options import Setup, with_setup
 from bnet.errors import BnetError
 
@@ -17,10 +17,7 @@ from bnet.errors import BnetError
 @with_setup
 def explore(
     setup: Setup,
-    path: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write a page that works offline."),
-    ] = None,
+    path: Annotated[Path | None, options.output_file("Write a page that works offline.")] = None,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, metavar="N", help="Default: any that is free.")
     ] = None,

@@ -12,18 +12,10 @@ import bnet
 from bnet.cases.io.readers import naming_file
 from bnet.cases.loading import read_frame
 from bnet.cases.request import Dialect, Known
-from bnet.cli import output
-from bnet.cli.commands.fitting import ModelOut, write_model
-from bnet.cli.data_files import Data, IgnoreOption, Pseudocount, Weights, reporting_on, with_dialect
+from bnet.cli import data_files, options, output
+from bnet.cli.data_files import with_dialect
 from bnet.cli.evidence_syntax import Pairs
-from bnet.cli.options import (
-    JsonOption,
-    Picture,
-    Seed,
-    Top,
-    number,
-    with_options,
-)
+from bnet.cli.options import with_options
 from bnet.errors import QueryError
 from bnet.model.training.recipe import OTHERS
 from bnet.support import numerals
@@ -44,7 +36,7 @@ class Score(StrEnum):
     k2 = "k2"
 
 
-def _options(
+def _recipe(
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="What the network is to predict.")
     ] = None,
@@ -72,16 +64,17 @@ def _options(
             help="For numeric columns, or one: a number, edges such as 0,18,65,inf, or none.",
         ),
     ] = None,
-    weights: Weights = None,
-    pseudocount: Pseudocount = None,
-    seed: Seed = 0,
+    weights: data_files.Weights = None,
+    pseudocount: data_files.Pseudocount = None,
+    seed: options.Seed = 0,
 ) -> dict[str, Any]:
+    """Return the options that say how to learn, as keyword arguments for `bnet.learn`."""
     return {
         "target": target,
         "method": method.value,
         "score": score.value,
-        "required": list(map(_edge, required or ())),
-        "forbidden": list(map(_edge, forbidden or ())),
+        "required": list(map(_link, required or ())),
+        "forbidden": list(map(_link, forbidden or ())),
         "tiers": [next(csv.reader([tier], skipinitialspace=True)) for tier in tiers or ()],
         "max_parents": max_parents,
         "bins": dict(map(_bins, bins or ())),
@@ -91,7 +84,7 @@ def _options(
     }
 
 
-def _edge(text: str) -> tuple[str, str]:
+def _link(text: str) -> tuple[str, str]:
     parent, arrow, child = text.partition("->")
     if not arrow:
         raise QueryError(f"a link is written 'A->B', in quotes, and {quote(text)} is not one")
@@ -99,6 +92,7 @@ def _edge(text: str) -> tuple[str, str]:
 
 
 def _bins(text: str) -> tuple[str, Any]:
+    """Return the column that a --bins option is for, and its count, its edges or its word."""
     column, _, given = (part.strip() for part in text.rpartition("="))
     if given.lower() in ("none", "auto"):
         return column or OTHERS, given
@@ -107,19 +101,19 @@ def _bins(text: str) -> tuple[str, Any]:
             f"in --bins, {found} could be one number or several: leave out its commas, or put a "
             "space after each"
         )
-    numbers = list(map(number, given.strip("[]").split(",")))
-    return column or OTHERS, numbers if numbers[1:] else numbers[0]
+    numbers = list(map(options.number, given.strip("[]").split(",")))
+    return column or OTHERS, numbers if len(numbers) > 1 else numbers[0]
 
 
-@with_options(_options)
+@with_options(_recipe)
 @with_dialect
 def learn(
     dialect: Dialect,
-    options: dict[str, Any],
-    data: Data,
-    path: ModelOut = None,
-    ignore: IgnoreOption = None,
-    as_json: JsonOption = False,
+    recipe: dict[str, Any],
+    data: data_files.Data,
+    path: data_files.ModelOut = None,
+    ignore: data_files.Ignore = None,
+    as_json: options.Json = False,
 ) -> None:
     """Learn a network's links and tables from a file of cases.
 
@@ -130,22 +124,22 @@ def learn(
       bnet learn trial.csv --tier age,sex --tier dose --bins age=5 --bins dose=0,1,10,100
     """
     frame = read_frame(data, Known(), dialect, ignore=ignore or ())
-    with reporting_on(data):
-        net = bnet.learn(frame, **options)
-    write_model(net, path, as_json)
+    with data_files.reporting_on(data):
+        net = bnet.learn(frame, **recipe)
+    data_files.write_model(net, path, as_json)
 
 
-@with_options(_options)
+@with_options(_recipe)
 @with_dialect
 def link_strength(
     dialect: Dialect,
-    options: dict[str, Any],
-    data: Data,
+    recipe: dict[str, Any],
+    data: data_files.Data,
     resamples: Annotated[int, typer.Option(min=1, help="How many times to learn.")] = 100,
-    path: Picture = None,
-    ignore: IgnoreOption = None,
-    top: Top = 50,
-    as_json: JsonOption = False,
+    path: options.Picture = None,
+    ignore: data_files.Ignore = None,
+    top: options.Top = 50,
+    as_json: options.Json = False,
 ) -> None:
     """Print how often each link is learned from resamples of the cases.
 
@@ -161,10 +155,10 @@ def link_strength(
         file_format(path)  # before the work, which may be long
     frame = read_frame(data, Known(), dialect, ignore=ignore or ())
     with naming_file(data):
-        table = bnet.link_strength(frame, resamples=resamples, **options)
+        table = bnet.link_strength(frame, resamples=resamples, **recipe)
     if path is not None:
-        with reporting_on(data):
-            net = bnet.learn(frame, **options)
+        with data_files.reporting_on(data):
+            net = bnet.learn(frame, **recipe)
         net.draw(path=path, names_only=True, strength=table)
         output.wrote(path)
     if as_json:

@@ -8,15 +8,7 @@ from typing import Annotated
 import typer
 
 from bnet import formats, loading
-from bnet.cli import output
-from bnet.cli.options import (
-    AccuracyOption,
-    EncodingOption,
-    JsonOption,
-    ModelArgument,
-    SetOption,
-    open_model,
-)
+from bnet.cli import options, output
 from bnet.errors import BnetError
 from bnet.formats import examples as bundled
 from bnet.support import files
@@ -26,7 +18,7 @@ from bnet.support.text import listing, quote
 def examples(
     name: Annotated[str | None, typer.Argument(help="The example to print.")] = None,
     data: Annotated[bool, typer.Option("--data", help="Print the cases it was fitted to.")] = False,
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """List the example networks, or print one to start from.
 
@@ -50,15 +42,14 @@ def examples(
         return
     nets = {name: loading.example(name) for name in bundled.examples()}
     if as_json:
-        output.print_json(
-            {k: {"name": n.name, "description": n.description} for k, n in nets.items()}
-        )
+        about = {key: {"name": n.name, "description": n.description} for key, n in nets.items()}
+        output.print_json(about)
     else:
-        output.print_rows([[k, n.name, n.description] for k, n in nets.items()], indent="")
+        output.print_rows([[key, n.name, n.description] for key, n in nets.items()], indent="")
 
 
 def convert(
-    model: ModelArgument,
+    model: options.ModelArgument,
     path: Annotated[str, typer.Argument(metavar="OUT", help="A file, or - for stdout.")],
     format: Annotated[
         str | None, typer.Option("--to", metavar="FORMAT", help="Default: by the suffix of OUT.")
@@ -66,9 +57,9 @@ def convert(
     rename: Annotated[
         bool, typer.Option("--rename", help="Replace names that the format cannot hold.")
     ] = False,
-    settings: SetOption = None,
-    accuracy: AccuracyOption = None,
-    encoding: EncodingOption = None,
+    settings: options.Settings = None,
+    accuracy: options.Accuracy = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Write a network as YAML, JSON, BIF, XDSL, NET, XMLBIF or UAI, or as DOT or Mermaid.
 
@@ -79,7 +70,7 @@ def convert(
       bnet convert thief thief.bif --rename
       bnet convert cab - --to mermaid
     """
-    net = open_model(model, settings, encoding).with_limits(accuracy=accuracy)
+    net = options.open_model(model, settings, encoding).with_limits(accuracy=accuracy)
     if path == "-":
         output.data_stream().write(net.dumps(format or "yaml", rename=rename))
     else:
@@ -96,10 +87,7 @@ def convert(
             output.note(f"this format leaves out the {what} {listing(left)}")
     if net.model.quantities:
         names = listing([name for name in net.model.nodes if name in net.model.quantities])
-        typer.echo(
-            f"This format has no quantities, so {names} became tables over bins.",
-            err=True,
-        )
+        typer.echo(f"This format has no quantities, so {names} became tables over bins.", err=True)
 
 
 def schema() -> None:

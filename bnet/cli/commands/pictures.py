@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from bnet.cli import output
+from bnet.cli import options, output
 from bnet.cli.options import Setup, with_setup
 
 
@@ -21,9 +21,7 @@ class LayoutMethod(StrEnum):
 @with_setup
 def draw(
     setup: Setup,
-    path: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="A .png, .svg or .pdf file.")
-    ],
+    path: Annotated[Path, options.output_file("A .png, .svg or .pdf file.")],
     names_only: Annotated[bool, typer.Option("--names-only", help="Leave out the bars.")] = False,
     across: Annotated[
         bool | None,
@@ -46,11 +44,12 @@ def draw(
       bnet draw asia --names-only --left-to-right -o asia.svg
       bnet draw asia -e xray=yes --around lung -o lung.pdf
     """
+    direction: Literal["right", "down"] = "right" if across else "down"
     setup.net.draw(
         path=path,
         **setup.known,
         names_only=names_only,
-        direction="auto" if across is None else "right" if across else "down",
+        direction="auto" if across is None else direction,
         around=around or None,
         radius=radius,
         layout=layout.value,

@@ -1,12 +1,12 @@
-"""Commands that score or draw cases."""
+"""Commands that score or sample cases."""
 
 from __future__ import annotations
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -14,40 +14,21 @@ import typer
 
 from bnet.cases import frames
 from bnet.cases.interpreter import Interpreter
-from bnet.cases.io import readers, writers
+from bnet.cases.io import readers
 from bnet.cases.io.sheet import Sheet
 from bnet.cases.request import Dialect, Known
-from bnet.cli import output
-from bnet.cli.data_files import Data, IgnoreOption, UnknownChoice, UnknownOption, with_dialect
-from bnet.cli.options import JsonOption, Seed, Setup, Target, with_setup
-from bnet.errors import BnetError
+from bnet.cli import data_files, options, output
+from bnet.cli.data_files import with_dialect
+from bnet.cli.options import Setup, with_setup
 from bnet.model.evidence.beyond import BeyondRange, warn_beyond
 from bnet.model.evidence.lookup import find_variable
 from bnet.support import files
 from bnet.support.progress import progress
 
-CasesOut = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: CSV on stdout.")
-]
+CasesOut = Annotated[Path | None, options.output_file("Default: CSV on stdout.")]
 
-_CELLS = 2_000_000  # sampled at a time
-
-
-def write_cases(
-    blocks: Iterable[pd.DataFrame],
-    path: Path | None,
-    as_json: bool,
-    metadata: Mapping[bytes, bytes] | None = None,
-) -> None:
-    if path is not None and as_json:
-        raise BnetError("--json prints to stdout, so it cannot go with -o")
-    if path is not None:
-        writers.write_file(blocks, path, metadata)
-        output.wrote(path)
-    elif as_json:
-        output.print_json_list(writers.records(blocks))
-    else:
-        writers.write_text(blocks, output.data_stream())
+# Cases are drawn in blocks, which bounds the memory. Each has enough rows to repay a call.
+_BLOCK_FIELDS, _FEWEST_ROWS = 2_000_000, 100
 
 
 @with_setup
@@ -55,15 +36,15 @@ def write_cases(
 def predict(
     dialect: Dialect,
     setup: Setup,
-    data: Data,
-    target: Target,
+    data: data_files.Data,
+    target: options.Target,
     path: CasesOut = None,
     coerce: Annotated[
         bool, typer.Option("--coerce", help="Leave a bad row's probabilities blank, and go on.")
     ] = False,
-    unknown: UnknownOption = UnknownChoice.raise_,
-    ignore: IgnoreOption = None,
-    as_json: JsonOption = False,
+    unknown: data_files.OnUnknown = data_files.UnknownChoice.raise_,
+    ignore: data_files.Ignore = None,
+    as_json: options.Json = False,
 ) -> None:
     """Score a file of cases: its own columns, and then the probability of each state.
 
@@ -76,27 +57,22 @@ def predict(
     known, failed = Known(net.model), 0
     blanked, beyond = Counter[str](), Counter[int]()
     names = [f"P({net.model.variables[variable]}={state})" for state in net.states(target)]
+    leniency: dict[str, Any] = {"errors": "coerce" if coerce else "raise", "unknown": unknown.value}
     typed = as_json or (path is not None and files.suffix_of(path) == "xlsx")
 
     def scored(table: Sheet, used: list[int]) -> Iterator[pd.DataFrame]:
         nonlocal failed
         nodes = {position: known.owner(table.header[position]) for position in used}
-        interpreter, header = Interpreter(table, dialect), _set_aside(table.header, names)
+        interpreter, header = Interpreter(table, dialect), _without_clashes(table.header, names)
         with progress("Scoring", 1) as advance:
             done = 0.0
             for block in table.blocks:
                 frame = interpreter.read(block, nodes).iloc[:, used]
                 with warnings.catch_warnings(action="ignore", category=BeyondRange):
-                    found = net.predict(
-                        frame,
-                        target,
-                        **setup.known,
-                        errors="coerce" if coerce else "raise",
-                        unknown=unknown.value,
-                    )
+                    found = net.predict(frame, target, **setup.known, **leniency)
                 columns = frames.match_columns(net.model, frame.columns)
                 beyond.update(frames.beyond(net.model, columns, frame))
-                if unknown is UnknownChoice.blank:
+                if unknown is data_files.UnknownChoice.blank:
                     blanked.update(frames.count_unknown(net.model, frame, columns))
                 failed += int(found.iloc[:, 0].isna().sum())
                 own = interpreter.for_output(block, used, typed)
@@ -109,17 +85,16 @@ def predict(
         ignored = frames.find_columns(table.header, ignore or ())
         used = list(frames.match_columns(net.model, table.header, variable, ignored).values())
         output.say_columns(table.header, used)
-        write_cases(scored(table, used), path, as_json, table.metadata)
+        data_files.write_cases(scored(table, used), path, as_json, table.metadata)
     output.say_blanked(blanked)
     warn_beyond(net.model, beyond)
     if failed:
-        typer.echo(
-            f"Rows left blank, for an unknown value or impossible evidence: {failed:,}", err=True
-        )
+        message = f"Rows left blank, for an unknown value or impossible evidence: {failed:,}"
+        typer.echo(message, err=True)
 
 
-def _set_aside(header: list[str], names: list[str]) -> list[str]:
-    """A file that was scored before keeps its old scores, under other names."""
+def _without_clashes(header: list[str], names: list[str]) -> list[str]:
+    """Return the header with any earlier scores renamed, so that the new `names` are free."""
     result = list(header)
     for position, name in enumerate(header):
         while name in names and result[position] in (*names, *header):
@@ -131,7 +106,7 @@ def _set_aside(header: list[str], names: list[str]) -> list[str]:
 def sample(
     setup: Setup,
     count: Annotated[int, typer.Option("--rows", "-n", min=1, help="How many cases.")] = 10,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     sequence: Annotated[
         str | None,
         typer.Option(
@@ -139,7 +114,7 @@ def sample(
         ),
     ] = None,
     path: CasesOut = None,
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """Draw cases from the network, exactly, under any evidence.
 
@@ -149,7 +124,8 @@ def sample(
       bnet sample asia -n 5 -e tub=yes --do smoke=no --seed 7
       bnet sample machine -n 50 --sequence machine -o weeks.csv
     """
-    rng, stride = np.random.default_rng(seed), max(_CELLS // len(setup.net.model.listed), 100)
+    rng = np.random.default_rng(seed)
+    stride = max(_BLOCK_FIELDS // len(setup.net.model.listed), _FEWEST_ROWS)
 
     def blocks() -> Iterator[pd.DataFrame]:
         with progress("Sampling", count) as advance:
@@ -161,16 +137,16 @@ def sample(
                 yield block
                 advance(size)
 
-    write_cases(blocks(), path, as_json)
+    data_files.write_cases(blocks(), path, as_json)
 
 
 @with_setup
 def likelihood_weighting(
     setup: Setup,
-    target: Target,
+    target: options.Target,
     samples: Annotated[int, typer.Option("--samples", "-n", min=1, help="How many.")] = 100_000,
-    seed: Seed = 0,
-    as_json: JsonOption = False,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
 ) -> None:
     """Estimate a posterior by sampling, for a network too large for an exact answer.
 

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from bnet.cli import output
-from bnet.cli.options import ExactOption, JsonOption, Setup, with_setup
+from bnet.cli import options, output
+from bnet.cli.options import Setup, with_setup
 from bnet.cli.posteriors import print_distribution
 from bnet.errors import QueryError
 from bnet.inference import Engine
@@ -30,8 +30,8 @@ def query(
     setup: Setup,
     targets: Targets = None,
     joint: Annotated[bool, typer.Option("--joint", help="One table for all the targets.")] = False,
-    exact: ExactOption = False,
-    as_json: JsonOption = False,
+    exact: options.Exact = False,
+    as_json: options.Json = False,
 ) -> None:
     """Print posterior probabilities.
 
@@ -55,31 +55,30 @@ def query(
         marginals = net.engine.marginals(variables, known, exact)
         answers = [([v], values) for v, values in zip(variables, marginals, strict=True)]
     if as_json:
-        output.print_json(
-            {
-                output.joint_name(net.model, vs): output.nested(output.axes_of(net.model, vs), p)
-                for vs, p in answers
-            }
-        )
+        tables = {
+            output.joint_name(net.model, group): output.nested(output.axes_of(net.model, group), p)
+            for group, p in answers
+        }
+        output.print_json(tables)
     else:
         _print_answers(net.engine, known, answers)
 
 
 def _print_answers(engine: Engine, known: Evidence, answers: list[tuple[list[int], Array]]) -> None:
-    """Neighbouring copies of a node that read the same are printed once."""
+    """Print each posterior. Neighbouring copies of a node that read the same are printed once."""
     model = known.model
-
     numbers = known.expanded().numbers if len(answers) > 1 else {}
 
     def alike(entry: tuple[int, tuple[list[int], Array]]) -> object:
         position, ((first, *_), values) = entry
         shown = str if values.dtype == object else probability
+        # `first - position` stays the same for as long as the copies follow one another.
         return model.owners[first], first - position, numbers.get(first), list(map(shown, values))
 
     for index, (_, group) in enumerate(groupby(enumerate(answers), key=alike)):
         (targets, values), *others = (answer for _, answer in group)
         last = f" to {output.joint_name(model, others[-1][0])}" if others else ""
-        if index:
+        if index > 0:
             typer.echo()
         output.heading(output.joint_name(model, targets) + last)
         print_distribution(engine, known, targets, values)
@@ -92,7 +91,7 @@ def mpe(
         list[str] | None,
         typer.Option(metavar="NODE", help="Explain only these variables, summing out the rest."),
     ] = None,
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """Print the most probable states of the unobserved variables, taken together.
 
@@ -107,13 +106,14 @@ def mpe(
         return
     chance = probability(best.probability) if best.probability else f"e^{best.log_probability:.7g}"
     if accuracy := setup.accuracy(best.states):
+        # A probability that underflowed must not read as 0.
         chance = reading(max(best.probability, 1e-300), accuracy)
     output.heading(f"Most probable explanation, with probability {chance}")
     output.print_rows(list(best.states.items()))
 
 
 @with_setup
-def plan(setup: Setup, targets: Targets = None, as_json: JsonOption = False) -> None:
+def plan(setup: Setup, targets: Targets = None, as_json: options.Json = False) -> None:
     """Show how a query would be answered and what it would take, without running it.
 
     \b

@@ -8,17 +8,8 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from bnet.checks.saved_queries import Outcome, answer
-from bnet.cli import output
-from bnet.cli.options import (
-    AccuracyOption,
-    ExactOption,
-    JsonOption,
-    MemoryOption,
-    SetOption,
-    WorkOption,
-    open_model,
-    with_network,
-)
+from bnet.cli import options, output
+from bnet.cli.options import with_network
 from bnet.cli.posteriors import print_distribution
 from bnet.errors import ModelError, Problem, QueryError
 from bnet.model.evidence.lookup import counts_of
@@ -31,7 +22,7 @@ class Peer(StrEnum):
 
 
 @with_network
-def run(net: Network, exact: ExactOption = False, as_json: JsonOption = False) -> None:
+def run(net: Network, exact: options.Exact = False, as_json: options.Json = False) -> None:
     """Answer the queries saved in a model.
 
     Exits 1 if an answer is not what its query expects.
@@ -46,21 +37,25 @@ def run(net: Network, exact: ExactOption = False, as_json: JsonOption = False) -
         typer.echo("The model has no saved queries. Add some under 'queries:'.", err=True)
     if as_json:
         output.print_json({outcome.query.name: _as_data(outcome) for outcome in outcomes})
-    for index, outcome in enumerate([] if as_json else outcomes):
-        name = ", ".join(outcome.axes)
-        if index:
-            typer.echo()
-        output.heading(f"{outcome.query.name}  [{name}]")
-        notes = dict.fromkeys(outcome.expected, "as expected")
-        notes |= {i: f"EXPECTED {decimal(outcome.expected[i])}" for i in outcome.misses}
-        if outcome.targets:
-            print_distribution(
-                outcome.net.engine, outcome.evidence, outcome.targets, outcome.values, notes
-            )
-        else:
-            options = enumerate(outcome.axes[name])
-            output.print_rows([[o, _value(outcome, i), notes.get(i, "")] for i, o in options])
-    _finish(problems, [miss for outcome in outcomes for miss in _misses(outcome)])
+    else:
+        for index, outcome in enumerate(outcomes):
+            if index > 0:
+                typer.echo()
+            _print_outcome(outcome)
+    _finish(problems, _misses(outcomes))
+
+
+def _print_outcome(outcome: Outcome) -> None:
+    name = ", ".join(outcome.axes)
+    output.heading(f"{outcome.query.name}  [{name}]")
+    notes = dict.fromkeys(outcome.expected, "as expected")
+    notes |= {i: f"EXPECTED {decimal(outcome.expected[i])}" for i in outcome.misses}
+    if outcome.targets:
+        engine = outcome.net.engine
+        print_distribution(engine, outcome.evidence, outcome.targets, outcome.values, notes)
+    else:
+        choices = enumerate(outcome.axes[name])
+        output.print_rows([[each, _value(outcome, i), notes.get(i, "")] for i, each in choices])
 
 
 def check(
@@ -68,11 +63,11 @@ def check(
     against: Annotated[
         Peer | None, typer.Option(help="Also put saved and sampled queries to this library.")
     ] = None,
-    settings: SetOption = None,
-    memory: MemoryOption = None,
-    work: WorkOption = None,
-    accuracy: AccuracyOption = None,
-    as_json: JsonOption = False,
+    settings: options.Settings = None,
+    memory: options.Memory = None,
+    work: options.Work = None,
+    accuracy: options.Accuracy = None,
+    as_json: options.Json = False,
 ) -> None:
     """List every mistake in models, and verify what they expect.
 
@@ -86,7 +81,9 @@ def check(
     reports: dict[str, _Report] = {}
     for name in models:
         try:
-            report = _check(open_model(name, settings).with_limits(memory, work, accuracy), against)
+            report = _check(
+                options.open_model(name, settings).with_limits(memory, work, accuracy), against
+            )
         except ModelError as error:
             report = _Report(counted(len(error.problems), "problem"), list(error.problems), [], {})
         reports[name] = report
@@ -101,6 +98,8 @@ def check(
 
 
 class _Report(NamedTuple):
+    """What `check` found in one model. `misses` are answers that differ from those expected."""
+
     summary: str
     problems: list[Problem]
     misses: list[Problem]
@@ -119,17 +118,18 @@ def _check(net: Network, against: Peer | None) -> _Report:
     outcomes, problems = _answer_all(net, exact=False)
     faults = [fault._replace(file=net.model.source.file) for fault in net.model.doubts]
     problems = faults + [p for p in problems if not any(str(f) in p.cause for f in faults)]
-    misses = [miss for outcome in outcomes for miss in _misses(outcome)]
+    misses = _misses(outcomes)
     expected = counted(sum(len(outcome.expected) for outcome in outcomes), "expected value")
     if problems:
         return _Report(counted(len(problems), "problem"), problems, misses, {})
     try:
         if net.model.training.counts:
             counts_of(net.model, net.model.training.counts)
-    except QueryError as error:  # no mistake, as queries use the tables alone
+    except QueryError as error:  # only a note, since queries need just the tables
         output.note(f"for update and uncertainty, {error}")
     if unused := [name for name in net.model.params if name in net.model.source.unused]:
-        output.note(f"nothing uses the {'params' if unused[1:] else 'param'} {listing(unused)}")
+        noun = "params" if len(unused) > 1 else "param"
+        output.note(f"nothing uses the {noun} {listing(unused)}")
     size = counted(len(net.model.listed), "variable")
     summary = f"{len(misses)} of {expected} failed" if misses else f"ok ({size}, {expected})"
     if against is None:
@@ -148,12 +148,8 @@ def _check(net: Network, against: Peer | None) -> _Report:
         compared = f"largest difference from pgmpy in {queries}: {found.largest:.1e}"
         summary = f"{summary}; {compared}" if found.largest <= AGREEMENT else compared
         if found.largest > AGREEMENT:
-            misses.append(
-                Problem(
-                    f"pgmpy differs by {found.largest:.3g} on {found.where}",
-                    file=net.model.source.file,
-                )
-            )
+            cause = f"pgmpy differs by {found.largest:.3g} on {found.where}"
+            misses.append(Problem(cause, file=net.model.source.file))
     return _Report(summary, [], misses, {"pgmpy": found._asdict()})
 
 
@@ -169,39 +165,35 @@ def _answer_all(net: Network, exact: bool) -> tuple[list[Outcome], list[Problem]
 
 
 def _value(outcome: Outcome, index: int, digits: int | None = None) -> str:
+    """Return one of an outcome's numbers as text, with only the digits that are sure."""
     value = outcome.values[index]
     if outcome.errors is not None:
         return to_within(value, outcome.errors[index])
     return decimal(value, digits) if digits else output.number(value)
 
 
-def _misses(outcome: Outcome) -> list[Problem]:
-    model, query = outcome.evidence.model, outcome.query
-    states = output.combinations(outcome.axes)
-    kind = "probability" if outcome.targets else "expected utility"
-    return [
-        Problem(
-            f"query {quote(query.name)}: {', '.join(states[i])} has {kind} "
-            f"{_value(outcome, i, 10)}, not {decimal(outcome.expected[i], 10)}",
-            query.line,
-            file=model.source.file,
-        )
-        for i in outcome.misses
-    ]
+def _misses(outcomes: list[Outcome]) -> list[Problem]:
+    """Return a problem for each answer that is not what its query expects."""
+    misses = []
+    for outcome in outcomes:
+        query, states = outcome.query, output.combinations(outcome.axes)
+        kind = "probability" if outcome.targets else "expected utility"
+        for i in outcome.misses:
+            cause = f"query {quote(query.name)}: {', '.join(states[i])} has {kind} "
+            cause += f"{_value(outcome, i, 10)}, not {decimal(outcome.expected[i], 10)}"
+            misses.append(Problem(cause, query.line, file=outcome.evidence.model.source.file))
+    return misses
 
 
 def _as_data(outcome: Outcome) -> dict[str, Any]:
-    values = output.nested(outcome.axes, outcome.values)
+    values, ok = output.nested(outcome.axes, outcome.values), not outcome.misses
     if outcome.targets:
-        return {"target": list(outcome.axes), "posterior": values, "ok": not outcome.misses}
-    return {
-        "decision": outcome.query.decision,
-        "expected_utility": values,
-        "ok": not outcome.misses,
-    }
+        return {"target": list(outcome.axes), "posterior": values, "ok": ok}
+    return {"decision": outcome.query.decision, "expected_utility": values, "ok": ok}
 
 
 def _finish(problems: list[Problem], misses: list[Problem]) -> None:
+    """Print the misses, and exit with 2 if there are problems, or else 1 if there are misses."""
     for miss in misses:
         typer.echo(f"{typer.style('failed:', fg='red', bold=True)} {miss}", err=True)
     if problems:

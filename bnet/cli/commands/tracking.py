@@ -12,11 +12,10 @@ from bnet.cases import frames
 from bnet.cases.io.readers import naming_file
 from bnet.cases.request import Dialect, Known
 from bnet.cases.steps import as_evidence, check_columns, one_step, read_steps, stepped
-from bnet.cli import output
-from bnet.cli.commands.analysis import chances
-from bnet.cli.commands.prediction import write_cases
-from bnet.cli.data_files import IgnoreOption, with_dialect
-from bnet.cli.options import JsonOption, Setup, Target, with_setup
+from bnet.cli import data_files, options, output
+from bnet.cli.data_files import with_dialect
+from bnet.cli.options import Setup, with_setup
+from bnet.cli.posteriors import probability_formatter
 from bnet.errors import DataError, QueryError
 from bnet.support import files
 from bnet.support.text import listing
@@ -29,7 +28,7 @@ _PICTURES = ("png", "svg", "pdf")
 def track(
     dialect: Dialect,
     setup: Setup,
-    target: Target,
+    target: options.Target,
     data: Annotated[
         Path | None, typer.Argument(metavar="[DATA]", help="A file with a row for each step.")
     ] = None,
@@ -42,12 +41,9 @@ def track(
     likeliest: Annotated[
         bool, typer.Option("--path", help="Add a column for the most likely path.")
     ] = False,
-    ignore: IgnoreOption = None,
-    path: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="A picture, or a file for the table."),
-    ] = None,
-    as_json: JsonOption = False,
+    ignore: data_files.Ignore = None,
+    path: Annotated[Path | None, options.output_file("A picture, or a file for the table.")] = None,
+    as_json: options.Json = False,
 ) -> None:
     """Print a node's posterior at each step in time. Steps past the evidence are forecasts.
 
@@ -75,13 +71,10 @@ def track(
     table = bnet.analysis.track(
         net, target, evidence, filtered, steps=steps, most_likely=likeliest, **given
     )
-    is_picture = path is not None and files.suffix_of(path) in _PICTURES
-    if path is not None and not is_picture:
-        write_cases([table.reset_index()], path, as_json)
+    if path is not None and files.suffix_of(path) not in _PICTURES:
+        data_files.write_cases([table.reset_index()], path, as_json)
         return
-    if path is not None:
-        bnet.charts.track(table, path)
-        output.wrote(path)
+    output.draw("track", table, path)
     if as_json:
         rows = table.iloc[:, : len(net.states(target))].to_dict("index")
         states = table.iloc[:, -1]
@@ -90,4 +83,5 @@ def track(
             for (step, row), state in zip(rows.items(), states, strict=True)
         )
     else:
-        output.print_frame(table, show=chances(net, table.attrs.get("accuracy"), target))
+        show = probability_formatter(net, table.attrs.get("accuracy"), target)
+        output.print_frame(table, show=show)

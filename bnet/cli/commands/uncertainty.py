@@ -8,21 +8,21 @@ from typing import Annotated
 import typer
 
 import bnet
-from bnet.cli import output
-from bnet.cli.options import JsonOption, Seed, Setup, Target, number, with_setup
+from bnet.cli import options, output
+from bnet.cli.options import Setup, with_setup
 from bnet.support.text import decimal, listing
 
 
 @with_setup
 def uncertainty(
     setup: Setup,
-    target: Target,
+    target: options.Target,
     level: Annotated[
-        float, typer.Option(parser=number, metavar="P", help="Of the credible interval.")
+        float, typer.Option(parser=options.number, metavar="P", help="Of the credible interval.")
     ] = 0.95,
     draws: Annotated[int, typer.Option(min=1, help="How many times to draw the tables.")] = 4000,
-    seed: Seed = 0,
-    as_json: JsonOption = False,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
 ) -> None:
     """Print how sure a posterior is, given the cases that the model was fitted to.
 
@@ -37,8 +37,7 @@ def uncertainty(
         output.print_json({**table.to_dict(), "level": level, **table.attrs})
         return
     output.print_frame(table, show=partial(decimal, digits=3))
-    typer.echo(
-        f"\nA {decimal(100 * level)}% credible interval, from {draws:,} draws of the tables."
-    )
+    percent = decimal(100 * level)
+    typer.echo(f"\nA {percent}% credible interval, from {draws:,} draws of the tables.")
     if exact := table.attrs["exact"]:
         typer.echo(f"Taken as exact, having no counts: {listing(exact)}")

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from bnet.errors import mistake
 from bnet.formats.foreign.shared.escaping import protect, restore
-from bnet.formats.foreign.shared.flat_model import FlatModel, Variable, flatten
+from bnet.formats.foreign.shared.flat_model import NODE_SIZE, FlatModel, Variable, flatten
 from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
 from bnet.formats.foreign.shared.naming import IDENTIFIER, TEXT, NameRule
 from bnet.formats.foreign.shared.reading import finish, state_names, unsupported, with_edges
@@ -139,7 +139,8 @@ def _notes(**texts: str) -> Iterator[str]:
 
 
 def _lines(flat: FlatModel) -> Iterator[str]:
-    yield "net\n{\n    node_size = (120 50);"
+    width, height = NODE_SIZE
+    yield f"net\n{{\n    node_size = ({width} {height});"
     yield from _notes(name=flat.name, HR_Desc=flat.description)
     yield "}"
     positions = flat.positions()

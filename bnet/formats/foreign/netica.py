@@ -214,6 +214,7 @@ class _TableReader:
         if len(flat) != count * (width - 1) or whole_rows:
             return flat
         rows = flat.reshape(count, width - 1)  # old files leave out the last column
+        # Rounding drops the noise of the subtraction, so that 1 - 0.9 is 0.1.
         last = (1 - np.nansum(rows, axis=1)).round(15).clip(0)
         return np.column_stack([rows, np.where(np.isnan(rows).all(axis=1), np.nan, last)]).ravel()
 

@@ -108,7 +108,8 @@ def to_networkx(model: Model) -> nx.DiGraph[str]:
         elif is_diagram:
             add(name, "decision", parents=list(known[name]), **notes, table=None)
     namer = Namer([*graph, *(utility.name for utility in model.utilities)])
-    for utility in model.utilities if is_diagram else ():
+    payoffs = model.utilities if is_diagram else ()
+    for utility in payoffs:
         name = namer.fresh(f"{utility.name} payoff") if utility.name in graph else utility.name
         table = None if utility.values is None else utility.values.astype(float).reshape(-1, 1)
         notes = {"states": [], "label": utility.label, "description": utility.description}

@@ -12,7 +12,7 @@ import numpy as np
 from bnet.errors import mistake
 from bnet.formats.foreign import xdsl_mau
 from bnet.formats.foreign.shared import markup
-from bnet.formats.foreign.shared.flat_model import FlatModel, Variable, flatten
+from bnet.formats.foreign.shared.flat_model import NODE_SIZE, FlatModel, Variable, flatten
 from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
 from bnet.formats.foreign.shared.markup import Element, escape
 from bnet.formats.foreign.shared.naming import NameRule, identifier
@@ -139,6 +139,7 @@ def write(model: Model, rename: bool) -> str:
 def _lines(flat: FlatModel) -> Iterator[str]:
     places = {variable.name: place for place, variable in enumerate(flat.variables)}
     positions = flat.positions()
+    width, height = NODE_SIZE
     ordered = [flat.variables[places[name]] for name in positions]  # parents first
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     title = flat.name or "unknown"
@@ -155,15 +156,15 @@ def _lines(flat: FlatModel) -> Iterator[str]:
         yield f"\t\t\t<comment>{escape(flat.description)}</comment>"
     if plate:
         xs, ys = zip(*(positions[variable.name] for variable in plate), strict=True)
-        # The frame surrounds the plate's nodes, which are 120 by 50, with a margin.
-        box = f"0 {min(ys) - 50} {max(xs) + 180} {max(ys) + 80}"
+        # The frame leaves 50 pixels above the plate's nodes, 60 to their right and 30 below.
+        box = f"0 {min(ys) - 50} {max(xs) + width + 60} {max(ys) + height + 30}"
         yield f'\t\t\t<plate leftwidth="15" rightwidth="15">{box}</plate>'
     for name, (x, y) in positions.items():
         variable = flat.variables[places[name]]
         yield f'\t\t\t<node id="{name}">\n\t\t\t\t<name>{escape(variable.label or name)}</name>'
         yield '\t\t\t\t<interior color="e5f6f7" />\n\t\t\t\t<outline color="000080" />'
         yield '\t\t\t\t<font color="000000" name="Arial" size="8" />'
-        yield f"\t\t\t\t<position>{x} {y} {x + 120} {y + 50}</position>"
+        yield f"\t\t\t\t<position>{x} {y} {x + width} {y + height}</position>"
         if variable.node.description:
             yield f"\t\t\t\t<comment>{escape(variable.node.description)}</comment>"
         yield "\t\t\t</node>"

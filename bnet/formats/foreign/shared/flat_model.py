@@ -21,9 +21,10 @@ from bnet.model.tables import Table
 from bnet.support import limits
 from bnet.support.text import listing, quote
 
-# The layout in an editor's window, in pixels. The writers draw each node 120 wide and 50 high.
+# The layout in an editor's window, in pixels. The steps leave a gap between nodes.
+NODE_SIZE = (120, 50)  # width and height
 _MARGIN, _COLUMN_STEP, _ROW_STEP = 30, 150, 110
-_PLATE_MARGIN, _PLATE_STEP = 80, 140  # in their place above a plate, whose frame needs room
+_PLATE_MARGIN, _PLATE_STEP = 80, 140  # the larger ones above a plate, whose frame needs room
 _ENTRY_BYTES = 4  # the least that a number and its separator take, as in "0.5 "
 
 
