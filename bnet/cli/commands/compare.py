@@ -12,7 +12,6 @@ import typer
 
 import bnet
 from bnet.cli import options, output
-from bnet.cli.options import with_network
 from bnet.cli.posteriors import ALMOST_ONE
 from bnet.model.accuracy import is_relative, reading
 from bnet.model.copies import copy_of
@@ -23,7 +22,7 @@ from bnet.support.text import decimal, probability, to_within
 _HEADING_COLUMNS = 16  # where a scenario's name wraps, so that several fit across a terminal
 
 
-@with_network
+@options.with_network
 def compare(
     net: Network,
     targets: Annotated[

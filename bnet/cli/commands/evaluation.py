@@ -12,13 +12,12 @@ from bnet.cases import frames
 from bnet.cases.loading import read_frame
 from bnet.cases.request import Dialect, Known
 from bnet.cli import data_files, options, output
-from bnet.cli.data_files import with_dialect
 from bnet.learning.data import recorded_weights, weights_column
 from bnet.model.evidence.lookup import find_variables
 from bnet.support.text import decimal
 
 
-@with_dialect
+@data_files.with_dialect
 def evaluate(
     dialect: Dialect,
     model: options.ModelArgument,

@@ -10,7 +10,6 @@ import bnet
 from bnet.cases.loading import read_frame
 from bnet.cases.request import Dialect, Known
 from bnet.cli import data_files, options
-from bnet.cli.data_files import with_dialect
 from bnet.cli.evidence_syntax import assignments
 from bnet.learning.parameters.structure import read_structure
 
@@ -21,7 +20,7 @@ SequenceOption = Annotated[
 Iterations = Annotated[int, typer.Option("--max-iterations", min=1, help="Of EM.")]
 
 
-@with_dialect
+@data_files.with_dialect
 def fit(
     dialect: Dialect,
     model: options.ModelArgument,
@@ -73,7 +72,7 @@ def fit(
     data_files.write_model(net, path, as_json)
 
 
-@with_dialect
+@data_files.with_dialect
 def update(
     dialect: Dialect,
     model: options.ModelArgument,

@@ -13,9 +13,7 @@ from bnet.cases.io.readers import naming_file
 from bnet.cases.loading import read_frame
 from bnet.cases.request import Dialect, Known
 from bnet.cli import data_files, options, output
-from bnet.cli.data_files import with_dialect
 from bnet.cli.evidence_syntax import Pairs
-from bnet.cli.options import with_options
 from bnet.errors import QueryError
 from bnet.model.training.recipe import OTHERS
 from bnet.support import numerals
@@ -105,8 +103,8 @@ def _bins(text: str) -> tuple[str, Any]:
     return column or OTHERS, numbers if len(numbers) > 1 else numbers[0]
 
 
-@with_options(_recipe)
-@with_dialect
+@options.with_options(_recipe)
+@data_files.with_dialect
 def learn(
     dialect: Dialect,
     recipe: dict[str, Any],
@@ -129,8 +127,8 @@ def learn(
     data_files.write_model(net, path, as_json)
 
 
-@with_options(_recipe)
-@with_dialect
+@options.with_options(_recipe)
+@data_files.with_dialect
 def link_strength(
     dialect: Dialect,
     recipe: dict[str, Any],

@@ -18,7 +18,6 @@ from bnet.cases.io import readers
 from bnet.cases.io.sheet import Sheet
 from bnet.cases.request import Dialect, Known
 from bnet.cli import data_files, options, output
-from bnet.cli.data_files import with_dialect
 from bnet.cli.options import Setup, with_setup
 from bnet.model.evidence.beyond import BeyondRange, warn_beyond
 from bnet.model.evidence.lookup import find_variable
@@ -32,7 +31,7 @@ _BLOCK_FIELDS, _FEWEST_ROWS = 2_000_000, 100
 
 
 @with_setup
-@with_dialect
+@data_files.with_dialect
 def predict(
     dialect: Dialect,
     setup: Setup,

@@ -9,7 +9,6 @@ import typer
 
 from bnet.checks.saved_queries import Outcome, answer
 from bnet.cli import options, output
-from bnet.cli.options import with_network
 from bnet.cli.posteriors import print_distribution
 from bnet.errors import ModelError, Problem, QueryError
 from bnet.model.evidence.lookup import counts_of
@@ -21,7 +20,7 @@ class Peer(StrEnum):
     pgmpy = "pgmpy"
 
 
-@with_network
+@options.with_network
 def run(net: Network, exact: options.Exact = False, as_json: options.Json = False) -> None:
     """Answer the queries saved in a model.
 
@@ -81,9 +80,8 @@ def check(
     reports: dict[str, _Report] = {}
     for name in models:
         try:
-            report = _check(
-                options.open_model(name, settings).with_limits(memory, work, accuracy), against
-            )
+            net = options.open_model(name, settings).with_limits(memory, work, accuracy)
+            report = _check(net, against)
         except ModelError as error:
             report = _Report(counted(len(error.problems), "problem"), list(error.problems), [], {})
         reports[name] = report

@@ -13,7 +13,6 @@ from bnet.cases.io.readers import naming_file
 from bnet.cases.request import Dialect, Known
 from bnet.cases.steps import as_evidence, check_columns, one_step, read_steps, stepped
 from bnet.cli import data_files, options, output
-from bnet.cli.data_files import with_dialect
 from bnet.cli.options import Setup, with_setup
 from bnet.cli.posteriors import probability_formatter
 from bnet.errors import DataError, QueryError
@@ -24,7 +23,7 @@ _PICTURES = ("png", "svg", "pdf")
 
 
 @with_setup
-@with_dialect
+@data_files.with_dialect
 def track(
     dialect: Dialect,
     setup: Setup,

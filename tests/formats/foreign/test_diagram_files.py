@@ -30,7 +30,7 @@ def again(net, format="yaml", **options):
     return bnet.loads(net.dumps(format, **options), format=format)
 
 
-def worth(net):
+def expected_utility(net):
     return analysis.solve(net).expected_utility
 
 
@@ -91,7 +91,10 @@ def test_mistakes_name_the_node_and_line(suffix, old, new, line, node, cause):
 def test_levels_name_a_decisions_options(fields, options):
     net = harvest("dne", "states = (yes, no); parents = ();", fields)
     for copy in (net, again(net)):
-        assert (copy.states("Survey"), worth(copy)) == (options, pytest.approx(CROP + FEE))
+        assert (copy.states("Survey"), expected_utility(copy)) == (
+            options,
+            pytest.approx(CROP + FEE),
+        )
 
 
 def with_nodes(nodes):
@@ -128,7 +131,7 @@ def maux(expression):
 def test_what_adds_up(nodes, fee, crop, more):
     net = with_nodes(nodes)
     for copy in (net, *(again(net, format) for format in ("yaml", *WRITTEN))):
-        assert worth(copy) == pytest.approx(fee * FEE + crop * CROP + more)
+        assert expected_utility(copy) == pytest.approx(fee * FEE + crop * CROP + more)
 
 
 @pytest.mark.parametrize(
@@ -166,7 +169,7 @@ def test_decisions_whose_order_matters_need_a_link():
         with_nodes(sell.format(""))
     with pytest.warns(bnet.BnetWarning, match="taken is 'Survey', 'Spray', 'Sell'"):
         net = with_nodes(sell.format("").replace("1 0 0 0 1 1", "2 3 4 0 1 1"))
-    assert worth(net) == pytest.approx(CROP + FEE + 2.7)
+    assert expected_utility(net) == pytest.approx(CROP + FEE + 2.7)
     assert with_nodes(sell.format("<parents>Spray</parents>")).decisions[-1] == "Sell"
     assert with_nodes(sell.format("<parents>Report</parents>")).decisions[-1] == "Sell"
 
@@ -181,7 +184,7 @@ def random_links(rng):
 def random_net(seed, links):
     """The tables depend on the seed alone, and not on what decisions know."""
     rng, blocks = random.Random(seed), []
-    size = {name: 2 + (name[1] == "1") for name in links}
+    size = {name: 3 if name.endswith("1") else 2 for name in links}
     for name, parents in sorted(links.items()):
         kind = {"C": "node", "D": "decision", "U": "utility"}[name[0]]
         states = " ".join("abc"[: size[name]])
@@ -209,8 +212,8 @@ def test_a_file_loads_only_if_every_order_is_worth_the_same():
         except bnet.ModelError as error:
             assert "before or after" in str(error)  # noqa: PT017
             continue
-        values = list(map(worth, in_each_order(seed, links)))
-        assert values == pytest.approx([worth(net)] * len(values))
+        values = list(map(expected_utility, in_each_order(seed, links)))
+        assert values == pytest.approx([expected_utility(net)] * len(values))
         unordered += len(values) > 1
     assert unordered > 15
 
@@ -220,7 +223,7 @@ def test_pyagrum_gets_the_same_worth_from_our_files(tmp_path):
         net.save(path := tmp_path / "n.bifxml", rename=True)
         inference = peer.ShaferShenoyLIMIDInference(peer.loadID(str(path)))
         inference.makeInference()
-        assert inference.MEU()["mean"] == pytest.approx(worth(net))
+        assert inference.MEU()["mean"] == pytest.approx(expected_utility(net))
 
 
 @pytest.mark.parametrize("format", ["yaml", *WRITTEN])
@@ -236,7 +239,7 @@ def test_pyagrums_own_file(tmp_path):
     peer.saveID(diagram, str(path := tmp_path / "n.bifxml"))
     inference = peer.ShaferShenoyLIMIDInference(diagram)
     inference.makeInference()
-    assert worth(bnet.load(path)) == pytest.approx(inference.MEU()["mean"], rel=1e-4)
+    assert expected_utility(bnet.load(path)) == pytest.approx(inference.MEU()["mean"], rel=1e-4)
 
 
 @pytest.mark.parametrize("suffix", READ)
@@ -244,6 +247,7 @@ def test_what_loads_after_a_mutation_loads_from_yaml_too(suffix):
     rng = random.Random(suffix)
     pieces = re.findall(r"\w+|\s+|.", (DATA / f"harvest.{suffix}").read_text())
     words = [i for i, piece in enumerate(pieces) if piece[0].isalnum()]
+    loaded = 0
     for _ in range(150):
         mutated = pieces.copy()
         mutated[rng.choice(words)] = rng.choice([pieces[rng.choice(words)], "", "else", "1e999"])
@@ -252,7 +256,9 @@ def test_what_loads_after_a_mutation_loads_from_yaml_too(suffix):
                 net = bnet.loads("".join(mutated), format=suffix)
             except bnet.ModelError:
                 continue
-            assert worth(again(net)) == pytest.approx(worth(net))
+            assert expected_utility(again(net)) == pytest.approx(expected_utility(net))
+            loaded += 1
+    assert loaded > 10  # a change to a label or a payoff is harmless, and must not be refused
 
 
 @pytest.mark.parametrize("format", WRITTEN)

@@ -136,4 +136,4 @@ def test_mutations_give_a_sound_network_or_a_model_error(name):
             assert [p.sum() for p in net.marginals().values()] == pytest.approx(
                 [1] * len(net.variables)
             )
-    assert refused > 100
+    assert 100 < refused < 390  # some are harmless, and must load
