@@ -40,7 +40,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """These need pandas or matplotlib, so they are imported when first used."""
+    """Import the parts that need pandas or matplotlib when they are first used."""
     if name in ("analysis", "charts", "sklearn"):
         return importlib.import_module(f"bnet.{name}")
     if name in ("evaluate", "fit", "learn", "link_strength", "update"):

@@ -27,15 +27,70 @@ def load(
     format: str | None = None,
     encoding: str | None = None,
 ) -> Network:
-    """Read a file in the format that its suffix names, gzipped or not.
+    """Read a network from a file.
 
-    `params` replaces some of the file's own. Raises a ModelError that lists every mistake.
+    Parameters
+    ----------
+    path : str or path-like
+        The file, which may be gzipped. Its suffix names the format: ``.yaml``, ``.yml`` or
+        ``.json`` for bnet's own, or another tool's, such as ``.bif``, ``.xmlbif``, ``.xdsl``,
+        ``.net``, ``.dne``, ``.dsc`` or ``.uai``.
+    params : mapping, optional
+        Other values for some of the model's params, as numbers or as text such as ``"60%"``.
+    format : str, optional
+        The format, such as "bif", in place of the one that the suffix names.
+    encoding : str, optional
+        The file's encoding. By default UTF-8, UTF-16 and cp1252 are recognised.
+
+    Returns
+    -------
+    Network
+        The network that the file defines.
+
+    Raises
+    ------
+    ModelError
+        If the file cannot be read, or has mistakes. It lists them all, with their lines.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> bnet.example("cab").save("cab.yaml")
+    >>> bnet.load("cab.yaml", {"witnesses": 2}).variables
+    ['Culprit', 'Witness_1', 'Witness_2']
     """
     return Network(formats.read_file(as_path(path), params, format, encoding))
 
 
 def loads(text: str | bytes, params: Overrides = None, *, format: str = "yaml") -> Network:
-    """Read the text of a model."""
+    """Read a network from the text of a model.
+
+    Parameters
+    ----------
+    text : str or bytes
+        What a model's file would hold.
+    params : mapping, optional
+        Other values for some of the model's params, as numbers or as text such as ``"60%"``.
+    format : str, default "yaml"
+        The format of the text, named by any suffix that `load` reads.
+
+    Returns
+    -------
+    Network
+        The network that the text defines.
+
+    Raises
+    ------
+    ModelError
+        If the model has mistakes. It lists them all.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> net = bnet.loads("nodes: {Rain: {table: {yes: 20%, no: 80%}}}")
+    >>> net.query("Rain").to_dict()
+    {'yes': 0.2, 'no': 0.8}
+    """
     with in_file(None):
         source = files.decode(text, "the model") if isinstance(text, bytes) else text
         if not isinstance(source, str):
@@ -46,13 +101,64 @@ def loads(text: str | bytes, params: Overrides = None, *, format: str = "yaml") 
 
 
 def from_dict(data: Mapping[str, Any], params: Overrides = None) -> Network:
-    """Build a network from Python data in the shape of the YAML format."""
+    """Build a network from Python data in the shape of the YAML format.
+
+    Parameters
+    ----------
+    data : mapping
+        The model, as `Network.to_dict` gives it. A table may also be a labelled DataFrame or an
+        array.
+    params : mapping, optional
+        Other values for some of the model's params, as numbers or as text such as ``"60%"``.
+
+    Returns
+    -------
+    Network
+        The network that the data defines.
+
+    Raises
+    ------
+    ModelError
+        If the model has mistakes. It lists them all.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> rain = {"table": {"yes": 0.2, "no": 0.8}}
+    >>> wet = {"states": ["yes", "no"], "parents": ["Rain"], "table": [[0.9, 0.1], [0.1, 0.9]]}
+    >>> net = bnet.from_dict({"nodes": {"Rain": rain, "Wet": wet}})
+    >>> net.query("Rain", {"Wet": "yes"}).round(3).to_dict()
+    {'yes': 0.692, 'no': 0.308}
+    """
     with in_file(None):
         return Network(build(from_data(data), params))
 
 
 def from_pgmpy(model: Any) -> Network:
-    """Build a network from a pgmpy DiscreteBayesianNetwork."""
+    """Build a network from a pgmpy model.
+
+    Parameters
+    ----------
+    model : pgmpy.models.DiscreteBayesianNetwork
+        The model, with a TabularCPD for each node.
+
+    Returns
+    -------
+    Network
+        The same variables, states and tables.
+
+    Raises
+    ------
+    ModelError
+        If it is another kind of model, or a table is missing or not valid.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> theirs = bnet.example("weather").to_pgmpy()
+    >>> bnet.from_pgmpy(theirs).variables
+    ['Weather', 'Running']
+    """
     from bnet.formats.foreign import objects
 
     return Network(objects.from_pgmpy(model))
@@ -72,13 +178,59 @@ def read_cases(
     missing: str | Iterable[str] = (),
     not_missing: str | Iterable[str] = (),
 ) -> pd.DataFrame:
-    """A file of cases as the commands read it, indexed by row number.
+    """Read a file of cases, as the commands do.
 
-    With a network, its variables' columns are read as their states, and the rest stay as they are.
-    Rows count from 1, as in a spreadsheet. `header` is the row that names the columns, or None if
-    none does. `skip` is rows that are not cases, and `keep` rows that are, however they look.
-    `missing` is words that stand for a blank, and `not_missing` words that do not, in every column
-    or in one: "NULL", or "Region=NA".
+    The file's layout is found from the file itself. One that could be read in two ways is refused,
+    with the name of the option that settles it. Rows count from 1, as in a spreadsheet.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Delimited text such as CSV, an Excel workbook, a Parquet file or folder, a Netica case file
+        or a Weka ARFF file.
+    net : Network, optional
+        A network whose variables' columns are read as their states. The other columns then stay as
+        they are.
+    sheet : str, optional
+        The sheet of a workbook. By default, the one that names the variables, or the only table.
+    header : int, "auto" or None, default "auto"
+        The row that names the columns, or None if no row does.
+    skip : int, str or list of int, optional
+        Rows that are not cases, as numbers or as text such as ``"2,40-42"``.
+    keep : int, str or list of int, optional
+        Rows that are cases, even though they look like units, totals or notes.
+    encoding : str, optional
+        The encoding of a text file. By default UTF-8, UTF-16 and cp1252 are recognised.
+    separator : str, optional
+        The character between cells, or "tab" or "space". By default, the one that gives the most
+        regular table.
+    decimal : {".", ","}, optional
+        The decimal mark. By default, the numbers themselves must show it.
+    missing : str or list of str, optional
+        More words that stand for a blank: in every column, as ``"NULL"``, or in one, as
+        ``"Age=-999"``.
+    not_missing : str or list of str, optional
+        Words that do not stand for a blank, given in the same way, as ``"Region=NA"``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The cases, indexed by their row numbers in the file.
+
+    Raises
+    ------
+    QueryError
+        If an option is not valid, or the file cannot be read or could be read in two ways.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> from pathlib import Path
+    >>> _ = Path("cases.csv").write_text("smoke;xray\\nyes;no\\nno;yes\\n")
+    >>> bnet.read_cases("cases.csv", bnet.example("asia"))
+      smoke xray
+    2   yes   no
+    3    no  yes
     """
     from bnet.cases.loading import read_frame
     from bnet.cases.request import Dialect, Known
@@ -92,5 +244,29 @@ def read_cases(
 
 
 def example(name: str, params: Overrides = None) -> Network:
-    """One of the scenarios that come with bnet. `examples()` lists them."""
+    """Return one of the example networks that come with bnet.
+
+    Parameters
+    ----------
+    name : str
+        One of the names that `examples` gives.
+    params : mapping, optional
+        Other values for some of the model's params, as numbers or as text such as ``"60%"``.
+
+    Returns
+    -------
+    Network
+        The example.
+
+    Raises
+    ------
+    ModelError
+        If there is no such example or param, or the model is not valid with these params.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> bnet.example("cab", {"witnesses": 3})
+    <Network 'Hit and run': 4 variables>
+    """
     return load(example_path(name), params)

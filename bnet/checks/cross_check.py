@@ -20,17 +20,27 @@ from bnet.support.arrays import Array
 from bnet.support.progress import progress
 from bnet.support.text import quote
 
-AGREEMENT = 1e-9
-SAMPLED = 20
-_FINDINGS = 5  # at most, in a sampled question
+AGREEMENT = 1e-9  # the largest difference that counts as rounding, and not as a disagreement
+_SAMPLED = 20  # questions; more would check more, but pgmpy is slow to answer each
+_ATTEMPTS = 10 * _SAMPLED  # questions that are drawn, since some are too costly to ask
+_MOST_FINDINGS = 5  # in a sampled question
 _AFFORDABLE = 10**7  # work for bnet; pgmpy's order can be far worse, and it has no memory limit
 
 
 class Comparison(NamedTuple):
-    compared: int
-    largest: float  # absolute difference in any probability
+    """How closely pgmpy's answers agree with bnet's."""
+
+    compared: int  # the questions that both answered
+    largest: float  # the largest absolute difference in any probability
     where: str  # the question that it arose in
-    skipped: dict[str, str]  # why pgmpy did not answer these
+    skipped: dict[str, str]  # for each question that pgmpy did not answer, the reason
+
+
+class _Question(NamedTuple):
+    name: str
+    evidence: Evidence  # on a model of tables alone
+    targets: tuple[int, ...]
+    answer: Array  # from bnet
 
 
 def cross_check(net: Network, saved: Sequence[Outcome]) -> Comparison:
@@ -39,69 +49,69 @@ def cross_check(net: Network, saved: Sequence[Outcome]) -> Comparison:
     pgmpy has no quantities, so both sides then answer from the tables over their bins.
     """
     questions = [
-        (f"query {quote(o.query.name)}", *_on_tables(o.net, o.evidence, o.targets, o.values))
-        for o in saved
-        if o.targets and max(o.targets) in o.net.model.listed
+        _on_tables(outcome)
+        for outcome in saved
+        if outcome.targets and max(outcome.targets) in outcome.net.model.listed
     ]
     differences, skipped = {}, {}
-    with progress("Asking pgmpy", len(questions) + SAMPLED) as advance:
+    with progress("Asking pgmpy", len(questions) + _SAMPLED) as advance:
         for name, evidence, targets, ours in itertools.chain(questions, _sampled(net)):
             try:
                 difference = float(np.abs(_ask(evidence, targets) - ours).max())
+                if np.isnan(difference):
+                    raise ValueError("pgmpy's answer is NaN")
+                differences[name] = difference
             except (BnetError, ValueError, MemoryError, RecursionError) as error:
                 skipped[name] = str(error) or type(error).__name__
-            else:
-                if np.isnan(difference):
-                    skipped[name] = "pgmpy's answer is NaN"
-                else:
-                    differences[name] = difference
             advance(1)
     where = max(differences, key=differences.__getitem__, default="")
     return Comparison(len(differences), differences.get(where, 0.0), where, skipped)
 
 
-def _on_tables(
-    net: Network, evidence: Evidence, targets: tuple[int, ...], values: Array
-) -> tuple[Evidence, tuple[int, ...], Array]:
-    engine, evidence = net.engine.following(net.model.listed, evidence)
+def _on_tables(outcome: Outcome) -> _Question:
+    """Restate a saved query for a model of tables alone, which is all that pgmpy can hold."""
+    net, targets, values = outcome.net, outcome.targets, outcome.values
+    engine, evidence = net.engine.following(net.model.listed, outcome.evidence)
     model = _plain(engine)
     evidence = replace(evidence, model=model).on_states()
     evidence.forced = {v: state for v, state in evidence.forced.items() if v in model.listed}
     if engine.model.quantities:
         values = Engine(model, engine.budget).posterior(targets, evidence)
-    return evidence, targets, values
+    return _Question(f"query {quote(outcome.query.name)}", evidence, targets, values)
 
 
 def _plain(engine: Engine) -> Model:
-    """Tables alone. A decision that is a variable here follows its policy, or is made."""
+    """Return the model as tables alone. A decision that stays follows its policy, or is made."""
     model = engine.tabulated()
     if len(model.listed) < len(model.variables):
         return model.without_decisions()
     return replace(model, decisions={}, utilities=())
 
 
-def _sampled(net: Network) -> Iterator[tuple[str, Evidence, tuple[int, ...], Array]]:
-    """The findings come from a drawn case, so they are possible."""
+def _sampled(net: Network) -> Iterator[_Question]:
+    """Yield random questions. The findings of each come from a drawn case, so are possible."""
     model = _plain(net.engine.following(net.model.listed, Evidence(net.model))[0])
     engine, rng = Engine(model, net.engine.budget), np.random.default_rng(0)
-    codes, found = engine.sample(10 * SAMPLED, Evidence(model), rng), 0
-    for row in range(10 * SAMPLED):
-        count = min(len(model.variables), 1 + int(rng.integers(_FINDINGS + 1)))
+    codes, found = engine.sample(_ATTEMPTS, Evidence(model), rng), 0
+    for row in range(_ATTEMPTS):
+        count = min(len(model.variables), 1 + int(rng.integers(_MOST_FINDINGS + 1)))
         target, *seen = rng.choice(len(model.variables), count, replace=False).tolist()
         evidence = Evidence(model, {variable: int(codes[variable][row]) for variable in seen})
         if (plan := engine.plan([target], True, evidence)).feasible and plan.cost < _AFFORDABLE:
             found += 1
             given = ", ".join(map(evidence.describe, seen)) or "nothing"
             name = f"sample {found}, {model.variables[target]} given {given}"
-            yield name, evidence, (target,), engine.posterior([target], evidence)
-            if found == SAMPLED:
+            yield _Question(name, evidence, (target,), engine.posterior([target], evidence))
+            if found == _SAMPLED:
                 return
 
 
 def _ask(evidence: Evidence, targets: Sequence[int]) -> Array:
-    """pgmpy is asked plain questions only, since its own do() and soft evidence have faults.
+    """Return pgmpy's joint posterior of the targets, flat.
 
-    An intervention replaces the node's table, and any other finding is an observed child.
+    pgmpy is given plain observations only, since its own do() and soft evidence have faults. So an
+    intervention replaces the node's table, and a likelihood becomes an observed child, as does an
+    observation of a target.
     """
     model, network = evidence.model, to_pgmpy(evidence.model)
     names = [model.variables[target] for target in targets]
@@ -121,9 +131,10 @@ def _ask(evidence: Evidence, targets: Sequence[int]) -> Array:
             name, states = model.variables[variable], list(model.owners[variable].states)
             weights = np.array(evidence.weights.get(variable, [1] * len(states)), dtype=float)
             if variable in evidence.observed and variable not in plain:
-                weights *= np.arange(len(states)) == evidence.observed[variable]
+                weights[np.arange(len(states)) != evidence.observed[variable]] = 0
             elif variable not in evidence.weights:
                 continue
+            # The child's name starts with a null character, to keep clear of the model's names.
             child, weights = f"\0{variable}", weights / weights.max()
             network.add_edge(name, child)
             labels = {child: [0, 1], name: states}

@@ -20,46 +20,56 @@ from bnet.network import Network
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
-_TOLERANCE = Fraction(1, 10**6)  # by default, for an exact answer
-_SHARE = Fraction(1, 100)  # of the expected value, which by default it must be within too
+# Unless its query sets a tolerance, an answer must be within both of these of what is expected.
+_TOLERANCE = Fraction(1, 10**6)  # absolute, so that six decimals pass; or the accuracy, if larger
+_SHARE = Fraction(1, 100)  # relative, so that a wrong answer cannot pass merely by being small
+_ROUNDING = 1e-12  # that arithmetic in floats is always allowed
 
 
 class Outcome(NamedTuple):
+    """The answer to a saved query, beside what the query expects."""
+
     query: SavedQuery
     evidence: Evidence
-    targets: tuple[int, ...]  # none, for a decision
+    targets: tuple[int, ...]  # empty if the query is about a decision
     axes: dict[str, Sequence[str]]  # each target's states, or the decision's options
     values: Array  # the joint distribution, flat, or each option's expected utility
     expected: dict[int, Fraction]  # by position in `values`
-    errors: Array | None  # what each value is accurate to, unless it is exact
+    errors: Array | None  # what each value is accurate to, or None if they are exact
     net: Network  # with the query's params
 
     @property
     def is_relative(self) -> bool:
+        """Whether the accuracy also bounds the relative error of a rare probability."""
         return all(is_relative(self.net.model.owners[target]) for target in self.targets)
 
     @property
     def misses(self) -> list[int]:
         """The positions whose value is not as expected."""
-        given, rounding = self.query.tolerance, 0 if self.values.dtype == object else 1e-12
+        differences = {i: abs(self.values[i] - value) for i, value in self.expected.items()}
+        return [i for i, difference in differences.items() if difference > self._allowed(i)]
 
-        def allowed(index: int) -> float | Fraction:
-            if given is not None:
-                return given or rounding
-            error, expected = 0 if self.errors is None else self.errors[index], self.expected[index]
-            if self.errors is not None and not (expected and self.targets):
-                return RAREST if self.targets and self.is_relative else max(_TOLERANCE, error)
-            near = min(max(_TOLERANCE, error), _SHARE * abs(expected))
-            if self.targets and self.errors is None:  # a near certainty, to the digits that it has
-                rest = max(_SHARE * (1 - expected), Fraction(1, expected.denominator))
-                return min(near, max(rest, rounding))
-            return near if self.targets else max(near, rounding)
-
-        return [i for i, value in self.expected.items() if abs(self.values[i] - value) > allowed(i)]
+    def _allowed(self, position: int) -> float | Fraction:
+        """Return how far a value may be from the one expected."""
+        rounding = 0 if self.values.dtype == object else _ROUNDING  # fractions are not rounded
+        if self.query.tolerance is not None:
+            return self.query.tolerance or rounding
+        expected = self.expected[position]
+        absolute = _TOLERANCE if self.errors is None else max(_TOLERANCE, self.errors[position])
+        near = min(absolute, _SHARE * abs(expected))
+        if not self.targets:  # an expected utility
+            return max(near, rounding) if self.errors is None else absolute
+        if self.errors is None:
+            # A near certainty must be right in its distance from 1, to the digits that it has.
+            from_one = max(_SHARE * (1 - expected), Fraction(1, expected.denominator))
+            return min(near, max(from_one, rounding))
+        if expected == 0:
+            return RAREST if self.is_relative else absolute
+        return near
 
 
 def answer(net: Network, query: SavedQuery, exact: bool = False) -> Outcome:
-    """Raises a ModelError with the query's place, if it cannot be answered."""
+    """Answer a saved query, or raise a ModelError that says where the query is and what failed."""
     try:
         outcome = _answer(net.with_params(query.params), query, exact)
         finer = _finer(outcome)
@@ -70,7 +80,10 @@ def answer(net: Network, query: SavedQuery, exact: bool = False) -> Outcome:
 
 
 def _finer(outcome: Outcome) -> Network | None:
-    """With more accuracy, if a miss by more than 1% may be only the answer's own error."""
+    """Return a network with more accuracy, if a miss may be only the answer's own error.
+
+    It asks for enough to bring that error down to half of the miss that is allowed.
+    """
     if outcome.errors is None or not outcome.targets or outcome.query.tolerance is not None:
         return None
     values, accuracy = outcome.values, float(outcome.errors[0])
@@ -80,22 +93,18 @@ def _finer(outcome: Outcome) -> Network | None:
         for i in outcome.misses
         if abs(values[i] - outcome.expected[i]) <= errors[i] + _SHARE * outcome.expected[i]
     ]
-    return (
-        outcome.net.with_limits(accuracy=max(min(needed), FINEST))
-        if needed and min(needed) < accuracy
-        else None
-    )
+    if needed and min(needed) < accuracy:
+        return outcome.net.with_limits(accuracy=max(min(needed), FINEST))
+    return None
 
 
 def _answer(net: Network, query: SavedQuery, exact: bool) -> Outcome:
     model = net.model
-    axes, evidence = (
-        query_axes(model, query),
-        resolve(model, query.evidence, query.likelihood, query.do),
-    )
+    axes = query_axes(model, query)
+    evidence = resolve(model, query.evidence, query.likelihood, query.do)
     expected = {}
     for states, value in query.expect.items():
-        position = 0
+        position = 0  # in the flat joint distribution, where the last target changes fastest
         for (owner, names), state in zip(axes, states, strict=True):
             position = position * len(names.names) + names.find(state, "state", owner)
         expected[position] = Expression(value).evaluate(model.params)
@@ -104,7 +113,8 @@ def _answer(net: Network, query: SavedQuery, exact: bool) -> Outcome:
         # A tolerance that is tighter than the accuracy asks for more accuracy.
         accuracy = net.engine.accuracy(targets, evidence)
         if accuracy and query.tolerance and query.tolerance < accuracy:
-            net = net.with_limits(accuracy=(accuracy := max(float(query.tolerance), FINEST)))
+            accuracy = max(float(query.tolerance), FINEST)
+            net = net.with_limits(accuracy=accuracy)
         values = net.engine.posterior(targets, evidence, exact)
         errors = None if accuracy is None else np.full(len(values), accuracy)
     else:
