@@ -1,10 +1,13 @@
-"""Show the working, and say what to do next. Each function takes a Network and gives pandas."""
+"""Analyses that show how a posterior came about, and say what to do next.
 
-from bnet.analysis.bayes_table import bayes_table
+Each is a function in a module of its own name, which takes a `Network` and gives a pandas result.
+`bnet.charts` draws those results.
+"""
+
+from bnet.analysis.bayes_table import bayes_table, natural_frequencies
 from bnet.analysis.compare import compare
 from bnet.analysis.decide import decide
 from bnet.analysis.impact import impact
-from bnet.analysis.natural_frequencies import natural_frequencies
 from bnet.analysis.next_test import next_test
 from bnet.analysis.param_sensitivity import param_sensitivity
 from bnet.analysis.sensitivity import sensitivity

@@ -1,4 +1,4 @@
-"""One node under several sets of params, with the same states in each."""
+"""Giving a node the same bins under several sets of params, so that its posteriors line up."""
 
 from __future__ import annotations
 
@@ -11,7 +11,11 @@ from bnet.network import Network
 
 
 def with_common_bins(nets: Sequence[Network], name: str) -> list[Engine]:
-    """Bins that are chosen move with the prior, so they give way to some that suit every net."""
+    """Return an engine for each network, in which the node `name` has the same bins in all.
+
+    Bins that bnet chose follow the prior, and so move with the params. They are replaced by bins
+    that suit every network. Bins that the user gave are left as they are.
+    """
     nodes = [net.model.nodes[name] for net in nets]
     chosen = [node.bins for node in nodes if node.bins and node.bins.chosen]
     if not chosen or len({node.states for node in nodes}) == 1:

@@ -12,16 +12,18 @@ from bnet.network import Names
 
 
 def unobserved(known: Evidence, candidates: Names | None) -> list[int]:
+    """Return the candidates that are neither observed nor set. By default, all but decisions."""
     model, known = known.model, known.expanded()
     chance = range(len(model.variables) - len(model.decisions))
     named = chance if candidates is None else find_variables(model, candidates)
     return [v for v in named if v not in known.observed and v not in known.forced]
 
 
-def ranking(
+def rank_variables(
     known: Evidence, values: Mapping[int, float], name: str, error: float | None
 ) -> pd.Series[float]:
-    """Descending, with variables that tie in the order declared."""
+    """Return a value for each variable, the largest first. Those that tie keep their order."""
+    # Twelve digits are compared, so that rounding does not break a tie.
     order = sorted(values, key=lambda variable: -float(f"{values[variable]:.11e}"))
     index = pd.Index([known.model.variables[variable] for variable in order], name="variable")
     result = pd.Series(sorted(values.values(), reverse=True), index, dtype=float, name=name)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from bnet import methods
 from bnet.analysis.aligned import with_common_bins
 from bnet.errors import ImpossibleEvidence, ModelError, QueryError, TooLarge
 from bnet.inference import solver_of
@@ -24,22 +25,59 @@ from bnet.support.text import quote
 
 Scenarios = Names | Mapping[str, Given] | None
 
-_PARTS = ("evidence", "likelihood", "do", "params")
+_KEYS = ("evidence", "likelihood", "do", "params")  # that a scenario may have
 
 
 class _Scenario(NamedTuple):
     net: Network  # with its params
-    given: dict[str, Any]
+    given: dict[str, Any]  # its evidence, likelihood and do, as keywords
 
 
 def compare(net: Network, target: Names, scenarios: Scenarios = None) -> pd.DataFrame:
-    """A column for each scenario, and a row for each state of the target.
+    """Return posteriors, or expected utilities, under several scenarios side by side.
 
-    `scenarios` names some saved queries, and by default is all of them. Or it maps names of your
-    own to evidence, or to a mapping with any of "evidence", "likelihood", "do" and "params".
-    A decision's rows are its options' expected utilities. Several targets give rows by variable
-    and state. A scenario has NaN if it is impossible, or has made that decision already,
-    in which case `attrs["chosen"]` has its choice.
+    Parameters
+    ----------
+    net : Network
+        The network to ask.
+    target : str or list of str
+        The variables or decisions to ask about.
+    scenarios : str, list of str or mapping, optional
+        The names of some of the model's saved queries, and by default all of them. Each gives its
+        evidence and params, whatever its own target is. Or a mapping from names of your own to
+        evidence, or to a mapping with any of "evidence", "likelihood", "do" and "params".
+
+    Returns
+    -------
+    pandas.DataFrame
+        A column for each scenario, and a row for each state of the target. The rows of a decision
+        are its options' expected utilities. Several targets give rows by variable and state. A
+        scenario has NaN if it is impossible, or has already made the decision.
+
+        ``attrs["method"]`` is "tables" only if no scenario involves a quantity. With one target,
+        ``attrs`` may also have these keys, each a dict by scenario.
+
+        - "errors": what an approximate column is accurate to.
+        - "chosen": the option, where the decision is already made.
+        - "summaries": the mean, sd and interval of a numeric target with many bins.
+
+    Raises
+    ------
+    QueryError
+        If a name is unknown, there is no scenario, or a scenario is not valid.
+    TooLarge
+        If the answer cannot be found within the network's limits.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> net = bnet.example("asia")
+    >>> scenarios = {"seen": {"lung": "yes"}, "set": {"do": {"lung": "yes"}}}
+    >>> bnet.analysis.compare(net, "smoke", scenarios).round(3)
+    scenario   seen  set
+    smoke
+    yes       0.909  0.5
+    no        0.091  0.5
     """
     chosen = _scenarios(net, scenarios)
     if not is_several(target):
@@ -48,47 +86,50 @@ def compare(net: Network, target: Names, scenarios: Scenarios = None) -> pd.Data
     if not tables:
         raise QueryError("name at least one variable to ask about")
     frame = pd.concat({table.index.name: table for table in tables}, names=["variable", "state"])
-    frame.attrs = {}
-    return frame
+    frame.attrs = {}  # the notes on one target do not hold for the others
+    return methods.record(frame, methods.of_several(table.attrs["method"] for table in tables))
 
 
 def _table(net: Network, target: str, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
-    """`attrs` has each approximate column's "errors" and, for many bins, "summaries"."""
+    """Return the comparison for one target, which is a decision or a variable."""
     if Choices(list(net.model.decisions)).candidates(target):
         return _utilities(find_decision(net.model, target).name, scenarios)
     for name, (own, _) in scenarios.items():
-        with _naming(name if own.model is not net.model else None):
+        # A scenario's params may change which copies exist, so each must have the target.
+        with _in_scenario(name if own.model is not net.model else None):
             variable = find_variable(own.model, target)
     return _posteriors(own.model.variables[variable], own.model.owners[variable], scenarios)
 
 
 def _utilities(target: str, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
-    columns, errors, chosen = {}, {}, {}
+    columns, errors, chosen, used = {}, {}, {}, []
     for name, (net, given) in scenarios.items():
         options, solver = net.model.nodes[target].states, solver_of(net.engine)
         columns[name] = dict.fromkeys(options, np.nan)
-        with _naming(name):
+        with _in_scenario(name):
             known = resolve(net.model, **given)
             if (made := known.forced.get(net.model.copies[target][0])) is not None:
                 chosen[name] = options[made]
                 continue
-            values, sizes = solver.expected_utility(target, known)
+            values, error = solver.expected_utility(target, known)
             columns[name] = dict(zip(options, values.tolist(), strict=True))
-            errors[name] = None if sizes is None else float(sizes.max())
+            errors[name] = None if error is None else float(error.max())
+            used.append(methods.of_utilities(error))
     frame = _frame(target, columns, errors)
     frame.attrs |= {"chosen": chosen} if chosen else {}
-    return frame
+    return methods.record(frame, methods.of_several(used))
 
 
 def _posteriors(target: str, node: Node, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
     engines = with_common_bins([each.net for each in scenarios.values()], node.name)
-    columns, errors, summaries = {}, {}, dict.fromkeys(scenarios)
+    columns, errors, summaries, used = {}, {}, dict.fromkeys(scenarios), []
     for (name, (_, given)), engine in zip(scenarios.items(), engines, strict=True):
         variable = find_variable(engine.model, target)
         states = engine.model.owners[variable].states
         columns[name] = dict.fromkeys(states, np.nan)
-        with _naming(name):
+        with _in_scenario(name):
             known = resolve(engine.model, **given)
+            used.append(methods.of_question(engine, [variable], known))
             values = engine.posterior([variable], known)
             columns[name] = dict(zip(states, values.tolist(), strict=True))
             errors[name] = engine.accuracy([variable], known)
@@ -97,7 +138,7 @@ def _posteriors(target: str, node: Node, scenarios: Mapping[str, _Scenario]) -> 
     frame = _frame(target, columns, errors)
     if wants_summaries(node):
         frame.attrs["summaries"] = summaries
-    return frame
+    return methods.record(frame, methods.of_several(used))
 
 
 def _frame(
@@ -110,8 +151,8 @@ def _frame(
 
 
 @contextmanager
-def _naming(scenario: str | None) -> Iterator[None]:
-    """An error says which scenario it is in. One that is impossible is passed over."""
+def _in_scenario(scenario: str | None) -> Iterator[None]:
+    """Add the scenario's name to an error. Impossible evidence only ends the block early."""
     try:
         yield
     except ImpossibleEvidence:
@@ -124,29 +165,30 @@ def _naming(scenario: str | None) -> Iterator[None]:
 
 
 def _scenarios(net: Network, scenarios: Scenarios) -> dict[str, _Scenario]:
+    """Return the scenarios by name, from the user's own or from the model's saved queries."""
     if isinstance(scenarios, Mapping):
-        parts = {str(name): _parts(net, given) for name, given in scenarios.items()}
+        settings = {str(name): _settings(net, given) for name, given in scenarios.items()}
     else:
-        saved = {q.name: {part: getattr(q, part) for part in _PARTS} for q in net.model.queries}
+        saved = {q.name: {key: getattr(q, key) for key in _KEYS} for q in net.model.queries}
         if not saved:
             raise QueryError("the model has no saved queries to compare: add some under 'queries:'")
         names = Choices(list(saved))
         asked: Iterable[object] = saved if scenarios is None else scenarios
         found = (names.find(name, "scenario") for name in (asked if is_several(asked) else [asked]))
-        parts = {names.names[index]: saved[names.names[index]] for index in found}
-    if not parts:
+        settings = {names.names[index]: saved[names.names[index]] for index in found}
+    if not settings:
         raise QueryError("name at least one scenario to compare")
     result = {}
-    for name, own in parts.items():
-        with _naming(name):
+    for name, own in settings.items():
+        with _in_scenario(name):
             given = reusable(own.get("evidence"), own.get("likelihood"), own.get("do"))
             result[name] = _Scenario(net.with_params(own.get("params") or {}), given)
     return result
 
 
-def _parts(net: Network, given: Any) -> dict[str, Any]:
-    """A key that names a variable makes the whole mapping plain evidence."""
-    is_parts = isinstance(given, Mapping) and all(
-        key in _PARTS and key not in net.model.nodes for key in given
+def _settings(net: Network, given: Any) -> dict[str, Any]:
+    """Return a user's scenario by its `_KEYS`. If any key names a node, it is plain evidence."""
+    is_keyed = isinstance(given, Mapping) and all(
+        key in _KEYS and key not in net.model.nodes for key in given
     )
-    return dict(given) if is_parts else {"evidence": given}
+    return dict(given) if is_keyed else {"evidence": given}

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from bnet import methods
 from bnet.inference import solver_of
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.given import Given
@@ -22,13 +23,58 @@ def decide(
     do: Given = None,
     exact: bool = False,
 ) -> pd.Series[Any]:
-    """The expected utility of each option, were it chosen now, descending.
+    """Return the expected utility of each option of a decision, if it were chosen now.
 
-    It counts the payoffs that the decision can affect, with the other decisions made at their best.
+    The other decisions are made at their best. It counts the payoffs that this decision can affect,
+    and those tied to them through other decisions. To weigh a later decision, give what it will
+    know as evidence.
+
+    Parameters
+    ----------
+    net : Network
+        A network with decisions.
+    decision : str
+        The name of the decision.
+    evidence : mapping, optional
+        What is known now, in any form that `Network.query` takes. Naming an option of a decision
+        makes that choice.
+    likelihood : mapping, optional
+        Soft evidence: for a variable, a weight for each of its states.
+    do : mapping, optional
+        Interventions: for a variable, the state or number that it is set to.
+    exact : bool, default False
+        Whether to compute in fractions. A question that involves a quantity is then refused.
+
+    Returns
+    -------
+    pandas.Series
+        The expected utilities by option, the greatest first. If a quantity is involved,
+        ``attrs["method"]`` is "cells" and ``attrs["error"]`` is what they are accurate to.
+
+    Raises
+    ------
+    QueryError
+        If an argument is not valid, the evidence already makes this decision, or a finding depends
+        on a decision that is not yet made.
+    ImpossibleEvidence
+        If the evidence has probability 0.
+    TooLarge
+        If the answer cannot be found within the network's limits.
+
+    See Also
+    --------
+    solve : The best policy for every decision.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> bnet.analysis.decide(bnet.example("oil"), "Test").round(1).to_dict()
+    {'yes': 22.5, 'no': 20.0}
     """
     found, known = find_decision(net.model, decision), resolve(net.model, evidence, likelihood, do)
     values, errors = solver_of(net.engine).expected_utility(found.name, known, exact)
     utilities = pd.Series(values, pd.Index(found.states, name=found.name), name="expected utility")
+    utilities = utilities.sort_values(ascending=False, kind="stable")
     if errors is not None:
         utilities.attrs["error"] = float(errors.max())
-    return utilities.sort_values(ascending=False, kind="stable")
+    return methods.record(utilities, methods.of_utilities(errors))

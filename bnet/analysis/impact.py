@@ -20,14 +20,62 @@ def impact(
     do: Given = None,
     state: object = None,
 ) -> pd.DataFrame:
-    """A row for each finding, the most influential first.
+    """Show what each finding does to a posterior, and whether it conflicts with the others.
 
-    influence: how far the posterior moves when it is left out (total variation, 0 to 1).
-    alone, without: the probability of `state` given it alone, and given all the others.
-    beforehand, given_others: its own probability or, for a number on a continuous law, its
-    density. One that the others make rarer conflicts.
+    Parameters
+    ----------
+    net : Network
+        The network to ask.
+    target : str
+        The variable to ask about.
+    evidence : mapping, optional
+        What is observed, such as ``{"xray": "yes"}``, in any form that `Network.query` takes.
+    likelihood : mapping, optional
+        Soft evidence: for a variable, a weight for each of its states.
+    do : mapping, optional
+        Interventions: for a variable, the state or number that it is set to.
+    state : str, optional
+        The state of the target to follow. By default, the most probable one.
 
-    `state` is the most probable one by default. `attrs` has "state", "prior" and "posterior".
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each variable that has a finding, the most influential first, with these columns.
+
+        - "finding": the finding in words.
+        - "influence": how far the whole posterior moves when the finding is left out, as the total
+          variation distance, from 0 to 1.
+        - "alone" and "without": the probability of `state` given this finding alone, and given all
+          the others.
+        - "beforehand" and "given_others": the finding's own probability, given nothing and given
+          the others. It is a density for a number on a continuous quantity. A finding that the
+          others make much rarer conflicts with them.
+
+        ``attrs`` has "target", "state", that state's "prior" and "posterior", and "method".
+
+    Raises
+    ------
+    QueryError
+        If a name, a state or another argument is not valid.
+    ImpossibleEvidence
+        If the evidence has probability 0.
+    TooLarge
+        If the answer cannot be found within the network's limits.
+
+    See Also
+    --------
+    bnet.charts.impact : Draws the result.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> net = bnet.example("asia")
+    >>> found = bnet.analysis.impact(net, "lung", {"smoke": "yes", "xray": "yes"}, state="yes")
+    >>> found[["influence", "alone", "without"]].round(3)
+              influence  alone  without
+    variable
+    xray          0.546  0.489    0.100
+    smoke         0.157  0.100    0.489
     """
     model = net.model
     variable, known = find_variable(model, target), resolve(model, evidence, likelihood, do)
@@ -45,9 +93,8 @@ def impact(
     }
     index = pd.Index([model.variables[finding] for finding in known.findings], name="variable")
     # Rounded, so that findings with the same influence stay in the order given.
-    frame = pd.DataFrame(columns, index).iloc[
-        np.argsort(-np.round(columns["influence"], 12), kind="stable")
-    ]
+    order = np.argsort(-np.round(columns["influence"], 12), kind="stable")
+    frame = pd.DataFrame(columns, index).iloc[order]
     frame.attrs = {
         "target": model.variables[variable],
         "state": model.owners[variable].states[chosen],

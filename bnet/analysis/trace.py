@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from bnet import methods
 from bnet.errors import QueryError
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.given import Given
@@ -27,19 +28,63 @@ def trace(
     likelihood: Given = None,
     do: Given = None,
 ) -> pd.DataFrame:
-    """The posterior after each step, with a column per state. Row 0 is before the first.
+    """Return a posterior after each step, as the findings arrive.
 
-    A step is evidence, and adds to those before. On a repeated node it goes on from the last
-    step's copy. One mapping in place of a list makes a step of each of its findings. Any
-    `evidence` holds from row 0, as does any choice. `attrs["steps"]` describes the steps.
+    Parameters
+    ----------
+    net : Network
+        The network to ask.
+    target : str
+        The variable to ask about.
+    steps : list of mappings, or mapping
+        The evidence that each step adds to those before. On a repeated node, a step goes on from
+        the last copy that has a finding, and may be a single state. One mapping in place of the
+        list makes a step of each of its findings. The choice of an option is not a step, and holds
+        from the start.
+    evidence : mapping, optional
+        What is observed before the first step, in any form that `Network.query` takes.
+    likelihood : mapping, optional
+        Soft evidence: for a variable, a weight for each of its states.
+    do : mapping, optional
+        Interventions: for a variable, the state or number that it is set to.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each step, and a column for each state. Row 0 is before the first step.
+        ``attrs["steps"]`` describes the steps, and ``attrs["method"]`` holds for them all. For a
+        numeric target with many bins, ``attrs["summaries"]`` has each row's mean, sd and interval.
+
+    Raises
+    ------
+    QueryError
+        If a name, a state or another argument is not valid.
+    ImpossibleEvidence
+        If the evidence has probability 0.
+    TooLarge
+        If the answer cannot be found within the network's limits.
+
+    See Also
+    --------
+    track : A posterior for each step of a chain in time.
+    bnet.charts.lines : Draws the result.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> steps = [{"Witness": "blue"}, {"Witness": "blue"}]
+    >>> bnet.analysis.trace(bnet.example("cab"), "Culprit", steps).round(3)
+    Culprit    red   blue
+    step
+    0        0.750  0.250
+    1        0.667  0.333
+    2        0.571  0.429
     """
     model = net.model
-    variable, base = (
-        find_variable(model, target),
-        resolve(model, evidence, likelihood, do).expanded(),
-    )
+    variable = find_variable(model, target)
+    base = resolve(model, evidence, likelihood, do).expanded()
     stages = list(_stages(model, steps, base))
-    for stage in stages:  # a choice is no finding, and holds from the start
+    for stage in stages:  # the choice of an option is not a finding, and holds from the start
         base.forced |= stage.forced
     stages = [stage for stage in stages if stage.findings or not stage.forced]
     summarise = wants_summaries(model.owners[variable])
@@ -48,24 +93,29 @@ def trace(
     frame.attrs["steps"] = tuple(", ".join(map(stage.describe, stage.findings)) for stage in stages)
     if summarise:
         frame.attrs["summaries"] = dict(enumerate(figures))
-    return frame
+    involved = [variable, *(finding for stage in stages for finding in stage.findings)]
+    return methods.record(frame, methods.of_question(net.engine, involved, base))
 
 
 def _stages(model: Model, steps: Any, base: Evidence) -> Iterator[Evidence]:
-    used: Counter[str] = Counter()
+    """Yield the evidence that each step adds. One mapping gives a step for each finding."""
+    used: Counter[str] = Counter()  # for each node, the number of its last copy with a finding
     for variable in base.findings:
         _note_copy(model, variable, used)
-    split = hasattr(steps, "items")
+    is_mapping = hasattr(steps, "items")
     if not is_several(steps):
         raise QueryError("the steps must be a list of evidence, such as [{'A': 'x'}, {'B': 'y'}]")
-    for step in [dict([item]) for item in steps.items()] if split else steps:
+    for step in [dict([item]) for item in steps.items()] if is_mapping else steps:
         stage = resolve(model, step, after=used)
         for variable in stage.findings:
             _note_copy(model, variable, used)
-        one_by_one = split and not stage.forced
-        yield from (stage.only([v]) for v in sorted(stage.findings)) if one_by_one else [stage]
+        if is_mapping and not stage.forced:
+            yield from (stage.only([variable]) for variable in sorted(stage.findings))
+        else:
+            yield stage
 
 
 def _note_copy(model: Model, variable: int, used: Counter[str]) -> None:
+    """Note that a variable has a finding, so that the next step goes on from the copy after it."""
     name = model.owners[variable].name
     used[name] = max(used[name], variable - model.copies[name][0] + 1)

@@ -7,22 +7,24 @@ from typing import Any
 
 import pandas as pd
 
+from bnet import methods
 from bnet.cases.request import Dialect, Known
 from bnet.cases.steps import one_step, read_steps, stepped
 from bnet.errors import QueryError
+from bnet.inference import Engine
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_node, steps_of
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.model.ordering import reachable
 from bnet.network import Network
 from bnet.spec.document import is_frame
 from bnet.support import arguments
 from bnet.support.files import PathLike, as_path
 from bnet.support.text import quote
+from bnet.unrolling import resolve_steps, with_steps
 
-PATH = "most likely path"
+_PATH_COLUMN = "most likely path"
 
 
 def track(
@@ -36,49 +38,105 @@ def track(
     likelihood: Given = None,
     do: Given = None,
 ) -> pd.DataFrame:
-    """A row for each step, from 1, and a column for each state.
+    """Return a node's posterior at each step in time: smoothing, filtering and forecasts.
 
-    Each is given all the evidence or, if `filtered`, only that up to its step. The evidence may
-    be a frame or a file with a row for each step, which adds steps if it has more. `steps` sets
-    their number. `attrs["observed"]` is the last with a finding: those after it are forecasts.
-    `most_likely` adds a last column: the target's part in the `mpe` of all that it is tied to.
+    Parameters
+    ----------
+    net : Network
+        A network with a repeated node.
+    target : str
+        The node to follow, and not one of its steps. For a node that is not repeated, `filtered`
+        shows how belief in it changes.
+    evidence : mapping, pandas.DataFrame, str or path-like, optional
+        What is observed, in any form that `Network.query` takes but counts. Or a frame or a file of
+        cases, with a row for each step and a column for each node, which adds steps if it has more
+        than the network.
+    filtered : bool, default False
+        Whether each step is given only the evidence up to it, and that on nodes that are not
+        repeated. Otherwise each is given all the evidence.
+    steps : int, optional
+        The number of steps, in place of the node's repeat. Those past the evidence are forecasts.
+    most_likely : bool, default False
+        Whether to add a last column, "most likely path". It is the target's part in the most
+        probable explanation of the target, its ancestors and the nodes that carry the past.
+    likelihood : mapping, optional
+        Soft evidence: for a variable, a weight for each of its states.
+    do : mapping, optional
+        Interventions: for a variable, the state or number that it is set to.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each step, from 1, and a column for each state. ``attrs`` has "observed" (the last
+        step with a finding), "filtered", "method" and, if a quantity is involved, "accuracy".
+
+    Raises
+    ------
+    QueryError
+        If an argument or the file is not valid, or the network has no steps.
+    ImpossibleEvidence
+        If the evidence has probability 0.
+    TooLarge
+        If the answer cannot be found within the network's limits.
+
+    See Also
+    --------
+    bnet.charts.track : Draws the result.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> net = bnet.example("umbrella")
+    >>> seen = {"Umbrella": ["yes", "yes"]}
+    >>> bnet.analysis.track(net, "Rain", seen, filtered=True, steps=3).round(3)
+    Rain    yes     no
+    step
+    1     0.818  0.182
+    2     0.883  0.117
+    3     0.653  0.347
     """
     given: Any = evidence
     if isinstance(evidence, str | os.PathLike):
         given = read_steps(as_path(evidence), Known(one_step(net.model)), Dialect())
-    node, columns = _node(net.model, target), stepped(net.model, given) if is_frame(given) else []
-    names, rows = [node.name] if node.repeat else _in_time(net.model), len(given) if columns else 1
+    node = _node(net.model, target)
+    columns = stepped(net.model, given) if is_frame(given) else []
+    names = [node.name] if node.repeat else _in_time(net.model)
+    rows = len(given) if columns else 1
     count = max(rows, *(net.model.nodes[name].repeat or 0 for name in names))
     if steps is not None:
         count = arguments.whole("steps", steps, max(rows, 1))
-    net, known = net.with_steps([*names, *columns], count, fewer=True).by_step(
-        given, likelihood, do
-    )
-    model, known = net.model, known.expanded()
-    span = model.copies[node.name]
-    values = net.engine.track(span if node.repeat else [span[0]] * count, known, bool(filtered))
-    frame = pd.DataFrame(
-        values, pd.RangeIndex(1, count + 1, name="step"), pd.Index(node.states, name=node.name)
-    )
+    engine = with_steps(net.engine, [*names, *columns], count, fewer=True)
+    engine, known = resolve_steps(engine, given, likelihood, do)
+    model, known = engine.model, known.expanded()
+    copies = model.copies[node.name]
+    values = engine.track(copies if node.repeat else [copies[0]] * count, known, bool(filtered))
+    index = pd.RangeIndex(1, count + 1, name="step")
+    frame = pd.DataFrame(values, index, pd.Index(node.states, name=node.name))
+    if most_likely:
+        path = _most_likely_path(engine, node, known, count)
+        frame.insert(frame.shape[1], _PATH_COLUMN, path, allow_duplicates=True)
     spans = [model.copies[each.name] for each in model.repeated if each.repeat == count]
     findings = known.findings
-    last = max((v - own[0] + 1 for own in spans for v in findings if v in own), default=0)
+    last = max((v - span[0] + 1 for span in spans for v in findings if v in span), default=0)
     frame.attrs = {"observed": last, "filtered": bool(filtered)}
-    if most_likely:
-        frame.insert(frame.shape[1], PATH, _path(net, node, known, count), allow_duplicates=True)
-    if accuracy := net.engine.accuracy(span, known):
+    if accuracy := engine.accuracy(copies, known):
         frame.attrs["accuracy"] = accuracy
-    return frame
+    return methods.record(frame, methods.of_question(engine, copies, known))
 
 
-def _path(net: Network, node: Node, known: Evidence, steps: int) -> list[str]:
-    """With its ancestors, and the hidden steps that carry the past: summing them is exponential."""
-    model, settled = net.model, known.observed | known.forced
+def _most_likely_path(engine: Engine, node: Node, known: Evidence, steps: int) -> list[str]:
+    """Return a node's state at each step, in the most probable explanation.
+
+    Its ancestors are explained with it, as are the hidden nodes that carry the past from step to
+    step. To sum those out would take work that is exponential in the number of steps.
+    """
+    model, settled = engine.model, known.observed | known.forced
     starts = [node.name, *(each.name for each in model.paired(node) if each.kind.previous)]
-    starts += [] if node.repeat else model.chained
-    names = reachable(starts, lambda name: model.nodes[name].sources)
+    if not node.repeat:
+        starts += model.chained
+    names = model.graph.ancestors(starts)
     hidden = [v for name in names for v in model.copies[name] if v not in settled]
-    best = net.engine.most_probable(hidden, known).states
+    best = engine.most_probable(hidden, known).states
     path = [
         node.states[settled[v]] if v in settled else best[model.variables[v]]
         for v in model.copies[node.name]
@@ -87,6 +145,7 @@ def _path(net: Network, node: Node, known: Evidence, steps: int) -> list[str]:
 
 
 def _node(model: Model, target: str) -> Node:
+    """Return the node to track, and refuse the name of one of its steps."""
     found = find_node(model, target)
     node = found if isinstance(found, Node) else model.owners[found]
     if node.repeat and node is not found:
@@ -97,7 +156,7 @@ def _node(model: Model, target: str) -> Node:
 
 
 def _in_time(model: Model) -> list[str]:
-    """The nodes whose steps a node that is not repeated is followed through."""
+    """Return the repeated nodes that give the steps, for a target that is not itself repeated."""
     chains = [node for node in model.repeated if node.name in model.chained] or model.repeated
-    steps_of(Model({node.name: node for node in chains}))
+    steps_of(Model({node.name: node for node in chains}))  # which raises unless they share a repeat
     return [node.name for node in chains]

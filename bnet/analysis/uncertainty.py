@@ -13,7 +13,6 @@ from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import counts_of, find_variable
 from bnet.model.node import Node
-from bnet.model.ordering import reachable
 from bnet.model.tables import computed_table
 from bnet.model.training.counts import Counts, by_part
 from bnet.network import Network
@@ -22,8 +21,10 @@ from bnet.support.arrays import Array
 from bnet.support.progress import progress
 from bnet.support.text import listing
 
-_ENTRIES = 2**20  # drawn at a time
-_TAIL = 20  # draws beyond each end of the interval, at least
+_BLOCK_ENTRIES = 2**20  # drawn at a time: a larger block takes fewer calls, and more memory
+_TAIL_DRAWS = 20  # that must fall beyond each end of the interval, for that end to be steady
+_ROUNDING = 1e-12  # the relative difference within which two draws give the same answer
+_SMALLEST_DRAW = 1e-200  # of a possible entry, so that underflow never rules a state out
 
 
 def uncertainty(
@@ -37,29 +38,79 @@ def uncertainty(
     draws: int = 4000,
     seed: arguments.Seed = 0,
 ) -> pd.DataFrame:
-    """The mean and the central credible interval of the posterior of each state.
+    """Return how sure a posterior is, given the cases that the tables were fitted to.
 
     The tables are drawn from their Dirichlet posteriors, and the question is asked of each draw.
-    The links and bins are taken as right. So is any table with no counts: `attrs["exact"]` names
-    those that can bear on the answer.
+    The links and bins are taken to be right, and so is any table that has no counts.
+
+    Parameters
+    ----------
+    net : Network
+        A network with counts of cases, as `bnet.fit`, `bnet.learn` and `bnet.update` give.
+    target : str
+        The variable to ask about.
+    evidence : mapping, optional
+        What is observed, such as ``{"xray": "yes"}``, in any form that `Network.query` takes.
+    level : float, default 0.95
+        The probability of the credible interval, between 0 and 1.
+    likelihood : mapping, optional
+        Soft evidence: for a variable, a weight for each of its states.
+    do : mapping, optional
+        Interventions: for a variable, the state or number that it is set to.
+    draws : int, default 4000
+        How many times to draw the tables. At least 20 draws must fall beyond each end of the
+        interval, so a level of 0.95 takes 800 or more.
+    seed : int, numpy.random.Generator or None, default 0
+        The source of randomness. With None, each call gives other draws.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each state, with the "mean" of its posterior over the draws, and the "lower" and
+        "upper" ends of the central credible interval. ``attrs["exact"]`` names the nodes that can
+        bear on the answer and have no counts. ``attrs["method"]`` says how the question was
+        answered for each draw.
+
+    Raises
+    ------
+    QueryError
+        If an argument is not valid, the answer rests only on tables with no counts, or a table is
+        not the one that its counts give.
+    ImpossibleEvidence
+        If the evidence has probability 0.
+    TooLarge
+        If the answer cannot be found within the network's limits.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> import pandas as pd
+    >>> cases = pd.DataFrame({"Test": ["pos"] * 8 + ["neg"], "Ill": ["yes"] * 8 + ["no"]})
+    >>> net = bnet.fit([("Test", "Ill")], cases)
+    >>> bnet.analysis.uncertainty(net, "Ill", {"Test": "pos"}, draws=800).round(1)
+         mean  lower  upper
+    Ill
+    no    0.1    0.0    0.4
+    yes   0.9    0.6    1.0
     """
     model, variable = net.model, find_variable(net.model, target)
     known, rng = resolve(model, evidence, likelihood, do), arguments.generator(seed)
-    if not 0 < (level := arguments.finite("level", level)) < 1:
+    level = arguments.finite("level", level)
+    if not 0 < level < 1:
         raise QueryError(f"level must be between 0 and 1, such as 0.95, and is {level:g}")
-    least = round(2 * _TAIL / (1 - level))
+    least = round(2 * _TAIL_DRAWS / (1 - level))
     if (draws := arguments.whole("draws", draws, 1)) < least:
         raise QueryError(f"a level of {level:g} takes {least:,} draws or more (draws=, or --draws)")
-    names = _bearing(variable, known)
+    names = _relevant_nodes(variable, known)
     counts = counts_of(model, names)
     net.engine.posterior([variable], known)  # which may refuse the question
-    shapes = {name: _dirichlet(model.nodes[name], own) for name, own in counts.items()}
-    block = max(_ENTRIES // (1 + sum(shape.size for shape in shapes.values())), 1)
+    alphas = {name: _dirichlet(model.nodes[name], own) for name, own in counts.items()}
+    block = max(_BLOCK_ENTRIES // (1 + sum(alpha.size for alpha in alphas.values())), 1)
     found = []
     with progress("Drawing tables", draws) as advance:
         for start in range(0, draws, block):
             size = min(block, draws - start)
-            tables = {name: _drawn(shape, size, rng) for name, shape in shapes.items()}
+            tables = {name: _draw_rows(alpha, size, rng) for name, alpha in alphas.items()}
             for index in range(size):
                 nodes = {n: _with_rows(model.nodes[n], own[index]) for n, own in tables.items()}
                 drawn = replace(model, nodes={**model.nodes, **nodes})
@@ -67,10 +118,9 @@ def uncertainty(
                 found.append(engine.posterior([variable], replace(known, model=drawn)))
                 advance(1)
     exact = [name for name in names if name not in counts and model.nodes[name].kind.parts]
-    settled = (
-        variable in known.observed | known.forced or model.owners[variable].name in model.decisions
-    )
-    if exact and not settled and np.allclose(found, found[0], 1e-12, 0):
+    is_decision = model.owners[variable].name in model.decisions
+    may_be_constant = is_decision or variable in known.observed | known.forced
+    if exact and not may_be_constant and np.allclose(found, found[0], rtol=_ROUNDING, atol=0):
         raise QueryError(
             f"the answer rests only on tables that have no counts, among {listing(exact)}"
         )
@@ -81,32 +131,38 @@ def uncertainty(
     return table
 
 
-def _bearing(target: int, known: Evidence) -> list[str]:
-    """The nodes whose tables the answer can depend on."""
+def _relevant_nodes(target: int, known: Evidence) -> list[str]:
+    """Return the nodes whose tables the answer can depend on."""
     model = known.model
     if model.is_diagram or any(node.limits for node in model.nodes.values()):
         return [name for name in model.nodes if name not in model.decisions]
     asked = [model.owners[variable].name for variable in (target, *known.findings)]
-    found = reachable(asked, lambda name: model.nodes[name].sources)
-    return [name for name in model.nodes if name in found]
+    ancestors = model.graph.ancestors(asked)
+    return [name for name in model.nodes if name in ancestors]
 
 
 def _dirichlet(node: Node, counts: Counts) -> Array:
-    shape = counts.posterior
-    if counts.effective_sample_size is not None:
-        shape *= (counts.effective_sample_size / shape.sum(axis=1).clip(1e-300))[:, None]
-    # With no prior at all, a state that was never seen would be ruled out. Jeffreys's stands in.
-    free = np.concatenate(
-        [node.kind.adjustable(p) * np.ones(p.values.shape) for p in node.kind.parts]
+    """Return the parameters of the Dirichlet posterior of each row of a node's tables."""
+    alpha = counts.posterior
+    if counts.effective_sample_size is not None:  # after EM, a row has less weight than its counts
+        totals = alpha.sum(axis=1).clip(1e-300)  # so that an empty row is not divided by 0
+        alpha *= (counts.effective_sample_size / totals)[:, None]
+    # With no prior at all, a state that was never seen would be ruled out. Such a row gets
+    # Jeffreys's prior, which is half a case for each entry that may be above 0.
+    jeffreys = np.concatenate(
+        [np.where(node.kind.adjustable(p), 0.5, np.zeros(p.values.shape)) for p in node.kind.parts]
     )
-    bare = np.logical_and(counts.prior.sum(axis=1) == 0, (shape < free / 2).sum(axis=1))
-    return np.asarray(shape + bare[:, None] * free / 2)
+    needs_prior = (counts.prior.sum(axis=1) == 0) & (alpha < jeffreys).any(axis=1)
+    return np.where(needs_prior[:, None], alpha + jeffreys, alpha)
 
 
-def _drawn(shape: Array, count: int, rng: np.random.Generator) -> Array:
-    gammas = np.maximum(rng.standard_gamma(shape, (count, *shape.shape)), 1e-200 * (shape > 0))
+def _draw_rows(alpha: Array, count: int, rng: np.random.Generator) -> Array:
+    """Draw every row `count` times from its Dirichlet distribution, as normalised gamma draws."""
+    floor = np.where(alpha > 0, _SMALLEST_DRAW, 0.0)
+    gammas = np.maximum(rng.standard_gamma(alpha, (count, *alpha.shape)), floor)
     return np.asarray(gammas / gammas.sum(axis=2, keepdims=True))
 
 
 def _with_rows(node: Node, rows: Array) -> Node:
+    """Return the node with other tables, whose rows are given end to end."""
     return node.with_parts([computed_table(part) for part in by_part(rows, node.kind.parts)])

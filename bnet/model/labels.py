@@ -22,16 +22,24 @@ from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 from bnet.support.text import quote
 
-_TEXT = pd.Index([""]).dtype  # which depends on the version of pandas
+_TEXT = pd.Index([""]).dtype  # the dtype of text, which depends on the version of pandas
+_CACHED_INDEXES = 256  # enough for the different lists of states in a network, at little memory
+_MOST_BINS = 8  # that a reader can follow as columns or lines; past this, summaries are clearer
+_MOST_PRINTED = 60  # variables in the repr of Marginals, as pandas prints up to 60 rows
 
 
-@lru_cache(256)
+@lru_cache(_CACHED_INDEXES)
 def states_index(states: tuple[str, ...]) -> pd.Index[str]:
-    """Many variables have the same states, as do all the networks that differ in a param."""
+    """Return an Index of these states. It is shared, so take a view of it before naming it.
+
+    Many variables have the same states, as do all the networks that differ only in a param.
+    """
     return pd.Index(states, dtype=_TEXT)
 
 
 class Labels:
+    """Makes the pandas results of one model, with its variables' and states' names on them."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         # Making an Index takes longer than a query, so each is made once and handed out as views.
@@ -39,19 +47,20 @@ class Labels:
 
     @cached_property
     def starts(self) -> list[int]:
-        """Where each variable's states begin, when they all lie end to end."""
+        """Where each variable's states begin, in an array that has all the marginals end to end."""
         return list(accumulate([len(node.states) for node in self.model.owners], initial=0))
 
     def index(self, variable: int) -> pd.Index[str]:
-        if variable not in self._indexes:
+        """Return an Index of a variable's states, named after the variable."""
+        if (index := self._indexes.get(variable)) is None:
             states, name = self.model.owners[variable].states, self.model.variables[variable]
             index = states_index(states).view()
             index.name = name
-            self._indexes[variable] = index  # only now, as another thread may take it at once
-        return self._indexes[variable].view()
+            self._indexes[variable] = index  # stored last, as another thread may take it at once
+        return index.view()
 
     def product(self, variables: Sequence[int]) -> pd.Index[Any]:
-        """Every combination of the variables' states, with the last one's fastest."""
+        """Return every combination of the variables' states, the last one's changing fastest."""
         if len(variables) == 1:
             return self.index(variables[0])
         levels: list[Any] = [self.index(variable) for variable in variables]
@@ -65,13 +74,14 @@ class Labels:
         return pd.MultiIndex(levels, codes, names=[level.name for level in levels])
 
     def series(self, variable: int, values: Array) -> pd.Series[Any]:
-        return pd.Series(
-            values, self.index(variable), name=self.model.variables[variable], copy=False
-        )
+        """Return a Series with a value for each of a variable's states."""
+        name = self.model.variables[variable]
+        return pd.Series(values, self.index(variable), name=name, copy=False)
 
     def posterior(
         self, variables: Sequence[int], values: Array, errors: Array | None
     ) -> pd.Series[Any]:
+        """Return the joint posterior of some variables, noting its largest error if it has any."""
         if len(variables) == 1:
             result = self.series(variables[0], values)
         else:
@@ -81,20 +91,22 @@ class Labels:
         return result
 
     def rows(self, values: Array, index: pd.Index[Any], variable: int) -> pd.DataFrame:
+        """Return a frame with a variable's posterior in each row."""
         return pd.DataFrame(values, index, self.index(variable), copy=False)
 
     def cases(self, codes: Mapping[int, Array]) -> pd.DataFrame:
-        kinds = {name: _categories(node) for name, node in self.model.nodes.items()}
+        """Return sampled cases, from each variable's state numbers, as categorical columns."""
+        dtypes = {name: _categories(node) for name, node in self.model.nodes.items()}
         columns = zip(self.model.listed, self.model.variables, self.model.owners, strict=False)
         return pd.DataFrame(
             {
-                name: pd.Categorical.from_codes(codes[v], dtype=kinds[node.name])
+                name: pd.Categorical.from_codes(codes[v], dtype=dtypes[node.name])
                 for v, name, node in columns
             }
         )
 
     def steps(self, codes: Mapping[int, Array], sequence: str) -> pd.DataFrame:
-        """The same cases with a row for each step, and a column that numbers them from 1."""
+        """Return sampled cases with a row for each step, and a column that numbers the cases."""
         model, steps, count = self.model, steps_of(self.model), len(codes[0])
         if sequence in model.nodes:
             raise QueryError(
@@ -102,52 +114,71 @@ class Labels:
             )
         columns: dict[str, Any] = {sequence: np.arange(1, count + 1).repeat(steps)}
         for name, node in model.nodes.items():
-            if (span := model.copies[name])[0] in model.listed:
-                own = np.stack([codes[variable] for variable in span], axis=1)
-                flat = np.broadcast_to(own, (count, steps)).ravel()
+            if model.copies[name][0] in model.listed:
+                by_copy = np.stack([codes[variable] for variable in model.copies[name]], axis=1)
+                # A node that is not repeated has one copy, whose state holds at every step.
+                flat = np.broadcast_to(by_copy, (count, steps)).ravel()
                 columns[name] = pd.Categorical.from_codes(flat, dtype=_categories(node))
         return pd.DataFrame(columns)
 
     def estimate(
         self, variable: int, values: Array, errors: Array, effective: float
     ) -> pd.DataFrame:
-        table = pd.DataFrame(
-            {"probability": values, "standard_error": errors}, self.index(variable)
-        )
+        """Return a posterior estimated by sampling, with its errors and effective sample size."""
+        columns = {"probability": values, "standard_error": errors}
+        table = pd.DataFrame(columns, self.index(variable))
         table.attrs["effective_samples"] = effective
         return table
 
-    def marginals(self, values: Array) -> Marginals:
-        return Marginals(self, values)
+    def marginals(self, values: Array, method: str) -> Marginals:
+        """Return the posteriors of all the variables, from an array that has them end to end."""
+        return Marginals(self, values, method)
 
     def table(self, variable: int, table: Table) -> pd.DataFrame:
+        """Return a copy of a variable's table, with a row for each case of its parents."""
         parents = self.model.parents[variable]
         index = self.product(parents) if parents else None
         return pd.DataFrame(table.values, index, self.index(variable), copy=True)
 
 
 def _categories(node: Node) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(list(node.states), ordered=bool(node.bins))
+    return pd.CategoricalDtype(list(node.states), ordered=node.domain.is_numeric)
 
 
 def wants_summaries(node: Node) -> bool:
-    """Whether it has too many bins to follow each through a trace or a sweep."""
-    return node.bins is not None and not node.bins.named and len(node.states) > 8
+    """Return whether a node has too many bins to follow each through a trace or a sweep."""
+    return node.bins is not None and not node.bins.named and len(node.states) > _MOST_BINS
 
 
 def summaries(frame: pd.DataFrame) -> pd.DataFrame | None:
-    """The mean and interval of each row's posterior, if the frame has them."""
+    """Return the mean, sd and interval of each row's posterior, if the frame has them."""
     if "summaries" not in frame.attrs:
         return None
-    rows = [frame.attrs["summaries"][label] or [np.nan] * 5 for label in frame.index]
+    missing = [np.nan] * len(Summary._fields)
+    rows = [frame.attrs["summaries"][label] or missing for label in frame.index]
     return pd.DataFrame(rows, frame.index, list(Summary._fields))
 
 
 class Marginals(Mapping[str, "pd.Series[Any]"]):
-    """Every variable's posterior. A Series is made when it is read, as that is the dearer part."""
+    """The posterior of every variable, as a read-only mapping from its name to a Series.
 
-    def __init__(self, labels: Labels, values: Array) -> None:
-        self._labels, self._values = labels, values
+    `Network.marginals` gives one. Each Series is made when it is read, which takes longer than the
+    inference did, so use `to_dict` to read them all. Its ``attrs["method"]`` is that of the whole
+    question: "cells" if any variable involves a quantity. An unknown name raises an error that is
+    both a `QueryError` and a KeyError.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> posteriors = bnet.example("weather").marginals({"Running": "yes"})
+    >>> list(posteriors)
+    ['Weather', 'Running']
+    >>> posteriors["Weather"].round(3).to_dict()
+    {'sunny': 0.48, 'cloudy': 0.375, 'rainy': 0.145}
+    """
+
+    def __init__(self, labels: Labels, values: Array, method: str) -> None:
+        self._labels, self._values, self._method = labels, values, method
 
     def __getitem__(self, name: str) -> pd.Series[Any]:
         try:
@@ -157,11 +188,27 @@ class Marginals(Mapping[str, "pd.Series[Any]"]):
         if variable not in self._labels.model.listed:
             raise UnknownVariable(f"{quote(name)} is a decision: ask for it with query or decide")
         start, end = self._labels.starts[variable : variable + 2]
-        return self._labels.series(variable, self._values[start:end].copy())
+        posterior = self._labels.series(variable, self._values[start:end].copy())
+        posterior.attrs["method"] = self._method
+        return posterior
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
-        """Each variable's probability of each state, with no Series made."""
+        """Return all the posteriors as plain dicts, which is far quicker than reading each Series.
+
+        Returns
+        -------
+        dict
+            For each variable, a dict of the probability of each state.
+
+        Examples
+        --------
+        >>> import bnet
+        >>> posteriors = bnet.example("asia").marginals({"xray": "yes"}).to_dict()
+        >>> round(posteriors["lung"]["yes"], 3)
+        0.489
+        """
         model, values = self._labels.model, iter(self._values.tolist())
+        # Each inner zip stops at the end of the states, and leaves the rest of `values` unread.
         return {
             name: dict(zip(node.states, values, strict=False))
             for name, node in zip(self, model.owners, strict=False)
@@ -174,12 +221,11 @@ class Marginals(Mapping[str, "pd.Series[Any]"]):
         return len(self._labels.model.listed)
 
     def __repr__(self) -> str:
-        shown = list(islice(self, 60))
-        lines = [f"{name}: {self[name].to_dict()}" for name in shown]
-        return "\n".join(lines + ["…"] * (len(self) > len(shown)))
+        lines = [f"{name}: {self[name].to_dict()}" for name in islice(self, _MOST_PRINTED)]
+        return "\n".join([*lines, "…"] if len(self) > _MOST_PRINTED else lines)
 
 
 class UnknownVariable(QueryError, KeyError):
-    """A mapping must raise KeyError, for `in` and `get` to work."""
+    """A name that `Marginals` lacks. A mapping must raise KeyError, for `in` and `get` to work."""
 
     __str__ = QueryError.__str__
