@@ -400,7 +400,7 @@ class Network:
         -------
         networkx.DiGraph
             A vertex for each variable, with its states, parents and table as attributes. A table
-            that is too large to write out is left off.
+            that is too large to write out is left off. Decisions and payoffs are vertices too.
 
         Examples
         --------
@@ -423,6 +423,8 @@ class Network:
 
         Raises
         ------
+        ModelError
+            If a node depends on a decision, which pgmpy cannot hold.
         TooLarge
             If a table would be too large, or a node has more parents than pgmpy can hold.
 
