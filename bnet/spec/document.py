@@ -46,6 +46,10 @@ class Text(str, Placed):
 
     __slots__ = ("end", "line", "origin", "start")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle it as a call of `text`, which is smaller and quicker than a mapping of slots."""
+        return text, (str(self), self.line, self.origin, self.start, self.end)
+
 
 class Map(dict[Text, "Value"], Placed):
     pass

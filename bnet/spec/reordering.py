@@ -16,6 +16,7 @@ from bnet.model.kinds.table import nest_by
 from bnet.model.model import Model
 from bnet.model.training.counts import Counts
 from bnet.spec.kinds.registry import KINDS, kind_keys
+from bnet.spec.reading.rows import nest_depth
 from bnet.support.arguments import is_several
 from bnet.support.text import quote
 
@@ -43,7 +44,7 @@ def in_new_order(
     leaf_depths = {key: kind.leaf_depth for key, kind in KINDS.items()}
     leaf_depths["utility"] = 1 if name in model.decisions else 0
     for key, part in kept.items():
-        if (depth := leaf_depths.get(key)) is not None and _levels(part) > depth:
+        if (depth := leaf_depths.get(key)) is not None and nest_depth(part) > depth:
             raise _unclear(key, moved[0], name)
     tables = dict.fromkeys(kind_keys(lambda kind: kind.tabular), ("parents", "previous"))
     for key, nested_by in {"first": ("parents",), **tables}.items():
@@ -125,10 +126,6 @@ def _names(given: Any) -> list[str]:
     if is_several(given):
         return list(map(str, given))
     return [str(given)] if given else []
-
-
-def _levels(part: Any) -> int:
-    return 1 + max(map(_levels, part.values()), default=0) if isinstance(part, Mapping) else 0
 
 
 def _unclear(key: str, moved: str, name: str) -> Exception:

@@ -53,7 +53,7 @@ def parse(source: str, problems: Problems, file: str | None = None) -> Value:
     composer = _Composer(Origin(source, file), problems)
     try:
         _check_count(source)
-        for event in yaml.parse(source, Loader=yaml.CBaseLoader):
+        for event in iter(yaml.CBaseLoader(source).get_event, None):
             composer.take(event)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, source, composer.node) from None
@@ -160,7 +160,8 @@ class _Composer:
             self.root = self.root or value
             return
         top = self.stack[-1]
-        top.height = max(top.height, height + 1)
+        if height >= top.height:
+            top.height = height + 1
         if isinstance(top.value, Seq):
             if unspaced and top.value and not top.value.decimal_comma:
                 top.value.decimal_comma = f"{top.value[-1]},{value}"

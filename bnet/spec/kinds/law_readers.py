@@ -38,7 +38,7 @@ from bnet.spec.reading.binding import Binder, among, gathered_in, nested
 from bnet.spec.reading.context import Context
 from bnet.spec.reading.prior_bins import settle_bins
 from bnet.spec.reading.ranges import Range, read_range
-from bnet.spec.reading.rows import Leaf, check_shortfall, unnest
+from bnet.spec.reading.rows import Leaf, check_shortfall, nest_depth, unnest
 from bnet.support import limits
 from bnet.support.arrays import Array
 from bnet.support.text import quote, unknown
@@ -120,16 +120,11 @@ class LawReader(ABC):
     def _is_leaf(self, part: Value) -> bool:
         return not isinstance(part, Map)
 
-    def _depth(self, part: Value) -> int:
-        if not isinstance(part, Map) or self._is_leaf(part):
-            return 0
-        return 1 + max(map(self._depth, part.values()), default=0)
-
     def _unnest(self, listed: Sequence[Draft]) -> None:
         """Find the leaves of the section, and the parents (`by`, of `sizes`) that choose one."""
         paired = (None, self.draft.repeat)
         discrete = [parent for parent in listed if not parent.bins and parent.repeat in paired]
-        if (depth := self._depth(self.section)) > len(discrete):
+        if (depth := nest_depth(self.section, self._is_leaf)) > len(discrete):
             raise mistake(
                 f"{quote(self.key)} nests deeper than the node has discrete 'parents': "
                 "list those that it is nested by",

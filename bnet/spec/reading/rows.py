@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,13 @@ class Leaf(NamedTuple):
 
 def _refuse(cause: str, line: int | None) -> None:
     raise mistake(cause, line)
+
+
+def nest_depth(nest: object, is_leaf: Callable[[Any], bool] = lambda _: False) -> int:
+    """Return the levels of mappings in a nest, down to its deepest leaf."""
+    if not isinstance(nest, Mapping) or is_leaf(nest):
+        return 0
+    return 1 + max((nest_depth(part, is_leaf) for part in nest.values()), default=0)
 
 
 def unnest(

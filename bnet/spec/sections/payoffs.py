@@ -19,11 +19,11 @@ from bnet.model.kinds.formula import Payoff
 from bnet.model.node import Node
 from bnet.model.priors import first_fault
 from bnet.model.problems import AlreadyReported
-from bnet.spec.document import EMPTY, Map, Text, Value, as_names, as_text, lookup, text, texts_in
+from bnet.spec.document import EMPTY, Text, Value, as_names, as_text, lookup, text, texts_in
 from bnet.spec.reading import law_checks
 from bnet.spec.reading.binding import Binder, nested
 from bnet.spec.reading.context import Context
-from bnet.spec.reading.rows import unnest
+from bnet.spec.reading.rows import nest_depth, unnest
 from bnet.support.arrays import Array
 from bnet.support.text import quote, unknown
 
@@ -64,7 +64,7 @@ def read_utility(
     parents = [drafts[parent] for parent in names]
     binder = Binder(parents, context)
     # A payoff is nested by its parents' states, which are inputs after those for their values.
-    by = parents[: min(listed, max(map(_depth, nests)))]
+    by = parents[: min(listed, max(map(nest_depth, nests)))]
     sizes, states = binder.sizes[: len(by)], [variable(len(parents) + i) for i in range(len(by))]
     admit_payoffs(len(nests) * math.prod(sizes))
     terms = []
@@ -94,10 +94,6 @@ def read_utility(
             settled_by = law_checks.numeric_inputs(law, binder)
             params.doubt(law_checks.describe(witness, binder), nest.line, settled_by)
     return replace(utility, terms=tuple(terms))
-
-
-def _depth(nest: Value) -> int:
-    return 1 + max(map(_depth, nest.values()), default=0) if isinstance(nest, Map) else 0
 
 
 def _table(term: Term, binder: Binder, line: int | None) -> Array:
