@@ -12,8 +12,8 @@ from bnet.model.doubts import Doubt
 class Written(Protocol):
     """A `bnet.spec.spec.Spec`, which this layer cannot import. `spec_of` there gives all of it."""
 
-    def definition(self, section: str, name: str) -> dict[str, Any]:
-        """Return a node, decision or payoff as it was written, in plain data."""
+    def definition(self, section: str, name: str) -> Any:
+        """Return an entry of a section as plain data, or an empty dict if there is none."""
 
 
 @dataclass(frozen=True, eq=False)

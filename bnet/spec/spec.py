@@ -85,9 +85,9 @@ class Spec:
         given = lookup(definition)
         return NodeSpec(key, definition, given, [KINDS[kind] for kind in KINDS if kind in given])
 
-    def definition(self, section: str, name: str) -> dict[str, Any]:
-        """Return a node, decision or payoff as plain data, which is empty if there is none."""
-        return dict(to_python(lookup(self.section(section)).get(name, Map())))
+    def definition(self, section: str, name: str) -> Any:
+        """Return an entry of a section as plain data, or an empty dict if there is none."""
+        return to_python(lookup(self.section(section)).get(name, Map()))
 
 
 def spec_of(model: Model) -> Spec | None:
