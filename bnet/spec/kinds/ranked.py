@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from bnet.errors import mistake
-from bnet.model.assemble import Draft
+from bnet.model.assemble import Draft, Maker
 from bnet.model.kinds.ranked import COMBINATIONS, ranked_table
 from bnet.model.node import Node
 from bnet.model.tables import Table
@@ -22,41 +22,38 @@ _MOST_WEIGHT = 1e100  # this and its inverse keep sums and ratios of weights wit
 _MOST_STATES = 100
 
 
-class _Reader:
-    """Sets a draft's states and parents at once, and makes its table when called."""
+def _read(node: NodeSpec, draft: Draft, context: Context) -> Maker:
+    read_states(node, draft, context)
+    section = node.given["ranked"]
+    given = fields(section, "'ranked'", _KEYS, context.problems, node.name)
+    weights = as_map(given.get("weights", Map()), "'weights'")
+    if not weights or "sd" not in given:
+        raise mistake("'ranked' needs 'weights', by parent, and an 'sd'", section.line)
+    if draft.parents and set(draft.parents) != weights.keys():
+        cause = f"'parents' has {listing(draft.parents)}, and 'weights' has {listing(weights)}"
+        raise mistake(f"{cause}: leave 'parents' out", draft.parents_line)
+    if len(draft.states) > _MOST_STATES:
+        raise mistake(f"a ranked node passes the limit of {_MOST_STATES} states")
+    combine = as_text(given.get("combine", text(COMBINATIONS[0])), "'combine'")
+    if combine not in COMBINATIONS:
+        raise mistake(unknown("value", combine, COMBINATIONS, " of 'combine'"), combine.line)
+    sd = context.params.number(given["sd"])
+    if not _LEAST_SD <= sd + _SD_ROUNDING <= _MOST_SD + 1:
+        cause = f"the sd must be from {_LEAST_SD} to {_MOST_SD}, on the scale of 0 to 1"
+        raise mistake(f"{cause}, and is {decimal(sd)}", given["sd"].line)
+    strengths = {name: context.params.number(weight) for name, weight in weights.items()}
+    for name, weight in strengths.items():
+        if not 1 / _MOST_WEIGHT < abs(weight) < _MOST_WEIGHT:
+            cause = f"the weight of {quote(name)} is {decimal(weight)}: give one that is not 0"
+            raise mistake(f"{cause}, or leave the parent out", name.line)
+    draft.parents, draft.parents_line = draft.parents or list(weights), weights.line
 
-    def __init__(self, node: NodeSpec, draft: Draft, context: Context) -> None:
-        read_states(node, draft, context)
-        section = node.given["ranked"]
-        given = fields(section, "'ranked'", _KEYS, context.problems, node.name)
-        weights = as_map(given.get("weights", Map()), "'weights'")
-        if not weights or "sd" not in given:
-            raise mistake("'ranked' needs 'weights', by parent, and an 'sd'", section.line)
-        if draft.parents and set(draft.parents) != weights.keys():
-            cause = f"'parents' has {listing(draft.parents)}, and 'weights' has {listing(weights)}"
-            raise mistake(f"{cause}: leave 'parents' out", draft.parents_line)
-        if len(draft.states) > _MOST_STATES:
-            raise mistake(f"a ranked node passes the limit of {_MOST_STATES} states")
-        self.combine = as_text(given.get("combine", text(COMBINATIONS[0])), "'combine'")
-        if self.combine not in COMBINATIONS:
-            cause = unknown("value", self.combine, COMBINATIONS, " of 'combine'")
-            raise mistake(cause, self.combine.line)
-        self.sd = context.params.number(given["sd"])
-        if not _LEAST_SD <= self.sd + _SD_ROUNDING <= _MOST_SD + 1:
-            cause = f"the sd must be from {_LEAST_SD} to {_MOST_SD}, on the scale of 0 to 1"
-            raise mistake(f"{cause}, and is {decimal(self.sd)}", given["sd"].line)
-        self.weights = {name: context.params.number(weight) for name, weight in weights.items()}
-        for name, weight in self.weights.items():
-            if not 1 / _MOST_WEIGHT < abs(weight) < _MOST_WEIGHT:
-                cause = f"the weight of {quote(name)} is {decimal(weight)}: give one that is not 0"
-                raise mistake(f"{cause}, or leave the parent out", name.line)
-        draft.parents, draft.parents_line = draft.parents or list(weights), weights.line
-        self.draft = draft
-
-    def __call__(self, parents: Sequence[Draft], _: Mapping[str, Node]) -> Table:
+    def make(parents: Sequence[Draft], _: Mapping[str, Node]) -> Table:
         sizes = [len(parent.states) for parent in parents]
-        weights = [float(self.weights[name]) for name in map(text, self.draft.parents)]
-        return ranked_table(len(self.draft.states), sizes, weights, float(self.sd), self.combine)
+        in_order = [float(strengths[name]) for name in map(text, draft.parents)]
+        return ranked_table(len(draft.states), sizes, in_order, float(sd), combine)
+
+    return make
 
 
 def _schema() -> dict[str, Schema]:
@@ -72,7 +69,7 @@ def _schema() -> dict[str, Schema]:
 KINDS = [
     KindSpec(
         "ranked",
-        _Reader,
+        _read,
         _schema,
         named_nodes=lambda section: lookup(lookup(section).get("weights")),
         replaces=("parents",),
