@@ -839,10 +839,6 @@ class Network:
         settled = known.observed | known.forced
         return engine.most_probable([v for v in dict.fromkeys(named) if v not in settled], known)
 
-    def with_steps(self, names: Iterable[str], steps: int) -> Network:
-        """Return a network with at least so many steps. This is not a stable interface."""
-        return Network(formats.with_steps(self.model, names, steps), self._budget)
-
     def plan(
         self,
         target: Names | None = None,
@@ -1142,7 +1138,7 @@ class Network:
         known = resolve(self.model, evidence, likelihood, do)
         count, rng = arguments.whole("samples", samples, 1), arguments.generator(seed)
         found = self.engine.likelihood_weighting(variable, known, count, rng)
-        return self.labels.estimate(variable, *found)
+        return methods.record(self.labels.estimate(variable, *found), methods.SAMPLING)
 
     def independent(self, first: Names, second: Names, given: Names = ()) -> bool:
         """Return whether the graph alone makes some variables independent: d-separation.

@@ -44,10 +44,12 @@ QUESTIONS = {
     "query": lambda net, target, seen: net.query(target, seen),
     "joint": lambda net, target, seen: net.query(["Sign", target], seen),
     "predict": lambda net, target, seen: net.predict(SIGNS, target, seen),
+    "bayes_table": analysis.bayes_table,
     "compare": lambda net, target, seen: analysis.compare(net, target, {"a": {}, "b": seen}),
     "compare several": lambda net, target, seen: analysis.compare(
         net, ["Sign", target], {"a": seen}
     ),
+    "impact": analysis.impact,
     "next_test": lambda net, target, seen: analysis.next_test(net, target, seen, ["Sign"]),
     "param_sensitivity": lambda net, target, seen: analysis.param_sensitivity(
         net, target, net.states(target)[0], seen
@@ -108,10 +110,21 @@ def test_a_question_about_every_variable(net, expected):
     assert method(analysis.next_test(net, "Cause")) == expected
 
 
+@pytest.mark.parametrize("net", [TABLES, MIXED, DIAGRAM])
+def test_likelihood_weighting_is_sampling(net):
+    assert method(net.likelihood_weighting("Cause", samples=1000)) == "sampling"
+
+
 def test_summary():
     assert method(analysis.summary(TABLES, "Size")) == "tables"
     assert method(analysis.summary(DIAGRAM, "Size")) == "tables"
     assert method(analysis.summary(MIXED, "Level")) == "cells"
+
+
+@pytest.mark.parametrize(("target", "expected"), [("Sign", "tables"), ("Alarm", "cells")])
+def test_uncertainty(target, expected):
+    net = bnet.fit(MIXED, MIXED.sample(30, seed=0)[["Cause", "Sign", "Size"]], prior_weight=5)
+    assert method(analysis.uncertainty(net, target, level=0.1, draws=50)) == expected
 
 
 @pytest.mark.parametrize("net", [MIXED, BESIDE_A_QUANTITY])

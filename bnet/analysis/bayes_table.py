@@ -10,6 +10,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
+from bnet import methods
 from bnet.errors import QueryError
 from bnet.inference import Engine
 from bnet.model.evidence.findings import Evidence, resolve
@@ -121,7 +122,7 @@ def bayes_table(
         table.attrs["density"] = True
     if accuracy := engine.accuracy([variable], known):
         table.attrs["accuracy"] = accuracy
-    return table
+    return methods.record(table, methods.of_question(engine, [variable], known))
 
 
 def natural_frequencies(table: pd.DataFrame) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from bnet import methods
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_state, find_variable
@@ -101,4 +102,4 @@ def impact(
         "prior": float(found.prior[chosen]),
         "posterior": float(posterior[chosen]),
     }
-    return frame
+    return methods.record(frame, methods.of_question(net.engine, [variable], known))

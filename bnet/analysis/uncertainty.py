@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bnet import methods
 from bnet.errors import QueryError
 from bnet.inference import make_engine
 from bnet.model.evidence.findings import Evidence, resolve
@@ -128,7 +129,7 @@ def uncertainty(
     columns = {"mean": np.mean(found, axis=0), "lower": lower, "upper": upper}
     table = pd.DataFrame(columns, net.labels.index(variable))
     table.attrs["exact"] = exact
-    return table
+    return methods.record(table, methods.of_question(net.engine, [variable], known))
 
 
 def _relevant_nodes(target: int, known: Evidence) -> list[str]:

@@ -79,6 +79,11 @@ def print_json(data: object) -> None:
     typer.echo(text)
 
 
+def notes(result: pd.DataFrame) -> dict[Any, Any]:
+    """Return the `attrs` of a result that belong in its JSON, which are all but the method."""
+    return {key: value for key, value in result.attrs.items() if key != "method"}
+
+
 def print_json_list(items: Iterable[dict[str, Any]]) -> None:
     """Print a JSON list with one item to a line, as the items come."""
     opening = "["

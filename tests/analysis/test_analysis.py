@@ -42,7 +42,8 @@ def only(known, names):
 def test_bayes_table():
     table = analysis.bayes_table(CAB, "Culprit", {"Witness": ["blue"]}, exact=True)
     assert table.loc["blue"].tolist() == [Fraction(n) for n in ("1/4", "3/5", "3/20", "1/3")]
-    assert table.attrs == {"probability": Fraction(9, 20), "bayes_factor": Fraction(2, 3)}
+    figures = {"probability": Fraction(9, 20), "bayes_factor": Fraction(2, 3)}
+    assert table.attrs == {**figures, "method": "tables"}
     words = "Of 1,000 such cases, 450 have this evidence; 150 of those are blue and 300 are red."
     assert analysis.natural_frequencies(table) == words
 

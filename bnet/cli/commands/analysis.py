@@ -46,7 +46,8 @@ def explain(
     words = bnet.analysis.natural_frequencies(table)
     output.draw("area", table, path)
     if as_json:
-        output.print_json({"table": table.to_dict("index"), **table.attrs, "frequencies": words})
+        notes = output.notes(table)
+        output.print_json({"table": table.to_dict("index"), **notes, "frequencies": words})
         return
     show = _formatter(setup, target)
     if table.attrs.get("density"):
@@ -104,7 +105,7 @@ def impact(
     """
     frame = bnet.analysis.impact(setup.net, target, **setup.known, state=state)
     output.draw("impact", frame, path)
-    notes = frame.attrs
+    notes = output.notes(frame)
     if as_json:
         output.print_json({**notes, "findings": frame.to_dict("index")})
         return

@@ -155,7 +155,7 @@ def likelihood_weighting(
     """
     table = setup.net.likelihood_weighting(target, **setup.known, samples=samples, seed=seed)
     if as_json:
-        output.print_json({**table.to_dict(), **table.attrs})
+        output.print_json({**table.to_dict(), **output.notes(table)})
     else:
         effective = table.attrs["effective_samples"]
         output.print_frame(table)

@@ -16,6 +16,7 @@ from bnet.cli import data_files, options, output
 from bnet.cli.options import Setup, with_setup
 from bnet.cli.posteriors import probability_formatter
 from bnet.errors import DataError, QueryError
+from bnet.formats import with_steps
 from bnet.support import files
 from bnet.support.text import listing
 
@@ -65,7 +66,8 @@ def track(
             raise QueryError(f"{listing(twice)} is given by -e, and is also a column: keep one")
         if steps is not None and steps < len(frame):
             raise QueryError(f"--steps is {steps:,}, and the file has {len(frame):,}")
-        net, evidence = net.with_steps(names, len(frame)), found | evidence
+        net = bnet.Network(with_steps(net.model, names, len(frame)), net.engine.budget)
+        evidence = found | evidence
     given: dict[str, Any] = {"likelihood": setup.likelihood, "do": setup.do}
     table = bnet.analysis.track(
         net, target, evidence, filtered, steps=steps, most_likely=likeliest, **given

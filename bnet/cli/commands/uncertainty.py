@@ -34,7 +34,7 @@ def uncertainty(
         setup.net, target, **setup.known, level=level, draws=draws, seed=seed
     )
     if as_json:
-        output.print_json({**table.to_dict(), "level": level, **table.attrs})
+        output.print_json({**table.to_dict(), "level": level, **output.notes(table)})
         return
     output.print_frame(table, show=partial(decimal, digits=3))
     percent = decimal(100 * level)

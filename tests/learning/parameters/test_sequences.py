@@ -9,6 +9,7 @@ from chains import forward_backward
 from scipy import stats
 
 import bnet
+from bnet.formats import with_steps
 
 UMBRELLA, MACHINE = bnet.example("umbrella"), bnet.example("machine")
 BARE = {
@@ -33,7 +34,8 @@ DAYS = pd.DataFrame(
 
 
 def ragged(net, count, longest, seed=0):
-    frame = net.with_steps(net.model.chained, longest).sample(count, seed=seed, sequence="id")
+    longer = bnet.Network(with_steps(net.model, net.model.chained, longest))
+    frame = longer.sample(count, seed=seed, sequence="id")
     lengths = np.random.default_rng(seed).integers(1, longest, count, endpoint=True)
     return frame[frame.groupby("id").cumcount() < lengths[frame["id"] - 1]].reset_index(drop=True)
 
@@ -103,7 +105,8 @@ def test_a_chain_is_fitted_through_numbers():
     """)
     values = np.random.default_rng(0).normal(np.repeat([0, 2, 0, 2], 8))
     fitted = bnet.fit(net, pd.DataFrame({"id": 1, "X": values}), sequence="id")
-    start, moves = (fitted.with_steps(["S"], 2).table(name).to_numpy() for name in ("S_1", "S_2"))
+    two_steps = bnet.Network(with_steps(fitted.model, ["S"], 2))
+    start, moves = (two_steps.table(name).to_numpy() for name in ("S_1", "S_2"))
     fits = stats.norm.logpdf(values[:, None], [0, 2])
     filtered, smoothed, _ = forward_backward(np.log(start[0]), np.log(moves), fits)
     counts = 1 + moves * (filtered[:-1].T @ (smoothed[1:] / (filtered[:-1] @ moves)))
