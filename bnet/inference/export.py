@@ -13,14 +13,20 @@ from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.support.text import decimal, quote
 
-_ALLOWED = 0.01  # of the largest expected utility, by which tables may change one
+# Tables may change an expected utility by this share of the largest. On top of that comes a
+# multiple of the error in the model's own answer, so that it alone never leads to a refusal.
+_ALLOWED_SHARE, _ERROR_MULTIPLE = 0.01, 3
 
 
 def exported(engine: NetworkEngine | DiagramEngine, with_payoffs: bool = False) -> Model:
-    """The engine's model with a table in place of each law and, if asked, of each payoff."""
+    """Return the engine's model with a table in place of each law and, if asked, of each payoff.
+
+    Raise a `ModelError` if the bins are too coarse to keep its answers, and `TooLarge` if a table
+    cannot be worked out within the limits.
+    """
     model, budget, tables = engine.model, engine.budget, engine.tabulated()
     if model.quantities:
-        cells.coarseness.check_bins(model, budget)
+        cells.bin_loss.check_bins(model, budget)
     if with_payoffs and model.utilities:
         tables = replace(tables, utilities=_payoff_tables(model, budget))
         if model.quantities:
@@ -29,7 +35,7 @@ def exported(engine: NetworkEngine | DiagramEngine, with_payoffs: bool = False) 
 
 
 def _payoff_tables(model: Model, budget: Budget) -> tuple[Utility, ...]:
-    """The model's utilities, each with values for the states and bins of its parents."""
+    """Return the model's utilities, each with values for the states and bins of its parents."""
     checks.check_question((), Evidence(model), model.utilities)
     return tuple(
         cells.tabulate.payoff_table(model, each, budget) if each.terms else each
@@ -43,7 +49,8 @@ def _check_expected_utilities(model: Model, tables: Model, budget: Budget) -> No
     for name in model.decisions:
         values, errors = by_laws.expected_utility(name, Evidence(model))
         others, _ = by_tables.expected_utility(name, Evidence(tables))
-        allowed = _ALLOWED * abs(values).max() + (0 if errors is None else 3 * errors)
+        slack = 0 if errors is None else _ERROR_MULTIPLE * errors
+        allowed = _ALLOWED_SHARE * abs(values).max() + slack
         if (missed := abs(others - values) > allowed).any():
             node, option = model.nodes[name], int(missed.argmax())
             raise model.mistake(

@@ -1,43 +1,71 @@
-"""From quantities to a discrete model that is fine enough for one question.
+"""The method "cells": inference with quantities, by dynamic discretisation.
 
-The method is dynamic discretisation (Neil, Tailor and Marquez, 2007). `layout` picks the variables
-that the question needs, `breakpoints` the points at which a cell must end, and `adapt` the other
-edges. `refine` answers on finer and finer cells until the answers agree. The core sees only tables.
+For each question, every quantity is divided into intervals, called cells, and its law becomes a
+table over them. The core eliminates those tables like any others. The cells are then made finer
+where it matters, until the answer stops changing (Neil, Tailor and Marquez, 2007).
+
+The folders follow the stages of the method. Each imports only from those listed before it.
+
+1. `network/` builds the network that the question needs, with its evidence put in.
+2. `edges/` chooses where one quantity's cells end, and says which of them need splitting.
+3. `safeguards/` looks for what coarse cells would miss, such as a narrow peak.
+4. `refinement/` builds the tables, and runs the loops that make the cells finer.
+5. `simulation/` draws cases straight from the laws. It is for the tasks that need no cells.
+6. `tasks/` has each task, such as a posterior or a table. `backend.py` offers them to the engine.
+
+To follow a question through, start with `most_probable` in `tasks/delegated.py`, which is short.
+Like most tasks, it calls `reduce_network`, and gives `refine` a function that answers on one level.
+
+These words are used throughout, beside those in the glossary.
+
+slot
+    A variable of the network that is built for a question. See `network/slots.py`.
+value
+    A quantity that is a function of its parents, and so has no density given them.
+atom
+    A number that has a probability of its own, such as the 0 of max(X, 0). Its cell has no width.
+box
+    One combination of the cells and states of a slot's parents, which is one row of its table.
+    A `Box` object holds all those combinations, with an axis for each parent.
+row
+    One of several cases that are answered together. An ordinary question has one row.
+level
+    One step of refinement. The cells of each level are about half as wide as those of the last.
+
+The tuned constants here trade time against the risk of a refusal or of a missed feature. After
+changing one, run `tests/inference/cells`, which checks answers against closed forms and quadrature.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bnet.inference.cells import (
-        beliefs,
-        cases,
-        coarseness,
-        faults,
+    from bnet.inference.cells.tasks import (
+        batches,
+        bin_loss,
+        delegated,
+        finding_effects,
         fixed,
-        information,
-        revision,
-        simulate,
+        likelihood_weighting,
+        posteriors,
         tabulate,
-        tasks,
     )
 
 __all__ = [
-    "beliefs",
-    "cases",
-    "coarseness",
-    "faults",
+    "batches",
+    "bin_loss",
+    "delegated",
+    "finding_effects",
     "fixed",
-    "information",
-    "revision",
-    "simulate",
+    "likelihood_weighting",
+    "posteriors",
     "tabulate",
-    "tasks",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    """Each is imported when first used, so that a network of tables starts without them."""
+    """Import a module of `tasks/` when it is first used, so that a network of tables loads none."""
     if name not in __all__:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return importlib.import_module(f"{__name__}.{name}")
+    globals()[name] = importlib.import_module(f"{__name__}.tasks.{name}")
+    return globals()[name]

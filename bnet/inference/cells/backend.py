@@ -1,12 +1,14 @@
 """The backends that build a discrete network for each question.
 
-The rest of the package is imported when a task first needs it, which keeps a small query quick.
+Each method hands its task to a module of `tasks/`, and `Backend` says what it returns. Those
+modules are imported when first used, so that a network of tables starts without them.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -32,28 +34,31 @@ _ENTRY_BYTES = 64  # for each entry of a joint posterior: its value and error at
 class _Discretising(Backend):
     """The tasks that the two backends below share."""
 
-    def _beliefs(self, evidence: Evidence, wanted: cells.beliefs.Wanted) -> cells.beliefs.Beliefs:
-        return cells.beliefs.beliefs(wanted, evidence, self.budget)
+    def _ask(self, evidence: Evidence, **fields: Any) -> cells.posteriors.Posteriors:
+        """Answer the `PosteriorRequest` that has these fields, for one case."""
+        request = cells.posteriors.PosteriorRequest(**fields)
+        return cells.posteriors.compute(request, evidence, self.budget)
 
     def posterior(self, evidence: Evidence, targets: Sequence[int]) -> tuple[Array, Array | None]:
         size = math.prod([len(self.model.owners[target].states) for target in targets])
         if (memory := size * (_ENTRY_BYTES + len(targets))) > self.budget.memory:
             raise self.budget.refusal(size, memory)
-        found = self._beliefs(evidence, cells.beliefs.Wanted(targets, together=True))
+        found = self._ask(evidence, targets=targets, together=True)
         return found.probabilities[0].ravel(), None if self.is_exact else found.errors[0].ravel()
 
     def log_probability(self, evidence: Evidence, rarest: float) -> float:
         try:
-            return float(self._beliefs(evidence, cells.beliefs.Wanted(total=rarest)).logs[0])
+            return float(self._ask(evidence, rarest_evidence=rarest).log_evidence[0])
         except Impossible:
             return -math.inf
 
     def log_joint(self, evidence: Evidence, target: int) -> Array:
         numeric = self.model.owners[target].domain.is_numeric
-        wanted = cells.beliefs.Wanted([target], total=0.0, by_state=not numeric)
-        found = self._beliefs(evidence, wanted)
+        found = self._ask(evidence, targets=[target], rarest_evidence=0.0, by_state=not numeric)
+        # By state, `log_evidence` is the answer already. A quantity's is P(evidence) alone.
         with np.errstate(divide="ignore"):
-            return np.asarray(found.logs[0] + (np.log(found.probabilities[0][0]) if numeric else 0))
+            log_posterior = np.log(found.probabilities[0][0]) if numeric else 0
+        return np.asarray(found.log_evidence[0] + log_posterior)
 
 
 class CountsBackend(_Discretising):
@@ -88,13 +93,13 @@ class CellsBackend(_Discretising):
         return first_quantity(self.model, variables, evidence) is not None
 
     def advice(self, variable: int) -> str:
-        return cells.faults.advice(self.model, variable)
+        return cells.posteriors.summary_advice(self.model, variable)
 
     def marginals(self, evidence: Evidence, variables: Sequence[int]) -> Array:
         owners, observed = self.model.owners, evidence.expanded().observed
         alike = representatives(evidence, [v for v in variables if v not in observed])
         asked = list(dict.fromkeys(alike.values()))
-        posteriors = cells.beliefs.each_alone(asked, evidence, self.budget)
+        posteriors = cells.posteriors.marginals(asked, evidence, self.budget)
         found = dict(zip(asked, posteriors, strict=True))
         parts = [
             found[alike[v]][0] if v in alike else certainty(len(owners[v].states), observed[v])
@@ -103,45 +108,44 @@ class CellsBackend(_Discretising):
         return np.concatenate([[], *parts])
 
     def profile(self, evidence: Evidence, variable: int, level: float) -> Profile:
-        wanted = cells.beliefs.Wanted(summarised=[variable], level=level)
-        return self._beliefs(evidence, wanted).profiles[0][0]
+        return self._ask(evidence, summarised=[variable], level=level).profiles[0][0]
 
     def is_density(self, evidence: Evidence) -> bool:
-        return self._beliefs(evidence, cells.beliefs.Wanted(total=RAREST)).is_density
+        return self._ask(evidence, rarest_evidence=RAREST).is_density
 
     def most_probable(
         self, evidence: Evidence, variables: Sequence[int]
     ) -> tuple[list[int], float]:
-        return cells.tasks.most_probable(variables, evidence, self.budget)
+        return cells.delegated.most_probable(variables, evidence, self.budget)
 
     def plan(self, evidence: Evidence, targets: Sequence[int], together: bool) -> Plan:
-        return cells.tasks.first_plan(targets, together, evidence, self.budget)
+        return cells.delegated.first_plan(targets, together, evidence, self.budget)
 
     def score(self, evidence: Evidence, target: int | None, cases: Cases) -> Array:
-        return cells.cases.score(target, cases, evidence, self.budget)
+        return cells.batches.score(target, cases, evidence, self.budget)
 
     def expectation(self, cases: Cases) -> Expectation:
-        return cells.cases.Expectation(self.model, cases, self.budget).gradient
+        return cells.batches.ExpectationStep(self.model, cases, self.budget).gradient
 
     def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Array]:
-        return cells.tasks.sample(count, evidence, self.budget, rng)
+        return cells.delegated.sample(count, evidence, self.budget, rng)
 
     def weighted_draws(self, evidence: Evidence, target: int) -> Draws:
-        return cells.simulate.weighted_draws(target, evidence)
+        return cells.likelihood_weighting.weighted_draws(target, evidence)
 
     def gradient(self, evidence: Evidence, target: int, state: int) -> dict[Table, Array]:
-        return cells.tasks.gradient(target, state, evidence, self.budget)
+        return cells.delegated.gradient(target, state, evidence, self.budget)
 
     def mutual_information(
         self, evidence: Evidence, target: int, candidates: Sequence[int]
     ) -> dict[int, float]:
-        return cells.information.mutual_information_each(target, candidates, evidence, self.budget)
+        return cells.delegated.mutual_information(target, candidates, evidence, self.budget)
 
     def trace(
         self, evidence: Evidence, target: int, stages: Sequence[Evidence], summarise: bool
     ) -> tuple[Array, list[Summary | None]]:
         summarise = summarise and self.model.owners[target].name in self.model.quantities
-        return cells.revision.trace(target, evidence, stages, self.budget, summarise)
+        return cells.finding_effects.trace(target, evidence, stages, self.budget, summarise)
 
     def impact(self, evidence: Evidence, target: int) -> Impact:
-        return cells.revision.impact(target, evidence, self.budget)
+        return cells.finding_effects.impact(target, evidence, self.budget)

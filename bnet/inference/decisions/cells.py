@@ -1,4 +1,9 @@
-"""Solving a diagram with quantities, on finer and finer cells until the answers agree."""
+"""Solving a diagram with quantities, on finer and finer cells until the answers agree.
+
+At each level the diagram is all tables, and is solved by the same backward induction as any other.
+A decision that knows a quantity knows its cell, and `thresholds.py` turns its choices into a policy
+over the numbers.
+"""
 
 from __future__ import annotations
 
@@ -13,15 +18,16 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
-from bnet.inference.cells.adapt import Focus
-from bnet.inference.cells.discrete import Discrete
-from bnet.inference.cells.information import observable, payoff_slots
-from bnet.inference.cells.layout import Layout
-from bnet.inference.cells.refine import Answer, Reading, refine
-from bnet.inference.decisions import thresholds
-from bnet.inference.decisions.induction import GAIN, LOSS, TIE, Induction, Part, PayoffNetwork
+from bnet.inference.cells.network.discrete import ConditioningEvents, DiscreteNetwork
+from bnet.inference.cells.network.reduced import GAIN, LOSS, SQUARE, UNBOUNDED
+from bnet.inference.cells.network.reduction import reduce_network
+from bnet.inference.cells.refinement.levels import LevelAnswer, RefinedAnswer, refine
+from bnet.inference.cells.tasks.conditioning import MEAN_RESOLUTION, RARE_EVENT_RESOLUTION
+from bnet.inference.decisions.induction import TIE, Induction, Part, PayoffNetwork
 from bnet.inference.decisions.relevance import Stage
 from bnet.inference.decisions.strategy import Rule, Strategy
+from bnet.inference.decisions.thresholds import HIGHEST, LOWEST, ThresholdPolicy, find_policy
+from bnet.inference.evidence import first_quantity
 from bnet.model.accuracy import RAREST, RELATIVE, tolerance
 from bnet.model.domains.bins import Interval
 from bnet.model.domains.cells import Cells
@@ -31,95 +37,122 @@ from bnet.support.text import listing, quote
 
 Result = TypeVar("Result")
 
-_MOMENTS = [0, 1, 2, 4]  # the columns of a `Payoff`: its gain, loss, square and boundless part
-_SQUARE, _BOUNDLESS = 2, 3
-_FOCUSED = 64  # cases of a decision, up to which each gets cells of its own
-_PIECES = 200  # of a quantity, in one policy
+# The states of a payoff's slot that induction takes as moments. It needs the first two as they are.
+_MOMENTS = [GAIN, LOSS, SQUARE, UNBOUNDED]
+
+_MAX_SEPARATE_CASES = 64  # of a decision, up to which each gets cells of its own
+_MAX_THRESHOLDS = 200  # in one policy: more could not be read, and are probably noise
+_THRESHOLD_ERROR = 20  # times the accuracy: a threshold's error, as a share of the prior's spread
+
+# Options that differ by less than a hundredth of the accuracy are tied. The cells can hardly tell
+# them apart, and they must not change places at every level.
+_TIE_DIVISOR = 100
+_ROUNDING = 1e-9  # of a payoff's size: an error that is always allowed, as for a sure payoff
+# A gain or loss needs no cells if it is below this times the accuracy, as a share of the other.
+_NEGLIGIBLE_SIDE = 1e-6
+# A gap between two options, or an option's share, is refined to this fraction of what is needed.
+# Neither is extrapolated, so the last cells must have it well within that.
+_MARGIN = 0.25
 
 
 class ByCells:
-    """`tables.ByTables` has the same methods."""
+    """Solves diagrams that involve quantities. `ByTables` has the same methods, for the others.
+
+    Where a method returns an error, that is the tolerance which the answer was refined to. It is
+    None if the question turns out to involve no quantity.
+    """
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
 
     @quietly
     def strategy(self, stages: Sequence[Stage], evidence: Evidence) -> Strategy:
+        """Return the best policy for each stage, and the expected payoffs under them."""
         model, count = evidence.model, len(evidence.model.utilities)
-        job = _Job(stages, range(count), evidence, self._budget)
-        for stage, name in zip(job.stages, job.names, strict=True):
-            if (known := [job.named[s] for s in stage.parents if job.has_cells(s)])[1:]:
+        diagram = _SlotDiagram(stages, range(count), evidence, self._budget)
+        for stage, name in zip(diagram.stages, diagram.names, strict=True):
+            known = [model.variables[diagram.variables[s]] for s in diagram.known_quantities(stage)]
+            if len(known) > 1:
                 raise TooLarge(
                     f"the policy of {quote(name)} would go by {listing(known)} at once, and can go "
                     "by only one quantity: let it know a 'value' that combines them, or a discrete "
                     "node. Its expected utilities are still given by decide."
                 )
 
-        def read(discrete: Discrete) -> Reading[tuple[Array, list[Callable[[], Rule]]]]:
-            found = job.induction(discrete)
-            means, allowed = job.means(found.moments, found)
-            readings = [job.rule(discrete, found, place) for place in range(len(stages))]
-            return Reading(
-                (allowed, [each.result for each in readings]),
-                np.concatenate([means, *(each.values for each in readings)], None),
-                np.concatenate([allowed, *(each.tolerances for each in readings)], None),
+        def answer(discrete: DiscreteNetwork) -> LevelAnswer[tuple[Array, list[_MakeRule]]]:
+            found = diagram.solve(discrete)
+            means, allowed = diagram.expected_payoffs(found, found.moments)
+            rules = [diagram.rule(discrete, found, place) for place in range(len(stages))]
+            return LevelAnswer(
+                (allowed, [rule.result for rule in rules]),
+                np.concatenate([means, *(rule.values for rule in rules)], axis=None),
+                np.concatenate([allowed, *(rule.tolerances for rule in rules)], axis=None),
             )
 
-        (allowed, rules), values, _, _ = job.refine(read, by_case=True)
-        made = {name: make() for name, make in zip(job.names, rules, strict=True)}
-        errors = allowed if job.approximate else None
-        return Strategy(model, evidence.forced, made, values[:count], errors)
+        (allowed, makers), values, _, _ = diagram.refine(answer, for_policies=True)
+        rules = {name: make() for name, make in zip(diagram.names, makers, strict=True)}
+        errors = allowed if diagram.is_approximate else None
+        return Strategy(model, evidence.forced, rules, values[:count], errors)
 
     @quietly
     def by_option(
         self, stages: Sequence[Stage], payoffs: Collection[int], evidence: Evidence
     ) -> tuple[Array, Array | None]:
-        job = _Job(stages, payoffs, evidence, self._budget)
+        """Return the expected utility of each option of the first decision, and the errors."""
+        diagram = _SlotDiagram(stages, payoffs, evidence, self._budget)
 
-        def read(discrete: Discrete) -> Reading[Array]:
-            found = job.induction(discrete)
-            means, allowed = (each.sum(axis=0) for each in job.means(found.by_option, found))
-            return Reading(allowed, means, allowed)
+        def answer(discrete: DiscreteNetwork) -> LevelAnswer[Array]:
+            means, allowed = diagram.utility_by_option(diagram.solve(discrete))
+            return LevelAnswer(allowed, means, allowed)
 
-        allowed, values, _, _ = job.refine(read)
-        return values, allowed if job.approximate else None
+        found = diagram.refine(answer)
+        return found.values, found.result if diagram.is_approximate else None
 
     @quietly
     def total(
         self, stages: Sequence[Stage], payoffs: Collection[int], evidence: Evidence
     ) -> tuple[float, float, float | None]:
-        job = _Job(stages, payoffs, evidence, self._budget)
+        """Return the greatest expected utility, the sum of its gains and losses, and its error."""
+        diagram = _SlotDiagram(stages, payoffs, evidence, self._budget)
 
-        def read(discrete: Discrete) -> Reading[tuple[float, float]]:
-            found = job.induction(discrete)
-            means, allowed = (e.sum(keepdims=True) for e in job.means(found.moments, found))
-            return Reading((found.moments[:, : LOSS + 1].sum(), allowed[0]), means, allowed)
+        def answer(discrete: DiscreteNetwork) -> LevelAnswer[tuple[float, float]]:
+            found = diagram.solve(discrete)
+            means, allowed = diagram.expected_payoffs(found, found.moments)
+            size, error = found.moments[:, : LOSS + 1].sum(), allowed.sum()
+            return LevelAnswer((size, error), means.sum(keepdims=True), np.array([error]))
 
-        (size, allowed), (value,), _, _ = job.refine(read)
-        return float(value), float(size), float(allowed) if job.approximate else None
+        (size, error), (value,), _, _ = diagram.refine(answer)
+        return float(value), float(size), float(error) if diagram.is_approximate else None
 
     @quietly
     def value_of_information(
         self, stage: Stage, candidates: Sequence[int], evidence: Evidence
     ) -> tuple[list[float], float | None]:
-        job = _Job([stage], stage.payoffs, evidence, self._budget, candidates)
-        slots = [observable(job.layout, each) for each in candidates]
+        """Return each candidate's value to a decision that knows nothing else, and the error."""
+        diagram = _SlotDiagram([stage], stage.payoffs, evidence, self._budget, candidates)
+        slots = list(map(diagram.reduced.observable_slot, candidates))
+        decision = diagram.stages[0].decision
 
-        def read(discrete: Discrete) -> Reading[float]:
-            paid, decision = job.paid(discrete), job.stages[0].decision
-            found = job.induction(discrete, paid)
-            means, allowed = (each.sum(axis=0) for each in job.means(found.by_option, found))
-            worth = paid.value_of_information(decision, stage.payoffs, slots, discrete.evidence)
-            limits = np.append(allowed, np.full(len(worth), allowed.max()))
-            return Reading(float(allowed.max()), np.append(means, worth), limits)
+        def answer(discrete: DiscreteNetwork) -> LevelAnswer[float]:
+            means, allowed = diagram.utility_by_option(diagram.solve(discrete))
+            network = diagram.payoff_network
+            gains = network.value_of_information(decision, stage.payoffs, slots, discrete.evidence)
+            tolerances = np.append(allowed, np.full(len(gains), allowed.max()))
+            return LevelAnswer(float(allowed.max()), np.append(means, gains), tolerances)
 
-        allowed, values, _, _ = job.refine(read)
-        found = values[len(values) - len(slots) :].clip(0).tolist()
-        return found, allowed if job.approximate else None
+        error, values, _, _ = diagram.refine(answer)
+        gains = values[len(values) - len(slots) :].clip(0).tolist()
+        return gains, error if diagram.is_approximate else None
 
 
-class _Job:
-    """The layout of some stages and payoffs. Its stages are in slots, with any quantity last."""
+_MakeRule = Callable[[], Rule]  # a rule is dear to make, so only the last level's is made
+
+
+class _SlotDiagram:
+    """Some stages and payoffs of a diagram, as slots of a reduced network.
+
+    In its `stages`, the decision and the parents are slots, and any quantity is the last parent.
+    """
 
     def __init__(
         self,
@@ -127,129 +160,154 @@ class _Job:
         payoffs: Collection[int],
         evidence: Evidence,
         budget: Budget,
-        also: Sequence[int] = (),
+        candidates: Sequence[int] = (),
     ) -> None:
-        model = self.model = evidence.model
-        self.payoffs, self.budget = sorted(payoffs), budget
-        known = [*dict.fromkeys(v for stage in stages for v in stage.parents), *also]
-        read = [model.copies[n][0] for i in self.payoffs for n in model.utilities[i].sources]
+        """`candidates` are further variables that a decision might come to know."""
+        model = self._model = evidence.model
+        self._payoffs, self._budget = sorted(payoffs), budget
+        known = [*dict.fromkeys(v for stage in stages for v in stage.parents), *candidates]
+        read = [model.copies[name][0] for i in self._payoffs for name in model.utilities[i].sources]
         asked = [*read, *known, *(stage.decision for stage in stages)]
-        involved = (*asked, *evidence.findings, *evidence.forced)
-        self.approximate = any(model.owners[v].name in model.approximate for v in involved)
-        layout = self.layout = Layout(evidence, asked, tied=known)
-        self.slots = {i: payoff_slots(layout, model.utilities[i]) for i in self.payoffs}
-        slots = {variable: observable(layout, variable) for variable in known}
-        self.variables = {slot: variable for variable, slot in slots.items()}
-        self.named = {slot: model.variables[variable] for variable, slot in slots.items()}
-        for stage in stages:
-            self.variables[layout.state(stage.decision)] = stage.decision
+        self.is_approximate = first_quantity(model, asked, evidence) is not None
+        reduced = self.reduced = reduce_network(evidence, asked, jointly=known)
+        self._payoff_slots = {
+            i: reduced.add_payoff_slots(model.utilities[i]) for i in self._payoffs
+        }
+        slots = {variable: reduced.observable_slot(variable) for variable in known}
+        self.variables = {slot: variable for variable, slot in slots.items()}  # of the known slots
         self.names = [model.variables[stage.decision] for stage in stages]
-        self.stages = [
-            Stage(
-                layout.state(own),
-                tuple(sorted(map(slots.__getitem__, parents), key=self.has_cells)),
-                paid,
-            )
-            for own, parents, paid in stages
-        ]
-        self._boundless: list[int] = []
+        self.stages = []
+        for decision, parents, affected in stages:
+            ordered = sorted([slots[parent] for parent in parents], key=reduced.slots.has_cells)
+            self.stages.append(Stage(reduced.state_slot(decision), tuple(ordered), affected))
+        self._unbounded: list[int] = []  # the places in `_payoffs` of those with no finite mean
 
-    def has_cells(self, slot: int) -> bool:
-        return self.layout.slots.has_cells(slot)
+    def known_quantities(self, stage: Stage) -> list[int]:
+        """Return the slots with cells that a stage's decision knows."""
+        return list(filter(self.reduced.slots.has_cells, stage.parents))
 
-    def _by_value(self, stage: Stage) -> bool:
-        return any(map(self.has_cells, stage.parents))
-
-    def paid(self, discrete: Discrete) -> PayoffNetwork:
+    def solve(self, discrete: DiscreteNetwork) -> Induction:
+        """Do backward induction on one level, and keep its network as `payoff_network`."""
         parts = []
-        for payoff, slots in self.slots.items():
-            decision = self.model.utilities[payoff].decision
+        for payoff, slots in self._payoff_slots.items():
+            decision = self._model.utilities[payoff].decision
             for option, slot in enumerate(slots):
-                parents = self.layout.slots.all[slot].parents
+                parents = self.reduced.slots[slot].parents
                 moments = discrete.nodes[slot].table.values[:, _MOMENTS]
-                if decision is not None:
-                    parents = (self.layout.state(self.model.copies[decision][0]), *parents)
+                if decision is not None:  # the moments are 0 unless this option is chosen
+                    parents = (self.reduced.state_slot(self._model.copies[decision][0]), *parents)
                     moments = np.kron(np.arange(len(slots))[:, None] == option, moments)
                 parts.append(Part(payoff, parents, moments))
-        return PayoffNetwork(discrete.tables, parts, width=len(_MOMENTS))
+        network = self.payoff_network = PayoffNetwork(discrete.tables, parts, width=len(_MOMENTS))
+        # At a threshold two options do cross, so there only rounding makes a tie.
+        loose_tie = self._budget.accuracy / _TIE_DIVISOR if discrete.cells else TIE
+        ties = [TIE if self.known_quantities(stage) else loose_tie for stage in self.stages]
+        return Induction(network, discrete.evidence, self.stages, self._payoffs, self.names, ties)
 
-    def induction(self, discrete: Discrete, paid: PayoffNetwork | None = None) -> Induction:
-        # Options that the cells can hardly tell apart must not change places at every level.
-        near = self.budget.accuracy / 100 if discrete.cells else TIE
-        ties = [TIE if self._by_value(stage) else near for stage in self.stages]
-        self._paid = paid or self.paid(discrete)
-        return Induction(self._paid, discrete.evidence, self.stages, self.payoffs, self.names, ties)
+    def expected_payoffs(self, found: Induction, moments: Array) -> tuple[Array, Array]:
+        """Return each payoff's expected value, and the error that it may have.
 
-    def means(self, moments: Array, found: Induction) -> tuple[Array, Array]:
-        """Of each payoff, with what it must be accurate to."""
-        totals = np.zeros((len(self.payoffs), *moments.shape[1:]))
-        owners = [self.payoffs.index(self._paid.payoffs[part]) for part in found.parts]
-        np.add.at(totals, np.array(owners, dtype=int), moments)
-        means, sizes = totals[:, GAIN] - totals[:, LOSS], totals[:, GAIN] + totals[:, LOSS]
-        sds = np.sqrt((totals[:, _SQUARE] - means**2).clip(0))
-        allowed = self.budget.accuracy * np.fmin(sizes, RELATIVE * sds) + 1e-9 * sizes
-        self._boundless = np.nonzero(totals[:, _BOUNDLESS] > allowed)[0].tolist()
+        `moments` has the shape (parts, moments, ...), and each result the shape (payoffs, ...).
+        """
+        totals = np.zeros((len(self._payoffs), *moments.shape[1:]))
+        places = [self._payoffs.index(self.payoff_network.payoffs[part]) for part in found.parts]
+        np.add.at(totals, np.array(places, dtype=int), moments)
+        gains, losses, squares, unbounded = totals.swapaxes(0, 1)
+        means, sizes = gains - losses, gains + losses
+        sds = np.sqrt((squares - means**2).clip(0))
+        allowed = self._budget.accuracy * np.fmin(sizes, RELATIVE * sds) + _ROUNDING * sizes
+        self._unbounded = np.nonzero(unbounded > allowed)[0].tolist()
         return means, allowed
 
-    def rule(self, discrete: Discrete, found: Induction, place: int) -> Reading[Callable[[], Rule]]:
-        """With the numbers that must settle for its choices to be sure."""
+    def utility_by_option(self, found: Induction) -> tuple[Array, Array]:
+        """Return the sums of `expected_payoffs` for each option of the first decision."""
+        means, allowed = self.expected_payoffs(found, found.by_option)
+        return means.sum(axis=0), allowed.sum(axis=0)
+
+    def rule(
+        self, discrete: DiscreteNetwork, found: Induction, place: int
+    ) -> LevelAnswer[_MakeRule]:
+        """Return a stage's rule, with the numbers that must settle for its choices to be sure.
+
+        Those are how far each option is behind the best or, if the decision knows a quantity, how
+        often each option is chosen. They have the shape (cases, options).
+        """
         stage, (chances, utilities, sizes, choices) = self.stages[place], found.outlooks[place]
-        parents, accuracy = [self.variables[s] for s in stage.parents], self.budget.accuracy
-        if not self._by_value(stage):
-            means, sizes = (np.nan_to_num(e / chances[:, None]) for e in (utilities, sizes))
+        parents, accuracy = [self.variables[slot] for slot in stage.parents], self._budget.accuracy
+        if not self.known_quantities(stage):
+            means, sizes = (np.nan_to_num(each / chances[:, None]) for each in (utilities, sizes))
             behind = means.max(axis=1, keepdims=True) - means
-            allowed = np.maximum(behind / 4, accuracy * sizes.max(axis=1, keepdims=True))
+            allowed = np.maximum(behind * _MARGIN, accuracy * sizes.max(axis=1, keepdims=True))
             allowed[chances < RAREST] = np.inf
             make = partial(Rule, parents, choices, partial(found.arising, place))
-            return Reading(make, behind, allowed)
+            return LevelAnswer(make, behind, allowed)
         cells, options = discrete.cells[stage.parents[-1]], utilities.shape[1]
-        by_case = [e.reshape(-1, len(cells), *e.shape[1:]) for e in (chances, utilities, sizes)]
-        pieces = [thresholds.pieces(cells, *case) for case in zip(*by_case, strict=True)]
-        pairs = zip(pieces, by_case[0], strict=True)
-        shares = np.array([thresholds.shares(own, cells, each, options) for own, each in pairs])
-        # They are not extrapolated, so the last cells must have them well within the accuracy.
-        allowed = tolerance(shares, accuracy) / 4
-        allowed[by_case[0].sum(axis=1) < RAREST] = np.inf
-        return Reading(partial(self._cut_up, found, place, cells, pieces), shares, allowed)
+        chances = chances.reshape(-1, len(cells))  # by case of the discrete parents, then by cell
+        utilities, sizes = (each.reshape(-1, len(cells), options) for each in (utilities, sizes))
+        policies = [
+            find_policy(cells, *case) for case in zip(chances, utilities, sizes, strict=True)
+        ]
+        cases = zip(policies, chances, strict=True)
+        shares = np.array([policy.option_shares(cells, own, options) for policy, own in cases])
+        allowed = tolerance(shares, accuracy) * _MARGIN
+        allowed[chances.sum(axis=1) < RAREST] = np.inf
+        make = partial(self._threshold_rule, found, place, cells, policies)
+        return LevelAnswer(make, shares, allowed)
 
-    def _cut_up(
-        self, found: Induction, place: int, cells: Cells, pieces: Sequence[thresholds.Pieces]
+    def _threshold_rule(
+        self, found: Induction, place: int, cells: Cells, policies: Sequence[ThresholdPolicy]
     ) -> Rule:
+        """Return one rule for all a stage's cases, with the quantity cut at every threshold."""
         parents = [self.variables[slot] for slot in self.stages[place].parents]
-        cuts = sorted({cut for own in pieces for cut in own.cuts})
-        if len(cuts) >= _PIECES:
+        thresholds = sorted({each for policy in policies for each in policy.thresholds})
+        if len(thresholds) >= _MAX_THRESHOLDS:
             raise TooLarge(
-                f"the policy of {quote(self.names[place])} changes at over {_PIECES} values of "
-                f"{quote(self.model.variables[parents[-1]])}: let it know a discrete node instead"
+                f"the policy of {quote(self.names[place])} changes at over {_MAX_THRESHOLDS} "
+                f"values of {quote(self._model.variables[parents[-1]])}: let it know a discrete "
+                "node instead"
             )
-        ends = pairwise([(-math.inf, False), *cuts, (math.inf, True)])
-        parts = [Interval(a, b, (not before, held), cells.whole) for (a, before), (b, held) in ends]
-        overlaps = np.array([cells.shares(np.array(a), np.array(b), c) for a, b, c, _ in parts])
-        arising = found.arising(place).reshape(-1, len(cells)) @ (overlaps.T > 0)
-        bins = self.model.owners[parents[-1]].bins
+        intervals, overlaps = [], []
+        for low, high in pairwise([LOWEST, *thresholds, HIGHEST]):
+            closed = not low.belongs_below, high.belongs_below
+            intervals.append(Interval(low.value, high.value, closed, cells.whole))
+            overlaps.append(cells.shares(np.array(low.value), np.array(high.value), closed) > 0)
+        # An interval can arise in a case if any cell that overlaps it can.
+        arising = found.arising(place).reshape(-1, len(cells)) @ np.array(overlaps).T
+        bins = self._model.owners[parents[-1]].bins
         assert bins
         spread = bins.spread or float(np.ptp(bins.bounds[np.isfinite(bins.bounds)]))
-        choices = np.ravel([own.at(cuts) for own in pieces])
-        return Rule(parents, choices, arising.ravel, parts, self.budget.accuracy * spread * 20)
+        choices = np.ravel([policy.choices_between(thresholds) for policy in policies])
+        error = self._budget.accuracy * spread * _THRESHOLD_ERROR
+        return Rule(parents, choices, arising.ravel, intervals, error)
 
     def refine(
-        self, read: Callable[[Discrete], Reading[Result]], by_case: bool = False
-    ) -> Answer[Result]:
-        def focus(discrete: Discrete) -> Iterator[Focus]:
-            """A rare case may hold most of a gain or a loss, or need a choice of its own."""
-            for slot in (slot for slots in self.slots.values() for slot in slots):
-                (logs,) = discrete.joint([slot])
-                matters = logs[:2] > logs[:2].max() + np.log(self.budget.accuracy * 1e-6)
-                yield Focus([slot], np.eye(5, 2) * matters, 0.6, bounded=True)
-            for stage in self.stages if by_case else ():
-                slots = [slot for slot in stage.parents if not self.has_cells(slot)]
-                sizes = discrete.tables.sizes(slots)
-                if 1 < (cases := math.prod(sizes)) <= _FOCUSED:
-                    yield Focus(slots, np.eye(cases).reshape(*sizes, cases), 0.5)
+        self, answer: Callable[[DiscreteNetwork], LevelAnswer[Result]], for_policies: bool = False
+    ) -> RefinedAnswer[Result]:
+        """Refine an answer. With `for_policies`, even a decision's rare cases get fine cells."""
+        everywhere = for_policies and any(map(self.known_quantities, self.stages))
+        find_events = partial(self._events, self.stages if for_policies else ())
+        found = refine(self.reduced, self._budget, answer, find_events, everywhere)
+        if self._unbounded:
+            title = self._model.utilities[self._payoffs[self._unbounded[0]]].title
+            raise TooLarge(f"the expected utility of {quote(title)} is infinite, or past 1e150")
+        return found
 
-        everywhere = by_case and any(map(self._by_value, self.stages))
-        answer = refine(self.layout, self.budget, read, focus, everywhere)
-        for place in self._boundless:
-            payoff = quote(self.model.utilities[self.payoffs[place]].title)
-            raise TooLarge(f"the expected utility of {payoff} is infinite, or past 1e150")
-        return answer
+    def _events(
+        self, stages: Sequence[Stage], discrete: DiscreteNetwork
+    ) -> Iterator[ConditioningEvents]:
+        """Yield each payoff's gain and loss, and each case that these stages' decisions can know.
+
+        A rare event may hold most of a gain or a loss, or need a choice of its own.
+        """
+        for slot in (slot for slots in self._payoff_slots.values() for slot in slots):
+            (logs,) = discrete.log_joint([slot])
+            sides = logs[[GAIN, LOSS]]
+            matters = sides > sides.max() + np.log(self._budget.accuracy * _NEGLIGIBLE_SIDE)
+            likelihoods = np.where(matters, np.eye(len(logs))[:, [GAIN, LOSS]], 0.0)
+            yield ConditioningEvents([slot], likelihoods, MEAN_RESOLUTION, is_mean=True)
+        for stage in stages:
+            slots = [slot for slot in stage.parents if not self.reduced.slots.has_cells(slot)]
+            sizes = discrete.tables.sizes(slots)
+            if 1 < (cases := math.prod(sizes)) <= _MAX_SEPARATE_CASES:
+                indicators = np.eye(cases).reshape(*sizes, cases)
+                yield ConditioningEvents(slots, indicators, RARE_EVENT_RESOLUTION)

@@ -1,4 +1,8 @@
-"""The values of a quantity at which a decision that knows it changes its choice."""
+"""The values of a quantity at which a decision that knows it changes its choice.
+
+Induction gives the best option in each of the quantity's cells. Where two neighbouring cells
+differ, the threshold is put where the two options' expected utilities cross.
+"""
 
 from __future__ import annotations
 
@@ -11,61 +15,78 @@ from bnet.inference.decisions.induction import TIE, best
 from bnet.model.domains.cells import Cells
 from bnet.support.arrays import Array
 
-_NEGLIGIBLE = 1e-13  # of a case's probability, in a cell that is not looked at
-_JUMP = 8  # times the slopes beside it, past which a change is taken to happen at an edge
+_NEGLIGIBLE = 1e-13  # of a case's probability: a rarer cell's utilities are mostly rounding
+_CELL_TIE = 1e3 * TIE  # options this close are tied, since a cell's tables add their own rounding
+_JUMP_RATIO = 8  # a slope this many times those beside it is a jump, which is at a cell's edge
 
-Cut = tuple[float, bool]  # a value, and whether the piece below the cut holds it
+
+class Threshold(NamedTuple):
+    """A value at which the choice changes. Thresholds sort in the order in which they are met."""
+
+    value: float
+    belongs_below: bool  # whether the value itself gets the choice that is made below it
 
 
-class Pieces(NamedTuple):
-    """The policy in one case of what else the decision knows."""
+LOWEST, HIGHEST = Threshold(-np.inf, False), Threshold(np.inf, True)  # the ends of every policy
 
-    cuts: list[Cut]
-    choices: list[int]  # one more than the cuts
 
-    def at(self, cuts: list[Cut]) -> list[int]:
-        """The choices between finer cuts."""
-        return [
-            self.choices[sum(own < cut for own in self.cuts)] for cut in [*cuts, (np.inf, True)]
+class ThresholdPolicy(NamedTuple):
+    """The choice at each value of a quantity, in one case of whatever else the decision knows."""
+
+    thresholds: list[Threshold]
+    choices: list[int]  # below the first threshold, between each two, and above the last
+
+    def choices_between(self, finer: list[Threshold]) -> list[int]:
+        """Return the choices for a longer list of thresholds, which includes this policy's."""
+        ends = [*finer, HIGHEST]
+        return [self.choices[len([own for own in self.thresholds if own < end])] for end in ends]
+
+    def option_shares(self, cells: Cells, chances: Array, options: int) -> Array:
+        """Return the probability that each option is chosen, given each cell's probability."""
+        below = [
+            cells.shares(np.array(-np.inf), np.array(value), (True, closed)) @ chances
+            for value, closed in self.thresholds
         ]
+        masses = np.diff([0, *below, chances.sum()])
+        return np.asarray(np.bincount(self.choices, masses, options) / (chances.sum() or 1))
 
 
-def pieces(cells: Cells, chances: Array, utilities: Array, sizes: Array) -> Pieces:
-    """From each cell's probability, and each option's utility and size, weighted by that."""
-    held = np.flatnonzero(chances > _NEGLIGIBLE * chances.sum())
-    if not len(held):
-        return Pieces([], [0])
-    means, sizes = (each[held] / chances[held, None] for each in (utilities, sizes))
-    choices = best(means, sizes, 1e3 * TIE).tolist()
-    found = Pieces([], choices[:1])
-    for place, (one, other) in enumerate(pairwise(choices)):
-        if one != other:
-            near = slice(max(place - 1, 0), place + 3)
-            lead = means[near, one] - means[near, other]
-            lead = np.where(np.abs(lead) > 1e3 * TIE * sizes[near].max(axis=1), lead, 0)
-            found.cuts.append(_cut(cells, held[near], lead, place - near.start))
-            found.choices.append(other)
-    return found
+def find_policy(cells: Cells, chances: Array, utilities: Array, sizes: Array) -> ThresholdPolicy:
+    """Return the best policy in one case, from the arrays of an `Outlook` for that case.
+
+    `chances` has each cell's probability. `utilities` and `sizes` have the shape (cells, options),
+    and are weighted by it.
+    """
+    likely = np.flatnonzero(chances > _NEGLIGIBLE * chances.sum())
+    if not len(likely):
+        return ThresholdPolicy([], [0])
+    means, sizes = (each[likely] / chances[likely, None] for each in (utilities, sizes))
+    choices = best(means, sizes, _CELL_TIE).tolist()
+    policy = ThresholdPolicy([], choices[:1])
+    for place, (before, after) in enumerate(pairwise(choices)):
+        if before != after:
+            near = slice(max(place - 1, 0), place + 3)  # the two cells, and one more on each side
+            lead = means[near, before] - means[near, after]
+            lead = np.where(np.abs(lead) > _CELL_TIE * sizes[near].max(axis=1), lead, 0)
+            policy.thresholds.append(_crossing(cells, likely[near], lead, place - near.start))
+            policy.choices.append(after)
+    return policy
 
 
-def _cut(cells: Cells, near: Array, lead: Array, place: int) -> Cut:
-    """Where one option's lead over the next passes 0, after this place among some cells."""
+def _crossing(cells: Cells, near: Array, lead: Array, place: int) -> Threshold:
+    """Return where one option's lead over the next passes 0.
+
+    `near` lists a few cells, and `lead` has the lead in each. It passes 0 just after `near[place]`.
+    """
     low, high = near[place : place + 2]
-    slopes = np.abs(np.diff(lead) / np.diff(cells.middles[near]))
-    beside = np.delete(slopes, place).max(initial=0)
     if cells.single[low]:
-        return float(cells.middles[low]), True
+        return Threshold(float(cells.middles[low]), belongs_below=True)
     if cells.single[high]:
-        return float(cells.middles[high]), False
-    above, below = lead[place : place + 2]
-    value = (cells.high[low] + cells.low[high]) / 2
-    if above > 0 > below and slopes[place] <= _JUMP * beside:
-        value = cells.middles[low] + above / slopes[place]
-    return float(np.floor(value) + 0.5 if cells.whole else value), False
-
-
-def shares(found: Pieces, cells: Cells, chances: Array, options: int) -> Array:
-    """The probability of each option, in a case with these probabilities of its cells."""
-    below = [cells.shares(-np.inf, value, (True, held)) @ chances for value, held in found.cuts]  # type: ignore[arg-type]
-    masses = np.diff([0, *below, chances.sum()])
-    return np.asarray(np.bincount(found.choices, masses, options) / (chances.sum() or 1))
+        return Threshold(float(cells.middles[high]), belongs_below=False)
+    slopes = np.abs(np.diff(lead) / np.diff(cells.middles[near]))
+    is_gradual = slopes[place] <= _JUMP_RATIO * np.delete(slopes, place).max(initial=0)
+    if lead[place] > 0 > lead[place + 1] and is_gradual:
+        value = cells.middles[low] + lead[place] / slopes[place]
+    else:
+        value = (cells.high[low] + cells.low[high]) / 2
+    return Threshold(float(np.floor(value) + 0.5 if cells.whole else value), belongs_below=False)

@@ -1,0 +1,216 @@
+"""The network for one question, and the way from a model's variables to its slots.
+
+Slots are added only when they are needed. A `value` node has none until something asks for its
+cells, since its children can often work it out for themselves. A quantity has no slot for its bin
+until a table or a task needs that. So most methods here that return a slot may also add it, and
+must be called before any cells are made.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from bnet.errors import QueryError
+from bnet.expressions.arrays import snapped
+from bnet.expressions.terms import Term, lookup, variable
+from bnet.inference.cells.network.bulk_evidence import CaseBatch
+from bnet.inference.cells.network.slots import ROW, Slot, Slots
+from bnet.model.decisions import Utility
+from bnet.model.domains.bins import Bins
+from bnet.model.domains.cells import Box
+from bnet.model.evidence.findings import Evidence
+from bnet.model.evidence.given import Weights
+from bnet.model.kinds.distribution import Distribution
+from bnet.model.kinds.formula import Payoff
+from bnet.model.kinds.law import Law
+from bnet.model.kinds.table import Tabular
+from bnet.model.kinds.value import Value
+from bnet.model.model import Model
+from bnet.model.tables import Table, computed_table
+from bnet.support.arrays import Array
+from bnet.support.text import quote
+
+# The states of a payoff's slot, which are the columns of a `Payoff` table. Their "probabilities"
+# are the means of its gain, its loss, its square, 1, and the part of it that is too large to hold.
+GAIN, LOSS, SQUARE, UNIT, UNBOUNDED = PAYOFF_STATES = range(5)
+
+
+@dataclass(eq=False)
+class ReducedNetwork:
+    """The part of a model that a question needs, as slots. `reduce_network` builds it.
+
+    In its methods, `each` is the number of one of the model's variables.
+    """
+
+    model: Model
+    evidence: Evidence  # without the findings that were counted
+    batch: CaseBatch
+    asked: frozenset[int]  # the variables that the task will ask about
+    jointly: frozenset[int]  # those whose joint distribution with their children must be right
+    slots: Slots
+    log_offsets: Array  # for each row, what to add to the tables' log P(evidence)
+    has_density: bool = False  # whether some number is observed through a density
+
+    # These are keyed by slot.
+    observed: dict[int, int] = field(default_factory=dict)  # states, as the core takes them
+    weights: dict[int, Weights] = field(default_factory=dict)  # and likelihoods of states
+    observed_values: dict[int, Array] = field(default_factory=dict)  # of continuous values
+    table_variables: dict[int, int] = field(default_factory=dict)  # whose own tables it has
+    reported_bins: dict[int, Bins] = field(default_factory=dict)  # to sum its cells into
+    solved: dict[int, Term] = field(default_factory=dict)  # what an observed sum makes it equal
+
+    # These are keyed by variable.
+    state_slots: dict[int, int] = field(default_factory=dict)
+    cell_slots: dict[int, int] = field(default_factory=dict)
+    known: dict[int, Term] = field(default_factory=dict)  # its state or number, in every row
+    deferred: dict[int, Value] = field(default_factory=dict)  # a value that may need no slot
+
+    def has_cells(self, each: int) -> bool:
+        """Whether a variable is an unobserved quantity that has, or is ready to have, cells."""
+        return each not in self.known and (each in self.cell_slots or each in self.deferred)
+
+    def cell_slot(self, each: int) -> int:
+        """Return the slot whose states are a numeric variable's cells."""
+        if each not in self.cell_slots:
+            self.slots.owner = self.model.owners[each]
+            law = self.deferred[each] if each in self.deferred else self._uniform_in_bin(each)
+            self.add_cell_slot(each, law)
+        return self.cell_slots[each]
+
+    def add_cell_slot(self, each: int, law: Law) -> None:
+        """Add the slot for a numeric variable's cells, given its law in terms of slots."""
+        self.cell_slots[each] = index = self.slots.add_law(law.split(self.slots))
+        # Whatever values the law takes, the cells must fit the node's bins.
+        self.slots[index].whole = self.model.owners[each].domain.whole
+
+    def state_slot(self, each: int) -> int:
+        """Return the slot whose states are a variable's states or, for a quantity, its bins."""
+        if each not in self.state_slots:
+            node = self.model.owners[each]
+            if each in self.known:
+                codes = self.batch.codes.get(each, self.evidence.observed.get(each))
+                certain = np.full(self.batch.length, codes)[:, None] == np.arange(len(node.states))
+                table = computed_table(certain.astype(float))
+                slot = Slot(node, (ROW,), len(node.states), Tabular(table))
+            else:
+                assert node.bins
+                parent, make_table = self.cell_slot(each), partial(_bin_table, node.bins)
+                self.slots[parent].breakpoints.append(node.bins.bounds)
+                slot = Slot(node, (parent,), len(node.states), make_table=make_table)
+            self.state_slots[each] = self.slots.add(slot)
+        return self.state_slots[each]
+
+    def report_slot(self, each: int) -> int:
+        """Return the cheapest slot from which to report a variable's posterior.
+
+        If that is the slot of its cells, it is listed in `reported_bins`, and the caller must sum
+        the cells into those bins.
+        """
+        bins = self.model.owners[each].bins
+        if each in self.state_slots or not bins or not self.has_cells(each):
+            return self.state_slot(each)
+        self.reported_bins[self.cell_slot(each)] = bins
+        return self.cell_slot(each)
+
+    def observable_slot(self, each: int) -> int:
+        """Return the slot that stands for what an observation of a variable would show.
+
+        A quantity would be observed as a number, which its cells come nearer to as they shrink.
+        """
+        node = self.model.owners[each]
+        if not node.domain.is_numeric or node.name not in self.model.quantities:
+            return self.state_slot(each)
+        index = self.cell_slot(each)
+        self.slots[index].refined = True
+        return index
+
+    def add_payoff_slots(self, utility: Utility) -> list[int]:
+        """Add and return a slot with the `PAYOFF_STATES` for each term or row of a utility."""
+        model = self.model
+        parents, terms = [model.copies[name][0] for name in utility.parents], utility.terms
+        if utility.values is not None:
+            sizes = [len(model.owners[parent].states) for parent in parents]
+            states = [variable(len(parents) + index) for index in range(len(parents))]
+            terms = tuple([lookup(row, states, sizes) for row in utility.values.tolist()])
+        laws = [self._bind(Payoff((term,)), parents) for term in terms]
+        if parents:
+            self.slots.owner = model.owners[parents[0]]
+        return [self.slots.add_law(law.split(self.slots), len(PAYOFF_STATES)) for law in laws]
+
+    def law_in_slots(self, each: int, law: Law) -> Law:
+        """Return a variable's law with slots as its inputs, in place of its parents' positions."""
+        bound = self._bind(law, self.model.parents[each])
+        self.slots.owner = self.model.owners[each]  # adding a parent's slot may have changed it
+        return bound
+
+    def _bind(self, law: Law, parents: Sequence[int]) -> Law:
+        """Return a law with a term in slots for each input.
+
+        Input i is the value of `parents[i]`. Input `len(parents) + i` is that parent's state or
+        bin, by which a payoff may be nested. A parent that is a deferred value is replaced by its
+        own expression, if that brings in at most one more slot, so that the table is no wider.
+        """
+        read = {index: parents[index] for index in sorted(law.inputs) if index < len(parents)}
+        inlined = {i: self.deferred[p].terms[0] for i, p in read.items() if self._can_inline(p)}
+        terms = {i: self._term(parent) for i, parent in read.items() if i not in inlined}
+        for index in law.inputs - read.keys():
+            terms[index] = variable(self.state_slot(parents[index - len(parents)]))
+        already_read = frozenset().union(*[term.inputs for term in terms.values()])
+        for index, term in inlined.items():
+            new_inputs = term.inputs - already_read - {ROW}
+            terms[index] = term if len(new_inputs) <= 1 else self._term(read[index])
+        return law.substitute({i: term.substitute(self.solved) for i, term in terms.items()})
+
+    def _can_inline(self, each: int) -> bool:
+        """Whether a variable is a deferred value whose children need not go through its cells."""
+        if each not in self.deferred or each in self.jointly or self.model.owners[each].limits:
+            return False
+        given = self.evidence
+        findings = (self.known, self.batch.codes, given.observed, given.weights, given.intervals)
+        return not any(each in found for found in findings)
+
+    def _term(self, each: int) -> Term:
+        """Return the term by which a law reads a variable: a known value, or else a slot."""
+        if each in self.known:
+            return self.known[each]
+        is_numeric = self.model.owners[each].domain.is_numeric
+        return variable(self.cell_slot(each) if is_numeric else self.state_slots[each])
+
+    def _uniform_in_bin(self, each: int) -> Law:
+        """Return the law of the value of a numeric node with a table, given its bin.
+
+        It is uniform within the bin or, if an interval is observed, within their overlap.
+        """
+        node = self.model.owners[each]
+        assert node.bins
+        if not node.bins.finite:
+            raise QueryError(f"{quote(node.name)} has a table and a bin with no end, so no value")
+        low, high = node.bins.bounds[:-1], node.bins.bounds[1:]
+        if interval := self.evidence.intervals.get(each):
+            start, end = low.clip(float(interval.low)), high.clip(None, float(interval.high))
+            low, high = np.where(start < end, start, low), np.where(start < end, end, high)
+        state = [variable(self.state_slots[each])]
+        first, last = (lookup(ends.tolist(), state, [len(ends)]) for ends in (low, high))
+        return Distribution.uniform(first, last, node.domain.whole)
+
+
+def truncated_values(model: Model) -> list[int]:
+    """Return the values with `outside: drop`. That each is in its range is always a finding."""
+    return [v for name, node in model.nodes.items() if node.limits for v in model.copies[name]]
+
+
+def parents_read(model: Model, each: int) -> Sequence[int]:
+    """Return a variable's parents, without any that its law does not read."""
+    parents, law = model.parents[each], model.owners[each].kind.law
+    return [parents[index] for index in sorted(law.inputs)] if law else parents
+
+
+def _bin_table(bins: Bins, box: Box) -> Table:
+    """Return the share of each of a quantity's cells (the rows) that lies in each of its bins."""
+    (cells,) = box.cells.values()
+    edges = np.concatenate([[-np.inf], snapped(bins.bounds[1:-1]), [np.inf]])
+    return computed_table(cells.shares(edges[:-1], edges[1:], (True, False)).T.copy())

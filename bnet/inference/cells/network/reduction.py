@@ -1,0 +1,143 @@
+"""Building the network for a question from its variables, their ancestors and the evidence.
+
+An observed quantity with a density needs no cells. It is a number to its children, and a likelihood
+for its parents. A variable that is forced by `do` loses its parents.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from bnet.expressions.arrays import evaluate, quietly
+from bnet.expressions.terms import Term, call, line_in, lookup, minus, number, variable
+from bnet.inference.cells.network.bulk_evidence import ONE_CASE, CaseBatch, CountKey, split_counts
+from bnet.inference.cells.network.entering import enter_exact_value, enter_other_findings
+from bnet.inference.cells.network.likelihoods import Observations
+from bnet.inference.cells.network.reduced import ReducedNetwork, parents_read, truncated_values
+from bnet.inference.cells.network.slots import ROW, Slot, Slots
+from bnet.inference.evidence import number_of
+from bnet.model.evidence.findings import Evidence
+from bnet.model.graph import Graph
+from bnet.model.kinds.base import Kind
+from bnet.model.kinds.distribution import Distribution
+from bnet.model.kinds.table import Tabular
+from bnet.model.kinds.value import Value
+from bnet.model.tables import computed_table
+from bnet.support.arrays import Array
+
+# A value with more terms than this gets a slot at once. Otherwise a chain of values, each written
+# into the next, could grow without bound.
+_MAX_INLINED_TERMS = 200
+
+
+@quietly
+def reduce_network(
+    evidence: Evidence,
+    asked: Collection[int],
+    batch: CaseBatch = ONE_CASE,
+    jointly: Collection[int] = (),
+) -> ReducedNetwork:
+    """Return the network for a question about the `asked` variables.
+
+    List in `jointly` any whose joint distribution with other variables is wanted. Their children
+    then read them through their cells, and do not work out their values separately.
+    """
+    model, wanted = evidence.model, frozenset(asked)
+    evidence, shared_counts = split_counts(evidence, wanted)
+    slots = Slots(batch.length, next(iter(model.nodes.values())))
+    offsets = np.zeros(batch.length)
+    reduced = ReducedNetwork(model, evidence, batch, wanted, frozenset(jointly), slots, offsets)
+
+    counts: dict[CountKey, Array | int] = {**shared_counts, **batch.counts}
+    needed = [*asked, *evidence.findings, *batch.codes, *truncated_values(model)]
+    for name in {key.node for key in counts}:
+        needed += parents_read(model, model.copies[name][0])
+    graph = Graph((), lambda each: _live_parents(evidence, each))
+    # Numbers go first, so that the other laws can use what an observed sum says of its parts.
+    first = sorted(graph.ancestors([*evidence.numbers, *batch.numbers]), key=model.parents_first)
+    rest = sorted(graph.ancestors(needed), key=model.parents_first)
+
+    observations = Observations(reduced)
+    for each in dict.fromkeys([*first, *rest]):
+        _add_variable(reduced, each, observations)
+    for key, count in counts.items():
+        observations.add_counted(key, count)
+    observations.add_slots()
+    return reduced
+
+
+def _live_parents(evidence: Evidence, each: int) -> Sequence[int]:
+    """Return the parents that a variable still depends on, after any interventions."""
+    return () if each in evidence.forced else parents_read(evidence.model, each)
+
+
+def _add_variable(reduced: ReducedNetwork, each: int, observations: Observations) -> None:
+    """Add a variable whose parents have been added, and enter the findings on it."""
+    slots, evidence = reduced.slots, reduced.evidence
+    node = slots.owner = reduced.model.owners[each]
+    kind = _forced_kind(evidence, each) if each in evidence.forced else node.kind
+    known = _known_term(reduced, each)
+    if not kind.law:
+        parents = tuple(map(reduced.state_slot, _live_parents(evidence, each)))
+        slots.owner = node  # adding a parent's slot may have changed it
+        reduced.state_slots[each] = index = slots.add(Slot(node, parents, len(node.states), kind))
+        if each not in evidence.forced:
+            reduced.table_variables[index] = each
+    elif known is not None and kind.law.has_density:
+        observations.add(node, reduced.law_in_slots(each, kind.law), known, 1)
+    else:
+        law = reduced.law_in_slots(each, kind.law)
+        if not node.domain.is_numeric:
+            reduced.state_slots[each] = slots.add_law(law.split(slots), len(node.states))
+        elif law.has_density or law.terms[0].size > _MAX_INLINED_TERMS:
+            reduced.add_cell_slot(each, law)
+        else:
+            reduced.deferred[each] = Value(law.terms)
+        if known is not None:
+            enter_exact_value(reduced, each, known)
+            _solve_for_an_input(reduced, law.terms[0], known)
+    if known is not None:
+        reduced.known[each] = known
+    enter_other_findings(reduced, each, has_law=bool(kind.law))
+
+
+def _forced_kind(evidence: Evidence, each: int) -> Kind:
+    """Return what replaces a variable's kind under `do`: a state, a number or a uniform bin."""
+    node, state = evidence.model.owners[each], evidence.forced[each]
+    if not node.bins or node.name not in evidence.model.quantities:
+        return Tabular(computed_table((np.arange(len(node.states)) == state).astype(float)))
+    if (value := number_of(evidence, each, forced=True)) is not None:
+        return Value((number(float(node.domain.nearest(np.array(value)))),))
+    low, high = node.bins.bounds[state : state + 2]
+    return Distribution.uniform(number(low), number(high), node.domain.whole)
+
+
+def _known_term(reduced: ReducedNetwork, each: int) -> Term | None:
+    """Return a variable's observed state or number as a term, if it has one in every row."""
+    domain = reduced.model.owners[each].domain
+    if not domain.is_numeric:
+        state = reduced.evidence.observed.get(each)
+        return None if state is None else number(float(state))
+    if each in reduced.batch.numbers:
+        values = domain.nearest(reduced.batch.numbers[each]).tolist()
+        return lookup(values, [variable(ROW)], [len(values)])
+    value = number_of(reduced.evidence, each)
+    return None if value is None else number(float(domain.nearest(np.array(value))))
+
+
+def _solve_for_an_input(reduced: ReducedNetwork, term: Term, known: Term) -> None:
+    """Solve `term = known` for one quantity, if the term is linear in it and has one other at most.
+
+    If X + Y is observed to be 10, the laws that are added later read 10 - X in place of Y. That is
+    exact, whereas a cell of Y would allow values that break the equation.
+    """
+    for index in sorted(reduced.slots.cells_in(term.inputs), reverse=True):
+        if not (line := line_in(term, index)):
+            continue
+        shift, scale = line
+        if not scale.inputs and evaluate(scale, {}) != 0 and len(shift.inputs - {ROW}) <= 1:
+            new = {index: call("*", minus(known, shift), call("inv", scale))}
+            reduced.solved = {i: old.substitute(new) for i, old in reduced.solved.items()} | new
+            return

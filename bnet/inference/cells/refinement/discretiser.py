@@ -1,0 +1,227 @@
+"""The current cells of all a question's quantities, and the tables over them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from bnet.errors import TooLarge
+from bnet.expressions.arrays import among
+from bnet.expressions.integration import Unresolved
+from bnet.inference.budget import Budget
+from bnet.inference.cells.edges.breakpoints import add_breakpoints, table_dimensions
+from bnet.inference.cells.edges.partition import Partition
+from bnet.inference.cells.network.discrete import DiscreteNetwork, slot_node
+from bnet.inference.cells.network.reduced import ReducedNetwork
+from bnet.inference.cells.network.slots import ROW, Slot
+from bnet.inference.cells.safeguards.gaps import note_gaps
+from bnet.inference.cells.safeguards.narrow_features import add_feature_edges
+from bnet.inference.cells.safeguards.undefined import check_defined_somewhere
+from bnet.model.domains.cells import Box, Cells
+from bnet.model.draws import even_uniforms
+from bnet.model.kinds.base import Kind
+from bnet.model.kinds.law import NO_CELLS, Law
+from bnet.model.kinds.table import Tabular
+from bnet.model.node import Node
+from bnet.model.tables import computed_table, table_of_logs
+from bnet.support.arrays import Array
+from bnet.support.text import decimal, quote
+
+# About how many cells a quantity has at the first level, by its `table_dimensions`. They fall as
+# those rise, so that a table stays small enough to be refined twice.
+_RESOLUTIONS = (48, 48, 20, 9, 6)
+_ADDEND_RESOLUTION = 0.7  # of that, for a part of a running total, which needs less than the total
+_PRIOR_DRAWS = 256  # they only place the first edges, so a rough picture of the prior is enough
+ENTRY_BYTES = 40  # for an entry of a table, with the copies that are made on the way to it
+_CORNERS = 4  # of each box, at which a value is evaluated before its own cells can be known
+
+# A slot's table, and the logarithm of what it was divided by: in each row, or 0 if it was not.
+_ScaledTable = tuple[Kind, Array | float]
+
+
+class Inaccurate(TooLarge):
+    """The accuracy cannot be reached. It names a node, which the core's own refusal cannot."""
+
+
+class Discretiser:
+    """Holds a `Partition` for each quantity, and builds a `DiscreteNetwork` on their cells.
+
+    Making one finishes the reduced network, to which no slot may be added afterwards.
+    """
+
+    def __init__(self, reduced: ReducedNetwork, budget: Budget) -> None:
+        self.reduced, self.budget, self.slots = reduced, budget, reduced.slots
+        self.slots.absorb_parents({s for v, s in reduced.cell_slots.items() if v in reduced.asked})
+        add_breakpoints(reduced)
+        dimensions, draws = table_dimensions(self.slots), self._prior_draws()
+        self.partitions = {
+            index: Partition(slot, draws[index], self._resolution(slot, dimensions[index]))
+            for index, slot in self.slots.quantities.items()
+        }
+        add_feature_edges(self.slots, self.partitions)
+        note_gaps(self.slots, draws)
+        self.refined = [index for index in self.partitions if self.slots[index].refined]
+
+        # All these are keyed by slot.
+        self.new_likelihoods: dict[int, tuple[Box, Array]] = {}  # logs, yet to be checked for peaks
+        self.undefined: dict[int, Array] = {}  # a mask of the boxes in which a likelihood is NaN
+        self._checked: set[int] = set()  # the slots that `check_defined_somewhere` has passed
+        self._cells: dict[int, Cells] = {}
+        self._members: dict[int, tuple[object, Array | None]] = {}  # after the axes that gave them
+
+        self._tables: dict[object, _ScaledTable] = {}  # of the last build, by what each depends on
+
+    def _resolution(self, slot: Slot, dimensions: int) -> float:
+        """Return about how many cells a quantity is to have at the first level."""
+        is_addend = dimensions > 2 and not slot.smooth and slot.value is None
+        if self.reduced.batch.length > 1:  # the rows are one more axis
+            dimensions += 1
+        resolution = _RESOLUTIONS[min(dimensions, len(_RESOLUTIONS) - 1)]
+        return resolution * _ADDEND_RESOLUTION if is_addend else resolution
+
+    def _prior_draws(self) -> dict[int, Array]:
+        """Draw the quantities and their ancestors from the prior, always in the same way."""
+        needed = set(self.slots.quantities)
+        for index in reversed(range(len(self.slots.all))):
+            if index in needed:
+                needed.update(self.slots[index].parents)
+        draws = {ROW: np.arange(_PRIOR_DRAWS) * self.reduced.batch.length // _PRIOR_DRAWS}
+        for index in sorted(needed - {ROW}):
+            slot, uniforms = self.slots[index], even_uniforms(index, _PRIOR_DRAWS)
+            sizes = [self.slots[parent].states or 0 for parent in slot.parents]
+            with self._integrating(slot.owner):
+                if slot.law:
+                    draws[index] = slot.law.draw(draws, sizes, uniforms)
+                elif slot.kind:
+                    parents = dict(enumerate(draws[parent] for parent in slot.parents))
+                    draws[index] = slot.kind.draw(parents, sizes, uniforms)
+                else:  # the bin of a quantity
+                    assert slot.owner.bins
+                    draws[index] = slot.owner.bins.cells.locate(draws[slot.parents[0]])
+        return draws
+
+    def build(self) -> DiscreteNetwork:
+        """Return the network on the current edges. Raise `Inaccurate` if it would pass the limits.
+
+        A table is made again only if its cells have changed, and slots with the same law and cells
+        share one.
+        """
+        rows, tables = self.reduced.batch.length, dict[object, _ScaledTable]()
+        nodes = [slot_node(ROW, (), rows, Tabular(computed_table(np.ones(rows))))]
+        log_offsets, entries, work = self.reduced.log_offsets.copy(), 0, 0
+        for index, slot in enumerate(self.slots.all[1:], 1):
+            if slot.kind:
+                nodes.append(slot_node(index, slot.parents, slot.states or 0, slot.kind))
+                continue
+            box = self.slots.box(index, self._cells)
+            if (entries + _CORNERS * box.size) * ENTRY_BYTES > self.budget.memory:
+                raise self._past_limits(slot.owner)
+            cells = NO_CELLS if slot.states else self._update_cells(index, box)
+            states = slot.states or len(cells)
+            key = (slot.law or index, cells, *box.axes.values())
+            if key not in tables:
+                entries += box.size * states
+                work += box.size * _work_per_box(slot, box, states)
+                if entries * ENTRY_BYTES > self.budget.memory or work > self.budget.work:
+                    # A plain discrete slot is large only through its parents, so it is not named.
+                    is_cause = slot.observations or not slot.states
+                    raise self._past_limits(slot.owner if is_cause else None)
+                with self._integrating(slot.owner):
+                    tables[key] = self._tables.get(key) or self._table(index, box, cells)
+            kind, log_offset = tables[key]
+            log_offsets += log_offset
+            nodes.append(slot_node(index, slot.parents, states, kind))
+        self._tables = tables
+        return DiscreteNetwork(self.reduced, self.budget, nodes, dict(self._cells), log_offsets)
+
+    def _update_cells(self, index: int, box: Box) -> Cells:
+        """Return a quantity's cells, given the box of its parents, which decides its atoms.
+
+        Unchanged cells stay the same object, since the tables are kept by their identity.
+        """
+        slot, partition, axes = self.slots[index], self.partitions[index], tuple(box.axes.values())
+        assert slot.law
+        if index not in self._members or self._members[index][0] != axes:
+            self._members[index] = axes, slot.law.members(box)
+        _, members = self._members[index]  # the numbers that it takes, if it skips others
+        atoms, only_atoms = slot.law.atoms(box)
+        if slot.countable and not only_atoms:
+            # A value that is asked for gets a cell, since no table may rule it out unseen.
+            asked = () if members is None else members[among(members, partition.breakpoints)]
+            atoms = np.unique(np.concatenate([atoms, asked, *slot.tested_points]))
+        cells = partition.cells(atoms, only_atoms)
+        cells.members = atoms if only_atoms and len(atoms) else members
+        cells.bulk = partition.bulk
+        if index not in self._cells or not self._cells[index].is_same(cells):
+            self._cells[index] = cells
+        return self._cells[index]
+
+    def _table(self, index: int, box: Box, cells: Cells) -> _ScaledTable:
+        """Make a slot's table. A likelihood is scaled so that its largest entry in a row is 1."""
+        slot = self.slots[index]
+        if index not in self._checked:
+            self._checked.add(index)
+            check_defined_somewhere(self.reduced, slot, box)
+        if slot.law:
+            return Tabular(slot.law.table_over(box, cells)), 0.0
+        if slot.make_table:
+            return Tabular(slot.make_table(box)), 0.0
+        assert slot.likelihood
+        logs = np.broadcast_to(slot.likelihood(box), box.shape)
+        self.undefined[index] = np.isnan(logs)
+        logs = np.where(self.undefined[index], -np.inf, logs)
+        largest = logs.reshape(len(logs), -1).max(axis=1)
+        largest = np.where(largest > -np.inf, largest, 0.0)
+        logs = logs - box.along(ROW, largest)
+        self.new_likelihoods[index] = box, logs
+        return Tabular(table_of_logs(logs[..., None])), largest
+
+    # Errors, each of which names a node.
+
+    def node_with_most_cells(self) -> Node:
+        """Return the node of the quantity with the most edges, or else that of the last slot."""
+        most = max(self.partitions, key=lambda i: len(self.partitions[i].edges), default=-1)
+        return self.slots[most].owner
+
+    def refusal(self, cause: str, node: Node | None = None) -> TooLarge:
+        """Return the error that the accuracy cannot be had, for a node or that with most cells."""
+        return Inaccurate(
+            f"{quote((node or self.node_with_most_cells()).name)} cannot be worked out to an "
+            f"accuracy of {decimal(self.budget.accuracy)}: {cause}"
+        )
+
+    def _past_limits(self, node: Node | None = None) -> TooLarge:
+        return self.refusal(
+            "the cells that it needs would pass the limits. Raise them, or ask for less accuracy "
+            "(with_limits, or --memory, --max-work and --accuracy), or estimate the answer by "
+            "likelihood weighting.",
+            node,
+        )
+
+    @contextmanager
+    def eliminating(self) -> Iterator[None]:
+        """Turn the core's refusal of a large elimination into one that names a quantity."""
+        try:
+            yield
+        except TooLarge as error:
+            if isinstance(error, Inaccurate) or not self.partitions:
+                raise
+            raise self._past_limits() from None
+
+    @contextmanager
+    def _integrating(self, node: Node) -> Iterator[None]:
+        """Report an integral that fails as a mistake in this node."""
+        try:
+            yield
+        except Unresolved:
+            cause = "its density has no finite integral, or is too rough to follow"
+            raise self.reduced.model.mistake(node, cause) from None
+
+
+def _work_per_box(slot: Slot, box: Box, states: int) -> int:
+    """Return the work of one row of a slot's table, counted in multiplications."""
+    points: int = 2 ** len(box.smooth)
+    of_observations = sum(law.work * len(each) for law, each in slot.observations.items())
+    return points * (of_observations + states * (slot.law.work if slot.law else Law.work))

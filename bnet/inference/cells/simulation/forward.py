@@ -1,0 +1,62 @@
+"""Forward sampling: each variable is drawn from its law or table, given its parents as drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from bnet.expressions.arrays import quietly
+from bnet.inference.evidence import number_of
+from bnet.model.draws import Drawn, draw, inputs_of, within
+from bnet.model.evidence.findings import Evidence
+from bnet.model.kinds.base import Uniforms
+from bnet.model.model import Model
+from bnet.support.arrays import Array
+
+
+def draw_forward(
+    evidence: Evidence, variables: Iterable[int], drawn: dict[int, Drawn], uniforms: Uniforms
+) -> None:
+    """Add to `drawn` those of the variables that it lacks. Only interventions are respected."""
+    model = evidence.model
+    for variable in sorted(variables, key=model.parents_first):
+        if variable in drawn:
+            continue
+        if variable in evidence.forced:
+            drawn[variable] = as_given(evidence, variable, uniforms(), forced=True)
+        else:
+            parents, sizes = drawn_parents(model, variable, drawn)
+            drawn[variable] = draw(model.owners[variable], parents, sizes, uniforms)
+
+
+def as_given(evidence: Evidence, variable: int, uniforms: Array, forced: bool = False) -> Drawn:
+    """Return a variable in every case as it is observed or, if `forced`, as it is set by `do`.
+
+    There is a case for each of the `uniforms`, which place a quantity if only its bin is given.
+    """
+    state = (evidence.forced if forced else evidence.observed)[variable]
+    states, node = np.full(len(uniforms), state), evidence.model.owners[variable]
+    if not node.bins:
+        return Drawn(states)
+    number = number_of(evidence, variable, forced)
+    if number is None:
+        return Drawn(states, within(node.bins.cells, states, uniforms))
+    return Drawn(states, node.domain.nearest(np.full(len(uniforms), number)))
+
+
+@quietly
+def drawn_parents(
+    model: Model, variable: int, drawn: Mapping[int, Drawn]
+) -> tuple[list[Drawn], list[int]]:
+    """Return a variable's parents as drawn, and how many states each has.
+
+    Raise a `ModelError` if the variable's law is undefined in any case.
+    """
+    node, parents = model.owners[variable], model.parents[variable]
+    values, law = [drawn[parent] for parent in parents], node.kind.law
+    if law and law.inputs:
+        for fault in law.faults(inputs_of(node, values)):
+            if fault.where.any():
+                raise model.mistake(node, f"in a drawn case, {fault.cause_in(fault.where)}")
+    return values, [len(model.owners[parent].states) for parent in parents]
