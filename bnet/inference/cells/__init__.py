@@ -6,7 +6,7 @@ where it matters, until the answer stops changing (Neil, Tailor and Marquez, 200
 
 The folders follow the stages of the method. Each imports only from those listed before it.
 
-1. `network/` builds the network that the question needs, with its evidence put in.
+1. `question/` builds the network that the question needs, with its evidence put in.
 2. `edges/` chooses where one quantity's cells end, and says which of them need splitting.
 3. `safeguards/` looks for what coarse cells would miss, such as a narrow peak.
 4. `refinement/` builds the tables, and runs the loops that make the cells finer.
@@ -19,7 +19,7 @@ Like most tasks, it calls `reduce_network`, and gives `refine` a function that a
 These words are used throughout, beside those in the glossary.
 
 slot
-    A variable of the network that is built for a question. See `network/slots.py`.
+    A variable of the network that is built for a question. See `question/slots.py`.
 value
     A quantity that is a function of its parents, and so has no density given them.
 atom
@@ -32,6 +32,9 @@ row
 level
     One step of refinement. The cells of each level are about half as wide as those of the last.
 
+Infinities and NaN are ordinary values in this package: log 0 is -inf, and the posterior of an
+impossible row is NaN. So each task runs under `@quietly`, which turns off numpy's warnings.
+
 The tuned constants here trade time against the risk of a refusal or of a missed feature. After
 changing one, run `tests/inference/cells`, which checks answers against closed forms and quadrature.
 """
@@ -41,24 +44,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bnet.inference.cells.tasks import (
-        batches,
         bin_loss,
         delegated,
         finding_effects,
         fixed,
         likelihood_weighting,
-        posteriors,
+        many_cases,
+        posterior_query,
         tabulate,
     )
 
 __all__ = [
-    "batches",
     "bin_loss",
     "delegated",
     "finding_effects",
     "fixed",
     "likelihood_weighting",
-    "posteriors",
+    "many_cases",
+    "posterior_query",
     "tabulate",
 ]
 

@@ -34,10 +34,10 @@ _ENTRY_BYTES = 64  # for each entry of a joint posterior: its value and error at
 class _Discretising(Backend):
     """The tasks that the two backends below share."""
 
-    def _ask(self, evidence: Evidence, **fields: Any) -> cells.posteriors.Posteriors:
+    def _ask(self, evidence: Evidence, **fields: Any) -> cells.posterior_query.Posteriors:
         """Answer the `PosteriorRequest` that has these fields, for one case."""
-        request = cells.posteriors.PosteriorRequest(**fields)
-        return cells.posteriors.compute(request, evidence, self.budget)
+        request = cells.posterior_query.PosteriorRequest(**fields)
+        return cells.posterior_query.compute(request, evidence, self.budget)
 
     def posterior(self, evidence: Evidence, targets: Sequence[int]) -> tuple[Array, Array | None]:
         size = math.prod([len(self.model.owners[target].states) for target in targets])
@@ -93,13 +93,13 @@ class CellsBackend(_Discretising):
         return first_quantity(self.model, variables, evidence) is not None
 
     def advice(self, variable: int) -> str:
-        return cells.posteriors.summary_advice(self.model, variable)
+        return cells.posterior_query.summary_advice(self.model, variable)
 
     def marginals(self, evidence: Evidence, variables: Sequence[int]) -> Array:
         owners, observed = self.model.owners, evidence.expanded().observed
         alike = representatives(evidence, [v for v in variables if v not in observed])
         asked = list(dict.fromkeys(alike.values()))
-        posteriors = cells.posteriors.marginals(asked, evidence, self.budget)
+        posteriors = cells.posterior_query.marginals(asked, evidence, self.budget)
         found = dict(zip(asked, posteriors, strict=True))
         parts = [
             found[alike[v]][0] if v in alike else certainty(len(owners[v].states), observed[v])
@@ -122,10 +122,10 @@ class CellsBackend(_Discretising):
         return cells.delegated.first_plan(targets, together, evidence, self.budget)
 
     def score(self, evidence: Evidence, target: int | None, cases: Cases) -> Array:
-        return cells.batches.score(target, cases, evidence, self.budget)
+        return cells.many_cases.score(target, cases, evidence, self.budget)
 
     def expectation(self, cases: Cases) -> Expectation:
-        return cells.batches.ExpectationStep(self.model, cases, self.budget).gradient
+        return cells.many_cases.ExpectationStep(self.model, cases, self.budget).gradient
 
     def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Array]:
         return cells.delegated.sample(count, evidence, self.budget, rng)

@@ -18,11 +18,15 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
-from bnet.inference.cells.network.discrete import ConditioningEvents, DiscreteNetwork
-from bnet.inference.cells.network.reduced import GAIN, LOSS, SQUARE, UNBOUNDED
-from bnet.inference.cells.network.reduction import reduce_network
-from bnet.inference.cells.refinement.levels import LevelAnswer, RefinedAnswer, refine
-from bnet.inference.cells.tasks.conditioning import MEAN_RESOLUTION, RARE_EVENT_RESOLUTION
+from bnet.inference.cells.edges.criteria import (
+    MEAN_RESOLUTION,
+    RARE_EVENT_RESOLUTION,
+    ConditioningEvents,
+)
+from bnet.inference.cells.question.discrete import DiscreteNetwork
+from bnet.inference.cells.question.reduced import GAIN, LOSS, SQUARE, UNBOUNDED
+from bnet.inference.cells.question.reduction import reduce_network
+from bnet.inference.cells.refinement.convergence import LevelAnswer, RefinedAnswer, refine
 from bnet.inference.decisions.induction import TIE, Induction, Part, PayoffNetwork
 from bnet.inference.decisions.relevance import Stage
 from bnet.inference.decisions.strategy import Rule, Strategy
@@ -36,6 +40,7 @@ from bnet.support.arrays import Array
 from bnet.support.text import listing, quote
 
 Result = TypeVar("Result")
+_MakeRule = Callable[[], Rule]  # a rule is dear to make, so only the last level's is made
 
 # The states of a payoff's slot that induction takes as moments. It needs the first two as they are.
 _MOMENTS = [GAIN, LOSS, SQUARE, UNBOUNDED]
@@ -145,9 +150,6 @@ class ByCells:
         return gains, error if diagram.is_approximate else None
 
 
-_MakeRule = Callable[[], Rule]  # a rule is dear to make, so only the last level's is made
-
-
 class _SlotDiagram:
     """Some stages and payoffs of a diagram, as slots of a reduced network.
 
@@ -170,9 +172,8 @@ class _SlotDiagram:
         asked = [*read, *known, *(stage.decision for stage in stages)]
         self.is_approximate = first_quantity(model, asked, evidence) is not None
         reduced = self.reduced = reduce_network(evidence, asked, jointly=known)
-        self._payoff_slots = {
-            i: reduced.add_payoff_slots(model.utilities[i]) for i in self._payoffs
-        }
+        utilities = model.utilities
+        self._payoff_slots = {i: reduced.add_payoff_slots(utilities[i]) for i in self._payoffs}
         slots = {variable: reduced.observable_slot(variable) for variable in known}
         self.variables = {slot: variable for variable, slot in slots.items()}  # of the known slots
         self.names = [model.variables[stage.decision] for stage in stages]
@@ -208,6 +209,7 @@ class _SlotDiagram:
         """Return each payoff's expected value, and the error that it may have.
 
         `moments` has the shape (parts, moments, ...), and each result the shape (payoffs, ...).
+        It also notes the payoffs with no finite mean, for `refine` to refuse at the last level.
         """
         totals = np.zeros((len(self._payoffs), *moments.shape[1:]))
         places = [self._payoffs.index(self.payoff_network.payoffs[part]) for part in found.parts]
@@ -244,9 +246,7 @@ class _SlotDiagram:
         cells, options = discrete.cells[stage.parents[-1]], utilities.shape[1]
         chances = chances.reshape(-1, len(cells))  # by case of the discrete parents, then by cell
         utilities, sizes = (each.reshape(-1, len(cells), options) for each in (utilities, sizes))
-        policies = [
-            find_policy(cells, *case) for case in zip(chances, utilities, sizes, strict=True)
-        ]
+        policies = list(map(partial(find_policy, cells), chances, utilities, sizes))
         cases = zip(policies, chances, strict=True)
         shares = np.array([policy.option_shares(cells, own, options) for policy, own in cases])
         allowed = tolerance(shares, accuracy) * _MARGIN

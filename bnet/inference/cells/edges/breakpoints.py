@@ -14,8 +14,8 @@ import numpy as np
 from bnet.expressions.arrays import evaluate, snapped
 from bnet.expressions.terms import Term, minus, variable
 from bnet.inference.cells.edges.roots import find_roots, state_combinations
-from bnet.inference.cells.network.reduced import ReducedNetwork
-from bnet.inference.cells.network.slots import CONDITION_CELLS, Slot, Slots, joined
+from bnet.inference.cells.question.reduced import ReducedNetwork
+from bnet.inference.cells.question.slots import CONDITION_CELLS, Slot, Slots, joined
 from bnet.model.kinds.density import OWN
 from bnet.model.kinds.law import Law
 from bnet.support.arrays import Array

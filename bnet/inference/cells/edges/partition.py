@@ -13,7 +13,7 @@ import numpy as np
 
 from bnet.expressions.arrays import ROUNDING, among, snapped
 from bnet.inference.cells.edges.criteria import TAIL_POWER, unsplittable
-from bnet.inference.cells.network.slots import Slot, joined
+from bnet.inference.cells.question.slots import Slot, joined
 from bnet.model.domains.cells import Cells
 from bnet.support.arrays import Array
 
@@ -69,8 +69,10 @@ class Partition:
         self._slivers = self._find_slivers(np.unique(joined(slot.observed_points)))
 
         count = max(_MIN_FIRST_CELLS, int(resolution / 2)) if slot.refined else 1
-        odds = np.linspace(0, 1, count + 1) ** (1 / TAIL_POWER)
-        shares_below = odds / (odds + odds[::-1])  # so that the cells get equal `split_scores`
+        powers = np.linspace(0, 1, count + 1) ** (1 / TAIL_POWER)
+        shares_below = powers / (
+            powers + powers[::-1]
+        )  # which gives the cells equal `split_scores`
         quantiles = draws[np.rint(shares_below * (len(draws) - 1)).astype(int)]
         below = quantiles[0] - self._scale * _TAIL_MARGINS
         above = quantiles[-1] + self._scale * _TAIL_MARGINS

@@ -16,7 +16,7 @@ import numpy as np
 from bnet.expressions.arrays import Values, evaluate, snapped
 from bnet.expressions.intervals import Bounds, bounds
 from bnet.expressions.terms import Term, line_in
-from bnet.inference.cells.network.slots import Slots
+from bnet.inference.cells.question.slots import Slots
 from bnet.support.arrays import Array
 
 # Each round cuts an interval into 16, so 15 rounds narrow it 1e18 times, past a float's precision.

@@ -12,14 +12,14 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from bnet.inference.backend import Impossible
-from bnet.inference.cells.edges.criteria import at_narrow_peaks, split_scores, tail_edges
-from bnet.inference.cells.edges.partition import ENDS
-from bnet.inference.cells.network.discrete import (
+from bnet.inference.cells.edges.criteria import (
     ConditioningEvents,
-    DiscreteNetwork,
-    conditionals,
-    log_total,
+    at_narrow_peaks,
+    split_scores,
+    tail_edges,
 )
+from bnet.inference.cells.edges.partition import ENDS
+from bnet.inference.cells.question.discrete import DiscreteNetwork, conditionals, log_total
 from bnet.inference.cells.refinement.discretiser import Discretiser
 from bnet.inference.cells.safeguards.extremes import add_far_edges, has_pole
 from bnet.inference.cells.safeguards.feasibility import relaxed
@@ -62,7 +62,7 @@ class Adaptation:
         self._proved_impossible = np.zeros(discretiser.reduced.batch.length, dtype=bool)  # by row
         self._shapes_before: dict[int, Shape] = {}  # `_shapes` when `drift` was last called
 
-        # What the last round found.
+        # What the last round found, on the network that `settle` keeps as `_discrete`.
         self.log_evidence = np.zeros(0)  # by row
         self.events: list[ConditioningEvents] = []
         self._scores: dict[int, Array] = {}  # by slot, of each cell

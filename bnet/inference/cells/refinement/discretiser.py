@@ -13,9 +13,9 @@ from bnet.expressions.integration import Unresolved
 from bnet.inference.budget import Budget
 from bnet.inference.cells.edges.breakpoints import add_breakpoints, table_dimensions
 from bnet.inference.cells.edges.partition import Partition
-from bnet.inference.cells.network.discrete import DiscreteNetwork, slot_node
-from bnet.inference.cells.network.reduced import ReducedNetwork
-from bnet.inference.cells.network.slots import ROW, Slot
+from bnet.inference.cells.question.discrete import DiscreteNetwork, slot_node
+from bnet.inference.cells.question.reduced import ReducedNetwork
+from bnet.inference.cells.question.slots import ROW, Slot
 from bnet.inference.cells.safeguards.gaps import note_gaps
 from bnet.inference.cells.safeguards.narrow_features import add_feature_edges
 from bnet.inference.cells.safeguards.undefined import check_defined_somewhere

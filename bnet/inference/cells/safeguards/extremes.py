@@ -8,8 +8,8 @@ import numpy as np
 
 from bnet.inference.cells.edges.criteria import unsplittable
 from bnet.inference.cells.edges.partition import Partition
-from bnet.inference.cells.network.discrete import conditionals
-from bnet.inference.cells.network.slots import Slots
+from bnet.inference.cells.question.discrete import conditionals
+from bnet.inference.cells.question.slots import Slots
 from bnet.model.domains.cells import Cells
 from bnet.model.draws import even_uniforms
 from bnet.support.arrays import Array

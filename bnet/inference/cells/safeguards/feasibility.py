@@ -13,8 +13,8 @@ import numpy as np
 
 from bnet.expressions.arrays import ROUNDING, evaluate
 from bnet.expressions.intervals import Bounds
-from bnet.inference.cells.network.discrete import DiscreteNetwork
-from bnet.inference.cells.network.slots import Slot
+from bnet.inference.cells.question.discrete import DiscreteNetwork
+from bnet.inference.cells.question.slots import Slot
 from bnet.model.domains.cells import Box, Cells
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.table import Tabular
@@ -60,15 +60,10 @@ def _allowed(slot: Slot, box: Box, ranges: Mapping[int, Bounds], own: Bounds) ->
 
 def _ranges(cells: Cells, slot: Slot) -> Bounds:
     """Return the least and greatest value in each cell. An edge belongs to neither of its cells."""
-    low, high = (
-        edges + inwards * np.minimum(_step_inside(edges, cells.whole), cells.widths / 2)
-        for edges, inwards in ((cells.low, 1), (cells.high, -1))
-    )
+    edges = np.array([cells.low, cells.high])
+    to_nearest_value = np.where(cells.whole, 0.5, 2 * ROUNDING * np.abs(edges) + _TINY)
+    above_low, below_high = np.minimum(to_nearest_value, cells.widths / 2)
+    low, high = cells.low + above_low, cells.high - below_high
     if cells.widths.any() or slot.smooth:  # the outer cells stand for all that is beyond them
         low[0], high[-1] = min(low[0], slot.bounds[0]), max(high[-1], slot.bounds[1])
     return low, high
-
-
-def _step_inside(edges: Array, whole: bool) -> Array | float:
-    """Return the distance from each edge to the nearest value that is not on it."""
-    return 0.5 if whole else 2 * ROUNDING * np.abs(edges) + _TINY

@@ -10,7 +10,7 @@ import numpy as np
 
 from bnet.expressions.arrays import Values, evaluate
 from bnet.expressions.terms import Term
-from bnet.inference.cells.network.slots import Slot, Slots
+from bnet.inference.cells.question.slots import Slot, Slots
 from bnet.model.kinds.law import Law
 from bnet.model.kinds.noise import Noise
 

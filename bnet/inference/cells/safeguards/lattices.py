@@ -19,13 +19,9 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import evaluate
 from bnet.expressions.terms import line_in
-from bnet.inference.cells.network.discrete import (
-    ConditioningEvents,
-    DiscreteNetwork,
-    conditionals,
-    log_total,
-)
-from bnet.inference.cells.network.slots import Slots, joined
+from bnet.inference.cells.edges.criteria import ConditioningEvents
+from bnet.inference.cells.question.discrete import DiscreteNetwork, conditionals, log_total
+from bnet.inference.cells.question.slots import Slots, joined
 from bnet.model.accuracy import RAREST
 from bnet.model.domains.combinations import listed_counts
 from bnet.model.kinds.value import Value

@@ -15,7 +15,7 @@ from bnet.expressions.intervals import Bounds, bounds
 from bnet.expressions.terms import Term, line_in
 from bnet.inference.cells.edges.partition import Partition
 from bnet.inference.cells.edges.roots import SearchIntervals, state_combinations
-from bnet.inference.cells.network.slots import Slots
+from bnet.inference.cells.question.slots import Slots
 from bnet.model.kinds.density import OWN
 from bnet.support.arrays import Array
 

@@ -11,9 +11,9 @@ from functools import partial
 
 import numpy as np
 
-from bnet.inference.cells.network.discrete import DiscreteNetwork
-from bnet.inference.cells.network.reduced import ReducedNetwork
-from bnet.inference.cells.network.slots import Slot
+from bnet.inference.cells.question.discrete import DiscreteNetwork
+from bnet.inference.cells.question.reduced import ReducedNetwork
+from bnet.inference.cells.question.slots import Slot
 from bnet.model.domains.cells import Box
 from bnet.model.kinds.table import Tabular
 from bnet.model.node import Node

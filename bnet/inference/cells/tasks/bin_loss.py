@@ -13,9 +13,9 @@ import numpy as np
 
 from bnet.expressions.arrays import quietly, snapped
 from bnet.inference.budget import Budget
-from bnet.inference.cells.network.discrete import DiscreteNetwork
-from bnet.inference.cells.network.reduction import reduce_network
-from bnet.inference.cells.refinement.levels import LevelAnswer, refine
+from bnet.inference.cells.question.discrete import DiscreteNetwork
+from bnet.inference.cells.question.reduction import reduce_network
+from bnet.inference.cells.refinement.convergence import LevelAnswer, refine
 from bnet.inference.logarithms import normalised
 from bnet.model.accuracy import RAREST
 from bnet.model.evidence.findings import Evidence
@@ -102,10 +102,9 @@ def _worst_loss(model: Model, node: Node, budget: Budget) -> _Loss | None:
             prior, is_numeric = joints[given].sum(axis=1, keepdims=True), given.domain.is_numeric
             changes = np.abs((residuals[given] * masses) @ residuals[asked].T / prior)
             changes = np.where(prior > (_MIN_BIN_PROBABILITY if is_numeric else RAREST), changes, 0)
-            given_state, asked_state = np.unravel_index(changes.argmax(), changes.shape)
-            residual = (
-                residuals[asked][asked_state] if is_numeric else residuals[given][given_state]
-            )
+            row, column = np.unravel_index(changes.argmax(), changes.shape)
+            # The best edge parts the cells where a state's residual turns from one sign to another.
+            residual = residuals[asked][column] if is_numeric else residuals[given][row]
             turning_cell = np.abs(np.cumsum(residual * masses)).argmax()
             losses.append(_Loss(changes.max(), given, asked, cells.high[turning_cell]))
         worst = max(losses, key=lambda loss: loss.excess)

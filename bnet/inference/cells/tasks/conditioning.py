@@ -11,14 +11,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bnet.expressions.arrays import snapped
-from bnet.inference.cells.network.discrete import ConditioningEvents, DiscreteNetwork
+from bnet.inference.cells.edges.criteria import (
+    MEAN_RESOLUTION,
+    RARE_EVENT_RESOLUTION,
+    ConditioningEvents,
+)
+from bnet.inference.cells.question.discrete import DiscreteNetwork
 from bnet.model.accuracy import RAREST, RELATIVE
 from bnet.model.domains.shape import Shape
 from bnet.support.arrays import Array
 
-# The share of the posterior's resolution that an event gets. Its figure is held to a looser,
-# relative tolerance, so it needs fewer cells. A mean leans on the tails, and so gets a few more.
-RARE_EVENT_RESOLUTION, MEAN_RESOLUTION = 0.5, 0.6
 # A state that is far rarer than any promise gets only enough cells to show that it is.
 _NEGLIGIBLE, _NEGLIGIBLE_RESOLUTION = RAREST / 1000, 0.1
 

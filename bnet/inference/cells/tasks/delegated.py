@@ -10,14 +10,14 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
-from bnet.inference.cells.network.discrete import ConditioningEvents, DiscreteNetwork
-from bnet.inference.cells.network.reduced import truncated_values
-from bnet.inference.cells.network.reduction import reduce_network
+from bnet.inference.cells.edges.criteria import RARE_EVENT_RESOLUTION, ConditioningEvents
+from bnet.inference.cells.question.discrete import DiscreteNetwork
+from bnet.inference.cells.question.reduced import truncated_values
+from bnet.inference.cells.question.reduction import reduce_network
+from bnet.inference.cells.refinement.convergence import LevelAnswer, refine
 from bnet.inference.cells.refinement.discretiser import Discretiser
-from bnet.inference.cells.refinement.levels import LevelAnswer, refine
 from bnet.inference.cells.simulation.forward import as_given, draw_forward
-from bnet.inference.cells.tasks.conditioning import RARE_EVENT_RESOLUTION
-from bnet.inference.cells.tasks.posteriors import PosteriorQuery, PosteriorRequest
+from bnet.inference.cells.tasks.posterior_query import PosteriorQuery, PosteriorRequest
 from bnet.inference.evidence import number_of, representatives
 from bnet.inference.logarithms import normalised
 from bnet.inference.plan import Plan

@@ -16,9 +16,9 @@ import numpy as np
 
 from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
-from bnet.inference.cells.network.bulk_evidence import CaseBatch, CountKey, split_counts
-from bnet.inference.cells.tasks.batches import in_chunks
-from bnet.inference.cells.tasks.posteriors import PosteriorRequest, compute
+from bnet.inference.cells.question.bulk_evidence import CaseBatch, CountKey, split_counts
+from bnet.inference.cells.tasks.many_cases import in_chunks
+from bnet.inference.cells.tasks.posterior_query import PosteriorRequest, compute
 from bnet.inference.impact import Impact
 from bnet.model.domains.shape import Summary
 from bnet.model.evidence.findings import Evidence
@@ -91,9 +91,8 @@ def _answer_each(
         for group in map(np.array, groups.values()):
             evidence, counts = sets[group[0]].uncounted, [sets[index].counts for index in group]
             keys = dict.fromkeys(key for counter in counts for key in counter)
-            batch = CaseBatch(
-                len(group), counts={k: np.array([c[k] for c in counts]) for k in keys}
-            )
+            by_row = {key: np.array([counter[key] for counter in counts]) for key in keys}
+            batch = CaseBatch(len(group), counts=by_row)
             asked = replace(request, summarised=()) if target in evidence.numbers else request
             job = partial(compute, asked, evidence)
             for rows, found in in_chunks(batch, np.arange(len(group)), budget, job):

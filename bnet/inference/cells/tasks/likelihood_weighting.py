@@ -14,8 +14,8 @@ import numpy as np
 
 from bnet.errors import QueryError
 from bnet.expressions.arrays import quietly, snapped
-from bnet.inference.cells.network.bulk_evidence import CountKey, split_counts
-from bnet.inference.cells.network.reduced import truncated_values
+from bnet.inference.cells.question.bulk_evidence import CountKey, split_counts
+from bnet.inference.cells.question.reduced import truncated_values
 from bnet.inference.cells.simulation.forward import as_given, draw_forward, drawn_parents
 from bnet.inference.cells.simulation.narrow_likelihoods import NarrowLikelihoods
 from bnet.inference.cells.simulation.rare_conditions import RareConditions

@@ -20,11 +20,11 @@ import numpy as np
 from bnet.errors import ModelError, TooLarge
 from bnet.expressions.arrays import quietly, snapped
 from bnet.inference.budget import Budget
-from bnet.inference.cells.network.discrete import DiscreteNetwork, log_total
-from bnet.inference.cells.network.reduced import GAIN, LOSS, UNIT, parents_read, truncated_values
-from bnet.inference.cells.network.reduction import reduce_network
-from bnet.inference.cells.refinement.levels import LevelAnswer, as_distributions, refine
-from bnet.inference.cells.tasks.posteriors import PosteriorRequest, compute
+from bnet.inference.cells.question.discrete import DiscreteNetwork, log_total
+from bnet.inference.cells.question.reduced import GAIN, LOSS, UNIT, parents_read, truncated_values
+from bnet.inference.cells.question.reduction import reduce_network
+from bnet.inference.cells.refinement.convergence import LevelAnswer, as_distributions, refine
+from bnet.inference.cells.tasks.posterior_query import PosteriorRequest, compute
 from bnet.inference.checks import check_question
 from bnet.inference.logarithms import normalised
 from bnet.model.decisions import Utility

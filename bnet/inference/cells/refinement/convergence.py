@@ -14,8 +14,8 @@ import numpy as np
 
 from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
-from bnet.inference.cells.network.discrete import DiscreteNetwork
-from bnet.inference.cells.network.reduced import ReducedNetwork
+from bnet.inference.cells.question.discrete import DiscreteNetwork
+from bnet.inference.cells.question.reduced import ReducedNetwork
 from bnet.inference.cells.refinement.adaptation import Adaptation, FindEvents
 from bnet.inference.cells.refinement.discretiser import Discretiser
 from bnet.inference.cells.safeguards.lattices import check_lattices

@@ -74,7 +74,7 @@ def split_counts(evidence: Evidence, asked: Collection[int]) -> tuple[Evidence, 
 
 
 def has_plain_likelihood(node: Node) -> bool:
-    """Whether a state or number of a node is one likelihood for its parents, with no hidden steps.
+    """Whether a state or number of a node is one likelihood for its parents, with no helpers.
 
     That is so for a law with a density, and for a single table.
     """

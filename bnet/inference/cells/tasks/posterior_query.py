@@ -18,17 +18,13 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import quietly, snapped
 from bnet.inference.budget import Budget
-from bnet.inference.cells.network.bulk_evidence import ONE_CASE, CaseBatch
-from bnet.inference.cells.network.discrete import (
-    ConditioningEvents,
-    DiscreteNetwork,
-    conditionals,
-    log_total,
-)
-from bnet.inference.cells.network.reduced import truncated_values
-from bnet.inference.cells.network.reduction import reduce_network
-from bnet.inference.cells.network.slots import joined
-from bnet.inference.cells.refinement.levels import (
+from bnet.inference.cells.edges.criteria import ConditioningEvents
+from bnet.inference.cells.question.bulk_evidence import ONE_CASE, CaseBatch
+from bnet.inference.cells.question.discrete import DiscreteNetwork, conditionals, log_total
+from bnet.inference.cells.question.reduced import truncated_values
+from bnet.inference.cells.question.reduction import reduce_network
+from bnet.inference.cells.question.slots import joined
+from bnet.inference.cells.refinement.convergence import (
     LevelAnswer,
     RefinedAnswer,
     as_distributions,

@@ -1,9 +1,10 @@
 """The variables of the network that is built for one question. They are called slots.
 
 Slots do not match the model's variables one to one. A quantity may have a slot for its cells and
-another for its bin, or none at all if it is observed. Other slots stand for no variable: the hidden
-steps of a wide expression, the likelihoods of the evidence, and `ROW`. A slot is referred to by its
-index in `Slots.all`, which is also its number in the discrete network and in the offline page.
+another for its bin, or none at all if it is observed. Other slots stand for no variable: the
+helpers into which a wide expression is split, the likelihoods of the evidence, and `ROW`. A slot is
+referred to by its index in `Slots.all`, which is also its number in the discrete network and in the
+offline page.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ from bnet.support.arrays import Array
 ROW = 0  # the index of the slot whose states are the rows of a `CaseBatch`
 
 CONDITION_CELLS = 2  # a condition is 0 or 1
-_SIGN_CELLS = 3  # a step that is only compared with 0 is below, at or above it
+_SIGN_CELLS = 3  # a helper that is only compared with 0 is below, at or above it
 
 # A law absorbs a parent only if that leaves it at most this many combinations of discrete inputs.
 # With more, its table would grow by more than the lost axis saves.
@@ -69,9 +70,10 @@ class Slot:
     max_cells: int | None = None  # set if it is a condition, or if only its sign is read
     ancestry: int = 0  # a set of bits: its own index, and the ancestry of its smooth parents
 
-    # The points that its cells must respect, in arrays that are joined later.
+    # The points that its cells must respect, in arrays that are joined later. An observed point is
+    # a number at which it, or a value of it, is observed with no density.
     breakpoints: list[Array] = field(default_factory=list)  # a cell must end at each
-    observed_points: list[Array] = field(default_factory=list)  # observed, with no density
+    observed_points: list[Array] = field(default_factory=list)  # the `spots` of its cells
     tested_points: list[Array] = field(default_factory=list)  # a law compares it by == or !=
 
     # How its cells are to be treated.
@@ -95,15 +97,15 @@ class Slot:
 class Slots(Splitter):
     """All the slots of a question, parents first. The inputs of their laws are slot indices.
 
-    It is also the `Splitter` with which a law breaks a wide expression into steps. Each step is
-    added as a slot, and a step that occurs twice is shared.
+    It is also the `Splitter` with which a law breaks a wide expression into helpers. Each helper
+    is added as a slot, and one that occurs twice is shared.
     """
 
     def __init__(self, rows: int, owner: Node) -> None:
         self.owner = owner  # the node that is being added, which owns any new slot
         self.all = [Slot(owner, (), rows)]  # the first is ROW
         self.quantities: dict[int, Slot] = {}  # the slots that get cells
-        self._steps: dict[object, int] = {}  # the slot of each step, by its `_step_key`
+        self._helpers: dict[object, int] = {}  # the slot of each helper, by its `_helper_key`
 
     def __getitem__(self, index: int) -> Slot:
         return self.all[index]
@@ -197,14 +199,14 @@ class Slots(Splitter):
             return term
         if known := self.known(term, sign_only):
             return known
-        self._steps[_step_key(term)] = index = self.add_law(Value((term,), guarded))
+        self._helpers[_helper_key(term)] = index = self.add_law(Value((term,), guarded))
         if sign_only:
             self[index].max_cells = _SIGN_CELLS
         return variable(index)
 
     def known(self, term: Term, sign_only: bool = False) -> Term | None:
-        for sign in (1, -1):  # a step for X - Y also serves for Y - X
-            if (index := self._steps.get(_step_key(term, sign))) is not None:
+        for sign in (1, -1):  # a helper for X - Y also serves for Y - X
+            if (index := self._helpers.get(_helper_key(term, sign))) is not None:
                 if self[index].max_cells == _SIGN_CELLS and not sign_only:
                     self[index].max_cells = None
                 return variable(index) if sign > 0 else neg(variable(index))
@@ -216,9 +218,9 @@ def joined(points: Iterable[Array]) -> Array:
     return np.concatenate([[], *points])
 
 
-def _step_key(term: Term, sign: int = 1) -> object:
+def _helper_key(term: Term, sign: int = 1) -> object:
     """Return a key for `sign` times a term, which is the same for a sum in any order."""
-    if term.op != "+" or term.value is not None:
+    if not term.is_plain_sum:
         return term, sign
     parts = ((arg.args[0], -sign) if arg.op == "neg" else (arg, sign) for arg in term.args)
     return frozenset(Counter(parts).items())

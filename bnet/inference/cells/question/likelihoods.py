@@ -15,9 +15,9 @@ import numpy as np
 
 from bnet.expressions.arrays import Values
 from bnet.expressions.terms import Term, lookup, number, variable
-from bnet.inference.cells.network.bulk_evidence import CountKey
-from bnet.inference.cells.network.reduced import ReducedNetwork
-from bnet.inference.cells.network.slots import ROW, Observation, Slot
+from bnet.inference.cells.question.bulk_evidence import CountKey
+from bnet.inference.cells.question.reduced import ReducedNetwork
+from bnet.inference.cells.question.slots import ROW, Observation, Slot
 from bnet.model.domains.bins import Interval
 from bnet.model.domains.cells import Box
 from bnet.model.kinds.formula import Formula, with_remainder
@@ -26,8 +26,8 @@ from bnet.model.node import Node
 from bnet.support.arrays import Array
 
 # One observation of a function of two quantities has a likelihood like a ridge, which cells follow
-# best if the function is a step of its own. From this many observations of the same quantities,
-# the ridges cross in a peak, and one table over those quantities is cheaper than a step for each.
+# best if the function is a helper of its own. From this many observations of the same quantities,
+# the ridges cross in a peak, and one table over those quantities is cheaper than a helper for each.
 _MIN_OBSERVATIONS_FOR_PEAK = 3
 _MAX_UNSPLIT_INPUTS = 3  # with more inputs, that one table would be too large
 
@@ -75,7 +75,7 @@ class Observations:
             self.add(node, law, number(float(node.domain.nearest(np.array(key.value)))), count)
 
     def add_slots(self) -> None:
-        """Split the wide laws into steps, and add one likelihood slot for each set of inputs."""
+        """Split the wide laws into helpers, and add one likelihood slot for each set of inputs."""
         slots = self._reduced.slots
         sharing = Counter(slots.cells_in(law.inputs) for _, law, _ in self._all)
         groups: dict[frozenset[int], dict[Law, list[Observation]]] = {}

@@ -17,8 +17,8 @@ import numpy as np
 from bnet.errors import QueryError
 from bnet.expressions.arrays import snapped
 from bnet.expressions.terms import Term, lookup, variable
-from bnet.inference.cells.network.bulk_evidence import CaseBatch
-from bnet.inference.cells.network.slots import ROW, Slot, Slots
+from bnet.inference.cells.question.bulk_evidence import CaseBatch
+from bnet.inference.cells.question.slots import ROW, Slot, Slots
 from bnet.model.decisions import Utility
 from bnet.model.domains.bins import Bins
 from bnet.model.domains.cells import Box

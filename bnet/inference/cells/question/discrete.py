@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from bnet.inference.budget import Budget
-from bnet.inference.cells.network.reduced import ReducedNetwork
-from bnet.inference.cells.network.slots import ROW
+from bnet.inference.cells.question.reduced import ReducedNetwork
+from bnet.inference.cells.question.slots import ROW
 from bnet.inference.logarithms import log_sum, normalised
 from bnet.inference.tables.elimination import Elimination, log_scale
 from bnet.model.domains.cells import Box, Cells
@@ -24,20 +23,6 @@ from bnet.support.caching import cached_property
 # The core takes a batch as one question, and would not notice if a rare row alone underflowed. So
 # if a row's log-probability is below this, the batch is done again in logarithms.
 _MIN_LOG_OF_ROW = -320
-
-
-class ConditioningEvents(NamedTuple):
-    """Events such that the cells must be fine given each of them, as well as given the evidence.
-
-    Cells that suit the posterior are too coarse in its tails, where a rare state may get all its
-    probability. So a task names such events, and each is treated as one more finding in turn.
-    """
-
-    slots: Sequence[int]
-    likelihoods: Array  # an axis for each of the slots, and a last one for the events
-    resolution: Array | float  # a share of the posterior's: for all, or of shape (rows, events)
-    in_logs: bool = False  # whether some are too rare for floating point
-    is_mean: bool = False  # whether the likelihoods are sizes, whose mean must be finite
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,10 @@ from bnet.expressions.arrays import quietly
 from bnet.inference.backend import Impossible
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK, Cases
-from bnet.inference.cells.network.bulk_evidence import CaseBatch
-from bnet.inference.cells.network.discrete import DiscreteNetwork
-from bnet.inference.cells.network.slots import ROW
-from bnet.inference.cells.tasks.posteriors import (
+from bnet.inference.cells.question.bulk_evidence import CaseBatch
+from bnet.inference.cells.question.discrete import DiscreteNetwork
+from bnet.inference.cells.question.slots import ROW
+from bnet.inference.cells.tasks.posterior_query import (
     SHARED_MEMORY,
     PosteriorQuery,
     PosteriorRequest,
@@ -98,10 +98,10 @@ def score(target: int | None, cases: Cases, evidence: Evidence, budget: Budget) 
         request, scores = PosteriorRequest([target]), np.full((cases.length, states), np.nan)
     with progress("Scoring", cases.length) as advance:
         for rows, found in _chunks_of_cases(cases, budget, partial(compute, request, evidence)):
-            if found:
-                scores[rows] = (
-                    found.log_evidence[:, None] if target is None else found.probabilities[0]
-                )
+            if found and target is None:
+                scores[rows, 0] = found.log_evidence
+            elif found:
+                scores[rows] = found.probabilities[0]
             advance(len(rows))
     return scores[distinct_row]
 

@@ -15,8 +15,8 @@ import numpy as np
 from bnet.expressions.arrays import snapped
 from bnet.expressions.terms import Term
 from bnet.inference.cases import BLANK
-from bnet.inference.cells.network.reduced import ReducedNetwork
-from bnet.inference.cells.network.slots import ROW, Slot, Slots
+from bnet.inference.cells.question.reduced import ReducedNetwork
+from bnet.inference.cells.question.slots import ROW, Slot, Slots
 from bnet.model.domains.bins import Interval
 from bnet.model.domains.cells import Box, Cells
 from bnet.support.arrays import Array

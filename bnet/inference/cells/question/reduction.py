@@ -12,11 +12,11 @@ import numpy as np
 
 from bnet.expressions.arrays import evaluate, quietly
 from bnet.expressions.terms import Term, call, line_in, lookup, minus, number, variable
-from bnet.inference.cells.network.bulk_evidence import ONE_CASE, CaseBatch, CountKey, split_counts
-from bnet.inference.cells.network.entering import enter_exact_value, enter_other_findings
-from bnet.inference.cells.network.likelihoods import Observations
-from bnet.inference.cells.network.reduced import ReducedNetwork, parents_read, truncated_values
-from bnet.inference.cells.network.slots import ROW, Slot, Slots
+from bnet.inference.cells.question.bulk_evidence import ONE_CASE, CaseBatch, CountKey, split_counts
+from bnet.inference.cells.question.entering import enter_exact_value, enter_other_findings
+from bnet.inference.cells.question.likelihoods import Observations
+from bnet.inference.cells.question.reduced import ReducedNetwork, parents_read, truncated_values
+from bnet.inference.cells.question.slots import ROW, Slot, Slots
 from bnet.inference.evidence import number_of
 from bnet.model.evidence.findings import Evidence
 from bnet.model.graph import Graph
