@@ -11,7 +11,7 @@ from bnet.formats.examples import example_path
 from bnet.model.problems import in_file
 from bnet.network import Network
 from bnet.spec.build import Overrides, build
-from bnet.spec.labelled import from_data
+from bnet.spec.python_data import from_data
 from bnet.support import files
 from bnet.support.files import PathLike, as_path
 from bnet.support.text import quote

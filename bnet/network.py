@@ -20,6 +20,7 @@ from bnet.model.evidence.given import Given, reusable
 from bnet.model.evidence.lookup import find_targets, find_variable, find_variables
 from bnet.model.model import Model
 from bnet.model.training.report import FitReport
+from bnet.spec.variants import with_params
 from bnet.support import arguments
 from bnet.support.arguments import Seed
 from bnet.support.caching import cached_property
@@ -497,7 +498,7 @@ class Network:
         >>> net.query("Culprit", {"Witness_1": "blue"}).round(3).to_dict()
         {'red': 0.25, 'blue': 0.75}
         """
-        return Network(formats.with_params(self.model, params), self._budget)
+        return Network(with_params(self.model, params), self._budget)
 
     def with_limits(
         self,

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from bnet import formats
 from bnet.inference import Engine, make_engine
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.given import Given
+from bnet.spec import variants
 from bnet.spec.document import is_frame
 
 
@@ -17,7 +17,7 @@ def with_steps(engine: Engine, names: Iterable[str], steps: int, fewer: bool = F
 
     The nodes that are paired with them follow. With `fewer`, they have exactly so many.
     """
-    model = formats.with_steps(engine.model, names, steps, fewer)
+    model = variants.with_steps(engine.model, names, steps, fewer)
     return engine if model is engine.model else make_engine(model, engine.budget)
 
 

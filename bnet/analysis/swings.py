@@ -112,7 +112,7 @@ def swings(
         values = tables[table].table.values[row]
         scale = min(values[column], sum_of_others(values)[column]) if by is None else 1
         node = _with_entry(tables[table], row, column, change * scale)
-        other = replace(model, nodes={**model.nodes, node.name: node}).with_source(document=None)
+        other = replace(model, nodes={**model.nodes, node.name: node}).with_source(spec=None)
         try:
             engine = make_engine(other, net.engine.budget)
             return float(engine.posterior([variable], replace(known, model=other))[chosen])

@@ -12,7 +12,6 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from bnet import formats
 from bnet.drawing.beliefs import Belief, Copies, beliefs, representatives
 from bnet.drawing.cards import is_curved
 from bnet.drawing.decisions import best_strategy, option_utilities, or_error
@@ -25,6 +24,7 @@ from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.lookup import find_variable
 from bnet.model.node import Node
 from bnet.model.policy import Policy
+from bnet.spec.variants import with_params
 from bnet.support.caching import cached_property
 from bnet.support.progress import progress
 
@@ -46,7 +46,7 @@ class Answers:
         def variant(*params: tuple[str, str]) -> _Variant:
             if not params:
                 return _Variant(engine)
-            model = formats.with_params(engine.model, dict(params))
+            model = with_params(engine.model, dict(params))
             return _Variant(make_engine(model, engine.budget))
 
         self._variant = variant

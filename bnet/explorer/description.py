@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from bnet import formats
 from bnet.drawing import cards
 from bnet.drawing.scene import Options, make_scene
 from bnet.errors import BnetError, TooLarge
@@ -22,7 +21,7 @@ from bnet.model.kinds.chain import earlier
 from bnet.model.model import Model, SavedQuery
 from bnet.model.node import Node
 from bnet.model.tables import combination
-from bnet.spec.document import Map, Text, to_python
+from bnet.spec.variants import with_params
 from bnet.support.text import shorten
 
 _SHOWN_ROWS, _SHOWN_COLUMNS = 200, 40  # the page shows only this much of a table
@@ -35,7 +34,7 @@ def describe(engine: Engine, served: bool) -> dict[str, Any]:
     """Return the `Network` of `web/types.d.ts`, without its scenarios."""
     model = engine.model
     places = {name: place for place, name in enumerate(model.nodes)}
-    typed = _section(model, "params")
+    spec = model.source.spec
     return {
         "name": title(model),
         "description": model.description,
@@ -62,7 +61,7 @@ def describe(engine: Engine, served: bool) -> dict[str, Any]:
             for each in model.utilities
         ],
         "params": [
-            {"name": name, "text": str(typed.get(Text(name), value))}
+            {"name": name, "text": spec.definition("params", name) if spec else str(value)}
             for name, value in model.params.items()
             if name not in model.source.unused
         ],
@@ -82,7 +81,7 @@ def scenarios(model: Model) -> list[dict[str, Any]]:
 
 def _scenario(model: Model, query: SavedQuery) -> dict[str, Any]:
     try:
-        own = formats.with_params(model, query.params)
+        own = with_params(model, query.params)
         findings = evidence_to_json(resolve(own, query.evidence, query.likelihood, query.do))
         target = (
             own.variables[find_targets(own, query.targets)[0]]
@@ -175,15 +174,9 @@ def _table(model: Model, node: Node) -> dict[str, Any] | None:
     }
 
 
-def _section(model: Model, key: str) -> Map:
-    """Return a top-level section of the model as it was typed, or an empty one."""
-    found = model.source.document.get(Text(key)) if isinstance(model.source.document, Map) else None
-    return found if isinstance(found, Map) else Map()
-
-
 def _definition(model: Model, section: str, name: str) -> str:
     """Return a node's YAML as it was typed, without its counts, label and description."""
-    typed = to_python(_section(model, section).get(Text(name), Map()))
+    typed = model.source.spec.definition(section, name) if model.source.spec else {}
     kept = {k: v for k, v in typed.items() if k not in ("description", "label", "counts")}
     return shorten(entries(kept), _DEFINITION_LENGTH)
 

@@ -15,13 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from bnet import formats
 from bnet.errors import BnetError, TooLarge
 from bnet.explorer.description import describe, scenarios, title
 from bnet.explorer.evidence_json import evidence_to_json
 from bnet.explorer.page import Page, bundle, make_page
 from bnet.inference import Engine, make_engine
 from bnet.model.evidence.findings import Evidence
+from bnet.spec.variants import with_params
 from bnet.support import files, limits
 from bnet.support.text import printable, size_in_bytes, unknown
 
@@ -56,7 +56,7 @@ def _page(engine: Engine, start: Evidence) -> Page:
     saved = scenarios(model.with_source(file=model.source.file and Path(model.source.file).name))
 
     def variant(params: list[tuple[str, str]]) -> dict[str, Any]:
-        own = make_engine(formats.with_params(model, dict(params)), engine.budget)
+        own = make_engine(with_params(model, dict(params)), engine.budget)
         program = own.program()
         stored = archive.store(program, approximate=len(program["levels"]) > 1)
         return {"params": params, "program": stored, "network": describe(own, served=False)}

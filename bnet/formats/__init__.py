@@ -14,8 +14,7 @@ from bnet.model.model import Model
 from bnet.model.problems import Problems, in_file
 from bnet.spec.build import Overrides, build
 from bnet.spec.spec import Spec
-from bnet.spec.variants import with_params as with_params  # TRANSITIONAL
-from bnet.spec.variants import with_steps as with_steps  # TRANSITIONAL
+from bnet.spec.variants import with_params
 from bnet.support import files
 from bnet.support.text import unknown
 
@@ -56,7 +55,6 @@ _FORMATS = [
 ]
 _BY_SUFFIX = {suffix: each for each in _FORMATS for suffix in each.suffixes}
 _UNKNOWN = Format((), read=None, write=None)
-NATIVE = ("yaml", "yml", "json")  # TRANSITIONAL
 
 
 def _suffix(format: str) -> str:

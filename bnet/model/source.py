@@ -25,11 +25,3 @@ class Source:
     unused: frozenset[str] = frozenset()  # the params on which nothing depends
     # For each node, the params that its definition uses.
     uses: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    # BEGIN TRANSITIONAL
-    document: object = ()
-
-    def __post_init__(self) -> None:
-        spec = None if self.document is None else self.spec
-        vars(self).update(spec=spec, document=getattr(spec, "document", ()))
-
-    # END TRANSITIONAL

@@ -62,14 +62,6 @@ class Structure(NamedTuple):
             spec = spec.patch(Patch(("params",), built.params))
         return Structure(model, bare, stateless, spec)
 
-    # BEGIN TRANSITIONAL
-    @staticmethod
-    def from_file(path: Any, params: Overrides) -> Structure:
-        from bnet.formats import read_structure_file
-
-        return read_structure_file(path, params)
-
-    # END TRANSITIONAL
     def with_states(self, states: Mapping[str, list[str]]) -> Structure:
         """Return the structure built in full, with these states for its open nodes."""
         if self.spec is None:

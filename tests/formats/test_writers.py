@@ -16,7 +16,8 @@ import bnet
 from bnet.checks.saved_queries import answer
 from bnet.formats.examples import example_path
 from bnet.formats.foreign.objects import pgmpy
-from bnet.spec import build, nodes, queries
+from bnet.spec import build
+from bnet.spec.sections import nodes, queries
 
 FOREIGN = ["bif", "xdsl", "net", "xmlbif"]
 PROSE = 'Is it "so"; {a} <b> & 5%3B \\n // /* */ = variable probability node x é 中\nnext line'
@@ -247,7 +248,7 @@ def test_the_schema_knows_every_key_and_accepts_every_example(cli):
     jsonschema.Draft7Validator.check_schema(schema)
     keys = schema["properties"]
     assert set(keys) == set(build.KEYS)
-    assert set(keys["nodes"]["additionalProperties"]["properties"]) == set(nodes.KEYS)
+    assert set(keys["nodes"]["additionalProperties"]["properties"]) == set(nodes.node_keys())
     assert set(keys["queries"]["additionalProperties"]["properties"]) == set(queries.KEYS)
     for path in [*map(example_path, bnet.examples()), DATA / "format1.yaml"]:
         for loader in (yaml.SafeLoader, yaml.BaseLoader):

@@ -4,14 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bnet.errors import mistake
-from bnet.support import limits
-
-
-def check_size(length: int) -> None:
-    if length > limits.FILE_BYTES:
-        most = limits.FILE_BYTES // 2**20
-        raise mistake(f"the file would pass the limit of {most} MiB, and could not be read back")
+from bnet.spec.describe import check_size
 
 
 def joined(pieces: Iterator[str]) -> str:

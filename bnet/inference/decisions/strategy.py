@@ -85,7 +85,7 @@ class Strategy:
                 parents.pop()
             table = policy_table(choices, len(nodes[name].states))
             nodes[name] = replace(nodes[name], parents=tuple(parents), kind=Tabular(table))
-        return replace(model, nodes=nodes, decisions={}, utilities=()).with_source(document=None)
+        return replace(model, nodes=nodes, decisions={}, utilities=()).with_source(spec=None)
 
 
 def _inside(piece: Interval) -> Term:

@@ -12,7 +12,7 @@ from bnet.network import Network
 from bnet.spec.build import Overrides
 from bnet.spec.structure import Structure
 from bnet.support.arguments import is_pair, is_several
-from bnet.support.files import PathLike, as_path, suffix_of
+from bnet.support.files import PathLike, as_path
 from bnet.support.text import quote
 
 StructureLike = Network | Mapping[str, Any] | PathLike | Iterable[Any]
@@ -29,9 +29,7 @@ def read_structure(source: StructureLike | Structure, params: Overrides = None) 
         return Structure.from_data({"nodes": _nodes_from_links(source)}, params)
     if not isinstance(source, str | os.PathLike):
         return Structure.from_data(cast(Any, source), params)
-    if suffix_of(path := as_path(source)) not in formats.NATIVE:
-        return Structure(formats.read_file(path, params))
-    return Structure.from_file(path, params)
+    return formats.read_structure_file(as_path(source), params)
 
 
 def _nodes_from_links(source: Any) -> dict[str, dict[str, Any]]:

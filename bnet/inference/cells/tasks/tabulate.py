@@ -71,7 +71,7 @@ def tabulated(model: Model, budget: Budget, lenient: bool) -> Model:
             check_question(model.copies[node.name][:1], Evidence(model))
             if node.kind.law:
                 nodes[node.name] = replace(node, kind=Tabular(table_of(model, node, budget)))
-    return replace(model, nodes=nodes).with_source(document=None)
+    return replace(model, nodes=nodes).with_source(spec=None)
 
 
 @quietly

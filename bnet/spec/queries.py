@@ -1,1 +1,0 @@
-from bnet.spec.sections.queries import KEYS as KEYS  # TRANSITIONAL
