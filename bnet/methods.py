@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bnet.inference import Engine
-from bnet.model.decisions import information
+from bnet.model.decisions import information_sets
 from bnet.model.evidence.findings import Evidence
 
 if TYPE_CHECKING:
@@ -48,9 +48,9 @@ def of_rows(engine: Engine, columns: Iterable[int], target: int | None, evidence
     model = engine.model
     involved = list(columns) if target is None else [*columns, target]
     if model.decisions:
-        ancestors = () if target is None else model.graph.ancestors([model.owners[target].name])
+        ancestors = () if target is None else model.graph.ancestors([model.node_of[target].name])
         evidence = replace(evidence, forced=dict(evidence.forced))
-        for name, knows in information(model.decisions).items():
+        for name, knows in information_sets(model.decisions).items():
             (decision,) = model.copies[name]
             if name in ancestors and decision not in evidence.forced:
                 involved += [model.copies[each][0] for each in knows]

@@ -16,8 +16,8 @@ from bnet import formats, methods
 from bnet.errors import QueryError
 from bnet.inference import Budget, Explanation, Plan, exported, make_engine
 from bnet.model.evidence.findings import Evidence, resolve
-from bnet.model.evidence.given import Given, reusable
 from bnet.model.evidence.lookup import find_targets, find_variable, find_variables
+from bnet.model.evidence.values import Given, reusable
 from bnet.model.model import Model
 from bnet.model.training.report import FitReport
 from bnet.spec.variants import with_params
@@ -155,7 +155,7 @@ class Network:
         >>> bnet.example("cab", {"witnesses": 2}).variables
         ['Culprit', 'Witness_1', 'Witness_2']
         """
-        return list(islice(self.model.variables, len(self.model.listed)))
+        return list(islice(self.model.variables, len(self.model.reported)))
 
     @property
     def decisions(self) -> list[str]:
@@ -196,7 +196,7 @@ class Network:
         >>> bnet.example("cab").states("Witness")
         ['red', 'blue']
         """
-        return list(self.model.owners[find_variables(self.model, [variable])[0]].states)
+        return list(self.model.node_of[find_variables(self.model, [variable])[0]].states)
 
     def parents(self, variable: str) -> list[str]:
         """Return the parents of a variable.
@@ -287,7 +287,7 @@ class Network:
         ('Tuberculosis', 'lung')
         """
         number = find_variable(self.model, variable)
-        return self.model.owners[number].label or self.model.variables[number]
+        return self.model.node_of[number].label or self.model.variables[number]
 
     def describe(self, variable: str) -> str:
         """Return a variable's description.
@@ -313,7 +313,7 @@ class Network:
         >>> bnet.example("asia").describe("dysp")
         'Is short of breath'
         """
-        return self.model.owners[find_variables(self.model, [variable])[0]].description
+        return self.model.node_of[find_variables(self.model, [variable])[0]].description
 
     def save(self, path: PathLike, *, format: str | None = None, rename: bool = False) -> None:
         """Write the network to a file. If that fails, any old file is left as it was.
@@ -682,7 +682,7 @@ class Network:
         {'yes': 0.092, 'no': 0.908}
         """
         known = resolve(self.model, evidence, likelihood, do)
-        engine, variables = self.engine, self.model.listed
+        engine, variables = self.engine, self.model.reported
         values = engine.flat_marginals(variables, known, exact)
         return self.labels.marginals(values, methods.of_question(engine, variables, known))
 
@@ -836,7 +836,7 @@ class Network:
         """
         engine, known = resolve_steps(self.engine, evidence, likelihood, do)
         model, known = engine.model, known.expanded()
-        named = model.listed if over is None else find_variables(model, over)
+        named = model.reported if over is None else find_variables(model, over)
         settled = known.observed | known.forced
         return engine.most_probable([v for v in dict.fromkeys(named) if v not in settled], known)
 
@@ -879,7 +879,7 @@ class Network:
         >>> plan.largest_table, plan.feasible
         (8, True)
         """
-        targets = self.model.listed if target is None else find_targets(self.model, target)
+        targets = self.model.reported if target is None else find_targets(self.model, target)
         known = resolve(self.model, evidence, likelihood, do)
         return self.engine.plan(targets, target is not None, known)
 
@@ -1085,7 +1085,7 @@ class Network:
         count, rng = arguments.whole("count", count, 0), arguments.generator(seed)
         codes = self.engine.sample(count, known, rng)
         cases = self.labels.cases(codes) if sequence is None else self.labels.steps(codes, sequence)
-        return methods.record(cases, methods.of_question(self.engine, self.model.listed, known))
+        return methods.record(cases, methods.of_question(self.engine, self.model.reported, known))
 
     def likelihood_weighting(
         self,

@@ -16,8 +16,8 @@ from bnet.errors import BnetWarning, QueryError
 from bnet.learning import fit, learn
 from bnet.learning.data import in_cases, relative_unit, row_weights
 from bnet.learning.parameters.structure import read_structure
-from bnet.model.evidence.beyond import warn_of_range
 from bnet.model.evidence.lookup import find_state, find_variable
+from bnet.model.evidence.out_of_range import warn_of_range
 from bnet.model.model import Model
 from bnet.model.names import Names
 from bnet.network import Network
@@ -318,7 +318,7 @@ def _numeric_states(model: Model, frame: pd.DataFrame) -> dict[str, Array]:
     levels = {}
     for label, column in frame.items():
         if model.names.candidates(label) and is_any_real_numeric_dtype(frames.plain(column)):
-            node = model.owners[find_variable(model, label)]
+            node = model.node_of[find_variable(model, label)]
             numbers = [numerals.plain(state) for state in node.states]
             if not node.domain.is_numeric and None not in numbers:
                 levels[str(label)] = np.sort(np.array(numbers, float))

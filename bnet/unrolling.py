@@ -7,7 +7,7 @@ from typing import Any
 
 from bnet.inference import Engine, make_engine
 from bnet.model.evidence.findings import Evidence, resolve
-from bnet.model.evidence.given import Given
+from bnet.model.evidence.values import Given
 from bnet.spec import variants
 from bnet.spec.document import is_frame
 

@@ -14,8 +14,8 @@ from bnet import methods
 from bnet.errors import QueryError
 from bnet.inference import Engine
 from bnet.model.evidence.findings import Evidence, resolve
-from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_variable
+from bnet.model.evidence.values import Given
 from bnet.network import Network
 from bnet.support.arrays import Array
 from bnet.support.text import quote

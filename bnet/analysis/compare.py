@@ -14,8 +14,8 @@ from bnet.analysis.aligned import with_common_bins
 from bnet.errors import ImpossibleEvidence, ModelError, QueryError, TooLarge
 from bnet.inference import solver_of
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.given import Given, reusable
 from bnet.model.evidence.lookup import find_decision, find_variable
+from bnet.model.evidence.values import Given, reusable
 from bnet.model.labels import wants_summaries
 from bnet.model.names import Names as Choices
 from bnet.model.node import Node
@@ -98,7 +98,7 @@ def _table(net: Network, target: str, scenarios: Mapping[str, _Scenario]) -> pd.
         # A scenario's params may change which copies exist, so each must have the target.
         with _in_scenario(name if own.model is not net.model else None):
             variable = find_variable(own.model, target)
-    return _posteriors(own.model.variables[variable], own.model.owners[variable], scenarios)
+    return _posteriors(own.model.variables[variable], own.model.node_of[variable], scenarios)
 
 
 def _utilities(target: str, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
@@ -125,7 +125,7 @@ def _posteriors(target: str, node: Node, scenarios: Mapping[str, _Scenario]) -> 
     columns, errors, summaries, used = {}, {}, dict.fromkeys(scenarios), []
     for (name, (_, given)), engine in zip(scenarios.items(), engines, strict=True):
         variable = find_variable(engine.model, target)
-        states = engine.model.owners[variable].states
+        states = engine.model.node_of[variable].states
         columns[name] = dict.fromkeys(states, np.nan)
         with _in_scenario(name):
             known = resolve(engine.model, **given)

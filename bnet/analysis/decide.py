@@ -9,8 +9,8 @@ import pandas as pd
 from bnet import methods
 from bnet.inference import solver_of
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_decision
+from bnet.model.evidence.values import Given
 from bnet.network import Network
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from bnet import methods
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_state, find_variable
+from bnet.model.evidence.values import Given
 from bnet.network import Network
 
 
@@ -98,7 +98,7 @@ def impact(
     frame = pd.DataFrame(columns, index).iloc[order]
     frame.attrs = {
         "target": model.variables[variable],
-        "state": model.owners[variable].states[chosen],
+        "state": model.node_of[variable].states[chosen],
         "prior": float(found.prior[chosen]),
         "posterior": float(posterior[chosen]),
     }

@@ -11,8 +11,8 @@ from bnet.analysis.candidates import rank_variables, unobserved
 from bnet.errors import QueryError
 from bnet.model.accuracy import BITS
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.given import Given, pairs_of
 from bnet.model.evidence.lookup import find_variable, find_variables
+from bnet.model.evidence.values import Given, pairs_of
 from bnet.network import Names, Network
 from bnet.support import arguments
 from bnet.support.text import quote

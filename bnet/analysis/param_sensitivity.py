@@ -14,8 +14,8 @@ from bnet import methods
 from bnet.analysis.sensitivity import RELATIVE, ranked
 from bnet.errors import ImpossibleEvidence, ModelError, QueryError
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.given import Given, reusable
 from bnet.model.evidence.lookup import find_state, find_variable
+from bnet.model.evidence.values import Given, reusable
 from bnet.network import Network
 from bnet.support import arguments
 from bnet.support.progress import progress
@@ -106,7 +106,7 @@ def param_sensitivity(
     chosen = find_state(model, variable, state)
     if not model.params:
         raise QueryError("the network has no params")
-    name = model.owners[variable].states[chosen]
+    name = model.node_of[variable].states[chosen]
     step = _WIDE_STEP if net.engine.accuracy([variable], known) else _STEP
 
     def split(other: Network) -> _Split:

@@ -12,8 +12,8 @@ import pandas as pd
 from bnet import methods
 from bnet.errors import QueryError
 from bnet.model.evidence.findings import Evidence, resolve
-from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_state, find_variable
+from bnet.model.evidence.values import Given
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.model.tables import Table, without_noise

@@ -12,7 +12,7 @@ import pandas as pd
 from bnet import methods
 from bnet.inference import solver_of
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.given import Given
+from bnet.model.evidence.values import Given
 from bnet.model.labels import states_index
 from bnet.model.policy import NEVER, Axis, Policy
 from bnet.network import Network

@@ -9,8 +9,8 @@ import pandas as pd
 from bnet import methods
 from bnet.errors import QueryError
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_variable
+from bnet.model.evidence.values import Given
 from bnet.network import Network
 from bnet.support import arguments
 from bnet.support.text import quote
@@ -67,7 +67,7 @@ def summary(
     {'mean': 0.67, 'sd': 0.13, 'lower': 0.39, 'median': 0.68, 'upper': 0.89}
     """
     variable = find_variable(net.model, target)
-    if not net.model.owners[variable].domain.is_numeric:
+    if not net.model.node_of[variable].domain.is_numeric:
         raise QueryError(f"{quote(target)} has states and no 'range', so it has no mean")
     level = arguments.real("level", level)
     if not 0 < level < 1:

@@ -12,8 +12,8 @@ from bnet.analysis.aligned import with_common_bins
 from bnet.errors import ImpossibleEvidence, QueryError
 from bnet.inference import solver_of
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.given import Given, reusable
 from bnet.model.evidence.lookup import find_variable
+from bnet.model.evidence.values import Given, reusable
 from bnet.model.labels import wants_summaries
 from bnet.network import Network
 from bnet.support.arguments import is_several
@@ -92,14 +92,14 @@ def sweep(
     given = reusable(evidence, likelihood, do)
     nets = [net.with_params({param: value}) for value in values]
     asked = find_variable(net.model, target)
-    node = net.model.owners[asked]
+    node = net.model.node_of[asked]
     is_decision, summarise = node.name in net.model.decisions, wants_summaries(node)
     rows, summaries, errors, used = [], {}, [0.0], []
     with progress("Sweeping", len(nets)) as advance:
         for engine in with_common_bins(nets, node.name):
             model = engine.model
             variable = find_variable(model, target)  # its number may change with a repeat
-            known, states = resolve(model, **given), model.owners[variable].states
+            known, states = resolve(model, **given), model.node_of[variable].states
             try:
                 if is_decision:
                     found, error = solver_of(engine).expected_utility(node.name, known)

@@ -20,8 +20,8 @@ from bnet.analysis.sensitivity import (
 from bnet.errors import ImpossibleEvidence
 from bnet.inference import make_engine
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_state, find_variable
+from bnet.model.evidence.values import Given
 from bnet.model.node import Node
 from bnet.model.tables import derived_table
 from bnet.network import Network
@@ -125,7 +125,7 @@ def swings(
         frame[name] = [moved(table, row, column, change) for table, row, column in positions]
     frame.attrs = {
         "target": model.variables[variable],
-        "state": model.owners[variable].states[chosen],
+        "state": model.node_of[variable].states[chosen],
         "posterior": float(net.engine.posterior([variable], known)[chosen]),
         argument: amount,
     }

@@ -11,8 +11,8 @@ import pandas as pd
 from bnet import methods
 from bnet.errors import QueryError
 from bnet.model.evidence.findings import Evidence, resolve
-from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_variable
+from bnet.model.evidence.values import Given
 from bnet.model.labels import wants_summaries
 from bnet.model.model import Model
 from bnet.network import Network
@@ -87,7 +87,7 @@ def trace(
     for stage in stages:  # the choice of an option is not a finding, and holds from the start
         base.forced |= stage.forced
     stages = [stage for stage in stages if stage.findings or not stage.forced]
-    summarise = wants_summaries(model.owners[variable])
+    summarise = wants_summaries(model.node_of[variable])
     rows, figures = net.engine.trace(variable, base, stages, summarise)
     frame = pd.DataFrame(rows, pd.RangeIndex(len(rows), name="step"), net.labels.index(variable))
     frame.attrs["steps"] = tuple(", ".join(map(stage.describe, stage.findings)) for stage in stages)
@@ -117,5 +117,5 @@ def _stages(model: Model, steps: Any, base: Evidence) -> Iterator[Evidence]:
 
 def _note_copy(model: Model, variable: int, used: Counter[str]) -> None:
     """Note that a variable has a finding, so that the next step goes on from the copy after it."""
-    name = model.owners[variable].name
+    name = model.node_of[variable].name
     used[name] = max(used[name], variable - model.copies[name][0] + 1)

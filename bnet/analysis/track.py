@@ -13,8 +13,8 @@ from bnet.cases.steps import one_step, read_steps, stepped
 from bnet.errors import QueryError
 from bnet.inference import Engine
 from bnet.model.evidence.findings import Evidence
-from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_node, steps_of
+from bnet.model.evidence.values import Given
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.network import Network
@@ -147,7 +147,7 @@ def _most_likely_path(engine: Engine, node: Node, known: Evidence, steps: int) -
 def _node(model: Model, target: str) -> Node:
     """Return the node to track, and refuse the name of one of its steps."""
     found = find_node(model, target)
-    node = found if isinstance(found, Node) else model.owners[found]
+    node = found if isinstance(found, Node) else model.node_of[found]
     if node.repeat and node is not found:
         raise QueryError(
             f"{quote(target)} is one step: track {quote(node.name)}, or query that step"

@@ -11,8 +11,8 @@ from bnet import methods
 from bnet.errors import QueryError
 from bnet.inference import make_engine
 from bnet.model.evidence.findings import Evidence, resolve
-from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import counts_of, find_variable
+from bnet.model.evidence.values import Given
 from bnet.model.node import Node
 from bnet.model.tables import computed_table
 from bnet.model.training.counts import Counts, by_part
@@ -119,7 +119,7 @@ def uncertainty(
                 found.append(engine.posterior([variable], replace(known, model=drawn)))
                 advance(1)
     exact = [name for name in names if name not in counts and model.nodes[name].kind.parts]
-    is_decision = model.owners[variable].name in model.decisions
+    is_decision = model.node_of[variable].name in model.decisions
     may_be_constant = is_decision or variable in known.observed | known.forced
     if exact and not may_be_constant and np.allclose(found, found[0], rtol=_ROUNDING, atol=0):
         raise QueryError(
@@ -137,7 +137,7 @@ def _relevant_nodes(target: int, known: Evidence) -> list[str]:
     model = known.model
     if model.is_diagram or any(node.limits for node in model.nodes.values()):
         return [name for name in model.nodes if name not in model.decisions]
-    asked = [model.owners[variable].name for variable in (target, *known.findings)]
+    asked = [model.node_of[variable].name for variable in (target, *known.findings)]
     ancestors = model.graph.ancestors(asked)
     return [name for name in model.nodes if name in ancestors]
 

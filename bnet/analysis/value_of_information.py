@@ -8,8 +8,8 @@ from bnet import methods
 from bnet.analysis.candidates import rank_variables, unobserved
 from bnet.inference import solver_of
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.given import Given
 from bnet.model.evidence.lookup import find_decision
+from bnet.model.evidence.values import Given
 from bnet.network import Names, Network
 
 

@@ -13,9 +13,9 @@ import pandas as pd
 from bnet.errors import DataError, ImpossibleEvidence, QueryError
 from bnet.inference import BLANK, Cases, Engine
 from bnet.model.domains.bins import Bins
-from bnet.model.evidence.beyond import count_beyond, learned_range, warn_beyond
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.lookup import find_state, find_variable
+from bnet.model.evidence.out_of_range import count_beyond, learned_range, warn_beyond
 from bnet.model.kinds.table import Flat
 from bnet.model.model import Model
 from bnet.model.names import Names
@@ -98,7 +98,7 @@ def match_columns(
     columns.pop(target, None)  # type: ignore[arg-type]
     if columns and not unmatched:
         return columns
-    others = islice(enumerate(model.variables), min(len(model.listed), _MOST_COMPARED))
+    others = islice(enumerate(model.variables), min(len(model.reported), _MOST_COMPARED))
     missing = [name for v, name in others if v not in columns and v != target and v not in hidden]
     for label in unmatched:
         if close := nearest(str(label), missing, _LOOKALIKE) or _short_lookalike(
@@ -121,7 +121,7 @@ def names_a_variable(model: Model, label: object) -> bool:
 
     The decision of a plain payoff table does not count as a variable.
     """
-    unlisted = range(len(model.listed), len(model.variables))
+    unlisted = range(len(model.reported), len(model.variables))
     return any(found not in unlisted for found in model.names.candidates(label))
 
 
@@ -162,7 +162,7 @@ def encode(
                     raise DataError(f"{place}: {error}") from None
             bad |= code == _UNKNOWN
             code[code == _UNKNOWN] = BLANK
-        if (node := model.owners[variable]).bins and node.name in model.quantities:
+        if (node := model.node_of[variable]).bins and node.name in model.quantities:
             values[variable] = np.where(code == BLANK, np.nan, numbers(node.bins, column, code))
     return Cases(states, len(frame), values), bad
 
@@ -198,7 +198,7 @@ def plain(column: pd.Series[Any]) -> pd.Series[Any]:
 
 def codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
     """Return each field's state number, BLANK or _UNKNOWN. Equal values are looked up once."""
-    node, column = model.owners[variable], plain(column)
+    node, column = model.node_of[variable], plain(column)
     if node.bins and pd.api.types.is_any_real_numeric_dtype(column):
         numbers = column.to_numpy(float, na_value=np.nan)
         found = node.bins.select(numbers)
@@ -258,7 +258,7 @@ def beyond(model: Model, columns: dict[int, int], frame: pd.DataFrame) -> Counte
     """Count the numbers past the ends of its bins, for each variable whose bins were learned."""
     counts = Counter[int]()
     for variable, position in columns.items():
-        if (bins := model.owners[variable].bins) and learned_range(model, variable):
+        if (bins := model.node_of[variable].bins) and learned_range(model, variable):
             found = numbers(bins, frame.iloc[:, position], np.full(len(frame), BLANK))
             counts[variable] = count_beyond(model, variable, found)
     return counts
@@ -301,7 +301,7 @@ def score(
     if twice := columns.keys() & (evidence.expanded().observed.keys() | evidence.forced.keys()):
         names = listing([model.variables[variable] for variable in twice])
         raise QueryError(f"{names} is given for all rows, and is also a column: keep one")
-    result = np.empty((len(frame), 1 if target is None else len(model.owners[target].states)))
+    result = np.empty((len(frame), 1 if target is None else len(model.node_of[target].states)))
     with progress("Scoring", len(frame)) as advance:
         for start, block in blocks(frame, len(columns)):
             cases, bad = _encode_or_advise(model, block, columns, coerce or blank)
@@ -327,7 +327,7 @@ def _log_widths(model: Model, frame: pd.DataFrame, columns: dict[int, int], case
     """
     total = np.zeros(len(frame))
     for variable, position in columns.items():
-        node, code = model.owners[variable], cases.codes[variable]
+        node, code = model.node_of[variable], cases.codes[variable]
         if node.bins and isinstance(node.kind, Flat):
             exact = (code != BLANK) & np.isfinite(numbers(node.bins, frame.iloc[:, position], code))
             total[exact] += np.log(node.bins.cells.widths)[code[exact]]

@@ -112,7 +112,7 @@ class Known:
             return None
         if found[0] >= len(model.variables):  # a repeated node, with a row for each step
             return model.nodes[model.names.names[found[0]]]
-        return model.owners[found[0]] if found[0] in model.listed else None
+        return model.node_of[found[0]] if found[0] in model.reported else None
 
     def declared(self, name: str) -> Node | None:
         """Return the column's node, if it has one whose states are known."""

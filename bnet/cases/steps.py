@@ -43,7 +43,7 @@ def check_columns(model: Model, labels: Collection[Hashable]) -> None:
     """Refuse a column that is named for one step of a repeated node."""
     for label in labels:
         found = find_node(model, label) if model.names.candidates(label) else None
-        if isinstance(found, int) and (node := model.owners[found]).repeat:
+        if isinstance(found, int) and (node := model.node_of[found]).repeat:
             raise DataError(
                 f"the column {quote(label)} is one step, and here each row is one: "
                 f"give a column {quote(node.name)}"

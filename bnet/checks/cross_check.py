@@ -51,7 +51,7 @@ def cross_check(net: Network, saved: Sequence[Outcome]) -> Comparison:
     questions = [
         _on_tables(outcome)
         for outcome in saved
-        if outcome.targets and max(outcome.targets) in outcome.net.model.listed
+        if outcome.targets and max(outcome.targets) in outcome.net.model.reported
     ]
     differences, skipped = {}, {}
     with progress("Asking pgmpy", len(questions) + _SAMPLED) as advance:
@@ -71,10 +71,10 @@ def cross_check(net: Network, saved: Sequence[Outcome]) -> Comparison:
 def _on_tables(outcome: Outcome) -> _Question:
     """Restate a saved query for a model of tables alone, which is all that pgmpy can hold."""
     net, targets, values = outcome.net, outcome.targets, outcome.values
-    engine, evidence = net.engine.following(net.model.listed, outcome.evidence)
+    engine, evidence = net.engine.following(net.model.reported, outcome.evidence)
     model = _plain(engine)
-    evidence = replace(evidence, model=model).on_states()
-    evidence.forced = {v: state for v, state in evidence.forced.items() if v in model.listed}
+    evidence = replace(evidence, model=model).for_tables()
+    evidence.forced = {v: state for v, state in evidence.forced.items() if v in model.reported}
     if engine.model.quantities:
         values = Engine(model, engine.budget).posterior(targets, evidence)
     return _Question(f"query {quote(outcome.query.name)}", evidence, targets, values)
@@ -83,14 +83,14 @@ def _on_tables(outcome: Outcome) -> _Question:
 def _plain(engine: Engine) -> Model:
     """Return the model as tables alone. A decision that stays follows its policy, or is made."""
     model = engine.tabulated()
-    if len(model.listed) < len(model.variables):
+    if len(model.reported) < len(model.variables):
         return model.without_decisions()
     return replace(model, decisions={}, utilities=())
 
 
 def _sampled(net: Network) -> Iterator[_Question]:
     """Yield random questions. The findings of each come from a drawn case, so are possible."""
-    model = _plain(net.engine.following(net.model.listed, Evidence(net.model))[0])
+    model = _plain(net.engine.following(net.model.reported, Evidence(net.model))[0])
     engine, rng = Engine(model, net.engine.budget), np.random.default_rng(0)
     codes, found = engine.sample(_ATTEMPTS, Evidence(model), rng), 0
     for row in range(_ATTEMPTS):
@@ -117,18 +117,18 @@ def _ask(evidence: Evidence, targets: Sequence[int]) -> Array:
     names = [model.variables[target] for target in targets]
     plain = {v: state for v, state in evidence.observed.items() if v not in targets}
     observed: dict[Any, Any] = {
-        model.variables[v]: model.owners[v].states[s] for v, s in plain.items()
+        model.variables[v]: model.node_of[v].states[s] for v, s in plain.items()
     }
     with pgmpy("inference") as inference, pgmpy("factors.discrete") as factors:
         for variable, state in evidence.forced.items():
-            name, states = model.variables[variable], list(model.owners[variable].states)
+            name, states = model.variables[variable], list(model.node_of[variable].states)
             network.remove_edges_from(list(network.in_edges(name)))
             sure = np.eye(len(states))[:, [state]]
             network.add_cpds(
                 factors.TabularCPD(name, len(states), sure, state_names={name: states})
             )
         for variable in evidence.findings:
-            name, states = model.variables[variable], list(model.owners[variable].states)
+            name, states = model.variables[variable], list(model.node_of[variable].states)
             weights = np.array(evidence.weights.get(variable, [1] * len(states)), dtype=float)
             if variable in evidence.observed and variable not in plain:
                 weights[np.arange(len(states)) != evidence.observed[variable]] = 0

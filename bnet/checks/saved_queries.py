@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
     @property
     def is_relative(self) -> bool:
         """Whether the accuracy also bounds the relative error of a rare probability."""
-        return all(is_relative(self.net.model.owners[target]) for target in self.targets)
+        return all(is_relative(self.net.model.node_of[target]) for target in self.targets)
 
     @property
     def misses(self) -> list[int]:

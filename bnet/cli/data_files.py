@@ -20,7 +20,7 @@ from bnet.cases.request import Dialect
 from bnet.cli import options, output
 from bnet.cli.evidence_syntax import Pairs
 from bnet.errors import BnetError, BnetWarning
-from bnet.model.evidence.beyond import BeyondRange
+from bnet.model.evidence.out_of_range import BeyondRange
 from bnet.network import Network
 from bnet.support import files
 

@@ -39,7 +39,7 @@ def _pairs(model: Model, pairs: Pairs, option: str) -> Iterator[tuple[str, Node,
         if not splits:
             raise QueryError(f"{option} takes NODE=VALUE, and was given {quote(pair)}")
         name, value = next((s for s in splits if model.names.candidates(s[0])), splits[0])
-        node = model.owners[find_variables(model, name)[0]]
+        node = model.node_of[find_variables(model, name)[0]]
         yield model.names.names[model.names.find(name, "variable")], node, value
 
 

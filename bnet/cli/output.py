@@ -153,7 +153,7 @@ Axes = Mapping[str, Sequence[str]]  # the states of each variable of a flat dist
 
 
 def axes_of(model: Model, targets: Sequence[int]) -> Axes:
-    return {model.variables[target]: model.owners[target].states for target in targets}
+    return {model.variables[target]: model.node_of[target].states for target in targets}
 
 
 def combinations(axes: Axes) -> list[tuple[str, ...]]:

@@ -41,7 +41,7 @@ def print_distribution(
     notes: Mapping[int, str] | None = None,
 ) -> None:
     """Print a line and a bar for each state of the targets. `notes` go beside some, by index."""
-    nodes, notes = [known.model.owners[target] for target in targets], notes or {}
+    nodes, notes = [known.model.node_of[target] for target in targets], notes or {}
     accuracy, relative = engine.accuracy(targets, known), all(map(is_relative, nodes))
     # Below this a bin is empty: its probability would read as 0.
     empty_below = accuracy / 2 if accuracy and not relative else RAREST
@@ -104,7 +104,7 @@ def probability_formatter(
     """Return a function that rounds a target's probabilities, or None if they are exact."""
     if not accuracy:
         return None
-    relative = is_relative(net.model.owners[find_variables(net.model, target)[0]])
+    relative = is_relative(net.model.node_of[find_variables(net.model, target)[0]])
 
     def show(value: float | Decimal) -> str:
         beyond = isinstance(value, Decimal) or value > 1 or (relative and value < _TINY)

@@ -16,7 +16,7 @@ from bnet.drawing.curves import Curve, binned_curve, largest_atom, make_curve, m
 from bnet.inference import Engine
 from bnet.model.accuracy import RAREST, is_relative
 from bnet.model.domains.cells import Cells
-from bnet.model.domains.shape import Profile, Shape, Summary
+from bnet.model.domains.histogram import Histogram, Summarized, Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.model.node import Node
 from bnet.model.tables import certainty
@@ -42,7 +42,7 @@ class Belief(NamedTuple):
     summary: Summary | None = None
     atom: tuple[float, float] | None = None  # a value, and the probability of exactly that value
     curve: Curve | None = None
-    shape: Shape | None = None
+    shape: Histogram | None = None
     steps: Array | None = None  # for a chain: a row for each step, and a column for each strip
 
 
@@ -60,7 +60,7 @@ def beliefs(
     model = evidence.model
 
     def node_of(copies: Copies) -> Node:
-        return model.nodes[model.owners[next(iter(copies))].name]
+        return model.nodes[model.node_of[next(iter(copies))].name]
 
     def is_whole_chain(copies: Copies) -> bool:
         return node_of(copies).name in model.chained and len(copies) == node_of(copies).repeat
@@ -101,7 +101,7 @@ def _chain_belief(engine: Engine, evidence: Evidence, node: Node) -> Belief:
 
 def _posteriors(engine: Engine, evidence: Evidence, variables: Sequence[int]) -> dict[int, Array]:
     """Return the posterior of each variable, in which 0 always means impossible."""
-    owners, known = evidence.model.owners, evidence.observed | evidence.forced
+    owners, known = evidence.model.node_of, evidence.observed | evidence.forced
     if not evidence.model.has_many_copies:
         found = dict(zip(variables, engine.marginals(variables, evidence), strict=True))
     elif engine.log_probability(evidence) == -math.inf:
@@ -125,7 +125,7 @@ def _with_summary_and_curve(
 ) -> Belief:
     """Add a quantity's summary to its belief, and its curve if it is drawn as one."""
     model = evidence.model
-    node = model.owners[next(iter(copies))]
+    node = model.node_of[next(iter(copies))]
     assert node.bins
     numbers = evidence.numbers | evidence.settings
     if all(v in numbers for v in copies):
@@ -149,11 +149,11 @@ def _with_summary_and_curve(
     return belief._replace(curve=make_curve(profile, prior and prior.shape, stepped))
 
 
-def _profile_of_numbers(numbers: Array, copies: Copies) -> Profile:
+def _profile_of_numbers(numbers: Array, copies: Copies) -> Summarized:
     """Return the distribution of the numbers that were observed on some copies."""
     values, places = np.unique(numbers, return_inverse=True)
     masses = np.bincount(places, list(copies.values()))
-    return Profile.of(Shape(Cells(values, values), masses / masses.sum()))
+    return Summarized.of(Histogram(Cells(values, values), masses / masses.sum()))
 
 
 def representatives(node: Node, evidence: Evidence) -> Copies:
@@ -167,8 +167,10 @@ def representatives(node: Node, evidence: Evidence) -> Copies:
     if not node.repeat or node.name in model.chained:
         return dict.fromkeys(span, 1)
     # Nodes with the same repeat may be paired copy to copy, so their findings count too.
-    alike = [n for n in model.repeated if n.repeat == node.repeat and n.name not in model.tallied]
-    spans = [span] if node.name in model.tallied else [model.copies[n.name] for n in alike]
+    alike = [
+        n for n in model.repeated if n.repeat == node.repeat and n.name not in model.iid_leaves
+    ]
+    spans = [span] if node.name in model.iid_leaves else [model.copies[n.name] for n in alike]
     parts: list[Mapping[int, object]] = [evidence.observed, evidence.weights, evidence.forced]
     parts += [evidence.intervals, evidence.numbers, evidence.settings]
     places = {v - each[0] for each in spans for part in parts for v in part if v in each}

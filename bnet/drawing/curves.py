@@ -15,7 +15,7 @@ import numpy as np
 from bnet.expressions.arrays import quietly
 from bnet.model.domains.bins import Bins
 from bnet.model.domains.cells import Cells
-from bnet.model.domains.shape import Profile, Shape
+from bnet.model.domains.histogram import Histogram, Summarized
 from bnet.support.arrays import Array
 
 _POINTS = 64  # the intervals in a smooth curve, and the most bins that are drawn as steps
@@ -35,7 +35,7 @@ class Curve(NamedTuple):
 
 
 @quietly
-def make_curve(profile: Profile, prior: Shape | None, stepped: bool) -> Curve:
+def make_curve(profile: Summarized, prior: Histogram | None, stepped: bool) -> Curve:
     """Return the curve of a posterior. `stepped` says that its cells are the node's own bins."""
     shape, summary = profile
     cells = shape.cells
@@ -71,11 +71,13 @@ def binned_curve(bins: Bins, values: Array) -> Curve | None:
     if bins.named or not values[kept].any():
         return None
     cells = Cells(bins.cells.low[kept], bins.cells.high[kept], bins.whole)
-    curve = make_curve(Profile.of(Shape(cells, values[kept] / values[kept].sum())), None, True)
+    curve = make_curve(
+        Summarized.of(Histogram(cells, values[kept] / values[kept].sum())), None, True
+    )
     return curve._replace(interval=(curve.edges[0], curve.edges[-1]))
 
 
-def _window(shape: Shape) -> tuple[float, float]:
+def _window(shape: Histogram) -> tuple[float, float]:
     """Return the range to plot, which has round ends and stays within the possible values."""
     low, start, end, high = shape.quantiles(np.array([_TAIL, 0.025, 0.975, 1 - _TAIL]))
     if end > start:  # cut off a long tail, which would squeeze the rest of the curve
@@ -90,7 +92,7 @@ def _window(shape: Shape) -> tuple[float, float]:
     return (low, high) if low < high else (low - width / 2, high + width / 2)
 
 
-def _heights(shape: Shape, edges: Array, whole: bool) -> Array:
+def _heights(shape: Histogram, edges: Array, whole: bool) -> Array:
     """Return the density between each two edges.
 
     An atom has no density, so beside a curve it becomes a spike of a fixed height.
@@ -106,7 +108,7 @@ def _heights(shape: Shape, edges: Array, whole: bool) -> Array:
     return heights if whole or not spread.any() else heights.clip(0, _SPIKE * spread.max())
 
 
-def largest_atom(shape: Shape) -> tuple[float, float] | None:
+def largest_atom(shape: Histogram) -> tuple[float, float] | None:
     """Return the value and probability of the largest atom, if it is worth a note.
 
     It must hold over 1%, and the atoms together must leave some probability for a curve.
@@ -118,7 +120,7 @@ def largest_atom(shape: Shape) -> tuple[float, float] | None:
 
 
 @quietly
-def mixture(profiles: Sequence[Profile], weights: Sequence[int]) -> Profile:
+def mixture(profiles: Sequence[Summarized], weights: Sequence[int]) -> Summarized:
     """Return the weighted mean of several distributions."""
     if len(profiles) == 1:
         return profiles[0]
@@ -126,4 +128,4 @@ def mixture(profiles: Sequence[Profile], weights: Sequence[int]) -> Profile:
     edges = np.unique(np.concatenate([end for s in shapes for end in (s.cells.low, s.cells.high)]))
     edges = np.append(edges, np.nextafter(edges[-1], np.inf))
     masses = np.average([s.cells.rebin(s.masses, edges) for s in shapes], axis=0, weights=weights)
-    return Profile.of(Shape(Cells.between(edges), masses))
+    return Summarized.of(Histogram(Cells.between(edges), masses))

@@ -183,7 +183,7 @@ def _left_out_note(evidence: Evidence, nodes: Sequence[Node]) -> str:
 
     It lists the findings on the other nodes, since they still affect the bars.
     """
-    model, owners, shown = evidence.model, evidence.model.owners, {node.name for node in nodes}
+    model, owners, shown = evidence.model, evidence.model.node_of, {node.name for node in nodes}
     if len(nodes) == len(model.nodes):
         return ""
     hidden = [evidence.describe(v) for v in evidence.findings if owners[v].name not in shown]

@@ -132,7 +132,7 @@ def _select(model: Model, options: Options) -> tuple[list[Node], list[int], Boxe
     """Return the nodes and the payoffs to draw, and their graph, numbered with the nodes first."""
     names = list(graph := _links(model))
     if options.around is not None:
-        centres = {model.owners[variable].name for variable in options.around}
+        centres = {model.node_of[variable].name for variable in options.around}
         near = nx.multi_source_dijkstra_path_length(graph.to_undirected(), centres, options.radius)
         names = [name for name in names if name in near]
     index = {name: position for position, name in enumerate(names)}

@@ -89,7 +89,7 @@ class Answers:
                 return _utilities_data(engine, target, evidence)
             variable = find_variable(model, target)
             (belief,) = beliefs(engine, evidence, [{variable: 1}])
-            node = model.owners[variable]
+            node = model.node_of[variable]
             return _belief_data(node, belief) | {"states": [] if is_curved(node) else node.titles}
 
         found = []
@@ -110,7 +110,7 @@ class Answers:
             variant, evidence = self._resolve(case)
             engine, model = variant.engine, evidence.model
             variable = None if target in model.decisions else find_variable(model, target)
-            target_node = target if variable is None else model.owners[variable].name
+            target_node = target if variable is None else model.node_of[variable].name
             excluded = {*model.decisions, target_node}
             others = (node for node in model.nodes.values() if node.name not in excluded)
             shown = (representatives(node, evidence) for node in others)

@@ -50,7 +50,7 @@ def describe(engine: Engine, served: bool) -> dict[str, Any]:
             }
             for name, each in model.decisions.items()
         ],
-        "separate": model.separate,
+        "separate": model.independent_decisions,
         "payoffs": [
             {
                 "title": each.title,
@@ -130,17 +130,17 @@ def _node(model: Model, node: Node, places: Mapping[str, int]) -> dict[str, Any]
         "groups": [group._asdict() for group in groups] or None,
         "paired": [other.name for other in model.paired(node)],
         "curved": cards.is_curved(node),
-        "approximate": node.name in model.approximate,
+        "approximate": node.name in model.involving_quantities,
         "relative": is_relative(node),
         "range": bins
         and {
-            "low": _finite(bins.ends[0] + inset),
-            "high": _finite(bins.ends[1] - inset),
+            "low": _finite(bins.domain.ends[0] + inset),
+            "high": _finite(bins.domain.ends[1] - inset),
             "whole": bins.whole,
             "nearest": bins.outside == "nearest",
             "confined": bool(bins.confined),
             "named": bins.named,
-            "continuous": node.is_continuous,
+            "continuous": node.observed_as_density,
         },
         "table": table,
         "first": _table(model, node.at_first) if node.kind.previous else None,
@@ -159,10 +159,10 @@ def _table(model: Model, node: Node) -> dict[str, Any] | None:
         return None
     parents, values = model.parents[model.copies[node.name][0]], node.table.values
     names = [
-        model.variables[p] if model.owners[p].repeat != node.repeat else model.owners[p].name
+        model.variables[p] if model.node_of[p].repeat != node.repeat else model.node_of[p].name
         for p in parents
     ]
-    states = [model.owners[parent].titles for parent in parents]
+    states = [model.node_of[parent].titles for parent in parents]
     states += [model.nodes[name].titles for name in node.kind.previous]
     shown = values[:_SHOWN_ROWS, :_SHOWN_COLUMNS].tolist()
     combinations = (combination(row, list(map(len, states))) for row in range(len(shown)))

@@ -13,7 +13,7 @@ from itertools import groupby
 from typing import Any
 
 from bnet.errors import QueryError
-from bnet.model.domains.bins import Interval
+from bnet.model.domains.interval import Interval
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_node
 from bnet.model.model import Model
@@ -50,7 +50,7 @@ def evidence_to_json(evidence: Evidence) -> list[Finding]:
     """Return evidence as the page's findings, with those on copies combined where possible."""
     model, by_node = evidence.model, dict[Node, list[int]]()
     for variable in dict.fromkeys([*evidence.findings, *evidence.forced]):
-        by_node.setdefault(model.nodes[model.owners[variable].name], []).append(variable)
+        by_node.setdefault(model.nodes[model.node_of[variable].name], []).append(variable)
     result: list[Finding] = []
     for node, variables in by_node.items():
         by_variable = {v: list(_variable_findings(evidence, v)) for v in sorted(variables)}
@@ -68,10 +68,10 @@ def evidence_to_json(evidence: Evidence) -> list[Finding]:
 def _variable_findings(evidence: Evidence, variable: int) -> Iterator[tuple[str, Any]]:
     """Yield the kind and the value of each finding on one variable."""
     if variable in evidence.forced:
-        is_choice = evidence.model.owners[variable].name in evidence.model.decisions
+        is_choice = evidence.model.node_of[variable].name in evidence.model.decisions
         yield "is" if is_choice else "do", evidence.reading(variable, forced=True)
     if seen := variable in evidence.observed or variable in evidence.intervals:
-        owner, interval = evidence.model.owners[variable], evidence.intervals.get(variable)
+        owner, interval = evidence.model.node_of[variable], evidence.intervals.get(variable)
         yield "is", _interval_text(owner, interval) if interval else evidence.reading(variable)
     if weights := evidence.weights.get(variable):
         states = [] if seen else evidence.value(variable)
@@ -86,9 +86,9 @@ def _interval_text(node: Node, interval: Interval) -> str:
     assert node.bins
     low, high, closed, whole = interval
     if math.isfinite(low) and math.isfinite(high) and not all(closed):
-        if node.bins.confined and closed[1] and high == node.bins.ends[1]:
+        if node.bins.confined and closed[1] and high == node.bins.domain.ends[1]:
             high = math.inf
-        elif node.bins.confined and closed[0] and low == node.bins.ends[0]:
+        elif node.bins.confined and closed[0] and low == node.bins.domain.ends[0]:
             low = -math.inf
         else:
             # The text `low..high` includes both ends, so an open end is moved slightly inwards.

@@ -43,7 +43,7 @@ class Splitter(ABC):
         return False
 
     @abstractmethod
-    def step(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
+    def make_helper(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
         """Make a helper variable for a term, and return a term that reads it.
 
         With `sign_only`, the variable need only tell whether the term is below, at or above 0.
@@ -63,7 +63,9 @@ class Splitter(ABC):
         if term.op in COMPARISONS and self.count_cells(term) > 1:
             difference = minus(*term.args)
             sign = self.known(difference, sign_only=True)
-            sign = sign or self.step(self.narrow(difference, guarded), guarded, sign_only=True)
+            sign = sign or self.make_helper(
+                self.narrow(difference, guarded), guarded, sign_only=True
+            )
             return call(term.op, sign, ZERO)
         if term.op == "+" and (known := self.known(term)):
             return known
@@ -76,7 +78,7 @@ class Splitter(ABC):
         if term.op in ("abs", "min", "max") and len(varying) == 1:
             (index,) = varying
             if self.count_cells(args[index]) > 1:
-                args[index] = self.step(args[index], guarded)
+                args[index] = self.make_helper(args[index], guarded)
         if term.op not in ASSOCIATIVE:
             return term.with_args(self.together(args, args_guarded))
         # Counts are added first, so that no helper spreads noise over a value that has gaps.
@@ -100,7 +102,7 @@ class Splitter(ABC):
         if self.count_cells(term) < 2:
             return term
         if term.op == "^" and not term.args[1].inputs:
-            return term.with_args([self.step(term.args[0], guarded), term.args[1]])
+            return term.with_args([self.make_helper(term.args[0], guarded), term.args[1]])
         return term.with_args([self._without_ridges(arg, guarded) for arg in term.args])
 
     def together(self, terms: Sequence[Term], guarded: bool = False) -> list[Term]:
@@ -111,7 +113,7 @@ class Splitter(ABC):
                 break
             inputs = result[index].inputs
             if len(inputs) > 1 or (self._combinations(inputs) > 2 and result[index].is_condition):
-                result[index] = self.step(result[index], guarded)
+                result[index] = self.make_helper(result[index], guarded)
         return result
 
     def _combinations(self, inputs: Collection[int]) -> int:

@@ -18,7 +18,7 @@ from bnet.inference.cases import Cases
 from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling.weighting import Draws
-from bnet.model.domains.shape import Profile, Summary
+from bnet.model.domains.histogram import Summarized, Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.tables import Table
@@ -65,7 +65,7 @@ class Backend(ABC):
         """Return the posterior of each of some different variables, end to end."""
         raise NotImplementedError
 
-    def profile(self, evidence: Evidence, variable: int, level: float) -> Profile:
+    def profile(self, evidence: Evidence, variable: int, level: float) -> Summarized:
         """Return an unobserved quantity's distribution, with a central interval of this level."""
         raise NotImplementedError
 

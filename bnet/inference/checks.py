@@ -41,7 +41,7 @@ def check_question(
     def sources(name: str) -> tuple[str, ...]:
         return () if every_copy(name, evidence.forced) else model.nodes[name].sources
 
-    involved = [model.owners[variable].name for variable in (*variables, *evidence.findings)]
+    involved = [model.node_of[variable].name for variable in (*variables, *evidence.findings)]
     involved += [name for name, node in model.nodes.items() if node.limits]
     involved += [name for payoff in payoffs for name in payoff.sources]
     names = [name for name in reachable(involved, sources) if not every_copy(name, evidence.forced)]

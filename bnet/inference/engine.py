@@ -32,8 +32,8 @@ from bnet.inference.tables.elimination import Elimination, split
 from bnet.inference.temporal import filtering, smoothing
 from bnet.model.accuracy import RAREST
 from bnet.model.copies import check_listed
-from bnet.model.decisions import information
-from bnet.model.domains.shape import Profile, Shape, Summary
+from bnet.model.decisions import information_sets
+from bnet.model.domains.histogram import Histogram, Summarized, Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.tables import Table
@@ -121,7 +121,7 @@ class NetworkEngine:
         """Return the targets' joint distribution, flat, and each entry's error if it has one."""
         if exact:
             tables = self._in_fractions(targets, evidence)
-            values, errors = tables.posterior(targets, evidence.on_states(), exact), None
+            values, errors = tables.posterior(targets, evidence.for_tables(), exact), None
         else:
             values, errors = self._ask(Backend.posterior, targets, evidence, targets)
         return checks.distributions(values), errors
@@ -135,7 +135,7 @@ class NetworkEngine:
         """Return the posterior of each variable. A variable may be listed more than once."""
         check_listed(len(variables))
         distinct = list(dict.fromkeys(variables))
-        sizes = [len(self.model.owners[variable].states) for variable in distinct]
+        sizes = [len(self.model.node_of[variable].states) for variable in distinct]
         posteriors = split(self.flat_marginals(distinct, evidence, exact), sizes)
         found = dict(zip(distinct, posteriors, strict=True))
         return [found[variable] for variable in variables]
@@ -147,12 +147,12 @@ class NetworkEngine:
         check_listed(len(variables))
         if exact:
             tables = self._in_fractions(variables, evidence)
-            values = tables.marginals(variables, evidence.on_states(), exact)
+            values = tables.marginals(variables, evidence.for_tables(), exact)
         else:
             values = self._ask(Backend.marginals, variables, evidence, variables)
         return checks.distributions(values, len(variables))
 
-    def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Profile:
+    def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Summarized:
         """Return a numeric variable's distribution, with a central interval of this level."""
         checks.check_question([variable], evidence)
         try:
@@ -165,20 +165,20 @@ class NetworkEngine:
             raise
         return found
 
-    def _profile(self, variable: int, evidence: Evidence, level: float) -> Profile:
-        node = self.model.owners[variable]
+    def _profile(self, variable: int, evidence: Evidence, level: float) -> Summarized:
+        node = self.model.node_of[variable]
         by_copy = evidence.expanded() if node.repeat else evidence
         if point := summaries.known_shape(node, variable, by_copy):
             self.posterior([variable], evidence)  # which may find the evidence impossible
-            return Profile.of(point)
+            return Summarized.of(point)
         if node.name in self.model.quantities:
             return self._ask(Backend.profile, [variable], evidence, variable, level)
         posterior = self.posterior([variable], evidence)
-        return Profile.of(summaries.histogram(node, variable, by_copy, posterior), level)
+        return Summarized.of(summaries.histogram(node, variable, by_copy, posterior), level)
 
-    def profile_if_any(self, variable: int, evidence: Evidence) -> Profile | None:
+    def profile_if_any(self, variable: int, evidence: Evidence) -> Summarized | None:
         """Return a profile for a display, which can do without one that is infinite or too hard."""
-        if not self.model.owners[variable].domain.is_numeric:
+        if not self.model.node_of[variable].domain.is_numeric:
             return None
         try:
             return self.profile(variable, evidence)
@@ -200,7 +200,7 @@ class NetworkEngine:
         tables = self.own_tables((), evidence, exact, Backend.log_probability)
         widths = evidence.flat_widths()
         if tables and (exact or not widths):  # in floats, a product of many widths could overflow
-            found = tables.probability(evidence.on_states(), exact)
+            found = tables.probability(evidence.for_tables(), exact)
             return found / math.prod([width**count for width, count in widths])
         log = self.log_probability(evidence, RAREST)
         with np.errstate(over="ignore"):
@@ -213,7 +213,7 @@ class NetworkEngine:
 
     def possible(self, variables: Sequence[int], evidence: Evidence) -> dict[int, Array]:
         """Return which states can occur, even if too rare for a float. In doubt, a state can."""
-        owners = self.model.owners
+        owners = self.model.node_of
         plain = [v for v in variables if self.own_tables([v], evidence, task=Backend.log_joint)]
         logs = {
             v: np.zeros(len(owners[v].states))
@@ -223,7 +223,7 @@ class NetworkEngine:
         with suppress(TooLarge):
             if plain:  # one elimination serves them all
                 tables = self._methods.tables.elimination
-                _, each = tables.log_joints((), plain, evidence.on_states(), in_logs=True)
+                _, each = tables.log_joints((), plain, evidence.for_tables(), in_logs=True)
                 logs.update(zip(plain, each, strict=True))
             for variable in logs.keys() - plain:
                 logs[variable] = self.log_joint(variable, evidence)
@@ -232,7 +232,7 @@ class NetworkEngine:
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
         """Return the error for evidence of probability 0, which names the findings in conflict."""
         if tables := self.own_tables((), evidence, task=Backend.log_probability):
-            return tables.impossible(evidence.on_states())
+            return tables.impossible(evidence.for_tables())
         backend = self._methods.pick(Backend.log_probability, (), evidence)
 
         def is_impossible(findings: Sequence[int]) -> bool:
@@ -247,14 +247,14 @@ class NetworkEngine:
         """Refuse evidence that puts a value past its bins, which only its posterior would show."""
         if self.model.quantities and (evidence.findings or evidence.forced or evidence.counts):
             checks.check_question(variables, evidence)
-            owners = self.model.owners
+            owners = self.model.node_of
             if risky := [v for v in variables if (bins := owners[v].bins) and bins.can_overflow]:
                 self.marginals(risky, evidence)
 
     def most_probable(self, variables: Sequence[int], evidence: Evidence) -> Explanation:
         self._check_ranges(variables, evidence)
         states, log = self._ask(Backend.most_probable, variables, evidence, variables)
-        names, owners = self.model.variables, self.model.owners
+        names, owners = self.model.variables, self.model.node_of
         named = {names[v]: owners[v].states[s] for v, s in zip(variables, states, strict=True)}
         return Explanation(named, checks.finite(log))
 
@@ -267,7 +267,7 @@ class NetworkEngine:
         model, copies = self.model, self.model.copies
         informed = {
             copies[decision][0]: [copies[name][0] for name in names]
-            for decision, names in information(model.decisions).items()
+            for decision, names in information_sets(model.decisions).items()
         }
         # That a truncated value lies within its limits is evidence too.
         truncated = {v for name, node in model.nodes.items() if node.limits for v in copies[name]}
@@ -310,7 +310,7 @@ class NetworkEngine:
 
     def table(self, variable: int) -> Table:
         """Return a variable's table. For a law, it is worked out over the bins."""
-        node = self.model.owners[variable]
+        node = self.model.node_of[variable]
         if node.doubts or node.kind.law:  # a plain table is shown whatever its parents are
             checks.check_question([variable], Evidence(self.model))
         if not node.kind.law:
@@ -354,7 +354,7 @@ class NetworkEngine:
         if tables := self.own_tables(targets, rest, task=Backend.marginals):
             task = filtering.filtered if filtered else smoothing.smoothed
             try:
-                found = task(tables, targets, rest.on_states(), measured)
+                found = task(tables, targets, rest.for_tables(), measured)
             except TooLarge:  # filtering holds a step's variables together, which queries need not
                 if not filtered:
                     raise
@@ -370,7 +370,7 @@ class NetworkEngine:
         self, target: int, base: Evidence, stages: Sequence[Evidence], summarise: bool
     ) -> tuple[Array, list[Summary | None]]:
         """Return the posterior before the first stage and after each, and perhaps its summary."""
-        node, base = self.model.owners[target], base.expanded()
+        node, base = self.model.node_of[target], base.expanded()
         involved = [target, *(v for stage in stages for v in stage.findings)]
         rows, figures = self._ask(Backend.trace, involved, base, target, stages, summarise)
         own = base.only([target])  # the findings so far on the target itself
@@ -380,7 +380,7 @@ class NetworkEngine:
             if target in stage.findings:
                 own = own.merged(stage.only([target]))
             if summarise and target in own.numbers:
-                figures[index] = Shape.point(own.numbers[target]).summary()
+                figures[index] = Histogram.point(own.numbers[target]).summary()
             elif summarise and figures[index] is None:
                 figures[index] = summaries.histogram(node, target, own, rows[index]).summary()
         checks.finite([summary for summary in figures if summary])

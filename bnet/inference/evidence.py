@@ -13,7 +13,7 @@ from bnet.model.model import Model
 
 def first_quantity(model: Model, variables: Iterable[int], evidence: Evidence) -> str | None:
     """Return a node of the question that is or depends on a quantity, if there is one."""
-    approximate, owners = model.approximate, model.owners
+    approximate, owners = model.involving_quantities, model.node_of
     for group in (variables, evidence.findings, evidence.forced) if approximate else ():
         for variable in group:
             if (name := owners[variable].name) in approximate:
@@ -31,7 +31,7 @@ def number_of(evidence: Evidence, variable: int, forced: bool = False) -> float 
     )
     if variable in numbers or variable not in states:
         return numbers.get(variable)
-    bins, state = evidence.model.owners[variable].bins, states[variable]
+    bins, state = evidence.model.node_of[variable].bins, states[variable]
     return float(bins.single[state]) if bins and np.isfinite(bins.single[state]) else None
 
 
@@ -45,8 +45,8 @@ def representatives(
     model, first_copies, found = evidence.model, dict[str, int](), {}
     special = {*evidence.expanded().findings, *evidence.forced, *apart}
     for variable in variables:
-        name = model.owners[variable].name
-        is_alone = variable in special or name not in model.tallied
+        name = model.node_of[variable].name
+        is_alone = variable in special or name not in model.iid_leaves
         found[variable] = variable if is_alone else first_copies.setdefault(name, variable)
     return found
 

@@ -7,22 +7,22 @@ import numpy as np
 from bnet.errors import QueryError
 from bnet.inference.evidence import number_of
 from bnet.model.domains.cells import Cells
-from bnet.model.domains.shape import Shape
+from bnet.model.domains.histogram import Histogram
 from bnet.model.evidence.findings import Evidence
 from bnet.model.node import Node
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 
-def known_shape(node: Node, variable: int, evidence: Evidence) -> Shape | None:
+def known_shape(node: Node, variable: int, evidence: Evidence) -> Histogram | None:
     """Return the single point at which a variable is observed or set, if it is given a number."""
     for forced in (False, True):
         if (number := number_of(evidence, variable, forced)) is not None:
-            return Shape.point(float(node.domain.nearest(np.array(number))))
+            return Histogram.point(float(node.domain.nearest(np.array(number))))
     return None
 
 
-def histogram(node: Node, variable: int, evidence: Evidence, posterior: Array) -> Shape:
+def histogram(node: Node, variable: int, evidence: Evidence, posterior: Array) -> Histogram:
     """Return the shape of a variable with a table over its bins, taken as uniform within each."""
     assert node.bins
     held = np.flatnonzero(posterior)
@@ -33,4 +33,4 @@ def histogram(node: Node, variable: int, evidence: Evidence, posterior: Array) -
         ends = ends.clip(float(interval.low), float(interval.high))
     if np.isinf(ends).any():
         raise QueryError(f"{quote(node.name)} has a table and a bin with no end, so no mean")
-    return Shape(Cells(ends[0], ends[1], node.domain.whole), posterior[held].astype(float))
+    return Histogram(Cells(ends[0], ends[1], node.domain.whole), posterior[held].astype(float))

@@ -45,7 +45,7 @@ class Utility:
         return shown if self.decision is None else f"{shown} payoff"
 
 
-def information(decisions: Mapping[str, Decision]) -> dict[str, tuple[str, ...]]:
+def information_sets(decisions: Mapping[str, Decision]) -> dict[str, tuple[str, ...]]:
     """Return each decision's information set: all that it knows, oldest first.
 
     A decision knows all that the earlier ones knew and chose, which is known as no-forgetting.

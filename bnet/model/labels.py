@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import QueryError
-from bnet.model.domains.shape import Summary
+from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.lookup import find_variable, steps_of
 from bnet.model.model import Model
 from bnet.model.node import Node
@@ -48,12 +48,12 @@ class Labels:
     @cached_property
     def starts(self) -> list[int]:
         """Where each variable's states begin, in an array that has all the marginals end to end."""
-        return list(accumulate([len(node.states) for node in self.model.owners], initial=0))
+        return list(accumulate([len(node.states) for node in self.model.node_of], initial=0))
 
     def index(self, variable: int) -> pd.Index[str]:
         """Return an Index of a variable's states, named after the variable."""
         if (index := self._indexes.get(variable)) is None:
-            states, name = self.model.owners[variable].states, self.model.variables[variable]
+            states, name = self.model.node_of[variable].states, self.model.variables[variable]
             index = states_index(states).view()
             index.name = name
             self._indexes[variable] = index  # stored last, as another thread may take it at once
@@ -97,7 +97,7 @@ class Labels:
     def cases(self, codes: Mapping[int, Array]) -> pd.DataFrame:
         """Return sampled cases, from each variable's state numbers, as categorical columns."""
         dtypes = {name: _categories(node) for name, node in self.model.nodes.items()}
-        columns = zip(self.model.listed, self.model.variables, self.model.owners, strict=False)
+        columns = zip(self.model.reported, self.model.variables, self.model.node_of, strict=False)
         return pd.DataFrame(
             {
                 name: pd.Categorical.from_codes(codes[v], dtype=dtypes[node.name])
@@ -114,7 +114,7 @@ class Labels:
             )
         columns: dict[str, Any] = {sequence: np.arange(1, count + 1).repeat(steps)}
         for name, node in model.nodes.items():
-            if model.copies[name][0] in model.listed:
+            if model.copies[name][0] in model.reported:
                 by_copy = np.stack([codes[variable] for variable in model.copies[name]], axis=1)
                 # A node that is not repeated has one copy, whose state holds at every step.
                 flat = np.broadcast_to(by_copy, (count, steps)).ravel()
@@ -185,7 +185,7 @@ class Marginals(Mapping[str, "pd.Series[Any]"]):
             variable = find_variable(self._labels.model, name)
         except QueryError as error:
             raise UnknownVariable(*error.args) from None
-        if variable not in self._labels.model.listed:
+        if variable not in self._labels.model.reported:
             raise UnknownVariable(f"{quote(name)} is a decision: ask for it with query or decide")
         start, end = self._labels.starts[variable : variable + 2]
         posterior = self._labels.series(variable, self._values[start:end].copy())
@@ -211,14 +211,14 @@ class Marginals(Mapping[str, "pd.Series[Any]"]):
         # Each inner zip stops at the end of the states, and leaves the rest of `values` unread.
         return {
             name: dict(zip(node.states, values, strict=False))
-            for name, node in zip(self, model.owners, strict=False)
+            for name, node in zip(self, model.node_of, strict=False)
         }
 
     def __iter__(self) -> Iterator[str]:
         return islice(self._labels.model.variables, len(self))
 
     def __len__(self) -> int:
-        return len(self._labels.model.listed)
+        return len(self._labels.model.reported)
 
     def __repr__(self) -> str:
         lines = [f"{name}: {self[name].to_dict()}" for name in islice(self, _MOST_PRINTED)]

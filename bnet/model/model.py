@@ -102,7 +102,7 @@ class Model(NumberedNodes):
         return frozenset(with_laws | {name for name in read if self.nodes[name].domain.is_numeric})
 
     @cached_property
-    def approximate(self) -> frozenset[str]:
+    def involving_quantities(self) -> frozenset[str]:
         """The nodes that a question cannot involve without involving a quantity.
 
         Those are the `quantities` and their descendants. A truncated value is a finding that holds
@@ -113,17 +113,17 @@ class Model(NumberedNodes):
         return frozenset(self.graph.descendants(self.quantities))
 
     @cached_property
-    def governing(self) -> list[str]:
+    def parent_decisions(self) -> list[str]:
         """The decisions that are a parent of some node."""
         return [name for name in self.decisions if self.graph.children(name)]
 
     @property
     def is_diagram(self) -> bool:
         """Whether any decision is a node's parent, or knows something."""
-        return bool(self.governing) or any(each.knows for each in self.decisions.values())
+        return bool(self.parent_decisions) or any(each.knows for each in self.decisions.values())
 
     @cached_property
-    def listed(self) -> range:
+    def reported(self) -> range:
         """The variables to report: the chance ones, and the decisions of an influence diagram.
 
         A model that has decisions and nothing else reports those.
@@ -132,7 +132,7 @@ class Model(NumberedNodes):
         return range(len(self.variables) if self.is_diagram or not chance else chance)
 
     @cached_property
-    def separate(self) -> bool:
+    def independent_decisions(self) -> bool:
         """Whether each decision is a question of its own, with a payoff that no other affects."""
         shared = (not u.decision or self.decisions.keys() & u.parents for u in self.utilities)
         return not (self.is_diagram or any(shared))

@@ -45,7 +45,7 @@ class Node:
         return self.bins.domain if self.bins else CATEGORICAL
 
     @property
-    def is_continuous(self) -> bool:
+    def observed_as_density(self) -> bool:
         """Whether an observed number counts by its density.
 
         A continuous domain is not enough for that: under a table, a number counts as its whole bin.

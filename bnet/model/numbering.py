@@ -82,7 +82,7 @@ class NumberedNodes:
         return CopyNames(ByCopy([*self.copies.items(), *own], name_of), self.copies, repeated)
 
     @cached_property
-    def owners(self) -> Sequence[Node]:
+    def node_of(self) -> Sequence[Node]:
         """The node that each variable belongs to, with that variable's own kind."""
         if not self.repeated:
             return list(self.nodes.values())
@@ -98,7 +98,7 @@ class NumberedNodes:
         """
         if not self.repeated:
             number = self.names.exact.__getitem__
-            return [tuple(map(number, node.parents)) for node in self.owners]
+            return [tuple(map(number, node.parents)) for node in self.node_of]
         nodes, copies = self.nodes, self.copies
 
         def parents(name: str, copy: int) -> tuple[int, ...]:
@@ -148,12 +148,12 @@ class NumberedNodes:
     def parents_first(self) -> Callable[[int], Any]:
         """A key that sorts variables after their parents."""
         if not self.chained:
-            return lambda variable: (self.depths[self.owners[variable].name], variable)
+            return lambda variable: (self.depths[self.node_of[variable].name], variable)
         order, _ = dependency_order(dict(enumerate(self.parents)))
         return {variable: place for place, variable in enumerate(order)}.__getitem__
 
     @cached_property
-    def tallied(self) -> frozenset[str]:
+    def iid_leaves(self) -> frozenset[str]:
         """The repeated leaves with no repeated parent, for which only counts of findings matter."""
         return frozenset(
             node.name

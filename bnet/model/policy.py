@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.model.domains.bins import HALF, Interval
+from bnet.model.domains.interval import HALF, Interval
 from bnet.model.node import Node
 from bnet.support.arrays import Array
 from bnet.support.text import decimal, fold, to_within

@@ -28,7 +28,7 @@ from bnet.explorer.description import describe
 from bnet.explorer.evidence_json import evidence_from_json
 from bnet.explorer.page import bundle
 from bnet.model.domains.cells import Cells
-from bnet.model.domains.shape import Profile, Shape, Summary
+from bnet.model.domains.histogram import Histogram, Summarized, Summary
 from bnet.model.policy import NEVER, Axis, Policy
 from bnet.support import text
 
@@ -107,7 +107,7 @@ def python_caption(vector):
 
 def as_shape(data):
     cells = Cells(np.array(data["low"], float), np.array(data["high"], float), data["whole"])
-    return Shape(cells, np.array(data["masses"], float))
+    return Histogram(cells, np.array(data["masses"], float))
 
 
 def python_summary(vector):
@@ -118,7 +118,7 @@ def python_summary(vector):
 
 def python_curve(vector):
     prior = as_shape(vector["prior"]) if "prior" in vector else None
-    curve = make_curve(Profile.of(as_shape(vector["shape"])), prior, vector["binned"])
+    curve = make_curve(Summarized.of(as_shape(vector["shape"])), prior, vector["binned"])
     return {field: np.asarray(value).tolist() for field, value in curve._asdict().items()}
 
 

@@ -25,7 +25,7 @@ class Enumeration(Backend):
 
     def posterior(self, evidence, targets):
         model = self.model
-        sizes = [len(node.states) for node in model.owners]
+        sizes = [len(node.states) for node in model.node_of]
         totals = np.zeros([sizes[target] for target in targets])
         for states in itertools.product(*map(range, sizes)):
             if all(states[variable] == state for variable, state in evidence.observed.items()):
@@ -37,7 +37,7 @@ class Enumeration(Backend):
 
     def chance(self, variable, states, sizes):
         family = [*self.model.parents[variable], variable]
-        table = self.model.owners[variable].table.values.reshape([sizes[v] for v in family])
+        table = self.model.node_of[variable].table.values.reshape([sizes[v] for v in family])
         return table[tuple(states[v] for v in family)]
 
 

@@ -148,7 +148,7 @@ def default_names(width: int, known: Known) -> list[str]:
     """Return names for a file with no header: the model's variables in order, or else numbers."""
     if not known.model:
         return [f"column {position + 1}" for position in range(width)]
-    count = len(known.model.listed)
+    count = len(known.model.reported)
     if width != count:
         raise DataError(
             f"with no header, the columns are the model's {count:,} variables "

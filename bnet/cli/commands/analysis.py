@@ -19,7 +19,7 @@ from bnet.errors import QueryError
 from bnet.expressions.exact import ExpressionError
 from bnet.expressions.parsing import Expression
 from bnet.model.accuracy import reading
-from bnet.model.domains.shape import Summary
+from bnet.model.domains.histogram import Summary
 from bnet.model.labels import summaries
 from bnet.support.text import decimal, printable
 
@@ -114,7 +114,7 @@ def impact(
     prior, posterior = map(show or partial(decimal, digits=4), (notes["prior"], notes["posterior"]))
     output.heading(f"P({notes['target']}={notes['state']}) goes from {prior} to {posterior}")
     known = setup.resolve()
-    measured = [v for v in known.numbers if known.model.owners[v].is_continuous]
+    measured = [v for v in known.numbers if known.model.node_of[v].observed_as_density]
     shown = _as_densities(frame, "beforehand", "given_others") if measured else frame
     output.print_frame(shown.set_index("finding"), show=show)
     if measured:

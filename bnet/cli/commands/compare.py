@@ -15,7 +15,7 @@ from bnet.cli import options, output
 from bnet.cli.posteriors import ALMOST_ONE
 from bnet.model.accuracy import is_relative, reading
 from bnet.model.copies import copy_of
-from bnet.model.domains.shape import Summary
+from bnet.model.domains.histogram import Summary
 from bnet.network import Network
 from bnet.support.text import decimal, probability, to_within
 

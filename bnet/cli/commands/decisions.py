@@ -9,7 +9,7 @@ import typer
 import bnet
 from bnet.cli import options, output
 from bnet.cli.options import Setup, with_setup
-from bnet.model.decisions import information
+from bnet.model.decisions import information_sets
 from bnet.support.text import listing
 
 if TYPE_CHECKING:
@@ -64,8 +64,8 @@ def _cases(policy: pd.Series[str]) -> list[dict[str, Any]]:
 def _unseen(setup: Setup, decision: str) -> list[str]:
     """Return the nodes that a decision knows, and that the evidence says nothing of."""
     model, known = setup.net.model, setup.resolve()
-    given = {model.owners[v].name for v in (*known.findings, *known.forced)} | {*model.decisions}
-    return [name for name in information(model.decisions)[decision] if name not in given]
+    given = {model.node_of[v].name for v in (*known.findings, *known.forced)} | {*model.decisions}
+    return [name for name in information_sets(model.decisions)[decision] if name not in given]
 
 
 @with_setup

@@ -19,8 +19,8 @@ from bnet.cases.io.sheet import Sheet
 from bnet.cases.request import Dialect, Known
 from bnet.cli import data_files, options, output
 from bnet.cli.options import Setup, with_setup
-from bnet.model.evidence.beyond import BeyondRange, warn_beyond
 from bnet.model.evidence.lookup import find_variable
+from bnet.model.evidence.out_of_range import BeyondRange, warn_beyond
 from bnet.support import files
 from bnet.support.progress import progress
 
@@ -124,7 +124,7 @@ def sample(
       bnet sample machine -n 50 --sequence machine -o weeks.csv
     """
     rng = np.random.default_rng(seed)
-    stride = max(_BLOCK_FIELDS // len(setup.net.model.listed), _FEWEST_ROWS)
+    stride = max(_BLOCK_FIELDS // len(setup.net.model.reported), _FEWEST_ROWS)
 
     def blocks() -> Iterator[pd.DataFrame]:
         with progress("Sampling", count) as advance:

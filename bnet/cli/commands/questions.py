@@ -73,7 +73,7 @@ def _print_answers(engine: Engine, known: Evidence, answers: list[tuple[list[int
         position, ((first, *_), values) = entry
         shown = str if values.dtype == object else probability
         # `first - position` stays the same for as long as the copies follow one another.
-        return model.owners[first], first - position, numbers.get(first), list(map(shown, values))
+        return model.node_of[first], first - position, numbers.get(first), list(map(shown, values))
 
     for index, (_, group) in enumerate(groupby(enumerate(answers), key=alike)):
         (targets, values), *others = (answer for _, answer in group)

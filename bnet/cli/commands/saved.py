@@ -128,7 +128,7 @@ def _check(net: Network, against: Peer | None) -> _Report:
     if unused := [name for name in net.model.params if name in net.model.source.unused]:
         noun = "params" if len(unused) > 1 else "param"
         output.note(f"nothing uses the {noun} {listing(unused)}")
-    size = counted(len(net.model.listed), "variable")
+    size = counted(len(net.model.reported), "variable")
     summary = f"{len(misses)} of {expected} failed" if misses else f"ok ({size}, {expected})"
     if against is None:
         return _Report(summary, [], misses, {})

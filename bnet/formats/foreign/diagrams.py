@@ -35,7 +35,7 @@ def _boxes_and_links(model: Model) -> tuple[dict[str, tuple[str, str]], list[tup
     boxes, links = {}, []
     # A link from the decision before stands for all that a decision remembers. The decisions of
     # plain payoff tables have no order.
-    ordered = len(model.listed) == len(model.variables)
+    ordered = len(model.reported) == len(model.variables)
     before = {later: [earlier] for earlier, later in pairwise(model.decisions) if ordered}
     for name, node in model.nodes.items():
         boxes[name] = (node.title, "repeated" if node.repeat else "chance")

@@ -19,7 +19,7 @@ from bnet.formats.foreign.shared.naming import Namer
 from bnet.formats.foreign.shared.reading import finish, unsupported
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.model.assemble import Draft
-from bnet.model.decisions import information
+from bnet.model.decisions import information_sets
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.support.text import listing, quote
@@ -53,11 +53,11 @@ def to_pgmpy(model: Model) -> Any:
         network = models.DiscreteBayesianNetwork()
         network.add_nodes_from(model.variables)
         network.name = model.name
-        for name, node, numbers in zip(model.variables, model.owners, model.parents, strict=True):
+        for name, node, numbers in zip(model.variables, model.node_of, model.parents, strict=True):
             values = node.table.values.T.copy()
             if len(numbers) >= _MOST_AXES:
                 raise TooLarge(f"{quote(name)} has more parents than pgmpy can hold")
-            parents = {model.variables[p]: list(model.owners[p].states) for p in numbers}
+            parents = {model.variables[p]: list(model.node_of[p].states) for p in numbers}
             network.add_edges_from((parent, name) for parent in parents)
             sizes = list(map(len, parents.values()))
             names = {name: list(node.states), **parents}
@@ -94,13 +94,13 @@ def to_networkx(model: Model) -> nx.DiGraph[str]:
     import networkx as nx
 
     graph: nx.DiGraph[str] = nx.DiGraph(name=model.name, description=model.description)
-    is_diagram = bool(model.decisions) and len(model.listed) == len(model.variables)
-    known, parts = information(model.decisions), cache(_parts)
+    is_diagram = bool(model.decisions) and len(model.reported) == len(model.variables)
+    known, parts = information_sets(model.decisions), cache(_parts)
 
     def add(name: str, kind: str, **attributes: Any) -> None:
         graph.add_node(name, **attributes, **({"kind": kind} if is_diagram else {}))
 
-    for name, node, numbers in zip(model.variables, model.owners, model.parents, strict=True):
+    for name, node, numbers in zip(model.variables, model.node_of, model.parents, strict=True):
         notes = {"states": list(node.states), "label": node.label, "description": node.description}
         if name not in known:
             parents = [model.variables[parent] for parent in numbers]

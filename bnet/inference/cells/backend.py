@@ -20,7 +20,7 @@ from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling.weighting import Draws
 from bnet.model.accuracy import RAREST
-from bnet.model.domains.shape import Profile, Summary
+from bnet.model.domains.histogram import Summarized, Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.tables import Table, certainty
@@ -40,7 +40,7 @@ class _Discretising(Backend):
         return cells.posterior_query.compute(request, evidence, self.budget)
 
     def posterior(self, evidence: Evidence, targets: Sequence[int]) -> tuple[Array, Array | None]:
-        size = math.prod([len(self.model.owners[target].states) for target in targets])
+        size = math.prod([len(self.model.node_of[target].states) for target in targets])
         if (memory := size * (_ENTRY_BYTES + len(targets))) > self.budget.memory:
             raise self.budget.refusal(size, memory)
         found = self._ask(evidence, targets=targets, together=True)
@@ -53,7 +53,7 @@ class _Discretising(Backend):
             return -math.inf
 
     def log_joint(self, evidence: Evidence, target: int) -> Array:
-        numeric = self.model.owners[target].domain.is_numeric
+        numeric = self.model.node_of[target].domain.is_numeric
         found = self._ask(evidence, targets=[target], rarest_evidence=0.0, by_state=not numeric)
         # By state, `log_evidence` is the answer already. A quantity's is P(evidence) alone.
         with np.errstate(divide="ignore"):
@@ -96,7 +96,7 @@ class CellsBackend(_Discretising):
         return cells.posterior_query.summary_advice(self.model, variable)
 
     def marginals(self, evidence: Evidence, variables: Sequence[int]) -> Array:
-        owners, observed = self.model.owners, evidence.expanded().observed
+        owners, observed = self.model.node_of, evidence.expanded().observed
         alike = representatives(evidence, [v for v in variables if v not in observed])
         asked = list(dict.fromkeys(alike.values()))
         posteriors = cells.posterior_query.marginals(asked, evidence, self.budget)
@@ -107,7 +107,7 @@ class CellsBackend(_Discretising):
         ]
         return np.concatenate([[], *parts])
 
-    def profile(self, evidence: Evidence, variable: int, level: float) -> Profile:
+    def profile(self, evidence: Evidence, variable: int, level: float) -> Summarized:
         return self._ask(evidence, summarised=[variable], level=level).profiles[0][0]
 
     def is_density(self, evidence: Evidence) -> bool:
@@ -144,7 +144,7 @@ class CellsBackend(_Discretising):
     def trace(
         self, evidence: Evidence, target: int, stages: Sequence[Evidence], summarise: bool
     ) -> tuple[Array, list[Summary | None]]:
-        summarise = summarise and self.model.owners[target].name in self.model.quantities
+        summarise = summarise and self.model.node_of[target].name in self.model.quantities
         return cells.finding_effects.trace(target, evidence, stages, self.budget, summarise)
 
     def impact(self, evidence: Evidence, target: int) -> Impact:

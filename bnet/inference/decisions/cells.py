@@ -33,8 +33,8 @@ from bnet.inference.decisions.strategy import Rule, Strategy
 from bnet.inference.decisions.thresholds import HIGHEST, LOWEST, ThresholdPolicy, find_policy
 from bnet.inference.evidence import first_quantity
 from bnet.model.accuracy import RAREST, RELATIVE, tolerance
-from bnet.model.domains.bins import Interval
 from bnet.model.domains.cells import Cells
+from bnet.model.domains.interval import Interval
 from bnet.model.evidence.findings import Evidence
 from bnet.support.arrays import Array
 from bnet.support.text import listing, quote
@@ -273,7 +273,7 @@ class _SlotDiagram:
             overlaps.append(cells.shares(np.array(low.value), np.array(high.value), closed) > 0)
         # An interval can arise in a case if any cell that overlaps it can.
         arising = found.arising(place).reshape(-1, len(cells)) @ np.array(overlaps).T
-        bins = self._model.owners[parents[-1]].bins
+        bins = self._model.node_of[parents[-1]].bins
         assert bins
         spread = bins.spread or float(np.ptp(bins.bounds[np.isfinite(bins.bounds)]))
         choices = np.ravel([policy.choices_between(thresholds) for policy in policies])

@@ -24,7 +24,7 @@ from bnet.inference.explanation import Explanation
 from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling.weighting import WeightedPosterior
-from bnet.model.domains.shape import Profile, Summary
+from bnet.model.domains.histogram import Summarized, Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.model.tables import Table
 from bnet.support.arrays import Array, Generator
@@ -57,7 +57,7 @@ class DiagramEngine:
 
     def _waits(self, variables: Iterable[int], evidence: Evidence) -> bool:
         """Whether any of the variables depends on a decision that is still open."""
-        situation, owners = Situation(evidence), self.model.owners
+        situation, owners = Situation(evidence), self.model.node_of
         affected = situation.graph.descendants(situation.open)
         return any(owners[variable].name in affected for variable in variables)
 
@@ -105,13 +105,13 @@ class DiagramEngine:
         engine, known = self.following(variables, evidence, exact)
         return engine.flat_marginals(variables, known, exact)
 
-    def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Profile:
+    def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Summarized:
         engine, known = self.following([variable], evidence)
         return engine.profile(variable, known, level)
 
-    def profile_if_any(self, variable: int, evidence: Evidence) -> Profile | None:
+    def profile_if_any(self, variable: int, evidence: Evidence) -> Summarized | None:
         """Return a profile for a display, which can do without one that is infinite or too hard."""
-        if not self.model.owners[variable].domain.is_numeric:
+        if not self.model.node_of[variable].domain.is_numeric:
             return None
         try:
             return self.profile(variable, evidence)
@@ -135,7 +135,7 @@ class DiagramEngine:
         return engine.plan(targets, together, known)
 
     def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
-        engine, known = self.following(self.model.listed, evidence)
+        engine, known = self.following(self.model.reported, evidence)
         return engine.sample(count, known, rng)
 
     def likelihood_weighting(
@@ -167,7 +167,7 @@ class DiagramEngine:
         return self._engine.probability(Situation(evidence).evidence, exact)
 
     def table(self, variable: int) -> Table:
-        if (name := self.model.owners[variable].name) in self.model.decisions:
+        if (name := self.model.node_of[variable].name) in self.model.decisions:
             raise QueryError(
                 f"{quote(name)} is a decision, so it has no table: solve gives its policy"
             )
@@ -190,7 +190,7 @@ class DiagramEngine:
         if not self._waits([target], evidence):
             return self._engine.impact(target, evidence)
         evidence = evidence.expanded()
-        findings, size = evidence.findings, len(self.model.owners[target].states)
+        findings, size = evidence.findings, len(self.model.node_of[target].states)
 
         def logs(sets: Iterable[Iterable[int]]) -> Array:
             found = [self.log_joint(target, evidence.only(list(each))) for each in sets]
@@ -200,7 +200,7 @@ class DiagramEngine:
         return Impact.of(logs([[]])[0], logs([findings])[0], alone, without)
 
     def score(self, target: int | None, cases: Cases, evidence: Evidence) -> Array:
-        owners = self.model.owners
+        owners = self.model.node_of
         made = [v for v in cases.codes if owners[v].name in self.model.decisions]
         asked = [*cases.codes.keys() - made, *([] if target is None else [target])]
         always_made = all(cases.codes[v].min(initial=0) != BLANK for v in made)
@@ -218,7 +218,7 @@ class DiagramEngine:
         if target is None:
             found = np.full((len(first), 1), -np.inf)
         else:
-            found = np.full((len(first), len(self.model.owners[target].states)), np.nan)
+            found = np.full((len(first), len(self.model.node_of[target].states)), np.nan)
         with progress("Solving", len(first)) as advance:
             for place, row in enumerate(first.tolist()):
                 known = cases.evidence(row, evidence)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from bnet.errors import QueryError
-from bnet.model.decisions import information
+from bnet.model.decisions import information_sets
 from bnet.model.evidence.findings import Evidence
 from bnet.support.text import listing, quote
 
@@ -29,7 +29,7 @@ class Situation:
 
     def __init__(self, evidence: Evidence) -> None:
         model = self.model = evidence.model
-        self.evidence, copies, owners = evidence, model.copies, model.owners
+        self.evidence, copies, owners = evidence, model.copies, model.node_of
         self.open = [name for name in model.decisions if copies[name][0] not in evidence.forced]
         fully_set = {
             name
@@ -48,7 +48,7 @@ class Situation:
             if not (node := owners[variable]).repeat
             and (node.name not in model.quantities or variable in numbers)
         }
-        for decision in model.governing if self._seen else ():
+        for decision in model.parent_decisions if self._seen else ():
             if decision not in self.open:
                 continue
             if early := self._seen.intersection(self.graph.descendants([decision])):
@@ -61,7 +61,7 @@ class Situation:
 
     def knowledge(self) -> dict[str, list[int]]:
         """Return what each open decision will know, leaving out what the evidence has settled."""
-        copies, known = self.model.copies, information(self.model.decisions)
+        copies, known = self.model.copies, information_sets(self.model.decisions)
         return {
             name: [copies[each][0] for each in known[name] if each not in self._settled]
             for name in self.open
@@ -79,7 +79,7 @@ class Situation:
             graph = self.graph.with_parents(dict(later))
             reach = graph.descendants([decision]).keys()
             payoffs = [i for i, u in enumerate(model.utilities) if not reach.isdisjoint(u.sources)]
-            known = {model.owners[variable].name: variable for variable in variables}
+            known = {model.node_of[variable].name: variable for variable in variables}
             # One copy of a repeated node tells of the others, and settles none of them.
             partly = {name for name in known if model.nodes[name].repeat}
             blocking = (self._settled | known.keys() | {decision}) - partly

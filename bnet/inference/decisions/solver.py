@@ -99,7 +99,7 @@ class Solver:
         situation = self._before(decision, evidence)
         late = situation.graph.descendants(situation.open[situation.open.index(decision) :])
         late.update(dict.fromkeys(self.model.decisions))
-        return [variable for variable in variables if self.model.owners[variable].name not in late]
+        return [variable for variable in variables if self.model.node_of[variable].name not in late]
 
     def value_of_information(
         self, decision: str, candidates: Sequence[int], evidence: Evidence
@@ -116,7 +116,7 @@ class Solver:
         asked, knowledge = list(dict.fromkeys(alike.values())), situation.knowledge()
         stages, place = situation.stages(knowledge), situation.open.index(decision)
         own, alone = stages[place], situation.open == [decision] and not knowledge[decision]
-        if model.separate or alone:  # then one pass serves all the candidates
+        if model.independent_decisions or alone:  # then one pass serves all the candidates
             solver = self._solver(
                 [own._replace(parents=tuple(asked))], own.payoffs, evidence, False
             )

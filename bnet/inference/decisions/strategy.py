@@ -10,7 +10,7 @@ import numpy as np
 
 from bnet.expressions.terms import Term, call, number, variable
 from bnet.inference.decisions.induction import policy_table
-from bnet.model.domains.bins import Interval
+from bnet.model.domains.interval import Interval
 from bnet.model.kinds.formula import Formula
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
@@ -60,7 +60,7 @@ class Strategy:
         parents, choices, arising, pieces, error = self.rules[node.name]
         if not parents:
             return Policy(node, (), choices.reshape(()))
-        axes = [Axis(model.variables[v], model.owners[v].states) for v in parents]
+        axes = [Axis(model.variables[v], model.node_of[v].states) for v in parents]
         if pieces:
             axes[-1] = Axis.of_pieces(axes[-1].name, pieces, error)
         axes = [axis for axis in axes if len(axis.states) > 1]

@@ -39,7 +39,7 @@ class ByTables:
         self, stages: Sequence[Stage], payoffs: Collection[int], evidence: Evidence
     ) -> Induction:
         names = [self._model.variables[stage.decision] for stage in stages]
-        return Induction(self._network, evidence.on_states(), stages, payoffs, names)
+        return Induction(self._network, evidence.for_tables(), stages, payoffs, names)
 
     def strategy(self, stages: Sequence[Stage], evidence: Evidence) -> Strategy:
         model = self._model
@@ -71,5 +71,5 @@ class ByTables:
         self, stage: Stage, candidates: Sequence[int], evidence: Evidence
     ) -> tuple[list[float], float | None]:
         decision, _, payoffs = stage
-        known = evidence.on_states()
+        known = evidence.for_tables()
         return self._network.value_of_information(decision, payoffs, candidates, known), None

@@ -117,7 +117,7 @@ def estimate(
     work, size = _DRAW_COST * count * draws.variables, draws.variables + _CASE_BYTES
     if work > budget.work or size > budget.memory:
         raise budget.refusal(work, size, "Draw fewer samples")
-    node = evidence.model.owners[target]
+    node = evidence.model.node_of[target]
     # The sums of the weights and of their squares for each state, over e to the `scale`.
     sums, scale = np.zeros((2, 2 * len(node.states))), -np.inf
     stride = max(_HELD_STATES // draws.variables, _SMALLEST_BATCH)

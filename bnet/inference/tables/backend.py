@@ -13,7 +13,7 @@ from bnet.inference.sampling.weighting import Draws
 from bnet.inference.tables import derivatives, information, mpe, revision, rows, sampling
 from bnet.inference.tables.core_plan import describe_plans
 from bnet.inference.tables.elimination import Elimination
-from bnet.model.domains.shape import Summary
+from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.even import Even
 from bnet.model.model import Model
@@ -45,48 +45,48 @@ class TablesBackend(Backend):
         return True
 
     def posterior(self, evidence: Evidence, targets: Sequence[int]) -> tuple[Array, None]:
-        return self.elimination.posterior(targets, evidence.on_states()), None
+        return self.elimination.posterior(targets, evidence.for_tables()), None
 
     def marginals(self, evidence: Evidence, variables: Sequence[int]) -> Array:
-        return self.elimination.marginals(variables, evidence.on_states())
+        return self.elimination.marginals(variables, evidence.for_tables())
 
     def log_probability(self, evidence: Evidence, rarest: float) -> float:
-        return self.elimination.log_probability(evidence.on_states())
+        return self.elimination.log_probability(evidence.for_tables())
 
     def is_density(self, evidence: Evidence) -> bool:
         return False
 
     def log_joint(self, evidence: Evidence, target: int) -> Array:
-        return self.elimination.log_joints([target], (), evidence.on_states())[0]
+        return self.elimination.log_joints([target], (), evidence.for_tables())[0]
 
     def most_probable(
         self, evidence: Evidence, variables: Sequence[int]
     ) -> tuple[list[int], float]:
-        return mpe.most_probable(self.elimination, variables, evidence.on_states())
+        return mpe.most_probable(self.elimination, variables, evidence.for_tables())
 
     def plan(self, evidence: Evidence, targets: Sequence[int], together: bool) -> Plan:
-        parts = self.elimination.query_plans(targets, together, evidence.on_states())
+        parts = self.elimination.query_plans(targets, together, evidence.for_tables())
         return describe_plans(parts, self.elimination.graph.states, self.model.variables, [])
 
     def score(self, evidence: Evidence, target: int | None, cases: Cases) -> Array:
-        return rows.score(self.elimination, target, cases, evidence.on_states())
+        return rows.score(self.elimination, target, cases, evidence.for_tables())
 
     def expectation(self, cases: Cases) -> Expectation:
         return lambda model, weights: rows.gradient(Elimination(model, self.budget), cases, weights)
 
     def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Array]:
-        return sampling.sample(self.elimination, count, evidence.on_states(), rng)
+        return sampling.sample(self.elimination, count, evidence.for_tables(), rng)
 
     def weighted_draws(self, evidence: Evidence, target: int) -> Draws:
-        return sampling.weighted_draws(self.elimination, target, evidence.on_states())
+        return sampling.weighted_draws(self.elimination, target, evidence.for_tables())
 
     def gradient(self, evidence: Evidence, target: int, state: int) -> dict[Table, Array]:
-        return derivatives.gradient_by_table(self.elimination, target, state, evidence.on_states())
+        return derivatives.gradient_by_table(self.elimination, target, state, evidence.for_tables())
 
     def mutual_information(
         self, evidence: Evidence, target: int, candidates: Sequence[int]
     ) -> dict[int, float]:
-        known = evidence.on_states()
+        known = evidence.for_tables()
         return information.mutual_information_each(self.elimination, target, candidates, known)
 
     def trace(

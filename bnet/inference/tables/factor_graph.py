@@ -21,15 +21,15 @@ class FactorGraph:
     """
 
     def __init__(self, model: Model) -> None:
-        self.states = [len(node.states) for node in model.owners]
-        self.tables = [node.kind.own_table for node in model.owners]
+        self.states = [len(node.states) for node in model.node_of]
+        self.tables = [node.kind.own_table for node in model.node_of]
         self.parents = list(model.parents)
         self.helpers: dict[int, range] = {}
         self.weakest: dict[int, int] = {}  # the state of a variable that settles its helpers
         self.certain: list[int] = []  # the helpers that their parents decide, parents first
         parents = self.parents
-        for variable in [v for v, node in enumerate(model.owners) if node.kind.stepwise]:
-            node = model.owners[variable]
+        for variable in [v for v, node in enumerate(model.node_of) if node.kind.stepwise]:
+            node = model.node_of[variable]
             *steps, own = node.kind.factors
             if own.inputs is None:
                 continue

@@ -41,9 +41,9 @@ def _check_path(
 ) -> None:
     """Explain a refusal on a chain: summing out what its steps share joins them in one table."""
     model, count = evidence.model, len(evidence.model.variables)
-    if any(model.owners[variable].name in model.chained for variable in variables):
+    if any(model.node_of[variable].name in model.chained for variable in variables):
         needed = tables.ancestors(variables, tables.findings(evidence))
-        summed = {model.owners[v].name: None for v in needed if v < count and v not in settled}
+        summed = {model.node_of[v].name: None for v in needed if v < count and v not in settled}
         if summed:
             raise TooLarge(
                 f"with {listing(summed)} summed out, the work of the most likely path grows "

@@ -16,7 +16,7 @@ from bnet.inference.impact import Impact
 from bnet.inference.logarithms import normalised
 from bnet.inference.tables.elimination import Elimination, log_scale
 from bnet.model.evidence.findings import Evidence, times
-from bnet.model.evidence.given import Weights
+from bnet.model.evidence.values import Weights
 from bnet.support.arrays import Array
 from bnet.support.progress import progress
 from bnet.support.text import quote
@@ -49,7 +49,7 @@ def trace(tables: Elimination, target: int, base: Evidence, stages: Sequence[Evi
         weights |= new
         changes.append(list(new.items()))
     with np.errstate(invalid="ignore"):
-        return normalised(_revise(tables, target, base.on_states(), {}, changes))
+        return normalised(_revise(tables, target, base.for_tables(), {}, changes))
 
 
 def _check_intervals(stages: Iterable[Evidence]) -> None:
@@ -57,7 +57,7 @@ def _check_intervals(stages: Iterable[Evidence]) -> None:
     cut: set[tuple[int, int]] = set()
     for stage in stages:
         for variable, interval in stage.intervals.items():
-            bins, name = stage.model.owners[variable].bins, stage.model.variables[variable]
+            bins, name = stage.model.node_of[variable].bins, stage.model.variables[variable]
             assert bins
             shares = enumerate(bins.shares(interval, name))
             here = {(variable, index) for index, share in shares if 0 < share < 1}

@@ -44,7 +44,7 @@ class _Block(NamedTuple):
 
 def _step_of(evidence: Evidence, variable: int, steps: int) -> int | None:
     """Return a variable's step, from 0, or None if it is outside the chain and always holds."""
-    node = evidence.model.owners[variable]
+    node = evidence.model.node_of[variable]
     return variable - evidence.model.copies[node.name][0] if node.repeat == steps else None
 
 
@@ -162,7 +162,7 @@ def _as_likelihoods(evidence: Evidence, variables: Sequence[int]) -> Iterator[Li
     """Yield findings on states as likelihoods, with the equal ones of a node together."""
     alike: dict[object, list[int]] = {}
     for v in variables:
-        key = evidence.model.owners[v].name, evidence.observed.get(v), evidence.weights.get(v)
+        key = evidence.model.node_of[v].name, evidence.observed.get(v), evidence.weights.get(v)
         alike.setdefault(key, []).append(v)
     for group in alike.values():
         weights = np.array(evidence.as_weights(group[0]))

@@ -40,7 +40,7 @@ def measurements(evidence: Evidence) -> tuple[Evidence, list[Likelihoods]]:
     model, groups = evidence.model, dict[Node, dict[int, float]]()
     other = evidence.weights.keys() | evidence.forced.keys()
     for variable in evidence.observed if model.quantities else ():
-        node = model.owners[variable]
+        node = model.node_of[variable]
         number = number_of(evidence, variable) if node.kind.law else None
         if number is not None and variable not in other:
             groups.setdefault(node, {})[variable] = number
@@ -52,7 +52,8 @@ def measurements(evidence: Evidence) -> tuple[Evidence, list[Likelihoods]]:
         if not law.has_density or len(read) > _MOST_PARENTS:
             continue
         if any(
-            inputs[i] in model.approximate or model.nodes[inputs[i]].domain.is_numeric for i in read
+            inputs[i] in model.involving_quantities or model.nodes[inputs[i]].domain.is_numeric
+            for i in read
         ):
             continue
         states = itertools.product(*(range(len(model.nodes[inputs[i]].states)) for i in read))

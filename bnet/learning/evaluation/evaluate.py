@@ -17,8 +17,8 @@ from bnet.inference import BLANK
 from bnet.learning.data import case_by_case, recorded_weights, split_weights
 from bnet.learning.evaluation.retraining import Trainer, retrainer
 from bnet.learning.evaluation.scores import Evaluation, scores
-from bnet.model.evidence.beyond import BeyondRange, warn_beyond
 from bnet.model.evidence.lookup import find_variable, find_variables
+from bnet.model.evidence.out_of_range import BeyondRange, warn_beyond
 from bnet.model.model import Model
 from bnet.network import Names, Network
 from bnet.support import arguments
@@ -117,7 +117,7 @@ def evaluate(
     frame, weights = split_weights(model, frame, weights)
     absent = find_variables(model, () if hidden is None else hidden)
     variable = find_variable(model, target)
-    name, states = model.variables[variable], list(model.owners[variable].states)
+    name, states = model.variables[variable], list(model.node_of[variable].states)
     columns = frames.match_columns(model, frame.columns, hidden=absent)
     if (position := columns.get(variable)) is None:
         raise QueryError(f"the data has no column for the target {quote(name)}")
@@ -189,7 +189,7 @@ def _is_table_of_counts(model: Model, rows: pd.DataFrame, columns: Iterable[int]
     Otherwise a row may be one person in a survey, who must not be on both sides of a fold. That no
     two rows are alike tells them apart only if so many people would have had some alike.
     """
-    nodes = [model.owners[variable] for variable in columns]
+    nodes = [model.node_of[variable] for variable in columns]
     crowded = len(rows) ** 2 >= _CROWDED * math.prod(len(node.states) for node in nodes)
     measured = any(node.domain.is_numeric for node in nodes)
     return crowded and not measured and not rows.astype(str).duplicated().any()

@@ -106,7 +106,7 @@ def _relearner(
     bins: dict[str, Binning] = {}
     kept = []
     for variable in sorted(columns):
-        node, codes = model.owners[variable], cases.codes[variable]
+        node, codes = model.node_of[variable], cases.codes[variable]
         if node.bins and variable != target:
             numbers = frames.numbers(node.bins, frame.iloc[:, columns[variable]], codes)
             if (np.isnan(numbers) == (codes == BLANK)).all():

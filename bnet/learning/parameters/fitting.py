@@ -25,8 +25,8 @@ from bnet.learning.parameters.pseudocounts import prior_counts
 from bnet.learning.parameters.sequences import Sequences, split_sequence_column, weighted_ids
 from bnet.learning.parameters.statistics import observed_in_batch, total
 from bnet.learning.parameters.structure import StructureLike, read_structure
-from bnet.model.evidence.beyond import warn_beyond
 from bnet.model.evidence.lookup import find_variables
+from bnet.model.evidence.out_of_range import warn_beyond
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
 from bnet.model.training.counts import Counts
@@ -203,7 +203,7 @@ def fit_frame(
         beyond = rows.collect(partial(frames.beyond, row_model, columns))
         warn_beyond(row_model, sum(beyond, Counter()))
     blanks = sum(batches.collect(Batch.blanks), Counter[int]())
-    for name in model.governing:
+    for name in model.parent_decisions:
         batches.collect(partial(_check_decision_recorded, name, row_model.copies[name][0]))
     if sequence_ids is None:
         observed = total(batches.collect(partial(observed_in_batch, model=model, names=names)))
@@ -313,7 +313,7 @@ def _distinct_by_column(positions: list[int], frame: pd.DataFrame) -> dict[int, 
 def _held_fixed(given: Structure, fixed: Names) -> set[str]:
     """Return the nodes that are not to be fitted: those named, and those whose kind never is."""
     model = given.model
-    held = {model.owners[v].name for v in find_variables(model, () if fixed is None else fixed)}
+    held = {model.node_of[v].name for v in find_variables(model, () if fixed is None else fixed)}
     if lacking := [name for name in held & given.bare if not model.nodes[name].domain.is_numeric]:
         raise QueryError(f"{listing(sorted(lacking))} cannot be held fixed without a table")
     return held | {name for name, node in model.nodes.items() if not node.kind.fitted}

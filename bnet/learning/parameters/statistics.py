@@ -44,7 +44,7 @@ def observed_in_batch(batch: Batch, model: Model, names: Iterable[str]) -> Stati
         kind = model.nodes[name].kind
         for copy, variable in enumerate(model.copies[name]):
             family = (*model.parents[variable], variable)
-            columns = [(batch.cases.codes.get(v), len(model.owners[v].states)) for v in family]
+            columns = [(batch.cases.codes.get(v), len(model.node_of[v].states)) for v in family]
             found, used_all = observed_in_family(kind, columns, batch.weights, copy == 0)
             by_node[name] = by_node.get(name, 0.0) + found
             complete &= used_all

@@ -101,7 +101,7 @@ def _score_with_blanks(
     """Fit a graph, and return the BIC or AIC of the observed cells, and the fitted model."""
     found = fit_dataset(variables.linked(sorted(edges)), dataset, 1, settings)
     model, penalty = found.model, 0.0
-    for node, states in zip(model.owners, dataset.states, strict=True):
+    for node, states in zip(model.node_of, dataset.states, strict=True):
         seen = max(float(dataset.weights @ (states != BLANK)), 1)
         cost = 1 if recipe.score == "aic" else max(math.log(seen) / 2, 1)
         penalty += len(node.table.values) * (len(node.states) - 1) * (cost + dataset.extra_cost)

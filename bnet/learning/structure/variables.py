@@ -60,7 +60,7 @@ class Variables:
                 f"{quote(names[entries.index(max(entries))])} fewer parents"
             )
         model, nodes = self.structure.model, {}
-        for node, own, size, count in zip(model.owners, parents, sizes, entries, strict=True):
+        for node, own, size, count in zip(model.node_of, parents, sizes, entries, strict=True):
             table = computed_table(np.full((count // size, size), 1 / size))
             nodes[node.name] = replace(node, parents=tuple(own), kind=Tabular(table))
         return self.structure._replace(model=replace(model, nodes=nodes))
@@ -110,7 +110,7 @@ def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variabl
         raise QueryError(f"no column can be a node ({'; '.join(reasons[:5]) or 'there are none'})")
     structure = Structure.from_data({"nodes": {n: nodes[n] for n in columns if n in nodes}}, None)
     structure = structure._replace(model=structure.model.with_training(weighted_by=label))
-    sizes = [len(node.states) for node in structure.model.owners]
+    sizes = [len(node.states) for node in structure.model.node_of]
     dataset = Dataset(_encoded(structure.model, columns), sizes, weights)
     return Variables(structure, dataset, skipped)
 

@@ -18,9 +18,7 @@ import numpy as np
 from bnet.errors import QueryError
 from bnet.model.domains.cells import Cells
 from bnet.model.domains.domain import INTERVAL_TEXT, Domain, is_pandas_interval
-from bnet.model.domains.interval import HALF as HALF
-from bnet.model.domains.interval import Edge as Edge
-from bnet.model.domains.interval import Interval as Interval
+from bnet.model.domains.interval import HALF, Edge, Interval
 from bnet.model.names import Names
 from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
@@ -67,10 +65,6 @@ class Bins(Names):
     def rising(self) -> bool:
         """Whether each edge is above the one before."""
         return bool((self.bounds[1:] > self.bounds[:-1]).all())
-
-    @property
-    def ends(self) -> tuple[Edge, Edge]:
-        return self.domain.ends
 
     @cached_property
     def per_cent(self) -> Fraction | None:

@@ -16,8 +16,8 @@ from typing import Any
 from bnet.errors import ImpossibleEvidence, QueryError
 from bnet.model.copies import check_listed
 from bnet.model.domains.interval import Interval
-from bnet.model.evidence.given import Given, Measured, Weights, assignments, likelihoods, pairs_of
 from bnet.model.evidence.lookup import find_node, find_variable
+from bnet.model.evidence.values import Given, Measured, Weights, assignments, likelihoods, pairs_of
 from bnet.model.kinds.table import Flat
 from bnet.model.model import Model
 from bnet.model.node import Node
@@ -76,7 +76,7 @@ class Evidence:
         parts["counts"] = {}
         return replace(self, **parts)
 
-    def on_states(self) -> Evidence:
+    def for_tables(self) -> Evidence:
         """Return the evidence as tables need it: expanded, with intervals as weights on bins."""
         if not self.intervals:
             return self.expanded()
@@ -87,7 +87,7 @@ class Evidence:
 
     def _interval_weights(self, variable: int) -> Weights:
         """Return the share of each bin in a variable's interval, times any likelihood on it."""
-        bins = self.model.owners[variable].bins
+        bins = self.model.node_of[variable].bins
         assert bins
         shares = bins.shares(self.intervals[variable], self.model.variables[variable])
         return times(shares, self.weights.get(variable))
@@ -99,7 +99,7 @@ class Evidence:
         """
         found = []
         for variable in self.numbers.keys() - self.forced.keys():
-            node, state = self.model.owners[variable], self.observed[variable]
+            node, state = self.model.node_of[variable], self.observed[variable]
             if node.bins and isinstance(node.kind, Flat):
                 width = Fraction(node.bins.edges[state + 1] - node.bins.edges[state])
                 found.append((width, self.counts.get(variable, 1)))
@@ -115,7 +115,7 @@ class Evidence:
         if variable not in self.observed:
             assert weights
             return weights
-        sure = [_ZERO] * len(self.model.owners[variable].states)
+        sure = [_ZERO] * len(self.model.node_of[variable].states)
         sure[self.observed[variable]] = _ONE
         return times(sure, weights)
 
@@ -141,7 +141,7 @@ class Evidence:
                 interval = both.intervals.pop(v)
                 agree = agree and interval.holds(both.numbers[v])
             if not agree:
-                both.weights[v] = (_ZERO,) * len(self.model.owners[v].states)
+                both.weights[v] = (_ZERO,) * len(self.model.node_of[v].states)
         return both
 
     def reading(self, variable: int, forced: bool = False) -> str:
@@ -149,11 +149,11 @@ class Evidence:
         numbers, states = (self.settings, self.forced) if forced else (self.numbers, self.observed)
         if variable in numbers:
             return decimal(numbers[variable], 15)
-        return self.model.owners[variable].states[states[variable]]
+        return self.model.node_of[variable].states[states[variable]]
 
     def value(self, variable: int) -> str | list[str] | dict[str, float]:
         """Return a finding as a user would give it: one value, some states, or likelihoods."""
-        states = self.model.owners[variable].states
+        states = self.model.node_of[variable].states
         if variable in self.observed:
             return self.reading(variable)
         if variable in self.intervals:
@@ -179,7 +179,7 @@ class Evidence:
     def describe_forced(self, variable: int) -> str:
         """Return an intervention or a choice in words, such as "do(Smoker=yes)"."""
         text = f"{self.model.variables[variable]}={self.reading(variable, forced=True)}"
-        return text if self.model.owners[variable].name in self.model.decisions else f"do({text})"
+        return text if self.model.node_of[variable].name in self.model.decisions else f"do({text})"
 
     def impossible(self, findings: Sequence[int]) -> ImpossibleEvidence:
         """Return the error for findings that cannot all hold."""
@@ -188,7 +188,7 @@ class Evidence:
         cause = "cannot happen together" if len(findings) > 1 else "cannot happen"
         if self.forced:
             cause += f" under {shorten(', '.join(map(self.describe_forced, self.forced)), 200)}"
-        owners, approximate = self.model.owners, self.model.approximate
+        owners, approximate = self.model.node_of, self.model.involving_quantities
         by_law = any(owners[variable].name in approximate for variable in findings)
         culprit = "the part of the model" if by_law else "the 0 in the table"
         advice = f"Drop a finding, or change {culprit} that rules it out."
@@ -220,7 +220,7 @@ def resolve(
     plain = likelihood is None and do is None and not (model.quantities or model.decisions)
     if plain and type(evidence) is dict:
         try:  # the usual case, each variable in one state and spelled exactly, at full speed
-            numbered, owners = model.names.exact, model.owners
+            numbered, owners = model.names.exact, model.node_of
             observed = {
                 (variable := numbered[name]): owners[variable].states.index(state)
                 for name, state in evidence.items()
@@ -250,7 +250,7 @@ def resolve(
                 f"do sets {quote(model.variables[variable])} to one state, not several"
             )
     for variable, state in result.forced.items():
-        bins, owner = model.owners[variable].bins, model.owners[variable]
+        bins, owner = model.node_of[variable].bins, model.node_of[variable]
         if variable in result.settings:
             _observe_setting(result, variable)
         elif bins and owner.name in model.quantities and math.isinf(bins.cells.widths[state]):
@@ -283,25 +283,25 @@ def _observe_setting(known: Evidence, variable: int) -> None:
     """Settle a finding on a number that is forced: it is either sure to hold, or impossible."""
     value, interval = known.settings[variable], known.intervals.pop(variable, None)
     if known.numbers.get(variable, value) != value or (interval and not interval.holds(value)):
-        known.weights[variable] = (_ZERO,) * len(known.model.owners[variable].states)
+        known.weights[variable] = (_ZERO,) * len(known.model.node_of[variable].states)
 
 
 def _counted_leaves(model: Model, *parts: Given) -> dict[str, dict[int, int]]:
     """Return the leaves that are given counts and nothing else, each with an empty dict."""
-    if not model.tallied:
+    if not model.iid_leaves:
         return {}
     named = [
         (find_node(model, name), part is parts[0] and isinstance(value, Mapping))
         for part, what in zip(parts, ("evidence", "likelihood", "do"), strict=True)
         for name, value in pairs_of(part, what)
     ]
-    nodes = Counter(n.name if isinstance(n, Node) else model.owners[n].name for n, _ in named)
+    nodes = Counter(n.name if isinstance(n, Node) else model.node_of[n].name for n, _ in named)
     return {
         node.name: {}
         for node, counted in named
         if counted
         and isinstance(node, Node)
-        and node.name in model.tallied
+        and node.name in model.iid_leaves
         and nodes[node.name] == 1
     }
 

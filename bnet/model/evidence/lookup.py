@@ -52,7 +52,7 @@ def find_targets(model: Model, names: Any) -> tuple[int, ...]:
 
 def find_state(model: Model, variable: int, value: object) -> int:
     """Return the position of the state that a value means, which for a number is its bin."""
-    return model.owners[variable].state_names.find(value, "state", model.variables[variable])
+    return model.node_of[variable].state_names.find(value, "state", model.variables[variable])
 
 
 def counts_of(model: Model, names: Iterable[str]) -> dict[str, Counts]:
@@ -112,4 +112,4 @@ def query_axes(model: Model, query: SavedQuery) -> list[tuple[str, Names]]:
         decision = find_decision(model, query.decision)
         return [(decision.name, decision.state_names)]
     targets = find_targets(model, query.targets)
-    return [(model.variables[target], model.owners[target].state_names) for target in targets]
+    return [(model.variables[target], model.node_of[target].state_names) for target in targets]

@@ -20,8 +20,7 @@ from bnet.expressions.splitting import Splitter
 from bnet.expressions.terms import Term, call
 from bnet.model.domains.cells import Box, Cells
 from bnet.model.kinds.base import Uniforms
-from bnet.model.kinds.law import MAX_LOG, Fault, Law, log_mean
-from bnet.model.kinds.law import OWN as OWN
+from bnet.model.kinds.law import MAX_LOG, OWN, Fault, Law, log_mean
 from bnet.model.tables import Table, table_of_logs
 from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
@@ -52,7 +51,11 @@ class Density(Law):
             """Make a helper of each part that has several quantities, and not the node itself."""
             if OWN not in term.inputs:
                 term = splitter.narrow(term, guarded=True)
-                return splitter.step(term, guarded=True) if splitter.count_cells(term) > 1 else term
+                return (
+                    splitter.make_helper(term, guarded=True)
+                    if splitter.count_cells(term) > 1
+                    else term
+                )
             others = [arg for arg in term.args if OWN not in arg.inputs]
             if term.is_plain_sum and len(others) > 1:
                 own = [arg for arg in term.args if OWN in arg.inputs]

@@ -16,7 +16,7 @@ from bnet.expressions.terms import ONE, Term, call, difference, line_in, minus
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.families import FAMILIES
 from bnet.model.kinds.law import Fault, Law
-from bnet.model.kinds.noise import Noise
+from bnet.model.kinds.parametric import ParametricLaw
 from bnet.model.kinds.truncated import Truncated
 from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
@@ -28,7 +28,7 @@ _UNTRUNCATED = 1 - 1e-9  # with this much within the limits, a family's own mome
 
 
 @dataclass(frozen=True)
-class Distribution(Noise):
+class Distribution(ParametricLaw):
     """One or more families, each of which applies under a condition.
 
     The terms are, for each of the `families` in turn, its condition and then its arguments. If
@@ -77,7 +77,7 @@ class Distribution(Noise):
         def narrowed(term: Term) -> Term:
             term = splitter.narrow(term, guarded)
             wide = splitter.count_cells(term) > 1 or len(term.inputs) > 3
-            return splitter.step(term, guarded) if wide else term
+            return splitter.make_helper(term, guarded) if wide else term
 
         for name, condition, args in self._branches:
             terms += [narrowed(condition), narrowed(args[0])]

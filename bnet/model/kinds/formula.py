@@ -85,7 +85,7 @@ class Formula(Law):
 
 
 @dataclass(frozen=True)
-class Payoff(Law):
+class UtilityLaw(Law):
     """One option's utility, whose table holds means and not probabilities.
 
     Its five columns have the mean, in each box, of: the positive part of the utility, its negative

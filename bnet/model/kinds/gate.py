@@ -118,7 +118,7 @@ class _GateSplitter(Splitter):
     def states(self, index: int) -> int:
         return self.sizes[index]
 
-    def step(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
+    def make_helper(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
         if term not in self._made:
             inputs = list(dict.fromkeys(t.value for t in term.walk() if t.op == "input"))
             form = term.substitute({index: variable(i) for i, index in enumerate(inputs)})

@@ -20,12 +20,12 @@ from bnet.model.assemble import UNSETTLED, Draft
 from bnet.model.domains.bins import Bins
 from bnet.model.kinds import value as values
 from bnet.model.kinds.base import Kind
-from bnet.model.kinds.density import OWN, Density
+from bnet.model.kinds.density import Density
 from bnet.model.kinds.distribution import EVERYWHERE, Distribution
 from bnet.model.kinds.families import FAMILIES
 from bnet.model.kinds.formula import Formula, with_remainder
 from bnet.model.kinds.gate import make_gate
-from bnet.model.kinds.law import Law
+from bnet.model.kinds.law import OWN, Law
 from bnet.model.kinds.table import Flat, Tabular
 from bnet.model.node import Node
 from bnet.model.priors import Witness, fault_in, first_fault

@@ -17,7 +17,7 @@ from bnet.expressions.exact import ExpressionError, exact
 from bnet.expressions.parsing import AGGREGATES, Expression, names_in
 from bnet.expressions.terms import COMPARISONS, ONE, ZERO, Term, call, lookup, number, variable
 from bnet.model.assemble import Draft
-from bnet.model.kinds.density import OWN
+from bnet.model.kinds.law import OWN
 from bnet.model.names import Names
 from bnet.model.problems import AlreadyReported
 from bnet.spec.document import Text

@@ -10,8 +10,8 @@ import numpy as np
 from bnet.expressions.arrays import evaluate, quietly
 from bnet.expressions.integration import Unresolved
 from bnet.model.domains.bins import Bins
-from bnet.model.kinds.density import OWN, Density
-from bnet.model.kinds.law import Law
+from bnet.model.kinds.density import Density
+from bnet.model.kinds.law import OWN, Law
 from bnet.model.node import Node
 from bnet.model.priors import CASES, PLAIN, Priors, Witness, fault_in, first_fault
 from bnet.spec.reading.binding import Binder

@@ -11,7 +11,8 @@ from bnet.errors import TooLarge, mistake
 from bnet.expressions.arrays import Values, quietly, snapped
 from bnet.inference import Budget, Engine
 from bnet.model.assemble import Draft, ancestors_of
-from bnet.model.domains.bins import Bins, Interval
+from bnet.model.domains.bins import Bins
+from bnet.model.domains.interval import Interval
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.law import Law
 from bnet.model.model import Model

@@ -11,7 +11,8 @@ import numpy as np
 
 from bnet.errors import mistake
 from bnet.expressions.intervals import Bounds
-from bnet.model.domains.bins import HALF, Bins, Edge
+from bnet.model.domains.bins import Bins
+from bnet.model.domains.interval import HALF, Edge
 from bnet.model.domains.levels import Levels, levels_fault
 from bnet.spec.document import Seq, Text, Value, as_text, fields, text, texts_in
 from bnet.spec.reading.context import Context

@@ -15,7 +15,7 @@ from bnet.expressions.terms import Term, variable
 from bnet.model.assemble import Draft
 from bnet.model.decisions import Utility
 from bnet.model.diagram import admit_payoffs, why_unusable
-from bnet.model.kinds.formula import Payoff
+from bnet.model.kinds.formula import UtilityLaw
 from bnet.model.node import Node
 from bnet.model.priors import first_fault
 from bnet.model.problems import AlreadyReported
@@ -86,7 +86,7 @@ def read_utility(
         rows = [_table(term, binder, nest.line) for term, nest in zip(terms, nests, strict=True)]
         return replace(utility, values=np.array(rows))
     for term, nest in zip(terms, nests, strict=True):
-        law = Payoff((term,))
+        law = UtilityLaw((term,))
         inputs = law_checks.prior_inputs(law, binder, context.priors, nodes, frozenset())
         if witness := first_fault(law, inputs, ends=False):
             if not law_checks.holds_at_middles(law, binder):

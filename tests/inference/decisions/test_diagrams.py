@@ -75,7 +75,7 @@ def test_options_and_information_against_enumeration(seed):
         for name, value in worth.items():
             knows = diagram.knows | {decision: [*diagram.knows[decision], name]}
             gain = diagram.best(known, knows) - best
-            assert value == near(gain) or net.model.separate
+            assert value == near(gain) or net.model.independent_decisions
 
 
 def test_the_oil_wildcatter():

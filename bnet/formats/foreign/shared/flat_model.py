@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from bnet.errors import BnetWarning, mistake
 from bnet.formats.foreign.shared.naming import Namer, NameRule, identifier
-from bnet.model.decisions import Utility, information
+from bnet.model.decisions import Utility, information_sets
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
 from bnet.model.node import Node
@@ -88,7 +88,7 @@ def chance_only(model: Model, format: str) -> Model:
     Raises a ModelError if a chance node depends on a decision.
     """
     problems = Problems()
-    for name in model.governing:
+    for name in model.parent_decisions:
         problems.add(
             f"{format} cannot hold the decision {quote(name)}, on which "
             f"{quote(model.graph.children(name)[0])} depends: save as YAML, XDSL, NET or XMLBIF"
@@ -113,7 +113,7 @@ def flatten(
     """
     problems, replaced = Problems(), dict[str, None]()
     # The decisions of plain payoff tables are an aside. Their names are replaced, never refused.
-    asides = () if len(model.listed) == len(model.variables) else model.decisions
+    asides = () if len(model.reported) == len(model.variables) else model.decisions
 
     def refuse(owner: str, what: str, rule: NameRule) -> None:
         if not rename and owner in asides:
@@ -142,7 +142,7 @@ def flatten(
         rows = itertools.zip_longest(node.states, names, node.state_labels, fillvalue="")
         return names, list(itertools.starmap(_label, rows))
 
-    unrolled, known = list(model.variables), information(model.decisions)
+    unrolled, known = list(model.variables), information_sets(model.decisions)
     namer = Namer([*unrolled, *model.nodes, *(utility.name for utility in model.utilities)])
     # A node in the plate is written once, as its first copy.
     spans = {name: span[:1] if name in plate else span for name, span in model.copies.items()}
@@ -159,7 +159,7 @@ def flatten(
             new = fitting_name(old, len(variables), len(model.copies[name]) if name in plate else 0)
             parents = [places[parent] for parent in model.parents[number]]
             label = _label(old, new, node.label)
-            variable = Variable(new, own, parents, label, labels, model.owners[number])
+            variable = Variable(new, own, parents, label, labels, model.node_of[number])
             if name in known:
                 variable = variable._replace(role="decision", parents=placed(known[name]))
             elif name in plate:

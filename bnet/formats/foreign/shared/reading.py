@@ -10,7 +10,7 @@ from bnet.errors import ModelError, mistake
 from bnet.formats.foreign.shared.influence import assemble_diagram
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.model.assemble import Draft
-from bnet.model.domains.bins import Edge
+from bnet.model.domains.interval import Edge
 from bnet.model.domains.levels import Levels, levels_fault
 from bnet.model.model import Model
 from bnet.model.problems import Problems

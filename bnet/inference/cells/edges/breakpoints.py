@@ -16,8 +16,7 @@ from bnet.expressions.terms import Term, minus, variable
 from bnet.inference.cells.edges.roots import find_roots, state_combinations
 from bnet.inference.cells.question.reduced import ReducedNetwork
 from bnet.inference.cells.question.slots import CONDITION_CELLS, Slot, Slots, joined
-from bnet.model.kinds.density import OWN
-from bnet.model.kinds.law import Law
+from bnet.model.kinds.law import OWN, Law
 from bnet.support.arrays import Array
 
 # Nothing is known yet of a quantity's scale, so a search starts from edges at every second order

@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from bnet.inference.evidence import number_of
-from bnet.model.domains.bins import Interval
+from bnet.model.domains.interval import Interval
 from bnet.model.evidence.findings import Evidence
 from bnet.model.node import Node
 from bnet.support.arrays import Array
@@ -83,9 +83,9 @@ def has_plain_likelihood(node: Node) -> bool:
 
 def _count_key(evidence: Evidence, variable: int) -> CountKey | None:
     """Return the key under which a variable's finding is counted, or None if it cannot be."""
-    node, state = evidence.model.owners[variable], evidence.observed.get(variable)
+    node, state = evidence.model.node_of[variable], evidence.observed.get(variable)
     is_weighted_or_forced = variable in evidence.weights or variable in evidence.forced
-    if node.name not in evidence.model.tallied or is_weighted_or_forced:
+    if node.name not in evidence.model.iid_leaves or is_weighted_or_forced:
         return None
     law, number = node.kind.law, number_of(evidence, variable)
     if law and node.bins and number is None:

@@ -17,8 +17,8 @@ from bnet.expressions.terms import Term
 from bnet.inference.cases import BLANK
 from bnet.inference.cells.question.reduced import ReducedNetwork
 from bnet.inference.cells.question.slots import ROW, Slot, Slots
-from bnet.model.domains.bins import Interval
 from bnet.model.domains.cells import Box, Cells
+from bnet.model.domains.interval import Interval
 from bnet.support.arrays import Array
 
 # An exact number on a value is entered as an interval that reaches this far to each side. It is
@@ -32,7 +32,7 @@ def enter_exact_value(reduced: ReducedNetwork, each: int, known: Term) -> None:
     The number becomes a sliver: a very narrow interval. If the number is an atom, the sliver holds
     its probability. Otherwise the sliver's probability is divided by its width, to give a density.
     """
-    bins, values = reduced.model.owners[each].bins, _numbers_in(known)
+    bins, values = reduced.model.node_of[each].bins, _numbers_in(known)
     assert bins
     index = reduced.cell_slot(each)
     slot = reduced.slots[index]
@@ -56,7 +56,7 @@ def enter_exact_value(reduced: ReducedNetwork, each: int, known: Term) -> None:
 
 def enter_other_findings(reduced: ReducedNetwork, each: int, has_law: bool) -> None:
     """Enter every finding on a variable, except a number or state that its law accounts for."""
-    evidence, batch, node = reduced.evidence, reduced.batch, reduced.model.owners[each]
+    evidence, batch, node = reduced.evidence, reduced.batch, reduced.model.node_of[each]
     weights = evidence.weights.get(each)
     intervals = [evidence.intervals[each]] if each in evidence.intervals else []
     if node.domain.is_numeric and each in batch.numbers:

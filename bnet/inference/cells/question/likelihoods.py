@@ -18,8 +18,8 @@ from bnet.expressions.terms import Term, lookup, number, variable
 from bnet.inference.cells.question.bulk_evidence import CountKey
 from bnet.inference.cells.question.reduced import ReducedNetwork
 from bnet.inference.cells.question.slots import ROW, Observation, Slot
-from bnet.model.domains.bins import Interval
 from bnet.model.domains.cells import Box
+from bnet.model.domains.interval import Interval
 from bnet.model.kinds.formula import Formula, with_remainder
 from bnet.model.kinds.law import Law, log_mean
 from bnet.model.node import Node
@@ -47,13 +47,13 @@ class Observations:
     def add(self, node: Node, law: Law, observed: Term, count: Array | int) -> None:
         """Note that a node with this law, in terms of slots, was observed `count` times."""
         self._all.append((node, law, (observed, count)))
-        self._reduced.has_density |= node.is_continuous
+        self._reduced.has_density |= node.observed_as_density
 
     def add_counted(self, key: CountKey, count: Array | int) -> None:
         """Note that `count` copies of a repeated leaf have the same finding."""
         reduced, model = self._reduced, self._reduced.model
         leaf = model.copies[key.node][0]
-        node = model.owners[leaf]
+        node = model.node_of[leaf]
         if not node.kind.law:  # the observed column of its table becomes a law
             parents = [reduced.state_slot(parent) for parent in model.parents[leaf]]
             sizes = [reduced.slots[parent].states or 1 for parent in parents]

@@ -23,9 +23,9 @@ from bnet.model.decisions import Utility
 from bnet.model.domains.bins import Bins
 from bnet.model.domains.cells import Box
 from bnet.model.evidence.findings import Evidence
-from bnet.model.evidence.given import Weights
+from bnet.model.evidence.values import Weights
 from bnet.model.kinds.distribution import Distribution
-from bnet.model.kinds.formula import Payoff
+from bnet.model.kinds.formula import UtilityLaw
 from bnet.model.kinds.law import Law
 from bnet.model.kinds.table import Tabular
 from bnet.model.kinds.value import Value
@@ -34,7 +34,7 @@ from bnet.model.tables import Table, computed_table
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
-# The states of a payoff's slot, which are the columns of a `Payoff` table. Their "probabilities"
+# The states of a payoff's slot, which are the columns of a `UtilityLaw` table. Their "probabilities"
 # are the means of its gain, its loss, its square, 1, and the part of it that is too large to hold.
 GAIN, LOSS, SQUARE, UNIT, UNBOUNDED = PAYOFF_STATES = range(5)
 
@@ -76,7 +76,7 @@ class ReducedNetwork:
     def cell_slot(self, each: int) -> int:
         """Return the slot whose states are a numeric variable's cells."""
         if each not in self.cell_slots:
-            self.slots.owner = self.model.owners[each]
+            self.slots.owner = self.model.node_of[each]
             law = self.deferred[each] if each in self.deferred else self._uniform_in_bin(each)
             self.add_cell_slot(each, law)
         return self.cell_slots[each]
@@ -85,12 +85,12 @@ class ReducedNetwork:
         """Add the slot for a numeric variable's cells, given its law in terms of slots."""
         self.cell_slots[each] = index = self.slots.add_law(law.split(self.slots))
         # Whatever values the law takes, the cells must fit the node's bins.
-        self.slots[index].whole = self.model.owners[each].domain.whole
+        self.slots[index].whole = self.model.node_of[each].domain.whole
 
     def state_slot(self, each: int) -> int:
         """Return the slot whose states are a variable's states or, for a quantity, its bins."""
         if each not in self.state_slots:
-            node = self.model.owners[each]
+            node = self.model.node_of[each]
             if each in self.known:
                 codes = self.batch.codes.get(each, self.evidence.observed.get(each))
                 certain = np.full(self.batch.length, codes)[:, None] == np.arange(len(node.states))
@@ -110,7 +110,7 @@ class ReducedNetwork:
         If that is the slot of its cells, it is listed in `reported_bins`, and the caller must sum
         the cells into those bins.
         """
-        bins = self.model.owners[each].bins
+        bins = self.model.node_of[each].bins
         if each in self.state_slots or not bins or not self.has_cells(each):
             return self.state_slot(each)
         self.reported_bins[self.cell_slot(each)] = bins
@@ -121,7 +121,7 @@ class ReducedNetwork:
 
         A quantity would be observed as a number, which its cells come nearer to as they shrink.
         """
-        node = self.model.owners[each]
+        node = self.model.node_of[each]
         if not node.domain.is_numeric or node.name not in self.model.quantities:
             return self.state_slot(each)
         index = self.cell_slot(each)
@@ -133,18 +133,18 @@ class ReducedNetwork:
         model = self.model
         parents, terms = [model.copies[name][0] for name in utility.parents], utility.terms
         if utility.values is not None:
-            sizes = [len(model.owners[parent].states) for parent in parents]
+            sizes = [len(model.node_of[parent].states) for parent in parents]
             states = [variable(len(parents) + index) for index in range(len(parents))]
             terms = tuple([lookup(row, states, sizes) for row in utility.values.tolist()])
-        laws = [self._bind(Payoff((term,)), parents) for term in terms]
+        laws = [self._bind(UtilityLaw((term,)), parents) for term in terms]
         if parents:
-            self.slots.owner = model.owners[parents[0]]
+            self.slots.owner = model.node_of[parents[0]]
         return [self.slots.add_law(law.split(self.slots), len(PAYOFF_STATES)) for law in laws]
 
     def law_in_slots(self, each: int, law: Law) -> Law:
         """Return a variable's law with slots as its inputs, in place of its parents' positions."""
         bound = self._bind(law, self.model.parents[each])
-        self.slots.owner = self.model.owners[each]  # adding a parent's slot may have changed it
+        self.slots.owner = self.model.node_of[each]  # adding a parent's slot may have changed it
         return bound
 
     def _bind(self, law: Law, parents: Sequence[int]) -> Law:
@@ -167,7 +167,7 @@ class ReducedNetwork:
 
     def _can_inline(self, each: int) -> bool:
         """Whether a variable is a deferred value whose children need not go through its cells."""
-        if each not in self.deferred or each in self.jointly or self.model.owners[each].limits:
+        if each not in self.deferred or each in self.jointly or self.model.node_of[each].limits:
             return False
         given = self.evidence
         findings = (self.known, self.batch.codes, given.observed, given.weights, given.intervals)
@@ -177,7 +177,7 @@ class ReducedNetwork:
         """Return the term by which a law reads a variable: a known value, or else a slot."""
         if each in self.known:
             return self.known[each]
-        is_numeric = self.model.owners[each].domain.is_numeric
+        is_numeric = self.model.node_of[each].domain.is_numeric
         return variable(self.cell_slot(each) if is_numeric else self.state_slots[each])
 
     def _uniform_in_bin(self, each: int) -> Law:
@@ -185,7 +185,7 @@ class ReducedNetwork:
 
         It is uniform within the bin or, if an interval is observed, within their overlap.
         """
-        node = self.model.owners[each]
+        node = self.model.node_of[each]
         assert node.bins
         if not node.bins.finite:
             raise QueryError(f"{quote(node.name)} has a table and a bin with no end, so no value")
@@ -205,7 +205,7 @@ def truncated_values(model: Model) -> list[int]:
 
 def parents_read(model: Model, each: int) -> Sequence[int]:
     """Return a variable's parents, without any that its law does not read."""
-    parents, law = model.parents[each], model.owners[each].kind.law
+    parents, law = model.parents[each], model.node_of[each].kind.law
     return [parents[index] for index in sorted(law.inputs)] if law else parents
 
 

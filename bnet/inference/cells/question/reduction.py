@@ -76,7 +76,7 @@ def _live_parents(evidence: Evidence, each: int) -> Sequence[int]:
 def _add_variable(reduced: ReducedNetwork, each: int, observations: Observations) -> None:
     """Add a variable whose parents have been added, and enter the findings on it."""
     slots, evidence = reduced.slots, reduced.evidence
-    node = slots.owner = reduced.model.owners[each]
+    node = slots.owner = reduced.model.node_of[each]
     kind = _forced_kind(evidence, each) if each in evidence.forced else node.kind
     known = _known_term(reduced, each)
     if not kind.law:
@@ -105,7 +105,7 @@ def _add_variable(reduced: ReducedNetwork, each: int, observations: Observations
 
 def _forced_kind(evidence: Evidence, each: int) -> Kind:
     """Return what replaces a variable's kind under `do`: a state, a number or a uniform bin."""
-    node, state = evidence.model.owners[each], evidence.forced[each]
+    node, state = evidence.model.node_of[each], evidence.forced[each]
     if not node.bins or node.name not in evidence.model.quantities:
         return Tabular(computed_table((np.arange(len(node.states)) == state).astype(float)))
     if (value := number_of(evidence, each, forced=True)) is not None:
@@ -116,7 +116,7 @@ def _forced_kind(evidence: Evidence, each: int) -> Kind:
 
 def _known_term(reduced: ReducedNetwork, each: int) -> Term | None:
     """Return a variable's observed state or number as a term, if it has one in every row."""
-    domain = reduced.model.owners[each].domain
+    domain = reduced.model.node_of[each].domain
     if not domain.is_numeric:
         state = reduced.evidence.observed.get(each)
         return None if state is None else number(float(state))

@@ -194,7 +194,7 @@ class Slots(Splitter):
     def is_count(self, index: int) -> bool:
         return self[index].countable
 
-    def step(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
+    def make_helper(self, term: Term, guarded: bool, sign_only: bool = False) -> Term:
         if term.op == "input" or (term.op == "neg" and term.args[0].op == "input"):
             return term
         if known := self.known(term, sign_only):

@@ -23,7 +23,7 @@ from bnet.inference.cells.question.discrete import DiscreteNetwork, conditionals
 from bnet.inference.cells.refinement.discretiser import Discretiser
 from bnet.inference.cells.safeguards.extremes import add_far_edges, has_pole
 from bnet.inference.cells.safeguards.feasibility import relaxed
-from bnet.model.domains.shape import Shape
+from bnet.model.domains.histogram import Histogram
 from bnet.support.arrays import Array
 
 # How a task names the events that need fine cells, given the network on the current ones.
@@ -60,13 +60,13 @@ class Adaptation:
         self._partitions, self._slots = discretiser.partitions, discretiser.slots
         self._searches, self._has_far_edges = 0, False
         self._proved_impossible = np.zeros(discretiser.reduced.batch.length, dtype=bool)  # by row
-        self._shapes_before: dict[int, Shape] = {}  # `_shapes` when `drift` was last called
+        self._shapes_before: dict[int, Histogram] = {}  # `_shapes` when `drift` was last called
 
         # What the last round found, on the network that `settle` keeps as `_discrete`.
         self.log_evidence = np.zeros(0)  # by row
         self.events: list[ConditioningEvents] = []
         self._scores: dict[int, Array] = {}  # by slot, of each cell
-        self._shapes: dict[int, Shape] = {}  # the posteriors of the values with related parents
+        self._shapes: dict[int, Histogram] = {}  # the posteriors of the values with related parents
 
     def settle(self) -> DiscreteNetwork:
         """Split and extend cells until none needs it, and return the network on those cells.
@@ -130,7 +130,7 @@ class Adaptation:
             changed |= self._score(index, logs, 1.0, _MAX_OUTER_MASS)
             if self._slots[index].has_related_parents:
                 masses = np.nanmean(conditionals(logs), axis=0)
-                self._shapes[index] = Shape(discrete.cells[index], masses)
+                self._shapes[index] = Histogram(discrete.cells[index], masses)
         self.events = list(self._find_events(discrete))
         for events in self.events:
             changed |= self._score_given(events, posteriors)

@@ -12,7 +12,7 @@ from bnet.expressions.arrays import Values, evaluate
 from bnet.expressions.terms import Term
 from bnet.inference.cells.question.slots import Slot, Slots
 from bnet.model.kinds.law import Law
-from bnet.model.kinds.noise import Noise
+from bnet.model.kinds.parametric import ParametricLaw
 
 
 def note_gaps(slots: Slots, draws: Values) -> None:
@@ -51,7 +51,7 @@ def _measure_gaps(slots: Slots, slot: Slot, value: Term, draws: Values) -> tuple
 
 def _fills_gaps(slots: Slots, law: Law, index: int, draws: Values) -> bool:
     """Whether a law's sd is over half of what the widest gap of one input moves its mean by."""
-    if not (isinstance(law, Noise) and law.inputs <= draws.keys()):
+    if not (isinstance(law, ParametricLaw) and law.inputs <= draws.keys()):
         return False
     _, widest_gap = slots[index].gaps
     mean, sd = law.moments(draws)

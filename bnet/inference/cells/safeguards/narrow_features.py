@@ -16,7 +16,7 @@ from bnet.expressions.terms import Term, line_in
 from bnet.inference.cells.edges.partition import Partition
 from bnet.inference.cells.edges.roots import SearchIntervals, state_combinations
 from bnet.inference.cells.question.slots import Slots
-from bnet.model.kinds.density import OWN
+from bnet.model.kinds.law import OWN
 from bnet.support.arrays import Array
 
 # A term is followed only between these sizes. Otherwise every tail of an `exp`, which falls by

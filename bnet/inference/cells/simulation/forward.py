@@ -27,7 +27,7 @@ def draw_forward(
             drawn[variable] = as_given(evidence, variable, uniforms(), forced=True)
         else:
             parents, sizes = drawn_parents(model, variable, drawn)
-            drawn[variable] = draw(model.owners[variable], parents, sizes, uniforms)
+            drawn[variable] = draw(model.node_of[variable], parents, sizes, uniforms)
 
 
 def as_given(evidence: Evidence, variable: int, uniforms: Array, forced: bool = False) -> Drawn:
@@ -36,7 +36,7 @@ def as_given(evidence: Evidence, variable: int, uniforms: Array, forced: bool = 
     There is a case for each of the `uniforms`, which place a quantity if only its bin is given.
     """
     state = (evidence.forced if forced else evidence.observed)[variable]
-    states, node = np.full(len(uniforms), state), evidence.model.owners[variable]
+    states, node = np.full(len(uniforms), state), evidence.model.node_of[variable]
     if not node.bins:
         return Drawn(states)
     number = number_of(evidence, variable, forced)
@@ -53,10 +53,10 @@ def drawn_parents(
 
     Raise a `ModelError` if the variable's law is undefined in any case.
     """
-    node, parents = model.owners[variable], model.parents[variable]
+    node, parents = model.node_of[variable], model.parents[variable]
     values, law = [drawn[parent] for parent in parents], node.kind.law
     if law and law.inputs:
         for fault in law.faults(inputs_of(node, values)):
             if fault.where.any():
                 raise model.mistake(node, f"in a drawn case, {fault.cause_in(fault.where)}")
-    return values, [len(model.owners[parent].states) for parent in parents]
+    return values, [len(model.node_of[parent].states) for parent in parents]

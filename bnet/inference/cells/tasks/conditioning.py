@@ -18,7 +18,7 @@ from bnet.inference.cells.edges.criteria import (
 )
 from bnet.inference.cells.question.discrete import DiscreteNetwork
 from bnet.model.accuracy import RAREST, RELATIVE
-from bnet.model.domains.shape import Shape
+from bnet.model.domains.histogram import Histogram
 from bnet.support.arrays import Array
 
 # A state that is far rarer than any promise gets only enough cells to show that it is.
@@ -61,7 +61,7 @@ def rare_state_events(
     yield ConditioningEvents(slots, likelihoods, resolution, in_logs=however_rare)
 
 
-def summary_events(slot: int, shape: Shape, level: float) -> ConditioningEvents:
+def summary_events(slot: int, shape: Histogram, level: float) -> ConditioningEvents:
     """Return the weights that decide a summary: the squared deviation, and each of the two tails.
 
     `shape` is the quantity's posterior, and the tails lie outside its central interval of `level`.

@@ -84,10 +84,10 @@ def gradient(target: int, state: int, evidence: Evidence, budget: Budget) -> dic
     """Return the derivative of P(target = state | evidence) by each entry of the nodes' tables."""
     model, evidence = evidence.model, evidence.expanded()
     # Being asked keeps these findings from being counted, which would do away with their tables.
-    with_tables = [v for v in evidence.findings if model.owners[v].kind.parts]
+    with_tables = [v for v in evidence.findings if model.node_of[v].kind.parts]
     reduced = reduce_network(evidence, [target, *with_tables])
     slot = reduced.state_slot(target)
-    nodes = dict.fromkeys(model.owners[each] for each in reduced.table_variables.values())
+    nodes = dict.fromkeys(model.node_of[each] for each in reduced.table_variables.values())
     tables = [factor.table for node in nodes for factor in node.kind.factors]
 
     def answer(discrete: DiscreteNetwork) -> LevelAnswer[dict[Table, Array]]:
@@ -100,7 +100,7 @@ def gradient(target: int, state: int, evidence: Evidence, budget: Budget) -> dic
         sizes = np.maximum(np.abs(values), np.abs(values).max(initial=0) / RELATIVE)
         return LevelAnswer(found, values, RELATIVE * budget.accuracy * sizes + _GRADIENT_ROUNDING)
 
-    is_state = np.arange(len(model.owners[target].states))[:, None] == state
+    is_state = np.arange(len(model.node_of[target].states))[:, None] == state
     events = [ConditioningEvents([slot], is_state.astype(float), RARE_EVENT_RESOLUTION)]
     return refine(reduced, budget, answer, lambda _: events, extrapolate=False).result
 
@@ -120,7 +120,7 @@ def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> di
     drawn: dict[int, Drawn] = {}
     if evidence.findings or truncated_values(model):
         for each in evidence.observed:
-            if not model.owners[each].domain.is_numeric or number_of(evidence, each) is not None:
+            if not model.node_of[each].domain.is_numeric or number_of(evidence, each) is not None:
                 drawn[each] = as_given(evidence, each, np.zeros(count))
         # One copy of a repeated leaf is drawn here, and the others go forward from their parents.
         alike = representatives(evidence, [v for v in variables if v not in drawn])
@@ -129,7 +129,7 @@ def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> di
         discrete = query.refine(extrapolate=False).discrete
         codes = sampling.sample(discrete.tables, count, discrete.evidence, rng)
         for each, slot in zip(asked, query.slots, strict=True):
-            bins, drawn[each] = model.owners[each].bins, Drawn(codes[slot])
+            bins, drawn[each] = model.node_of[each].bins, Drawn(codes[slot])
             if bins and query.reduced.has_cells(each):
                 own = query.reduced.cell_slot(each)
                 numbers = within(discrete.cells[own], codes[own], rng.random(count))

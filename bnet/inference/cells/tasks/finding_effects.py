@@ -20,7 +20,7 @@ from bnet.inference.cells.question.bulk_evidence import CaseBatch, CountKey, spl
 from bnet.inference.cells.tasks.many_cases import in_chunks
 from bnet.inference.cells.tasks.posterior_query import PosteriorRequest, compute
 from bnet.inference.impact import Impact
-from bnet.model.domains.shape import Summary
+from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.support.arrays import Array
 from bnet.support.progress import progress
@@ -81,7 +81,7 @@ def _answer_each(
 ) -> tuple[Array, Array, list[Summary | None]]:
     """Return the one target's posterior, log P(evidence) and any summary, for each set."""
     (target,), model = request.targets, sets[0].uncounted.model
-    posteriors = np.full((len(sets), len(model.owners[target].states)), np.nan)
+    posteriors = np.full((len(sets), len(model.node_of[target].states)), np.nan)
     logs = np.full(len(sets), -np.inf)
     summaries: list[Summary | None] = [None] * len(sets)
     groups: dict[int, list[int]] = {}

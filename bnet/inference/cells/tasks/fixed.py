@@ -108,7 +108,7 @@ def _check_limit(count: float, limit: float, what: str) -> None:
 def _is_counted(model: Model, name: str) -> bool:
     """Whether one copy can stand for all, with the findings on the others as a likelihood."""
     node = model.nodes[name]
-    return name in model.tallied and not node.limits and has_plain_likelihood(node)
+    return name in model.iid_leaves and not node.limits and has_plain_likelihood(node)
 
 
 def _node_record(reduced: ReducedNetwork, node: Node, copies: Sequence[int]) -> dict[str, Any]:

@@ -21,8 +21,8 @@ from bnet.inference.cells.simulation.narrow_likelihoods import NarrowLikelihoods
 from bnet.inference.cells.simulation.rare_conditions import RareConditions
 from bnet.inference.evidence import number_of
 from bnet.inference.sampling.weighting import Draw, Draws, Mixture
-from bnet.model.domains.bins import Interval
 from bnet.model.domains.cells import Cells
+from bnet.model.domains.interval import Interval
 from bnet.model.draws import Drawn, inputs_of
 from bnet.model.evidence.findings import Evidence
 from bnet.support.arrays import Array
@@ -65,7 +65,7 @@ class _Sampler:
 
         def log_likelihood(variable: int, state: int, value: float | Interval | None) -> Array:
             """Return that of one finding in each case, given the variable's parents as drawn."""
-            node, (parents, sizes) = model.owners[variable], drawn_parents(model, variable, drawn)
+            node, (parents, sizes) = model.node_of[variable], drawn_parents(model, variable, drawn)
             law, inputs = node.kind.law, inputs_of(node, parents)
             if law and isinstance(value, Interval):
                 within = law.within(float(value.low), float(value.high))
@@ -80,7 +80,7 @@ class _Sampler:
             return np.nan_to_num(found, nan=-np.inf, neginf=-np.inf)
 
         for variable in self.order:
-            node, number = model.owners[variable], number_of(evidence, variable)
+            node, number = model.node_of[variable], number_of(evidence, variable)
             law, state = node.kind.law, evidence.observed.get(variable)
             is_only_a_bin = law and node.domain.is_numeric and number is None
             if variable in evidence.forced and number is not None:
@@ -109,7 +109,7 @@ class _Sampler:
         model = self.evidence.model
         for variable in (*self.order, *(model.copies[key.node][0] for key in self.counts)):
             if variable not in self.evidence.forced:
-                node, parents = model.owners[variable], model.parents[variable]
+                node, parents = model.node_of[variable], model.parents[variable]
                 self.conditions.note(node, inputs_of(node, [drawn[parent] for parent in parents]))
         states = {model.variables[v]: own.states for v, own in drawn.items() if own.numbers is None}
         self.peaks.end_batch(logs + log_corrections, states)
@@ -117,7 +117,7 @@ class _Sampler:
 
     def _target_states(self, drawn: Drawn) -> Array:
         """Return the target's states, with any number outside its range marked as `Draw` says."""
-        bins = self.evidence.model.owners[self.target].bins
+        bins = self.evidence.model.node_of[self.target].bins
         if not (bins and bins.can_overflow) or drawn.numbers is None:
             return drawn.states
         (low, high), numbers = snapped(bins.bounds[[0, -1]]), snapped(drawn.numbers)
@@ -126,7 +126,7 @@ class _Sampler:
 
 def _weights(evidence: Evidence, variable: int, drawn: Drawn) -> Array:
     """Return the weight that the findings on a variable give to what was drawn for it."""
-    weights, node = np.ones(len(drawn.states)), evidence.model.owners[variable]
+    weights, node = np.ones(len(drawn.states)), evidence.model.node_of[variable]
     if variable in evidence.observed:
         weights[drawn.states != evidence.observed[variable]] = 0
     if variable in evidence.weights:

@@ -94,7 +94,7 @@ def score(target: int | None, cases: Cases, evidence: Evidence, budget: Budget) 
     if target is None:
         request, scores = _EVIDENCE_ONLY, np.full((cases.length, 1), -np.inf)
     else:
-        states = len(evidence.model.owners[target].states)
+        states = len(evidence.model.node_of[target].states)
         request, scores = PosteriorRequest([target]), np.full((cases.length, states), np.nan)
     with progress("Scoring", cases.length) as advance:
         for rows, found in _chunks_of_cases(cases, budget, partial(compute, request, evidence)):
@@ -124,7 +124,7 @@ class ExpectationStep:
             if first is None:
                 continue
             variables = first.reduced.table_variables
-            kinds = {slot: model.owners[each].kind for slot, each in variables.items()}
+            kinds = {slot: model.node_of[each].kind for slot, each in variables.items()}
             discrete = first.with_kinds(kinds)
             logs[rows] = discrete.log_joint()
             if logs[rows].min() == -np.inf:

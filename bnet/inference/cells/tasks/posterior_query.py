@@ -33,7 +33,7 @@ from bnet.inference.cells.refinement.convergence import (
 from bnet.inference.cells.tasks.conditioning import rare_state_events, summary_events
 from bnet.inference.logarithms import normalised
 from bnet.model.accuracy import RELATIVE, check_inside, is_relative, tolerance
-from bnet.model.domains.shape import SPREAD, Profile, Shape, Summary
+from bnet.model.domains.histogram import SPREAD, Histogram, Summarized, Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.distribution import Distribution
 from bnet.model.model import Model
@@ -72,7 +72,7 @@ class Posteriors(NamedTuple):
     probabilities: list[Array]  # one array for each target or, if they are together, one in all
     errors: list[Array]  # of the same shapes
     log_evidence: Array  # with a second axis for the target's states, if `by_state`
-    profiles: list[list[Profile]]  # for each summarised variable, by row
+    profiles: list[list[Summarized]]  # for each summarised variable, by row
     is_density: bool  # whether P(evidence) is a density
 
 
@@ -127,7 +127,7 @@ def marginals(targets: Sequence[int], evidence: Evidence, budget: Budget) -> lis
 def summary_advice(model: Model, variable: int) -> str:
     """Return a sentence to add to the refusal of a summary, if a common slip may be its cause."""
     for each in sorted(model.variable_graph.ancestors([variable]), key=model.parents_first):
-        node = model.owners[each]
+        node = model.node_of[each]
         if isinstance(node.kind, Distribution) and "lognormal" in node.kind.families:
             return (
                 f"For {quote(node.name)}, note that the arguments of lognormal are the mean and "
@@ -155,7 +155,7 @@ class PosteriorQuery:
         self._summarised = list(map(self.reduced.cell_slot, request.summarised))
         for slot in self._summarised:
             self.reduced.slots[slot].refined = True
-        self._is_relative = [is_relative(evidence.model.owners[target]) for target in targets]
+        self._is_relative = [is_relative(evidence.model.node_of[target]) for target in targets]
         # At the last level: the probability that a target is outside its range, and its node.
         self.outside: list[tuple[float, Node]] = []
 
@@ -191,11 +191,11 @@ class PosteriorQuery:
         has_findings = reduced.observed or reduced.weights or has_likelihoods
         for slot in relative:
             # Otherwise it is the prior of a node with only tables above it, which needs no cells.
-            if has_findings or reduced.slots[slot].owner.name in reduced.model.approximate:
+            if has_findings or reduced.slots[slot].owner.name in reduced.model.involving_quantities:
                 posterior = conditionals(logs[slot])
                 yield from rare_state_events(discrete, [slot], posterior, request.by_state)
         for slot in self._summarised:
-            shape = Shape(discrete.cells[slot], np.nanmean(conditionals(logs[slot]), axis=0))
+            shape = Histogram(discrete.cells[slot], np.nanmean(conditionals(logs[slot]), axis=0))
             yield summary_events(slot, shape, request.level)
 
     def _answer(self, discrete: DiscreteNetwork) -> LevelAnswer[Posteriors]:
@@ -217,7 +217,10 @@ class PosteriorQuery:
                 least = RELATIVE / 2 if discrete.is_density else 1
                 tolerances.append(accuracy * np.exp(-logs).clip(least, RELATIVE))
         profiles = [
-            [Profile.of(Shape(discrete.cells[slot], row), request.level) for row in masses[slot]]
+            [
+                Summarized.of(Histogram(discrete.cells[slot], row), request.level)
+                for row in masses[slot]
+            ]
             for slot in self._summarised
         ]
         for profile in (each for by_row in profiles for each in by_row):
@@ -261,7 +264,7 @@ class PosteriorQuery:
         return cells.rebin(masses, edges, axis)
 
 
-def _summary_tolerances(profile: Profile, level: float, accuracy: float) -> Array:
+def _summary_tolerances(profile: Summarized, level: float, accuracy: float) -> Array:
     """Return the error that each figure of a summary may have: its mean, sd and three quantiles."""
     shape, summary = profile
     error = _SUMMARY_MARGIN * SPREAD * accuracy * summary.sd + _SUMMARY_ROUNDING * abs(summary.mean)
@@ -272,7 +275,7 @@ def _summary_tolerances(profile: Profile, level: float, accuracy: float) -> Arra
     return np.asarray(error + np.append([0, 0], gaps))
 
 
-def _improved(profile: Profile, extrapolated: Array) -> Profile:
+def _improved(profile: Summarized, extrapolated: Array) -> Summarized:
     """Return a profile with the extrapolated figures of its summary, kept to what is possible.
 
     The sd stays positive, and a quantile that is an atom or a whole number stays one.

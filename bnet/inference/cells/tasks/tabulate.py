@@ -65,7 +65,7 @@ def tabulated(model: Model, budget: Budget, lenient: bool) -> Model:
         budget = budget._replace(work=min(budget.work, _LENIENT_WORK))
     elif truncated := truncated_values(model):
         cause = "tables cannot hold a value with 'outside: drop', which bears on its parents"
-        raise model.mistake(model.owners[truncated[0]], cause)
+        raise model.mistake(model.node_of[truncated[0]], cause)
     for node in model.nodes.values():
         with suppress(TooLarge, ModelError) if lenient else nullcontext():
             check_question(model.copies[node.name][:1], Evidence(model))
@@ -86,10 +86,10 @@ def table_of(model: Model, node: Node, budget: Budget) -> Table:
             f"{limits.TABLE_ENTRIES:,} entries"
         )
     parents = parents_read(model, model.copies[node.name][0])
-    numeric = [parent for parent in parents if model.owners[parent].domain.is_numeric]
+    numeric = [parent for parent in parents if model.node_of[parent].domain.is_numeric]
     if len(numeric) > _MAX_PARENTS_BY_CELLS and _are_independent(model, parents):
         rows = _rows_by_points(model, node, parents, budget)
-    elif any(model.owners[parent].name in model.approximate for parent in parents):
+    elif any(model.node_of[parent].name in model.involving_quantities for parent in parents):
         rows, rare = _rows_by_cells(model, node, budget)
         if rare.any():
             uniform, _ = _rows_by_cells(_apart(model, node.parents, node), node, budget, rare)
@@ -198,7 +198,7 @@ def _are_independent(model: Model, parents: Sequence[int]) -> bool:
     ancestries = list(map(model.variable_graph.ancestors, groups))
     uses = Counter(chain(*ancestries))
     # Where there are only tables, a value is uniform in its bin whatever else is known.
-    with_laws = [each for each in ancestries if any(model.owners[v].kind.law for v in each)]
+    with_laws = [each for each in ancestries if any(model.node_of[v].kind.law for v in each)]
     return all(uses[variable] == 1 for variable in chain(*with_laws))
 
 
@@ -206,7 +206,7 @@ def _rows_by_points(model: Model, node: Node, parents: Sequence[int], budget: Bu
     """Return the rows for independent parents, by Sobol's points, doubled until the rows settle."""
     from scipy.stats import qmc
 
-    law, sizes = node.kind.law, [len(model.owners[parent].states) for parent in parents]
+    law, sizes = node.kind.law, [len(model.node_of[parent].states) for parent in parents]
     assert law
     quantiles = [_quantiles_by_bin(model, parent, budget) for parent in parents]
     sobol, row_count = qmc.Sobol(len(parents) + 1, seed=0), math.prod(sizes)
@@ -239,7 +239,7 @@ def _quantiles_by_bin(model: Model, parent: int, budget: Budget) -> Callable[[Ar
     It turns shares from 0 to 1 into values, of shape (states, shares). The value of a discrete
     parent is the number of its state.
     """
-    node = model.owners[parent]
+    node = model.node_of[parent]
     states, bins = np.arange(len(node.states))[:, None], _uniform_root(node).bins
     if not bins:
         return lambda shares: states.repeat(len(shares), axis=1)

@@ -19,8 +19,8 @@ from bnet.expressions.exact import ExpressionError
 from bnet.expressions.parsing import Expression
 from bnet.model.copies import check_listed
 from bnet.model.domains.interval import Interval
-from bnet.model.evidence.beyond import count_beyond, warn_beyond
 from bnet.model.evidence.lookup import find_node, find_state
+from bnet.model.evidence.out_of_range import count_beyond, warn_beyond
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.support.arguments import is_several
@@ -111,7 +111,7 @@ def assignments(
 
 def _assignment(model: Model, variable: int, value: Any) -> Assignment:
     """Read the value that is given for one variable."""
-    node = model.owners[variable]
+    node = model.node_of[variable]
     if isinstance(value, np.ndarray) and not value.ndim:
         value = value[()]
     if is_several(value) and not isinstance(value, tuple | Mapping | Set):
@@ -252,7 +252,7 @@ def _count(model: Model, node: Node, state: object, count: object) -> int:
 
 def likelihoods(model: Model, variable: int, given: Any) -> list[Fraction]:
     """Return the weight of each state, from a list of numbers or a mapping by state."""
-    states = model.owners[variable].states
+    states = model.node_of[variable].states
     what = f"the likelihood of {quote(model.variables[variable])}"
     if hasattr(given, "items"):
         pairs = [(find_state(model, variable, state), value) for state, value in given.items()]

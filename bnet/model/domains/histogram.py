@@ -40,25 +40,25 @@ class Summary(NamedTuple):
         return [f"mean {mean}, sd {sd}", f"95% in {lower} to {upper}"]
 
 
-class Profile(NamedTuple):
+class Summarized(NamedTuple):
     """A histogram together with its summary."""
 
-    shape: Shape
+    shape: Histogram
     summary: Summary  # which may be more accurate than one made from the histogram
 
     @classmethod
-    def of(cls, shape: Shape, level: float = 0.95) -> Profile:
+    def of(cls, shape: Histogram, level: float = 0.95) -> Summarized:
         return cls(shape, shape.summary(level))
 
 
-class Shape(NamedTuple):
+class Histogram(NamedTuple):
     """A histogram: the probability of each cell, spread evenly within it."""
 
     cells: Cells
     masses: Array  # that sum to 1
 
     @classmethod
-    def point(cls, value: float) -> Shape:
+    def point(cls, value: float) -> Histogram:
         """Return the histogram of a value that is certain."""
         return cls(Cells(np.array([value]), np.array([value])), np.ones(1))
 

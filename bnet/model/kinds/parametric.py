@@ -36,7 +36,7 @@ _UNDERFLOW = 1e-290  # a smaller mass is worked out in logarithms instead
 
 
 @dataclass(frozen=True)
-class Noise(Law):
+class ParametricLaw(Law):
     """A law that can give the probability of any interval, and makes its table from those."""
 
     @abstractmethod
@@ -114,19 +114,19 @@ class Noise(Law):
 
 
 @dataclass(frozen=True)
-class Affine(Noise):
+class Affine(ParametricLaw):
     """The law of `shift + scale * base`, where nothing else needs the quantity `base`.
 
     The terms are the shift, the scale, and then those of the base. Since the base needs no cells, a
     long sum of parts needs cells only for its running total.
     """
 
-    base: Noise
+    base: ParametricLaw
 
     key = "value"
 
     @cached_property
-    def _base(self) -> Noise:
+    def _base(self) -> ParametricLaw:
         """The base with its current terms, in which inputs may have been substituted."""
         return self.base.with_terms(self.terms[2:])
 
@@ -181,13 +181,13 @@ class Censored(Law):
     It lets many findings of one interval be weighed together, with no cells for any of them.
     """
 
-    base: Noise
+    base: ParametricLaw
     ends: tuple[float, float]
 
     key = "distribution"
 
     @cached_property
-    def _base(self) -> Noise:
+    def _base(self) -> ParametricLaw:
         return self.base.with_terms(self.terms)
 
     def split(self, splitter: Splitter) -> Self:

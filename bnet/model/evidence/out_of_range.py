@@ -22,7 +22,7 @@ class BeyondRange(BnetWarning):
 
 def learned_range(model: Model, variable: int) -> tuple[float, float] | None:
     """Return the ends of a variable's range, if `learn` made it take numbers beyond them."""
-    domain = model.owners[variable].domain
+    domain = model.node_of[variable].domain
     return domain.limits if model.training.recipe and domain.outside == "nearest" else None
 
 
