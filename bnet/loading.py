@@ -232,8 +232,8 @@ def read_cases(
     2   yes   no
     3    no  yes
     """
-    from bnet.cases.loading import read_frame
     from bnet.cases.request import Dialect, Known
+    from bnet.cases.whole_file import read_frame
 
     if not isinstance(net, Network | None):
         raise QueryError(f"net must be a Network, and is {quote(net)}")

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from bnet.explorer.page import Page
     from bnet.model.labels import Labels, Marginals
 
-Names = str | Iterable[str]  # the name of one variable, or those of several
+VariableNames = str | Iterable[str]  # the name of one variable, or those of several
 
 
 class Network:
@@ -545,7 +545,7 @@ class Network:
 
     def query(
         self,
-        target: Names,
+        target: VariableNames,
         evidence: Given = None,
         *,
         likelihood: Given = None,
@@ -789,7 +789,7 @@ class Network:
     def mpe(
         self,
         evidence: Given | pd.DataFrame = None,
-        over: Names | None = None,
+        over: VariableNames | None = None,
         *,
         likelihood: Given = None,
         do: Given = None,
@@ -842,7 +842,7 @@ class Network:
 
     def plan(
         self,
-        target: Names | None = None,
+        target: VariableNames | None = None,
         evidence: Given = None,
         *,
         likelihood: Given = None,
@@ -1141,7 +1141,9 @@ class Network:
         found = self.engine.likelihood_weighting(variable, known, count, rng)
         return methods.record(self.labels.estimate(variable, *found), methods.SAMPLING)
 
-    def independent(self, first: Names, second: Names, given: Names = ()) -> bool:
+    def independent(
+        self, first: VariableNames, second: VariableNames, given: VariableNames = ()
+    ) -> bool:
         """Return whether the graph alone makes some variables independent: d-separation.
 
         Parameters
@@ -1183,7 +1185,7 @@ class Network:
         ax: Axes | None = None,
         names_only: bool = False,
         direction: Literal["auto", "down", "right"] = "auto",
-        around: Names | None = None,
+        around: VariableNames | None = None,
         radius: int = 1,
         layout: Literal["auto", "dot", "layered"] = "auto",
         title: str | None = None,

@@ -14,8 +14,8 @@ from pandas.api.types import is_any_real_numeric_dtype
 from bnet.cases import frames
 from bnet.errors import BnetWarning, QueryError
 from bnet.learning import fit, learn
-from bnet.learning.data import in_cases, relative_unit, row_weights
-from bnet.learning.parameters.structure import read_structure
+from bnet.learning.structure_argument import read_structure
+from bnet.learning.weights import in_cases, relative_unit, row_weights
 from bnet.model.evidence.lookup import find_state, find_variable
 from bnet.model.evidence.out_of_range import warn_of_range
 from bnet.model.model import Model
@@ -317,7 +317,7 @@ def _numeric_states(model: Model, frame: pd.DataFrame) -> dict[str, Array]:
     """Return the sorted numbers of each numeric column whose node has a state for each number."""
     levels = {}
     for label, column in frame.items():
-        if model.names.candidates(label) and is_any_real_numeric_dtype(frames.plain(column)):
+        if model.names.candidates(label) and is_any_real_numeric_dtype(frames.as_printed(column)):
             node = model.node_of[find_variable(model, label)]
             numbers = [numerals.plain(state) for state in node.states]
             if not node.domain.is_numeric and None not in numbers:
@@ -329,7 +329,7 @@ def _at_nearest_states(frame: pd.DataFrame, levels: dict[str, Array]) -> list[pd
     """Move each number to its nearest state. If any is halfway, return a frame for each side."""
     lower, upper, halfway = frame.copy(deep=False), frame.copy(deep=False), False
     for name, own in levels.items():
-        if not is_any_real_numeric_dtype(column := frames.plain(frame[name])):
+        if not is_any_real_numeric_dtype(column := frames.as_printed(frame[name])):
             continue
         values = column.to_numpy(float, na_value=np.nan)
         if not (unseen := np.isfinite(values) & ~np.isin(values, own)).any():

@@ -29,9 +29,9 @@ def resolve_steps(
     Return it with the engine to ask, which has more steps if the frame is longer than the model.
     """
     if is_frame(evidence) and engine.model.repeated:
-        from bnet.cases.steps import as_evidence, stepped
+        from bnet.cases.time_series import as_evidence, repeated_columns
 
-        if names := stepped(engine.model, evidence):
+        if names := repeated_columns(engine.model, evidence):
             engine = with_steps(engine, names, len(evidence))
             evidence = as_evidence(engine.model, evidence)
     return engine, resolve(engine.model, evidence, likelihood, do)

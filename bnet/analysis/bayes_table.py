@@ -176,7 +176,7 @@ def natural_frequencies(table: pd.DataFrame) -> str:
 def _check_policies(engine: Engine, variable: int, known: Evidence, posterior: Array) -> None:
     """Refuse if the evidence changes the policies, as Bayes' rule then does not apply."""
     before, _ = engine.following([variable], known.only([]))
-    if before is engine:
+    if before.model is engine.model:
         return
     by_rule = before.posterior([variable], replace(known, model=before.model))
     allowed = 2 * (engine.accuracy([variable], known) or _ROUNDING)

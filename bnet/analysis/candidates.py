@@ -8,10 +8,10 @@ import pandas as pd
 
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.lookup import find_variables
-from bnet.network import Names
+from bnet.network import VariableNames
 
 
-def unobserved(known: Evidence, candidates: Names | None) -> list[int]:
+def unobserved(known: Evidence, candidates: VariableNames | None) -> list[int]:
     """Return the candidates that are neither observed nor set. By default, all but decisions."""
     model, known = known.model, known.expanded()
     chance = range(len(model.variables) - len(model.decisions))

@@ -12,18 +12,18 @@ import pandas as pd
 from bnet import methods
 from bnet.analysis.aligned import with_common_bins
 from bnet.errors import ImpossibleEvidence, ModelError, QueryError, TooLarge
-from bnet.inference import solver_of
+from bnet.inference import solver_of, summarize_if_possible
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import find_decision, find_variable
 from bnet.model.evidence.values import Given, reusable
 from bnet.model.labels import wants_summaries
-from bnet.model.names import Names as Choices
+from bnet.model.names import Names
 from bnet.model.node import Node
-from bnet.network import Names, Network
+from bnet.network import Network, VariableNames
 from bnet.support.arguments import is_several
 from bnet.support.text import quote
 
-Scenarios = Names | Mapping[str, Given] | None
+Scenarios = VariableNames | Mapping[str, Given] | None
 
 _KEYS = ("evidence", "likelihood", "do", "params")  # that a scenario may have
 
@@ -33,7 +33,7 @@ class _Scenario(NamedTuple):
     given: dict[str, Any]  # its evidence, likelihood and do, as keywords
 
 
-def compare(net: Network, target: Names, scenarios: Scenarios = None) -> pd.DataFrame:
+def compare(net: Network, target: VariableNames, scenarios: Scenarios = None) -> pd.DataFrame:
     """Return posteriors, or expected utilities, under several scenarios side by side.
 
     Parameters
@@ -92,7 +92,7 @@ def compare(net: Network, target: Names, scenarios: Scenarios = None) -> pd.Data
 
 def _table(net: Network, target: str, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
     """Return the comparison for one target, which is a decision or a variable."""
-    if Choices(list(net.model.decisions)).candidates(target):
+    if Names(list(net.model.decisions)).candidates(target):
         return _utilities(find_decision(net.model, target).name, scenarios)
     for name, (own, _) in scenarios.items():
         # A scenario's params may change which copies exist, so each must have the target.
@@ -133,7 +133,9 @@ def _posteriors(target: str, node: Node, scenarios: Mapping[str, _Scenario]) -> 
             values = engine.posterior([variable], known)
             columns[name] = dict(zip(states, values.tolist(), strict=True))
             errors[name] = engine.accuracy([variable], known)
-            if wants_summaries(node) and (profile := engine.profile_if_any(variable, known)):
+            if wants_summaries(node) and (
+                profile := summarize_if_possible(engine, variable, known)
+            ):
                 summaries[name] = profile.summary
     frame = _frame(target, columns, errors)
     if wants_summaries(node):
@@ -172,7 +174,7 @@ def _scenarios(net: Network, scenarios: Scenarios) -> dict[str, _Scenario]:
         saved = {q.name: {key: getattr(q, key) for key in _KEYS} for q in net.model.queries}
         if not saved:
             raise QueryError("the model has no saved queries to compare: add some under 'queries:'")
-        names = Choices(list(saved))
+        names = Names(list(saved))
         asked: Iterable[object] = saved if scenarios is None else scenarios
         found = (names.find(name, "scenario") for name in (asked if is_several(asked) else [asked]))
         settings = {names.names[index]: saved[names.names[index]] for index in found}

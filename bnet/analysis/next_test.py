@@ -13,7 +13,7 @@ from bnet.model.accuracy import BITS
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import find_variable, find_variables
 from bnet.model.evidence.values import Given, pairs_of
-from bnet.network import Names, Network
+from bnet.network import Network, VariableNames
 from bnet.support import arguments
 from bnet.support.text import quote
 
@@ -22,7 +22,7 @@ def next_test(
     net: Network,
     target: str,
     evidence: Given = None,
-    candidates: Names | None = None,
+    candidates: VariableNames | None = None,
     *,
     costs: Mapping[str, float] | None = None,
     likelihood: Given = None,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from bnet import methods
-from bnet.analysis.sensitivity import RELATIVE, ranked
+from bnet.analysis.sensitivity import RELATIVE, sort_by_elasticity
 from bnet.errors import ImpossibleEvidence, ModelError, QueryError
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import find_state, find_variable
@@ -135,7 +135,7 @@ def param_sensitivity(
             rows.append((param, float(value), derivative, elasticity, lowered, raised))
             advance(1)
     columns = ["param", "value", "derivative", "elasticity", "lowered", "raised"]
-    frame = ranked(pd.DataFrame(rows, columns=columns))
+    frame = sort_by_elasticity(pd.DataFrame(rows, columns=columns))
     frame.attrs = {"target": model.variables[variable], "state": name, "posterior": posterior}
     frame.attrs["relative"] = float(share)
     return methods.record(frame, methods.of_question(net.engine, [variable], known))

@@ -103,7 +103,7 @@ def sensitivity(
     return methods.record(frame.drop(columns=POSITION), method)
 
 
-def ranked(frame: pd.DataFrame) -> pd.DataFrame:
+def sort_by_elasticity(frame: pd.DataFrame) -> pd.DataFrame:
     """Sort by the size of the elasticity, with NaN last.
 
     Sizes are compared in single precision, so that a row's two entries tie and the rarer is first.

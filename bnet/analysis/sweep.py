@@ -10,7 +10,7 @@ import pandas as pd
 from bnet import methods
 from bnet.analysis.aligned import with_common_bins
 from bnet.errors import ImpossibleEvidence, QueryError
-from bnet.inference import solver_of
+from bnet.inference import solver_of, summarize_if_possible
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import find_variable
 from bnet.model.evidence.values import Given, reusable
@@ -109,7 +109,7 @@ def sweep(
                     used.append(methods.of_question(engine, [variable], known))
                     found = engine.posterior([variable], known)
                 rows.append(dict(zip(states, found, strict=True)))
-                profile = engine.profile_if_any(variable, known) if summarise else None
+                profile = summarize_if_possible(engine, variable, known) if summarise else None
             except ImpossibleEvidence:
                 rows.append(dict.fromkeys(states, np.nan))
                 profile = None

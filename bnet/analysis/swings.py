@@ -14,7 +14,7 @@ from bnet.analysis.sensitivity import (
     LabelledTable,
     by_entry,
     labelled_tables,
-    ranked,
+    sort_by_elasticity,
     sum_of_others,
 )
 from bnet.errors import ImpossibleEvidence
@@ -104,7 +104,9 @@ def swings(
     argument, given = ("relative", relative) if by is None else ("by", by)
     amount = arguments.finite(argument, given, 0)
     frame = by_entry(net, target, state, known, tables)
-    frame, measure = (ranked(frame), "elasticity") if by is None else (frame, "derivative")
+    frame, measure = (
+        (sort_by_elasticity(frame), "elasticity") if by is None else (frame, "derivative")
+    )
     frame = frame[frame[measure].abs() > 0].drop_duplicates(["table", "row"]).head(top)
 
     def moved(table: int, row: int, column: int, change: float) -> float:

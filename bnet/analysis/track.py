@@ -9,7 +9,7 @@ import pandas as pd
 
 from bnet import methods
 from bnet.cases.request import Dialect, Known
-from bnet.cases.steps import one_step, read_steps, stepped
+from bnet.cases.time_series import one_step, read_steps, repeated_columns
 from bnet.errors import QueryError
 from bnet.inference import Engine
 from bnet.model.evidence.findings import Evidence
@@ -99,7 +99,7 @@ def track(
     if isinstance(evidence, str | os.PathLike):
         given = read_steps(as_path(evidence), Known(one_step(net.model)), Dialect())
     node = _node(net.model, target)
-    columns = stepped(net.model, given) if is_frame(given) else []
+    columns = repeated_columns(net.model, given) if is_frame(given) else []
     names = [node.name] if node.repeat else _in_time(net.model)
     rows = len(given) if columns else 1
     count = max(rows, *(net.model.nodes[name].repeat or 0 for name in names))

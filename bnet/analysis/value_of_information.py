@@ -10,14 +10,14 @@ from bnet.inference import solver_of
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import find_decision
 from bnet.model.evidence.values import Given
-from bnet.network import Names, Network
+from bnet.network import Network, VariableNames
 
 
 def value_of_information(
     net: Network,
     decision: str,
     evidence: Given = None,
-    candidates: Names | None = None,
+    candidates: VariableNames | None = None,
     *,
     likelihood: Given = None,
     do: Given = None,

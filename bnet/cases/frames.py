@@ -16,7 +16,7 @@ from bnet.model.domains.bins import Bins
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.lookup import find_state, find_variable
 from bnet.model.evidence.out_of_range import count_beyond, learned_range, warn_beyond
-from bnet.model.kinds.table import Flat
+from bnet.model.kinds.table import UniformDensity
 from bnet.model.model import Model
 from bnet.model.names import Names
 from bnet.support.arguments import is_several
@@ -169,7 +169,7 @@ def encode(
 
 def numbers(bins: Bins, column: pd.Series[Any], codes: Array) -> Array:
     """Return each field's number, or NaN if the field gives only a bin."""
-    if pd.api.types.is_any_real_numeric_dtype(column := plain(column)):
+    if pd.api.types.is_any_real_numeric_dtype(column := as_printed(column)):
         return column.to_numpy(float, na_value=np.nan)
     which, distinct = pd.factorize(column.astype(str))
     found = np.array([*map(bins.number, distinct.tolist()), None], dtype=float)[which]
@@ -180,7 +180,7 @@ def quote_row(label: Any) -> str:
     return str(label) if isinstance(label, int | np.integer) else quote(label)
 
 
-def plain(column: pd.Series[Any]) -> pd.Series[Any]:
+def as_printed(column: pd.Series[Any]) -> pd.Series[Any]:
     """Return short floats and Decimals as the numbers that they print as: 0.7, not 0.699999988.
 
     A sparse column becomes a dense one.
@@ -198,7 +198,7 @@ def plain(column: pd.Series[Any]) -> pd.Series[Any]:
 
 def codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
     """Return each field's state number, BLANK or _UNKNOWN. Equal values are looked up once."""
-    node, column = model.node_of[variable], plain(column)
+    node, column = model.node_of[variable], as_printed(column)
     if node.bins and pd.api.types.is_any_real_numeric_dtype(column):
         numbers = column.to_numpy(float, na_value=np.nan)
         found = node.bins.select(numbers)
@@ -254,7 +254,7 @@ def count_unknown(model: Model, frame: pd.DataFrame, columns: dict[int, int]) ->
     return counts
 
 
-def beyond(model: Model, columns: dict[int, int], frame: pd.DataFrame) -> Counter[int]:
+def count_beyond_range(model: Model, columns: dict[int, int], frame: pd.DataFrame) -> Counter[int]:
     """Count the numbers past the ends of its bins, for each variable whose bins were learned."""
     counts = Counter[int]()
     for variable, position in columns.items():
@@ -264,7 +264,7 @@ def beyond(model: Model, columns: dict[int, int], frame: pd.DataFrame) -> Counte
     return counts
 
 
-def known_cells(
+def known_fields(
     model: Model, frame: pd.DataFrame, columns: dict[int, int], on_unknown: Unknown
 ) -> pd.DataFrame:
     """Return the frame, with the values that the model lacks either refused or made blank."""
@@ -315,7 +315,7 @@ def score(
             if not blank:
                 part[bad] = np.nan
             advance(len(block))
-    warn_beyond(model, beyond(model, columns, frame))
+    warn_beyond(model, count_beyond_range(model, columns, frame))
     return result
 
 
@@ -328,7 +328,7 @@ def _log_widths(model: Model, frame: pd.DataFrame, columns: dict[int, int], case
     total = np.zeros(len(frame))
     for variable, position in columns.items():
         node, code = model.node_of[variable], cases.codes[variable]
-        if node.bins and isinstance(node.kind, Flat):
+        if node.bins and isinstance(node.kind, UniformDensity):
             exact = (code != BLANK) & np.isfinite(numbers(node.bins, frame.iloc[:, position], code))
             total[exact] += np.log(node.bins.cells.widths)[code[exact]]
     return total

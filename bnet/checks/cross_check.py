@@ -12,7 +12,7 @@ import numpy as np
 from bnet.checks.saved_queries import Outcome
 from bnet.errors import BnetError
 from bnet.formats.foreign.objects import pgmpy, to_pgmpy
-from bnet.inference import Engine
+from bnet.inference import Engine, NetworkEngine
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.network import Network
@@ -76,7 +76,7 @@ def _on_tables(outcome: Outcome) -> _Question:
     evidence = replace(evidence, model=model).for_tables()
     evidence.forced = {v: state for v, state in evidence.forced.items() if v in model.reported}
     if engine.model.quantities:
-        values = Engine(model, engine.budget).posterior(targets, evidence)
+        values = NetworkEngine(model, engine.budget).posterior(targets, evidence)
     return _Question(f"query {quote(outcome.query.name)}", evidence, targets, values)
 
 
@@ -91,7 +91,7 @@ def _plain(engine: Engine) -> Model:
 def _sampled(net: Network) -> Iterator[_Question]:
     """Yield random questions. The findings of each come from a drawn case, so are possible."""
     model = _plain(net.engine.following(net.model.reported, Evidence(net.model))[0])
-    engine, rng = Engine(model, net.engine.budget), np.random.default_rng(0)
+    engine, rng = NetworkEngine(model, net.engine.budget), np.random.default_rng(0)
     codes, found = engine.sample(_ATTEMPTS, Evidence(model), rng), 0
     for row in range(_ATTEMPTS):
         count = min(len(model.variables), 1 + int(rng.integers(_MOST_FINDINGS + 1)))

@@ -12,7 +12,7 @@ import numpy as np
 import typer
 
 from bnet.cli import output
-from bnet.inference import Engine
+from bnet.inference import Engine, summarize_if_possible
 from bnet.model.accuracy import RAREST, is_relative, reading
 from bnet.model.domains.bins import Bins, bin_names
 from bnet.model.evidence.findings import Evidence
@@ -48,7 +48,7 @@ def print_distribution(
     if values.dtype == object:  # exact fractions
         empty_below = 0.0
     bins = nodes[0].bins if len(nodes) == 1 else None
-    if bins and (profile := engine.profile_if_any(targets[0], known)):
+    if bins and (profile := summarize_if_possible(engine, targets[0], known)):
         typer.echo(f"  {', '.join(profile.summary.phrases(engine.budget.accuracy))}")
     elif bins:
         typer.echo("  no mean and sd: bnet summary says why")

@@ -13,7 +13,7 @@ import numpy as np
 
 from bnet.drawing.cards import has_summary, is_curved, strip_groups
 from bnet.drawing.curves import Curve, binned_curve, largest_atom, make_curve, mixture
-from bnet.inference import Engine
+from bnet.inference import Engine, summarize_if_possible
 from bnet.model.accuracy import RAREST, is_relative
 from bnet.model.domains.cells import Cells
 from bnet.model.domains.histogram import Histogram, Summarized, Summary
@@ -134,7 +134,7 @@ def _with_summary_and_curve(
         )
     else:
         mixed = copies if len(copies) <= _MAX_MIXED_COPIES else {}
-        profiles = list(filter(None, (engine.profile_if_any(v, evidence) for v in mixed)))
+        profiles = list(filter(None, (summarize_if_possible(engine, v, evidence) for v in mixed)))
         if len(profiles) < len(copies):
             return belief._replace(curve=binned_curve(node.bins, belief.values))
         profile = mixture(profiles, list(copies.values()))

@@ -17,7 +17,7 @@ from bnet.inference import Engine
 from bnet.model.accuracy import is_relative
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import find_decision, find_targets
-from bnet.model.kinds.chain import earlier
+from bnet.model.kinds.chain import previous_name
 from bnet.model.model import Model, SavedQuery
 from bnet.model.node import Node
 from bnet.model.tables import combination
@@ -155,7 +155,7 @@ def _finite(value: float) -> float | None:
 
 def _table(model: Model, node: Node) -> dict[str, Any] | None:
     """Return the first rows of a node's table, or None if its definition is shown instead."""
-    if node.kind.law or (node.kind.stepwise and node.kind.entries > _MAX_EXPANDED_ENTRIES):
+    if node.kind.law or (node.kind.may_have_helpers and node.kind.entries > _MAX_EXPANDED_ENTRIES):
         return None
     parents, values = model.parents[model.copies[node.name][0]], node.table.values
     names = [
@@ -167,7 +167,7 @@ def _table(model: Model, node: Node) -> dict[str, Any] | None:
     shown = values[:_SHOWN_ROWS, :_SHOWN_COLUMNS].tolist()
     combinations = (combination(row, list(map(len, states))) for row in range(len(shown)))
     return {
-        "parents": [*names, *map(earlier, node.kind.previous)],
+        "parents": [*names, *map(previous_name, node.kind.previous)],
         "given": [[own[i] for own, i in zip(states, row, strict=True)] for row in combinations],
         "rows": shown,
         "length": len(values),

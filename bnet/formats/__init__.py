@@ -48,8 +48,10 @@ _FORMATS = [
     Format(("xmlbif", "xml", "bifxml"), "foreign.xmlbif", decisions=True),
     Format(("dne", "dnet"), "foreign.netica", write=None),
     Format(("dsc",), "foreign.msbn", write=None),
-    Format(("dot", "gv"), "foreign.diagrams", read=None, write="dot", only_tables=False),
-    Format(("mmd", "mermaid"), "foreign.diagrams", read=None, write="mermaid", only_tables=False),
+    Format(("dot", "gv"), "foreign.dot_mermaid", read=None, write="dot", only_tables=False),
+    Format(
+        ("mmd", "mermaid"), "foreign.dot_mermaid", read=None, write="mermaid", only_tables=False
+    ),
     Format(("neta",), read=None, write=None, binary=("Netica", "dne")),
     Format(("hkb",), read=None, write=None, binary=("Hugin", "net")),
 ]

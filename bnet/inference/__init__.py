@@ -7,7 +7,7 @@ with decisions or payoffs.
 
 from typing import TYPE_CHECKING
 
-from bnet.errors import QueryError
+from bnet.errors import QueryError, TooLarge
 from bnet.inference.backend import Expectation
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK, Cases
@@ -16,6 +16,8 @@ from bnet.inference.engine import NetworkEngine
 from bnet.inference.explanation import Explanation
 from bnet.inference.export import exported
 from bnet.inference.plan import Plan
+from bnet.model.domains.histogram import Summarized
+from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 
 if TYPE_CHECKING:
@@ -35,16 +37,17 @@ __all__ = [
     "exported",
     "make_engine",
     "solver_of",
+    "summarize_if_possible",
 ]
 
 # Both have the same tasks, which mypy checks wherever one is called.
-Engine = NetworkEngine
+Engine = NetworkEngine | DiagramEngine
 
 
 def make_engine(model: Model, budget: Budget) -> Engine:
     """Return the engine for a model, wrapped so that any decisions follow their best policies."""
     engine = NetworkEngine(model, budget)
-    return DiagramEngine(engine) if model.decisions or model.utilities else engine  # type: ignore[return-value]
+    return DiagramEngine(engine) if model.decisions or model.utilities else engine
 
 
 def solver_of(engine: Engine) -> "Solver":
@@ -52,3 +55,13 @@ def solver_of(engine: Engine) -> "Solver":
     if not isinstance(engine, DiagramEngine):
         raise QueryError("there is nothing to solve: the model has no 'decisions'")
     return engine.solver
+
+
+def summarize_if_possible(engine: Engine, variable: int, evidence: Evidence) -> Summarized | None:
+    """Return a summary for a display, which can do without one that is infinite or too hard."""
+    if not engine.model.node_of[variable].domain.is_numeric:
+        return None
+    try:
+        return engine.summarize(variable, evidence)
+    except (TooLarge, QueryError):
+        return None

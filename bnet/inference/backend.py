@@ -65,7 +65,7 @@ class Backend(ABC):
         """Return the posterior of each of some different variables, end to end."""
         raise NotImplementedError
 
-    def profile(self, evidence: Evidence, variable: int, level: float) -> Summarized:
+    def summarize(self, evidence: Evidence, variable: int, level: float) -> Summarized:
         """Return an unobserved quantity's distribution, with a central interval of this level."""
         raise NotImplementedError
 

@@ -152,38 +152,31 @@ class NetworkEngine:
             values = self._ask(Backend.marginals, variables, evidence, variables)
         return checks.distributions(values, len(variables))
 
-    def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Summarized:
+    def summarize(self, variable: int, evidence: Evidence, level: float = 0.95) -> Summarized:
         """Return a numeric variable's distribution, with a central interval of this level."""
         checks.check_question([variable], evidence)
         try:
-            found = self._profile(variable, evidence, level)
+            found = self._summarize(variable, evidence, level)
             checks.distributions(found.shape.masses)
             checks.finite(found.summary)
         except TooLarge as error:
-            if advice := self._methods.pick(Backend.profile, [variable], evidence).advice(variable):
+            if advice := self._methods.pick(Backend.summarize, [variable], evidence).advice(
+                variable
+            ):
                 raise TooLarge(f"{str(error).removesuffix('.')}. {advice}") from None
             raise
         return found
 
-    def _profile(self, variable: int, evidence: Evidence, level: float) -> Summarized:
+    def _summarize(self, variable: int, evidence: Evidence, level: float) -> Summarized:
         node = self.model.node_of[variable]
         by_copy = evidence.expanded() if node.repeat else evidence
         if point := summaries.known_shape(node, variable, by_copy):
             self.posterior([variable], evidence)  # which may find the evidence impossible
             return Summarized.of(point)
         if node.name in self.model.quantities:
-            return self._ask(Backend.profile, [variable], evidence, variable, level)
+            return self._ask(Backend.summarize, [variable], evidence, variable, level)
         posterior = self.posterior([variable], evidence)
         return Summarized.of(summaries.histogram(node, variable, by_copy, posterior), level)
-
-    def profile_if_any(self, variable: int, evidence: Evidence) -> Summarized | None:
-        """Return a profile for a display, which can do without one that is infinite or too hard."""
-        if not self.model.node_of[variable].domain.is_numeric:
-            return None
-        try:
-            return self.profile(variable, evidence)
-        except (TooLarge, QueryError):
-            return None
 
     def is_density(self, evidence: Evidence) -> bool:
         """Whether `probability` is a density, as it is with a number on a continuous law."""
@@ -329,7 +322,7 @@ class NetworkEngine:
         """Return tables and a plan for every marginal under any evidence, for the offline page."""
         everything = range(len(self.model.variables))
         checks.check_question(everything, Evidence(self.model), self.model.utilities)
-        return cells.fixed.program(self.model, self.budget)
+        return cells.page_program.program(self.model, self.budget)
 
     def gradient(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
         """Return the derivative of P(target = state | evidence) by each entry of each factor."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from bnet.cases.frames import plain
+from bnet.cases.frames import as_printed
 from bnet.errors import DataError
 from bnet.model.names import loosely
 from bnet.model.training.recipe import Binning
@@ -34,7 +34,7 @@ def distinct(column: pd.Series[Any]) -> list[Any]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.cat.categories.tolist()
     try:
-        return list(plain(column).dropna().unique().tolist())
+        return list(as_printed(column).dropna().unique().tolist())
     except TypeError:  # cells that hold lists, say
         return list(column.dropna().astype(str).unique().tolist())
 

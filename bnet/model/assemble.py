@@ -12,9 +12,9 @@ from bnet.model.copies import copy_of
 from bnet.model.domains.bins import Bins
 from bnet.model.doubts import Doubt, placed
 from bnet.model.kinds.base import Kind
-from bnet.model.kinds.chain import Chain, earlier
-from bnet.model.kinds.even import Even
+from bnet.model.kinds.chain import Chain, previous_name
 from bnet.model.kinds.table import Tabular
+from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.node import Node
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import AlreadyReported, Problems
@@ -165,7 +165,7 @@ def _as_ancestor(node: Node, in_time: bool = False) -> Node:
     A step in time has no one prior, so they must allow for any of its states.
     """
     if in_time or node.kind.previous:
-        return replace(node, parents=(), kind=Even(len(node.states)))
+        return replace(node, parents=(), kind=UniformRoot(len(node.states)))
     return node
 
 
@@ -248,7 +248,7 @@ def _previous(draft: Draft, drafts: Mapping[str, Draft]) -> list[Draft]:
                 f"{quote(name)} has no copy before this node's: 'previous' takes nodes with the "
                 "same 'repeat', and the others go in 'parents'"
             )
-    return [replace(drafts[name], name=earlier(name)) for name in draft.previous]
+    return [replace(drafts[name], name=previous_name(name)) for name in draft.previous]
 
 
 def _parents(draft: Draft, drafts: Mapping[str, Draft], problems: Problems) -> list[Draft]:

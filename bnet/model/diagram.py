@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from bnet.errors import mistake
 from bnet.model.assemble import Draft
 from bnet.model.copies import copy_of
-from bnet.model.kinds.even import Even
+from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.model import Model
 from bnet.model.names import Names
 from bnet.model.node import Node
@@ -20,7 +20,7 @@ def decision_node(
     name: str, options: Sequence[str], line: int | None, description: str = "", label: str = ""
 ) -> Node:
     """Return a decision's node. A model lists these last, in the order in which they are made."""
-    states, kind = tuple(map(str, options)), Even(len(options))
+    states, kind = tuple(map(str, options)), UniformRoot(len(options))
     return Node(str(name), states, (), kind, None, description.strip(), label.strip(), line=line)
 
 

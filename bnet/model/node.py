@@ -9,7 +9,7 @@ from bnet.model.domains.bins import Bins
 from bnet.model.domains.domain import CATEGORICAL, Domain
 from bnet.model.doubts import Doubt
 from bnet.model.kinds.base import Kind
-from bnet.model.kinds.table import Flat
+from bnet.model.kinds.table import UniformDensity
 from bnet.model.names import Names
 from bnet.model.tables import Table
 from bnet.support.caching import cached_property
@@ -50,7 +50,7 @@ class Node:
 
         A continuous domain is not enough for that: under a table, a number counts as its whole bin.
         """
-        by_law = self.kind.law is not None or isinstance(self.kind, Flat)
+        by_law = self.kind.law is not None or isinstance(self.kind, UniformDensity)
         return by_law and self.domain.is_continuous
 
     @cached_property

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from bnet.model.copies import ByCopy, CopyNames
 from bnet.model.graph import Graph
 from bnet.model.kinds.base import ParentStates
-from bnet.model.kinds.chain import earlier
+from bnet.model.kinds.chain import previous_name
 from bnet.model.names import Names
 from bnet.model.node import Node
 from bnet.model.ordering import dependency_order, reachable
@@ -124,7 +124,7 @@ class NumberedNodes:
 
     def parent_states(self, node: Node) -> ParentStates:
         """Return the states of each of a node's parents, with those in the step before last."""
-        before = {earlier(name): self.nodes[name].states for name in node.kind.previous}
+        before = {previous_name(name): self.nodes[name].states for name in node.kind.previous}
         return {name: self.nodes[name].states for name in node.parents} | before
 
     @cached_property

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from bnet.errors import mistake
 from bnet.model.decisions import Decision, Utility
 from bnet.model.kinds.table import nest_by
 from bnet.model.model import Model
@@ -13,16 +12,9 @@ from bnet.spec.document import to_python
 from bnet.spec.sections.learned import describe_counts
 from bnet.spec.spec import VERSION, spec_of
 from bnet.spec.versions import as_newest
-from bnet.support import limits
+from bnet.support.files import check_size
 
 _ENTRY_LENGTH = 4  # the fewest characters that an entry of a table takes in a file
-
-
-def check_size(length: int) -> None:
-    """Refuse to write a file of this length if it could not be read back."""
-    if length > limits.FILE_BYTES:
-        most = limits.FILE_BYTES // 2**20
-        raise mistake(f"the file would pass the limit of {most} MiB, and could not be read back")
 
 
 def describe(model: Model) -> dict[str, Any]:

@@ -135,3 +135,20 @@ def _unwinding_when_stopped() -> Iterator[None]:
                 stack.callback(signal.signal, stop, signal.SIG_DFL)
                 signal.signal(stop, lambda number, _: sys.exit(128 + number))  # as a shell reports
         yield
+
+
+def check_size(length: int) -> None:
+    """Refuse to write a file of this length if it could not be read back."""
+    if length > limits.FILE_BYTES:
+        most = limits.FILE_BYTES // 2**20
+        raise mistake(f"the file would pass the limit of {most} MiB, and could not be read back")
+
+
+def joined(pieces: Iterator[str]) -> str:
+    """Join the lines of a file, and give up as soon as they pass the limit on its size."""
+    lines, length = [], 0
+    for line in pieces:
+        lines.append(line)
+        length += len(line) + 1
+        check_size(length)
+    return "\n".join([*lines, ""])

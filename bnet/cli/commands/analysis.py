@@ -10,7 +10,7 @@ import pandas as pd
 import typer
 
 import bnet
-from bnet.analysis.sensitivity import ranked
+from bnet.analysis.sensitivity import sort_by_elasticity
 from bnet.cli import options, output
 from bnet.cli.evidence_syntax import Pairs, assignments
 from bnet.cli.options import Setup, with_setup
@@ -177,7 +177,7 @@ def sensitivity(
     if params:
         frame = swings = bnet.analysis.param_sensitivity(*question, **setup.known)
     else:
-        frame = ranked(bnet.analysis.sensitivity(*question, **setup.known))
+        frame = sort_by_elasticity(bnet.analysis.sensitivity(*question, **setup.known))
         swings = frame if path is None else bnet.analysis.swings(*question, **setup.known, top=top)
     output.draw("tornado", swings.head(top), path)
     if as_json:

@@ -9,10 +9,10 @@ import typer
 
 import bnet
 from bnet.cases import frames
-from bnet.cases.loading import read_frame
 from bnet.cases.request import Dialect, Known
+from bnet.cases.whole_file import read_frame
 from bnet.cli import data_files, options, output
-from bnet.learning.data import recorded_weights, weights_column
+from bnet.learning.weights import recorded_weights, weights_column
 from bnet.model.evidence.lookup import find_variables
 from bnet.support.text import decimal
 

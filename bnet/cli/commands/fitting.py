@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 import bnet
-from bnet.cases.loading import read_frame
 from bnet.cases.request import Dialect, Known
+from bnet.cases.whole_file import read_frame
 from bnet.cli import data_files, options
 from bnet.cli.evidence_syntax import assignments
-from bnet.learning.parameters.structure import read_structure
+from bnet.learning.structure_argument import read_structure
 
 SequenceOption = Annotated[
     str | None,

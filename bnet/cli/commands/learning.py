@@ -10,8 +10,8 @@ import typer
 
 import bnet
 from bnet.cases.io.readers import naming_file
-from bnet.cases.loading import read_frame
 from bnet.cases.request import Dialect, Known
+from bnet.cases.whole_file import read_frame
 from bnet.cli import data_files, options, output
 from bnet.cli.evidence_syntax import Pairs
 from bnet.errors import QueryError

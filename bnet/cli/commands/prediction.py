@@ -70,7 +70,7 @@ def predict(
                 with warnings.catch_warnings(action="ignore", category=BeyondRange):
                     found = net.predict(frame, target, **setup.known, **leniency)
                 columns = frames.match_columns(net.model, frame.columns)
-                beyond.update(frames.beyond(net.model, columns, frame))
+                beyond.update(frames.count_beyond_range(net.model, columns, frame))
                 if unknown is data_files.UnknownChoice.blank:
                     blanked.update(frames.count_unknown(net.model, frame, columns))
                 failed += int(found.iloc[:, 0].isna().sum())

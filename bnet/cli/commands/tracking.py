@@ -11,12 +11,18 @@ import bnet
 from bnet.cases import frames
 from bnet.cases.io.readers import naming_file
 from bnet.cases.request import Dialect, Known
-from bnet.cases.steps import as_evidence, check_columns, one_step, read_steps, stepped
+from bnet.cases.time_series import (
+    as_evidence,
+    check_columns,
+    one_step,
+    read_steps,
+    repeated_columns,
+)
 from bnet.cli import data_files, options, output
 from bnet.cli.options import Setup, with_setup
 from bnet.cli.posteriors import probability_formatter
 from bnet.errors import DataError, QueryError
-from bnet.formats import with_steps
+from bnet.spec.variants import with_steps
 from bnet.support import files
 from bnet.support.text import listing
 
@@ -60,7 +66,7 @@ def track(
             columns = frames.match_columns(one_step(net.model), frame.columns)
             output.say_columns(frame.columns, columns.values())
             found = as_evidence(net.model, frame)
-            if not (names := stepped(net.model, frame)):
+            if not (names := repeated_columns(net.model, frame)):
                 raise DataError("no column is named for a repeated node, so the rows are no steps")
         if twice := found.keys() & evidence.keys():
             raise QueryError(f"{listing(twice)} is given by -e, and is also a column: keep one")

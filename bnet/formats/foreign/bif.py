@@ -20,10 +20,10 @@ from bnet.formats.foreign.shared.tokens import (
     to_floats,
     unquote,
 )
-from bnet.formats.foreign.writing import joined
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.support.arrays import Array
+from bnet.support.files import joined
 from bnet.support.text import printable, quote, unknown
 
 _SYNTAX = Syntax(C_COMMENTS, "{}(),;|")

@@ -14,9 +14,9 @@ from bnet.formats.foreign.shared.naming import IDENTIFIER, TEXT, NameRule
 from bnet.formats.foreign.shared.reading import finish, state_names, unsupported, with_edges
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.formats.foreign.shared.tokens import Fields, Syntax, Tokens, parse_numbers, string
-from bnet.formats.foreign.writing import joined
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
+from bnet.support.files import joined
 from bnet.support.text import listing, unknown
 
 _SYNTAX = Syntax(r"%[^\n]*", "{}(),;|=")

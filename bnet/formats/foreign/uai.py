@@ -13,10 +13,10 @@ from bnet.formats.foreign.shared.naming import ANYTHING
 from bnet.formats.foreign.shared.reading import finish, read_count
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.formats.foreign.shared.tokens import parse_numbers
-from bnet.formats.foreign.writing import joined
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.support import limits
+from bnet.support.files import joined
 from bnet.support.text import quote
 
 _COMMENT = re.compile(r"#.*|^c\b.*")

@@ -18,7 +18,6 @@ from bnet.formats.foreign.shared.markup import Element, escape
 from bnet.formats.foreign.shared.naming import NameRule, identifier
 from bnet.formats.foreign.shared.reading import finish, state_names, unsupported, with_edges
 from bnet.formats.foreign.shared.table_draft import TableDraft
-from bnet.formats.foreign.writing import joined
 from bnet.formats.foreign.xdsl_plate import plate_of, read_plate
 from bnet.model.assemble import Draft, Maker
 from bnet.model.kinds.noisy import NoisyMax
@@ -27,6 +26,7 @@ from bnet.model.node import Node
 from bnet.model.problems import Problems
 from bnet.model.tables import Table, make_table, row_label
 from bnet.support.arrays import Array
+from bnet.support.files import joined
 from bnet.support.text import quote
 
 _LETTER = r"(?:[A-Za-z]|(?!\s)[^\x00-\x9f\ud800-\udfff\ufffe\uffff])"  # anything past ASCII is one

@@ -13,10 +13,10 @@ from bnet.formats.foreign.shared.markup import Element, escape
 from bnet.formats.foreign.shared.naming import TEXT
 from bnet.formats.foreign.shared.reading import finish, unsupported
 from bnet.formats.foreign.shared.table_draft import TableDraft
-from bnet.formats.foreign.writing import joined
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.model.problems import Problems
+from bnet.support.files import joined
 
 _CHANCE = {"", "nature", "chance", "discrete"}
 _KINDS = {"decision": DecisionDraft, "utility": UtilityDraft}

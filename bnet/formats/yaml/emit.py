@@ -9,13 +9,13 @@ from functools import lru_cache
 from typing import Any
 
 from bnet.errors import mistake
-from bnet.formats.foreign.writing import joined
-from bnet.model.kinds.chain import earlier
+from bnet.model.kinds.chain import previous_name
 from bnet.model.model import Model
 from bnet.spec.describe import describe
 from bnet.spec.kinds.registry import KINDS
 from bnet.spec.spec import SECTIONS
 from bnet.support import limits
+from bnet.support.files import joined
 from bnet.support.text import quote
 
 _LONGEST_KEY = 1000  # YAML allows little more
@@ -84,7 +84,7 @@ def _nesting(field: str, definition: Mapping[str, Any]) -> str:
     is_table = field in KINDS and KINDS[field].tabular
     if not (is_table or field in ("first", "utility")) or str in (type(parents), type(previous)):
         return ""
-    names = [*map(_scalar, parents), *(earlier(_scalar(p)) for p in previous if is_table)]
+    names = [*map(_scalar, parents), *(previous_name(_scalar(p)) for p in previous if is_table)]
     return f"  # by {', then '.join(names)}" if len(names) > 1 else ""
 
 

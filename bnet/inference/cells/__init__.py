@@ -47,9 +47,9 @@ if TYPE_CHECKING:
         bin_loss,
         delegated,
         finding_effects,
-        fixed,
         likelihood_weighting,
         many_cases,
+        page_program,
         posterior_query,
         tabulate,
     )
@@ -58,9 +58,9 @@ __all__ = [
     "bin_loss",
     "delegated",
     "finding_effects",
-    "fixed",
     "likelihood_weighting",
     "many_cases",
+    "page_program",
     "posterior_query",
     "tabulate",
 ]

@@ -107,7 +107,7 @@ class CellsBackend(_Discretising):
         ]
         return np.concatenate([[], *parts])
 
-    def profile(self, evidence: Evidence, variable: int, level: float) -> Summarized:
+    def summarize(self, evidence: Evidence, variable: int, level: float) -> Summarized:
         return self._ask(evidence, summarised=[variable], level=level).profiles[0][0]
 
     def is_density(self, evidence: Evidence) -> bool:

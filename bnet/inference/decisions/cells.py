@@ -27,9 +27,9 @@ from bnet.inference.cells.question.discrete import DiscreteNetwork
 from bnet.inference.cells.question.reduced import GAIN, LOSS, SQUARE, UNBOUNDED
 from bnet.inference.cells.question.reduction import reduce_network
 from bnet.inference.cells.refinement.convergence import LevelAnswer, RefinedAnswer, refine
-from bnet.inference.decisions.induction import TIE, Induction, Part, PayoffNetwork
+from bnet.inference.decisions.induction import TIE, Induction, PayoffNetwork, PayoffPart
 from bnet.inference.decisions.relevance import Stage
-from bnet.inference.decisions.strategy import Rule, Strategy
+from bnet.inference.decisions.strategy import DecisionRule, Strategy
 from bnet.inference.decisions.thresholds import HIGHEST, LOWEST, ThresholdPolicy, find_policy
 from bnet.inference.evidence import first_quantity
 from bnet.model.accuracy import RAREST, RELATIVE, tolerance
@@ -40,7 +40,7 @@ from bnet.support.arrays import Array
 from bnet.support.text import listing, quote
 
 Result = TypeVar("Result")
-_MakeRule = Callable[[], Rule]  # a rule is dear to make, so only the last level's is made
+_MakeRule = Callable[[], DecisionRule]  # a rule is dear to make, so only the last level's is made
 
 # The states of a payoff's slot that induction takes as moments. It needs the first two as they are.
 _MOMENTS = [GAIN, LOSS, SQUARE, UNBOUNDED]
@@ -198,7 +198,7 @@ class _SlotDiagram:
                 if decision is not None:  # the moments are 0 unless this option is chosen
                     parents = (self.reduced.state_slot(self._model.copies[decision][0]), *parents)
                     moments = np.kron(np.arange(len(slots))[:, None] == option, moments)
-                parts.append(Part(payoff, parents, moments))
+                parts.append(PayoffPart(payoff, parents, moments))
         network = self.payoff_network = PayoffNetwork(discrete.tables, parts, width=len(_MOMENTS))
         # At a threshold two options do cross, so there only rounding makes a tie.
         loose_tie = self._budget.accuracy / _TIE_DIVISOR if discrete.cells else TIE
@@ -241,7 +241,7 @@ class _SlotDiagram:
             behind = means.max(axis=1, keepdims=True) - means
             allowed = np.maximum(behind * _MARGIN, accuracy * sizes.max(axis=1, keepdims=True))
             allowed[chances < RAREST] = np.inf
-            make = partial(Rule, parents, choices, partial(found.arising, place))
+            make = partial(DecisionRule, parents, choices, partial(found.arising, place))
             return LevelAnswer(make, behind, allowed)
         cells, options = discrete.cells[stage.parents[-1]], utilities.shape[1]
         chances = chances.reshape(-1, len(cells))  # by case of the discrete parents, then by cell
@@ -256,7 +256,7 @@ class _SlotDiagram:
 
     def _threshold_rule(
         self, found: Induction, place: int, cells: Cells, policies: Sequence[ThresholdPolicy]
-    ) -> Rule:
+    ) -> DecisionRule:
         """Return one rule for all a stage's cases, with the quantity cut at every threshold."""
         parents = [self.variables[slot] for slot in self.stages[place].parents]
         thresholds = sorted({each for policy in policies for each in policy.thresholds})
@@ -278,7 +278,7 @@ class _SlotDiagram:
         spread = bins.spread or float(np.ptp(bins.bounds[np.isfinite(bins.bounds)]))
         choices = np.ravel([policy.choices_between(thresholds) for policy in policies])
         error = self._budget.accuracy * spread * _THRESHOLD_ERROR
-        return Rule(parents, choices, arising.ravel, intervals, error)
+        return DecisionRule(parents, choices, arising.ravel, intervals, error)
 
     def refine(
         self, answer: Callable[[DiscreteNetwork], LevelAnswer[Result]], for_policies: bool = False

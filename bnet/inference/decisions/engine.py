@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bnet.errors import ImpossibleEvidence, QueryError, TooLarge
+from bnet.errors import ImpossibleEvidence, QueryError
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.decisions.relevance import Situation
 from bnet.inference.engine import NetworkEngine
@@ -105,18 +105,9 @@ class DiagramEngine:
         engine, known = self.following(variables, evidence, exact)
         return engine.flat_marginals(variables, known, exact)
 
-    def profile(self, variable: int, evidence: Evidence, level: float = 0.95) -> Summarized:
+    def summarize(self, variable: int, evidence: Evidence, level: float = 0.95) -> Summarized:
         engine, known = self.following([variable], evidence)
-        return engine.profile(variable, known, level)
-
-    def profile_if_any(self, variable: int, evidence: Evidence) -> Summarized | None:
-        """Return a profile for a display, which can do without one that is infinite or too hard."""
-        if not self.model.node_of[variable].domain.is_numeric:
-            return None
-        try:
-            return self.profile(variable, evidence)
-        except (TooLarge, QueryError):
-            return None
+        return engine.summarize(variable, known, level)
 
     def log_joint(self, target: int, evidence: Evidence) -> Array:
         engine, known = self.following([target], evidence)
@@ -183,7 +174,7 @@ class DiagramEngine:
         rows, summaries = [], []
         for known in accumulate(stages, Evidence.merged, initial=base):
             rows.append(self.posterior([target], known))
-            summaries.append(self.profile(target, known).summary if summarise else None)
+            summaries.append(self.summarize(target, known).summary if summarise else None)
         return np.array(rows), list(summaries)
 
     def impact(self, target: int, evidence: Evidence) -> Impact:

@@ -28,7 +28,7 @@ GAIN, LOSS = 0, 1  # the first of a payoff's moments
 TIE = 1e-12  # options this close, as a share of their size, differ only by rounding
 
 
-class Part(NamedTuple):
+class PayoffPart(NamedTuple):
     """A payoff, or the part of one that is for one option."""
 
     payoff: int
@@ -53,7 +53,7 @@ class PayoffNetwork:
     """
 
     def __init__(
-        self, tables: Elimination, parts: Iterable[Part], exact: bool = False, width: int = 2
+        self, tables: Elimination, parts: Iterable[PayoffPart], exact: bool = False, width: int = 2
     ) -> None:
         """`width` is how many moments each part has."""
         self.exact, self._start = exact, len(tables.graph.states)

@@ -20,7 +20,7 @@ from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
 
-class Rule(NamedTuple):
+class DecisionRule(NamedTuple):
     """An open decision's best option in every case."""
 
     parents: Sequence[int]
@@ -36,7 +36,7 @@ class Strategy:
 
     model: Model
     chosen: Mapping[int, int]  # the options of the decisions that are made, among other states
-    rules: Mapping[str, Rule]
+    rules: Mapping[str, DecisionRule]
     payoffs: Array  # the expected value of each of the model's utilities
     errors: Array | None = None  # what each is accurate to, unless they are exact
 

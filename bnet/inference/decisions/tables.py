@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from bnet.inference.decisions.induction import GAIN, LOSS, Induction, Part, PayoffNetwork
+from bnet.inference.decisions.induction import GAIN, LOSS, Induction, PayoffNetwork, PayoffPart
 from bnet.inference.decisions.relevance import Stage
-from bnet.inference.decisions.strategy import Rule, Strategy
+from bnet.inference.decisions.strategy import DecisionRule, Strategy
 from bnet.inference.tables.elimination import Elimination
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
@@ -32,7 +32,7 @@ class ByTables:
                 values = as_fractions(utility.values) if exact else utility.values.astype(float)
                 signed = values.reshape(-1, 1) * _SIGNS
                 parents = [model.copies[name][0] for name in utility.sources]
-                parts.append(Part(payoff, parents, np.maximum(signed, 0)))
+                parts.append(PayoffPart(payoff, parents, np.maximum(signed, 0)))
         self._model, self._network = model, PayoffNetwork(tables, parts, exact)
 
     def _induction(
@@ -45,7 +45,9 @@ class ByTables:
         model = self._model
         found = self._induction(stages, range(len(model.utilities)), evidence)
         rules = {
-            model.variables[decision]: Rule(parents, outlook.choices, partial(found.arising, place))
+            model.variables[decision]: DecisionRule(
+                parents, outlook.choices, partial(found.arising, place)
+            )
             for place, ((decision, parents, _), outlook) in enumerate(
                 zip(stages, found.outlooks, strict=True)
             )

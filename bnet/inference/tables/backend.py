@@ -15,7 +15,7 @@ from bnet.inference.tables.core_plan import describe_plans
 from bnet.inference.tables.elimination import Elimination
 from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.findings import Evidence
-from bnet.model.kinds.even import Even
+from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.model import Model
 from bnet.model.tables import Table
 from bnet.support.arrays import Array, Generator
@@ -38,7 +38,7 @@ class TablesBackend(Backend):
         nodes = dict(self.model.nodes)
         for name in self.model.quantities:
             if (node := nodes[name]).kind.law:
-                nodes[name] = replace(node, parents=(), kind=Even(len(node.states)))
+                nodes[name] = replace(node, parents=(), kind=UniformRoot(len(node.states)))
         return Elimination(Model(nodes), self.budget)
 
     def accepts(self, variables: Collection[int], evidence: Evidence) -> bool:

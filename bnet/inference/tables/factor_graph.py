@@ -28,7 +28,7 @@ class FactorGraph:
         self.weakest: dict[int, int] = {}  # the state of a variable that settles its helpers
         self.certain: list[int] = []  # the helpers that their parents decide, parents first
         parents = self.parents
-        for variable in [v for v, node in enumerate(model.node_of) if node.kind.stepwise]:
+        for variable in [v for v, node in enumerate(model.node_of) if node.kind.may_have_helpers]:
             node = model.node_of[variable]
             *steps, own = node.kind.factors
             if own.inputs is None:

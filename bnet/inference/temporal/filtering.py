@@ -21,7 +21,7 @@ from bnet.inference.tables.elimination import Elimination
 from bnet.inference.tables.factor_graph import FactorGraph, Family
 from bnet.inference.temporal.smoothing import Likelihoods, virtual_children
 from bnet.model.evidence.findings import Evidence
-from bnet.model.kinds.even import Even
+from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.tables import computed_table
 from bnet.support.arrays import Array
 from bnet.support.progress import progress
@@ -70,7 +70,7 @@ def filtered(
             place = {variable: number for number, variable in enumerate([*given, *own])}
             clocks = range(len(place), len(place) + len(span))
             reports = range(clocks.stop, clocks.stop + len(span))
-            families: list[Family] = [((), Even(graph.states[v]).own_table) for v in given]
+            families: list[Family] = [((), UniformRoot(graph.states[v]).own_table) for v in given]
             families += [([place[p] for p in graph.parents[v]], graph.tables[v]) for v in own]
             families += [((), _START), *(((clock,), _TICK) for clock in clocks[:-1])]
             ticks = list(zip(span, clocks, strict=True))

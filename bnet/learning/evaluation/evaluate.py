@@ -14,13 +14,13 @@ import pandas as pd
 from bnet.cases import frames
 from bnet.errors import ImpossibleEvidence, QueryError
 from bnet.inference import BLANK
-from bnet.learning.data import case_by_case, recorded_weights, split_weights
 from bnet.learning.evaluation.retraining import Trainer, retrainer
 from bnet.learning.evaluation.scores import Evaluation, scores
+from bnet.learning.weights import case_by_case, recorded_weights, split_weights
 from bnet.model.evidence.lookup import find_variable, find_variables
 from bnet.model.evidence.out_of_range import BeyondRange, warn_beyond
 from bnet.model.model import Model
-from bnet.network import Names, Network
+from bnet.network import Network, VariableNames
 from bnet.support import arguments
 from bnet.support.progress import progress
 from bnet.support.text import quote
@@ -40,7 +40,7 @@ def evaluate(
     pseudocount: float | None = None,
     weights: Any = None,
     unknown: frames.Unknown = "raise",
-    hidden: Names = (),
+    hidden: VariableNames = (),
     ignore: frames.Columns = (),
     seed: arguments.Seed = 0,
 ) -> Evaluation:
@@ -134,7 +134,7 @@ def evaluate(
     if (folds := arguments.whole("folds", folds, 2)) > len(known):
         raise QueryError(f"folds must be from 2 to the number of rows, {len(known):,}")
 
-    frame = frames.known_cells(model, frame, columns, unknown)
+    frame = frames.known_fields(model, frame, columns, unknown)
     if pseudocount is not None:
         pseudocount = arguments.finite("pseudocount", pseudocount, 0)
     unseen = [model.variables[each] for each in absent]
@@ -149,7 +149,7 @@ def evaluate(
     fold[shuffled[np.argsort(actual[shuffled], kind="stable")]] = np.arange(len(known)) % folds
     predicted = np.zeros((len(frame), len(states)))
     if "bins" not in trainer.relearned:
-        warn_beyond(model, frames.beyond(model, columns, frame))
+        warn_beyond(model, frames.count_beyond_range(model, columns, frame))
     # Some rows are beyond each fold's own range, which is part of what is being tested.
     quiet = warnings.catch_warnings(action="ignore", category=BeyondRange)
     with quiet, progress("Cross-validating", folds) as advance:

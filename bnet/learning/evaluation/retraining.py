@@ -15,9 +15,9 @@ from bnet.inference import BLANK
 from bnet.learning.parameters.em import EMSettings
 from bnet.learning.parameters.fitting import fit_frame
 from bnet.learning.parameters.pseudocounts import possible_entries, prior_counts
-from bnet.learning.parameters.structure import read_structure
 from bnet.learning.structure.learner import checksum, learn_by_recipe
 from bnet.learning.structure.variables import read_variables
+from bnet.learning.structure_argument import read_structure
 from bnet.model.training.counts import Counts
 from bnet.model.training.recipe import OTHERS, Binning, Recipe
 from bnet.network import Network

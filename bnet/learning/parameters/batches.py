@@ -11,7 +11,7 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.inference import BLANK, Cases
-from bnet.learning.data import in_cases, row_weights, weight_of_one_case
+from bnet.learning.weights import in_cases, row_weights, weight_of_one_case
 from bnet.model.model import Model
 from bnet.support.arrays import Array
 

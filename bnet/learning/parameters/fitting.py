@@ -13,24 +13,24 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.cases.order import check_order
-from bnet.cases.steps import check_columns, one_step, stepped
+from bnet.cases.time_series import check_columns, one_step, repeated_columns
 from bnet.errors import DataError, QueryError
-from bnet.inference import BLANK, Engine
+from bnet.inference import BLANK, NetworkEngine
 from bnet.learning.columns import distinct, states_of
-from bnet.learning.data import recorded_weights, row_weights, weights_column, weights_label
 from bnet.learning.parameters.batches import Batch, Partitions, to_batch, with_weights_in_cases
 from bnet.learning.parameters.em import EMSettings
 from bnet.learning.parameters.estimation import fit_batches
 from bnet.learning.parameters.pseudocounts import prior_counts
 from bnet.learning.parameters.sequences import Sequences, split_sequence_column, weighted_ids
 from bnet.learning.parameters.statistics import observed_in_batch, total
-from bnet.learning.parameters.structure import StructureLike, read_structure
+from bnet.learning.structure_argument import StructureLike, read_structure
+from bnet.learning.weights import recorded_weights, row_weights, weights_column, weights_label
 from bnet.model.evidence.lookup import find_variables
 from bnet.model.evidence.out_of_range import warn_beyond
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
 from bnet.model.training.counts import Counts
-from bnet.network import Names, Network
+from bnet.network import Network, VariableNames
 from bnet.spec.structure import Structure
 from bnet.support import arguments
 from bnet.support.text import listing, quote
@@ -43,8 +43,8 @@ def fit(
     *,
     weights: Any = None,
     sequence: Hashable | None = None,
-    fixed: Names = (),
-    hidden: Names = (),
+    fixed: VariableNames = (),
+    hidden: VariableNames = (),
     ignore: frames.Columns = (),
     prior_weight: float = 0,
     seed: arguments.Seed = 0,
@@ -157,8 +157,8 @@ def fit_frame(
     *,
     weights: Any = None,
     sequence: Hashable | None = None,
-    fixed: Names = (),
-    hidden: Names = (),
+    fixed: VariableNames = (),
+    hidden: VariableNames = (),
 ) -> Network:
     """Fit a structure to a frame, for `fit`, `update` and cross-validation.
 
@@ -200,7 +200,7 @@ def fit_frame(
     if weights is not None:
         batches = with_weights_in_cases(batches)
     if model.training.recipe:
-        beyond = rows.collect(partial(frames.beyond, row_model, columns))
+        beyond = rows.collect(partial(frames.count_beyond_range, row_model, columns))
         warn_beyond(row_model, sum(beyond, Counter()))
     blanks = sum(batches.collect(Batch.blanks), Counter[int]())
     for name in model.parent_decisions:
@@ -238,7 +238,7 @@ def _check_steps(model: Model, frame: Any, is_sequence: bool) -> None:
         raise QueryError("the structure has no repeated node, so there are no steps to fit")
     if is_sequence:
         check_columns(model, frame.columns)
-    elif chained := model.chained.intersection(stepped(model, frame)):
+    elif chained := model.chained.intersection(repeated_columns(model, frame)):
         raise DataError(
             f"the column {quote(min(chained))} has a row for each step: name the column that says "
             "which sequence a row is in (sequence=, or --sequence), even if there is only one"
@@ -257,7 +257,11 @@ def _check_decision_recorded(decision: str, variable: int, batch: Batch) -> None
 
 
 def _match_columns(
-    model: Model, labels: list[Hashable], weights_at: int | None, hidden: Names, held: set[str]
+    model: Model,
+    labels: list[Hashable],
+    weights_at: int | None,
+    hidden: VariableNames,
+    held: set[str],
 ) -> dict[int, int]:
     """Return the position of the column of each variable that has one.
 
@@ -285,7 +289,9 @@ def _with_densities_as_tables(given: Structure, names: list[str]) -> Model:
     """Return the model in which each density that is to be fitted is a table over its bins."""
     model = given.model
     nodes = {
-        name: replace(node, kind=Tabular(Engine(model, given.budget).table(model.copies[name][0])))
+        name: replace(
+            node, kind=Tabular(NetworkEngine(model, given.budget).table(model.copies[name][0]))
+        )
         for name in names
         if (node := model.nodes[name]).kind.law
     }
@@ -310,7 +316,7 @@ def _distinct_by_column(positions: list[int], frame: pd.DataFrame) -> dict[int, 
     return {position: distinct(frame.iloc[:, position]) for position in positions}
 
 
-def _held_fixed(given: Structure, fixed: Names) -> set[str]:
+def _held_fixed(given: Structure, fixed: VariableNames) -> set[str]:
     """Return the nodes that are not to be fitted: those named, and those whose kind never is."""
     model = given.model
     held = {model.node_of[v].name for v in find_variables(model, () if fixed is None else fixed)}

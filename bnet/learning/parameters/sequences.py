@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.cases import frames
-from bnet.cases.steps import constant
+from bnet.cases.time_series import constant
 from bnet.cases.values import is_error, is_missing
 from bnet.errors import DataError, QueryError
 from bnet.inference import BLANK, Cases

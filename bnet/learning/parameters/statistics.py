@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet.cases import frames
-from bnet.inference import BLANK, Budget, Engine, Expectation
+from bnet.inference import BLANK, Budget, Expectation, NetworkEngine
 from bnet.learning.parameters.batches import Batch
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.base import Kind
@@ -88,10 +88,12 @@ class EStep:
         if batch.cases.length:
             unrolled = batch.unroll(model) if batch.unroll else model
             if id(batch) not in self._prepared:
-                self._prepared[id(batch)] = Engine(unrolled, self._budget).expectation(batch.cases)
+                self._prepared[id(batch)] = NetworkEngine(unrolled, self._budget).expectation(
+                    batch.cases
+                )
             logs, gradient = self._prepared[id(batch)](unrolled, batch.weights)
             if logs.min() == -np.inf:
-                engine, row = Engine(unrolled, self._budget), int(logs.argmin())
+                engine, row = NetworkEngine(unrolled, self._budget), int(logs.argmin())
                 label = batch.labels[row]
                 raise frames.impossible_row(engine, Evidence(unrolled), batch.cases, row, label)
             log_likelihood = float(batch.weights @ logs)

@@ -7,12 +7,12 @@ from typing import Any
 
 from bnet.cases import frames
 from bnet.errors import QueryError
-from bnet.learning.data import recorded_weights
 from bnet.learning.parameters.em import EMSettings
 from bnet.learning.parameters.fitting import fit_frame
-from bnet.learning.parameters.structure import read_structure
+from bnet.learning.structure_argument import read_structure
+from bnet.learning.weights import recorded_weights
 from bnet.model.evidence.lookup import counts_of
-from bnet.network import Names, Network
+from bnet.network import Network, VariableNames
 from bnet.support import arguments
 from bnet.support.text import quote
 
@@ -23,7 +23,7 @@ def update(
     *,
     weights: Any = None,
     sequence: Hashable | None = None,
-    hidden: Names = (),
+    hidden: VariableNames = (),
     ignore: frames.Columns = (),
     seed: arguments.Seed = 0,
     max_iterations: int = 500,

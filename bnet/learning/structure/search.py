@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from bnet.inference import BLANK, Engine
+from bnet.inference import BLANK, NetworkEngine
 from bnet.learning.parameters.em import EMSettings
 from bnet.learning.structure import pc
 from bnet.learning.structure.constraints import Constraints
@@ -85,7 +85,7 @@ def _structural_em(
     judge = partial(_score_with_blanks, variables, dataset, recipe, settings)
     best, model = judge(edges)
     for _ in range(_MAX_ROUNDS):
-        codes = Engine(model, variables.structure.budget).impute(dataset.cases, rng)
+        codes = NetworkEngine(model, variables.structure.budget).impute(dataset.cases, rng)
         if (other := search(dataset._replace(states=np.array([*codes.values()])))) == edges:
             break
         score, model = judge(other)

@@ -13,9 +13,9 @@ import pandas as pd
 from bnet.cases import frames
 from bnet.errors import BnetWarning, DataError, QueryError, TooLarge
 from bnet.learning.columns import distinct, is_measured, states_of, why_unusable
-from bnet.learning.data import split_weights, weights_label
 from bnet.learning.structure.binning import choose_edges
 from bnet.learning.structure.dataset import Dataset, Edge
+from bnet.learning.weights import split_weights, weights_label
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
 from bnet.model.names import Names
@@ -121,7 +121,9 @@ def _named_columns(frame: pd.DataFrame) -> dict[str, pd.Series[Any]]:
     for position, (label, column) in enumerate(frame.items(), 1):
         if (name := str(label).strip() or f"column {position}") in columns:
             raise QueryError(f"two columns are called {quote(name)}: rename one")
-        columns[name] = frames.plain(column.infer_objects() if column.dtype == object else column)
+        columns[name] = frames.as_printed(
+            column.infer_objects() if column.dtype == object else column
+        )
     return columns
 
 

@@ -18,7 +18,7 @@ from bnet.model.copies import check_listed
 from bnet.model.domains.interval import Interval
 from bnet.model.evidence.lookup import find_node, find_variable
 from bnet.model.evidence.values import Given, Measured, Weights, assignments, likelihoods, pairs_of
-from bnet.model.kinds.table import Flat
+from bnet.model.kinds.table import UniformDensity
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.support.text import decimal, printable, quote, shorten
@@ -100,7 +100,7 @@ class Evidence:
         found = []
         for variable in self.numbers.keys() - self.forced.keys():
             node, state = self.model.node_of[variable], self.observed[variable]
-            if node.bins and isinstance(node.kind, Flat):
+            if node.bins and isinstance(node.kind, UniformDensity):
                 width = Fraction(node.bins.edges[state + 1] - node.bins.edges[state])
                 found.append((width, self.counts.get(variable, 1)))
         return found

@@ -82,7 +82,7 @@ class Kind(ABC):
     # Whether `observed_statistics` applies. If it does not, even complete data is fitted by EM.
     counted: ClassVar[bool] = False
     # Whether its factors may involve helpers. False lets inference read `own_table` alone.
-    stepwise: ClassVar[bool] = True
+    may_have_helpers: ClassVar[bool] = True
     # False if its probabilities are only placeholders, as a decision's are.
     has_prior: ClassVar[bool] = True
 
@@ -250,7 +250,7 @@ class Kind(ABC):
         weights, rows = self._through_factors(parents, sizes, uniforms)[-1]
         return uniforms.choose(weights, rows)
 
-    def log_chance(
+    def log_probability(
         self, parents: Values, sizes: Sequence[int], uniforms: Uniforms, state: int
     ) -> Array:
         """Return the log-probability of a state in each case, once any helpers have been drawn."""

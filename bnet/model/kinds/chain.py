@@ -14,7 +14,7 @@ from bnet.model.tables import Table
 from bnet.support.arrays import Array
 
 
-def earlier(name: str) -> str:
+def previous_name(name: str) -> str:
     """Return the name of a parent in the step before, to tell it from one in the same step."""
     return f"previous {name}"
 

@@ -61,7 +61,7 @@ class Law(Kind):
     """
 
     terms: tuple[Term, ...]
-    estimate: bool = field(default=False, kw_only=True)  # if so, `fit` replaces it with a table
+    is_estimate: bool = field(default=False, kw_only=True)  # if so, `fit` replaces it with a table
 
     # For the budget: how many multiplications take as long as one entry of its table, at one point.
     work: ClassVar[int] = 150
@@ -70,7 +70,7 @@ class Law(Kind):
 
     @property
     def fitted(self) -> bool:
-        return self.estimate
+        return self.is_estimate
 
     @property
     def law(self) -> Law:
@@ -190,7 +190,7 @@ class Law(Kind):
         for term in self.terms:
             yield Fault(~np.isfinite(evaluate(term, inputs)), "it has no finite, real value")
 
-    def log_chance(
+    def log_probability(
         self, parents: Values, sizes: Sequence[int], uniforms: Uniforms, state: int
     ) -> Array:
         return self.log_likelihood(parents, np.asarray(state))

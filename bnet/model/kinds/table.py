@@ -21,7 +21,7 @@ class Tabular(Kind):
 
     key = "table"
     counted = True
-    stepwise = False
+    may_have_helpers = False
     law = None  # a constant is quicker than the property, and is read for every node
 
     @property
@@ -47,7 +47,7 @@ class Tabular(Kind):
         return {"parents": list(parents), "table": nest_by(rows, list(parents.values()))}
 
 
-class Flat(Tabular):
+class UniformDensity(Tabular):
     """The table of a uniform density over bins.
 
     The likelihood of an observed number is that density, and not the probability of its bin.

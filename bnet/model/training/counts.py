@@ -47,14 +47,6 @@ class Counts(NamedTuple):
         settled = (prior == self.pseudocount).all()
         return self._replace(prior=prior, pseudocount=None if settled else self.pseudocount)
 
-    def give(self, parts: Sequence[Table]) -> bool:
-        """Whether these are the tables that follow from them. A file's may have been corrected."""
-        values = np.concatenate([part.values for part in parts] or [np.zeros(0)])
-        if values.shape != self.cases.shape:
-            return False
-        counts = self.posterior
-        return np.allclose(values * counts.sum(axis=1, keepdims=True), counts, 1e-6, 1e-200)
-
 
 def end_to_end(parts: Sequence[Array]) -> Array:
     """Join an array for each of a kind's parts into one. A lone array is not copied."""

@@ -26,7 +26,7 @@ from bnet.model.kinds.families import FAMILIES
 from bnet.model.kinds.formula import Formula, with_remainder
 from bnet.model.kinds.gate import make_gate
 from bnet.model.kinds.law import OWN, Law
-from bnet.model.kinds.table import Flat, Tabular
+from bnet.model.kinds.table import Tabular, UniformDensity
 from bnet.model.node import Node
 from bnet.model.priors import Witness, fault_in, first_fault
 from bnet.model.problems import AlreadyReported
@@ -240,7 +240,7 @@ class DensityReader(LawReader):
     def _make(self) -> Kind:
         bins = self.draft.bins
         assert bins
-        law = Density((self._term(),), self.range.limits, bins.whole, estimate=True)
+        law = Density((self._term(),), self.range.limits, bins.whole, is_estimate=True)
         if not law.terms[0].inputs and law.terms[0].value > 0:
             return self._uniform()
         if bins.whole and self.range.high - self.range.low > limits.FORMULA_ENTRIES:
@@ -263,13 +263,13 @@ class DensityReader(LawReader):
             raise mistake(cause)
         if self.draft.name in self.context.mentioned or (bins.whole and bins.cells.wide.any()):
             low, high = map(number, bins.bounds[[0, -1]].tolist())
-            return replace(Distribution.uniform(low, high, bins.whole), estimate=True)
+            return replace(Distribution.uniform(low, high, bins.whole), is_estimate=True)
         rows = math.prod(size for size in self.binder.sizes if size)  # a parent may await states
         if rows * len(bins.names) > limits.TABLE_ENTRIES:
             raise mistake(f"its table would pass the limit of {limits.TABLE_ENTRIES:,} entries")
         widths = np.diff(np.array(bins.edges))
         table = derived_table(np.tile(widths / widths.sum(), (rows, 1)))
-        return Tabular(table) if bins.whole else Flat(table)
+        return Tabular(table) if bins.whole else UniformDensity(table)
 
 
 class UniformReader(DensityReader):

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from bnet.errors import TooLarge, mistake
-from bnet.inference import Budget, Engine
+from bnet.inference import Budget, NetworkEngine
 from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
@@ -74,8 +74,8 @@ def _parents_joint(node: Draft, finished: Mapping[str, Node]) -> tuple[Array, Fr
     targets = [model.copies[parent][0] for parent in node.parents]
     try:
         if not model.quantities:
-            return Engine(model, Budget()).posterior(targets, Evidence(model), exact=True), 0
-        found = Engine(model, Budget(accuracy=_ACCURACY)).posterior(targets, Evidence(model))
+            return NetworkEngine(model, Budget()).posterior(targets, Evidence(model), exact=True), 0
+        found = NetworkEngine(model, Budget(accuracy=_ACCURACY)).posterior(targets, Evidence(model))
         return np.array(list(map(Fraction, found.tolist()))), Fraction(_ACCURACY)
     except TooLarge as error:
         raise mistake(f"'overall' needs the distribution of the parents: {error}") from None

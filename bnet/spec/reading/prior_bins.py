@@ -9,7 +9,7 @@ import numpy as np
 
 from bnet.errors import TooLarge, mistake
 from bnet.expressions.arrays import Values, quietly, snapped
-from bnet.inference import Budget, Engine
+from bnet.inference import Budget, NetworkEngine
 from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.domains.bins import Bins
 from bnet.model.domains.interval import Interval
@@ -87,7 +87,7 @@ def _probability(
     parents = tuple(map(str, node.parents))
     own = Node(str(node.name), tuple(bins.names), parents, law, node.repeat, bins=bins)
     model = Model({**ancestors_of(node.parents, finished), own.name: own})
-    engine, variable = Engine(model, Budget(memory=_MEMORY)), model.copies[own.name][0]
+    engine, variable = NetworkEngine(model, Budget(memory=_MEMORY)), model.copies[own.name][0]
     try:
         return sum(
             float(engine.probability(Evidence(model, intervals={variable: each})))

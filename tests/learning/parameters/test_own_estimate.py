@@ -106,3 +106,8 @@ def test_a_kind_with_no_parts_is_kept():
     net = bnet.fit(network(Fixed), CASES)
     assert net.report.fixed == ["Received"]
     assert rates_of_error(net) == pytest.approx([0.4, 0.4])
+
+
+def test_an_update_is_one_fit_to_all_the_rows():
+    net = bnet.update(bnet.fit(network(CountedChannel), CASES[::2]), CASES[1::2])
+    assert rates_of_error(net) == pytest.approx([8 / 54, 8 / 54])

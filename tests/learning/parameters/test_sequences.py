@@ -9,7 +9,7 @@ from chains import forward_backward
 from scipy import stats
 
 import bnet
-from bnet.formats import with_steps
+from bnet.spec.variants import with_steps
 
 UMBRELLA, MACHINE = bnet.example("umbrella"), bnet.example("machine")
 BARE = {

@@ -18,7 +18,7 @@ from bnet.formats.foreign.shared.table_draft import TableDraft, case_label
 from bnet.model.assemble import Draft, assemble
 from bnet.model.decisions import Decision, Utility
 from bnet.model.diagram import admit_payoffs, decision_node, namesakes
-from bnet.model.kinds.even import Even
+from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.model.problems import Problems
@@ -111,9 +111,9 @@ def _check_roles(
         problems.add(cause, lines[name], name)
 
 
-def _options(choice: DecisionDraft, _: Sequence[Draft], __: Mapping[str, Node]) -> Even:
+def _options(choice: DecisionDraft, _: Sequence[Draft], __: Mapping[str, Node]) -> UniformRoot:
     """Make a decision's table, which is even until a policy is found."""
-    return Even(len(choice.states))
+    return UniformRoot(len(choice.states))
 
 
 def _values(

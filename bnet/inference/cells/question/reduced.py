@@ -34,8 +34,8 @@ from bnet.model.tables import Table, computed_table
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
-# The states of a payoff's slot, which are the columns of a `UtilityLaw` table. Their "probabilities"
-# are the means of its gain, its loss, its square, 1, and the part of it that is too large to hold.
+# A payoff's slot has a state for each column of a `UtilityLaw` table. Their "probabilities" are
+# the means of its gain, its loss, its square, 1, and the part of it that is too large to hold.
 GAIN, LOSS, SQUARE, UNIT, UNBOUNDED = PAYOFF_STATES = range(5)
 
 

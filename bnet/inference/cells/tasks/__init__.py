@@ -7,5 +7,5 @@
 - `delegated`: the most probable explanation, mutual information, gradients, samples and plans.
 - `likelihood_weighting`: weighted cases, drawn with no cells.
 - `tabulate`: laws as tables over bins. `bin_loss` checks what a network loses by that.
-- `fixed`: tables on fixed cells, for the offline page.
+- `page_program`: tables on fixed cells, for the offline page.
 """

@@ -76,7 +76,7 @@ class _Sampler:
                 found = law.log_likelihood(inputs, number)
                 self.peaks.note(node, inputs, float(number), len(logs))
             else:
-                found = node.kind.log_chance(inputs, sizes, uniforms, state)
+                found = node.kind.log_probability(inputs, sizes, uniforms, state)
             return np.nan_to_num(found, nan=-np.inf, neginf=-np.inf)
 
         for variable in self.order:

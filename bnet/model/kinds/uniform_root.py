@@ -13,13 +13,13 @@ from bnet.model.tables import Table
 
 
 @dataclass(frozen=True, eq=False)
-class Even(Kind):
+class UniformRoot(Kind):
     """A placeholder that gives every state the same probability."""
 
     size: int  # the number of states
 
     key = "options"
-    stepwise = False
+    may_have_helpers = False
     has_prior = False
 
     @property

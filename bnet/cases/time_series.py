@@ -12,9 +12,9 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.cases.io.readers import open_sheet
-from bnet.cases.loading import to_frame
 from bnet.cases.order import check_order
 from bnet.cases.request import Dialect, Known
+from bnet.cases.whole_file import to_frame
 from bnet.errors import DataError
 from bnet.inference import BLANK, Cases
 from bnet.model.evidence.lookup import find_node
@@ -24,7 +24,7 @@ from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 
-def stepped(model: Model, frame: Any) -> list[str]:
+def repeated_columns(model: Model, frame: Any) -> list[str]:
     """Return the repeated nodes that have a column of their own name."""
     found = (find_node(model, label) for label in frame.columns if model.names.candidates(label))
     return [node.name for node in found if isinstance(node, Node)]
