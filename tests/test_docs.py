@@ -1,10 +1,14 @@
 """The examples in the README and docs give the output shown. `make docs` rewrites it."""
 
 import re
+import sys
+from pathlib import Path
 
 import pytest
 from refresh import DOCS, PAGES, pictures, refreshed
 from site_pages import groups
+
+import bnet
 
 
 def anchors(page):
@@ -43,3 +47,35 @@ def test_the_readme_has_the_same_groups_as_the_contents():
     ]
     in_contents.remove(("Start here", readme))
     assert in_readme == in_contents
+
+
+@pytest.mark.parametrize("name", ["architecture", "development", "extending", "query-trace"])
+def test_the_paths_that_a_page_on_the_code_cites_exist(name):
+    root = DOCS.parent
+    bases = (root, root / "bnet", root / "bnet" / "inference" / "cells")
+    files = {path.name for path in (root / "bnet").rglob("*.*")}
+    cited = re.findall(
+        r"`([\w./]+(?:/|\.(?:py|h|cpp|js|ts)))`", (DOCS / f"{name}.md").read_text("utf-8")
+    )
+    assert cited
+    missing = [path for path in cited if not any((base / path).exists() for base in bases)]
+    assert set(missing) <= files, "only a bare file name may stand for a file in any folder"
+
+
+def test_the_traced_query_calls_the_functions_listed_in_that_order(tmp_path):
+    page = (DOCS / "query-trace.md").read_text("utf-8")
+    listed = re.findall(r"(?m)^\| `([\w.]+)` \| `([\w./]+)` \|", page)
+    (tmp_path / "rain.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
+    calls = []
+    sys.setprofile(lambda frame, event, _: event == "call" and calls.append(frame.f_code))
+    try:
+        bnet.load(tmp_path / "rain.yaml").query("Rain", {"Wet": "yes"})
+    finally:
+        sys.setprofile(None)
+    remaining = iter(calls)
+    assert len(listed) > 15
+    for function, file in listed:
+        assert any(
+            code.co_qualname == function and Path(code.co_filename).match(f"bnet/{file}")
+            for code in remaining
+        ), function

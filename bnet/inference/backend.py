@@ -1,6 +1,6 @@
 """What a method of inference offers to the engine.
 
-A method is a subclass of `Backend`, listed in `methods.py`. It overrides `accepts`, and then the
+A method is a subclass of `Backend`, listed in `selection.py`. It overrides `accepts`, and then the
 tasks that it can do. The engine gives each task to the first backend that accepts the question and
 overrides that task, so a method need not do them all. The engine also checks every answer.
 

@@ -1,6 +1,6 @@
 """The engine, through which every question on a network passes.
 
-For each task it checks the question, hands it to the backend that `methods.py` picks, and checks
+For each task it checks the question, hands it to the backend that `selection.py` picks, and checks
 the answer. `backend.py` says what each task returns.
 """
 
@@ -24,12 +24,11 @@ from bnet.inference.conflict import minimal_conflict
 from bnet.inference.evidence import first_quantity, log_bin_widths
 from bnet.inference.explanation import Explanation
 from bnet.inference.impact import Impact
-from bnet.inference.methods import Methods
 from bnet.inference.plan import Plan
 from bnet.inference.sampling import weighting
+from bnet.inference.selection import Backends
 from bnet.inference.tables import sampling
 from bnet.inference.tables.elimination import Elimination, split
-from bnet.inference.temporal import filtering, smoothing
 from bnet.model.accuracy import RAREST
 from bnet.model.copies import check_listed
 from bnet.model.decisions import information_sets
@@ -53,8 +52,8 @@ class NetworkEngine:
         self._tabulated: dict[bool, Model] = {}
 
     @cached_property
-    def _methods(self) -> Methods:
-        return Methods(self.model, self.budget)
+    def _backends(self) -> Backends:
+        return Backends(self.model, self.budget)
 
     def _ask(
         self,
@@ -66,7 +65,7 @@ class NetworkEngine:
     ) -> Result:
         """Check a question on the `involved` variables, and have the right backend do the task."""
         checks.check_question(involved, evidence)
-        backend = self._methods.pick(task, involved, evidence)
+        backend = self._backends.pick(task, involved, evidence)
         try:
             answer: Result = getattr(backend, task.__name__)(evidence, *arguments, **keywords)
         except Impossible:
@@ -81,11 +80,11 @@ class NetworkEngine:
 
     def method(self, variables: Collection[int], evidence: Evidence) -> str:
         """Return the name of the method that gives the posterior of these variables."""
-        return self._methods.pick(Backend.posterior, variables, evidence).name
+        return self._backends.pick(Backend.posterior, variables, evidence).name
 
     def accuracy(self, variables: Collection[int], evidence: Evidence) -> float | None:
         """Return the accuracy of the posterior of these variables, or None if it is exact."""
-        backend = self._methods.pick(Backend.posterior, variables, evidence)
+        backend = self._backends.pick(Backend.posterior, variables, evidence)
         return None if backend.is_exact else self.budget.accuracy
 
     def own_tables(
@@ -99,15 +98,15 @@ class NetworkEngine:
 
         Only it can work in fractions, so an `exact` question gets it or is refused.
         """
-        methods = self._methods
+        backends = self._backends
         if exact and (name := first_quantity(self.model, variables, evidence)):
             raise QueryError(
                 f"{quote(name)} involves a quantity, so the answer has no exact fraction: "
                 "leave out exact, and if need be ask for more accuracy (with_limits, or "
                 "--accuracy)"
             )
-        is_plain = exact or methods.pick(task, variables, evidence) is methods.tables
-        return methods.tables.elimination if is_plain else None
+        is_plain = exact or backends.pick(task, variables, evidence) is backends.tables
+        return backends.tables.elimination if is_plain else None
 
     def _in_fractions(self, variables: Sequence[int], evidence: Evidence) -> Elimination:
         checks.check_question(variables, evidence)
@@ -160,7 +159,7 @@ class NetworkEngine:
             checks.distributions(found.shape.masses)
             checks.finite(found.summary)
         except TooLarge as error:
-            if advice := self._methods.pick(Backend.summarize, [variable], evidence).advice(
+            if advice := self._backends.pick(Backend.summarize, [variable], evidence).advice(
                 variable
             ):
                 raise TooLarge(f"{str(error).removesuffix('.')}. {advice}") from None
@@ -215,7 +214,7 @@ class NetworkEngine:
         }
         with suppress(TooLarge):
             if plain:  # one elimination serves them all
-                tables = self._methods.tables.elimination
+                tables = self._backends.tables.elimination
                 _, each = tables.log_joints((), plain, evidence.for_tables(), in_logs=True)
                 logs.update(zip(plain, each, strict=True))
             for variable in logs.keys() - plain:
@@ -226,7 +225,7 @@ class NetworkEngine:
         """Return the error for evidence of probability 0, which names the findings in conflict."""
         if tables := self.own_tables((), evidence, task=Backend.log_probability):
             return tables.impossible(evidence.for_tables())
-        backend = self._methods.pick(Backend.log_probability, (), evidence)
+        backend = self._backends.pick(Backend.log_probability, (), evidence)
 
         def is_impossible(findings: Sequence[int]) -> bool:
             try:
@@ -253,7 +252,9 @@ class NetworkEngine:
 
     def plan(self, targets: Sequence[int], together: bool, evidence: Evidence) -> Plan:
         """Return what `posterior` would take or, if the targets are not together, `marginals`."""
-        return self._methods.pick(Backend.plan, targets, evidence).plan(evidence, targets, together)
+        return self._backends.pick(Backend.plan, targets, evidence).plan(
+            evidence, targets, together
+        )
 
     def independent(self, one: set[int], other: set[int], known: set[int]) -> bool:
         """Whether the graph alone makes two sets independent: d-separation (Pearl, 1988)."""
@@ -271,7 +272,9 @@ class NetworkEngine:
         """Return each row's posterior (NaN if impossible). With no target, its log-probability."""
         involved = [*cases.codes] if target is None else [*cases.codes, target]
         checks.check_question(involved, evidence, measured=cases.measured())
-        found = self._methods.pick(Backend.score, involved, evidence).score(evidence, target, cases)
+        found = self._backends.pick(Backend.score, involved, evidence).score(
+            evidence, target, cases
+        )
         if target is None:
             return checks.logarithms(found - log_bin_widths(evidence))
         return checks.rows_of_distributions(found)
@@ -280,12 +283,12 @@ class NetworkEngine:
         """Return the E step of EM, for models that differ only in their tables' entries."""
         self.model.check_settled()
         everything, nothing = range(len(self.model.variables)), Evidence(self.model)
-        return self._methods.pick(Backend.expectation, everything, nothing).expectation(cases)
+        return self._backends.pick(Backend.expectation, everything, nothing).expectation(cases)
 
     def impute(self, cases: Cases, rng: Generator) -> dict[int, Array]:
         """Draw each blank from its posterior, in possible cases of a network of tables."""
         self.model.check_settled()
-        return sampling.impute(self._methods.tables.elimination, cases, rng)
+        return sampling.impute(self._backends.tables.elimination, cases, rng)
 
     def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
         everything = range(len(self.model.variables))
@@ -341,6 +344,8 @@ class NetworkEngine:
 
     def track(self, targets: Sequence[int], evidence: Evidence, filtered: bool) -> Array:
         """Return a posterior for each step, given all findings or, if `filtered`, those so far."""
+        from bnet.inference.temporal import filtering, smoothing  # a query starts sooner without
+
         checks.check_question(targets, evidence)
         evidence = evidence.expanded()
         rest, measured = smoothing.measurements(evidence)

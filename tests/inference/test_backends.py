@@ -1,4 +1,4 @@
-"""A method of inference is a `Backend` and one line in `methods.BACKENDS`."""
+"""A method of inference is a `Backend` and one line in `selection.BACKENDS`."""
 
 import itertools
 import math
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import bnet
-from bnet.inference import methods
+from bnet.inference import selection
 from bnet.inference.backend import Backend, Impossible
 
 
@@ -45,7 +45,7 @@ class Enumeration(Backend):
 def asked(monkeypatch):
     """Registers the method, and lists the targets that it is asked about."""
     targets, posterior = [], Enumeration.posterior
-    monkeypatch.setattr(methods, "BACKENDS", [Enumeration, *methods.BACKENDS])
+    monkeypatch.setattr(selection, "BACKENDS", [Enumeration, *selection.BACKENDS])
     monkeypatch.setattr(
         Enumeration, "posterior", lambda *given: targets.append(given[2]) or posterior(*given)
     )

@@ -19,7 +19,7 @@ BACKENDS: list[type[Backend]] = [
 ]
 
 
-class Methods:
+class Backends:
     """The backends that suit one model."""
 
     def __init__(self, model: Model, budget: Budget) -> None:
