@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import numpy as np
 
@@ -37,10 +37,9 @@ from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.tables import Table
 from bnet.support.arrays import Array, Generator
-from bnet.support.caching import cached_property
 from bnet.support.text import quote
 
-Arguments = ParamSpec("Arguments")
+Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
 
@@ -49,25 +48,21 @@ class NetworkEngine:
 
     def __init__(self, model: Model, budget: Budget) -> None:
         self.model, self.budget = model, budget
+        self._backends = Backends(model, budget)
         self._tabulated: dict[bool, Model] = {}
-
-    @cached_property
-    def _backends(self) -> Backends:
-        return Backends(self.model, self.budget)
 
     def _ask(
         self,
-        task: Callable[Concatenate[Backend, Evidence, Arguments], Result],
+        task: Callable[[Backend, Evidence, *Arguments], Result],
         involved: Sequence[int],
         evidence: Evidence,
-        *arguments: Arguments.args,
-        **keywords: Arguments.kwargs,
+        *arguments: *Arguments,
     ) -> Result:
         """Check a question on the `involved` variables, and have the right backend do the task."""
         checks.check_question(involved, evidence)
         backend = self._backends.pick(task, involved, evidence)
         try:
-            answer: Result = getattr(backend, task.__name__)(evidence, *arguments, **keywords)
+            answer: Result = getattr(backend, task.__name__)(evidence, *arguments)
         except Impossible:
             raise self.impossible(evidence) from None
         return answer
