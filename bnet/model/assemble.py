@@ -126,7 +126,9 @@ def assemble(
                 raise mistake("the node has no table")
             room -= _admit(draft, parents, room)
             node = nodes[draft.name] = _node(draft, make(parents, finished))
-            finished[draft.name] = _as_ancestor(node, bool(draft.previous))
+            # Descendants are checked on the prior of what is finished, and a cycle has no prior.
+            if not cycles or finished.keys() >= set(draft.parents):
+                finished[draft.name] = _as_ancestor(node, bool(draft.previous))
     for draft in [draft for draft in pending if draft.previous]:
         first = nodes.pop(draft.name, None)
         with problems.catch(draft.line, draft.name):

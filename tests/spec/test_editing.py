@@ -124,3 +124,9 @@ def test_saved_queries_stay_true(caplog):
 def test_mistakes(changes, message):
     with pytest.raises(bnet.ModelError, match=message):
         NET.edit(changes)
+
+
+@pytest.mark.parametrize(("example", "name"), [("beach", "Rain"), ("ab_test", "RateA")])
+def test_a_node_cannot_be_made_its_own_parent(example, name):
+    with pytest.raises(bnet.ModelError, match=f"the parents form a cycle: {name} -> {name}"):
+        bnet.example(example).edit({name: {"ranked": {"weights": {name: 1}, "sd": 0.2}}})

@@ -146,3 +146,24 @@ def test_no_way_in_reports_a_value_outside_its_range_as_the_end_bin(ask, how):
     ask(net, **{how: {"X": 2}})
     with pytest.raises(bnet.QueryError, match=r"'Y' is outside its range with probability 0\.5"):
         ask(net, **{how: {"X": 8}})
+
+
+@pytest.mark.parametrize(
+    "cycle",
+    [
+        "A: {states: [y, n], ranked: {weights: {A: 1}, sd: 0.2}}",
+        "A: {states: [y, n], parents: [B], table: [0.5, 0.5]}\n"
+        "  B: {states: [y, n], parents: [A], table: [0.5, 0.5]}",
+    ],
+)
+@pytest.mark.parametrize(
+    "child",
+    [
+        "{states: [y, n], parents: [A], overall: {y: 0.5}, table: {y: {y: 0.5}, n: solve}}",
+        "{parents: [A], distribution: {y: 'normal(0, 1)', n: 'normal(1, 1)'}}",
+    ],
+)
+def test_a_cycle_is_reported_though_a_child_needs_its_prior(cycle, child):
+    with pytest.raises(bnet.ModelError, match="the parents form a cycle") as raised:
+        bnet.loads(f"nodes:\n  {cycle}\n  C: {child}")
+    assert len(raised.value.problems) == 1
