@@ -52,7 +52,8 @@ class Text(str, Placed):
 
 
 class Map(dict[Text, "Value"], Placed):
-    pass
+    # In a definition that `from_python` made, the count of its values. It is not converted again.
+    size = 0
 
 
 class Seq(list["Value"], Placed):
@@ -63,6 +64,7 @@ class Seq(list["Value"], Placed):
 
 Value = Text | Map | Seq
 
+DEFINITION_DEPTH = 3  # that of a node's definition, which is in a section, which is in the top
 TOO_DEEP = f"the nesting is deeper than the limit of {limits.NESTING} levels"
 TOO_MANY = f"with its aliases expanded, the model passes the limit of {limits.VALUES:,} values"
 
@@ -83,8 +85,15 @@ def is_frame(item: object) -> bool:
     return hasattr(item, "columns") and hasattr(item, "index")
 
 
-def from_python(data: object) -> Value:
-    """Return the document that the same data would give as YAML, with no lines or spans."""
+def _is_scalar(item: object) -> bool:
+    return item is None or isinstance(item, str | numbers.Number) or getattr(item, "ndim", 1) == 0
+
+
+def from_python(data: object, depth: int = 1, limited: bool = True) -> Value:
+    """Return the document that the same data would give as YAML, with no lines or spans.
+
+    It will stand at this `depth` in a document. Unless `limited`, it may have any number of values.
+    """
     done: dict[int, tuple[object, Value, int]] = {}  # shared parts are converted once
     texts: dict[str, Text] = {}  # a table spells few texts many times
 
@@ -92,7 +101,9 @@ def from_python(data: object) -> Value:
         """Return the item's value, and the count of the values in it."""
         if type(item) is str or type(item) is Text:
             return texts.get(item) or texts.setdefault(item, text(item)), 1
-        if item is None or isinstance(item, str | numbers.Number) or getattr(item, "ndim", 1) == 0:
+        if type(item) is Map and item.size:
+            return item, item.size
+        if type(item) is not dict and _is_scalar(item):  # the first test is far quicker
             return text("" if item is None else str(item)), 1
         if id(item) in done:
             _, shared, count = done[id(item)]
@@ -115,12 +126,14 @@ def from_python(data: object) -> Value:
             else:
                 result[name] = value
             count += size
-            if count > limits.VALUES:
+            if count > limits.VALUES and limited:
                 raise mistake(TOO_MANY)
+        if depth == DEFINITION_DEPTH and isinstance(result, Map):
+            result.size = count
         done[id(item)] = (item, result, count)  # holding the item keeps its id its own
         return result, count
 
-    return convert(data, 1)[0]
+    return convert(data, depth)[0]
 
 
 def to_python(value: Value) -> Any:

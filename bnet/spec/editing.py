@@ -11,7 +11,7 @@ from bnet.model.names import Names
 from bnet.model.node import Node
 from bnet.spec.build import build
 from bnet.spec.describe import describe
-from bnet.spec.document import from_python, is_frame, lookup
+from bnet.spec.document import DEFINITION_DEPTH, from_python, is_frame, lookup
 from bnet.spec.kinds.registry import KINDS, defining_keys, kind_keys
 from bnet.spec.kinds.table import TABLE
 from bnet.spec.patches import Patch
@@ -31,16 +31,17 @@ def edit(model: Model, changes: Mapping[Any, Any]) -> Model:
     """Return the model with new keys for some nodes, decisions or payoffs. None removes one."""
     if not isinstance(changes, Mapping):
         raise mistake(f"the changes must be a mapping by node, and are {quote(changes)}")
-    spec = as_newest(spec_of(model) or Spec.of(from_python(describe(model))))
+    # Another tool's model may pass the limit on values until this edit has made it smaller.
+    spec = as_newest(spec_of(model) or Spec.of(from_python(describe(model), limited=False)))
     sections: dict[str, str] = {name: key for key in _SECTIONS for name in spec.section(key)}
     definitions = _definitions(model, spec, sections, changes)
-    _check_removals(model, definitions)
     removed = {name for name, definition in definitions.items() if definition is None}
+    _check_removals(model, removed, definitions)
     nodes = {*spec.section("nodes"), *(definitions.keys() - sections.keys())} - removed
     patches = []
     for name, definition in definitions.items():
         plain = with_plain_table(name, definition, nodes) if name in nodes else definition
-        value = None if plain is None else from_python(plain)
+        value = None if plain is None else from_python(plain, DEFINITION_DEPTH)
         patches.append(Patch((sections.get(name, "nodes"), name), value))
     # As data, it is held to the limits as a whole, and its mistakes cite no lines of the old file.
     spec = from_data(spec.patch(*patches).document)
@@ -122,10 +123,10 @@ def _states_named(table: Any, depth: int, old: tuple[str, ...]) -> set[str]:
     return set(map(str, table.keys())) if hasattr(table, "keys") else set()
 
 
-def _check_removals(model: Model, definitions: Mapping[str, object]) -> None:
+def _check_removals(model: Model, removed: Collection[str], changed: Collection[str]) -> None:
     """Refuse to remove a node that is still needed. Building would only call it unknown."""
-    for name in [name for name in model.nodes if definitions.get(name, "kept") is None]:
-        if children := [child for child in model.graph.children(name) if child not in definitions]:
+    for name in [name for name in model.nodes if name in removed]:
+        if children := [child for child in model.graph.children(name) if child not in changed]:
             raise mistake(
                 f"it cannot be removed while it is a parent of {listing(children)}: remove those "
                 "too, or give them other parents and tables",

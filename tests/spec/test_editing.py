@@ -8,6 +8,7 @@ import pytest
 from conftest import bnlearn
 
 import bnet
+from bnet.support import limits
 
 NET = bnet.loads("""
     params: {p: 0.2}
@@ -130,3 +131,12 @@ def test_mistakes(changes, message):
 def test_a_node_cannot_be_made_its_own_parent(example, name):
     with pytest.raises(bnet.ModelError, match=f"the parents form a cycle: {name} -> {name}"):
         bnet.example(example).edit({name: {"ranked": {"weights": {name: 1}, "sd": 0.2}}})
+
+
+def test_another_tools_network_is_held_to_the_limit_on_values_once_it_is_edited(monkeypatch):
+    nodes = "nodes: {A: {table: {y: 0.5, n: 0.5}}, B: {parents: [A], table: {else: {y: 1, n: 0}}}}"
+    net = bnet.loads(bnet.loads(nodes).dumps("bif"), format="bif")
+    monkeypatch.setattr(limits, "VALUES", 15)
+    with pytest.raises(bnet.ModelError, match="passes the limit of"):
+        net.edit({"B": {"label": "The effect"}})
+    assert list(net.edit({"B": None}).model.nodes) == ["A"]
