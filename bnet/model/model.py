@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from bnet.errors import ModelError, Problem
 from bnet.model.decisions import Decision, Utility
@@ -19,8 +19,7 @@ from bnet.model.training import Training
 from bnet.support.caching import cached_property
 
 
-@dataclass(frozen=True)
-class SavedQuery:
+class SavedQuery(NamedTuple):
     """A question kept with the model, and what it should give."""
 
     name: str

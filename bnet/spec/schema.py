@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bnet.model.training.recipe import RECIPE_KEYS
 from bnet.spec.kinds.registry import KINDS
 from bnet.spec.kinds.schema_parts import (
     EXPRESSIONS,
@@ -15,7 +16,6 @@ from bnet.spec.kinds.schema_parts import (
     record,
 )
 from bnet.spec.reading.ranges import OUTSIDE
-from bnet.spec.sections.learned import RECIPE_KEYS
 from bnet.spec.spec import VERSION
 
 _PROBABILITY = {**NUMBER, "minimum": 0, "maximum": 1.001}

@@ -113,8 +113,10 @@ def test_a_range_that_is_held_fixed_is_saved_as_uniform():
     assert bnet.loads(net.dumps()).query("X").tolist() == pytest.approx([0.25, 0.75])
 
 
-def test_tables_alone_load_no_reader_of_laws():
+def test_tables_alone_load_no_code_for_the_other_kinds():
     code = "import bnet, sys; bnet.example('asia').dumps(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "bnet.spec.kinds.laws" in loaded
     assert not {"bnet.spec.kinds.law_readers", "bnet.model.kinds.families"} & set(loaded)
+    assert not {"bnet.model.kinds.noisy", "bnet.model.kinds.ranked"} & set(loaded)
+    assert not {"bnet.model.training.recipe", "bnet.spec.reading.overall"} & set(loaded)

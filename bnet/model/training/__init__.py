@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from bnet.model.training.counts import Counts
-from bnet.model.training.recipe import Recipe
+
+if TYPE_CHECKING:
+    from bnet.model.training.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)

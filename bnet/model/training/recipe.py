@@ -90,6 +90,9 @@ class Recipe:
         return replace(self, required=required, forbidden=forbidden, tiers=tiers)
 
 
+RECIPE_KEYS = [key for key in Recipe.__dataclass_fields__ if key != "pseudocount"]  # in a file
+
+
 def _links(given: Any) -> tuple[Link, ...]:
     if given is None:
         return ()

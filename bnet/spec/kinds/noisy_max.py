@@ -8,7 +8,7 @@ import numpy as np
 
 from bnet.errors import mistake
 from bnet.model.assemble import Draft
-from bnet.model.kinds.noisy import NoisyMax
+from bnet.model.kinds.base import Kind
 from bnet.model.node import Node
 from bnet.model.problems import AlreadyReported
 from bnet.model.tables import Table, derived_table
@@ -49,7 +49,9 @@ class _Reader:
         draft.weakest = -1 if order == "strongest first" else 0
         draft.parents, draft.parents_line, draft.noisy = list(self.causes), self.causes.line, True
 
-    def __call__(self, parents: Sequence[Draft], _: Mapping[str, Node]) -> NoisyMax:
+    def __call__(self, parents: Sequence[Draft], _: Mapping[str, Node]) -> Kind:
+        from bnet.model.kinds.noisy import NoisyMax  # tables alone start sooner without
+
         problems, tables = self.context.problems, []
         with problems.catch(self.leak.line, self.draft.name):
             tables.append(self._table([Leaf("the leak", self.leak)]))

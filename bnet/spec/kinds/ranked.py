@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 
 from bnet.errors import mistake
 from bnet.model.assemble import Draft, Maker
-from bnet.model.kinds.ranked import COMBINATIONS, ranked_table
 from bnet.model.node import Node
 from bnet.model.tables import Table
 from bnet.spec.document import Map, as_map, as_text, fields, lookup, text
@@ -23,6 +22,8 @@ _MOST_STATES = 100
 
 
 def _read(node: NodeSpec, draft: Draft, context: Context) -> Maker:
+    from bnet.model.kinds.ranked import COMBINATIONS, ranked_table  # so that others start sooner
+
     read_states(node, draft, context)
     section = node.given["ranked"]
     given = fields(section, "'ranked'", _KEYS, context.problems, node.name)
@@ -57,6 +58,8 @@ def _read(node: NodeSpec, draft: Draft, context: Context) -> Maker:
 
 
 def _schema() -> dict[str, Schema]:
+    from bnet.model.kinds.ranked import COMBINATIONS
+
     keys = record(
         weights=about("By parent. A negative one turns its scale round.", each(NUMBER)),
         sd=about("On the scale of 0 to 1.", NUMBER),

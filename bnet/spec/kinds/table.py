@@ -19,7 +19,6 @@ from bnet.spec.kinds.base import KindSpec, NodeSpec, read_states
 from bnet.spec.kinds.schema_parts import PROBABILITIES, Schema, about
 from bnet.spec.patches import Patch
 from bnet.spec.reading.context import Context
-from bnet.spec.reading.overall import solve_row, solved_in_format_1
 from bnet.spec.reading.params import PRIOR
 from bnet.spec.reading.rows import Leaf, Row, read_row, read_rows, unnest
 from bnet.support.text import quote
@@ -107,6 +106,8 @@ def _make(
     if misnested:
         raise AlreadyReported
     if to_solve or "overall" in given:
+        from bnet.spec.reading.overall import solve_row, solved_in_format_1  # few tables need it
+
         if len(to_solve) != 1 or "overall" not in given or not parents:
             line = leaves[to_solve[-1]].value.line if to_solve else given["overall"].line
             raise mistake("'overall' goes with parents and exactly one row that says 'solve'", line)

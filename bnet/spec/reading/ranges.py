@@ -10,10 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.errors import mistake
-from bnet.expressions.intervals import Bounds
 from bnet.model.domains.bins import Bins
 from bnet.model.domains.interval import HALF, Edge
-from bnet.model.domains.levels import Levels, levels_fault
 from bnet.spec.document import Seq, Text, Value, as_text, fields, text, texts_in
 from bnet.spec.reading.context import Context
 from bnet.spec.reading.params import unclear_commas
@@ -62,8 +60,10 @@ class Range(NamedTuple):
             own, self.whole, self.outside, confined, self.listed, chosen, percent=self.percent
         )
 
-    def levels(self, states: Sequence[str]) -> Levels:
+    def levels(self, states: Sequence[str]) -> Bins:
         """Return its bins, with these names."""
+        from bnet.model.domains.levels import Levels, levels_fault  # few files have any
+
         edges = self.edges or []
         if self.whole:
             raise mistake("a range of whole numbers names its own states: use 'state_labels'")
@@ -167,7 +167,7 @@ def _even(
     return [low + math.ceil(width * index / count) for index in range(count + 1)]
 
 
-def round_edges(given: Range, draws: Array, bounds: Bounds) -> list[Edge]:
+def round_edges(given: Range, draws: Array, bounds: tuple[float, float]) -> list[Edge]:
     """Choose round edges that cover the prior's draws, and outer bins that reach to its bounds."""
     draws, shift = np.sort(draws[np.abs(draws) < _LARGEST_DRAW]), HALF if given.whole else 0
     least = max(float(bounds[0]), float(given.low + shift))

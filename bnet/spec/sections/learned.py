@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bnet.errors import QueryError, mistake
 from bnet.model.problems import Problems
 from bnet.model.training.counts import Counts
-from bnet.model.training.recipe import OTHERS, Recipe
 from bnet.spec.document import Map, Value, fields, lookup, to_python
 from bnet.spec.spec import Spec
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
-RECIPE_KEYS = [key for key in Recipe.__dataclass_fields__ if key != "pseudocount"]
+if TYPE_CHECKING:
+    from bnet.model.training.recipe import Recipe
+
 # The keys of `counts`, in the order of the fields of `Counts` that they fill.
 COUNT_KEYS = ("cases", "prior", "worth", "pseudocount", "recent", "largest")
 _LARGEST = 1e200  # of a count, which leaves floats room for sums of counts
@@ -81,6 +82,8 @@ def read_recipe(section: Map, problems: Problems) -> Recipe | None:
     """Read the `learned` section, which holds the options that `learn` was given."""
     if not section:
         return None
+    from bnet.model.training.recipe import RECIPE_KEYS, Recipe  # few files have one
+
     fields(section, "'learned'", RECIPE_KEYS, problems)
     given = {key: part for key, part in to_python(section).items() if key in RECIPE_KEYS}
     checksum = str(given.pop("checksum", ""))
@@ -106,6 +109,8 @@ def _as_numbers(given: Any) -> Any:
 
 def describe_recipe(recipe: Recipe) -> dict[str, Any]:
     """Return the `learned` section as it is saved."""
+    from bnet.model.training.recipe import OTHERS, RECIPE_KEYS
+
     given = {key: getattr(recipe, key) for key in RECIPE_KEYS}
     if recipe.method != "hill-climb":
         del given["score"], given["max_parents"]
