@@ -8,7 +8,6 @@ from bnet.inference import cells, checks
 from bnet.inference.budget import Budget
 from bnet.inference.decisions.engine import DiagramEngine
 from bnet.inference.engine import NetworkEngine
-from bnet.model.decisions import Utility
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.support.text import decimal, quote
@@ -28,19 +27,15 @@ def exported(engine: NetworkEngine | DiagramEngine, with_payoffs: bool = False) 
     if model.quantities:
         cells.bin_loss.check_bins(model, budget)
     if with_payoffs and model.utilities:
-        tables = replace(tables, utilities=_payoff_tables(model, budget))
+        checks.check_question((), Evidence(model), model.utilities)
+        utilities = tuple(
+            cells.tabulate.payoff_table(model, each, budget) if each.terms else each
+            for each in model.utilities
+        )
+        tables = replace(tables, utilities=utilities)
         if model.quantities:
             _check_expected_utilities(model, tables, budget)
     return tables
-
-
-def _payoff_tables(model: Model, budget: Budget) -> tuple[Utility, ...]:
-    """Return the model's utilities, each with values for the states and bins of its parents."""
-    checks.check_question((), Evidence(model), model.utilities)
-    return tuple(
-        cells.tabulate.payoff_table(model, each, budget) if each.terms else each
-        for each in model.utilities
-    )
 
 
 def _check_expected_utilities(model: Model, tables: Model, budget: Budget) -> None:

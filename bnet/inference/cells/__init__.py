@@ -34,6 +34,7 @@ level
 
 Infinities and NaN are ordinary values in this package: log 0 is -inf, and the posterior of an
 impossible row is NaN. So each task runs under `@quietly`, which turns off numpy's warnings.
+The code that the tasks call relies on that, so a new task needs it too.
 
 The tuned constants here trade time against the risk of a refusal or of a missed feature. After
 changing one, run `tests/inference/cells`, which checks answers against closed forms and quadrature.

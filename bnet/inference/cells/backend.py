@@ -108,7 +108,7 @@ class CellsBackend(_Discretising):
         return np.concatenate([[], *parts])
 
     def summarize(self, evidence: Evidence, variable: int, level: float) -> Summarized:
-        return self._ask(evidence, summarised=[variable], level=level).profiles[0][0]
+        return self._ask(evidence, summarised=[variable], level=level).profiles[0]
 
     def is_density(self, evidence: Evidence) -> bool:
         return self._ask(evidence, rarest_evidence=RAREST).is_density

@@ -18,11 +18,7 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
-from bnet.inference.cells.edges.criteria import (
-    MEAN_RESOLUTION,
-    RARE_EVENT_RESOLUTION,
-    ConditioningEvents,
-)
+from bnet.inference.cells.question.conditioning import ConditioningEvents
 from bnet.inference.cells.question.discrete import DiscreteNetwork
 from bnet.inference.cells.question.reduced import GAIN, LOSS, SQUARE, UNBOUNDED
 from bnet.inference.cells.question.reduction import reduce_network
@@ -40,9 +36,9 @@ from bnet.support.arrays import Array
 from bnet.support.text import listing, quote
 
 Result = TypeVar("Result")
-_MakeRule = Callable[[], DecisionRule]  # a rule is dear to make, so only the last level's is made
+_MakeRule = Callable[[], DecisionRule]  # a rule is slow to make, so only the last level's is made
 
-# The states of a payoff's slot that induction takes as moments. It needs the first two as they are.
+# The states of a payoff's slot that induction takes as moments. The gain and loss must come first.
 _MOMENTS = [GAIN, LOSS, SQUARE, UNBOUNDED]
 
 _MAX_SEPARATE_CASES = 64  # of a decision, up to which each gets cells of its own
@@ -278,6 +274,7 @@ class _SlotDiagram:
         spread = bins.spread or float(np.ptp(bins.bounds[np.isfinite(bins.bounds)]))
         choices = np.ravel([policy.choices_between(thresholds) for policy in policies])
         error = self._budget.accuracy * spread * _THRESHOLD_ERROR
+        # A rule takes `arising` as a function, so the method is passed and not called.
         return DecisionRule(parents, choices, arising.ravel, intervals, error)
 
     def refine(
@@ -304,10 +301,9 @@ class _SlotDiagram:
             sides = logs[[GAIN, LOSS]]
             matters = sides > sides.max() + np.log(self._budget.accuracy * _NEGLIGIBLE_SIDE)
             likelihoods = np.where(matters, np.eye(len(logs))[:, [GAIN, LOSS]], 0.0)
-            yield ConditioningEvents([slot], likelihoods, MEAN_RESOLUTION, is_mean=True)
+            yield ConditioningEvents.of_means(slot, likelihoods)
         for stage in stages:
             slots = [slot for slot in stage.parents if not self.reduced.slots.has_cells(slot)]
             sizes = discrete.tables.sizes(slots)
             if 1 < (cases := math.prod(sizes)) <= _MAX_SEPARATE_CASES:
-                indicators = np.eye(cases).reshape(*sizes, cases)
-                yield ConditioningEvents(slots, indicators, RARE_EVENT_RESOLUTION)
+                yield ConditioningEvents(slots, np.eye(cases).reshape(*sizes, cases))

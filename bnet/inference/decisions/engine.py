@@ -39,7 +39,7 @@ _KEPT_SOLUTIONS = 8  # enough to go back and forth between a few scenarios witho
 
 
 class DiagramEngine:
-    """It has the tasks of `NetworkEngine`, which documents them, and a `solver`."""
+    """Does the tasks that `NetworkEngine` documents. Its `solver` answers about the decisions."""
 
     def __init__(self, engine: NetworkEngine) -> None:
         self.model, self.budget, self._engine = engine.model, engine.budget, engine

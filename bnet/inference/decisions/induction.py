@@ -1,7 +1,9 @@
-"""Backward induction in a network of tables, where a decision starts as an even root.
+"""Backward induction in a network of tables, where a decision starts as a uniform root.
 
 A payoff is one more variable, whose states hold its gain and its loss as probabilities (after
 Cooper, 1988). So one elimination gives a decision the expected utility of each option in each case.
+
+The arrays here are often tiny, so `np.add.reduce` and `take` stand for the slower `sum` and `[]`.
 """
 
 from __future__ import annotations
@@ -124,22 +126,21 @@ class Induction:
             decision, parents, own = stages[place]
             options = network.tables.graph.states[decision]
             _check_size(names[place], options * math.prod(network.tables.sizes(parents)))
-            parts = network.parts_of(own) if place else self.parts
+            # The first stage takes all the payoffs, since it also gives their expected values.
+            parts = network.parts_of(own) if place > 0 else self.parts
             chances, moments = network.moments(
                 network.tables.with_tables(later), parts, [*parents, decision], evidence
             )
-            moments = (
-                moments.reshape(*moments.shape[:2], len(chances) // options, options) * options
-            )
+            # The decision is a uniform root, so times `options` these are given each option.
+            chances = chances[::options] * options
+            moments = moments.reshape(*moments.shape[:2], len(chances), options) * options
             affected = [i for i, part in enumerate(parts) if network.payoffs[part] in own]
             totals = np.add.reduce(moments.take(affected, 0))
             utilities, sizes = totals[GAIN] - totals[LOSS], totals[GAIN] + totals[LOSS]
             tie = ties[place] if ties else TIE
             choices = best(utilities, sizes, 0 if network.exact else tie)
-            self.outlooks.insert(
-                0, Outlook(chances[::options] * options, utilities, sizes, choices)
-            )
-            if place:
+            self.outlooks.insert(0, Outlook(chances, utilities, sizes, choices))
+            if place > 0:
                 later[decision] = parents, policy_table(choices, options)
             else:
                 self._first = moments
@@ -152,26 +153,24 @@ class Induction:
 
     @cached_property
     def _followed(self) -> Elimination:
-        tables = self._network.tables
-        policies = {
-            decision: (parents, policy_table(outlook.choices, tables.graph.states[decision]))
-            for (decision, parents, _), outlook in zip(
-                self._stages[:-1], self.outlooks, strict=False
-            )
-        }
+        """The network in which every decision but the last follows its best policy."""
+        tables, policies = self._network.tables, {}
+        for place, (decision, parents, _) in enumerate(self._stages[:-1]):
+            options = tables.graph.states[decision]
+            policies[decision] = parents, policy_table(self.outlooks[place].choices, options)
         return tables.with_tables(policies)
 
     def arising(self, place: int) -> Array:
         """Return which of a stage's cases can arise, if the earlier decisions are the best."""
         parents = self._stages[place].parents
-        if not (place and parents):
+        if place == 0 or not parents:
             return np.asarray(self.outlooks[place].chances > 0)
         return np.asarray(self._followed.posterior(parents, self._evidence) > 0)
 
 
 def best(utilities: Array, sizes: Array, tie: float) -> Array:
     """Return the first option in each row that is within `tie` of the best, for their sizes."""
-    top = np.arange(len(sizes)), utilities.argmax(1), None
+    top = np.arange(len(sizes)), utilities.argmax(1), None  # indexes each row's best, as a column
     return np.asarray((utilities + tie * (sizes + sizes[top]) >= utilities[top]).argmax(1))
 
 

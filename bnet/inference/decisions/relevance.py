@@ -5,7 +5,7 @@ It works on nodes, not variables, so a million copies cost no more than one.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from bnet.errors import QueryError
@@ -34,7 +34,7 @@ class Situation:
         fully_set = {
             name
             for name in {owners[variable].name for variable in evidence.forced}
-            if all(map(evidence.forced.__contains__, copies[name]))
+            if all(copy in evidence.forced for copy in copies[name])
         }
         # The links under the evidence: a node that `do` sets has no parents.
         self.graph = model.graph.with_parents(dict.fromkeys(fully_set, ()))
@@ -48,7 +48,9 @@ class Situation:
             if not (node := owners[variable]).repeat
             and (node.name not in model.quantities or variable in numbers)
         }
-        for decision in model.parent_decisions if self._seen else ():
+        if not self._seen:  # then no finding can be waiting for a choice
+            return
+        for decision in model.parent_decisions:
             if decision not in self.open:
                 continue
             if early := self._seen.intersection(self.graph.descendants([decision])):
@@ -97,7 +99,3 @@ def linked_payoffs(decision: int, stages: Collection[Stage]) -> frozenset[int]:
     while more := [s.payoffs for s in stages if s.payoffs & found and s.payoffs - found]:
         found = found.union(*more)
     return found
-
-
-def stages_affecting(payoffs: frozenset[int], stages: Iterable[Stage]) -> list[Stage]:
-    return [stage for stage in stages if stage.payoffs & payoffs]

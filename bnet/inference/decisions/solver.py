@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
 
 from bnet.errors import QueryError
 from bnet.inference import checks
 from bnet.inference.backend import Impossible
 from bnet.inference.decisions.induction import TIE
-from bnet.inference.decisions.relevance import Situation, Stage, linked_payoffs, stages_affecting
+from bnet.inference.decisions.relevance import Situation, Stage, linked_payoffs
 from bnet.inference.decisions.strategy import Strategy
 from bnet.inference.decisions.tables import ByTables
 from bnet.inference.engine import NetworkEngine
@@ -23,47 +24,46 @@ from bnet.support.text import quote
 if TYPE_CHECKING:
     from bnet.inference.decisions.cells import ByCells
 
-Result = TypeVar("Result")
-
 
 class Solver:
-    """It wraps the engine of the diagram's network, in which each decision is made at random."""
+    """Answers questions about decisions, given the engine in which each is made at random."""
 
     def __init__(self, engine: NetworkEngine) -> None:
         self.model, self._engine = engine.model, engine
         self._by_tables: dict[bool, ByTables] = {}  # in floats, and in fractions
 
-    def _possibly(self, evidence: Evidence, job: Callable[[], Result]) -> Result:
-        """Do a job, and name the findings in conflict if it proves the evidence impossible."""
-        try:
-            return job()
-        except Impossible:
-            raise self._engine.impossible(evidence) from None
-
-    def _solver(
+    @contextmanager
+    def _solving(
         self, stages: Iterable[Stage], payoffs: Iterable[int], evidence: Evidence, exact: bool
-    ) -> ByTables | ByCells:
-        """Check the question, and return what solves it: on the model's tables, or on cells."""
+    ) -> Iterator[ByTables | ByCells]:
+        """Check the question, and give what solves it: on the model's tables, or on cells.
+
+        If that proves the evidence impossible, the error names the findings in conflict.
+        """
         model = self.model
         utilities = [model.utilities[index] for index in payoffs]
         involved = [model.copies[name][0] for utility in utilities for name in utility.sources]
         involved += [parent for stage in stages for parent in stage.parents]
         checks.check_question(involved, evidence, utilities)
         tables = self._engine.own_tables(involved, evidence, exact)
-        if tables is None:
-            from bnet.inference.decisions.cells import ByCells  # tables alone start sooner without
-
-            return ByCells(self._engine.budget)
-        if exact not in self._by_tables:
+        if tables and exact not in self._by_tables:
             self._by_tables[exact] = ByTables(model, tables, exact)
-        return self._by_tables[exact]
+        try:
+            if tables:
+                yield self._by_tables[exact]
+            else:
+                from bnet.inference.decisions.cells import ByCells  # tables start sooner without it
+
+                yield ByCells(self._engine.budget)
+        except Impossible:
+            raise self._engine.impossible(evidence) from None
 
     def strategy(self, evidence: Evidence, exact: bool = False) -> Strategy:
         """Return the best policy for each open decision, and the expected payoffs under them."""
         situation = Situation(evidence)
         stages = situation.stages(situation.knowledge())
-        solver = self._solver(stages, range(len(self.model.utilities)), evidence, exact)
-        found = self._possibly(evidence, partial(solver.strategy, stages, evidence))
+        with self._solving(stages, range(len(self.model.utilities)), evidence, exact) as solver:
+            found = solver.strategy(stages, evidence)
         checks.finite(found.payoffs)
         return found
 
@@ -79,10 +79,9 @@ class Solver:
         }
         first, *rest = situation.stages({decision: [], **others})
         payoffs = linked_payoffs(own, [first, *rest])
-        stages = [first, *stages_affecting(payoffs, rest)]
-        solver = self._solver(stages, payoffs, evidence, exact)
-        job = partial(solver.by_option, stages, payoffs, evidence)
-        values, errors = self._possibly(evidence, job)
+        stages = [first, *(stage for stage in rest if stage.payoffs & payoffs)]
+        with self._solving(stages, payoffs, evidence, exact) as solver:
+            values, errors = solver.by_option(stages, payoffs, evidence)
         return checks.finite(values), errors
 
     def _before(self, decision: str, evidence: Evidence) -> Situation:
@@ -117,12 +116,9 @@ class Solver:
         stages, place = situation.stages(knowledge), situation.open.index(decision)
         own, alone = stages[place], situation.open == [decision] and not knowledge[decision]
         if model.independent_decisions or alone:  # then one pass serves all the candidates
-            solver = self._solver(
-                [own._replace(parents=tuple(asked))], own.payoffs, evidence, False
-            )
-            gains, error = self._possibly(
-                evidence, partial(solver.value_of_information, own, asked, evidence)
-            )
+            informed = own._replace(parents=tuple(asked))
+            with self._solving([informed], own.payoffs, evidence, exact=False) as solver:
+                gains, error = solver.value_of_information(own, asked, evidence)
         else:
             gains, error = self._information_values_in_turn(situation, place, asked)
         found = dict(zip(asked, checks.finite(gains), strict=True))
@@ -136,9 +132,9 @@ class Solver:
         plain, payoffs = tuple(situation.stages(knowledge)), range(len(self.model.utilities))
 
         @cache
-        def total(stages: tuple[Stage, ...]) -> tuple[float, float, Any]:
-            solver = self._solver(stages, payoffs, evidence, False)
-            return self._possibly(evidence, partial(solver.total, stages, payoffs, evidence))
+        def total(stages: tuple[Stage, ...]) -> tuple[float, float, float | None]:
+            with self._solving(stages, payoffs, evidence, exact=False) as solver:
+                return solver.total(stages, payoffs, evidence)
 
         before, size, error = total(plain)
         gains, errors = [], [0.0]

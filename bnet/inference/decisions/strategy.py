@@ -27,7 +27,7 @@ class DecisionRule(NamedTuple):
     choices: Array  # flat, with the last parent fastest
     arising: Callable[[], Array]  # which of those cases can arise
     pieces: Sequence[Interval] = ()  # in place of the last parent's states, if it is a quantity
-    error: float = 0.0  # of their ends
+    error: float = 0.0  # how far the ends of those pieces may be out
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Strategy:
     """The best policy for every decision, and the expected payoffs when all are followed."""
 
     model: Model
-    chosen: Mapping[int, int]  # the options of the decisions that are made, among other states
+    chosen: Mapping[int, int]  # the evidence's forced states, which include the decisions made
     rules: Mapping[str, DecisionRule]
     payoffs: Array  # the expected value of each of the model's utilities
     errors: Array | None = None  # what each is accurate to, unless they are exact

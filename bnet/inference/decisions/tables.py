@@ -44,14 +44,10 @@ class ByTables:
     def strategy(self, stages: Sequence[Stage], evidence: Evidence) -> Strategy:
         model = self._model
         found = self._induction(stages, range(len(model.utilities)), evidence)
-        rules = {
-            model.variables[decision]: DecisionRule(
-                parents, outlook.choices, partial(found.arising, place)
-            )
-            for place, ((decision, parents, _), outlook) in enumerate(
-                zip(stages, found.outlooks, strict=True)
-            )
-        }
+        rules = {}
+        for place, (decision, parents, _) in enumerate(stages):
+            choices, arising = found.outlooks[place].choices, partial(found.arising, place)
+            rules[model.variables[decision]] = DecisionRule(parents, choices, arising)
         payoffs = found.moments[:, GAIN] - found.moments[:, LOSS]
         return Strategy(model, evidence.forced, rules, payoffs)
 

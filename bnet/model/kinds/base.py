@@ -1,4 +1,4 @@
-"""`Kind`, the base class of every way to define a node. No other layer asks which kind it has."""
+"""`Kind`, the base class of every way to define a node. Other layers work through its members."""
 
 from __future__ import annotations
 

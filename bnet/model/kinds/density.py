@@ -51,11 +51,8 @@ class Density(Law):
             """Make a helper of each part that has several quantities, and not the node itself."""
             if OWN not in term.inputs:
                 term = splitter.narrow(term, guarded=True)
-                return (
-                    splitter.make_helper(term, guarded=True)
-                    if splitter.count_cells(term) > 1
-                    else term
-                )
+                is_wide = splitter.count_cells(term) > 1
+                return splitter.make_helper(term, guarded=True) if is_wide else term
             others = [arg for arg in term.args if OWN not in arg.inputs]
             if term.is_plain_sum and len(others) > 1:
                 own = [arg for arg in term.args if OWN in arg.inputs]
@@ -83,10 +80,9 @@ class Density(Law):
     def peaks(self, observed: Term, index: int, edges: Array, others: Values) -> Array:
         """Return the contours of the likelihood, which may be a narrow peak on a broad base."""
         rows = max(map(len, others.values()), default=1)
+        log_likelihood = self._log_term.substitute({OWN: observed})
         try:
-            found = integrate(
-                self._log_term.substitute({OWN: observed}), index, others, rows, edges
-            )
+            found = integrate(log_likelihood, index, others, rows, edges)
         except Unresolved:  # a likelihood need not have a finite integral
             return np.zeros(0)
         order = np.lexsort((found.low, found.row))
@@ -125,8 +121,9 @@ class Density(Law):
                 found = Panels(row, cell, x, x, np.where(np.isnan(logs), -np.inf, logs))
             else:
                 found = integrate(self._log_term, OWN, part, count, edges)
+                # On an endless range, the integral diverges if much of it is at the far end.
                 far = np.abs(found.high + found.low) > _LADDER[-2]
-                if math.isinf(edges[-1] - edges[0] + self.limits[1] - self.limits[0]) and far.any():
+                if any(map(math.isinf, self.limits)) and far.any():
                     totals = log_sums(found.row, found.logs, count)[found.row]
                     if (found.logs[far] > totals[far] - _DIVERGES).any():
                         raise Unresolved
@@ -142,7 +139,10 @@ class Density(Law):
         # An edge very near an end is dropped, since floats could not follow a pole between the two.
         apart = ~np.isclose(inner[:, None], self.limits, rtol=1e-9, atol=0).any(axis=1) | self.whole
         edges, size = np.union1d(inner[apart], self.span(4)), len(inner) + 1
-        outer = edges[[0, -1]] + np.abs(edges[[0, -1]]) * [-8, 8]  # one more rung on either side
+        outer = edges[[0, -1]] + np.abs(edges[[0, -1]]) * [
+            -8,
+            8,
+        ]  # one more step of `_LADDER` each way
         edges = np.union1d(edges, outer.clip(*self.limits))
         cell_of = np.searchsorted(inner, edges[:-1], side="right")
         logs = np.empty((math.prod(shape), size))

@@ -149,10 +149,8 @@ class Distribution(ParametricLaw):
 
     def faults(self, inputs: Values) -> Iterator[Fault]:
         for applies, branch in self._evaluated(inputs):
-            name, values = (
-                branch.name,
-                dict(zip(branch.family.parameters, branch.args, strict=True)),
-            )
+            name = branch.name
+            values = dict(zip(branch.family.parameters, branch.args, strict=True))
             for parameter, value in values.items():
                 cause = f"the {parameter} of {name} has no finite, real value"
                 yield Fault(applies & ~np.isfinite(value), cause)

@@ -32,7 +32,8 @@ class Formula(Law):
     """A law with one term for each state, which gives that state's probability."""
 
     states: tuple[str, ...] = ()
-    # Helpers give the entries cells of their own, so that a row need not sum to 1.
+    # Whether its terms read helpers with cells. Those only approximate the values that they stand
+    # for, so a row may then miss a sum of 1 with no fault.
     has_helpers: bool = False
 
     key = "formula"
@@ -63,6 +64,7 @@ class Formula(Law):
 
     def log_likelihood(self, inputs: Values, observed: Array) -> Array:
         rows, chosen = self._rows(inputs), observed[..., None] == np.arange(len(self.terms))
+        # A product picks the observed state, and also carries along the NaN of a faulty row.
         return np.asarray(np.log((rows * chosen).sum(axis=-1)))
 
     def allows(self, inputs: Mapping[int, Bounds], low: Array, high: Array) -> Array:
@@ -97,7 +99,7 @@ class UtilityLaw(Law):
     def table_over(self, box: Box, cells: Cells) -> Table:
         values = np.array([box.flat(evaluate(self.terms[0], point)) for point in box.points()])
         values = np.nan_to_num(values).clip(-_HUGE, _HUGE)
-        capped = _HUGE * (np.abs(values) == _HUGE)
+        capped = np.where(np.abs(values) == _HUGE, _HUGE, 0.0)
         columns = (values.clip(0), (-values).clip(0), values**2, np.ones_like(values), capped)
         return computed_table(np.stack([column.mean(axis=0) for column in columns], axis=-1))
 

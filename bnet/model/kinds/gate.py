@@ -31,6 +31,8 @@ _PARTIAL = ("inv", "^", "log", "sqrt")  # the operations that may have no value
 
 @dataclass(frozen=True, eq=False)
 class Gate(Kind):
+    """A discrete formula as a series of small tables. `make_gate` builds one."""
+
     tables: tuple[Factor, ...]  # those of the helpers, and then its own
     sizes: tuple[int, ...]  # of the parents
 
@@ -69,7 +71,7 @@ def make_gate(
     splitter = _GateSplitter(sizes, describe_state)
     terms = splitter.together([splitter.narrow(term) for term in terms])
     inputs = sorted(frozenset().union(*[term.inputs for term in terms]))
-    rows = np.stack([splitter.column(term, inputs, False) for term in terms], axis=1)
+    rows = np.stack([splitter.column(term, inputs, guarded=False) for term in terms], axis=1)
     table = make_table(
         rows, states, lambda row: (f"the row{splitter.describe_case(row, inputs, 'for')}", None)
     )
@@ -99,9 +101,8 @@ def _check_defined(
             mixed = rng.random(count) + rng.random((len(shape), count)) * rng.random(count) ** 4
             states = (mixed % 1 * np.array(shape)[:, None]).astype(int)
         if (bad := ~np.isfinite(evaluate(term, dict(zip(inputs, states, strict=True))))).any():
-            case = ", ".join(
-                map(describe_state, inputs[:_NAMED_PARENTS], states[:, bad.argmax()].tolist())
-            )
+            first = states[:, bad.argmax()].tolist()
+            case = ", ".join(map(describe_state, inputs[:_NAMED_PARENTS], first))
             raise mistake(f"the formula divides by zero, or has no real value, at {case}")
 
 
@@ -164,9 +165,8 @@ class _GateSplitter(Splitter):
                 result[row] = exact(term, dict(zip(inputs, states, strict=True)))
             except ExpressionError as error:
                 if not guarded:
-                    raise mistake(
-                        f"the formula {error}{self.describe_case(row, inputs, 'at')}"
-                    ) from None
+                    case = self.describe_case(row, inputs, "at")
+                    raise mistake(f"the formula {error}{case}") from None
         return result
 
     def describe_case(self, row: int, inputs: Sequence[int], word: str) -> str:

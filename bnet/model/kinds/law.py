@@ -6,10 +6,10 @@ inference divides the quantities into cells, and asks the law three kinds of thi
 
 - how to keep its table small: `split`, `smooth`, `absorbing`;
 - where the edges of cells should be: `bounds`, `allows`, `kinks`, `peaks`, `corners`, `atoms`,
-  `members`;
+  `has_gaps`, `members`;
 - for numbers: `table_over`, `log_likelihood`, `draw`, `faults`.
 
-Only the last group must be written for a new law. The others have cautious defaults.
+A new law must define `table_over`, `log_likelihood` and `draw`. The rest have cautious defaults.
 """
 
 from __future__ import annotations
@@ -85,6 +85,10 @@ class Law(Kind):
         """The positions of the parents that its terms read."""
         return frozenset(i for term in self.terms for i in term.inputs if i >= 0)
 
+    def subterms(self) -> Iterator[Term]:
+        """Yield each of its terms, and all the terms within those."""
+        return (part for term in self.terms for part in term.walk())
+
     def with_terms(self, terms: Sequence[Term]) -> Self:
         return replace(self, terms=tuple(terms))
 
@@ -119,7 +123,7 @@ class Law(Kind):
 
         `observed` is the node's own value, if that is known.
         """
-        for term in (part for whole in self.terms for part in whole.walk() if part.inputs):
+        for term in (part for part in self.subterms() if part.inputs):
             if term.op in COMPARISONS or (term.op in ("min", "max") and len(term.args) == 2):
                 yield minus(*term.args)
             elif term.op in ("abs", "^", "inv", "sqrt"):
@@ -139,6 +143,10 @@ class Law(Kind):
     def atoms(self, box: Box) -> tuple[Array, bool]:
         """Return each value that it takes all over some box, and whether it takes no others."""
         return np.zeros(0), False
+
+    def has_gaps(self, box: Box) -> bool:
+        """Return whether it may skip numbers between a box's corners, and that matters."""
+        return False
 
     def members(self, box: Box) -> Array | None:
         """Return all the values that it takes, if they have gaps and are few enough to list."""

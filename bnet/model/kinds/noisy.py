@@ -63,26 +63,18 @@ class NoisyMax(Kind):
 
     @cached_property
     def factors(self) -> Sequence[Factor]:
-        result = []
-        for index, (table, cause) in enumerate(zip(self._maxima, self.causes, strict=True)):
-            so_far = [(len(self.causes) + index - 1, self.leak.entries)] if index else []
-            result.append(Factor(table, (*so_far, (index, len(cause.values)))))
-        return result or [Factor(self.leak)]
-
-    @cached_property
-    def _maxima(self) -> list[Table]:
         """The tables of a running maximum over the causes, whose size is linear in their number.
 
         Table i is over the maximum before cause i, that cause, and the maximum after it. The
         first starts from the leak, so it lacks the first of these. Unlike a factorisation by
         differences, this has no negative entries to lose digits or to rule out logarithms.
         """
-        leak = self.leak.exact()
-        identity = np.eye(self.leak.entries, dtype=int) * Fraction(1)
-        return [
-            derived_table(self._stronger(identity if index else leak, cause.exact()))
-            for index, cause in enumerate(self.causes)
-        ]
+        identity, result = np.eye(self.leak.entries, dtype=int) * Fraction(1), []
+        for index, cause in enumerate(self.causes):
+            rows = self._stronger(identity if index else self.leak.exact(), cause.exact())
+            so_far = [(len(self.causes) + index - 1, self.leak.entries)] if index else []
+            result.append(Factor(derived_table(rows), (*so_far, (index, len(cause.values)))))
+        return result or [Factor(self.leak)]
 
     def gradient(self, by_factor: Mapping[Table, Array]) -> dict[Table, Array]:
         size = self.leak.entries
@@ -90,7 +82,8 @@ class NoisyMax(Kind):
         # The stronger of each pair of states.
         stronger = (np.minimum if self.descending else np.maximum).outer(states, states)
         result = {}
-        for index, (table, cause) in enumerate(zip(self._maxima, self.causes, strict=True)):
+        for index, cause in enumerate(self.causes):
+            table = self.factors[index].table
             if table not in by_factor:
                 continue
             before = np.eye(size) if index else self.leak.values
@@ -113,6 +106,7 @@ class NoisyMax(Kind):
         """Return the distribution of the maximum, for each row of `first` with each of `second`."""
         rising = slice(None, None, -1 if self.descending else 1)
         a, b = first[:, None, rising], second[None, :, rising]
+        # The zeros are made from b, so that they are fractions if its entries are.
         below_b = np.concatenate([b[..., :1] * 0, b.cumsum(axis=2)[..., :-1]], axis=2)
         # The maximum is k if a is k and b is below it, or if b is k and a is at most k.
         rows: Array = a * below_b + a.cumsum(axis=2) * b

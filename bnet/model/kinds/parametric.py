@@ -56,7 +56,7 @@ class ParametricLaw(Law):
         masses = np.zeros((*box.shape, len(cells)))
         for point in points:
             masses += np.fmax(self.masses(point, edges), 0.0) / len(points)
-        if len(box.smooth) <= 2:
+        if len(box.smooth) <= 2:  # the most axes that `Cells.spread` can take
             self._fill_gaps(masses.reshape(-1, len(cells)), box, cells)
 
         def logs() -> Array:
@@ -68,11 +68,13 @@ class ParametricLaw(Law):
 
     def _log_far_masses(self, point: Values, cells: Cells) -> Array:
         """Return the logarithm of each cell's mass, as in a far tail: for a log-linear density."""
+        # The slope is taken over one whole number, or a step too short for the curve to bend.
         step = np.ones(len(cells)) if cells.whole else cells.widths * 1e-6
         low, high = cells.low + step / 2, cells.high - step / 2
         beside_ends = (low, low + step, high, high - step)
         first, second, last, before = (self.log_likelihood(point, x) for x in beside_ends)
-        # The mass is a geometric series, which falls away from the higher end of the cell.
+        # The mass is a geometric series, which falls away from the higher end of the cell. Its
+        # slope is kept just below 0, so that a flat density does not give 0 / 0.
         slope = np.fmin(np.where(first > last, second - first, before - last), -1e-15)
         count = np.expm1(slope * cells.widths / step) / np.expm1(slope)
         return np.asarray(np.maximum(first, last) + np.log(step * count))
@@ -93,14 +95,12 @@ class ParametricLaw(Law):
         """
         means, sds = self._corner_moments(box)
         reach, widest_sd = np.ptp(means, axis=0), sds.max(axis=0)
-        narrow = np.flatnonzero((reach > _NARROW * widest_sd) | (reach + widest_sd == 0))
+        is_constant = (reach == 0) & (widest_sd == 0)
+        narrow = np.flatnonzero((reach > _NARROW * widest_sd) | is_constant)
         if not len(narrow):
             return
-        means, sds, margin = (
-            means[:, narrow],
-            sds[:, narrow],
-            np.maximum(reach, 4 * widest_sd)[narrow],
-        )
+        means, sds = means[:, narrow], sds[:, narrow]
+        margin = np.maximum(reach, 4 * widest_sd)[narrow]  # beyond it, a cell is in the tails
         low, high = (means.min(axis=0) - margin)[:, None], (means.max(axis=0) + margin)[:, None]
         tops, bottoms = np.append(cells.high[:-1], np.inf), np.append(-np.inf, cells.low[1:])
         near = (tops >= low) & (bottoms <= high)
@@ -110,7 +110,7 @@ class ParametricLaw(Law):
 
     def absorbed_in(self, term: Term, index: int) -> Law | None:
         line = line_in(term, index)
-        return line and Affine((*line, *self.terms), self)
+        return Affine((*line, *self.terms), self) if line else None
 
 
 @dataclass(frozen=True)

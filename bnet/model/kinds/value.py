@@ -54,10 +54,7 @@ class Value(Law):
         return np.where(np.isfinite(values), values, 0.0) if self.guarded else values
 
     def has_gaps(self, box: Box) -> bool:
-        """Return whether it may skip numbers between a box's corners, and that matters.
-
-        On whole numbers, `2 * A` does and `A + B` does not.
-        """
+        """On whole numbers, `2 * A` has gaps and `A + B` has none."""
         term, inputs = self.terms[0], [box.cells[index] for index in box.smooth]
         countable = all(cells.whole or cells.members is not None for cells in inputs)
         if not (box.sharp and inputs and countable):

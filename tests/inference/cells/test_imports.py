@@ -17,4 +17,4 @@ def test_a_network_of_tables_loads_only_the_backends():
 
 def test_a_posterior_loads_no_other_task():
     tasks = {name for name in modules_loaded_by("coin") if name.startswith("tasks.")}
-    assert tasks == {"tasks.posterior_query", "tasks.conditioning"}
+    assert tasks == {"tasks.posterior_query"}

@@ -106,7 +106,7 @@ def _kinks(slot: Slot, index: int) -> Iterator[Term]:
 
 def _add_tested_points(slots: Slots, law: Law) -> None:
     """Give each quantity the values at which one of a law's tests, `==` or `!=`, finds it equal."""
-    for part in (part for term in law.terms for part in term.walk()):
+    for part in law.subterms():
         if part.op in ("==", "!=") and OWN not in part.inputs:
             for quantity, roots in _roots(slots, minus(*part.args)):
                 quantity.tested_points.append(snapped(roots))

@@ -2,17 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
 from bnet.model.domains.cells import Cells
 from bnet.support.arrays import Array
-
-# The share of the posterior's resolution that an event gets. Its figure is held to a looser,
-# relative tolerance, so it needs fewer cells. A mean leans on the tails, and so gets a few more.
-RARE_EVENT_RESOLUTION, MEAN_RESOLUTION = 0.5, 0.6
 
 # Cells are spaced evenly in this power of the probability beyond them. At 1 they would be equally
 # probable, and leave each tail as one cell. A smaller power gives more of them to the tails.
@@ -32,20 +25,6 @@ _CUT_OFF_MASS, _CUT_OFF_RATIO = 1e-6, 40
 # The new edges lie this many widths of the first cell into the next, for a short and a long tail.
 _TAIL_REACHES = (2.5, 9)
 _TAIL_ROOM = 1.7  # times the reach: how wide the next cell must be for such an edge to be of use
-
-
-class ConditioningEvents(NamedTuple):
-    """Events such that the cells must be fine given each of them, as well as given the evidence.
-
-    Cells that suit the posterior are too coarse in its tails, where a rare state may get all its
-    probability. So a task names such events, and each is treated as one more finding in turn.
-    """
-
-    slots: Sequence[int]
-    likelihoods: Array  # an axis for each of the slots, and a last one for the events
-    resolution: Array | float  # a share of the posterior's: for all, or of shape (rows, events)
-    in_logs: bool = False  # whether some are too rare for floating point
-    is_mean: bool = False  # whether the likelihoods are sizes, whose mean must be finite
 
 
 def unsplittable(cells: Cells) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 from bnet.expressions.arrays import ROUNDING, among, snapped
 from bnet.inference.cells.edges.criteria import TAIL_POWER, unsplittable
 from bnet.inference.cells.question.slots import Slot, joined
-from bnet.model.domains.cells import Cells
+from bnet.model.domains.cells import Cells, runs
 from bnet.support.arrays import Array
 
 _MAX_DRAW = 1e150  # a larger draw places no edge, since its square would overflow
@@ -70,9 +70,7 @@ class Partition:
 
         count = max(_MIN_FIRST_CELLS, int(resolution / 2)) if slot.refined else 1
         powers = np.linspace(0, 1, count + 1) ** (1 / TAIL_POWER)
-        shares_below = powers / (
-            powers + powers[::-1]
-        )  # which gives the cells equal `split_scores`
+        shares_below = powers / (powers + powers[::-1])  # so that the `split_scores` are equal
         quantiles = draws[np.rint(shares_below * (len(draws) - 1)).astype(int)]
         below = quantiles[0] - self._scale * _TAIL_MARGINS
         above = quantiles[-1] + self._scale * _TAIL_MARGINS
@@ -170,9 +168,9 @@ class Partition:
         chosen = (pieces > 1) & cells.wide & ~unsplittable(cells)
         cuts = pieces[chosen].astype(int) - 1
         # From here on, each array has an entry for each cut. `rank` counts from 1 within a cell.
-        low, high = cells.low[chosen].repeat(cuts), cells.high[chosen].repeat(cuts)
-        rank = np.arange(len(low)) - (cuts.cumsum() - cuts).repeat(cuts) + 1
-        share = rank / (cuts + 1).repeat(cuts)
+        cell, rank = runs(np.ones_like(cuts), cuts)
+        low, high = cells.low[chosen][cell], cells.high[chosen][cell]
+        share = rank / (cuts[cell] + 1)
         points = low + (high - low) * share
 
         # A huge cell is cut evenly in arcsinh, which is like a logarithm on both sides of 0.

@@ -82,7 +82,7 @@ def find_roots(term: Term, index: int, edges: Array, others: Values) -> Array:
         if kept.sum() > _MAX_INTERVALS // _PIECES:  # the bounds are too loose, so go by the sign
             given = {other: values[combination] for other, values in others.items()}
             first, last = (np.sign(evaluate(term, given | {index: end})) for end in (low, high))
-            kept = kept & (first != last) & np.isfinite(first + last)
+            kept = kept & (first != last) & ~np.isnan(first) & ~np.isnan(last)
         if kept.sum() > _MAX_INTERVALS:
             return np.zeros(0)
         search = search.subdivided(kept, _PIECES)

@@ -63,6 +63,10 @@ class DiscreteNetwork:
         nodes = [replace(n, kind=kinds[i]) if i in kinds else n for i, n in enumerate(self.nodes)]
         return replace(self, nodes=nodes)
 
+    def with_tables(self, tables: Mapping[int, Array]) -> DiscreteNetwork:
+        """Return the network with these arrays as the tables of some slots."""
+        return self.with_kinds({i: Tabular(computed_table(rows)) for i, rows in tables.items()})
+
     def with_child(self, parents: Sequence[int], table: Array) -> tuple[DiscreteNetwork, int]:
         """Return the network with one more slot, and that slot's index.
 

@@ -1,24 +1,30 @@
-"""Numbers and states that are observed through a law, as likelihoods for the law's inputs.
+"""Entering the findings into a reduced network, most of them as likelihood slots.
 
-A table entry is a mean over a box of cells, and the mean of a product is not the product of the
-means. So all the observations that have the same inputs become one slot, in which their likelihoods
-are multiplied at each point before the mean is taken.
+A number or state that is observed through a law is a likelihood for the law's inputs, and goes to
+`Observations`. A table entry is a mean over a box of cells, and the mean of a product is not the
+product of the means. So all the observations that have the same inputs become one slot, in which
+their likelihoods are multiplied at each point before the mean is taken.
+
+Any other finding weighs the variable's own states or cells. Those are intervals, bins, soft
+evidence, the states of nodes with tables, and exact numbers on a value.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from bnet.expressions.arrays import Values
+from bnet.expressions.arrays import Values, snapped
 from bnet.expressions.terms import Term, lookup, number, variable
+from bnet.inference.cases import BLANK
 from bnet.inference.cells.question.bulk_evidence import CountKey
 from bnet.inference.cells.question.reduced import ReducedNetwork
-from bnet.inference.cells.question.slots import ROW, Observation, Slot
-from bnet.model.domains.cells import Box
+from bnet.inference.cells.question.slots import ROW, Observation, Slot, Slots
+from bnet.model.domains.cells import Box, Cells
 from bnet.model.domains.interval import Interval
 from bnet.model.kinds.formula import Formula, with_remainder
 from bnet.model.kinds.law import Law, log_mean
@@ -30,6 +36,10 @@ from bnet.support.arrays import Array
 # the ridges cross in a peak, and one table over those quantities is cheaper than a helper for each.
 _MIN_OBSERVATIONS_FOR_PEAK = 3
 _MAX_UNSPLIT_INPUTS = 3  # with more inputs, that one table would be too large
+
+# An exact number on a value is entered as an interval that reaches this far to each side. It is
+# too narrow to matter beside the prior's spread, yet wide enough for its ends to survive rounding.
+_SLIVER_OF_SPREAD, _SLIVER_OF_NUMBER = 1e-8, 4e-12
 
 _BLOCK_ENTRIES = 2**20  # log-likelihoods that are worked out at once, which bounds the memory
 
@@ -89,7 +99,7 @@ class Observations:
                     and len(law.inputs - {ROW}) <= _MAX_UNSPLIT_INPUTS
                     and law.smooth(quantities) == quantities
                     and node.domain.is_numeric
-                    and law.work <= Law.work  # it is no dearer to evaluate than most laws
+                    and law.work <= Law.work  # it is no slower to evaluate than most laws
                 )
                 split[law] = law if stays_whole else law.split(slots)
                 owners[split[law]] = node
@@ -126,3 +136,85 @@ def _at_point(observations: Mapping[Law, list[Observation]], box: Box, point: Va
             logs = law.log_likelihood(point, values)
             total += np.where(counts > 0, counts * logs, 0.0).sum(axis=0)
     return total
+
+
+def enter_exact_value(reduced: ReducedNetwork, each: int, known: Term) -> None:
+    """Enter the number at which a value is observed. A value has no density to evaluate there.
+
+    The number becomes a sliver: a very narrow interval. If the number is an atom, the sliver holds
+    its probability. Otherwise the sliver's probability is divided by its width, to give a density.
+    """
+    bins, values = reduced.model.node_of[each].bins, np.array(known.constants)
+    assert bins
+    index = reduced.cell_slot(each)
+    slot = reduced.slots[index]
+    if slot.whole:
+        half_width = np.full(len(values), 0.5)
+    else:
+        half_width = np.maximum(_SLIVER_OF_SPREAD * bins.spread, _SLIVER_OF_NUMBER * np.abs(values))
+        reduced.observed_values[index] = values
+    low, high = snapped(values - half_width), snapped(values + half_width)
+    slot.breakpoints += [low, high, values]
+    slot.observed_points.append(snapped(values))
+
+    def weights(cells: Cells) -> Array:
+        if slot.whole:
+            return np.where((values % 1 == 0)[:, None], cells.shares(low, high), 0.0)
+        widths = np.where(cells.are_atoms(values), 1, high - low)
+        return np.asarray(cells.shares(low, high) / widths[:, None])
+
+    _add_weights(reduced.slots, index, weights)
+
+
+def enter_other_findings(reduced: ReducedNetwork, each: int, has_law: bool) -> None:
+    """Enter every finding on a variable, except a number or state that its law accounts for."""
+    evidence, batch, node = reduced.evidence, reduced.batch, reduced.model.node_of[each]
+    weights = evidence.weights.get(each)
+    intervals = [evidence.intervals[each]] if each in evidence.intervals else []
+    if node.domain.is_numeric and each in batch.numbers:
+        # Each row has a number. An interval that is given for all rows rules out those outside it.
+        numbers = np.array(reduced.known[each].constants)
+        for interval in intervals:
+            reduced.log_offsets += np.log(share_within(numbers, interval))
+    elif not has_law and (intervals or each in evidence.observed):
+        # A table takes its findings as the core does. An asked variable must keep all its states.
+        if weights or intervals or each in reduced.asked:
+            weights = evidence.as_weights(each)
+        else:
+            reduced.observed[reduced.state_slots[each]] = evidence.observed[each]
+    elif node.bins and has_law and each not in reduced.known:
+        # A quantity with cells is kept within each interval that it is known to be in.
+        if each in evidence.observed:
+            intervals.append(node.bins.of_bin(evidence.observed[each]))
+        if node.limits and each not in evidence.forced:
+            intervals.append(Interval(*node.limits))
+        for low, high, closed, _ in intervals:
+            index, ends = reduced.cell_slot(each), snapped(np.array([low, high], dtype=float))
+            reduced.slots[index].breakpoints.append(ends)
+            shares = partial(Cells.shares, low=ends[0], high=ends[1], closed=closed)
+            _add_weights(reduced.slots, index, shares)
+    if weights:
+        reduced.weights[reduced.state_slot(each)] = weights
+    if each in batch.codes and not (has_law and each in reduced.known):
+        codes = batch.codes[each][:, None]
+        allowed = (codes == np.arange(len(node.states))) | (codes == BLANK)
+        _add_weights(reduced.slots, reduced.state_slot(each), lambda _: allowed.astype(float))
+
+
+def share_within(numbers: Array, interval: Interval) -> Array:
+    """Return 1 for each number that is in an interval, to within rounding, and 0 for the others."""
+    low, high = np.array([interval.low, interval.high], dtype=float)
+    return Cells(numbers, numbers).shares(low, high, interval.closed)
+
+
+def _add_weights(slots: Slots, index: int, weights: Callable[[Any], Array]) -> None:
+    """Add a likelihood that weighs each state or cell of a slot.
+
+    `weights` takes the slot's cells, or its number of states. It returns an array of shape
+    (states,) or (rows, states).
+    """
+
+    def likelihood(box: Box) -> Array:
+        return np.log(weights(box.axes[index]))
+
+    slots.add(Slot(slots.owner, (ROW, index), 1, likelihood=likelihood))

@@ -10,18 +10,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
 from bnet.errors import QueryError
-from bnet.expressions.arrays import snapped
 from bnet.expressions.terms import Term, lookup, variable
 from bnet.inference.cells.question.bulk_evidence import CaseBatch
 from bnet.inference.cells.question.slots import ROW, Slot, Slots
 from bnet.model.decisions import Utility
 from bnet.model.domains.bins import Bins
-from bnet.model.domains.cells import Box
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.values import Weights
 from bnet.model.kinds.distribution import Distribution
@@ -30,7 +27,7 @@ from bnet.model.kinds.law import Law
 from bnet.model.kinds.table import Tabular
 from bnet.model.kinds.value import Value
 from bnet.model.model import Model
-from bnet.model.tables import Table, computed_table
+from bnet.model.tables import computed_table
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
@@ -55,12 +52,12 @@ class ReducedNetwork:
     log_offsets: Array  # for each row, what to add to the tables' log P(evidence)
     has_density: bool = False  # whether some number is observed through a density
 
-    # These are keyed by slot.
-    observed: dict[int, int] = field(default_factory=dict)  # states, as the core takes them
-    weights: dict[int, Weights] = field(default_factory=dict)  # and likelihoods of states
-    observed_values: dict[int, Array] = field(default_factory=dict)  # of continuous values
-    table_variables: dict[int, int] = field(default_factory=dict)  # whose own tables it has
-    reported_bins: dict[int, Bins] = field(default_factory=dict)  # to sum its cells into
+    # These are keyed by slot. The first two are findings that the core takes as they are.
+    observed: dict[int, int] = field(default_factory=dict)  # the observed state
+    weights: dict[int, Weights] = field(default_factory=dict)  # a likelihood for each state
+    observed_values: dict[int, Array] = field(default_factory=dict)  # numbers on a continuous value
+    table_variables: dict[int, int] = field(default_factory=dict)  # the variable, if it has tables
+    reported_bins: dict[int, Bins] = field(default_factory=dict)  # the bins to sum its cells into
     solved: dict[int, Term] = field(default_factory=dict)  # what an observed sum makes it equal
 
     # These are keyed by variable.
@@ -98,9 +95,9 @@ class ReducedNetwork:
                 slot = Slot(node, (ROW,), len(node.states), Tabular(table))
             else:
                 assert node.bins
-                parent, make_table = self.cell_slot(each), partial(_bin_table, node.bins)
+                parent = self.cell_slot(each)
                 self.slots[parent].breakpoints.append(node.bins.bounds)
-                slot = Slot(node, (parent,), len(node.states), make_table=make_table)
+                slot = Slot(node, (parent,), len(node.states), bins=node.bins)
             self.state_slots[each] = self.slots.add(slot)
         return self.state_slots[each]
 
@@ -207,10 +204,3 @@ def parents_read(model: Model, each: int) -> Sequence[int]:
     """Return a variable's parents, without any that its law does not read."""
     parents, law = model.parents[each], model.node_of[each].kind.law
     return [parents[index] for index in sorted(law.inputs)] if law else parents
-
-
-def _bin_table(bins: Bins, box: Box) -> Table:
-    """Return the share of each of a quantity's cells (the rows) that lies in each of its bins."""
-    (cells,) = box.cells.values()
-    edges = np.concatenate([[-np.inf], snapped(bins.bounds[1:-1]), [np.inf]])
-    return computed_table(cells.shares(edges[:-1], edges[1:], (True, False)).T.copy())

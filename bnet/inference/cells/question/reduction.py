@@ -10,11 +10,10 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from bnet.expressions.arrays import evaluate, quietly
+from bnet.expressions.arrays import evaluate
 from bnet.expressions.terms import Term, call, line_in, lookup, minus, number, variable
+from bnet.inference.cells.question import likelihoods
 from bnet.inference.cells.question.bulk_evidence import ONE_CASE, CaseBatch, CountKey, split_counts
-from bnet.inference.cells.question.entering import enter_exact_value, enter_other_findings
-from bnet.inference.cells.question.likelihoods import Observations
 from bnet.inference.cells.question.reduced import ReducedNetwork, parents_read, truncated_values
 from bnet.inference.cells.question.slots import ROW, Slot, Slots
 from bnet.inference.evidence import number_of
@@ -24,7 +23,7 @@ from bnet.model.kinds.base import Kind
 from bnet.model.kinds.distribution import Distribution
 from bnet.model.kinds.table import Tabular
 from bnet.model.kinds.value import Value
-from bnet.model.tables import computed_table
+from bnet.model.tables import certainty, computed_table
 from bnet.support.arrays import Array
 
 # A value with more terms than this gets a slot at once. Otherwise a chain of values, each written
@@ -32,7 +31,6 @@ from bnet.support.arrays import Array
 _MAX_INLINED_TERMS = 200
 
 
-@quietly
 def reduce_network(
     evidence: Evidence,
     asked: Collection[int],
@@ -59,7 +57,7 @@ def reduce_network(
     first = sorted(graph.ancestors([*evidence.numbers, *batch.numbers]), key=model.parents_first)
     rest = sorted(graph.ancestors(needed), key=model.parents_first)
 
-    observations = Observations(reduced)
+    observations = likelihoods.Observations(reduced)
     for each in dict.fromkeys([*first, *rest]):
         _add_variable(reduced, each, observations)
     for key, count in counts.items():
@@ -73,7 +71,9 @@ def _live_parents(evidence: Evidence, each: int) -> Sequence[int]:
     return () if each in evidence.forced else parents_read(evidence.model, each)
 
 
-def _add_variable(reduced: ReducedNetwork, each: int, observations: Observations) -> None:
+def _add_variable(
+    reduced: ReducedNetwork, each: int, observations: likelihoods.Observations
+) -> None:
     """Add a variable whose parents have been added, and enter the findings on it."""
     slots, evidence = reduced.slots, reduced.evidence
     node = slots.owner = reduced.model.node_of[each]
@@ -96,18 +96,18 @@ def _add_variable(reduced: ReducedNetwork, each: int, observations: Observations
         else:
             reduced.deferred[each] = Value(law.terms)
         if known is not None:
-            enter_exact_value(reduced, each, known)
+            likelihoods.enter_exact_value(reduced, each, known)
             _solve_for_an_input(reduced, law.terms[0], known)
     if known is not None:
         reduced.known[each] = known
-    enter_other_findings(reduced, each, has_law=bool(kind.law))
+    likelihoods.enter_other_findings(reduced, each, has_law=bool(kind.law))
 
 
 def _forced_kind(evidence: Evidence, each: int) -> Kind:
     """Return what replaces a variable's kind under `do`: a state, a number or a uniform bin."""
     node, state = evidence.model.node_of[each], evidence.forced[each]
     if not node.bins or node.name not in evidence.model.quantities:
-        return Tabular(computed_table((np.arange(len(node.states)) == state).astype(float)))
+        return Tabular(computed_table(certainty(len(node.states), state)))
     if (value := number_of(evidence, each, forced=True)) is not None:
         return Value((number(float(node.domain.nearest(np.array(value)))),))
     low, high = node.bins.bounds[state : state + 2]

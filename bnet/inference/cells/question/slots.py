@@ -19,13 +19,14 @@ import numpy as np
 from bnet.expressions.intervals import Bounds
 from bnet.expressions.splitting import Splitter
 from bnet.expressions.terms import Term, neg, variable
+from bnet.model.domains.bins import Bins
 from bnet.model.domains.cells import Box, Cells
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.law import Law
 from bnet.model.kinds.table import Tabular
 from bnet.model.kinds.value import Value
 from bnet.model.node import Node
-from bnet.model.tables import Table, computed_table
+from bnet.model.tables import computed_table
 from bnet.support.arrays import Array
 
 ROW = 0  # the index of the slot whose states are the rows of a `CaseBatch`
@@ -45,7 +46,7 @@ Observation = tuple[Term, Array | int]
 class Slot:
     """One variable of the network for a question.
 
-    Its table comes from one of `kind`, `law`, `make_table` and `likelihood`. A likelihood has a
+    Its table comes from one of `kind`, `law`, `bins` and `likelihood`. A likelihood has a
     single state, which is observed. A slot with no `states` is a quantity, and gets cells.
     """
 
@@ -54,7 +55,7 @@ class Slot:
     states: int | None
     kind: Kind | None = None  # tables that do not depend on any cells
     law: Law | None = None
-    make_table: Callable[[Box], Table] | None = None
+    bins: Bins | None = None  # its states, if it is the bin of the quantity that is its parent
     likelihood: Callable[[Box], Array] | None = None  # logarithms, and NaN where it is undefined
     # What the likelihood is made of, if that is observations through laws, and each law's node.
     observations: Mapping[Law, list[Observation]] = field(default_factory=dict)
@@ -103,7 +104,7 @@ class Slots(Splitter):
 
     def __init__(self, rows: int, owner: Node) -> None:
         self.owner = owner  # the node that is being added, which owns any new slot
-        self.all = [Slot(owner, (), rows)]  # the first is ROW
+        self.all = [_constant_slot(owner, rows)]  # the first is ROW
         self.quantities: dict[int, Slot] = {}  # the slots that get cells
         self._helpers: dict[object, int] = {}  # the slot of each helper, by its `_helper_key`
 
@@ -165,7 +166,7 @@ class Slots(Splitter):
             self[index].point_sampled = True
         slot.has_related_parents &= len(slot.smooth) > 1
         # A slot of one state takes the parent's place, so that no index changes.
-        self.all[parent] = Slot(self[parent].owner, (), 1, Tabular(computed_table(np.ones(1))))
+        self.all[parent] = _constant_slot(self[parent].owner, 1)
         del self.quantities[parent]
 
     def box(self, index: int, cells: Mapping[int, Cells]) -> Box:
@@ -216,6 +217,11 @@ class Slots(Splitter):
 def joined(points: Iterable[Array]) -> Array:
     """Return the entries of any number of flat arrays, end to end."""
     return np.concatenate([[], *points])
+
+
+def _constant_slot(owner: Node, states: int) -> Slot:
+    """Return a slot with no parents, whose table gives each of its states a weight of 1."""
+    return Slot(owner, (), states, Tabular(computed_table(np.ones(states))))
 
 
 def _helper_key(term: Term, sign: int = 1) -> object:

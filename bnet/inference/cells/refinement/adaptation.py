@@ -12,13 +12,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from bnet.inference.backend import Impossible
-from bnet.inference.cells.edges.criteria import (
-    ConditioningEvents,
-    at_narrow_peaks,
-    split_scores,
-    tail_edges,
-)
+from bnet.inference.cells.edges.criteria import at_narrow_peaks, split_scores, tail_edges
 from bnet.inference.cells.edges.partition import ENDS
+from bnet.inference.cells.question.conditioning import ConditioningEvents
 from bnet.inference.cells.question.discrete import DiscreteNetwork, conditionals, log_total
 from bnet.inference.cells.refinement.discretiser import Discretiser
 from bnet.inference.cells.safeguards.extremes import add_far_edges, has_pole
@@ -75,9 +71,8 @@ class Adaptation:
         """
         for _ in range(_MAX_ROUNDS):
             self._discrete = self._discretiser.build()
-            with self._discretiser.eliminating():
-                if not self._adapt():
-                    return self._discrete
+            if not self._adapt():
+                return self._discrete
         raise self._discretiser.refusal("its probability keeps moving as its cells get finer")
 
     def halve(self, everywhere: bool) -> bool:
@@ -127,7 +122,7 @@ class Adaptation:
             return False
         self._scores = {}
         for index, logs in posteriors.items():
-            changed |= self._score(index, logs, 1.0, _MAX_OUTER_MASS)
+            changed |= self._score(index, logs)
             if self._slots[index].has_related_parents:
                 masses = np.nanmean(conditionals(logs), axis=0)
                 self._shapes[index] = Histogram(discrete.cells[index], masses)
@@ -150,37 +145,30 @@ class Adaptation:
         extended, child = discrete.with_child(events.slots, events.likelihoods)
         _, given = extended.log_joints(self._discretiser.refined, [child], events.in_logs)
         for index, logs in given.items():
-            # In the events' own slots, a sudden fall is real, and a cell's own size is finite.
-            is_other = index not in events.slots
-            changed |= self._score(
-                index, logs, events.resolution, _MAX_OUTER_MASS_GIVEN_EVENT, check_tails=is_other
-            )
+            changed |= self._score(index, logs, events)
             cells, accuracy = discrete.cells[index], discrete.budget.accuracy
-            if events.is_mean and is_other and has_pole(cells, logs, posteriors[index], accuracy):
+            # In the events' own slots, each cell has a finite size, so there can be no pole.
+            may_have_pole = events.is_mean and index not in events.slots
+            if may_have_pole and has_pole(cells, logs, posteriors[index], accuracy):
                 cause = "near one of its values, a mean grows without bound"
                 raise self._discretiser.refusal(cause, self._slots[index].owner)
         return changed
 
-    def _score(
-        self,
-        index: int,
-        logs: Array,
-        resolution: Array | float,
-        max_outer_mass: float,
-        check_tails: bool = True,
-    ) -> bool:
+    def _score(self, index: int, logs: Array, given: ConditioningEvents | None = None) -> bool:
         """Raise a quantity's scores to those under some distributions, and follow their tails.
 
-        `logs` is the quantity's array from `log_joints`. `resolution` scales the scores under each
-        distribution, and is always above 0.
+        `logs` is the quantity's array from `log_joints`, with any events that are `given`.
         """
         cells, partition = self._discrete.cells[index], self._partitions[index]
         masses = np.nan_to_num(conditionals(logs)).T  # of shape (cells, distributions)
-        scores = split_scores(cells, masses) * np.broadcast_to(resolution, logs.shape[1:]).ravel()
+        resolution = np.broadcast_to(given.resolution if given else 1.0, logs.shape[1:])
+        scores = split_scores(cells, masses) * resolution.ravel()
         self._scores[index] = np.maximum(self._scores.get(index, 0), scores.max(axis=1))
         changed = False
-        if check_tails and partition.slot.point_sampled:
+        # In the events' own slots, a sudden fall is real, and is no sign of a missed tail.
+        if partition.slot.point_sampled and not (given and index in given.slots):
             changed = partition.add(tail_edges(cells, masses))
+        max_outer_mass = _MAX_OUTER_MASS_GIVEN_EVENT if given else _MAX_OUTER_MASS
         if not cells.widths.any():  # it is all atoms, so it has no tails
             return changed
         for end in ENDS:

@@ -12,7 +12,6 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
 from bnet.inference.cells.question.discrete import DiscreteNetwork
 from bnet.inference.cells.question.reduced import ReducedNetwork
@@ -51,7 +50,6 @@ class RefinedAnswer(NamedTuple, Generic[Result]):
     discrete: DiscreteNetwork  # the last level
 
 
-@quietly
 def refine(
     reduced: ReducedNetwork,
     budget: Budget,
@@ -73,11 +71,10 @@ def refine(
     adaptation, history = Adaptation(discretiser, find_events), list[Array]()
     if discretiser.partitions and budget.accuracy < FINEST:
         raise discretiser.refusal(f"the finest that quantities allow is {FINEST}")
-    with progress("Refining", None) as advance:
+    with progress("Refining", None) as advance, discretiser.eliminating():
         for _ in range(_MAX_LEVELS):
             discrete = adaptation.settle()
-            with discretiser.eliminating():
-                level = answer(discrete)
+            level = answer(discrete)
             values, tolerances = _watched(level, adaptation.log_evidence if settle_evidence else ())
             history.append(values)
             is_steady = adaptation.drift() <= _MAX_DRIFT
@@ -93,7 +90,6 @@ def refine(
             advance(1)
         else:
             raise discretiser.refusal("its answers do not settle as its cells get finer")
-    with discretiser.eliminating():
         check_lost_probability(discrete, discretiser.undefined)
         check_lattices(discrete, adaptation.events, discretiser.refusal)
     if discretiser.partitions:  # the tables themselves are no more accurate than this

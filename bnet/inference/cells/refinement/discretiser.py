@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from bnet.errors import TooLarge
-from bnet.expressions.arrays import among
+from bnet.expressions.arrays import among, snapped
 from bnet.expressions.integration import Unresolved
 from bnet.inference.budget import Budget
 from bnet.inference.cells.edges.breakpoints import add_breakpoints, table_dimensions
@@ -19,13 +19,14 @@ from bnet.inference.cells.question.slots import ROW, Slot
 from bnet.inference.cells.safeguards.gaps import note_gaps
 from bnet.inference.cells.safeguards.narrow_features import add_feature_edges
 from bnet.inference.cells.safeguards.undefined import check_defined_somewhere
+from bnet.model.domains.bins import Bins
 from bnet.model.domains.cells import Box, Cells
 from bnet.model.draws import even_uniforms
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.law import NO_CELLS, Law
 from bnet.model.kinds.table import Tabular
 from bnet.model.node import Node
-from bnet.model.tables import computed_table, table_of_logs
+from bnet.model.tables import Table, computed_table, table_of_logs
 from bnet.support.arrays import Array
 from bnet.support.text import decimal, quote
 
@@ -69,7 +70,8 @@ class Discretiser:
         self.undefined: dict[int, Array] = {}  # a mask of the boxes in which a likelihood is NaN
         self._checked: set[int] = set()  # the slots that `check_defined_somewhere` has passed
         self._cells: dict[int, Cells] = {}
-        self._members: dict[int, tuple[object, Array | None]] = {}  # after the axes that gave them
+        # The cells of its parents when its law's `members` were last listed, and those members.
+        self._members: dict[int, tuple[object, Array | None]] = {}
 
         self._tables: dict[object, _ScaledTable] = {}  # of the last build, by what each depends on
 
@@ -98,8 +100,8 @@ class Discretiser:
                     parents = dict(enumerate(draws[parent] for parent in slot.parents))
                     draws[index] = slot.kind.draw(parents, sizes, uniforms)
                 else:  # the bin of a quantity
-                    assert slot.owner.bins
-                    draws[index] = slot.owner.bins.cells.locate(draws[slot.parents[0]])
+                    assert slot.bins
+                    draws[index] = slot.bins.cells.locate(draws[slot.parents[0]])
         return draws
 
     def build(self) -> DiscreteNetwork:
@@ -108,10 +110,9 @@ class Discretiser:
         A table is made again only if its cells have changed, and slots with the same law and cells
         share one.
         """
-        rows, tables = self.reduced.batch.length, dict[object, _ScaledTable]()
-        nodes = [slot_node(ROW, (), rows, Tabular(computed_table(np.ones(rows))))]
+        nodes, tables = [], dict[object, _ScaledTable]()
         log_offsets, entries, work = self.reduced.log_offsets.copy(), 0, 0
-        for index, slot in enumerate(self.slots.all[1:], 1):
+        for index, slot in enumerate(self.slots.all):
             if slot.kind:
                 nodes.append(slot_node(index, slot.parents, slot.states or 0, slot.kind))
                 continue
@@ -166,8 +167,8 @@ class Discretiser:
             check_defined_somewhere(self.reduced, slot, box)
         if slot.law:
             return Tabular(slot.law.table_over(box, cells)), 0.0
-        if slot.make_table:
-            return Tabular(slot.make_table(box)), 0.0
+        if slot.bins:
+            return Tabular(_bin_table(slot.bins, box)), 0.0
         assert slot.likelihood
         logs = np.broadcast_to(slot.likelihood(box), box.shape)
         self.undefined[index] = np.isnan(logs)
@@ -218,6 +219,13 @@ class Discretiser:
         except Unresolved:
             cause = "its density has no finite integral, or is too rough to follow"
             raise self.reduced.model.mistake(node, cause) from None
+
+
+def _bin_table(bins: Bins, box: Box) -> Table:
+    """Return the share of each of a quantity's cells (the rows) that lies in each of its bins."""
+    (cells,) = box.cells.values()
+    edges = np.concatenate([[-np.inf], snapped(bins.bounds[1:-1]), [np.inf]])
+    return computed_table(cells.shares(edges[:-1], edges[1:], (True, False)).T.copy())
 
 
 def _work_per_box(slot: Slot, box: Box, states: int) -> int:

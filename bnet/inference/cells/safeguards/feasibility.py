@@ -16,9 +16,6 @@ from bnet.expressions.intervals import Bounds
 from bnet.inference.cells.question.discrete import DiscreteNetwork
 from bnet.inference.cells.question.slots import Slot
 from bnet.model.domains.cells import Box, Cells
-from bnet.model.kinds.base import Kind
-from bnet.model.kinds.table import Tabular
-from bnet.model.tables import computed_table
 from bnet.support.arrays import Array
 
 _TINY = 1e-300  # a step inside from an edge at 0, where a relative step would be none
@@ -28,13 +25,13 @@ def relaxed(discrete: DiscreteNetwork) -> DiscreteNetwork:
     """Return the same network, with some probability for whatever cannot be ruled out."""
     slots = discrete.reduced.slots
     ranges = {index: _ranges(cells, slots[index]) for index, cells in discrete.cells.items()}
-    kinds: dict[int, Kind] = {}
+    tables = {}
     for index, slot in enumerate(slots.all):
         if slot.smooth and (box := discrete.box(index)).smooth:  # any other table is exact
             states = np.arange(slot.states or 0)
             allowed = _allowed(slot, box, ranges, ranges.get(index, (states, states)))
-            kinds[index] = Tabular(computed_table(allowed / allowed.shape[-1]))
-    return discrete.with_kinds(kinds)
+            tables[index] = allowed / allowed.shape[-1]
+    return discrete.with_tables(tables)
 
 
 def _allowed(slot: Slot, box: Box, ranges: Mapping[int, Bounds], own: Bounds) -> Array:

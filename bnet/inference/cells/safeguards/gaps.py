@@ -1,7 +1,7 @@
 """The gaps between the values of a countable quantity, and whether an answer can show them.
 
 10 * A, for a whole A, takes only every tenth number. A table can respect that by listing all the
-combinations of its inputs, but that is dear, so it is done only where the gaps matter.
+combinations of its inputs, but that is slow, so it is done only where the gaps matter.
 """
 
 from __future__ import annotations

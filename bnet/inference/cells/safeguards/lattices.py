@@ -19,25 +19,16 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import evaluate
 from bnet.expressions.terms import line_in
-from bnet.inference.cells.edges.criteria import ConditioningEvents
+from bnet.inference.cells.question.conditioning import ConditioningEvents
 from bnet.inference.cells.question.discrete import DiscreteNetwork, conditionals, log_total
 from bnet.inference.cells.question.slots import Slots, joined
 from bnet.model.accuracy import RAREST
 from bnet.model.domains.combinations import listed_counts
-from bnet.model.kinds.value import Value
 from bnet.model.node import Node
 from bnet.support.arrays import Array
 
 _PINNED = 0.1  # a value is pinned if it has this much probability within one gap
 _FILLING_SD = 0.6  # of a gap: a part with this sd fills it evenly, to about a part in a thousand
-
-
-class _Events(NamedTuple):
-    """Events to check the cells under. The first two fields are as in `ConditioningEvents`."""
-
-    slots: Sequence[int]
-    likelihoods: Array
-    pinned: int | None = None  # a slot that they give one value, however wide that value's cell is
 
 
 class _CoarseCells(NamedTuple):
@@ -59,20 +50,22 @@ def check_lattices(
     if not coarse:
         return
     first = next(iter(coarse))
-    events = [_Events([first], np.ones((len(discrete.cells[first]), 1)))]  # the evidence alone
-    events += [_Events(each.slots, each.likelihoods) for each in conditioning if not each.is_mean]
+    evidence_alone = ConditioningEvents([first], np.ones((len(discrete.cells[first]), 1)))
+    # Each of these comes with the slot, if any, that it gives one value however wide its cell is.
+    checks: list[tuple[ConditioningEvents, int | None]]
+    checks = [(each, None) for each in (evidence_alone, *conditioning) if not each.is_mean]
     countable = [index for index, slot in quantities.items() if slot.countable]
     for index in countable:  # and that a quantity is at a value for which some law tests it
         cells, points = discrete.cells[index], np.unique(joined(quantities[index].tested_points))
         if len(points):
             has = np.searchsorted(points, cells.low) < np.searchsorted(points, cells.high, "right")
-            events.append(_Events([index], has[:, None].astype(float), pinned=index))
+            checks.append((ConditioningEvents([index], has[:, None].astype(float)), index))
     gap_shares = {index: _share_in_one_gap(discrete, index) for index in coarse}
     log_evidence = log_total(discrete.log_joint())
-    for event in events:
-        posteriors = _posteriors_given(discrete, event, countable, log_evidence)
+    for events, pinned in checks:
+        posteriors = _posteriors_given(discrete, events, countable, log_evidence)
         for index, found in coarse.items():
-            shares = gap_shares[index] > 0 if event.pinned == index else gap_shares[index]
+            shares = gap_shares[index] > 0 if pinned == index else gap_shares[index]
             is_pinned = (posteriors[index] * shares).max(axis=1) > _PINNED
             hidden = sum(
                 np.where(_is_smooth_sum(discrete, total, posteriors), 0, posteriors[parent] @ mask)
@@ -95,7 +88,7 @@ def _coarse_cells(discrete: DiscreteNetwork, index: int) -> Iterator[_CoarseCell
     """
     slots, box = discrete.reduced.slots, discrete.box(index)
     slot = slots[index]
-    if not (slot.countable and isinstance(slot.law, Value) and slot.law.has_gaps(box)):
+    if not (slot.countable and slot.law and slot.law.has_gaps(box)):
         return
     listed = listed_counts(box)
     may_take_all = not listed and slot.whole and _spacing(slots, index) == 1
@@ -113,10 +106,8 @@ def _steps(slots: Slots, index: int) -> dict[int, Fraction]:
     The result is empty if the slot is not such a sum.
     """
     slot, steps = slots[index], {}
-    if not isinstance(slot.law, Value):
-        return {}
     for parent in slot.parents:
-        line = line_in(slot.law.terms[0], parent) if parent in slot.smooth else None
+        line = line_in(slot.value, parent) if slot.value and parent in slot.smooth else None
         if not line:
             return {}
         (_, weight), spacing = line, _spacing(slots, parent)
@@ -129,7 +120,7 @@ def _steps(slots: Slots, index: int) -> dict[int, Fraction]:
 
 def _spacing(slots: Slots, index: int) -> Fraction:
     """Return the lattice spacing of a whole quantity or a weighted sum of them, or else 0."""
-    if not isinstance(slots[index].law, Value):
+    if not slots[index].value:
         return Fraction(1 if slots[index].whole else 0)
     steps = _steps(slots, index).values()
     denominator = math.lcm(*(step.denominator for step in steps))
@@ -160,7 +151,7 @@ def _is_smooth_sum(
 
 
 def _posteriors_given(
-    discrete: DiscreteNetwork, events: _Events, asked: Sequence[int], log_evidence: Array
+    discrete: DiscreteNetwork, events: ConditioningEvents, asked: Sequence[int], log_evidence: Array
 ) -> dict[int, Array]:
     """Return each asked slot's posterior, with a row for each case and event that is not too rare.
 
@@ -183,6 +174,6 @@ def _share_in_one_gap(discrete: DiscreteNetwork, index: int) -> Array:
     shares = np.ones(len(cells))
     shares[cells.wide] = (slot.gaps[0] / cells.widths[cells.wide]).clip(None, 1)
     corners = np.array(box.at_corners(slot.value))  # of shape (corners, boxes)
-    wide_axes = sum(box.flat(box.along(i, box.cells[i].wide)) for i in box.smooth)
-    shares[cells.locate(corners[0, (np.ptp(corners, axis=0) == 0) & (wide_axes > 0)])] = 0
+    is_wide = np.any([box.flat(box.along(i, box.cells[i].wide)) for i in box.smooth], axis=0)
+    shares[cells.locate(corners[0, (np.ptp(corners, axis=0) == 0) & is_wide])] = 0
     return shares

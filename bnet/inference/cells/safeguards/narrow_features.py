@@ -32,7 +32,7 @@ def add_feature_edges(slots: Slots, partitions: Mapping[int, Partition]) -> None
     """Add edges that outline each narrow peak or step of every law."""
     searches: dict[tuple[Term, int], None] = {}  # a term and a quantity in it, in a fixed order
     for slot in slots.all:
-        for term in (part for law in slot.laws for whole in law.terms for part in whole.walk()):
+        for term in (part for law in slot.laws for part in law.subterms()):
             if _can_peak(term) and OWN not in term.inputs:
                 searches.update({(term, index): None for index in slot.smooth & term.inputs})
     for term, index in searches:

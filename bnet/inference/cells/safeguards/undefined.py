@@ -15,9 +15,7 @@ from bnet.inference.cells.question.discrete import DiscreteNetwork
 from bnet.inference.cells.question.reduced import ReducedNetwork
 from bnet.inference.cells.question.slots import Slot
 from bnet.model.domains.cells import Box
-from bnet.model.kinds.table import Tabular
 from bnet.model.node import Node
-from bnet.model.tables import computed_table
 from bnet.support.arrays import Array
 from bnet.support.text import decimal
 
@@ -59,7 +57,7 @@ def check_lost_probability(discrete: DiscreteNetwork, undefined: Mapping[int, Ar
             continue
         # A child is asked about, so that the slot cannot be pruned as having no bearing.
         actual, child = discrete.with_child([index], np.ones((filled.shape[1], 1)))
-        mended = actual.with_kinds({index: Tabular(computed_table(filled))})
+        mended = actual.with_tables({index: filled})
         log_kept = actual.log_joint([child]) - mended.log_joint([child])
         lost = np.nanmax(-np.expm1(log_kept), initial=0)
         if lost > _MAX_LOSS * discrete.budget.accuracy:

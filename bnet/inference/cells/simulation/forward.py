@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from bnet.expressions.arrays import quietly
 from bnet.inference.evidence import number_of
 from bnet.model.draws import Drawn, draw, inputs_of, within
 from bnet.model.evidence.findings import Evidence
@@ -45,7 +44,6 @@ def as_given(evidence: Evidence, variable: int, uniforms: Array, forced: bool = 
     return Drawn(states, node.domain.nearest(np.full(len(uniforms), number)))
 
 
-@quietly
 def drawn_parents(
     model: Model, variable: int, drawn: Mapping[int, Drawn]
 ) -> tuple[list[Drawn], list[int]]:

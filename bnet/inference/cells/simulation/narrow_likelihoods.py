@@ -35,7 +35,7 @@ class NarrowLikelihoods:
     def __init__(self) -> None:
         self._drawn: dict[Node, tuple[Array, Array]] = {}  # values, and their log-likelihoods
         self._hits: dict[str, float] = {}  # by node: the cases expected on its peak, in one batch
-        self._batch_sizes: list[int] = []
+        self._batch_sizes: list[int] = []  # of those that have ended, so it is empty in the first
         self._still_rising = ""  # a variable with a state whose weights have not reached a peak
 
     def note(self, node: Node, inputs: Values, number: float, rows: int) -> None:

@@ -35,7 +35,7 @@ class RareConditions:
         """Evaluate a node's conditions in the current batch. Its first copy stands for them all."""
         if not node.kind.law:
             return
-        for term in (part for whole in node.kind.law.terms for part in whole.walk()):
+        for term in node.kind.law.subterms():
             is_condition = term.op in CONDITIONS or _is_bell(term)
             reads_only_parents = term.inputs and min(term.inputs) >= 0  # and not its own value
             if is_condition and reads_only_parents and (node, term) not in self._batch:

@@ -1,7 +1,6 @@
 """The tasks. Other code reaches a module here as, say, `cells.tabulate`, which imports it late.
 
 - `posterior_query`: posteriors, summaries and P(evidence).
-- `conditioning`: the events given which those need fine cells.
 - `many_cases`: many cases at once, for prediction and for EM.
 - `finding_effects`: findings added or left out one at a time, for `trace` and `impact`.
 - `delegated`: the most probable explanation, mutual information, gradients, samples and plans.

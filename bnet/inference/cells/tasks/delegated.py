@@ -10,7 +10,7 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
-from bnet.inference.cells.edges.criteria import RARE_EVENT_RESOLUTION, ConditioningEvents
+from bnet.inference.cells.question.conditioning import ConditioningEvents
 from bnet.inference.cells.question.discrete import DiscreteNetwork
 from bnet.inference.cells.question.reduced import truncated_values
 from bnet.inference.cells.question.reduction import reduce_network
@@ -101,7 +101,7 @@ def gradient(target: int, state: int, evidence: Evidence, budget: Budget) -> dic
         return LevelAnswer(found, values, RELATIVE * budget.accuracy * sizes + _GRADIENT_ROUNDING)
 
     is_state = np.arange(len(model.node_of[target].states))[:, None] == state
-    events = [ConditioningEvents([slot], is_state.astype(float), RARE_EVENT_RESOLUTION)]
+    events = [ConditioningEvents([slot], is_state.astype(float))]
     return refine(reduced, budget, answer, lambda _: events, extrapolate=False).result
 
 

@@ -27,7 +27,7 @@ from bnet.support.progress import progress
 
 
 class _FindingSet(NamedTuple):
-    """Sets are answered together if their `uncounted` is the very same object."""
+    """One set of findings. Sets are answered together if `uncounted` is the very same object."""
 
     uncounted: Evidence
     counts: Counter[CountKey]
@@ -99,8 +99,7 @@ def _answer_each(
                 if found:
                     places = group[rows]
                     posteriors[places], logs[places] = found.probabilities[0], found.log_evidence
-                    for profiles in found.profiles:
-                        for place, profile in zip(places, profiles, strict=True):
-                            summaries[place] = profile.summary if logs[place] > -np.inf else None
+                    for place, profile in zip(places, found.profiles, strict=False):  # if any
+                        summaries[place] = profile.summary if logs[place] > -np.inf else None
                 advance(len(rows))
     return posteriors, logs, summaries

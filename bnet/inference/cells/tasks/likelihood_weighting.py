@@ -15,13 +15,13 @@ import numpy as np
 from bnet.errors import QueryError
 from bnet.expressions.arrays import quietly, snapped
 from bnet.inference.cells.question.bulk_evidence import CountKey, split_counts
+from bnet.inference.cells.question.likelihoods import share_within
 from bnet.inference.cells.question.reduced import truncated_values
 from bnet.inference.cells.simulation.forward import as_given, draw_forward, drawn_parents
 from bnet.inference.cells.simulation.narrow_likelihoods import NarrowLikelihoods
 from bnet.inference.cells.simulation.rare_conditions import RareConditions
 from bnet.inference.evidence import number_of
 from bnet.inference.sampling.weighting import Draw, Draws, Mixture
-from bnet.model.domains.cells import Cells
 from bnet.model.domains.interval import Interval
 from bnet.model.draws import Drawn, inputs_of
 from bnet.model.evidence.findings import Evidence
@@ -64,7 +64,7 @@ class _Sampler:
         logs = np.zeros(len(uniforms()))
 
         def log_likelihood(variable: int, state: int, value: float | Interval | None) -> Array:
-            """Return that of one finding in each case, given the variable's parents as drawn."""
+            """Return a finding's log-likelihood in each case, given the parents as drawn."""
             node, (parents, sizes) = model.node_of[variable], drawn_parents(model, variable, drawn)
             law, inputs = node.kind.law, inputs_of(node, parents)
             if law and isinstance(value, Interval):
@@ -132,8 +132,7 @@ def _weights(evidence: Evidence, variable: int, drawn: Drawn) -> Array:
     if variable in evidence.weights:
         weights *= np.array(evidence.weights[variable], dtype=float)[drawn.states]
     limits = Interval(*node.limits) if node.limits and variable not in evidence.forced else None
-    for low, high, closed, _ in filter(None, (evidence.intervals.get(variable), limits)):
+    for interval in filter(None, (evidence.intervals.get(variable), limits)):
         assert drawn.numbers is not None
-        points = Cells(drawn.numbers, drawn.numbers)
-        weights *= points.shares(np.array(float(low)), np.array(float(high)), closed)
+        weights *= share_within(drawn.numbers, interval)
     return weights

@@ -109,6 +109,7 @@ def score(target: int | None, cases: Cases, evidence: Evidence, budget: Budget) 
 class ExpectationStep:
     """The E step of EM. The cells are settled once, and serve for each later set of tables."""
 
+    @quietly
     def __init__(self, model: Model, cases: Cases, budget: Budget) -> None:
         def settled(limits: Budget, batch: CaseBatch) -> DiscreteNetwork:
             query = PosteriorQuery(_EVIDENCE_ONLY, Evidence(model), limits, batch)

@@ -32,11 +32,8 @@ from bnet.inference.cells.safeguards.undefined import missing_probability
 from bnet.inference.cells.tasks.posterior_query import PosteriorQuery, PosteriorRequest
 from bnet.model.domains.cells import Cells
 from bnet.model.evidence.findings import Evidence
-from bnet.model.kinds.table import Tabular
-from bnet.model.kinds.value import Value
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.model.tables import computed_table
 from bnet.support import limits
 from bnet.support.arrays import Array
 from bnet.support.text import amount, quote
@@ -123,7 +120,7 @@ def _node_record(reduced: ReducedNetwork, node: Node, copies: Sequence[int]) -> 
         "counted": _is_counted(reduced.model, node.name),
         "hasCells": has_cells,
         "hasTable": not node.kind.law,
-        "bins": bins and {**_cells_record(bins.cells), "canOverflow": bins.can_overflow},
+        "bins": {**_cells_record(bins.cells), "canOverflow": bins.can_overflow} if bins else None,
     }
 
 
@@ -213,8 +210,7 @@ def _with_losses(discrete: DiscreteNetwork, payoff_slots: Collection[int]) -> Di
         if slot.law and index not in payoff_slots:
             rows = discrete.nodes[index].table.values
             if (missing := missing_probability(rows)).max() > _NEGLIGIBLE_LOSS:
-                filled = Tabular(computed_table(rows + missing / rows.shape[1]))
-                discrete = discrete.with_kinds({index: filled})
+                discrete = discrete.with_tables({index: rows + missing / rows.shape[1]})
                 discrete, _ = discrete.with_child(slot.parents, np.hstack([missing, 1 - missing]))
     return discrete
 
@@ -267,7 +263,7 @@ def _unreliable_cells(discrete: DiscreteNetwork, index: int) -> Array:
             passing, landing = np.abs(np.diff(rows.cumsum(axis=-1), axis=0)), rows[1:] + rows[:-1]
             jumps = (passing > _JUMP_PROBABILITY) & (landing < _JUMP_LANDING * passing)
             unreliable |= jumps.reshape(-1, len(cells)).any(axis=0)
-    elif isinstance(slot.law, Value) and slot.law.has_gaps(discrete.box(index)):
+    elif slot.law and slot.law.has_gaps(discrete.box(index)):
         unreliable = cells.wide
     elif len(slot.smooth) > 1 and cells.wide.any():
         unreliable = cells.single

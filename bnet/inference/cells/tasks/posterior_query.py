@@ -18,7 +18,7 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.expressions.arrays import quietly, snapped
 from bnet.inference.budget import Budget
-from bnet.inference.cells.edges.criteria import ConditioningEvents
+from bnet.inference.cells.question import conditioning
 from bnet.inference.cells.question.bulk_evidence import ONE_CASE, CaseBatch
 from bnet.inference.cells.question.discrete import DiscreteNetwork, conditionals, log_total
 from bnet.inference.cells.question.reduced import truncated_values
@@ -30,7 +30,6 @@ from bnet.inference.cells.refinement.convergence import (
     as_distributions,
     refine,
 )
-from bnet.inference.cells.tasks.conditioning import rare_state_events, summary_events
 from bnet.inference.logarithms import normalised
 from bnet.model.accuracy import RELATIVE, check_inside, is_relative, tolerance
 from bnet.model.domains.histogram import SPREAD, Histogram, Summarized, Summary
@@ -56,7 +55,8 @@ class PosteriorRequest:
     targets: Sequence[int] = ()
     together: bool = False  # whether to give the targets' joint distribution, not each marginal
     jointly: bool = False  # whether the network must keep their dependence even so, as for a sample
-    summarised: Sequence[int] = ()  # numeric variables for which no number is observed
+    # Quantities for which no number is observed. They do not go with `together` or `by_state`.
+    summarised: Sequence[int] = ()
     level: float = 0.95  # of the central interval in a summary
     # If this is set, P(evidence) is wanted, and is relatively accurate down to this probability.
     rarest_evidence: float | None = None
@@ -72,7 +72,7 @@ class Posteriors(NamedTuple):
     probabilities: list[Array]  # one array for each target or, if they are together, one in all
     errors: list[Array]  # of the same shapes
     log_evidence: Array  # with a second axis for the target's states, if `by_state`
-    profiles: list[list[Summarized]]  # for each summarised variable, by row
+    profiles: list[Summarized]  # one for each row, for each summarised variable in turn
     is_density: bool  # whether P(evidence) is a density
 
 
@@ -100,8 +100,7 @@ def compute(
         if truncated_values(evidence.model):  # that they are in range is not part of the evidence
             prior = PosteriorQuery(PosteriorRequest(rarest_evidence=0.0), evidence.only([]), budget)
             logs = logs - prior.refine().values
-    figures = iter(rest.reshape(-1, len(Summary._fields)))
-    profiles = [[_improved(each, next(figures)) for each in by_row] for by_row in last.profiles]
+    profiles = list(map(_improved, last.profiles, rest.reshape(-1, len(Summary._fields))))
     return Posteriors(probabilities, probability_errors, logs, profiles, last.is_density)
 
 
@@ -140,7 +139,6 @@ def summary_advice(model: Model, variable: int) -> str:
 class PosteriorQuery:
     """A request with its reduced network. Other tasks use it to get cells that suit a posterior."""
 
-    @quietly
     def __init__(
         self,
         request: PosteriorRequest,
@@ -177,31 +175,31 @@ class PosteriorQuery:
         """
         return -np.inf if is_density else float(np.log(self._request.rarest_evidence or 0.0))
 
-    def find_events(self, discrete: DiscreteNetwork) -> Iterator[ConditioningEvents]:
+    def find_events(self, discrete: DiscreteNetwork) -> Iterator[conditioning.ConditioningEvents]:
         """Yield the rare states of the targets, and the weights that decide each summary."""
-        request, reduced = self._request, self.reduced
+        request, reduced, by_state = self._request, self.reduced, self._request.by_state
         relative = list(compress(self.slots, self._is_relative))
         if not relative and not self._summarised:
             return
         if request.together and len(relative) == len(self.slots) > 1:
             joint = normalised(discrete.log_joint(self.slots))
-            yield from rare_state_events(discrete, self.slots, joint, request.by_state)
-        _, logs = discrete.log_joints([*relative, *self._summarised], in_logs=request.by_state)
+            yield from conditioning.rare_state_events(discrete, self.slots, joint, by_state)
+        _, logs = discrete.log_joints([*relative, *self._summarised], in_logs=by_state)
         has_likelihoods = any(slot.likelihood for slot in reduced.slots.all)
         has_findings = reduced.observed or reduced.weights or has_likelihoods
         for slot in relative:
-            # Otherwise it is the prior of a node with only tables above it, which needs no cells.
+            # With no findings, a node that has only tables above it does not depend on any cells.
             if has_findings or reduced.slots[slot].owner.name in reduced.model.involving_quantities:
-                posterior = conditionals(logs[slot])
-                yield from rare_state_events(discrete, [slot], posterior, request.by_state)
+                masses = conditionals(logs[slot])
+                yield from conditioning.rare_state_events(discrete, [slot], masses, by_state)
         for slot in self._summarised:
             shape = Histogram(discrete.cells[slot], np.nanmean(conditionals(logs[slot]), axis=0))
-            yield summary_events(slot, shape, request.level)
+            yield conditioning.summary_events(slot, shape, request.level)
 
     def _answer(self, discrete: DiscreteNetwork) -> LevelAnswer[Posteriors]:
         """Answer on one level, and pack the numbers that must be accurate with their tolerances."""
         request, accuracy = self._request, self._budget.accuracy
-        logs, probabilities, masses = self._distributions(discrete)
+        logs, probabilities, profiles = self._distributions(discrete)
         relative = [all(self._is_relative)] if request.together else self._is_relative
         values = [each.ravel() for each in probabilities]
         tolerances = [tolerance(p, accuracy, r) for p, r in zip(values, relative, strict=True)]
@@ -216,14 +214,7 @@ class PosteriorQuery:
                 # accuracy / p, up to the relative limit. A density has only a relative promise.
                 least = RELATIVE / 2 if discrete.is_density else 1
                 tolerances.append(accuracy * np.exp(-logs).clip(least, RELATIVE))
-        profiles = [
-            [
-                Summarized.of(Histogram(discrete.cells[slot], row), request.level)
-                for row in masses[slot]
-            ]
-            for slot in self._summarised
-        ]
-        for profile in (each for by_row in profiles for each in by_row):
+        for profile in profiles:
             values.append(np.array(profile.summary))
             tolerances.append(_summary_tolerances(profile, request.level, accuracy))
         result = Posteriors(probabilities, [], logs, profiles, discrete.is_density)
@@ -231,25 +222,20 @@ class PosteriorQuery:
 
     def _distributions(
         self, discrete: DiscreteNetwork
-    ) -> tuple[Array, list[Array], dict[int, Array]]:
-        """Eliminate once, and return three things, each with a first axis for the rows.
-
-        They are the log-joint that was found, the `probabilities` of the answer, and the posterior
-        over the cells of each summarised slot.
-        """
+    ) -> tuple[Array, list[Array], list[Summarized]]:
+        """Eliminate once, and return the log-joint, the `probabilities` and the `profiles`."""
         self.outside, request = [], self._request
-        if not (request.together or request.by_state):
-            logs, by_slot = discrete.log_joints([*self.slots, *self._summarised])
-            masses = {slot: conditionals(each) for slot, each in by_slot.items()}
-            return logs, [self._in_bins(discrete, s, masses[s], 1) for s in self.slots], masses
-        logs, by_slot = discrete.log_joints(self._summarised, self.slots, request.by_state)
-        joint, masses = normalised(logs), {}
-        for axis, slot in enumerate(self.slots, 1):
-            joint = self._in_bins(discrete, slot, joint, axis)
-        for slot, each in by_slot.items():  # sum the targets out
-            with_targets = normalised(np.moveaxis(each, 0, 1))
-            masses[slot] = with_targets.reshape(len(logs), len(each), -1).sum(axis=2)
-        return logs, [joint], masses
+        if request.together or request.by_state:
+            logs, _ = discrete.log_joints((), self.slots, in_logs=request.by_state)
+            joint = normalised(logs)
+            for axis, slot in enumerate(self.slots, 1):
+                joint = self._in_bins(discrete, slot, joint, axis)
+            return logs, [joint], []
+        logs, by_slot = discrete.log_joints([*self.slots, *self._summarised])
+        masses = {slot: conditionals(each) for slot, each in by_slot.items()}
+        probabilities = [self._in_bins(discrete, slot, masses[slot], 1) for slot in self.slots]
+        shapes = [Histogram(discrete.cells[s], row) for s in self._summarised for row in masses[s]]
+        return logs, probabilities, [Summarized.of(shape, request.level) for shape in shapes]
 
     def _in_bins(self, discrete: DiscreteNetwork, slot: int, masses: Array, axis: int) -> Array:
         """Sum one axis of a posterior from a slot's cells into its bins, if it has cells."""

@@ -248,7 +248,7 @@ def _quantiles_by_bin(model: Model, parent: int, budget: Budget) -> Callable[[Ar
     is_likely = prior > math.exp(_LOG_RAREST_ROW)
     weights = {parent: tuple(map(Fraction, np.where(is_likely, 1 / prior, 0).tolist()))}
     found = compute(PosteriorRequest(summarised=[parent]), Evidence(model, weights=weights), budget)
-    shape = found.profiles[0][0].shape
+    shape = found.profiles[0].shape
     masses = shape.cells.rebin(shape.masses, snapped(bins.bounds))[:, None]
     starts = masses.cumsum(axis=0) - masses
     return lambda shares: np.where(
