@@ -19,7 +19,6 @@ from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_targets, find_variable, find_variables
 from bnet.model.evidence.values import Given, reusable
 from bnet.model.model import Model
-from bnet.model.training.report import FitReport
 from bnet.spec.variants import with_params
 from bnet.support import arguments
 from bnet.support.arguments import Seed
@@ -38,6 +37,7 @@ if TYPE_CHECKING:
     from bnet.cases.frames import Columns
     from bnet.explorer.page import Page
     from bnet.model.labels import Labels, Marginals
+    from bnet.model.training.report import FitReport
 
 VariableNames = str | Iterable[str]  # the name of one variable, or those of several
 

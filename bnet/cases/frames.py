@@ -149,8 +149,7 @@ def encode(
     Such a value raises DataError or, if `errors` is "coerce", becomes blank.
     """
     states, values, bad = {}, {}, np.zeros(len(frame), dtype=bool)
-    for variable, position in columns.items():
-        column = frame.iloc[:, position]
+    for variable, column in zip(columns, _columns_at(frame, columns.values()), strict=True):
         code = states[variable] = codes(model, variable, column)
         if code.min(initial=0) == _UNKNOWN:
             if errors == "raise":
@@ -165,6 +164,14 @@ def encode(
         if (node := model.node_of[variable]).bins and node.name in model.quantities:
             values[variable] = np.where(code == BLANK, np.nan, numbers(node.bins, column, code))
     return Cases(states, len(frame), values), bad
+
+
+def _columns_at(frame: pd.DataFrame, positions: Collection[int]) -> list[pd.Series[Any]]:
+    """Return some columns. If they are most of the frame, `items` is quicker than `iloc`."""
+    if 2 * len(positions) <= frame.shape[1]:
+        return [frame.iloc[:, position] for position in positions]
+    every = [column for _, column in frame.items()]
+    return [every[position] for position in positions]
 
 
 def numbers(bins: Bins, column: pd.Series[Any], codes: Array) -> Array:
