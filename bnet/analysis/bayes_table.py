@@ -26,8 +26,8 @@ _ANY_EXPONENT = decimal.Context(prec=15, Emin=decimal.MIN_EMIN, Emax=decimal.MAX
 
 # Natural frequencies count in a power of ten of cases: the first that shows enough of them.
 _FEWEST_CASES, _MOST_CASES = 1000, 10**12
-_WITH_EVIDENCE = 10  # cases that should have the evidence, so that rounding matters little
-_IN_FIRST_STATE = 5  # and that should be in the state which is named first
+_WITH_EVIDENCE = 10  # the fewest cases with the evidence, so that rounding matters little
+_IN_FIRST_STATE = 5  # the fewest of those in the state that is named first
 _MOST_STATES = 4  # that one sentence can name and still be read
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from bnet.model.labels import wants_summaries
 from bnet.model.names import Names
 from bnet.model.node import Node
 from bnet.network import Network, VariableNames
-from bnet.support.arguments import is_several
+from bnet.support.arguments import as_several, is_several
 from bnet.support.text import quote
 
 Scenarios = VariableNames | Mapping[str, Given] | None
@@ -122,6 +122,7 @@ def _utilities(target: str, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
 
 def _posteriors(target: str, node: Node, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
     engines = with_common_bins([each.net for each in scenarios.values()], node.name)
+    summarise = wants_summaries(node)
     columns, errors, summaries, used = {}, {}, dict.fromkeys(scenarios), []
     for (name, (_, given)), engine in zip(scenarios.items(), engines, strict=True):
         variable = find_variable(engine.model, target)
@@ -133,12 +134,10 @@ def _posteriors(target: str, node: Node, scenarios: Mapping[str, _Scenario]) -> 
             values = engine.posterior([variable], known)
             columns[name] = dict(zip(states, values.tolist(), strict=True))
             errors[name] = engine.accuracy([variable], known)
-            if wants_summaries(node) and (
-                profile := summarize_if_possible(engine, variable, known)
-            ):
+            if summarise and (profile := summarize_if_possible(engine, variable, known)):
                 summaries[name] = profile.summary
     frame = _frame(target, columns, errors)
-    if wants_summaries(node):
+    if summarise:
         frame.attrs["summaries"] = summaries
     return methods.record(frame, methods.of_several(used))
 
@@ -175,8 +174,8 @@ def _scenarios(net: Network, scenarios: Scenarios) -> dict[str, _Scenario]:
         if not saved:
             raise QueryError("the model has no saved queries to compare: add some under 'queries:'")
         names = Names(list(saved))
-        asked: Iterable[object] = saved if scenarios is None else scenarios
-        found = (names.find(name, "scenario") for name in (asked if is_several(asked) else [asked]))
+        asked = saved if scenarios is None else as_several(scenarios)
+        found = (names.find(name, "scenario") for name in asked)
         settings = {names.names[index]: saved[names.names[index]] for index in found}
     if not settings:
         raise QueryError("name at least one scenario to compare")

@@ -104,9 +104,9 @@ def swings(
     argument, given = ("relative", relative) if by is None else ("by", by)
     amount = arguments.finite(argument, given, 0)
     frame = by_entry(net, target, state, known, tables)
-    frame, measure = (
-        (sort_by_elasticity(frame), "elasticity") if by is None else (frame, "derivative")
-    )
+    if by is None:
+        frame = sort_by_elasticity(frame)
+    measure = "elasticity" if by is None else "derivative"
     frame = frame[frame[measure].abs() > 0].drop_duplicates(["table", "row"]).head(top)
 
     def moved(table: int, row: int, column: int, change: float) -> float:

@@ -51,9 +51,8 @@ class BlankWords:
         Among regions the word is refused at once. Any other doubt waits for `check`.
         """
         among_regions = fold(word) == "na" and any(_REGION.fullmatch(fold(each)) for each in others)
-        among_codes = (
-            word == "NA" and len(list(filter(_COUNTRY.fullmatch, others))) > len(others) / 2
-        )
+        codes = list(filter(_COUNTRY.fullmatch, others)) if word == "NA" else []
+        among_codes = len(codes) > len(others) / 2
         if not (among_regions or among_codes or (others and word in _NAMES)):
             self._sure.add(word)
             return

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,10 +19,10 @@ from bnet.model.evidence.out_of_range import count_beyond, learned_range, warn_b
 from bnet.model.kinds.table import UniformDensity
 from bnet.model.model import Model
 from bnet.model.names import Names
-from bnet.support.arguments import is_several
+from bnet.support.arguments import as_several, check_choice
 from bnet.support.arrays import Array
 from bnet.support.progress import progress
-from bnet.support.text import fold, listing, nearest, quote, unknown
+from bnet.support.text import fold, listing, nearest, quote
 
 Errors = Literal["raise", "coerce"]
 Unknown = Literal["raise", "blank"]  # what to do with a value that the model lacks
@@ -55,18 +55,18 @@ def checked(frame: object) -> pd.DataFrame:
     return frame
 
 
-def find_columns(labels: Collection[Hashable], wanted: Any) -> set[int]:
+def find_columns(labels: Collection[Hashable], wanted: Columns) -> set[int]:
     """Return the positions of one column or several, matching names as for variables."""
     spelled = list(map(str, labels))
     names = Names(spelled)
-    found = {spelled[names.find(w, "column")] for w in (wanted if is_several(wanted) else [wanted])}
+    found = {spelled[names.find(w, "column")] for w in as_several(wanted)}
     return {position for position, name in enumerate(spelled) if name in found}
 
 
 def without(frame: pd.DataFrame, ignore: Columns) -> pd.DataFrame:
     """Return a pandas or Dask frame without some columns."""
     labels = (frame if is_dask(frame) else checked(frame)).columns
-    dropped = find_columns(labels, () if ignore is None else ignore)
+    dropped = find_columns(labels, ignore)
     return frame.iloc[:, [p for p in range(len(labels)) if p not in dropped]] if dropped else frame
 
 
@@ -101,9 +101,7 @@ def match_columns(
     others = islice(enumerate(model.variables), min(len(model.reported), _MOST_COMPARED))
     missing = [name for v, name in others if v not in columns and v != target and v not in hidden]
     for label in unmatched:
-        if close := nearest(str(label), missing, _LOOKALIKE) or _short_lookalike(
-            str(label), missing
-        ):
+        if close := _lookalike(str(label), missing):
             raise DataError(
                 f"the column {quote(label)} is not a variable, but looks like {quote(close)}: "
                 "rename it or, if it is something else, leave it out (ignore=, or --ignore)"
@@ -125,14 +123,12 @@ def names_a_variable(model: Model, label: object) -> bool:
     return any(found not in unlisted for found in model.names.candidates(label))
 
 
-def _short_lookalike(label: str, names: list[str]) -> str | None:
-    """Return a three-letter name from which the label has one letter wrong, or two swapped.
-
-    So short a name never reaches the similarity that `nearest` is asked for.
-    """
-    typed = fold(label)
-    if len(typed) != 3:
-        return None
+def _lookalike(label: str, names: list[str]) -> str | None:
+    """Return the name for which a column's label seems to be a typo, if there is one."""
+    close, typed = nearest(label, names, _LOOKALIKE), fold(label)
+    if close or len(typed) != 3:
+        return close
+    # Three letters with one wrong, or two swapped, are too few to reach that similarity.
     for name in names:
         if len(meant := fold(name)) == 3:
             same = sum(map(str.__eq__, typed, meant))
@@ -157,8 +153,7 @@ def encode(
                 try:
                     find_state(model, variable, column.iloc[row])
                 except QueryError as error:
-                    place = f"row {quote_row(frame.index[row])}, column {quote(column.name)}"
-                    raise DataError(f"{place}: {error}") from None
+                    raise field_error(column, row, error) from None
             bad |= code == _UNKNOWN
             code[code == _UNKNOWN] = BLANK
         if (node := model.node_of[variable]).bins and node.name in model.quantities:
@@ -185,6 +180,12 @@ def numbers(bins: Bins, column: pd.Series[Any], codes: Array) -> Array:
 
 def quote_row(label: Any) -> str:
     return str(label) if isinstance(label, int | np.integer) else quote(label)
+
+
+def field_error(column: pd.Series[Any], position: int, cause: object) -> DataError:
+    """Return an error that names the row and the column of the field at this position."""
+    row = quote_row(column.index[position])
+    return DataError(f"row {row}, column {quote(column.name)}: {cause}")
 
 
 def as_printed(column: pd.Series[Any]) -> pd.Series[Any]:
@@ -245,13 +246,6 @@ def _encode_or_advise(
         ) from None
 
 
-def _check_choice(name: str, value: object, other: str) -> bool:
-    """Check that an argument is "raise" or `other`, and return whether it is `other`."""
-    if value not in ("raise", other):
-        raise QueryError(unknown("value", value, ("raise", other), f" of {name}"))
-    return value == other
-
-
 def count_unknown(model: Model, frame: pd.DataFrame, columns: dict[int, int]) -> Counter[str]:
     """Count the fields whose value the model lacks, for each variable that has any."""
     counts = Counter[str]()
@@ -275,21 +269,14 @@ def known_fields(
     model: Model, frame: pd.DataFrame, columns: dict[int, int], on_unknown: Unknown
 ) -> pd.DataFrame:
     """Return the frame, with the values that the model lacks either refused or made blank."""
-    blank = _check_choice("unknown", on_unknown, "blank")
-    cases, bad = _encode_or_advise(model, frame, columns, blank)
+    check_choice("value", on_unknown, get_args(Unknown), " of unknown")
+    cases, bad = _encode_or_advise(model, frame, columns, on_unknown == "blank")
     frame = frame.copy(deep=False)
     if not bad.any():
         return frame
     for variable, position in columns.items():
         frame.isetitem(position, frame.iloc[:, position].mask(cases.codes[variable] == BLANK).array)
     return frame
-
-
-def blocks(frame: pd.DataFrame, width: int) -> Iterator[tuple[int, pd.DataFrame]]:
-    """Yield the frame in pieces of bounded size, each after the position of its first row."""
-    step = min(max(_BLOCK_FIELDS // width, _FEWEST_ROWS), _MOST_ROWS)
-    for start in range(0, len(frame), step):
-        yield start, frame if len(frame) <= step else frame.iloc[start : start + step]
 
 
 def score(
@@ -301,16 +288,18 @@ def score(
     on_unknown: Unknown,
 ) -> Array:
     """Return each row's posterior of the target or, with no target, its log-probability."""
-    model = evidence.model
-    coerce = _check_choice("errors", errors, "coerce")
-    blank = _check_choice("unknown", on_unknown, "blank")
+    check_choice("value", errors, get_args(Errors), " of errors")
+    check_choice("value", on_unknown, get_args(Unknown), " of unknown")
+    model, coerce, blank = evidence.model, errors == "coerce", on_unknown == "blank"
     columns = match_columns(model, checked(frame).columns, target)
     if twice := columns.keys() & (evidence.expanded().observed.keys() | evidence.forced.keys()):
         names = listing([model.variables[variable] for variable in twice])
         raise QueryError(f"{names} is given for all rows, and is also a column: keep one")
     result = np.empty((len(frame), 1 if target is None else len(model.node_of[target].states)))
+    step = min(max(_BLOCK_FIELDS // len(columns), _FEWEST_ROWS), _MOST_ROWS)
     with progress("Scoring", len(frame)) as advance:
-        for start, block in blocks(frame, len(columns)):
+        for start in range(0, len(frame), step):
+            block = frame if len(frame) <= step else frame.iloc[start : start + step]
             cases, bad = _encode_or_advise(model, block, columns, coerce or blank)
             part = result[start : start + len(block)]
             part[:] = engine.score(target, cases, evidence)

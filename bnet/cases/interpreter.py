@@ -64,9 +64,8 @@ class Interpreter:
         JSON, tells text from numbers field by field.
         """
         result, used = block.copy(deep=False), set(used)
-        file_mark = (
-            self._file_mark(block) if typed or "," in (self._usual_mark, self._decimal) else "."
-        )
+        mark_matters = typed or "," in (self._usual_mark, self._decimal)
+        file_mark = self._file_mark(block) if mark_matters else "."
         for position in range(block.shape[1]):
             column, mark = block.iloc[:, position], self._decimal or self._marks[position]
             change: Callable[[str], str] | None = None
@@ -75,15 +74,12 @@ class Interpreter:
             elif file_mark != "." and not is_arrow(column):
                 # The scores are written with points. Beside them, 1.250 would be read differently.
                 numbers = _amounts(column.unique())
-                if (
-                    file_mark
-                    and any(n.ambiguous for n in numbers)
-                    and all(n.comma for n in numbers)
-                ):
+                is_ambiguous = any(n.ambiguous for n in numbers)
+                if is_ambiguous and file_mark and all(n.comma for n in numbers):
                     change = _with_point
                 elif typed:
                     change = _as_text
-                elif not any(n.shows for n in numbers) and any(n.ambiguous for n in numbers):
+                elif is_ambiguous and not any(n.shows for n in numbers):
                     row, field = next(pair for pair in column.items() if _is_ambiguous(pair[1]))
                     raise _unclear_mark(_place(row, column, field))
             if change:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bnet.cases.frames import quote_row
+from bnet.cases.frames import field_error
 from bnet.cases.times import (
     Times,
     as_numbers,
@@ -18,9 +18,7 @@ from bnet.cases.times import (
     readings,
     words_of,
 )
-from bnet.errors import DataError
 from bnet.support.arrays import Array
-from bnet.support.text import quote
 
 _BACK = "it goes back in time, and the rows are taken as steps in order: sort them, oldest first"
 _SKIPS = "it skips a step, and each row is taken as one: add a row, with its other cells blank"
@@ -72,18 +70,15 @@ def check_order(frame: pd.DataFrame, used: Container[Any], groups: Array) -> Non
     columns = [frame.iloc[:, p] for p in range(frame.shape[1]) if p not in used]
     for level in map(frame.index.get_level_values, range(frame.index.nlevels)):
         if level.name or frame.index.nlevels > 1 or level.dtype.kind not in "iuf":
-            columns.append(level.to_series(name=level.name or "index"))
+            columns.append(level.to_series(frame.index, level.name or "index"))
     moments, fault = _moments([column for column in columns if not _is_id(column)], groups)
     is_timed = not fault and (bool(groups.any()) or pd.Index(moments).is_unique)
     for column in columns:
         if row := _second_sequence(column, groups, moments, is_timed):
-            place = f"row {quote_row(frame.index[row])}, column {quote(column.name)}"
-            raise DataError(f"{place}: {_SEVERAL}")
+            raise field_error(column, row, _SEVERAL)
     if fault:
-        raise DataError(
-            f"row {quote_row(frame.index[fault.row])}, column {quote(fault.column.name)}: "
-            f"{fault.cause}. If the rows are right as they are, leave that column out (--ignore)."
-        )
+        advice = "If the rows are right as they are, leave that column out (--ignore)."
+        raise field_error(fault.column, fault.row, f"{fault.cause}. {advice}")
 
 
 def _moments(columns: Sequence[pd.Series[Any]], groups: Array) -> tuple[Array, _Verdict | None]:

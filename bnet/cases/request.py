@@ -26,17 +26,10 @@ class _Ranges:
         return any(number in span for span in self.ranges)
 
 
-def _several(given: Any) -> Any:
-    """Return an argument that may be None, one value or several as an iterable."""
-    if given is None:
-        return ()
-    return given if arguments.is_several(given) else [given]
-
-
 def _row_numbers(name: str, given: Any) -> Container[int]:
     """Return the rows given by one number, by several, or by text such as 2,7-9."""
     if not isinstance(given, str):
-        return {arguments.whole(name, number, 1) for number in _several(given)}
+        return {arguments.whole(name, number, 1) for number in arguments.as_several(given)}
     ends = [piece.split("-") for piece in given.split(",")]
     if not all(len(pair) <= 2 and all(end.strip().isdecimal() for end in pair) for pair in ends):
         raise QueryError(f"{name} takes row numbers, such as 2 or 7-9, not {quote(given)}")
@@ -46,7 +39,7 @@ def _row_numbers(name: str, given: Any) -> Container[int]:
 def _words(given: Any) -> tuple[str, ...]:
     if isinstance(given, Mapping):
         raise QueryError("missing and not_missing take words, such as ['NULL', 'Region=NA']")
-    return tuple(map(str, _several(given)))
+    return tuple(map(str, arguments.as_several(given)))
 
 
 class Dialect(NamedTuple):
@@ -75,8 +68,8 @@ class Dialect(NamedTuple):
         encoding: str | None,
         separator: str | None,
         decimal: str | None,
-        missing: object = (),
-        not_missing: object = (),
+        missing: object,
+        not_missing: object,
     ) -> Dialect:
         """Check the options as the user gave them, and convert them."""
         word = str(header).strip().lower()

@@ -96,7 +96,7 @@ def as_evidence(model: Model, frame: Any) -> dict[str, Any]:
 
 
 def read_steps(
-    path: Path, known: Known, dialect: Dialect, ignore: Collection[str] = ()
+    path: Path, known: Known, dialect: Dialect, ignore: frames.Columns = ()
 ) -> pd.DataFrame:
     """Read a file that has a row for each step.
 

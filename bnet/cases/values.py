@@ -14,9 +14,8 @@ from bnet.support.text import fold
 
 FLOAT_DIGITS = 15  # significant digits that a float, and so a spreadsheet, always keeps
 
-_MISSING = frozenset(
-    ["", "?", "na", "n/a", "#n/a", "#null!", "nan", "<na>"]
-)  # unless it is a state
+# Each of these words is a missing value, unless it is a state.
+_MISSING = frozenset(["", "?", "na", "n/a", "#n/a", "#null!", "nan", "<na>"])
 _PLACEHOLDERS = frozenset(["-", "–", ".", "*", "NULL"])  # these are missing too, among numbers
 _FORMULA = re.compile(r"\s*[=+\-@]\s*\S|[\t\r]")
 
@@ -91,6 +90,5 @@ def as_texts(column: pd.Series[Any]) -> pd.Series[Any]:
         "" if v is None else TypedText.of(str(t), v) for t, v in zip(texts, values, strict=True)
     ]
     found = np.array([*fields, ""], dtype=object)
-    return pd.Series(
-        found[:-1] if which is None else found[which], column.index, object, column.name
-    )
+    by_row = found[:-1] if which is None else found[which]
+    return pd.Series(by_row, column.index, object, column.name)

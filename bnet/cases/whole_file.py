@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
@@ -23,7 +22,7 @@ def read_frame(
     known: Known,
     dialect: Dialect,
     weights: str | None = None,
-    ignore: Collection[str] = (),
+    ignore: frames.Columns = (),
 ) -> pd.DataFrame:
     """Return a whole file as a frame that is indexed by row number.
 
@@ -36,7 +35,7 @@ def read_frame(
 
 
 def to_frame(
-    sheet: Sheet, known: Known, dialect: Dialect, weights: str | None, ignore: Collection[str]
+    sheet: Sheet, known: Known, dialect: Dialect, weights: str | None, ignore: frames.Columns
 ) -> pd.DataFrame:
     """Read all the blocks of an open file, as `read_frame` describes."""
     with progress("Reading", 1) as advance:

@@ -35,7 +35,7 @@ def distinct(column: pd.Series[Any]) -> list[Any]:
         return column.cat.categories.tolist()
     try:
         return list(as_printed(column).dropna().unique().tolist())
-    except TypeError:  # cells that hold lists, say
+    except TypeError:  # fields that hold lists, say
         return list(column.dropna().astype(str).unique().tolist())
 
 

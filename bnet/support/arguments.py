@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from bnet.errors import QueryError
-from bnet.support.text import quote
+from bnet.support.text import quote, unknown
 
 Seed: TypeAlias = "int | np.random.Generator | None"
 
@@ -19,6 +19,18 @@ Seed: TypeAlias = "int | np.random.Generator | None"
 def is_several(value: object) -> bool:
     """Return whether an argument is a collection of values. A string is one value."""
     return not isinstance(value, str) and isinstance(value, Iterable)
+
+
+def as_several(value: Any) -> Any:
+    """Return an argument that may be None, one value or several as an iterable."""
+    if value is None:
+        return ()
+    return value if is_several(value) else [value]
+
+
+def check_choice(kind: str, value: object, choices: Sequence[str], within: str = "") -> None:
+    if value not in choices:
+        raise QueryError(unknown(kind, value, choices, within))
 
 
 def is_pair(value: object) -> bool:

@@ -28,11 +28,8 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
             keyword, *rest = words
             if keyword.lower() == "@data":
                 break
-            if (
-                keyword.lower() == "@attribute"
-                and len(rest) > 1
-                and rest[1].lower() != "relational"
-            ):
+            has_plain_type = len(rest) > 1 and rest[1].lower() != "relational"
+            if keyword.lower() == "@attribute" and has_plain_type:
                 if rest[1] == "{":
                     orders[len(header)] = list(map(_text, rest[2:-1]))
                 header.append(_text(rest[0]))

@@ -46,13 +46,11 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
         if not reached:
             yield _frame(first, 0)
 
-    orders = {
-        position: as_texts(
-            pd.Series(ArrowExtensionArray(column.combine_chunks().dictionary))
-        ).tolist()
-        for position, column in enumerate(first.columns)
-        if pa.types.is_dictionary(column.type) and column.type.ordered
-    }
+    orders = {}
+    for position, column in enumerate(first.columns):
+        if pa.types.is_dictionary(column.type) and column.type.ordered:
+            categories = pd.Series(ArrowExtensionArray(column.combine_chunks().dictionary))
+            orders[position] = as_texts(categories).tolist()
     # pandas and Dask store an index that has no name under one such as __index_level_0__.
     index = [place for place, name in enumerate(header) if re.fullmatch("__.*index.*__", name)]
     sheet = Sheet(header, blocks(), lambda: reached / total)

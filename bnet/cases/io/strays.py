@@ -58,11 +58,8 @@ def cases_only(
         # The test for a substring spares nearly every row the slower pattern.
         if "otal" in fields[0] and _SUBTOTAL.fullmatch(fields[0]) and number not in keep:
             alone = all(other[0] != fields[0] for _, other in recent)
-            if (
-                alone
-                and _are_numbers(fields[1:])
-                and not (names and known.takes(names[0], fields[0]))
-            ):
+            is_state = names and known.takes(names[0], fields[0])
+            if alone and _are_numbers(fields[1:]) and not is_state:
                 raise _refusal(row, "looks like totals")
         recent.append(row)
         yield row
@@ -81,23 +78,19 @@ def _check_footer(
         column = [fold(other[first]) for _, other in rows if first < len(other)]
         if number in keep or (taken and not numerals.parse(label)):
             continue
-        new = column.count(label) == 1
+        new, last = column.count(label) == 1, rows[-1][0]
         if new and rest and _SUMMARY.fullmatch(label) and _are_numbers(fields[first + 1 :]):
-            cause = "looks like totals"
-        elif index == len(rows) - 1 and len(rows) < _CONTEXT_ROWS and _holds_sums(fields, above):
-            cause = "holds the sums of the rows above it"
-        elif new and _is_note(index, rows, first) and not numerals.parse(label):
-            cause = "looks like a note"
-        else:
-            continue
-        raise _refusal(rows[index], cause, last=rows[-1][0])
+            raise _refusal(rows[index], "looks like totals", last=last)
+        if index == len(rows) - 1 and len(rows) < _CONTEXT_ROWS and _holds_sums(fields, above):
+            raise _refusal(rows[index], "holds the sums of the rows above it")
+        if new and _is_note(index, rows, first) and not numerals.parse(label):
+            raise _refusal(rows[index], "looks like a note", last=last)
 
 
 def _are_numbers(fields: Sequence[str]) -> bool:
     """Return whether the fields hold at least one number, and otherwise only blanks."""
-    return any(map(numerals.parse, fields)) and all(
-        looks_blank(c) or numerals.parse(c) for c in fields
-    )
+    filled = [field for field in fields if not looks_blank(field)]
+    return bool(filled) and all(map(numerals.parse, filled))
 
 
 def _holds_sums(fields: Sequence[str], above: Sequence[Row]) -> bool:

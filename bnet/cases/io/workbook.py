@@ -34,9 +34,8 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
         with zipfile.ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_BYTES:
                 raise DataError("the workbook expands past the limit of 2 GiB: save it as CSV")
-        book = openpyxl.load_workbook(
-            stack.enter_context(path.open("rb")), read_only=True, data_only=True
-        )
+        stream = stack.enter_context(path.open("rb"))
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         stack.callback(book.close)
         tab = _choose_tab(book, known, dialect)
     height, reached = tab.max_row or 1, 0

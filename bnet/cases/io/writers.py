@@ -28,14 +28,6 @@ _GZIP_LEVEL = 6  # the gzip program's default. Python's is 9, which is slower fo
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS, _XLSX_YEAR = 1_048_576, 16_384, 32_767, 1900
 
 
-def _checked_suffix(path: Path) -> str:
-    suffix = files.suffix_of(path)
-    if suffix not in _SUFFIXES or (files.is_gzip(path) and suffix not in ("csv", "tsv")):
-        cause = unknown("suffix", suffix, _SUFFIXES)
-        raise BnetError(f"cannot write {printable(str(path))}: {cause}")
-    return suffix
-
-
 def write_file(
     blocks: Iterable[pd.DataFrame], path: Path, metadata: Mapping[bytes, bytes] | None = None
 ) -> None:
@@ -43,7 +35,10 @@ def write_file(
 
     `metadata` is that of the Parquet file that the blocks come from, if they do.
     """
-    suffix = _checked_suffix(path)
+    suffix = files.suffix_of(path)
+    if suffix not in _SUFFIXES or (files.is_gzip(path) and suffix not in ("csv", "tsv")):
+        cause = unknown("suffix", suffix, _SUFFIXES)
+        raise BnetError(f"cannot write {printable(str(path))}: {cause}")
     with files.replacing(path) as stream, ExitStack() as stack:
         if suffix == "xlsx":
             return _write_workbook(blocks, stream)
@@ -191,9 +186,8 @@ def _write_parquet(
     first = next(blocks)
     _check_distinct(first, "Parquet")
     # In a workbook each field has its own type, so a column's is known only at its end.
-    typed = any(
-        isinstance(field, TypedText) for field in first.select_dtypes(object).to_numpy().flat
-    )
+    objects = first.select_dtypes(object).to_numpy()
+    typed = any(isinstance(field, TypedText) for field in objects.flat)
     with ExitStack() as stack:
         writer = None
         for block in [pd.concat([first, *blocks])] if typed else itertools.chain([first], blocks):

@@ -51,11 +51,10 @@ def read(source: str) -> Model:
             if note := notes.get(draft.name):
                 draft.label, draft.description = note.one("name").text, note.one("comment").text
             draft.broken = False
-    drafts = list(elements)
-    read_plate(root.one("dynamic"), drafts, elements, _table, problems)
-    xdsl_mau.weigh(drafts, elements, problems)
+    read_plate(root.one("dynamic"), elements, _table, problems)
+    xdsl_mau.weigh(elements, problems)
     name = genie.attributes.get("name", root.attributes.get("id", ""))
-    return finish(drafts, (), name, genie.one("comment").text, problems)
+    return finish(list(elements), (), name, genie.one("comment").text, problems)
 
 
 def _place(element: Element) -> float:

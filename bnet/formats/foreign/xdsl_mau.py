@@ -25,14 +25,14 @@ TAGS = ("mau", "maux")
 _CONSTANT = ""  # the key of the constant term, among the names in a weighted sum
 
 
-def weigh(drafts: Sequence[Draft], elements: Mapping[Draft, Element], problems: Problems) -> None:
+def weigh(elements: Mapping[Draft, Element], problems: Problems) -> None:
     """Set each utility node's weight in the total.
 
     As in GeNIe's engine, SMILE, the total is the sum of the nodes that no other adds up. A
     multi-attribute node keeps only its constant term.
     """
-    by_name = {draft.name: draft for draft in drafts}
-    payoffs = {draft.name: draft for draft in drafts if isinstance(draft, UtilityDraft)}
+    by_name = {draft.name: draft for draft in elements}
+    payoffs = {draft.name: draft for draft in elements if isinstance(draft, UtilityDraft)}
     sums: dict[str, dict[str, float]] = {}
     for draft in [each for each in payoffs.values() if elements[each].tag in TAGS]:
         with problems.catch(draft.line, draft.name):

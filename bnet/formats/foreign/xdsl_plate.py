@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from bnet.errors import mistake
 from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
@@ -21,7 +21,6 @@ _OUTSIDE = {"init": "an anchor", "anchor": "an anchor", "terminal": "a terminal"
 
 def read_plate(
     dynamic: Element,
-    drafts: Sequence[Draft],
     elements: Mapping[Draft, Element],
     table: Callable[[Draft, Element], Maker],
     problems: Problems,
@@ -29,13 +28,13 @@ def read_plate(
     """Make the plate's drafts repeated, and make a chain of each that has a table in `dynamic`."""
     given = dynamic.attributes.get("numslices", _DEFAULT_STEPS).strip()
     steps = read_count(given, "numslices", 1, limits.VARIABLES, dynamic.line)
-    by_name = {draft.name: draft for draft in drafts}
-    plate = {draft.name for draft in drafts if elements[draft].attributes.get("dynamic") == "plate"}
-    for draft in drafts:
+    by_name = {draft.name: draft for draft in elements}
+    plate = {d.name for d, own in elements.items() if own.attributes.get("dynamic") == "plate"}
+    for draft, own in elements.items():
         draft.repeat = steps if draft.name in plate else None
         broken, draft.broken = draft.broken, True  # and it stays so if the check raises
         with problems.catch(draft.line, draft.name):
-            _check_place(draft, elements[draft].attributes.get("dynamic"), plate)
+            _check_place(draft, own.attributes.get("dynamic"), plate)
             draft.broken = broken
     for element in dynamic.children:
         name, order = (element.attributes.get(key, "").strip() for key in ("id", "order"))

@@ -115,7 +115,7 @@ def evaluate(
     weights = recorded_weights(model, frame.columns, weights)
     are_counts = weights is None  # then any weights come from NumCases, which counts cases
     frame, weights = split_weights(model, frame, weights)
-    absent = find_variables(model, () if hidden is None else hidden)
+    absent = find_variables(model, arguments.as_several(hidden))
     variable = find_variable(model, target)
     name, states = model.variables[variable], list(model.node_of[variable].states)
     columns = frames.match_columns(model, frame.columns, hidden=absent)

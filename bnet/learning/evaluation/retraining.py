@@ -98,7 +98,7 @@ def _relearner(
 ) -> Trainer:
     """Return a trainer that learns the bins, links and tables again.
 
-    The target keeps its bins, as they are the question. So does a column in which some cell names
+    The target keeps its bins, as they are the question. So does a column in which some field names
     a bin and gives no number.
     """
     model, (cases, _) = net.model, frames.encode(net.model, frame, dict(columns))

@@ -7,7 +7,7 @@ the tables, and is too large to keep. So each table row gets one number, the sha
 that is as good as observed. The shares are lowered until they claim no more information than the
 matrix has, in any direction that can be found. Intervals therefore err on the wide side.
 
-The first guess is the share of a row's cases that could be counted, which is safe if cells are
+The first guess is the share of a row's cases that could be counted, which is safe if fields are
 blank completely at random. Lanczos's method looks for directions in which it claims too much.
 """
 
@@ -64,7 +64,7 @@ def _observed_information(
     row_of: Array,
     advance: Callable[[float], None],
 ) -> Matrix:
-    """Return it for the `free` parameters, scaled so that complete data would give the identity."""
+    """Return the `free` parameters' information, scaled so complete data gives the identity."""
     roots = np.sqrt((expected + prior)[free])
     totals = np.bincount(row_of, roots**2)
     parameters = em.parameter_vector(model)

@@ -118,10 +118,8 @@ class EM(NamedTuple):
         """Return the model with a changed `parameter_vector`, whose rows need not sum to 1."""
         parameters = {}
         for name, prior in self.priors.items():
-            parameters[name], vector = (
-                vector[: prior.size].reshape(prior.shape),
-                vector[prior.size :],
-            )
+            parameters[name] = vector[: prior.size].reshape(prior.shape)
+            vector = vector[prior.size :]
         return with_parameters(model, parameters)
 
     def _log_parameters(self, model: Model) -> Array:
@@ -139,9 +137,8 @@ class EM(NamedTuple):
         """Extrapolate two iterations along a parabola, in the logarithms. A 0 stays 0."""
         from_first = 2 * length * first.move + length**2 * (second.move - first.move)
         change = (first.start + from_first - second.start).clip(-_MAX_LOG_CHANGE, _MAX_LOG_CHANGE)
-        vector = np.where(
-            self.parameter_vector(second.result) > 0, np.exp(second.start + change), 0
-        )
+        is_possible = self.parameter_vector(second.result) > 0
+        vector = np.where(is_possible, np.exp(second.start + change), 0)
         return self.with_parameter_vector(second.result, vector)
 
     def _has_converged(self, first: _Iteration, second: _Iteration, steps_left: float) -> bool:

@@ -165,10 +165,8 @@ def fit_frame(
     `earlier_counts` gives the counts that a node starts from, once its states are known. The
     keyword arguments are those of `fit`.
     """
-    # `per_row` gives the model whose variables one row holds. In a sequence, that is one step.
-    per_row, sequence_ids = _all_steps, None
+    sequence_ids = None
     if sequence is not None:
-        per_row = one_step
         frame, sequence_ids = split_sequence_column(frame, sequence)
     _check_steps(given.model, frame, sequence is not None)
     rows, fixed = Partitions.of(frame), list(fixed) if isinstance(fixed, Iterator) else fixed
@@ -183,7 +181,9 @@ def fit_frame(
         weights = weights_at
     elif rows.is_dask and weights is not None:
         raise QueryError("with a Dask frame, the weights must be one of its columns")
-    row_model, held = per_row(given.model), _held_fixed(given, fixed)
+    # `row_model` has the variables that one row holds. In a sequence, that is one step.
+    row_model = given.model if sequence is None else one_step(given.model)
+    held = _held_fixed(given, fixed)
     columns = _match_columns(row_model, list(frame.columns), weights_at, hidden, held)
     if sequence_ids is not None:
         check_order(frame, columns.values(), sequence_ids)
@@ -193,7 +193,8 @@ def fit_frame(
     held = _held_fixed(given, fixed)  # again, as a kind may have waited for its parents' states
     names = [name for name in given.model.nodes if name not in held]
     model = _with_densities_as_tables(given, names).with_training(weighted_by=label)
-    given, row_model = given._replace(model=model), per_row(model)
+    given = given._replace(model=model)
+    row_model = model if sequence is None else one_step(model)
 
     # Encode the rows, check them, and count those that are complete.
     batches = rows.transform(partial(to_batch, row_model, columns, weights))
@@ -226,10 +227,6 @@ def fit_frame(
         skipped={},
         blanks={row_model.variables[variable]: count for variable, count in blanks.items()},
     )
-
-
-def _all_steps(model: Model) -> Model:
-    return model
 
 
 def _check_steps(model: Model, frame: Any, is_sequence: bool) -> None:
@@ -268,7 +265,7 @@ def _match_columns(
     A node with no column beside a column with no node is refused. If that column is misnamed, its
     node would be taken as hidden, and be filled with a guess.
     """
-    absent = set(find_variables(model, () if hidden is None else hidden))
+    absent = set(find_variables(model, arguments.as_several(hidden)))
     excused = absent.union(*(model.copies[name] for name in held))
     aside = [] if weights_at is None else [weights_at]
     found = frames.match_columns(model, labels, ignore=aside, hidden=absent)
@@ -287,14 +284,11 @@ def _match_columns(
 
 def _with_densities_as_tables(given: Structure, names: list[str]) -> Model:
     """Return the model in which each density that is to be fitted is a table over its bins."""
-    model = given.model
-    nodes = {
-        name: replace(
-            node, kind=Tabular(NetworkEngine(model, given.budget).table(model.copies[name][0]))
-        )
-        for name in names
-        if (node := model.nodes[name]).kind.law
-    }
+    model, nodes = given.model, {}
+    for name in names:
+        if (node := model.nodes[name]).kind.law:
+            table = NetworkEngine(model, given.budget).table(model.copies[name][0])
+            nodes[name] = replace(node, kind=Tabular(table))
     return replace(model, nodes={**model.nodes, **nodes}) if nodes else model
 
 
@@ -319,7 +313,7 @@ def _distinct_by_column(positions: list[int], frame: pd.DataFrame) -> dict[int, 
 def _held_fixed(given: Structure, fixed: VariableNames) -> set[str]:
     """Return the nodes that are not to be fitted: those named, and those whose kind never is."""
     model = given.model
-    held = {model.node_of[v].name for v in find_variables(model, () if fixed is None else fixed)}
+    held = {model.node_of[v].name for v in find_variables(model, arguments.as_several(fixed))}
     if lacking := [name for name in held & given.bare if not model.nodes[name].domain.is_numeric]:
         raise QueryError(f"{listing(sorted(lacking))} cannot be held fixed without a table")
     return held | {name for name, node in model.nodes.items() if not node.kind.fitted}

@@ -107,7 +107,10 @@ def find_unreliable_row(old: Counts, new: Counts, counted: Array) -> tuple[int, 
 
 
 def _known_share(counts: Counts) -> Array:
-    """Return it rounded, so that a row with no guess has 1 though a file keeps few digits."""
+    """Return each row's known share.
+
+    It is rounded, so that a row with no guess has 1 even though a file keeps few digits.
+    """
     total, size = counts.posterior.sum(axis=1), counts.effective_sample_size
     assert size is not None
     shares = np.divide(size, total, out=np.ones(len(total)), where=total > 0)

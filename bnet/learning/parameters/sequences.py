@@ -35,13 +35,11 @@ def split_sequence_column(frame: Any, sequence: object) -> tuple[pd.DataFrame, A
     column = frame.iloc[:, position]
     which, distinct = pd.factorize(column)
     names = [unicodedata.normalize("NFKC", str(name)).strip() for name in distinct]
-    texts = np.array([*names, ""], object)  # a blank cell has the code -1, and so gets the ""
+    texts = np.array([*names, ""], object)  # a blank field has the code -1, and so gets the ""
     unnamed = np.array([is_missing(text) or is_error(text) for text in texts])[which]
     if unnamed.any():
-        raise DataError(
-            f"row {frames.quote_row(frame.index[unnamed.argmax()])}, column {quote(column.name)}: "
-            "it is blank or marked as missing, and must name a sequence"
-        )
+        cause = "it is blank or marked as missing, and must name a sequence"
+        raise frames.field_error(column, int(unnamed.argmax()), cause)
     spellings: dict[str, str] = {}
     for text in texts:
         if (other := spellings.setdefault(fold(text), text)) != text:

@@ -88,9 +88,8 @@ class EStep:
         if batch.cases.length:
             unrolled = batch.unroll(model) if batch.unroll else model
             if id(batch) not in self._prepared:
-                self._prepared[id(batch)] = NetworkEngine(unrolled, self._budget).expectation(
-                    batch.cases
-                )
+                engine = NetworkEngine(unrolled, self._budget)
+                self._prepared[id(batch)] = engine.expectation(batch.cases)
             logs, gradient = self._prepared[id(batch)](unrolled, batch.weights)
             if logs.min() == -np.inf:
                 engine, row = NetworkEngine(unrolled, self._budget), int(logs.argmin())

@@ -46,7 +46,10 @@ def choose_edges(
 
 
 def _more_cuts(mass: Array, cuts: Collection[int], count: int) -> list[int]:
-    """Add to the cuts until there are `count` bins, each time in the stretch with the fullest."""
+    """Add to the cuts until there are `count` bins.
+
+    Each new bin goes to the stretch between two given cuts that has the most mass per bin.
+    """
     ends = np.array([0, *sorted(cuts), len(mass)])
     totals, room, bins = np.add.reduceat(mass, ends[:-1]), np.diff(ends), np.ones(len(ends) - 1)
     for _ in range(min(count, len(mass)) - len(bins)):

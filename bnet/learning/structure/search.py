@@ -19,7 +19,7 @@ from bnet.model.model import Model
 from bnet.model.training.recipe import Recipe
 
 _MAX_ROUNDS = 3  # of drawing the blanks and searching again. Each costs a search and a run of EM.
-_MAX_REPEATED_CELLS = 2**22  # bounds the memory spent on repeating rows in place of their weights
+_MAX_REPEATED_FIELDS = 2**22  # bounds the memory spent on repeating rows in place of their weights
 
 
 def find_links(
@@ -59,7 +59,7 @@ def _unweighted(dataset: Dataset) -> Dataset:
     Repeated rows are counted faster than weighted ones, and each has its own blanks drawn.
     """
     weights = dataset.weights
-    room = max(_MAX_REPEATED_CELLS / len(dataset.sizes), 2 * len(weights))
+    room = max(_MAX_REPEATED_FIELDS / len(dataset.sizes), 2 * len(weights))
     if (weights == 1).all() or (weights % 1).any() or weights.sum() > room:
         return dataset
     states = dataset.states.repeat(weights.astype(int), axis=1)
@@ -73,7 +73,7 @@ def _structural_em(
 
     The first search judges each link on the rows that show it, so that blanks hide none. That
     leaves few rows for a large family. So the blanks are then drawn from the network so far, and
-    the search is made again, for as long as the observed cells score higher.
+    the search is made again, for as long as the observed fields score higher.
     """
     edges = search(dataset)
     if dataset.states.min() != BLANK:
@@ -98,11 +98,11 @@ def _structural_em(
 def _score_with_blanks(
     variables: Variables, dataset: Dataset, recipe: Recipe, settings: EMSettings, edges: set[Edge]
 ) -> tuple[float, Model]:
-    """Fit a graph, and return the BIC or AIC of the observed cells, and the fitted model."""
+    """Fit a graph, and return the BIC or AIC of the observed fields, and the fitted model."""
     found = fit_dataset(variables.linked(sorted(edges)), dataset, 1, settings)
     model, penalty = found.model, 0.0
     for node, states in zip(model.node_of, dataset.states, strict=True):
-        seen = max(float(dataset.weights @ (states != BLANK)), 1)
+        seen = max(float(dataset.weights @ (states != BLANK)), 1)  # the cases that show it
         cost = 1 if recipe.score == "aic" else max(math.log(seen) / 2, 1)
         penalty += len(node.table.values) * (len(node.states) - 1) * (cost + dataset.extra_cost)
     return found.statistics.log_likelihood - penalty, model

@@ -121,9 +121,8 @@ def _named_columns(frame: pd.DataFrame) -> dict[str, pd.Series[Any]]:
     for position, (label, column) in enumerate(frame.items(), 1):
         if (name := str(label).strip() or f"column {position}") in columns:
             raise QueryError(f"two columns are called {quote(name)}: rename one")
-        columns[name] = frames.as_printed(
-            column.infer_objects() if column.dtype == object else column
-        )
+        typed = column.infer_objects() if column.dtype == object else column
+        columns[name] = frames.as_printed(typed)
     return columns
 
 
@@ -141,12 +140,10 @@ def _bin_edges(
     values = column.to_numpy(float, na_value=np.nan)
     low, high = (binning[0], binning[-1]) if isinstance(binning, tuple) else (-np.inf, np.inf)
     if (outside := np.isinf(values) | (values < low) | (values > high)).any():
-        row = outside.argmax()
-        cause = "is past the ends of its bins: add an edge, such as inf or -inf"
-        raise DataError(
-            f"row {frames.quote_row(column.index[row])}, column {quote(name)}: "
-            f"{decimal(values[row])} {'is an infinite number' if np.isinf(values[row]) else cause}"
-        )
+        row = int(outside.argmax())
+        past = "is past the ends of its bins: add an edge, such as inf or -inf"
+        cause = "is an infinite number" if np.isinf(values[row]) else past
+        raise frames.field_error(column.rename(name), row, f"{decimal(values[row])} {cause}")
     if isinstance(binning, tuple):
         return list(binning)
     filled = ~np.isnan(values)
