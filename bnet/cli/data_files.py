@@ -31,8 +31,7 @@ Ignore = Annotated[
     list[str] | None, typer.Option("--ignore", metavar="COLUMN", help="Do not use it.")
 ]
 Pseudocount = Annotated[
-    float | None,
-    typer.Option(parser=options.number, metavar="N", help="Added to every count. Default: 1."),
+    float | None, options.number_option(metavar="N", help="Added to every count. Default: 1.")
 ]
 Hidden = Annotated[Pairs, typer.Option(metavar="NODE", help="A node that has no column.")]
 Weights = Annotated[

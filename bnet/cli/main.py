@@ -42,7 +42,7 @@ GROUPS = {
     "Test what was learned": {
         "evaluate": "evaluation",
         "link-strength": "learning",
-        "uncertainty": "uncertainty",
+        "uncertainty": "analysis",
     },
     "Score or draw cases": dict.fromkeys(("predict", "sample"), "prediction"),
     "Cope with a large network": {"plan": "questions", "likelihood-weighting": "prediction"},

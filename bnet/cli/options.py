@@ -33,6 +33,11 @@ def number(text: str | float) -> float:
     raise typer.BadParameter(f"{quote(text)} {cause}")
 
 
+def number_option(*names: str, metavar: str, help: str) -> Any:
+    """Return an option whose value is read by `number`. By default it has its parameter's name."""
+    return typer.Option(*names, parser=number, metavar=metavar, help=help)
+
+
 def output_file(help: str, check: Callable[..., Any] | None = None) -> Any:
     """Return the -o option. `check` is called with its value before the command runs."""
     return typer.Option("--output", "-o", metavar="FILE", callback=check, help=help)
@@ -68,21 +73,10 @@ Memory = Annotated[
 ]
 Work = Annotated[
     float | None,
-    typer.Option(
-        "--max-work",
-        metavar="N",
-        parser=number,
-        help="The limit on multiplications. Default: 2e11.",
-    ),
+    number_option("--max-work", metavar="N", help="The limit on multiplications. Default: 2e11."),
 ]
 Accuracy = Annotated[
-    float | None,
-    typer.Option(
-        "--accuracy",
-        metavar="P",
-        parser=number,
-        help="Of answers about quantities. Default: 0.001.",
-    ),
+    float | None, number_option(metavar="P", help="Of answers about quantities. Default: 0.001.")
 ]
 Target = Annotated[str, typer.Argument(metavar="TARGET", help="The variable to ask about.")]
 Picture = Annotated[Path | None, output_file("Also draw a .png, .svg or .pdf.")]
@@ -133,36 +127,7 @@ class Setup(NamedTuple):
         return resolve(self.net.model, **self.known)
 
 
-def _network(
-    model: ModelArgument,
-    settings: Settings = None,
-    memory: Memory = None,
-    work: Work = None,
-    accuracy: Accuracy = None,
-) -> Network:
-    return open_model(model, settings).with_limits(memory, work, accuracy)
-
-
-def _setup(
-    model: ModelArgument,
-    evidence: Observations = None,
-    likelihood: Likelihood = None,
-    do: Do = None,
-    settings: Settings = None,
-    memory: Memory = None,
-    work: Work = None,
-    accuracy: Accuracy = None,
-) -> Setup:
-    net = _network(model, settings, memory, work, accuracy)
-    return Setup(
-        net,
-        observations(net.model, evidence, "-e"),
-        likelihoods(net.model, likelihood),
-        observations(net.model, do, "--do"),
-    )
-
-
-def with_options(make: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_options(make: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Return a decorator that gives a command the parameters of `make`, as well as its own.
 
     `make` is called with their values, and its result is the command's first argument. Typer reads
@@ -170,13 +135,13 @@ def with_options(make: Callable[..., Any]) -> Callable[[Callable[..., None]], Ca
     """
     shared = list(inspect.signature(make, eval_str=True).parameters.values())
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         first, *own = inspect.signature(command, eval_str=True).parameters.values()
 
         @wraps(command)
-        def run(**given: Any) -> None:
+        def run(**given: Any) -> Any:
             made = make(**{p.name: given.pop(p.name) for p in shared})
-            command(**{first.name: made}, **given)
+            return command(**{first.name: made}, **given)
 
         leading = [p for p in shared if p.default is p.empty]
         parameters = [*leading, *own, *shared[len(leading) :]]
@@ -187,5 +152,29 @@ def with_options(make: Callable[..., Any]) -> Callable[[Callable[..., None]], Ca
     return decorate
 
 
+def _network(
+    model: ModelArgument,
+    settings: Settings = None,
+    memory: Memory = None,
+    work: Work = None,
+    accuracy: Accuracy = None,
+) -> Network:
+    return open_model(model, settings).with_limits(memory, work, accuracy)
+
+
 with_network = with_options(_network)
+
+
+@with_network
+def _setup(
+    net: Network, evidence: Observations = None, likelihood: Likelihood = None, do: Do = None
+) -> Setup:
+    return Setup(
+        net,
+        observations(net.model, evidence, "-e"),
+        likelihoods(net.model, likelihood),
+        observations(net.model, do, "--do"),
+    )
+
+
 with_setup = with_options(_setup)

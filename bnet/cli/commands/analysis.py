@@ -1,4 +1,4 @@
-"""Commands that show the working, or say what to do next."""
+"""Commands that show the working, say how sure an answer is, or say what to do next."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from bnet.expressions.parsing import Expression
 from bnet.model.accuracy import reading
 from bnet.model.domains.histogram import Summary
 from bnet.model.labels import summaries
-from bnet.support.text import decimal, printable
+from bnet.support.text import decimal, listing, printable
 
 # A sweep between whole numbers takes each one, unless they are too many to print or draw.
 _DEFAULT_STEPS, _MOST_WHOLE_STEPS = 10, 200
@@ -239,10 +239,7 @@ def summary(
     setup: Setup,
     target: options.Target,
     level: Annotated[
-        float,
-        typer.Option(
-            parser=options.number, metavar="P", help="The credible interval's probability."
-        ),
+        float, options.number_option(metavar="P", help="The credible interval's probability.")
     ] = 0.95,
     as_json: options.Json = False,
 ) -> None:
@@ -259,6 +256,36 @@ def summary(
         accuracy = setup.accuracy([target])
         readings = Summary(*figures).readings(accuracy) if accuracy else figures
         output.print_frame(pd.DataFrame({figures.name: readings}, figures.index))
+
+
+@with_setup
+def uncertainty(
+    setup: Setup,
+    target: options.Target,
+    level: Annotated[
+        float, options.number_option(metavar="P", help="Of the credible interval.")
+    ] = 0.95,
+    draws: Annotated[int, typer.Option(min=1, help="How many times to draw the tables.")] = 4000,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Print how sure a posterior is, given the cases that the model was fitted to.
+
+    \b
+    Examples:
+      bnet uncertainty fitted.yaml Spam -e Links=many
+    """
+    table = bnet.analysis.uncertainty(
+        setup.net, target, **setup.known, level=level, draws=draws, seed=seed
+    )
+    if as_json:
+        output.print_json({**table.to_dict(), "level": level, **output.notes(table)})
+        return
+    output.print_frame(table, show=partial(decimal, digits=3))
+    percent = decimal(100 * level)
+    typer.echo(f"\nA {percent}% credible interval, from {draws:,} draws of the tables.")
+    if exact := table.attrs["exact"]:
+        typer.echo(f"Taken as exact, having no counts: {listing(exact)}")
 
 
 def _formatter(setup: Setup, target: str) -> Callable[[Any], str] | None:

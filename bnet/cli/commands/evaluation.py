@@ -46,7 +46,7 @@ def evaluate(
       bnet evaluate spam mail.csv Spam --folds 5 -o calibration.png
     """
     net, hidden = options.open_model(model, settings).with_limits(memory, work), hidden or []
-    frame = read_frame(data, Known(net.model), dialect, weights, ignore or ())
+    frame = read_frame(data, Known(net.model), dialect, weights, ignore)
     with data_files.reporting_on(data):
         unseen = find_variables(net.model, hidden)
         used = frames.match_columns(net.model, frame.columns, hidden=unseen)

@@ -33,10 +33,7 @@ def fit(
     hidden: data_files.Hidden = None,
     ignore: data_files.Ignore = None,
     prior_weight: Annotated[
-        float,
-        typer.Option(
-            parser=options.number, metavar="N", help="Count each table row as so many cases."
-        ),
+        float, options.number_option(metavar="N", help="Count each table row as so many cases.")
     ] = 0,
     iterations: Iterations = 500,
     seed: options.Seed = 0,
@@ -55,7 +52,7 @@ def fit(
     """
     structure = read_structure(options.model_path(model), assignments(settings, "--set"))
     structure = structure._replace(budget=structure.budget.replace(memory, work))
-    frame = read_frame(data, Known(structure.model, structure.open), dialect, weights, ignore or ())
+    frame = read_frame(data, Known(structure.model, structure.open), dialect, weights, ignore)
     with data_files.reporting_on(data):
         net = bnet.fit(
             structure,
@@ -95,7 +92,7 @@ def update(
       bnet update fitted.yaml march.csv -o updated.yaml
     """
     net = options.open_model(model).with_limits(memory, work)
-    frame = read_frame(data, Known(net.model), dialect, weights, ignore or ())
+    frame = read_frame(data, Known(net.model), dialect, weights, ignore)
     with data_files.reporting_on(data):
         net = bnet.update(
             net,

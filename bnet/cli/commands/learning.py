@@ -121,7 +121,7 @@ def learn(
       bnet learn mail.csv --method tan --target Spam
       bnet learn trial.csv --tier age,sex --tier dose --bins age=5 --bins dose=0,1,10,100
     """
-    frame = read_frame(data, Known(), dialect, ignore=ignore or ())
+    frame = read_frame(data, Known(), dialect, ignore=ignore)
     with data_files.reporting_on(data):
         net = bnet.learn(frame, **recipe)
     data_files.write_model(net, path, as_json)
@@ -151,7 +151,7 @@ def link_strength(
         from bnet.drawing.canvas import file_format
 
         file_format(path)  # before the work, which may be long
-    frame = read_frame(data, Known(), dialect, ignore=ignore or ())
+    frame = read_frame(data, Known(), dialect, ignore=ignore)
     with naming_file(data):
         table = bnet.link_strength(frame, resamples=resamples, **recipe)
     if path is not None:

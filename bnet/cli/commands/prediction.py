@@ -81,7 +81,7 @@ def predict(
         interpreter.blanks.announce()
 
     with readers.open_sheet(data, known, dialect) as table:
-        ignored = frames.find_columns(table.header, ignore or ())
+        ignored = frames.find_columns(table.header, ignore)
         used = list(frames.match_columns(net.model, table.header, variable, ignored).values())
         output.say_columns(table.header, used)
         data_files.write_cases(scored(table, used), path, as_json, table.metadata)

@@ -8,16 +8,9 @@ from typing import Annotated, Any
 import typer
 
 import bnet
-from bnet.cases import frames
+from bnet.cases import frames, time_series
 from bnet.cases.io.readers import naming_file
 from bnet.cases.request import Dialect, Known
-from bnet.cases.time_series import (
-    as_evidence,
-    check_columns,
-    one_step,
-    read_steps,
-    repeated_columns,
-)
 from bnet.cli import data_files, options, output
 from bnet.cli.options import Setup, with_setup
 from bnet.cli.posteriors import probability_formatter
@@ -60,13 +53,13 @@ def track(
     """
     net, evidence = setup.net, setup.evidence
     if data is not None:
-        frame = read_steps(data, Known(one_step(net.model)), dialect, ignore or ())
+        step = time_series.one_step(net.model)
+        frame = time_series.read_steps(data, Known(step), dialect, ignore)
         with naming_file(data):
-            check_columns(net.model, frame.columns)
-            columns = frames.match_columns(one_step(net.model), frame.columns)
-            output.say_columns(frame.columns, columns.values())
-            found = as_evidence(net.model, frame)
-            if not (names := repeated_columns(net.model, frame)):
+            time_series.check_columns(net.model, frame.columns)
+            output.say_columns(frame.columns, frames.match_columns(step, frame.columns).values())
+            found = time_series.as_evidence(net.model, frame)
+            if not (names := time_series.repeated_columns(net.model, frame)):
                 raise DataError("no column is named for a repeated node, so the rows are no steps")
         if twice := found.keys() & evidence.keys():
             raise QueryError(f"{listing(twice)} is given by -e, and is also a column: keep one")
