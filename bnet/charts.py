@@ -108,10 +108,9 @@ def area(table: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None =
     ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal", xlabel=_text(f"Prior of {table.index.name}"))
     scaled = "" if scale == 1 else f", as a share of {decimal(scale, 3)}"
     ax.set_ylabel(f"Likelihood of the evidence{scaled}")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
     total = decimal(table.attrs["probability"], 2 if "accuracy" in table.attrs else 4)
     title = "Density of the evidence" if is_density else "P(evidence)"
-    return _finish(ax, f"{title} = {total}", path, percents="y")
+    return _finish(ax, f"{title} = {total}", path, percents="xy")
 
 
 def lines(
@@ -470,8 +469,7 @@ def calibration(
     _legend_beside(ax, handles, [_text(state, 20) for state in states])
     ax.set_xlabel("Predicted probability (a larger dot has more cases)")
     ax.set_ylabel("Share that came true, with 95% interval")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    return _finish(ax, "Calibration", path, percents="y")
+    return _finish(ax, "Calibration", path, percents="xy")
 
 
 def _text(value: object, columns: int = 48) -> str:
@@ -513,11 +511,11 @@ def _rows(ax: Axes | None, names: Iterable[object]) -> Axes:
 
 
 def _finish(ax: Axes, title: str, path: PathLike | None, percents: str = "") -> Figure:
-    """Add the title and fonts, and save. `percents` names an axis to show as percentages."""
+    """Add the title and fonts, and save. `percents` has "x", "y" or both, for axes in %."""
     ax.set_title(_text(title, 60), loc="left", fontweight="bold")
     ax.spines[["top", "right"]].set_visible(False)
-    if percents:
-        getattr(ax, f"{percents}axis").set_major_formatter(PercentFormatter(1))
+    for axis in percents:
+        getattr(ax, f"{axis}axis").set_major_formatter(PercentFormatter(1))
     for text in ax.findobj(Text):
         text.set_fontfamily(canvas.families(text.get_text()))
     figure = ax.figure.figure

@@ -128,10 +128,11 @@ def _with_summary_and_curve(
     node = model.node_of[next(iter(copies))]
     assert node.bins
     numbers = evidence.numbers | evidence.settings
-    if all(v in numbers for v in copies):
-        profile = _profile_of_numbers(
-            node.domain.nearest(np.array([numbers[v] for v in copies])), copies
-        )
+    if all(v in numbers for v in copies):  # then each distinct number is an atom
+        observed = node.domain.nearest(np.array([numbers[v] for v in copies]))
+        values, places = np.unique(observed, return_inverse=True)
+        masses = np.bincount(places, list(copies.values()))
+        profile = Summarized.of(Histogram(Cells(values, values), masses / masses.sum()))
     else:
         mixed = copies if len(copies) <= _MAX_MIXED_COPIES else {}
         profiles = list(filter(None, (summarize_if_possible(engine, v, evidence) for v in mixed)))
@@ -147,13 +148,6 @@ def _with_summary_and_curve(
         return belief
     stepped = node.name not in model.quantities
     return belief._replace(curve=make_curve(profile, prior and prior.shape, stepped))
-
-
-def _profile_of_numbers(numbers: Array, copies: Copies) -> Summarized:
-    """Return the distribution of the numbers that were observed on some copies."""
-    values, places = np.unique(numbers, return_inverse=True)
-    masses = np.bincount(places, list(copies.values()))
-    return Summarized.of(Histogram(Cells(values, values), masses / masses.sum()))
 
 
 def representatives(node: Node, evidence: Evidence) -> Copies:

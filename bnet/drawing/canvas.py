@@ -103,11 +103,9 @@ class Label(Text):
 
     def fit(self) -> None:
         """Set the font's size in points from its size in data units, at the axes' current scale."""
-        (_, low), (_, height_inches) = self.get_transform().transform(
-            [(0, 0), (0, self._data_size)]
-        )
+        (_, low), (_, high) = self.get_transform().transform([(0, 0), (0, self._data_size)])
         assert self.figure is not None
-        self.get_fontproperties().set_size(abs(height_inches - low) * 72 / self.figure.dpi)
+        self.get_fontproperties().set_size(abs(high - low) * 72 / self.figure.dpi)
 
     def draw(self, renderer: RendererBase) -> None:
         self.fit()
@@ -131,9 +129,8 @@ def file_format(path: files.PathLike) -> str:
     """Return the format that a path's suffix names, or raise if no picture can be saved in it."""
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in FORMATS:
-        raise BnetError(
-            f"cannot draw to {printable(str(path))}: {unknown('suffix', suffix, FORMATS)}"
-        )
+        cause = unknown("suffix", suffix, FORMATS)
+        raise BnetError(f"cannot draw to {printable(str(path))}: {cause}")
     return suffix
 
 

@@ -23,11 +23,16 @@ MAX_STRIP_COLUMNS = 240  # in a longer chain, each column of a strip stands for 
 MAX_BARS = 8  # with more states than this, the least probable share one bar
 PAD = 8.0  # between a card's edge and its contents
 GAP = 7.0  # between the columns of a row
+HEADER_PAD, ABOVE_TITLE = 9, 6  # all the space round a header's text, and the part that is above it
+_ROW_GAP, _BOTTOM_PAD = 2, 3  # below each row and again below the last, and at the foot of a card
+_AXIS_PAD = 5  # round the numbers on a curve's axis
 SHEET_OFFSET = 3.5  # a repeated node is drawn as three stacked sheets, this far apart
 PLOT_HEIGHT, _PLOT_WIDTH = 44.0, 150.0  # the height of a curve, and its least width
-LABEL_COLUMNS = 22  # the characters in a line of a state's label
+# The characters in a line of a state's label, of a title, of a name and of a payoff's title.
+LABEL_COLUMNS, _TITLE_COLUMNS, _NAME_COLUMNS, _PAYOFF_COLUMNS = 22, 26, 36, 14
+_FINDING_COLUMNS = 12  # of an observed state, for which a card with no bars keeps room
 _MIN_TRACK = 47.0  # the least length of a track, which is what a bar at 100% fills
-_STEP_WIDTH, _STRIP_HEIGHT = 26.0, 20.0
+_STEP_WIDTH, _STRIP_HEIGHT = 26.0, 20.0  # in a chain, enough for each step to show its percentage
 _MIN_STRIP_WIDTH, _MAX_STRIP_WIDTH = 130.0, 312.0  # steps are stretched or squeezed to stay within
 _RULE_LINES, _RULE_WIDTH = 3, 190.0  # the room for a policy that may have conditions
 _BUTTONS_WIDTH = 46.0  # on a repeated node, the room for the explorer's buttons that change counts
@@ -69,9 +74,8 @@ class Card(NamedTuple):
 
 def is_curved(node: Node) -> bool:
     """Return whether a node is drawn as a curve: a quantity with many bins and no labels."""
-    return bool(
-        node.bins and len(node.states) > MAX_BARS and not (node.state_labels or node.bins.named)
-    )
+    has_plain_bins = node.bins and not (node.state_labels or node.bins.named)
+    return bool(has_plain_bins) and len(node.states) > MAX_BARS
 
 
 def has_summary(node: Node) -> bool:
@@ -108,13 +112,13 @@ def make_card(model: Model, node: Node, names_only: bool = False) -> Card:
     """Measure the card of a node or decision, with room for whatever evidence may put on it."""
     is_decision, is_chain = node.name in model.decisions, node.name in model.chained
     may_have_rule = is_decision and (len(model.decisions) > 1 or model.decisions[node.name].knows)
-    title = canvas.wrap(node.title, 26)
+    title = canvas.wrap(node.title, _TITLE_COLUMNS)
     # Evidence is given by name, so the name is shown too, unless the label is nearly the same.
     alike = fold(node.label).replace(" ", "_") in ("", fold(node.name))
-    name = [] if alike else canvas.wrap(node.name, 36)
+    name = [] if alike else canvas.wrap(node.name, _NAME_COLUMNS)
     curved = is_curved(node) and not (names_only or is_chain)
     notes = 1 if names_only else _note_lines(node, is_chain, bool(may_have_rule))
-    header = 9 + len(title) * TITLE.leading + (len(name) + notes) * NOTE.leading
+    header = HEADER_PAD + len(title) * TITLE.leading + (len(name) + notes) * NOTE.leading
 
     longest = heapq.nlargest(2 * MAX_BARS, node.titles, key=len)
     crowded = len(node.states) > MAX_BARS
@@ -126,7 +130,8 @@ def make_card(model: Model, node: Node, names_only: bool = False) -> Card:
     line_counts = list(map(len, labels))
     if crowded and labels:  # the evidence decides which states show, so all rows are equally high
         line_counts = [min(max(line_counts), 2)] * MAX_BARS
-    rows = [max(n * STATE.leading + 2, _STRIP_HEIGHT if is_chain else 0.0) for n in line_counts]
+    least_height = _STRIP_HEIGHT if is_chain else 0.0
+    rows = [max(count * STATE.leading + _ROW_GAP, least_height) for count in line_counts]
 
     label = PAD + canvas.width((line for lines in labels for line in lines), STATE)
     reading, prior = canvas.width(["99.99%"], STATE), canvas.width(["was 99.9%"], ASIDE)
@@ -139,11 +144,11 @@ def make_card(model: Model, node: Node, names_only: bool = False) -> Card:
         body = max(body, _RULE_WIDTH)
     text = max(canvas.width(title, TITLE), canvas.width(name, NOTE), _PLOT_WIDTH if curved else 0.0)
     if names_only:
-        text = max(text, canvas.width([f"observed: {longest[0][:12]}"], NOTE))
+        text = max(text, canvas.width([f"observed: {longest[0][:_FINDING_COLUMNS]}"], NOTE))
     width = max(body, text + 2 * PAD)
     end = width - right
-    plot = PLOT_HEIGHT + 5 + ASIDE.leading if curved else 0
-    height = header + sum(rows) + (2 if rows else 0) + plot + 3
+    plot = PLOT_HEIGHT + _AXIS_PAD + ASIDE.leading if curved else 0
+    height = header + sum(rows) + (_ROW_GAP if rows else 0) + plot + _BOTTOM_PAD
     # Beside the square corners of decisions, round corners must be plainly round.
     radius = 13.0 if model.decisions else 5.0
     return Card(
@@ -175,7 +180,7 @@ def _note_lines(node: Node, is_chain: bool, may_have_rule: bool) -> int:
 
 def payoff_card(utility: Utility, names_only: bool = False) -> Card:
     """Measure the card of a payoff: a diamond around its title and one note."""
-    title = canvas.wrap(utility.title, 14)
+    title = canvas.wrap(utility.title, _PAYOFF_COLUMNS)
     notes = [] if names_only else ["expected -99,999.9"]
     wide = max(canvas.width(title, TITLE), canvas.width(notes, NOTE))
     high = len(title) * TITLE.leading + len(notes) * NOTE.leading

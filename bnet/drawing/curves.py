@@ -71,9 +71,8 @@ def binned_curve(bins: Bins, values: Array) -> Curve | None:
     if bins.named or not values[kept].any():
         return None
     cells = Cells(bins.cells.low[kept], bins.cells.high[kept], bins.whole)
-    curve = make_curve(
-        Summarized.of(Histogram(cells, values[kept] / values[kept].sum())), None, True
-    )
+    profile = Summarized.of(Histogram(cells, values[kept] / values[kept].sum()))
+    curve = make_curve(profile, prior=None, stepped=True)
     return curve._replace(interval=(curve.edges[0], curve.edges[-1]))
 
 

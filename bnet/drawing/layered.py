@@ -10,14 +10,11 @@ from bisect import bisect, insort
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 import networkx as nx
 
-from bnet.drawing.layout import ARROW_LENGTH, NODE_GAP, RANK_GAP, Direction, Placement, Point, Route
-
-if TYPE_CHECKING:
-    from bnet.drawing.layout import Boxes
+from bnet.drawing import layout
+from bnet.drawing.layout import Boxes, Direction, Placement, Point, Route
 
 _LANE_GAP = 9.0  # between an edge that passes through a layer and whatever is beside it
 _ROUNDS = 12  # of sweeps down and up the layers. More take longer, and may remove more crossings.
@@ -43,7 +40,7 @@ def layered(boxes: Boxes, direction: Direction) -> Placement:
 
     # A gap is deeper where edges travel far sideways, to keep them apart.
     shifts = [max((abs(x[a] - x[b]) for a, b in graph.out_edges(own)), default=0) for own in layers]
-    gaps = [RANK_GAP + min(_DEPTH_PER_SHIFT * shift, _MAX_EXTRA_DEPTH) for shift in shifts]
+    gaps = [layout.RANK_GAP + min(_DEPTH_PER_SHIFT * shift, _MAX_EXTRA_DEPTH) for shift in shifts]
     depths = [max((depth[node] for node in layer), default=0.0) for layer in layers]
     tops = list(accumulate((d + gap for d, gap in zip(depths, gaps, strict=True)), initial=0.0))
 
@@ -68,10 +65,10 @@ def layered(boxes: Boxes, direction: Direction) -> Placement:
         points = [(lanes[0], y(path[0], 1))]
         for node, (start, end) in zip(path, pairwise(lanes), strict=False):
             leave = tops[rank[node]] + depths[rank[node]]
-            enter = tops[rank[node] + 1] - (ARROW_LENGTH + 2 if node == path[-2] else 0)
+            enter = tops[rank[node] + 1] - (layout.ARROW_LENGTH + 2 if node == path[-2] else 0)
             points += [points[-1], (start, leave), (start, leave)]
             points += [(start, (leave + enter) / 2), (end, (leave + enter) / 2), (end, enter)]
-        base = (lanes[-1], y(path[-1], -1) - ARROW_LENGTH)
+        base = (lanes[-1], y(path[-1], -1) - layout.ARROW_LENGTH)
         points += [points[-1], base, base]
         tip = oriented(lanes[-1], y(path[-1], -1))
         routes[path[0], path[-1]] = Route([oriented(*point) for point in points], tip)
@@ -140,7 +137,7 @@ def _positions(
         for layer in reversed(layers) if sweep % 2 else layers:
             steps = (
                 (breadth[a] + breadth[b]) / 2
-                + (NODE_GAP if breadth[a] and breadth[b] else _LANE_GAP)
+                + (layout.NODE_GAP if breadth[a] and breadth[b] else _LANE_GAP)
                 for a, b in pairwise(layer)
             )
             offsets = list(accumulate(steps, initial=0.0))

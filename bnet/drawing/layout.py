@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import importlib
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import networkx as nx
 
 from bnet.errors import BnetError
 
-if TYPE_CHECKING:
-    Boxes = nx.DiGraph[int]  # each node has a width and a height
+Boxes: TypeAlias = "nx.DiGraph[int]"  # each node has a width and a height
 
 Point = tuple[float, float]
 Direction = Literal["down", "right"]

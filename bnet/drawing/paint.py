@@ -38,18 +38,30 @@ COLOURS: dict[Mark, Colours] = {
     "chosen": Colours(canvas.ORANGE, "#fff3df", "chosen"),
 }
 _DOTTED, _DASHED = (0, (2, 3)), (0, (5, 2.5))  # as matplotlib writes the styles of lines
+_FORCED_OUTLINE = (0, (4, 1.5))  # the dashes round a node that is set by do()
+# Lengths are in points. A "drop" is how far below the top of its row a part begins.
+_THIN_OUTLINE, _THICK_OUTLINE, _ARROW_LINE = 0.9, 1.5, 1.1  # widths of lines
+_LEAST_HALF_HEAD = 3.2  # half the width of an arrowhead, unless its line is too wide for that
+_BAR_DROP, _PRIOR_DROP, _ASIDE_DROP = 1.8, 8.9, 1.5
+_LONE_BAR, _POSTERIOR_BAR, _PRIOR_BAR = 8.5, 6.5, 2.2  # thicknesses; the last two share a row
+_HAIRLINE = 0.6  # the thinnest shape that still shows: a curve's axis, or the shortest bar
+_TEXT_CLEARANCE = 3  # between a row's figure and the column to its left
+_LEGEND_HEIGHT, _ABOVE_LEGEND = 24.0, 13  # all its room, and the part of that above its text
+_SWATCH_WIDTH, _SWATCH_MIDDLE = 15, 5.5  # a sample's width, and the drop to its centre
+_SWATCH_GAP, _ENTRY_GAP = 5, 12  # between a sample and its text, and from that to the next sample
 
 
 class Painter:
     """Adds shapes and text to axes.
 
-    Bars and arrowheads are gathered into one collection, which draws much faster than separate
-    patches. `finish` adds it.
+    Bars and arrows are gathered into collections, which draw much faster than separate patches.
+    `finish` adds them.
     """
 
     def __init__(self, ax: Axes, scale: float) -> None:
         self.ax, self.scale = ax, scale  # lines are thinner in a smaller picture
         self._polygons: list[tuple[list[Point], str]] = []
+        self._lines: list[PathPatch] = []
 
     def text(
         self,
@@ -98,8 +110,8 @@ class Painter:
             boxstyle=f"round,pad=0,rounding_size={min(radius, height / 2.5)}",
             facecolor=COLOURS[mark].fill,
             edgecolor=line if plain else COLOURS[mark].strong,
-            linewidth=(0.9 if plain and radius else 1.5) * self.scale,
-            linestyle=(0, (4, 1.5)) if mark == "forced" else "-",
+            linewidth=(_THIN_OUTLINE if plain and radius else _THICK_OUTLINE) * self.scale,
+            linestyle=_FORCED_OUTLINE if mark == "forced" else "-",
             zorder=2,
         )
         self.ax.add_artist(patch)
@@ -109,34 +121,25 @@ class Painter:
         colours = {"facecolor": "#e8f0fa", "edgecolor": canvas.BLUE}
         self.ax.add_artist(Polygon(corners, linewidth=1.1 * self.scale, zorder=2, **colours))  # type: ignore[arg-type]
 
-    def edges(
-        self,
-        routes: Sequence[Route],
-        cut: Sequence[bool],
-        dashed: Sequence[bool],
-        strengths: Sequence[float | None],
-    ) -> None:
-        """Paint the arrows. A `cut` one leads to a node that is set by do(), and is dotted."""
-        curves = []
-        for route, is_cut, is_dashed, strength in zip(routes, cut, dashed, strengths, strict=True):
-            width = 1.1 if strength is None else arrow_width(strength)
-            colour = "#b4bcc5" if is_cut else canvas.MUTED
-            codes = [Path.MOVETO] + [Path.CURVE4] * (len(route.curve) - 1)
-            uncut_style = _DASHED if is_dashed else "-"
-            style = _DOTTED if is_cut else uncut_style
-            path = Path(route.curve, codes)
-            curves.append(PathPatch(path, fill=False, ec=colour, lw=width * self.scale, ls=style))
-            # The arrowhead is a triangle, with its base across the end of the curve.
-            (x, y), tip = route.curve[-1], route.tip
-            dx, dy = tip[0] - x, tip[1] - y
-            half = max(3.2, 1.3 * width) / (math.hypot(dx, dy) or 1)
-            head = [tip, (x - dy * half, y + dx * half), (x + dy * half, y - dx * half)]
-            self._polygons.append((head, colour))
-        if curves:
-            lines = PatchCollection(curves, match_original=True, zorder=1, gid="edges")
-            self.ax.add_collection(lines, autolim=False)
+    def arrow(self, route: Route, is_cut: bool, is_dashed: bool, strength: float | None) -> None:
+        """Paint an arrow. It `is_cut` if it leads to a node that is set by do(), and is dotted."""
+        width = _ARROW_LINE if strength is None else arrow_width(strength)
+        colour = "#b4bcc5" if is_cut else canvas.MUTED
+        uncut_style = _DASHED if is_dashed else "-"
+        style = _DOTTED if is_cut else uncut_style
+        path = Path(route.curve, [Path.MOVETO] + [Path.CURVE4] * (len(route.curve) - 1))
+        self._lines.append(PathPatch(path, fill=False, ec=colour, lw=width * self.scale, ls=style))
+        # The arrowhead is a triangle, with its base across the end of the curve.
+        (x, y), tip = route.curve[-1], route.tip
+        dx, dy = tip[0] - x, tip[1] - y
+        half = max(_LEAST_HALF_HEAD, 1.3 * width) / (math.hypot(dx, dy) or 1)
+        head = [tip, (x - dy * half, y + dx * half), (x + dy * half, y - dx * half)]
+        self._polygons.append((head, colour))
 
     def finish(self) -> None:
+        if self._lines:
+            lines = PatchCollection(self._lines, match_original=True, zorder=1, gid="edges")
+            self.ax.add_collection(lines, autolim=False)
         shapes = PolyCollection(
             [corners for corners, _ in self._polygons],
             facecolors=[colour for _, colour in self._polygons],
@@ -157,6 +160,7 @@ def paint_payoff(painter: Painter, card: Card, corner: Point, notes: Sequence[st
     painter.diamond(left, top, card.width, card.height)
     text_top = top + (card.height - card.header) / 2
     below = painter.text(middle, text_top, card.title, TITLE, canvas.INK, "center")
+    # Below its middle, the diamond leaves a note little more than half of its width.
     painter.text(middle, below, notes, NOTE, canvas.INK, "center", 0.55 * card.width)
 
 
@@ -168,9 +172,11 @@ def paint_card(painter: Painter, card: Card, corner: Point, caption: Caption) ->
 
     aside = canvas.INK if card.shape == "square" else canvas.MUTED  # a decision's notes matter more
     middle, inside = left + card.width / 2, card.width - 2 * PAD
-    room = card.header - 9 - len(card.title) * TITLE.leading - len(card.name) * NOTE.leading
+    room = card.header - cards.HEADER_PAD - len(card.title) * TITLE.leading
+    room -= len(card.name) * NOTE.leading  # what is left is for the notes
     spare = max(room - len(caption.notes) * NOTE.leading, 0)
-    below = painter.text(middle, top + 6 + spare / 2, card.title, TITLE, canvas.INK, "center")
+    title_top = top + cards.ABOVE_TITLE + spare / 2
+    below = painter.text(middle, title_top, card.title, TITLE, canvas.INK, "center")
     below = painter.text(middle, below, card.name, NOTE, canvas.MUTED, "center")
     notes = list(map(printable, caption.notes))
     painter.text(middle, below, notes, NOTE, aside, "center", inside, room)
@@ -186,16 +192,18 @@ def paint_card(painter: Painter, card: Card, corner: Point, caption: Caption) ->
     end = right - prior_room if with_aside else right
     start = left + columns.label + GAP
     track = end - reading_room - start
+    thickness = _POSTERIOR_BAR if with_prior else _LONE_BAR
+    empty = canvas.FAINT if caption.mark == "plain" else "white"
+    reading_width, aside_width = reading_room - _TEXT_CLEARANCE, prior_room - _TEXT_CLEARANCE
     for bar, height in zip(caption.bars, card.rows, strict=False):
-        thickness = 6.5 if with_prior else 8.5
-        empty = canvas.FAINT if caption.mark == "plain" else "white"
-        painter.bar(start, top + 1.8, track, thickness, empty)
-        painter.bar(start, top + 1.8, _bar_length(bar.value, track), thickness, strong)
-        painter.text(end, top, [bar.reading], STATE, canvas.INK, "right", reading_room - 3, height)
+        painter.bar(start, top + _BAR_DROP, track, thickness, empty)
+        painter.bar(start, top + _BAR_DROP, _bar_length(bar.value, track), thickness, strong)
+        painter.text(end, top, [bar.reading], STATE, canvas.INK, "right", reading_width, height)
         if bar.prior is not None:
-            painter.bar(start, top + 8.9, _bar_length(bar.prior, track), 2.2, canvas.GREY)
+            length = _bar_length(bar.prior, track)
+            painter.bar(start, top + _PRIOR_DROP, length, _PRIOR_BAR, canvas.GREY)
         if bar.aside:
-            painter.text(right, top + 1.5, [bar.aside], ASIDE, aside, "right", prior_room - 3)
+            painter.text(right, top + _ASIDE_DROP, [bar.aside], ASIDE, aside, "right", aside_width)
         lines = canvas.wrap(bar.label, cards.LABEL_COLUMNS)
         painter.text(left + PAD, top, lines, STATE, canvas.INK, "left", columns.label - PAD, height)
         top += height
@@ -218,19 +226,19 @@ def _paint_curve(
 
     xs = np.asarray(np.interp(places, edges[[0, -1]], [left, right]))
     interval = np.interp(curve.interval, edges[[0, -1]], [left, right])
-    painter.curve(xs, ys(curve.heights), base, colour, 0.35)
-    painter.curve(xs.clip(*interval), ys(curve.heights), base, colour, 0.9)
+    painter.curve(xs, ys(curve.heights), base, colour, alpha=0.35)
+    painter.curve(xs.clip(*interval), ys(curve.heights), base, colour, alpha=0.9)
     if curve.prior is not None:
         line = Line2D(xs, ys(curve.prior), color=canvas.GREY, lw=1.6 * painter.scale, zorder=4)
         painter.ax.add_artist(line)
-    painter.bar(left, base, right - left, 0.6, canvas.MUTED)
+    painter.bar(left, base, right - left, _HAIRLINE, canvas.MUTED)
     for x, end, align in zip((left, right), curve.ends, ("left", "right"), strict=True):
         painter.text(x, base + 2, [decimal(end, 12)], ASIDE, canvas.MUTED, align)
 
 
 def _bar_length(value: float, track: float) -> float:
     """Return the length of a bar. Any state that is possible gets at least a sliver."""
-    return max(value * track, 0.6) if value else 0.0
+    return max(value * track, _HAIRLINE) if value else 0.0
 
 
 class _Swatch(NamedTuple):
@@ -243,7 +251,7 @@ class _Swatch(NamedTuple):
 
     @property
     def width(self) -> float:
-        return 32 + canvas.width([self.text], NOTE)
+        return _SWATCH_WIDTH + _SWATCH_GAP + _ENTRY_GAP + canvas.width([self.text], NOTE)
 
 
 class Legend:
@@ -254,22 +262,23 @@ class Legend:
         self.swatches: list[_Swatch] = []
         shown = [part for each in captions for part in (each.curve, *each.bars) if part]
         if any(part.prior is not None for part in shown):
-            self.swatches.append(_Swatch("posterior", 6.5, canvas.BLUE))
-            self.swatches.append(_Swatch("prior", 2.2, canvas.GREY))
+            self.swatches.append(_Swatch("posterior", _POSTERIOR_BAR, canvas.BLUE))
+            self.swatches.append(_Swatch("prior", _PRIOR_BAR, canvas.GREY))
         self.swatches += [_Swatch(COLOURS[m].meaning, 9, mark=m) for m in COLOURS if m in marks]
         if strengths:
             shares = {"in every resample": 1, "in half": 0.5, "in none": 0}
             self.swatches += [_Swatch(t, arrow_width(s), canvas.MUTED) for t, s in shares.items()]
         self.width = sum(swatch.width for swatch in self.swatches)
-        self.height = 24.0 if self.swatches else 0.0
+        self.height = _LEGEND_HEIGHT if self.swatches else 0.0
 
     def paint(self, painter: Painter, middle: float, top: float) -> None:
-        x, top = middle - self.width / 2 + 6, top + 13
+        x, top = middle - self.width / 2 + _ENTRY_GAP / 2, top + _ABOVE_LEGEND
         for swatch in self.swatches:
+            y = top + _SWATCH_MIDDLE - swatch.height / 2
             if swatch.mark:
-                radius = 0.0 if swatch.mark == "chosen" else 2.25
-                painter.box(x, top + 1, 15, swatch.height, swatch.mark, radius)
+                radius = 0.0 if swatch.mark == "chosen" else swatch.height / 4
+                painter.box(x, y, _SWATCH_WIDTH, swatch.height, swatch.mark, radius)
             else:
-                painter.bar(x, top + 5.5 - swatch.height / 2, 15, swatch.height, swatch.colour)
-            painter.text(x + 20, top, [swatch.text], NOTE, canvas.MUTED)
+                painter.bar(x, y, _SWATCH_WIDTH, swatch.height, swatch.colour)
+            painter.text(x + _SWATCH_WIDTH + _SWATCH_GAP, top, [swatch.text], NOTE, canvas.MUTED)
             x += swatch.width

@@ -70,12 +70,8 @@ def draw(
     below = painter.text(middle, -header, heading, _HEADING, canvas.INK, "center")
     painter.text(middle, below, subheading, _SUBHEADING, canvas.MUTED, "center")
     cut = {place for place, node in enumerate(scene.nodes) if _is_forced(node, evidence)}
-    painter.edges(
-        list(scene.routes.values()),
-        [child in cut for _, child in scene.routes],
-        [link in scene.dashed for link in scene.routes],
-        strengths,
-    )
+    for (link, route), share in zip(scene.routes.items(), strengths, strict=True):
+        painter.arrow(route, link[1] in cut, link in scene.dashed, share)
     for card, corner, caption in zip(scene.cards, scene.corners, captions, strict=False):
         paint_card(painter, card, corner, caption)
         if caption.timeline:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import networkx as nx
 import numpy as np
@@ -12,14 +12,11 @@ import numpy as np
 from bnet.drawing import layout
 from bnet.drawing.cards import Card, make_card, payoff_card
 from bnet.drawing.layered import layered
-from bnet.drawing.layout import Point, Route
+from bnet.drawing.layout import Boxes, Point, Route
 from bnet.errors import QueryError, TooLarge
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.support.text import unknown
-
-if TYPE_CHECKING:
-    from bnet.drawing.layout import Boxes
+from bnet.support.arguments import check_choice
 
 # A larger picture would be slow to lay out, and could not be read.
 MAX_CARDS = 1_500
@@ -51,7 +48,10 @@ class Scene(NamedTuple):
 
 def make_scene(model: Model, options: Options) -> Scene:
     """Choose the nodes to show, measure their cards and lay them out."""
-    _check(options)
+    check_choice("direction", options.direction, ("auto", "down", "right"))
+    check_choice("layout", options.layout, ("auto", "dot", "layered"))
+    if options.radius < 0 or (options.around is not None and not options.around):
+        raise QueryError("a neighbourhood needs at least one node, and a radius of 0 or more")
     nodes, payoffs, boxes = _select(model, options)
     cards = [make_card(model, node, options.names_only) for node in nodes]
     cards += [payoff_card(model.utilities[each], options.names_only) for each in payoffs]
@@ -94,17 +94,6 @@ def _extend_to_diamond(route: Route, card: Card, corner: Point) -> Route:
     return Route([*route.curve[:-1], (x, y)], (float(tip[0]), float(tip[1])))
 
 
-def _check(options: Options) -> None:
-    for kind, value, choices in (
-        ("direction", options.direction, ("auto", "down", "right")),
-        ("layout", options.layout, ("auto", "dot", "layered")),
-    ):
-        if value not in choices:
-            raise QueryError(unknown(kind, value, choices))
-    if options.radius < 0 or (options.around is not None and not options.around):
-        raise QueryError("a neighbourhood needs at least one node, and a radius of 0 or more")
-
-
 def _links(model: Model) -> nx.DiGraph[Any]:
     """Return the graph to draw, whose vertices are the nodes' names and the payoffs' indices.
 
@@ -130,17 +119,12 @@ def _links(model: Model) -> nx.DiGraph[Any]:
 
 def _select(model: Model, options: Options) -> tuple[list[Node], list[int], Boxes]:
     """Return the nodes and the payoffs to draw, and their graph, numbered with the nodes first."""
-    names = list(graph := _links(model))
+    graph = _links(model)
     if options.around is not None:
         centres = {model.node_of[variable].name for variable in options.around}
         near = nx.multi_source_dijkstra_path_length(graph.to_undirected(), centres, options.radius)
-        names = [name for name in names if name in near]
-    index = {name: position for position, name in enumerate(names)}
-    boxes: Boxes = nx.DiGraph()
-    boxes.add_nodes_from(range(len(names)))
-    for parent, child, attributes in graph.edges(data=True):
-        if parent in index and child in index:
-            boxes.add_edge(index[parent], index[child], **attributes)
+        graph.remove_nodes_from([name for name in graph if name not in near])
+    names, boxes = list(graph), cast(Boxes, nx.convert_node_labels_to_integers(graph))
     if len(names) > MAX_CARDS or len(boxes.edges) > MAX_EDGES:
         raise TooLarge(
             f"the picture would have {len(names):,} nodes and {len(boxes.edges):,} links, and the "

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, wraps
 from typing import Any
 
 from bnet.drawing.beliefs import Belief, Copies, beliefs, representatives
@@ -32,6 +32,21 @@ Data = dict[str, Any]
 
 _CACHED_VARIANTS = 8  # the most recent sets of params whose networks stay in memory
 _POLICY_ROWS = 200  # the most rows of a policy that the page shows
+
+
+def _or_failure(answer: Callable[..., Data]) -> Callable[..., Data]:
+    """Make a method return a `Failure` that says why it has no answer, in place of raising."""
+
+    @wraps(answer)
+    def attempt(*arguments: Any, **keywords: Any) -> Data:
+        try:
+            return answer(*arguments, **keywords)
+        except ImpossibleEvidence:
+            return {"impossible": "surely"}
+        except BnetError as error:
+            return {"refused": str(error)}
+
+    return attempt
 
 
 class Answers:
@@ -60,72 +75,66 @@ class Answers:
         variant = self._variant(*map(tuple, case["params"]))
         return variant, evidence_from_json(variant.engine.model, case["findings"])
 
+    @_or_failure
     def network(self, params: Sequence[Sequence[str]]) -> Data:
         """Describe the network under these params, along with its saved queries."""
+        return self._variant(*map(tuple, params)).description | {"scenarios": self._scenarios}
 
-        def answer() -> Data:
-            described = self._variant(*map(tuple, params)).description
-            return described | {"scenarios": self._scenarios}
-
-        return _or_failure(answer)
-
+    @_or_failure
     def beliefs(self, case: Data) -> Data:
         """Return the answer for every node and decision, and the probability of the evidence."""
-        return _or_failure(lambda: _Variant.beliefs(*self._resolve(case)))
+        variant, evidence = self._resolve(case)
+        return variant.beliefs(evidence)
 
     def posteriors(self, cases: Sequence[Data], target: str | None) -> list[Data]:
         """Return, for each case, a variable's posterior or a decision's expected utilities.
 
         With no target, it tells only whether each case is possible.
         """
-
-        def answer(case: Data) -> Data:
-            variant, evidence = self._resolve(case)
-            engine, model = variant.engine, evidence.model
-            if target is None:
-                possible = engine.log_probability(evidence) > -math.inf
-                return {} if possible else {"impossible": "surely"}
-            if target in model.decisions:
-                return _utilities_data(engine, target, evidence)
-            variable = find_variable(model, target)
-            (belief,) = beliefs(engine, evidence, [{variable: 1}])
-            node = model.node_of[variable]
-            return _belief_data(node, belief) | {"states": [] if is_curved(node) else node.titles}
-
         found = []
         with progress("Answering", len(cases)) as advance:
             for case in cases:
-                found.append(_or_failure(answer, case))
+                found.append(self._posterior(case, target))
                 advance(1)
         return found
 
+    @_or_failure
+    def _posterior(self, case: Data, target: str | None) -> Data:
+        variant, evidence = self._resolve(case)
+        engine, model = variant.engine, evidence.model
+        if target is None:
+            return {} if engine.log_probability(evidence) > -math.inf else {"impossible": "surely"}
+        if target in model.decisions:
+            return _utilities_data(engine, target, evidence)
+        variable = find_variable(model, target)
+        (belief,) = beliefs(engine, evidence, [{variable: 1}])
+        node = model.node_of[variable]
+        return _belief_data(node, belief) | {"states": [] if is_curved(node) else node.titles}
+
+    @_or_failure
     def informative(self, case: Data, target: str) -> Data:
         """Return what observing each other variable would give.
 
         For a target variable, that is the mutual information in bits. For a decision, it is the
         value of information.
         """
-
-        def answer() -> Data:
-            variant, evidence = self._resolve(case)
-            engine, model = variant.engine, evidence.model
-            variable = None if target in model.decisions else find_variable(model, target)
-            target_node = target if variable is None else model.node_of[variable].name
-            excluded = {*model.decisions, target_node}
-            others = (node for node in model.nodes.values() if node.name not in excluded)
-            shown = (representatives(node, evidence) for node in others)
-            settled = evidence.observed | evidence.forced
-            candidates = [v for copies in shown for v in copies if v not in settled]
-            if variable is None:
-                solver = solver_of(engine)
-                observable = solver.observable(target, candidates, evidence)
-                found, error = solver.value_of_information(target, observable, evidence)
-            else:
-                found = engine.mutual_information(variable, candidates, evidence)
-                error = BITS * (engine.accuracy([variable, *candidates], evidence) or 0)
-            return {"gains": [[model.variables[v], found[v]] for v in found], "error": error or 0}
-
-        return _or_failure(answer)
+        variant, evidence = self._resolve(case)
+        engine, model = variant.engine, evidence.model
+        variable = None if target in model.decisions else find_variable(model, target)
+        target_node = target if variable is None else model.node_of[variable].name
+        excluded = {*model.decisions, target_node}
+        others = (node for node in model.nodes.values() if node.name not in excluded)
+        shown = (representatives(node, evidence) for node in others)
+        settled = evidence.observed | evidence.forced
+        candidates = [v for copies in shown for v in copies if v not in settled]
+        if variable is None:
+            solver = solver_of(engine)
+            observable = solver.observable(target, candidates, evidence)
+            found, error = solver.value_of_information(target, observable, evidence)
+        else:
+            found = engine.mutual_information(variable, candidates, evidence)
+            error = BITS * (engine.accuracy([variable, *candidates], evidence) or 0)
+        return {"gains": [[model.variables[v], found[v]] for v in found], "error": error or 0}
 
 
 class _Variant:
@@ -175,16 +184,6 @@ class _Variant:
             return list(beliefs(self.engine, evidence, shown, priors))
         except BnetError:
             return list(map(alone, shown, priors))
-
-
-def _or_failure(answer: Callable[..., Data], *arguments: Any) -> Data:
-    """Return the answer to a question or, if it raises, a `Failure` that says why."""
-    try:
-        return answer(*arguments)
-    except ImpossibleEvidence:
-        return {"impossible": "surely"}
-    except BnetError as error:
-        return {"refused": str(error)}
 
 
 def _utilities_data(engine: Engine, decision: str, evidence: Evidence) -> Data:
