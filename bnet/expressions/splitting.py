@@ -14,7 +14,7 @@ from collections.abc import Collection, Sequence
 from bnet.expressions.terms import ASSOCIATIVE, COMPARISONS, ZERO, Term, call, minus
 
 # The most combinations of states in one table, by how many quantities it also has as inputs. Larger
-# numbers mean fewer hidden variables, and larger tables.
+# numbers mean fewer helpers, and larger tables.
 _ROWS = {0: 64, 1: 8, 2: 2}
 _CONTINUUM = 1000  # the states that a continuous input counts as, so that it ranks as a wide one
 

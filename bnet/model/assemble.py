@@ -10,14 +10,13 @@ from dataclasses import dataclass, field, replace
 from bnet.errors import mistake
 from bnet.model.copies import copy_of
 from bnet.model.domains.bins import Bins
-from bnet.model.doubts import Doubt, placed
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.chain import Chain, previous_name
 from bnet.model.kinds.table import Tabular
 from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.node import Node
 from bnet.model.ordering import dependency_order
-from bnet.model.problems import AlreadyReported, Problems
+from bnet.model.problems import AlreadyReported, Doubt, Problems, placed
 from bnet.model.tables import Table
 from bnet.support import limits
 from bnet.support.caching import cached_property
@@ -49,7 +48,7 @@ class Draft:
     noisy: bool = False  # whether it will be a NoisyMax, which takes far less room than a table
     compact: bool = False  # whether it needs no full table, and so checks its own size
     gathered: Collection[str] = ()  # the parents that stand for all their copies
-    weakest: int = 0  # its state that means no effect: the first, or -1 for the last
+    weakest: int = 0  # the state of a NoisyMax that means no effect: 0, or -1 for the last
     repeat: int | None = None
     bins: Bins | None = None
     label: str = ""
@@ -57,7 +56,7 @@ class Draft:
     state_numbers: tuple[float, ...] = ()
     description: str = ""
     doubts: list[Doubt] = field(default_factory=list)
-    limits: tuple[float, float] | None = None  # that its number is truncated to
+    limits: tuple[float, float] | None = None  # the range that its number is truncated to
     awaits_states: bool = False  # whether it has no states yet, because data is to give them
     broken: bool = False  # a mistake is on the list, so skip what depends on it
 
@@ -203,8 +202,8 @@ def _check_copies(drafts: Mapping[str, Draft], problems: Problems) -> None:
         repeats = [drafts[name].repeat for name in draft.parents if name in drafts]
         if draft.name not in inner and not (any(repeats) or draft.noisy or draft.previous):
             copies, leaves = 1, copies  # a leaf's findings are counts, so it has a higher limit
-        hidden_steps = len(draft.parents) if draft.noisy else 0
-        variables += copies * max(1, hidden_steps)
+        helpers = len(draft.parents) if draft.noisy else 0
+        variables += copies * max(1, helpers)
         links += copies * (len(draft.parents) + len(draft.previous))
         for count, most, what in (
             (variables, limits.VARIABLES, "variables"),

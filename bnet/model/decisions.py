@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bnet.expressions.terms import Term
-from bnet.model.doubts import Doubt
+from bnet.model.problems import Doubt
 from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
 
-@dataclass(frozen=True, eq=False)
-class Decision:
+class Decision(NamedTuple):
     """A choice. Its options are the states of the node of the same name, which has no parents."""
 
     name: str

@@ -64,7 +64,7 @@ class Model(NumberedNodes):
         return len(self.doubts) > len(self.source.other_doubts)
 
     def check_settled(self) -> None:
-        """Raise if anything is in doubt, as it may not be when a new file or network is made."""
+        """Raise if anything is in doubt. A model must have no doubts to be saved or fitted."""
         if self.doubts:
             raise self.error(*self.doubts)
 

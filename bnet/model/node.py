@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from bnet.model.domains.bins import Bins
 from bnet.model.domains.domain import CATEGORICAL, Domain
-from bnet.model.doubts import Doubt
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.table import UniformDensity
 from bnet.model.names import Names
+from bnet.model.problems import Doubt
 from bnet.model.tables import Table
 from bnet.support.caching import cached_property
 from bnet.support.text import quote
@@ -28,11 +28,11 @@ class Node:
     description: str = ""
     label: str = ""  # to show in place of the name
     state_labels: tuple[str, ...] = ()  # empty where a state has none
-    bins: Bins | None = None  # in which a numeric node is reported
+    bins: Bins | None = None  # the intervals in which a numeric node is reported
     line: int | None = None  # in its file
     doubts: tuple[Doubt, ...] = ()
-    limits: tuple[float, float] | None = None  # that a `value` is known to lie within, if truncated
-    state_numbers: tuple[float, ...] = ()  # that stand for the states in Netica's case files
+    limits: tuple[float, float] | None = None  # the range that a `value` is truncated to, if any
+    state_numbers: tuple[float, ...] = ()  # a number for each state, in Netica's case files
 
     @property
     def sources(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.model.domains.interval import HALF, Interval
+from bnet.model.domains.interval import Interval
 from bnet.model.node import Node
 from bnet.support.arrays import Array
 from bnet.support.text import decimal, fold, to_within
@@ -50,8 +50,7 @@ class Axis(NamedTuple):
     def _span(self, first: Interval, last: Interval, words: Sequence[str]) -> str:
         """Describe the numbers from the start of one piece to the end of another."""
         below, at_most, above, at_least, to = words
-        inset = HALF if first.whole else 0  # an interval of whole numbers ends halfway between two
-        low, high = float(first.low + inset), float(last.high - inset)
+        low, high = float(first.extremes[0]), float(last.extremes[1])
         start, end = (
             decimal(x if first.whole else float(to_within(x, self.error)), _DIGITS)
             for x in (low, high)

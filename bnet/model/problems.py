@@ -1,9 +1,10 @@
-"""Collecting a model's mistakes, so that one run reports them all."""
+"""Collecting a model's mistakes, so that one run reports them all, and the doubts of format 1."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from bnet.errors import ModelError, Problem
 from bnet.support import limits
@@ -63,3 +64,20 @@ def in_file(file: str | None) -> Iterator[None]:
     except ModelError as error:
         placed = (problem._replace(file=problem.file or file) for problem in error.problems)
         raise ModelError(*placed) from None
+
+
+class Doubt(NamedTuple):
+    """A problem that format 1 allows and format 2 refuses. It stops the questions it affects."""
+
+    problem: Problem
+    # A formula that fails for only some values of these parents can still be asked about with a
+    # number for each, since it is then checked at those numbers.
+    unless_given: tuple[str, ...] = ()
+
+
+def placed(doubts: Iterable[Doubt], node: str | None = None, prefix: str = "") -> tuple[Doubt, ...]:
+    """Return each doubt once, placed on a node or with a prefix that says where it is."""
+    return tuple(
+        Doubt(Problem(prefix + problem.cause, problem.line, node), unless_given)
+        for problem, unless_given in dict.fromkeys(doubts)
+    )

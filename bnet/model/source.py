@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from bnet.model.doubts import Doubt
+from bnet.model.problems import Doubt
 
 
 class Written(Protocol):
@@ -18,6 +18,8 @@ class Written(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Source:
+    """What a model was built from, and what was learned of its params on the way."""
+
     spec: Written | None = None  # None if the model came from another tool, or was derived
     file: str | None = None
     overrides: Mapping[str, str] = field(default_factory=dict)  # params, in place of the file's

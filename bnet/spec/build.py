@@ -8,10 +8,9 @@ from dataclasses import replace
 from bnet.errors import mistake
 from bnet.model.assemble import assemble
 from bnet.model.diagram import check_diagram
-from bnet.model.doubts import placed
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.model.problems import Problems
+from bnet.model.problems import Problems, placed
 from bnet.model.source import Source
 from bnet.model.training import Training
 from bnet.spec.document import EMPTY, Map, as_map, as_text, fields, from_python, lookup, to_python
@@ -47,7 +46,7 @@ def build(
     is_old = spec.version < VERSION
     spec, repairs = migrate(spec) if is_old else (spec, [])
     fields(spec.document, "the model", KEYS, problems)
-    changes = Map() if overrides is None else as_map(from_python(overrides), "params")
+    changes = as_map(from_python(overrides), "params")
     spec = _override(spec, changes)
     texts = _read_top(spec, problems)
 
@@ -130,20 +129,17 @@ def _read_top(spec: Spec, problems: Problems) -> dict[str, str]:
 def _check_truncation(model: Model, problems: Problems) -> None:
     """Refuse a solved row beside a truncated value, since truncating changes the nodes' priors."""
     truncated = [name for name, node in model.nodes.items() if node.limits]
-    if not truncated:
-        return
-    cause = f"'overall' cannot allow for 'outside: drop' on the value {quote(truncated[0])}"
     for name, node in model.nodes.items():
-        if PRIOR in model.source.uses.get(name, ()):
+        if truncated and PRIOR in model.source.uses.get(name, ()):
+            cause = f"'overall' cannot allow for 'outside: drop' on the value {quote(truncated[0])}"
             problems.add(cause, node.line, name)
 
 
 def _check_effect(model: Model, changes: Map, before: Model | None) -> None:
     """Refuse a new value for a param that nothing uses, since it would change no answer."""
     for name in changes:
-        if name in model.source.unused and not (
-            before and before.params[name] == model.params[name]
-        ):
+        is_same = before and before.params[name] == model.params[name]
+        if name in model.source.unused and not is_same:
             raise mistake(
                 f"nothing uses the param {quote(name)}, so setting it would have no effect: "
                 "write it into the table or expression that it should change"

@@ -34,18 +34,12 @@ def with_plain_table(name: str, node: Any, nodes: Collection[Any]) -> Any:
     """Return a node's definition, with nested mappings in place of a table that is a DataFrame."""
     if not (isinstance(node, Mapping) and is_frame(node.get(TABLE))):
         return node
-
-    def named(axis: Any) -> list[str]:
-        """Return the nodes that an axis's levels are named for, themselves or by a copy."""
-        labels = [str(label) for label in axis.names if label is not None]
-        return [label if label in nodes else copy_of(label)[0] or label for label in labels]
-
     frame, listed = node[TABLE], node.get("parents")
     if listed is not None:
         listed = [listed] if isinstance(listed, str) else list(map(str, listed))
-    if _is_transposed(name, frame, named(frame.index), named(frame.columns), listed, node):
+    if _is_transposed(name, node, listed, nodes):
         frame = frame.T
-    levels = named(frame.index)
+    levels = _level_names(frame.index, nodes)
     parents = levels if listed is None else listed
     if levels and sorted(levels) != sorted(parents):
         cause = f"its table's rows are by {listing(levels)}, and its parents are"
@@ -65,29 +59,30 @@ def with_plain_table(name: str, node: Any, nodes: Collection[Any]) -> Any:
     return {**node, "parents": parents, TABLE: nest}
 
 
-def _is_transposed(
-    name: str,
-    frame: Any,
-    rows: list[str],
-    columns: list[str],
-    parents: list[str] | None,
-    node: Mapping[str, Any],
-) -> bool:
+def _level_names(axis: Any, nodes: Collection[Any]) -> list[str]:
+    """Return the nodes that an axis's levels are named for, themselves or by a copy."""
+    labels = [str(label) for label in axis.names if label is not None]
+    return [label if label in nodes else copy_of(label)[0] or label for label in labels]
+
+
+def _is_transposed(name: str, node: Any, parents: list[str] | None, nodes: Collection[Any]) -> bool:
     """Whether the node's own states run down the index: by names, then labels, then sums."""
-    states = set(map(str, node.get("states") or ()))
+    frame, states = node[TABLE], set(map(str, node.get("states") or ()))
+    rows, columns = _level_names(frame.index, nodes), _level_names(frame.columns, nodes)
     numbers = frame.select_dtypes("number")
+    sum_to_one = [((numbers.sum(axis=axis) - 1).abs() <= TOLERANCE).all() for axis in (1, 0)]
     # Each pair says whether a sign favours the frame as it is, and then its transpose.
     signs = [
         [own == [name] for own in (columns, rows)],
         [bool(own) and set(own) == set(parents or own) for own in (rows, columns)],
         [axis.nlevels > 1 for axis in (frame.index, frame.columns)],
         [set(map(str, axis)) <= states for axis in (frame.columns, frame.index)],
-        [((numbers.sum(axis=axis) - 1).abs() <= TOLERANCE).all() for axis in (1, 0)],
+        sum_to_one,
     ]
     for upright, sideways in signs:
         if upright != sideways:
             return bool(sideways)
-    if upright and not frame.equals(frame.T):
+    if all(sum_to_one) and not frame.equals(frame.T):
         cause = "its table could be read by rows or by columns: name the axis that has its states"
         raise mistake(f"{cause}, as in table.rename_axis(columns={quote(name)})", node=name)
     return False

@@ -17,25 +17,27 @@ from bnet.errors import ModelError, mistake
 from bnet.expressions.exact import ExpressionError
 from bnet.inference import Budget
 from bnet.model.domains.bins import Bins
+from bnet.model.graph import Graph
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.model.ordering import reachable
 from bnet.model.problems import in_file
 from bnet.model.training.counts import Counts
 from bnet.spec.build import Overrides, build
 from bnet.spec.describe import describe_node
 from bnet.spec.document import Map, from_python, lookup, text
 from bnet.spec.kinds.base import NodeSpec
-from bnet.spec.kinds.missing import UNIFORM, starts_uniform
 from bnet.spec.kinds.registry import KINDS, defining_keys
 from bnet.spec.patches import Patch
 from bnet.spec.python_data import from_data
 from bnet.spec.sections.learned import describe_recipe
+from bnet.spec.sections.nodes import starts_uniform
 from bnet.spec.sections.queries import NO_QUERIES, with_queries, without_expectations
 from bnet.spec.spec import Spec, spec_of
 
 
 class Structure(NamedTuple):
+    """A model that is to be fitted, and what was left out of it for the data to give."""
+
     model: Model  # with an even table wherever there was none; an outline while any node is open
     bare: frozenset[str] = frozenset()  # the nodes that were given no table
     open: frozenset[str] = frozenset()  # those of them that have no states yet
@@ -111,12 +113,14 @@ def _unknown_quantity(node: Node) -> Node:
 def _dependents(spec: Spec, names: Collection[str]) -> list[NodeSpec]:
     """Return the nodes that depend on any of these, directly or through others."""
     nodes = spec.nodes
-    children: dict[str, list[str]] = {name: [] for name in nodes}
-    for name, node in nodes.items():
+
+    def links(name: str) -> list[str]:
         with suppress(ModelError, ExpressionError):  # building the outline reports it
-            for parent in children.keys() & node.links:
-                children[parent].append(name)
-    below = reachable([child for name in names for child in children[name]], children.__getitem__)
+            return nodes[name].links
+        return []
+
+    graph = Graph(nodes, links)
+    below = graph.descendants(child for name in names for child in graph.children(name))
     return [nodes[name] for name in below]
 
 
@@ -142,7 +146,7 @@ def with_nodes(
 
 def _fitted_patches(model: Model, spec: Spec, fitted: Collection[str]) -> Iterator[Patch]:
     """Yield the patches that bring a spec up to date with its fitted model."""
-    yield Patch(("weighted_by",), None)
+    yield Patch(("weighted_by",), None)  # so that a new one goes last, and not in the old place
     if model.training.weighted_by:
         yield Patch(("weighted_by",), text(model.training.weighted_by))
     if model.training.recipe:
@@ -150,7 +154,7 @@ def _fitted_patches(model: Model, spec: Spec, fitted: Collection[str]) -> Iterat
     for name, node in spec.nodes.items():
         is_bare = spec.to_fit and node.lacks_table
         if is_bare and name not in fitted and starts_uniform(node):
-            yield from (Patch(("nodes", name, key), text(part)) for key, part in UNIFORM.items())
+            yield Patch(("nodes", name, "density"), text("1"))
         # A solved row would be solved again, to another value, if its parents have been fitted.
         elif name in fitted or is_bare or "overall" in node.given:
             yield Patch(("nodes", name), _redefined(model, node))

@@ -18,8 +18,6 @@ from bnet.support.text import listing, quote, unknown
 
 def with_params(model: Model, params: Overrides) -> Model:
     """Return the model built again with other values for some of its params."""
-    if params is None:
-        return model
     with in_file(model.source.file):
         if not (changes := as_map(from_python(params), "params")):
             return model

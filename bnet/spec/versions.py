@@ -42,10 +42,10 @@ def migrate(spec: Spec) -> tuple[Spec, list[Problem]]:
     for name, query in spec.queries.items():
         if isinstance(query, Map) and (new := folded.get(fold(str(lookup(query).get("decision"))))):
             patches.append(Patch(("queries", name, "decision"), new))
-    cause = "the decision {} has no effect on the node of that name, and is now called {}"
-    repairs = [
-        Problem(cause.format(quote(old), quote(new)), old.line) for old, new in names.items()
-    ]
+    repairs = []
+    for old, new in names.items():
+        cause = f"the decision {quote(old)} has no effect on the node of that name"
+        repairs.append(Problem(f"{cause}, and is now called {quote(new)}", old.line))
     return spec.patch(*patches), repairs
 
 

@@ -82,7 +82,8 @@ def _nesting(field: str, definition: Mapping[str, Any]) -> str:
     """Return a comment that says what a table of several levels is nested by."""
     parents, previous = definition.get("parents", []), definition.get("previous", [])
     is_table = field in KINDS and KINDS[field].tabular
-    if not (is_table or field in ("first", "utility")) or str in (type(parents), type(previous)):
+    has_lone_name = isinstance(parents, str) or isinstance(previous, str)  # with no brackets
+    if has_lone_name or not (is_table or field in ("first", "utility")):
         return ""
     names = [*map(_scalar, parents), *(previous_name(_scalar(p)) for p in previous if is_table)]
     return f"  # by {', then '.join(names)}" if len(names) > 1 else ""
@@ -129,7 +130,6 @@ def _key(text: str, in_flow: bool = False) -> str:
 @lru_cache(4096)
 def _scalar(text: str, in_flow: bool = False) -> str:
     if _NOT_PLAIN.search(text) or _ESCAPED.search(text) or (in_flow and _NOT_IN_FLOW.search(text)):
-        return _ESCAPED.sub(
-            lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False)
-        )
+        quoted = json.dumps(text, ensure_ascii=False)
+        return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
     return text

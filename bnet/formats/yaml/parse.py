@@ -33,7 +33,7 @@ class _Open:
     merging: bool = False  # whether that key is <<
     merged: tuple[Map, ...] = ()  # the mappings that << has named
     unspaced: bool = False  # whether that key follows a digit and a comma, with no space
-    places: list[int] = field(default_factory=list)  # the positions of a list's values that do
+    places: list[int] = field(default_factory=list)  # becomes a list's `Seq.unspaced`
 
 
 class _Anchored(NamedTuple):
@@ -87,7 +87,8 @@ class _Composer:
         self.anchors: dict[str, _Anchored] = {}
         self.count = 0  # of the values so far, with aliases expanded
         self.end = 0  # where the last value ended
-        self.digit_end = -2  # where the last scalar ended, if it ended in a digit
+        # If the last scalar ended in a digit: where the next would start, after only a comma.
+        self.past_comma: int | None = None
 
     @property
     def node(self) -> str | None:
@@ -95,20 +96,19 @@ class _Composer:
         return self.stack[1].key if len(self.stack) > 1 and self.stack[0].key == "nodes" else None
 
     def take(self, event: Any) -> None:
+        """Add the parser's next event to the document."""
         mark = event.start_mark
         line, start, end = mark.line + 1, mark.index, event.end_mark.index
         tag = getattr(event, "tag", None)
         if tag and not _STANDARD_TAG.fullmatch(tag):
-            cause = (
-                f"the tag {quote(tag)} means nothing here: put text that starts with ! in quotes"
-            )
-            raise mistake(cause, line, self.node)
+            cause = f"the tag {quote(tag)} means nothing here"
+            raise mistake(f"{cause}: put text that starts with ! in quotes", line, self.node)
         if isinstance(event, yaml.ScalarEvent):
             value = text(event.value, line, self.origin, start, end)
             if event.anchor:
                 self.anchors[event.anchor] = _Anchored(value, 1, 0)
-            unspaced = start == self.digit_end + 1 and _AFTER_COMMA.fullmatch(value) is not None
-            self.end, self.digit_end = end, end if value[-1:].isdigit() else -2
+            unspaced = start == self.past_comma and _AFTER_COMMA.fullmatch(value) is not None
+            self.end, self.past_comma = end, end + 1 if value[-1:].isdigit() else None
             self._add(value, 1, 0, unspaced, merge=value == "<<" and not event.style)
         elif isinstance(event, yaml.CollectionStartEvent):
             opened: Map | Seq = Map() if isinstance(event, yaml.MappingStartEvent) else Seq()
@@ -121,12 +121,10 @@ class _Composer:
                 self.end = end
             self._close()
         elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self.anchors:
-                cause = (
-                    f"the alias *{event.anchor} needs a finished anchor &{event.anchor} above it"
-                )
+            if (name := str(event.anchor)) not in self.anchors:
+                cause = f"the alias *{name} needs a finished anchor &{name} above it"
                 raise mistake(cause, line, self.node)
-            self.end, alias = end, self.anchors[str(event.anchor)]
+            self.end, alias = end, self.anchors[name]
             self._add(alias.value, alias.size, alias.height, line=line)
 
     def _close(self) -> None:
@@ -163,9 +161,9 @@ class _Composer:
         if height >= top.height:
             top.height = height + 1
         if isinstance(top.value, Seq):
-            if unspaced and top.value and not top.value.decimal_comma:
-                top.value.decimal_comma = f"{top.value[-1]},{value}"
             if unspaced:
+                if top.value and not top.value.decimal_comma:
+                    top.value.decimal_comma = f"{top.value[-1]},{value}"
                 top.places.append(len(top.value))
                 top.value.unspaced = top.places
             top.value.append(value)
@@ -203,10 +201,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, source: str, node: str | None) ->
     if "\t" in read and re.search("tab|any token", str(error.problem)):
         return mistake("the line has a tab, and YAML is indented with spaces", line + 1, node)
     if "any token" in str(error.problem):
-        cause = (
-            f"YAML text cannot start with {quote(read[-1:])}: remove it, or put the text in quotes"
-        )
-        return mistake(cause, line + 1, node)
+        cause = f"YAML text cannot start with {quote(read[-1:])}"
+        return mistake(f"{cause}: remove it, or put the text in quotes", line + 1, node)
     if "nesting depth" in str(error.problem):  # the parser looks ahead, and can get there first
         return mistake(TOO_DEEP, line + 1, node)
     cause = f"this is not valid YAML: {error.problem}"

@@ -85,7 +85,7 @@ class Cells:
 
         Unless `slivers` is set, both ends of a sliver are its one value.
         """
-        if self.whole:
+        if self.whole:  # just short of the edges, which lie halfway between two numbers
             reach = np.where(self.wide, self.widths / 2 - 1e-6, 0.0)
             return [self.middles - reach, self.middles + reach]
         rounding = 2 * ROUNDING * np.abs(self.middles)

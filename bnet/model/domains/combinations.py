@@ -12,7 +12,7 @@ from bnet.support.arrays import Array
 
 _COMBINATIONS = 2_000_000  # the most that are enumerated, which bounds the memory
 _VALUES = 50_000  # the most of one input. With more, its gaps are too fine to move a probability.
-_SOME = 16  # values that are listed even of a cell far out in a tail
+_SOME = 16  # a cell in a tail may have this many values listed, however few the bulk has
 
 
 class Combinations(NamedTuple):

@@ -71,6 +71,7 @@ class Histogram(NamedTuple):
         # Aim a little low, so that rounding cannot carry a share at an edge into the next cell.
         aims = shares * below[-1] * (1 - 1e-14)
         found = (np.searchsorted(below, aims) - 1).clip(0, len(cells) - 1)
+        # Stay strictly inside the cell, so that a whole number is never rounded into another.
         within = ((aims - below[found]) / self.masses[found]).clip(1e-9, 1 - 1e-14)
         points = cells.low[found] + cells.widths[found] * within
         points = np.where(cells.single[found], cells.middles[found], points)

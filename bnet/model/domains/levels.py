@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -51,11 +50,12 @@ class Levels(Bins):
 def levels_fault(edges: Sequence[Edge], states: Sequence[str]) -> str | None:
     """Return why these cannot be the edges of bins with these names, or None if they can."""
     if len(edges) != len(states) + 1:
-        return (
-            f"{len(states):,} states need {len(states) + 1:,} edges, and there are {len(edges):,}"
-        )
-    directions = [(a < b) - (a > b) for a, b in pairwise(map(float, edges))]  # 1, 0 or -1
-    if len(set(directions) - {0}) != 1 or (0, 0) in pairwise(directions):
+        needs = f"{len(states):,} states need {len(states) + 1:,} edges"
+        return f"{needs}, and there are {len(edges):,}"
+    bounds = np.array(edges, dtype=float)
+    rises, falls = bounds[:-1] < bounds[1:], bounds[:-1] > bounds[1:]
+    stays = ~(rises | falls)
+    if rises.any() == falls.any() or (stays[:-1] & stays[1:]).any():
         return "the edges must all rise or all fall, and none can be there three times"
     levels = Levels(edges, states=states)
     for index, state in enumerate(states):

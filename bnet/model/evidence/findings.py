@@ -188,11 +188,11 @@ class Evidence:
         cause = "cannot happen together" if len(findings) > 1 else "cannot happen"
         if self.forced:
             cause += f" under {shorten(', '.join(map(self.describe_forced, self.forced)), 200)}"
-        owners, approximate = self.model.node_of, self.model.involving_quantities
-        by_law = any(owners[variable].name in approximate for variable in findings)
+        nodes = self.model.node_of
+        by_law = any(nodes[v].name in self.model.involving_quantities for v in findings)
         culprit = "the part of the model" if by_law else "the 0 in the table"
         advice = f"Drop a finding, or change {culprit} that rules it out."
-        if any(owners[variable].name not in self.model.decisions for variable in self.forced):
+        if any(nodes[variable].name not in self.model.decisions for variable in self.forced):
             after = "Evidence is what is seen after the intervention, not before it"
             direct = not self.forced.keys().isdisjoint(findings)
             advice = f"{after}: drop one of the two." if direct else f"{after}. {advice}"
@@ -216,13 +216,13 @@ def resolve(
     counts on a leaf stay counts.
     """
     if evidence is None and likelihood is None and do is None:
-        return Evidence(model, {}, {}, {}, {}, {}, {}, {})
+        return Evidence(model, {}, {}, {}, {}, {}, {}, {})  # quicker than the default factories
     plain = likelihood is None and do is None and not (model.quantities or model.decisions)
     if plain and type(evidence) is dict:
         try:  # the usual case, each variable in one state and spelled exactly, at full speed
-            numbered, owners = model.names.exact, model.node_of
+            numbered, nodes = model.names.exact, model.node_of
             observed = {
-                (variable := numbered[name]): owners[variable].states.index(state)
+                (variable := numbered[name]): nodes[variable].states.index(state)
                 for name, state in evidence.items()
             }
             return Evidence(model, observed, {}, {}, {}, {}, {}, {})
@@ -246,9 +246,8 @@ def resolve(
         elif isinstance(given, int):
             result.forced[variable] = given
         else:
-            raise QueryError(
-                f"do sets {quote(model.variables[variable])} to one state, not several"
-            )
+            name = model.variables[variable]
+            raise QueryError(f"do sets {quote(name)} to one state, not several")
     for variable, state in result.forced.items():
         bins, owner = model.node_of[variable].bins, model.node_of[variable]
         if variable in result.settings:

@@ -56,7 +56,7 @@ def _read_call(typed: Text) -> tuple[str, list[Term]]:
     for position, (key, term) in enumerate(given):
         if key is not None and key not in parameters:
             raise mistake(unknown("argument", key, parameters, f" of {name}"), typed.line)
-        args[key or parameters[position % len(parameters)]] = term
+        args[key or parameters[position % len(parameters)]] = term  # too many are refused below
     if not len(given) == len(args) == len(parameters):
         cause = f"{quote(typed)} must give each argument of {name}({', '.join(parameters)}) once"
         raise mistake(cause, typed.line)
@@ -85,6 +85,7 @@ class LawReader(ABC):
         self.range = self._read_states(node)
 
     def __call__(self, parents: Sequence[Draft], finished: Mapping[str, Node]) -> Kind:
+        """Make the law, now that the node's ancestors are `finished`."""
         self.finished = finished
         if any(parent.compact and parent.name not in finished for parent in parents):
             raise AlreadyReported
@@ -110,7 +111,7 @@ class LawReader(ABC):
         return limits.QUANTITY_INPUTS
 
     def _read_states(self, node: NodeSpec) -> Range:
-        _ = node.whole  # a mistake in it is reported first
+        _ = node.whole  # which raises if 'whole' is malformed, ahead of the mistakes below
         if "states" in node.given and "range" in node.given:
             raise mistake("'range' takes the place of 'states'")
         if self._own_name() is not None and "range" not in node.given:
@@ -210,12 +211,9 @@ class FormulaReader(LawReader):
         return _as_density(terms, draft.bins) if draft.bins else law
 
     def _gate(self, terms: list[Term]) -> Kind:
-        def label(index: int, state: int) -> str:
-            return f"{self.binder.name_of(index)}={self.binder.inputs[index].states[state]}"
-
         self.draft.compact = False
         try:
-            gate = make_gate(terms, self.draft.states, self.binder.sizes, label)
+            gate = make_gate(terms, self.draft.states, self.binder.sizes, self.binder.label)
         except ModelError as error:
             raise mistake(error.problems[0].cause, self.section.line) from None
         self._check_shortfall(lambda: gate.factors[-1].table.typed.sum(axis=1))
@@ -324,9 +322,7 @@ class DistributionReader(ValueReader):
     def _law(self) -> Law:
         whole = self.range.whole
         support = self.range.limits if self.range.outside == "drop" else EVERYWHERE
-        families: dict[
-            str, dict[int, list[Term]]
-        ] = {}  # the arguments in each of a family's leaves
+        families: dict[str, dict[int, list[Term]]] = {}  # each one's arguments, by leaf
         for leaf, typed in enumerate(self._texts()):
             name, args = self.calls[typed]
             if FAMILIES[name].whole and not whole:

@@ -18,7 +18,7 @@ _KEYS = ("weights", "sd", "combine")
 _LEAST_SD, _MOST_SD = 0.001, 1000  # past these, a row is as good as certain, or as good as even
 _SD_ROUNDING = 1e-12  # so that the exact 1/1000 is not below the float 0.001
 _MOST_WEIGHT = 1e100  # this and its inverse keep sums and ratios of weights within floats
-_MOST_STATES = 100
+_MOST_STATES = 100  # which bounds the time that its table takes to work out
 
 
 def _read(node: NodeSpec, draft: Draft, context: Context) -> Maker:
@@ -39,7 +39,7 @@ def _read(node: NodeSpec, draft: Draft, context: Context) -> Maker:
     if combine not in COMBINATIONS:
         raise mistake(unknown("value", combine, COMBINATIONS, " of 'combine'"), combine.line)
     sd = context.params.number(given["sd"])
-    if not _LEAST_SD <= sd + _SD_ROUNDING <= _MOST_SD + 1:
+    if not _LEAST_SD <= sd + _SD_ROUNDING <= _MOST_SD + 1:  # the 1 makes room for the rounding
         cause = f"the sd must be from {_LEAST_SD} to {_MOST_SD}, on the scale of 0 to 1"
         raise mistake(f"{cause}, and is {decimal(sd)}", given["sd"].line)
     strengths = {name: context.params.number(weight) for name, weight in weights.items()}

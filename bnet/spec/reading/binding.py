@@ -73,6 +73,10 @@ class Binder:
         name = self.inputs[index % len(self.inputs)].name
         return f"{name}_{index - self.first[name] + 1}" if self._all_copies(name) else name
 
+    def label(self, index: int, state: int) -> str:
+        """Return the words for an input in one of its states, such as "Pump_2=up"."""
+        return f"{self.name_of(index)}={self.inputs[index].states[state]}"
+
     def _all_copies(self, name: str) -> bool:
         """Whether every copy of this parent is an input, and not only one that is paired."""
         return self.parents[name].repeat not in (None, self.repeat)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class Context:
+    """The state of one build, which is handed to each reader."""
+
     params: Params
     problems: Problems
     nodes: Collection[str]  # the names of the decisions and nodes

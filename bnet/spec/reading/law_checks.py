@@ -73,9 +73,8 @@ def holds_at_middles(law: Law, binder: Binder, own: Bins | None = None) -> bool:
     grid = dict(zip(axes, np.meshgrid(*axes.values(), indexing="ij", sparse=True), strict=True))
     if own is not None:
         heights = evaluate(law.terms[0], grid)
-        return bool(
-            own.finite and np.isfinite(heights).all() and heights.min() >= 0 < heights.max()
-        )
+        is_density = np.isfinite(heights).all() and heights.min() >= 0 and heights.max() > 0
+        return own.finite and bool(is_density)
     return fault_in(law, grid, np.ones((), dtype=bool)) is None
 
 

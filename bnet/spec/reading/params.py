@@ -9,16 +9,14 @@ from fractions import Fraction
 from bnet.errors import Problem, mistake
 from bnet.expressions.exact import ExpressionError
 from bnet.expressions.parsing import Expression
-from bnet.model.doubts import Doubt
 from bnet.model.ordering import dependency_order
-from bnet.model.problems import AlreadyReported, Problems
+from bnet.model.problems import AlreadyReported, Doubt, Problems
 from bnet.spec.document import Map, Text, Value, text
 from bnet.support import numerals
 from bnet.support.text import decimal, quote
 
-PRIOR = (
-    "\0prior"  # among the params that a node uses, this says that it uses its ancestors' numbers
-)
+# Among the params that a node uses, this stands for its ancestors' numbers. No param has this name.
+PRIOR = "\0prior"
 
 
 def unclear_commas(listed: str) -> str | None:

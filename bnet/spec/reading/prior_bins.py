@@ -70,7 +70,8 @@ def settle_bins(
     node.bins = given.bins(edges, confined)
     node.states, distinct = node.bins.names, np.unique(draws[np.isfinite(draws)])
     # The spread is the interquartile range of the distinct draws, or failing that their size.
-    spread = np.ptp(distinct[[len(distinct) // 4, -1 - len(distinct) // 4]]) if len(distinct) else 0
+    quarter = len(distinct) // 4
+    spread = np.ptp(distinct[[quarter, -1 - quarter]]) if len(distinct) else 0
     node.bins.spread = float(spread or np.abs(distinct).max(initial=0) or 1)
 
 

@@ -211,6 +211,7 @@ def _growing_edges(low: float, high: float) -> list[Fraction]:
 def _round_up(width: float) -> Fraction:
     """Return the least of 1, 2 and 5 times a power of ten that is about as wide, or wider."""
     power = Fraction(10) ** math.floor(math.log10(width))
+    # The 0.999 keeps a width that is just past a round number from taking the next one.
     return next(digit * power for digit in (1, 2, 5, 10, 20) if digit * power >= width * 0.999)
 
 

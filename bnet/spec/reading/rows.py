@@ -105,7 +105,8 @@ def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
     """Return a row's exact numbers, in the order of the node's states."""
     label, value = leaf
     if isinstance(value, Text):
-        shown = -1 if node.noisy and node.weakest == 0 else 0  # a noisy-MAX's strongest state
+        # The example has the first state or, for a noisy-MAX, the strongest.
+        shown = -1 if node.noisy and node.weakest == 0 else 0
         example = f"{{{node.states[shown]}: {value or '50%'}}}"
         raise mistake(f"{label} must be a list or a mapping, such as {example}", value.line)
     for entry in value.values() if isinstance(value, Map) else value:

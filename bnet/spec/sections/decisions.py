@@ -10,8 +10,8 @@ from bnet.errors import mistake
 from bnet.model.assemble import Draft
 from bnet.model.decisions import Decision, Utility
 from bnet.model.diagram import decision_node, namesakes, why_unusable
-from bnet.model.doubts import placed
 from bnet.model.node import Node
+from bnet.model.problems import placed
 from bnet.spec.document import EMPTY, Map, Text, Value, as_map, as_names, as_text, fields
 from bnet.spec.reading.context import Context
 from bnet.spec.reading.params import Notes

@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Mapping, Sequence
+from fractions import Fraction
 from functools import partial
+
+import numpy as np
 
 from bnet.errors import mistake
 from bnet.model.assemble import UNSETTLED, Draft, Maker
 from bnet.model.kinds.base import Kind
 from bnet.model.node import Node
 from bnet.model.problems import AlreadyReported
-from bnet.model.tables import Table
+from bnet.model.tables import Table, make_table
 from bnet.spec.document import EMPTY, Seq, Value, as_map, as_text, fields, lookup
-from bnet.spec.kinds.base import NodeSpec
-from bnet.spec.kinds.missing import read_missing
+from bnet.spec.kinds.base import NodeSpec, read_states
 from bnet.spec.kinds.registry import KINDS
 from bnet.spec.reading.context import Context
 from bnet.spec.reading.params import Notes
+from bnet.support.numerals import infinity
 from bnet.support.text import listing, nearest, quote, unknown
 
 _OWN_KEYS = ("label", "description", "states", "range", "whole", "state_labels")
 _LINK_KEYS = ("parents", "repeat", "previous", "first")
+
+# The table of a node whose states, or whose parents' states, the data has yet to give.
+_NO_TABLE = Table(np.empty((0, 0)), np.empty((0, 0)))
 
 
 def node_keys() -> list[str]:
@@ -30,6 +37,8 @@ def node_keys() -> list[str]:
 
 
 class NodeReader:
+    """Makes a draft of each node of one spec, and notes the params and doubts that it rests on."""
+
     def __init__(self, context: Context) -> None:
         self.context = context
         self.notes: dict[str, Notes] = {}  # what each node rests on
@@ -73,10 +82,9 @@ class NodeReader:
                 if key in given and owner not in given:
                     raise mistake(f"{quote(key)} goes with a {quote(owner)}", given[key].line)
             self._read_previous(node, draft)
-            make = (node.kind.read if node.kind else read_missing)(node, draft, context)
-            finish = partial(self._finish, draft, given.get("state_labels", EMPTY))
-            draft.table = partial(finish, make) if make else None
-            draft.first = partial(finish, draft.first) if draft.first else None
+            make = (node.kind.read if node.kind else _read_missing)(node, draft, context)
+            draft.table = self._with_labels(make, node, draft) if make else None
+            draft.first = self._with_labels(draft.first, node, draft) if draft.first else None
             draft.broken = False
         return draft
 
@@ -99,25 +107,59 @@ class NodeReader:
             raise mistake(cause, line)
         draft.previous = previous
 
-    def _finish(
-        self,
-        draft: Draft,
-        labels: Value,
-        make: Maker,
-        parents: Sequence[Draft],
-        finished: Mapping[str, Node],
-    ) -> Table | Kind:
-        """Make a node's table or kind, and then its states' labels, since it may settle them."""
-        self.context.params.notes = self.notes[draft.name]
-        try:
-            made = make(parents, finished)
-        finally:  # without its bins, its children cannot be checked
-            draft.broken = draft.states is UNSETTLED
-        if not draft.awaits_states:
-            draft.state_labels = _state_labels(labels, draft)
-        if draft.bins:
-            draft.bins.labels = list(map(str, draft.state_labels))
-        return made
+    def _with_labels(self, make: Maker, node: NodeSpec, draft: Draft) -> Maker:
+        """Return a maker that reads the states' labels after `make`, which may settle them."""
+
+        def finish(parents: Sequence[Draft], finished: Mapping[str, Node]) -> Table | Kind:
+            self.context.params.notes = self.notes[draft.name]
+            try:
+                made = make(parents, finished)
+            finally:  # without its bins, its children cannot be checked
+                draft.broken = draft.states is UNSETTLED
+            if not draft.awaits_states:
+                draft.state_labels = _state_labels(node.given.get("state_labels", EMPTY), draft)
+            if draft.bins:
+                draft.bins.labels = list(map(str, draft.state_labels))
+            return made
+
+        return finish
+
+
+def _read_missing(node: NodeSpec, draft: Draft, context: Context) -> Maker | None:
+    """Read a node that has no kind's key: a uniform quantity, or one whose table is to be fitted.
+
+    Return None if it is neither.
+    """
+    is_root_quantity = "range" in node.given and not draft.parents
+    if starts_uniform(node) if context.to_fit else is_root_quantity:
+        from bnet.spec.kinds.law_readers import UniformReader  # tables alone start sooner without
+
+        return UniformReader(node, draft, context)
+    if not context.to_fit:
+        read_states(node, draft, context, missing="the node has no table")
+        return None
+    read_states(node, draft, context, missing=None)
+    draft.awaits_states = node.lacks_states
+    make = partial(_even_table, draft)
+    draft.first = make if draft.previous else None
+    return make
+
+
+def starts_uniform(node: NodeSpec) -> bool:
+    """Whether a node to be fitted starts as a uniform density, and not as a table of its bins."""
+    if "range" not in node.given or "states" in node.given or node.given.get("previous"):
+        return False
+    edges = lookup(node.given["range"]).get("edges")
+    return not (isinstance(edges, Seq) and any(infinity(str(edge)) for edge in edges))
+
+
+def _even_table(node: Draft, parents: Sequence[Draft], _: Mapping[str, Node]) -> Table:
+    """Make the table that a fit starts from, which gives every state the same probability."""
+    rows, width = math.prod(len(parent.states) for parent in parents), len(node.states)
+    if not rows or not width:
+        return _NO_TABLE
+    typed = np.full((1, width), Fraction(1, width))
+    return make_table(typed, node.states, lambda _: ("a row", None), np.zeros(rows, np.int32))
 
 
 def _state_labels(section: Value, node: Draft) -> list[str]:

@@ -89,10 +89,10 @@ def read_utility(
         law = UtilityLaw((term,))
         inputs = law_checks.prior_inputs(law, binder, context.priors, nodes, frozenset())
         if witness := first_fault(law, inputs, ends=False):
+            cause = law_checks.describe(witness, binder)
             if not law_checks.holds_at_middles(law, binder):
-                raise mistake(law_checks.describe(witness, binder), nest.line)
-            settled_by = law_checks.numeric_inputs(law, binder)
-            params.doubt(law_checks.describe(witness, binder), nest.line, settled_by)
+                raise mistake(cause, nest.line)
+            params.doubt(cause, nest.line, law_checks.numeric_inputs(law, binder))
     return replace(utility, terms=tuple(terms))
 
 
@@ -107,9 +107,7 @@ def _table(term: Term, binder: Binder, line: int | None) -> Array:
         try:
             values.append(exact(term, case))
         except ExpressionError as error:
-            where = ", ".join(
-                f"{binder.name_of(i)}={binder.inputs[i].states[case[i]]}" for i in used
-            )
+            where = ", ".join(binder.label(index, case[index]) for index in used)
             raise mistake(f"the payoff {error} at {where}", line) from None
     # Parents of one state get no axis, since numpy allows an array only 64.
     shape = [(size if i in used else 1, size) for i, size in enumerate(binder.sizes) if size > 1]
