@@ -57,10 +57,10 @@ def checked(frame: object) -> pd.DataFrame:
 
 def find_columns(labels: Collection[Hashable], wanted: Columns) -> set[int]:
     """Return the positions of one column or several, matching names as for variables."""
-    spelled = list(map(str, labels))
-    names = Names(spelled)
-    found = {spelled[names.find(w, "column")] for w in as_several(wanted)}
-    return {position for position, name in enumerate(spelled) if name in found}
+    texts = list(map(str, labels))
+    names = Names(texts)
+    found = {texts[names.find(w, "column")] for w in as_several(wanted)}
+    return {position for position, name in enumerate(texts) if name in found}
 
 
 def without(frame: pd.DataFrame, ignore: Columns) -> pd.DataFrame:

@@ -250,8 +250,8 @@ def _value(digits: str, percent: bool, node: Node | None, text: str) -> float | 
     number = float(numerals.exact(digits, True) or 0) if percent else float(digits)
     if node is None or node.domain.is_numeric:
         return number
-    spelled = repr(number) if percent else digits
-    return spelled if node.state_names.candidates(spelled) else text.strip()
+    as_text = repr(number) if percent else digits
+    return as_text if node.state_names.candidates(as_text) else text.strip()
 
 
 def _with_point(text: str) -> str:

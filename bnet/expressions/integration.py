@@ -37,6 +37,8 @@ _POLE_WIDTH, _FINEST_WIDTH = 1e-9, 1e-13  # as shares of a panel's distance from
 _LOG_ZERO = -1e300  # in place of -inf, from which nothing can be subtracted
 _PIECES = 4  # that a panel is split into
 _MAX_ROUNDS, _MAX_PANELS = 250, 4_000_000  # which bound the time and the memory
+_SAME_POWER = 1e-5  # by which two estimates of a pole's power may differ, as a share of it
+_LEAST_POWER = 1e-6  # below which a pole's integral cannot be told from an infinite one
 
 
 class Unresolved(Exception):
@@ -132,7 +134,7 @@ def _beside_pole(low: Array, high: Array, heights: Array) -> Array:
     # The integral goes as distance^power. Two estimates of the power must agree, and be above 0.
     others = [_MIDDLE, _LAST]
     check, power = (heights[others] - heights[_FIRST]) / (distances[others] - distances[_FIRST]) + 1
-    steady = (np.abs(check - power) < 1e-5 * power) & (power > 1e-6)
+    steady = (np.abs(check - power) < _SAME_POWER * power) & (power > _LEAST_POWER)
     width = np.log(high - low)
     logs = heights[_FIRST] + (power - 1) * (width - distances[_FIRST]) + width - np.log(power)
     return np.where(steady, logs, np.nan)

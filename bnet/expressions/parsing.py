@@ -64,9 +64,8 @@ class Expression:
 
     def evaluate(self, params: Mapping[str, Fraction]) -> Fraction:
         """Return the exact value of an expression that may use params, but no nodes."""
-        for name in self.names:
-            if name in params:
-                continue
+        if missing := [name for name in self.names if name not in params]:
+            name = missing[0]
             if name.lower() in ("nan", "inf", "infinity"):
                 raise ExpressionError(f"{quote(self.text)} is not a finite number")
             cause = unknown("param", name, params)

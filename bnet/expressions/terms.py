@@ -134,7 +134,10 @@ def variable(index: int) -> Term:
 
 
 def call(op: str, *args: Term) -> Term:
-    """Apply an operation. An associative operation on one argument is just that argument."""
+    """Apply an operation. An associative operation on one argument is just that argument.
+
+    There is no "-" or "/": use `minus(a, b)`, and `call("*", a, call("inv", b))`.
+    """
     return args[0] if op in ASSOCIATIVE and len(args) == 1 else Term(op, args)
 
 

@@ -27,6 +27,9 @@ _ROW_NUMBER = re.compile(
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|no|key|index|code)$)|[a-z]I[Dd]$")
 _YES_OR_NO = ("y", "n", "no", "t", "f", "m", "yes", "true", "false")
 _MAX_SYMBOL_LETTERS = 5  # in a word this short, an odd capital is more likely meant than a style
+_ROW_NUMBER_REPEATS = 10  # a value that recurs more often than this, on average, numbers no row
+_RUN_SPAN = 1.2  # numbers that run on, with few gaps, span at most this many times their count
+_RECURRING = 5  # many different values are still states if each recurs this often, on average
 
 
 def distinct(column: pd.Series[Any]) -> list[Any]:
@@ -116,10 +119,9 @@ def why_unusable(
         return "it holds dates or times"
     if numbering:
         # Rows that were drawn with replacement, or joined from several files, repeat their numbers.
-        if _ROW_NUMBER.fullmatch(name) and len(values) > filled / 10:
+        if _ROW_NUMBER.fullmatch(name) and len(values) > filled / _ROW_NUMBER_REPEATS:
             return "it numbers the rows"
-        # Numbers that run on, with few gaps, span little more than the count of the rows.
-        if unique and (_IDENTIFIER.search(name) or max(values) - min(values) < 1.2 * filled):
+        if unique and (_IDENTIFIER.search(name) or max(values) - min(values) < _RUN_SPAN * filled):
             return "it has another whole number in each row, like an identifier"
     if numeric or len(values) <= _FEW_VALUES:
         return None
@@ -133,7 +135,7 @@ def why_unusable(
     # Whole numbers alone may be codes.
     if amounts and not isinstance(column.dtype, pd.CategoricalDtype) and "." in "".join(numbers):
         return "it holds numbers as text: use pandas.to_numeric, or bnet.read_cases"
-    if len(values) > min(filled / 2, max(_MANY_VALUES, filled / 5), limits.LEARNED_STATES):
+    if len(values) > min(filled / 2, max(_MANY_VALUES, filled / _RECURRING), limits.LEARNED_STATES):
         return f"it has {len(values):,} different values, like an identifier or free text"
     return None
 

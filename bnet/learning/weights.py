@@ -21,6 +21,8 @@ from bnet.support.text import counted, decimal, fold, quote
 _MAX_SHARES_TOTAL = 1.05  # what shares of a whole may sum to, once they have been rounded
 # Weights with a mean and a total as small as these were scaled to a total, such as 1 a class.
 _MAX_SCALED_MEAN, _MAX_SCALED_TOTAL = 0.1, 10.5
+_LARGEST = 1e100  # so that sums and squares of weights stay finite
+_ROUNDING = 1e-9  # a scaled weight this close to a whole number is that number
 
 
 def weights_column(model: Model | None, labels: Collection[Hashable], weights: Any) -> int | None:
@@ -57,7 +59,7 @@ def row_weights(frame: pd.DataFrame, weights: Any) -> Array:
         readings = (numerals.readings(str(cell)) for cell in series)
         numbers = pd.Series([float(each[0]) if len(each) == 1 else np.nan for each in readings])
     values = numbers.to_numpy(float, na_value=np.nan)
-    if (bad := np.flatnonzero(~((values >= 0) & (values < 1e100)))).size:
+    if (bad := np.flatnonzero(~((values >= 0) & (values < _LARGEST)))).size:
         row, value = frames.quote_row(frame.index[bad[0]]), quote(series.iloc[bad[0]])
         raise DataError(f"row {row}: the weight {value} is not a number, 0 or more")
     return values
@@ -102,7 +104,7 @@ def in_cases(weights: Array, unit: float) -> Array:
     if unit == 1:
         return weights
     cases = weights / unit
-    return np.where(np.isclose(cases, cases.round(), rtol=1e-9, atol=0), cases.round(), cases)
+    return np.where(np.isclose(cases, cases.round(), rtol=_ROUNDING, atol=0), cases.round(), cases)
 
 
 def relative_unit(weights: Array) -> float:

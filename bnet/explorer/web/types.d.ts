@@ -169,7 +169,7 @@ type Problem = { text: string; line?: number | null; source?: string | null };
 type News = { version: number; problems: Problem[] };
 type PageData = { start: Finding[]; offline?: { worker: string; archive: string } };
 
-// The offline program (inference/cells/fixed.py). Its variables are called slots.
+// The offline program (inference/cells/tasks/page_program.py). Its variables are called slots.
 
 type Numbers = Float64Array | Float32Array;
 type Cells = { low: Float64Array; high: Float64Array; whole: boolean };

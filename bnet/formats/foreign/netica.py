@@ -200,7 +200,7 @@ class _TableReader:
     def _probs(self, count: int, width: int) -> Array:
         """Return the numbers, with NaN for those unset. A state stands for a row certain of it."""
 
-        def spelled(word: re.Match[str]) -> str:
+        def replacement(word: re.Match[str]) -> str:
             if word[0][0] == "#" or word[0] in self.node.positions:
                 return " ".join(map(str, self._certain(word[0])))
             if word[0] != _UNSET:
@@ -208,7 +208,7 @@ class _TableReader:
                 raise mistake(f"{quote(word[0])} is not a number", line)
             return "nan"
 
-        text = _WORD.sub(spelled, self.fields.text("probs"))
+        text = _WORD.sub(replacement, self.fields.text("probs"))
         flat, first = parse_numbers(text, self.fields["probs"].line), _FIRST_ROW.search(text)
         whole_rows = first and len(parse_numbers(first[1])) != width - 1
         if len(flat) != count * (width - 1) or whole_rows:

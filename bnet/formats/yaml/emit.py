@@ -119,12 +119,12 @@ def _flow(value: Any) -> str:
 
 
 def _key(text: str, in_flow: bool = False) -> str:
-    spelled = _scalar(text, in_flow)
-    if len(spelled) > _LONGEST_KEY:
+    written = _scalar(text, in_flow)
+    if len(written) > _LONGEST_KEY:
         raise mistake(
             f"YAML cannot hold {quote(text)} as a key: it is over {_LONGEST_KEY:,} characters"
         )
-    return f"{spelled}:"
+    return f"{written}:"
 
 
 @lru_cache(4096)

@@ -31,6 +31,8 @@ _LANCZOS_STEPS = 16
 _MAX_ROUNDS = 4
 _CLOSE_ENOUGH = 0.8  # once this much of each claim is borne out, all rows are lowered alike
 _NEGLIGIBLE = 1e-3  # of a case: a smaller count, or a smaller guess, is ignored
+_LEAST_EIGENVALUE = 1e-9  # in place of 0, so that no share is lowered to nothing
+_EXHAUSTED = 1e-7  # a residual this small, for its image, means that no direction is left
 
 
 def observed_shares(em: EM, model: Model, observed: Statistics) -> dict[str, Array]:
@@ -97,7 +99,7 @@ def _lowered(shares: Array, information: Matrix, row_of: Array) -> Array:
         start = rng.standard_normal(len(row_of))
         # Each eigenvalue is how much of the shares' claim is borne out, along its eigenvector.
         values, vectors = _lanczos(information, shares[row_of] ** -0.5, start)
-        values = values.clip(1e-9, 1)
+        values = values.clip(_LEAST_EIGENVALUE, 1)
         if values[0] > _CLOSE_ENOUGH or not rounds_left:
             break
         # A direction's excess variance is covered by the table rows that it lies in.
@@ -119,7 +121,7 @@ def _lanczos(matrix: Matrix, scale: Array, start: Array) -> tuple[Array, Array]:
         for _ in range(2):  # orthogonalising once leaves rounding errors
             residual = residual - known @ residual @ known
         length = np.linalg.norm(residual)
-        if len(basis) == _LANCZOS_STEPS or length <= 1e-7 * np.linalg.norm(images[-1]):
+        if len(basis) == _LANCZOS_STEPS or length <= _EXHAUSTED * np.linalg.norm(images[-1]):
             values, coefficients = np.linalg.eigh(known @ np.transpose(images))
             values[0] -= min(length * abs(coefficients[-1, 0]), values[0] / 2)
             return values, coefficients.T @ known

@@ -26,6 +26,7 @@ from bnet.support.text import quote
 
 _RANDOM_SHARE = 0.05  # of a typed table that EM starts from, to break ties between states
 _UNREACHED = 1e-9  # a table row with less than this share of one case was not reached by the data
+_ROUNDING = 1e-10  # an expected count this close to the observed one differs by rounding alone
 
 
 class FitResult(NamedTuple):
@@ -148,7 +149,7 @@ def _without_rounding(expected: Statistics, observed: Statistics) -> Statistics:
     by_node = {}
     for name, counted in observed.by_node.items():
         found = expected.by_node[name]
-        by_node[name] = np.where(np.isclose(found, counted, rtol=1e-10, atol=0), counted, found)
+        by_node[name] = np.where(np.isclose(found, counted, rtol=_ROUNDING, atol=0), counted, found)
     return expected._replace(by_node=by_node)
 
 

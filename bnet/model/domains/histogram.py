@@ -12,6 +12,8 @@ from bnet.support.arrays import Array
 from bnet.support.text import decimal, to_within
 
 SPREAD = 20  # a summary's figures are within this times the accuracy times the sd
+_ROUNDING = 1e-14  # of a cumulative probability
+_MARGIN = 1e-9  # the share of a cell by which a quantile stays above its lower edge
 
 
 class Summary(NamedTuple):
@@ -69,10 +71,10 @@ class Histogram(NamedTuple):
         """
         cells, below = self.cells, np.concatenate([[0], self.masses.cumsum()])
         # Aim a little low, so that rounding cannot carry a share at an edge into the next cell.
-        aims = shares * below[-1] * (1 - 1e-14)
+        aims = shares * below[-1] * (1 - _ROUNDING)
         found = (np.searchsorted(below, aims) - 1).clip(0, len(cells) - 1)
         # Stay strictly inside the cell, so that a whole number is never rounded into another.
-        within = ((aims - below[found]) / self.masses[found]).clip(1e-9, 1 - 1e-14)
+        within = ((aims - below[found]) / self.masses[found]).clip(_MARGIN, 1 - _ROUNDING)
         points = cells.low[found] + cells.widths[found] * within
         points = np.where(cells.single[found], cells.middles[found], points)
         # Adding 0.0 turns -0.0 into 0.0.

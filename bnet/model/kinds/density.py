@@ -30,6 +30,9 @@ _DIVERGES = 20  # an integral is infinite if its farthest panels hold over e^-20
 _BLOCK = 200_000  # the panels that are started at once, which bounds the memory
 _DRAW_PANELS = 64  # that a range is cut into for drawing, so that each is close to exponential
 _CONTOUR_GAP, _CONTOUR_DEPTH = 3, 15  # a peak is outlined at each fall by e^3, down to e^-15
+_NEAR_END = 1e-9  # an edge this close to an end of the range, for its size, counts as that end
+_TOO_LIGHT = 1e-14  # a panel with a smaller share would not show in a cumulative sum
+_FLAT = 1e-9  # a panel whose log-density rises by less than this is drawn from as uniform
 
 
 @dataclass(frozen=True)
@@ -137,12 +140,11 @@ class Density(Law):
         shape = np.broadcast_shapes(*[np.shape(inputs[index]) for index in self.inputs])
         flat = {index: np.broadcast_to(inputs[index], shape).ravel() for index in self.inputs}
         # An edge very near an end is dropped, since floats could not follow a pole between the two.
-        apart = ~np.isclose(inner[:, None], self.limits, rtol=1e-9, atol=0).any(axis=1) | self.whole
+        apart = ~np.isclose(inner[:, None], self.limits, rtol=_NEAR_END, atol=0).any(axis=1)
+        apart |= self.whole
         edges, size = np.union1d(inner[apart], self.span(4)), len(inner) + 1
-        outer = edges[[0, -1]] + np.abs(edges[[0, -1]]) * [
-            -8,
-            8,
-        ]  # one more step of `_LADDER` each way
+        # Go one more step of `_LADDER` each way.
+        outer = edges[[0, -1]] + np.abs(edges[[0, -1]]) * [-8, 8]
         edges = np.union1d(edges, outer.clip(*self.limits))
         cell_of = np.searchsorted(inner, edges[:-1], side="right")
         logs = np.empty((math.prod(shape), size))
@@ -173,7 +175,7 @@ class Density(Law):
             shares = np.exp(found.logs - log_sums(found.row, found.logs, rows.stop)[found.row])
             # Lay all the rows' panels end to end, without those too light to show in the sum.
             order = np.lexsort((found.low, found.row))
-            order = order[shares[order] > 1e-14]
+            order = order[shares[order] > _TOO_LIGHT]
             row_of, cumulative = found.row[order], shares[order].cumsum()
             drawn = np.flatnonzero(np.isin(which - rows.start, row_of))
             own_row = which[drawn] - rows.start
@@ -193,7 +195,7 @@ class Density(Law):
         second = evaluate(self._log_term, {**inputs, OWN: low + width * 0.75})
         slope = np.nan_to_num(2 * (second - first)).clip(-30, 30)  # per panel, and kept finite
         bent = np.log1p(shares * np.expm1(slope)) / slope
-        return np.asarray(low + width * np.where(np.abs(slope) > 1e-9, bent, shares))
+        return np.asarray(low + width * np.where(np.abs(slope) > _FLAT, bent, shares))
 
     def faults(self, inputs: Values) -> Iterator[Fault]:
         """Check the density at the node's values, if `inputs` has any, or else its integral."""

@@ -33,6 +33,8 @@ _NARROW = 2.5  # sds: if the mean moves this far across a box, two points leave 
 _HALVES = ((-1.77119, 0.138396), (-0.424538, 0.361604), (0.424538, 0.361604), (1.77119, 0.138396))
 _KEPT = 1e-6  # the weight that a box's own points keep near it, so that what is possible stays so
 _UNDERFLOW = 1e-290  # a smaller mass is worked out in logarithms instead
+_SHORT_STEP = 1e-6  # of a cell's width: too short for a log-density to bend within it
+_GENTLEST_SLOPE = -1e-15  # just below 0, so that a flat density does not give 0 / 0
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,12 @@ class ParametricLaw(Law):
     def _log_far_masses(self, point: Values, cells: Cells) -> Array:
         """Return the logarithm of each cell's mass, as in a far tail: for a log-linear density."""
         # The slope is taken over one whole number, or a step too short for the curve to bend.
-        step = np.ones(len(cells)) if cells.whole else cells.widths * 1e-6
+        step = np.ones(len(cells)) if cells.whole else cells.widths * _SHORT_STEP
         low, high = cells.low + step / 2, cells.high - step / 2
         beside_ends = (low, low + step, high, high - step)
         first, second, last, before = (self.log_likelihood(point, x) for x in beside_ends)
-        # The mass is a geometric series, which falls away from the higher end of the cell. Its
-        # slope is kept just below 0, so that a flat density does not give 0 / 0.
-        slope = np.fmin(np.where(first > last, second - first, before - last), -1e-15)
+        # The mass is a geometric series, which falls away from the higher end of the cell.
+        slope = np.fmin(np.where(first > last, second - first, before - last), _GENTLEST_SLOPE)
         count = np.expm1(slope * cells.widths / step) / np.expm1(slope)
         return np.asarray(np.maximum(first, last) + np.log(step * count))
 

@@ -22,6 +22,7 @@ _UNDERFLOW = 1e-280  # a range with less probability than this is treated as a f
 _INVERTIBLE = 1e-3  # with less than this in the range, the quantile function loses too many digits
 _LEAST_TAIL = 1e-10  # draws leave this much out of each tail, so that none is infinite
 _BISECTIONS = 56  # a few more than the 53 bits of a float
+_SHORT_STEP = 1e-6  # of the distance to the mean or an end: too short for a log-density to bend
 
 
 class Truncated:
@@ -155,7 +156,7 @@ class Truncated:
         # The slope is taken over one whole number, or a step too short for the curve to bend.
         mean = self.family.moments(*self.args)[0]
         room = reduce(np.minimum, [np.abs(start - point) for point in (mean, *self.support)])
-        step = np.asarray(1.0 if self.family.whole else 1e-6 * room)
+        step = np.asarray(1.0 if self.family.whole else _SHORT_STEP * room)
         first, second = (self._untruncated(start + direction * step * at) for at in (0.5, 1.5))
         rate = np.minimum(first - second, MAX_LOG) / step
         series = np.expm1(-rate * (high - low)) / np.expm1(-rate * step)  # a geometric one

@@ -12,6 +12,7 @@ from bnet.model.tables import Table, derived_table
 from bnet.support.arrays import Array
 
 _MAX_EXACT_ENTRIES = 20_000  # a larger table is kept in floats, which are quicker to make
+_ROUNDING = 1e-12  # by which a row may change when it is only scaled up and down again
 
 
 class Counts(NamedTuple):
@@ -71,7 +72,9 @@ def estimate_table(old: Table, cases: Array, prior: Array, exact: bool) -> Table
     if not exact:
         return derived_table(values)
     # A row with no cases, whose prior follows the old row, differs from it by rounding alone.
-    kept: Array = np.all((cases == 0) & (abs(values - old.values) <= 1e-12 * old.values), axis=1)
+    kept: Array = np.all(
+        (cases == 0) & (abs(values - old.values) <= _ROUNDING * old.values), axis=1
+    )
     counts, totals = counts[~kept], totals[~kept]
     if values.size > _MAX_EXACT_ENTRIES or (counts % 1).any() or (totals >= 2**53).any():
         return derived_table(np.where(kept[:, None], old.values, values))

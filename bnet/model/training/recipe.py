@@ -19,6 +19,8 @@ Binning = int | tuple[float, ...] | Literal["auto"] | None  # a count, edges, or
 Link = tuple[str, str]  # the names of a parent and its child
 
 OTHERS = "else"  # the key in `bins` for the columns that it does not name
+# The default limits on a node's parents. Scores other than BIC do too little to keep tables small.
+_BIC_PARENTS, _OTHER_PARENTS = 8, 4
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,8 @@ class Recipe:
                 raise QueryError(
                     f"the method '{method}' has a set form: it takes no edges or tiers"
                 )
-        if max_parents is None:  # scores other than BIC do too little to keep tables small
-            max_parents = 8 if score == "bic" else 4
+        if max_parents is None:
+            max_parents = _BIC_PARENTS if score == "bic" else _OTHER_PARENTS
         by_column = bins.items() if hasattr(bins, "items") else [(OTHERS, bins)]
         if not isinstance(seed, Number):  # a file can keep only a number
             seed = arguments.generator(seed).integers(2**31)

@@ -84,8 +84,8 @@ function extrapolated([, middle, fine]) {
 
 /**
  * Estimates the error of the extrapolated value, as the smaller of two estimates. One compares it
- * with the extrapolation from the level before, as inference/cells/refine.py does. The other goes
- * by the size of the changes, for when a number or an interval makes them irregular.
+ * with the extrapolation from the level before, as inference/cells/refinement/convergence.py does.
+ * The other goes by the size of the changes, for when a number or an interval makes them irregular.
  * @param {number[]} values by level
  */
 function errorOf([coarse, middle, fine]) {
