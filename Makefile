@@ -8,21 +8,25 @@ CORE := $(wildcard $(addprefix bnet/core/,*.cpp *.h */*.cpp */*.h))
 WEB := tools/web
 NODE_BIN := $(WEB)/node_modules/.bin
 
-.PHONY: demo test lint sanitize docs site bench wheels
+.PHONY: demo setup test lint-python lint sanitize docs site bench wheels
 
 demo: $(BIN)/bnet  ## Answer the cab scenario, draw it, and write its page
 	$(BIN)/bnet run cab --exact
 	$(BIN)/bnet draw cab -e Witness=blue:12,red:8 -o cab.png
 	$(BIN)/bnet explore cab -e Witness=blue:12,red:8 -o cab.html
 
+setup: .venv/has-test .venv/has-lint  ## Install the tools for testing and linting
+
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-lint: .venv/has-test .venv/has-lint $(WEB)/node_modules
+lint-python: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint: lint-python $(WEB)/node_modules
 	$(BIN)/clang-format --dry-run --Werror $(CORE)
 	$(BIN)/python tools/check_core.py lint
 	$(NODE_BIN)/eslint --config $(WEB)/eslint.config.js bnet/explorer/web

@@ -7,7 +7,8 @@ from scipy import stats
 
 import bnet
 from bnet.expressions.arrays import evaluate, quietly
-from bnet.expressions.terms import number
+from bnet.expressions.intervals import bounds
+from bnet.expressions.terms import number, variable
 from bnet.model.kinds.families import FAMILIES, Constraint, Family
 
 # Each family needs a line here: some arguments, and scipy's distribution for them.
@@ -42,6 +43,32 @@ def test_each_field_against_scipy(name):
     logs = np.broadcast_to(family.log_density(x, *args), x.shape)
     assert logs == pytest.approx(truth.logpmf(x) if family.whole else truth.logpdf(x))
     assert family.whole or family.quantile(shares, *args) == pytest.approx(x)
+
+
+@pytest.mark.parametrize("name", [name for name, family in FAMILIES.items() if family.centre])
+@quietly
+def test_the_centre_is_a_term_near_the_peak(name):
+    family, (given, truth) = FAMILIES[name], REFERENCES[name]
+    term = family.centre(*map(variable, range(len(given))))
+    args = {position: np.asarray(value, dtype=float) for position, value in enumerate(given)}
+    centre = float(evaluate(term, args))
+    if family.whole:
+        assert (centre, truth.support()[0]) == pytest.approx((truth.mean(), 0))
+    assert truth.ppf(0.1) <= centre <= truth.ppf(0.9)
+    # Breakpoints are found by interval arithmetic, so that must know the term's operations too.
+    low, high = bounds(term, {position: (value, value) for position, value in args.items()})
+    assert (float(low), float(high)) == pytest.approx((centre, centre))
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_each_constraint_can_fail_and_names_a_parameter(name):
+    family, (given, _) = FAMILIES[name], REFERENCES[name]
+    assert set(family.whole_parameters) <= set(family.parameters)
+    for constraint in family.constraints:
+        position = family.parameters.index(constraint.parameter)
+        args = [np.asarray(value, dtype=float) for value in given]
+        args[position] = np.array([-1e9, 1e9])
+        assert not np.all(constraint.holds(*args))
 
 
 def test_a_new_family_is_one_entry(monkeypatch):
