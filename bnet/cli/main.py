@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -127,6 +129,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.set_int_max_str_digits(0)  # an exact answer can have thousands of digits
+    # As Python exits, it searches every module for garbage, which takes longer than most queries.
+    atexit.register(gc.freeze)
     try:
         try:
             with _noting():
