@@ -79,7 +79,7 @@ class Evidence:
     def for_tables(self) -> Evidence:
         """Return the evidence as tables need it: expanded, with intervals as weights on bins."""
         if not self.intervals:
-            return self.expanded()
+            return self.expanded() if self.counts else self
         weights = self.weights | {
             variable: self._interval_weights(variable) for variable in self.intervals
         }
