@@ -76,7 +76,7 @@ def beliefs(
         rows, counts = [posterior[variable] for variable in copies], list(copies.values())
         values = np.average(rows, axis=0, weights=counts) if len(rows) > 1 else rows[0]
         belief = Belief(values, _least(node, engine.accuracy(copies, evidence)))
-        if node.bins:
+        if node.domain.is_numeric:
             belief = _with_summary_and_curve(engine, evidence, copies, belief, prior)
         found.append(belief)
     return found

@@ -83,7 +83,9 @@ def has_summary(node: Node) -> bool:
 
     A table whose end bins stand for everything beyond them has none, since its mean is unknown.
     """
-    return bool(node.bins and (node.kind.law or node.bins.outside != "nearest"))
+    return node.domain.is_numeric and (
+        node.kind.law is not None or node.domain.outside != "nearest"
+    )
 
 
 def strip_groups(node: Node) -> tuple[Group, ...]:

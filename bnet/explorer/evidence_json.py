@@ -83,12 +83,11 @@ def _variable_findings(evidence: Evidence, variable: int) -> Iterator[tuple[str,
 
 def _interval_text(node: Node, interval: Interval) -> str:
     """Return text that the page reads back as this interval, and never as the name of a bin."""
-    assert node.bins
     low, high, closed, whole = interval
     if math.isfinite(low) and math.isfinite(high) and not all(closed):
-        if node.bins.confined and closed[1] and high == node.bins.domain.ends[1]:
+        if node.domain.confined and closed[1] and high == node.domain.ends[1]:
             high = math.inf
-        elif node.bins.confined and closed[0] and low == node.bins.domain.ends[0]:
+        elif node.domain.confined and closed[0] and low == node.domain.ends[0]:
             low = -math.inf
         else:
             # The text `low..high` includes both ends, so an open end is moved slightly inwards.

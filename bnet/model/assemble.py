@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from bnet.errors import mistake
 from bnet.model.copies import copy_of
 from bnet.model.domains.bins import Bins
+from bnet.model.domains.domain import CATEGORICAL, Domain
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.chain import Chain, previous_name
 from bnet.model.kinds.table import Tabular
@@ -63,6 +64,11 @@ class Draft:
     @cached_property
     def positions(self) -> dict[str, int]:
         return {state: position for position, state in enumerate(self.states)}
+
+    @property
+    def domain(self) -> Domain:
+        """The values that it can take. If it chooses its own bins, read this only after it has."""
+        return self.bins.domain if self.bins else CATEGORICAL
 
 
 # Makes a node's distribution, from its parents' drafts and the nodes that are finished.

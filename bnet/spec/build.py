@@ -157,7 +157,7 @@ def _untouched(before: Model, params: Params) -> dict[str, Node]:
         node, uses = before.nodes[name], before.source.uses[name]
         parents = [before.nodes[parent] for parent in node.parents if parent in moved]
         # A parent that is built again may have other bins, or another number of copies.
-        reshaped = any(p.name not in kept and (p.bins or p.repeat) for p in parents)
+        reshaped = any(p.name not in kept and (p.domain.is_numeric or p.repeat) for p in parents)
         reshaped |= bool(node.kind.previous)  # which may name nodes that come later
         prior_changed = parents and (node.kind.law or PRIOR in uses)
         if uses.isdisjoint(changed) and not reshaped and not prior_changed:

@@ -124,7 +124,9 @@ class LawReader(ABC):
     def _unnest(self, listed: Sequence[Draft]) -> None:
         """Find the leaves of the section, and the parents (`by`, of `sizes`) that choose one."""
         paired = (None, self.draft.repeat)
-        discrete = [parent for parent in listed if not parent.bins and parent.repeat in paired]
+        discrete = [
+            parent for parent in listed if not parent.domain.is_numeric and parent.repeat in paired
+        ]
         if (depth := nest_depth(self.section, self._is_leaf)) > len(discrete):
             raise mistake(
                 f"{quote(self.key)} nests deeper than the node has discrete 'parents': "
@@ -171,7 +173,7 @@ class FormulaReader(LawReader):
     key = "formula"
 
     def _most_inputs(self, parents: Sequence[Draft]) -> int:
-        is_numeric = self.draft.bins or any(parent.bins for parent in parents)
+        is_numeric = any(each.domain.is_numeric for each in (self.draft, *parents))
         return limits.QUANTITY_INPUTS if is_numeric else limits.GATE_INPUTS
 
     def _is_leaf(self, part: Value) -> bool:
@@ -181,7 +183,11 @@ class FormulaReader(LawReader):
         draft, row = self.draft, leaf.value
         if isinstance(row, Text) or (isinstance(row, Seq) and len(row) != len(draft.states)):
             example = f"{{{draft.states[0]}: {row if isinstance(row, Text) and row else '1/2'}}}"
-            hint = "; a numeric node takes a 'density'" if draft.bins else f", such as {example}"
+            hint = (
+                "; a numeric node takes a 'density'"
+                if draft.domain.is_numeric
+                else f", such as {example}"
+            )
             raise mistake(f"'formula' must be one row{hint}", row.line)
         entries = row if isinstance(row, Map) else dict(zip(draft.states, row, strict=True))
         terms: list[Term | None] = [None] * len(draft.states)
@@ -197,14 +203,14 @@ class FormulaReader(LawReader):
         draft, binder, rows = self.draft, self.binder, list(map(self._row, self.leaves))
         terms = [self._nested(dict(enumerate(column))) for column in zip(*rows, strict=True)]
         law = Formula(tuple(terms), tuple(map(str, draft.states)))
-        if not any(binder.inputs[index].bins for index in law.inputs):
+        if not any(binder.inputs[index].domain.is_numeric for index in law.inputs):
             return self._gate(terms)
         inputs = self._inputs(law)
         if witness := first_fault(law, inputs, ends=False):
             problem = self._problem(witness, inputs)
             if not law_checks.holds_at_middles(law, binder):
                 raise ModelError(problem)
-            settled_by = () if draft.bins else law_checks.numeric_inputs(law, binder)
+            settled_by = () if draft.domain.is_numeric else law_checks.numeric_inputs(law, binder)
             self.context.params.doubt(problem.cause, problem.line, settled_by)
         else:
             self._check_shortfall(lambda: quietly(law.totals)(inputs))

@@ -100,7 +100,7 @@ class Binder:
             yield cause
         for found in _PERCENTAGE.finditer(typed):
             parent = self.parents.get((found["before"] or found["after"]).strip("`"))
-            if parent and parent.bins and parent.bins.per_cent == 1:
+            if parent and parent.domain.per_cent == 1:
                 yield (
                     f"{quote(typed)} compares {quote(parent.name)}, which runs to 100, with a "
                     "percentage, which is a share of 1: leave out the %, or write the share as "
@@ -181,7 +181,7 @@ class Binder:
     def _name(self, name: str, copy: int | None) -> Term:
         parent, params = self.parents.get(name), self.params
         if name in params.declared:
-            if name == self.own or (parent and parent.bins):
+            if name == self.own or (parent and parent.domain.is_numeric):
                 raise mistake(_BOTH.format(quote(name)))
             if name not in params.values:
                 raise AlreadyReported
@@ -228,7 +228,8 @@ class Binder:
                 raise mistake(f"{quote(name)} is a state, so it needs quotes around it, as here")
             return None
         other = self.parents[name]
-        if parent.bins or other.bins or (self._numbers(parent) and self._numbers(other)):
+        is_numeric = parent.domain.is_numeric or other.domain.is_numeric
+        if is_numeric or (self._numbers(parent) and self._numbers(other)):
             return None
         if parent.positions.keys().isdisjoint(other.states):
             raise mistake(f"{listing([parent.name, name])} have no state in common")

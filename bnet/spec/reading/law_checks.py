@@ -81,7 +81,7 @@ def holds_at_middles(law: Law, binder: Binder, own: Bins | None = None) -> bool:
 def numeric_inputs(law: Law, binder: Binder) -> list[str]:
     """Return the parents whose numbers the law reads."""
     read = [binder.inputs[index] for index in sorted(law.inputs) if index < len(binder.inputs)]
-    return [str(parent.name) for parent in read if parent.bins]
+    return [str(parent.name) for parent in read if parent.domain.is_numeric]
 
 
 def describe(witness: Witness, binder: Binder) -> str:
@@ -89,7 +89,7 @@ def describe(witness: Witness, binder: Binder) -> str:
     parts = []
     for index, value in list(witness.inputs.items())[:_SHOWN]:
         parent = None if index == OWN else binder.inputs[index % len(binder.inputs)]
-        by_state = parent and (not parent.bins or index >= len(binder.inputs))
+        by_state = parent and (not parent.domain.is_numeric or index >= len(binder.inputs))
         shown = parent.states[int(value)] if parent and by_state else decimal(value, 4)
         parts.append(f"{binder.name_of(index)}={shown}")
     return f"{witness.cause} at {', '.join(parts)}" if parts else witness.cause

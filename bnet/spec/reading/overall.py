@@ -61,7 +61,7 @@ def solved_in_format_1(node: Draft, finished: Mapping[str, Node]) -> bool:
     """Whether format 1 could solve the row: by the middles of bins, or past what is in doubt."""
     above = ancestors_of(node.parents, finished).values()
     laws = [each for each in above if each.kind.law]
-    by_middles = bool(laws) and all(each.kind.fitted or not each.bins for each in laws)
+    by_middles = bool(laws) and all(each.kind.fitted or not each.domain.is_numeric for each in laws)
     return by_middles or any(each.doubts for each in above)
 
 

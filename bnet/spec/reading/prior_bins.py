@@ -43,7 +43,7 @@ def settle_bins(
     if given.whole and (stray := draws[draws % 1 > 0]).size:
         raise mistake(f"it is to be a whole number, and can be {decimal(stray[0])}", given.line)
     if given == Range():
-        whole = law.is_whole(lambda i: bool((bins := finished[parents[i]].bins) and bins.whole))
+        whole = law.is_whole(lambda i: finished[parents[i]].domain.whole)
         given = given._replace(whole=whole)
     start, end = given.limits
     fits = start <= low + _ROUNDING * abs(low) and high - _ROUNDING * abs(high) <= end

@@ -81,7 +81,9 @@ def read_utility(
     )
     decision = str(name) if is_own else None
     utility = Utility(str(name), tuple(map(str, names)), None, (), decision, description, label)
-    if not any(i < len(parents) and parents[i].bins for term in terms for i in term.inputs):
+    if not any(
+        i < len(parents) and parents[i].domain.is_numeric for term in terms for i in term.inputs
+    ):
         admit_payoffs(len(nests) * math.prod(binder.sizes))
         rows = [_table(term, binder, nest.line) for term, nest in zip(terms, nests, strict=True)]
         return replace(utility, values=np.array(rows))
