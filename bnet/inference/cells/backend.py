@@ -87,7 +87,8 @@ class CellsBackend(_Discretising):
 
     @staticmethod
     def suits(model: Model) -> bool:
-        return bool(model.quantities)
+        has_law = any(node.kind.law for node in model.nodes.values())
+        return has_law or any(utility.terms for utility in model.utilities)
 
     def accepts(self, variables: Collection[int], evidence: Evidence) -> bool:
         return first_quantity(self.model, variables, evidence) is not None
