@@ -22,7 +22,7 @@ from bnet.errors import Problem
 MODULES = ("bnet", "bnet.analysis", "bnet.charts", "bnet.sklearn")
 
 # These members have no leading underscore because other parts of bnet use them. Users do not.
-INTERNAL_MEMBERS = {"engine", "labels", "model", "of"}
+INTERNAL_MEMBERS = {"engine", "labels", "model"}
 
 # Users meet these classes as attributes, so no return annotation names them.
 _ATTRIBUTE_CLASSES = (Problem,)

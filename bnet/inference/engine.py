@@ -44,7 +44,11 @@ Result = TypeVar("Result")
 
 
 class NetworkEngine:
-    """It is safe to share between threads. To it, a decision is a node that is chosen at random."""
+    """Answers the questions on one network. Threads may share it.
+
+    It treats a decision as a node whose option falls at random. `DiagramEngine` wraps it, so that
+    decisions follow their best policies instead.
+    """
 
     def __init__(self, model: Model, budget: Budget) -> None:
         self.model, self.budget = model, budget
@@ -91,7 +95,8 @@ class NetworkEngine:
     ) -> Elimination | None:
         """Return the elimination on the model's own tables, if that is how a task is done.
 
-        Only it can work in fractions, so an `exact` question gets it or is refused.
+        Otherwise return None. Only those tables can be run in fractions, so an `exact` question
+        either gets them or is refused.
         """
         backends = self._backends
         if exact and (name := first_quantity(self.model, variables, evidence)):
@@ -104,6 +109,7 @@ class NetworkEngine:
         return backends.tables.elimination if is_plain else None
 
     def _in_fractions(self, variables: Sequence[int], evidence: Evidence) -> Elimination:
+        """Check a question that is to be answered in fractions, and return the tables for it."""
         checks.check_question(variables, evidence)
         tables = self.own_tables(variables, evidence, exact=True)
         assert tables
@@ -154,9 +160,8 @@ class NetworkEngine:
             checks.distributions(found.shape.masses)
             checks.finite(found.summary)
         except TooLarge as error:
-            if advice := self._backends.pick(Backend.summarize, [variable], evidence).advice(
-                variable
-            ):
+            backend = self._backends.pick(Backend.summarize, [variable], evidence)
+            if advice := backend.advice(variable):
                 raise TooLarge(f"{str(error).removesuffix('.')}. {advice}") from None
             raise
         return found
@@ -179,6 +184,7 @@ class NetworkEngine:
         return bool(evidence.numbers) and self._ask(Backend.is_density, (), evidence)
 
     def log_probability(self, evidence: Evidence, rarest: float = 0.0) -> float:
+        """Return log P(evidence), which need not be relatively accurate below `rarest`."""
         found = self._ask(Backend.log_probability, (), evidence, rarest)
         return checks.logarithms(found - log_bin_widths(evidence))
 
@@ -200,12 +206,12 @@ class NetworkEngine:
 
     def possible(self, variables: Sequence[int], evidence: Evidence) -> dict[int, Array]:
         """Return which states can occur, even if too rare for a float. In doubt, a state can."""
-        owners = self.model.node_of
+        node_of = self.model.node_of
         plain = [v for v in variables if self.own_tables([v], evidence, task=Backend.log_joint)]
         logs = {
-            v: np.zeros(len(owners[v].states))
+            v: np.zeros(len(node_of[v].states))
             for v in variables
-            if not (owners[v].domain.is_numeric and self.accuracy([v], evidence))
+            if not (node_of[v].domain.is_numeric and self.accuracy([v], evidence))
         }
         with suppress(TooLarge):
             if plain:  # one elimination serves them all
@@ -234,22 +240,21 @@ class NetworkEngine:
         """Refuse evidence that puts a value past its bins, which only its posterior would show."""
         if self.model.quantities and (evidence.findings or evidence.forced or evidence.counts):
             checks.check_question(variables, evidence)
-            owners = self.model.node_of
-            if risky := [v for v in variables if (bins := owners[v].bins) and bins.can_overflow]:
+            node_of = self.model.node_of
+            if risky := [v for v in variables if (bins := node_of[v].bins) and bins.can_overflow]:
                 self.marginals(risky, evidence)
 
     def most_probable(self, variables: Sequence[int], evidence: Evidence) -> Explanation:
         self._check_ranges(variables, evidence)
         states, log = self._ask(Backend.most_probable, variables, evidence, variables)
-        names, owners = self.model.variables, self.model.node_of
-        named = {names[v]: owners[v].states[s] for v, s in zip(variables, states, strict=True)}
+        names, node_of = self.model.variables, self.model.node_of
+        named = {names[v]: node_of[v].states[s] for v, s in zip(variables, states, strict=True)}
         return Explanation(named, checks.finite(log))
 
     def plan(self, targets: Sequence[int], together: bool, evidence: Evidence) -> Plan:
         """Return what `posterior` would take or, if the targets are not together, `marginals`."""
-        return self._backends.pick(Backend.plan, targets, evidence).plan(
-            evidence, targets, together
-        )
+        backend = self._backends.pick(Backend.plan, targets, evidence)
+        return backend.plan(evidence, targets, together)
 
     def independent(self, one: set[int], other: set[int], known: set[int]) -> bool:
         """Whether the graph alone makes two sets independent: d-separation (Pearl, 1988)."""
@@ -267,9 +272,8 @@ class NetworkEngine:
         """Return each row's posterior (NaN if impossible). With no target, its log-probability."""
         involved = [*cases.codes] if target is None else [*cases.codes, target]
         checks.check_question(involved, evidence, measured=cases.measured())
-        found = self._backends.pick(Backend.score, involved, evidence).score(
-            evidence, target, cases
-        )
+        backend = self._backends.pick(Backend.score, involved, evidence)
+        found = backend.score(evidence, target, cases)
         if target is None:
             return checks.logarithms(found - log_bin_widths(evidence))
         return checks.rows_of_distributions(found)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable
+from itertools import chain
 
 import numpy as np
 
@@ -13,11 +14,12 @@ from bnet.model.model import Model
 
 def first_quantity(model: Model, variables: Iterable[int], evidence: Evidence) -> str | None:
     """Return a node of the question that is or depends on a quantity, if there is one."""
-    approximate, owners = model.involving_quantities, model.node_of
-    for group in (variables, evidence.findings, evidence.forced) if approximate else ():
-        for variable in group:
-            if (name := owners[variable].name) in approximate:
-                return name
+    involving_quantities, node_of = model.involving_quantities, model.node_of
+    if not involving_quantities:
+        return None
+    for variable in chain(variables, evidence.findings, evidence.forced):
+        if (name := node_of[variable].name) in involving_quantities:
+            return name
     return None
 
 

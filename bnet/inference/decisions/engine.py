@@ -39,7 +39,11 @@ _KEPT_SOLUTIONS = 8  # enough to go back and forth between a few scenarios witho
 
 
 class DiagramEngine:
-    """Does the tasks that `NetworkEngine` documents. Its `solver` answers about the decisions."""
+    """Answers the questions on a model with decisions or payoffs.
+
+    Its tasks are those of `NetworkEngine`, which documents them. Its `solver` answers the questions
+    about the decisions themselves.
+    """
 
     def __init__(self, engine: NetworkEngine) -> None:
         self.model, self.budget, self._engine = engine.model, engine.budget, engine

@@ -63,8 +63,8 @@ class Family(NamedTuple):
         probability. Its result outside the support is ignored.
     moments
         Gives the mean and the standard deviation. Either is `np.inf` where it is infinite. They set
-        the bracket for bisection, so a family with an infinite sd cannot be drawn from when it is
-        truncated to a tail that has no end, and under a thousandth of the probability.
+        the bracket for bisection, so a family of whole numbers must have a finite sd. With any
+        other family, an infinite sd rules out likelihood weighting in a far, endless tail.
     quantile
         `(u, *arguments)` is the inverse of `cdf`, and is how cases are drawn. None marks a family
         of whole numbers, whose quantiles are found by bisection.
