@@ -23,6 +23,7 @@ from bnet.spec.variants import with_params
 from bnet.support import arguments
 from bnet.support.arguments import Seed
 from bnet.support.caching import cached_property
+from bnet.support.data_frames import Frame
 from bnet.support.files import PathLike, as_path
 from bnet.support.text import counted, quote
 from bnet.unrolling import resolve_steps
@@ -788,7 +789,7 @@ class Network:
 
     def mpe(
         self,
-        evidence: Given | pd.DataFrame = None,
+        evidence: Given | Frame = None,
         over: VariableNames | None = None,
         *,
         likelihood: Given = None,
@@ -801,7 +802,7 @@ class Network:
 
         Parameters
         ----------
-        evidence : mapping or pandas.DataFrame, optional
+        evidence : mapping or DataFrame, optional
             What is observed, in any form that `query` takes. Or a frame with a row for each step in
             time and a column for each node, which adds steps if it has more than the network.
         over : str or list of str, optional
@@ -885,7 +886,7 @@ class Network:
 
     def predict(
         self,
-        frame: pd.DataFrame,
+        frame: Frame,
         target: str,
         evidence: Given = None,
         *,
@@ -899,7 +900,7 @@ class Network:
 
         Parameters
         ----------
-        frame : pandas.DataFrame or dask.dataframe.DataFrame
+        frame : DataFrame of pandas, polars, Arrow or Dask
             The cases. Each column that is named after a variable is evidence, apart from the
             target's own. A missing value or an empty string is unobserved.
         target : str
@@ -960,7 +961,7 @@ class Network:
 
     def log_probabilities(
         self,
-        frame: pd.DataFrame,
+        frame: Frame,
         evidence: Given = None,
         *,
         likelihood: Given = None,
@@ -973,7 +974,7 @@ class Network:
 
         Parameters
         ----------
-        frame : pandas.DataFrame
+        frame : DataFrame of pandas, polars or Arrow
             The cases. Each column that is named after a variable is evidence. A missing value or an
             empty string is unobserved.
         evidence : mapping, optional
@@ -1189,7 +1190,7 @@ class Network:
         radius: int = 1,
         layout: Literal["auto", "dot", "layered"] = "auto",
         title: str | None = None,
-        strength: pd.DataFrame | None = None,
+        strength: Frame | None = None,
     ) -> Figure:
         """Draw the graph, with each node's probabilities.
 
@@ -1217,7 +1218,7 @@ class Network:
             What places the nodes. "auto" is Graphviz's dot or, if that will not import, "layered".
         title : str, optional
             A title in place of the network's name. An empty one gives none.
-        strength : pandas.DataFrame, optional
+        strength : DataFrame, optional
             A result of `bnet.link_strength`, which sets the widths of the arrows.
 
         Returns

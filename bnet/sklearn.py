@@ -24,6 +24,7 @@ from bnet.network import Network
 from bnet.spec.structure import Structure
 from bnet.support import numerals
 from bnet.support.arrays import Array
+from bnet.support.data_frames import as_pandas
 from bnet.support.text import counted, quote
 
 try:
@@ -127,7 +128,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : pandas.DataFrame or array-like of shape (n_samples, n_features)
+        X : DataFrame or array-like of shape (n_samples, n_features)
             The features. The columns of an array are called x0, x1 and so on.
         y : array-like of shape (n_samples,)
             The class of each row.
@@ -182,7 +183,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : pandas.DataFrame or array-like of shape (n_samples, n_features)
+        X : DataFrame or array-like of shape (n_samples, n_features)
             The same features as `fit` had. A blank cell is unobserved.
 
         Returns
@@ -227,7 +228,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : pandas.DataFrame or array-like of shape (n_samples, n_features)
+        X : DataFrame or array-like of shape (n_samples, n_features)
             The same features as `fit` had. A blank cell is unobserved.
 
         Returns
@@ -257,7 +258,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """Check the features, and return them as a frame, in which each keeps its own type."""
-        is_frame = isinstance(X, pd.DataFrame)
+        is_frame = isinstance(X := as_pandas(X), pd.DataFrame)
         array_checks = {"dtype": None, "ensure_all_finite": "allow-nan"}
         checked = validate_data(self, X, reset=reset, skip_check_array=is_frame, **array_checks)
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])

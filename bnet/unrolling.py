@@ -10,6 +10,7 @@ from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.values import Given
 from bnet.spec import variants
 from bnet.spec.document import is_frame
+from bnet.support.data_frames import as_pandas
 
 
 def with_steps(engine: Engine, names: Iterable[str], steps: int, fewer: bool = False) -> Engine:
@@ -28,6 +29,7 @@ def resolve_steps(
 
     Return it with the engine to ask, which has more steps if the frame is longer than the model.
     """
+    evidence = as_pandas(evidence)
     if is_frame(evidence) and engine.model.repeated:
         from bnet.cases.time_series import as_evidence, repeated_columns
 

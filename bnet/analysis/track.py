@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 import pandas as pd
 
@@ -20,6 +19,7 @@ from bnet.model.node import Node
 from bnet.network import Network
 from bnet.spec.document import is_frame
 from bnet.support import arguments
+from bnet.support.data_frames import Frame, as_pandas
 from bnet.support.files import PathLike, as_path
 from bnet.support.text import quote
 from bnet.unrolling import resolve_steps, with_steps
@@ -30,7 +30,7 @@ _PATH_COLUMN = "most likely path"
 def track(
     net: Network,
     target: str,
-    evidence: Given | pd.DataFrame | PathLike = None,
+    evidence: Given | Frame | PathLike = None,
     filtered: bool = False,
     *,
     steps: int | None = None,
@@ -47,7 +47,7 @@ def track(
     target : str
         The node to follow, and not one of its steps. For a node that is not repeated, `filtered`
         shows how belief in it changes.
-    evidence : mapping, pandas.DataFrame, str or path-like, optional
+    evidence : mapping, DataFrame, str or path-like, optional
         What is observed, in any form that `Network.query` takes but counts. Or a frame or a file of
         cases, with a row for each step and a column for each node, which adds steps if it has more
         than the network.
@@ -95,7 +95,7 @@ def track(
     2     0.883  0.117
     3     0.653  0.347
     """
-    given: Any = evidence
+    given = as_pandas(evidence)
     if isinstance(evidence, str | os.PathLike):
         given = read_steps(as_path(evidence), Known(one_step(net.model)), Dialect())
     node = _node(net.model, target)

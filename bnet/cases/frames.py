@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from itertools import islice
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from bnet.model.model import Model
 from bnet.model.names import Names
 from bnet.support.arguments import as_several, check_choice
 from bnet.support.arrays import Array
+from bnet.support.data_frames import Frame, as_pandas
 from bnet.support.progress import progress
 from bnet.support.text import fold, listing, nearest, quote
 
@@ -45,14 +46,13 @@ def is_dask(frame: object) -> bool:
 
 
 def checked(frame: object) -> pd.DataFrame:
-    """Return the frame, or raise QueryError if it is not a pandas DataFrame."""
-    if not isinstance(frame, pd.DataFrame):
+    """Return a frame of pandas, polars or Arrow as one of pandas, or else raise QueryError."""
+    if not isinstance(converted := as_pandas(frame), pd.DataFrame):
         package, name = type(frame).__module__.partition(".")[0], type(frame).__name__
         kind = name if package == "builtins" else f"{package}.{name}"
-        method = "compute" if is_dask(frame) else "to_pandas"
-        advice = f": convert it with .{method}()" if hasattr(frame, method) else ""
+        advice = ": convert it with .compute()" if is_dask(frame) else ""
         raise QueryError(f"the cases must be a pandas DataFrame, not a {kind}{advice}")
-    return frame
+    return converted
 
 
 def find_columns(labels: Collection[Hashable], wanted: Columns) -> set[int]:
@@ -63,9 +63,10 @@ def find_columns(labels: Collection[Hashable], wanted: Columns) -> set[int]:
     return {position for position, name in enumerate(texts) if name in found}
 
 
-def without(frame: pd.DataFrame, ignore: Columns) -> pd.DataFrame:
-    """Return a pandas or Dask frame without some columns."""
-    labels = (frame if is_dask(frame) else checked(frame)).columns
+def without(given: Frame, ignore: Columns) -> pd.DataFrame:
+    """Return a frame without some columns, as one of pandas unless it is one of Dask."""
+    frame = cast(pd.DataFrame, given) if is_dask(given) else checked(given)
+    labels = frame.columns
     dropped = find_columns(labels, ignore)
     return frame.iloc[:, [p for p in range(len(labels)) if p not in dropped]] if dropped else frame
 

@@ -22,6 +22,7 @@ from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.support import arguments
+from bnet.support.data_frames import as_pandas
 from bnet.support.files import PathLike
 from bnet.support.text import shorten
 
@@ -94,7 +95,7 @@ def _link_strengths(model: Model, scene: Scene, table: Any) -> list[float | None
     A link that the table lacks was in no resample, so its strength is 0. The strength is None if
     there is no table, or if the arrow leads to a payoff.
     """
-    if table is None:
+    if (table := as_pandas(table)) is None:
         return [None] * len(scene.routes)
     if not {"parent", "child", "strength"} <= set(getattr(table, "columns", ())):
         raise QueryError("strength is a frame with parent, child and strength, from link_strength")

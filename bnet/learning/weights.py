@@ -16,6 +16,7 @@ from bnet.model.names import Names
 from bnet.support import limits, numerals
 from bnet.support.arguments import is_several
 from bnet.support.arrays import Array
+from bnet.support.data_frames import as_pandas
 from bnet.support.text import counted, decimal, fold, quote
 
 _MAX_SHARES_TOTAL = 1.05  # what shares of a whole may sum to, once they have been rounded
@@ -49,7 +50,7 @@ def _is_num_cases(label: Hashable) -> bool:
 
 def row_weights(frame: pd.DataFrame, weights: Any) -> Array:
     """Return each row's checked weight, from a column's position or from a number for each row."""
-    given = frame.iloc[:, weights] if np.ndim(weights) == 0 else weights
+    given = frame.iloc[:, weights] if np.ndim(weights) == 0 else as_pandas(weights)
     if isinstance(given, pd.Series) and not given.index.equals(frame.index):
         raise DataError("the weights are a Series with another index than the frame's")
     if np.shape(given) != (len(frame),):

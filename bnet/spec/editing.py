@@ -15,7 +15,7 @@ from bnet.spec.document import DEFINITION_DEPTH, from_python, is_frame, lookup
 from bnet.spec.kinds.registry import KINDS, defining_keys, kind_keys
 from bnet.spec.kinds.table import TABLE
 from bnet.spec.patches import Patch
-from bnet.spec.python_data import from_data, with_plain_table
+from bnet.spec.python_data import from_data, with_pandas_table, with_plain_table
 from bnet.spec.reordering import has_moved, in_new_order, moved_counts, relisted
 from bnet.spec.sections.learned import describe_counts
 from bnet.spec.sections.queries import NO_QUERIES, with_queries, without_expectations
@@ -69,7 +69,7 @@ def _definitions(
     model: Model, spec: Spec, sections: Mapping[str, str], changes: Mapping[Any, Any]
 ) -> dict[str, dict[str, Any] | None]:
     """Return the whole new definition of each name that is changed, or None if it is removed."""
-    names = Names(list(sections))
+    names, known = Names(list(sections)), {*sections, *changes}
     found: dict[str, dict[str, Any] | None] = {}
     for given, keys in changes.items():
         name = str(given)
@@ -82,6 +82,7 @@ def _definitions(
             hint = "" if keys is None else " A new node needs a table, or the like."
             raise mistake(unknown("node", name, sections) + hint)
         old = found.get(name) or spec.definition(sections.get(name, "nodes"), name)
+        keys = with_pandas_table(keys, known)
         found[name] = None if keys is None else _merged(model, name, old, keys)
     return found
 

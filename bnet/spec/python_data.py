@@ -12,6 +12,7 @@ from bnet.spec.document import Seq, from_python, is_frame, lookup
 from bnet.spec.kinds.table import TABLE, ArrayTable
 from bnet.spec.patches import Patch
 from bnet.spec.spec import Spec
+from bnet.support.data_frames import as_pandas
 from bnet.support.text import listing, quote
 
 
@@ -30,8 +31,23 @@ def from_data(data: Any) -> Spec:
     return spec.patch(*patches)
 
 
+def with_pandas_table(node: Any, nodes: Collection[Any]) -> Any:
+    """Return a node's definition, with a DataFrame in place of a table of polars or Arrow.
+
+    Such a table has no index, so its parents' states are in columns that are named for them.
+    """
+    if not isinstance(node, Mapping) or (table := as_pandas(node.get(TABLE))) is node.get(TABLE):
+        return node
+    if is_frame(table):
+        labels = table.select_dtypes(exclude="floating").columns
+        parents = [label for label in labels if label in nodes or copy_of(label)[0] in nodes]
+        table = table.set_index(parents) if parents else table
+    return {**node, TABLE: table}
+
+
 def with_plain_table(name: str, node: Any, nodes: Collection[Any]) -> Any:
     """Return a node's definition, with nested mappings in place of a table that is a DataFrame."""
+    node = with_pandas_table(node, nodes)
     if not (isinstance(node, Mapping) and is_frame(node.get(TABLE))):
         return node
     frame, listed = node[TABLE], node.get("parents")

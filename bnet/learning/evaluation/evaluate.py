@@ -22,6 +22,7 @@ from bnet.model.evidence.out_of_range import BeyondRange, warn_beyond
 from bnet.model.model import Model
 from bnet.network import Network, VariableNames
 from bnet.support import arguments
+from bnet.support.data_frames import Frame
 from bnet.support.progress import progress
 from bnet.support.text import quote
 
@@ -32,7 +33,7 @@ _CROWDED = 4
 
 def evaluate(
     net: Network,
-    frame: pd.DataFrame,
+    frame: Frame,
     target: str,
     *,
     folds: int | None = None,
@@ -55,7 +56,7 @@ def evaluate(
     ----------
     net : Network
         The network to score.
-    frame : pandas.DataFrame
+    frame : DataFrame of pandas, polars or Arrow
         The cases. Rows whose target is blank are not scored.
     target : str
         The variable to predict, which must have a column.

@@ -63,7 +63,7 @@ def fit(
     structure : Network, path, dict, list of (str, str) or networkx.DiGraph
         The nodes and their links. In a file or a dict, a node may lack its table and its states.
         A list has (parent, child) pairs. States that are not declared come from the data.
-    frame : pandas.DataFrame or dask.dataframe.DataFrame
+    frame : DataFrame of pandas, polars, Arrow or Dask
         The cases, with a column for each variable that was observed.
     pseudocount : float, optional
         Added to every count. By default it is 1, or 0 in a table that gets a `prior_weight`.

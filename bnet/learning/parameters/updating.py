@@ -39,7 +39,7 @@ def update(
     ----------
     net : Network
         A network from `fit`, `learn` or `update`, or from a file that one was saved to.
-    frame : pandas.DataFrame or dask.dataframe.DataFrame
+    frame : DataFrame of pandas, polars, Arrow or Dask
         The new cases.
     weights : column label or array-like, optional
         How many cases each row stands for. By default it is the column that weighted the old rows,

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from bnet.cases import frames
 from bnet.inference import BLANK
@@ -21,12 +20,13 @@ from bnet.model.model import Model
 from bnet.model.training.recipe import OTHERS, Method, Recipe, Score
 from bnet.network import Network
 from bnet.support import arguments
+from bnet.support.data_frames import Frame
 
 Bins = int | Sequence[float] | Literal["auto"] | None
 
 
 def learn(
-    frame: pd.DataFrame,
+    frame: Frame,
     target: Hashable | None = None,
     *,
     method: Method = "hill-climb",
@@ -48,7 +48,7 @@ def learn(
 
     Parameters
     ----------
-    frame : pandas.DataFrame
+    frame : DataFrame of pandas, polars or Arrow
         The cases, with a column for each variable. Cells may be blank.
     target : column label, optional
         The column to be predicted. The other columns' bins are chosen to tell about it.

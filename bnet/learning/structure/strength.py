@@ -17,6 +17,7 @@ from bnet.learning.structure.search import find_links
 from bnet.learning.structure.variables import read_variables
 from bnet.model.training.recipe import Recipe
 from bnet.support import arguments
+from bnet.support.data_frames import Frame
 from bnet.support.progress import progress
 
 # Rows that are drawn twice make any link look better, by about this much for each of its
@@ -25,7 +26,7 @@ _BOOTSTRAP_BIAS = 0.5
 
 
 def link_strength(
-    frame: pd.DataFrame,
+    frame: Frame,
     target: Hashable | None = None,
     *,
     resamples: int = 100,
@@ -39,7 +40,7 @@ def link_strength(
 
     Parameters
     ----------
-    frame : pandas.DataFrame
+    frame : DataFrame of pandas, polars or Arrow
         The cases, with a column for each variable.
     target : column label, optional
         The column to be predicted, as for `learn`.

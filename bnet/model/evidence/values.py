@@ -24,6 +24,7 @@ from bnet.model.evidence.out_of_range import count_beyond, warn_beyond
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.support.arguments import is_several
+from bnet.support.data_frames import as_pandas
 from bnet.support.text import counted, decimal, listing, quote
 
 Given = Mapping[Any, Any] | None
@@ -48,7 +49,7 @@ def pairs_of(given: Any, what: str) -> Iterable[tuple[Any, Any]]:
     """Return the (name, value) pairs of a mapping. `what` names the argument, for the errors."""
     if given is None:
         return ()
-    if not hasattr(given, "items"):
+    if not hasattr(given := as_pandas(given), "items"):
         raise QueryError(f"{what} must map each variable to a value, and is {quote(given)}")
     if hasattr(given, "columns") and len(given) != 1:
         raise QueryError(f"{what} is one case, and is a DataFrame: to score its rows, use predict")
@@ -81,7 +82,7 @@ def assignments(
     """
     result: dict[int, Assignment] = {}
     for name, value in pairs_of(given, what):
-        found = find_node(model, name)
+        found, value = find_node(model, name), as_pandas(value)
         each: Iterable[tuple[int, Any]]
         if isinstance(found, Node) and found.name in model.chained and isinstance(value, Mapping):
             raise QueryError(
@@ -254,7 +255,7 @@ def likelihoods(model: Model, variable: int, given: Any) -> list[Fraction]:
     """Return the weight of each state, from a list of numbers or a mapping by state."""
     states = model.node_of[variable].states
     what = f"the likelihood of {quote(model.variables[variable])}"
-    if hasattr(given, "items"):
+    if hasattr(given := as_pandas(given), "items"):
         pairs = [(find_state(model, variable, state), value) for state, value in given.items()]
     else:
         pairs = list(enumerate(given)) if is_several(given) and not isinstance(given, Set) else []

@@ -5,6 +5,7 @@ from pathlib import Path
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import bnet
@@ -196,8 +197,5 @@ def test_another_librarys_frame_is_named_in_full():
         bnet.QueryError, match=r"not a dask\w*\.DataFrame: convert it with \.compute"
     ):
         bnet.learn(dd.from_pandas(CASES, npartitions=2))
-    polars = type("DataFrame", (), {"__module__": "polars.dataframe.frame", "to_pandas": None})
-    with pytest.raises(
-        bnet.QueryError, match=r"not a polars\.DataFrame: convert it with \.to_pandas"
-    ):
-        bnet.learn(polars())
+    with pytest.raises(bnet.QueryError, match=r"not a polars\.Series$"):
+        bnet.learn(pl.Series(["yes", "no"]))
