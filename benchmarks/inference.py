@@ -6,8 +6,10 @@ import gc
 import itertools
 import math
 import random
+import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -35,6 +37,7 @@ NETWORKS = [
 ]
 ROW_NETWORKS = [*NETWORKS[1:11], "munin2"]
 ROUNDS = 3
+FAR_BEHIND = 2  # times the fastest peer's time, at which another peer's round is stopped
 AGREEMENT = 1e-9
 ALGORITHMS = ("LazyPropagation", "VariableElimination")
 
@@ -91,7 +94,9 @@ class Case:
         return makers
 
 
-def fastest(times: dict[str, float]) -> Timing:
+def fastest(rounds: Mapping[str, list[float]]) -> Timing:
+    """The median round of bnet, and of the peer whose median round is the shortest."""
+    times = {name: statistics.median(taken or [math.inf]) for name, taken in rounds.items()}
     peer = min(times.keys() - {"bnet"}, key=times.__getitem__)
     return Timing(times["bnet"], times[peer], peer)
 
@@ -102,17 +107,16 @@ def check(name: str, answers: Sequence[Any], expected: Sequence[Any]) -> None:
 
 
 def race(makers: dict[str, Callable[[], Any]], method: str, jobs: Sequence[Job]) -> Timing:
-    """The best of a few rounds for each contender, bnet first, with their answers compared.
+    """A few rounds for each contender, bnet first, with their answers compared.
 
     In each round a contender is made anew, does the first job untimed, and then all the others.
+    A peer that is far behind is stopped, since it would take long to finish. The jobs that it did
+    not reach count as taking no time, so stopping it can only flatter it.
     """
-    best, expected = dict.fromkeys(makers, math.inf), list[Any]()
+    rounds, expected = {name: list[float]() for name in makers}, list[Any]()
     for _ in range(ROUNDS):
         for name, make in makers.items():
-            # A peer that is far behind will not be the fastest, and takes long to show it.
-            patience = math.inf if name == "bnet" else 2 * fastest(best).theirs
-            if patience <= best[name] < math.inf:
-                continue
+            patience = math.inf if name == "bnet" else FAR_BEHIND * fastest(rounds).theirs
             work, answers = getattr(make(), method), []
             work(*jobs[0])
             gc.collect()  # so that nobody pays for collecting what was built before
@@ -121,10 +125,10 @@ def race(makers: dict[str, Callable[[], Any]], method: str, jobs: Sequence[Job])
                 answers.append(work(*job))
                 if (took := (time.perf_counter() - start) / (len(jobs) - 1)) > patience:
                     break
-            best[name] = min(took, best[name])
+            rounds[name].append(took)
             expected = expected or answers
             check(name, answers, expected)
-    return fastest(best)
+    return fastest(rounds)
 
 
 def new_variables(case: Case) -> Timing:
@@ -158,7 +162,7 @@ def first_query(case: Case) -> Timing:
                 row[index] = time.perf_counter() - start
             expected = expected or answers
             check(name, answers, expected)
-        times[name] = float(rounds.mean(axis=1).min())
+        times[name] = rounds.mean(axis=1).tolist()
     return fastest(times)
 
 
@@ -176,19 +180,20 @@ def many_rows(case: Case) -> Timing:
     frame = frame.mask(np.random.default_rng(1).random(frame.shape) < 0.2)
     some = frame.iloc[: len(frame) // 20].to_dict("records")
     jobs = [{str(k): v for k, v in row.items() if isinstance(v, str)} for row in some]
-    times = {"bnet": math.inf}
+    rounds = defaultdict[str, list[float]](list)
     for _ in range(ROUNDS):
         (fresh := case.load()).query(target, jobs[0])
         start = time.perf_counter()
         answers = fresh.predict(frame, target).to_numpy()
-        times["bnet"] = min(times["bnet"], time.perf_counter() - start)
-    for algorithm in ALGORITHMS:
-        (peer := Agrum(case.model, algorithm)).query(target, jobs[-1])
-        start = time.perf_counter()
-        theirs = [peer.query(target, findings) for findings in jobs]
-        times[f"pyAgrum {algorithm}"] = (time.perf_counter() - start) * len(frame) / len(jobs)
-        check(algorithm, theirs, list(answers))
-    return fastest(times)
+        rounds["bnet"].append(time.perf_counter() - start)
+        for algorithm in ALGORITHMS:
+            (peer := Agrum(case.model, algorithm)).query(target, jobs[-1])
+            start = time.perf_counter()
+            theirs = [peer.query(target, findings) for findings in jobs]
+            took = time.perf_counter() - start
+            rounds[f"pyAgrum {algorithm}"].append(took * len(frame) / len(jobs))
+            check(algorithm, theirs, list(answers))
+    return fastest(rounds)
 
 
 WORK: dict[str, tuple[Callable[[Case], Timing], list[str]]] = {

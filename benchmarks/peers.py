@@ -1,4 +1,7 @@
-"""bnet and its peers behind one interface, each through its public API."""
+"""bnet and its peers behind one interface, each through its public API.
+
+Each reads its numbers out of its own kind of result, as a user would, within the time taken.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyagrum as gum
 
 import bnet
@@ -43,8 +45,8 @@ class Bnet:
     def __init__(self, net: bnet.Network) -> None:
         self.net = net
 
-    def query(self, target: str, findings: Findings) -> pd.Series[float]:
-        return self.net.query(target, findings)
+    def query(self, target: str, findings: Findings) -> Array:
+        return self.net.query(target, findings).to_numpy()
 
     def marginals(self, findings: Findings) -> dict[str, dict[str, float]]:
         return self.net.marginals(findings).to_dict()
