@@ -17,6 +17,7 @@ from bnet.support.arrays import Array
 Figures = TypeVar("Figures")
 
 _ROUNDING = 1e-6  # by which a sum of many probabilities may miss
+_FEW = 50  # numbers, which Python goes through sooner than numpy can start to
 
 
 def check_question(
@@ -58,7 +59,10 @@ def check_question(
 
 def distributions(values: Array, count: int = 1) -> Array:
     """Return `count` distributions that lie end to end, unless they are not probabilities."""
-    total, least = np.add.reduce(values, None), np.minimum.reduce(values, None, initial=0)
+    if 0 < values.size <= _FEW:
+        total, least = sum(numbers := values.ravel().tolist()), min(numbers)
+    else:
+        total, least = values.sum(), values.min(initial=0)
     if not (least >= 0 and abs(total - count) < _ROUNDING):  # NaN fails too
         raise _failure("its probabilities do not make a distribution")
     return values

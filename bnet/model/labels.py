@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bnet.errors import QueryError
 from bnet.model.domains.histogram import Summary
@@ -34,7 +36,35 @@ def states_index(states: tuple[str, ...]) -> pd.Index[str]:
 
     Many variables have the same states, as do all the networks that differ only in a param.
     """
-    return pd.Index(states, dtype=_TEXT)
+    return _index_from_parts(states) if _INDEX_FITS else pd.Index(states, dtype=_TEXT)
+
+
+def _series_from_parts(values: Array, index: pd.Index[Any], name: str) -> pd.Series[Any]:
+    """Return a Series of a flat array, put together from its private parts as pandas itself does.
+
+    The constructor's checks of its arguments take as long as all the rest of a small query.
+    """
+    block = _Block(values, _Placement(slice(0, len(values))), 1)
+    series: pd.Series[Any] = _usual._from_mgr(_Manager(block, index), [index])
+    object.__setattr__(series, "_name", name)
+    return series
+
+
+def _index_from_parts(states: tuple[str, ...]) -> pd.Index[str]:
+    """Return an Index of text in the same way, if pandas keeps text in Arrow."""
+    text = type(_usual.index.array)(pa.array(states, pa.large_string()), dtype=_TEXT)
+    return _usual.index._simple_new(text)  # type: ignore[no-any-return]
+
+
+# Any release of pandas may change those parts, so each way is used only if it passes a trial.
+_SERIES_FITS = _INDEX_FITS = False
+_usual: Any = pd.Series([1.0], ["state"], name="trial")
+with suppress(Exception):
+    _Manager, _Block = type(_usual._mgr), type(_usual._mgr.blocks[0])
+    _Placement = type(_usual._mgr.blocks[0].mgr_locs)
+    _trial = _series_from_parts(np.ones(1), _usual.index, "trial")
+    _SERIES_FITS = vars(_trial).keys() == vars(_usual).keys() and _trial.equals(_usual)
+    _INDEX_FITS = _index_from_parts(("state",)).identical(_usual.index)
 
 
 class Labels:
@@ -75,8 +105,8 @@ class Labels:
 
     def series(self, variable: int, values: Array) -> pd.Series[Any]:
         """Return a Series with a value for each of a variable's states."""
-        name = self.model.variables[variable]
-        return pd.Series(values, self.index(variable), name=name, copy=False)
+        make = _series_from_parts if _SERIES_FITS else pd.Series
+        return make(values, self.index(variable), name=self.model.variables[variable])
 
     def posterior(
         self, variables: Sequence[int], values: Array, errors: Array | None

@@ -220,11 +220,10 @@ def resolve(
     plain = likelihood is None and do is None and not (model.quantities or model.decisions)
     if plain and type(evidence) is dict:
         try:  # the usual case, each variable in one state and spelled exactly, at full speed
-            numbered, nodes = model.names.exact, model.node_of
-            observed = {
-                (variable := numbered[name]): nodes[variable].states.index(state)
-                for name, state in evidence.items()
-            }
+            numbered, nodes, observed = model.names.exact, model.node_of, {}
+            for name, state in evidence.items():
+                variable = numbered[name]
+                observed[variable] = nodes[variable].states.index(state)
             return Evidence(model, observed, {}, {}, {}, {}, {}, {})
         except (LookupError, TypeError, ValueError):
             pass
