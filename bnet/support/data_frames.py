@@ -20,10 +20,10 @@ def as_pandas(data: Any) -> Any:
         return data
     import narwhals as nw
 
-    if isinstance(lazy := nw.from_native(data, pass_through=True), nw.LazyFrame):
-        data = lazy.collect().to_native()
     if not hasattr(data, "to_pandas"):
-        return data
+        if not isinstance(lazy := nw.from_native(data, pass_through=True), nw.LazyFrame):
+            return data
+        data = lazy.collect().to_native()
     result = data.to_pandas()
     if nw.dependencies.is_polars_dataframe(data):
         # Only an Enum declares an order. A Categorical's would depend on the order of the rows.

@@ -52,6 +52,11 @@ def test_scoring(other):
         ASIA.predict(other({"xray": ["yes", "maybe"]}), "lung")
 
 
+def test_two_columns_of_one_name_are_refused_as_in_pandas():
+    with pytest.raises(bnet.QueryError, match="are both 'xray'"):
+        ASIA.predict(pa.table([["yes"], ["no"]], names=["xray", "xray"]), "lung")
+
+
 def test_learning(other):
     frame, same = other(CASES), pd.DataFrame(CASES)
     fitted = bnet.fit(ASIA, same, 1)
