@@ -17,6 +17,7 @@ from bnet.model.labels import wants_summaries
 from bnet.model.model import Model
 from bnet.network import Network
 from bnet.support.arguments import is_several
+from bnet.support.data_frames import as_pandas
 
 
 def trace(
@@ -102,7 +103,7 @@ def _stages(model: Model, steps: Any, base: Evidence) -> Iterator[Evidence]:
     used: Counter[str] = Counter()  # for each node, the number of its last copy with a finding
     for variable in base.findings:
         _note_copy(model, variable, used)
-    is_mapping = hasattr(steps, "items")
+    is_mapping = hasattr(steps := as_pandas(steps), "items")
     if not is_several(steps):
         raise QueryError("the steps must be a list of evidence, such as [{'A': 'x'}, {'B': 'y'}]")
     for step in [dict([item]) for item in steps.items()] if is_mapping else steps:

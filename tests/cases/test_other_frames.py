@@ -74,6 +74,7 @@ def test_steps_in_time(other):
     frame, same = other(STEPS), pd.DataFrame(STEPS)
     assert CHAIN.mpe(frame) == CHAIN.mpe(same)
     assert_frame_equal(*(bnet.analysis.track(CHAIN, "Rain", each) for each in (frame, same)))
+    assert_frame_equal(*(bnet.analysis.trace(CHAIN, "Rain_1", each) for each in (frame, same)))
     days = STEPS | {"Rain": STEPS["Umbrella"][::-1], "week": [1, 1, 1, 2, 2]}
     found, expected = (bnet.fit(CHAIN, f(days), 1, sequence="week") for f in (other, pd.DataFrame))
     assert found.dumps() == expected.dumps()
