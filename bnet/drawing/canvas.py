@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import math
 import textwrap
 from collections.abc import Iterable
@@ -17,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
+from bnet.drawing import png
 from bnet.errors import BnetError
 from bnet.support import files
 from bnet.support.text import printable, unknown
@@ -120,9 +120,7 @@ class Picture(Figure):
         FigureCanvasAgg(self)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        stream = io.BytesIO()
-        self.savefig(stream, format="png", dpi=_resolution(self))
-        return stream.getvalue(), {"width": round(self.get_figwidth() * 96)}
+        return png.encode(self, _resolution(self)), {"width": round(self.get_figwidth() * 96)}
 
 
 def file_format(path: files.PathLike) -> str:
@@ -138,7 +136,10 @@ def save(figure: Figure, path: files.PathLike) -> None:
     """Save a figure atomically."""
     suffix = file_format(path)
     with files.replacing(path) as stream:
-        figure.savefig(stream, format=suffix, dpi=_resolution(figure))
+        if suffix == "png":
+            stream.write(png.encode(figure, _resolution(figure)))
+        else:
+            figure.savefig(stream, format=suffix, dpi=_resolution(figure))
 
 
 def _resolution(figure: Figure) -> float:
