@@ -23,6 +23,7 @@ quietly = np.errstate(all="ignore")  # a decorator that silences numpy's floatin
 ROUNDING = 2e-13  # numbers within this relative distance are equal, so that 0.1 + 0.2 is 0.3
 _DIGITS = 14  # that `snapped` keeps, of the nearly 16 significant digits in a float
 _NEAR_OVERFLOW = 1e300
+_MANY_CASES = 2000  # past which it pays to try to rule out cancellation in all of them at once
 
 _PLAIN: dict[str, Callable[..., Any]] = {
     "neg": np.negative,
@@ -82,8 +83,10 @@ def to_float(value: Any) -> float:
 
 def _sum(args: list[Array]) -> Array:
     """Add arrays. A total that is only the rounding left after cancellation becomes 0."""
-    total = reduce(np.add, args)
-    return np.where(np.abs(total) < ROUNDING * np.abs(args[-1]), 0.0, total)
+    total, last = np.asarray(reduce(np.add, args)), args[-1]
+    if total.size > _MANY_CASES and total.min() > ROUNDING * max(last.max(), -last.min()):
+        return total
+    return np.where(np.abs(total) < ROUNDING * np.abs(last), 0.0, total)
 
 
 def snapped(values: Array) -> Array:

@@ -18,7 +18,7 @@ from itertools import chain
 import numpy as np
 
 from bnet.errors import ModelError, TooLarge
-from bnet.expressions.arrays import quietly, snapped
+from bnet.expressions.arrays import ROUNDING, quietly, snapped
 from bnet.inference.budget import Budget
 from bnet.inference.cells.question.discrete import DiscreteNetwork, log_total
 from bnet.inference.cells.question.reduced import GAIN, LOSS, UNIT, parents_read, truncated_values
@@ -29,7 +29,7 @@ from bnet.inference.checks import check_question
 from bnet.inference.logarithms import normalised
 from bnet.model.decisions import Utility
 from bnet.model.domains.bins import Bins
-from bnet.model.draws import of_numbers, within
+from bnet.model.draws import within
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.table import Tabular
@@ -47,8 +47,10 @@ _LENIENT_WORK = 5e9  # the most work for a table that can be done without, so th
 _MAX_PARENTS_BY_CELLS = 2  # with more numeric parents, points are cheaper than cells
 
 # For tables that are found by quasi-Monte Carlo.
-_BLOCK_POINTS = 2**12  # that are drawn at a time; Sobol's points are even only in powers of 2
-_MIN_BLOCKS = 4  # the work is priced as at least this many, so that a hopeless job never starts
+_FIRST_POINTS = 2**12  # of the first round; Sobol's points are even only in powers of 2
+_BLOCK_POINTS = 2**15  # the most that are drawn at a time, so that a row stays in the cache
+_MIN_PRICED_POINTS = 2**14  # the work is priced as at least this, so a hopeless job never starts
+_MAX_EDGES_COMPARED = 16  # with more edges among a row's values, sorting them is quicker
 _POINT_WORK = 100  # multiplications that take as long as one point in one row
 # A share of a row as small as the accuracy must have this many points, or two rounds could agree
 # by chance.
@@ -211,19 +213,20 @@ def _rows_by_points(model: Model, node: Node, parents: Sequence[int], budget: Bu
     quantiles = [_quantiles_by_bin(model, parent, budget) for parent in parents]
     sobol, row_count = qmc.Sobol(len(parents) + 1, seed=0), math.prod(sizes)
     counts, before, drawn = np.zeros((row_count, len(node.states))), np.zeros(1), 0
+    edges = node.bins.bounds[1:-1] if node.bins else np.arange(1, len(node.states))
+    edges = edges - ROUNDING * np.abs(edges)  # a value on an edge, but for rounding, is above it
     with progress("Tabulating", None) as advance:
-        while row_count * 2 * max(drawn, _MIN_BLOCKS * _BLOCK_POINTS) * _POINT_WORK <= budget.work:
-            for _ in range(max(drawn // _BLOCK_POINTS, 1)):
-                noise, *shares = sobol.random(_BLOCK_POINTS).T  # for the node, and for each parent
+        while row_count * 2 * max(drawn, _MIN_PRICED_POINTS) * _POINT_WORK <= budget.work:
+            block = min(max(drawn, _FIRST_POINTS), _BLOCK_POINTS)
+            for _ in range(max(drawn // block, 1)):
+                noise, *shares = sobol.random(block).T.copy()  # for the node, and for each parent
                 values = [quantile(own) for quantile, own in zip(quantiles, shares, strict=True)]
                 for row, states in enumerate(np.ndindex(*sizes)):
                     given = zip(sorted(law.inputs), values, states, strict=True)
                     inputs = {index: by_state[state] for index, by_state, state in given}
-                    found = law.draw(inputs, (), Uniforms(noise.copy))
-                    if node.bins:
-                        found = of_numbers(node.bins, found[~np.isnan(found)]).states
-                    counts[row] += np.bincount(found, minlength=len(node.states))
-                drawn += _BLOCK_POINTS
+                    found = law.draw(inputs, (), Uniforms(noise.view))
+                    counts[row] += _histogram(found, edges)
+                drawn += block
                 advance(1)
             rows = counts / counts.sum(axis=1, keepdims=True)
             is_enough = drawn * budget.accuracy > _MIN_POINTS_PER_ACCURACY
@@ -231,6 +234,23 @@ def _rows_by_points(model: Model, node: Node, parents: Sequence[int], budget: Bu
                 return np.asarray(rows)
             before = rows
     raise _out_of_reach(node, budget)
+
+
+def _histogram(values: Array, edges: Array) -> Array:
+    """Count the values below, between and above some rising edges, leaving out NaN.
+
+    A row's values span few edges, so comparing them with those is far quicker than a search each.
+    """
+    if np.isnan(least := values.min()):
+        values, least = values[~np.isnan(values)], -np.inf
+    first, last = edges.searchsorted([least, values.max(initial=-np.inf)], "right")
+    below = np.zeros(len(edges) + 2)  # at each edge, and at the two infinities
+    if last - first > _MAX_EDGES_COMPARED:
+        below[1:-1] = np.sort(values).searchsorted(edges)
+    else:
+        below[first + 1 : last + 1] = [np.count_nonzero(values < e) for e in edges[first:last]]
+    below[last + 1 :] = len(values)
+    return below[1:] - below[:-1]
 
 
 def _quantiles_by_bin(model: Model, parent: int, budget: Budget) -> Callable[[Array], Array]:
