@@ -101,6 +101,8 @@ class Cells:
     def locate(self, values: Array) -> Array:
         """Return each value's cell, or its atom if it has one. The outer cells are unbounded."""
         found = (np.searchsorted(self.low, values, side="right") - 1).clip(0)
+        if self.widths.all():
+            return np.asarray(found)
         before = (found - 1).clip(0)
         return np.where((self.widths[before] == 0) & (self.low[before] == values), before, found)
 
@@ -141,15 +143,17 @@ class Cells:
             parts = [np.concatenate([corners[a], corners[b]]) for a, b in ((0, 0), (1, 2), (3, 3))]
         else:
             parts = list(corners)
-        ordered = np.sort(parts, axis=0)
-        kept = np.flatnonzero(np.isfinite(ordered).all(axis=0))
-        ordered = ordered[:, kept]
+        for a, b in itertools.combinations(range(len(parts)), 2):  # np.sort is slow on so few
+            parts[a], parts[b] = np.minimum(parts[a], parts[b]), np.maximum(parts[a], parts[b])
+        kept = np.flatnonzero(np.isfinite(parts[0]) & np.isfinite(parts[-1]))
+        ordered = np.array([part[kept] for part in parts])
         flat = is_flat(ordered[0], ordered[-1])
         ordered[:, flat] = snapped(ordered[0, flat])
         first = self.locate(ordered[0])
         piece, cell = runs(first, np.where(flat, first, self.locate(ordered[-1])))
-        tops = np.append(self.high[:-1], np.inf)
-        below = np.where(flat[piece], 1.0, _cumulative(tops[cell], ordered[:, piece]))
+        tops, below = np.append(self.high[:-1], np.inf)[cell], np.ones(len(cell))
+        cut = np.flatnonzero((tops < ordered[-1][piece]) & ~flat[piece])  # more lies above these
+        below[cut] = _cumulative(tops[cut], ordered.take(piece[cut], axis=1))
         shares = below - np.where(cell == first[piece], 0.0, np.roll(below, 1))
         places = kept[piece] % count * len(self) + cell
         weights = shares.clip(0) * (count / len(parts[0]))

@@ -75,9 +75,10 @@ class Value(Law):
 
     def atoms(self, box: Box) -> tuple[Array, bool]:
         corners = self._or_zero(np.array(box.at_corners(self.terms[0])))
-        corners = corners[:, np.isfinite(corners).all(axis=0)]
-        flat = is_flat(corners.min(axis=0), corners.max(axis=0))
-        return np.unique(snapped(corners.min(axis=0)[flat])), bool(flat.all())
+        least, most = corners.min(axis=0), corners.max(axis=0)
+        finite = np.isfinite(least) & np.isfinite(most)
+        flat = is_flat(least, most) & finite
+        return np.unique(snapped(least[flat])), np.array_equal(flat, finite)
 
     def table_over(self, box: Box, cells: Cells) -> Table:
         if not (self.has_gaps(box) and (found := enumerate_box(box))):

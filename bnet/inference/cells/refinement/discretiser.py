@@ -70,8 +70,8 @@ class Discretiser:
         self.undefined: dict[int, Array] = {}  # a mask of the boxes in which a likelihood is NaN
         self._checked: set[int] = set()  # the slots that `check_defined_somewhere` has passed
         self._cells: dict[int, Cells] = {}
-        # The cells of its parents when its law's `members` were last listed, and those members.
-        self._members: dict[int, tuple[object, Array | None]] = {}
+        # The cells of its parents when its law was last asked, then its `members` and its `atoms`.
+        self._values: dict[int, tuple[object, Array | None, tuple[Array, bool]]] = {}
 
         self._tables: dict[object, _ScaledTable] = {}  # of the last build, by what each depends on
 
@@ -144,10 +144,10 @@ class Discretiser:
         """
         slot, partition, axes = self.slots[index], self.partitions[index], tuple(box.axes.values())
         assert slot.law
-        if index not in self._members or self._members[index][0] != axes:
-            self._members[index] = axes, slot.law.members(box)
-        _, members = self._members[index]  # the numbers that it takes, if it skips others
-        atoms, only_atoms = slot.law.atoms(box)
+        if index not in self._values or self._values[index][0] != axes:
+            self._values[index] = axes, slot.law.members(box), slot.law.atoms(box)
+        # The members are the numbers that it takes, if it skips others.
+        _, members, (atoms, only_atoms) = self._values[index]
         if slot.countable and not only_atoms:
             # A value that is asked for gets a cell, since no table may rule it out unseen.
             asked = () if members is None else members[among(members, partition.breakpoints)]
