@@ -13,6 +13,7 @@ from matplotlib.colors import to_hex, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
+from matplotlib.transforms import TransformedPatchPath
 
 from bnet.drawing import canvas, cards
 from bnet.drawing.canvas import Label, Style
@@ -62,6 +63,7 @@ class Painter:
         self.ax, self.scale = ax, scale  # lines are thinner in a smaller picture
         self._polygons: list[tuple[list[Point], str]] = []
         self._lines: list[PathPatch] = []
+        self._frame = TransformedPatchPath(ax.patch)  # or else the axes make one for each label
 
     def text(
         self,
@@ -84,6 +86,7 @@ class Painter:
         for line in lines:
             baseline = top + style.size
             label = Label(x, baseline, line, style, color=colour, ha=align, zorder=4, clip_on=False)
+            label.set_clip_path(self._frame)
             self.ax.add_artist(label)
             label.fit()
             top += style.leading

@@ -19,6 +19,7 @@ _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _BITS, _RGBA, _PER_METRE, _NO_FILTER = 8, 6, 1, b"\0"  # the format's codes
 _METRES_PER_INCH = 0.0254
 _LEVEL = 3  # the tightest of zlib's fast levels: the next one takes over twice as long
+_MEMORY_LEVEL = 6  # zlib keeps rewriting its hash table, and flat colours need only a small one
 
 
 class _Pixels(io.BytesIO):
@@ -31,7 +32,7 @@ class _Pixels(io.BytesIO):
 
 def encode(figure: Figure, dpi: float) -> bytes:
     """Draw a figure, and return it as the bytes of a PNG file."""
-    pixels, compressor = _Pixels(), zlib.compressobj(_LEVEL)
+    pixels, compressor = _Pixels(), zlib.compressobj(_LEVEL, memLevel=_MEMORY_LEVEL)
     figure.savefig(pixels, format="rgba", dpi=dpi, backend="agg")
     (height, width, _), per_metre = pixels.rows.shape, round(dpi / _METRES_PER_INCH)
     data = [compressor.compress(_NO_FILTER + row.tobytes()) for row in pixels.rows]

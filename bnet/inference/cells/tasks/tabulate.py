@@ -49,6 +49,7 @@ _MAX_PARENTS_BY_CELLS = 2  # with more numeric parents, points are cheaper than 
 # For tables that are found by quasi-Monte Carlo.
 _FIRST_POINTS = 2**12  # of the first round; Sobol's points are even only in powers of 2
 _BLOCK_POINTS = 2**15  # the most that are drawn at a time, so that a row stays in the cache
+_MANY_BINS = 128  # a parent has a value for each bin and point, so with more, blocks stay small
 _MIN_PRICED_POINTS = 2**14  # the work is priced as at least this, so a hopeless job never starts
 _MAX_EDGES_COMPARED = 16  # with more edges among a row's values, sorting them is quicker
 _POINT_WORK = 100  # multiplications that take as long as one point in one row
@@ -217,7 +218,8 @@ def _rows_by_points(model: Model, node: Node, parents: Sequence[int], budget: Bu
     edges = edges - ROUNDING * np.abs(edges)  # a value on an edge, but for rounding, is above it
     with progress("Tabulating", None) as advance:
         while row_count * 2 * max(drawn, _MIN_PRICED_POINTS) * _POINT_WORK <= budget.work:
-            block = min(max(drawn, _FIRST_POINTS), _BLOCK_POINTS)
+            may_grow = drawn and max(sizes) <= _MANY_BINS
+            block = min(drawn, _BLOCK_POINTS) if may_grow else _FIRST_POINTS
             for _ in range(max(drawn // block, 1)):
                 noise, *shares = sobol.random(block).T.copy()  # for the node, and for each parent
                 values = [quantile(own) for quantile, own in zip(quantiles, shares, strict=True)]
@@ -225,7 +227,7 @@ def _rows_by_points(model: Model, node: Node, parents: Sequence[int], budget: Bu
                     given = zip(sorted(law.inputs), values, states, strict=True)
                     inputs = {index: by_state[state] for index, by_state, state in given}
                     found = law.draw(inputs, (), Uniforms(noise.view))
-                    counts[row] += _histogram(found, edges)
+                    counts[row] += _histogram(np.asarray(found, float), edges)
                 drawn += block
                 advance(1)
             rows = counts / counts.sum(axis=1, keepdims=True)
