@@ -71,7 +71,8 @@ class Outcome(NamedTuple):
 def answer(net: Network, query: SavedQuery, exact: bool = False) -> Outcome:
     """Answer a saved query, or raise a ModelError that says where the query is and what failed."""
     try:
-        outcome = _answer(net.with_params(query.params), query, exact)
+        # With no params of their own, queries share one engine, and any tables that it has made.
+        outcome = _answer(net.with_params(query.params) if query.params else net, query, exact)
         finer = _finer(outcome)
         return outcome if finer is None else _answer(finer, query, exact)
     except (BnetError, ExpressionError) as error:
