@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import gzip
 import importlib
 from pathlib import Path
@@ -102,8 +103,13 @@ def read(source: str, format: str, params: Overrides = None, file: str | None = 
     files.check_length(len(source))
     found = _find(format)
     if found.native:
-        problems = Problems()
-        return build(Spec.of(parse(source, problems, file)), params, problems)
+        problems, was_collecting = Problems(), gc.isenabled()
+        gc.disable()  # or Python would search the growing document for garbage, again and again
+        try:
+            return build(Spec.of(parse(source, problems, file)), params, problems)
+        finally:
+            if was_collecting:
+                gc.enable()
     if not found.read:
         readable = [suffix for suffix, each in _BY_SUFFIX.items() if each.read]
         raise mistake(unknown("file format", _suffix(format), readable))

@@ -94,18 +94,16 @@ def assemble(
 ) -> dict[str, Node]:
     """Return the nodes that are sound, in the order given. The others' mistakes go on the list.
 
-    The nodes that are `ready` are taken as they are.
+    The nodes that are `ready` are taken as they are. They need drafts only as others' parents.
     """
     by_name: dict[str, Draft] = {}
     for draft in drafts:
         if by_name.setdefault(draft.name, draft) is not draft:
             problems.add("the node is declared twice", draft.line, draft.name)
-        elif not draft.broken and draft.name not in (ready or ()):
+        elif not (draft.broken or draft.name in (ready or ())) and (cause := _name_fault(draft)):
+            problems.add(cause, draft.line, draft.name)
             draft.broken = True
-            with problems.catch(draft.line, draft.name):
-                _check_names(draft)
-                draft.broken = False
-    if not by_name:
+    if not (by_name or ready):
         problems.add("the network has no nodes")
     _check_copies(by_name, problems)
 
@@ -125,7 +123,7 @@ def assemble(
     room = limits.TABLE_ENTRIES - sum(p.entries for n in nodes.values() for p in n.kind.parts)
     pending = [by_name[name] for name in order if name not in nodes]
     for draft in pending:
-        with problems.catch(draft.line, draft.name):
+        try:
             parents = _parents(draft, by_name, problems)
             if (make := draft.first or draft.table) is None:
                 raise mistake("the node has no table")
@@ -134,6 +132,8 @@ def assemble(
             # Descendants are checked on the prior of what is finished, and a cycle has no prior.
             if not cycles or finished.keys() >= set(draft.parents):
                 finished[draft.name] = _as_ancestor(node, bool(draft.previous))
+        except Exception as error:
+            problems.note(error, draft.line, draft.name)
     for draft in [draft for draft in pending if draft.previous]:
         first = nodes.pop(draft.name, None)
         with problems.catch(draft.line, draft.name):
@@ -148,7 +148,7 @@ def assemble(
 
 
 def _node(draft: Draft, made: Table | Kind) -> Node:
-    labels = tuple(map(_note, draft.state_labels, draft.states))
+    labels = tuple(map(_note, draft.state_labels, draft.states)) if draft.state_labels else ()
     return Node(
         str(draft.name),
         tuple(map(str, draft.states)),
@@ -178,48 +178,51 @@ def _as_ancestor(node: Node, in_time: bool = False) -> Node:
 
 def _note(text: str, name: str) -> str:
     """Return a label or description, or "" if it only repeats the name, as many tools' do."""
-    return "" if text.strip() == name else str(text.strip())
+    return "" if not text or text.strip() == name else str(text.strip())
 
 
-def _check_names(draft: Draft) -> None:
+def _name_fault(draft: Draft) -> str | None:
+    """Return what is wrong with the names in a draft, or None."""
     if not draft.name.strip():
-        raise mistake("a node needs a name")
+        return "a node needs a name"
     if not draft.states and not draft.awaits_states:
-        raise mistake("the node has no states")
-    if not all(state.strip() for state in draft.states):
-        raise mistake("one of the states has no name")
-    listed = {"state": draft.states, "parent": draft.parents, "previous node": draft.previous}
-    for what, names in listed.items():
-        if len(set(names)) < len(names):
-            name, _ = Counter(names).most_common(1)[0]
-            raise mistake(f"the {what} {quote(name)} is listed twice")
+        return "the node has no states"
+    if not all(map(str.strip, draft.states)):
+        return "one of the states has no name"
+    listed = (("state", draft.states), ("parent", draft.parents), ("previous node", draft.previous))
+    for what, names in listed:
+        if len(names) > 1 and len(set(names)) < len(names):
+            return f"the {what} {quote(Counter(names).most_common(1)[0][0])} is listed twice"
+    return None
 
 
 def _check_copies(drafts: Mapping[str, Draft], problems: Problems) -> None:
     """Check that no node is named like a copy of another, and that the copies are not too many."""
     variables = links = 0
+    repeats = {name: draft.repeat for name, draft in drafts.items() if draft.repeat}
     inner = {parent for draft in drafts.values() for parent in (*draft.parents, *draft.previous)}
-    for draft in drafts.values():
-        stem, copy = copy_of(draft.name)
-        if stem in drafts and 0 < copy <= (drafts[stem].repeat or 0):
+    for name, draft in drafts.items():
+        stem, copy = copy_of(name) if repeats else ("", 0)
+        if 0 < copy <= repeats.get(stem, 0):
             cause = f"a copy of the repeated node {quote(stem)} has the same name: rename one"
-            problems.add(cause, draft.line, draft.name)
+            problems.add(cause, draft.line, name)
         copies, leaves = draft.repeat or 1, 0
-        repeats = [drafts[name].repeat for name in draft.parents if name in drafts]
-        if draft.name not in inner and not (any(repeats) or draft.noisy or draft.previous):
+        is_leaf = name not in inner and not (draft.noisy or draft.previous)
+        if is_leaf and repeats.keys().isdisjoint(draft.parents):
             copies, leaves = 1, copies  # a leaf's findings are counts, so it has a higher limit
-        helpers = len(draft.parents) if draft.noisy else 0
-        variables += copies * max(1, helpers)
+        variables += copies * (len(draft.parents) or 1) if draft.noisy else copies  # with helpers
         links += copies * (len(draft.parents) + len(draft.previous))
-        for count, most, what in (
-            (variables, limits.VARIABLES, "variables"),
-            (leaves, limits.COPIES, "variables"),
-            (links, limits.LINKS, "links"),
-        ):
-            if count > most:
-                cause = f"the network passes the limit of {most:,} {what}, counting each repeat"
-                problems.add(cause, draft.line, draft.name)
-                problems.raise_any()
+        if variables > limits.VARIABLES or leaves > limits.COPIES:
+            passed = (
+                f"{limits.VARIABLES if variables > limits.VARIABLES else limits.COPIES:,} variables"
+            )
+        elif links > limits.LINKS:
+            passed = f"{limits.LINKS:,} links"
+        else:
+            continue
+        cause = f"the network passes the limit of {passed}, counting each repeat"
+        problems.add(cause, draft.line, name)
+        problems.raise_any()
 
 
 def _check_steps(drafts: Mapping[str, Draft], problems: Problems) -> None:
@@ -273,10 +276,11 @@ def _parents(draft: Draft, drafts: Mapping[str, Draft], problems: Problems) -> l
             cause = f"{quote(name)} has repeat {parent.repeat:,}, so it {rule}"
             cause += ", or be named inside count, any, all or sum"
         else:
-            parents.append(parent)
+            if not parent.broken:
+                parents.append(parent)
             continue
         problems.add(cause, draft.parents_line or draft.line, draft.name)
-    if draft.broken or len(parents) < len(draft.parents) or any(p.broken for p in parents):
+    if draft.broken or len(parents) < len(draft.parents):
         raise AlreadyReported
     return parents
 

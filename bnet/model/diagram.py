@@ -57,7 +57,8 @@ def check_diagram(model: Model, problems: Problems) -> None:
 
     A node that is missing, because of a mistake of its own, is passed over.
     """
-    decisions = model.decisions
+    if not (decisions := model.decisions):
+        return
     if len(decisions) > limits.DECISIONS:
         last = list(decisions.values())[-1]
         problems.add(f"the network passes the limit of {limits.DECISIONS:,} decisions", last.line)

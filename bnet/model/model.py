@@ -74,7 +74,7 @@ class Model(NumberedNodes):
 
     def mistake(self, node: Node, cause: str) -> ModelError:
         """Return the error for one such mistake in a node."""
-        return self.error(Problem(cause, node.line, node.name))
+        return self.error(Problem(cause, node.line if self.source.cites_lines else None, node.name))
 
     def row_labels(self, node: Node) -> list[list[str]]:
         """Return what each row of each of a node's parts is for, in words."""

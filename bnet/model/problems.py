@@ -21,12 +21,13 @@ class _TooMany(ModelError):
 class Problems:
     """The mistakes that have been found so far, each once."""
 
-    def __init__(self) -> None:
+    def __init__(self, cites_lines: bool = True) -> None:
+        self.cites_lines = cites_lines
         self._found: dict[Problem, None] = {}
 
     def add(self, cause: str, line: int | None = None, node: str | None = None) -> None:
         """Note a mistake, and raise all of them if that reaches the limit."""
-        self._found[Problem(cause, line, node)] = None
+        self._found[Problem(cause, line if self.cites_lines else None, node)] = None
         if len(self._found) >= limits.PROBLEMS:
             raise _TooMany(*self.found, Problem(f"stopped after {limits.PROBLEMS} problems"))
 
@@ -37,13 +38,15 @@ class Problems:
         """Note the mistakes that a block raises, at this place unless they name one, and go on."""
         try:
             yield
-        except AlreadyReported:
-            pass
-        except _TooMany:
-            raise
-        except ModelError as error:
-            for problem in error.problems:
-                self.add(prefix + problem.cause, problem.line or line, problem.node or node)
+        except Exception as error:
+            self.note(error, line, node, prefix)
+
+    def note(self, error: Exception, line: int | None, node: str | None, prefix: str = "") -> None:
+        """Do as `catch` does, in a loop that is too quick for it. Other errors are raised again."""
+        if isinstance(error, _TooMany) or not isinstance(error, ModelError | AlreadyReported):
+            raise error
+        for problem in error.problems if isinstance(error, ModelError) else ():
+            self.add(prefix + problem.cause, problem.line or line, problem.node or node)
 
     def raise_any(self) -> None:
         """Raise a ModelError with all the mistakes, if there are any."""

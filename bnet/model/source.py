@@ -1,8 +1,8 @@
-"""Where a model came from: its file, and what is needed to build it again with other params."""
+"""Where a model came from: its file, and what is needed to build it again after a change."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -27,3 +27,6 @@ class Source:
     unused: frozenset[str] = frozenset()  # the params on which nothing depends
     # For each node, the params that its definition uses.
     uses: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # For each node that is written in expressions, the nodes that those name.
+    mentions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    cites_lines: bool = True  # False once it is edited, since the text no longer describes it

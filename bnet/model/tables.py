@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -12,12 +13,36 @@ import numpy as np
 from bnet.errors import ModelError, Problem
 from bnet.support import limits
 from bnet.support.arrays import Array
+from bnet.support.caching import cached_property
 from bnet.support.text import decimal, quote
 
 TOLERANCE = 0.001  # a row that sums to within this of 1 is rescaled
 _SLACK = 1e-12  # so that rounding cannot push 0.333 three times past the tolerance
 _CANCELLED = 1e-12  # a difference that is this share of its terms is only their rounding
 FLOAT_ROUNDING = 1e-14  # a row this close is left as it is, so saving and loading changes nothing
+
+
+class Rounded(float):
+    """A float that remembers the ratio that it was rounded from. `rounded` makes one.
+
+    Few questions need fractions, which take several times as long to make as these do.
+    """
+
+    __slots__ = ("denominator", "numerator")
+    numerator: int
+    denominator: int
+
+    @property
+    def fraction(self) -> Fraction:
+        return Fraction(self.numerator, self.denominator)
+
+
+def rounded(numerator: int, denominator: int) -> Rounded:
+    """Return a ratio as an entry of a row. It is NaN if no float can hold it as a probability."""
+    value = numerator / denominator if 0 <= numerator < 2 * denominator else math.nan
+    entry = Rounded(value if value or not numerator else math.nan)
+    entry.numerator, entry.denominator = numerator, denominator
+    return entry
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +53,24 @@ class Table:
     """
 
     values: Array  # floats, each row summing to 1
-    typed: Array  # the rows as they were given, in fractions or floats
-    which: Array | None = None  # the typed row for each row of `values`, if rows are shared
+    given: Array | Sequence[Sequence[Rounded]]  # the rows before they were rescaled
+    which: Array | None = None  # the given row for each row of `values`, if rows are shared
     logs: Callable[[], Array] | None = None  # gives the logarithms, if `values` may underflow
-    address: int = field(init=False, repr=False)  # of the values, which the core reads in place
 
     def __post_init__(self) -> None:
-        values = np.ascontiguousarray(self.values, float)
-        vars(self).update(values=values, address=values.ctypes.data)
+        object.__setattr__(self, "values", np.ascontiguousarray(self.values, float))
+
+    @cached_property
+    def address(self) -> int:
+        """Where the values are, since the core reads them in place."""
+        return self.values.ctypes.data
+
+    @cached_property
+    def typed(self) -> Array:
+        """The given rows, in fractions or floats."""
+        if isinstance(self.given, np.ndarray):
+            return self.given
+        return np.array([[entry.fraction for entry in row] for row in self.given], object)
 
     @property
     def entries(self) -> int:
@@ -56,7 +91,7 @@ class Table:
         return rows if which is None else np.take(rows, which, axis=0)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        vars(self).update({name: state[name] for name in self.__dataclass_fields__})
         self.__post_init__()
         self.values.flags.writeable = False
 
@@ -76,8 +111,7 @@ def make_table(
 ) -> Table:
     """Check and rescale rows. `place` gives a typed row's label and line, for the errors."""
     values = typed.astype(float, order="C")
-    sums = np.add.reduce(values, 1)
-    miss = np.abs(sums - 1)
+    miss = np.abs(np.add.reduce(values, 1) - 1)
     worst = np.maximum.reduce(miss)
     if not (worst <= TOLERANCE + _SLACK and np.minimum.reduce(values, None) >= 0):
         bad = ~((miss <= TOLERANCE + _SLACK) & (values >= 0).all(axis=1))
@@ -86,12 +120,26 @@ def make_table(
             label, line = place(row)
             problems.append(Problem(f"{label} {row_fault(typed[row].tolist(), states)}", line))
         raise ModelError(*problems)
-    if worst > FLOAT_ROUNDING:
-        values /= np.where(miss > FLOAT_ROUNDING, sums, 1.0)[:, None]
+    return _finished(values, typed, which, worst)
+
+
+def typed_table(rows: Sequence[Sequence[Rounded]], which: Array | None = None) -> Table:
+    """Return the table of rows that were read from text, and have been checked."""
+    worst = max([abs(math.fsum(row) - 1) for row in rows])
+    return _finished(np.array(rows, float), rows, which, worst)
+
+
+def _finished(
+    values: Array, given: Array | Sequence[Sequence[Rounded]], which: Array | None, miss: float
+) -> Table:
+    """Rescale the given rows' values, and make their table. No row's sum is over `miss` from 1."""
+    if miss > FLOAT_ROUNDING / 2:  # the half allows for adding up in another order
+        sums = np.add.reduce(values, 1)
+        values /= np.where(np.abs(sums - 1) > FLOAT_ROUNDING, sums, 1.0)[:, None]
     if which is not None:
-        values = values[which]
-    values.flags.writeable = False
-    return Table(values, typed, which)
+        values = values.take(which, 0)
+    values.setflags(write=False)
+    return Table(values, given, which)
 
 
 def derived_table(rows: Array) -> Table:

@@ -9,7 +9,6 @@ from bnet.errors import mistake
 from bnet.model.assemble import assemble
 from bnet.model.diagram import check_diagram
 from bnet.model.model import Model
-from bnet.model.node import Node
 from bnet.model.problems import Problems, placed
 from bnet.model.source import Source
 from bnet.model.training import Training
@@ -17,6 +16,7 @@ from bnet.spec.document import EMPTY, Map, as_map, as_text, fields, from_python,
 from bnet.spec.patches import Patch
 from bnet.spec.reading.context import Context
 from bnet.spec.reading.params import PRIOR, Notes, Params
+from bnet.spec.reuse import draft_nodes
 from bnet.spec.sections.decisions import DiagramReader
 from bnet.spec.sections.learned import read_counts, read_recipe
 from bnet.spec.sections.nodes import NodeReader
@@ -39,10 +39,10 @@ def build(
 ) -> Model:
     """Return the model of a spec, with some params replaced.
 
-    Its mistakes are raised together, along with any `problems` that parsing found. `before` is a
-    model of the same spec, whose nodes are reused unless the new params affect them.
+    Its mistakes are raised together, along with any `problems` that parsing found. `before` is the
+    model of a spec that was patched to give this one. What the changes leave alone is reused.
     """
-    problems = problems or Problems()
+    problems = problems or Problems(not before or before.source.cites_lines)
     is_old = spec.version < VERSION
     spec, repairs = migrate(spec) if is_old else (spec, [])
     fields(spec.document, "the model", KEYS, problems)
@@ -54,16 +54,14 @@ def build(
     ambiguous = [name for name in spec.params if name in names and spec.node(name).is_quantity]
     context = Context(params, problems, Map(spec.decisions | names), ambiguous, spec.to_fit)
     diagram, reader = DiagramReader(spec, context), NodeReader(context)
-    ready = _untouched(before, params) if before and before.source.uses else {}
-    drafts = {
-        str(name): reader.reuse(ready[name], before.source.uses[name])
-        if before and name in ready
-        else reader.draft(spec.node(name))
-        for name in names
-    }
+    drafts, ready = draft_nodes(spec, reader, before)
     choices = diagram.nodes(drafts)
-    nodes = assemble(drafts.values(), problems, ready | choices)
-    uses = {name: frozenset(notes.params) for name, notes in reader.notes.items()}
+    made = ready | assemble(drafts.values(), problems, ready | choices)
+    for draft in drafts.values():  # these refer to the draft, so it would wait for the collector
+        draft.table = draft.first = None
+    nodes = {node.name: node for node in map(made.get, [*names, *spec.decisions]) if node}
+    uses = {name: before.source.uses[name] for name in ready} if before else {}
+    uses |= {name: frozenset(notes.params) for name, notes in reader.notes.items()}
     overridden = {**(before.source.overrides if before else {}), **to_python(changes)}
     model = Model(
         nodes,
@@ -72,10 +70,10 @@ def build(
         params.values,
         decisions=diagram.decisions(drafts),
         utilities=diagram.utilities(drafts, nodes),
-        source=Source(overrides=overridden, uses=uses),
+        source=Source(overrides=overridden, uses=uses, cites_lines=problems.cites_lines),
         training=Training(
             weighted_by=texts["weighted_by"],
-            counts=before.training.counts if before else read_counts(spec, problems),
+            counts=read_counts(spec, problems, before.training.counts if before else {}),
             recipe=read_recipe(spec.learned, problems),
         ),
     )
@@ -87,12 +85,12 @@ def build(
     is_sound = nodes.keys() >= {*drafts, *spec.decisions}
     queries = read_queries(spec.queries, model if is_sound else None, params, problems)
     problems.raise_any()
-    notes = [*reader.notes.values(), *diagram.notes.values(), rest]
-    unused = frozenset(params.values).difference(*(each.params for each in notes))
+    used = [*uses.values(), *(notes.params for notes in diagram.notes.values()), rest.params]
+    unused = frozenset(params.values).difference(*used)
     rest.doubts += [doubt for name in unused for doubt in params.behind[name].doubts]
     spec = spec.patch(*context.patches) if context.patches else spec
     source = replace(model.source, spec=spec, other_doubts=placed(rest.doubts), unused=unused)
-    model = replace(model, queries=queries, source=source)
+    model = replace(model, queries=queries, source=replace(source, mentions=context.mentions))
     _check_effect(model, changes, before)
     if is_old and before is None:
         announce(repairs, model.doubts)
@@ -144,24 +142,3 @@ def _check_effect(model: Model, changes: Map, before: Model | None) -> None:
                 f"nothing uses the param {quote(name)}, so setting it would have no effect: "
                 "write it into the table or expression that it should change"
             )
-
-
-def _untouched(before: Model, params: Params) -> dict[str, Node]:
-    """Return the nodes of a model that would be built just the same with the new params."""
-    changed = {name for name, value in before.params.items() if params.values.get(name) != value}
-    kept: dict[str, Node] = {}
-    moved: set[str] = set()  # the nodes whose prior may have changed
-    for name in before.depths:
-        if name in before.decisions:
-            continue
-        node, uses = before.nodes[name], before.source.uses[name]
-        parents = [before.nodes[parent] for parent in node.parents if parent in moved]
-        # A parent that is built again may have other bins, or another number of copies.
-        reshaped = any(p.name not in kept and (p.domain.is_numeric or p.repeat) for p in parents)
-        reshaped |= bool(node.kind.previous)  # which may name nodes that come later
-        prior_changed = parents and (node.kind.law or PRIOR in uses)
-        if uses.isdisjoint(changed) and not reshaped and not prior_changed:
-            kept[name] = node
-        if parents or name not in kept:
-            moved.add(name)
-    return kept

@@ -6,7 +6,9 @@ Every scalar is kept as text, so `0.10`, `yes` and `null` mean what the reader o
 from __future__ import annotations
 
 import numbers
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from bnet.errors import mistake
@@ -52,14 +54,14 @@ class Text(str, Placed):
 
 
 class Map(dict[Text, "Value"], Placed):
-    # In a definition that `from_python` made, the count of its values. It is not converted again.
-    size = 0
+    size = 0  # if it was made as a definition, the count of its values, and otherwise 0
 
 
 class Seq(list["Value"], Placed):
-    decimal_comma: str | None = None  # two neighbours that may be one number, such as 0,6
-    # The positions of the whole numbers that follow a digit and a comma, with no space.
-    unspaced: Collection[int] = ()
+    @property
+    def unspaced(self) -> list[int]:
+        """The positions of the whole numbers that follow a digit and a comma, with no space."""
+        return [place for place, pair in enumerate(pairwise(self), 1) if is_unspaced(*pair)]
 
 
 Value = Text | Map | Seq
@@ -67,6 +69,8 @@ Value = Text | Map | Seq
 DEFINITION_DEPTH = 3  # that of a node's definition, which is in a section, which is in the top
 TOO_DEEP = f"the nesting is deeper than the limit of {limits.NESTING} levels"
 TOO_MANY = f"with its aliases expanded, the model passes the limit of {limits.VALUES:,} values"
+
+_AFTER_COMMA = re.compile(r"[0-9]+\s*%?")
 
 
 def text(
@@ -79,6 +83,14 @@ def text(
 
 
 EMPTY = text("")  # what a key that is left out counts as
+
+
+def is_unspaced(first: Value, second: Value) -> bool:
+    """Whether two neighbours were typed as if they were one number with a comma, such as 0,6."""
+    if not (isinstance(first, Text) and isinstance(second, Text)):
+        return False
+    is_next = second.start == first.end + 1
+    return is_next and first[-1:].isdigit() and _AFTER_COMMA.fullmatch(second) is not None
 
 
 def is_frame(item: object) -> bool:
@@ -101,8 +113,6 @@ def from_python(data: object, depth: int = 1, limited: bool = True) -> Value:
         """Return the item's value, and the count of the values in it."""
         if type(item) is str or type(item) is Text:
             return texts.get(item) or texts.setdefault(item, text(item)), 1
-        if type(item) is Map and item.size:
-            return item, item.size
         if type(item) is not dict and _is_scalar(item):  # the first test is far quicker
             return text("" if item is None else str(item)), 1
         if id(item) in done:
@@ -134,6 +144,13 @@ def from_python(data: object, depth: int = 1, limited: bool = True) -> Value:
         return result, count
 
     return convert(data, depth)[0]
+
+
+def size_of(value: Value) -> int:
+    """Count the values in a value, without going through the definitions that know their size."""
+    if isinstance(value, Map):
+        return value.size or 1 + sum(map(size_of, value.values()))
+    return 1 if isinstance(value, Text) else 1 + sum(map(size_of, value))
 
 
 def to_python(value: Value) -> Any:
@@ -180,11 +197,11 @@ def as_map(value: Value, what: str) -> Map:
 
 def as_names(value: Value, what: str) -> list[Text]:
     """Return a value that must be a list of names. One name alone counts as a list of one."""
-    if isinstance(value, Map) or (isinstance(value, Text) and "," in value):
+    if isinstance(value, Seq):
+        return [item if type(item) is Text else as_text(item, f"each of {what}") for item in value]
+    if isinstance(value, Map) or "," in value:
         raise mistake(f"{what} must be a list in brackets, such as [a, b]", value.line)
-    if isinstance(value, Text):
-        return [value] if value else []
-    return [as_text(item, f"each of {what}") for item in value]
+    return [value] if value else []
 
 
 def lookup(value: Value | None) -> Mapping[str, Value]:

@@ -11,16 +11,17 @@ from bnet.model.names import Names
 from bnet.model.node import Node
 from bnet.spec.build import build
 from bnet.spec.describe import describe
-from bnet.spec.document import DEFINITION_DEPTH, from_python, is_frame, lookup
+from bnet.spec.document import DEFINITION_DEPTH, TOO_MANY, from_python, is_frame, lookup, size_of
 from bnet.spec.kinds.registry import KINDS, defining_keys, kind_keys
 from bnet.spec.kinds.table import TABLE
 from bnet.spec.patches import Patch
-from bnet.spec.python_data import from_data, with_pandas_table, with_plain_table
+from bnet.spec.python_data import with_arrays, with_pandas_table, with_plain_table
 from bnet.spec.reordering import has_moved, in_new_order, moved_counts, relisted
 from bnet.spec.sections.learned import describe_counts
 from bnet.spec.sections.queries import NO_QUERIES, with_queries, without_expectations
 from bnet.spec.spec import Spec, spec_of
 from bnet.spec.versions import as_newest
+from bnet.support import limits
 from bnet.support.text import listing, quote, unknown
 
 _COSMETIC = {"label", "description", "state_labels", "counts"}  # keys that change no answer
@@ -38,31 +39,38 @@ def edit(model: Model, changes: Mapping[Any, Any]) -> Model:
     removed = {name for name, definition in definitions.items() if definition is None}
     _check_removals(model, removed, definitions)
     nodes = {*spec.section("nodes"), *(definitions.keys() - sections.keys())} - removed
-    patches = []
+    # Converting the saved queries drops their lines, which are those of the old text.
+    patches = [Patch(("queries",), from_python(spec.queries))] if spec.queries else []
     for name, definition in definitions.items():
         plain = with_plain_table(name, definition, nodes) if name in nodes else definition
         value = None if plain is None else from_python(plain, DEFINITION_DEPTH)
         patches.append(Patch((sections.get(name, "nodes"), name), value))
-    # As data, it is held to the limits as a whole, and its mistakes cite no lines of the old file.
-    spec = from_data(spec.patch(*patches).document)
+    spec = with_arrays(spec.patch(*patches), definitions)
+    if size_of(spec.document) > limits.VALUES:
+        raise mistake(TOO_MANY)
 
-    result = build(spec.patch(NO_QUERIES))
-    for name, node in result.nodes.items():
-        if name in model.nodes and has_moved(model.nodes[name].states, node.states):
+    # A model that has just been fitted has more digits in its counts than its spec does.
+    kept = model.training.counts.keys() - definitions.keys() if model.source.uses else ()
+    before = model.with_training(counts={name: model.training.counts[name] for name in kept})
+    before = before.with_source(overrides={}, cites_lines=False)
+    result = build(spec.patch(NO_QUERIES), before=before)
+    rebuilt = [name for name, old in model.nodes.items() if result.nodes.get(name, old) is not old]
+    for name in rebuilt:
+        if has_moved(model.nodes[name].states, result.nodes[name].states):
             _check_children(model, name, spec, changes)
-            spec = spec.patch(*_relisted_likelihoods(model, node, spec))
-    if counts := moved_counts(model, result):
+            spec = spec.patch(*_relisted_likelihoods(model, result.nodes[name], spec))
+    if counts := moved_counts(model, result, rebuilt):
         patches = [
             Patch(("nodes", name, "counts"), from_python(describe_counts(own)))
             for name, own in counts.items()
         ]
-        result = build(spec.patch(NO_QUERIES, *patches))
+        result = build(spec.patch(NO_QUERIES, *patches), before=result.with_training(counts={}))
     if any(
         str(name) in sections and (keys is None or not keys.keys() <= _COSMETIC)
         for name, keys in changes.items()
     ):
         spec = without_expectations(spec)
-    return with_queries(result, spec.queries)
+    return with_queries(result, spec.queries) if spec.queries else result
 
 
 def _definitions(

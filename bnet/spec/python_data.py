@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from bnet.errors import mistake
@@ -22,10 +22,16 @@ def from_data(data: Any) -> Spec:
     if isinstance(nodes, Mapping):
         plain = {name: with_plain_table(str(name), node, nodes) for name, node in nodes.items()}
         data = {**data, "nodes": plain}
-    spec, patches = Spec.of(from_python(data)), []
-    for name, node in spec.section("nodes").items():
+    spec = Spec.of(from_python(data))
+    return with_arrays(spec, spec.section("nodes"))
+
+
+def with_arrays(spec: Spec, names: Iterable[str]) -> Spec:
+    """Return the spec with these nodes' lists of lists marked as arrays, which YAML cannot have."""
+    nodes, patches = lookup(spec.section("nodes")), []
+    for name in names:
         for key in ("first", TABLE):
-            table = lookup(node).get(key)
+            table = lookup(nodes.get(name)).get(key)
             if isinstance(table, Seq) and any(isinstance(row, Seq) for row in table):
                 patches.append(Patch(("nodes", name, key), ArrayTable(table)))
     return spec.patch(*patches)
@@ -85,20 +91,19 @@ def _is_transposed(name: str, node: Any, parents: list[str] | None, nodes: Colle
     """Whether the node's own states run down the index: by names, then labels, then sums."""
     frame, states = node[TABLE], set(map(str, node.get("states") or ()))
     rows, columns = _level_names(frame.index, nodes), _level_names(frame.columns, nodes)
-    numbers = frame.select_dtypes("number")
-    sum_to_one = [((numbers.sum(axis=axis) - 1).abs() <= TOLERANCE).all() for axis in (1, 0)]
     # Each pair says whether a sign favours the frame as it is, and then its transpose.
     signs = [
         [own == [name] for own in (columns, rows)],
         [bool(own) and set(own) == set(parents or own) for own in (rows, columns)],
         [axis.nlevels > 1 for axis in (frame.index, frame.columns)],
         [set(map(str, axis)) <= states for axis in (frame.columns, frame.index)],
-        sum_to_one,
     ]
     for upright, sideways in signs:
         if upright != sideways:
             return bool(sideways)
-    if all(sum_to_one) and not frame.equals(frame.T):
+    numbers = frame.select_dtypes("number")
+    upright, sideways = (((numbers.sum(axis=a) - 1).abs() <= TOLERANCE).all() for a in (1, 0))
+    if upright and sideways and not frame.equals(frame.T):
         cause = "its table could be read by rows or by columns: name the axis that has its states"
         raise mistake(f"{cause}, as in table.rename_axis(columns={quote(name)})", node=name)
-    return False
+    return bool(sideways and not upright)

@@ -6,7 +6,7 @@ Tables are nested in the order of `parents`, and lists and counts follow the ord
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -77,10 +77,10 @@ def _has_list(part: Any) -> bool:
     return any(map(_has_list, part.values())) if isinstance(part, Mapping) else is_several(part)
 
 
-def moved_counts(before: Model, after: Model) -> dict[str, Counts]:
-    """Return the counts whose rows or columns the edit has moved, in their new order."""
+def moved_counts(before: Model, after: Model, names: Iterable[str]) -> dict[str, Counts]:
+    """Return those nodes' counts whose rows or columns the edit has moved, in their new order."""
     found = {}
-    for name in before.training.counts.keys() & after.training.counts.keys():
+    for name in before.training.counts.keys() & names & after.training.counts.keys():
         rows = _places(_rows(before, name), _rows(after, name))
         columns = _places(before.nodes[name].states, after.nodes[name].states)
         counts = after.training.counts[name]

@@ -29,6 +29,9 @@ _LOOKALIKES = _FULL_WIDTH | str.maketrans("\u2212\xa0\u2009\u202f\u2019", "-   '
 _TO_POINT = str.maketrans(",", ".", ". '")
 # The parts of a ratio are short enough that it is within the range of floats.
 _RATIO = re.compile(r"\s*[+-]?[0-9]{1,300}/0*[1-9][0-9]{0,300}\s*")
+_LITERAL = re.compile(
+    r"([0-9]{1,99}+)(?:\.([0-9]{1,99}+))?+(?:(%)|e-([0-3]?[0-9]{1,2})|/([1-9][0-9]{0,99}+))?+"
+)
 _THOUSANDS = re.compile(r"(?<![\w.])[1-9][0-9]{0,2}(,0[0-9])*(,[0-9]{3})+(?![0-9])")
 _INFINITY = re.compile(r"\s*([+-]?)\.?(inf|infinity|∞)\s*", re.IGNORECASE)
 
@@ -86,6 +89,18 @@ def exact(digits: str, percent: bool = False) -> Fraction | None:
     if max(len(whole + decimals) + max(power, 0), -power) > limits.NUMBER_DIGITS:
         return None
     return Fraction(int(whole + decimals) * 10 ** max(power, 0), 10 ** max(-power, 0))
+
+
+def literal(text: str) -> tuple[int, int] | None:
+    """Return the numerator and denominator of a short number such as 0.25, 25%, 1/4 or 25e-2.
+
+    They are not in lowest terms, since reducing them is most of the cost of a `Fraction`.
+    """
+    if not (found := _LITERAL.fullmatch(text)):
+        return None
+    whole, decimals, percent, exponent, divisor = found.groups("")
+    places = len(decimals) + (2 if percent else int(exponent) if exponent else 0)
+    return int(whole + decimals), int(divisor) * 10**places if divisor else 10**places
 
 
 def readings(text: str) -> list[Fraction]:

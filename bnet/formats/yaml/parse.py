@@ -4,36 +4,41 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import yaml
+from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from bnet.errors import ModelError, mistake
 from bnet.model.problems import Problems
-from bnet.spec.document import TOO_DEEP, TOO_MANY, Map, Origin, Seq, Text, Value, text
+from bnet.spec.document import (
+    DEFINITION_DEPTH,
+    TOO_DEEP,
+    TOO_MANY,
+    Map,
+    Origin,
+    Seq,
+    Text,
+    Value,
+    is_unspaced,
+    text,
+)
 from bnet.support import limits
 from bnet.support.text import quote
 
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)")
 _SURROGATES = re.compile(r"(?i)(?<!\\)((?:\\\\)*+)(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})")
 _BLOCK_START = re.compile(r": *[#&\r\n]")
-_AFTER_COMMA = re.compile(r"[0-9]+\s*%?")
 
 
-@dataclass
-class _Open:
-    """A mapping or list whose end has not come yet."""
+class _Map(Map):
+    """With its place in slots, a parsed mapping needs no second dict to hold that."""
 
-    value: Map | Seq
-    anchor: str | None
-    before: int  # the values that were counted before it began
-    height: int = 1  # its levels of nesting so far
-    key: Text | None = None  # the key that is waiting for its value
-    merging: bool = False  # whether that key is <<
-    merged: tuple[Map, ...] = ()  # the mappings that << has named
-    unspaced: bool = False  # whether that key follows a digit and a comma, with no space
-    places: list[int] = field(default_factory=list)  # becomes a list's `Seq.unspaced`
+    __slots__ = Text.__slots__
+
+
+class _Seq(Seq):
+    __slots__ = Text.__slots__
 
 
 class _Anchored(NamedTuple):
@@ -48,13 +53,13 @@ def parse(source: str, problems: Problems, file: str | None = None) -> Value:
     """Return the document in a text. A key that is given twice goes on the list of problems."""
     # Pasted text often has non-breaking spaces, which look like indentation and are not.
     source = source.removeprefix("\ufeff").replace("\xa0", " ").replace("\u202f", " ")
-    if source.lstrip().startswith("{"):  # JSON escapes an emoji as two halves, which YAML refuses
+    # JSON escapes an emoji as two halves, which YAML refuses.
+    if "\\" in source and source.lstrip().startswith("{"):
         source = _SURROGATES.sub(lambda found: found[1] + json.loads(f'"{found[2]}"'), source)
     composer = _Composer(Origin(source, file), problems)
     try:
         _check_count(source)
-        for event in iter(yaml.CBaseLoader(source).get_event, None):
-            composer.take(event)
+        root = composer.root()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, source, composer.node) from None
     except (yaml.reader.ReaderError, UnicodeEncodeError):
@@ -62,9 +67,9 @@ def parse(source: str, problems: Problems, file: str | None = None) -> Value:
         place = found.start() if found else 0
         cause = f"the character {quote(source[place])} cannot be in a YAML file"
         raise mistake(cause, source.count("\n", 0, place) + 1) from None
-    if composer.root is None or composer.root == "":
+    if root is None or root == "":
         raise mistake("the file is empty: a network needs 'nodes:', with at least one node", 1)
-    return composer.root
+    return root
 
 
 def _check_count(source: str) -> None:
@@ -78,119 +83,142 @@ def _check_count(source: str) -> None:
 
 
 class _Composer:
-    """Builds a document from the parser's events, within the limits on its size and depth."""
+    """Builds a document from the parser's events, within the limits on its size and depth.
+
+    A method's `depth` is the number of lists and mappings that are open.
+    """
 
     def __init__(self, origin: Origin, problems: Problems) -> None:
         self.origin, self.problems = origin, problems
-        self.root: Value | None = None
-        self.stack: list[_Open] = []
         self.anchors: dict[str, _Anchored] = {}
+        # At each depth, the key that is waiting for its value.
+        self.keys: list[Text | None] = [None] * (limits.NESTING + 1)
         self.count = 0  # of the values so far, with aliases expanded
+        self.deepest = 0  # the greatest depth within the anchored value that is being read
         self.end = 0  # where the last value ended
-        # If the last scalar ended in a digit: where the next would start, after only a comma.
-        self.past_comma: int | None = None
 
     @property
     def node(self) -> str | None:
         """The node whose definition is being read."""
-        return self.stack[1].key if len(self.stack) > 1 and self.stack[0].key == "nodes" else None
+        return self.keys[2] if self.keys[1] == "nodes" else None
 
-    def take(self, event: Any) -> None:
-        """Add the parser's next event to the document."""
+    def root(self) -> Value | None:
+        """Read the whole text. An empty document before or after the real one is passed over."""
+        self.next_event = yaml.CBaseLoader(self.origin.text).get_event
+        root: Value | None = None
+        while event := self.next_event():
+            if isinstance(event, yaml.NodeEvent):
+                value = self._value(event, 0)
+                if root and value != "":
+                    cause = "a second YAML document starts here: keep one to a file"
+                    raise mistake(cause, value.line)
+                root = root or value
+        return root
+
+    def _value(self, event: Any, depth: int) -> Value:
+        """Read the value that starts with this event."""
+        kind = type(event)
+        if kind is AliasEvent:
+            return self._alias(event, depth)
+        if event.tag or event.anchor:
+            return self._annotated(event, depth)
+        value: Value
         mark = event.start_mark
-        line, start, end = mark.line + 1, mark.index, event.end_mark.index
-        tag = getattr(event, "tag", None)
-        if tag and not _STANDARD_TAG.fullmatch(tag):
-            cause = f"the tag {quote(tag)} means nothing here"
-            raise mistake(f"{cause}: put text that starts with ! in quotes", line, self.node)
-        if isinstance(event, yaml.ScalarEvent):
-            value = text(event.value, line, self.origin, start, end)
-            if event.anchor:
-                self.anchors[event.anchor] = _Anchored(value, 1, 0)
-            unspaced = start == self.past_comma and _AFTER_COMMA.fullmatch(value) is not None
-            self.end, self.past_comma = end, end + 1 if value[-1:].isdigit() else None
-            self._add(value, 1, 0, unspaced, merge=value == "<<" and not event.style)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened: Map | Seq = Map() if isinstance(event, yaml.MappingStartEvent) else Seq()
-            opened.line, opened.origin, opened.start = line, self.origin, start
-            self.stack.append(_Open(opened, event.anchor, self.count))
-            if len(self.stack) > limits.NESTING:
-                raise mistake(TOO_DEEP, line, self.node)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            if end > start:  # a bracket. A block ends with its last value, before any comments.
-                self.end = end
-            self._close()
-        elif isinstance(event, yaml.AliasEvent):
-            if (name := str(event.anchor)) not in self.anchors:
-                cause = f"the alias *{name} needs a finished anchor &{name} above it"
-                raise mistake(cause, line, self.node)
-            self.end, alias = end, self.anchors[name]
-            self._add(alias.value, alias.size, alias.height, line=line)
-
-    def _close(self) -> None:
-        done = self.stack.pop()
-        done.value.end = self.end
-        if isinstance(done.value, Map):
-            for other in done.merged:
-                done.value.update({k: v for k, v in other.items() if k not in done.value})
-        if done.anchor:
-            size = self.count - done.before + 1
-            self.anchors[done.anchor] = _Anchored(done.value, size, done.height)
-        self._add(done.value, 1, done.height)
-
-    def _add(
-        self,
-        value: Value,
-        count: int,
-        height: int,
-        unspaced: bool = False,
-        merge: bool = False,
-        line: int | None = None,
-    ) -> None:
-        """Put a finished value in the list or mapping that is open, as a key or as a value."""
-        self.count += count
-        if self.count > limits.VALUES or len(self.stack) + height > limits.NESTING:
-            cause = TOO_MANY if self.count > limits.VALUES else TOO_DEEP
-            raise mistake(cause, line or value.line, self.node)
-        if not self.stack:
-            if self.root and value != "":
-                raise mistake("a second YAML document starts here: keep one to a file", value.line)
-            self.root = self.root or value
-            return
-        top = self.stack[-1]
-        if height >= top.height:
-            top.height = height + 1
-        if isinstance(top.value, Seq):
-            if unspaced:
-                if top.value and not top.value.decimal_comma:
-                    top.value.decimal_comma = f"{top.value[-1]},{value}"
-                top.places.append(len(top.value))
-                top.value.unspaced = top.places
-            top.value.append(value)
-        elif top.key is not None:
-            self._set(top, top.value, top.key, value)
-            top.key = None
-        elif isinstance(value, Text):
-            top.key, top.unspaced, top.merging = value, unspaced, merge
+        if kind is ScalarEvent:
+            value, self.end = Text(event.value), event.end_mark.index
         else:
-            raise mistake("a key must be text: put it in quotes", value.line, self.node)
+            if depth >= self.deepest:
+                self._reach(depth + 1, mark.line + 1)
+            value = self._map(depth + 1) if kind is MappingStartEvent else self._seq(depth + 1)
+        value.line, value.origin = mark.line + 1, self.origin
+        value.start, value.end = mark.index, self.end
+        self.count += 1
+        if self.count > limits.VALUES:
+            raise mistake(TOO_MANY, value.line, self.node)
+        return value
 
-    def _set(self, top: _Open, mapping: Map, key: Text, value: Value) -> None:
-        last = next(reversed(mapping), None)
-        if top.unspaced and value == "" and last is not None and isinstance(mapping[last], Text):
-            # YAML reads {yes: 0,6} as two keys. Joined again, it is refused for what it is.
-            start = mapping[last].start
-            mapping[last] = text(f"{mapping[last]},{key}", key.line, self.origin, start, key.end)
-        elif top.merging:
-            others = value if isinstance(value, Seq) else [value]
-            maps = tuple(other for other in others if isinstance(other, Map))
-            if len(maps) < len(others):
-                raise mistake("<< merges only mappings", key.line, self.node)
-            top.merged += maps
-        elif key in mapping:
-            self.problems.add(f"the key {quote(key)} is given twice", key.line, self.node)
-        else:
-            mapping[key] = value
+    def _reach(self, depth: int, line: int) -> None:
+        """Note that the nesting gets this deep, or refuse it."""
+        if depth > limits.NESTING:
+            raise mistake(TOO_DEEP, line, self.node)
+        self.deepest = max(self.deepest, depth)
+
+    def _annotated(self, event: Any, depth: int) -> Value:
+        """Read a value that has a tag or an anchor, and measure it for any aliases."""
+        if event.tag and not _STANDARD_TAG.fullmatch(event.tag):
+            cause = f"the tag {quote(event.tag)} means nothing here: put text that starts with !"
+            raise mistake(f"{cause} in quotes", event.start_mark.line + 1, self.node)
+        name, count, deepest = event.anchor, self.count, self.deepest
+        event.tag, event.anchor, self.deepest = None, None, depth
+        value = self._value(event, depth)
+        if name:
+            self.anchors[name] = _Anchored(value, self.count - count, self.deepest - depth)
+        self.deepest = max(self.deepest, deepest)
+        return value
+
+    def _alias(self, event: Any, depth: int) -> Value:
+        name, line = event.anchor, event.start_mark.line + 1
+        if name not in self.anchors:
+            cause = f"the alias *{name} needs a finished anchor &{name} above it"
+            raise mistake(cause, line, self.node)
+        value, size, height = self.anchors[name]
+        self.count, self.end = self.count + size, event.end_mark.index
+        if self.count > limits.VALUES:
+            raise mistake(TOO_MANY, line, self.node)
+        self._reach(depth + height, line)
+        return value
+
+    def _seq(self, depth: int) -> Seq:
+        items = _Seq()
+        while type(event := self.next_event()) is not SequenceEndEvent:
+            items.append(self._value(event, depth))
+        self._close(event)
+        return items
+
+    def _map(self, depth: int) -> Map:
+        mapping, count = _Map(), self.count
+        merged: list[Any] = []  # the mappings that << has named
+        while type(event := self.next_event()) is not MappingEndEvent:
+            key = self._value(event, depth)
+            if not isinstance(key, Text):
+                raise mistake("a key must be text: put it in quotes", key.line, self.node)
+            self.keys[depth] = key
+            value = self._value(self.next_event(), depth)
+            if not value and _joined(mapping, key, value):
+                pass
+            elif key == "<<" and type(event) is ScalarEvent and not event.style:
+                others = value if isinstance(value, Seq) else [value]
+                if not all(isinstance(other, Map) for other in others):
+                    raise mistake("<< merges only mappings", key.line, self.node)
+                merged += others
+            elif key in mapping:
+                self.problems.add(f"the key {quote(key)} is given twice", key.line, self.node)
+            else:
+                mapping[key] = value
+            self.keys[depth] = None
+        self._close(event)
+        for other in merged:
+            mapping.update({key: value for key, value in other.items() if key not in mapping})
+        if depth == DEFINITION_DEPTH:
+            mapping.size = self.count - count + 1
+        return mapping
+
+    def _close(self, event: Any) -> None:
+        """Take the end of a bracket. A block ends with its last value, before any comments."""
+        if (end := event.end_mark.index) > event.start_mark.index:
+            self.end = end
+
+
+def _joined(mapping: Map, key: Text, value: Value) -> bool:
+    """Put a key onto the end of the value before it, if they are one number with a decimal comma.
+
+    YAML reads {yes: 0,6} as two keys. Joined again, it is refused for what it is.
+    """
+    last = next(reversed(mapping), None)
+    if last is None or value != "" or not is_unspaced(whole := mapping[last], key):
+        return False
+    mapping[last] = text(f"{whole},{key}", key.line, key.origin, whole.start, key.end)
+    return True
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, source: str, node: str | None) -> ModelError:

@@ -78,7 +78,7 @@ class LawReader(ABC):
         names = dict.fromkeys(name for term in terms for name in names_in(term))
         used = [n for n in names if n in context.nodes and n not in context.params.declared]
         used = [name for name in used if name != self._own_name()]
-        context.mentioned.update(used)
+        context.mentions[str(node.name)] = used
         draft.parents = [*draft.parents, *(name for name in used if name not in draft.parents)]
         draft.gathered = {name for term in terms for name in gathered_in(term)}
         draft.parents_line, draft.compact = draft.parents_line or self.section.line, True
@@ -144,10 +144,10 @@ class LawReader(ABC):
 
     def _texts(self) -> list[Text]:
         """Return the leaves, each of which must be one expression."""
-        for _, typed in self.leaves:
-            if not isinstance(typed, Text):
+        for leaf in self.leaves:
+            if not isinstance(typed := leaf.value, Text):
                 raise mistake(f"{quote(self.key)} takes an expression, not a list", typed.line)
-        return [typed for _, typed in self.leaves if isinstance(typed, Text)]
+        return [leaf.value for leaf in self.leaves if isinstance(leaf.value, Text)]
 
     def _term(self) -> Term:
         """Return the whole nest as one term."""
@@ -228,9 +228,9 @@ class FormulaReader(LawReader):
     def _check_shortfall(self, totals: Callable[[], Array]) -> None:
         """Check the rows that leave several states out. Only they need the `totals` worked out."""
         short = cache(lambda: 1 - float(np.min(totals())))
-        for label, row in self.leaves:
-            if isinstance(row, Map) and len(row) < len(self.draft.states) - 1:
-                check_shortfall(label, row, short(), self.draft, self.context.params)
+        for leaf in self.leaves:
+            if isinstance(row := leaf.value, Map) and len(row) < len(self.draft.states) - 1:
+                check_shortfall(leaf, row, short(), self.draft, self.context.params)
 
 
 class DensityReader(LawReader):

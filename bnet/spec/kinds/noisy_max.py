@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from bnet.errors import mistake
 from bnet.model.assemble import Draft
 from bnet.model.kinds.base import Kind
 from bnet.model.node import Node
 from bnet.model.problems import AlreadyReported
-from bnet.model.tables import Table, derived_table
+from bnet.model.tables import Table, typed_table
 from bnet.spec.document import Map, Value, as_map, as_text, fields, lookup, text
 from bnet.spec.kinds.base import KindSpec, NodeSpec, read_states
 from bnet.spec.kinds.schema_parts import PROBABILITIES, Schema, about, each, record
@@ -54,25 +52,28 @@ class _Reader:
 
         problems, tables = self.context.problems, []
         with problems.catch(self.leak.line, self.draft.name):
-            tables.append(self._table([Leaf("the leak", self.leak)]))
+            tables.append(self._table([Leaf(self.leak, title="the leak")]))
         for parent, effects in zip(parents, self.causes.values(), strict=True):
-            with problems.catch(effects.line, self.draft.name):
+            try:
                 tables.append(self._cause(parent, effects))
+            except Exception as error:
+                problems.note(error, effects.line, self.draft.name)
         if len(tables) < 1 + len(parents):
             raise AlreadyReported
         return NoisyMax(tables[0], tuple(tables[1:]), descending=self.draft.weakest < 0)
 
     def _cause(self, parent: Draft, effects: Value) -> Table:
         """Make a row for each state of a cause. A state that is left out has no effect."""
-        what = f"the cause {quote(parent.name)}, with a row for each of its states,"
-        named = as_map(effects, what)
-        if "else" not in named or "else" in parent.positions:
-            named = Map({**{text(state): Map() for state in parent.states}, **named})
-        leaves, which = unnest(named, [parent])
-        return self._table([leaves[index] for index in which])
+        if not isinstance(effects, Map):
+            what = f"the cause {quote(parent.name)}, with a row for each of its states,"
+            effects = as_map(effects, what)
+        if "else" not in effects or "else" in parent.positions:
+            effects = Map(dict.fromkeys(map(text, parent.states), Map()) | effects)
+        leaves, which = unnest(effects, [parent])
+        return self._table([leaves[index] for index in which.tolist()])
 
     def _table(self, leaves: Sequence[Leaf]) -> Table:
-        return derived_table(np.array(read_rows(leaves, self.draft, self.context), dtype=object))
+        return typed_table(read_rows(leaves, self.draft, self.context))
 
 
 def _schema() -> dict[str, Schema]:

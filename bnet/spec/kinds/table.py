@@ -13,14 +13,14 @@ from bnet.model.assemble import Draft, Maker
 from bnet.model.kinds.table import nest_by
 from bnet.model.node import Node
 from bnet.model.problems import AlreadyReported
-from bnet.model.tables import Table, make_table
+from bnet.model.tables import Table, typed_table
 from bnet.spec.document import Map, Seq, Text, Value, from_python
 from bnet.spec.kinds.base import KindSpec, NodeSpec, read_states
 from bnet.spec.kinds.schema_parts import PROBABILITIES, Schema, about
 from bnet.spec.patches import Patch
 from bnet.spec.reading.context import Context
 from bnet.spec.reading.params import PRIOR
-from bnet.spec.reading.rows import Leaf, Row, read_row, read_rows, unnest
+from bnet.spec.reading.rows import Leaf, read_row, read_rows, unnest
 from bnet.support.text import quote
 
 TABLE = "table"
@@ -100,37 +100,32 @@ def _make(
         nest = nest.nested(parents, node)
         context.patches.append(Patch(("nodes", node.name, key), nest))
     leaves, which = unnest(nest, parents, report)
-    to_solve = [index for index, leaf in enumerate(leaves) if leaf.value == "solve"]
-    typed = [leaf for leaf in leaves if leaf.value != "solve"]
-    rows: list[Row | None] = [*read_rows(typed, node, context)]
+    rows = read_rows([leaf for leaf in leaves if leaf.value != "solve"], node, context)
     if misnested:
         raise AlreadyReported
-    if to_solve or "overall" in given:
+    if len(rows) < len(leaves) or "overall" in given:
         from bnet.spec.reading.overall import solve_row, solved_in_format_1  # few tables need it
 
+        to_solve = [index for index, leaf in enumerate(leaves) if leaf.value == "solve"]
         if len(to_solve) != 1 or "overall" not in given or not parents:
             line = leaves[to_solve[-1]].value.line if to_solve else given["overall"].line
             raise mistake("'overall' goes with parents and exactly one row that says 'solve'", line)
         params.notes.params.add(PRIOR)
-        overall = read_row(Leaf("'overall'", given["overall"]), node, params)
-        rows.insert(to_solve[0], None)
+        overall = read_row(Leaf(given["overall"], title="'overall'"), node, params)
         with problems.catch(given["overall"].line, node.name):
             try:
-                solved = solve_row(node, overall, rows, which, finished, given["overall"])
+                solved = solve_row(
+                    node, overall, rows, to_solve[0], which, finished, given["overall"]
+                )
             except ModelError as error:
                 if not (params.lenient and solved_in_format_1(node, finished)):
                     raise
                 solved, problem = overall, error.problems[0]
                 params.doubt(problem.cause, problem.line or given["overall"].line)
-            rows[to_solve[0]] = solved
-        if None in rows:
+            rows.insert(to_solve[0], solved)
+        if len(rows) < len(leaves):
             raise AlreadyReported
-    return make_table(
-        np.array(rows, dtype=object),
-        node.states,
-        lambda row: (leaves[row].label, leaves[row].value.line),
-        which,
-    )
+    return typed_table(rows, which)
 
 
 def _schema() -> dict[str, Schema]:

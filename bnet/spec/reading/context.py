@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -24,8 +24,13 @@ class Context:
     nodes: Collection[str]  # the names of the decisions and nodes
     ambiguous: Collection[str]  # the names that both a param and a quantity have
     to_fit: bool  # whether tables and states may be missing
-    mentioned: set[str] = field(default_factory=set)  # the nodes that an expression names
+    mentions: dict[str, Sequence[str]] = field(default_factory=dict)  # as in `Source`
     patches: list[Patch] = field(default_factory=list)  # to the spec that the model will keep
+
+    @cached_property
+    def mentioned(self) -> set[str]:
+        """The nodes that any expression names. Read this only once every node has been drafted."""
+        return set().union(*self.mentions.values())
 
     @cached_property
     def priors(self) -> Priors:

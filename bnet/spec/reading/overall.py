@@ -13,6 +13,7 @@ from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.node import Node
+from bnet.model.tables import rounded, typed_table
 from bnet.spec.reading.rows import Row
 from bnet.support.arrays import Array
 from bnet.support.text import decimal, quote
@@ -25,26 +26,25 @@ _ACCURACY = 1e-5
 def solve_row(
     node: Draft,
     overall: Row,
-    rows: Sequence[Row | None],
+    others: Sequence[Row],
+    place: int,
     which: Array,
     finished: Mapping[str, Node],
     named: Container[object],
 ) -> Row:
-    """Solve for the row that is None, by the law of total probability.
+    """Solve for the row that goes at this place among the others, by the law of total probability.
 
     If several states are out of reach, the error speaks of one that `overall` has `named`.
     """
-    weights = np.full(len(rows), Fraction(0))
+    weights = np.full(len(others) + 1, Fraction(0))
     joint, slack = _parents_joint(node, finished)
     np.add.at(weights, which, joint)
     known = np.full(len(overall), Fraction(0))
-    for row, weight in zip(rows, weights, strict=True):
-        if row is not None:
-            known += np.array(row) * weight / sum(row)
-    share = weights[rows.index(None)]
-    if not share:
+    *rows, wanted = typed_table([*others, overall]).exact()
+    for row, weight in zip(rows, np.delete(weights, place), strict=True):
+        known += row * weight
+    if not (share := weights[place]):
         raise mistake("the row to solve has probability 0, so 'overall' cannot decide it")
-    wanted = np.array(overall) / sum(overall)
     ranges = zip(node.states, known, wanted, strict=True)
     for state, low, value in sorted(ranges, key=lambda entry: entry[0] not in named):
         if not low - slack <= value <= low + share + slack:
@@ -54,7 +54,7 @@ def solve_row(
                 f"{decimal(low + share)}, and is given as {decimal(value)}"
             )
     rest = [max(entry, Fraction(0)) for entry in wanted - known]
-    return [entry / (sum(rest) or 1) for entry in rest]
+    return [rounded(*(entry / (sum(rest) or 1)).as_integer_ratio()) for entry in rest]
 
 
 def solved_in_format_1(node: Draft, finished: Mapping[str, Node]) -> bool:

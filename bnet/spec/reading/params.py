@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -11,6 +11,7 @@ from bnet.expressions.exact import ExpressionError
 from bnet.expressions.parsing import Expression
 from bnet.model.ordering import dependency_order
 from bnet.model.problems import AlreadyReported, Doubt, Problems
+from bnet.model.tables import Rounded, rounded
 from bnet.spec.document import Map, Text, Value, text
 from bnet.support import numerals
 from bnet.support.text import decimal, quote
@@ -46,20 +47,25 @@ class Params:
         self.values: dict[str, Fraction] = {}
         self.behind: dict[str, Notes] = {}  # what each param rests on
         # Each text's number, with the params that it names. Tables spell few numbers many times.
-        self._known: dict[str, tuple[Fraction, list[str]]] = {}
-        expressions: dict[str, Expression] = {}
+        self._known: dict[str, tuple[Rounded, Sequence[str]]] = {}
+        needs: dict[str, Sequence[str]] = {}
         for name, value in section.items():
-            with problems.catch(name.line, prefix=f"param {quote(name)}: "):
-                expressions[str(name)] = self.parse(value)
-        order, cycles = dependency_order({name: e.names for name, e in expressions.items()})
+            try:
+                is_literal = isinstance(value, Text) and numerals.literal(value)
+                needs[str(name)] = () if is_literal else self.parse(value).names
+            except Exception as error:
+                problems.note(error, name.line, None, f"param {quote(name)}: ")
+        order, cycles = dependency_order(needs)
         for cycle in cycles:
             cause = f"the params form a cycle: {' -> '.join(cycle)}. Give one of them a number."
             problems.add(cause, section[text(cycle[0])].line)
         for key in map(text, order):
             self.notes = self.behind[str(key)] = Notes()
-            with problems.catch(section[key].line, prefix=f"param {quote(key)}: "):
+            try:
                 self.values[str(key)] = self.number(section[key])
-        self.values = {name: self.values[name] for name in expressions if name in self.values}
+            except Exception as error:
+                problems.note(error, section[key].line, None, f"param {quote(key)}: ")
+        self.values = {name: self.values[name] for name in needs if name in self.values}
         self.notes = Notes()  # the reader of each node, payoff or query puts that part's here
 
     def use(self, names: Iterable[str]) -> None:
@@ -86,13 +92,19 @@ class Params:
 
     def number(self, value: Value) -> Fraction:
         """Return the exact value of an expression in numbers and params."""
+        return self.entry(value).fraction
+
+    def entry(self, value: Value) -> Rounded:
+        """Return that value as the entry of a row, which is quicker to make than a fraction."""
         known = self._known.get(value) if isinstance(value, Text) else None
-        number, names = known or self._evaluate(value)
+        entry, names = known or self._evaluate(value)
         if names:
             self.use(names)
-        return number
+        return entry
 
-    def _evaluate(self, value: Value) -> tuple[Fraction, list[str]]:
+    def _evaluate(self, value: Value) -> tuple[Rounded, Sequence[str]]:
+        if isinstance(value, Text) and (ratio := numerals.literal(value)):
+            return self._known.setdefault(value, (rounded(*ratio), ()))
         expression = self.parse(value)
         if any(name in self.declared and name not in self.values for name in expression.names):
             raise AlreadyReported
@@ -100,7 +112,7 @@ class Params:
         if unclear:
             self.doubt(unclear, value.line)
         try:
-            found = expression.evaluate(self.values), expression.names
+            found = rounded(*expression.evaluate(self.values).as_integer_ratio()), expression.names
         except ExpressionError as error:
             raise mistake(str(error), value.line) from None
         if not unclear:  # so that each place which spells it is in doubt

@@ -25,11 +25,13 @@ COUNT_KEYS = ("cases", "prior", "worth", "pseudocount", "recent", "largest")
 _LARGEST = 1e200  # of a count, which leaves floats room for sums of counts
 
 
-def read_counts(spec: Spec, problems: Problems) -> dict[str, Counts]:
-    """Read each node's counts. They need not match its table, so a corrected table still loads."""
+def read_counts(spec: Spec, problems: Problems, known: Mapping[str, Counts]) -> dict[str, Counts]:
+    """Read the counts that are not `known`. They need not match a table that was corrected."""
     found = {}
     for name, node in spec.section("nodes").items():
-        if (section := lookup(node).get("counts")) is not None:
+        if name in known:
+            found[str(name)] = known[name]
+        elif (section := lookup(node).get("counts")) is not None:
             with problems.catch(section.line, name):
                 found[str(name)] = _counts(fields(section, "'counts'", COUNT_KEYS, problems, name))
     return found
@@ -59,8 +61,8 @@ def _numbers(value: Value | None, key: str) -> Array | None:
     if value is None:
         return None
     with suppress(ValueError, TypeError):
-        numbers = np.array(to_python(value), float)
-        if ((numbers >= 0) & (numbers < _LARGEST)).all():
+        numbers = np.array(value, float)
+        if all(0 <= number < _LARGEST for number in numbers.ravel().tolist()):
             return numbers
     cause = f"{quote(key)} must hold plain numbers, 0 or more, in rows of one length"
     raise mistake(cause, value.line)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,7 +13,7 @@ from bnet.model.assemble import UNSETTLED, Draft, Maker
 from bnet.model.kinds.base import Kind
 from bnet.model.node import Node
 from bnet.model.problems import AlreadyReported
-from bnet.model.tables import Table, make_table
+from bnet.model.tables import Table, rounded, typed_table
 from bnet.spec.document import EMPTY, Seq, Value, as_map, as_text, fields, lookup
 from bnet.spec.kinds.base import NodeSpec, read_states
 from bnet.spec.kinds.registry import KINDS
@@ -45,35 +44,22 @@ class NodeReader:
         self._keys = dict.fromkeys(node_keys())
         self._owners = {key: kind.key for kind in KINDS.values() for key in kind.companions}
 
-    def reuse(self, node: Node, uses: Collection[str]) -> Draft:
-        """Return as much of a finished node's draft as its children need, without reading it."""
-        self.notes[node.name], has_law = Notes(set(uses)), bool(node.kind.law)
-        self.context.mentioned.update(node.parents if has_law else ())
-        return Draft(
-            node.name,
-            node.line,
-            node.states,
-            node.parents,
-            previous=node.kind.previous,
-            repeat=node.repeat,
-            bins=node.bins,
-            compact=has_law,
-        )
-
     def draft(self, node: NodeSpec) -> Draft:
         """Read a node. If it has a mistake, that goes on the list, and the draft is `broken`."""
         name, given, context = node.name, node.given, self.context
-        draft = Draft(name, name.line, broken=True)
-        context.params.notes = self.notes[str(name)] = Notes(doubts=draft.doubts)
-        with context.problems.catch(name.line, name):
+        draft = Draft(name, name.line)
+        context.mentions.pop(name, None)  # what it named before it was changed
+        context.params.notes = self.notes[str(name)] = Notes(set(), draft.doubts)
+        try:
             fields(node.definition, "a node", self._keys, context.problems, name)
             if "parents" in given:
                 draft.parents, draft.parents_line = node.parents, given["parents"].line
             draft.description = as_text(given.get("description", EMPTY), "'description'")
             draft.label = as_text(given.get("label", EMPTY), "'label'")
             # A misspelt key is the one mistake: what it would have given is not missing as well.
-            if any(key not in self._keys and nearest(key, self._keys) for key in given):
-                raise AlreadyReported
+            for key in given:
+                if key not in self._keys and nearest(key, self._keys):
+                    raise AlreadyReported
             if node.repeat is not None:
                 draft.repeat = context.params.count(node.repeat, "'repeat'")
             if len(node.kinds) > 1:
@@ -81,11 +67,14 @@ class NodeReader:
             for key, owner in self._owners.items():
                 if key in given and owner not in given:
                     raise mistake(f"{quote(key)} goes with a {quote(owner)}", given[key].line)
-            self._read_previous(node, draft)
+            if "previous" in given or "first" in given:
+                self._read_previous(node, draft)
             make = (node.kind.read if node.kind else _read_missing)(node, draft, context)
             draft.table = self._with_labels(make, node, draft) if make else None
             draft.first = self._with_labels(draft.first, node, draft) if draft.first else None
-            draft.broken = False
+        except Exception as error:
+            draft.broken = True
+            context.problems.note(error, name.line, name)
         return draft
 
     def _read_previous(self, node: NodeSpec, draft: Draft) -> None:
@@ -116,8 +105,8 @@ class NodeReader:
                 made = make(parents, finished)
             finally:  # without its bins, its children cannot be checked
                 draft.broken = draft.states is UNSETTLED
-            if not draft.awaits_states:
-                draft.state_labels = _state_labels(node.given.get("state_labels", EMPTY), draft)
+            if "state_labels" in node.given and not draft.awaits_states:
+                draft.state_labels = _state_labels(node.given["state_labels"], draft)
             if draft.bins:
                 draft.bins.labels = list(map(str, draft.state_labels))
             return made
@@ -158,8 +147,7 @@ def _even_table(node: Draft, parents: Sequence[Draft], _: Mapping[str, Node]) ->
     rows, width = math.prod(len(parent.states) for parent in parents), len(node.states)
     if not rows or not width:
         return _NO_TABLE
-    typed = np.full((1, width), Fraction(1, width))
-    return make_table(typed, node.states, lambda _: ("a row", None), np.zeros(rows, np.int32))
+    return typed_table([[rounded(1, width)] * width], np.zeros(rows, np.int32))
 
 
 def _state_labels(section: Value, node: Draft) -> list[str]:

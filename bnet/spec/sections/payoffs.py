@@ -70,9 +70,9 @@ def read_utility(
     terms = []
     for nest in nests:
         leaves, which = unnest(nest, by)
-        for _, value in leaves:
-            params.parse(value)  # which refuses a list or mapping
-        bound = [binder.term(value) for _, value in leaves if isinstance(value, Text)]
+        for leaf in leaves:
+            params.parse(leaf.value)  # which refuses a list or mapping
+        bound = [binder.term(leaf.value) for leaf in leaves if isinstance(leaf.value, Text)]
         if any(not term.inputs and abs(term.value) > _LARGEST for term in bound):
             raise mistake("a payoff passes the limit of 1e300", nest.line)
         terms.append(nested(dict(enumerate(bound)), which, states, sizes))
