@@ -1,0 +1,82 @@
+"""Loading a YAML file beside PyYAML, and editing one table beside loading the whole network."""
+
+from __future__ import annotations
+
+import random
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import yaml
+from peers import bnlearn_path
+from races import Race, Races, median_times
+
+import bnet
+
+# The ways in which people type a row, given its first probability in thousandths.
+STYLES: dict[str, Callable[[int], str]] = {
+    "lists": lambda first: f"[{first / 1000}, {(1000 - first) / 1000}]",
+    "percentages": lambda first: f"{{a: {first / 10}%}}",
+    "fractions": lambda first: f"{{a: {first}/1000, b: {1000 - first}/1000}}",
+}
+
+
+def saved(name: str, fitted: bool = False) -> str:
+    """Return a bnlearn network as bnet saves it. One that is fitted has its counts too."""
+    net = bnet.load(bnlearn_path(name))
+    return (bnet.fit(net, net.sample(2000, seed=1)) if fitted else net).dumps()
+
+
+def typed(size: int, style: str) -> str:
+    """Return a chain of small nodes, whose rows are typed in one style."""
+    rng, lines = random.Random(1), ["nodes:", "  N0: {table: {a: 0.5, b: 0.5}}"]
+    for index in range(1, size):
+        lines += [f"  N{index}:", "    states: [a, b]", f"    parents: [N{index - 1}]"]
+        lines += ["    table:", *(f"      {s}: {STYLES[style](rng.randrange(1000))}" for s in "ab")]
+    return "\n".join(lines)
+
+
+def files(texts: dict[str, str]) -> Iterator[tuple[str, Path]]:
+    """Yield a file for each text, with a name that gives its size."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "model.yaml"
+        for name, text in texts.items():
+            path.write_text(text)
+            yield f"{name} ({len(text) / 1000:,.0f} kB)", path
+
+
+def load_race(name: str, path: Path) -> Race:
+    text = path.read_text()
+    assert list(yaml.load(text, yaml.CSafeLoader)["nodes"]) == bnet.load(path).variables
+    assert yaml.load(text, yaml.CBaseLoader)["nodes"] == bnet.load(path).to_dict()["nodes"]
+    times = median_times(lambda: bnet.load(path), lambda: yaml.load(text, yaml.CSafeLoader))
+    return Race(f"Load {name}", "PyYAML's CSafeLoader", *times)
+
+
+def edit_race(name: str, path: Path) -> Race:
+    """Time giving the node with the largest table another one."""
+    net = bnet.load(path)
+    node = max(net.variables, key=lambda each: net.model.nodes[each].kind.entries)
+    table = net.table(node).to_numpy()[:, ::-1]
+    changes = {node: {"table": table}}
+    assert np.allclose(net.edit(changes).table(node), table)
+    times = median_times(lambda: net.edit(changes), lambda: bnet.load(path))
+    return Race(f"Edit the largest table of {name}", "loading it", *times)
+
+
+def loading() -> Races:
+    texts = {name: saved(name) for name in ("insurance", "hepar2", "andes", "link")}
+    texts["alarm, fitted"] = saved("alarm", fitted=True)
+    for size, style in ((250, "percentages"), (1000, "fractions"), (10_000, "lists")):
+        texts[f"{size:,} nodes in {style}"] = typed(size, style)
+    return (load_race(name, path) for name, path in files(texts))
+
+
+def editing() -> Races:
+    texts = {name: saved(name) for name in ("pigs", "link", "munin1")}
+    texts["10,000 nodes"] = typed(10_000, "lists")
+    return (edit_race(name, path) for name, path in files(texts))
+
+
+RACES = [loading, editing]
