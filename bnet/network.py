@@ -6,7 +6,7 @@ names back on its answer. No arithmetic is done here.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import islice
@@ -887,7 +887,7 @@ class Network:
     def predict(
         self,
         frame: Frame,
-        target: str,
+        target: str | Sequence[str],
         evidence: Given = None,
         *,
         likelihood: Given = None,
@@ -903,8 +903,8 @@ class Network:
         frame : DataFrame of pandas, polars, Arrow or Dask
             The cases. Each column that is named after a variable is evidence, apart from the
             target's own. A missing value or an empty string is unobserved.
-        target : str
-            The variable to ask about.
+        target : str or list of str
+            The variable to ask about, or several. No target's column is evidence for another.
         evidence : mapping, optional
             What is observed in every row, in any form that `query` takes.
         likelihood : mapping, optional
@@ -923,7 +923,8 @@ class Network:
         pandas.DataFrame
             The frame's index, and a column for each state. ``attrs["method"]`` is "cells" if the
             target, the evidence or any column that is used involves a quantity. A Dask frame gives
-            a lazy Dask frame, which has no ``attrs`` until it is computed.
+            a lazy Dask frame, which has no ``attrs`` until it is computed. With a list of
+            targets, the columns have two levels, the variable and the state.
 
         Raises
         ------
@@ -946,18 +947,27 @@ class Network:
         1     0.100  0.900
         2     0.000  1.000
         """
+        import pandas as pd
+
         from bnet.cases import frames
 
-        variable, frame = find_variable(self.model, target), frames.without(frame, ignore)
+        targets, frame = find_targets(self.model, target), frames.without(frame, ignore)
         given = reusable(evidence, likelihood, do)
         known = resolve(self.model, **given)
         if frames.is_dask(frame):
             lazy: Any = frame
             job: Any = partial(self.predict, target=target, errors=errors, unknown=unknown, **given)
             return lazy.map_partitions(job, meta=job(lazy._meta))  # type: ignore[no-any-return]
-        values = frames.score(self.engine, frame, variable, known, errors, unknown)
-        method = self._method_for_rows(frame, variable, known)
-        return methods.record(self.labels.rows(values, frame.index, variable), method)
+        values = frames.score(self.engine, frame, targets, known, errors, unknown)
+        tables = {
+            self.model.variables[variable]: self.labels.rows(own, frame.index, variable)
+            for variable, own in zip(targets, values, strict=True)
+        }
+        if arguments.is_several(target):
+            result = pd.concat(tables, axis=1, names=["variable", "state"])
+        else:
+            (result,) = tables.values()
+        return methods.record(result, self._method_for_rows(frame, targets, known))
 
     def log_probabilities(
         self,
@@ -1016,16 +1026,17 @@ class Network:
 
         known = resolve(self.model, evidence, likelihood, do)
         frame = frames.without(frame, ignore)
-        values = frames.score(self.engine, frame, None, known, errors, unknown)
+        (values,) = frames.score(self.engine, frame, (), known, errors, unknown)
         result = pd.Series(values[:, 0], frame.index, name="log_probability", copy=False)
-        return methods.record(result, self._method_for_rows(frame, None, known))
+        return methods.record(result, self._method_for_rows(frame, (), known))
 
-    def _method_for_rows(self, frame: pd.DataFrame, target: int | None, known: Evidence) -> str:
+    def _method_for_rows(self, frame: pd.DataFrame, targets: Sequence[int], known: Evidence) -> str:
         from bnet.cases.frames import match_columns
 
         # Matching the columns again takes time, and matters only if one could involve a quantity.
-        columns = match_columns(self.model, frame.columns, target) if self.model.quantities else ()
-        return methods.of_rows(self.engine, columns, target, known)
+        columns = match_columns(self.model, frame.columns, targets) if self.model.quantities else ()
+        each: Sequence[int | None] = targets or [None]
+        return methods.of_several(methods.of_rows(self.engine, columns, t, known) for t in each)
 
     def sample(
         self,

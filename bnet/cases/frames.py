@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import islice
 from typing import Any, Literal, cast, get_args
 
@@ -74,11 +74,11 @@ def without(given: Frame, ignore: Columns) -> pd.DataFrame:
 def match_columns(
     model: Model,
     labels: Collection[Hashable],
-    target: int | None = None,
+    targets: Collection[int] = (),
     ignore: Collection[int] = (),
     hidden: Collection[int] = (),
 ) -> dict[int, int]:
-    """Return the position of the column for each variable that has one, but for the target.
+    """Return the position of the column for each variable that has one, but for the targets.
 
     `ignore` has positions to pass over. The `hidden` variables must have no column. Raises
     DataError if a column looks like a typo for a variable's name, or if no column can be used.
@@ -96,11 +96,11 @@ def match_columns(
     if named := sorted(columns.keys() & hidden):
         found = listing([model.variables[variable] for variable in named])
         raise DataError(f"{found} has a column: to hide it, ignore that (ignore=, or --ignore)")
-    columns.pop(target, None)  # type: ignore[arg-type]
+    columns = {v: position for v, position in columns.items() if v not in targets}
     if columns and not unmatched:
         return columns
     others = islice(enumerate(model.variables), min(len(model.reported), _MOST_COMPARED))
-    missing = [name for v, name in others if v not in columns and v != target and v not in hidden]
+    missing = [name for v, name in others if not (v in columns or v in targets or v in hidden)]
     for label in unmatched:
         if close := _lookalike(str(label), missing):
             raise DataError(
@@ -283,37 +283,39 @@ def known_fields(
 def score(
     engine: Engine,
     frame: pd.DataFrame,
-    target: int | None,
+    targets: Sequence[int],
     evidence: Evidence,
     errors: Errors,
     on_unknown: Unknown,
-) -> Array:
-    """Return each row's posterior of the target or, with no target, its log-probability."""
+) -> list[Array]:
+    """Return each row's posterior of each target or, with no target, its log-probability."""
     check_choice("value", errors, get_args(Errors), " of errors")
     check_choice("value", on_unknown, get_args(Unknown), " of unknown")
     model, coerce, blank = evidence.model, errors == "coerce", on_unknown == "blank"
-    columns = match_columns(model, checked(frame).columns, target)
+    columns = match_columns(model, checked(frame).columns, targets)
     if twice := columns.keys() & (evidence.expanded().observed.keys() | evidence.forced.keys()):
         names = listing([model.variables[variable] for variable in twice])
         raise QueryError(f"{names} is given for all rows, and is also a column: keep one")
-    result = np.empty((len(frame), 1 if target is None else len(model.node_of[target].states)))
+    widths: dict[int | None, int] = {t: len(model.node_of[t].states) for t in targets} or {None: 1}
+    results = {target: np.empty((len(frame), width)) for target, width in widths.items()}
     step = min(max(_BLOCK_FIELDS // len(columns), _FEWEST_ROWS), _MOST_ROWS)
     with progress("Scoring", len(frame)) as advance:
         for start in range(0, len(frame), step):
             block = frame if len(frame) <= step else frame.iloc[start : start + step]
             cases, bad = _encode_or_advise(model, block, columns, coerce or blank)
-            part = result[start : start + len(block)]
-            part[:] = engine.score(target, cases, evidence)
-            if target is None:
-                part[:, 0] -= _log_widths(model, block, columns, cases)
-            if not coerce and (impossible := np.isnan(part[:, 0])).any():
-                row = int(impossible.argmax())
-                raise impossible_row(engine, evidence, cases, row, block.index[row])
-            if not blank:
-                part[bad] = np.nan
+            for target, result in results.items():
+                part = result[start : start + len(block)]
+                part[:] = engine.score(target, cases, evidence)
+                if target is None:
+                    part[:, 0] -= _log_widths(model, block, columns, cases)
+                if not coerce and (impossible := np.isnan(part[:, 0])).any():
+                    row = int(impossible.argmax())
+                    raise impossible_row(engine, evidence, cases, row, block.index[row])
+                if not blank:
+                    part[bad] = np.nan
             advance(len(block))
     warn_beyond(model, count_beyond_range(model, columns, frame))
-    return result
+    return list(results.values())
 
 
 def _log_widths(model: Model, frame: pd.DataFrame, columns: dict[int, int], cases: Cases) -> Array:

@@ -87,3 +87,24 @@ def test_true_is_not_one_in_any_order():
     for values in ([1, True, "TRUE"], [True, 1, "TRUE"]):
         scored = ASIA.predict(pd.DataFrame({"xray": values}, dtype=object), "lung", errors="coerce")
         assert scored["yes"].isna().tolist() == [type(value) is int for value in values]
+
+
+def test_several_targets_share_the_evidence_of_the_other_columns(cli):
+    net = bnet.example("asia")
+    cases = pd.DataFrame({"xray": ["yes", "no"], "tub": ["yes", "no"]}, index=[7, 3])
+    found = net.predict(cases, ["LUNG", "tub"])
+    assert found.columns.names == ["variable", "state"]
+    assert found.attrs["method"] == "tables"
+    for target in ("lung", "tub"):
+        for row, xray in cases["xray"].items():
+            expected = net.query(target, {"xray": xray}).to_dict()
+            assert found[target].loc[row].to_dict() == pytest.approx(expected)
+    assert net.predict(cases, ["lung"]).columns.tolist() == [("lung", "yes"), ("lung", "no")]
+    with pytest.raises(bnet.QueryError, match="named twice"):
+        net.predict(cases, ["lung", "Lung"])
+
+    cases.to_csv("c.csv", index=False)
+    assert cli("predict", "asia", "c.csv", "lung", "tub", "-o", "o.csv").code == 0
+    scored = pd.read_csv("o.csv").iloc[:, 2:]
+    assert list(scored) == ["P(lung=yes)", "P(lung=no)", "P(tub=yes)", "P(tub=no)"]
+    assert scored.to_numpy() == pytest.approx(found.to_numpy())

@@ -19,7 +19,7 @@ from bnet.cases.io.sheet import Sheet
 from bnet.cases.request import Dialect, Known
 from bnet.cli import data_files, options, output
 from bnet.cli.options import Setup, with_setup
-from bnet.model.evidence.lookup import find_variable
+from bnet.model.evidence.lookup import find_targets
 from bnet.model.evidence.out_of_range import BeyondRange, warn_beyond
 from bnet.support import files
 from bnet.support.progress import progress
@@ -36,7 +36,9 @@ def predict(
     dialect: Dialect,
     setup: Setup,
     data: data_files.Data,
-    target: options.Target,
+    targets: Annotated[
+        list[str], typer.Argument(metavar="TARGET...", help="The variables to ask about.")
+    ],
     path: CasesOut = None,
     coerce: Annotated[
         bool, typer.Option("--coerce", help="Leave a bad row's probabilities blank, and go on.")
@@ -51,24 +53,30 @@ def predict(
     Examples:
       bnet examples spam --data > mail.csv
       bnet predict spam mail.csv Spam -o scored.xlsx
+      bnet predict asia patients.csv lung tub
     """
-    net, variable = setup.net, find_variable(setup.net.model, target)
+    net, variables = setup.net, find_targets(setup.net.model, targets)
     known, failed = Known(net.model), 0
     blanked, beyond = Counter[str](), Counter[int]()
-    names = [f"P({net.model.variables[variable]}={state})" for state in net.states(target)]
+    names = [
+        f"P({net.model.variables[v]}={state})"
+        for v in variables
+        for state in net.model.node_of[v].states
+    ]
     leniency: dict[str, Any] = {"errors": "coerce" if coerce else "raise", "unknown": unknown.value}
     typed = as_json or (path is not None and files.suffix_of(path) == "xlsx")
 
     def scored(table: Sheet, used: list[int]) -> Iterator[pd.DataFrame]:
         nonlocal failed
         nodes = {position: known.owner(table.header[position]) for position in used}
-        interpreter, header = Interpreter(table, dialect), _without_clashes(table.header, names)
+        interpreter = Interpreter(table, dialect)
+        header = _without_clashes(table.header, names)
         with progress("Scoring", 1) as advance:
             done = 0.0
             for block in table.blocks:
                 frame = interpreter.read(block, nodes).iloc[:, used]
                 with warnings.catch_warnings(action="ignore", category=BeyondRange):
-                    found = net.predict(frame, target, **setup.known, **leniency)
+                    found = net.predict(frame, targets, **setup.known, **leniency)
                 columns = frames.match_columns(net.model, frame.columns)
                 beyond.update(frames.count_beyond_range(net.model, columns, frame))
                 if unknown is data_files.UnknownChoice.blank:
@@ -82,7 +90,7 @@ def predict(
 
     with readers.open_sheet(data, known, dialect) as table:
         ignored = frames.find_columns(table.header, ignore)
-        used = list(frames.match_columns(net.model, table.header, variable, ignored).values())
+        used = list(frames.match_columns(net.model, table.header, variables, ignored).values())
         output.say_columns(table.header, used)
         data_files.write_cases(scored(table, used), path, as_json, table.metadata)
     output.say_blanked(blanked)
