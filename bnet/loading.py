@@ -187,7 +187,7 @@ def read_cases(
     ----------
     path : str or path-like
         Delimited text such as CSV, an Excel workbook, a Parquet file or folder, a Netica case file
-        or a Weka ARFF file.
+        or a Weka ARFF file. ``"-"`` reads CSV from standard input.
     net : Network, optional
         A network whose variables' columns are read as their states. The other columns then stay as
         they are.

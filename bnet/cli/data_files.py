@@ -25,7 +25,10 @@ from bnet.network import Network
 from bnet.support import files
 
 Data = Annotated[
-    Path, typer.Argument(metavar="DATA", help="CSV or its like, xlsx, Parquet, ARFF or .cas.")
+    Path,
+    typer.Argument(
+        metavar="DATA", help="CSV or its like, a workbook, Parquet, ARFF or .cas. - is stdin."
+    ),
 ]
 Ignore = Annotated[
     list[str] | None, typer.Option("--ignore", metavar="COLUMN", help="Do not use it.")

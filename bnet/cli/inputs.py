@@ -13,6 +13,7 @@ from typing import Any
 
 from bnet.cli.options import model_path
 from bnet.errors import BnetError
+from bnet.support import files
 from bnet.support.text import quote
 
 
@@ -41,6 +42,7 @@ def _would_change(source: Path, path: Path | str | None) -> bool:
 
     It might do so through a link, or as a new part in a folder of Parquet files.
     """
+    source = Path("/dev/stdin") if source == files.STDIN else source
     with suppress(OSError, ValueError):  # one of them is not there, or is no file
         if path is None:
             written = os.fstat(sys.stdout.fileno())

@@ -26,6 +26,8 @@ from bnet.support.text import printable, quote
 
 PathLike = str | os.PathLike[str]
 
+STDIN = Path("-")  # in place of a file of cases
+
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 
@@ -43,6 +45,22 @@ def is_gzip(path: Path) -> bool:
 def suffix_of(path: Path) -> str:
     """Return the suffix that names a file's format, in lower case, without the dot or any .gz."""
     return Path(path.stem if is_gzip(path) else path.name).suffix.lower().removeprefix(".")
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STDIN else str(path)
+
+
+@contextmanager
+def open_seekable(path: Path) -> Iterator[BinaryIO]:
+    """Open a file to read more than once. Standard input is copied to a temporary file for that."""
+    import tempfile
+
+    with tempfile.TemporaryFile() if path == STDIN else path.open("rb") as stream:
+        if path == STDIN:
+            shutil.copyfileobj(sys.stdin.buffer, stream)
+            stream.seek(0)
+        yield stream
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

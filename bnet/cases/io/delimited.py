@@ -6,6 +6,7 @@ import csv
 import gzip
 import io
 import itertools
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -27,7 +28,7 @@ def open_lines(
     stack: ExitStack, path: Path, encoding: str | None
 ) -> tuple[Iterator[str], Callable[[], float]]:
     """Return a text file's lines, and a function that gives the share of it read so far."""
-    raw = stack.enter_context(path.open("rb"))
+    raw = stack.enter_context(files.open_seekable(path))
     stream: Any = stack.enter_context(gzip.GzipFile(fileobj=raw)) if files.is_gzip(path) else raw
     if not encoding:
         # The encoding shows only where the text is not ASCII, which may be far down.
@@ -35,10 +36,10 @@ def open_lines(
         sample = next((piece for piece in pieces if not piece.isascii()), b"")
         if len(sample) % 2 == 1:  # a line of UTF-16 can end halfway through its last character
             sample += b"\0"
-        encoding = files.encoding_of(sample, path)
+        encoding = files.encoding_of(sample, files.name_of(path))
         stream.seek(0)
     text = stack.enter_context(io.TextIOWrapper(stream, encoding, newline=""))
-    size = max(path.stat().st_size, 1)
+    size = max(os.fstat(raw.fileno()).st_size, 1)
     return _lines(text), lambda: raw.tell() / size
 
 
@@ -53,7 +54,7 @@ def _lines(text: io.TextIOBase) -> Iterator[str]:
 
 def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
     """Open a delimited file. Its separator is the one that best fits its first rows."""
-    suffix = files.suffix_of(path)
+    suffix = files.suffix_of(path) or "csv"
     with as_data_errors():
         lines, done = open_lines(stack, path, dialect.encoding)
         head = list(itertools.islice(lines, HEAD_ROWS + (dialect.header or 0)))

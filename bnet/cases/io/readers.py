@@ -34,7 +34,7 @@ _UNUSED = {
 @contextmanager
 def open_sheet(path: Path, known: Known, dialect: Dialect) -> Iterator[Sheet]:
     """Open a file. Its reader is imported late, since openpyxl and pyarrow are slow to load."""
-    suffix = "parquet" if path.is_dir() else files.suffix_of(path)
+    suffix = "csv" if path == files.STDIN else "parquet" if path.is_dir() else files.suffix_of(path)
     with naming_file(path), ExitStack() as stack:
         if suffix not in _READERS:
             raise DataError(unknown("kind of data file", suffix, _READERS))
@@ -51,5 +51,5 @@ def naming_file(path: Path) -> Iterator[None]:
     try:
         yield
     except (DataError, ImpossibleEvidence) as error:
-        error.args = (printable(f"{path}: {error}"), *error.args[1:])
+        error.args = (printable(f"{files.name_of(path)}: {error}"), *error.args[1:])
         raise

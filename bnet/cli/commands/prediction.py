@@ -53,7 +53,7 @@ def predict(
     Examples:
       bnet examples spam --data > mail.csv
       bnet predict spam mail.csv Spam -o scored.xlsx
-      bnet predict asia patients.csv lung tub
+      bnet sample asia | bnet predict asia - lung tub
     """
     net, variables = setup.net, find_targets(setup.net.model, targets)
     known, failed = Known(net.model), 0
