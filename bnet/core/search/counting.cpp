@@ -60,9 +60,10 @@ Counter::Counter(const Data& data)
 
 double Counter::choose(const Variables& columns, const Variables& extras) {
     const size_t rows = data_.weights.size();
-    size_t cells = 1;
-    cells_.assign(rows, 0);
-    for (const Variable variable : columns) {
+    const Column& first = data_.columns[columns[0]];
+    size_t cells = first.extent;
+    cells_.assign(first.states.begin(), first.states.end());
+    for (const Variable variable : span(columns).part(1, columns.size() - 1)) {
         const Column& column = data_.columns[variable];
         const auto extent = static_cast<uint32_t>(column.extent);
         for (size_t row = 0; row < rows; ++row) {

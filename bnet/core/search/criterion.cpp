@@ -8,6 +8,8 @@ namespace bnet::learning {
 namespace {
 
 constexpr double kPriorCases = 10;  // BDeu's equivalent sample size
+constexpr int64_t kListedCounts = 1
+                                  << 16;  // past this, the rows take far longer than the logarithms
 
 // By Stirling's series. std::lgamma writes a global, and so is not for threads.
 double log_gamma(double x) {
@@ -38,7 +40,9 @@ double marginal_likelihood(const std::vector<double>& counts, size_t states, dou
 
 Criterion::Criterion(const bnet_data& given) : kind_(given.score), extra_cost_(given.extra_cost) {
     require(BNET_LIKELIHOOD <= kind_ && kind_ <= BNET_K2 && extra_cost_ >= 0);
-    count_logs_.resize(std::min<int64_t>(given.rows, 4096) + 1);
+    whole_ = std::all_of(given.weights, given.weights + given.rows,
+                         [](double weight) { return weight == std::floor(weight); });
+    count_logs_.resize(std::min(given.rows, kListedCounts) + 1);
     for (size_t count = 1; count < count_logs_.size(); ++count) {
         count_logs_[count] = static_cast<double>(count) * std::log(static_cast<double>(count));
     }
@@ -50,34 +54,27 @@ double Criterion::cost(double cases) const {
     return extra_cost_ + (kind_ == BNET_AIC ? 1 : 0);
 }
 
-double Criterion::count_log(double count) const {
-    if (count < static_cast<double>(count_logs_.size())) {
-        const auto whole = static_cast<int32_t>(count);
-        if (whole == count) return count_logs_[whole];
-    }
-    return count * std::log(count);
-}
-
-double Criterion::likelihood(const std::vector<double>& counts, size_t states) const {
-    double sum = 0;
+double Criterion::operator()(const std::vector<double>& counts, size_t states) const {
+    const bool is_bayesian = kind_ == BNET_BDEU || kind_ == BNET_K2;
+    const double prior = kind_ == BNET_K2 ? 1 : kPriorCases / static_cast<double>(counts.size());
+    double sum = is_bayesian ? marginal_likelihood(counts, states, prior) : 0, cases = 0;
     for (size_t start = 0; start < counts.size(); start += states) {
         const Span<double> row = span(counts).part(start, states);
-        const double total = std::accumulate(row.begin(), row.end(), 0.0);
-        if (total == 0) continue;
+        const double total = std::reduce(row.begin(), row.end());
+        cases += total;
+        if (total == 0 || is_bayesian) continue;
+        // Looking the counts up takes most of the time, so it is checked once for the whole row.
+        const bool listed = whole_ && total < static_cast<double>(count_logs_.size());
+        const auto count_log = [&](double count) {
+            if (listed) return count_logs_[static_cast<int32_t>(count)];
+            return count > 0 ? count * std::log(count) : 0;
+        };
         double own = -count_log(total);
         for (const double count : row) own += count_log(count);
         sum += own;
     }
-    return sum;
-}
-
-double Criterion::operator()(const std::vector<double>& counts, size_t states) const {
     const size_t rows = counts.size() / states;
-    const double penalty = static_cast<double>(rows * (states - 1)) *
-                           cost(std::accumulate(counts.begin(), counts.end(), 0.0));
-    if (kind_ != BNET_BDEU && kind_ != BNET_K2) return likelihood(counts, states) - penalty;
-    const double prior = kind_ == BNET_K2 ? 1 : kPriorCases / static_cast<double>(counts.size());
-    return marginal_likelihood(counts, states, prior) - penalty;
+    return sum - static_cast<double>(rows * (states - 1)) * cost(cases);
 }
 
 }  // namespace bnet::learning

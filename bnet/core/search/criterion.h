@@ -16,11 +16,9 @@ public:
     double cost(double cases) const;
 
 private:
-    double count_log(double count) const;
-    double likelihood(const std::vector<double>& counts, size_t states) const;
-
     int32_t kind_;
     double extra_cost_;
+    bool whole_;                      // whether the weights are, and so the counts
     std::vector<double> count_logs_;  // n log n, for the small whole numbers
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bitset>
 #include <map>
 
 #include "search/families.h"
@@ -30,14 +31,25 @@ public:
 
     const Families& families() const { return families_; }
 
+    // Where a climb ended. It ends there again unless one of the columns that it asked about moves.
+    struct Climb {
+        const Set* set = nullptr;
+        std::bitset<128> asked;  // columns share a bit if they are more, which only wastes a climb
+
+        bool depends_on(Variable column) const { return asked[column % asked.size()]; }
+    };
+
     template <class Allowed>
-    const Set& best(Allowed allowed) {
+    Climb best(Allowed allowed) {
+        Climb climb;
+        const auto is_open = [&](const Move& move) {
+            if (move.added != kNone) climb.asked[move.added % climb.asked.size()] = true;
+            return move.added == kNone || allowed(move.added);
+        };
         for (Set* set = &sets_.begin()->second;;) {
             if (!set->explored) explore(*set);
-            const auto move = std::find_if(
-                set->moves.begin(), set->moves.end(),
-                [&](const Move& each) { return each.added == kNone || allowed(each.added); });
-            if (move == set->moves.end()) return *set;
+            const auto move = std::find_if(set->moves.begin(), set->moves.end(), is_open);
+            if (move == set->moves.end()) return {set, climb.asked};
             set = move->to != nullptr ? move->to : follow(*set, *move);
         }
     }

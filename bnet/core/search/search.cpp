@@ -21,11 +21,11 @@ constexpr double kMoreSets = 0.5;
 struct Ordering {
     Variables order;
     std::vector<size_t> places;
-    std::vector<const ParentSets::Set*> sets;
+    std::vector<ParentSets::Climb> climbs;
 
     double score() const {
         double sum = 0;
-        for (const ParentSets::Set* set : sets) sum += set->score;
+        for (const ParentSets::Climb& climb : climbs) sum += climb.set->score;
         return sum;
     }
 };
@@ -94,15 +94,15 @@ private:
                     now_.places[order[place]] == count_);
             now_.places[order[place]] = place;
         }
-        now_.sets.resize(count_);
+        now_.climbs.resize(count_);
         for (const Variable variable : now_.order) {
             require(range(variable).first <= now_.places[variable]);
-            now_.sets[variable] = &in_place(variable);
+            now_.climbs[variable] = in_place(variable);
             enqueue(variable);
         }
     }
 
-    const ParentSets::Set& in_place(Variable child) {
+    ParentSets::Climb in_place(Variable child) {
         const size_t own = now_.places[child];
         return children_[child].best([&](Variable other) { return now_.places[other] < own; });
     }
@@ -148,25 +148,24 @@ private:
         const size_t own = places[variable];
         std::vector<double> changes(count_), gains(count_);  // as it passes each other column
         for (const Variable other : suitors_[variable]) {
+            if (!now_.climbs[other].depends_on(variable)) continue;
             const size_t place = places[other];
             const auto allowed = [&](Variable v) {
                 return v == variable ? place < own : places[v] < place;
             };
-            changes[place] = children_[other].best(allowed).score - now_.sets[other]->score;
+            changes[place] =
+                children_[other].best(allowed).set->score - now_.climbs[other].set->score;
         }
-        const Variables& candidates = children_[variable].families().candidates();
         for (const int direction : {-1, 1}) {
-            double others = 0, mine = 0;
+            double others = 0;
+            ParentSets::Climb mine = now_.climbs[variable];
             for (size_t place = own + direction; place < count_; place += direction) {
                 others += changes[place];
-                if (std::binary_search(candidates.begin(), candidates.end(), now_.order[place])) {
+                if (mine.depends_on(now_.order[place])) {
                     const size_t end = direction > 0 ? place + 1 : place;
-                    mine = children_[variable]
-                               .best([&](Variable v) { return places[v] < end; })
-                               .score -
-                           now_.sets[variable]->score;
+                    mine = children_[variable].best([&](Variable v) { return places[v] < end; });
                 }
-                gains[place] = others + mine;
+                gains[place] = others + (mine.set->score - now_.climbs[variable].set->score);
             }
         }
         scorer_.monitor.spend(costs::kStep * static_cast<double>(count_));
@@ -182,19 +181,21 @@ private:
             now_.places[now_.order[place]] = place;
         }
         for (const Variable child : with(suitors_[variable], variable)) {
-            const ParentSets::Set* old = std::exchange(now_.sets[child], &in_place(child));
-            if (!matters || old == now_.sets[child]) continue;
+            ParentSets::Climb& climb = now_.climbs[child];
+            if (child != variable && !climb.depends_on(variable)) continue;
+            const ParentSets::Set* old = std::exchange(climb, in_place(child)).set;
+            if (!matters || old == climb.set) continue;
             enqueue(child);
-            for (const ParentSets::Set* set : {old, now_.sets[child]}) {
+            for (const ParentSets::Set* set : {old, climb.set}) {
                 for (const Variable parent : set->parents) enqueue(parent);
             }
         }
     }
 
     void disturb(Variable centre) {
-        Variables near = with(now_.sets[centre]->parents, centre);
+        Variables near = with(now_.climbs[centre].set->parents, centre);
         for (const Variable child : suitors_[centre]) {
-            const Variables& parents = now_.sets[child]->parents;
+            const Variables& parents = now_.climbs[child].set->parents;
             if (std::binary_search(parents.begin(), parents.end(), centre)) near.push_back(child);
         }
         for (const Variable variable : near) {
@@ -226,7 +227,7 @@ void search(const bnet_data& data, Monitor& monitor, int32_t most_parents, uint6
     const size_t count = found.order.size();
     std::replace(links, links + count * count, uint8_t{BNET_ALLOWED}, uint8_t{BNET_FORBIDDEN});
     for (size_t child = 0; child < count; ++child) {
-        for (const Variable parent : found.sets[child]->parents) {
+        for (const Variable parent : found.climbs[child].set->parents) {
             links[parent * count + child] = BNET_ALLOWED;
         }
     }
