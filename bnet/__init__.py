@@ -10,7 +10,11 @@ from bnet.network import Network
 
 if TYPE_CHECKING:
     from bnet import analysis, charts
-    from bnet.learning import evaluate, fit, learn, link_strength, update
+    from bnet.learning.evaluation.evaluate import evaluate
+    from bnet.learning.parameters.fitting import fit
+    from bnet.learning.parameters.updating import update
+    from bnet.learning.structure.learner import learn
+    from bnet.learning.structure.strength import link_strength
 
 __version__ = "0.1.0"
 
@@ -38,11 +42,20 @@ __all__ = [
     "update",
 ]
 
+# Importing all of these takes longer than learning a small network, so each is imported alone.
+_LEARNING = {
+    "evaluate": "evaluation.evaluate",
+    "fit": "parameters.fitting",
+    "learn": "structure.learner",
+    "link_strength": "structure.strength",
+    "update": "parameters.updating",
+}
+
 
 def __getattr__(name: str) -> Any:
     """Import the parts that need pandas or matplotlib when they are first used."""
     if name in ("analysis", "charts", "sklearn"):
         return importlib.import_module(f"bnet.{name}")
-    if name in ("evaluate", "fit", "learn", "link_strength", "update"):
-        return getattr(importlib.import_module("bnet.learning"), name)
+    if name in _LEARNING:
+        return getattr(importlib.import_module(f"bnet.learning.{_LEARNING[name]}"), name)
     raise AttributeError(f"module 'bnet' has no attribute '{name}'")

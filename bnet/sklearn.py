@@ -13,7 +13,8 @@ from pandas.api.types import is_any_real_numeric_dtype
 
 from bnet.cases import frames
 from bnet.errors import BnetWarning, QueryError
-from bnet.learning import fit, learn
+from bnet.learning.parameters.fitting import fit
+from bnet.learning.structure.learner import learn
 from bnet.learning.structure_argument import read_structure
 from bnet.learning.weights import in_cases, relative_unit, row_weights
 from bnet.model.evidence.lookup import find_state, find_variable

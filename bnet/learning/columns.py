@@ -37,7 +37,8 @@ def distinct(column: pd.Series[Any]) -> list[Any]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.cat.categories.tolist()
     try:
-        return list(as_printed(column).dropna().unique().tolist())
+        values = as_printed(column).unique()
+        return list(values[~pd.isna(values)].tolist())
     except TypeError:  # fields that hold lists, say
         return list(column.dropna().astype(str).unique().tolist())
 

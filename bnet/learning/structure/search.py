@@ -10,7 +10,6 @@ import numpy as np
 
 from bnet.inference import BLANK, NetworkEngine
 from bnet.learning.parameters.em import EMSettings
-from bnet.learning.structure import pc
 from bnet.learning.structure.constraints import Constraints
 from bnet.learning.structure.dataset import Dataset, Edge, fit_dataset
 from bnet.learning.structure.direction import by_rank
@@ -31,6 +30,8 @@ def find_links(
     """
     target = None if recipe.target is None else variables.find(recipe.target)
     if recipe.method == "pc":
+        from bnet.learning.structure import pc  # which imports the readers of other tools
+
         edges = pc.links(dataset, constraints)
     elif recipe.method == "hill-climb":
         score, (allowed, required, order) = recipe.score, constraints
