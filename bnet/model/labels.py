@@ -126,11 +126,13 @@ class Labels:
 
     def cases(self, codes: Mapping[int, Array]) -> pd.DataFrame:
         """Return sampled cases, from each variable's state numbers, as categorical columns."""
-        dtypes = {name: _categories(node) for name, node in self.model.nodes.items()}
+        dtypes = {
+            n.name: _categories(n.states, n.domain.is_numeric) for n in self.model.nodes.values()
+        }
         columns = zip(self.model.reported, self.model.variables, self.model.node_of, strict=False)
         return pd.DataFrame(
             {
-                name: pd.Categorical.from_codes(codes[v], dtype=dtypes[node.name])
+                name: pd.Categorical.from_codes(codes[v], dtype=dtypes[node.name], validate=False)
                 for v, name, node in columns
             }
         )
@@ -148,7 +150,8 @@ class Labels:
                 by_copy = np.stack([codes[variable] for variable in model.copies[name]], axis=1)
                 # A node that is not repeated has one copy, whose state holds at every step.
                 flat = np.broadcast_to(by_copy, (count, steps)).ravel()
-                columns[name] = pd.Categorical.from_codes(flat, dtype=_categories(node))
+                dtype = _categories(node.states, node.domain.is_numeric)
+                columns[name] = pd.Categorical.from_codes(flat, dtype=dtype)
         return pd.DataFrame(columns)
 
     def estimate(
@@ -171,8 +174,10 @@ class Labels:
         return pd.DataFrame(table.values, index, self.index(variable), copy=True)
 
 
-def _categories(node: Node) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(list(node.states), ordered=node.domain.is_numeric)
+@lru_cache(_CACHED_INDEXES)
+def _categories(states: tuple[str, ...], ordered: bool) -> pd.CategoricalDtype:
+    """Return the dtype of a sampled column. Making one takes as long as drawing 10,000 states."""
+    return pd.CategoricalDtype(states_index(states).view(), ordered)
 
 
 def wants_summaries(node: Node) -> bool:
