@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
 from bnet import methods
 from bnet.errors import QueryError
-from bnet.inference import make_engine
+from bnet.inference import Budget, Cases, make_engine
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import counts_of, find_variable
 from bnet.model.evidence.values import Given
+from bnet.model.kinds.table import Tabular
+from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.node import Node
 from bnet.model.tables import computed_table
 from bnet.model.training.counts import Counts, by_part
@@ -106,18 +111,27 @@ def uncertainty(
     counts = counts_of(model, names)
     net.engine.posterior([variable], known)  # which may refuse the question
     alphas = {name: _dirichlet(model.nodes[name], own) for name, own in counts.items()}
+    method = methods.of_question(net.engine, [variable], known)
+    nodes, ask = {name: model.nodes[name] for name in alphas}, _ask_in_turn
+    # Policies, cells and a noisy-MAX's factors must be worked out anew for each draw.
+    is_plain = method == methods.TABLES and not (model.decisions or model.has_many_copies)
+    if is_plain and all(isinstance(node.kind, Tabular) for node in nodes.values()):
+        nodes, alphas = _requisite_rows(variable, known.expanded(), alphas)
+        ask = _ask_together
     block = max(_BLOCK_ENTRIES // (1 + sum(alpha.size for alpha in alphas.values())), 1)
-    found = []
-    with progress("Drawing tables", draws) as advance:
+    # Each table has a stream of its own, so that the number of threads changes no draw.
+    streams = list(map(np.random.default_rng, rng.integers(2**63, size=len(alphas))))
+    answers = []
+    threads = ThreadPoolExecutor(net.engine.budget.threads_to_use())
+    with threads, progress("Drawing tables", draws) as advance:
         for start in range(0, draws, block):
             size = min(block, draws - start)
-            tables = {name: _draw_rows(alpha, size, rng) for name, alpha in alphas.items()}
-            for index in range(size):
-                nodes = {n: _with_rows(model.nodes[n], own[index]) for n, own in tables.items()}
-                drawn = replace(model, nodes={**model.nodes, **nodes})
-                engine = make_engine(drawn, net.engine.budget)
-                found.append(engine.posterior([variable], replace(known, model=drawn)))
-                advance(1)
+            rows = threads.map(_draw_rows, alphas.values(), repeat(size), streams)
+            drawn = dict(zip(nodes.values(), rows, strict=True))
+            for posteriors in ask(net.engine.budget, variable, known, drawn, size):
+                answers.append(posteriors)
+                advance(len(posteriors))
+    found = np.concatenate(answers)
     exact = [name for name in names if name not in counts and model.nodes[name].kind.parts]
     is_decision = model.node_of[variable].name in model.decisions
     may_be_constant = is_decision or variable in known.observed | known.forced
@@ -129,7 +143,7 @@ def uncertainty(
     columns = {"mean": np.mean(found, axis=0), "lower": lower, "upper": upper}
     table = pd.DataFrame(columns, net.labels.index(variable))
     table.attrs["exact"] = exact
-    return methods.record(table, methods.of_question(net.engine, [variable], known))
+    return methods.record(table, method)
 
 
 def _relevant_nodes(target: int, known: Evidence) -> list[str]:
@@ -157,13 +171,63 @@ def _dirichlet(node: Node, counts: Counts) -> Array:
     return np.where(needs_prior[:, None], alpha + jeffreys, alpha)
 
 
+def _requisite_rows(
+    target: int, known: Evidence, alphas: dict[str, Array]
+) -> tuple[dict[str, Node], dict[str, Array]]:
+    """Return the nodes that the answer depends on, cut from their known parents, and their alphas.
+
+    Drawing takes most of the time, so it pays to draw only the rows that the question reaches.
+    """
+    model, fixed = known.model, known.observed | known.forced
+    reached = model.variable_graph.d_connected([target], fixed, set(known.findings)) - fixed.keys()
+    nodes, requisite = {}, {}
+    for name, alpha in alphas.items():
+        node, copies = model.nodes[name], model.copies[name]
+        if all(reached.isdisjoint([copy, *model.parents[copy]]) for copy in copies):
+            continue
+        if not node.repeat:  # whose copies would share the table, but not their findings
+            rows, free = 1, []
+            for parent in model.parents[copies[0]]:
+                size = len(model.node_of[parent].states)
+                if parent in fixed:
+                    alpha = alpha.reshape(rows, size, -1)[:, fixed[parent]]
+                else:
+                    rows, free = rows * size, [*free, model.variables[parent]]
+            node, alpha = replace(node, parents=tuple(free)), alpha.reshape(rows, -1)
+        nodes[name], requisite[name] = node, alpha
+    return nodes, requisite
+
+
 def _draw_rows(alpha: Array, count: int, rng: np.random.Generator) -> Array:
     """Draw every row `count` times from its Dirichlet distribution, as normalised gamma draws."""
-    floor = np.where(alpha > 0, _SMALLEST_DRAW, 0.0)
-    gammas = np.maximum(rng.standard_gamma(alpha, (count, *alpha.shape)), floor)
-    return np.asarray(gammas / gammas.sum(axis=2, keepdims=True))
+    gammas = rng.standard_gamma(alpha, (count, *alpha.shape))
+    np.maximum(gammas, np.where(alpha > 0, _SMALLEST_DRAW, 0.0), out=gammas)
+    gammas /= np.einsum("drs->dr", gammas)[..., None]  # `sum` is slow along so short an axis
+    return gammas
+
+
+def _ask_together(
+    budget: Budget, target: int, known: Evidence, drawn: dict[Node, Array], count: int
+) -> Iterator[Array]:
+    """Yield all the draws' posteriors, from one network in which the draw is a parent of each."""
+    draw = Node("", ("",) * count, (), UniformRoot(count))  # no other node can have that name
+    nodes = {n.name: _with_rows(replace(n, parents=("", *n.parents)), r) for n, r in drawn.items()}
+    model = replace(known.model, nodes={**known.model.nodes, **nodes, draw.name: draw})
+    cases = Cases({model.copies[draw.name][0]: np.arange(count)}, count)
+    yield make_engine(model, budget).score(target, cases, replace(known, model=model))
+
+
+def _ask_in_turn(
+    budget: Budget, target: int, known: Evidence, drawn: dict[Node, Array], count: int
+) -> Iterator[Array]:
+    """Yield each draw's posterior as a row, from a network of its own."""
+    for index in range(count):
+        nodes = {node.name: _with_rows(node, rows[[index]]) for node, rows in drawn.items()}
+        model = replace(known.model, nodes={**known.model.nodes, **nodes})
+        yield make_engine(model, budget).posterior([target], replace(known, model=model))[None]
 
 
 def _with_rows(node: Node, rows: Array) -> Node:
-    """Return the node with other tables, whose rows are given end to end."""
-    return node.with_parts([computed_table(part) for part in by_part(rows, node.kind.parts)])
+    """Return the node with other tables, from some draws that each have all its rows end to end."""
+    parts = by_part(rows.swapaxes(0, 1), node.kind.parts)
+    return node.with_parts([computed_table(part.swapaxes(0, 1)) for part in parts])

@@ -54,8 +54,10 @@ def test_a_file_of_format_1_gives_the_answers_that_it_gave(name):
             utility = analysis.solve(net).expected_utility
             assert utility == pytest.approx(expected["expected_utility"])
         if "uncertainty" in expected:
-            spread = analysis.uncertainty(net, net.variables[-1]).to_numpy()
-            assert spread == pytest.approx(np.array(expected["uncertainty"]))
+            # The recorded figures are from 4,000 other draws, and have the error of so few.
+            recorded = np.array(expected["uncertainty"])
+            spread = analysis.uncertainty(net, net.variables[-1], draws=40_000).to_numpy()
+            assert (abs(spread - recorded) <= 0.04 * (recorded[:, 2:] - recorded[:, 1:2])).all()
 
 
 @pytest.mark.parametrize("version", ["", "bnet: 2\n"])

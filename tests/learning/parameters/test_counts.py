@@ -199,7 +199,7 @@ def test_intervals_after_em_cover_the_truth(loss):
     for _ in range(40):
         net = bnet.loads(LOSSES[loss](PAIR.sample(400, seed=rng), rng.random(400)).dumps())
         for question in (("X", {}), ("X", {"Y": "u"}), ("Y", {"X": "a"})):
-            _, lower, upper = uncertainty(net, *question, 0.8, draws=200).iloc[0]
+            _, lower, upper = uncertainty(net, *question, 0.8, draws=4000).iloc[0]
             covered.append(lower <= PAIR.query(*question).iloc[0] <= upper)
             widths.append(upper - lower)
     assert np.mean(covered) > 0.73
