@@ -1,11 +1,20 @@
-"""Learning structure: time and fit beside pyAgrum's greedy search, and time on wide data."""
+"""Learning structure: time and fit beside pyAgrum's greedy search, and time on wide data.
+
+Each tool is timed once on each sample, from the frame to the fitted network, and never sees a
+sample twice. "As text" gives both tools plain strings in place of categoricals. "First call" is in
+a new process that has imported pandas, pyAgrum and bnet, so it includes importing bnet's learner.
+"""
 
 from __future__ import annotations
 
+import gc
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +31,8 @@ HEADER = (
     "bnet",
     "pyAgrum",
     "Speed-up",
+    "As text",
+    "First call",
     "Gain in log-likelihood",
     "Least gain",
 )
@@ -39,22 +50,43 @@ def _greedy(frame: pd.DataFrame, template: Any) -> Any:
     return learner.learnBN()
 
 
+def _sample(truth: bnet.Network, seed: int) -> pd.DataFrame:
+    frame = truth.sample(5000, seed=seed)
+    return frame[np.random.default_rng(seed).permutation(truth.variables)]  # or it gives a hint
+
+
+def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    gc.collect()  # so that neither tool pays for the other's garbage
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def speed_up(name: str, seed: int, dtype: str) -> float:
+    """Return pyAgrum's time over bnet's, on one sample."""
+    truth = bnet.load(bnlearn_path(name))
+    frame, template = _sample(truth, seed).astype(dtype), agrum_model(truth)
+    _, ours = _timed(lambda: bnet.learn(frame))  # a lambda, as reading `bnet.learn` imports it
+    _, theirs = _timed(partial(_greedy, frame, template))
+    return theirs / ours
+
+
+def _first_call(name: str, seed: int) -> float:
+    script = f"import learning; print(learning.speed_up({name!r}, {seed}, 'category'))"
+    return float(subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parent))
+
+
 def _compare(truth: bnet.Network, seed: int, others: pd.DataFrame) -> tuple[float, float, float]:
     """The two times, and the gain in log-likelihood a row. Both graphs get bnet's tables."""
-    frame = truth.sample(5000, seed=seed)
-    frame = frame[np.random.default_rng(seed).permutation(truth.variables)]  # or it gives a hint
-    template, start = agrum_model(truth), time.perf_counter()
-    ours = bnet.learn(frame)
-    middle = time.perf_counter()
-    graph = _greedy(frame, template)
-    end = time.perf_counter()
+    frame = _sample(truth, seed)
+    ours, our_time = _timed(partial(bnet.learn, frame))
+    graph, their_time = _timed(partial(_greedy, frame, agrum_model(truth)))
     nodes = {
         name: {"parents": [graph.variable(parent).name() for parent in graph.parents(name)]}
         for name in truth.variables
     }
     theirs = bnet.fit({"nodes": nodes}, frame)
     gain = (ours.log_probabilities(others) - theirs.log_probabilities(others)).mean()
-    return middle - start, end - middle, gain
+    return our_time, their_time, gain
 
 
 def rows() -> Iterator[Sequence[str]]:
@@ -71,6 +103,8 @@ def rows() -> Iterator[Sequence[str]]:
             duration(ours),
             duration(theirs),
             f"{theirs / ours:.1f}×",
+            f"{speed_up(name, _SAMPLES + 1, 'str'):.1f}×",
+            f"{_first_call(name, _SAMPLES + 2):.1f}×",
             f"{statistics.mean(gains):+.3f}",
             f"{min(gains):+.3f}",
         )
