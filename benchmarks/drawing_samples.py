@@ -28,7 +28,7 @@ def _intervals(name: str, target: str, findings: int) -> Race:
     cases = truth.sample(5000, seed=0)
     net, others = bnet.fit(truth, cases), cases.columns.drop(target)
     observed = others[np.linspace(0, len(others) - 1, findings).astype(int)]
-    evidence = cases.loc[0, observed].to_dict()
+    evidence = {name: cases[name].iloc[0] for name in observed}
 
     def interval() -> np.ndarray:
         return bnet.analysis.uncertainty(net, target, evidence, draws=_DRAWS).to_numpy()

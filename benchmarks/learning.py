@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -61,7 +61,7 @@ def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
     return work(), time.perf_counter() - start
 
 
-def speed_up(name: str, seed: int, dtype: str) -> float:
+def speed_up(name: str, seed: int, dtype: Literal["category", "str"]) -> float:
     """Return pyAgrum's time over bnet's, on one sample."""
     truth = bnet.load(bnlearn_path(name))
     frame, template = _sample(truth, seed).astype(dtype), agrum_model(truth)

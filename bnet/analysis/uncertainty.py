@@ -186,7 +186,7 @@ def _requisite_rows(
         if all(reached.isdisjoint([copy, *model.parents[copy]]) for copy in copies):
             continue
         if not node.repeat:  # whose copies would share the table, but not their findings
-            rows, free = 1, []
+            rows, free = 1, list[str]()
             for parent in model.parents[copies[0]]:
                 size = len(model.node_of[parent].states)
                 if parent in fixed:
