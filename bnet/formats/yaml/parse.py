@@ -118,20 +118,23 @@ class _Composer:
     def _value(self, event: Any, depth: int) -> Value:
         """Read the value that starts with this event."""
         kind = type(event)
-        if kind is AliasEvent:
-            return self._alias(event, depth)
-        if event.tag or event.anchor:
-            return self._annotated(event, depth)
         value: Value
-        mark = event.start_mark
-        if kind is ScalarEvent:
-            value, self.end = Text(event.value), event.end_mark.index
+        if kind is ScalarEvent and not (event.tag or event.anchor):
+            value, mark = Text(event.value), event.start_mark
+            value.line, value.origin = mark.line + 1, self.origin
+            value.start = mark.index
+            value.end = self.end = event.end_mark.index
+        elif kind is AliasEvent:
+            return self._alias(event, depth)
+        elif event.tag or event.anchor:
+            return self._annotated(event, depth)
         else:
+            mark = event.start_mark
             if depth >= self.deepest:
                 self._reach(depth + 1, mark.line + 1)
             value = self._map(depth + 1) if kind is MappingStartEvent else self._seq(depth + 1)
-        value.line, value.origin = mark.line + 1, self.origin
-        value.start, value.end = mark.index, self.end
+            value.line, value.origin = mark.line + 1, self.origin
+            value.start, value.end = mark.index, self.end
         self.count += 1
         if self.count > limits.VALUES:
             raise mistake(TOO_MANY, value.line, self.node)
@@ -169,21 +172,21 @@ class _Composer:
         return value
 
     def _seq(self, depth: int) -> Seq:
-        items = _Seq()
-        while type(event := self.next_event()) is not SequenceEndEvent:
+        items, next_event = _Seq(), self.next_event
+        while type(event := next_event()) is not SequenceEndEvent:
             items.append(self._value(event, depth))
         self._close(event)
         return items
 
     def _map(self, depth: int) -> Map:
-        mapping, count = _Map(), self.count
+        mapping, count, next_event = _Map(), self.count, self.next_event
         merged: list[Any] = []  # the mappings that << has named
-        while type(event := self.next_event()) is not MappingEndEvent:
+        while type(event := next_event()) is not MappingEndEvent:
             key = self._value(event, depth)
             if not isinstance(key, Text):
                 raise mistake("a key must be text: put it in quotes", key.line, self.node)
             self.keys[depth] = key
-            value = self._value(self.next_event(), depth)
+            value = self._value(next_event(), depth)
             if not value and _joined(mapping, key, value):
                 pass
             elif key == "<<" and type(event) is ScalarEvent and not event.style:
