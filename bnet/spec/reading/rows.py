@@ -136,13 +136,13 @@ def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
     if isinstance(value, Map):
         row = _named_row(leaf, value, node, params)
     else:
-        row = [params.entry(entry) for entry in value]
+        row = list(map(params.entry, value))
     # The floats show at once that most rows are sound. The rest are checked in fractions.
     is_sound = len(row) == width and abs(sum(row) - 1) < TOLERANCE / 2
     if not is_sound and (fault := _fault(row, node)):
         raise mistake(f"{leaf.label} {fault}{_hint(fault, value, width)}", value.line)
-    if len(value) < width - 1 and isinstance(value, Map):
-        check_shortfall(leaf, value, _remainder(row), node, params)
+    if len(value) < width - 1 and isinstance(value, Map) and (short := _remainder(row)):
+        check_shortfall(leaf, value, short.fraction, node, params)
     if not is_sound and any(map(math.isnan, row)):
         cause = f"{leaf.label} has a probability below the limit of 5e-324, the least float"
         raise mistake(cause, value.line)
