@@ -5,12 +5,12 @@ A patch shares every definition that it leaves alone, so a changed one is known 
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import chain
 
 from bnet.model.assemble import Draft
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.spec.document import lookup
 from bnet.spec.reading.params import PRIOR
 from bnet.spec.sections.nodes import NodeReader
 from bnet.spec.spec import Spec, spec_of
@@ -22,7 +22,7 @@ def draft_nodes(
     """Return the drafts to assemble, and the nodes of `before` that would be built just the same.
 
     Those have drafts too, as far as the checks need them. While no node has another shape, all the
-    checks on the network as a whole still hold, so only the parents of the others are needed.
+    checks on the network as a whole still hold, so only the direct links of the rest are needed.
     """
     names, context, drafts = spec.section("nodes"), reader.context, dict[str, Draft]()
 
@@ -34,8 +34,9 @@ def draft_nodes(
         read(names)
         return drafts, {}
     uses, mentions, graph = before.source.uses, before.source.mentions, before.graph
-    was, now = ({**lookup(s.decisions), **lookup(s.section("nodes"))} for s in (old, spec))
-    edited = {name for name in was if now.get(name) is not was[name]} | (now.keys() - was.keys())
+    was, now = (each.utilities | each.decisions | each.section("nodes") for each in (old, spec))
+    edited: set[str] = {name for name in was if now.get(name) is not was[name]}
+    edited |= now.keys() - was.keys()
     params = {name for name, value in context.params.values.items() if before.params[name] != value}
     params.update(before.params.keys() - context.params.values.keys(), context.ambiguous)
     stale = edited | {name for name, used in uses.items() if not used.isdisjoint(params)}
@@ -48,21 +49,24 @@ def draft_nodes(
     # A uniform quantity is of another kind once an expression names it.
     flipped = set().union(*mentions.values()) ^ set().union(*context.mentions.values())
     read({name for name in flipped & uses.keys() if before.nodes[name].bins})
+    # Laws are checked on the prior of their ancestors, and rows are solved from it.
     on_prior = {name for name in mentions if before.nodes[name].kind.law}
     on_prior.update(name for name, used in uses.items() if PRIOR in used)
     if on_prior:
         read(on_prior & graph.descendants([*edited, *drafts]).keys())
-    reshaped = edited - drafts.keys()  # the decisions, and the nodes that were removed
+    reshaped = edited - drafts.keys()  # decisions, payoffs, and nodes that were removed
     for name, draft in drafts.items():
         if name not in before.nodes or _shape(draft) != _shape(_outline(before.nodes[name])):
             reshaped.add(name)
     read({child for name in reshaped for child in graph.children(name)})
 
     ready = {name: before.nodes[name] for name in uses if name in names and name not in drafts}
-    needed: Collection[str] = names
-    if not (reshaped or spec.decisions or spec.utilities):
-        order = sorted(drafts, key=before.depths.__getitem__) if len(drafts) > 1 else drafts
-        needed = [each for name in order for each in (*before.nodes[name].sources, name)]
+    needed: Iterable[str] = names
+    if not reshaped:
+        order = sorted(drafts, key=before.depths.__getitem__) if len(drafts) > 1 else list(drafts)
+        linked = [*map(graph.parents, order), *(each.parents for each in before.utilities)]
+        linked += [decision.knows for decision in before.decisions.values()]
+        needed = [name for name in chain(order, *linked) if name in names]
     return {str(name): drafts.get(name) or _outline(ready[name]) for name in needed}, ready
 
 

@@ -112,6 +112,17 @@ def test_only_what_a_change_touches_is_built_again():
     assert rebuilt(net, net.with_params({"n": 5})) == {"Flip", "Step"}
 
 
+def test_a_payoff_and_the_tables_that_it_rests_on_can_each_be_edited():
+    net = bnet.loads(TEXT + DIAGRAM + "utilities: {Cost: {parents: [Twin], utility: {else: 1}}}")
+    cost = {"parents": ["Result"], "utility": {"a": -2, "b": 0}}
+    for changes in ({"Cost": cost}, {"Result": {"table": [[1, 0], [0, 1]]}}, {"Cost": None}):
+        net = net.edit(changes)
+        ours, full = net.model.utilities, bnet.loads(net.dumps()).model.utilities
+        assert [(u.parents, u.values.tolist()) for u in ours] == [
+            (u.parents, u.values.tolist()) for u in full
+        ]
+
+
 def test_a_uniform_quantity_has_a_value_only_while_an_expression_names_it():
     net = bnet.loads(TEXT).edit({"Sum": {"value": "Unnamed / 2", "parents": None}})
     assert net.model.nodes["Named"].kind.law is None
