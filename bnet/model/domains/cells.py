@@ -13,6 +13,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -138,7 +139,12 @@ class Cells:
         `corners` has the value at each of 1, 2 or 4 corners, as arrays with an entry for each box.
         The value is then constant, uniform, or triangular over each of two triangles.
         """
-        count = len(corners[0])
+        least, most = reduce(np.minimum, corners), reduce(np.maximum, corners)
+        own = self.locate(least)
+        # Most boxes often lie well inside one cell, and only the others need the geometry.
+        is_inside = (least > raised(self.low)[own]) & (most < -raised(-self.high)[own])
+        boxes = np.flatnonzero(~is_inside)
+        corners = [corner[boxes] for corner in corners]
         if len(corners) == 4:  # the triangles 0, 1, 3 and 0, 2, 3, one after the other
             parts = [np.concatenate([corners[a], corners[b]]) for a, b in ((0, 0), (1, 2), (3, 3))]
         else:
@@ -155,9 +161,12 @@ class Cells:
         cut = np.flatnonzero((tops < ordered[-1][piece]) & ~flat[piece])  # more lies above these
         below[cut] = _cumulative(tops[cut], ordered.take(piece[cut], axis=1))
         shares = below - np.where(cell == first[piece], 0.0, np.roll(below, 1))
-        places = kept[piece] % count * len(self) + cell
-        weights = shares.clip(0) * (count / len(parts[0]))
-        return np.bincount(places, weights, count * len(self)).reshape(count, len(self))
+        copies = 2 if len(corners) == 4 else 1
+        places = np.tile(boxes, copies)[kept[piece]] * len(self) + cell
+        table = np.zeros(len(own) * len(self))
+        table[np.arange(0, len(table), len(self)) + own] = is_inside
+        np.add.at(table, places, shares.clip(0) / copies)
+        return table.reshape(-1, len(self))
 
 
 def raised(values: Array) -> Array:
@@ -215,6 +224,7 @@ class Box:
         self.smooth = [
             i for i, c in self.cells.items() if i in smooth and (c.widths > c.unit).any()
         ]
+        self._at_corners: dict[Term, list[Array]] = {}
 
     def along(self, index: int, values: Array) -> Array:
         """Reshape an array with an entry for each of one input's cells to lie along its axis."""
@@ -245,4 +255,6 @@ class Box:
 
     def at_corners(self, term: Term) -> list[Array]:
         """Return a term's values at each corner, each with an entry for each box."""
-        return [self.flat(evaluate(term, corner)) for corner in self.corners()]
+        if term not in self._at_corners:  # a value needs them for its atoms, and for its table
+            self._at_corners[term] = [self.flat(evaluate(term, each)) for each in self.corners()]
+        return self._at_corners[term]

@@ -17,6 +17,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -206,7 +207,5 @@ class Law(Kind):
 
 def log_mean(logs: Sequence[Array]) -> Array:
     """Return the logarithm of the mean of some arrays, from their logarithms. NaN adds nothing."""
-    total = np.asarray(-np.inf)
-    for part in logs:
-        total = np.logaddexp(total, np.where(np.isnan(part), -np.inf, part))
+    total = reduce(np.logaddexp, (np.fmax(part, -np.inf) for part in logs))
     return np.asarray(total - np.log(len(logs)))

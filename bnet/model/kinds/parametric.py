@@ -73,12 +73,13 @@ class ParametricLaw(Law):
         # The slope is taken over one whole number, or a step too short for the curve to bend.
         step = np.ones(len(cells)) if cells.whole else cells.widths * _SHORT_STEP
         low, high = cells.low + step / 2, cells.high - step / 2
-        beside_ends = (low, low + step, high, high - step)
-        first, second, last, before = (self.log_likelihood(point, x) for x in beside_ends)
+        first, last = self.log_likelihood(point, low), self.log_likelihood(point, high)
+        peak = np.maximum(first, last)
         # The mass is a geometric series, which falls away from the higher end of the cell.
-        slope = np.fmin(np.where(first > last, second - first, before - last), _GENTLEST_SLOPE)
+        inwards = self.log_likelihood(point, np.where(first > last, low + step, high - step))
+        slope = np.fmin(inwards - peak, _GENTLEST_SLOPE)
         count = np.expm1(slope * cells.widths / step) / np.expm1(slope)
-        return np.asarray(np.maximum(first, last) + np.log(step * count))
+        return np.asarray(peak + np.log(step * count))
 
     def within(self, low: float, high: float) -> Law:
         return Censored(self.terms, self, (low, high))

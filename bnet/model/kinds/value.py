@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -74,8 +75,8 @@ class Value(Law):
         return np.unique(snapped(values[np.isfinite(values)]))
 
     def atoms(self, box: Box) -> tuple[Array, bool]:
-        corners = self._or_zero(np.array(box.at_corners(self.terms[0])))
-        least, most = corners.min(axis=0), corners.max(axis=0)
+        corners = list(map(self._or_zero, box.at_corners(self.terms[0])))
+        least, most = reduce(np.minimum, corners), reduce(np.maximum, corners)
         finite = np.isfinite(least) & np.isfinite(most)
         flat = is_flat(least, most) & finite
         return np.unique(snapped(least[flat])), np.array_equal(flat, finite)
