@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -28,6 +29,7 @@ from bnet.support.progress import progress
 from bnet.support.text import listing
 
 _BLOCK_ENTRIES = 2**20  # drawn at a time: a larger block takes fewer calls, and more memory
+_SHARING_DRAWS = 128  # on one set of cells: with more, an elimination often outgrows its memory
 _TAIL_DRAWS = 20  # that must fall beyond each end of the interval, for that end to be steady
 _ROUNDING = 1e-12  # the relative difference within which two draws give the same answer
 _SMALLEST_DRAW = 1e-200  # of a possible entry, so that underflow never rules a state out
@@ -113,9 +115,11 @@ def uncertainty(
     alphas = {name: _dirichlet(model.nodes[name], own) for name, own in counts.items()}
     method = methods.of_question(net.engine, [variable], known)
     nodes, ask = {name: model.nodes[name] for name in alphas}, _ask_in_turn
-    # Policies, cells and a noisy-MAX's factors must be worked out anew for each draw.
-    is_plain = method == methods.TABLES and not (model.decisions or model.has_many_copies)
-    if is_plain and all(isinstance(node.kind, Tabular) for node in nodes.values()):
+    # Policies and a noisy-MAX's factors must be worked out anew for each draw.
+    is_plain = not model.decisions and all(isinstance(n.kind, Tabular) for n in nodes.values())
+    if is_plain and method != methods.TABLES:
+        ask = _ask_on_shared_cells
+    elif is_plain and not model.has_many_copies:
         nodes, alphas = _requisite_rows(variable, known.expanded(), alphas)
         ask = _ask_together
     block = max(_BLOCK_ENTRIES // (1 + sum(alpha.size for alpha in alphas.values())), 1)
@@ -215,6 +219,15 @@ def _ask_together(
     model = replace(known.model, nodes={**known.model.nodes, **nodes, draw.name: draw})
     cases = Cases({model.copies[draw.name][0]: np.arange(count)}, count)
     yield make_engine(model, budget).score(target, cases, replace(known, model=model))
+
+
+def _ask_on_shared_cells(
+    budget: Budget, target: int, known: Evidence, drawn: dict[Node, Array], count: int
+) -> Iterator[Array]:
+    """Yield the draws' posteriors, from cells that are refined until each of them is accurate."""
+    for part in np.array_split(np.arange(count), math.ceil(count / _SHARING_DRAWS)):
+        tables = {node: rows[part] for node, rows in drawn.items()}
+        yield from _ask_together(budget, target, known, tables, len(part))
 
 
 def _ask_in_turn(

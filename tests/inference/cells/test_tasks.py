@@ -104,6 +104,25 @@ def test_predict_reads_each_rows_number(pair):
         pair.predict(pd.DataFrame({"X": [2, 0.5], "High": "yes"}), "Y")
 
 
+def test_predict_counts_each_rows_findings_on_a_repeated_node():
+    net, rng = bnet.example("coin"), np.random.default_rng(0)
+    flips = rng.choice(np.array(["heads", "tails", None]), (300, 7))
+    frame = pd.DataFrame(flips, columns=[f"Flip_{index}" for index in range(1, 8)])
+    heads, tails = (flips == "heads").sum(axis=1), (flips == "tails").sum(axis=1)
+    found = net.predict(frame, "Flip_10", {"Flip_8": "heads", "Flip_9": "heads"})["heads"]
+    assert found.to_numpy() == near((heads + 3) / (heads + tails + 4))
+    truth = special.betaln(heads + 1, tails + 1)
+    assert net.log_probabilities(frame).to_numpy() == near(truth, 0.02)
+
+
+@pytest.mark.parametrize(("name", "target"), [("ab_test", "RateA"), ("project", "Design")])
+def test_predict_from_bins_agrees_with_a_query_for_each_row(name, target):
+    net = bnet.example(name)
+    frame = net.sample(6, seed=0).drop(columns=target)
+    one_by_one = [net.query(target, row).to_numpy() for row in frame.to_dict("records")]
+    assert net.predict(frame, target).to_numpy() == near(np.array(one_by_one), 0.0003)
+
+
 def test_predict_from_a_value_or_through_narrow_noise():
     net = network(
         A="normal(0, 1)", B="normal(0, 1)", Sum="=A + B", Y="normal(A, 1e-3)", High="?A > 1"

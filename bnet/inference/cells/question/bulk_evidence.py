@@ -13,6 +13,7 @@ from typing import NamedTuple
 from bnet.inference.evidence import number_of
 from bnet.model.domains.interval import Interval
 from bnet.model.evidence.findings import Evidence
+from bnet.model.kinds.formula import Formula
 from bnet.model.node import Node
 from bnet.support.arrays import Array
 
@@ -71,6 +72,19 @@ def split_counts(evidence: Evidence, asked: Collection[int]) -> tuple[Evidence, 
             del counts[key]
     rest = [variable for variable in evidence.findings if keys.get(variable) not in counts]
     return (evidence.only(rest) if counts else evidence).expanded(), counts
+
+
+def count_codes(batch: CaseBatch, evidence: Evidence, asked: Collection[int]) -> CaseBatch:
+    """Return the batch with counts in place of the states of repeated leaves that have formulas."""
+    codes, counts = dict(batch.codes), dict(batch.counts)
+    for variable in sorted(codes.keys() - {*asked, *evidence.findings, *evidence.forced}):
+        node = evidence.model.node_of[variable]
+        if node.name in evidence.model.iid_leaves and isinstance(node.kind.law, Formula):
+            column = codes.pop(variable)
+            for state in range(len(node.states)):
+                key = CountKey(node.name, state, None)
+                counts[key] = counts.get(key, 0) + (column == state)
+    return batch._replace(codes=codes, counts=counts)
 
 
 def has_plain_likelihood(node: Node) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from bnet.expressions.arrays import evaluate
 from bnet.expressions.terms import Term, call, line_in, lookup, minus, number, variable
 from bnet.inference.cells.question import likelihoods
-from bnet.inference.cells.question.bulk_evidence import ONE_CASE, CaseBatch, CountKey, split_counts
+from bnet.inference.cells.question.bulk_evidence import ONE_CASE, CaseBatch, split_counts
 from bnet.inference.cells.question.reduced import ReducedNetwork, parents_read, truncated_values
 from bnet.inference.cells.question.slots import ROW, Slot, Slots
 from bnet.inference.evidence import number_of
@@ -22,9 +22,9 @@ from bnet.model.graph import Graph
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.distribution import Distribution
 from bnet.model.kinds.table import Tabular
+from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.kinds.value import Value
 from bnet.model.tables import certainty, computed_table
-from bnet.support.arrays import Array
 
 # A value with more terms than this gets a slot at once. Otherwise a chain of values, each written
 # into the next, could grow without bound.
@@ -48,7 +48,7 @@ def reduce_network(
     offsets = np.zeros(batch.length)
     reduced = ReducedNetwork(model, evidence, batch, wanted, frozenset(jointly), slots, offsets)
 
-    counts: dict[CountKey, Array | int] = {**shared_counts, **batch.counts}
+    counts = {k: shared_counts[k] + batch.counts.get(k, 0) for k in (*shared_counts, *batch.counts)}
     needed = [*asked, *evidence.findings, *batch.codes, *truncated_values(model)]
     for name in {key.node for key in counts}:
         needed += parents_read(model, model.copies[name][0])
@@ -79,6 +79,10 @@ def _add_variable(
     node = slots.owner = reduced.model.node_of[each]
     kind = _forced_kind(evidence, each) if each in evidence.forced else node.kind
     known = _known_term(reduced, each)
+    if _is_the_row(reduced, each):  # a slot of its own would multiply the work by its states
+        reduced.state_slots[each] = ROW
+        reduced.log_offsets -= np.log(len(node.states))
+        return
     if not kind.law:
         parents = tuple(map(reduced.state_slot, _live_parents(evidence, each)))
         slots.owner = node  # adding a parent's slot may have changed it
@@ -101,6 +105,15 @@ def _add_variable(
     if known is not None:
         reduced.known[each] = known
     likelihoods.enter_other_findings(reduced, each, has_law=bool(kind.law))
+
+
+def _is_the_row(reduced: ReducedNetwork, each: int) -> bool:
+    """Whether a variable only numbers the rows, as that for the draws of some tables does."""
+    node, codes = reduced.model.node_of[each], reduced.batch.codes
+    if codes.keys() != {each} or each in reduced.asked or each in reduced.evidence.findings:
+        return False
+    is_in_order = np.array_equal(codes[each], np.arange(len(node.states)))
+    return is_in_order and isinstance(node.kind, UniformRoot) and not node.bins
 
 
 def _forced_kind(evidence: Evidence, each: int) -> Kind:

@@ -82,6 +82,7 @@ class Adaptation:
         that has any score.
         """
         changed = False
+        self._discretiser.halvings_ahead = max(self._discretiser.halvings_ahead - 1, 0)
         for index, scores in self._scores.items():
             partition = self._partitions[index]
             matters = scores > min(partition.target_score, scores.max()) / _HALVING_RATIO

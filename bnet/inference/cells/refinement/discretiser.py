@@ -64,6 +64,9 @@ class Discretiser:
         add_feature_edges(self.slots, self.partitions)
         note_gaps(self.slots, draws)
         self.refined = [index for index in self.partitions if self.slots[index].refined]
+        # An answer takes three levels. Rows that will not fit together by then are refused at once,
+        # so that little work is lost before fewer are tried.
+        self.halvings_ahead = 2 if reduced.batch.length > 1 else 0
 
         # All these are keyed by slot.
         self.new_likelihoods: dict[int, tuple[Box, Array]] = {}  # logs, yet to be checked for peaks
@@ -117,13 +120,14 @@ class Discretiser:
                 nodes.append(slot_node(index, slot.parents, slot.states or 0, slot.kind))
                 continue
             box = self.slots.box(index, self._cells)
-            if (entries + _CORNERS * box.size) * ENTRY_BYTES > self.budget.memory:
+            growth = 2 ** (self.halvings_ahead * len(box.smooth))
+            if (entries + _CORNERS * box.size * growth) * ENTRY_BYTES > self.budget.memory:
                 raise self._past_limits(slot.owner)
             cells = NO_CELLS if slot.states else self._update_cells(index, box)
             states = slot.states or len(cells)
             key = (slot.law or index, cells, *box.axes.values())
             if key not in tables:
-                entries += box.size * states
+                entries += box.size * states * growth
                 work += box.size * _work_per_box(slot, box, states)
                 if entries * ENTRY_BYTES > self.budget.memory or work > self.budget.work:
                     # A plain discrete slot is large only through its parents, so it is not named.

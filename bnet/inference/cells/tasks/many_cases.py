@@ -18,7 +18,7 @@ from bnet.expressions.arrays import quietly
 from bnet.inference.backend import Impossible
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK, Cases
-from bnet.inference.cells.question.bulk_evidence import CaseBatch
+from bnet.inference.cells.question.bulk_evidence import CaseBatch, count_codes
 from bnet.inference.cells.question.discrete import DiscreteNetwork
 from bnet.inference.cells.question.slots import ROW
 from bnet.inference.cells.tasks.posterior_query import (
@@ -66,7 +66,11 @@ def in_chunks(
 
 
 def _chunks_of_cases(
-    cases: Cases, budget: Budget, job: Callable[[Budget, CaseBatch], Result]
+    request: PosteriorRequest,
+    evidence: Evidence,
+    cases: Cases,
+    budget: Budget,
+    job: Callable[[PosteriorRequest, Evidence, Budget, CaseBatch], Result],
 ) -> Iterator[tuple[Array, Result | None]]:
     """Run `in_chunks` on each group of cases that have numbers for the same variables.
 
@@ -79,9 +83,13 @@ def _chunks_of_cases(
         rows = np.flatnonzero(pattern_of.ravel() == index)
         numbers = dict(compress(cases.numbers.items(), pattern[1:]))
         codes = {v: column for v, column in cases.codes.items() if column[rows].max() > BLANK}
-        keys = [column[rows] for column in (*codes.values(), *numbers.values())]
+        batch = count_codes(CaseBatch(cases.length, codes, numbers), evidence, request.targets)
+        # The last keys sort first. Numbers and bins say most about where a case needs its cells.
+        by_bins = sorted(batch.codes, key=lambda v: bool(evidence.model.node_of[v].bins))
+        columns = *batch.counts.values(), *map(codes.__getitem__, by_bins), *numbers.values()
+        keys = [column[rows] for column in columns]
         order = rows[np.lexsort(keys)] if keys else rows
-        yield from in_chunks(CaseBatch(cases.length, codes, numbers), order, budget, job)
+        yield from in_chunks(batch, order, budget, partial(job, request, evidence))
 
 
 def score(target: int | None, cases: Cases, evidence: Evidence, budget: Budget) -> Array:
@@ -97,7 +105,7 @@ def score(target: int | None, cases: Cases, evidence: Evidence, budget: Budget) 
         states = len(evidence.model.node_of[target].states)
         request, scores = PosteriorRequest([target]), np.full((cases.length, states), np.nan)
     with progress("Scoring", cases.length) as advance:
-        for rows, found in _chunks_of_cases(cases, budget, partial(compute, request, evidence)):
+        for rows, found in _chunks_of_cases(request, evidence, cases, budget, compute):
             if found and target is None:
                 scores[rows, 0] = found.log_evidence
             elif found:
@@ -106,16 +114,20 @@ def score(target: int | None, cases: Cases, evidence: Evidence, budget: Budget) 
     return scores[distinct_row]
 
 
+def _settled(
+    request: PosteriorRequest, evidence: Evidence, budget: Budget, batch: CaseBatch
+) -> DiscreteNetwork:
+    """Return a network whose own cells are fine enough for a request, with no extrapolation."""
+    return PosteriorQuery(request, evidence, budget, batch).refine(extrapolate=False).discrete
+
+
 class ExpectationStep:
     """The E step of EM. The cells are settled once, and serve for each later set of tables."""
 
     @quietly
     def __init__(self, model: Model, cases: Cases, budget: Budget) -> None:
-        def settled(limits: Budget, batch: CaseBatch) -> DiscreteNetwork:
-            query = PosteriorQuery(_EVIDENCE_ONLY, Evidence(model), limits, batch)
-            return query.refine(extrapolate=False).discrete
-
-        self._chunks, self._length = list(_chunks_of_cases(cases, budget, settled)), cases.length
+        chunks = _chunks_of_cases(_EVIDENCE_ONLY, Evidence(model), cases, budget, _settled)
+        self._chunks, self._length = list(chunks), cases.length
 
     @quietly
     def gradient(self, model: Model, weights: Array) -> tuple[Array, dict[Table, Array]]:
