@@ -226,6 +226,8 @@ def track(frame: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None 
     >>> bnet.charts.track(frame).axes[0].get_title("left")
     'Rain, given all the evidence'
     """
+    if frame.index.nlevels > 1:
+        raise QueryError("a chart shows one sequence: pick it from the table, with .loc[name]")
     ax, chances = ax or _axes(7.6, 4), frame.select_dtypes("number")
     first, last = chances.index[[0, -1]]
     observed = frame.attrs.get("observed", last)

@@ -58,6 +58,11 @@ def of_rows(engine: Engine, columns: Iterable[int], target: int | None, evidence
     return engine.method(involved, evidence)
 
 
+def of_steps(involves_quantity: bool) -> str:
+    """Return the method for a question about sequences, as a query on one of them would name it."""
+    return CELLS if involves_quantity else TABLES
+
+
 def of_utilities(error: object) -> str:
     """Return the method behind some expected utilities, from the error that the solver gave.
 

@@ -6,7 +6,7 @@ names back on its answer. No arithmetic is done here.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import islice
@@ -19,6 +19,7 @@ from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_targets, find_variable, find_variables
 from bnet.model.evidence.values import Given, reusable
 from bnet.model.model import Model
+from bnet.over_time.paths import most_probable
 from bnet.spec.variants import with_params
 from bnet.support import arguments
 from bnet.support.arguments import Seed
@@ -26,7 +27,6 @@ from bnet.support.caching import cached_property
 from bnet.support.data_frames import Frame
 from bnet.support.files import PathLike, as_path
 from bnet.support.text import counted, quote
-from bnet.unrolling import resolve_steps
 
 # pandas, networkx and matplotlib each take longer to import than a query takes to answer.
 if TYPE_CHECKING:
@@ -792,6 +792,7 @@ class Network:
         evidence: Given | Frame = None,
         over: VariableNames | None = None,
         *,
+        sequence: Hashable | None = None,
         likelihood: Given = None,
         do: Given = None,
     ) -> Explanation:
@@ -808,6 +809,8 @@ class Network:
         over : str or list of str, optional
             The variables to explain, with the others summed out (marginal MAP). A repeated node
             stands for all its copies. By default, all the variables.
+        sequence : column label, optional
+            The frame's column that names each row's sequence. Each has as many steps as rows.
         likelihood : mapping, optional
             Soft evidence: for a variable, a weight for each of its states.
         do : mapping, optional
@@ -817,7 +820,7 @@ class Network:
         -------
         Explanation
             The ``states`` of those variables that are neither observed nor set, and their
-            ``probability`` given the evidence.
+            ``probability`` given the evidence. Its ``path`` has them with a row for each step.
 
         Raises
         ------
@@ -835,11 +838,7 @@ class Network:
         >>> best.states, round(best.probability, 3)
         ({'lung': 'yes', 'tub': 'no'}, 0.615)
         """
-        engine, known = resolve_steps(self.engine, evidence, likelihood, do)
-        model, known = engine.model, known.expanded()
-        named = model.reported if over is None else find_variables(model, over)
-        settled = known.observed | known.forced
-        return engine.most_probable([v for v in dict.fromkeys(named) if v not in settled], known)
+        return most_probable(self.engine, over, sequence, evidence, likelihood, do)
 
     def plan(
         self,
@@ -974,6 +973,7 @@ class Network:
         frame: Frame,
         evidence: Given = None,
         *,
+        sequence: Hashable | None = None,
         likelihood: Given = None,
         do: Given = None,
         errors: Literal["raise", "coerce"] = "raise",
@@ -989,6 +989,9 @@ class Network:
             empty string is unobserved.
         evidence : mapping, optional
             What is also observed in every row, in any form that `query` takes.
+        sequence : column label, optional
+            With this, each row is a step, in order, of the sequence that this column names. The
+            result then has a value for each sequence, and the other evidence holds in each.
         likelihood : mapping, optional
             Soft evidence: for a variable, a weight for each of its states.
         do : mapping, optional
@@ -1019,13 +1022,24 @@ class Network:
         >>> cases = pd.DataFrame({"lung": ["no", "yes"], "either": ["no", "no"]})
         >>> bnet.example("asia").log_probabilities(cases).round(3).tolist()
         [-0.067, -inf]
+
+        >>> days = pd.DataFrame({"guard": ["a", "a", "b"], "Umbrella": ["yes", "yes", "no"]})
+        >>> bnet.example("umbrella").log_probabilities(days, sequence="guard").round(3).to_dict()
+        {'a': -1.046, 'b': -0.799}
         """
         import pandas as pd
 
         from bnet.cases import frames
+        from bnet.over_time import scores
 
-        known = resolve(self.model, evidence, likelihood, do)
         frame = frames.without(frame, ignore)
+        if sequence is not None:
+            given = reusable(evidence, likelihood, do)
+            result, timeline = scores.log_probabilities(
+                self.engine, frame, sequence, given, errors, unknown
+            )
+            return methods.record(result, methods.of_steps(timeline.involves_quantity))
+        known = resolve(self.model, evidence, likelihood, do)
         (values,) = frames.score(self.engine, frame, (), known, errors, unknown)
         result = pd.Series(values[:, 0], frame.index, name="log_probability", copy=False)
         return methods.record(result, self._method_for_rows(frame, (), known))

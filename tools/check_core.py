@@ -43,6 +43,7 @@ def sanitize(found: compiler.Compiler, folder: Path) -> int:
         "tests/learning/parameters/test_fit.py",
         "tests/learning/structure/test_search.py",
         "tests/cases/test_predict.py",
+        "tests/over_time",
     ]
     options = ["--quiet", "--capture=sys", "-m", "not measures_memory"]
     return subprocess.call([sys.executable, "-m", "pytest", *options, *tests], env=environment)

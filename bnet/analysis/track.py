@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Hashable, Iterator, Mapping
+from functools import partial
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bnet import methods
 from bnet.cases.request import Dialect, Known
-from bnet.cases.time_series import one_step, read_steps, repeated_columns
+from bnet.cases.time_series import Rows, read_steps
 from bnet.errors import QueryError
 from bnet.inference import Engine
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.lookup import find_node, steps_of
-from bnet.model.evidence.values import Given
+from bnet.model.evidence.values import Given, reusable
+from bnet.model.labels import states_index
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.network import Network
-from bnet.spec.document import is_frame
+from bnet.over_time.paths import explain
+from bnet.over_time.timeline import Timeline, rows_in
 from bnet.support import arguments
-from bnet.support.data_frames import Frame, as_pandas
+from bnet.support.arrays import Array
+from bnet.support.data_frames import Frame
 from bnet.support.files import PathLike, as_path
 from bnet.support.text import quote
-from bnet.unrolling import resolve_steps, with_steps
 
 _PATH_COLUMN = "most likely path"
 
@@ -33,6 +39,7 @@ def track(
     evidence: Given | Frame | PathLike = None,
     filtered: bool = False,
     *,
+    sequence: Hashable | None = None,
     steps: int | None = None,
     most_likely: bool = False,
     likelihood: Given = None,
@@ -54,6 +61,9 @@ def track(
     filtered : bool, default False
         Whether each step is given only the evidence up to it, and that on nodes that are not
         repeated. Otherwise each is given all the evidence.
+    sequence : column label, optional
+        The column that names each row's sequence. Each sequence is tracked by itself, and has as
+        many steps as it has rows, unless `steps` gives more.
     steps : int, optional
         The number of steps, in place of the node's repeat. Those past the evidence are forecasts.
     most_likely : bool, default False
@@ -67,8 +77,9 @@ def track(
     Returns
     -------
     pandas.DataFrame
-        A row for each step, from 1, and a column for each state. ``attrs`` has "observed" (the last
-        step with a finding), "filtered", "method" and, if a quantity is involved, "accuracy".
+        A row for each step, from 1, and a column for each state. With `sequence`, the rows are
+        indexed by the sequence and the step. ``attrs`` has "observed" (the last step with a
+        finding), "filtered", "method" and, if a quantity is involved, "accuracy".
 
     Raises
     ------
@@ -95,56 +106,82 @@ def track(
     2     0.883  0.117
     3     0.653  0.347
     """
-    given = as_pandas(evidence)
     if isinstance(evidence, str | os.PathLike):
-        given = read_steps(as_path(evidence), Known(one_step(net.model)), Dialect())
-    node = _node(net.model, target)
-    columns = repeated_columns(net.model, given) if is_frame(given) else []
-    names = [node.name] if node.repeat else _in_time(net.model)
-    rows = len(given) if columns else 1
-    count = max(rows, *(net.model.nodes[name].repeat or 0 for name in names))
+        evidence = read_steps(as_path(evidence), Known(net.model.one_step), Dialect())
+    node = find_tracked(net.model, target)
+    rows, others = rows_in(net.model, evidence, sequence)
+    given = reusable(others, likelihood, do)
+    return track_rows(net.engine, node, rows, given, bool(filtered), steps, most_likely)
+
+
+def track_rows(
+    engine: Engine,
+    node: Node,
+    rows: Rows | None,
+    given: Mapping[str, Any],
+    filtered: bool,
+    steps: int | None,
+    most_likely: bool,
+) -> pd.DataFrame:
+    """Do what `track` does, for rows that have been read and for the evidence `given` besides."""
+    model = engine.model
+    names = [node.name] if node.repeat else _in_time(model)
+    longest = max(rows.longest, 1) if rows else 1
     if steps is not None:
-        count = arguments.whole("steps", steps, max(rows, 1))
-    engine = with_steps(net.engine, [*names, *columns], count, fewer=True)
-    engine, known = resolve_steps(engine, given, likelihood, do)
-    model, known = engine.model, known.expanded()
-    copies = model.copies[node.name]
-    values = engine.track(copies if node.repeat else [copies[0]] * count, known, bool(filtered))
-    index = pd.RangeIndex(1, count + 1, name="step")
-    frame = pd.DataFrame(values, index, pd.Index(node.states, name=node.name))
+        steps = arguments.whole("steps", steps, longest)
+    elif not rows or rows.names is None:
+        steps = max(longest, *(model.nodes[name].repeat or 0 for name in names))
+    timeline = Timeline(
+        engine, [*names, *(rows.repeated(model) if rows else ())], rows, given, steps
+    )
+    values, method = timeline.answer(
+        lambda stepwise: (
+            stepwise.posteriors(filtered),
+            methods.of_steps(timeline.involves_quantity),
+        ),
+        partial(_unrolled, node, names[0], filtered),
+        [node.name],
+        node.name,
+        (steps or longest) if filtered else 1,
+    )
+    columns = states_index(node.states).rename(node.name)
+    frame = pd.DataFrame(values, timeline.index(), columns, copy=False)
     if most_likely:
-        path = _most_likely_path(engine, node, known, count)
+        path = columns.take(_most_likely_path(timeline, node))
         frame.insert(frame.shape[1], _PATH_COLUMN, path, allow_duplicates=True)
-    spans = [model.copies[each.name] for each in model.repeated if each.repeat == count]
-    findings = known.findings
-    last = max((v - span[0] + 1 for span in spans for v in findings if v in span), default=0)
-    frame.attrs = {"observed": last, "filtered": bool(filtered)}
-    if accuracy := engine.accuracy(copies, known):
-        frame.attrs["accuracy"] = accuracy
-    return methods.record(frame, methods.of_question(engine, copies, known))
+    frame.attrs = {"observed": timeline.findings.last_step(), "filtered": filtered}
+    if method != methods.TABLES:
+        frame.attrs["accuracy"] = engine.budget.accuracy
+    return methods.record(frame, method)
 
 
-def _most_likely_path(engine: Engine, node: Node, known: Evidence, steps: int) -> list[str]:
+def _unrolled(
+    node: Node, timed: str, filtered: bool, each: Iterator[tuple[Engine, Evidence]]
+) -> tuple[Array, str]:
+    """Track a node in each unrolled sequence, whose steps are those of the `timed` node."""
+    parts, used = [], []
+    for engine, known in each:
+        copies, steps = engine.model.copies[node.name], len(engine.model.copies[timed])
+        parts.append(engine.track(copies if node.repeat else [copies[0]] * steps, known, filtered))
+        used.append(methods.of_question(engine, copies, known))
+    return np.concatenate([np.empty((0, len(node.states))), *parts]), methods.of_several(used)
+
+
+def _most_likely_path(timeline: Timeline, node: Node) -> Array:
     """Return a node's state at each step, in the most probable explanation.
 
     Its ancestors are explained with it, as are the hidden nodes that carry the past from step to
     step. To sum those out would take work that is exponential in the number of steps.
     """
-    model, settled = engine.model, known.observed | known.forced
+    model = timeline.engine.model
     starts = [node.name, *(each.name for each in model.paired(node) if each.kind.previous)]
     if not node.repeat:
         starts += model.chained
-    names = model.graph.ancestors(starts)
-    hidden = [v for name in names for v in model.copies[name] if v not in settled]
-    best = engine.most_probable(hidden, known).states
-    path = [
-        node.states[settled[v]] if v in settled else best[model.variables[v]]
-        for v in model.copies[node.name]
-    ]
-    return path if node.repeat else path * steps
+    names = list(model.graph.ancestors(starts))
+    return explain(timeline, names, names).columns()[node.name]
 
 
-def _node(model: Model, target: str) -> Node:
+def find_tracked(model: Model, target: str) -> Node:
     """Return the node to track, and refuse the name of one of its steps."""
     found = find_node(model, target)
     node = found if isinstance(found, Node) else model.node_of[found]

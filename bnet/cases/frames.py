@@ -218,6 +218,9 @@ def codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
         which, distinct = np.where(column.isna(), -1, np.arange(len(column))), values
     elif isinstance(values, pd.Categorical):
         which, distinct = values.codes, values.categories
+    elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuO":
+        # With no hint, the hash table would start out with room for every row.
+        which, distinct = pd.factorize(column.to_numpy(), size_hint=len(node.states))
     else:
         which, distinct = values.factorize()
     names = node.state_names
@@ -234,7 +237,7 @@ def codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
     return np.asarray(lookup.take(which))
 
 
-def _encode_or_advise(
+def encode_or_advise(
     model: Model, frame: pd.DataFrame, columns: dict[int, int], lenient: bool
 ) -> tuple[Cases, Array]:
     """Encode the rows, and add to any error how to take an unknown value as unobserved."""
@@ -271,13 +274,20 @@ def known_fields(
 ) -> pd.DataFrame:
     """Return the frame, with the values that the model lacks either refused or made blank."""
     check_choice("value", on_unknown, get_args(Unknown), " of unknown")
-    cases, bad = _encode_or_advise(model, frame, columns, on_unknown == "blank")
+    cases, bad = encode_or_advise(model, frame, columns, on_unknown == "blank")
     frame = frame.copy(deep=False)
     if not bad.any():
         return frame
     for variable, position in columns.items():
         frame.isetitem(position, frame.iloc[:, position].mask(cases.codes[variable] == BLANK).array)
     return frame
+
+
+def is_lenient(errors: Errors, on_unknown: Unknown) -> bool:
+    """Check the two options, and return whether either lets a value that is no state pass."""
+    check_choice("value", errors, get_args(Errors), " of errors")
+    check_choice("value", on_unknown, get_args(Unknown), " of unknown")
+    return errors == "coerce" or on_unknown == "blank"
 
 
 def score(
@@ -289,8 +299,7 @@ def score(
     on_unknown: Unknown,
 ) -> list[Array]:
     """Return each row's posterior of each target or, with no target, its log-probability."""
-    check_choice("value", errors, get_args(Errors), " of errors")
-    check_choice("value", on_unknown, get_args(Unknown), " of unknown")
+    lenient = is_lenient(errors, on_unknown)
     model, coerce, blank = evidence.model, errors == "coerce", on_unknown == "blank"
     columns = match_columns(model, checked(frame).columns, targets)
     if twice := columns.keys() & (evidence.expanded().observed.keys() | evidence.forced.keys()):
@@ -302,12 +311,12 @@ def score(
     with progress("Scoring", len(frame)) as advance:
         for start in range(0, len(frame), step):
             block = frame if len(frame) <= step else frame.iloc[start : start + step]
-            cases, bad = _encode_or_advise(model, block, columns, coerce or blank)
+            cases, bad = encode_or_advise(model, block, columns, lenient)
             for target, result in results.items():
                 part = result[start : start + len(block)]
                 part[:] = engine.score(target, cases, evidence)
                 if target is None:
-                    part[:, 0] -= _log_widths(model, block, columns, cases)
+                    part[:, 0] -= log_widths(model, block, columns, cases)
                 if not coerce and (impossible := np.isnan(part[:, 0])).any():
                     row = int(impossible.argmax())
                     raise impossible_row(engine, evidence, cases, row, block.index[row])
@@ -318,7 +327,7 @@ def score(
     return list(results.values())
 
 
-def _log_widths(model: Model, frame: pd.DataFrame, columns: dict[int, int], cases: Cases) -> Array:
+def log_widths(model: Model, frame: pd.DataFrame, columns: dict[int, int], cases: Cases) -> Array:
     """Return, for each row, the sum of the log widths of the bins that its numbers fall in.
 
     Only nodes with a uniform density count. Their tables give the probability of a bin, which must

@@ -23,9 +23,8 @@ from bnet.support.arrays import Array
 _BACK = "it goes back in time, and the rows are taken as steps in order: sort them, oldest first"
 _SKIPS = "it skips a step, and each row is taken as one: add a row, with its other cells blank"
 _SEVERAL = (
-    "it seems to start another sequence. If it does, give each sequence's rows by themselves or, "
-    "to fit, name a column that tells them all apart (sequence=, or --sequence). If the rows "
-    "follow on as one, leave that column out (--ignore)."
+    "it seems to start another sequence. If it does, name a column that tells them all apart "
+    "(sequence=, or --sequence). If the rows follow on as one, leave that column out (--ignore)."
 )
 _UNCLEAR = (
     "it goes back in time or not, depending on whether the day comes first: "
@@ -71,6 +70,8 @@ def check_order(frame: pd.DataFrame, used: Container[Any], groups: Array) -> Non
     for level in map(frame.index.get_level_values, range(frame.index.nlevels)):
         if level.name or frame.index.nlevels > 1 or level.dtype.kind not in "iuf":
             columns.append(level.to_series(frame.index, level.name or "index"))
+    if not columns:
+        return
     moments, fault = _moments([column for column in columns if not _is_id(column)], groups)
     is_timed = not fault and (bool(groups.any()) or pd.Index(moments).is_unique)
     for column in columns:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Collection, Hashable
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,29 +14,21 @@ from bnet.cases import frames
 from bnet.cases.io.readers import open_sheet
 from bnet.cases.order import check_order
 from bnet.cases.request import Dialect, Known
+from bnet.cases.values import is_error, is_missing
 from bnet.cases.whole_file import to_frame
-from bnet.errors import DataError
-from bnet.inference import BLANK, Cases
+from bnet.errors import DataError, QueryError
+from bnet.inference import BLANK, Cases, Sequences
 from bnet.model.evidence.lookup import find_node
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.support.arrays import Array
-from bnet.support.text import quote
+from bnet.support.text import fold, listing, quote
 
 
 def repeated_columns(model: Model, frame: Any) -> list[str]:
     """Return the repeated nodes that have a column of their own name."""
     found = (find_node(model, label) for label in frame.columns if model.names.candidates(label))
     return [node.name for node in found if isinstance(node, Node)]
-
-
-def one_step(model: Model) -> Model:
-    """Return the model with no node repeated, by which to read such a frame's columns."""
-    nodes = {name: replace(node, repeat=None) for name, node in model.nodes.items()}
-    flat = replace(model, nodes=nodes)
-    # This fills the cached property, which the laws could not work out with their inputs changed.
-    vars(flat)["quantities"] = model.quantities
-    return flat
 
 
 def check_columns(model: Model, labels: Collection[Hashable]) -> None:
@@ -50,15 +42,69 @@ def check_columns(model: Model, labels: Collection[Hashable]) -> None:
             )
 
 
-def constant(cases: Cases, variable: int, groups: Array, labels: Any, name: str) -> Array:
+def split_sequence_column(
+    frame: Any, sequence: object
+) -> tuple[pd.DataFrame, Array, pd.Index[Any]]:
+    """Return the frame without the column that names the sequences, each row's id, and their names.
+
+    The ids count from 0, in the order in which the sequences first appear.
+    """
+    if frames.is_dask(frame):
+        raise QueryError("sequences take a pandas frame, as Dask's partitions could cut one")
+    try:
+        (position,) = frames.find_columns(frames.checked(frame).columns, [sequence])
+    except (QueryError, ValueError) as error:
+        cause = error if isinstance(error, QueryError) else "two columns have that name"
+        raise DataError(f"for the sequence: {cause}") from None
+    column = frame.iloc[:, position]
+    which, distinct = pd.factorize(column)
+    names = [unicodedata.normalize("NFKC", str(name)).strip() for name in distinct]
+    texts = np.array([*names, ""], object)  # a blank field has the code -1, and so gets the ""
+    unnamed = np.array([is_missing(text) or is_error(text) for text in texts])[which]
+    if unnamed.any():
+        cause = "it is blank or marked as missing, and must name a sequence"
+        raise frames.field_error(column, int(unnamed.argmax()), cause)
+    spellings: dict[str, str] = {}
+    for text in texts:
+        if (other := spellings.setdefault(fold(text), text)) != text:
+            raise DataError(
+                f"the column {quote(column.name)} has {listing([other, text])}, which may be one "
+                "sequence or two: spell them alike, or further apart"
+            )
+    rest = frame.iloc[:, [p for p in range(frame.shape[1]) if p != position]]
+    ids = pd.factorize(texts[:-1])[0]
+    return rest, ids[which], distinct[np.unique(ids, return_index=True)[1]].rename(column.name)
+
+
+def as_sequences(model: Model, cases: Cases, ids: Array, labels: Any) -> Sequences:
+    """Group cases of `model.one_step` by their sequence's id.
+
+    `labels` has each case's label, to name in an error.
+    """
+    if (ids[1:] < ids[:-1]).any():
+        order = np.argsort(ids, kind="stable")
+        cases, ids, labels = cases.take(order), ids[order], labels[order]
+    starts = np.flatnonzero(ids[1:] != ids[:-1]) + 1
+    starts = np.concatenate([[0], starts, [cases.length]]) if cases.length else np.array([0])
+    codes, numbers = {}, {}
+    for variable, own in cases.codes.items():
+        name = model.one_step.variables[variable]
+        is_timed = model.nodes[name].repeat
+        rows = slice(None) if is_timed else _constant(cases, variable, starts, labels, name)
+        codes[name] = own[rows]
+        if variable in cases.numbers:
+            numbers[name] = cases.numbers[variable][rows]
+    return Sequences(starts, codes, numbers)
+
+
+def _constant(cases: Cases, variable: int, starts: Array, labels: Any, name: str) -> Array:
     """Check that a node that is not repeated has one value in each sequence.
 
-    `groups` has each row's sequence, and `labels` each row's label. Returns, for each sequence, the
-    first row that gives the value, or its first row if none does.
+    Returns, for each sequence, the first row that gives the value, or its first row if none does.
     """
-    codes = cases.codes[variable]
+    codes, rows = cases.codes[variable], starts[:-1].copy()
+    groups = np.arange(len(rows)).repeat(np.diff(starts))
     filled = np.flatnonzero(codes != BLANK)
-    _, rows = np.unique(groups, return_index=True)
     rows[groups[filled][::-1]] = filled[::-1]  # backwards, so that the first is assigned last
     values = np.nan_to_num(cases.numbers.get(variable, codes))
     differs = (codes != codes[rows][groups]) | (values != values[rows][groups])
@@ -72,26 +118,76 @@ def constant(cases: Cases, variable: int, groups: Array, labels: Any, name: str)
     return rows
 
 
-def as_evidence(model: Model, frame: Any) -> dict[str, Any]:
-    """Return the rows of one sequence as evidence. A blank is unobserved."""
-    check_columns(model, frames.checked(frame).columns)
-    flat, given = one_step(model), dict[str, Any]()
-    columns, groups = frames.match_columns(flat, frame.columns), np.zeros(len(frame), dtype=int)
-    check_order(frame, columns.values(), groups)
-    cases, _ = frames.encode(flat, frame, columns)
-    if len(frame) == 0:
-        return given
-    for variable, codes in cases.codes.items():
-        node = model.nodes[flat.variables[variable]]
-        values = np.array([*node.states, None], dtype=object)[codes]
-        if variable in cases.numbers:
-            values = np.where(np.isnan(cases.numbers[variable]), values, cases.numbers[variable])
-        if node.repeat:
-            given[node.name] = values.tolist()
-        else:
-            (row,) = constant(cases, variable, groups, frame.index, node.name)
-            if values[row] is not None:
-                given[node.name] = values[row]
+class Rows(NamedTuple):
+    """A frame that has been read as sequences."""
+
+    sequences: Sequences
+    names: pd.Index[Any] | None  # of the sequences, if a column names them
+    log_widths: Array  # for each sequence, as `frames.log_widths` has them for each row
+    has_unknown: Array  # whether each sequence had a value that is no state
+
+    @property
+    def longest(self) -> int:
+        """The most rows that a sequence has."""
+        return int(self.sequences.lengths.max(initial=0))
+
+    def repeated(self, model: Model) -> list[str]:
+        """Return the repeated nodes that have a column."""
+        return [name for name in self.sequences.codes if model.nodes[name].repeat]
+
+
+def read_rows(
+    model: Model, frame: Any, sequence: Hashable | None, lenient: bool | None = None
+) -> Rows:
+    """Check and encode a frame with a row for each step, in which `sequence` may name a column.
+
+    To score the sequences, say whether a value that is no state is to pass (`lenient`).
+    """
+    frame, flat, names = frames.checked(frame), model.one_step, None
+    ids = np.zeros(len(frame), np.int8)
+    if sequence is not None:
+        frame, ids, names = split_sequence_column(frame, sequence)
+        if flat.names.candidates(names.name):
+            raise DataError(
+                f"the column {quote(names.name)} is a node's, so it cannot also name the "
+                "sequences: copy it to a column of another name, and give that"
+            )
+    check_columns(model, frame.columns)
+    columns = frames.match_columns(flat, frame.columns)
+    if not (repeated := repeated_columns(model, frame)):
+        raise DataError("no column is named for a repeated node, so the rows are no steps")
+    check_order(frame, columns.values(), ids)
+    if lenient is None:
+        cases, bad = frames.encode(flat, frame, columns)
+    else:
+        cases, bad = frames.encode_or_advise(flat, frame, columns, lenient)
+    sequences = as_sequences(model, cases, ids, frame.index)
+    if sequence is None and not len(frame):  # one sequence, of which nothing is known
+        sequences = Sequences(np.array([0, 0]), {n: sequences.codes[n] for n in repeated})
+    count = len(sequences.starts) - 1
+    widths = np.zeros(count)
+    # A quantity keeps its numbers, from which the engine finds the widths itself.
+    for variable in columns.keys() - cases.numbers.keys() if lenient is not None else ():
+        own = frames.log_widths(flat, frame, {variable: columns[variable]}, cases)
+        found = np.bincount(ids, own, count)
+        if not model.nodes[flat.variables[variable]].repeat:  # it counts once in a sequence
+            found = found / np.bincount(ids, own != 0, count).clip(1)
+        widths += found
+    return Rows(sequences, names, widths, np.bincount(ids[bad], minlength=count) > 0)
+
+
+def as_evidence(model: Model, sequences: Sequences, which: int) -> dict[str, Any]:
+    """Return one of some sequences as evidence. A blank is unobserved."""
+    given = {}
+    for name, codes in sequences.codes.items():
+        node = model.nodes[name]
+        rows = slice(*sequences.starts[which : which + 2]) if node.repeat else [which]
+        values = np.array([*node.states, None], dtype=object)[codes[rows]]
+        if name in sequences.numbers:
+            numbers = sequences.numbers[name][rows]
+            values = np.where(np.isnan(numbers), values, numbers)
+        if node.repeat or values[0] is not None:
+            given[name] = values.tolist() if node.repeat else values[0]
     return given
 
 

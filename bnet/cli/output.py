@@ -105,9 +105,13 @@ def print_frame(
 ) -> None:
     """Print a frame's first `most` rows. `show` writes its numbers, if they are not exact."""
     shown = frame.iloc[:most]
-    header = [str(frame.index.name or ""), *map(str, frame.columns)]
+    header = [*(str(name or "") for name in frame.index.names), *map(str, frame.columns)]
+    is_nested = frame.index.nlevels > 1
     lines = (
-        [number(label), *(show(v) if show and not isinstance(v, str) else number(v) for v in row)]
+        [
+            *map(number, label if is_nested else [label]),
+            *(show(v) if show and not isinstance(v, str) else number(v) for v in row),
+        ]
         for label, *row in shown.itertuples(name=None)
     )
     print_rows([header, *lines], indent="")

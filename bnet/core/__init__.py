@@ -18,6 +18,7 @@ from bnet.support.arrays import Array
 from bnet.support.progress import progress
 
 POSTERIOR, JOINT, GRADIENT, EXPLANATION, SAMPLE, REVISION, COUNTS = range(7)
+TIMELESS, FIRST, LATER = range(3)
 FOR_FRACTIONS, WANTS_LOGS = 1, 2
 DONE, DONE_IN_LOGS, IMPOSSIBLE, TOO_LARGE, NO_MEMORY, NEEDS_LOGS = range(6)
 
@@ -93,6 +94,35 @@ def choices(states: Array, points: Array | None = None) -> bytes:
     """Pack a `bnet_choices`. It holds bare addresses, so the arrays must outlive it."""
     addresses = states.ctypes.data, 0 if points is None else points.ctypes.data
     return struct.pack("qiPP", states.shape[1], states.itemsize, *addresses)
+
+
+def chain(
+    starts: Array,
+    columns: Sequence[tuple[Array | None, int]],
+    weights: Array | None,
+    results: tuple[Array, Array, Array | None],
+    first_later: int,
+) -> tuple[bytes, object]:
+    """Pack a `bnet_chain`, from each variable's column and slice. Also return what must outlive it.
+
+    `results` has the arrays for its logs, its possible steps and its outputs.
+    """
+    kept: list[Array] = []
+
+    def address(array: Array | None, dtype: Any) -> int:
+        if array is None:
+            return 0
+        kept.append(np.ascontiguousarray(array, dtype))
+        return kept[-1].ctypes.data
+
+    packed = b""
+    for states, time in columns:
+        is_small = states is not None and states.itemsize == 1
+        dtype = states.dtype if states is not None and is_small else np.dtype(np.int32)
+        packed += struct.pack("Pii", address(states, dtype), dtype.itemsize, time)
+    inputs = (starts, np.int64), (np.frombuffer(packed, np.uint8), np.uint8), (weights, float)
+    addresses = [address(*each) for each in inputs] + [address(each, None) for each in results]
+    return struct.pack("q6Pi0P", len(starts) - 1, *addresses, first_later), kept
 
 
 def allocate(shape: int | tuple[int, ...], dtype: Any = float) -> Array:

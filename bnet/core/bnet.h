@@ -153,6 +153,38 @@ BNET_API int32_t bnet_impute(const bnet_network* network, const int32_t* questio
                              const double* weights, bnet_monitor* monitor, const bnet_cases* cases,
                              const bnet_choices* choices);
 
+/* A dynamic network is given as two slices of time. The variables before `first_later` make up the
+ * first step, with all that is not repeated. The next ones make up any later step, and have the
+ * first step's for parents in the step before. The last two have one state and no real table. Their
+ * parents are the variables that cross to the next step, in the first slice and in the second. */
+enum bnet_slice { BNET_TIMELESS, BNET_FIRST, BNET_LATER };
+
+/* A variable's state at each step or, if it is timeless, in each sequence. */
+typedef struct {
+    void* states;
+    int32_t bytes; /* of each: 1 or 4 */
+    int32_t slice; /* a bnet_slice */
+} bnet_column;
+
+typedef struct {
+    int64_t sequences;
+    const int64_t* starts;      /* each sequence's first row, and then the number of rows */
+    const bnet_column* columns; /* by variable: read if it is observed or forced, written if best */
+    const double* weights;      /* of each sequence, for BNET_COUNTS */
+    double* logs;               /* gets each sequence's log P(e), or the log of its maximum */
+    int64_t* possible_steps;    /* gets, if that is -infinity, how many steps were possible */
+    double* outputs;
+    int32_t first_later;
+} bnet_chain;
+
+/* Follows sequences step by step. The question's own states are not read. `each` has a target in
+ * both slices. Its row of outputs for a step is its posterior given all the evidence
+ * (BNET_POSTERIOR), or the evidence so far (BNET_JOINT, which needs no target). For BNET_COUNTS,
+ * the derivatives of the weighted logs by the tables of `each` are the outputs. For
+ * BNET_EXPLANATION, `best` must have all the variables that cross. */
+BNET_API int32_t bnet_follow(const bnet_network* network, const int32_t* question,
+                             const double* weights, bnet_monitor* monitor, const bnet_chain* chain);
+
 enum bnet_criterion { BNET_LIKELIHOOD, BNET_AIC, BNET_BIC, BNET_BDEU, BNET_K2 };
 enum bnet_link { BNET_FORBIDDEN, BNET_ALLOWED, BNET_REQUIRED };
 

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "bnet.h"
+#include "chains/chain.h"
 #include "planning/describe.h"
 #include "running/cases.h"
 #include "running/queries.h"
@@ -152,6 +153,14 @@ int32_t bnet_impute(const bnet_network* network, const int32_t* question, const 
     return answer(network, question, weights, monitor, [&](const Job& job, Workspace& workspace) {
         bnet::check(*choices, workspace.question.task);
         impute(job, workspace, *cases, *choices);
+        return BNET_DONE;
+    });
+}
+
+int32_t bnet_follow(const bnet_network* network, const int32_t* question, const double* weights,
+                    bnet_monitor* monitor, const bnet_chain* chain) {
+    return answer(network, question, weights, monitor, [&](const Job& job, Workspace& workspace) {
+        follow(job, workspace, *chain);
         return BNET_DONE;
     });
 }

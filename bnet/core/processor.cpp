@@ -35,12 +35,12 @@ const bool kNotesUnderflow = notes_underflow();
 
 }  // namespace
 
-TileKernel tile_kernel([[maybe_unused]] const Network& network) {
+const Kernels& kernels([[maybe_unused]] const Network& network) {
 #ifdef __x86_64__
-    if (kWidestVector >= 8 && !network.forces(BNET_NO_AVX512)) return run_tile_avx512;
-    if (kWidestVector >= 4 && !network.forces(BNET_NO_AVX2)) return run_tile_avx2;
+    if (kWidestVector >= 8 && !network.forces(BNET_NO_AVX512)) return kAvx512Kernels;
+    if (kWidestVector >= 4 && !network.forces(BNET_NO_AVX2)) return kAvx2Kernels;
 #endif
-    return run_tile_plain;
+    return kPlainKernels;
 }
 
 void forget_underflow() {

@@ -6,8 +6,8 @@
 
 namespace bnet {
 
-// The kernel for the widest vectors that there are.
-TileKernel tile_kernel(const Network& network);
+// The kernels for the widest vectors that there are.
+const Kernels& kernels(const Network& network);
 
 // The processor notes when a result is too small for a float. The note is the thread's own.
 void forget_underflow();

@@ -10,6 +10,7 @@ struct Question {
     bnet_task task = BNET_POSTERIOR;
     bool for_fractions = false, wants_logs = false;
     Variables observed, forced, weighted, joint, each, best;
+    Variables marginals;  // that are wanted beside a gradient
 
     // Rows that share a plan are the states of one more variable, numbered after the network's.
     size_t rows = 0;
@@ -17,7 +18,7 @@ struct Question {
     Variables gappy;     // observed in some rows, so it stays, and is multiplied by an indicator
 
     bool wants_gradient() const { return task == BNET_GRADIENT || task == BNET_COUNTS; }
-    bool needs_backward_pass() const { return !each.empty() || task == BNET_COUNTS; }
+    bool needs_backward_pass() const { return !each.empty() || wants_gradient(); }
 };
 
 struct Evidence {

@@ -16,6 +16,14 @@ from bnet.inference.engine import NetworkEngine
 from bnet.inference.explanation import Explanation
 from bnet.inference.export import exported
 from bnet.inference.plan import Plan
+from bnet.inference.temporal.findings import FindingColumns
+from bnet.inference.temporal.sequences import Sequences
+from bnet.inference.temporal.stepwise import (
+    ImpossibleSequence,
+    Stepwise,
+    quickest,
+    stepwise_expectation,
+)
 from bnet.model.domains.histogram import Summarized
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
@@ -31,12 +39,18 @@ __all__ = [
     "Engine",
     "Expectation",
     "Explanation",
+    "FindingColumns",
+    "ImpossibleSequence",
     "NetworkEngine",
     "Plan",
+    "Sequences",
+    "Stepwise",
     "Strategy",
     "exported",
     "make_engine",
+    "quickest",
     "solver_of",
+    "stepwise_expectation",
     "summarize_if_possible",
 ]
 

@@ -22,13 +22,16 @@ from bnet.inference.budget import Budget
 from bnet.inference.cases import Cases
 from bnet.inference.conflict import minimal_conflict
 from bnet.inference.evidence import first_quantity, log_bin_widths
-from bnet.inference.explanation import Explanation
 from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling import weighting
 from bnet.inference.selection import Backends
 from bnet.inference.tables import sampling
 from bnet.inference.tables.elimination import Elimination, split
+from bnet.inference.temporal.filtering import by_queries
+from bnet.inference.temporal.findings import FindingColumns
+from bnet.inference.temporal.sequences import Sequences
+from bnet.inference.temporal.stepwise import ImpossibleSequence, Stepwise, quickest
 from bnet.model.accuracy import RAREST
 from bnet.model.copies import check_listed
 from bnet.model.decisions import information_sets
@@ -244,12 +247,12 @@ class NetworkEngine:
             if risky := [v for v in variables if (bins := node_of[v].bins) and bins.can_overflow]:
                 self.marginals(risky, evidence)
 
-    def most_probable(self, variables: Sequence[int], evidence: Evidence) -> Explanation:
+    def most_probable(
+        self, variables: Sequence[int], evidence: Evidence
+    ) -> tuple[list[int], float]:
         self._check_ranges(variables, evidence)
         states, log = self._ask(Backend.most_probable, variables, evidence, variables)
-        names, node_of = self.model.variables, self.model.node_of
-        named = {names[v]: node_of[v].states[s] for v, s in zip(variables, states, strict=True)}
-        return Explanation(named, checks.finite(log))
+        return states, checks.finite(log)
 
     def plan(self, targets: Sequence[int], together: bool, evidence: Evidence) -> Plan:
         """Return what `posterior` would take or, if the targets are not together, `marginals`."""
@@ -343,25 +346,25 @@ class NetworkEngine:
 
     def track(self, targets: Sequence[int], evidence: Evidence, filtered: bool) -> Array:
         """Return a posterior for each step, given all findings or, if `filtered`, those so far."""
-        from bnet.inference.temporal import filtering, smoothing  # a query starts sooner without
-
         checks.check_question(targets, evidence)
-        evidence = evidence.expanded()
-        rest, measured = smoothing.measurements(evidence)
-        if tables := self.own_tables(targets, rest, task=Backend.marginals):
-            task = filtering.filtered if filtered else smoothing.smoothed
-            try:
-                found = task(tables, targets, rest.for_tables(), measured)
-            except TooLarge:  # filtering holds a step's variables together, which queries need not
-                if not filtered:
-                    raise
-            else:
-                if np.isnan(found).any():
-                    raise self.impossible(evidence)
-                return checks.rows_of_distributions(found)
-        if filtered:
-            return filtering.by_queries(self.posterior, targets, evidence)
-        return np.array(self.marginals(targets, evidence))
+        evidence, name = evidence.expanded(), self.model.node_of[targets[0]].name
+        timed = {node.name for node in self.model.repeated if node.repeat == len(targets)}
+        findings = FindingColumns(Sequences(np.array([0, len(targets)])), evidence, timed)
+
+        def unrolled() -> Array:
+            if filtered:
+                return by_queries(self.posterior, targets, evidence)
+            return np.array(self.marginals(targets, evidence))
+
+        try:
+            return quickest(
+                lambda: Stepwise(findings, evidence, self.budget, [name], name),
+                lambda stepwise: stepwise.posteriors(filtered),
+                unrolled,
+                len(targets) if filtered else 1,
+            )
+        except ImpossibleSequence:
+            raise self.impossible(evidence) from None
 
     def trace(
         self, target: int, base: Evidence, stages: Sequence[Evidence], summarise: bool

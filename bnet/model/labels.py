@@ -126,9 +126,7 @@ class Labels:
 
     def cases(self, codes: Mapping[int, Array]) -> pd.DataFrame:
         """Return sampled cases, from each variable's state numbers, as categorical columns."""
-        dtypes = {
-            n.name: _categories(n.states, n.domain.is_numeric) for n in self.model.nodes.values()
-        }
+        dtypes = {name: categories(node) for name, node in self.model.nodes.items()}
         columns = zip(self.model.reported, self.model.variables, self.model.node_of, strict=False)
         return pd.DataFrame(
             {
@@ -150,8 +148,7 @@ class Labels:
                 by_copy = np.stack([codes[variable] for variable in model.copies[name]], axis=1)
                 # A node that is not repeated has one copy, whose state holds at every step.
                 flat = np.broadcast_to(by_copy, (count, steps)).ravel()
-                dtype = _categories(node.states, node.domain.is_numeric)
-                columns[name] = pd.Categorical.from_codes(flat, dtype=dtype)
+                columns[name] = pd.Categorical.from_codes(flat, dtype=categories(node))
         return pd.DataFrame(columns)
 
     def estimate(
@@ -178,6 +175,11 @@ class Labels:
 def _categories(states: tuple[str, ...], ordered: bool) -> pd.CategoricalDtype:
     """Return the dtype of a sampled column. Making one takes as long as drawing 10,000 states."""
     return pd.CategoricalDtype(states_index(states).view(), ordered)
+
+
+def categories(node: Node) -> pd.CategoricalDtype:
+    """Return the type of a column of a node's states."""
+    return _categories(node.states, node.domain.is_numeric)
 
 
 def wants_summaries(node: Node) -> bool:

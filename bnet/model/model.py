@@ -136,6 +136,15 @@ class Model(NumberedNodes):
         shared = (not u.decision or self.decisions.keys() & u.parents for u in self.utilities)
         return not (self.is_diagram or any(shared))
 
+    @cached_property
+    def one_step(self) -> Model:
+        """The model with no node repeated, by which to read a row that is one step in time."""
+        nodes = {name: replace(node, repeat=None) for name, node in self.nodes.items()}
+        flat = replace(self, nodes=nodes)
+        # This fills the cached property, which the laws could not work out with other inputs.
+        vars(flat)["quantities"] = self.quantities
+        return flat
+
     def with_source(self, **changes: Any) -> Model:
         """Return the model with some fields of its `source` replaced."""
         return replace(self, source=replace(self.source, **changes))

@@ -102,7 +102,8 @@ def mpe(
     """
     best = setup.net.mpe(over=over or None, **setup.known)
     if as_json:
-        output.print_json(asdict(best) | {"probability": best.probability})
+        fields = ("states", "log_probability", "probability")
+        output.print_json({field: getattr(best, field) for field in fields})
         return
     chance = probability(best.probability) if best.probability else f"e^{best.log_probability:.7g}"
     if accuracy := setup.accuracy(best.states):

@@ -7,15 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
-import bnet
+from bnet.analysis.track import find_tracked, track_rows
 from bnet.cases import frames, time_series
 from bnet.cases.io.readers import naming_file
 from bnet.cases.request import Dialect, Known
 from bnet.cli import data_files, options, output
 from bnet.cli.options import Setup, with_setup
 from bnet.cli.posteriors import probability_formatter
-from bnet.errors import DataError, QueryError
-from bnet.spec.variants import with_steps
+from bnet.errors import QueryError
+from bnet.model.evidence.values import reusable
+from bnet.model.model import Model
 from bnet.support import files
 from bnet.support.text import listing
 
@@ -34,6 +35,10 @@ def track(
     filtered: Annotated[
         bool, typer.Option("--filtered", help="Use only the evidence up to each step.")
     ] = False,
+    sequence: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The column that names each row's sequence."),
+    ] = None,
     steps: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="How many, to forecast further.")
     ] = None,
@@ -51,37 +56,46 @@ def track(
       bnet track umbrella Rain -e Umbrella=yes,yes,,no --filtered
       bnet track machine Wear -e Vibration=low,low,high,high --steps 26 -o wear.png
     """
-    net, evidence = setup.net, setup.evidence
+    net, rows = setup.net, None
+    node = find_tracked(net.model, target)
     if data is not None:
-        step = time_series.one_step(net.model)
-        frame = time_series.read_steps(data, Known(step), dialect, ignore)
-        with naming_file(data):
-            time_series.check_columns(net.model, frame.columns)
-            output.say_columns(frame.columns, frames.match_columns(step, frame.columns).values())
-            found = time_series.as_evidence(net.model, frame)
-            if not (names := time_series.repeated_columns(net.model, frame)):
-                raise DataError("no column is named for a repeated node, so the rows are no steps")
-        if twice := found.keys() & evidence.keys():
+        rows = _read(net.model, data, dialect, ignore, sequence)
+        if twice := rows.sequences.codes.keys() & setup.evidence.keys():
             raise QueryError(f"{listing(twice)} is given by -e, and is also a column: keep one")
-        if steps is not None and steps < len(frame):
-            raise QueryError(f"--steps is {steps:,}, and the file has {len(frame):,}")
-        net = bnet.Network(with_steps(net.model, names, len(frame)), net.engine.budget)
-        evidence = found | evidence
-    given: dict[str, Any] = {"likelihood": setup.likelihood, "do": setup.do}
-    table = bnet.analysis.track(
-        net, target, evidence, filtered, steps=steps, most_likely=likeliest, **given
-    )
+        if steps is not None and steps < rows.longest:
+            holder = "the file" if sequence is None else "a sequence"
+            raise QueryError(f"--steps is {steps:,}, and {holder} has {rows.longest:,}")
+    elif sequence is not None:
+        raise QueryError("--sequence names a column, so give a file with a row for each step")
+    given = reusable(setup.evidence, setup.likelihood, setup.do)
+    table = track_rows(net.engine, node, rows, given, filtered, steps, likeliest)
     if path is not None and files.suffix_of(path) not in _PICTURES:
         data_files.write_cases([table.reset_index()], path, as_json)
         return
     output.draw("track", table, path)
     if as_json:
-        rows = table.iloc[:, : len(net.states(target))].to_dict("index")
-        states = table.iloc[:, -1]
+        posteriors = table.iloc[:, : len(node.states)].to_dict("records")
+        keys = ["step"] if sequence is None else ["sequence", "step"]
+        places: Any = table.index.set_names(keys).to_frame()
+        each = zip(places.to_dict("records"), posteriors, table.iloc[:, -1], strict=True)
         output.print_json_list(
-            {"step": step, "posterior": row} | ({"path": state} if likeliest else {})
-            for (step, row), state in zip(rows.items(), states, strict=True)
+            place | {"posterior": posterior} | ({"path": state} if likeliest else {})
+            for place, posterior, state in each
         )
     else:
         show = probability_formatter(net, table.attrs.get("accuracy"), target)
         output.print_frame(table, show=show)
+
+
+def _read(
+    model: Model, data: Path, dialect: Dialect, ignore: data_files.Ignore, sequence: str | None
+) -> time_series.Rows:
+    """Read a file that has a row for each step, and say which of its columns are used."""
+    frame = time_series.read_steps(data, Known(model.one_step), dialect, ignore)
+    with naming_file(data):
+        rows = time_series.read_rows(model, frame, sequence)
+        labels = [
+            label for label in frame.columns if rows.names is None or label != rows.names.name
+        ]
+        output.say_columns(labels, frames.match_columns(model.one_step, labels).values())
+    return rows

@@ -9,11 +9,8 @@ void Backward::differentiate(const Network& network, const Question& question, S
     grow(holders_, network.size() + 1);
     grow(prices_, network.size() + 1);
     wanted_.clear();
-    if (gradient) {
-        want_gradient(question, plan);
-    } else {
-        want_marginals(question, answer, plan);
-    }
+    if (gradient) want_gradient(question, plan);
+    want_marginals(gradient ? question.marginals : question.each, answer, plan);
 
     const auto count = static_cast<SlotId>(plan.slots.size());
     first_.assign(count, kNone);
@@ -34,8 +31,8 @@ void Backward::differentiate(const Network& network, const Question& question, S
         for (uint32_t index = first_[slot]; index != kNone; index = wanted_[index].next) {
             Wanted& wanted = wanted_[index];
             const SlotId adjoint = adjoints_[slot];
-            wanted.slot =
-                gradient ? adjoint : builder.project(slot, adjoint, {&wanted.variable, 1});
+            wanted.slot = wanted.is_marginal ? builder.project(slot, adjoint, {&wanted.variable, 1})
+                                             : adjoint;
         }
     };
     const auto derive = [&](SlotId slot, SlotId sibling, SlotId parent) {
@@ -58,8 +55,8 @@ void Backward::differentiate(const Network& network, const Question& question, S
 }
 
 // Each comes from the cheapest slot that holds its variable, or from the answer if none does.
-void Backward::want_marginals(const Question& question, SlotId answer, const Plan& plan) {
-    for (const Variable variable : question.each) {
+void Backward::want_marginals(const Variables& variables, SlotId answer, const Plan& plan) {
+    for (const Variable variable : variables) {
         holders_[variable] = answer;
         prices_[variable] = kInfinity;
     }
@@ -74,8 +71,8 @@ void Backward::want_marginals(const Question& question, SlotId answer, const Pla
             }
         }
     }
-    for (const Variable variable : question.each) {
-        wanted_.push_back({variable, holders_[variable], 0});
+    for (const Variable variable : variables) {
+        wanted_.push_back({variable, holders_[variable], 0, true});
     }
 }
 

@@ -22,9 +22,10 @@ private:
         Variable variable;
         SlotId slot;    // the one that its output comes from, and then that output
         uint32_t next;  // that comes from the same slot
+        bool is_marginal = false;
     };
 
-    void want_marginals(const Question& question, SlotId answer, const Plan& plan);
+    void want_marginals(const Variables& variables, SlotId answer, const Plan& plan);
     void want_gradient(const Question& question, const Plan& plan);
 
     std::vector<Wanted> wanted_;

@@ -24,12 +24,12 @@ auto find_variable(Items& items, Variable variable) {
     return item;
 }
 
+}  // namespace
+
 size_t stride_in(Span<Axis> axes, Variable variable) {
     const Axis* found = find_variable(axes, variable);
     return found == axes.end() ? 0 : found->stride;
 }
-
-}  // namespace
 
 void Builder::start(const Network& network, const Roles& roles, Span<Factor> factors, Plan& plan,
                     bool draft) {
@@ -46,7 +46,9 @@ void Builder::start(const Network& network, const Roles& roles, Span<Factor> fac
     plan.loops.clear();
     plan.cost = plan.time = 0;
     grow(holders_, network.size() + 1);
-    for (const Factor factor : factors) holders_[factor.variable] = 0;
+    for (const Factor factor : factors) {
+        for (const Variable variable : scope_of(network, factor)) holders_[variable] = 0;
+    }
     for (const Factor factor : factors) add_input(factor);
 }
 

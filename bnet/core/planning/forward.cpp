@@ -16,7 +16,7 @@ SlotId Forward::eliminate(const Network& network, const Roles& roles, Span<Varia
     const auto last = static_cast<uint32_t>(order.size());  // the bucket of what is left
     grow(positions_, network.size() + 1);
     positions_[network.size()] = last;
-    for (const Input& input : plan.inputs) positions_[input.factor.variable] = last;
+    for (const Axis& axis : plan.axes) positions_[axis.variable] = last;
     for (uint32_t index = 0; index < last; ++index) positions_[order[index]] = index;
     first_.assign(last + 1, kOne);
     grow(next_, 2 * plan.slots.size() + last);

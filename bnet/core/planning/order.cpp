@@ -75,9 +75,14 @@ void Orderer::number(const Network& network, const Roles& roles, Span<Factor> fa
     scopes_.clear();
     scope_ends_.clear();
     for (const Factor factor : factors) {
-        const Variable own = factor.variable;
         if (factor.source != Source::table) continue;  // which links nothing
-        if (roles.free(own) && network.states(own) > 1) {
+        for (const Variable own : network.family(factor.variable)) {
+            if (!roles.free(own)) continue;
+            // `vertices_` is never cleared, so an entry counts only if it leads back.
+            const bool is_known =
+                vertices_[own] < variables_.size() && variables_[vertices_[own]] == own;
+            scopes_.push_back(is_known ? vertices_[own] : static_cast<Vertex>(variables_.size()));
+            if (is_known) continue;
             vertices_[own] = static_cast<Vertex>(variables_.size());
             variables_.push_back(own);
             states_.push_back(static_cast<double>(network.states(own)));
@@ -86,9 +91,6 @@ void Orderer::number(const Network& network, const Roles& roles, Span<Factor> fa
             stages_.push_back(roles.has(own, Roles::kept)        ? Stage::kept
                               : roles.has(own, Roles::maximised) ? Stage::maximised
                                                                  : Stage::summed);
-        }
-        for (const Variable variable : network.family(own)) {
-            if (roles.free(variable)) scopes_.push_back(vertices_[variable]);
         }
         scope_ends_.push_back(scopes_.size());
     }

@@ -23,6 +23,9 @@ struct Axis {
     size_t stride;
 };
 
+// It is 0 if the variable is none of the axes.
+size_t stride_in(Span<Axis> axes, Variable variable);
+
 // One variable's way through two tables at once. A stride is 0 in a table that lacks the variable.
 struct Loop {
     Variable variable;

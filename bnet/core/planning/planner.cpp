@@ -45,6 +45,14 @@ void Planner::plan_total(const Network& network, const Question& question, const
     plan_factors(network, total_, {}, monitor, plan);
 }
 
+void Planner::plan_step(const Network& network, const Question& question, const Factors& factors,
+                        Monitor& monitor, Plan& plan) {
+    constexpr double kTypicalSteps = 256;  // and not the real number, so that the plan is the same
+    roles_.assign(network, question);
+    factors_ = factors;
+    plan_factors(network, question, {kTypicalSteps}, monitor, plan);
+}
+
 void Planner::plan_factors(const Network& network, const Question& question, Search search,
                            Monitor& monitor, Plan& plan) {
     if (question.needs_backward_pass()) search.runs *= 3;

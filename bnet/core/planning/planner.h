@@ -23,6 +23,10 @@ public:
     void plan_total(const Network& network, const Question& question, const Factors& factors,
                     Monitor& monitor, Plan& plan);
 
+    // A plan for one step in time. Some of these factors' variables have no table among them.
+    void plan_step(const Network& network, const Question& question, const Factors& factors,
+                   Monitor& monitor, Plan& plan);
+
 private:
     void plan_factors(const Network& network, const Question& question, Search search,
                       Monitor& monitor, Plan& plan);

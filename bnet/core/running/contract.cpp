@@ -175,11 +175,7 @@ struct Contractor::Tiled {
 void Contractor::contract(const Job& job, const Plan& plan, const Step& step, bool in_logs,
                           Operands operands) {
     const Span<Loop> loops = plan.loops_in(step.loops);
-    Semiring semiring = step.maximises ? Semiring::max_product : Semiring::sum_product;
-    if (in_logs) {
-        semiring =
-            step.maximises || step.kept == loops.size() ? Semiring::max_sum : Semiring::log_sum;
-    }
+    const Semiring semiring = semiring_of(step.maximises, step.kept < loops.size(), in_logs);
     if (step.tiling.lanes > 0) return contract_tiled(job, loops, step, semiring, operands);
     job.monitor.advance(step.size);
     switch (semiring) {
@@ -201,7 +197,7 @@ void Contractor::contract_tiled(const Job& job, Span<Loop> loops, const Step& st
     const Span<Loop> lane_loops = loops.part(outer + rows, lanes);
     const Access left = access(lane_loops, &Loop::left), right = access(lane_loops, &Loop::right);
     const bool gathers = left == Access::gathered || right == Access::gathered;
-    const Tiled tiled{tile_kernel(job.network),
+    const Tiled tiled{kernels(job.network).tile,
                       semiring,
                       operands,
                       left,

@@ -13,6 +13,23 @@ namespace bnet {
 
 enum class Semiring : uint8_t { sum_product, max_product, log_sum, max_sum };
 
+BNET_INLINE Semiring semiring_of(bool maximises, bool eliminates, bool in_logs) {
+    if (in_logs) return maximises || !eliminates ? Semiring::max_sum : Semiring::log_sum;
+    return maximises ? Semiring::max_product : Semiring::sum_product;
+}
+
+// For vectors, GCC would make a comparison and a blend of this, which take four times as long.
+template <class Number>
+BNET_INLINE Number larger_of(Number one, Number other) {
+#ifdef __AVX2__
+    if constexpr (sizeof one > sizeof(double)) {
+        __asm__("vmaxpd %2, %1, %0" : "=v"(one) : "v"(one), "v"(other));
+        return one;
+    }
+#endif
+    return one > other ? one : other;
+}
+
 template <class Number>
 struct SumProduct {
     static constexpr double kUnit = 1;
@@ -27,7 +44,7 @@ struct MaxProduct {
     static constexpr double kUnit = 1;
     Number top{};
 
-    BNET_INLINE void add(Number one, Number other) { top = one * other > top ? one * other : top; }
+    BNET_INLINE void add(Number one, Number other) { top = larger_of(one * other, top); }
     BNET_INLINE Number total() const { return top; }
 };
 
@@ -37,7 +54,7 @@ struct MaxSum {
     static constexpr double kUnit = 0;
     Number top = Number{} - __builtin_inf();
 
-    BNET_INLINE void add(Number one, Number other) { top = one + other > top ? one + other : top; }
+    BNET_INLINE void add(Number one, Number other) { top = larger_of(one + other, top); }
     BNET_INLINE Number total() const { return top; }
 };
 

@@ -1,13 +1,13 @@
 #include "running/tiles.h"
 
 #ifdef __AVX512F__
-#define BNET_RUN_TILE run_tile_avx512
+#define BNET_KERNELS kAvx512Kernels
 #define BNET_WIDTH 8
 #elif defined(__AVX2__)
-#define BNET_RUN_TILE run_tile_avx2
+#define BNET_KERNELS kAvx2Kernels
 #define BNET_WIDTH 4
 #else
-#define BNET_RUN_TILE run_tile_plain
+#define BNET_KERNELS kPlainKernels
 #define BNET_WIDTH 2
 #endif
 
@@ -126,9 +126,7 @@ void run(const Tile& tile) {
     }
 }
 
-}  // namespace
-
-void BNET_RUN_TILE(Semiring semiring, const Tile& tile) {
+void run_tile(Semiring semiring, const Tile& tile) {
     switch (semiring) {
         case Semiring::sum_product:  // as large a block as the registers hold
             return run<SumProduct, BNET_WIDTH == 8 ? 4 : 2, 4>(tile);
@@ -140,5 +138,56 @@ void BNET_RUN_TILE(Semiring semiring, const Tile& tile) {
             return run<MaxSum>(tile);
     }
 }
+
+template <template <class> class Total, bool Broadcast, size_t Lanes>
+void run_strips(const Strips& strips, const double* left, const double* right, double* result) {
+    constexpr size_t kWidth = Lanes < BNET_WIDTH ? Lanes : BNET_WIDTH, kVectors = Lanes / kWidth;
+    using Vector = typename Register<kWidth>::Vector;
+    const Place* place = strips.places;
+    do {
+        Total<Vector> totals[kVectors];
+        const Offsets* term = strips.terms;
+        do {
+            const double* one = left + place->left + term->left;
+            const double* other = right + place->right + term->right;
+#pragma GCC unroll 16
+            for (size_t i = 0; i < kVectors; ++i) {
+                totals[i].add(
+                    load<Vector>(one + i * kWidth),
+                    Broadcast ? spread<Vector>(*other) : load<Vector>(other + i * kWidth));
+            }
+        } while (++term != strips.terms_end);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < kVectors; ++i) {
+            const Vector total = totals[i].total();
+            __builtin_memcpy(result + place->result + i * kWidth, &total, sizeof total);
+        }
+    } while (++place != strips.places_end);
+}
+
+template <template <class> class Total, size_t Lanes = kWidestStrip>
+StripKernel strip_of_width(bool broadcast, size_t width) {
+    if constexpr (Lanes > 1) {
+        if (width < Lanes) return strip_of_width<Total, Lanes / 2>(broadcast, width);
+    }
+    return broadcast ? run_strips<Total, true, Lanes> : run_strips<Total, false, Lanes>;
+}
+
+StripKernel strip_kernel(Semiring semiring, bool broadcast, size_t width) {
+    switch (semiring) {
+        case Semiring::sum_product:
+            return strip_of_width<SumProduct>(broadcast, width);
+        case Semiring::max_product:
+            return strip_of_width<MaxProduct>(broadcast, width);
+        case Semiring::log_sum:
+            return strip_of_width<LogSum>(broadcast, width);
+        default:
+            return strip_of_width<MaxSum>(broadcast, width);
+    }
+}
+
+}  // namespace
+
+const Kernels BNET_KERNELS{run_tile, strip_kernel};
 
 }  // namespace bnet

@@ -1,4 +1,4 @@
-// The innermost loops of a large step, in vector instructions.
+// The innermost loops of a step, in vector instructions.
 #pragma once
 
 #include <cstddef>
@@ -27,9 +27,29 @@ struct Tile {
 
 using TileKernel = void (*)(Semiring, const Tile&);
 
+// A step that is too small for tiles to pay, and is run very many times. Each place starts a strip
+// of lanes in the result, which gets the total over the terms of
+//     left[place + term + lane] * right[place + term + lane, or with no lane if broadcast]
+struct Place {
+    std::size_t left, right, result;
+};
+
+struct Strips {
+    const Place *places, *places_end;
+    const Offsets *terms, *terms_end;
+};
+
+constexpr std::size_t kWidestStrip = 32;  // a strip's width is a power of 2
+
+using StripKernel = void (*)(const Strips&, const double* left, const double* right,
+                             double* result);
+
+struct Kernels {
+    TileKernel tile;
+    StripKernel (*strip)(Semiring semiring, bool broadcast, std::size_t width);
+};
+
 // tiles.cpp is compiled once for each of these that the target may have.
-void run_tile_plain(Semiring semiring, const Tile& tile);
-void run_tile_avx2(Semiring semiring, const Tile& tile);
-void run_tile_avx512(Semiring semiring, const Tile& tile);
+extern const Kernels kPlainKernels, kAvx2Kernels, kAvx512Kernels;
 
 }  // namespace bnet

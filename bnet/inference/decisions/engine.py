@@ -20,7 +20,6 @@ from bnet.errors import ImpossibleEvidence, QueryError
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.decisions.relevance import Situation
 from bnet.inference.engine import NetworkEngine
-from bnet.inference.explanation import Explanation
 from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling.weighting import WeightedPosterior
@@ -121,7 +120,9 @@ class DiagramEngine:
         engine, known = self.following(variables, evidence)
         return engine.possible(variables, known)
 
-    def most_probable(self, variables: Sequence[int], evidence: Evidence) -> Explanation:
+    def most_probable(
+        self, variables: Sequence[int], evidence: Evidence
+    ) -> tuple[list[int], float]:
         engine, known = self.following(variables, evidence)
         return engine.most_probable(variables, known)
 

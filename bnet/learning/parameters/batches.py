@@ -10,12 +10,19 @@ import numpy as np
 import pandas as pd
 
 from bnet.cases import frames
-from bnet.inference import BLANK, Cases
+from bnet.inference import BLANK, Cases, Expectation
 from bnet.learning.weights import in_cases, row_weights, weight_of_one_case
 from bnet.model.model import Model
 from bnet.support.arrays import Array
 
 Result = TypeVar("Result")
+
+
+class StepwiseCases(NamedTuple):
+    """Cases that are sequences, which the engine follows step by step."""
+
+    expectation: Expectation
+    unrolled: Callable[[int], Batch]  # gives one of them as an ordinary batch
 
 
 class Batch(NamedTuple):
@@ -26,6 +33,7 @@ class Batch(NamedTuple):
     labels: Any  # the frame's index for these rows, for error messages
     # If each case is a whole sequence: gives the model as many steps as the cases have.
     unroll: Callable[[Model], Model] | None = None
+    stepwise: StepwiseCases | None = None  # if given, it has the data that `cases` would have
 
     def least_weight(self) -> float:
         return float(self.weights.min(initial=np.inf))
@@ -37,7 +45,7 @@ class Batch(NamedTuple):
 
     def deduplicated(self) -> Batch:
         """Return the batch with identical rows joined into one that has their total weight."""
-        if not self.cases.length:
+        if not self.cases.length or self.stepwise:
             return self
         first, which = self.cases.distinct()
         weights = np.bincount(which, self.weights)

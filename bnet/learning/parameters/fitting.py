@@ -13,7 +13,7 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.cases.order import check_order
-from bnet.cases.time_series import check_columns, one_step, repeated_columns
+from bnet.cases.time_series import check_columns, repeated_columns, split_sequence_column
 from bnet.errors import DataError, QueryError
 from bnet.inference import BLANK, NetworkEngine
 from bnet.learning.columns import distinct, states_of
@@ -21,7 +21,7 @@ from bnet.learning.parameters.batches import Batch, Partitions, to_batch, with_w
 from bnet.learning.parameters.em import EMSettings
 from bnet.learning.parameters.estimation import fit_batches
 from bnet.learning.parameters.pseudocounts import prior_counts
-from bnet.learning.parameters.sequences import Sequences, split_sequence_column, weighted_ids
+from bnet.learning.parameters.sequences import StepRows, weighted_ids
 from bnet.learning.parameters.statistics import observed_in_batch, total
 from bnet.learning.structure_argument import StructureLike, read_structure
 from bnet.learning.weights import recorded_weights, row_weights, weights_column, weights_label
@@ -167,7 +167,7 @@ def fit_frame(
     """
     sequence_ids = None
     if sequence is not None:
-        frame, sequence_ids = split_sequence_column(frame, sequence)
+        frame, sequence_ids, _ = split_sequence_column(frame, sequence)
     _check_steps(given.model, frame, sequence is not None)
     rows, fixed = Partitions.of(frame), list(fixed) if isinstance(fixed, Iterator) else fixed
 
@@ -182,7 +182,7 @@ def fit_frame(
     elif rows.is_dask and weights is not None:
         raise QueryError("with a Dask frame, the weights must be one of its columns")
     # `row_model` has the variables that one row holds. In a sequence, that is one step.
-    row_model = given.model if sequence is None else one_step(given.model)
+    row_model = given.model if sequence is None else given.model.one_step
     held = _held_fixed(given, fixed)
     columns = _match_columns(row_model, list(frame.columns), weights_at, hidden, held)
     if sequence_ids is not None:
@@ -194,7 +194,7 @@ def fit_frame(
     names = [name for name in given.model.nodes if name not in held]
     model = _with_densities_as_tables(given, names).with_training(weighted_by=label)
     given = given._replace(model=model)
-    row_model = model if sequence is None else one_step(model)
+    row_model = model if sequence is None else model.one_step
 
     # Encode the rows, check them, and count those that are complete.
     batches = rows.transform(partial(to_batch, row_model, columns, weights))
@@ -211,10 +211,10 @@ def fit_frame(
     else:
         if weights is not None:
             sequence_ids = weighted_ids(sequence_ids, row_weights(frame, weights), frame.index)
-        (sequences,) = batches.collect(partial(Sequences, model, ids=sequence_ids, fitted=names))
+        (sequences,) = batches.collect(partial(StepRows, model, ids=sequence_ids, fitted=names))
         observed = sequences.observed(names)
         if not observed.complete:
-            batches = Partitions(list(sequences.batches()))
+            batches = Partitions(list(sequences.batches(given.budget)))
 
     chance = [name for name in model.nodes if name not in model.decisions]
     unseen = [name for name in chance if columns.keys().isdisjoint(row_model.copies[name])]

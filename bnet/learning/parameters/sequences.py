@@ -1,54 +1,27 @@
-"""Rows that are the steps of sequences, as cases of a network that is unrolled to their lengths."""
+"""Rows that are the steps of sequences, to count or to give to EM."""
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bnet.cases import frames
-from bnet.cases.time_series import constant
-from bnet.cases.values import is_error, is_missing
+from bnet.cases.time_series import as_sequences
 from bnet.errors import DataError, QueryError
-from bnet.inference import BLANK, Cases
-from bnet.learning.parameters.batches import Batch
+from bnet.inference import Budget, Cases, stepwise_expectation
+from bnet.learning.parameters.batches import Batch, StepwiseCases
 from bnet.learning.parameters.statistics import Statistics, observed_in_family
 from bnet.model.model import Model
 from bnet.support import limits
 from bnet.support.arrays import Array
-from bnet.support.text import fold, listing, quote
+from bnet.support.text import listing
 
-
-def split_sequence_column(frame: Any, sequence: object) -> tuple[pd.DataFrame, Array]:
-    """Return the frame without the column that names the sequences, and each row's sequence id."""
-    if frames.is_dask(frame):
-        raise QueryError("sequences take a pandas frame, as Dask's partitions could cut one")
-    try:
-        (position,) = frames.find_columns(frames.checked(frame).columns, [sequence])
-    except (QueryError, ValueError) as error:
-        cause = error if isinstance(error, QueryError) else "two columns have that name"
-        raise DataError(f"for the sequence: {cause}") from None
-    column = frame.iloc[:, position]
-    which, distinct = pd.factorize(column)
-    names = [unicodedata.normalize("NFKC", str(name)).strip() for name in distinct]
-    texts = np.array([*names, ""], object)  # a blank field has the code -1, and so gets the ""
-    unnamed = np.array([is_missing(text) or is_error(text) for text in texts])[which]
-    if unnamed.any():
-        cause = "it is blank or marked as missing, and must name a sequence"
-        raise frames.field_error(column, int(unnamed.argmax()), cause)
-    spellings: dict[str, str] = {}
-    for text in texts:
-        if (other := spellings.setdefault(fold(text), text)) != text:
-            raise DataError(
-                f"the column {quote(column.name)} has {listing([other, text])}, which may be one "
-                "sequence or two: spell them alike, or further apart"
-            )
-    rest = frame.iloc[:, [p for p in range(frame.shape[1]) if p != position]]
-    return rest, pd.factorize(texts)[0][which]
+# Shorter sequences are quicker unrolled: those that are equal are joined, and the core takes many
+# of the others at once.
+_LONG = 16
 
 
 def weighted_ids(ids: Array, weights: Array, labels: Any) -> Array:
@@ -77,37 +50,24 @@ def _unrolled(steps: int, model: Model) -> Model:
     return kept.with_repeat([node.name for node in kept.repeated], steps)
 
 
-class Sequences:
-    """A batch whose rows are steps, sorted by sequence and then by step.
-
-    Its cases have one variable for each node, numbered by the node's place in the model.
-    """
+class StepRows:
+    """A batch whose rows are steps, grouped into sequences."""
 
     def __init__(self, model: Model, batch: Batch, ids: Array, fitted: Collection[str]) -> None:
-        self._model, self._places = model, {name: place for place, name in enumerate(model.nodes)}
-        used = [name for name, place in self._places.items() if place in batch.cases.codes]
+        used = [model.one_step.variables[variable] for variable in batch.cases.codes]
         if unfit := [name for name in _needing_all_steps(model) if name in fitted or name in used]:
             raise QueryError(
                 f"{listing(unfit)} cannot be fitted to sequences or be a column of them, as it "
                 "depends on all the steps, whose number varies: hold it fixed, with no column"
             )
-        order = np.argsort(ids, kind="stable")
-        cases, ids, self._labels = batch.cases.take(order), ids[order], batch.labels[order]
-        _, self._starts, ids = np.unique(ids, return_index=True, return_inverse=True)
-        self._lengths, self._weights = np.bincount(ids), batch.weights[order]
-        # A node that is not repeated has one value in a sequence, which is copied to all its rows.
-        codes, numbers = dict(cases.codes), dict(cases.numbers)
-        for name in [name for name in used if not model.nodes[name].repeat]:
-            place = self._places[name]
-            rows = constant(cases, place, ids, self._labels, name)[ids]
-            codes[place] = codes[place][rows]
-            if place in numbers:
-                numbers[place] = numbers[place][rows]
-        self._cases = Cases(codes, cases.length, numbers)
+        self._model, self._sequences = model, as_sequences(model, batch.cases, ids, batch.labels)
+        self._starts, self._lengths = self._sequences.starts[:-1], self._sequences.lengths
+        first_rows = np.argsort(ids, kind="stable")[self._starts]
+        self._weights, self._labels = batch.weights[first_rows], batch.labels[first_rows]
 
     def observed(self, names: Iterable[str]) -> Statistics:
         """Return each node's statistics from the steps that show it and all its parents."""
-        every = np.arange(self._cases.length)
+        every, row_weights = np.arange(self._lengths.sum()), self._weights.repeat(self._lengths)
         later = np.delete(every, self._starts)
         by_node, complete = dict[str, Array](), True
         for name in names:
@@ -122,40 +82,49 @@ class Sequences:
                 columns = [self._column(parent, rows) for parent in node.parents]
                 columns += [self._column(parent, rows - 1) for parent in previous]
                 columns.append(self._column(name, rows))
-                weights = self._weights[rows]
+                weights = row_weights[rows]
                 found, used_all = observed_in_family(node.kind, columns, weights, not previous)
                 by_node[name] = by_node.get(name, 0.0) + found
                 complete &= used_all
-        return Statistics(by_node, len(every), float(self._weights.sum()), complete=complete)
+        return Statistics(by_node, len(every), float(row_weights.sum()), complete=complete)
 
     def _column(self, name: str, rows: Array) -> tuple[Array | None, int]:
         """Return a node's state in these rows, or None with no column, and its number of states."""
-        codes = self._cases.codes.get(self._places[name])
+        codes = self._sequences.codes.get(name)
+        if codes is not None and not self._model.nodes[name].repeat:
+            codes = codes.repeat(self._lengths)
         return None if codes is None else codes[rows], len(self._model.nodes[name].states)
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self, budget: Budget) -> Iterator[Batch]:
         """Yield batches for EM, in which each case is a whole sequence.
 
-        Sequences whose lengths have the same power of two share a batch. The shorter ones are
-        padded with blanks.
+        Long sequences share one that is followed step by step, if the model allows. Any others
+        share an unrolled one with those whose lengths have the same power of two.
         """
         model, (_, powers) = self._model, np.frexp(self._lengths)
-        if (longest := int(self._lengths.max())) * len(model.repeated) > limits.VARIABLES:
+        if len(long := np.flatnonzero(self._lengths >= _LONG)):
+            sequences = self._sequences.take(long, {node.name for node in model.repeated})
+            if expectation := stepwise_expectation(model, sequences, budget):
+                stepwise = StepwiseCases(expectation, lambda row: self._unrolled(long[[row]]))
+                cases = Cases({}, len(long))
+                yield Batch(cases, self._weights[long], self._labels[long], stepwise=stepwise)
+                powers[long] = 0
+        for power in np.unique(powers[powers > 0]):
+            yield self._unrolled(np.flatnonzero(powers == power))
+
+    def _unrolled(self, which: Array) -> Batch:
+        """Return some sequences as cases of an unrolled model. Blanks fill out the shorter ones."""
+        model, steps = self._model, int(self._lengths[which].max())
+        if steps * len(model.repeated) > limits.VARIABLES:
             raise DataError(
-                f"a sequence of {longest:,} steps passes the limit of {limits.VARIABLES:,} "
+                f"a sequence of {steps:,} steps passes the limit of {limits.VARIABLES:,} "
                 "variables, counting each step: cut it into shorter ones"
             )
-        for power in np.unique(powers):
-            starts, lengths = self._starts[powers == power], self._lengths[powers == power]
-            steps = np.arange(lengths.max())[:, None]
-            rows = starts + np.minimum(steps, lengths - 1)  # by step and sequence
-            unroll = partial(_unrolled, len(steps))
-            codes, numbers = dict[int, Array](), dict[int, Array]()
-            pairs = ((codes, self._cases.codes, BLANK), (numbers, self._cases.numbers, np.nan))
-            for name, copies in unroll(model).copies.items():
-                for by_copy, by_place, blank in pairs:
-                    if (column := by_place.get(self._places[name])) is not None:
-                        by_step = np.where(steps < lengths, column[rows], blank)
-                        by_copy |= zip(copies, by_step, strict=False)
-            cases = Cases(codes, len(starts), numbers)
-            yield Batch(cases, self._weights[starts], self._labels[starts], unroll)
+        taken = self._sequences.take(which, {node.name for node in model.repeated}, steps)
+        unroll, codes, numbers = partial(_unrolled, steps), dict[int, Array](), dict[int, Array]()
+        copies = unroll(model).copies
+        for by_copy, by_node in ((codes, taken.codes), (numbers, taken.numbers)):
+            for name, column in by_node.items():
+                by_copy |= zip(copies[name], column.reshape(len(which), -1).T, strict=True)
+        cases = Cases(codes, len(which), numbers)
+        return Batch(cases, self._weights[which], self._labels[which], unroll)

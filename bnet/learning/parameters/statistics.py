@@ -85,7 +85,12 @@ class EStep:
 
     def __call__(self, batch: Batch, model: Model) -> Statistics:
         log_likelihood, gradient = 0.0, dict[Table, Array]()
-        if batch.cases.length:
+        if batch.stepwise:
+            logs, gradient = batch.stepwise.expectation(model, batch.weights)
+            if logs.min() == -np.inf:  # which this names the cause of
+                self.afresh(batch.stepwise.unrolled(int(logs.argmin())), model)
+            log_likelihood = float(batch.weights @ logs)
+        elif batch.cases.length:
             unrolled = batch.unroll(model) if batch.unroll else model
             if id(batch) not in self._prepared:
                 engine = NetworkEngine(unrolled, self._budget)

@@ -1,0 +1,1 @@
+"""Questions about sequences in time. `timeline` picks how to answer, for the other modules."""

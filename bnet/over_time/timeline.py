@@ -1,0 +1,181 @@
+"""Evidence over time, in one sequence or many, and the two ways to answer a question about it.
+
+Where it can, the engine follows the sequences step by step, on the model as it is. Otherwise the
+model is unrolled to the length of each sequence in turn, and asked like any other network.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from bnet.errors import ImpossibleEvidence, ModelError, QueryError
+from bnet.inference import (
+    Engine,
+    FindingColumns,
+    ImpossibleSequence,
+    Sequences,
+    Stepwise,
+    make_engine,
+    quickest,
+)
+from bnet.model.evidence.findings import Evidence, resolve
+from bnet.model.model import Model
+from bnet.spec import variants
+from bnet.spec.document import is_frame
+from bnet.support.data_frames import as_pandas
+from bnet.support.text import quote
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bnet.cases.time_series import Rows
+
+Result = TypeVar("Result")
+
+
+def with_steps(engine: Engine, names: Iterable[str], steps: int, fewer: bool = False) -> Engine:
+    """Return an engine in which these repeated nodes have at least so many steps.
+
+    The nodes that are paired with them follow. With `fewer`, they have exactly so many.
+    """
+    model = variants.with_steps(engine.model, names, steps, fewer)
+    return engine if model is engine.model else make_engine(model, engine.budget)
+
+
+def rows_in(model: Model, evidence: Any, sequence: Hashable | None) -> tuple[Rows | None, Any]:
+    """Read evidence that has a row for each step. Return those rows, and any other evidence."""
+    if is_frame(evidence := as_pandas(evidence)):
+        from bnet.cases.time_series import read_rows, repeated_columns
+
+        if sequence is not None or repeated_columns(model, evidence):
+            return read_rows(model, evidence, sequence), None
+    if sequence is not None:
+        raise QueryError("sequence names a column, so the evidence must have a row for each step")
+    return None, evidence
+
+
+class Timeline:
+    """The sequences of one question.
+
+    `names` are repeated nodes, which with those paired with them have a copy for each step. `given`
+    has the keyword arguments of `resolve`, and holds in every sequence. With `steps`, blank steps
+    make each sequence that long. Without `fewer`, a node that has more steps than that keeps them.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        names: Collection[str],
+        rows: Rows | None,
+        given: Mapping[str, Any],
+        steps: int | None,
+        fewer: bool = True,
+    ) -> None:
+        model = engine.model
+        nodes = [model.nodes[name] for name in names]
+        self.timed = {each.name for node in nodes for each in (node, *model.paired(node))}
+        self.sequences = rows.sequences if rows else Sequences(np.array([0, steps]))
+        self.rows, self._original, self._given, self._fewer = rows, engine, given, fewer
+        self._engines: dict[int, Engine] = {}  # by the number of steps
+        lengths = self.sequences.lengths
+        shortest = steps or int(lengths.min(initial=lengths.max(initial=1)))
+
+        # Rows alone need no more steps in the model, which would take longer than the answer does.
+        is_gathered = any(
+            model.nodes[child].repeat != model.nodes[name].repeat
+            for name in self.timed
+            for child in model.graph.children(name)
+        )
+        is_padded = bool((lengths < shortest).any())
+        if not rows or any(given.values()) or is_gathered or is_padded:
+            engine = self._engine(shortest)
+        if is_padded:
+            self.sequences = self.sequences.take(np.arange(len(lengths)), self.timed, steps)
+        self.engine, self.known = engine, resolve(engine.model, **given).expanded()
+        if self.labels is None:
+            self.timed |= {node.name for node in engine.model.repeated if node.repeat == steps}
+        self.findings = FindingColumns(self.sequences, self.known, self.timed)
+
+    @property
+    def labels(self) -> pd.Index[Any] | None:
+        """Each sequence's name, if a column names them."""
+        return self.rows.names if self.rows else None
+
+    @property
+    def involves_quantity(self) -> bool:
+        """Whether a finding is on a quantity, or on a node that depends on one."""
+        return not self.engine.model.involving_quantities.isdisjoint(self.findings.nodes)
+
+    def index(self) -> pd.Index[Any]:
+        """Return the labels for a table that has a row for each step of each sequence."""
+        import pandas as pd
+
+        lengths = self.sequences.lengths
+        steps = pd.RangeIndex(1, int(lengths.max(initial=0)) + 1, name="step")
+        if self.labels is None:
+            return steps
+        levels: Any = [self.labels, steps]
+        codes: Any = [np.arange(len(lengths)).repeat(lengths), self.sequences.steps()]
+        names = [self.labels.name, steps.name]
+        return pd.MultiIndex(levels, codes, names=names, verify_integrity=False)
+
+    def unrolled(self, sequence: int) -> tuple[Engine, Evidence]:
+        """Return an engine with as many steps as a sequence has, and that sequence as evidence."""
+        if not self.rows:
+            return self.engine, self.known
+        from bnet.cases.time_series import as_evidence
+
+        start, end = self.sequences.starts[sequence : sequence + 2].tolist()
+        engine = self._engine(end - start)
+        evidence = as_evidence(engine.model, self.sequences, sequence) | self._given["evidence"]
+        return engine, resolve(engine.model, **{**self._given, "evidence": evidence}).expanded()
+
+    def answer(
+        self,
+        stepwise: Callable[[Stepwise], Result] | None,
+        unrolled: Callable[[Iterator[tuple[Engine, Evidence]]], Result],
+        asked: Collection[str] = (),
+        target: str | None = None,
+        queries: int = 1,
+    ) -> Result:
+        """Answer a question in the quicker way. `unrolled` is given each sequence in turn."""
+        current = 0
+
+        def set_up() -> Stepwise:
+            return Stepwise(self.findings, self.known, self.engine.budget, asked, target)
+
+        def each_sequence() -> Iterator[tuple[Engine, Evidence]]:
+            nonlocal current
+            for current in range(len(self.sequences.starts) - 1):
+                yield self.unrolled(current)
+
+        try:
+            if stepwise is None:
+                return unrolled(each_sequence())
+            return quickest(set_up, stepwise, lambda: unrolled(each_sequence()), queries)
+        except ImpossibleSequence as found:
+            current, step = found.args
+            error = self._conflict(current, step)
+        except ImpossibleEvidence as found:
+            error = found
+        if self.labels is not None:
+            message = f"sequence {quote(self.labels.tolist()[current])}: {error}"
+            error = ImpossibleEvidence(message, error.findings)
+        raise error from None
+
+    def _engine(self, steps: int) -> Engine:
+        if steps not in self._engines:
+            self._engines[steps] = with_steps(self._original, self.timed, steps, self._fewer)
+        return self._engines[steps]
+
+    def _conflict(self, sequence: int, step: int) -> ImpossibleEvidence:
+        """Return the error for a sequence that is impossible from some step on."""
+        try:
+            engine, known = self.unrolled(sequence)
+        except ModelError:  # it has too many steps to be unrolled
+            cause = f"step {step + 1:,} cannot follow those before it"
+            return ImpossibleEvidence(f"the evidence is impossible: {cause}", {})
+        return engine.impossible(known)
