@@ -11,7 +11,6 @@ from scipy import stats
 import bnet
 from bnet import analysis
 from bnet.analysis import track
-from bnet.inference.temporal import filtering
 
 UMBRELLA, MACHINE = bnet.example("umbrella"), bnet.example("machine")
 AXES = {"Kind": (2, 3), "A": (1, 3), "B": (1, 2)}  # to sum out of the joint states
@@ -66,7 +65,6 @@ def test_on_the_paths_of_large_networks(forced):
         assert found.to_numpy() == near(joint.reshape(-1, 6, 2).sum(axis=1))
 
 
-@pytest.mark.parametrize(("block", "bits"), [(1, 20), (3, 20), (3, 1)])
 @pytest.mark.parametrize(
     "known",
     [
@@ -76,9 +74,7 @@ def test_on_the_paths_of_large_networks(forced):
         {"evidence": {"Often": "yes"}},
     ],
 )
-def test_filtering_in_blocks_is_a_query_for_each_step(monkeypatch, block, bits, known):
-    monkeypatch.setattr(filtering, "_BLOCK", block)
-    monkeypatch.setattr(filtering, "_INTERFACE_BITS", bits)
+def test_filtering_is_a_query_for_each_step(known):
     data, seen = Chain(np.random.default_rng(0), 8).as_dict(), [0, 2, None, 1, 1, None, 0]
     data["nodes"]["Often"] = {"states": ["yes", "no"], "formula": {"yes": "count(B == 1) > 4"}}
     net, rest = bnet.from_dict(data), dict(known)
