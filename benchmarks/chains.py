@@ -1,80 +1,107 @@
-"""Networks over time: how the work grows with the steps, and smoothing beside pyAgrum."""
+"""Networks over time, beside hmmlearn, which does only hidden Markov models."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import copy
+import logging
+import warnings
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from peers import Agrum, agrum_model
-from scale import Rows, duration, seconds
+from hmmlearn.hmm import CategoricalHMM
+from races import Race, Races, median_times
 
 import bnet
 from bnet.analysis import track
 from bnet.support.arrays import Array
 
-# For each example: the param that counts its steps, the hidden node, and the observed ones.
-_EXAMPLES = {
-    "umbrella": ("days", "Rain", ["Umbrella"]),
-    "machine": ("weeks", "Wear", ["Load", "Vibration", "Scrap"]),
-}
+logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+
+_STATES = (2, 10, 50)
+_STEPS = (20_000, 100_000)
+_SYMBOLS = [f"o{symbol}" for symbol in range(8)]
+_SEQUENCES, _ITERATIONS = 100, 20
+_ROUNDS = 9
 
 
-def _sequence(name: str, steps: int) -> pd.DataFrame:
-    param, _, seen = _EXAMPLES[name]
-    return bnet.example(name, params={param: steps}).sample(1, seed=0, sequence="id")[seen]
+class Twins:
+    """A random hidden Markov model in both tools, and steps that are sampled from it."""
 
+    def __init__(self, size: int, steps: int) -> None:
+        rng = np.random.default_rng(size)
+        start, moves = rng.dirichlet(np.ones(size)), rng.dirichlet(np.ones(size), size)
+        shows = rng.dirichlet(np.ones(len(_SYMBOLS)), size)
+        self.peer = peer = CategoricalHMM(size, implementation="scaling", init_params="")
+        peer.startprob_, peer.transmat_, peer.emissionprob_ = start, moves, shows
+        peer.set_params(n_features=len(_SYMBOLS), n_iter=_ITERATIONS, tol=-np.inf)
 
-def _ten_times(job: Callable[[pd.DataFrame], object], frame: pd.DataFrame) -> None:
-    for _ in range(10):
-        job(frame)
-
-
-def growth() -> Rows:
-    for name, (_, hidden, _) in _EXAMPLES.items():
-        net, short, long = bnet.example(name), _sequence(name, 10_000), _sequence(name, 100_000)
-        jobs: dict[str, Callable[[pd.DataFrame], object]] = {
-            "Filtering": partial(track, net, hidden, filtered=True),
-            "Smoothing": partial(track, net, hidden),
-            "The most likely path of": net.mpe,
+        states = [f"s{state}" for state in range(size)]
+        hidden = {"states": states, "previous": ["H"], "first": start.tolist()}
+        seen = {"states": _SYMBOLS, "parents": ["H"]}
+        nodes = {
+            name: {**node, "repeat": 2, "table": dict(zip(states, table.tolist(), strict=True))}
+            for name, node, table in (("H", hidden, moves), ("O", seen, shows))
         }
-        for label, job in jobs.items():
-            # By turns and for equally long, as the machine's speed drifts.
-            works = partial(_ten_times, job, short), partial(job, long)
-            ten, many = np.min([[seconds(work, 1) for work in works] for _ in range(5)], axis=0)
-            yield (
-                f"{label} 100,000 steps of `{name}`",
-                f"{duration(many)}, {10 * many / ten:.1f} times as long as 10,000",
-            )
+        self.net = bnet.from_dict({"nodes": nodes})
+        self.symbols, _ = peer.sample(steps, random_state=0)
+        self.frame = pd.DataFrame({"O": pd.Categorical.from_codes(self.symbols[:, 0], _SYMBOLS)})
+        self.size = f"{size} states, {steps:,} steps"
+
+    def posteriors(self, filtered: bool = False) -> Array:
+        return track(self.net, "H", self.frame, filtered).to_numpy()
+
+    def path(self) -> Array:
+        return self.net.mpe(self.frame, "H").path["H"].array.codes  # type: ignore[attr-defined,no-any-return]
+
+    def log_joint(self, path: Array) -> float:
+        """Score a path. Long paths have ties, so two that are right need not be equal."""
+        peer, symbols = self.peer, self.symbols[:, 0]
+        parts = peer.startprob_[path[:1]], peer.transmat_[path[:-1], path[1:]]
+        return float(np.log(np.concatenate([*parts, peer.emissionprob_[path, symbols]])).sum())
 
 
-def _smooth(model: object, findings: dict[str, str], targets: list[str]) -> list[Array]:
-    peer = Agrum(model, "LazyPropagation").engine
-    peer.setTargets(set(targets))
-    peer.setEvidence(findings)
-    peer.makeInference()
-    return [peer.posterior(target).toarray() for target in targets]
+def _models() -> Iterator[Twins]:
+    return (Twins(size, steps) for size in _STATES for steps in _STEPS)
 
 
-def smoothing() -> Rows:
-    for name, (param, hidden, _) in _EXAMPLES.items():
-        frame, unrolled = _sequence(name, 1000), bnet.example(name, params={param: 1000})
-        variables = set(unrolled.variables)
-        findings = {
-            column if column in variables else f"{column}_{step}": state
-            for column in frame
-            for step, state in enumerate(frame[column], 1)
-        }
-        targets = [f"{hidden}_{step}" for step in range(1, 1001)]
-        ours = partial(track, bnet.example(name), hidden, frame)
-        theirs = partial(_smooth, agrum_model(unrolled), findings, targets)
-        assert np.allclose(ours().to_numpy(), theirs(), rtol=0, atol=1e-9)
-        took, peer = np.min([[seconds(ours, 1), seconds(theirs, 1)] for _ in range(5)], axis=0)
-        yield (
-            f"Smoothing 1,000 steps of `{name}`",
-            f"{duration(took)}; pyAgrum takes {duration(peer)}: {peer / took:.1f}×",
+def following() -> Races:
+    for twins in _models():
+        smooth, decode = (
+            partial(f, twins.symbols) for f in (twins.peer.predict_proba, twins.peer.decode)
         )
+        assert np.allclose(twins.posteriors(), smooth(), rtol=0, atol=1e-9)
+        assert np.isclose(twins.log_joint(twins.path()), decode()[0], rtol=1e-11, atol=0)
+        works = twins.posteriors, smooth, twins.path, decode, partial(twins.posteriors, True)
+        ours, theirs, path, their_path, filtering = median_times(*works, rounds=_ROUNDS)
+        yield Race(f"Smoothing: {twins.size}", "hmmlearn", ours, theirs)
+        yield Race(f"The most likely path: {twins.size}", "hmmlearn", path, their_path)
+        yield Race(f"Filtering: {twins.size}", "bnet's smoothing", filtering, ours)
 
 
-JOBS = [growth, smoothing]
+def _em(twins: Twins) -> Race:
+    length = len(twins.frame) // _SEQUENCES
+    frame = twins.frame.assign(id=np.arange(_SEQUENCES).repeat(length))
+
+    def ours() -> None:
+        options = {"sequence": "id", "max_iterations": _ITERATIONS, "tolerance": -1.0}
+        with warnings.catch_warnings(action="ignore", category=bnet.BnetWarning):
+            report = bnet.fit(twins.net, frame, **options).report  # type: ignore[arg-type]
+        assert report
+        assert report.iterations == _ITERATIONS
+
+    def theirs() -> None:
+        peer = copy.deepcopy(twins.peer).fit(twins.symbols, [length] * _SEQUENCES)
+        assert peer.monitor_.iter == _ITERATIONS
+
+    took, their_time = (each / _ITERATIONS for each in median_times(ours, theirs, rounds=3))
+    work = f"An EM iteration on {_SEQUENCES} sequences: {twins.size} in all"
+    return Race(work, "hmmlearn", took, their_time)
+
+
+def fitting() -> Races:
+    return map(_em, _models())
+
+
+RACES = [following, fitting]

@@ -15,6 +15,7 @@ from bnet.errors import mistake
 from bnet.expressions.parsing import QUOTE_IT
 from bnet.model.problems import Problems
 from bnet.support import limits
+from bnet.support.data_frames import as_pandas
 from bnet.support.text import quote, unknown
 
 
@@ -120,7 +121,7 @@ def from_python(data: object, depth: int = 1, limited: bool = True) -> Value:
             return shared, count
         if depth > limits.NESTING:
             raise mistake(TOO_DEEP)
-        if is_frame(item):
+        if is_frame(as_pandas(item)):
             raise mistake("a DataFrame can only be a node's 'table': give this one as a mapping")
         is_map = hasattr(item, "items")
         if not is_map and (isinstance(item, Set | bytes) or not isinstance(item, Iterable)):

@@ -41,7 +41,7 @@ def with_steps(model: Model, names: Iterable[str], steps: int, fewer: bool = Fal
             _check_gathering(model, spec, changed, steps)
             # No param is changed to do this, since the tables may use that param too.
             patches = (Patch(("nodes", name, "repeat"), from_python(steps)) for name in changed)
-            rebuilt = build(spec.patch(*patches), before=model.with_source(uses={}))
+            rebuilt = build(spec.patch(*patches), before=model)
             return rebuilt.with_source(file=model.source.file)
         if steps * len(changed) > limits.VARIABLES:
             raise mistake(f"{steps:,} steps pass the limit of {limits.VARIABLES:,} variables")

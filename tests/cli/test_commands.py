@@ -281,7 +281,7 @@ OWN = {
         lambda d: d[0]["expected_utility"]["yes"] == near(32.5)
     ),
     "track umbrella Rain -e Umbrella=yes,yes --filtered": shows(9 / 11, 621 / 703),
-    "track umbrella Rain days.csv --sequence id --ignore Rain": says("id  step"),
+    "track umbrella Rain days.csv --sequence id": says("id  step"),
     "track umbrella Rain --steps 7": says("\n7 ", but=["\n8 "]),
     "track umbrella Rain -e Umbrella=yes,no,no --path": lambda r: r.out.count("  no\n") == 4,
     "track umbrella Rain days.csv --ignore Rain --ignore id": shows(0.861929, 0.799161, 0.190668),
