@@ -4,22 +4,27 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bnet.cases.blanks import BlankWords
+from bnet.cases.groups import as_floats, as_objects, by_value, grouped
 from bnet.cases.io.sheet import Sheet
 from bnet.cases.request import Dialect
 from bnet.cases.values import (
     FLOAT_DIGITS,
+    TEXT,
     TypedText,
     as_texts,
     is_arrow,
     is_error,
     is_missing,
+    is_stored,
     looks_blank,
     unescape,
 )
@@ -32,15 +37,20 @@ from bnet.support.text import quote
 
 # The rows that are searched for the file's decimal mark. More would settle more files, but slowly.
 _MARK_ROWS = 2000
+_THREADED_ROWS = 50_000  # with fewer, threads take longer to start and to switch than they save
 
 _FindMark = Callable[[], str | None]
+_Note = Callable[[], None]
 
 
 class Interpreter:
-    """Reads a file's blocks in turn. A column has one decimal mark throughout."""
+    """Reads a file's blocks in turn. A column has one decimal mark throughout.
 
-    def __init__(self, sheet: Sheet, dialect: Dialect) -> None:
-        self._decimal = dialect.decimal
+    States are read as strings or, which is quicker to score, as `categorical` columns.
+    """
+
+    def __init__(self, sheet: Sheet, dialect: Dialect, categorical: bool = False) -> None:
+        self._decimal, self._categorical = dialect.decimal, categorical
         self.blanks = BlankWords(sheet, dialect)
         # Spreadsheets put semicolons between fields where the decimal mark is the comma.
         self._usual_mark = "," if sheet.separator == ";" else "."
@@ -50,12 +60,20 @@ class Interpreter:
 
     def read(self, block: pd.DataFrame, nodes: Mapping[int, Node | None]) -> pd.DataFrame:
         """Return the block with the columns at the positions in `nodes` read as their values."""
-        columns = {position: block.iloc[:, position] for position in range(block.shape[1])}
+        columns = {position: column for position, (_, column) in enumerate(block.items())}
         file_mark = cache(lambda: self._file_mark(block))  # seldom needed, and slow
-        for position, node in nodes.items():
-            columns[position] = self._column(columns[position], position, node, file_mark)
+
+        def read_column(position: int) -> tuple[Any, list[_Note]]:
+            return self._column(columns[position], position, nodes[position], file_mark)
+
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            found = (pool.map if len(block) >= _THREADED_ROWS else map)(read_column, nodes)
+            for position, (values, blanks) in zip(nodes, found, strict=True):
+                columns[position] = values
+                for note in blanks:
+                    note()
         self.blanks.check()
-        return pd.DataFrame(columns, block.index).set_axis(block.columns, axis=1)
+        return pd.DataFrame(columns, block.index, copy=False).set_axis(block.columns, axis=1)
 
     def for_output(self, block: pd.DataFrame, used: Iterable[int], typed: bool) -> pd.DataFrame:
         """Return a block that has been read, changed so that it reads the same once written.
@@ -73,7 +91,7 @@ class Interpreter:
                 change = _with_point if set(mark) == {","} else None
             elif file_mark != "." and not is_arrow(column):
                 # The scores are written with points. Beside them, 1.250 would be read differently.
-                numbers = _amounts(column.unique())
+                numbers = _amounts(grouped(column).texts)
                 is_ambiguous = any(n.ambiguous for n in numbers)
                 if is_ambiguous and file_mark and all(n.comma for n in numbers):
                     change = _with_point
@@ -83,14 +101,23 @@ class Interpreter:
                     row, field = next(pair for pair in column.items() if _is_ambiguous(pair[1]))
                     raise _unclear_mark(_place(row, column, field))
             if change:
-                fields: Any = pd.Series(list(map(change, as_texts(column))), block.index, object)
-                result.isetitem(position, fields)
+                change = cache(change) if column.dtype == TEXT else change
+                texts = list(map(change, as_texts(column).tolist()))
+                result.isetitem(position, pd.Series(texts, block.index, object))  # type: ignore[arg-type]
         return result
 
     def _column(
-        self, column: pd.Series[Any], position: int, node: Node | None, file_mark: _FindMark
-    ) -> pd.Series[Any]:
-        """Read a column as a node's values or, with no node, as either numbers or words."""
+        self,
+        column: pd.Series[Any],
+        position: int,
+        node: Node | None,
+        file_mark: _FindMark,
+        by_shape: bool = True,
+    ) -> tuple[Any, list[_Note]]:
+        """Read a column as a node's values or, with no node, as either numbers or words.
+
+        Threads read the columns in any order, so the calls that note its blanks are returned too.
+        """
         settled = self.blanks.settled[position]
         is_numeric = node is not None and node.domain.is_numeric
         stores_numbers = is_arrow(column) and column.dtype.kind in "iuf"
@@ -98,12 +125,15 @@ class Interpreter:
             floats = column.astype(column.dtype.numpy_dtype if column.dtype.kind == "f" else float)  # type: ignore[union-attr]
             # Integers that are too long for a float are ids, and must keep every digit.
             if node or column.dtype.kind == "f" or not (floats.abs() >= 10.0**FLOAT_DIGITS).any():
-                return floats
+                return floats, []
 
-        # Each distinct text is read once, and is known below by its index in `texts`.
-        which, distinct = pd.factorize(as_texts(column).to_numpy(object))
-        texts: list[str] = list(map(unescape, distinct.tolist()))
+        # The first text of each group is read, and is known below by its index in `texts`.
+        # Shapes will not do where a number's digits can make it a state or a blank.
         state_names = {*node.states, *(node.state_labels if is_numeric else ())} if node else set()
+        by_shape &= (is_numeric or not node) and not any(map(numerals.parse, state_names))
+        by_shape &= not (is_arrow(column) or any(map(str.isdigit, "".join(settled))))
+        groups = grouped(column) if by_shape else by_value(column)
+        which, texts = groups.which, list(map(unescape, groups.texts))
         missing, kept = _as_settled(texts, settled)
         numbers = {
             index: number
@@ -133,30 +163,48 @@ class Interpreter:
         if not node and (errors := [index for index, word in words.items() if is_error(word)]):
             raise DataError(f"{place(errors[0])} is a formula's error: mend the cell, or empty it")
 
+        # Shapes will do for names that stay as they were typed, or for plain numbers and blanks.
+        if groups.by_shape:
+            if not (node or settled) and values == [text or None for text in groups.texts]:
+                return as_objects(column, empty=None), []
+            plain = all(texts[i].isascii() and not n.percent for i, n in numbers.items())
+            if any(values) or not plain:
+                return self._column(column, position, node, file_mark, by_shape=False)
+
         # The numbers are read with the column's decimal mark.
         if unclear := [index for index, number in numbers.items() if number.ambiguous]:
             self._doubts.setdefault(position, place(unclear[0]))
         mark = self._column_mark(position, numbers.values(), file_mark)
+        marks = {}
         for index, number in numbers.items():
             digits = number.digits(mark if self._decimal else number.shows or mark)
             if digits is None:
                 raise DataError(f"{place(index)} is not a number with the decimal mark '{mark}'")
             values[index] = _value(digits, number.percent, node, texts[index])
+            marks[index] = "." if digits == number.point else ","
         if not node and any(number.percent for number in numbers.values()):
             self.percentages.add(str(column.name))
             if bare := [i for i, n in numbers.items() if not n.percent and 1 < values[i] <= 100]:
                 raise DataError(f"{place(bare[0])} is among percentages: give it a % too, or none")
 
         # Words that were taken as blank are counted, and questioned unless the user named them.
+        notes: list[_Note] = []
         for index in (i for i, value in enumerate(values) if value is None and texts[i].strip()):
             word = texts[index].strip()
-            self.blanks.count(position, word, int((which == index).sum()))
+            notes.append(partial(self.blanks.count, position, word, int((which == index).sum())))
             if index not in missing:
                 others = () if node or numbers else words.values()
-                self.blanks.judge(position, word, others, place(index))
-        all_numbers = all(value is None or isinstance(value, float) for value in values)
-        fields = np.array(values, dtype=float if all_numbers else object)[which]
-        return pd.Series(fields, column.index, dtype=fields.dtype)
+                notes.append(partial(self.blanks.judge, position, word, others, place(index)))
+        if groups.by_shape:
+            return as_floats(column, groups, marks), notes
+        if all(value is None or isinstance(value, float) for value in values):
+            return np.array(values, dtype=float).take(which), notes
+        if self._categorical:
+            codes, categories = pd.factorize(np.array(values, object))
+            codes = codes.astype(np.min_scalar_type(-len(values))).take(which)
+            return pd.Categorical.from_codes(codes, pd.Index(categories, dtype=object)), notes
+        fields = np.array(values, object).take(which)
+        return pd.Series(fields, column.index, object, copy=False), notes
 
     def _column_mark(
         self, position: int, numbers: Collection[Numeral], file_mark: _FindMark
@@ -183,7 +231,7 @@ class Interpreter:
             return self._decimal
         shown, has_commas = set[str | None](), False
         for position in range(block.shape[1]):
-            fields = as_texts(block.iloc[:_MARK_ROWS, position]).unique()
+            fields = grouped(block.iloc[:_MARK_ROWS, position]).texts
             if numbers := _amounts(fields):
                 shown.update(number.shows for number in numbers)
                 has_commas |= any("," in field for field in fields)
@@ -219,7 +267,7 @@ def _unclear_mark(place: str) -> DataError:
 
 def _numeral(text: str) -> Numeral | None:
     found = numerals.parse(text)
-    if found and isinstance(text, TypedText) and not isinstance(text.value, str):
+    if found and is_stored(text):
         return found._replace(comma=found.point)  # a stored number shows no decimal mark
     return found
 

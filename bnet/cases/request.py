@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from bnet.cases.values import is_missing, unescape
 from bnet.errors import QueryError
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.support import arguments
+from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -20,16 +25,24 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 class _Ranges:
     """Row numbers held as ranges, so that a long range takes no room."""
 
-    ranges: list[range]
+    ranges: Collection[range] = ()
 
     def __contains__(self, number: object) -> bool:
         return any(number in span for span in self.ranges)
 
+    def among(self, numbers: pd.Index[int]) -> Array:
+        """Return a mask of those of some rising numbers that are in the ranges."""
+        mask = np.zeros(len(numbers), bool)
+        for span in self.ranges:
+            mask[bisect_left(numbers, span.start) : bisect_left(numbers, span.stop)] = True
+        return mask
 
-def _row_numbers(name: str, given: Any) -> Container[int]:
+
+def _row_numbers(name: str, given: Any) -> _Ranges:
     """Return the rows given by one number, by several, or by text such as 2,7-9."""
     if not isinstance(given, str):
-        return {arguments.whole(name, number, 1) for number in arguments.as_several(given)}
+        numbers = (arguments.whole(name, number, 1) for number in arguments.as_several(given))
+        return _Ranges([range(number, number + 1) for number in numbers])
     ends = [piece.split("-") for piece in given.split(",")]
     if not all(len(pair) <= 2 and all(end.strip().isdecimal() for end in pair) for pair in ends):
         raise QueryError(f"{name} takes row numbers, such as 2 or 7-9, not {quote(given)}")
@@ -50,7 +63,7 @@ class Dialect(NamedTuple):
 
     sheet: str | None = None
     header: int | None = None  # its row, or 0 if there is none
-    skip: Container[int] = ()  # rows that are not cases
+    skip: _Ranges = _Ranges()  # rows that are not cases
     keep: Container[int] = ()  # rows that are cases, whatever they look like
     encoding: str | None = None
     separator: str | None = None

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bnet.support import numerals
 from bnet.support.text import fold
 
+TEXT = pd.StringDtype("pyarrow")  # the type of a text file's columns
 FLOAT_DIGITS = 15  # significant digits that a float, and so a spreadsheet, always keeps
 
 # Each of these words is a missing value, unless it is a state.
@@ -32,6 +34,11 @@ class TypedText(str):
         field = cls(text)
         field.value, field.number_format = value, number_format
         return field
+
+
+def is_stored(text: str) -> bool:
+    """Return whether the text shows a value of another type, such as a number in a workbook."""
+    return isinstance(text, TypedText) and not isinstance(text.value, str)
 
 
 def is_missing(text: str) -> bool:
@@ -65,17 +72,14 @@ def is_arrow(column: pd.Series[Any]) -> bool:
 
 
 def as_arrow(column: pd.Series[Any]) -> Any:
-    import pyarrow as pa
-
-    return pa.chunked_array(pa.array(column))
+    array = pa.array(column, pa.large_string() if column.dtype == object else None)
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
 def as_texts(column: pd.Series[Any]) -> pd.Series[Any]:
     """Return a Parquet column as `TypedText`, like a workbook's. Any other is left as it is."""
     if not is_arrow(column):
         return column
-    import pyarrow as pa
-
     array, which = as_arrow(column).combine_chunks(), None
     with suppress(pa.ArrowNotImplementedError):  # each distinct value once, if its type allows
         coded = array.dictionary_encode()

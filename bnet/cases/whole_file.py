@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from bnet.cases import frames
+from bnet.cases.groups import as_objects
 from bnet.cases.interpreter import Interpreter
 from bnet.cases.io.readers import open_sheet
 from bnet.cases.io.sheet import Sheet
@@ -41,7 +42,7 @@ def to_frame(
     with progress("Reading", 1) as advance:
         blocks, done = [], 0.0
         for block in sheet.blocks:
-            blocks.append(_compact(block))
+            blocks.append(block)
             advance(sheet.done() - done)
             done = sheet.done()
         whole, ignored = pd.concat(blocks), frames.find_columns(sheet.header, ignore)
@@ -57,28 +58,20 @@ def to_frame(
         frame = interpreter.read(whole, nodes)
         interpreter.blanks.announce()
     # A column with no declared states keeps the order of categories that its file declares.
-    for position in range(frame.shape[1]):
-        column, order = whole.iloc[:, position], sheet.orders.get(position)
+    for position, (_, column) in enumerate(whole.items()):
+        order = sheet.orders.get(position)
         if order and position in nodes and nodes[position] is None:
             texts = as_texts(column).astype(str)
             if texts.isin([*order, ""]).all():
                 states = list(dict.fromkeys(map(str, order)))
                 frame.isetitem(position, pd.Categorical(texts.mask(texts == ""), states, True))
-        elif is_arrow(frame.iloc[:, position]):
+        elif position not in nodes and is_arrow(column):
             frame.isetitem(position, as_arrow(column).to_pandas().array)
+        elif position not in nodes and position not in ignored:
+            frame.isetitem(position, as_objects(column))  # type: ignore[arg-type]
     left_out = {*sheet.row_names, *ignored}
-    frame = frame.iloc[:, [p for p in range(frame.shape[1]) if p not in left_out]]
+    if left_out:
+        frame = frame.iloc[:, [p for p in range(frame.shape[1]) if p not in left_out]]
     if interpreter.percentages:
         frame.attrs[frames.PERCENTAGES] = sorted(interpreter.percentages)
     return frame
-
-
-def _compact(block: pd.DataFrame) -> pd.DataFrame:
-    """Return the block with equal texts sharing one string, so that a field costs one pointer."""
-    columns = {}
-    for position in range(block.shape[1]):
-        columns[position] = column = block.iloc[:, position]
-        if not is_arrow(column):
-            which, distinct = pd.factorize(column.to_numpy(object))
-            columns[position] = pd.Series(distinct[which], block.index, object)
-    return pd.DataFrame(columns, block.index).set_axis(block.columns, axis=1)

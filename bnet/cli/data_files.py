@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -111,7 +112,7 @@ def write_cases(
     elif as_json:
         output.print_json_list(writers.records(blocks))
     else:
-        writers.write_text(blocks, output.data_stream())
+        writers.write_text(blocks, sys.stdout.buffer)
 
 
 def _writable(path: Path | None) -> Path | None:

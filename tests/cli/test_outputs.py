@@ -234,7 +234,7 @@ def test_an_index_of_ids_and_every_digit_come_along(predict):
     frame.to_parquet("c.parquet")
     predict("c.parquet", "-o", "o.parquet"), predict("c.parquet", "-o", "o.xlsx")
     assert pd.read_parquet("o.parquet")[["Income"]].equals(frame)
-    assert pd.read_excel("o.xlsx", index_col="id")[["Income"]].equals(frame)
+    assert pd.read_excel("o.xlsx", index_col="id", engine="openpyxl")[["Income"]].equals(frame)
 
 
 @pytest.mark.parametrize("output", [(), ("-oo.csv",), ("-oo.parquet",)])

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from bnet.cases.io.delimited import open_lines
+from bnet.cases.io.delimited import open_text, read_lines
 from bnet.cases.io.header import Row
-from bnet.cases.io.sheet import Sheet, as_data_errors, in_blocks, wanted_rows
+from bnet.cases.io.sheet import Sheet, as_data_errors, batched, in_blocks, wanted_rows
 from bnet.cases.request import Dialect, Known
 from bnet.errors import DataError
 from bnet.support.text import quote
@@ -22,8 +22,8 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
     header: list[str] = []
     orders: dict[int, list[str]] = {}
     with as_data_errors():
-        lines, done = open_lines(stack, path, dialect.encoding)
-        rows = ((number, _words(line)) for number, line in enumerate(lines, 1))
+        text, done = open_text(stack, path, dialect.encoding)
+        rows = ((number, _words(line)) for number, line in enumerate(read_lines(text), 1))
         for number, words in wanted_rows(rows, Dialect()):
             keyword, *rest = words
             if keyword.lower() == "@data":
@@ -40,7 +40,8 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
     # What a sparse row leaves out is 0, or the first of a column's categories.
     zeros = [(orders.get(position) or ["0"])[0] for position in range(len(header))]
     cases = _cases(wanted_rows(rows, Dialect(skip=dialect.skip)), zeros)
-    return Sheet(header, in_blocks(cases, header, padded=False), done, ",", orders=orders)
+    blocks = in_blocks(batched(cases, len(header)), header, padded=False)
+    return Sheet(header, blocks, done, ",", orders=orders)
 
 
 def _words(line: str) -> list[str]:

@@ -9,7 +9,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from bnet.cases.groups import by_value
+from bnet.cases.io.header import Row
 from bnet.cases.request import Known
+from bnet.cases.values import TEXT
 from bnet.model.node import Node
 from bnet.support import numerals
 
@@ -37,14 +40,19 @@ def quote_brackets(lines: Iterable[str], separator: str) -> Iterator[str]:
         yield line
 
 
+def without_stars(rows: Iterable[Row]) -> Iterator[Row]:
+    """Yield the rows with each * as the blank that it stands for."""
+    for number, fields in rows:
+        yield number, ["" if field.strip() == "*" else field for field in fields]
+
+
 def with_state_names(block: pd.DataFrame, known: Known) -> pd.DataFrame:
     """Return the block with each state given by its name."""
     for position, name in enumerate(block.columns):
         if known.model and (node := known.declared(name)):
             reader = _FieldReader(node, node.name in known.model.quantities)
-            which, fields = pd.factorize(block.iloc[:, position].to_numpy(object))
-            fields[:] = [reader.read(field) for field in fields]
-            block.iloc[:, position] = fields[which]
+            which, fields, _ = by_value(block.iloc[:, position])
+            block.isetitem(position, pd.array(list(map(reader.read, fields)), TEXT)[which])
     return block
 
 

@@ -53,8 +53,8 @@ def likeness(fields: Sequence[str], cases: Sequence[Row]) -> Likeness:
         if looks_blank(field):
             continue
         column = Counter([row[position] for _, row in cases if position < len(row)])
-        values = {fold(value) for value in column if not looks_blank(value)}
-        count = sum(times for value, times in column.items() if not looks_blank(value))
+        filled = [value for value in column if not looks_blank(value)]
+        values, count = set(map(fold, filled)), sum(column[value] for value in filled)
         if not values:
             continue
         numeric = all(map(numerals.parse, values))
@@ -76,7 +76,8 @@ def filled_places(fields: Sequence[str]) -> set[int]:
 
 def find_header(head: Sequence[Row], known: Known) -> HeaderGuess:
     """Find the first row that names a variable or, if none does, that names every column."""
-    counts = [sum(1 for field in set(fields) if known.owner(field)) for _, fields in head]
+    names = set(filter(known.owner, set().union(*(fields for _, fields in head))))
+    counts = [len(names.intersection(fields)) for _, fields in head]
     return _by_variables(head, counts, known) if any(counts) else _by_width(head)
 
 

@@ -42,7 +42,7 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
                     part = pa.array(ids[reached : reached + len(batch)].to_numpy())
                     batch = batch.append_column(header[-1], part)
                 block, reached = _frame(batch, reached), reached + len(batch)
-                yield block[[n not in dialect.skip for n in block.index]] if dialect.skip else block
+                yield block[~dialect.skip.among(block.index)]
         if not reached:
             yield _frame(first, 0)
 

@@ -7,12 +7,16 @@ from __future__ import annotations
 
 import math
 import re
-from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cache
 
+import numpy as np
+import pyarrow.compute as pc
+
+from bnet.cases.io.batch import Batch
 from bnet.cases.io.header import Row, filled_places, likeness
 from bnet.cases.request import Known
-from bnet.cases.values import looks_blank
+from bnet.cases.values import as_arrow, looks_blank
 from bnet.errors import DataError
 from bnet.support import numerals
 from bnet.support.text import fold, listing
@@ -47,44 +51,62 @@ def check_first(header: Row, head: Sequence[Row], known: Known, keep: Container[
 
 
 def cases_only(
-    rows: Iterable[Row], names: Sequence[str] | None, known: Known, keep: Container[int]
-) -> Iterator[Row]:
+    batches: Iterable[Batch], names: Sequence[str] | None, known: Known, keep: Container[int]
+) -> Iterator[Batch]:
     """Yield the rows as they come, and refuse a repeated header, a subtotal or a footer."""
-    recent: deque[Row] = deque(maxlen=_CONTEXT_ROWS)
-    for row in rows:
-        number, fields = row
-        if fields == names and number not in keep and not any(map(known.takes, fields, fields)):
-            raise _refusal(row, "repeats the header", ". If there is none, say so (--header none)")
-        # The test for a substring spares nearly every row the slower pattern.
-        if "otal" in fields[0] and _SUBTOTAL.fullmatch(fields[0]) and number not in keep:
-            alone = all(other[0] != fields[0] for _, other in recent)
-            is_state = names and known.takes(names[0], fields[0])
-            if alone and _are_numbers(fields[1:]) and not is_state:
-                raise _refusal(row, "looks like totals")
-        recent.append(row)
-        yield row
-    _check_footer(list(recent), names or (), known, keep)
+    recent = Batch.of([], 0)
+    for batch in batches:
+        start, recent = len(recent.frame), recent + batch
+        # Only a row that starts as the header does, or with a word like "Total", is examined.
+        firsts = as_arrow(recent.frame[0])
+        suspect = pc.equal(firsts, str(names[0]) if names else "otal")
+        places = np.flatnonzero(pc.or_(suspect, pc.match_substring(firsts, "otal")))
+        latest: dict[str, np.intp] = {}  # the place of the latest row that starts with each text
+        for place, row in zip(
+            places, recent.part(places).rows() if len(places) else (), strict=True
+        ):
+            number, fields = row
+            alone = place - latest.get(fields[0], -math.inf) > _CONTEXT_ROWS
+            latest[fields[0]] = place
+            if place < start or number in keep:
+                continue
+            if fields == names and not any(map(known.takes, fields, fields)):
+                more = ". If there is none, say so (--header none)"
+                raise _refusal(row, "repeats the header", more)
+            if alone and "otal" in fields[0] and _SUBTOTAL.fullmatch(fields[0]):
+                is_state = names and known.takes(names[0], fields[0])
+                if _are_numbers(fields[1:]) and not is_state:
+                    raise _refusal(row, "looks like totals")
+        recent = recent.part(slice(-_CONTEXT_ROWS, None))
+        yield batch
+    _check_footer(recent, names or (), known, keep)
 
 
-def _check_footer(
-    rows: Sequence[Row], names: Sequence[str], known: Known, keep: Container[int]
-) -> None:
+def _check_footer(recent: Batch, names: Sequence[str], known: Known, keep: Container[int]) -> None:
     """Refuse totals or a note among the last of these rows, with which the file ends."""
-    for index in range(max(len(rows) - _FOOTER_ROWS, 1), len(rows)):
-        (number, fields), above = rows[index], rows[:index]
+    count, rows = len(recent.frame), cache(recent.rows)  # all of them are seldom needed
+    start = max(count - _FOOTER_ROWS, 1)
+    footer = recent.part(slice(start, None)).rows()
+    for index, row in enumerate(footer, start):
+        (number, fields), last = row, footer[-1][0]
         first, *rest = sorted(filled_places(fields))
         label = fold(fields[first])
         taken = first < len(names) and known.takes(names[first], fields[first])
-        column = [fold(other[first]) for _, other in rows if first < len(other)]
         if number in keep or (taken and not numerals.parse(label)):
             continue
-        new, last = column.count(label) == 1, rows[-1][0]
-        if new and rest and _SUMMARY.fullmatch(label) and _are_numbers(fields[first + 1 :]):
-            raise _refusal(rows[index], "looks like totals", last=last)
-        if index == len(rows) - 1 and len(rows) < _CONTEXT_ROWS and _holds_sums(fields, above):
-            raise _refusal(rows[index], "holds the sums of the rows above it")
-        if new and _is_note(index, rows, first) and not numerals.parse(label):
-            raise _refusal(rows[index], "looks like a note", last=last)
+        totals = rest and _SUMMARY.fullmatch(label) and _are_numbers(fields[first + 1 :])
+        if totals and _is_new(label, first, rows()):
+            raise _refusal(row, "looks like totals", last=last)
+        if index == count - 1 and count < _CONTEXT_ROWS and _holds_sums(fields, rows()[:index]):
+            raise _refusal(row, "holds the sums of the rows above it")
+        sparse = len(rest) < max(recent.frame.shape[1] // 2, 1) and not numerals.parse(label)
+        if sparse and _is_new(label, first, rows()) and _is_note(index, rows(), first):
+            raise _refusal(row, "looks like a note", last=last)
+
+
+def _is_new(label: str, position: int, rows: Sequence[Row]) -> bool:
+    """Return whether just one of the rows has this label in this column."""
+    return [fold(row[position]) for _, row in rows if position < len(row)].count(label) == 1
 
 
 def _are_numbers(fields: Sequence[str]) -> bool:

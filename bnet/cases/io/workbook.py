@@ -14,7 +14,7 @@ from typing import IO, Any
 import openpyxl
 
 from bnet.cases.io.header import HEAD_ROWS, Row, filled_places, find_header
-from bnet.cases.io.sheet import Sheet, as_data_errors, to_sheet, wanted_rows
+from bnet.cases.io.sheet import Sheet, as_data_errors, batched, to_sheet, wanted_rows
 from bnet.cases.request import Dialect, Known
 from bnet.cases.values import TypedText
 from bnet.errors import DataError
@@ -46,7 +46,13 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
             reached = number
             yield number, fields
 
-    sheet = to_sheet(rows(), known, dialect, lambda: min(reached / height, 1))
+    sheet = to_sheet(
+        rows(),
+        lambda width: batched(rows(), width, object),
+        known,
+        dialect,
+        lambda: min(reached / height, 1),
+    )
     with as_data_errors(), zipfile.ZipFile(path) as xlsx, xlsx.open(tab._worksheet_path) as part:
         _refuse_false_blanks(part, sheet.header_row, dialect.skip)
     return sheet

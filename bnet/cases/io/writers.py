@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import csv
 import gzip
 import io
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -16,8 +16,19 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from bnet.cases.values import FLOAT_DIGITS, TypedText, as_arrow, as_texts, is_arrow, is_formula
+from bnet.cases.groups import grouped, text_bytes
+from bnet.cases.values import (
+    FLOAT_DIGITS,
+    TEXT,
+    TypedText,
+    as_arrow,
+    as_texts,
+    is_arrow,
+    is_formula,
+)
 from bnet.errors import BnetError
 from bnet.support import files, numerals
 from bnet.support.text import printable, quote, unknown
@@ -47,24 +58,69 @@ def write_file(
         binary: Any = stream
         if files.is_gzip(path):  # with no name or time, so that equal cases give equal bytes
             binary = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0))
-        text = io.TextIOWrapper(binary, "utf-8", newline="")
-        stack.callback(text.detach)
-        write_text(blocks, text, "\t" if suffix == "tsv" else ",")
+        write_text(blocks, binary, "\t" if suffix == "tsv" else ",")
 
 
-def write_text(blocks: Iterable[pd.DataFrame], stream: IO[str], delimiter: str = ",") -> None:
-    """Write CSV or TSV. A leading apostrophe marks text that would be taken for a formula."""
-    terminal = stream.isatty()
+def write_text(blocks: Iterable[pd.DataFrame], stream: IO[bytes], delimiter: str = ",") -> None:
+    """Write CSV or TSV in UTF-8. An apostrophe marks text that would be taken for a formula."""
 
-    def safe(value: object) -> str:
-        text = printable(str(value)) if terminal else str(value)
-        return f"'{text}" if is_formula(text) else text
+    def write(block: pd.DataFrame) -> None:
+        columns = [_for_text(column, delimiter, stream.isatty()) for _, column in block.items()]
+        if len(columns) == 1:  # an empty line would be no row at all
+            columns[0] = pc.if_else(pc.equal(columns[0], ""), '""', columns[0])
+        columns[-1] = _joined(columns[-1], "\n")
+        stream.write(_all_bytes(_joined(*columns, between=delimiter)))
 
-    writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
+    with ThreadPoolExecutor(1) as writer:  # it writes one block while the next is being made
+        writing = writer.submit(lambda: None)
+        for block in _with_header(blocks):
+            writing.result()
+            writing = writer.submit(write, block)
+        writing.result()
+
+
+def _with_header(blocks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """Yield a block whose one row has the columns' names, and then the blocks that have rows."""
     for index, block in enumerate(blocks):
         if index == 0:
-            writer.writerow(map(safe, block.columns))
-        writer.writerows(zip(*_columns(block, safe), strict=True))
+            yield pd.DataFrame([[TypedText.of(str(n), n) for n in block.columns]], dtype=object)
+        if len(block):
+            yield block
+
+
+def _for_text(column: pd.Series[Any], delimiter: str, terminal: bool) -> Any:
+    """Return a column's fields as CSV has them, in an Arrow array."""
+    if column.dtype == TEXT and not terminal:
+        texts, which = as_arrow(column).combine_chunks(), None
+    else:
+        which, distinct = pd.factorize(as_texts(column))
+        shown = map(str, distinct.tolist())
+        texts = pa.array([*(map(printable, shown) if terminal else shown), ""], pa.large_string())
+        which = np.where(which < 0, len(distinct), which)
+    # Most columns have none of these characters, as a quick search of their bytes shows.
+    data = bytes(_all_bytes(texts))
+    if column.dtype != float and any(sign in data for sign in b"=+-@\t\r"):
+        suspect = np.array(pc.match_substring_regex(texts, r"^[\pZ\p{Cc}]*[-=+@\t\r]"))
+        groups = grouped(pd.Series(texts.filter(suspect), dtype=TEXT))
+        suspect[suspect] = np.array(list(map(is_formula, groups.texts)), bool)[groups.which]
+        texts = pc.if_else(suspect, _joined("'", texts), texts) if suspect.any() else texts
+    special = f'{delimiter}"\r\n'
+    if any(character in data for character in special.encode()):
+        quoted = _joined('"', pc.replace_substring(texts, '"', '""'), '"')
+        texts = pc.if_else(pc.match_substring_regex(texts, f"[{special}]"), quoted, texts)
+    return texts if which is None else texts.take(which)
+
+
+def _joined(*parts: Any, between: str = "") -> Any:
+    """Join Arrow arrays of text row by row. A string is the same in every row."""
+    pieces = (
+        pa.scalar(p, pa.large_string()) if isinstance(p, str) else p for p in (*parts, between)
+    )
+    return pc.binary_join_element_wise(*pieces)
+
+
+def _all_bytes(texts: Any) -> memoryview:
+    return text_bytes(texts)[0].data
 
 
 def records(blocks: Iterable[pd.DataFrame]) -> Iterator[dict[str, Any]]:
@@ -86,16 +142,6 @@ def _check_distinct(block: pd.DataFrame, format: str) -> None:
     if block.columns.has_duplicates:
         name = block.columns[block.columns.duplicated()][0]
         raise BnetError(f"{format} cannot hold two columns called {quote(name)}: rename one")
-
-
-def _columns(block: pd.DataFrame, spell: Any) -> Iterator[list[Any]]:
-    """Yield each column as a list: floats as they are, blanks as None, text through `spell`."""
-    for _, column in block.items():
-        if column.dtype == float:
-            yield np.where(column.isna(), None, column.to_numpy(object)).tolist()  # type: ignore[call-overload]
-        else:
-            which, distinct = pd.factorize(as_texts(column))
-            yield np.array([*map(spell, distinct.tolist()), None], dtype=object)[which].tolist()
 
 
 def _for_workbook(field: Any) -> Any:
@@ -168,7 +214,6 @@ def _write_workbook(blocks: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
 def _write_parquet(
     blocks: Iterator[pd.DataFrame], stream: IO[bytes], metadata: Mapping[bytes, bytes] | None
 ) -> None:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     def array(column: pd.Series[Any], typed: bool) -> Any:

@@ -69,7 +69,7 @@ def predict(
     def scored(table: Sheet, used: list[int]) -> Iterator[pd.DataFrame]:
         nonlocal failed
         nodes = {position: known.owner(table.header[position]) for position in used}
-        interpreter = Interpreter(table, dialect)
+        interpreter = Interpreter(table, dialect, categorical=True)
         header = _without_clashes(table.header, names)
         with progress("Scoring", 1) as advance:
             done = 0.0
