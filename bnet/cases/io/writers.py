@@ -6,11 +6,15 @@ import gzip
 import io
 import itertools
 import math
+import re
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
+from functools import cache
+from html import escape
 from pathlib import Path
 from typing import IO, Any
 
@@ -30,13 +34,20 @@ from bnet.cases.values import (
     is_formula,
 )
 from bnet.errors import BnetError
-from bnet.support import files, numerals
+from bnet.support import files, limits, numerals
 from bnet.support.text import printable, quote, unknown
 
 _SUFFIXES = ("csv", "tsv", "xlsx", "parquet")
 _GZIP_LEVEL = 6  # the gzip program's default. Python's is 9, which is slower for little gain.
 # The limits of xlsx: a sheet's rows and columns, a field's characters, and a date's first year.
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS, _XLSX_YEAR = 1_048_576, 16_384, 32_767, 1900
+_TOO_LARGE = "the table is larger than xlsx can hold: write CSV or Parquet"
+_ZIP_LEVEL = 3  # a sheet comes out about as small as at the default of 6, in a third of the time
+_SHEET_PART = "xl/worksheets/sheet1.xml"
+_SHEET_START = (
+    b'<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>'
+)
+_LIKE_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # xlsx writes a control character as _x000D_
 
 
 def write_file(
@@ -175,40 +186,62 @@ def _for_workbook(field: Any) -> Any:
 
 
 def _write_workbook(blocks: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
+    """Write xlsx. openpyxl writes every part but the sheet, which it would write cell by cell."""
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
+    from openpyxl.utils.datetime import to_excel
 
-    book = openpyxl.Workbook(write_only=True)
-    sheet, rows = book.create_sheet("Cases"), 1
+    book, rows = openpyxl.Workbook(), 0
+    book.active.title = "Cases"
 
-    def written(field: Any) -> Any:
-        value, style = _for_workbook(field), getattr(field, "number_format", None)
-        # openpyxl rounds to 16 digits, so a stored float that needs 17 is spelled out here.
-        is_stored_float = isinstance(field, TypedText) and isinstance(value, float)
-        long = is_stored_float and float(f"{value:.16g}") != value
-        if not (isinstance(value, str) or long) and style in (None, "General"):
-            return value
-        result = WriteOnlyCell(sheet, repr(value) if long else value)
-        if isinstance(value, str) or long:
-            result.data_type = "n" if long else "s"
-        if style and not isinstance(value, str):
-            result.number_format = style
-        return result
+    @cache
+    def style_id(number_format: str) -> int:
+        cell = WriteOnlyCell(book.active)
+        cell.number_format = number_format
+        return int(cell.style_id)
 
-    try:
-        for index, block in enumerate(blocks):
-            rows += len(block)
-            if rows > _XLSX_ROWS or block.shape[1] > _XLSX_COLUMNS:
-                raise BnetError("the table is larger than xlsx can hold: write CSV or Parquet")
-            if index == 0:
-                sheet.append([written(TypedText.of(name, name)) for name in block.columns])
-            columns = (as_texts(column).tolist() for _, column in block.items())
-            for row in zip(*columns, strict=True):
-                sheet.append(list(map(written, row)))
-    except BaseException:
-        sheet.close()
-        raise
-    book.save(stream)
+    def contents(field: Any) -> str:
+        """Return the XML of a cell, from the end of its reference."""
+        value, style = _for_workbook(field), getattr(field, "number_format", None) or "General"
+        if value is None:
+            return '"/>'
+        if isinstance(value, str):
+            text = escape(_LIKE_ESCAPE.sub("_x005F_", value))
+            return f'" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
+        if isinstance(value, date | time | timedelta):
+            style = WriteOnlyCell(book.active, value).number_format if style == "General" else style
+            value = to_excel(value)
+        kind = "b" if isinstance(value, bool) else "n"
+        return f'" s="{style_id(style)}" t="{kind}"><v>{str(value + 0).removesuffix(".0")}</v></c>'
+
+    def cells(column: pd.Series[Any]) -> Any:
+        fields = as_texts(column)
+        # Typed texts can be equal and yet have different values, so there the objects are compared.
+        keys = np.fromiter(map(id, fields.tolist()), int) if fields.dtype == object else fields
+        _, firsts, which = np.unique(pd.factorize(keys)[0], return_index=True, return_inverse=True)
+        return pa.array(map(contents, fields.iloc[firsts].tolist()), pa.large_string()).take(which)
+
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=_ZIP_LEVEL) as archive:
+        with archive.open(_SHEET_PART, "w") as sheet:
+            size = sheet.write(_SHEET_START)
+            for block in _with_header(blocks):
+                numbers = pa.array(np.arange(len(block)) + rows + 1).cast(pa.large_string())
+                parts, rows = ['<row r="', numbers, '">'], rows + len(block)
+                if rows > _XLSX_ROWS or block.shape[1] > _XLSX_COLUMNS:
+                    raise BnetError(_TOO_LARGE)
+                for place, (_, column) in enumerate(block.items(), 1):
+                    parts += [f'<c r="{get_column_letter(place)}', numbers, cells(column)]
+                xml = _all_bytes(_joined(*parts, "</row>"))
+                if (size := size + len(xml)) > limits.WORKBOOK_BYTES:
+                    raise BnetError(_TOO_LARGE)
+                sheet.write(xml)
+            sheet.write(b"</sheetData></worksheet>")
+        book.save(empty := io.BytesIO())
+        with zipfile.ZipFile(empty) as others:
+            for name in others.namelist():
+                if name != _SHEET_PART:
+                    archive.writestr(name, others.read(name))
 
 
 def _write_parquet(
