@@ -186,8 +186,8 @@ def read_cases(
     Parameters
     ----------
     path : str or path-like
-        Delimited text such as CSV, an Excel workbook, a Parquet file or folder, a Netica case file
-        or a Weka ARFF file. ``"-"`` reads CSV from standard input.
+        Delimited text such as CSV, a workbook (xlsx, xls or ods), a Parquet file or folder, a
+        Netica case file or a Weka ARFF file. ``"-"`` reads CSV from standard input.
     net : Network, optional
         A network whose variables' columns are read as their states. The other columns then stay as
         they are.

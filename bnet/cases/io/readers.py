@@ -18,7 +18,7 @@ from bnet.support.text import printable, unknown
 
 _READERS = {
     **dict.fromkeys(("csv", "tsv", "txt", "tab", "data", "dat", "cas"), "delimited"),
-    **dict.fromkeys(("xlsx", "xlsm"), "workbook"),
+    **dict.fromkeys(("xlsx", "xlsm", "xls", "ods"), "workbook"),
     **dict.fromkeys(("parquet", "pq"), "parquet"),
     "arff": "arff",
 }
@@ -33,7 +33,7 @@ _UNUSED = {
 
 @contextmanager
 def open_sheet(path: Path, known: Known, dialect: Dialect) -> Iterator[Sheet]:
-    """Open a file. Its reader is imported late, since openpyxl and pyarrow are slow to load."""
+    """Open a file. Its reader is imported late, since its libraries are slow to load."""
     suffix = "csv" if path == files.STDIN else "parquet" if path.is_dir() else files.suffix_of(path)
     with naming_file(path), ExitStack() as stack:
         if suffix not in _READERS:

@@ -1,19 +1,31 @@
-"""Excel workbooks."""
+"""The workbooks of Excel and LibreOffice. calamine reads the values, a whole sheet at a time."""
 
 from __future__ import annotations
 
 import itertools
 import re
+import shutil
+import tempfile
 import zipfile
 from collections.abc import Container, Iterator
 from contextlib import ExitStack
+from datetime import date, datetime, time
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-import openpyxl
+from openpyxl.worksheet.cell_range import CellRange
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from bnet.cases.io.header import HEAD_ROWS, Row, filled_places, find_header
+from bnet.cases.io.layout import GENERAL, Layout, of_ods, of_xlsx
 from bnet.cases.io.sheet import Sheet, as_data_errors, batched, to_sheet, wanted_rows
 from bnet.cases.request import Dialect, Known
 from bnet.cases.values import TypedText
@@ -21,28 +33,29 @@ from bnet.errors import DataError
 from bnet.support import limits, numerals
 from bnet.support.text import listing, unknown
 
-_UNSAVED = re.compile(
-    rb'<c r="([A-Z]+([0-9]+))"(?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
-)
-_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+([0-9]+):[A-Z]+([0-9]+))"')
-# A sheet's XML is searched in pieces, which overlap so that a match across a boundary is not lost.
-_PIECE_BYTES, _OVERLAP_BYTES = 2**20, 10_000
+_REMEMBERED = 2**14  # values whose text is kept, so that those which repeat are converted once
 
 
 def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
     with as_data_errors():
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_BYTES:
-                raise DataError("the workbook expands past the limit of 2 GiB: save it as CSV")
-        stream = stack.enter_context(path.open("rb"))
-        book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        stack.callback(book.close)
-        tab = _choose_tab(book, known, dialect)
-    height, reached = tab.max_row or 1, 0
+        # The contents show the format, since programs often give one the suffix of another.
+        with path.open("rb") as stream:
+            is_zip = stream.read(2) == b"PK"
+        if is_zip:
+            path = _expanded(path, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        book = stack.enter_context(CalamineWorkbook.from_path(path))
+        tab = _choose_tab(book, known, dialect, with_merged=not is_zip)
+        if is_zip:
+            search = of_ods if path.suffix == ".ods" else of_xlsx
+            layout = search(stack.enter_context(path.open("rb")), tab.name)
+        else:
+            spans = tab.merged_cell_ranges
+            layout = Layout(merged=[(a + 1, b + 1, c + 1, d + 1) for (b, a), (d, c) in spans])
+    height, reached = tab.total_height + 1, 0
 
     def rows() -> Iterator[Row]:
         nonlocal reached
-        for number, fields in _rows(tab):
+        for number, fields in _rows(tab, layout):
             reached = number
             yield number, fields
 
@@ -51,26 +64,54 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
         lambda width: batched(rows(), width, object),
         known,
         dialect,
-        lambda: min(reached / height, 1),
+        lambda: reached / height,
     )
-    with as_data_errors(), zipfile.ZipFile(path) as xlsx, xlsx.open(tab._worksheet_path) as part:
-        _refuse_false_blanks(part, sheet.header_row, dialect.skip)
+    _refuse_false_blanks(layout, sheet.header_row, dialect.skip)
     return sheet
 
 
-def _choose_tab(book: Any, known: Known, dialect: Dialect) -> Any:
+def _expanded(path: Path, folder: Path) -> Path:
+    """Copy a zipped workbook without its compression, and with the suffix that its parts show.
+
+    That holds each part to its stated size, and mends slips in the archive that calamine refuses.
+    """
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_BYTES:
+            raise DataError("the workbook expands past the limit of 2 GiB: save it as CSV")
+        names = set(archive.namelist()) - {"mimetype"}
+        result = folder / ("book.ods" if "content.xml" in names else "book.xlsx")
+        with zipfile.ZipFile(result, "w") as copy:
+            copy.writestr(
+                "mimetype", "application/vnd.oasis.opendocument.spreadsheet"
+            )  # ods needs it
+            for name in names:
+                with archive.open(name) as source, copy.open(name, "w") as target:
+                    shutil.copyfileobj(source, target)
+    return result
+
+
+def _choose_tab(
+    book: CalamineWorkbook, known: Known, dialect: Dialect, with_merged: bool
+) -> CalamineSheet:
     """Return the worksheet that the user named, or else the one visible one that holds the data."""
     asked = dialect.sheet
-    tabs = {tab.title: tab for tab in book.worksheets if asked or tab.sheet_state == "visible"}
+    tabs = [
+        tab.name
+        for tab in book.sheets_metadata
+        if tab.typ == SheetTypeEnum.WorkSheet and (asked or tab.visible == SheetVisibleEnum.Visible)
+    ]
+    load = lru_cache(1)(lambda name: book.get_sheet_by_name(name, load_merged_cells=with_merged))
     if asked is not None:
         if asked not in tabs:
             raise DataError(unknown("sheet", asked, tabs))
-        return tabs[asked]
+        return load(asked)
+    if len(tabs) == 1:
+        return load(tabs[0])
     heads = {
-        name: list(itertools.islice(wanted_rows(_rows(tab), dialect), HEAD_ROWS))
-        for name, tab in tabs.items()
+        name: list(itertools.islice(wanted_rows(_rows(load(name), Layout()), dialect), HEAD_ROWS))
+        for name in reversed(tabs)  # the first is likeliest to be chosen, and so stays loaded
     }
-    tables = [name for name, head in heads.items() if len(head) > 1]
+    tables = [name for name in tabs if len(heads[name]) > 1]
     named = [name for name in tables if find_header(heads[name], known).variables]
     # Notes beside the data have one column.
     wide = [name for name in tables if any(len(filled_places(row)) > 1 for _, row in heads[name])]
@@ -78,43 +119,50 @@ def _choose_tab(book: Any, known: Known, dialect: Dialect) -> Any:
     if others and tables:
         choices = listing([best, *others])
         raise DataError(f"the data could be on {choices}: name one sheet (--sheet)")
-    return tabs[best]
+    return load(best)
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some writers state them wrongly, which would drop rows
-    return enumerate((list(map(_shown, row)) for row in sheet.iter_rows()), 1)
+def _rows(tab: CalamineSheet, layout: Layout) -> Iterator[Row]:
+    """Yield each row's fields, up to its last cell that has a value or a format."""
+    shown, margin = lru_cache(_REMEMBERED, typed=True)(_shown), [""] * (tab.start or (0, 0))[1]
+    rows: Iterator[list[Any]] = tab.iter_rows(preserve_errors=True)
+    for number, row in enumerate(rows, 1):
+        values = margin + row
+        formats = layout.formats.get(number, ())
+        if CellError in map(type, values):
+            values = [value.value if isinstance(value, CellError) else value for value in values]
+        if number in layout.values:
+            values = [layout.values[number].get(place, value) for place, value in enumerate(values)]
+        while len(values) > len(formats) and values[-1] == "":
+            values.pop()
+        yield number, list(map(shown, values, itertools.chain(formats, itertools.repeat(GENERAL))))
 
 
-def _shown(cell: Any) -> str:
+def _shown(value: Any, style: str) -> str:
     """Return the text that a worksheet's cell shows, with its value unless that is plain words."""
-    value = cell.value
-    if value is None or (isinstance(value, str) and not numerals.parse(value)):
-        return value or ""
-    style, text = cell.number_format or "", str(value).removesuffix(" 00:00:00")
+    if isinstance(value, float):
+        # From this size on, Python writes a float with an exponent, as a spreadsheet stores it.
+        value = int(value) if value.is_integer() and abs(value) < 1e16 else value
+    elif isinstance(value, str):
+        return TypedText.of(value, value, style) if numerals.parse(value) else value
+    elif type(value) is date:
+        value = datetime.combine(value, time())
+    text = str(value).removesuffix(" 00:00:00")
     if isinstance(value, bool):
         text = text.upper()
-    elif isinstance(value, int) and re.fullmatch("0+", style):
+    elif style != GENERAL and isinstance(value, int) and re.fullmatch("0+", style):
         text = text.zfill(len(style))  # an id that shows as 007
-    elif isinstance(value, int | float) and re.match(r"[#0.,]+ ?%", style):
+    elif "%" in style and isinstance(value, int | float) and re.match(r"[#0.,]+ ?%", style):
         text = f"{Decimal(text).scaleb(2):f}%"
     return TypedText.of(text, value, style)
 
 
-def _refuse_false_blanks(xml: IO[bytes], header_row: int, skip: Container[int]) -> None:
-    """Refuse what looks filled in a spreadsheet and would be read as blank.
-
-    These are formulas with no saved value, and cells merged across rows. openpyxl reports neither,
-    so the sheet's XML is searched.
-    """
-    tail = b""
-    for piece in iter(lambda: xml.read(_PIECE_BYTES), b""):
-        for cell, row in _UNSAVED.findall(tail + piece):
-            if int(row) > header_row and int(row) not in skip:
-                cause = "has a formula and no saved value: open the workbook and save it again"
-                raise DataError(f"the cell {cell.decode()} {cause}")
-        for cells, first, last in _MERGED.findall(tail + piece):
-            if int(last) > max(int(first), header_row) and int(last) not in skip:
-                cause = "are merged: give each row its own value"
-                raise DataError(f"the cells {cells.decode()} {cause}")
-        tail = piece[-_OVERLAP_BYTES:]
+def _refuse_false_blanks(layout: Layout, header_row: int, skip: Container[int]) -> None:
+    """Refuse what looks filled in a spreadsheet and would be read as blank."""
+    for cell in (CellRange(None, *bounds) for bounds in layout.unsaved):
+        if cell.min_row > header_row and cell.min_row not in skip:
+            cause = "has a formula and no saved value: open the workbook and save it again"
+            raise DataError(f"the cell {cell} {cause}")
+    for cells in (CellRange(None, *bounds) for bounds in layout.merged):
+        if cells.max_row > max(cells.min_row, header_row) and cells.max_row not in skip:
+            raise DataError(f"the cells {cells} are merged: give each row its own value")

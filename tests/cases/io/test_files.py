@@ -135,7 +135,8 @@ def test_parquet(predict):
         ("c.csv", b"\x00\x01\x02", "known encoding"),
         ("c.xlsx", CLEAN, "cannot read"),
         ("c.parquet", CLEAN, "cannot read"),
-        ("c.xls", CLEAN, "Did you mean 'xlsx'"),
+        ("c.xls", CLEAN, "cannot read"),
+        ("c.xlsz", CLEAN, "Did you mean 'xls'"),
         ("none.csv", None, "No such file"),
     ],
 )
