@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -225,7 +224,7 @@ def _ask_on_shared_cells(
     budget: Budget, target: int, known: Evidence, drawn: dict[Node, Array], count: int
 ) -> Iterator[Array]:
     """Yield the draws' posteriors, from cells that are refined until each of them is accurate."""
-    for part in np.array_split(np.arange(count), math.ceil(count / _SHARING_DRAWS)):
+    for part in np.array_split(np.arange(count), (count - 1) // _SHARING_DRAWS + 1):
         tables = {node: rows[part] for node, rows in drawn.items()}
         yield from _ask_together(budget, target, known, tables, len(part))
 
