@@ -7,6 +7,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,9 +34,15 @@ class Twins:
         rng = np.random.default_rng(size)
         start, moves = rng.dirichlet(np.ones(size)), rng.dirichlet(np.ones(size), size)
         shows = rng.dirichlet(np.ones(len(_SYMBOLS)), size)
-        self.peer = peer = CategoricalHMM(size, implementation="scaling", init_params="")
+        self.peer = peer = CategoricalHMM(
+            size,
+            n_features=len(_SYMBOLS),
+            implementation="scaling",
+            init_params="",
+            n_iter=_ITERATIONS,
+            tol=-np.inf,
+        )
         peer.startprob_, peer.transmat_, peer.emissionprob_ = start, moves, shows
-        peer.set_params(n_features=len(_SYMBOLS), n_iter=_ITERATIONS, tol=-np.inf)
 
         states = [f"s{state}" for state in range(size)]
         hidden = {"states": states, "previous": ["H"], "first": start.tolist()}
@@ -53,7 +60,8 @@ class Twins:
         return track(self.net, "H", self.frame, filtered).to_numpy()
 
     def path(self) -> Array:
-        return self.net.mpe(self.frame, "H").path["H"].array.codes  # type: ignore[attr-defined,no-any-return]
+        column: Any = self.net.mpe(self.frame, "H").path["H"]
+        return np.asarray(column.array.codes)
 
     def log_joint(self, path: Array) -> float:
         """Score a path. Long paths have ties, so two that are right need not be equal."""
@@ -85,9 +93,13 @@ def _em(twins: Twins) -> Race:
     frame = twins.frame.assign(id=np.arange(_SEQUENCES).repeat(length))
 
     def ours() -> None:
-        options = {"sequence": "id", "max_iterations": _ITERATIONS, "tolerance": -1.0}
+        options: dict[str, Any] = {
+            "sequence": "id",
+            "max_iterations": _ITERATIONS,
+            "tolerance": -1.0,
+        }
         with warnings.catch_warnings(action="ignore", category=bnet.BnetWarning):
-            report = bnet.fit(twins.net, frame, **options).report  # type: ignore[arg-type]
+            report = bnet.fit(twins.net, frame, **options).report
         assert report
         assert report.iterations == _ITERATIONS
 

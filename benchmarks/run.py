@@ -5,6 +5,7 @@ With arguments, only those sections: `python benchmarks/run.py scale`.
 
 from __future__ import annotations
 
+import compileall
 import gc
 import platform
 import re
@@ -14,17 +15,23 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+import case_files
 import chains
 import classifiers
+import commands
 import decisions
+import drawing_samples
 import explorer
 import fitting
 import inference
 import intervals
 import learning
+import model_files
+import pictures
 import quantities
 import scale
 from inference import Timing
+from races import Race, Races
 
 from bnet.drawing import canvas
 
@@ -100,6 +107,27 @@ def jobs_section(jobs: Iterable[Callable[[], scale.Rows]]) -> str:
     return table(["Job", "Result"], (row for job in jobs for row in job()))
 
 
+def races_section(jobs: Iterable[Callable[[], Races]]) -> str:
+    """Return a table of races, in which those of one kind are followed by their geometric mean.
+
+    A race's kind is what its name has before a colon.
+    """
+    kinds: dict[str, list[Race]] = {}
+    for race in (race for job in jobs for race in job()):
+        kinds.setdefault(race.work.partition(":")[0], []).append(race)
+    rows = []
+    for kind, races in kinds.items():
+        ratios = [race.theirs / race.ours for race in races]
+        for (work, rival, ours, theirs), ratio in zip(races, ratios, strict=True):
+            rows.append(
+                [work, rival, scale.duration(ours), scale.duration(theirs), f"{ratio:.2f}×"]
+            )
+        if len(races) > 1:
+            mean = statistics.geometric_mean(ratios)
+            rows.append([f"**{kind}: geometric mean**", "", "", "", f"**{mean:.2f}×**"])
+    return table(["Work", "Beside", "bnet", "The other", "Speed-up"], rows)
+
+
 SECTIONS: dict[str, Callable[[], str]] = {
     "scale": lambda: jobs_section(scale.JOBS),
     "quantities": lambda: jobs_section(quantities.JOBS),
@@ -109,7 +137,11 @@ SECTIONS: dict[str, Callable[[], str]] = {
     "classifiers": lambda: table(classifiers.HEADER, classifiers.rows()),
     "intervals": lambda: table(intervals.HEADER, intervals.rows()),
     "decisions": lambda: table(decisions.HEADER, decisions.rows()),
-    "chains": lambda: jobs_section(chains.JOBS),
+    "chains": lambda: races_section(chains.RACES),
+    "cases": lambda: races_section(case_files.RACES),
+    "models": lambda: races_section(model_files.RACES),
+    "draws": lambda: races_section([*drawing_samples.RACES, *pictures.RACES]),
+    "commands": lambda: jobs_section(commands.JOBS),
     "explorer": lambda: jobs_section(explorer.JOBS),
     "inference": inference_section,
 }
@@ -117,7 +149,9 @@ SECTIONS: dict[str, Callable[[], str]] = {
 
 def main() -> None:
     page = DOCS / "performance.md"
+    compileall.compile_dir(DOCS.parent / "bnet", quiet=1)  # as installing does, for new processes
     for name in sys.argv[1:] or SECTIONS:
+        gc.freeze()  # so that collecting garbage before each round need not go through all modules
         figures = SECTIONS[name]()
         print(figures)
         before, _, after = re.split(

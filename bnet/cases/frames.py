@@ -234,6 +234,8 @@ def codes(model: Model, variable: int, column: pd.Series[Any]) -> Array:
     # A missing value's index is -1, which picks the BLANK at the end.
     smallest_type = np.min_scalar_type(-len(node.states) - 2)
     lookup = np.array([*map(code, distinct.tolist()), BLANK], smallest_type)
+    if np.array_equal(lookup[:-1], np.arange(len(distinct))):  # as for the columns of `sample`
+        return np.array(which, smallest_type)
     return np.asarray(lookup.take(which))
 
 

@@ -30,7 +30,9 @@ void check(const Network& network, const Question& question, const bnet_chain& c
         for (const Variable variable : *list) {
             const bnet_column& column = chain.columns[variable];
             require(column.slice >= BNET_TIMELESS && column.slice <= BNET_LATER);
-            require(column.bytes == 4 || (column.bytes == 1 && list != &question.best));
+            require(column.bytes == 4 ||
+                    (column.bytes == 1 &&
+                     (list != &question.best || network.states(variable) <= UINT8_MAX)));
             if (list == &question.best) continue;
             const bool is_timed = column.slice != BNET_TIMELESS;
             const int64_t rows = is_timed ? chain.starts[chain.sequences] : chain.sequences;

@@ -13,10 +13,6 @@ std::vector<Offsets> offsets_of(Span<Loop> loops);
 
 // The part of a step that goes in strips of one width.
 struct Listing {
-    void run(const double* left, const double* right, double* result) const {
-        kernel(strips, left, right, result);
-    }
-
     StripKernel kernel;
     Strips strips;
     std::shared_ptr<const void> owner;  // of what the strips point to

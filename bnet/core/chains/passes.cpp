@@ -84,7 +84,11 @@ bool Passes::run(size_t sequence) {
     start_ = chain.starts[sequence];
     length_ = chain.starts[sequence + 1] - start_;
     const size_t kept = plans_.goes_back() ? length_ : 2;
-    spare_ = storage_.reserve(static_cast<double>((2 + kept) * pitch_));
+    // One huge page of memory is quicker to get than an eighth as much in small pages.
+    constexpr size_t kHugePage = Buffer::kHugePage / sizeof(double);
+    const size_t entries = (2 + kept) * pitch_;
+    spare_ = storage_.reserve(
+        static_cast<double>(entries > kHugePage / 8 ? std::max(entries, kHugePage) : entries));
     messages_ = spare_ + 2 * pitch_;
     if (!forward()) return false;
     if (!plans_.goes_back() || chain.logs[sequence] == -kInfinity) return true;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "planning/tiling.h"
+
 namespace bnet {
 namespace {
 
@@ -14,6 +16,7 @@ Program::Program(const Job& job, const Plan& plan, const bnet_column* columns, b
     double* const arena = arena_.reserve(plan.arena);
     values_.assign(plan.slots.size(), &unit_);
     wanted_.assign(plan.slots.size(), 0);
+    none_ = add_slot();
     for (SlotId slot = 1; slot < plan.first_step(); ++slot) {
         const Input& input = plan.inputs[slot - 1];
         const Variable variable = input.factor.variable;
@@ -33,7 +36,7 @@ Program::Program(const Job& job, const Plan& plan, const bnet_column* columns, b
 
 void Program::add_operation(SlotId result) {
     const Step& step = plan_.step(result);
-    Operation operation{step.left, step.right, result, nullptr, {}};
+    Operation operation{step.left, step.right, result, nullptr, {}, none_};
     if (step.tiling.lanes > 0 && step.size > kMostListed) {
         operation.tiled = &step;
         return operations_.push_back(std::move(operation));
@@ -48,10 +51,30 @@ void Program::add_operation(SlotId result) {
             for (Loop& loop : loops) std::swap(loop.left, loop.right);
         }
     }
+    const bool is_product = step.kept == loops.size() && step.size <= costs::kSmallStep &&
+                            access(span(loops), &Loop::left) == Access::contiguous &&
+                            access(span(loops), &Loop::right) == Access::contiguous;
+    if (is_product && (fuse(operation.left, operation.right, result) ||
+                       fuse(operation.right, operation.left, result)))
+        return;
     const Semiring semiring = semiring_of(step.maximises, step.kept < loops.size(), in_logs_);
     for (const Listing& listing : list_step(job_.network, span(loops), step.kept, semiring)) {
-        operations_.push_back({operation.left, operation.right, result, nullptr, listing});
+        operations_.push_back({operation.left, operation.right, result, nullptr, listing, none_});
     }
+}
+
+// If the last step made `total`, has it multiply that by the factor too, which saves a round trip
+// through memory. The step stays as well, and is dropped later unless something else reads it.
+bool Program::fuse(SlotId total, SlotId factor, SlotId result) {
+    const size_t end = operations_.size();
+    for (size_t index = 0; index < end && total + 1 == result; ++index) {
+        Operation fused = operations_[index];
+        if (fused.result != total || fused.tiled != nullptr || fused.factor != none_) continue;
+        fused.factor = factor;
+        fused.result = result;
+        operations_.push_back(fused);
+    }
+    return operations_.size() > end;
 }
 
 // If a slot is a table, returns one for a copy whose last axis is that of the last kept loop, and
@@ -136,7 +159,7 @@ SlotId Program::output(size_t index, Span<Variable> axes) {
     const Semiring semiring = semiring_of(false, axes.size() < loops.size(), in_logs_);
     const SlotId result = add_slot();
     for (const Listing& listing : list_step(job_.network, span(loops), axes.size(), semiring)) {
-        operations_.push_back({slot, kOne, result, nullptr, listing});
+        operations_.push_back({slot, kOne, result, nullptr, listing, none_});
     }
     return result;
 }
@@ -188,7 +211,9 @@ void Program::want_choices() {
 
 void Program::finish() {
     for (auto each = operations_.rbegin(); each != operations_.rend(); ++each) {
-        if (wanted_[each->result] != 0) wanted_[each->left] = wanted_[each->right] = 1;
+        if (wanted_[each->result] != 0) {
+            wanted_[each->left] = wanted_[each->right] = wanted_[each->factor] = 1;
+        }
     }
     const auto drop = [](auto& items, auto is_unwanted) {
         items.erase(std::remove_if(items.begin(), items.end(), is_unwanted), items.end());

@@ -66,7 +66,8 @@ public:
         }
         for (const Operation& each : operations_) {
             if (each.tiled == nullptr) {
-                each.listing.run(values_[each.left], values_[each.right], values_[each.result]);
+                each.listing.kernel(each.listing.strips, values_[each.left], values_[each.right],
+                                    values_[each.factor], values_[each.result]);
             } else {
                 run_tiled(each);
             }
@@ -92,6 +93,7 @@ private:
         SlotId left, right, result;
         const Step* tiled;  // null if it is listed
         Listing listing;
+        SlotId factor;  // that multiplies the result, or `none_`
     };
     struct Derivative {
         SlotId slot;
@@ -111,6 +113,7 @@ private:
     Address address_of(const View& view) const;
     SlotId add_slot();
     void add_operation(SlotId result);
+    bool fuse(SlotId total, SlotId factor, SlotId result);
     SlotId transposed(SlotId slot, std::vector<Loop>& loops, size_t kept, size_t Loop::* side);
     void run_tiled(const Operation& operation);
 
@@ -119,6 +122,7 @@ private:
     const bnet_column* columns_;
     bool in_logs_;
     double unit_;
+    SlotId none_;  // a slot that points nowhere
     Buffer arena_;
     std::vector<Buffer> aligned_;              // for the small slots
     std::vector<double*> values_;              // by slot
@@ -141,7 +145,12 @@ inline void write_states(Span<Loop> loops, size_t entry, const bnet_column* colu
             state = entry % loops[index].length;
             entry /= loops[index].length;
         }
-        static_cast<int32_t*>(column.states)[position[column.slice]] = static_cast<int32_t>(state);
+        const size_t row = position[column.slice];
+        if (column.bytes == 1) {
+            static_cast<uint8_t*>(column.states)[row] = static_cast<uint8_t>(state);
+        } else {
+            static_cast<uint32_t*>(column.states)[row] = static_cast<uint32_t>(state);
+        }
     }
 }
 

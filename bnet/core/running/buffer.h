@@ -15,6 +15,8 @@ namespace bnet {
 
 class Buffer {
 public:
+    static constexpr size_t kCacheLine = 64, kHugePage = size_t{2} << 20;  // bytes
+
     // What it held is lost if it has to grow.
     double* reserve(double entries) {
         if (entries > static_cast<double>(size_) || start_ == nullptr) allocate(entries);
@@ -33,8 +35,6 @@ private:
     struct Free {
         void operator()(void* block) const { std::free(block); }
     };
-
-    static constexpr size_t kCacheLine = 64, kHugePage = size_t{2} << 20;
 
     void allocate(double entries) {
         release();

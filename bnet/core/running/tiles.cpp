@@ -140,7 +140,8 @@ void run_tile(Semiring semiring, const Tile& tile) {
 }
 
 template <template <class> class Total, bool Broadcast, size_t Lanes>
-void run_strips(const Strips& strips, const double* left, const double* right, double* result) {
+void run_strips(const Strips& strips, const double* left, const double* right, const double* factor,
+                double* result) {
     constexpr size_t kWidth = Lanes < BNET_WIDTH ? Lanes : BNET_WIDTH, kVectors = Lanes / kWidth;
     using Vector = typename Register<kWidth>::Vector;
     const Place* place = strips.places;
@@ -159,8 +160,13 @@ void run_strips(const Strips& strips, const double* left, const double* right, d
         } while (++term != strips.terms_end);
 #pragma GCC unroll 16
         for (size_t i = 0; i < kVectors; ++i) {
-            const Vector total = totals[i].total();
-            __builtin_memcpy(result + place->result + i * kWidth, &total, sizeof total);
+            const size_t at = place->result + i * kWidth;
+            Vector total = totals[i].total();
+            if (factor != nullptr) {
+                const auto other = load<Vector>(factor + at);
+                total = Total<Vector>::kUnit == 1 ? total * other : total + other;
+            }
+            __builtin_memcpy(result + at, &total, sizeof total);
         }
     } while (++place != strips.places_end);
 }

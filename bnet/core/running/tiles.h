@@ -30,6 +30,7 @@ using TileKernel = void (*)(Semiring, const Tile&);
 // A step that is too small for tiles to pay, and is run very many times. Each place starts a strip
 // of lanes in the result, which gets the total over the terms of
 //     left[place + term + lane] * right[place + term + lane, or with no lane if broadcast]
+// That total is then multiplied by the same entry of `factor`, unless that is null.
 struct Place {
     std::size_t left, right, result;
 };
@@ -42,7 +43,7 @@ struct Strips {
 constexpr std::size_t kWidestStrip = 32;  // a strip's width is a power of 2
 
 using StripKernel = void (*)(const Strips&, const double* left, const double* right,
-                             double* result);
+                             const double* factor, double* result);
 
 struct Kernels {
     TileKernel tile;

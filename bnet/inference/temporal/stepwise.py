@@ -93,7 +93,8 @@ class Stepwise:
         for (key, time), variable in slices.numbered.items():
             if key[0] in self._asked and variable not in slices.observed:
                 rows = len(findings.starts) - 1 if time == core.TIMELESS else findings.starts[-1]
-                best[variable] = paths.setdefault(key, np.zeros(rows, np.int32))
+                dtype = np.int8 if self._graph.states[variable] < 128 else np.int32
+                best[variable] = paths.setdefault(key, np.zeros(rows, dtype))
         if not best.keys() >= set(slices.crossing):
             raise NotStepwise  # to sum out what crosses would join all the steps in one table
         logs = self._follow(core.EXPLANATION, best=best)
