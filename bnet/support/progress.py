@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
 _DELAY = 1.0  # seconds before a bar shows, so that quick work neither flickers nor imports one
-_showing = threading.Lock()  # one bar at a time: that of the outermost job
+_showing = threading.Lock()  # one bar at a time: that of the first job to report after its delay
 
 # Work in a context that has this event draws no bar, and ends with Stopped once it is set.
 stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
@@ -32,7 +32,7 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
         check(0)
         yield check
         return
-    if not (sys.stderr and sys.stderr.isatty() and _showing.acquire(blocking=False)):
+    if not (sys.stderr and sys.stderr.isatty()):
         yield lambda amount: None
         return
     start, done = time.monotonic(), 0.0
@@ -41,13 +41,13 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
     def advance(amount: float) -> None:
         nonlocal done, update
         done += amount
-        if update is None and time.monotonic() - start > _DELAY:
+        if update is None and time.monotonic() - start > _DELAY and _showing.acquire(False):
+            stack.callback(_showing.release)
             update = stack.enter_context(_bar(label, total))
         if update is not None:
             update(done)
 
     with ExitStack() as stack:
-        stack.callback(_showing.release)
         yield advance
 
 

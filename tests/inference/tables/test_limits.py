@@ -195,3 +195,18 @@ def test_progress_shows_only_in_a_terminal(monkeypatch, terminal):
     monkeypatch.setattr(progress, "_DELAY", -1)
     grid(19).query("18,18")
     assert ("Eliminating" in stream.getvalue()) == terminal
+
+
+def test_a_long_step_has_the_bar_until_its_job_first_reports(monkeypatch):
+    stream = io.StringIO()
+    stream.isatty = lambda: True
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("sys.stderr", stream)
+    monkeypatch.setattr(progress, "_DELAY", -1)
+    with progress.progress("Job", 2) as advance:
+        for label in ("First", "Second"):
+            with progress.progress(label, 1) as advance_step:
+                advance_step(1)
+            advance(1)
+    shown = [label for label in ("Job", "First", "Second") if label in stream.getvalue()]
+    assert shown == ["Job", "First"]
