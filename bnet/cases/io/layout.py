@@ -1,7 +1,8 @@
-"""What calamine does not report of a worksheet, found by a search of the sheet's XML."""
+"""What calamine does not report of a worksheet: number formats, and cells that it would misread."""
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,11 +11,12 @@ from typing import IO, Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+import xlrd
 from openpyxl.reader.excel import ExcelReader
-from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
+from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE, is_timedelta_format
 from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.utils import column_index_from_string, range_boundaries
-from openpyxl.utils.datetime import from_excel
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 GENERAL = "General"  # the number format of a cell that has none
 
@@ -30,6 +32,7 @@ _LONG_VALUE = re.compile(rb"<v>(-?[0-9]{16,})<")
 _LONG = re.compile(rb'<c r="([A-Z]+)\w+"(?![^>]*t="str")[^>]*>' + _LONG_VALUE.pattern)
 _MERGED = re.compile(rb'<mergeCell ref="(\w+:\w+)"')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 Range = tuple[int, int, int, int]  # left, top, right and bottom, counting from 1
@@ -40,7 +43,7 @@ class Layout:
     formats: dict[int, Sequence[str]] = field(default_factory=dict)  # of each row's cells
     merged: list[Range] = field(default_factory=list)
     unsaved: list[Range] = field(default_factory=list)  # the formulas that have no saved value
-    # By row and then column: long integers and dates before 1900, which calamine would change.
+    # By row and then column: long integers, dates before 1900 and LibreOffice's own errors.
     values: dict[int, dict[int, Any]] = field(default_factory=dict)
 
 
@@ -104,8 +107,25 @@ def _whole_rows(xml: IO[bytes]) -> Iterator[bytes]:
         pending += more
 
 
+def of_xls(stream: IO[bytes], name: str) -> Layout:
+    """Read a sheet of Excel's older format with xlrd, whose warnings are of no use here."""
+    options = {"formatting_info": True, "on_demand": True, "ragged_rows": True}
+    book = xlrd.open_workbook(file_contents=stream.read(), logfile=io.StringIO(), **options)
+    tab, epoch = book.sheet_by_name(name), MAC_EPOCH if book.datemode else WINDOWS_EPOCH
+    codes = [book.format_map[style.format_key].format_str or GENERAL for style in book.xf_list]
+    spans = tab.merged_cells
+    layout = Layout(merged=[(left + 1, top + 1, right, end) for top, end, left, right in spans])
+    for number, cells in enumerate(tab.get_rows(), 1):
+        layout.formats[number] = [codes[cell.xf_index] for cell in cells]
+        for place, cell in enumerate(cells):
+            if cell.ctype == xlrd.XL_CELL_DATE and cell.value < 0:
+                value = from_excel(cell.value, epoch, is_timedelta_format(codes[cell.xf_index]))
+                layout.values.setdefault(number, {})[place] = value
+    return layout
+
+
 def of_ods(stream: IO[bytes], name: str) -> Layout:
-    """Search a sheet of an OpenDocument file for percentages, merged cells and bare formulas."""
+    """Search a sheet of an OpenDocument file. Its cells' types and texts show their formats."""
     layout, top, wanted = Layout(), 1, False
 
     def count(element: ElementTree.Element, what: str) -> int:
@@ -122,10 +142,14 @@ def of_ods(stream: IO[bytes], name: str) -> Layout:
             bottom, repeats = top + count(cell, "rows-spanned") - 1, count(cell, "columns-repeated")
             if bottom > top:
                 layout.merged.append((left, top, left + count(cell, "columns-spanned") - 1, bottom))
-            if cell.get(f"{_TABLE}formula") and not (cell.get(_VALUE_TYPE) or len(cell)):
+            kind, shown = cell.get(_VALUE_TYPE), cell.findtext(_PARAGRAPH, "")
+            if cell.get(f"{_TABLE}formula") and not (kind or shown):
                 layout.unsaved.append((left, top, left, top))
-            if cell.get(_VALUE_TYPE) == "percentage":
-                formats += [GENERAL] * (left - 1 - len(formats)) + ["0%"] * repeats
+            elif cell.get(f"{_TABLE}formula") and shown.startswith("Err:"):
+                layout.values.setdefault(top, {})[left - 1] = "#VALUE!"
+            if kind == "percentage" or (kind == "float" and re.fullmatch("0[0-9]+", shown)):
+                code = "0%" if kind == "percentage" else "0" * len(shown)
+                formats += [GENERAL] * (left - 1 - len(formats)) + [code] * repeats
             left += repeats
         if formats:
             layout.formats |= dict.fromkeys(range(top, after), formats)

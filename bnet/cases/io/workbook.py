@@ -25,7 +25,7 @@ from python_calamine import (
 )
 
 from bnet.cases.io.header import HEAD_ROWS, Row, filled_places, find_header
-from bnet.cases.io.layout import GENERAL, Layout, of_ods, of_xlsx
+from bnet.cases.io.layout import GENERAL, Layout, of_ods, of_xls, of_xlsx
 from bnet.cases.io.sheet import Sheet, as_data_errors, batched, to_sheet, wanted_rows
 from bnet.cases.request import Dialect, Known
 from bnet.cases.values import TypedText
@@ -40,17 +40,12 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
     with as_data_errors():
         # The contents show the format, since programs often give one the suffix of another.
         with path.open("rb") as stream:
-            is_zip = stream.read(2) == b"PK"
-        if is_zip:
+            search = of_xlsx if stream.read(2) == b"PK" else of_xls
+        if search is of_xlsx:
             path = _expanded(path, Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        book = stack.enter_context(CalamineWorkbook.from_path(path))
-        tab = _choose_tab(book, known, dialect, with_merged=not is_zip)
-        if is_zip:
             search = of_ods if path.suffix == ".ods" else of_xlsx
-            layout = search(stack.enter_context(path.open("rb")), tab.name)
-        else:
-            spans = tab.merged_cell_ranges
-            layout = Layout(merged=[(a + 1, b + 1, c + 1, d + 1) for (b, a), (d, c) in spans])
+        tab = _choose_tab(stack.enter_context(CalamineWorkbook.from_path(path)), known, dialect)
+        layout = search(stack.enter_context(path.open("rb")), tab.name)
     height, reached = tab.total_height + 1, 0
 
     def rows() -> Iterator[Row]:
@@ -90,9 +85,7 @@ def _expanded(path: Path, folder: Path) -> Path:
     return result
 
 
-def _choose_tab(
-    book: CalamineWorkbook, known: Known, dialect: Dialect, with_merged: bool
-) -> CalamineSheet:
+def _choose_tab(book: CalamineWorkbook, known: Known, dialect: Dialect) -> CalamineSheet:
     """Return the worksheet that the user named, or else the one visible one that holds the data."""
     asked = dialect.sheet
     tabs = [
@@ -100,7 +93,7 @@ def _choose_tab(
         for tab in book.sheets_metadata
         if tab.typ == SheetTypeEnum.WorkSheet and (asked or tab.visible == SheetVisibleEnum.Visible)
     ]
-    load = lru_cache(1)(lambda name: book.get_sheet_by_name(name, load_merged_cells=with_merged))
+    load = lru_cache(1)(lambda name: book.get_sheet_by_name(name, load_merged_cells=False))
     if asked is not None:
         if asked not in tabs:
             raise DataError(unknown("sheet", asked, tabs))

@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import struct
 import zipfile
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import bnet
 from bnet.cases.io import layout
 
 SHEET = "xl/worksheets/sheet1.xml"
+SAVED = Path(__file__).parents[2] / "data" / "workbooks" / "libreoffice"  # saved as xls and as ods
 SHARE = "nodes: {share: {range: {from: 0, to: 100, bins: 2}}, B: {table: {b: 1}}}"
 
 
@@ -56,50 +56,13 @@ def ods(*rows):
     return "c.ods"
 
 
-def word(text, more=""):
-    start = f'<table:table-cell office:value-type="string" {more}>'
+def word(text):
+    start = '<table:table-cell office:value-type="string">'
     return f"{start}<text:p>{text}</text:p></table:table-cell>"
 
 
-def number(value, kind="float"):
-    return f'<table:table-cell office:value-type="{kind}" office:value="{value}"/>'
-
-
-def xls(rows, merged=()):
-    """Write one sheet as the records of BIFF8, in a compound file of one stream."""
-
-    def record(kind, form, *values):
-        return struct.pack(f"<HH{form}", kind, struct.calcsize(f"<{form}"), *values)
-
-    def start(kind):
-        return record(0x809, "HH12x", 0x600, kind)
-
-    def contents(offset):
-        return start(5) + record(0x85, "IHBB4s", offset, 0, 4, 0, b"Data") + record(0xA, "")
-
-    data = contents(len(contents(0))) + start(0x10)
-    for y, row in enumerate(rows):
-        for x, value in enumerate(row):
-            if isinstance(value, str):
-                data += record(0x204, f"4HB{len(value)}s", y, x, 0, len(value), 0, value.encode())
-            else:
-                data += record(0x203, "3Hd", y, x, 0, value)
-    data += b"".join(record(0xE5, "5H", 1, *span) for span in merged) + record(0xA, "")
-
-    def entry(name, kind, child, sector, size):
-        fields = name.encode("utf-16-le"), 2 * len(name) + 2, kind, 1, -1, -1, child, sector, size
-        return struct.pack("<64sHBB3i36xiQ", *fields)
-
-    end = -2  # of a chain of sectors. Sector 0 lists the chains, and sector 1 the streams.
-    header = struct.pack("<16x5H10x2i4x5ii", 62, 3, 0xFFFE, 9, 6, 1, 1, 4096, end, 0, end, 0, 0)
-    sectors = (
-        (bytes.fromhex("d0cf11e0a1b11ae1") + header).ljust(512, b"\xff"),
-        struct.pack("<10i", -3, end, *range(3, 10), end).ljust(512, b"\xff"),
-        (entry("Root Entry", 5, 1, end, 0) + entry("Workbook", 2, -1, 2, 4096)).ljust(512, b"\0"),
-        data.ljust(4096, b"\0"),
-    )
-    Path("c.xls").write_bytes(b"".join(sectors))
-    return "c.xls"
+def number(value):
+    return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
 
 
 WRITERS = {
@@ -141,29 +104,39 @@ def test_a_huge_sparse_sheet_is_refused():
         bnet.read_cases(path)
 
 
-def test_xls_and_ods_are_scored(cli):
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_libreoffice_files_read_as_they_show(suffix):
+    frame = bnet.read_cases(SAVED.with_suffix(f".{suffix}"), bnet.loads(SHARE), sheet="Shown")
+    assert frame.index.tolist() == [3, 4, 6]
+    assert frame.iloc[:, 1:].to_dict("list") == {
+        "id": ["007", "008", "9"],
+        "share": ["85%", 0.85, "42.5%"],
+        "born": ["1890-05-06", "1990-05-06", "2020-01-02 03:04:05"],
+    }
+
+
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+@pytest.mark.parametrize(
+    ("sheet", "message"),
+    [("Merged", "B2:B3 are merged"), ("Error", "row 3, column 'B': .* is a formula's error")],
+)
+def test_libreoffice_files_are_refused_as_xlsx_is(suffix, sheet, message):
+    with pytest.raises(bnet.QueryError, match=message):
+        bnet.read_cases(SAVED.with_suffix(f".{suffix}"), sheet=sheet)
+
+
+def test_ods_is_scored(cli):
     cells = [word("id") + word("xray"), number(1) + word("yes"), number(2.5) + word("no")]
     Path("c.csv").write_text("id,xray\n1,yes\n2.5,no\n")
     expected = cli("predict", "asia", "c.csv", "lung")
     assert expected.code == 0
-    for path in (xls([["id", "xray"], [1, "yes"], [2.5, "no"]]), ods(*cells)):
-        assert cli("predict", "asia", path, "lung") == expected
+    assert cli("predict", "asia", ods(*cells), "lung") == expected
 
 
-def test_a_percentage_in_ods_goes_by_the_range():
-    path = ods(word("id") + word("share"), number(1) + number(0.85, "percentage"))
-    assert bnet.read_cases(path, bnet.loads(SHARE))["share"].tolist() == ["85%"]
-
-
-def test_false_blanks_are_refused_in_xls_and_ods():
-    with pytest.raises(bnet.QueryError, match="B2:B3 are merged"):
-        bnet.read_cases(xls([["A", "B"], [1, "x"], [2]], merged=[(1, 2, 1, 1)]))
-    header, covered = word("A") + word("B"), number(2) + "<table:covered-table-cell/>"
-    merged = number(1) + word("x", 'table:number-rows-spanned="2"')
-    with pytest.raises(bnet.QueryError, match="B2:B3 are merged"):
-        bnet.read_cases(ods(header, merged, covered))
+def test_a_formula_with_no_saved_value_is_refused_in_ods():
+    formula = '<table:table-cell table:formula="of:=1+1"/>'
     with pytest.raises(bnet.QueryError, match="B2 has a formula"):
-        bnet.read_cases(ods(header, number(1) + '<table:table-cell table:formula="of:=1+1"/>'))
+        bnet.read_cases(ods(word("A") + word("B"), number(1) + formula))
 
 
 def test_text_that_looks_like_markup_is_written_as_text(cli):
