@@ -34,6 +34,8 @@ from bnet.support import limits, numerals
 from bnet.support.text import listing, unknown
 
 _REMEMBERED = 2**14  # values whose text is kept, so that those which repeat are converted once
+# A format shows a percentage if its first section has a % that is neither quoted nor escaped.
+_PERCENT = re.compile(r'(?:"[^"]*"|[\\_*].|[^"\\_*;])*%')
 
 
 def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
@@ -145,7 +147,7 @@ def _shown(value: Any, style: str) -> str:
         text = text.upper()
     elif style != GENERAL and isinstance(value, int) and re.fullmatch("0+", style):
         text = text.zfill(len(style))  # an id that shows as 007
-    elif "%" in style and isinstance(value, int | float) and re.match(r"[#0.,]+ ?%", style):
+    elif "%" in style and isinstance(value, int | float) and _PERCENT.match(style):
         text = f"{Decimal(text).scaleb(2):f}%"
     return TypedText.of(text, value, style)
 

@@ -83,6 +83,15 @@ def test_number_formats_are_found_however_the_sheet_is_written(monkeypatch, writ
     assert frame.to_dict("list") == {"id": ["007", "8", "9"], "share": ["85%", 30, "7%"]}
 
 
+@pytest.mark.parametrize(
+    ("code", "read"),
+    [("[Red]0%", "85%"), ("+0%;-0%", "85%"), ("0.0\\ %", "85%"), ('0"%"', 0.85), ("0\\%", 0.85)],
+)
+def test_a_percent_sign_scales_a_number_unless_it_is_only_a_label(code, read):
+    path = xlsx([["id", "share"], [1, 0.85]], {"B2": code})
+    assert bnet.read_cases(path, bnet.loads(SHARE))["share"].tolist() == [read]
+
+
 def test_long_integers_and_early_dates_are_not_changed():
     rows = [["id", "born"], [111, datetime.date(1890, 5, 6)], [222, datetime.date(1990, 5, 6)]]
     path = xlsx(rows, change=lambda xml: xml.replace(">111<", f">{2**62 + 1}<"))
