@@ -185,6 +185,13 @@ typedef struct {
 BNET_API int32_t bnet_follow(const bnet_network* network, const int32_t* question,
                              const double* weights, bnet_monitor* monitor, const bnet_chain* chain);
 
+/* Draws each state that is -1 from its table, for `each` variable in turn, parents first. Such a
+ * variable takes a number from `next_point(source)` for every case, whether it is blank or not. */
+BNET_API int32_t bnet_forward_sample(const bnet_network* network, const int32_t* question,
+                                     const double* weights, bnet_monitor* monitor,
+                                     const bnet_choices* choices, double (*next_point)(void*),
+                                     void* source);
+
 enum bnet_criterion { BNET_LIKELIHOOD, BNET_AIC, BNET_BIC, BNET_BDEU, BNET_K2 };
 enum bnet_link { BNET_FORBIDDEN, BNET_ALLOWED, BNET_REQUIRED };
 

@@ -6,6 +6,7 @@
 #include "chains/chain.h"
 #include "planning/describe.h"
 #include "running/cases.h"
+#include "running/forward_sample.h"
 #include "running/queries.h"
 #include "search/search.h"
 
@@ -161,6 +162,20 @@ int32_t bnet_follow(const bnet_network* network, const int32_t* question, const 
                     bnet_monitor* monitor, const bnet_chain* chain) {
     return answer(network, question, weights, monitor, [&](const Job& job, Workspace& workspace) {
         follow(job, workspace, *chain);
+        return BNET_DONE;
+    });
+}
+
+int32_t bnet_forward_sample(const bnet_network* network, const int32_t* question,
+                            const double* weights, bnet_monitor* monitor,
+                            const bnet_choices* choices, double (*next_point)(void*),
+                            void* source) {
+    return answer(network, question, weights, monitor, [&](const Job& job, Workspace& workspace) {
+        bnet::require(choices->cases >= 0 && next_point != nullptr);
+        const auto sample = choices->bytes == 1   ? bnet::forward_sample<int8_t>
+                            : choices->bytes == 2 ? bnet::forward_sample<int16_t>
+                                                  : bnet::forward_sample<int32_t>;
+        sample(job, workspace.question.each, *choices, next_point, source);
         return BNET_DONE;
     });
 }

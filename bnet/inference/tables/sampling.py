@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bnet.inference.cases import BLANK, Cases
+from bnet import core
+from bnet.inference.cases import Cases
 from bnet.inference.logarithms import log_of
 from bnet.inference.sampling.weighting import Draws, Mixture
 from bnet.inference.tables import rows
@@ -14,7 +15,7 @@ from bnet.inference.tables.elimination import Elimination
 from bnet.inference.tables.factor_graph import FactorGraph
 from bnet.inference.tables.propagation import likelihoods_below
 from bnet.model.evidence.findings import Evidence
-from bnet.model.tables import certainty, choose, flat_index
+from bnet.model.tables import certainty, flat_index
 from bnet.support.arrays import Array, Generator
 
 _CASE_BYTES = 64  # of working arrays for each case, beside a byte for each variable's state
@@ -32,12 +33,12 @@ def sample(tables: Elimination, count: int, evidence: Evidence, rng: Generator) 
     states = tables.draw(rng.random(count), evidence)
     for variable, state in tables.findings(evidence).states.items():
         states[variable] = state
-    return _forward(graph, states, rng)
+    return _forward(tables, states, rng)
 
 
 def impute(tables: Elimination, cases: Cases, rng: Generator) -> dict[int, Array]:
     """The cases with each blank drawn from its posterior, given the rest of its row."""
-    return _forward(tables.graph, rows.draw(tables, cases, rng.random(cases.length)), rng)
+    return _forward(tables, rows.draw(tables, cases, rng.random(cases.length)), rng)
 
 
 def weighted_draws(tables: Elimination, target: int, evidence: Evidence) -> Draws:
@@ -69,15 +70,14 @@ def weighted_draws(tables: Elimination, target: int, evidence: Evidence) -> Draw
     return Draws(len(order), draw)
 
 
-def _forward(graph: FactorGraph, states: Array, rng: Generator) -> dict[int, Array]:
+def _forward(tables: Elimination, states: Array, rng: Generator) -> dict[int, Array]:
     """Draw the states that are still blank from their tables."""
-    codes, count = dict(enumerate(states)), int(states.shape[1])
-    for variable in graph.parents_first:
-        if (blank := states[variable] == BLANK).any():
-            places = table_rows(graph, variable, codes, count)
-            drawn = choose(graph.tables[variable].values, places, rng.random(count))
-            states[variable] = np.where(blank, drawn, states[variable])
-    return codes
+    asked = core.question(core.SAMPLE, core.Findings({}, {}, {}), each=tables.graph.parents_first)
+    source = rng.bit_generator.ctypes  # which gives the core the numbers of `rng.random`
+    arguments = core.choices(states), source.next_double, source.state
+    with rng.bit_generator.lock:
+        tables.core.call(core.library.bnet_forward_sample, "Sampling", asked, *arguments)
+    return dict(enumerate(states))
 
 
 def table_rows(graph: FactorGraph, variable: int, codes: Mapping[int, Array], count: int) -> Array:
