@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from bnet.spec import patches
 from bnet.spec.document import Map, Text, Value, as_map, as_text, lookup, text, to_python
 from bnet.spec.kinds.base import NodeSpec
 from bnet.spec.kinds.registry import KINDS
+from bnet.support.caching import cached_property
 from bnet.support.text import quote
 
 VERSION = 2  # of the format that bnet writes
@@ -90,7 +92,21 @@ class Spec:
         return to_python(lookup(self.section(section)).get(name, Map()))
 
 
+@dataclass(frozen=True, eq=False)
+class DeferredSpec:
+    """A spec that is made when first read, since spelling tables out takes as long as fitting."""
+
+    make: Callable[[], Spec]
+
+    @cached_property
+    def spec(self) -> Spec:
+        return self.make()
+
+    def definition(self, section: str, name: str) -> Any:
+        return self.spec.definition(section, name)
+
+
 def spec_of(model: Model) -> Spec | None:
     """Return the spec that a model was built from. One from another tool's file has none."""
-    spec = model.source.spec
+    spec = written.spec if isinstance(written := model.source.spec, DeferredSpec) else written
     return spec if isinstance(spec, Spec) else None

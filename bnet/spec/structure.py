@@ -11,6 +11,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from bnet.errors import ModelError, mistake
@@ -32,7 +33,9 @@ from bnet.spec.python_data import from_data
 from bnet.spec.sections.learned import describe_recipe
 from bnet.spec.sections.nodes import starts_uniform
 from bnet.spec.sections.queries import NO_QUERIES, with_queries, without_expectations
-from bnet.spec.spec import Spec, spec_of
+from bnet.spec.spec import DeferredSpec, Spec, spec_of
+
+_MOST_DEFERRED = 10**6  # entries. A larger table may be too large to save, and is refused at once.
 
 
 class Structure(NamedTuple):
@@ -134,14 +137,20 @@ def with_nodes(
     model = replace(model, nodes=nodes).with_source(file=None, uses={}).with_training(counts=counts)
     if (spec := spec_of(model)) is None:
         return model
-    spec = replace(spec.patch(*_fitted_patches(model, spec, fitted)), to_fit=False)
-    model = model.with_source(spec=spec)
+    deferred = DeferredSpec(partial(_fitted_spec, model, spec, fitted))
+    is_large = any(own.cases.size > _MOST_DEFERRED for own in counts.values())
+    model = model.with_source(spec=deferred.spec if is_large else deferred)
     if fitted.keys() <= structure.bare:
         return model
+    spec = deferred.spec
     if model.params:  # the tables that used one may be gone
         model = model.with_source(unused=build(spec.patch(NO_QUERIES)).source.unused)
     # What the queries expected was true of the old tables.
     return with_queries(model, without_expectations(spec).queries) if spec.queries else model
+
+
+def _fitted_spec(model: Model, spec: Spec, fitted: Collection[str]) -> Spec:
+    return replace(spec.patch(*_fitted_patches(model, spec, fitted)), to_fit=False)
 
 
 def _fitted_patches(model: Model, spec: Spec, fitted: Collection[str]) -> Iterator[Patch]:

@@ -1,6 +1,7 @@
 """A fitted network's counts: in its file, for `update`, and for `uncertainty`."""
 
 import contextlib
+import pickle
 
 import jsonschema
 import numpy as np
@@ -280,3 +281,10 @@ def test_many_cases_leave_little_doubt_in_any_kind_of_network(name, target, evid
         assert found[column].tolist() == pytest.approx(
             truth.query(target, evidence).tolist(), abs=1e-3
         )
+
+
+def test_a_fitted_network_that_was_pickled_before_it_was_saved_saves_alike():
+    structure = [("smoke", "lung"), ("lung", "xray")]
+    copy = pickle.loads(pickle.dumps(bnet.fit(structure, CASES)))
+    assert copy.dumps() == bnet.fit(structure, CASES).dumps()
+    assert bnet.loads(copy.dumps()).table("lung").equals(copy.table("lung"))
