@@ -197,6 +197,11 @@ def _requisite_rows(
                 else:
                     rows, free = rows * size, [*free, model.variables[parent]]
             node, alpha = replace(node, parents=tuple(free)), alpha.reshape(rows, -1)
+            if (state := fixed.get(copies[0])) is not None and len(node.states) > 2:
+                # Only that state's probability is read, and the others' sum is one gamma draw.
+                seen, others = alpha[:, state], np.delete(alpha, state, axis=1).sum(axis=1)
+                alpha = np.zeros(alpha.shape)
+                alpha[:, state], alpha[:, state - 1] = seen, others
         nodes[name], requisite[name] = node, alpha
     return nodes, requisite
 
