@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from ctypes import c_size_t, c_uint64
 from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
-from bnet import methods
+from bnet import core, methods
 from bnet.errors import QueryError
 from bnet.inference import Budget, Cases, make_engine
 from bnet.model.evidence.findings import Evidence, resolve
@@ -31,7 +32,6 @@ _BLOCK_ENTRIES = 2**20  # drawn at a time: a larger block takes fewer calls, and
 _SHARING_DRAWS = 128  # on one set of cells: with more, an elimination often outgrows its memory
 _TAIL_DRAWS = 20  # that must fall beyond each end of the interval, for that end to be steady
 _ROUNDING = 1e-12  # the relative difference within which two draws give the same answer
-_SMALLEST_DRAW = 1e-200  # of a possible entry, so that underflow never rules a state out
 
 
 def uncertainty(
@@ -122,14 +122,14 @@ def uncertainty(
         nodes, alphas = _requisite_rows(variable, known.expanded(), alphas)
         ask = _ask_together
     block = max(_BLOCK_ENTRIES // (1 + sum(alpha.size for alpha in alphas.values())), 1)
-    # Each table has a stream of its own, so that the number of threads changes no draw.
-    streams = list(map(np.random.default_rng, rng.integers(2**63, size=len(alphas))))
     answers = []
     threads = ThreadPoolExecutor(net.engine.budget.threads_to_use())
     with threads, progress("Drawing tables", draws) as advance:
         for start in range(0, draws, block):
             size = min(block, draws - start)
-            rows = threads.map(_draw_rows, alphas.values(), repeat(size), streams)
+            # Each table has a seed of its own, so that the number of threads changes no draw.
+            seeds = rng.integers(2**63, size=len(alphas)).tolist()
+            rows = threads.map(_draw_rows, alphas.values(), repeat(size), seeds)
             drawn = dict(zip(nodes.values(), rows, strict=True))
             for posteriors in ask(net.engine.budget, variable, known, drawn, size):
                 answers.append(posteriors)
@@ -206,12 +206,12 @@ def _requisite_rows(
     return nodes, requisite
 
 
-def _draw_rows(alpha: Array, count: int, rng: np.random.Generator) -> Array:
-    """Draw every row `count` times from its Dirichlet distribution, as normalised gamma draws."""
-    gammas = rng.standard_gamma(alpha, (count, *alpha.shape))
-    np.maximum(gammas, np.where(alpha > 0, _SMALLEST_DRAW, 0.0), out=gammas)
-    gammas /= np.einsum("drs->dr", gammas)[..., None]  # `sum` is slow along so short an axis
-    return gammas
+def _draw_rows(alpha: Array, count: int, seed: int) -> Array:
+    """Draw every row `count` times from its Dirichlet distribution. numpy takes twice as long."""
+    rows, sizes = np.empty((count, *alpha.shape)), map(c_size_t, (*alpha.shape, count))
+    if core.library.bnet_dirichlet(alpha.tobytes(), *sizes, c_uint64(seed), core.pointer(rows)):
+        raise core.out_of_memory()
+    return rows
 
 
 def _ask_together(

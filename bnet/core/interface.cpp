@@ -6,6 +6,7 @@
 #include "chains/chain.h"
 #include "planning/describe.h"
 #include "running/cases.h"
+#include "running/dirichlet.h"
 #include "running/forward_sample.h"
 #include "running/queries.h"
 #include "search/search.h"
@@ -176,6 +177,16 @@ int32_t bnet_forward_sample(const bnet_network* network, const int32_t* question
                             : choices->bytes == 2 ? bnet::forward_sample<int16_t>
                                                   : bnet::forward_sample<int32_t>;
         sample(job, workspace.question.each, *choices, next_point, source);
+        return BNET_DONE;
+    });
+}
+
+int32_t bnet_dirichlet(const double* alpha, size_t rows, size_t columns, size_t count,
+                       uint64_t seed, double* tables) {
+    return bnet::guarded(nullptr, [&] {
+        bnet::require(std::all_of(alpha, alpha + rows * columns,
+                                  [](double a) { return a >= 0 && a < bnet::kInfinity; }));
+        bnet::Dirichlet(seed).draw({alpha, rows * columns}, columns, count, tables);
         return BNET_DONE;
     });
 }

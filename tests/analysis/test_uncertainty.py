@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import bnet
 from bnet.analysis import uncertainty
+from bnet.analysis.uncertainty import _draw_rows
 
 PARENTS = {"a": "", "b": "a", "c": "ab", "d": "c", "e": "bd", "f": "e"}
 SIZES = {"a": 2, "b": 3, "c": 4, "d": 2, "e": 3, "f": 5}
@@ -95,3 +97,10 @@ def test_draws_that_share_their_cells_agree_with_the_same_draws_on_tables(readin
     expected = uncertainty(plain, "Group", likelihood={"Group": weights.tolist()}, draws=800)
     assert found.attrs["method"] == "cells"
     assert found.to_numpy() == pytest.approx(expected.to_numpy(), rel=0.002)
+
+
+@pytest.mark.parametrize("alpha", [(0.05, 0.3), (0.5, 0.5), (1, 1), (1, 7), (3, 40), (1e4, 1e9)])
+def test_an_entry_is_drawn_from_its_beta_distribution(alpha):
+    rows = _draw_rows(np.array([[alpha[0], 0, alpha[1]]], float), 200_000, seed=0)[:, 0]
+    assert stats.kstest(rows[:, 0], stats.beta(*alpha).cdf).pvalue > 0.001
+    assert not rows[:, 1].any()

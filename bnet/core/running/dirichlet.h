@@ -1,0 +1,84 @@
+// Drawing rows of probabilities from Dirichlet distributions, as normalised gamma variates.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "basics.h"
+
+namespace bnet {
+
+class Dirichlet {
+public:
+    explicit Dirichlet(uint64_t seed) : seed_(mix(seed)) {
+        edges_[0] = kLayerArea / density(kTail);
+        edges_[1] = kTail;
+        for (size_t i = 1; i + 1 < kLayers; ++i) {
+            edges_[i + 1] = std::sqrt(-2 * std::log(kLayerArea / edges_[i] + density(edges_[i])));
+        }
+    }
+
+    // `alpha` has rows of this size, as each of the tables does.
+    void draw(Span<double> alpha, size_t size, size_t count, double* tables) {
+        const std::vector<Shape> shapes(alpha.begin(), alpha.end());
+        for (size_t table = 0; table < count; ++table) {
+            for (size_t start = 0; start < shapes.size(); start += size, tables += size) {
+                double total = 0;
+                for (size_t i = 0; i < size; ++i) total += tables[i] = gamma(shapes[start + i]);
+                for (size_t i = 0; i < size; ++i) tables[i] /= total;
+            }
+        }
+    }
+
+private:
+    // The constants of Marsaglia and Tsang's method (2000), by their names for them.
+    struct Shape {
+        explicit Shape(double a) : alpha(a), d((a < 1 ? a + 1 : a) - 1.0 / 3) {}
+        double alpha, d, c = 1 / std::sqrt(9 * d);
+    };
+
+    static constexpr double kSmallest = 1e-200;  // so that underflow never rules a state out
+    // A ziggurat covers the normal density with layers of equal area. The lowest has the tail.
+    static constexpr size_t kLayers = 256;
+    static constexpr double kTail = 3.6541528853610088, kLayerArea = 0.004928673233974658;
+
+    static double density(double x) { return std::exp(-x * x / 2); }
+    uint64_t bits() { return mix(seed_ += 0x9e3779b97f4a7c15); }  // which is SplitMix64
+    double uniform() { return static_cast<double>((bits() >> 11) + 1) * 0x1p-53; }  // never 0
+
+    // The ziggurat method (Marsaglia and Tsang, 2000).
+    double normal() {
+        for (;;) {
+            const uint64_t own = bits();
+            const double outer = edges_[own % kLayers], inner = edges_[own % kLayers + 1];
+            const double x = static_cast<double>(static_cast<int64_t>(own)) * 0x1p-63 * outer;
+            if (std::fabs(x) < inner) return x;
+            while (own % kLayers == 0) {
+                const double past = -std::log(uniform()) / kTail;
+                if (uniform() < density(past)) return std::copysign(kTail + past, x);
+            }
+            const double floor = density(outer);
+            if (floor + uniform() * (density(inner) - floor) < density(x)) return x;
+        }
+    }
+
+    double gamma(const Shape& shape) {
+        const auto [alpha, d, c] = shape;
+        if (alpha == 0) return 0;
+        const double scale = alpha < 1 ? d * std::pow(uniform(), 1 / alpha) : d;
+        for (;;) {
+            const double x = normal(), w = c * x, u = uniform(), v = (1 + w) * (1 + w) * (1 + w);
+            // The first test is a bound on the second, by the series of log(1 + w).
+            if ((1 - u) * (1 - std::fabs(w)) > 0.75 * d * (w * w) * (w * w) ||
+                (v > 0 && std::log(u) < x * x / 2 + d * (1 - v + std::log(v)))) {
+                return std::max(scale * v, kSmallest);
+            }
+        }
+    }
+
+    uint64_t seed_;
+    std::array<double, kLayers + 1> edges_{};  // of each layer, from the widest up to 0
+};
+
+}  // namespace bnet
