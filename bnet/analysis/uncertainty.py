@@ -111,16 +111,15 @@ def uncertainty(
     names = _relevant_nodes(variable, known)
     counts = counts_of(model, names)
     net.engine.posterior([variable], known)  # which may refuse the question
-    alphas = {name: _dirichlet(model.nodes[name], own) for name, own in counts.items()}
+    alphas = {model.nodes[name]: _dirichlet(model.nodes[name], counts[name]) for name in counts}
     method = methods.of_question(net.engine, [variable], known)
-    nodes, ask = {name: model.nodes[name] for name in alphas}, _ask_in_turn
+    ask = _ask_in_turn
     # Policies and a noisy-MAX's factors must be worked out anew for each draw.
-    is_plain = not model.decisions and all(isinstance(n.kind, Tabular) for n in nodes.values())
+    is_plain = not model.decisions and all(isinstance(n.kind, Tabular) for n in alphas)
     if is_plain and method != methods.TABLES:
         ask = _ask_on_shared_cells
     elif is_plain and not model.has_many_copies:
-        nodes, alphas = _requisite_rows(variable, known.expanded(), alphas)
-        ask = _ask_together
+        alphas, ask = _requisite_rows(variable, known.expanded(), alphas), _ask_together
     block = max(_BLOCK_ENTRIES // (1 + sum(alpha.size for alpha in alphas.values())), 1)
     answers = []
     threads = ThreadPoolExecutor(net.engine.budget.threads_to_use())
@@ -130,7 +129,7 @@ def uncertainty(
             # Each table has a seed of its own, so that the number of threads changes no draw.
             seeds = rng.integers(2**63, size=len(alphas)).tolist()
             rows = threads.map(_draw_rows, alphas.values(), repeat(size), seeds)
-            drawn = dict(zip(nodes.values(), rows, strict=True))
+            drawn = dict(zip(alphas, rows, strict=True))
             for posteriors in ask(net.engine.budget, variable, known, drawn, size):
                 answers.append(posteriors)
                 advance(len(posteriors))
@@ -174,18 +173,16 @@ def _dirichlet(node: Node, counts: Counts) -> Array:
     return np.where(needs_prior[:, None], alpha + jeffreys, alpha)
 
 
-def _requisite_rows(
-    target: int, known: Evidence, alphas: dict[str, Array]
-) -> tuple[dict[str, Node], dict[str, Array]]:
+def _requisite_rows(target: int, known: Evidence, alphas: dict[Node, Array]) -> dict[Node, Array]:
     """Return the nodes that the answer depends on, cut from their known parents, and their alphas.
 
     Drawing takes most of the time, so it pays to draw only the rows that the question reaches.
     """
     model, fixed = known.model, known.observed | known.forced
     reached = model.variable_graph.d_connected([target], fixed, set(known.findings)) - fixed.keys()
-    nodes, requisite = {}, {}
-    for name, alpha in alphas.items():
-        node, copies = model.nodes[name], model.copies[name]
+    requisite = {}
+    for node, alpha in alphas.items():
+        copies = model.copies[node.name]
         if all(reached.isdisjoint([copy, *model.parents[copy]]) for copy in copies):
             continue
         if not node.repeat:  # whose copies would share the table, but not their findings
@@ -202,8 +199,8 @@ def _requisite_rows(
                 seen, others = alpha[:, state], np.delete(alpha, state, axis=1).sum(axis=1)
                 alpha = np.zeros(alpha.shape)
                 alpha[:, state], alpha[:, state - 1] = seen, others
-        nodes[name], requisite[name] = node, alpha
-    return nodes, requisite
+        requisite[node] = alpha
+    return requisite
 
 
 def _draw_rows(alpha: Array, count: int, seed: int) -> Array:

@@ -184,8 +184,6 @@ int32_t bnet_forward_sample(const bnet_network* network, const int32_t* question
 int32_t bnet_dirichlet(const double* alpha, size_t rows, size_t columns, size_t count,
                        uint64_t seed, double* tables) {
     return bnet::guarded(nullptr, [&] {
-        bnet::require(std::all_of(alpha, alpha + rows * columns,
-                                  [](double a) { return a >= 0 && a < bnet::kInfinity; }));
         bnet::Dirichlet(seed).draw({alpha, rows * columns}, columns, count, tables);
         return BNET_DONE;
     });

@@ -21,23 +21,17 @@ public:
 
     // `alpha` has rows of this size, as each of the tables does.
     void draw(Span<double> alpha, size_t size, size_t count, double* tables) {
-        const std::vector<Shape> shapes(alpha.begin(), alpha.end());
+        for (const double shape : alpha) require(0 <= shape && shape < kInfinity);
         for (size_t table = 0; table < count; ++table) {
-            for (size_t start = 0; start < shapes.size(); start += size, tables += size) {
+            for (size_t start = 0; start < alpha.size(); start += size, tables += size) {
                 double total = 0;
-                for (size_t i = 0; i < size; ++i) total += tables[i] = gamma(shapes[start + i]);
+                for (size_t i = 0; i < size; ++i) total += tables[i] = gamma(alpha[start + i]);
                 for (size_t i = 0; i < size; ++i) tables[i] /= total;
             }
         }
     }
 
 private:
-    // The constants of Marsaglia and Tsang's method (2000), by their names for them.
-    struct Shape {
-        explicit Shape(double a) : alpha(a), d((a < 1 ? a + 1 : a) - 1.0 / 3) {}
-        double alpha, d, c = 1 / std::sqrt(9 * d);
-    };
-
     static constexpr double kSmallest = 1e-200;  // so that underflow never rules a state out
     // A ziggurat covers the normal density with layers of equal area. The lowest has the tail.
     static constexpr size_t kLayers = 256;
@@ -63,9 +57,10 @@ private:
         }
     }
 
-    double gamma(const Shape& shape) {
-        const auto [alpha, d, c] = shape;
+    // Marsaglia and Tsang's method for gamma variates (2000), with their names for the numbers.
+    double gamma(double alpha) {
         if (alpha == 0) return 0;
+        const double d = (alpha < 1 ? alpha + 1 : alpha) - 1.0 / 3, c = 1 / std::sqrt(9 * d);
         const double scale = alpha < 1 ? d * std::pow(uniform(), 1 / alpha) : d;
         for (;;) {
             const double x = normal(), w = c * x, u = uniform(), v = (1 + w) * (1 + w) * (1 + w);
