@@ -21,6 +21,7 @@ from bnet.model.kinds.chain import previous_name
 from bnet.model.model import Model, SavedQuery
 from bnet.model.node import Node
 from bnet.model.tables import combination
+from bnet.spec.spec import spec_of
 from bnet.spec.variants import with_params
 from bnet.support.text import shorten
 
@@ -34,7 +35,7 @@ def describe(engine: Engine, served: bool) -> dict[str, Any]:
     """Return the `Network` of `web/types.d.ts`, without its scenarios."""
     model = engine.model
     places = {name: place for place, name in enumerate(model.nodes)}
-    spec = model.source.spec
+    spec = spec_of(model)
     return {
         "name": title(model),
         "description": model.description,
@@ -176,7 +177,7 @@ def _table(model: Model, node: Node) -> dict[str, Any] | None:
 
 def _definition(model: Model, section: str, name: str) -> str:
     """Return a node's YAML as it was typed, without its counts, label and description."""
-    typed = model.source.spec.definition(section, name) if model.source.spec else {}
+    typed = spec.definition(section, name) if (spec := spec_of(model)) else {}
     kept = {k: v for k, v in typed.items() if k not in ("description", "label", "counts")}
     return shorten(entries(kept), _DEFINITION_LENGTH)
 

@@ -4,23 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
 
 from bnet.model.problems import Doubt
-
-
-class Written(Protocol):
-    """A `bnet.spec.spec.Spec`, which this layer cannot import. `spec_of` there gives all of it."""
-
-    def definition(self, section: str, name: str) -> Any:
-        """Return an entry of a section as plain data, or an empty dict if there is none."""
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
     """What a model was built from, and what was learned of its params on the way."""
 
-    spec: Written | None = None  # None if the model came from another tool, or was derived
+    spec: object = None  # for `spec_of` to read. A derived model, or another tool's, has none.
     file: str | None = None
     overrides: Mapping[str, str] = field(default_factory=dict)  # params, in place of the file's
     other_doubts: tuple[Doubt, ...] = ()  # on no node or payoff, such as a saved query's

@@ -102,9 +102,6 @@ class DeferredSpec:
     def spec(self) -> Spec:
         return self.make()
 
-    def definition(self, section: str, name: str) -> Any:
-        return self.spec.definition(section, name)
-
 
 def spec_of(model: Model) -> Spec | None:
     """Return the spec that a model was built from. One from another tool's file has none."""
