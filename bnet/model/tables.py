@@ -182,16 +182,12 @@ def choose(weights: Array, rows: Array, points: Array) -> Array:
     bounds = weights.cumsum(axis=1)
     bounds /= bounds[:, -1:]  # so that the last is exactly 1, and above any point
     size, points = bounds.shape[1], np.minimum(points, 1 - 2**-53)
-    width = 1 << (size - 1).bit_length()  # as if the last bound were repeated up to a power of 2
-    # A binary search in every row at once. Each round halves the rows, and picks each case's half.
-    part, step = rows + np.zeros(len(points), dtype=np.intp), width
-    while step > 1:
-        middles = bounds.take(range(step // 2 - 1, width, step), axis=1, mode="clip")
-        is_past = middles.take(part) <= points
-        part += part
-        part += is_past
-        step //= 2
-    return np.asarray(part & (width - 1)).astype(np.min_scalar_type(-size))
+    low = rows * size + np.zeros(len(points), dtype=np.intp)
+    last, flat = low + size - 1, bounds.ravel()
+    for power in reversed(range((size - 1).bit_length())):  # a binary search in every row at once
+        # Move up by 2^power where the point is past that many bounds. A shift is the fastest way.
+        low += (flat[np.minimum(low + (2**power - 1), last)] <= points) << power
+    return np.asarray(low - rows * size).astype(np.min_scalar_type(-size))
 
 
 def flat_index(digits: Iterable[tuple[Array, int]], count: int) -> Array:
