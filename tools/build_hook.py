@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import os
 import sys
 import tempfile
@@ -32,6 +33,9 @@ class CoreHook(BuildHookInterface[Any]):
             library, changed = compiler.CORE / file, max(map(os.path.getmtime, compiler.sources()))
             if not library.exists() or library.stat().st_mtime < changed:
                 compiler.build(chosen, library)
+            # pip does this for a wheel. Without it, a Python that may not write bytecode compiles
+            # each module at every start.
+            compileall.compile_dir(compiler.CORE.parent, quiet=1)
             return
         self._folder = tempfile.TemporaryDirectory()
         compiler.build(chosen, library := Path(self._folder.name, file))
