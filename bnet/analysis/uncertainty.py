@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from ctypes import c_size_t, c_uint64
+from ctypes import c_uint64
 from dataclasses import replace
 from itertools import repeat
 
@@ -205,8 +205,8 @@ def _requisite_rows(target: int, known: Evidence, alphas: dict[Node, Array]) -> 
 
 def _draw_rows(alpha: Array, count: int, seed: int) -> Array:
     """Draw every row `count` times from its Dirichlet distribution. numpy takes twice as long."""
-    rows, sizes = np.empty((count, *alpha.shape)), map(c_size_t, (*alpha.shape, count))
-    if core.library.bnet_dirichlet(alpha.tobytes(), *sizes, c_uint64(seed), core.pointer(rows)):
+    rows, numbers = np.empty((count, *alpha.shape)), map(c_uint64, (*alpha.shape, count, seed))
+    if core.library.bnet_dirichlet(alpha.tobytes(), *numbers, core.pointer(rows)):
         raise core.out_of_memory()
     return rows
 

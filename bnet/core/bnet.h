@@ -7,7 +7,6 @@
 #ifndef BNET_H
 #define BNET_H
 
-#include <stddef.h>
 #include <stdint.h>
 
 #ifdef _WIN32
@@ -194,8 +193,8 @@ BNET_API int32_t bnet_forward_sample(const bnet_network* network, const int32_t*
                                      void* source);
 
 /* Draws `count` tables. Each row is from the Dirichlet distribution of that row of `alpha`. */
-BNET_API int32_t bnet_dirichlet(const double* alpha, size_t rows, size_t columns, size_t count,
-                                uint64_t seed, double* tables);
+BNET_API int32_t bnet_dirichlet(const double* alpha, uint64_t rows, uint64_t columns,
+                                uint64_t count, uint64_t seed, double* tables);
 
 enum bnet_criterion { BNET_LIKELIHOOD, BNET_AIC, BNET_BIC, BNET_BDEU, BNET_K2 };
 enum bnet_link { BNET_FORBIDDEN, BNET_ALLOWED, BNET_REQUIRED };

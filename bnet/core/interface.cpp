@@ -6,8 +6,7 @@
 #include "chains/chain.h"
 #include "planning/describe.h"
 #include "running/cases.h"
-#include "running/dirichlet.h"
-#include "running/forward_sample.h"
+#include "running/draws.h"
 #include "running/queries.h"
 #include "search/search.h"
 
@@ -181,7 +180,7 @@ int32_t bnet_forward_sample(const bnet_network* network, const int32_t* question
     });
 }
 
-int32_t bnet_dirichlet(const double* alpha, size_t rows, size_t columns, size_t count,
+int32_t bnet_dirichlet(const double* alpha, uint64_t rows, uint64_t columns, uint64_t count,
                        uint64_t seed, double* tables) {
     return bnet::guarded(nullptr, [&] {
         bnet::Dirichlet(seed).draw({alpha, rows * columns}, columns, count, tables);
