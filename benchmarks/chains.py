@@ -53,7 +53,9 @@ class Twins:
         }
         self.net = bnet.from_dict({"nodes": nodes})
         self.symbols, _ = peer.sample(steps, random_state=0)
-        self.frame = pd.DataFrame({"O": pd.Categorical.from_codes(self.symbols[:, 0], pd.Index(_SYMBOLS))})
+        self.frame = pd.DataFrame(
+            {"O": pd.Categorical.from_codes(self.symbols[:, 0], pd.Index(_SYMBOLS))}
+        )
         self.size = f"{size} states, {steps:,} steps"
 
     def posteriors(self, filtered: bool = False) -> Array:

@@ -69,8 +69,8 @@ class Explanation:
         -------
         pandas.DataFrame
             A row for each step, from 1, and a categorical column for each node. A node that is not
-            repeated has its one state in every row. With `sequence`, the rows are indexed by the
-            sequence and the step.
+            repeated has its one state in every row, and one whose copies are not these steps has no
+            column. With `sequence`, the rows are indexed by the sequence and the step.
 
         Examples
         --------

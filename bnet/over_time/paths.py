@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -57,7 +58,7 @@ def most_probable(
 
 def explain(timeline: Timeline, over: Any, whole: Collection[str] | None) -> Best:
     """Explain the variables of `over`, which are all the copies of the `whole` nodes, if any."""
-    unrolled = partial(_each_unrolled, timeline, over)
+    unrolled = partial(_each_unrolled, timeline, over, whole or ())
     if whole is None:
         return timeline.answer(None, unrolled)
     return timeline.answer(partial(_stepwise, timeline, whole), unrolled, whole)
@@ -136,17 +137,19 @@ def _unrolled(
     return Best(states, columns, lambda: log)
 
 
-def _each_unrolled(timeline: Timeline, over: Any, each: Iterator[tuple[Engine, Evidence]]) -> Best:
+def _each_unrolled(
+    timeline: Timeline, over: Any, whole: Collection[str], each: Iterator[tuple[Engine, Evidence]]
+) -> Best:
     parts = [_unrolled(engine, known, over, timeline.timed) for engine, known in each]
 
     def columns() -> dict[str, Array]:
-        found = [part.columns() for part in parts]
+        found = [part.columns() for part in parts] or [dict.fromkeys(whole, np.zeros(0, int))]
         return {name: np.concatenate([own[name] for own in found]) for name in found[0]}
 
     def states() -> dict[Any, str]:
         return _by_sequence(timeline, [part.states() for part in parts])
 
-    return Best(states, columns, lambda: sum(part.log_probability() for part in parts))
+    return Best(states, columns, lambda: math.fsum(part.log_probability() for part in parts))
 
 
 def _by_sequence(timeline: Timeline, states: list[dict[str, str]]) -> dict[Any, str]:

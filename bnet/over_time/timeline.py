@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from bnet.errors import ImpossibleEvidence, ModelError, QueryError
+from bnet.errors import ImpossibleEvidence, ModelError, QueryError, TooLarge
 from bnet.inference import (
     Engine,
     FindingColumns,
@@ -25,6 +25,8 @@ from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.model import Model
 from bnet.spec import variants
 from bnet.spec.document import is_frame
+from bnet.support import limits
+from bnet.support.caching import cached_property
 from bnet.support.data_frames import as_pandas
 from bnet.support.text import quote
 
@@ -77,6 +79,11 @@ class Timeline:
         model = engine.model
         nodes = [model.nodes[name] for name in names]
         self.timed = {each.name for node in nodes for each in (node, *model.paired(node))}
+        if (
+            rows and rows.names is not None
+        ):  # these would be steps too, in a sequence of that length
+            repeats = {node.repeat for node in nodes}
+            self.timed |= {node.name for node in model.repeated if node.repeat in repeats}
         self.sequences = rows.sequences if rows else Sequences(np.array([0, steps]))
         self.rows, self._original, self._given, self._fewer = rows, engine, given, fewer
         self._engines: dict[int, Engine] = {}  # by the number of steps
@@ -89,15 +96,21 @@ class Timeline:
             for name in self.timed
             for child in model.graph.children(name)
         )
-        is_padded = bool((lengths < shortest).any())
-        if not rows or any(given.values()) or is_gathered or is_padded:
+        if not rows or any(given.values()) or is_gathered:
             engine = self._engine(shortest)
-        if is_padded:
+        if (added := shortest * len(lengths) - int(lengths.sum())) > limits.LISTED:
+            raise TooLarge(
+                f"this would add {added:,} blank steps, and the limit is {limits.LISTED:,}"
+            )
+        if added > 0:
             self.sequences = self.sequences.take(np.arange(len(lengths)), self.timed, steps)
         self.engine, self.known = engine, resolve(engine.model, **given).expanded()
         if self.labels is None:
             self.timed |= {node.name for node in engine.model.repeated if node.repeat == steps}
-        self.findings = FindingColumns(self.sequences, self.known, self.timed)
+
+    @cached_property
+    def findings(self) -> FindingColumns:
+        return FindingColumns(self.sequences, self.known, self.timed)
 
     @property
     def labels(self) -> pd.Index[Any] | None:

@@ -132,6 +132,8 @@ def test_a_sequence_too_long_to_unroll_names_its_impossible_step():
 
 
 def test_no_rows_give_no_rows():
+    flips = pd.DataFrame({"Flip": [], "id": []})
+    assert bnet.example("coin").mpe(flips, sequence="id").path.empty
     assert track(MACHINE, "Wear", ROWS[:0], sequence="unit").shape == (0, 3)
     assert MACHINE.log_probabilities(ROWS[:0], sequence="unit").empty
     assert MACHINE.mpe(ROWS[:0], sequence="unit").path.empty
@@ -177,3 +179,56 @@ def test_in_the_shell(cli):
     saved = pd.read_csv("wear.csv", index_col=["unit", "step"])
     assert saved.to_numpy() == pytest.approx(expected.to_numpy())
     assert "give a file" in cli("track", "machine", "Wear", "--sequence", "unit").err
+    ROWS.rename(columns={"unit": "step"}).to_csv("steps.csv", index=False)
+    assert cli(*command[:3], "steps.csv", "--sequence", "step", "-o", "o.csv").code == 0
+    assert "one sequence: give its rows alone" in cli(*command, "-o", "wear.png").err
+
+
+def test_other_evidence_fills_a_blank_and_never_replaces_a_row(cli, tmp_path):
+    (tmp_path / "days.csv").write_text("Umbrella\nyes\nNA\nno\n")
+    command = "track", "umbrella", "Rain"
+    expected = cli(*command, "-e", "Umbrella=yes,yes,no").out
+    assert cli(*command, "days.csv", "-e", "Umbrella_2=yes").out == expected
+    assert "'Umbrella' is given twice" in cli(*command, "days.csv", "-e", "Umbrella_1=no").err
+
+
+def two_chains(first, second):
+    """A chain A, and beside it chains B and C that follow each other."""
+
+    def chain(repeat, previous):
+        table = {"x": [0.8, 0.2], "y": [0.3, 0.7]}
+        parts = {"states": ["x", "y"], "first": [0.6, 0.4], "table": table}
+        return {"repeat": repeat, "previous": [previous], **parts}
+
+    nodes = {"A": chain(first, "A"), "B": chain(second, "C"), "C": chain(second, "B")}
+    return bnet.from_dict({"nodes": nodes})
+
+
+def test_chains_of_different_lengths():
+    net, rows = two_chains(2, 6), pd.DataFrame({"A": ["x", None, "y"], "B": ["y", None, None]})
+    longer = two_chains(3, 6)
+    expected = longer.mpe({"A": ["x", None, "y"]}, longer.variables)
+    assert net.mpe(rows[["A"]]).states == expected.states
+    expected = longer.mpe(rows.to_dict("list"), longer.variables, do={"B_5": "y"})
+    assert net.mpe(rows, do={"B_5": "y"}).states == expected.states
+    found = track(net, "A", {"B": ["x", "y"]}, steps=3)["x"]
+    assert found.tolist() == pytest.approx([0.6, 0.6, 0.6])
+
+
+def test_filtering_never_looks_ahead_through_a_node_with_no_column():
+    shown = {"repeat": 3, "parents": ["Coin"], "states": ["h", "t"]}
+    shown["table"] = {"fair": [0.5, 0.5], "bent": [0.9, 0.1]}
+    net = bnet.from_dict(
+        {"nodes": {"Coin": {"table": {"fair": 0.5, "bent": 0.5}}, "V": shown, "W": shown}}
+    )
+    rows, later = pd.DataFrame({"V": [None, "h", "t"]}), {"W_3": [1, 9]}
+    found = track(net, "V", rows.assign(id=1), True, sequence="id", likelihood=later)
+    assert found["h"].iloc[0] == pytest.approx(0.7)
+    pd.testing.assert_frame_equal(found.loc[1], track(net, "V", rows, True, likelihood=later))
+
+
+def test_forecasts_of_a_sequence_too_long_to_unroll():
+    rows = pd.DataFrame({"Umbrella": pd.Categorical(["yes"]).repeat(600_000)})
+    assert track(UMBRELLA, "Rain", rows, steps=600_050)["yes"].iloc[-1] == pytest.approx(0.5)
+    with pytest.raises(bnet.TooLarge, match="blank steps"):
+        track(UMBRELLA, "Rain", rows, steps=10**9)

@@ -67,10 +67,13 @@ def track(
             raise QueryError(f"--steps is {steps:,}, and {holder} has {rows.longest:,}")
     elif sequence is not None:
         raise QueryError("--sequence names a column, so give a file with a row for each step")
+    is_picture = path is not None and files.suffix_of(path) in _PICTURES
+    if is_picture and sequence is not None:
+        raise QueryError("a picture shows one sequence: give its rows alone, or save the table")
     given = reusable(setup.evidence, setup.likelihood, setup.do)
     table = track_rows(net.engine, node, rows, given, filtered, steps, likeliest)
-    if path is not None and files.suffix_of(path) not in _PICTURES:
-        data_files.write_cases([table.reset_index()], path, as_json)
+    if path is not None and not is_picture:
+        data_files.write_cases([table.reset_index(allow_duplicates=True)], path, as_json)
         return
     output.draw("track", table, path)
     if as_json:

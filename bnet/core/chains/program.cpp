@@ -55,8 +55,9 @@ void Program::add_operation(SlotId result) {
                             access(span(loops), &Loop::left) == Access::contiguous &&
                             access(span(loops), &Loop::right) == Access::contiguous;
     if (is_product && (fuse(operation.left, operation.right, result) ||
-                       fuse(operation.right, operation.left, result)))
+                       fuse(operation.right, operation.left, result))) {
         return;
+    }
     const Semiring semiring = semiring_of(step.maximises, step.kept < loops.size(), in_logs_);
     for (const Listing& listing : list_step(job_.network, span(loops), step.kept, semiring)) {
         operations_.push_back({operation.left, operation.right, result, nullptr, listing, none_});

@@ -6,12 +6,14 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from bnet.errors import QueryError
 from bnet.inference.cases import BLANK
 from bnet.inference.temporal.sequences import Sequences
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.values import Weights
 from bnet.model.model import Model
 from bnet.support.arrays import Array
+from bnet.support.text import quote
 
 Key = tuple[str, int]  # a node and one of its copies. All the steps of a timed node are its copy 0.
 
@@ -22,11 +24,11 @@ class FindingColumns:
     def __init__(self, sequences: Sequences, evidence: Evidence, timed: Collection[str]) -> None:
         self.starts, self.timed = sequences.starts, timed
         model, evidence = evidence.model, evidence.for_tables()
-        self.states = {(name, 0): own for name, own in sequences.codes.items()}
-        self.states = {key: own for key, own in self.states.items() if own.max(initial=BLANK) >= 0}
-        self.states |= self._columns(model, evidence.observed, BLANK)
-        self.numbers = {(name, 0): own for name, own in sequences.numbers.items()}
-        self.numbers |= self._columns(model, evidence.numbers, np.nan)
+        self.states = self._columns(model, evidence.observed, BLANK)
+        self.numbers = self._columns(model, evidence.numbers, np.nan)
+        for name, codes in sequences.codes.items():
+            if codes.max(initial=BLANK) != BLANK:
+                self._add_rows(name, codes, sequences.numbers.get(name))
         self.forced = self._columns(model, evidence.forced, BLANK)
 
         # A likelihood is an observation too: of which among the node's likelihoods applies.
@@ -52,6 +54,17 @@ class FindingColumns:
                 return int(np.diff(self.starts).max())
             last = max(last, 1 + int(Sequences(self.starts).steps()[codes != BLANK].max()))
         return last
+
+    def _add_rows(self, name: str, codes: Array, numbers: Array | None) -> None:
+        """Add a column of the sequences, whose blanks the shared evidence may fill."""
+        key = name, 0
+        if key in self.states:
+            if ((self.states[key] != BLANK) & (codes != BLANK)).any():
+                raise QueryError(f"{quote(name)} is given twice: by a row, and by other evidence")
+            codes = np.maximum(self.states[key], codes)
+        self.states[key] = codes
+        if numbers is not None:
+            self.numbers[key] = np.fmax(self.numbers.get(key, np.nan), numbers)
 
     def _columns(self, model: Model, values: Mapping[int, float], blank: float) -> dict[Key, Array]:
         """Turn a value for some of the model's variables into columns."""

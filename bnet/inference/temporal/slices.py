@@ -24,7 +24,7 @@ from bnet.support.arrays import Array
 
 _MOST_PARENTS = 8  # of a measurement, whose likelihood is listed for all their combinations
 _MOST_STATES = 4096  # of a node that some steps observe, which takes a square table
-_MOST_COPIES = 10_000  # of a node outside the chain, all of which go into the first step
+_MOST_COPIES = 10_000  # of a node outside the chain
 _LEAST_LOG = -700  # below this, a float has lost digits
 _UNREAD = computed_table(np.ones((1, 1)))  # the table of a variable that only marks a message
 _SWITCH = computed_table(np.ones((1, 2)))
@@ -69,7 +69,7 @@ class TwoSlices:
                 self._add_node(node.at_first, 0, FIRST)
                 continue
             for copy in range(node.repeat or 1):
-                self._add_node(node if copy else node.at_first, copy, TIMELESS)
+                self._add_node(node, copy, TIMELESS)
         self.first_later = len(self.families)
         for node in nodes:
             if node.name in findings.timed:
@@ -85,9 +85,12 @@ class TwoSlices:
         model, timed = self._model, self._findings.timed
         gathers = any(p in timed and model.nodes[p].repeat != node.repeat for p in node.parents)
         is_open = node.name in model.decisions and (node.name, 0) not in self._findings.forced
-        is_large = node.name not in timed and (node.repeat or 1) > _MOST_COPIES
+        # All the copies of a node outside the chain go into the first step.
+        is_unfit = node.name not in timed and (
+            node.kind.previous or (node.repeat or 1) > _MOST_COPIES
+        )
         needs_cells = node.name in model.involving_quantities and not self._is_measurement(node)
-        if gathers or is_open or is_large or needs_cells or model.doubts:
+        if gathers or is_open or is_unfit or needs_cells or model.doubts:
             raise NotStepwise
 
     def _is_measurement(self, node: Node) -> bool:
@@ -149,7 +152,7 @@ class TwoSlices:
             repeat = self._model.nodes[name].repeat
             copies = [copy] if repeat == node.repeat else range(repeat or 1)
             parents += [self.variable(name, each, time) for each in copies]
-        return parents + [self.variable(name, copy - 1, FIRST) for name in node.kind.previous]
+        return parents + [self.variable(name, 0, FIRST) for name in node.kind.previous]
 
     def _add_finding(self, variable: int, likelihoods: Array, codes: Array) -> None:
         """Add an observed child. `likelihoods` has a column for each code other than BLANK."""

@@ -32,6 +32,8 @@ Result = TypeVar("Result")
 # A message is a joint table, even of chains that have nothing to do with each other. At about this
 # many entries, a step takes as long as it does to set up and plan a step of an unrolled network.
 _WIDE_MESSAGE = 2048
+# A node with a single blank is in every message, where an unrolled network has it in one step.
+_WIDE_WITH_BLANKS = 128
 _FLOAT_BYTES = 8
 
 
@@ -43,7 +45,7 @@ class Stepwise:
     """A question about some sequences and the `asked` nodes, set up to be answered step by step.
 
     It raises NotStepwise if the question involves a quantity that is not observed, a decision that
-    is not made, or a node that has all the steps for parents.
+    is not made, a node that has all the steps for parents, or a chain of another length.
     """
 
     def __init__(
@@ -59,15 +61,16 @@ class Stepwise:
         self._asked, self._target = asked, target
         self._slices = TwoSlices(evidence.model, findings, asked, target, counted)
         self._graph = FactorGraph.of_tables(self._slices.families)
-        self.message_size = math.prod(self._graph.states[v] for v in self._slices.crossing)
-        if _FLOAT_BYTES * self.message_size > budget.memory:
+        self._message_size = math.prod(self._graph.states[v] for v in self._slices.crossing)
+        if _FLOAT_BYTES * self._message_size > budget.memory:
             raise NotStepwise
         self._core = CoreNetwork(self._graph, budget)
 
-    @property
-    def is_wide(self) -> bool:
-        """Whether an unrolled network may well be quicker."""
-        return self.message_size > _WIDE_MESSAGE
+    def is_wide(self, queries: int = 1) -> bool:
+        """Whether so many queries on an unrolled network may well be quicker."""
+        observed = {self._slices.numbered.get((key, core.FIRST)) for key in self._findings.states}
+        most = _WIDE_MESSAGE if observed.isdisjoint(self._slices.crossing) else _WIDE_WITH_BLANKS
+        return self._message_size > most * queries
 
     def posteriors(self, filtered: bool) -> Array:
         """Return the target's posterior at each step, given all findings or those so far."""
@@ -154,7 +157,7 @@ def quickest(
     """
     with suppress(NotStepwise, TooLarge):
         stepwise = set_up()
-        if stepwise.message_size <= _WIDE_MESSAGE * queries:
+        if not stepwise.is_wide(queries):
             return task(stepwise)
     try:
         return unrolled()
@@ -170,7 +173,7 @@ def stepwise_expectation(model: Model, sequences: Sequences, budget: Budget) -> 
     findings = FindingColumns(sequences, Evidence(model), timed)
     try:
         trial = Stepwise(findings, Evidence(model), budget)
-        if trial.is_wide:
+        if trial.is_wide():
             return None
         trial.log_probabilities()
     except (NotStepwise, TooLarge):

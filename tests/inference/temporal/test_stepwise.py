@@ -264,7 +264,7 @@ def test_a_wide_message_gives_way_to_the_unrolled_network(monkeypatch, filtered)
         return found, logs.to_frame(), best.path, pd.DataFrame([best.states])
 
     expected = answers()
-    monkeypatch.setattr(stepwise, "_WIDE_MESSAGE", 0)
+    monkeypatch.setattr(stepwise.Stepwise, "is_wide", lambda *_: True)
     monkeypatch.setattr(stepwise.Stepwise, "_follow", None)
     for found, own in zip(answers(), expected, strict=True):
         pd.testing.assert_frame_equal(found, own, check_like=True)
