@@ -14,6 +14,7 @@ from bnet.cases.io.sheet import Sheet
 from bnet.cases.request import Dialect, Known
 from bnet.cases.values import as_arrow, as_texts, is_arrow
 from bnet.model.node import Node
+from bnet.support.garbage import collector_paused
 from bnet.support.progress import progress
 from bnet.support.text import fold
 
@@ -39,7 +40,7 @@ def to_frame(
     sheet: Sheet, known: Known, dialect: Dialect, weights: str | None, ignore: frames.Columns
 ) -> pd.DataFrame:
     """Read all the blocks of an open file, as `read_frame` describes."""
-    with progress("Reading", 1) as advance:
+    with progress("Reading", 1) as advance, collector_paused():
         blocks, done = [], 0.0
         for block in sheet.blocks:
             blocks.append(block)

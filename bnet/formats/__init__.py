@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import gzip
 import importlib
 from pathlib import Path
@@ -17,6 +16,7 @@ from bnet.spec.build import Overrides, build
 from bnet.spec.spec import Spec
 from bnet.spec.variants import with_params
 from bnet.support import files
+from bnet.support.garbage import collector_paused
 from bnet.support.text import unknown
 
 if TYPE_CHECKING:
@@ -103,13 +103,9 @@ def read(source: str, format: str, params: Overrides = None, file: str | None = 
     files.check_length(len(source))
     found = _find(format)
     if found.native:
-        problems, was_collecting = Problems(), gc.isenabled()
-        gc.disable()  # or Python would search the growing document for garbage, again and again
-        try:
+        problems = Problems()
+        with collector_paused():
             return build(Spec.of(parse(source, problems, file)), params, problems)
-        finally:
-            if was_collecting:
-                gc.enable()
     if not found.read:
         readable = [suffix for suffix, each in _BY_SUFFIX.items() if each.read]
         raise mistake(unknown("file format", _suffix(format), readable))
