@@ -38,7 +38,7 @@ class TypedText(str):
 
 def is_stored(text: str) -> bool:
     """Return whether the text shows a value of another type, such as a number in a workbook."""
-    return isinstance(text, TypedText) and not isinstance(text.value, str)
+    return not isinstance(getattr(text, "value", text), str)
 
 
 def is_missing(text: str) -> bool:

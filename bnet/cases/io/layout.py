@@ -22,7 +22,7 @@ GENERAL = "General"  # the number format of a cell that has none
 
 _PIECE_BYTES = 2**20  # of XML, searched at a time
 _REMEMBERED = 2**14  # ways of laying out a row or a cell. Few sheets have more.
-_PREFIX = re.compile(rb"<(\w+:)worksheet\b")
+_PREFIX = re.compile(rb"<(\w+:|)worksheet\b")
 _ROW_NUMBER = re.compile(rb'[^>]*?\br="([0-9]+)')
 # A cell's attributes, without the row's number, so that rows which are laid out alike are equal.
 _CELL = re.compile(rb'<c(?=[\s/>])( r="[A-Z]++|)[0-9]*+([^>]*+)')
@@ -56,6 +56,9 @@ def of_xlsx(stream: IO[bytes], name: str) -> Layout:
     path = next(link.target for tab, link in reader.parser.find_sheets() if tab.name == name)
     codes = BUILTIN_FORMATS | dict(enumerate(book._number_formats, BUILTIN_FORMATS_MAX_SIZE))
     styles = {b"%d" % i: codes.get(s.numFmtId) for i, s in enumerate(book._cell_styles)}
+    usual = styles.get(b"0")
+    others = b"|".join(style for style, code in styles.items() if code != usual)
+    styled = re.compile(rb's="(?:%b)"' % others)
     dates = b"|".join(b"%d" % s for s in book._date_formats if s not in book._timedelta_formats)
     early = re.compile(rb'<c r="([A-Z]+)\w+" s="(?:%b)"[^>]*><v>(-[0-9.]+)<' % dates)
 
@@ -69,18 +72,18 @@ def of_xlsx(stream: IO[bytes], name: str) -> Layout:
     def formats(*cells: tuple[bytes, bytes]) -> list[str]:
         found: list[str] = []
         for place, code in map(place_and_format, cells):
-            found += [styles.get(b"0") or GENERAL] * (place - len(found)) + [code]
+            found += [usual or GENERAL] * (place - len(found)) + [code]
         return found
 
     for piece in _whole_rows(reader.archive.open(path)):
         layout.merged += (range_boundaries(ref.decode()) for ref in _MERGED.findall(piece))
-        if b"</f>" in piece:
+        if b"</f" in piece:
             layout.unsaved += (range_boundaries(ref.decode()) for ref in _UNSAVED.findall(piece))
         inexact = _LONG_VALUE.search(piece) or (dates and early.search(piece))
         for row in re.split(rb"<row\b", piece)[1:]:
             number = int(given[1]) if (given := _ROW_NUMBER.match(row)) else number + 1
-            # With no styles, the last cell is enough to show the row's length.
-            start = 0 if b" s=" in row else max(row.rfind(b'<c r="'), 0)
+            # With only the usual format, the last cell is enough to show the row's length.
+            start = 0 if others and styled.search(row) else max(row.rfind(b'<c r="'), 0)
             layout.formats[number] = formats(*_CELL.findall(row, start))
             if inexact:
                 values = {

@@ -7,11 +7,12 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from bnet.cases.io.batch import Batch
 from bnet.cases.io.header import HEAD_ROWS, Row, filled_places, find_header
 from bnet.cases.io.layout import GENERAL, Layout, of_ods, of_xls, of_xlsx
 from bnet.cases.io.sheet import Sheet, as_data_errors, batched, to_sheet, wanted_rows
@@ -46,23 +48,21 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
         if search is of_xlsx:
             path = _expanded(path, Path(stack.enter_context(tempfile.TemporaryDirectory())))
             search = of_ods if path.suffix == ".ods" else of_xlsx
-        tab = _choose_tab(stack.enter_context(CalamineWorkbook.from_path(path)), known, dialect)
-        layout = search(stack.enter_context(path.open("rb")), tab.name)
+        book = stack.enter_context(CalamineWorkbook.from_path(path))
+        load = lru_cache(1)(partial(book.get_sheet_by_name, load_merged_cells=False))
+        name = _choose_tab(book, load, known, dialect)
+        with path.open("rb") as stream, ThreadPoolExecutor(1) as searcher:
+            searching = searcher.submit(search, stream, name)
+            tab, layout = load(name), searching.result()
     height, reached = tab.total_height + 1, 0
 
-    def rows() -> Iterator[Row]:
+    def batches(width: int) -> Iterator[Batch]:
         nonlocal reached
-        for number, fields in _rows(tab, layout):
-            reached = number
-            yield number, fields
+        for batch in batched(_rows(tab, layout), width, object):
+            reached = batch.frame.index[-1]
+            yield batch
 
-    sheet = to_sheet(
-        rows(),
-        lambda width: batched(rows(), width, object),
-        known,
-        dialect,
-        lambda: reached / height,
-    )
+    sheet = to_sheet(_rows(tab, layout), batches, known, dialect, lambda: reached / height)
     _refuse_false_blanks(layout, sheet.header_row, dialect.skip)
     return sheet
 
@@ -78,30 +78,28 @@ def _expanded(path: Path, folder: Path) -> Path:
         names = set(archive.namelist()) - {"mimetype"}
         result = folder / ("book.ods" if "content.xml" in names else "book.xlsx")
         with zipfile.ZipFile(result, "w") as copy:
-            copy.writestr(
-                "mimetype", "application/vnd.oasis.opendocument.spreadsheet"
-            )  # ods needs it
+            # calamine needs this part in ods, and passes over it in xlsx.
+            copy.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
             for name in names:
                 with archive.open(name) as source, copy.open(name, "w") as target:
                     shutil.copyfileobj(source, target)
     return result
 
 
-def _choose_tab(book: CalamineWorkbook, known: Known, dialect: Dialect) -> CalamineSheet:
-    """Return the worksheet that the user named, or else the one visible one that holds the data."""
+def _choose_tab(
+    book: CalamineWorkbook, load: Callable[[str], CalamineSheet], known: Known, dialect: Dialect
+) -> str:
+    """Return the name of the sheet asked for, or else of the one visible sheet with the data."""
     asked = dialect.sheet
     tabs = [
         tab.name
         for tab in book.sheets_metadata
         if tab.typ == SheetTypeEnum.WorkSheet and (asked or tab.visible == SheetVisibleEnum.Visible)
     ]
-    load = lru_cache(1)(lambda name: book.get_sheet_by_name(name, load_merged_cells=False))
-    if asked is not None:
-        if asked not in tabs:
-            raise DataError(unknown("sheet", asked, tabs))
-        return load(asked)
-    if len(tabs) == 1:
-        return load(tabs[0])
+    if asked is not None and asked not in tabs:
+        raise DataError(unknown("sheet", asked, tabs))
+    if asked or len(tabs) == 1:
+        return asked or tabs[0]
     heads = {
         name: list(itertools.islice(wanted_rows(_rows(load(name), Layout()), dialect), HEAD_ROWS))
         for name in reversed(tabs)  # the first is likeliest to be chosen, and so stays loaded
@@ -114,7 +112,7 @@ def _choose_tab(book: CalamineWorkbook, known: Known, dialect: Dialect) -> Calam
     if others and tables:
         choices = listing([best, *others])
         raise DataError(f"the data could be on {choices}: name one sheet (--sheet)")
-    return load(best)
+    return best
 
 
 def _rows(tab: CalamineSheet, layout: Layout) -> Iterator[Row]:
@@ -135,20 +133,20 @@ def _rows(tab: CalamineSheet, layout: Layout) -> Iterator[Row]:
 
 def _shown(value: Any, style: str) -> str:
     """Return the text that a worksheet's cell shows, with its value unless that is plain words."""
-    if isinstance(value, float):
+    if type(value) is float:
         # From this size on, Python writes a float with an exponent, as a spreadsheet stores it.
         value = int(value) if value.is_integer() and abs(value) < 1e16 else value
     elif isinstance(value, str):
         return TypedText.of(value, value, style) if numerals.parse(value) else value
-    elif type(value) is date:
-        value = datetime.combine(value, time())
-    text = str(value).removesuffix(" 00:00:00")
-    if isinstance(value, bool):
-        text = text.upper()
-    elif style != GENERAL and isinstance(value, int) and re.fullmatch("0+", style):
-        text = text.zfill(len(style))  # an id that shows as 007
-    elif "%" in style and isinstance(value, int | float) and _PERCENT.match(style):
-        text = f"{Decimal(text).scaleb(2):f}%"
+    if type(value) not in (float, int):
+        value = datetime.combine(value, time()) if type(value) is date else value
+        text = str(value).upper() if type(value) is bool else str(value).removesuffix(" 00:00:00")
+    elif "%" in style and _PERCENT.match(style):
+        text = f"{Decimal(repr(value)).scaleb(2):f}%"
+    elif type(value) is int and not style.strip("0"):
+        text = repr(value).zfill(len(style))  # an id that shows as 007
+    else:
+        text = repr(value)
     return TypedText.of(text, value, style)
 
 
