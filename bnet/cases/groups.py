@@ -41,14 +41,13 @@ def by_value(column: pd.Series[Any]) -> Groups:
 def grouped(column: pd.Series[Any]) -> Groups:
     """Group a column by value if it has few, and otherwise by shape."""
     column = as_texts(column)
-    if len(set(column.array[:_SAMPLE].tolist())) <= _FEW_VALUES:
+    if len(column.array[:_SAMPLE].unique()) <= _FEW_VALUES:
         return by_value(column)
     shapes = pa.chunked_array([_shapes(texts) for texts in as_arrow(column).chunks if len(texts)])
     which = shapes.dictionary_encode().combine_chunks().indices.to_numpy()
     if column.dtype == object:  # a stored number shows no decimal mark, as its text would
         which, _ = pd.factorize(2 * which + np.fromiter(map(is_stored, column.tolist()), bool))
-    highest = np.maximum.accumulate(which)
-    firsts = highest.searchsorted(np.arange(highest[-1] + 1, dtype=highest.dtype))
+    firsts = np.append(True, which[1:] > np.maximum.accumulate(which[:-1]))
     return Groups(which, column.array[firsts].tolist(), by_shape=True)
 
 

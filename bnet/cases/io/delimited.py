@@ -14,8 +14,8 @@ import itertools
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,8 +48,8 @@ def open_text(
     stream: Any = stack.enter_context(gzip.GzipFile(fileobj=raw)) if files.is_gzip(path) else raw
     if not encoding:
         # The encoding shows only where the text is not ASCII, which may be far down.
-        pieces = iter(lambda: stream.read(_SAMPLE) + stream.readline(_SAMPLE), b"")
-        sample = next((piece for piece in pieces if not piece.isascii()), b"")
+        pieces = iter(lambda: stream.read(_SAMPLE), b"")
+        sample = next(itertools.filterfalse(bytes.isascii, pieces), b"") + stream.readline(_SAMPLE)
         if len(sample) % 2 == 1:  # a line of UTF-16 can end halfway through its last character
             sample += b"\0"
         encoding = files.encoding_of(sample, files.name_of(path))
@@ -101,7 +101,16 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
         return cas.without_stars(rows) if is_netica else rows
 
     standard = separator if separator.isascii() and separator != " " and not is_netica else None
-    batches = partial(_batches, text, split, standard, padded)
+
+    def batches(width: int) -> Iterator[Batch]:
+        """Yield each batch while a thread reads the next."""
+        source = _batches(text, split, standard, padded, width)
+        reader = stack.enter_context(ThreadPoolExecutor(1))
+        reading = reader.submit(next, source, None)
+        while batch := reading.result():
+            reading = reader.submit(next, source, None)
+            yield batch
+
     sheet = to_sheet(split(read_lines(text)), batches, known, dialect, done, separator != " ")
     if is_netica:
         sheet = sheet._replace(blocks=(cas.with_state_names(b, known) for b in sheet.blocks))
@@ -134,13 +143,9 @@ def _batches(
     for piece in read_lines(text, _PIECE):
         # Short and empty rows are padded, so a wide file with many is taken in smaller parts.
         swells = width > _WIDE and max(map(piece.count, "\r\n")) * width > _WIDE * _PIECE
-        mark = (
-            separator
-            if separator and not swells and _is_standard(piece, separator, padded)
-            else None
-        )
-        for part in [piece] if mark else rewritten(piece):
-            batch = _parse(part, mark or ",", width, before)
+        is_ready = separator and not swells and _is_standard(piece, separator, padded)
+        for part in [piece] if is_ready else rewritten(piece):
+            batch = _parse(part, separator if separator and is_ready else ",", width, before)
             before += len(batch.frame)
             yield batch
 
