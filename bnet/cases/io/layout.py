@@ -43,7 +43,7 @@ class Layout:
     formats: dict[int, Sequence[str]] = field(default_factory=dict)  # of each row's cells
     merged: list[Range] = field(default_factory=list)
     unsaved: list[Range] = field(default_factory=list)  # the formulas that have no saved value
-    # By row and then column: long integers, dates before 1900 and LibreOffice's own errors.
+    # By row and then column: long integers, dates before 1900, and some results of formulas.
     values: dict[int, dict[int, Any]] = field(default_factory=dict)
 
 
@@ -150,6 +150,8 @@ def of_ods(stream: IO[bytes], name: str) -> Layout:
                 layout.unsaved.append((left, top, left, top))
             elif cell.get(f"{_TABLE}formula") and shown.startswith("Err:"):
                 layout.values.setdefault(top, {})[left - 1] = "#VALUE!"
+            elif cell.get(f"{_TABLE}formula") and shown in ("TRUE", "FALSE"):  # stored as 1 or 0
+                layout.values.setdefault(top, {})[left - 1] = shown == "TRUE"
             if kind == "percentage" or (kind == "float" and re.fullmatch("0[0-9]+", shown)):
                 code = "0%" if kind == "percentage" else "0" * len(shown)
                 formats += [GENERAL] * (left - 1 - len(formats)) + [code] * repeats

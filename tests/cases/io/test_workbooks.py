@@ -148,6 +148,12 @@ def test_a_formula_with_no_saved_value_is_refused_in_ods():
         bnet.read_cases(ods(word("A") + word("B"), number(1) + formula))
 
 
+def test_a_formula_that_shows_true_is_no_number_in_ods():
+    start = '<table:table-cell table:formula="of:=1=1" office:value-type="float" office:value="1">'
+    path = ods(word("A") + word("B"), f"{number(1)}{start}<text:p>TRUE</text:p></table:table-cell>")
+    assert bnet.read_cases(path)["B"].tolist() == ["TRUE"]
+
+
 def test_text_that_looks_like_markup_is_written_as_text(cli):
     texts = ["<r>a</r>", "_x0041_", "a & b", '"', " a "]
     path = xlsx([["note", "xray"], *([text.replace("_x", "_x005F_x"), "no"] for text in texts)])
