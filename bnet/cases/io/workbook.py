@@ -44,7 +44,7 @@ def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
     with as_data_errors():
         # The contents show the format, since programs often give one the suffix of another.
         with path.open("rb") as stream:
-            search = of_xlsx if stream.read(2) == b"PK" else of_xls
+            search = of_xls if stream.read(2) == b"\xd0\xcf" else of_xlsx
         if search is of_xlsx:
             path = _expanded(path, Path(stack.enter_context(tempfile.TemporaryDirectory())))
             search = of_ods if path.suffix == ".ods" else of_xlsx
