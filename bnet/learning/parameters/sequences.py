@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -19,9 +20,9 @@ from bnet.support import limits
 from bnet.support.arrays import Array
 from bnet.support.text import listing
 
-# Shorter sequences are quicker unrolled: those that are equal are joined, and the core takes many
-# of the others at once.
-_LONG = 16
+# Unrolled sequences that are equal are joined, and the core takes hundreds of the others at once.
+# That is quicker than following each if they are short, or if they are many and have few states.
+_LONG, _MANY, _FEW_STATES = 16, 1000, 8
 
 
 def weighted_ids(ids: Array, weights: Array, labels: Any) -> Array:
@@ -102,7 +103,13 @@ class StepRows:
         share an unrolled one with those whose lengths have the same power of two.
         """
         model, (_, powers) = self._model, np.frexp(self._lengths)
-        if len(long := np.flatnonzero(self._lengths >= _LONG)):
+        is_followed = self._lengths >= _LONG
+        if (
+            math.prod(len(node.states) for node in model.repeated if node.kind.previous)
+            <= _FEW_STATES
+        ):
+            is_followed &= np.bincount(powers)[powers] < _MANY
+        if len(long := np.flatnonzero(is_followed)):
             sequences = self._sequences.take(long, {node.name for node in model.repeated})
             if expectation := stepwise_expectation(model, sequences, budget):
                 stepwise = StepwiseCases(expectation, lambda row: self._unrolled(long[[row]]))
