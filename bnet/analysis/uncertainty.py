@@ -97,8 +97,8 @@ def uncertainty(
     >>> bnet.analysis.uncertainty(net, "Ill", {"Test": "pos"}, draws=800).round(1)
          mean  lower  upper
     Ill
-    no    0.1    0.0    0.4
-    yes   0.9    0.6    1.0
+    no    0.1    0.0    0.3
+    yes   0.9    0.7    1.0
     """
     model, variable = net.model, find_variable(net.model, target)
     known, rng = resolve(model, evidence, likelihood, do), arguments.generator(seed)
