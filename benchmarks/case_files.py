@@ -15,6 +15,16 @@ from races import Race, Races, beside_release, median_times
 import bnet
 
 _COPY = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
+_SAMPLE_TO_XLSX = """
+import contextlib, io, runpy, sys
+def write(example, rows):
+    sys.argv = ["bnet", "sample", example, "-n", str(rows), "-o", "out.xlsx"]
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        try:
+            runpy.run_module("bnet", run_name="__main__")
+        except SystemExit as end:
+            assert not end.code
+"""
 
 
 def _states(rows: int) -> pd.DataFrame:
@@ -47,7 +57,7 @@ def predict_csv() -> Races:
             result = pd.read_csv(scored)
             assert result.iloc[:, :-2].equals(pd.read_csv(copied))
             assert np.allclose(result.iloc[:, -2:], bnet.example("asia").predict(table, "lung"))
-            work = f"`bnet predict`, a million rows of CSV, {name}"
+            work = f"`bnet predict` on a million rows of CSV: {name}"
             yield Race(work, "pandas reading and writing", ours, theirs)
 
 
@@ -59,7 +69,7 @@ def read_csv() -> Races:
                 make(rows).to_csv(path, index=False)
                 assert np.array_equal(bnet.read_cases(path), pd.read_csv(path))
                 times = median_times(partial(bnet.read_cases, path), partial(pd.read_csv, path))
-                yield Race(f"`read_cases`, {rows:,} rows of {name}", "`pandas.read_csv`", *times)
+                yield Race(f"`read_cases`: {rows:,} rows of {name}", "`pandas.read_csv`", *times)
 
 
 def xlsx() -> Races:
@@ -72,18 +82,11 @@ def xlsx() -> Races:
             assert np.array_equal(bnet.read_cases(path), table)
             size = f"{len(table):,} rows of {name}"
             setup = f"import bnet; bnet.read_cases({str(small)!r})"
-            yield beside_release(f"Reading xlsx, {size}", setup, f"bnet.read_cases({str(path)!r})")
-
-            table.to_csv(text := Path(folder, "data.csv"), index=False)
-            setup = (
-                "from pathlib import Path; from bnet.cases.io import readers, writers\n"
-                "from bnet.cases.request import Dialect, Known\n"
-                f"with readers.open_sheet(Path({str(text)!r}), Known(), Dialect()) as sheet:\n"
-                "    blocks = list(sheet.blocks)\n"
-                "writers.write_file([blocks[0][:1]], Path('out.xlsx'))"
-            )
-            statement = "writers.write_file(blocks, Path('out.xlsx'))"
-            yield beside_release(f"Writing xlsx, {size}", setup, statement)
+            yield beside_release(f"Reading xlsx: {size}", setup, f"bnet.read_cases({str(path)!r})")
+    for example, rows in (("asia", 20_000), ("project", 10_000)):  # of states, and of numbers
+        setup = f"{_SAMPLE_TO_XLSX}\nwrite({example!r}, 10)"
+        work = f"Writing xlsx: `bnet sample`, {rows:,} rows of `{example}`"
+        yield beside_release(work, setup, f"write({example!r}, {rows})")
 
 
 RACES = [predict_csv, read_csv, xlsx]

@@ -51,7 +51,7 @@ def load_race(name: str, path: Path) -> Race:
     assert list(yaml.load(text, yaml.CSafeLoader)["nodes"]) == bnet.load(path).variables
     assert yaml.load(text, yaml.CBaseLoader)["nodes"] == bnet.load(path).to_dict()["nodes"]
     times = median_times(lambda: bnet.load(path), lambda: yaml.load(text, yaml.CSafeLoader))
-    return Race(f"Load {name}", "PyYAML's CSafeLoader", *times)
+    return Race(f"Loading: {name}", "PyYAML's CSafeLoader", *times)
 
 
 def edit_race(name: str, path: Path) -> Race:
@@ -62,7 +62,7 @@ def edit_race(name: str, path: Path) -> Race:
     changes = {node: {"table": table}}
     assert np.allclose(net.edit(changes).table(node), table)
     times = median_times(lambda: net.edit(changes), lambda: bnet.load(path))
-    return Race(f"Edit the largest table of {name}", "loading it", *times)
+    return Race(f"Editing the largest table: {name}", "loading it", *times)
 
 
 def loading() -> Races:

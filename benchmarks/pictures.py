@@ -20,7 +20,7 @@ def drawing() -> Races:
     for name, evidence in (("alarm", {}), ("alarm", {"BP": "LOW"}), ("hepar2", {})):
         _check_pixels(bnet.load(bnlearn_path(name)), evidence)
         setup = f"import bnet; net = bnet.load({str(bnlearn_path(name))!r}); evidence = {evidence}"
-        work = f"Drawing {name} to PNG{', with evidence' if evidence else ''}"
+        work = f"Drawing to PNG: {name}{', with evidence' if evidence else ''}"
         yield beside_release(work, f"{setup}; {_DRAW}", _DRAW)
         if name == "alarm" and not evidence:
             yield beside_release(f"{work}, the first time, imports included", setup, _DRAW)

@@ -152,9 +152,10 @@ def read_rows(
                 f"the column {quote(names.name)} is a node's, so it cannot also name the "
                 "sequences: copy it to a column of another name, and give that"
             )
-    check_columns(model, frame.columns)
-    columns = frames.match_columns(flat, frame.columns)
-    if not (repeated := repeated_columns(model, frame)):
+    check_columns(model, labels := frame.columns.tolist())
+    columns = frames.match_columns(flat, labels)
+    observed = [flat.variables[variable] for variable in columns]
+    if not (repeated := [name for name in observed if model.nodes[name].repeat]):
         raise DataError("no column is named for a repeated node, so the rows are no steps")
     check_order(frame, columns.values(), ids)
     if lenient is None:

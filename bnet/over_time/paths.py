@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -162,13 +162,16 @@ def _by_sequence(timeline: Timeline, states: list[dict[str, str]]) -> dict[Any, 
 def _path(model: Model, best: Best, timeline: Timeline | None) -> pd.DataFrame:
     import pandas as pd
 
-    from bnet.model.labels import categories
+    from bnet.model.labels import categories, states_index
 
-    columns: Mapping[str, Any] = {
-        name: pd.Categorical.from_codes(codes, dtype=categories(model.nodes[name]), validate=False)
-        for name, codes in best.columns().items()
+    found = best.columns()
+    columns = {
+        place: pd.Categorical.from_codes(codes, dtype=categories(model.nodes[name]), validate=False)
+        for place, (name, codes) in enumerate(found.items())
     }
     steps = max(map(len, columns.values()), default=0)
     is_named = timeline is not None and timeline.labels is not None
     index = timeline.index() if timeline and is_named else pd.RangeIndex(1, steps + 1, name="step")
-    return pd.DataFrame(columns, index, copy=False)
+    path = pd.DataFrame(columns, index, copy=False)
+    path.columns = states_index(tuple(found)).view()  # an Index of text is slow to make anew
+    return path

@@ -30,7 +30,6 @@ Passes::Passes(const Job& job, const ChainPlans& plans, Arithmetic arithmetic)
       in_logs_(arithmetic == Arithmetic::logarithms),
       size_(job.network.entries(plans.before)),
       states_(plans.targets.empty() ? 0 : job.network.states(plans.targets[0])),
-      pitch_(size_ < 8 ? size_ : (size_ + 7) / 8 * 8),
       kept_steps_(plans.goes_back() ? SIZE_MAX : 1),
       unread_(states_),
       report_every_(static_cast<size_t>(1 + costs::kThreads / plans.time())) {
@@ -63,11 +62,17 @@ void Passes::set_up_backward(size_t slice) {
     Program& program = pass.program;
     pass.before = program.input(slice > 0 ? plans_.before : kBlank);
     pass.after = program.input(slice > 0 ? plans_.after : plans_.before);
+    pass.forward = program.input(kBlank);
     if (explains) {
         program.want_choices();
         return program.finish();
     }
-    if (states_ > 0) {
+    const Variable outgoing = slice > 0 ? plans_.after : plans_.before;
+    const Span<Variable> crossing = job_.network.family(outgoing);
+    if (states_ > 0 && std::count(crossing.begin(), crossing.end(), plans_.targets[slice]) > 0) {
+        // The two messages give its posterior, with no need to work the step forward again.
+        pass.posterior = program.product(pass.forward, pass.after, outgoing, plans_.targets[slice]);
+    } else if (states_ > 0) {
         pass.posterior = program.output(1 + slice, own_axis(job_.network, plans_.targets[slice]));
     } else {
         program.want_gradient(1 + slice);
@@ -86,10 +91,10 @@ bool Passes::run(size_t sequence) {
     const size_t kept = plans_.goes_back() ? length_ : 2;
     // One huge page of memory is quicker to get than an eighth as much in small pages.
     constexpr size_t kHugePage = Buffer::kHugePage / sizeof(double);
-    const size_t entries = (2 + kept) * pitch_;
+    const size_t entries = (2 + kept) * size_;
     spare_ = storage_.reserve(
         static_cast<double>(entries > kHugePage / 8 ? std::max(entries, kHugePage) : entries));
-    messages_ = spare_ + 2 * pitch_;
+    messages_ = spare_ + 2 * size_;
     if (!forward()) return false;
     if (!plans_.goes_back() || chain.logs[sequence] == -kInfinity) return true;
     if (plans_.task != BNET_EXPLANATION) return backward();
@@ -136,7 +141,7 @@ double Passes::scale_up(double* message, double& log) {
 // Makes a posterior of its joint probabilities. In floats, it returns their total.
 BNET_INLINE double Passes::normalise(double* posterior) const {
     if (in_logs_) return bnet::normalise(posterior, states_, true) ? 1 : 0;
-    const double total = std::accumulate(posterior, posterior + states_, 0.0);
+    const double total = std::reduce(posterior, posterior + states_, 0.0);
     for (size_t i = 0; i < states_; ++i) posterior[i] /= total;
     return total;
 }
@@ -200,6 +205,7 @@ bool Passes::backward() {
         pass.program.point(pass.after, later);
         pass.program.point(pass.message, earlier);
         if (states_ > 0) {
+            pass.program.point(pass.forward, message(step));
             pass.program.point(pass.posterior, posterior(step));
             pass.program.run(position(step));
             total = normalise(posterior(step));
@@ -216,22 +222,46 @@ bool Passes::backward() {
     return true;
 }
 
-// Viterbi's traceback. Each step is run again as far as its choices need, which for a hidden Markov
-// model is not at all.
+// A step is run again as far as its choices need, which for a hidden Markov model is not at all.
+BNET_INLINE void Passes::choose(size_t step) {
+    Pass& pass = *backward_[step > 0 ? 1 : 0];
+    if (step > 0) pass.program.point(pass.before, message(step - 1));
+    pass.program.run(position(step));
+    pass.program.choose(position(step));
+    report();
+}
+
+// Viterbi's traceback. Each choice must wait for the last, which leaves the processor mostly idle.
+// So a few stretches of the sequence are traced by turns, each from a guess at the states that end
+// it. Each is then traced again from the true states, until that meets the path that it had.
 void Passes::trace_back() {
+    constexpr size_t kStretches = 4;
+    const bnet_column* columns = plans_.chain.columns;
     std::vector<Loop> crossing;
+    Address entry;  // of a message, that the states in the step before stand for
+    size_t stride = size_;
     for (const Variable variable : job_.network.family(plans_.before)) {
         crossing.push_back({variable, static_cast<uint32_t>(job_.network.states(variable)), 0, 0});
+        entry.terms.push_back({columns[variable], stride /= crossing.back().length});
     }
     const double* last = message(length_ - 1);
     const size_t best = std::max_element(last, last + size_) - last;
-    write_states(span(crossing), best, plans_.chain.columns, position(length_));
-    for (size_t step = length_; step-- > 0;) {
-        Pass& pass = *backward_[step > 0 ? 1 : 0];
-        if (step > 0) pass.program.point(pass.before, message(step - 1));
-        pass.program.run(position(step));
-        pass.program.choose(position(step));
-        report();
+    const size_t stretch = length_ / kStretches;
+    write_states(span(crossing), best, columns, position(length_));
+    for (size_t index = 1; index < kStretches && stretch > 0; ++index) {
+        write_states(span(crossing), best, columns, position(index * stretch));
+    }
+
+    for (size_t step = length_; step-- > kStretches * stretch;) choose(step);
+    for (size_t offset = stretch; offset-- > 0;) {
+        for (size_t index = kStretches; index-- > 0;) choose(index * stretch + offset);
+    }
+    for (size_t index = kStretches; --index > 0;) {
+        for (size_t step = index * stretch; step-- > 0;) {
+            const size_t guessed = entry.at(position(step));
+            choose(step);
+            if (entry.at(position(step)) == guessed) break;
+        }
     }
 }
 

@@ -51,7 +51,8 @@ private:
             : program(job, plan, columns, in_logs) {}
 
         Program program;
-        SlotId before = kOne, after = kOne;  // the inputs
+        // The inputs: the messages from each side and, going back, this step's own forward one.
+        SlotId before = kOne, after = kOne, forward = kOne;
         SlotId message = kOne, posterior = kOne, total = kOne;
     };
 
@@ -61,6 +62,7 @@ private:
     bool magnify_loss(Pass& pass, size_t step, double factor);
     bool backward();
     void trace_back();
+    void choose(size_t step);
     // Adds the logarithm of the old scale to `log`, and returns what the floats were multiplied by.
     // That is infinite if the message is all 0, or too near it.
     double rescale(double* message, double& log);
@@ -68,8 +70,8 @@ private:
     double normalise(double* posterior) const;
     void report();
     Position position(size_t step) const;
-    double* message(size_t step) { return messages_ + (step & kept_steps_) * pitch_; }
-    double* spare(size_t step) { return spare_ + step % 2 * pitch_; }
+    double* message(size_t step) { return messages_ + (step & kept_steps_) * size_; }
+    double* spare(size_t step) { return spare_ + step % 2 * size_; }
     double* posterior(size_t step) const {
         return plans_.chain.outputs + (start_ + step) * states_;
     }
@@ -81,7 +83,6 @@ private:
     Arithmetic arithmetic_;
     bool in_logs_;
     size_t size_, states_;  // of a message, and of the target or else 0
-    size_t pitch_;          // between messages, so that a wide one starts on a cache line
     size_t kept_steps_;     // a mask: every message is kept for a pass back, or else only two
     std::array<std::unique_ptr<Pass>, 2> forward_, backward_;
     Buffer storage_;

@@ -157,10 +157,26 @@ SlotId Program::output(size_t index, Span<Variable> axes) {
         if (std::find(axes.begin(), axes.end(), axis.variable) != axes.end()) continue;
         loops.push_back({axis.variable, axis.length, axis.stride, 0});
     }
-    const Semiring semiring = semiring_of(false, axes.size() < loops.size(), in_logs_);
+    return add_total(slot, kOne, span(loops), axes.size());
+}
+
+SlotId Program::product(SlotId left, SlotId right, Variable message, Variable axis) {
+    std::vector<Loop> loops;
+    size_t stride = job_.network.entries(message);
+    for (const Variable variable : job_.network.family(message)) {
+        const auto length = static_cast<uint32_t>(job_.network.states(variable));
+        stride /= length;
+        loops.insert(variable == axis ? loops.begin() : loops.end(),
+                     {variable, length, stride, stride});
+    }
+    return add_total(left, right, span(loops), 1);
+}
+
+SlotId Program::add_total(SlotId left, SlotId right, Span<Loop> loops, size_t kept) {
+    const Semiring semiring = semiring_of(false, kept < loops.size(), in_logs_);
     const SlotId result = add_slot();
-    for (const Listing& listing : list_step(job_.network, span(loops), axes.size(), semiring)) {
-        operations_.push_back({slot, kOne, result, nullptr, listing, none_});
+    for (const Listing& listing : list_step(job_.network, loops, kept, semiring)) {
+        operations_.push_back({left, right, result, nullptr, listing, none_});
     }
     return result;
 }

@@ -50,6 +50,9 @@ public:
     SlotId input(Variable variable);
     // A slot for an output, summed down to these axes and laid out in their order.
     SlotId output(size_t index, Span<Variable> axes);
+    // A slot for the product of two messages that have the axes of this variable's table, summed
+    // down to one of those.
+    SlotId product(SlotId left, SlotId right, Variable message, Variable axis);
     // Makes a run ready for `add_gradient`, of the outputs from `first` on.
     void want_gradient(size_t first);
     // Makes a run ready for `choose`.
@@ -113,6 +116,7 @@ private:
     Address address_of(const View& view) const;
     SlotId add_slot();
     void add_operation(SlotId result);
+    SlotId add_total(SlotId left, SlotId right, Span<Loop> loops, size_t kept);
     bool fuse(SlotId total, SlotId factor, SlotId result);
     SlotId transposed(SlotId slot, std::vector<Loop>& loops, size_t kept, size_t Loop::* side);
     void run_tiled(const Operation& operation);

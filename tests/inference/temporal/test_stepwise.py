@@ -195,6 +195,13 @@ def test_states_that_underflow(runs, leak):
     check_hidden_markov_model([0.5, 0.5], moves, [[0.9, 0.1], [0.1, 0.9]], seen)
 
 
+@pytest.mark.parametrize("steps", [1, 3, 4, 7, 9, 50])
+def test_paths_that_never_meet(steps):
+    moves, shows = np.roll(np.eye(3), 1, axis=1), [[0.8, 0.2], [0.5, 0.5], [0.1, 0.9]]
+    seen = np.random.default_rng(steps).integers(2, size=steps)
+    check_hidden_markov_model([0.2, 0.3, 0.5], moves, shows, seen)
+
+
 def test_a_state_that_cannot_occur_has_probability_0():
     rows = pd.DataFrame({"O": [1] * 2000})
     net = hidden_markov_model(
