@@ -22,6 +22,9 @@ from bnet.cli.inputs import protecting_inputs
 from bnet.cli.output import complain, note
 from bnet.errors import BnetError, BnetWarning
 
+# By default Python searches for garbage after every 700 new objects, which slows each import.
+_OBJECTS_BETWEEN_SEARCHES = 100_000
+
 # Each command's module in `commands`, in the groups and the order in which the help lists them.
 GROUPS = {
     "Start a model": {
@@ -131,6 +134,7 @@ def main() -> None:
     sys.set_int_max_str_digits(0)  # an exact answer can have thousands of digits
     # As Python exits, it searches every module for garbage, which takes longer than most queries.
     atexit.register(gc.freeze)
+    gc.set_threshold(_OBJECTS_BETWEEN_SEARCHES)
     try:
         try:
             with _noting():
