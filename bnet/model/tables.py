@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -56,14 +56,11 @@ class Table:
     given: Array | Sequence[Sequence[Rounded]]  # the rows before they were rescaled
     which: Array | None = None  # the given row for each row of `values`, if rows are shared
     logs: Callable[[], Array] | None = None  # gives the logarithms, if `values` may underflow
+    address: int = field(init=False, repr=False)  # of the values, which the core reads in place
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "values", np.ascontiguousarray(self.values, float))
-
-    @cached_property
-    def address(self) -> int:
-        """Where the values are, since the core reads them in place."""
-        return self.values.ctypes.data
+        values = np.ascontiguousarray(self.values, float)
+        vars(self).update(values=values, address=values.ctypes.data)
 
     @cached_property
     def typed(self) -> Array:
