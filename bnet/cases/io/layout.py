@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -34,6 +35,8 @@ _MERGED = re.compile(rb'<mergeCell ref="(\w+:\w+)"')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
+_FORMULA_RECORD, _END_RECORD = 0x06, 0x0A  # of a sheet in an xls file
+_EMPTY_RESULT = (3, 0xFFFF)  # the first byte and last two of a formula's result that is empty text
 
 Range = tuple[int, int, int, int]  # left, top, right and bottom, counting from 1
 
@@ -124,7 +127,28 @@ def of_xls(stream: IO[bytes], name: str) -> Layout:
             if cell.ctype == xlrd.XL_CELL_DATE and cell.value < 0:
                 value = from_excel(cell.value, epoch, is_timedelta_format(codes[cell.xf_index]))
                 layout.values.setdefault(number, {})[place] = value
+    if any(cell.ctype == xlrd.XL_CELL_TEXT and not cell.value for row in tab for cell in row):
+        layout.unsaved = _uncalculated(book.mem, book._sh_abs_posn[tab.number])
     return layout
+
+
+def _uncalculated(records: bytes, position: int) -> list[Range]:
+    """Return the formulas of the xls sheet that starts at a position, if none of them has a value.
+
+    A program that does not calculate saves empty text for each, which is also what a formula may
+    give. Only a formula with another result shows that the sheet was calculated. xlrd does not say
+    which cells are formulas, so this goes through the sheet's records.
+    """
+    found, kind = list[Range](), None
+    while kind != _END_RECORD:
+        kind, size = struct.unpack_from("<HH", records, position)
+        if kind == _FORMULA_RECORD:
+            row, column, *result = struct.unpack_from("<HH2xB5xH", records, position + 4)
+            if tuple(result) != _EMPTY_RESULT:
+                return []
+            found.append((column + 1, row + 1, column + 1, row + 1))
+        position += 4 + size
+    return found
 
 
 def of_ods(stream: IO[bytes], name: str) -> Layout:

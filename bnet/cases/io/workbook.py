@@ -154,7 +154,7 @@ def _refuse_false_blanks(layout: Layout, header_row: int, skip: Container[int]) 
     """Refuse what looks filled in a spreadsheet and would be read as blank."""
     for cell in (CellRange(None, *bounds) for bounds in layout.unsaved):
         if cell.min_row > header_row and cell.min_row not in skip:
-            cause = "has a formula and no saved value: open the workbook and save it again"
+            cause = "has a formula and no saved value: open the workbook and save it again as xlsx"
             raise DataError(f"the cell {cell} {cause}")
     for cells in (CellRange(None, *bounds) for bounds in layout.merged):
         if cells.max_row > max(cells.min_row, header_row) and cells.max_row not in skip:

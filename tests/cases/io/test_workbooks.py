@@ -2,11 +2,13 @@
 
 import datetime
 import re
+import struct
 import zipfile
 from pathlib import Path
 
 import openpyxl
 import pytest
+import xlwt
 
 import bnet
 from bnet.cases.io import layout
@@ -146,6 +148,30 @@ def test_a_formula_with_no_saved_value_is_refused_in_ods():
     formula = '<table:table-cell table:formula="of:=1+1"/>'
     with pytest.raises(bnet.QueryError, match="B2 has a formula"):
         bnet.read_cases(ods(word("A") + word("B"), number(1) + formula))
+
+
+def xls_with_formulas():
+    """Write an xls file whose second sheet has two formulas, which xlwt does not calculate."""
+    book = xlwt.Workbook()
+    book.add_sheet("empty")
+    sheet = book.add_sheet("cases")
+    rows = [["A", "B"], [1, xlwt.Formula("A2+1")], [2, xlwt.Formula('""')]]
+    for number, row in enumerate(rows):
+        for place, value in enumerate(row):
+            sheet.write(number, place, value)
+    book.save("c.xls")
+    return Path("c.xls")
+
+
+def test_a_formula_with_no_saved_value_is_refused_in_xls():
+    with pytest.raises(bnet.QueryError, match="B2 has a formula"):
+        bnet.read_cases(xls_with_formulas())
+
+
+def test_an_empty_result_is_blank_in_an_xls_sheet_that_was_calculated():
+    path, empty = xls_with_formulas(), b"\x03\0\0\0\0\0\xff\xff"
+    path.write_bytes(path.read_bytes().replace(empty, struct.pack("<d", 2), 1))
+    assert bnet.read_cases(path)["B"].fillna(-1).tolist() == [2, -1]
 
 
 def test_a_formula_that_shows_true_is_no_number_in_ods():
