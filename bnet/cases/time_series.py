@@ -167,13 +167,14 @@ def read_rows(
         sequences = Sequences(np.array([0, 0]), {n: sequences.codes[n] for n in repeated})
     count = len(sequences.starts) - 1
     widths = np.zeros(count)
-    # A quantity keeps its numbers, from which the engine finds the widths itself.
-    for variable in columns.keys() - cases.numbers.keys() if lenient is not None else ():
-        own = frames.log_widths(flat, frame, {variable: columns[variable]}, cases)
-        found = np.bincount(ids, own, count)
-        if not model.nodes[flat.variables[variable]].repeat:  # it counts once in a sequence
-            found = found / np.bincount(ids, own != 0, count).clip(1)
-        widths += found
+    if lenient is not None:  # only scores need the widths
+        # A quantity keeps its numbers, from which the engine finds the widths itself.
+        for variable in columns.keys() - cases.numbers.keys():
+            own = frames.log_widths(flat, frame, {variable: columns[variable]}, cases)
+            found = np.bincount(ids, own, count)
+            if not model.nodes[flat.variables[variable]].repeat:  # it counts once in a sequence
+                found = found / np.bincount(ids, own != 0, count).clip(1)
+            widths += found
     return Rows(sequences, names, widths, np.bincount(ids[bad], minlength=count) > 0)
 
 

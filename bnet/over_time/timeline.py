@@ -79,9 +79,8 @@ class Timeline:
         model = engine.model
         nodes = [model.nodes[name] for name in names]
         self.timed = {each.name for node in nodes for each in (node, *model.paired(node))}
-        if (
-            rows and rows.names is not None
-        ):  # these would be steps too, in a sequence of that length
+        if rows and rows.names is not None:
+            # In a sequence of their own length, nodes with as many copies would be steps too.
             repeats = {node.repeat for node in nodes}
             self.timed |= {node.name for node in model.repeated if node.repeat in repeats}
         self.sequences = rows.sequences if rows else Sequences(np.array([0, steps]))

@@ -241,11 +241,7 @@ def _merit(lines: Sequence[str], separator: str, known: Known, dialect: Dialect)
     The second figure counts the rows that would be as wide as the header.
     """
     short = _short_header(lines, separator, dialect)
-    rows = list(
-        wanted_rows(
-            _records(lines, separator, _is_padded(lines, separator), short, strict=False), dialect
-        )
-    )
+    rows = _trial_rows(lines, separator, dialect, short)
     if not rows:
         return 0, 0
     found = find_header(rows if dialect.header is None else rows[:1], known)
@@ -256,11 +252,17 @@ def _merit(lines: Sequence[str], separator: str, known: Known, dialect: Dialect)
     return found.variables, alike
 
 
+def _trial_rows(
+    lines: Sequence[str], separator: str, dialect: Dialect, short: int | None = None
+) -> list[Row]:
+    """Split a file's first lines with a separator that may turn out to be the wrong one."""
+    records = _records(lines, separator, _is_padded(lines, separator), short, strict=False)
+    return list(wanted_rows(records, dialect))
+
+
 def _short_header(lines: Sequence[str], separator: str, dialect: Dialect) -> int | None:
     """Return the header's row if it has no name for a first column of row names, as in R."""
-    rows = list(
-        wanted_rows(_records(lines, separator, _is_padded(lines, separator), strict=False), dialect)
-    )
+    rows = _trial_rows(lines, separator, dialect)
     if len(rows) < 2 or dialect.header == 0:
         return None
     (number, names), *cases = rows

@@ -54,7 +54,7 @@ void plan_slice(const Job& job, Workspace& workspace, size_t slice, ChainPlans& 
     Question step = workspace.question;
     const Variable start = slice > 0 ? plans.chain.first_later : 0;
     const Variable end = slice > 0 ? plans.before : plans.chain.first_later;
-    const Variable outgoing = slice > 0 ? plans.after : plans.before;
+    const Variable outgoing = plans.outgoing(slice);
     Factors factors;
     if (slice > 0) factors.push_back({plans.before, Source::table});
     for (Variable variable = start; variable < end; ++variable) {

@@ -45,7 +45,7 @@ void Passes::set_up_forward(size_t slice) {
         std::make_unique<Pass>(job_, plans_.forward[slice], plans_.chain.columns, in_logs_);
     Pass& pass = *forward_[slice];
     pass.before = pass.program.input(plans_.before);
-    pass.message = pass.program.output(0, network.family(slice > 0 ? plans_.after : plans_.before));
+    pass.message = pass.program.output(0, network.family(plans_.outgoing(slice)));
     if (states_ > 0 && !plans_.goes_back()) {
         pass.posterior = pass.program.output(0, own_axis(network, plans_.targets[slice]));
     }
@@ -61,13 +61,13 @@ void Passes::set_up_backward(size_t slice) {
     Pass& pass = *backward_[slice];
     Program& program = pass.program;
     pass.before = program.input(slice > 0 ? plans_.before : kBlank);
-    pass.after = program.input(slice > 0 ? plans_.after : plans_.before);
+    pass.after = program.input(plans_.outgoing(slice));
     pass.forward = program.input(kBlank);
     if (explains) {
         program.want_choices();
         return program.finish();
     }
-    const Variable outgoing = slice > 0 ? plans_.after : plans_.before;
+    const Variable outgoing = plans_.outgoing(slice);
     const Span<Variable> crossing = job_.network.family(outgoing);
     if (states_ > 0 && std::count(crossing.begin(), crossing.end(), plans_.targets[slice]) > 0) {
         // The two messages give its posterior, with no need to work the step forward again.

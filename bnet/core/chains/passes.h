@@ -26,6 +26,8 @@ struct ChainPlans {
     std::vector<size_t> starts;  // by variable: of its derivatives among the outputs
     size_t derivatives = 0;
 
+    // The variable whose table stands for the message that a step passes on to the next.
+    Variable outgoing(size_t slice) const { return slice > 0 ? after : before; }
     bool goes_back() const { return task != BNET_JOINT; }
     double time() const { return costs::kStep + forward[1].time; }  // of a step, in one pass
     double passes() const { return goes_back() ? 2 : 1; }

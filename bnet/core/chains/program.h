@@ -1,7 +1,7 @@
 // The plan of one step in time, made ready to run at every step.
 //
-// A small table takes longer to find its way about than to multiply. So all the offsets are worked
-// out beforehand, and a run only points the inputs at that step's evidence.
+// In a small table, finding each entry's offset takes longer than the arithmetic does. So all the
+// offsets are worked out beforehand, and a run only points the inputs at that step's evidence.
 #pragma once
 
 #include <algorithm>

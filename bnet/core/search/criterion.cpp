@@ -8,8 +8,8 @@ namespace bnet::learning {
 namespace {
 
 constexpr double kPriorCases = 10;  // BDeu's equivalent sample size
-constexpr int64_t kListedCounts = 1
-                                  << 16;  // past this, the rows take far longer than the logarithms
+// Past this count, going through the rows takes far longer than working out the logarithms.
+constexpr int64_t kListedCounts = 1 << 16;
 
 // By Stirling's series. std::lgamma writes a global, and so is not for threads.
 double log_gamma(double x) {

@@ -28,7 +28,7 @@ from bnet.support.caching import cached_property
 
 _ENTRY_BYTES = 24  # for each entry of a joint posterior: its value, a copy, and its label
 _PLAN_NUMBERS = 4096  # room for the description of most plans. The core says if it needs more.
-_FLOAT_BYTES = 8
+FLOAT_BYTES = 8
 
 
 class Elimination:
@@ -216,7 +216,7 @@ class Elimination:
         return size, total
 
     def _check_outputs(self, entries: int) -> None:
-        if (memory := _FLOAT_BYTES * entries) > self.budget.memory:
+        if (memory := FLOAT_BYTES * entries) > self.budget.memory:
             raise self.budget.refusal(entries, memory)
 
     def _choose(

@@ -98,10 +98,8 @@ class TwoSlices:
         model, law = self._model, node.kind.law
         if not (law and law.has_density and node.name in self._leaves):
             return False
-        parents = [model.nodes[name] for name in node.parents]
-        return len(law.inputs) <= _MOST_PARENTS and not any(
-            each.name in model.involving_quantities for each in parents
-        )
+        is_discrete = model.involving_quantities.isdisjoint(node.parents)
+        return is_discrete and len(law.inputs) <= _MOST_PARENTS
 
     def _add(self, parents: Sequence[int], table: Table, time: int) -> int:
         self.families.append((parents, table))
@@ -113,8 +111,9 @@ class TwoSlices:
         key, findings, parents = (node.name, copy), self._findings, self._parents(node, copy, time)
         states, forced = findings.states.get(key), findings.forced.get(key)
         weighted = findings.weighted.get(key)
+        is_plain = forced is None and weighted is None
         if node.kind.law:
-            if forced is not None or weighted is not None:
+            if not is_plain:
                 raise NotStepwise
             if states is not None:
                 self._add_measurement(node, key, parents, time)
@@ -130,7 +129,7 @@ class TwoSlices:
         size = len(node.states)
         if states is not None and states.min() != BLANK and node.name != self._target:
             self.observed[variable] = states
-        elif states is not None and node.name in self._leaves and forced is weighted is None:
+        elif states is not None and node.name in self._leaves and is_plain:
             self.families[variable] = own, _with_blank(factor.table)
             self.observed[variable] = states + 1
         elif states is not None:

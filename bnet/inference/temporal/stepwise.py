@@ -17,7 +17,7 @@ from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK
 from bnet.inference.evidence import log_bin_widths
 from bnet.inference.tables.core_network import CoreNetwork
-from bnet.inference.tables.elimination import log_scale, split
+from bnet.inference.tables.elimination import FLOAT_BYTES, log_scale, split
 from bnet.inference.tables.factor_graph import FactorGraph
 from bnet.inference.temporal.findings import FindingColumns, Key
 from bnet.inference.temporal.sequences import Sequences
@@ -34,7 +34,6 @@ Result = TypeVar("Result")
 _WIDE_MESSAGE = 2048
 # A node with a single blank is in every message, where an unrolled network has it in one step.
 _WIDE_WITH_BLANKS = 128
-_FLOAT_BYTES = 8
 
 
 class ImpossibleSequence(Exception):
@@ -57,12 +56,12 @@ class Stepwise:
         target: str | None = None,
         counted: Mapping[str, Array] = {},
     ) -> None:
-        self._findings, self._evidence, self._budget = findings, evidence, budget
+        self._findings, self._evidence = findings, evidence
         self._asked, self._target = asked, target
         self._slices = TwoSlices(evidence.model, findings, asked, target, counted)
         self._graph = FactorGraph.of_tables(self._slices.families)
         self._message_size = math.prod(self._graph.states[v] for v in self._slices.crossing)
-        if _FLOAT_BYTES * self._message_size > budget.memory:
+        if FLOAT_BYTES * self._message_size > budget.memory:
             raise NotStepwise
         self._core = CoreNetwork(self._graph, budget)
 
@@ -155,6 +154,7 @@ def quickest(
 
     The way that is likely to be quicker goes first. If that is refused, the other is tried.
     """
+    stepwise = None
     with suppress(NotStepwise, TooLarge):
         stepwise = set_up()
         if not stepwise.is_wide(queries):
@@ -163,7 +163,7 @@ def quickest(
         return unrolled()
     except (TooLarge, ModelError):  # the latter for more steps than a model can have
         with suppress(NotStepwise):
-            return task(set_up())
+            return task(stepwise or set_up())
         raise
 
 

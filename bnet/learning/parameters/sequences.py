@@ -104,10 +104,8 @@ class StepRows:
         """
         model, (_, powers) = self._model, np.frexp(self._lengths)
         is_followed = self._lengths >= _LONG
-        if (
-            math.prod(len(node.states) for node in model.repeated if node.kind.previous)
-            <= _FEW_STATES
-        ):
+        states = math.prod(len(node.states) for node in model.repeated if node.kind.previous)
+        if states <= _FEW_STATES:
             is_followed &= np.bincount(powers)[powers] < _MANY
         if len(long := np.flatnonzero(is_followed)):
             sequences = self._sequences.take(long, {node.name for node in model.repeated})

@@ -87,7 +87,7 @@ class EStep:
         log_likelihood, gradient = 0.0, dict[Table, Array]()
         if batch.stepwise:
             logs, gradient = batch.stepwise.expectation(model, batch.weights)
-            if logs.min() == -np.inf:  # which this names the cause of
+            if logs.min() == -np.inf:  # the unrolled sequence raises an error that says why
                 self.afresh(batch.stepwise.unrolled(int(logs.argmin())), model)
             log_likelihood = float(batch.weights @ logs)
         elif batch.cases.length:
