@@ -7,7 +7,7 @@ import os
 import struct
 import sys
 from collections.abc import Callable, Generator, Mapping, Sequence
-from ctypes import byref, c_char, c_double, c_int32
+from ctypes import addressof, byref, c_char, c_double, c_int32
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from bnet.support.progress import progress
 POSTERIOR, JOINT, GRADIENT, EXPLANATION, SAMPLE, REVISION, COUNTS = range(7)
 TIMELESS, FIRST, LATER = range(3)
 FOR_FRACTIONS, WANTS_LOGS = 1, 2
-DONE, DONE_IN_LOGS, IMPOSSIBLE, TOO_LARGE, NO_MEMORY, NEEDS_LOGS = range(6)
+DONE, DONE_IN_LOGS, IMPOSSIBLE, TOO_LARGE, NO_MEMORY, NEEDS_LOGS, NEEDS_MONITOR = range(7)
 
 _NAME = {"win32": "bnet.dll", "darwin": "libbnet.dylib"}.get(sys.platform, "libbnet.so")
 _PATH = os.environ.get("BNET_CORE") or str(Path(__file__).with_name(_NAME))
@@ -96,6 +96,20 @@ def choices(states: Array, points: Array | None = None) -> bytes:
     return struct.pack("qiPP", states.shape[1], states.itemsize, *addresses)
 
 
+class Addresses:
+    """Gives the addresses of arrays for a struct, and keeps those arrays alive."""
+
+    def __init__(self) -> None:
+        self._kept: list[Array] = []
+
+    def of(self, array: Array | None, dtype: Any) -> int:
+        if array is None or not array.size:
+            return 0
+        self._kept.append(own := np.ascontiguousarray(array, dtype))
+        # The first way is several times quicker, and needs an array that can be written to.
+        return addressof(c_char.from_buffer(own)) if own.flags.writeable else own.ctypes.data
+
+
 def chain(
     starts: Array,
     columns: Sequence[tuple[Array | None, int]],
@@ -107,21 +121,13 @@ def chain(
 
     `results` has the arrays for its logs, its possible steps and its outputs.
     """
-    kept: list[Array] = []
-
-    def address(array: Array | None, dtype: Any) -> int:
-        if array is None:
-            return 0
-        kept.append(np.ascontiguousarray(array, dtype))
-        return kept[-1].ctypes.data
-
-    packed = b""
+    kept, packed = Addresses(), b""
     for states, time in columns:
         is_small = states is not None and states.itemsize == 1
         dtype = states.dtype if states is not None and is_small else np.dtype(np.int32)
-        packed += struct.pack("Pii", address(states, dtype), dtype.itemsize, time)
+        packed += struct.pack("Pii", kept.of(states, dtype), dtype.itemsize, time)
     inputs = (starts, np.int64), (np.frombuffer(packed, np.uint8), np.uint8), (weights, float)
-    addresses = [address(*each) for each in inputs] + [address(each, None) for each in results]
+    addresses = [kept.of(*each) for each in inputs] + [kept.of(each, None) for each in results]
     return struct.pack("q6Pi0P", len(starts) - 1, *addresses, first_later), kept
 
 

@@ -1,5 +1,5 @@
 /* The compiled core of bnet: exact inference in a network of tables, by variable elimination, and
- * the search for a network's links in data.
+ * in a linear Gaussian one; and the search for a network's links in data.
  *
  * This header is its whole interface. Only integers and arrays cross it. Every function checks the
  * numbers that it is given, throws nothing, and may be called from several threads at once.
@@ -195,6 +195,35 @@ BNET_API int32_t bnet_forward_sample(const bnet_network* network, const int32_t*
 /* Draws `count` tables. Each row is from the Dirichlet distribution of that row of `alpha`. */
 BNET_API int32_t bnet_dirichlet(const double* alpha, uint64_t rows, uint64_t columns,
                                 uint64_t count, uint64_t seed, double* tables);
+
+/* Variables that are each a linear function of earlier ones, plus normal noise whose sd may be 0.
+ * An item is one row of numbers, under one case of the equations. */
+typedef struct {
+    int64_t variables, parameter_count, cases, rows, items;
+    double most_work;
+    const int64_t* starts;    /* where each variable's parents start, and where the last ones end */
+    const int32_t* parents;   /* all different, and all before their child */
+    const double* parameters; /* runs of an intercept, an sd, and a slope for each parent */
+    const int64_t* offsets;   /* by case and variable: its run, or -1 if its number is just given */
+    const double* numbers;    /* by row and variable, with NaN for an unknown */
+    const int64_t *case_of, *row_of; /* by item */
+} bnet_system;
+
+/* What is asked of a system. `noise` and the arrays after it have a row for each item. */
+typedef struct {
+    int64_t count, pairs, parts;
+    const int32_t* variables; /* that are asked for */
+    const int32_t* after;   /* how many of the system's variables each answer uses, never falling */
+    const int32_t* paired;  /* two positions in `variables` for each covariance */
+    const int32_t* part_of; /* by variable: the column of `logs` that its density counts in */
+    const double* noise;    /* if not null, standard normals by variable: the means are a draw */
+    double* logs;           /* gets the log-density of the known numbers */
+    double* certain;        /* gets how many of those followed exactly from the ones before */
+    double *means, *sds, *covariances;
+} bnet_moments;
+
+BNET_API int32_t bnet_condition(const bnet_system* system, const bnet_moments* moments,
+                                bnet_monitor* monitor);
 
 enum bnet_criterion { BNET_LIKELIHOOD, BNET_AIC, BNET_BIC, BNET_BDEU, BNET_K2 };
 enum bnet_link { BNET_FORBIDDEN, BNET_ALLOWED, BNET_REQUIRED };

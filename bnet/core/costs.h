@@ -23,6 +23,8 @@ inline double step(double multiplications, double entries) {
     return 8 * kStep + 0.06 * multiplications + entries * (entries < 1e5 ? 0.2 : 0.5);
 }
 
+constexpr double kEntry = 3;  // visiting one entry of a sparse equation
+
 constexpr double kVisit = 1.2;  // counting one row into one table
 constexpr double kCell = 4;     // scoring one cell of counts
 

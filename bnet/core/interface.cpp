@@ -4,6 +4,7 @@
 
 #include "bnet.h"
 #include "chains/chain.h"
+#include "gaussian/conditioning.h"
 #include "planning/describe.h"
 #include "running/cases.h"
 #include "running/draws.h"
@@ -184,6 +185,15 @@ int32_t bnet_dirichlet(const double* alpha, uint64_t rows, uint64_t columns, uin
                        uint64_t seed, double* tables) {
     return bnet::guarded(nullptr, [&] {
         bnet::Dirichlet(seed).draw({alpha, rows * columns}, columns, count, tables);
+        return BNET_DONE;
+    });
+}
+
+int32_t bnet_condition(const bnet_system* system, const bnet_moments* moments,
+                       bnet_monitor* monitor) {
+    return bnet::guarded(monitor, [&] {
+        bnet::Monitor own(monitor);
+        bnet::gaussian::condition(*system, *moments, own);
         return BNET_DONE;
     });
 }

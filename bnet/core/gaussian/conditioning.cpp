@@ -1,0 +1,324 @@
+// The posterior is kept as a triangular system, in which each unknown has one equation that gives
+// it in terms of those later in the order. The model's equations are rotated into that one at a
+// time, by Givens rotations without square roots (Gentleman, 1973). In a network's terms, each
+// rotation reverses an arc (Shachter and Kenley, 1989).
+//
+// Variances are only ever added and multiplied, never subtracted. So an sd of 1e-6 keeps its digits
+// beside one of 1e3, and an exact equation, whose variance is 0, needs no method of its own.
+#include "gaussian/conditioning.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "gaussian/ordering.h"
+
+namespace bnet::gaussian {
+namespace {
+
+constexpr double kLogTwoPi = 1.8378770664093453;
+constexpr double kCancelled = 1e-13;  // a sum that is this share of its terms is only rounding
+constexpr double kAgreement = 1e-10;  // likewise, for numbers that an exact equation ties together
+// Items with the same case and the same blanks share their rotations, up to so many at a time.
+constexpr int64_t kMostTogether = 256, kMostConstants = 1 << 22;
+
+struct Term {
+    Variable place;  // in the order of elimination
+    double coefficient;
+    double size;  // the sum of the absolute values that were added to make the coefficient
+};
+
+// The terms, which are in the order of their places, add up to a constant plus normal noise. The
+// constants differ between items, and are kept apart.
+struct Equation {
+    std::vector<Term> terms;
+    double variance = 0;
+};
+
+// How much of an unknown's spread comes from the noise of the triangle's equation at some place.
+struct Loading {
+    Variable place;
+    double sd;
+};
+
+double covariance(const std::vector<Loading>& first, const std::vector<Loading>& second) {
+    double total = 0;
+    auto other = second.begin();
+    for (const Loading& own : first) {
+        while (other != second.end() && other->place < own.place) ++other;
+        if (other != second.end() && other->place == own.place) total += own.sd * other->sd;
+    }
+    return total;
+}
+
+class Triangle {
+public:
+    Triangle(const bnet_system& system, const bnet_moments& moments, Monitor& monitor)
+        : system_(system),
+          moments_(moments),
+          monitor_(monitor),
+          places_(places_in_order(system, monitor)),
+          pivots_(places_.size()),
+          loadings_(static_cast<size_t>(moments.pairs > 0 ? moments.count : 0)) {}
+
+    // Answers `count` items from the `first`, which must have the same case and the same blanks.
+    void solve(int64_t first, int64_t count) {
+        first_ = first;
+        constants_.resize(static_cast<size_t>(count));
+        sizes_.resize(constants_.size());
+        grow(pivot_constants_, pivots_.size() * constants_.size());
+        int64_t asked = 0;
+        for (Variable variable = 0; variable < system_.variables; ++variable) {
+            for (; asked < moments_.count && moments_.after[asked] <= variable; ++asked)
+                read(asked);
+            add(variable);
+        }
+        if (moments_.noise != nullptr) add_noise();
+        for (; asked < moments_.count; ++asked) read(asked);
+        for (int64_t pair = 0; pair < moments_.pairs; ++pair) {
+            const int32_t* ends = moments_.paired + 2 * pair;
+            const double found = covariance(loadings_[ends[0]], loadings_[ends[1]]);
+            spend(loadings_[ends[0]].size());
+            for (size_t item = 0; item < constants_.size(); ++item) {
+                row(moments_.covariances, moments_.pairs, item)[pair] = found;
+            }
+        }
+    }
+
+private:
+    template <class Value>
+    Value* row(Value* matrix, int64_t width, size_t item) const {
+        return matrix + (first_ + static_cast<int64_t>(item)) * width;
+    }
+
+    double number(Variable variable, size_t item) const {
+        return system_.numbers[*row(system_.row_of, 1, item) * system_.variables + variable];
+    }
+
+    double* constants_at(Variable place) {
+        return &pivot_constants_[static_cast<size_t>(place) * constants_.size()];
+    }
+
+    void spend(size_t terms) {
+        const double work = costs::kEntry * static_cast<double>(terms + 1);
+        monitor_.spend(work + static_cast<double>(constants_.size()));
+        if ((work_ += work) > system_.most_work) throw Failure(BNET_TOO_LARGE);
+    }
+
+    void start_equation(double constant, double variance) {
+        equation_.terms.clear();
+        equation_.variance = variance;
+        std::fill(constants_.begin(), constants_.end(), constant);
+        std::fill(sizes_.begin(), sizes_.end(), std::abs(constant));
+    }
+
+    // A variable that is known moves to the other side, into the constants.
+    void add_term(Variable variable, double coefficient) {
+        if (coefficient == 0) return;
+        if (std::isnan(number(variable, 0))) {
+            append(equation_.terms, {places_[variable], coefficient, std::abs(coefficient)});
+            return;
+        }
+        for (size_t item = 0; item < constants_.size(); ++item) {
+            const double part = coefficient * number(variable, item);
+            constants_[item] -= part;
+            sizes_[item] += std::abs(part);
+        }
+    }
+
+    // Rotates a variable's equation into the triangle. If the variable is unknown, that fills its
+    // place. If not, no term is left in the end, and the constant is the error of its prediction.
+    void add(Variable variable) {
+        const int64_t offset =
+            system_.offsets[system_.case_of[first_] * system_.variables + variable];
+        const bool is_unknown = std::isnan(number(variable, 0));
+        require(offset >= 0 || !is_unknown);
+        if (offset < 0) return;
+        const double* parameters = system_.parameters + offset;
+        start_equation(parameters[0], parameters[1] * parameters[1]);
+        add_term(variable, 1);
+        const int64_t start = system_.starts[variable];
+        for (int64_t at = start; at < system_.starts[variable + 1]; ++at) {
+            add_term(system_.parents[at], -parameters[2 + at - start]);
+        }
+        std::vector<Term>& terms = equation_.terms;
+        std::sort(terms.begin(), terms.end(), [](Term a, Term b) { return a.place < b.place; });
+        spend(terms.size());
+
+        const Variable own = is_unknown ? places_[variable] : -1;
+        while (!terms.empty() && terms.front().place != own) rotate();
+        if (is_unknown) {
+            require(!terms.empty());
+            pivots_[own].terms.assign(terms.begin() + 1, terms.end());
+            pivots_[own].variance = equation_.variance;
+            std::copy(constants_.begin(), constants_.end(), constants_at(own));
+        } else {
+            weigh(moments_.part_of[variable]);
+        }
+    }
+
+    // The pivot of the equation's first term becomes a weighted mean of the two, and the equation
+    // loses that term. The weights are those that leave their noises independent.
+    void rotate() {
+        const Term lead = equation_.terms.front();
+        Equation& pivot = pivots_[lead.place];
+        const double own = equation_.variance;
+        const double total = own + lead.coefficient * lead.coefficient * pivot.variance;
+        const double keep = total > 0 ? own / total : 1;
+        const double gain = total > 0 ? lead.coefficient * pivot.variance / total : 0;
+        mixed_.clear();
+        substitute([&](Variable place, double in_pivot, double in_equation) {
+            const double mean = keep * in_pivot + gain * in_equation;
+            if (mean != 0) append(mixed_, {place, mean, std::abs(mean)});
+        });
+        double* pivot_constants = constants_at(lead.place);
+        for (size_t item = 0; item < constants_.size(); ++item) {
+            const double part = lead.coefficient * pivot_constants[item];
+            pivot_constants[item] = keep * pivot_constants[item] + gain * constants_[item];
+            constants_[item] -= part;
+            sizes_[item] += std::abs(part);
+        }
+        pivot.terms.assign(mixed_.begin(), mixed_.end());
+        pivot.variance *= keep;
+        equation_.variance = total;
+    }
+
+    // Replaces the equation's first term by what its pivot gives for it. `visit` is told each later
+    // place, with the coefficients that the pivot and the equation had there.
+    template <class Visit>
+    void substitute(Visit visit) {
+        const Term lead = equation_.terms.front();
+        const std::vector<Term>&own = equation_.terms, &other = pivots_[lead.place].terms;
+        rest_.clear();
+        for (size_t i = 1, j = 0; i < own.size() || j < other.size();) {
+            const bool in_own =
+                j == other.size() || (i < own.size() && own[i].place <= other[j].place);
+            Term term = in_own ? own[i++] : Term{other[j].place, 0, 0};
+            const bool in_other = j < other.size() && other[j].place == term.place;
+            const double in_pivot = in_other ? other[j++].coefficient : 0;
+            visit(term.place, in_pivot, term.coefficient);
+            term.coefficient -= lead.coefficient * in_pivot;
+            term.size += std::abs(lead.coefficient * in_pivot);
+            if (!(std::abs(term.coefficient) <= kCancelled * term.size)) append(rest_, term);
+        }
+        spend(rest_.size());
+        equation_.terms.swap(rest_);
+    }
+
+    // Counts the density of a prediction's error. With no variance, there must be no error.
+    void weigh(int32_t part) {
+        const double variance = equation_.variance;
+        const double scale = variance > 0 ? -0.5 * (kLogTwoPi + std::log(variance)) : 0;
+        for (size_t item = 0; item < constants_.size(); ++item) {
+            const double error = constants_[item];
+            double& log = row(moments_.logs, moments_.parts, item)[part];
+            if (variance != 0) {
+                log += scale - 0.5 * error * error / variance;
+            } else if (std::abs(error) <= kAgreement * sizes_[item]) {
+                ++*row(moments_.certain, 1, item);
+            } else {
+                log = -kInfinity;
+            }
+        }
+    }
+
+    void add_noise() {
+        for (Variable variable = 0; variable < system_.variables; ++variable) {
+            if (!std::isnan(number(variable, 0))) continue;
+            const double sd = std::sqrt(pivots_[places_[variable]].variance);
+            for (size_t item = 0; item < constants_.size(); ++item) {
+                const double noise = row(moments_.noise, system_.variables, item)[variable];
+                constants_at(places_[variable])[item] += sd * noise;
+            }
+        }
+    }
+
+    // Substitutes until the variable is a constant plus a sum of independent noises.
+    void read(int64_t asked) {
+        start_equation(0, 0);
+        add_term(moments_.variables[asked], 1);
+        if (!loadings_.empty()) loadings_[asked].clear();
+        while (!equation_.terms.empty()) {
+            const Term lead = equation_.terms.front();
+            const double variance = pivots_[lead.place].variance;
+            equation_.variance += lead.coefficient * lead.coefficient * variance;
+            if (!loadings_.empty()) {
+                append(loadings_[asked], {lead.place, lead.coefficient * std::sqrt(variance)});
+            }
+            const double* pivot_constants = constants_at(lead.place);
+            for (size_t item = 0; item < constants_.size(); ++item) {
+                constants_[item] -= lead.coefficient * pivot_constants[item];
+            }
+            substitute([](Variable, double, double) {});
+        }
+        for (size_t item = 0; item < constants_.size(); ++item) {
+            row(moments_.means, moments_.count, item)[asked] = 0 - constants_[item];
+            row(moments_.sds, moments_.count, item)[asked] = std::sqrt(equation_.variance);
+        }
+    }
+
+    const bnet_system& system_;
+    const bnet_moments& moments_;
+    Monitor& monitor_;
+    Variables places_;
+    std::vector<Equation> pivots_;         // by place, each without its own term, whose factor is 1
+    std::vector<double> pivot_constants_;  // by place, and then by item
+    std::vector<std::vector<Loading>> loadings_;
+
+    // The equation in hand, with each item's constant, and the size of what was added to make it.
+    Equation equation_;
+    std::vector<double> constants_, sizes_;
+    std::vector<Term> rest_, mixed_;
+    int64_t first_ = 0;
+    double work_ = 0;
+};
+
+bool are_alike(const bnet_system& system, int64_t item, int64_t other) {
+    const double* own = system.numbers + system.row_of[item] * system.variables;
+    const double* its = system.numbers + system.row_of[other] * system.variables;
+    return system.case_of[item] == system.case_of[other] &&
+           std::equal(own, own + system.variables, its,
+                      [](double a, double b) { return std::isnan(a) == std::isnan(b); });
+}
+
+template <class Index>
+void check_below(const Index* indexes, int64_t count, int64_t limit) {
+    require(count >= 0);
+    require(std::all_of(indexes, indexes + count, [&](Index i) { return 0 <= i && i < limit; }));
+}
+
+void check(const bnet_system& system, const bnet_moments& moments) {
+    require(system.variables > 0 && system.starts[0] == 0);
+    for (int64_t own = 0; own < system.variables; ++own) {
+        const int64_t count = system.starts[own + 1] - system.starts[own];
+        check_below(system.parents + system.starts[own], count, own);
+        for (int64_t each = 0; each < system.cases; ++each) {
+            const int64_t offset = system.offsets[each * system.variables + own];
+            require(offset < 0 || offset + 2 + count <= system.parameter_count);
+        }
+    }
+    check_below(system.case_of, system.items, system.cases);
+    check_below(system.row_of, system.items, system.rows);
+    check_below(moments.variables, moments.count, system.variables);
+    check_below(moments.paired, 2 * moments.pairs, moments.count);
+    check_below(moments.part_of, system.variables, moments.parts);
+    require(std::is_sorted(moments.after, moments.after + moments.count));
+    for (int64_t i = 0; i < moments.count; ++i) require(moments.variables[i] < moments.after[i]);
+}
+
+}  // namespace
+
+void condition(const bnet_system& system, const bnet_moments& moments, Monitor& monitor) {
+    check(system, moments);
+    // A call that turned out to be long is made again, and must not add to its first try.
+    std::fill_n(moments.logs, system.items * moments.parts, 0.0);
+    std::fill_n(moments.certain, system.items, 0.0);
+    Triangle triangle(system, moments, monitor);
+    const int64_t most = std::clamp<int64_t>(kMostConstants / system.variables, 1, kMostTogether);
+    for (int64_t first = 0, end = 0; first < system.items; first = end) {
+        ++end;
+        while (end < system.items && end - first < most && are_alike(system, first, end)) ++end;
+        triangle.solve(first, end - first);
+    }
+}
+
+}  // namespace bnet::gaussian

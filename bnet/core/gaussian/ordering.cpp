@@ -1,0 +1,119 @@
+// Each round eliminates many variables that have few neighbours, and are not neighbours of each
+// other. Plain minimum degree would work along a chain from one end, so that every answer would
+// depend on all the steps after it. Rounds halve the chain, and an answer depends on only log n.
+#include "gaussian/ordering.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace bnet::gaussian {
+namespace {
+
+// Some equations, and the unknowns that they join. Eliminating one unknown uses up one equation.
+struct Clique {
+    Variables members;  // which is empty once it is merged into another, or used up
+    size_t equations = 1;
+};
+
+class Rounds {
+public:
+    Rounds(const bnet_system& system, Monitor& monitor)
+        : monitor_(monitor),
+          cliques_of_(static_cast<size_t>(system.variables)),
+          places_(cliques_of_.size(), -1),
+          touched_(cliques_of_.size(), -1) {
+        std::vector<uint8_t> is_unknown(places_.size());
+        for (int64_t row = 0; row < system.rows; ++row) {
+            const double* numbers = system.numbers + row * system.variables;
+            for (size_t v = 0; v < is_unknown.size(); ++v) is_unknown[v] |= std::isnan(numbers[v]);
+        }
+        for (Variable own = 0; own < system.variables; ++own) {
+            Clique clique;
+            for (int64_t at = system.starts[own]; at < system.starts[own + 1]; ++at) {
+                if (is_unknown[system.parents[at]]) clique.members.push_back(system.parents[at]);
+            }
+            if (is_unknown[own]) {
+                clique.members.push_back(own);
+                left_.push_back(own);
+            }
+            add(std::move(clique));
+        }
+    }
+
+    Variables run() {
+        while (!left_.empty()) round();
+        return places_;
+    }
+
+private:
+    void add(Clique clique) {
+        if (clique.members.empty() || clique.equations == 0) return;
+        for (const Variable member : clique.members) cliques_of_[member].push_back(cliques_.size());
+        cliques_.push_back(std::move(clique));
+    }
+
+    // Roughly, since a neighbour counts once for each clique that they share.
+    size_t degree(Variable variable) {
+        std::vector<size_t>& own = cliques_of_[variable];
+        const auto is_gone = [&](size_t clique) { return cliques_[clique].members.empty(); };
+        own.erase(std::remove_if(own.begin(), own.end(), is_gone), own.end());
+        monitor_.spend(costs::kEntry * static_cast<double>(own.size() + 1));
+        if (own.size() == 1) return 0;  // to eliminate it joins nothing new
+        size_t total = 0;
+        for (const size_t clique : own) total += cliques_[clique].members.size() - 1;
+        return total;
+    }
+
+    void round() {
+        std::vector<size_t> degrees;
+        degrees.reserve(left_.size());
+        for (const Variable variable : left_) degrees.push_back(degree(variable));
+        std::vector<size_t> sorted = degrees;
+        const auto quartile = sorted.begin() + static_cast<ptrdiff_t>(sorted.size() / 4);
+        std::nth_element(sorted.begin(), quartile, sorted.end());
+
+        const Variable first_place = next_place_;
+        Variables later;
+        for (size_t index = 0; index < left_.size(); ++index) {
+            const bool is_free = touched_[left_[index]] < first_place || degrees[index] == 0;
+            if (is_free && degrees[index] <= *quartile) {
+                eliminate(left_[index]);
+            } else {
+                later.push_back(left_[index]);
+            }
+        }
+        left_ = std::move(later);
+    }
+
+    void eliminate(Variable variable) {
+        const Variable place = places_[variable] = touched_[variable] = next_place_++;
+        Clique merged{{}, 0};
+        for (const size_t index : cliques_of_[variable]) {
+            const Variables members = std::exchange(cliques_[index].members, {});
+            merged.equations += members.empty() ? 0 : cliques_[index].equations;
+            for (const Variable member : members) {
+                if (std::exchange(touched_[member], place) != place)
+                    merged.members.push_back(member);
+            }
+        }
+        monitor_.spend(costs::kEntry * static_cast<double>(merged.members.size()));
+        merged.equations -= merged.equations > 0 ? 1 : 0;
+        add(std::move(merged));
+    }
+
+    Monitor& monitor_;
+    std::vector<Clique> cliques_;
+    std::vector<std::vector<size_t>> cliques_of_;
+    Variables places_, left_;
+    Variables touched_;  // the place of each variable's last neighbour to be eliminated
+    Variable next_place_ = 0;
+};
+
+}  // namespace
+
+Variables places_in_order(const bnet_system& system, Monitor& monitor) {
+    return Rounds(system, monitor).run();
+}
+
+}  // namespace bnet::gaussian

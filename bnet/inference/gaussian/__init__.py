@@ -1,0 +1,1 @@
+"""The method "gaussian": exact inference where the quantities are linear Gaussian."""
