@@ -62,7 +62,7 @@ def _opened(name: str, served: bool) -> Iterator[str]:
 def _clicks(page: Page, net: bnet.Network) -> Iterator[tuple[float, float]]:
     """A few findings at a time, in the states of a sample. Each answer is checked."""
     rng = random.Random(0)
-    for row in net.sample(_ROUNDS, seed=0).to_dict("records"):
+    for row in net.sample(_ROUNDS, seed=0, bins=True).to_dict("records"):
         target, *names = rng.sample(net.variables, _FINDINGS + 1)
         for name in names:
             button = page.locator(f'[aria-label^="{name}: {row[name]}, "]')

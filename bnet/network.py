@@ -1061,6 +1061,7 @@ class Network:
         likelihood: Given = None,
         do: Given = None,
         sequence: str | None = None,
+        bins: bool = False,
     ) -> pd.DataFrame:
         """Draw cases from the posterior.
 
@@ -1081,12 +1082,15 @@ class Network:
         sequence : str, optional
             Asks for a row for each step in time, and names the column that numbers the cases from
             1.
+        bins : bool, default False
+            Whether a quantity's column has the names of its bins, in place of numbers.
 
         Returns
         -------
         pandas.DataFrame
-            A row for each case, and a categorical column for each variable. A numeric node has the
-            name of its bin. With `sequence`, a row for each step and a column for each node.
+            A row for each case, and a column for each variable. A quantity's holds floats, or
+            integers if it is whole. Any other is categorical, as is that of a node with a table
+            over bins. With `sequence`, a row for each step and a column for each node.
 
         Raises
         ------
@@ -1109,8 +1113,10 @@ class Network:
         """
         known = resolve(self.model, evidence, likelihood, do)
         count, rng = arguments.whole("count", count, 0), arguments.generator(seed)
-        codes = self.engine.sample(count, known, rng)
-        cases = self.labels.cases(codes) if sequence is None else self.labels.steps(codes, sequence)
+        drawn, labels = self.engine.sample(count, known, rng), self.labels
+        cases = (
+            labels.cases(drawn, bins) if sequence is None else labels.steps(drawn, sequence, bins)
+        )
         return methods.record(cases, methods.of_question(self.engine, self.model.reported, known))
 
     def likelihood_weighting(

@@ -92,11 +92,11 @@ def _sampled(net: Network) -> Iterator[_Question]:
     """Yield random questions. The findings of each come from a drawn case, so are possible."""
     model = _plain(net.engine.following(net.model.reported, Evidence(net.model))[0])
     engine, rng = NetworkEngine(model, net.engine.budget), np.random.default_rng(0)
-    codes, found = engine.sample(_ATTEMPTS, Evidence(model), rng), 0
+    drawn, found = engine.sample(_ATTEMPTS, Evidence(model), rng), 0
     for row in range(_ATTEMPTS):
         count = min(len(model.variables), 1 + int(rng.integers(_MOST_FINDINGS + 1)))
         target, *seen = rng.choice(len(model.variables), count, replace=False).tolist()
-        evidence = Evidence(model, {variable: int(codes[variable][row]) for variable in seen})
+        evidence = Evidence(model, {v: int(drawn[v].states[row]) for v in seen})
         if (plan := engine.plan([target], True, evidence)).feasible and plan.cost < _AFFORDABLE:
             found += 1
             given = ", ".join(map(evidence.describe, seen)) or "nothing"

@@ -19,6 +19,7 @@ from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling.weighting import Draws
 from bnet.model.domains.histogram import Summarized, Summary
+from bnet.model.draws import Drawn
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.tables import Table
@@ -95,12 +96,30 @@ class Backend(ABC):
         """Return each row's posterior (NaN if impossible). With no target, its log-probability."""
         raise NotImplementedError
 
+    def summaries(self, evidence: Evidence, target: int, cases: Cases, level: float) -> Array:
+        """Return the figures of an unobserved quantity's `Summary` by row (NaN if impossible)."""
+        raise NotImplementedError
+
+    def means(self, evidence: Evidence, variables: Sequence[int], cases: Cases) -> list[Array]:
+        """Return each quantity's mean in the rows where its column is blank. The rows are possible.
+
+        Only a backend that can do better than `summaries` for each in turn need do this task.
+        """
+        raise NotImplementedError
+
+    def impute(self, evidence: Evidence, cases: Cases, rng: Generator) -> dict[int, Drawn]:
+        """Return at least the columns that have blanks, with those drawn jointly in each row.
+
+        The rows are possible, and there is no other evidence.
+        """
+        raise NotImplementedError
+
     def expectation(self, cases: Cases) -> Expectation:
         """Return the E step of EM, for models that differ only in their tables' entries."""
         raise NotImplementedError
 
-    def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Array]:
-        """Return every variable's state in so many cases, drawn from the posterior."""
+    def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Drawn]:
+        """Return every variable in so many cases of the posterior. A numeric law has numbers."""
         raise NotImplementedError
 
     def weighted_draws(self, evidence: Evidence, target: int) -> Draws:

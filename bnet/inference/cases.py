@@ -27,6 +27,15 @@ class Cases(NamedTuple):
         )
         return Cases(codes, len(rows), numbers)
 
+    def lacking(self, variable: int) -> Cases:
+        """Return the rows in which a variable is blank, without its column."""
+        rows = np.flatnonzero(self.codes[variable] == BLANK)
+        codes, numbers = (
+            {v: column[rows] for v, column in part.items() if v != variable}
+            for part in (self.codes, self.numbers)
+        )
+        return Cases(codes, len(rows), numbers)
+
     def measured(self) -> Iterator[int]:
         """Yield the quantities that have a number in every row."""
         return (variable for variable, own in self.numbers.items() if np.isfinite(own).all())
@@ -44,6 +53,7 @@ class Cases(NamedTuple):
 
     def distinct(self) -> tuple[Array, Array]:
         """Return the first of each group of equal rows, and the group that each row is in."""
-        matrix = np.stack([*self.codes.values(), *self.numbers.values()], axis=1)
+        columns = [*self.codes.values(), *self.numbers.values()] or [np.zeros(self.length)]
+        matrix = np.stack(columns, axis=1)
         whole = matrix.view(np.dtype((np.void, matrix.strides[0]))).ravel()
         return np.unique(whole, return_index=True, return_inverse=True)[1:]

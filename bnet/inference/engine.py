@@ -26,7 +26,6 @@ from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling import weighting
 from bnet.inference.selection import Backends
-from bnet.inference.tables import sampling
 from bnet.inference.tables.elimination import Elimination, split
 from bnet.inference.temporal.filtering import by_queries
 from bnet.inference.temporal.findings import FindingColumns
@@ -36,6 +35,7 @@ from bnet.model.accuracy import RAREST
 from bnet.model.copies import check_listed
 from bnet.model.decisions import information_sets
 from bnet.model.domains.histogram import Histogram, Summarized, Summary
+from bnet.model.draws import Drawn
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.tables import Table
@@ -281,22 +281,61 @@ class NetworkEngine:
             return checks.logarithms(found - log_bin_widths(evidence))
         return checks.rows_of_distributions(found)
 
+    def summaries(
+        self, target: int, cases: Cases, evidence: Evidence, level: float = 0.95
+    ) -> Array:
+        """Return the figures of a numeric target's `Summary` for each row (NaN if impossible)."""
+        node, by_copy = self.model.node_of[target], evidence.expanded()
+        point = summaries.known_shape(node, target, by_copy)
+        if node.name in self.model.quantities and not point:
+            involved = [*cases.codes, target]
+            checks.check_question(involved, evidence, measured=cases.measured())
+            backend = self._backends.pick(Backend.summaries, involved, evidence)
+            found = backend.summaries(evidence, target, cases, level)
+            checks.finite(found[~np.isnan(found).all(axis=1)])
+            return found
+        posteriors, which = np.unique(
+            self.score(target, cases, evidence), axis=0, return_inverse=True
+        )
+        found = np.full((len(posteriors), len(Summary._fields)), np.nan)
+        for row in np.flatnonzero(~np.isnan(posteriors[:, 0])):
+            shape = point or summaries.histogram(node, target, by_copy, posteriors[row])
+            found[row] = shape.summary(level)
+        return found[which.ravel()]
+
+    def means(self, variables: Sequence[int], cases: Cases) -> list[Array]:
+        """Return each numeric column's mean in the rows where it is blank. They are possible."""
+        nothing, found = Evidence(self.model), dict[int, Array]()
+        if self._backends.pick(Backend.means, cases.codes, nothing) is not self._backends.tables:
+            laws = [v for v in variables if self.model.node_of[v].kind.law]
+            together = self._ask(Backend.means, list(cases.codes), nothing, laws, cases)
+            found = dict(zip(laws, map(checks.finite, together), strict=True))
+        return [
+            found[v] if v in found else self.summaries(v, cases.lacking(v), nothing)[:, 0]
+            for v in variables
+        ]
+
     def expectation(self, cases: Cases) -> Expectation:
         """Return the E step of EM, for models that differ only in their tables' entries."""
         self.model.check_settled()
         everything, nothing = range(len(self.model.variables)), Evidence(self.model)
         return self._backends.pick(Backend.expectation, everything, nothing).expectation(cases)
 
-    def impute(self, cases: Cases, rng: Generator) -> dict[int, Array]:
-        """Draw each blank from its posterior, in possible cases of a network of tables."""
-        self.model.check_settled()
-        return sampling.impute(self._backends.tables.elimination, cases, rng)
+    def impute(self, cases: Cases, rng: Generator) -> dict[int, Drawn]:
+        """Return at least the columns that have blanks, with those drawn. The rows are possible."""
+        return self._ask(Backend.impute, list(cases.codes), Evidence(self.model), cases, rng)
 
-    def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
+    def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Drawn]:
+        """Return every variable in so many cases, with numbers for each that `has_numbers`."""
         everything = range(len(self.model.variables))
         check_listed(len(everything))
         self._check_ranges(everything, evidence)
-        return self._ask(Backend.sample, everything, evidence, count, rng)
+        drawn = self._ask(Backend.sample, everything, evidence, count, rng)
+        by_copy = evidence.expanded()
+        for variable, node in enumerate(self.model.node_of):
+            if node.has_numbers:
+                drawn[variable] = summaries.with_numbers(variable, by_copy, drawn[variable], rng)
+        return drawn
 
     def likelihood_weighting(
         self, target: int, evidence: Evidence, count: int, rng: Generator

@@ -8,9 +8,10 @@ from bnet.errors import QueryError
 from bnet.inference.evidence import number_of
 from bnet.model.domains.cells import Cells
 from bnet.model.domains.histogram import Histogram
+from bnet.model.draws import Drawn, within
 from bnet.model.evidence.findings import Evidence
 from bnet.model.node import Node
-from bnet.support.arrays import Array
+from bnet.support.arrays import Array, Generator
 from bnet.support.text import quote
 
 
@@ -28,9 +29,26 @@ def histogram(node: Node, variable: int, evidence: Evidence, posterior: Array) -
     held = np.flatnonzero(posterior)
     if node.bins.edges[0] > node.bins.edges[-1]:  # a shape's cells must rise
         held = held[::-1]
+    return Histogram(_cells(node, variable, evidence, held), posterior[held].astype(float))
+
+
+def with_numbers(variable: int, evidence: Evidence, drawn: Drawn, rng: Generator) -> Drawn:
+    """Return a numeric variable's draws with numbers: as given, as drawn, or else within bins."""
+    node, count = evidence.model.node_of[variable], len(drawn.states)
+    if point := known_shape(node, variable, evidence):
+        return Drawn(drawn.states, point.cells.low.repeat(count))
+    if drawn.numbers is not None:
+        return drawn
+    cells = _cells(node, variable, evidence, drawn.states)
+    return Drawn(drawn.states, within(cells, np.arange(count), rng.random(count)))
+
+
+def _cells(node: Node, variable: int, evidence: Evidence, held: Array) -> Cells:
+    """Return the part of each of some bins that the evidence leaves. Each must have two ends."""
+    assert node.bins
     ends = np.array([node.bins.cells.low[held], node.bins.cells.high[held]])
     if interval := evidence.intervals.get(variable):
         ends = ends.clip(float(interval.low), float(interval.high))
     if np.isinf(ends).any():
         raise QueryError(f"{quote(node.name)} has a table and a bin with no end, so no mean")
-    return Histogram(Cells(ends[0], ends[1], node.domain.whole), posterior[held].astype(float))
+    return Cells(ends[0], ends[1], node.domain.whole)

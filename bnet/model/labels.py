@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from bnet.errors import QueryError
 from bnet.model.domains.histogram import Summary
+from bnet.model.draws import Drawn
 from bnet.model.evidence.lookup import find_variable, steps_of
 from bnet.model.model import Model
 from bnet.model.node import Node
@@ -124,31 +125,29 @@ class Labels:
         """Return a frame with a variable's posterior in each row."""
         return pd.DataFrame(values, index, self.index(variable), copy=False)
 
-    def cases(self, codes: Mapping[int, Array]) -> pd.DataFrame:
-        """Return sampled cases, from each variable's state numbers, as categorical columns."""
-        dtypes = {name: categories(node) for name, node in self.model.nodes.items()}
+    def cases(self, drawn: Mapping[int, Drawn], bins: bool = False) -> pd.DataFrame:
+        """Return sampled cases. With `bins`, a quantity's column has their names, not numbers."""
         columns = zip(self.model.reported, self.model.variables, self.model.node_of, strict=False)
-        return pd.DataFrame(
-            {
-                name: pd.Categorical.from_codes(codes[v], dtype=dtypes[node.name], validate=False)
-                for v, name, node in columns
-            }
-        )
+        return pd.DataFrame({name: _column(node, drawn[v], bins) for v, name, node in columns})
 
-    def steps(self, codes: Mapping[int, Array], sequence: str) -> pd.DataFrame:
+    def steps(self, drawn: Mapping[int, Drawn], sequence: str, bins: bool) -> pd.DataFrame:
         """Return sampled cases with a row for each step, and a column that numbers the cases."""
-        model, steps, count = self.model, steps_of(self.model), len(codes[0])
+        model, steps, count = self.model, steps_of(self.model), len(drawn[0].states)
         if sequence in model.nodes:
             raise QueryError(
                 f"{quote(sequence)} is a node: give the sequences' column another name"
             )
+
+        def by_step(copies: Sequence[Any]) -> Array:
+            # A node that is not repeated has one copy, whose value holds at every step.
+            return np.broadcast_to(np.stack(copies, axis=1), (count, steps)).ravel()
+
         columns: dict[str, Any] = {sequence: np.arange(1, count + 1).repeat(steps)}
         for name, node in model.nodes.items():
             if model.copies[name][0] in model.reported:
-                by_copy = np.stack([codes[variable] for variable in model.copies[name]], axis=1)
-                # A node that is not repeated has one copy, whose state holds at every step.
-                flat = np.broadcast_to(by_copy, (count, steps)).ravel()
-                columns[name] = pd.Categorical.from_codes(flat, dtype=categories(node))
+                states, numbers = zip(*map(drawn.__getitem__, model.copies[name]), strict=True)
+                flat = Drawn(by_step(states), by_step(numbers) if node.has_numbers else None)
+                columns[name] = _column(node, flat, bins)
         return pd.DataFrame(columns)
 
     def estimate(
@@ -180,6 +179,15 @@ def _categories(states: tuple[str, ...], ordered: bool) -> pd.CategoricalDtype:
 def categories(node: Node) -> pd.CategoricalDtype:
     """Return the type of a column of a node's states."""
     return _categories(node.states, node.domain.is_numeric)
+
+
+def _column(node: Node, drawn: Drawn, bins: bool) -> Any:
+    """Return a node's draws as a column of numbers, or as a categorical one of states or bins."""
+    if bins or not node.has_numbers:
+        return pd.Categorical.from_codes(drawn.states, dtype=categories(node), validate=False)
+    assert drawn.numbers is not None
+    as_integers = node.domain.whole and np.abs(drawn.numbers).max(initial=0) < 2**63
+    return np.rint(drawn.numbers).astype(np.int64) if as_integers else drawn.numbers
 
 
 def wants_summaries(node: Node) -> bool:

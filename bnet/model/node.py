@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from bnet.model.domains.bins import Bins
 from bnet.model.domains.domain import CATEGORICAL, Domain
 from bnet.model.kinds.base import Kind
-from bnet.model.kinds.table import UniformDensity
+from bnet.model.kinds.table import UniformDensity, UniformTable
 from bnet.model.names import Names
 from bnet.model.problems import Doubt
 from bnet.model.tables import Table
@@ -52,6 +52,11 @@ class Node:
         """
         by_law = self.kind.law is not None or isinstance(self.kind, UniformDensity)
         return by_law and self.domain.is_continuous
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether its distribution is one of numbers, and not only of states or bins."""
+        return bool(self.bins and (self.kind.law or isinstance(self.kind, UniformTable)))
 
     @cached_property
     def at_first(self) -> Node:

@@ -155,7 +155,7 @@ def test_random_evidence_against_the_library(explore, seed):
         High=f"?Sum > {2 * b}",
     )
     tab, answered = explore(net), 0
-    for row in net.sample(6, seed=seed).to_dict("records"):
+    for row in net.sample(6, seed=seed, bins=True).to_dict("records"):
         x = round(float(rng.uniform(0.6, 2)), 2)
         findings = [{"High": row["High"]}, {"Count": row["Count"]}, {"B": f"{x}"}, {"A": f">={x}"}]
         evidence = findings[rng.integers(4)] | findings[rng.integers(2)]

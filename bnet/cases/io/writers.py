@@ -252,7 +252,7 @@ def _write_parquet(
     def array(column: pd.Series[Any], typed: bool) -> Any:
         if is_arrow(column):
             return as_arrow(column)
-        if column.dtype == float:
+        if column.dtype in (float, np.int64):
             return pa.array(column)
         fields = [field or None for field in column.tolist()]
         if typed and len({type(getattr(c, "value", c)) for c in fields if c} - {int, float}) <= 1:

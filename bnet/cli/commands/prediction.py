@@ -120,6 +120,9 @@ def sample(
             metavar="COLUMN", help="A row for each step, with the cases numbered in this."
         ),
     ] = None,
+    bins: Annotated[
+        bool, typer.Option("--bins", help="Give a quantity the name of its bin, not a number.")
+    ] = False,
     path: CasesOut = None,
     as_json: options.Json = False,
 ) -> None:
@@ -138,7 +141,9 @@ def sample(
         with progress("Sampling", count) as advance:
             for start in range(0, count, stride):
                 size = min(stride, count - start)
-                block = setup.net.sample(size, **setup.known, seed=rng, sequence=sequence)
+                block = setup.net.sample(
+                    size, **setup.known, seed=rng, sequence=sequence, bins=bins
+                )
                 if sequence is not None:
                     block[sequence] += start
                 yield block

@@ -21,6 +21,7 @@ from bnet.inference.plan import Plan
 from bnet.inference.sampling.weighting import Draws
 from bnet.model.accuracy import RAREST
 from bnet.model.domains.histogram import Summarized, Summary
+from bnet.model.draws import Drawn
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.tables import Table, certainty
@@ -125,10 +126,16 @@ class CellsBackend(_Discretising):
     def score(self, evidence: Evidence, target: int | None, cases: Cases) -> Array:
         return cells.many_cases.score(target, cases, evidence, self.budget)
 
+    def summaries(self, evidence: Evidence, target: int, cases: Cases, level: float) -> Array:
+        return cells.many_cases.summaries(target, cases, evidence, self.budget, level)
+
+    def impute(self, evidence: Evidence, cases: Cases, rng: Generator) -> dict[int, Drawn]:
+        return cells.many_cases.impute(cases, evidence, self.budget, rng)
+
     def expectation(self, cases: Cases) -> Expectation:
         return cells.many_cases.ExpectationStep(self.model, cases, self.budget).gradient
 
-    def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Array]:
+    def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Drawn]:
         return cells.delegated.sample(count, evidence, self.budget, rng)
 
     def weighted_draws(self, evidence: Evidence, target: int) -> Draws:

@@ -6,13 +6,13 @@ solve the diagram, and then go to an engine in which those policies are the deci
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling.weighting import WeightedPosterior
 from bnet.model.domains.histogram import Summarized, Summary
+from bnet.model.draws import Drawn
 from bnet.model.evidence.findings import Evidence
 from bnet.model.tables import Table
 from bnet.support.arrays import Array, Generator
@@ -130,7 +131,7 @@ class DiagramEngine:
         engine, known = self.following(targets, evidence)
         return engine.plan(targets, together, known)
 
-    def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
+    def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Drawn]:
         engine, known = self.following(self.model.reported, evidence)
         return engine.sample(count, known, rng)
 
@@ -195,33 +196,73 @@ class DiagramEngine:
         alone, without = logs([v] for v in findings), logs(set(findings) - {v} for v in findings)
         return Impact.of(logs([[]])[0], logs([findings])[0], alone, without)
 
+    # Each row has best policies of its own too, unless its own choices leave nothing waiting.
+
+    def _rows_wait(self, targets: Iterable[int], cases: Cases, evidence: Evidence) -> bool:
+        """Whether a target or a column depends on a decision that some row leaves open."""
+        made = self._choices(cases)
+        after_them = replace(evidence, forced=evidence.forced | dict.fromkeys(made, 0))
+        is_open = any(cases.codes[v].min(initial=0) == BLANK for v in made)
+        return is_open or self._waits([*cases.codes.keys() - made, *targets], after_them)
+
+    def _choices(self, cases: Cases) -> list[int]:
+        """Return the columns that are decisions."""
+        return [v for v in cases.codes if self.model.node_of[v].name in self.model.decisions]
+
     def score(self, target: int | None, cases: Cases, evidence: Evidence) -> Array:
         owners = self.model.node_of
-        made = [v for v in cases.codes if owners[v].name in self.model.decisions]
-        asked = [*cases.codes.keys() - made, *([] if target is None else [target])]
-        always_made = all(cases.codes[v].min(initial=0) != BLANK for v in made)
-        after_them = replace(evidence, forced=evidence.forced | dict.fromkeys(made, 0))
-        if not always_made or self._waits(asked, after_them):
-            return self._score_each(target, cases, evidence)
-        found = self._engine.score(target, cases, evidence)
-        if target is None:  # the plain engine has counted each choice as one that fell at random
-            found = found + sum(np.log(len(owners[v].states)) for v in made)
-        return found
-
-    def _score_each(self, target: int | None, cases: Cases, evidence: Evidence) -> Array:
-        """Score the rows with a question for each distinct one."""
-        first, which = cases.distinct()
         if target is None:
-            found = np.full((len(first), 1), -np.inf)
-        else:
-            found = np.full((len(first), len(self.model.node_of[target].states)), np.nan)
-        with progress("Solving", len(first)) as advance:
-            for place, row in enumerate(first.tolist()):
-                known = cases.evidence(row, evidence)
-                with suppress(ImpossibleEvidence):
-                    if target is None:
-                        found[place] = self.log_probability(known)
-                    else:
-                        found[place] = self.posterior([target], known)
-                advance(1)
-        return np.asarray(found[which])
+            if self._rows_wait((), cases, evidence):
+                return _by_row(self.log_probability, cases, evidence, [-np.inf])
+            # The plain engine counts each choice as one that fell at random.
+            choices = sum(np.log(len(owners[v].states)) for v in self._choices(cases))
+            return self._engine.score(None, cases, evidence) + choices
+        if self._rows_wait([target], cases, evidence):
+            impossible = [np.nan] * len(owners[target].states)
+            return _by_row(partial(self.posterior, [target]), cases, evidence, impossible)
+        return self._engine.score(target, cases, evidence)
+
+    def summaries(
+        self, target: int, cases: Cases, evidence: Evidence, level: float = 0.95
+    ) -> Array:
+        if not self._rows_wait([target], cases, evidence):
+            return self._engine.summaries(target, cases, evidence, level)
+        impossible = [np.nan] * len(Summary._fields)
+        return _by_row(
+            lambda known: self.summarize(target, known, level).summary, cases, evidence, impossible
+        )
+
+    def means(self, variables: Sequence[int], cases: Cases) -> list[Array]:
+        return [self.summaries(v, cases.lacking(v), Evidence(self.model))[:, 0] for v in variables]
+
+    def impute(self, cases: Cases, rng: Generator) -> dict[int, Drawn]:
+        if not self._rows_wait((), cases, nothing := Evidence(self.model)):
+            return self._engine.impute(cases, rng)
+        first, which = cases.distinct()
+        groups = [
+            self.sample(count, cases.evidence(row, nothing), rng)
+            for row, count in zip(first.tolist(), np.bincount(which).tolist(), strict=True)
+        ]
+        places = np.argsort(np.argsort(which))  # of each row, when the groups lie end to end
+
+        def column(parts: Sequence[Any]) -> Any:
+            return None if any(part is None for part in parts) else np.concatenate(parts)[places]
+
+        return {
+            v: Drawn(*map(column, zip(*(group[v] for group in groups), strict=True)))
+            for v in cases.codes
+        }
+
+
+def _by_row(
+    ask: Callable[[Evidence], object], cases: Cases, evidence: Evidence, impossible: list[float]
+) -> Array:
+    """Answer with a question for each distinct row. One that is impossible gets those figures."""
+    first, which = cases.distinct()
+    found = np.tile(impossible, (len(first), 1))
+    with progress("Solving", len(first)) as advance:
+        for place, row in enumerate(first.tolist()):
+            with suppress(ImpossibleEvidence):
+                found[place] = ask(cases.evidence(row, evidence))
+            advance(1)
+    return np.asarray(found[which])

@@ -14,6 +14,7 @@ from bnet.inference.tables import derivatives, information, mpe, revision, rows,
 from bnet.inference.tables.core_plan import describe_plans
 from bnet.inference.tables.elimination import Elimination
 from bnet.model.domains.histogram import Summary
+from bnet.model.draws import Drawn
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.model import Model
@@ -74,8 +75,11 @@ class TablesBackend(Backend):
     def expectation(self, cases: Cases) -> Expectation:
         return lambda model, weights: rows.gradient(Elimination(model, self.budget), cases, weights)
 
-    def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Array]:
+    def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Drawn]:
         return sampling.sample(self.elimination, count, evidence.for_tables(), rng)
+
+    def impute(self, evidence: Evidence, cases: Cases, rng: Generator) -> dict[int, Drawn]:
+        return sampling.impute(self.elimination, cases, rng)
 
     def weighted_draws(self, evidence: Evidence, target: int) -> Draws:
         return sampling.weighted_draws(self.elimination, target, evidence.for_tables())

@@ -14,6 +14,7 @@ from bnet.inference.tables import rows
 from bnet.inference.tables.elimination import Elimination
 from bnet.inference.tables.factor_graph import FactorGraph
 from bnet.inference.tables.propagation import likelihoods_below
+from bnet.model.draws import Drawn
 from bnet.model.evidence.findings import Evidence
 from bnet.model.tables import certainty, flat_index
 from bnet.support.arrays import Array, Generator
@@ -21,7 +22,7 @@ from bnet.support.arrays import Array, Generator
 _CASE_BYTES = 64  # of working arrays for each case, beside a byte for each variable's state
 
 
-def sample(tables: Elimination, count: int, evidence: Evidence, rng: Generator) -> dict[int, Array]:
+def sample(tables: Elimination, count: int, evidence: Evidence, rng: Generator) -> dict[int, Drawn]:
     """Return every variable's state in each case, drawn exactly from the posterior.
 
     The findings' ancestors are drawn back along an elimination, and the rest from their tables.
@@ -36,7 +37,7 @@ def sample(tables: Elimination, count: int, evidence: Evidence, rng: Generator) 
     return _forward(tables, states, rng)
 
 
-def impute(tables: Elimination, cases: Cases, rng: Generator) -> dict[int, Array]:
+def impute(tables: Elimination, cases: Cases, rng: Generator) -> dict[int, Drawn]:
     """The cases with each blank drawn from its posterior, given the rest of its row."""
     return _forward(tables, rows.draw(tables, cases, rng.random(cases.length)), rng)
 
@@ -70,14 +71,14 @@ def weighted_draws(tables: Elimination, target: int, evidence: Evidence) -> Draw
     return Draws(len(order), draw)
 
 
-def _forward(tables: Elimination, states: Array, rng: Generator) -> dict[int, Array]:
+def _forward(tables: Elimination, states: Array, rng: Generator) -> dict[int, Drawn]:
     """Draw the states that are still blank from their tables."""
     asked = core.question(core.SAMPLE, core.Findings({}, {}, {}), each=tables.graph.parents_first)
     source = rng.bit_generator.ctypes  # which gives the core the numbers of `rng.random`
     arguments = core.choices(states), source.next_double, source.state
     with rng.bit_generator.lock:
         tables.core.call(core.library.bnet_forward_sample, "Sampling", asked, *arguments)
-    return dict(enumerate(states))
+    return dict(enumerate(map(Drawn, states)))
 
 
 def table_rows(graph: FactorGraph, variable: int, codes: Mapping[int, Array], count: int) -> Array:

@@ -86,8 +86,9 @@ def _structural_em(
     judge = partial(_score_with_blanks, variables, dataset, recipe, settings)
     best, model = judge(edges)
     for _ in range(_MAX_ROUNDS):
-        codes = NetworkEngine(model, variables.structure.budget).impute(dataset.cases, rng)
-        if (other := search(dataset._replace(states=np.array([*codes.values()])))) == edges:
+        drawn = NetworkEngine(model, variables.structure.budget).impute(dataset.cases, rng)
+        states = np.array([column.states for column in drawn.values()])
+        if (other := search(dataset._replace(states=states))) == edges:
             break
         score, model = judge(other)
         if score <= best:

@@ -47,7 +47,11 @@ class Tabular(Kind):
         return {"parents": list(parents), "table": nest_by(rows, list(parents.values()))}
 
 
-class UniformDensity(Tabular):
+class UniformTable(Tabular):
+    """The table of a uniform distribution, which needs no law since no expression reads it."""
+
+
+class UniformDensity(UniformTable):
     """The table of a uniform density over bins.
 
     The likelihood of an observed number is that density, and not the probability of its bin.

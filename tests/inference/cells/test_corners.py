@@ -206,7 +206,7 @@ def test_values_on_an_edge_are_in_the_bin_above_it():
     )
     truth = [1 / 8, 3 / 8, 1 / 2]
     assert net.query("V").tolist() == near(truth)
-    assert net.sample(40_000, seed=0)["V"].value_counts(
+    assert net.sample(40_000, seed=0, bins=True)["V"].value_counts(
         normalize=True, sort=False
     ).tolist() == near(truth, 0.01)
     assert [net.query("W").iloc[1], net.probability({"W": 2.1})] == near([1 / 8, 1 / 8])
@@ -290,7 +290,7 @@ def test_every_way_in_refuses_a_law_where_it_fails():
 def test_draws_in_a_far_tail_and_at_an_atom():
     edges = [7, 7.1, 7.2, 8]
     net = network(X={"distribution": "normal(0, 1)", "range": {"edges": edges, "outside": "drop"}})
-    shares = net.sample(20_000, seed=0)["X"].value_counts(normalize=True, sort=False)
+    shares = net.sample(20_000, seed=0, bins=True)["X"].value_counts(normalize=True, sort=False)
     assert shares.tolist() == near(np.diff(stats.truncnorm(7, 8).cdf(edges)), 0.015)
     net = network(X="normal(0, 1)", Y="=max(X, 0)", Q="?X < -1")
     assert net.likelihood_weighting("Q", {"Y": 0})["probability"]["yes"] == near(

@@ -214,7 +214,7 @@ def test_samples_cross_an_edge_as_often_as_they_should():
         Y={"distribution": "normal(X, 0.01)", "range": HALVES},
         Z="normal(Y, 1)",
     )
-    cases = net.sample(2_000_000, {"Z": 0}, seed=0)
+    cases = net.sample(2_000_000, {"Z": 0}, seed=0, bins=True)
     crossed = (cases["X"].cat.codes != cases["Y"].cat.codes).mean()
     # Given Z, X and Y are normal about 0, and differ in sign as often as their correlation says.
     covariance = np.array([[1, 1], [1, 1.0001]]) - np.outer([1, 1.0001], [1, 1.0001]) / 2.0001

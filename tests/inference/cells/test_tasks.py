@@ -118,7 +118,7 @@ def test_predict_counts_each_rows_findings_on_a_repeated_node():
 @pytest.mark.parametrize(("name", "target"), [("ab_test", "RateA"), ("project", "Design")])
 def test_predict_from_bins_agrees_with_a_query_for_each_row(name, target):
     net = bnet.example(name)
-    frame = net.sample(6, seed=0).drop(columns=target)
+    frame = net.sample(6, seed=0, bins=True).drop(columns=target)
     one_by_one = [net.query(target, row).to_numpy() for row in frame.to_dict("records")]
     assert net.predict(frame, target).to_numpy() == near(np.array(one_by_one), 0.0003)
 
@@ -138,7 +138,7 @@ def test_predict_from_a_value_or_through_narrow_noise():
 
 @pytest.mark.parametrize(("evidence", "truth"), [({}, NORMAL.sf(1)), ({"Y": 3}, high_given(3))])
 def test_samples(pair, evidence, truth):
-    cases = pair.sample(100_000, evidence, seed=0)
+    cases = pair.sample(100_000, evidence, seed=0, bins=True)
     assert (cases["High"] == "yes").mean() == near(truth, 0.005)
     assert not ((cases["High"] == "yes") & (cases["X"] == "-inf..0")).any()
     estimate = pair.likelihood_weighting("High", evidence).loc["yes"]

@@ -94,6 +94,6 @@ def test_a_new_family_is_one_entry(monkeypatch):
     net = bnet.loads(network(S="uniform(1, 2)", X=node).dumps())
     assert net.probability({"X": ">4"}) == pytest.approx(7 / 48, rel=0.01)
     assert net.probability({"S": ">1.5", "X": 3}) == pytest.approx(2 / 27 * 37 / 24, rel=0.01)
-    assert (net.sample(5000, seed=0)["X"] == "4..inf").mean() == pytest.approx(7 / 48, abs=0.02)
+    assert (net.sample(5000, seed=0)["X"] > 4).mean() == pytest.approx(7 / 48, abs=0.02)
     with pytest.raises(bnet.ModelError, match="the shape of power_law must be above 0, and is -1"):
         network(X="power_law(-1, 1)")

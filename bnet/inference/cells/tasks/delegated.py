@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -106,11 +106,12 @@ def gradient(target: int, state: int, evidence: Evidence, budget: Budget) -> dic
 
 
 @quietly
-def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> dict[int, Array]:
-    """Return every variable's state or bin in `count` cases that are drawn from the posterior.
+def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> dict[int, Drawn]:
+    """Return every variable in `count` cases that are drawn from the posterior.
 
-    With no findings, they come straight from the laws. Otherwise cells are drawn, from a network
-    that suits every posterior, and then a number within each cell.
+    With no findings, they come straight from the laws. Otherwise the findings' ancestors get cells,
+    drawn from a network that suits every posterior, and a number within each cell. The rest still
+    come from their laws, so that a value is exactly that of its expression.
     """
     model, evidence = evidence.model, evidence.expanded()
     variables = range(len(model.variables))
@@ -122,20 +123,31 @@ def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> di
         for each in evidence.observed:
             if not model.node_of[each].domain.is_numeric or number_of(evidence, each) is not None:
                 drawn[each] = as_given(evidence, each, np.zeros(count))
-        # One copy of a repeated leaf is drawn here, and the others go forward from their parents.
+        # One copy of a repeated leaf is enough to make the cells suit them all.
         alike = representatives(evidence, [v for v in variables if v not in drawn])
         asked = list(dict.fromkeys(alike.values()))
         query = PosteriorQuery(PosteriorRequest(asked, jointly=True), evidence, budget)
         discrete = query.refine(extrapolate=False).discrete
-        codes = sampling.sample(discrete.tables, count, discrete.evidence, rng)
-        for each, slot in zip(asked, query.slots, strict=True):
-            bins, drawn[each] = model.node_of[each].bins, Drawn(codes[slot])
-            if bins and query.reduced.has_cells(each):
-                own = query.reduced.cell_slot(each)
-                numbers = within(discrete.cells[own], codes[own], rng.random(count))
-                drawn[each] = of_numbers(bins, numbers)
+        slots = sampling.sample(discrete.tables, count, discrete.evidence, rng)
+        found = within_cells(query, discrete, slots, rng)
+        above = model.variable_graph.ancestors([*evidence.findings, *truncated_values(model)])
+        drawn |= {each: found[each] for each in asked if each in above}
     draw_forward(evidence, variables, drawn, Uniforms(lambda: rng.random(count)))
-    return {variable: found.states for variable, found in drawn.items()}
+    return drawn
+
+
+def within_cells(
+    query: PosteriorQuery, discrete: DiscreteNetwork, slots: Mapping[int, Drawn], rng: Generator
+) -> dict[int, Drawn]:
+    """Return a query's targets from its slots as drawn, with a number within each drawn cell."""
+    reduced, drawn = query.reduced, {}
+    for each, slot in zip(query.request.targets, query.slots, strict=True):
+        bins, drawn[each] = reduced.model.node_of[each].bins, slots[slot]
+        if bins and reduced.has_cells(each):
+            chosen = slots[own := reduced.cell_slot(each)].states
+            numbers = within(discrete.cells[own], chosen, rng.random(len(chosen)))
+            drawn[each] = of_numbers(bins, numbers)
+    return drawn
 
 
 @quietly

@@ -1,4 +1,4 @@
-"""Many cases at once: their posteriors or probabilities, and the E step of EM.
+"""Many cases at once: their posteriors, probabilities, summaries and blanks, and the E step of EM.
 
 Cases go in chunks. The rows of a chunk are the states of the slot `ROW`, so they share their cells
 and their tables. Similar cases are put in the same chunk, since they need similar cells.
@@ -21,17 +21,22 @@ from bnet.inference.cases import BLANK, Cases
 from bnet.inference.cells.question.bulk_evidence import CaseBatch, count_codes
 from bnet.inference.cells.question.discrete import DiscreteNetwork
 from bnet.inference.cells.question.slots import ROW
+from bnet.inference.cells.tasks.delegated import within_cells
 from bnet.inference.cells.tasks.posterior_query import (
     SHARED_MEMORY,
     PosteriorQuery,
     PosteriorRequest,
+    Posteriors,
     compute,
 )
+from bnet.inference.tables import sampling
+from bnet.model.domains.histogram import Summary
+from bnet.model.draws import Drawn
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
 from bnet.model.tables import Table, table_of_logs
-from bnet.support.arrays import Array
+from bnet.support.arrays import Array, Generator
 from bnet.support.progress import progress
 
 Result = TypeVar("Result")
@@ -97,21 +102,78 @@ def score(target: int | None, cases: Cases, evidence: Evidence, budget: Budget) 
 
     With no target, return each case's log-probability, of shape (cases, 1).
     """
-    first, distinct_row = cases.distinct()
-    cases = cases.take(first)
     if target is None:
-        request, scores = _EVIDENCE_ONLY, np.full((cases.length, 1), -np.inf)
-    else:
-        states = len(evidence.model.node_of[target].states)
-        request, scores = PosteriorRequest([target]), np.full((cases.length, states), np.nan)
+        return _answers(
+            _EVIDENCE_ONLY,
+            evidence,
+            cases,
+            budget,
+            [-np.inf],
+            lambda one: one.log_evidence[:, None],
+        )
+    impossible = [np.nan] * len(evidence.model.node_of[target].states)
+    request = PosteriorRequest([target])
+    return _answers(request, evidence, cases, budget, impossible, lambda one: one.probabilities[0])
+
+
+def summaries(target: int, cases: Cases, evidence: Evidence, budget: Budget, level: float) -> Array:
+    """Return the figures of a quantity's summary in each case, or NaN for an impossible case."""
+
+    def figures(found: Posteriors) -> Array:
+        is_possible = found.log_evidence[:, None] > -np.inf
+        return np.where(is_possible, [profile.summary for profile in found.profiles], np.nan)
+
+    request = PosteriorRequest(summarised=[target], level=level)
+    return _answers(request, evidence, cases, budget, [np.nan] * len(Summary._fields), figures)
+
+
+def _answers(
+    request: PosteriorRequest,
+    evidence: Evidence,
+    cases: Cases,
+    budget: Budget,
+    impossible: list[float],
+    read: Callable[[Posteriors], Array],
+) -> Array:
+    """Return a row for each case: what `read` takes from its answer, or else `impossible`."""
+    first, distinct_row = cases.distinct()
+    cases, answers = cases.take(first), np.tile(impossible, (len(first), 1))
     with progress("Scoring", cases.length) as advance:
         for rows, found in _chunks_of_cases(request, evidence, cases, budget, compute):
-            if found and target is None:
-                scores[rows, 0] = found.log_evidence
-            elif found:
-                scores[rows] = found.probabilities[0]
+            if found:
+                answers[rows] = read(found)
             advance(len(rows))
-    return scores[distinct_row]
+    return answers[distinct_row]
+
+
+@quietly
+def impute(cases: Cases, evidence: Evidence, budget: Budget, rng: Generator) -> dict[int, Drawn]:
+    """Return the columns that have blanks, with those drawn jointly in each possible case."""
+
+    def draw(
+        request: PosteriorRequest, evidence: Evidence, budget: Budget, batch: CaseBatch
+    ) -> dict[int, Drawn]:
+        query = PosteriorQuery(request, evidence, budget, batch)
+        discrete = query.refine(extrapolate=False).discrete
+        seen = {
+            slot: np.full(batch.length, own) for slot, own in discrete.evidence.observed.items()
+        }
+        rows = Cases({ROW: np.arange(batch.length), **seen}, batch.length)
+        return within_cells(query, discrete, sampling.impute(discrete.tables, rows, rng), rng)
+
+    asked = [v for v, codes in cases.codes.items() if (codes == BLANK).any()]
+    states = {v: cases.codes[v].copy() for v in asked}
+    numbers = {v: cases.numbers[v].copy() for v in asked if v in cases.numbers}
+    request = PosteriorRequest(asked, jointly=True)
+    with progress("Sampling", cases.length) as advance:
+        for rows, drawn in _chunks_of_cases(request, evidence, cases, budget, draw):
+            assert drawn is not None, "the rows must be possible"
+            for variable, found in drawn.items():
+                states[variable][rows] = found.states
+                if variable in numbers and found.numbers is not None:
+                    numbers[variable][rows] = found.numbers
+            advance(len(rows))
+    return {variable: Drawn(states[variable], numbers.get(variable)) for variable in asked}
 
 
 def _settled(

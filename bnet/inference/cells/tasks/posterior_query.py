@@ -146,7 +146,7 @@ class PosteriorQuery:
         budget: Budget,
         batch: CaseBatch = ONE_CASE,
     ) -> None:
-        self._request, self._budget, targets = request, budget, request.targets
+        self.request, self._budget, targets = request, budget, request.targets
         jointly = targets if request.jointly or (request.together and len(targets) > 1) else ()
         self.reduced = reduce_network(evidence, [*targets, *request.summarised], batch, jointly)
         self.slots = list(map(self.reduced.report_slot, targets))
@@ -164,7 +164,7 @@ class PosteriorQuery:
             self._budget,
             self._answer,
             self.find_events,
-            settle_evidence=self._request.rarest_evidence is None,
+            settle_evidence=self.request.rarest_evidence is None,
             extrapolate=extrapolate,
         )
 
@@ -173,11 +173,11 @@ class PosteriorQuery:
 
         The floor is added to P(evidence) while it is refined, so that one far below it is settled.
         """
-        return -np.inf if is_density else float(np.log(self._request.rarest_evidence or 0.0))
+        return -np.inf if is_density else float(np.log(self.request.rarest_evidence or 0.0))
 
     def find_events(self, discrete: DiscreteNetwork) -> Iterator[conditioning.ConditioningEvents]:
         """Yield the rare states of the targets, and the weights that decide each summary."""
-        request, reduced, by_state = self._request, self.reduced, self._request.by_state
+        request, reduced, by_state = self.request, self.reduced, self.request.by_state
         relative = list(compress(self.slots, self._is_relative))
         if not relative and not self._summarised:
             return
@@ -198,7 +198,7 @@ class PosteriorQuery:
 
     def _answer(self, discrete: DiscreteNetwork) -> LevelAnswer[Posteriors]:
         """Answer on one level, and pack the numbers that must be accurate with their tolerances."""
-        request, accuracy = self._request, self._budget.accuracy
+        request, accuracy = self.request, self._budget.accuracy
         logs, probabilities, profiles = self._distributions(discrete)
         relative = [all(self._is_relative)] if request.together else self._is_relative
         values = [each.ravel() for each in probabilities]
@@ -224,7 +224,7 @@ class PosteriorQuery:
         self, discrete: DiscreteNetwork
     ) -> tuple[Array, list[Array], list[Summarized]]:
         """Eliminate once, and return the log-joint, the `probabilities` and the `profiles`."""
-        self.outside, request = [], self._request
+        self.outside, request = [], self.request
         if request.together or request.by_state:
             logs, _ = discrete.log_joints((), self.slots, in_logs=request.by_state)
             joint = normalised(logs)
