@@ -61,7 +61,7 @@ class Numeral(NamedTuple):
 
 def parse(text: str) -> Numeral | None:
     """Return the ways to read text as a number, or None if there are none."""
-    if len(text) > limits.EXPRESSION_LENGTH:
+    if len(text) > limits.NUMERAL_LENGTH:
         return None
     if text.isascii() and text.isdigit():
         return Numeral(text, text)
@@ -83,6 +83,8 @@ def plain(text: str) -> Decimal | None:
 
 def exact(digits: str, percent: bool = False) -> Fraction | None:
     """Return digits as an exact fraction, or None if it would pass the limit on digits."""
+    if len(digits) > limits.NUMERAL_LENGTH:
+        return None
     mantissa, _, exponent = digits.lower().partition("e")
     whole, _, decimals = mantissa.partition(".")
     power = int(exponent or 0) - len(decimals) - (2 if percent else 0)

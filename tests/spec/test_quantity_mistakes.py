@@ -67,7 +67,7 @@ nodes:
         ("Y / X", "if(X > 1, 1)", 15, "V", "if takes 3 arguments"),
         ("Y / X", "__import__('os')", 15, "V", "unknown function"),
         ("Y / X", "(" * 60 + "X" + ")" * 60, 15, "V", "limit of 50"),
-        ("Y / X", "X" + " + X" * 600, 15, "V", "limit of 2,000"),
+        ("Y / X", "X" + " + X" * 6000, 15, "V", "limit of 20,000"),
         ("'down'", "'dwon'", 19, "Trip", "Did you mean 'down'"),
         ("'stuck'", "stuck", 19, "Trip", "'stuck' is a state, so it needs quotes"),
         ("== 'stuck'", "= 'stuck'", 19, "Trip", "write =="),
