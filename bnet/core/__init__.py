@@ -105,9 +105,10 @@ class Addresses:
     def of(self, array: Array | None, dtype: Any) -> int:
         if array is None or not array.size:
             return 0
-        self._kept.append(own := np.ascontiguousarray(array, dtype))
+        own: Any = np.ascontiguousarray(array, dtype)
+        self._kept.append(own)
         # The first way is several times quicker, and needs an array that can be written to.
-        return addressof(c_char.from_buffer(own)) if own.flags.writeable else own.ctypes.data
+        return addressof(c_char.from_buffer(own)) if own.flags.writeable else int(own.ctypes.data)
 
 
 def chain(

@@ -68,8 +68,7 @@ public:
         grow(pivot_constants_, pivots_.size() * constants_.size());
         int64_t asked = 0;
         for (Variable variable = 0; variable < system_.variables; ++variable) {
-            for (; asked < moments_.count && moments_.after[asked] <= variable; ++asked)
-                read(asked);
+            while (asked < moments_.count && moments_.after[asked] <= variable) read(asked++);
             add(variable);
         }
         if (moments_.noise != nullptr) add_noise();
@@ -101,7 +100,8 @@ private:
     void spend(size_t terms) {
         const double work = costs::kEntry * static_cast<double>(terms + 1);
         monitor_.spend(work + static_cast<double>(constants_.size()));
-        if ((work_ += work) > system_.most_work) throw Failure(BNET_TOO_LARGE);
+        work_ += work;
+        if (work_ > system_.most_work) throw Failure(BNET_TOO_LARGE);
     }
 
     void start_equation(double constant, double variance) {
@@ -214,7 +214,7 @@ private:
             if (variance != 0) {
                 log += scale - 0.5 * error * error / variance;
             } else if (std::abs(error) <= kAgreement * sizes_[item]) {
-                ++*row(moments_.certain, 1, item);
+                ++row(moments_.certain, moments_.parts, item)[part];
             } else {
                 log = -kInfinity;
             }
@@ -311,7 +311,7 @@ void condition(const bnet_system& system, const bnet_moments& moments, Monitor& 
     check(system, moments);
     // A call that turned out to be long is made again, and must not add to its first try.
     std::fill_n(moments.logs, system.items * moments.parts, 0.0);
-    std::fill_n(moments.certain, system.items, 0.0);
+    std::fill_n(moments.certain, system.items * moments.parts, 0.0);
     Triangle triangle(system, moments, monitor);
     const int64_t most = std::clamp<int64_t>(kMostConstants / system.variables, 1, kMostTogether);
     for (int64_t first = 0, end = 0; first < system.items; first = end) {

@@ -93,8 +93,8 @@ private:
             const Variables members = std::exchange(cliques_[index].members, {});
             merged.equations += members.empty() ? 0 : cliques_[index].equations;
             for (const Variable member : members) {
-                if (std::exchange(touched_[member], place) != place)
-                    merged.members.push_back(member);
+                if (touched_[member] != place) merged.members.push_back(member);
+                touched_[member] = place;
             }
         }
         monitor_.spend(costs::kEntry * static_cast<double>(merged.members.size()));

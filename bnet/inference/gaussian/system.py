@@ -22,7 +22,7 @@ class Moments(NamedTuple):
     """The answer for some items. Each array has a row for each."""
 
     logs: Array  # the log-density of the known numbers, with a column for each part
-    certain: Array  # how many of those numbers followed exactly from others, and so had no density
+    certain: Array  # likewise: how many of those followed exactly from others, so had no density
     means: Array  # with a column for each variable that was asked for
     sds: Array
     covariances: Array  # with a column for each pair
@@ -67,7 +67,7 @@ class System(NamedTuple):
         """
         size, count = len(self.starts) - 1, len(items.case_of)
         parts = 1 if part_of is None else int(part_of.max()) + 1
-        widths = (parts, 1, len(asked), len(asked), len(pairs))
+        widths = (parts, parts, len(asked), len(asked), len(pairs))
         found = Moments(*[core.allocate((count, width)) for width in widths])
         system = [(self.starts, np.int64), (self.parents, np.int32), (self.parameters, float)]
         system += zip(items, (np.int64, float, np.int64, np.int64), strict=True)
