@@ -27,3 +27,10 @@ def assert_summary(net, name, truth, evidence=None, **known):
     found = analysis.summary(net, name, evidence, **known).tolist()
     expected = [truth.mean(), truth.std(), *truth.ppf([0.025, 0.5, 0.975])]
     assert max(abs(a - b) for a, b in zip(found, expected, strict=True)) <= 0.02 * truth.std()
+
+
+def chain(name, steps, first, later, previous=None, **keys):
+    """A quantity that follows its own step before. `later` is a distribution, or "=value"."""
+    is_value = isinstance(later, str) and later[0] == "="
+    law = {"value": later[1:]} if is_value else {"distribution": later}
+    return {"repeat": steps, "previous": previous or [name], "first": first, **law, **keys}

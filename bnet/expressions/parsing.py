@@ -41,6 +41,7 @@ _BINARY = {
 _FUNCTIONS: dict[str, tuple[int, float]] = {
     **dict.fromkeys(("abs", "exp", "log", "sqrt"), (1, 1)),
     **dict.fromkeys(("min", "max"), (2, math.inf)),
+    "previous": (1, 1),
     "if": (3, 3),
     **dict.fromkeys(AGGREGATES, (1, math.inf)),
 }
@@ -79,6 +80,11 @@ class Expression:
 def parse_call(text: str) -> tuple[str, list[tuple[str | None, Term]]]:
     """Return the name in `normal(10, sd=2)`, and each argument with its keyword, if it has one."""
     return _parse(text, _Parser.named_call)
+
+
+def step_before(name: str) -> str:
+    """Return the name that `previous(name)` parses to, which is just as it is typed."""
+    return f"previous({name})"
 
 
 def names_in(term: Term) -> list[str]:
@@ -200,7 +206,11 @@ class _Parser:
         if not least <= len(args) <= most:
             wanted = counted(least, "argument") + (" or more" if most > least else "")
             raise ExpressionError(f"is not a number: {name} takes {wanted}, and has {len(args)}")
-        return Term(op, tuple(args))
+        if op != "previous":
+            return Term(op, tuple(args))
+        if args[0].op != "name":
+            raise ExpressionError(f"is not a number: {name} takes the name of a node")
+        return Term("name", (), step_before(args[0].value))
 
     def _arguments(
         self, name: str, depth: int, named: bool = False

@@ -59,6 +59,9 @@ class Draft:
     doubts: list[Doubt] = field(default_factory=list)
     limits: tuple[float, float] | None = None  # the range that its number is truncated to
     awaits_states: bool = False  # whether it has no states yet, because data is to give them
+    # Whether it is a chain of quantities or descends from one, and so is checked over the steps.
+    # That takes the whole chain, so any bins that it leaves to be chosen are settled last.
+    over_steps: bool = False
     broken: bool = False  # a mistake is on the list, so skip what depends on it
 
     @cached_property
@@ -142,9 +145,25 @@ def assemble(
             room -= _admit(replace(draft, noisy=False), parents, room)
             later = _node(draft, draft.table(parents, finished))
             if first:
-                kind = Chain(later.table, first.table, tuple(map(str, draft.previous)))
-                nodes[draft.name] = replace(later, kind=kind)
+                nodes[draft.name] = _chain(first, later, tuple(map(str, draft.previous)))
     return {nodes[name].name: nodes[name] for name in by_name if name in nodes}
+
+
+def _chain(first: Node, later: Node, previous: tuple[str, ...]) -> Node:
+    """Join a node's first step and its later ones."""
+    if law := later.kind.law:
+        return replace(later, kind=replace(law, first=first.kind.law, before=previous))
+    return replace(later, kind=Chain(later.table, first.table, previous))
+
+
+def check_bins_settled(parents: Sequence[Draft]) -> None:
+    """Refuse to make a table over bins that have yet to be chosen."""
+    for parent in parents:
+        if parent.over_steps and parent.bins and parent.bins.chosen:
+            raise mistake(
+                f"it needs the bins of {quote(parent.name)}, which are chosen to suit the steps of "
+                "a chain: give that node a 'range' with its own bins, or read it in an expression"
+            )
 
 
 def _node(draft: Draft, made: Table | Kind) -> Node:
@@ -289,6 +308,7 @@ def _admit(draft: Draft, parents: Sequence[Draft], room: int) -> int:
     """Return the entries that a node's tables will take, or refuse it if there is no `room`."""
     if draft.compact:
         return 0
+    check_bins_settled(parents)
     sizes = [len(parent.states) for parent in parents]
     rows = len(draft.states) * sum(sizes) if draft.noisy else math.prod(sizes)
     entries = rows * len(draft.states)

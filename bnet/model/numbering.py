@@ -120,7 +120,8 @@ class NumberedNodes:
         A repeated parent is there once for each copy, unless it has the same repeat as the node.
         """
         spans = ((name, self.nodes[name].repeat) for name in node.parents)
-        return [name for name, n in spans for _ in range(n if n and n != node.repeat else 1)]
+        in_step = [name for name, n in spans for _ in range(n if n and n != node.repeat else 1)]
+        return [*in_step, *node.kind.previous]
 
     def parent_states(self, node: Node) -> ParentStates:
         """Return the states of each of a node's parents, with those in the step before last."""

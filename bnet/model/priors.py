@@ -16,7 +16,7 @@ from bnet.expressions.arrays import Values, evaluate, quietly
 from bnet.expressions.integration import Unresolved
 from bnet.expressions.intervals import Bounds
 from bnet.expressions.terms import ONE, Term, call
-from bnet.model.draws import Drawn, draw, even_uniforms
+from bnet.model.draws import Drawn, draw, even_uniforms, of_numbers
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.law import OWN, Law
 from bnet.model.node import Node
@@ -31,6 +31,10 @@ _STRETCH = 2.7  # the power of the odds that takes the outermost plain case to a
 # A divisor jumps over 0, and does not pass through it, if its gap at 0 is over _JUMP times the span
 # of the _NEIGHBOURS values on each side.
 _JUMP, _NEIGHBOURS = 20, 6
+
+DRAWN_STEPS = 33  # of a chain: enough to show how it moves, and few enough to take milliseconds
+LAST_STEP = -1  # stands for the last copy, where a rough idea of its cases will do
+_FASTEST_GROWTH = 8  # of the distance that a chain moves, when the steps double: as time cubed
 
 Input = tuple[str, int]  # a node, and which of its copies
 
@@ -74,6 +78,12 @@ class Priors:
             for each in ([copy] if nodes[name].repeat == repeat else range(nodes[name].repeat or 1))
         ]
 
+    def inputs(self, name: str, copy: int, nodes: Mapping[str, Node]) -> list[Input]:
+        """Return the inputs of one copy of a finished node, with any in the step before last."""
+        node = nodes[name]
+        before = [(source, copy - 1) for source in node.kind.previous if copy]
+        return self.parents(node.parents, node.repeat, copy, nodes) + before
+
     def drawn(self, wanted: Sequence[Input], nodes: Mapping[str, Node]) -> list[Drawn]:
         """Return the cases of some variables, having drawn their ancestors' as needed."""
         pending = list(wanted)
@@ -82,8 +92,11 @@ class Priors:
             if (name, copy) in self._drawn:
                 pending.pop()
                 continue
-            node = nodes[name]
-            parents = self.parents(node.parents, node.repeat, copy, nodes)
+            node = nodes[name] if copy else nodes[name].at_first
+            if copy == LAST_STEP and node.kind.previous:
+                self._drawn[name, copy] = self._extrapolated(node, nodes)
+                continue
+            parents = self.inputs(name, copy, nodes)
             if missing := [parent for parent in parents if parent not in self._drawn]:
                 pending += missing
                 continue
@@ -91,6 +104,24 @@ class Priors:
             given = [self._drawn[parent] for parent in parents]
             self._drawn[name, copy] = _drawn(node, given, sizes, self.uniforms(name, copy))
         return [self._drawn[each] for each in wanted]
+
+    @quietly
+    def _extrapolated(self, node: Node, nodes: Mapping[str, Node]) -> Drawn:
+        """Return cases of a chain's last step, without drawing all the steps that lead to it.
+
+        Each case moves on at the rate at which they have all moved in the early steps: as the
+        square root of time in a random walk, and not at all in a stationary chain.
+        """
+        assert node.repeat
+        count = min(node.repeat, DRAWN_STEPS)
+        early = self.drawn([(node.name, step) for step in (0, count // 2, count - 1)], nodes)
+        if count == node.repeat or not (node.kind.law and node.bins):
+            return early[-1]
+        start, middle, end = np.array([each.numbers for each in early])
+        moved = [np.abs(np.nan_to_num(each - start)[:PLAIN]).mean() for each in (middle, end)]
+        growth = np.clip(np.nan_to_num(moved[1] / moved[0]), 1, _FASTEST_GROWTH)
+        doublings = np.log2((node.repeat - 1) / (count - 1))
+        return of_numbers(node.bins, start + (end - start) * growth**doublings)
 
     @quietly
     def bounds(self, name: str, nodes: Mapping[str, Node]) -> Bounds:
@@ -104,13 +135,25 @@ class Priors:
                 pending += missing
             elif law:
                 inputs = self.parents(node.parents, node.repeat, 0, nodes)
-                low, high = law.bounds({i: self._bounds[p] for i, (p, _) in enumerate(inputs)})
+                known = [self._bounds[parent] for parent, _ in inputs]
+                known += [_widest(nodes[source]) for source in law.previous]
+                lows, highs = zip(
+                    *(each.bounds(dict(enumerate(known))) for each in {law, law.at_first}),
+                    strict=True,
+                )
+                low, high = min(lows), max(highs)
                 least, most = node.limits or (low, high)
                 self._bounds[pending.pop()] = max(low, least), min(high, most)
             else:
-                ends = node.domain.extremes if node.domain.is_numeric else (0, len(node.states) - 1)
-                self._bounds[pending.pop()] = np.float64(ends[0]), np.float64(ends[1])
+                self._bounds[pending.pop()] = _widest(node)
         return self._bounds[name]
+
+
+def _widest(node: Node) -> Bounds:
+    """Return bounds on a node as an input that hold whatever its parents are."""
+    ends = node.domain.extremes if node.domain.is_numeric else (0, len(node.states) - 1)
+    low, high = ends if node.domain.confined else (-np.inf, np.inf)
+    return np.float64(low), np.float64(high)
 
 
 def _drawn(node: Node, parents: Sequence[Drawn], sizes: Sequence[int], uniforms: Uniforms) -> Drawn:

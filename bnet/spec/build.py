@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from bnet.errors import mistake
-from bnet.model.assemble import assemble
+from bnet.model.assemble import Draft, assemble
 from bnet.model.diagram import check_diagram
+from bnet.model.graph import Graph
 from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.problems import Problems, placed
 from bnet.model.source import Source
 from bnet.model.training import Training
@@ -56,7 +58,10 @@ def build(
     diagram, reader = DiagramReader(spec, context), NodeReader(context)
     drafts, ready = draft_nodes(spec, reader, before)
     choices = diagram.nodes(drafts)
+    _mark_over_steps(drafts, ready)
     made = ready | assemble(drafts.values(), problems, ready | choices)
+    if context.postponed and not problems.found:  # a chain with a mistake cannot be drawn from
+        made |= _settled_over_steps(made, context)
     for draft in drafts.values():  # these refer to the draft, so it would wait for the collector
         draft.table = draft.first = None
     nodes = {node.name: node for node in map(made.get, [*names, *spec.decisions]) if node}
@@ -95,6 +100,33 @@ def build(
     if is_old and before is None:
         announce(repairs, model.doubts)
     return model.with_source(spec=as_newest(spec)) if is_old and not model.doubts else model
+
+
+def _mark_over_steps(drafts: Mapping[str, Draft], ready: Mapping[str, Node]) -> None:
+    """Mark the drafts of the chains of quantities, and of their descendants."""
+    chains = [name for name, draft in drafts.items() if draft.previous and draft.compact]
+    chains += [name for name, node in ready.items() if node.kind.previous and node.kind.law]
+    if chains:
+        sources = {name: node.sources for name, node in ready.items()}
+        sources |= {name: (*draft.parents, *draft.previous) for name, draft in drafts.items()}
+        for name in Graph(sources, sources.__getitem__).descendants(chains).keys() & drafts.keys():
+            drafts[name].over_steps = True
+
+
+def _settled_over_steps(nodes: Mapping[str, Node], context: Context) -> dict[str, Node]:
+    """Make the postponed checks, and return the nodes that they give bins to."""
+    from bnet.model.priors import Priors  # tables alone start sooner without
+
+    # The cases in `context.priors` take each state of a discrete chain to be equally likely.
+    priors, settled = Priors(), {}
+    # The chains go first. After a mistake, the cases of the other nodes would mean nothing.
+    for draft, check in sorted(context.postponed, key=lambda each: not each[0].previous):
+        with context.problems.catch(draft.line, draft.name):
+            check(priors, nodes)
+        context.problems.raise_any()
+        node = nodes[draft.name]
+        settled[node.name] = replace(node, states=tuple(map(str, draft.states)), bins=draft.bins)
+    return settled
 
 
 def _override(spec: Spec, changes: Map) -> Spec:

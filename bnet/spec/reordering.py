@@ -43,12 +43,14 @@ def in_new_order(
     # A decision's own payoffs have one more level than its parents make, for its options.
     leaf_depths = {key: kind.leaf_depth for key, kind in KINDS.items()}
     leaf_depths["utility"] = 1 if name in model.decisions else 0
+    is_quantity = name in model.nodes and model.nodes[name].kind.law
+    leaf_depths["first"] = 0 if is_quantity else None
     for key, part in kept.items():
         if (depth := leaf_depths.get(key)) is not None and nest_depth(part) > depth:
             raise _unclear(key, moved[0], name)
     tables = dict.fromkeys(kind_keys(lambda kind: kind.tabular), ("parents", "previous"))
     for key, nested_by in {"first": ("parents",), **tables}.items():
-        if key in kept and set(moved).intersection(nested_by):
+        if key in kept and not is_quantity and set(moved).intersection(nested_by):
             before, after = (
                 [(each, parent) for each in nested_by for parent in _names(given.get(each))]
                 for given in (old, {**old, **keys})

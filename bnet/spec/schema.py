@@ -64,7 +64,10 @@ def _node() -> Schema:
         parents=about("The nodes that this one depends on.", NAMES),
         repeat=about("Makes this many numbered copies.", {**NUMBER, "minimum": 1}),
         previous=about("Parents in the copy before, which makes the copies steps in time.", NAMES),
-        first=about("With previous: the first step's table, by parents alone.", PROBABILITIES),
+        first=about(
+            "With previous: the first step's table or law, by parents alone.",
+            {"anyOf": [PROBABILITIES, EXPRESSIONS]},
+        ),
         **after,
         counts=about("What a fitted table came from.", counts),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from bnet.errors import QueryError, mistake
 from bnet.model.model import Model
@@ -42,10 +43,20 @@ def with_steps(model: Model, names: Iterable[str], steps: int, fewer: bool = Fal
             # No param is changed to do this, since the tables may use that param too.
             patches = (Patch(("nodes", name, "repeat"), from_python(steps)) for name in changed)
             rebuilt = build(spec.patch(*patches), before=model)
-            return rebuilt.with_source(file=model.source.file)
+            return _with_bins_of(model, rebuilt, changed).with_source(file=model.source.file)
         if steps * len(changed) > limits.VARIABLES:
             raise mistake(f"{steps:,} steps pass the limit of {limits.VARIABLES:,} variables")
         return model.with_repeat(changed, steps)
+
+
+def _with_bins_of(old: Model, new: Model, names: Iterable[str]) -> Model:
+    """Give some nodes their old bins again, by which findings are coded and answers labelled."""
+    kept = {
+        name: replace(new.nodes[name], bins=node.bins, states=node.states)
+        for name in names
+        if (node := old.nodes[name]).bins and node.bins.chosen
+    }
+    return replace(new, nodes={**new.nodes, **kept}) if kept else new
 
 
 def _check_gathering(model: Model, spec: Spec, names: Collection[str], steps: int) -> None:

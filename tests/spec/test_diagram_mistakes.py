@@ -70,7 +70,7 @@ def test_in_decisions(old, new, cause, line):
         ("    repeat: days\n", "", "'previous' goes with 'repeat'"),
         (RAIN, "    previous: [Rian]\n", "Did you mean 'Rain'?"),
         (RAIN, "    previous: [Rain, Rain]\n", "'Rain' is listed twice"),
-        ("    table:  #", "    formula:  #", "'previous' goes with a 'table', not 'formula'"),
+        ("    table:  #", "    formula:  #", "'distribution' or 'value', not 'formula'"),
         ("      no:  {yes: 0.3}\n", "", "the row for previous Rain=no is missing"),
         ("first: {yes: 0.5}", "first: {yes: 1.5}", "cannot be above 1"),
         (

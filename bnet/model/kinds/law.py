@@ -63,6 +63,9 @@ class Law(Kind):
 
     terms: tuple[Term, ...]
     is_estimate: bool = field(default=False, kw_only=True)  # if so, `fit` replaces it with a table
+    # In a chain: the nodes in the step before that are its last inputs, and the first step's law.
+    before: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
+    first: Law | None = field(default=None, kw_only=True, compare=False)
 
     # For the budget: how many multiplications take as long as one entry of its table, at one point.
     work: ClassVar[int] = 150
@@ -76,6 +79,14 @@ class Law(Kind):
     @property
     def law(self) -> Law:
         return self
+
+    @property
+    def previous(self) -> tuple[str, ...]:
+        return self.before
+
+    @property
+    def at_first(self) -> Law:
+        return self.first or self
 
     @property
     def factors(self) -> Sequence[Factor]:

@@ -32,7 +32,8 @@ class KindSpec(NamedTuple):
     replaces: tuple[str, ...] = ()  # the keys that an edit drops when it gives a node this kind
 
     # Whether its section has a row for each combination of `parents` and then `previous`. Only
-    # such a kind can be a step in a chain, or be nested again when an edit reorders its parents.
+    # such a kind is nested again when an edit reorders its parents. It can be a step in a chain,
+    # and so can a kind that chooses its bins.
     tabular: bool = False
     chooses_bins: bool = False  # whether it makes a quantity, even with no `range`
 

@@ -6,17 +6,18 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from bnet.errors import ModelError, Problem, mistake
 from bnet.expressions.arrays import quietly
 from bnet.expressions.exact import ExpressionError
-from bnet.expressions.parsing import names_in, parse_call
+from bnet.expressions.parsing import Expression, names_in, parse_call, step_before
 from bnet.expressions.terms import ONE, Term, call, number, variable
-from bnet.model.assemble import UNSETTLED, Draft
+from bnet.model.assemble import UNSETTLED, Draft, check_bins_settled
 from bnet.model.domains.bins import Bins
 from bnet.model.kinds import value as values
 from bnet.model.kinds.base import Kind
@@ -28,7 +29,7 @@ from bnet.model.kinds.gate import make_gate
 from bnet.model.kinds.law import OWN, Law
 from bnet.model.kinds.table import Tabular, UniformDensity
 from bnet.model.node import Node
-from bnet.model.priors import Witness, fault_in, first_fault
+from bnet.model.priors import DRAWN_STEPS, Input, Priors, Witness, fault_in, first_fault
 from bnet.model.problems import AlreadyReported
 from bnet.model.tables import derived_table
 from bnet.spec.document import Map, Seq, Text, Value, texts_in
@@ -36,12 +37,14 @@ from bnet.spec.kinds.base import NodeSpec, read_states
 from bnet.spec.reading import law_checks
 from bnet.spec.reading.binding import Binder, among, gathered_in, nested
 from bnet.spec.reading.context import Context
-from bnet.spec.reading.prior_bins import settle_bins
+from bnet.spec.reading.prior_bins import settle_bins, settle_over_steps
 from bnet.spec.reading.ranges import Range, read_range
 from bnet.spec.reading.rows import Leaf, check_shortfall, nest_depth, unnest
 from bnet.support import limits
 from bnet.support.arrays import Array
 from bnet.support.text import quote, unknown
+
+FIRST = "first"  # the key of the first step of a chain
 
 
 def _read_call(typed: Text) -> tuple[str, list[Term]]:
@@ -71,34 +74,61 @@ class LawReader(ABC):
 
     key: str
 
-    def __init__(self, node: NodeSpec, draft: Draft, context: Context) -> None:
+    def __init__(self, node: NodeSpec, draft: Draft, context: Context, key: str = "") -> None:
+        self.key = key or self.key
         self.draft, self.context, self.section = draft, context, node.given.get(self.key, Seq())
-        self.listed = len(draft.parents)
+        self.listed = len(node.parents)
         terms = self._parse()
         names = dict.fromkeys(name for term in terms for name in names_in(term))
         used = [n for n in names if n in context.nodes and n not in context.params.declared]
         used = [name for name in used if name != self._own_name()]
-        context.mentions[str(node.name)] = used
+        before = [name for name in draft.previous if step_before(name) in names]
+        context.mentions[str(node.name)] = [*context.mentions.get(node.name, ()), *used, *before]
         draft.parents = [*draft.parents, *(name for name in used if name not in draft.parents)]
-        draft.gathered = {name for term in terms for name in gathered_in(term)}
+        draft.gathered = {*draft.gathered, *(name for term in terms for name in gathered_in(term))}
         draft.parents_line, draft.compact = draft.parents_line or self.section.line, True
         self.range = self._read_states(node)
 
     def __call__(self, parents: Sequence[Draft], finished: Mapping[str, Node]) -> Kind:
         """Make the law, now that the node's ancestors are `finished`."""
         self.finished = finished
-        if any(parent.compact and parent.name not in finished for parent in parents):
+        in_step, count = parents[: len(self.draft.parents)], len(self.draft.parents)
+        if any(parent.compact and parent.name not in finished for parent in in_step):
             raise AlreadyReported
-        self.binder = Binder(parents, self.context, self.draft.repeat, self._own_name())
+        pairs = zip(parents[count:], self.draft.previous, strict=False)  # none, at the first step
+        before = [replace(parent, name=step_before(name)) for parent, name in pairs]
+        self.binder = Binder([*in_step, *before], self.context, self.draft.repeat, self._own_name())
         if len(self.binder.inputs) > (most := self._most_inputs(parents)):
             cause = f"it passes the limit of {most:,} parents, counting each copy"
             raise mistake(cause, self.section.line)
-        self._unnest(parents[: self.listed])
-        return self._make()
+        self._unnest([*in_step[: self.listed], *before])
+        kind = self._make()
+        if not kind.law:
+            check_bins_settled(parents)
+        return kind
 
     @abstractmethod
     def _make(self) -> Kind:
         """Make the law from the leaves of the nest, and check it on cases from the prior."""
+
+    @abstractmethod
+    def _check(self, law: Any, inputs: Mapping[int, Array]) -> None:
+        """Raise if the law fails in some of these cases of its inputs."""
+
+    def _check_on_prior(self, law: Law) -> None:
+        """Check the law on cases of its parents: at once or, if it takes a whole chain, later."""
+        if self.draft.over_steps:
+            self.context.postponed.append((self.draft, partial(self._check_steps, law)))
+        else:
+            self._check(law, self._inputs(law, self.context.priors, self.finished))
+
+    def _check_steps(self, law: Law, priors: Priors, nodes: Mapping[str, Node]) -> None:
+        steps = range(min(self.draft.repeat or 1, DRAWN_STEPS))
+        if self.draft.previous:
+            steps = steps[:1] if self.key == FIRST else steps[1:]
+        for step in steps:
+            parents = priors.inputs(self.draft.name, step, nodes)
+            self._check(law, self._inputs(law, priors, nodes, parents))
 
     def _parse(self) -> list[Term]:
         return [self.context.params.parse(typed).term for typed in texts_in(self.section)]
@@ -153,10 +183,12 @@ class LawReader(ABC):
         """Return the whole nest as one term."""
         return self._nested(dict(enumerate(map(self.binder.term, self._texts()))))
 
-    def _inputs(self, law: Law) -> dict[int, Array]:
+    def _inputs(
+        self, law: Law, priors: Priors, nodes: Mapping[str, Node], parents: Sequence[Input] = ()
+    ) -> dict[int, Array]:
         """Draw cases of the parents that the law reads or is nested by."""
         by = frozenset(term.value for term in self.by)
-        return law_checks.prior_inputs(law, self.binder, self.context.priors, self.finished, by)
+        return law_checks.prior_inputs(law, self.binder, priors, nodes, by, parents)
 
     def _problem(self, witness: Witness, inputs: Mapping[int, Array]) -> Problem:
         """Describe a case in which the law fails, at the line of the leaf that covers it."""
@@ -205,7 +237,11 @@ class FormulaReader(LawReader):
         law = Formula(tuple(terms), tuple(map(str, draft.states)))
         if not any(binder.inputs[index].domain.is_numeric for index in law.inputs):
             return self._gate(terms)
-        inputs = self._inputs(law)
+        self._check_on_prior(law)
+        return _as_density(terms, draft.bins) if draft.bins else law
+
+    def _check(self, law: Formula, inputs: Mapping[int, Array]) -> None:
+        draft, binder = self.draft, self.binder
         if witness := first_fault(law, inputs, ends=False):
             problem = self._problem(witness, inputs)
             if not law_checks.holds_at_middles(law, binder):
@@ -214,7 +250,6 @@ class FormulaReader(LawReader):
             self.context.params.doubt(problem.cause, problem.line, settled_by)
         else:
             self._check_shortfall(lambda: quietly(law.totals)(inputs))
-        return _as_density(terms, draft.bins) if draft.bins else law
 
     def _gate(self, terms: list[Term]) -> Kind:
         self.draft.compact = False
@@ -250,13 +285,17 @@ class DensityReader(LawReader):
         if bins.whole and self.range.high - self.range.low > limits.FORMULA_ENTRIES:
             cause = f"a density is summed over at most {limits.FORMULA_ENTRIES:,} whole numbers"
             raise mistake(cause, self.range.line)
-        inputs = self._inputs(law)
+        self._check_on_prior(law)
+        return law
+
+    def _check(self, law: Density, inputs: Mapping[int, Array]) -> None:
+        bins = self.draft.bins
+        assert bins
         if witness := law_checks.density_fault(law, inputs):
             problem = self._problem(witness, inputs)
             if bins.whole or not law_checks.holds_at_middles(law, self.binder, bins):
                 raise ModelError(problem)
             self.context.params.doubt(problem.cause, problem.line)
-        return law
 
     def _uniform(self) -> Kind:
         """Make every value alike. Unless an expression reads the node, a table says all of that."""
@@ -305,12 +344,28 @@ class ValueReader(LawReader):
         return values.Value((self._term(),))
 
     def _make(self) -> Kind:
-        law = self._law()
-        inputs = self._inputs(law)
+        law, draft, given = self._law(), self.draft, self.range
+        if given == Range() and not draft.previous:
+            inputs = self.binder.inputs
+            self.range = Range(whole=law.is_whole(lambda index: inputs[index].domain.whole))
+        if draft.over_steps:  # these bins stand in while its children are read
+            draft.bins = self.range.bins([-math.inf, math.inf], confined=False)
+            draft.states = draft.bins.names
+            if given.outside == "drop" and not law.has_density:
+                draft.limits = given.limits
+        self._check_on_prior(law)
+        return law
+
+    def _check(self, law: Law, inputs: Mapping[int, Array]) -> None:
         if witness := first_fault(law, inputs, ends=True):
             raise ModelError(self._problem(witness, inputs))
-        settle_bins(self.draft, law, self.range, inputs, self.context.priors, self.finished)
-        return law
+        if not self.draft.over_steps:
+            settle_bins(self.draft, law, self.range, inputs, self.context.priors, self.finished)
+
+    def _check_steps(self, law: Law, priors: Priors, nodes: Mapping[str, Node]) -> None:
+        super()._check_steps(law, priors, nodes)
+        if self.key != FIRST:
+            settle_over_steps(self.draft, self.range, priors, nodes)
 
 
 class DistributionReader(ValueReader):
@@ -353,6 +408,24 @@ class DistributionReader(ValueReader):
 READERS: dict[str, type[LawReader]] = {
     reader.key: reader for reader in (FormulaReader, ValueReader, DistributionReader, DensityReader)
 }
+
+
+def _is_call(typed: Text) -> bool:
+    """Whether a text is meant as a distribution, since it calls what no expression can."""
+    try:
+        Expression(typed)
+    except ExpressionError:
+        return "(" in typed
+    return False
+
+
+def read_first(node: NodeSpec, later: LawReader) -> LawReader:
+    """Return the reader of a chain's `first`: a distribution or a value, whichever it spells."""
+    is_drawn = any(map(_is_call, texts_in(node.given[FIRST])))
+    reader = DistributionReader if is_drawn else ValueReader
+    first = reader(node, later.draft, later.context, FIRST)
+    first.range = later.range  # so that they agree on whether its numbers are whole
+    return first
 
 
 def _as_density(terms: Sequence[Term], bins: Bins) -> Density:

@@ -17,9 +17,12 @@ from bnet.spec.reading.context import Context
 
 
 def _read(node: NodeSpec, draft: Draft, context: Context) -> Maker:
-    from bnet.spec.kinds.law_readers import READERS
+    from bnet.spec.kinds.law_readers import READERS, read_first
 
-    return READERS[node.kinds[0].key](node, draft, context)
+    reader = READERS[node.kinds[0].key](node, draft, context)
+    if draft.previous:
+        draft.first = read_first(node, reader)
+    return reader
 
 
 def _names_in_expressions(section: Value) -> Iterator[str]:

@@ -32,6 +32,7 @@ _NAME, _SIGN = r"[^\W\d]\w*|`[^`]+`", r"\s*(?:[<>]=?|[=!]=)\s*"
 _PERCENTAGE = re.compile(
     rf"(?P<before>{_NAME}){_SIGN}[0-9.]+\s*%(?!\s*[*/])|%{_SIGN}(?P<after>{_NAME})(?!\w|\s*[*/])"
 )
+_STEP_BEFORE = re.compile(r"previous\((.*)\)")
 _BOTH = "{} is both a node and a param: rename one"
 _GATES = {"count": "+", "sum": "+", "any": "or", "all": "and"}  # what joins the copies
 
@@ -188,6 +189,11 @@ class Binder:
             return number(params.values[name])
         if name == self.own:
             return variable(OWN)
+        if parent is None and (found := _STEP_BEFORE.fullmatch(name)):
+            raise mistake(
+                f"{name} needs {quote(found[1])} in the node's 'previous', and cannot be in "
+                "'first', which has no step before it"
+            )
         if parent is None:
             raise mistake(unknown("node or param", name, [*self.context.nodes, *params.declared]))
         if parent.bins:

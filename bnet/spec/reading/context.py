@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from bnet.model.assemble import Draft
+from bnet.model.node import Node
 from bnet.model.problems import Problems
 from bnet.spec.patches import Patch
 from bnet.spec.reading.params import Params
@@ -26,6 +28,10 @@ class Context:
     to_fit: bool  # whether tables and states may be missing
     mentions: dict[str, Sequence[str]] = field(default_factory=dict)  # as in `Source`
     patches: list[Patch] = field(default_factory=list)  # to the spec that the model will keep
+    # The checks of the drafts that are `over_steps`, to be made once all the nodes are finished.
+    postponed: list[tuple[Draft, Callable[[Priors, Mapping[str, Node]], None]]] = field(
+        default_factory=list
+    )
 
     @cached_property
     def mentioned(self) -> set[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from bnet.model.domains.bins import Bins
 from bnet.model.kinds.density import Density
 from bnet.model.kinds.law import OWN, Law
 from bnet.model.node import Node
-from bnet.model.priors import CASES, PLAIN, Priors, Witness, fault_in, first_fault
+from bnet.model.priors import CASES, PLAIN, Input, Priors, Witness, fault_in, first_fault
 from bnet.spec.reading.binding import Binder
 from bnet.support import limits
 from bnet.support.arrays import Array
@@ -24,13 +24,19 @@ _SHOWN = 6  # the most inputs that a message gives the values of
 
 
 def prior_inputs(
-    law: Law, binder: Binder, priors: Priors, nodes: Mapping[str, Node], more: frozenset[int]
+    law: Law,
+    binder: Binder,
+    priors: Priors,
+    nodes: Mapping[str, Node],
+    more: frozenset[int],
+    parents: Sequence[Input] = (),
 ) -> dict[int, Array]:
     """Draw cases of the law's inputs, and of some `more`, from the prior.
 
     With n parents, input i is a parent's number if it has one, and input n + i is its state.
+    The `parents` are by default those of the first copy.
     """
-    parents = priors.parents(list(binder.parents), binder.repeat, 0, nodes)
+    parents = parents or priors.parents(list(binder.parents), binder.repeat, 0, nodes)
     indexes = sorted(law.inputs | more)
     drawn = priors.drawn([parents[index % len(parents)] for index in indexes], nodes)
     return {

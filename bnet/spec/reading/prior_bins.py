@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
 from bnet.errors import TooLarge, mistake
 from bnet.expressions.arrays import Values, quietly, snapped
+from bnet.expressions.intervals import Bounds
 from bnet.inference import Budget, NetworkEngine
 from bnet.model.assemble import Draft, ancestors_of
 from bnet.model.domains.bins import Bins
@@ -17,7 +19,7 @@ from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.law import Law
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.model.priors import PLAIN, Priors
+from bnet.model.priors import DRAWN_STEPS, LAST_STEP, PLAIN, Priors
 from bnet.spec.reading.ranges import Range, round_edges
 from bnet.support.arrays import Array
 from bnet.support.text import decimal
@@ -38,20 +40,42 @@ def settle_bins(
 ) -> None:
     """Set a draft's bins and states. `inputs` are cases of its parents, drawn from their prior."""
     parents = [name for name, _ in priors.parents(node.parents, node.repeat, 0, finished)]
-    low, high = law.bounds({index: priors.bounds(parents[index], finished) for index in law.inputs})
+    bounds = law.bounds({index: priors.bounds(parents[index], finished) for index in law.inputs})
     draws = snapped(law.draw(inputs, (), priors.uniforms(node.name))[:PLAIN])
+    _settle(
+        node, given, bounds, draws, draws, partial(_probability, node, law, given, draws, finished)
+    )
+
+
+@quietly
+def settle_over_steps(node: Draft, given: Range, priors: Priors, nodes: Mapping[str, Node]) -> None:
+    """Set the bins and states of a node that depends on a chain, from cases of its early steps."""
+    steps = [*range(min(node.repeat or 1, DRAWN_STEPS)), LAST_STEP if node.repeat else 0]
+    drawn = priors.drawn([(node.name, step) for step in steps], nodes)
+    numbers = snapped(np.array([each.numbers for each in drawn])[:, :PLAIN])
+    draws, covered = numbers[:-1].ravel(), numbers[[0, len(steps) // 2, -1]].ravel()
+    _settle(node, given, priors.bounds(node.name, nodes), draws, covered, partial(_share, draws))
+
+
+def _settle(
+    node: Draft,
+    given: Range,
+    bounds: Bounds,
+    draws: Array,
+    covered: Array,
+    probability: Callable[[list[Interval]], float],
+) -> None:
+    """Check a range against the prior and its `draws`, and choose any bins for those `covered`."""
+    low, high = bounds
     if given.whole and (stray := draws[draws % 1 > 0]).size:
         raise mistake(f"it is to be a whole number, and can be {decimal(stray[0])}", given.line)
-    if given == Range():
-        whole = law.is_whole(lambda i: finished[parents[i]].domain.whole)
-        given = given._replace(whole=whole)
     start, end = given.limits
     fits = start <= low + _ROUNDING * abs(low) and high - _ROUNDING * abs(high) <= end
     confined = fits or given.limits == (-math.inf, math.inf)
-    inside = draws[(draws >= start) & (draws <= end)]
+    inside = covered[(covered >= start) & (covered <= end)]
     if not confined and given.outside == "drop":
         node.limits, confined = given.limits, True
-        if not _probability(node, law, [Interval(given.low, given.high)], given, draws, finished):
+        if not probability([Interval(given.low, given.high)]):
             raise mistake("it has no probability within its range", given.line)
     elif not confined and given.outside == "refuse":
         tails = []
@@ -59,7 +83,7 @@ def settle_bins(
             tails.append(Interval(-math.inf, given.low, (True, False)))
         if high > given.high:
             tails.append(Interval(given.high, math.inf, (False, True)))
-        if (share := _probability(node, law, tails, given, draws, finished)) > _NEGLIGIBLE:
+        if (share := probability(tails)) > _NEGLIGIBLE:
             raise mistake(
                 f"it is outside its range with probability {decimal(share, 2)}: widen the range "
                 "(an edge may be inf), or add 'outside: nearest' to report such values in the end "
@@ -67,7 +91,9 @@ def settle_bins(
                 given.line,
             )
     edges = given.edges or round_edges(given, inside if len(inside) else draws, (low, high))
+    labels = node.bins.labels if node.bins else ()
     node.bins = given.bins(edges, confined)
+    node.bins.labels = labels
     node.states, distinct = node.bins.names, np.unique(draws[np.isfinite(draws)])
     # The spread is the interquartile range of the distinct draws, or failing that their size.
     quarter = len(distinct) // 4
@@ -78,10 +104,10 @@ def settle_bins(
 def _probability(
     node: Draft,
     law: Law,
-    intervals: list[Interval],
     given: Range,
     draws: Array,
     finished: Mapping[str, Node],
+    intervals: list[Interval],
 ) -> float:
     """Return the prior of some intervals or, if that is too much work, their share of the draws."""
     bins = Bins([-math.inf, math.inf], given.whole, confined=False)
@@ -95,4 +121,8 @@ def _probability(
             for each in intervals
         )
     except TooLarge:
-        return float(np.mean([any(each.holds(x) for each in intervals) for x in draws.tolist()]))
+        return _share(draws, intervals)
+
+
+def _share(draws: Array, intervals: list[Interval]) -> float:
+    return float(np.mean([any(each.holds(x) for each in intervals) for x in draws.tolist()]))

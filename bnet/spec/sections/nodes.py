@@ -83,16 +83,17 @@ class NodeReader:
             if "first" in given:
                 raise mistake("'first' goes with 'previous'", given["first"].line)
             return
-        line, rule = given["previous"].line, "'previous' goes with a 'table'"
+        line = given["previous"].line
+        rule = "'previous' goes with a 'table', 'distribution' or 'value'"
         if not draft.repeat:
             raise mistake("'previous' goes with 'repeat', the number of steps", line)
         if kind is None and not self.context.to_fit:
             raise mistake(rule, line)
-        if kind and (not kind.tabular or "overall" in given):
+        if kind and (not (kind.tabular or kind.chooses_bins) or "overall" in given):
             other = "overall" if "overall" in given else kind.key
             raise mistake(f"{rule}, not {quote(other)}", line)
         if kind and "first" not in given:
-            cause = "the first step has none before it, so it needs its own table: 'first'"
+            cause = f"the first step has none before it, so it needs its own {kind.key}: 'first'"
             raise mistake(cause, line)
         draft.previous = previous
 

@@ -82,6 +82,8 @@ def table_of(model: Model, node: Node, budget: Budget) -> Table:
     """Return the table of a node with a law, with a row for each combination of its parents."""
     law, states = node.kind.law, len(node.states)
     assert law
+    if law.previous:  # the values within a bin count by their prior, which changes at each step
+        raise model.mistake(node, "the later steps of a chain of quantities have no one table")
     sizes = [len(model.nodes[name].states) for name in model.inputs(node)]
     if math.prod(sizes) * states > limits.TABLE_ENTRIES:
         raise TooLarge(
