@@ -17,7 +17,7 @@ import numpy as np
 
 from bnet.expressions.arrays import Values, evaluate, quietly, to_float
 from bnet.expressions.terms import ZERO, Term
-from bnet.model.kinds.distribution import EVERYWHERE, Distribution
+from bnet.model.kinds.distribution import Distribution
 from bnet.model.kinds.value import Value
 from bnet.model.node import Node
 from bnet.model.numbering import NumberedNodes
@@ -105,9 +105,7 @@ def _mean_and_sd(node: Node) -> tuple[Term, Term, bool] | None:
     law = node.kind.law
     if isinstance(law, Value) and law.terms and not node.limits:
         return law.terms[0], ZERO, False
-    if not isinstance(law, Distribution) or law.whole or law.limits != EVERYWHERE:
-        return None
-    if law.families not in (("normal",), ("lognormal",)):
+    if not isinstance(law, Distribution) or not law.is_gaussian:
         return None
     _, mean, sd = law.terms  # the first is the condition under which the family applies
     return mean, sd, law.families == ("lognormal",)

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +21,7 @@ from bnet.expressions.terms import ONE, Term, call
 from bnet.model.draws import Drawn, draw, even_uniforms, of_numbers
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.law import OWN, Law
+from bnet.model.kinds.truncated import LEAST_TAIL
 from bnet.model.node import Node
 from bnet.model.problems import AlreadyReported
 from bnet.support.arrays import Array
@@ -47,6 +50,34 @@ class Witness(NamedTuple):
     case: int = 0
 
 
+class _Stratified(Uniforms):
+    """Uniforms for the three runs of cases. All variables have the same, in orders of their own."""
+
+    def __call__(self) -> Array:
+        return _shares()[self._order()]
+
+    def normals(self) -> Array:
+        return _normals()[self._order()]
+
+    def _order(self) -> Array:
+        ranks = (super().__call__() * PLAIN).astype(np.intp)
+        return np.concatenate([ranks, PLAIN + ranks, 2 * PLAIN + 2 * ranks[:_ENDS] // PLAIN])
+
+
+@cache
+def _shares() -> Array:
+    """Return the plain shares in rising order, then the stretched ones, and then the two ends."""
+    plain = (np.arange(PLAIN) + 0.5) / PLAIN
+    stretched = plain**_STRETCH / (plain**_STRETCH + (1 - plain) ** _STRETCH)
+    return np.concatenate([plain, stretched, [0, 1]])
+
+
+@cache
+def _normals() -> Array:
+    """Return the normal quantiles of the shares. The standard library spares importing scipy."""
+    return np.array(list(map(NormalDist().inv_cdf, _shares().clip(LEAST_TAIL, 1 - LEAST_TAIL))))
+
+
 class Priors:
     """The cases and bounds of the nodes read so far, which are the same in every run."""
 
@@ -57,14 +88,9 @@ class Priors:
     @staticmethod
     def uniforms(name: str, copy: int = 0) -> Uniforms:
         """Return the random numbers for one variable, which depend on its name alone."""
-        even = even_uniforms(zlib.crc32(f"{name} {copy}".encode("utf-8", "replace")), PLAIN)
-
-        def uniforms() -> Array:
-            plain = even()
-            stretched = plain**_STRETCH / (plain**_STRETCH + (1 - plain) ** _STRETCH)
-            return np.concatenate([plain, stretched, plain[:_ENDS].round()])
-
-        return Uniforms(uniforms)
+        return _Stratified(
+            even_uniforms(zlib.crc32(f"{name} {copy}".encode("utf-8", "replace")), PLAIN)
+        )
 
     def parents(
         self, names: Sequence[str], repeat: int | None, copy: int, nodes: Mapping[str, Node]
@@ -167,7 +193,8 @@ def _drawn(node: Node, parents: Sequence[Drawn], sizes: Sequence[int], uniforms:
         return found
     low, high = node.limits or (-np.inf, np.inf)
     inside = (found.numbers >= low) & (found.numbers <= high)
-    return found._replace(numbers=np.where(inside, found.numbers, np.nan))
+    states = found.states.astype(np.min_scalar_type(-len(node.states)))  # since all are kept
+    return Drawn(states, np.where(inside, found.numbers, np.nan))
 
 
 @quietly
@@ -180,7 +207,7 @@ def first_fault(law: Law, inputs: Values, ends: bool) -> Witness | None:
     for index in law.inputs:
         usable &= np.isfinite(inputs[index])
     inside = usable & (np.arange(CASES) < PLAIN + _STRETCHED)
-    for term in law.terms:
+    for term in [term for term in law.terms if _may_divide(term)]:
         for divisor, reached in _divisors(term, ONE):
             values = np.broadcast_to(evaluate(divisor, inputs), CASES)
             divides = evaluate(reached, inputs) == 1
@@ -206,6 +233,10 @@ def fault_in(law: Law, inputs: Values, cases: Array) -> Witness | None:
     return None
 
 
+def _may_divide(term: Term) -> bool:
+    return any(part.op in ("inv", "^") for part in term.walk())
+
+
 def _divisors(term: Term, reached: Term) -> Iterator[tuple[Term, Term]]:
     """Yield each divisor in a term, with the condition under which the division is made."""
     negative_power = term.op == "^" and term.args[1].op == "number" and term.args[1].value < 0
@@ -215,7 +246,7 @@ def _divisors(term: Term, reached: Term) -> Iterator[tuple[Term, Term]]:
         guards: Sequence[Term] = ()
         if term.op == "if" and index:
             guards = [term.args[0] if index == 1 else call("not", term.args[0])]
-        elif term.op in ("and", "or") and index and any(t.op in ("inv", "^") for t in arg.walk()):
+        elif term.op in ("and", "or") and index and _may_divide(arg):
             before = call(term.op, *term.args[:index])
             guards = [before if term.op == "and" else call("not", before)]
         yield from _divisors(arg, call("and", reached, *guards))

@@ -25,6 +25,7 @@ from bnet.spec.sections.nodes import NodeReader
 from bnet.spec.sections.queries import read_queries
 from bnet.spec.spec import SECTIONS, VERSION, Spec
 from bnet.spec.versions import announce, as_newest, migrate
+from bnet.support.garbage import collector_paused
 from bnet.support.text import quote, unknown
 
 _TEXTS = ("name", "description", "weighted_by")
@@ -33,6 +34,7 @@ KEYS = ("bnet", *_TEXTS, *SECTIONS)
 Overrides = Mapping[str, object] | None  # values for some params, in place of the spec's own
 
 
+@collector_paused()
 def build(
     spec: Spec,
     overrides: Overrides = None,

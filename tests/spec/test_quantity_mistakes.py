@@ -167,3 +167,18 @@ def test_a_cycle_is_reported_though_a_child_needs_its_prior(cycle, child):
     with pytest.raises(bnet.ModelError, match="the parents form a cycle") as raised:
         bnet.loads(f"nodes:\n  {cycle}\n  C: {child}")
     assert len(raised.value.problems) == 1
+
+
+def test_reading_normals_does_not_import_scipy():
+    nodes = {"A": {"distribution": "lognormal(0, 1)"}, "B": {"distribution": "normal(log(A), 1)"}}
+    code = f"import bnet, sys; bnet.from_dict({{'nodes': {nodes}}}); print('scipy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize(("mean", "sd"), [(1e9, 1e-3), (0, 1e-9), (1, 1e9)])
+def test_bins_suit_any_scale(mean, sd):
+    net = network(A=f"normal({mean}, {sd})", B=f"normal(A, {sd})")
+    for name in "AB":
+        edges = (net.model.nodes[name].bins.bounds[1:-1] - mean) / sd
+        assert len(edges) > 10
+        assert -6 < edges[0] < -2 < 2 < edges[-1] < 6

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -192,6 +193,12 @@ def common_bins(several: Sequence[Bins]) -> Bins:
     return Bins([edges[0], *inner, edges[-1]], first.whole, first.outside, confined)
 
 
+@lru_cache(4096)  # since chosen edges are round numbers, which many nodes share
+def _edge_name(edge: float, digits: int) -> str:
+    # Saved files hold these names, so an edge is rounded as the float that it is.
+    return decimal(float(f"{edge:.{digits}g}"), digits)
+
+
 def bin_names(edges: Sequence[Edge], whole: bool) -> list[str]:
     """Return each bin's name, such as 18..65, or 3 for a bin of one whole number."""
     if whole:
@@ -199,8 +206,7 @@ def bin_names(edges: Sequence[Edge], whole: bool) -> list[str]:
         return [low if low == high else f"{low}..{high}" for low, high in ends]
     floats = list(map(float, edges))
     for digits in (7, 12, 17):  # the fewest that tell all the edges apart
-        # Saved files hold these names, so an edge is rounded as the float that it is.
-        texts = [decimal(float(f"{edge:.{digits}g}"), digits) for edge in floats]
+        texts = [_edge_name(edge + 0.0, digits) for edge in floats]
         if len(set(texts)) == len(texts):
             break
     return [f"{low}..{high}" for low, high in pairwise(texts)]

@@ -35,6 +35,10 @@ class Uniforms:
         """Return, for each case, the probability at which to take a distribution's quantile."""
         return self()
 
+    def normals(self) -> Array | None:
+        """Return the standard normal quantiles of the `shares`, if they are known beforehand."""
+        return None
+
     def choose(self, weights: Array, rows: Array) -> Array:
         """Draw a column of `weights` for each case, in proportion to that case's row."""
         return choose(weights, rows, self())

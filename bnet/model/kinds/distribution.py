@@ -45,6 +45,12 @@ class Distribution(ParametricLaw):
     def uniform(cls, low: Term, high: Term, whole: bool) -> Distribution:
         return cls((ONE, low, high), ("uniform",), whole)
 
+    @property
+    def is_gaussian(self) -> bool:
+        """Whether it is a normal or a lognormal in every case, neither truncated nor rounded."""
+        is_plain = self.limits == EVERYWHERE and not self.whole
+        return is_plain and self.families in (("normal",), ("lognormal",))
+
     @cached_property
     def _branches(self) -> list[tuple[str, Term, tuple[Term, ...]]]:
         """Each family's name, condition and arguments."""
@@ -144,6 +150,10 @@ class Distribution(ParametricLaw):
         return self._select(inputs, lambda branch: branch.log_density(observed), np.asarray(np.nan))
 
     def draw(self, parents: Values, sizes: Sequence[int], uniforms: Uniforms) -> Array:
+        if self.is_gaussian and (normals := uniforms.normals()) is not None:
+            mean, sd = (evaluate(term, parents) for term in self.terms[1:])
+            values = np.where(np.isfinite(mean + sd) & (sd > 0), mean + sd * normals, np.nan)
+            return np.exp(values) if self.families == ("lognormal",) else values
         points = uniforms.shares()
         return self._select(parents, lambda branch: branch.quantile(points), np.asarray(np.nan))
 

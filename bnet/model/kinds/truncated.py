@@ -20,7 +20,7 @@ from bnet.support.caching import cached_property
 
 _UNDERFLOW = 1e-280  # a range with less probability than this is treated as a far tail
 _INVERTIBLE = 1e-3  # with less than this in the range, the quantile function loses too many digits
-_LEAST_TAIL = 1e-10  # draws leave this much out of each tail, so that none is infinite
+LEAST_TAIL = 1e-10  # draws leave this much out of each tail, so that none is infinite
 _BISECTIONS = 56  # a few more than the 53 bits of a float
 _SHORT_STEP = 1e-6  # of the distance to the mean or an end: too short for a log-density to bend
 
@@ -89,7 +89,7 @@ class Truncated:
         """Return the values that have these shares of the probability below them."""
         low, high = self.limits
         if self.name != "uniform":  # the only family whose very ends are drawn
-            points = points.clip(_LEAST_TAIL, 1 - _LEAST_TAIL)
+            points = points.clip(LEAST_TAIL, 1 - LEAST_TAIL)
         if self.family.quantile and not (self.inside < _INVERTIBLE).any():
             points = self._tails(np.asarray(low))[0] + points * self.inside
             values = np.clip(self.family.quantile(points, *self.args), low, high)

@@ -197,7 +197,7 @@ class Binder:
         if parent is None:
             raise mistake(unknown("node or param", name, [*self.context.nodes, *params.declared]))
         if parent.bins:
-            if not (parent.bins.finite or parent.compact):
+            if not (parent.compact or parent.bins.finite):
                 raise mistake(
                     f"{quote(name)} has a table and a bin with no end, so it has no value"
                 )
@@ -315,5 +315,7 @@ def nested(
 
 def among(leaves: Sequence[int], which: Array, by: Sequence[Term], sizes: Sequence[int]) -> Term:
     """Return the condition that the parents' states lead to one of these leaves."""
+    if not by:
+        return ONE
     chosen = np.isin(which, leaves)
     return ONE if chosen.all() else lookup(chosen.astype(int).tolist(), by, sizes)

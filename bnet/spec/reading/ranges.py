@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -190,13 +191,15 @@ def round_edges(given: Range, draws: Array, bounds: tuple[float, float]) -> list
         first, last = (math.floor(Fraction(end) / step) for end in (low, high))
         first = math.floor(Fraction(least) / step) if least > (first - _NEAR) * step else first
         last = math.floor(Fraction(most) / step) if most < (last + _NEAR) * step else last
-        inner = [index * step for index in range(first, last + 2)]
+        numerator, denominator = step.as_integer_ratio()
+        inner = [Fraction(index * numerator, denominator) for index in range(first, last + 2)]
     if given.whole:
         start, end = (Fraction(e) if math.isfinite(e) else e for e in (least, most + 1))
     else:
         start, end = _outward(least, step, math.floor), _outward(most, step, math.ceil)
         start, end = max(start, given.low), min(end if end > start else start + step, given.high)
-    return [edge - shift for edge in (start, *(e for e in inner if start < e < end), end)]
+    edges = [start, *inner[bisect_right(inner, start) : bisect_left(inner, end)], end]
+    return [edge - shift for edge in edges] if shift else edges
 
 
 def _growing_edges(low: float, high: float) -> list[Fraction]:
@@ -210,13 +213,14 @@ def _growing_edges(low: float, high: float) -> list[Fraction]:
 
 def _round_up(width: float) -> Fraction:
     """Return the least of 1, 2 and 5 times a power of ten that is about as wide, or wider."""
-    power = Fraction(10) ** math.floor(math.log10(width))
+    power = math.floor(math.log10(width))
     # The 0.999 keeps a width that is just past a round number from taking the next one.
-    return next(digit * power for digit in (1, 2, 5, 10, 20) if digit * power >= width * 0.999)
+    digit = next(digit for digit in (1, 2, 5, 10, 20) if digit * 10.0**power >= width * 0.999)
+    return digit * Fraction(10) ** power
 
 
 def _outward(bound: float, step: Fraction, direction: Callable[[Fraction], int]) -> Edge:
     """Round a bound to a multiple of `step`, or to infinity if a float cannot count so many."""
-    if abs(bound) > 10**15 * step:
+    if abs(bound) > 1e15 * float(step):
         return math.copysign(math.inf, bound)
     return direction(Fraction(f"{bound:.14g}") / step) * step  # 14 digits drop its rounding error
