@@ -11,6 +11,7 @@ from bnet.network import Network
 if TYPE_CHECKING:
     from bnet import analysis, charts
     from bnet.learning.evaluation.evaluate import evaluate
+    from bnet.learning.imputation import impute
     from bnet.learning.parameters.fitting import fit
     from bnet.learning.parameters.updating import update
     from bnet.learning.structure.learner import learn
@@ -34,6 +35,7 @@ __all__ = [
     "fit",
     "from_dict",
     "from_pgmpy",
+    "impute",
     "learn",
     "link_strength",
     "load",
@@ -46,6 +48,7 @@ __all__ = [
 _LEARNING = {
     "evaluate": "evaluation.evaluate",
     "fit": "parameters.fitting",
+    "impute": "imputation",
     "learn": "structure.learner",
     "link_strength": "structure.strength",
     "update": "parameters.updating",

@@ -16,7 +16,7 @@ from bnet import formats, methods
 from bnet.errors import QueryError
 from bnet.inference import Budget, Explanation, Plan, exported, make_engine
 from bnet.model.evidence.findings import Evidence, resolve
-from bnet.model.evidence.lookup import find_targets, find_variable, find_variables
+from bnet.model.evidence.lookup import check_numeric, find_targets, find_variable, find_variables
 from bnet.model.evidence.values import Given, reusable
 from bnet.model.model import Model
 from bnet.over_time.paths import most_probable
@@ -889,6 +889,7 @@ class Network:
         target: str | Sequence[str],
         evidence: Given = None,
         *,
+        summary: bool = False,
         likelihood: Given = None,
         do: Given = None,
         errors: Literal["raise", "coerce"] = "raise",
@@ -906,6 +907,9 @@ class Network:
             The variable to ask about, or several. No target's column is evidence for another.
         evidence : mapping, optional
             What is observed in every row, in any form that `query` takes.
+        summary : bool, default False
+            For a numeric target, give its ``mean``, ``sd``, ``lower``, ``median`` and ``upper`` in
+            place of its bins' probabilities. From ``lower`` to ``upper`` is a central 95% interval.
         likelihood : mapping, optional
             Soft evidence: for a variable, a weight for each of its states.
         do : mapping, optional
@@ -923,7 +927,7 @@ class Network:
             The frame's index, and a column for each state. ``attrs["method"]`` is "cells" if the
             target, the evidence or any column that is used involves a quantity. A Dask frame gives
             a lazy Dask frame, which has no ``attrs`` until it is computed. With a list of
-            targets, the columns have two levels, the variable and the state.
+            targets, the columns have two levels, the variable and the state or figure.
 
         Raises
         ------
@@ -953,17 +957,20 @@ class Network:
         targets, frame = find_targets(self.model, target), frames.without(frame, ignore)
         given = reusable(evidence, likelihood, do)
         known = resolve(self.model, **given)
+        for variable in targets if summary else ():
+            check_numeric(self.model, variable)
         if frames.is_dask(frame):
             lazy: Any = frame
-            job: Any = partial(self.predict, target=target, errors=errors, unknown=unknown, **given)
+            options: Any = {"summary": summary, "errors": errors, "unknown": unknown, **given}
+            job: Any = partial(self.predict, target=target, **options)
             return lazy.map_partitions(job, meta=job(lazy._meta))  # type: ignore[no-any-return]
-        values = frames.score(self.engine, frame, targets, known, errors, unknown)
+        values = frames.score(self.engine, frame, targets, known, errors, unknown, summary)
         tables = {
-            self.model.variables[variable]: self.labels.rows(own, frame.index, variable)
+            self.model.variables[variable]: self.labels.rows(own, frame.index, variable, summary)
             for variable, own in zip(targets, values, strict=True)
         }
         if arguments.is_several(target):
-            result = pd.concat(tables, axis=1, names=["variable", "state"])
+            result = pd.concat(tables, axis=1, names=["variable", "figure" if summary else "state"])
         else:
             (result,) = tables.values()
         return methods.record(result, self._method_for_rows(frame, targets, known))

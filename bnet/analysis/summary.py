@@ -9,11 +9,10 @@ import pandas as pd
 from bnet import methods
 from bnet.errors import QueryError
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.lookup import find_variable
+from bnet.model.evidence.lookup import check_numeric, find_variable
 from bnet.model.evidence.values import Given
 from bnet.network import Network
 from bnet.support import arguments
-from bnet.support.text import quote
 
 
 def summary(
@@ -67,8 +66,7 @@ def summary(
     {'mean': 0.67, 'sd': 0.13, 'lower': 0.39, 'median': 0.68, 'upper': 0.89}
     """
     variable = find_variable(net.model, target)
-    if not net.model.node_of[variable].domain.is_numeric:
-        raise QueryError(f"{quote(target)} has states and no 'range', so it has no mean")
+    check_numeric(net.model, variable)
     level = arguments.real("level", level)
     if not 0 < level < 1:
         raise QueryError(f"the level must lie between 0 and 1, such as 0.95, and is {level}")

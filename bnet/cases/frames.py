@@ -13,6 +13,7 @@ import pandas as pd
 from bnet.errors import DataError, ImpossibleEvidence, QueryError
 from bnet.inference import BLANK, Cases, Engine
 from bnet.model.domains.bins import Bins
+from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.lookup import find_state, find_variable
 from bnet.model.evidence.out_of_range import count_beyond, learned_range, warn_beyond
@@ -299,8 +300,9 @@ def score(
     evidence: Evidence,
     errors: Errors,
     on_unknown: Unknown,
+    summary: bool = False,
 ) -> list[Array]:
-    """Return each row's posterior of each target or, with no target, its log-probability."""
+    """Return each row's posterior or `summary` of each target. With none, its log-probability."""
     lenient = is_lenient(errors, on_unknown)
     model, coerce, blank = evidence.model, errors == "coerce", on_unknown == "blank"
     columns = match_columns(model, checked(frame).columns, targets)
@@ -308,6 +310,8 @@ def score(
         names = listing([model.variables[variable] for variable in twice])
         raise QueryError(f"{names} is given for all rows, and is also a column: keep one")
     widths: dict[int | None, int] = {t: len(model.node_of[t].states) for t in targets} or {None: 1}
+    if summary:
+        widths = dict.fromkeys(targets, len(Summary._fields))
     results = {target: np.empty((len(frame), width)) for target, width in widths.items()}
     step = min(max(_BLOCK_FIELDS // len(columns), _FEWEST_ROWS), _MOST_ROWS)
     with progress("Scoring", len(frame)) as advance:
@@ -316,7 +320,10 @@ def score(
             cases, bad = encode_or_advise(model, block, columns, lenient)
             for target, result in results.items():
                 part = result[start : start + len(block)]
-                part[:] = engine.score(target, cases, evidence)
+                if summary and target is not None:
+                    part[:] = engine.summaries(target, cases, evidence)
+                else:
+                    part[:] = engine.score(target, cases, evidence)
                 if target is None:
                     part[:, 0] -= log_widths(model, block, columns, cases)
                 if not coerce and (impossible := np.isnan(part[:, 0])).any():

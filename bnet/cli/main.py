@@ -49,7 +49,7 @@ GROUPS = {
         "link-strength": "learning",
         "uncertainty": "analysis",
     },
-    "Score or draw cases": dict.fromkeys(("predict", "sample"), "prediction"),
+    "Score, fill or draw cases": dict.fromkeys(("predict", "impute", "sample"), "prediction"),
     "Cope with a large network": {"plan": "questions", "likelihood-weighting": "prediction"},
 }
 COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}

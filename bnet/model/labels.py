@@ -121,9 +121,13 @@ class Labels:
             result.attrs["error"] = float(errors.max())
         return result
 
-    def rows(self, values: Array, index: pd.Index[Any], variable: int) -> pd.DataFrame:
-        """Return a frame with a variable's posterior in each row."""
-        return pd.DataFrame(values, index, self.index(variable), copy=False)
+    def rows(
+        self, values: Array, index: pd.Index[Any], variable: int, summary: bool = False
+    ) -> pd.DataFrame:
+        """Return a frame with a variable's posterior in each row, or else its `summary`."""
+        name = self.model.variables[variable]
+        columns = pd.Index(Summary._fields, name=name) if summary else self.index(variable)
+        return pd.DataFrame(values, index, columns, copy=False)
 
     def cases(self, drawn: Mapping[int, Drawn], bins: bool = False) -> pd.DataFrame:
         """Return sampled cases. With `bins`, a quantity's column has their names, not numbers."""
@@ -186,8 +190,13 @@ def _column(node: Node, drawn: Drawn, bins: bool) -> Any:
     if bins or not node.has_numbers:
         return pd.Categorical.from_codes(drawn.states, dtype=categories(node), validate=False)
     assert drawn.numbers is not None
-    as_integers = node.domain.whole and np.abs(drawn.numbers).max(initial=0) < 2**63
-    return np.rint(drawn.numbers).astype(np.int64) if as_integers else drawn.numbers
+    return in_domain(node, drawn.numbers)
+
+
+def in_domain(node: Node, numbers: Array) -> Array:
+    """Return some numbers of a node, as the nearest integers if it is whole and they fit."""
+    as_integers = node.domain.whole and np.abs(numbers).max(initial=0) < 2**63
+    return np.rint(numbers).astype(np.int64) if as_integers else numbers
 
 
 def wants_summaries(node: Node) -> bool:

@@ -40,6 +40,7 @@ FILES = {
     "  counts: {cases: [[1, 1], [2, 1], [1, 2]]}}}",
     "stale.yaml": "nodes: {X: {table: {a: 0.5, b: 0.5}, counts: {cases: [[3, 1]]}}}",
     "strange.csv": "X,Y\nc,u\n",
+    "odd.csv": "X,Y\nc,\nb,\n",
     "c.csv": "C\nyes\n",
     "pair.yaml": "params: {p: 0.5}\nnodes:\n  X: {table: {a: p, b: 1 - p}}\n"
     "  Y: {states: [u, v], parents: [X], table: {a: [0.9, 0.1], b: [0.2, 0.8]}}",
@@ -301,6 +302,17 @@ OWN = {
     "predict m.yaml bad.csv A --coerce": says("yes,0.538461", "perhaps,,"),
     "predict pair.yaml counts.csv Y --ignore n": shows(0.9, 0.2),
     "predict m.yaml c.csv A --json": data(lambda d: d[0]["P(A=yes)"] == near(7 / 13)),
+    "predict m.yaml c.csv N --summary": shows(10 + 2.5 * 7 / 13),
+    "impute pair.yaml blank.csv": says("a,u\nb,v\nb,v\na,u"),
+    "impute pair.yaml blank.csv --seed 1": says("a,u\n", "b,v\n"),
+    "impute pair.yaml blank.csv --set p=0.9": says("a,u\na,v\nb,v\na,u"),
+    "impute pair.yaml blank.csv --accuracy 0.01": says("a,u\nb,v\nb,v\na,u"),
+    "impute pair.yaml blank.csv --ignore Y": says("a,u\na,v\nb,v\na,u"),
+    "impute pair.yaml blank.csv --output o.csv": drawn("b,v\nb,v", name="o.csv"),
+    "impute pair.yaml blank.csv --json": data(lambda d: d[1] == {"X": "b", "Y": "v"}),
+    "impute pair.yaml odd.csv --coerce": says("c,\nb,v"),
+    "impute pair.yaml odd.csv --unknown blank": says("c,u\nb,v"),
+    "sample normal.yaml --bins": says(".."),
     "sample m.yaml --rows 25": is_sample(25),
     "sample m.yaml --seed 3": is_sample(seed=3),
     "sample m.yaml --output o.parquet": is_sample(read=lambda _: pd.read_parquet("o.parquet")),
@@ -434,6 +446,7 @@ LIMITED = [
         "compare m.yaml A",
         "fit pair.yaml blank.csv",
         "update counted.yaml no_w.csv",
+        "impute pair.yaml blank.csv",
         "uncertainty counted.yaml X",
         f"evaluate {PAIR} X",
     ),
@@ -475,6 +488,7 @@ DIALECTS = {
 }
 READING = {
     "predict sized.yaml {} X": shows(9 / 11, 1 / 9),
+    "impute sized.yaml {}": says("č,1", "b,2"),
     "track stepped.yaml Y {}": lambda ran: (
         re.findall(r"(?m)^\d +(\S+)", ran.out)[:3] == ["1", "0", "0"]
     ),

@@ -79,7 +79,7 @@ class TablesBackend(Backend):
         return sampling.sample(self.elimination, count, evidence.for_tables(), rng)
 
     def impute(self, evidence: Evidence, cases: Cases, rng: Generator) -> dict[int, Drawn]:
-        return sampling.impute(self.elimination, cases, rng)
+        return sampling.impute(self.elimination, cases, evidence, rng)
 
     def weighted_draws(self, evidence: Evidence, target: int) -> Draws:
         return sampling.weighted_draws(self.elimination, target, evidence.for_tables())

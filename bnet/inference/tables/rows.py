@@ -38,12 +38,12 @@ def gradient(tables: Elimination, cases: Cases, weights: Array) -> tuple[Array, 
     return logs, found
 
 
-def draw(tables: Elimination, cases: Cases, points: Array) -> Array:
+def draw(tables: Elimination, cases: Cases, evidence: Evidence, points: Array) -> Array:
     """Draw the blanks that have a finding below them. Any other stays BLANK."""
-    states = tables.blank_states(cases.length)
-    for variable, codes in cases.codes.items():
+    states, findings = tables.blank_states(cases.length), tables.findings(evidence)
+    for variable, codes in (*findings.states.items(), *cases.codes.items()):
         states[variable] = codes
-    asked = question(core.SAMPLE, _NOTHING)
+    asked = question(core.SAMPLE, findings)
     status = _call(tables, core.library.bnet_impute, asked, cases, core.choices(states, points))
     assert status == core.DONE, "the rows must be possible"
     return states

@@ -37,9 +37,11 @@ def sample(tables: Elimination, count: int, evidence: Evidence, rng: Generator) 
     return _forward(tables, states, rng)
 
 
-def impute(tables: Elimination, cases: Cases, rng: Generator) -> dict[int, Drawn]:
+def impute(
+    tables: Elimination, cases: Cases, evidence: Evidence, rng: Generator
+) -> dict[int, Drawn]:
     """The cases with each blank drawn from its posterior, given the rest of its row."""
-    return _forward(tables, rows.draw(tables, cases, rng.random(cases.length)), rng)
+    return _forward(tables, rows.draw(tables, cases, evidence, rng.random(cases.length)), rng)
 
 
 def weighted_draws(tables: Elimination, target: int, evidence: Evidence) -> Draws:

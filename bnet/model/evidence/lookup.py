@@ -113,3 +113,10 @@ def query_axes(model: Model, query: SavedQuery) -> list[tuple[str, Names]]:
         return [(decision.name, decision.state_names)]
     targets = find_targets(model, query.targets)
     return [(model.variables[target], model.node_of[target].state_names) for target in targets]
+
+
+def check_numeric(model: Model, variable: int) -> None:
+    """Refuse a variable whose mean is asked for, if its states are not numbers."""
+    if not model.node_of[variable].domain.is_numeric:
+        name = quote(model.variables[variable])
+        raise QueryError(f"{name} has states and no 'range', so it has no mean")

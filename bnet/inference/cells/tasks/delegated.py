@@ -126,12 +126,12 @@ def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> di
         # One copy of a repeated leaf is enough to make the cells suit them all.
         alike = representatives(evidence, [v for v in variables if v not in drawn])
         asked = list(dict.fromkeys(alike.values()))
-        query = PosteriorQuery(PosteriorRequest(asked, jointly=True), evidence, budget)
+        above = model.variable_graph.ancestors([*evidence.findings, *truncated_values(model)])
+        request = PosteriorRequest(asked, jointly=True, drawn=[v for v in asked if v in above])
+        query = PosteriorQuery(request, evidence, budget)
         discrete = query.refine(extrapolate=False).discrete
         slots = sampling.sample(discrete.tables, count, discrete.evidence, rng)
-        found = within_cells(query, discrete, slots, rng)
-        above = model.variable_graph.ancestors([*evidence.findings, *truncated_values(model)])
-        drawn |= {each: found[each] for each in asked if each in above}
+        drawn |= within_cells(query, discrete, slots, rng)
     draw_forward(evidence, variables, drawn, Uniforms(lambda: rng.random(count)))
     return drawn
 
@@ -139,10 +139,11 @@ def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> di
 def within_cells(
     query: PosteriorQuery, discrete: DiscreteNetwork, slots: Mapping[int, Drawn], rng: Generator
 ) -> dict[int, Drawn]:
-    """Return a query's targets from its slots as drawn, with a number within each drawn cell."""
+    """Return what a query is to draw, from its slots, with a number within each drawn cell."""
     reduced, drawn = query.reduced, {}
-    for each, slot in zip(query.request.targets, query.slots, strict=True):
-        bins, drawn[each] = reduced.model.node_of[each].bins, slots[slot]
+    slot_of = dict(zip(query.request.targets, query.slots, strict=True))
+    for each in query.request.drawn:
+        bins, drawn[each] = reduced.model.node_of[each].bins, slots[slot_of[each]]
         if bins and reduced.has_cells(each):
             chosen = slots[own := reduced.cell_slot(each)].states
             numbers = within(discrete.cells[own], chosen, rng.random(len(chosen)))

@@ -155,16 +155,14 @@ def impute(cases: Cases, evidence: Evidence, budget: Budget, rng: Generator) -> 
     ) -> dict[int, Drawn]:
         query = PosteriorQuery(request, evidence, budget, batch)
         discrete = query.refine(extrapolate=False).discrete
-        seen = {
-            slot: np.full(batch.length, own) for slot, own in discrete.evidence.observed.items()
-        }
-        rows = Cases({ROW: np.arange(batch.length), **seen}, batch.length)
-        return within_cells(query, discrete, sampling.impute(discrete.tables, rows, rng), rng)
+        rows = Cases({ROW: np.arange(batch.length)}, batch.length)
+        slots = sampling.impute(discrete.tables, rows, discrete.evidence, rng)
+        return within_cells(query, discrete, slots, rng)
 
     asked = [v for v, codes in cases.codes.items() if (codes == BLANK).any()]
     states = {v: cases.codes[v].copy() for v in asked}
     numbers = {v: cases.numbers[v].copy() for v in asked if v in cases.numbers}
-    request = PosteriorRequest(asked, jointly=True)
+    request = PosteriorRequest(asked, jointly=True, drawn=asked)
     with progress("Sampling", cases.length) as advance:
         for rows, drawn in _chunks_of_cases(request, evidence, cases, budget, draw):
             assert drawn is not None, "the rows must be possible"

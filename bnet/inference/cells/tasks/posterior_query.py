@@ -7,7 +7,7 @@ and `compute` unpacks it.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
@@ -55,6 +55,7 @@ class PosteriorRequest:
     targets: Sequence[int] = ()
     together: bool = False  # whether to give the targets' joint distribution, not each marginal
     jointly: bool = False  # whether the network must keep their dependence even so, as for a sample
+    drawn: Collection[int] = ()  # the targets whose numbers are to be drawn within their cells
     # Quantities for which no number is observed. They do not go with `together` or `by_state`.
     summarised: Sequence[int] = ()
     level: float = 0.95  # of the central interval in a summary
@@ -151,8 +152,8 @@ class PosteriorQuery:
         self.reduced = reduce_network(evidence, [*targets, *request.summarised], batch, jointly)
         self.slots = list(map(self.reduced.report_slot, targets))
         self._summarised = list(map(self.reduced.cell_slot, request.summarised))
-        for slot in self._summarised:
-            self.reduced.slots[slot].refined = True
+        for each in (*request.summarised, *filter(self.reduced.has_cells, request.drawn)):
+            self.reduced.slots[self.reduced.cell_slot(each)].refined = True
         self._is_relative = [is_relative(evidence.model.node_of[target]) for target in targets]
         # At the last level: the probability that a target is outside its range, and its node.
         self.outside: list[tuple[float, Node]] = []
