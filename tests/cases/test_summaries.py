@@ -17,6 +17,7 @@ COUNTS = network(
     Busy="?N > 5",
     Twice="=2 * Rate",
     Flat={"range": {"from": 0, "to": 10, "bins": 2}},
+    Die={"range": {"from": 1, "to": 6, "whole": True}},
     Age={"range": {"edges": [0, 20, 100]}, "table": {"0..20": 0.5}},
 )
 
@@ -83,7 +84,7 @@ def test_the_command(cli, tmp_path):
 
 def test_samples_hold_numbers():
     cases = COUNTS.sample(2000, seed=0)
-    assert [dtype.kind for dtype in cases.dtypes] == list("fiOffO")
+    assert [dtype.kind for dtype in cases.dtypes] == list("fiOffiO")
     assert stats.kstest(cases["Rate"], stats.gamma(2).cdf).pvalue > 0.01
     assert stats.kstest(cases["Flat"], stats.uniform(0, 10).cdf).pvalue > 0.01
     names = COUNTS.sample(2000, seed=0, bins=True)

@@ -27,7 +27,7 @@ from bnet.model.kinds.families import FAMILIES
 from bnet.model.kinds.formula import Formula, with_remainder
 from bnet.model.kinds.gate import make_gate
 from bnet.model.kinds.law import OWN, Law
-from bnet.model.kinds.table import Tabular, UniformDensity
+from bnet.model.kinds.table import UniformDensity, UniformTable
 from bnet.model.node import Node
 from bnet.model.priors import DRAWN_STEPS, Input, Priors, Witness, fault_in, first_fault
 from bnet.model.problems import AlreadyReported
@@ -312,7 +312,7 @@ class DensityReader(LawReader):
             raise mistake(f"its table would pass the limit of {limits.TABLE_ENTRIES:,} entries")
         widths = np.diff(np.array(bins.edges))
         table = derived_table(np.tile(widths / widths.sum(), (rows, 1)))
-        return Tabular(table) if bins.whole else UniformDensity(table)
+        return UniformTable(table) if bins.whole else UniformDensity(table)
 
 
 class UniformReader(DensityReader):
