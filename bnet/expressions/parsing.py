@@ -58,9 +58,9 @@ _HINTS = {
 class Expression:
     """A parsed expression. `names` are the params and nodes that it uses."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, dialect: type[Parser] | None = None) -> None:
         self.text = text
-        self.term = _parse(text, _Parser.expression)
+        self.term = _parse(text, Parser.expression, dialect)
         self.names = names_in(self.term)
 
     def evaluate(self, params: Mapping[str, Fraction]) -> Fraction:
@@ -79,7 +79,7 @@ class Expression:
 
 def parse_call(text: str) -> tuple[str, list[tuple[str | None, Term]]]:
     """Return the name in `normal(10, sd=2)`, and each argument with its keyword, if it has one."""
-    return _parse(text, _Parser.named_call)
+    return _parse(text, Parser.named_call)
 
 
 def step_before(name: str) -> str:
@@ -94,10 +94,12 @@ def names_in(term: Term) -> list[str]:
     return list(dict.fromkeys(part.value for part in term.walk() if part.op == "name"))
 
 
-def _parse(text: str, rule: Callable[[_Parser], Parsed]) -> Parsed:
+def _parse(
+    text: str, rule: Callable[[Parser], Parsed], dialect: type[Parser] | None = None
+) -> Parsed:
     """Apply one rule of the grammar to the whole text, and put the text in front of any error."""
     try:
-        parser = _Parser(text)
+        parser = (dialect or Parser)(text)
         result = rule(parser)
         if parser.tokens:
             raise _unexpected(parser.tokens[-1])
@@ -106,17 +108,18 @@ def _parse(text: str, rule: Callable[[_Parser], Parsed]) -> Parsed:
     return result
 
 
-class _Parser:
+class Parser:
     """A precedence-climbing parser. Its errors complete a sentence that starts with the text.
 
-    No word is reserved, so a param may be called `count` or `or`.
+    No word is reserved, so a param may be called `count` or `or`. A subclass can read another
+    tool's dialect.
     """
 
+    longest: float = limits.EXPRESSION_LENGTH
+
     def __init__(self, text: str) -> None:
-        if len(text) > limits.EXPRESSION_LENGTH:
-            raise ExpressionError(
-                f"is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters"
-            )
+        if len(text) > self.longest:
+            raise ExpressionError(f"is longer than the limit of {self.longest:,} characters")
         if "," in text and (found := numerals.parse(text)):
             unit = "%" if found.percent else ""
             if not found.comma:

@@ -23,7 +23,7 @@ from bnet.model.node import Node
 from bnet.model.numbering import NumberedNodes
 from bnet.support.arrays import Array
 
-_MOST_CASES = 100_000  # of one law's discrete parents, since its numbers are listed for them all
+MOST_CASES = 100_000  # of one law's discrete parents, since its numbers are listed for them all
 
 
 class Input(NamedTuple):
@@ -61,7 +61,7 @@ class ParentCases(NamedTuple):
         numeric = tuple([i for i in sorted(inputs) if parents[i].domain.is_numeric])
         discrete = tuple([i for i in sorted(inputs) if not parents[i].domain.is_numeric])
         sizes = [len(parents[i].states) for i in discrete]
-        if (total := math.prod(sizes)) > _MOST_CASES or len(sizes) > math.log2(_MOST_CASES):
+        if (total := math.prod(sizes)) > MOST_CASES or len(sizes) > math.log2(MOST_CASES):
             return None
         grid = np.indices(sizes).reshape(len(sizes), total) if sizes else ()
         return ParentCases(numeric, discrete, dict(zip(discrete, grid, strict=True)), total)
