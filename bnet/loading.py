@@ -12,7 +12,6 @@ from bnet.model.problems import in_file
 from bnet.network import Network
 from bnet.spec.build import Overrides, build
 from bnet.spec.python_data import from_data
-from bnet.support import files
 from bnet.support.files import PathLike, as_path
 from bnet.support.text import quote
 
@@ -34,7 +33,7 @@ def load(
     path : str or path-like
         The file, which may be gzipped. Its suffix names the format: ``.yaml``, ``.yml`` or
         ``.json`` for bnet's own, or another tool's, such as ``.bif``, ``.xmlbif``, ``.xdsl``,
-        ``.net``, ``.dne``, ``.dsc`` or ``.uai``.
+        ``.net``, ``.oobn``, ``.dne``, ``.dsc``, ``.uai``, ``.rda`` or ``.rds``.
     params : mapping, optional
         Other values for some of the model's params, as numbers or as text such as ``"60%"``.
     format : str, optional
@@ -92,12 +91,11 @@ def loads(text: str | bytes, params: Overrides = None, *, format: str = "yaml") 
     {'yes': 0.2, 'no': 0.8}
     """
     with in_file(None):
-        source = files.decode(text, "the model") if isinstance(text, bytes) else text
-        if not isinstance(source, str):
+        if not isinstance(text, str | bytes):
             raise mistake(
                 f"text must be a model's text, and is {quote(text)}: for a file, use load"
             )
-        return Network(formats.read(source, format, params))
+        return Network(formats.read(text, format, params))
 
 
 def from_dict(data: Mapping[str, Any], params: Overrides = None) -> Network:
@@ -139,13 +137,13 @@ def from_pgmpy(model: Any) -> Network:
 
     Parameters
     ----------
-    model : pgmpy.models.DiscreteBayesianNetwork
-        The model, with a TabularCPD for each node.
+    model : pgmpy.models.DiscreteBayesianNetwork or pgmpy.models.LinearGaussianBayesianNetwork
+        The model, with a TabularCPD or a LinearGaussianCPD for each node.
 
     Returns
     -------
     Network
-        The same variables, states and tables.
+        The same variables, with their states and tables or their normal distributions.
 
     Raises
     ------

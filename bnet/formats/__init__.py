@@ -5,7 +5,7 @@ from __future__ import annotations
 import gzip
 import importlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from bnet.errors import mistake
 from bnet.formats.yaml.parse import parse
@@ -29,11 +29,14 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     module: str = ""  # within this package
     read: str | None = "read"  # the module's function from text to a model
+    is_text: bool = True  # or else that function takes bytes
     # Its function from a model to text. If `only_tables`, it takes `rename` too.
     write: str | None = "write"
     native: bool = False  # whether it is bnet's own, which is read by way of a spec
     only_tables: bool = True  # whether the model must be turned into plain tables to be written
     decisions: bool = False  # whether it holds decisions and payoffs beside those tables
+    # Whether it also holds linear Gaussian nodes: plain normals, or equations with bins.
+    continuous: Literal["normals", "equations"] | None = None
     # For a binary format that only its own tool reads: that tool, and a text format that it saves.
     binary: tuple[str, str] | None = None
 
@@ -43,12 +46,14 @@ _FORMATS = [
     Format(("yaml", "yml"), "yaml.emit", native=True, only_tables=False),
     Format(("json",), "yaml.emit", write="write_json", native=True, only_tables=False),
     Format(("bif",), "foreign.bif"),
-    Format(("xdsl",), "foreign.xdsl", decisions=True),
-    Format(("net", "hugin"), "foreign.hugin", decisions=True),
+    Format(("xdsl",), "foreign.xdsl", decisions=True, continuous="equations"),
+    Format(("net", "hugin"), "foreign.hugin", decisions=True, continuous="normals"),
+    Format(("oobn",), "foreign.hugin", write=None),
     Format(("uai",), "foreign.uai"),
     Format(("xmlbif", "xml", "bifxml"), "foreign.xmlbif", decisions=True),
     Format(("dne", "dnet"), "foreign.netica", write=None),
     Format(("dsc",), "foreign.msbn", write=None),
+    Format(("rda", "rds", "rdata"), "foreign.bnlearn", is_text=False, write=None),
     Format(("dot", "gv"), "foreign.dot_mermaid", read=None, write="dot", only_tables=False),
     Format(
         ("mmd", "mermaid"), "foreign.dot_mermaid", read=None, write="mermaid", only_tables=False
@@ -81,8 +86,8 @@ def read_file(
         if binary := _find(format).binary:
             tool, suffix = binary
             raise mistake(f"this is {tool}'s own binary format: save it from {tool} as .{suffix}")
-        source = files.read_text(path, encoding)
-        return read(source, format, params, str(path)).with_source(file=str(path))
+        model = read(files.read_bytes(path), format, params, str(path), encoding)
+        return model.with_source(file=str(path))
 
 
 def read_structure_file(path: Path, params: Overrides) -> Structure:
@@ -98,10 +103,21 @@ def read_structure_file(path: Path, params: Overrides) -> Structure:
         return Structure.from_spec(Spec.of(document), params, str(path))
 
 
-def read(source: str, format: str, params: Overrides = None, file: str | None = None) -> Model:
-    """Read a model's text."""
+def read(
+    source: str | bytes,
+    format: str,
+    params: Overrides = None,
+    file: str | None = None,
+    encoding: str | None = None,
+) -> Model:
+    """Read what a model's file holds."""
     files.check_length(len(source))
-    found = _find(format)
+    if not (found := _find(format)).is_text:
+        if isinstance(source, str):
+            raise mistake(f"the format {_suffix(format)} is binary: give bytes, and not text")
+        return with_params(_function(found, found.read)(source), params)
+    if isinstance(source, bytes):
+        source = files.decode(source, file or "the model", encoding)
     if found.native:
         problems = Problems()
         with collector_paused():
@@ -134,13 +150,23 @@ def leaves_out_decisions(format: str) -> bool:
     return holds_only_tables(format) and not _find(format).decisions
 
 
+def keeps_quantities(model: Model, format: str) -> bool:
+    """Whether the model has quantities, and another tool's format holds them all exactly."""
+    if not (model.quantities and (kind := _find(format).continuous)):
+        return False
+    from bnet.formats.foreign.shared.gaussian import can_hold
+
+    return can_hold(model, equations=kind == "equations")
+
+
 def write(engine: Engine, format: str, rename: bool) -> str:
     """Return a model's text. Names that the format cannot hold are refused, unless `rename`."""
     found = writable(format)
     writer = _function(found, found.write)
     if not found.only_tables:
         return str(writer(engine.model))
-    return str(writer(exported(engine, with_payoffs=found.decisions), rename))
+    with_laws = keeps_quantities(engine.model, format)
+    return str(writer(exported(engine, found.decisions, with_laws), rename))
 
 
 def write_file(engine: Engine, path: Path, format: str | None, rename: bool) -> None:

@@ -17,14 +17,19 @@ from bnet.support.text import decimal, quote
 _ALLOWED_SHARE, _ERROR_MULTIPLE = 0.01, 3
 
 
-def exported(engine: NetworkEngine | DiagramEngine, with_payoffs: bool = False) -> Model:
+def exported(
+    engine: NetworkEngine | DiagramEngine, with_payoffs: bool = False, with_laws: bool = False
+) -> Model:
     """Return the engine's model with a table in place of each law and, if asked, of each payoff.
+
+    For a tool that can hold the laws, `with_laws` leaves them as they are.
 
     Raise a `ModelError` if the bins are too coarse to keep its answers, and `TooLarge` if a table
     cannot be worked out within the limits.
     """
-    model, budget, tables = engine.model, engine.budget, engine.tabulated()
-    if model.quantities:
+    model, budget = engine.model, engine.budget
+    tables = model if with_laws else engine.tabulated()
+    if is_binned := model.quantities and not with_laws:
         cells.bin_loss.check_bins(model, budget)
     if with_payoffs and model.utilities:
         checks.check_question((), Evidence(model), model.utilities)
@@ -33,7 +38,7 @@ def exported(engine: NetworkEngine | DiagramEngine, with_payoffs: bool = False) 
             for each in model.utilities
         )
         tables = replace(tables, utilities=utilities)
-        if model.quantities:
+        if is_binned:
             _check_expected_utilities(model, tables, budget)
     return tables
 

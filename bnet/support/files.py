@@ -63,14 +63,17 @@ def open_seekable(path: Path) -> Iterator[BinaryIO]:
         yield stream
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """Return the text of a model file, which may be gzipped."""
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path)
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return what a model file holds, which may be gzipped. It stops just past the limit."""
     try:
         with gzip.open(path) if is_gzip(path) else path.open("rb") as stream:
-            data = stream.read(limits.FILE_BYTES + 1)
+            return stream.read(limits.FILE_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise mistake(unreadable(error)) from None
-    return decode(data, path, encoding)
 
 
 def decode(data: bytes, name: object, encoding: str | None = None) -> str:

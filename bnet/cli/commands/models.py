@@ -85,7 +85,7 @@ def convert(
     for what, left in (("decisions", net.model.decisions), ("payoffs", payoffs)):
         if left and formats.leaves_out_decisions(format):
             output.note(f"this format leaves out the {what} {listing(left)}")
-    if net.model.quantities:
+    if net.model.quantities and not formats.keeps_quantities(net.model, format):
         names = listing([name for name in net.model.nodes if name in net.model.quantities])
         typer.echo(f"This format has no quantities, so {names} became tables over bins.", err=True)
 

@@ -15,8 +15,9 @@ import numpy as np
 
 from bnet.errors import TooLarge, mistake
 from bnet.formats.foreign.shared.flat_model import chance_only
+from bnet.formats.foreign.shared.gaussian import Regressions, can_hold, regressions_of
 from bnet.formats.foreign.shared.naming import Namer
-from bnet.formats.foreign.shared.reading import finish, unsupported
+from bnet.formats.foreign.shared.reading import ContinuousDraft, finish, unsupported
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.model.assemble import Draft
 from bnet.model.decisions import information_sets
@@ -47,6 +48,24 @@ def pgmpy(module: str) -> Iterator[Any]:
         logging.root.setLevel(root_level)
 
 
+def is_gaussian(model: Model) -> bool:
+    """Return whether pgmpy can hold the model as a LinearGaussianBayesianNetwork."""
+    return len(model.quantities) == len(model.nodes) and can_hold(model)
+
+
+def to_gaussian_pgmpy(model: Model) -> Any:
+    with pgmpy("models") as models, pgmpy("factors.continuous") as factors:
+        network = models.LinearGaussianBayesianNetwork()
+        network.add_nodes_from(model.variables)
+        network.name = model.name
+        for number, name in enumerate(model.variables):
+            parents = [model.variables[parent] for parent in model.parents[number]]
+            network.add_edges_from((parent, name) for parent in parents)
+            intercept, sd, *slopes = regressions_of(model, number)[0].tolist()
+            network.cpds.append(factors.LinearGaussianCPD(name, [intercept, *slopes], sd, parents))
+        return network
+
+
 def to_pgmpy(model: Model) -> Any:
     model = chance_only(model, "pgmpy")
     with pgmpy("models") as models, pgmpy("factors.discrete") as factors:
@@ -70,16 +89,19 @@ def to_pgmpy(model: Model) -> Any:
 def from_pgmpy(network: Any) -> Model:
     """Convert a pgmpy network. A name that is not text, such as the state 0, becomes text."""
     if not (hasattr(network, "cpds") and hasattr(network, "predecessors")):
-        raise mistake(f"a {type(network).__name__} is not a pgmpy DiscreteBayesianNetwork")
+        raise mistake(f"a {type(network).__name__} is not a pgmpy Bayesian network")
     drafts = {node: Draft(str(node), states=["unknown"]) for node in network.nodes}
     tables = []
     for cpd in network.cpds:
-        if not hasattr(cpd, "get_values"):
+        if not (hasattr(cpd, "get_values") or hasattr(cpd, "beta")):
             raise unsupported(f"a node with a {type(cpd).__name__}", None, str(cpd.variable))
         child, *parents = cpd.variables
         if child not in drafts or set(parents) != set(network.predecessors(child)):
             cause = f"its table's parents ({listing(parents)}) are not its parents in the graph"
             raise mistake(cause, node=str(child))
+        if hasattr(cpd, "beta"):
+            drafts[child] = _gaussian_draft(cpd)
+            continue
         names = {variable: list(map(str, cpd.state_names[variable])) for variable in cpd.variables}
         drafts[child].states = names[child]
         # By label, since each table has its own order for a parent's states.
@@ -88,6 +110,12 @@ def from_pgmpy(network: Any) -> Model:
         rows = np.asarray(cpd.get_values(), float).T
         tables.append(TableDraft(header, None, labels=labels, rows=rows))
     return finish(list(drafts.values()), tables, str(network.name or ""))
+
+
+def _gaussian_draft(cpd: Any) -> ContinuousDraft:
+    draft = ContinuousDraft(str(cpd.variable), parents=list(map(str, cpd.evidence)))
+    draft.table = Regressions(draft, lambda *_: [[*cpd.beta[:1], cpd.std, *cpd.beta[1:]]])
+    return draft
 
 
 def to_networkx(model: Model) -> nx.DiGraph[str]:

@@ -1,4 +1,4 @@
-"""GeNIe's XDSL, with its deterministic and noisy-MAX nodes, diagrams and temporal plate."""
+"""GeNIe's XDSL, with its deterministic, noisy and equation nodes, diagrams and temporal plate."""
 
 from __future__ import annotations
 
@@ -16,7 +16,13 @@ from bnet.formats.foreign.shared.flat_model import NODE_SIZE, FlatModel, Variabl
 from bnet.formats.foreign.shared.influence import DecisionDraft, UtilityDraft
 from bnet.formats.foreign.shared.markup import Element, escape
 from bnet.formats.foreign.shared.naming import NameRule, identifier
-from bnet.formats.foreign.shared.reading import finish, state_names, unsupported, with_edges
+from bnet.formats.foreign.shared.reading import (
+    ContinuousDraft,
+    finish,
+    state_names,
+    unsupported,
+    with_edges,
+)
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.formats.foreign.xdsl_plate import plate_of, read_plate
 from bnet.model.assemble import Draft, Maker
@@ -33,7 +39,12 @@ _LETTER = r"(?:[A-Za-z]|(?!\s)[^\x00-\x9f\ud800-\udfff\ufffe\uffff])"  # anythin
 _ID = NameRule(
     re.compile(rf"{_LETTER}(?:{_LETTER}|[0-9_])*"), "a letter, then letters, digits and _"
 )
-_KINDS = {"decision": DecisionDraft, **dict.fromkeys(("utility", *xdsl_mau.TAGS), UtilityDraft)}
+_WORD = NameRule(re.compile(rf"(?=\w+\Z){_ID.pattern.pattern}"), _ID.meaning)  # in an equation
+_KINDS = {
+    "decision": DecisionDraft,
+    "equation": ContinuousDraft,
+    **dict.fromkeys(("utility", *xdsl_mau.TAGS), UtilityDraft),
+}
 _ORDER = "bnet_order"  # a property with a node's place, since GeNIe needs parents to come first
 
 
@@ -47,14 +58,24 @@ def read(source: str) -> Model:
         draft = _KINDS.get(element.tag, Draft)(name, element.line, broken=True)
         elements[draft] = element
         with problems.catch(element.line, draft.name):
-            _fill(draft, element)
+            _fill(draft, element, root)
             if note := notes.get(draft.name):
                 draft.label, draft.description = note.one("name").text, note.one("comment").text
             draft.broken = False
+    _check_numbered(elements, problems)
     read_plate(root.one("dynamic"), elements, _table, problems)
     xdsl_mau.weigh(elements, problems)
     name = genie.attributes.get("name", root.attributes.get("id", ""))
     return finish(list(elements), (), name, genie.one("comment").text, problems)
+
+
+def _check_numbered(elements: Mapping[Draft, Element], problems: Problems) -> None:
+    """Refuse an equation in a node whose states stand for numbers other than their positions."""
+    numbered = {d.name for d, own in elements.items() if own.all("intervals", "pointvalues")}
+    for draft in [draft for draft in elements if isinstance(draft, ContinuousDraft)]:
+        for name in filter(numbered.__contains__, draft.parents):
+            cause = f"its parent {quote(name)} has intervals or point values, so it is not Gaussian"
+            problems.add(cause, draft.line, draft.name)
 
 
 def _place(element: Element) -> float:
@@ -63,16 +84,20 @@ def _place(element: Element) -> float:
     return float(marks[0]) if marks and marks[0].isdecimal() else np.inf
 
 
-def _fill(draft: Draft, element: Element) -> None:
+def _fill(draft: Draft, element: Element, root: Element) -> None:
     """Fill in a draft's states, parents and table from its element."""
     states, parents = element.all("state"), element.one("parents")
+    draft.parents, draft.parents_line = parents.text.split(), parents.line
+    if isinstance(draft, ContinuousDraft):
+        from bnet.formats.foreign import xdsl_equation
+
+        return xdsl_equation.fill(draft, element, root)
     draft.states = [state.attributes.get("id", "").strip() for state in states]
     draft.state_labels = [state.attributes.get("label", "") for state in states]
     if edges := element.one("intervals").text.split():
         # GeNIe needs no names where the edges say it all.
         draft.states = state_names(draft.states, [f"{a}..{b}" for a, b in pairwise(edges)])
         with_edges(draft, edges)
-    draft.parents, draft.parents_line = parents.text.split(), parents.line
     draft.noisy = element.tag == "noisymax"
     if element.tag == "utility":
         table = element.one("utilities")
@@ -128,11 +153,13 @@ def _noisy_max(
 def write(model: Model, rename: bool) -> str:
     problems = Problems()
     for node in model.nodes.values():
-        if len(node.states) < 2:
+        if len(node.states) < 2 and not node.kind.law:
             cause = "XDSL cannot hold a node with one state: add a second, or save as NET or XMLBIF"
             problems.add(cause, node=node.name)
     problems.raise_any()
-    return joined(_lines(flatten(model, "XDSL", _ID, _ID, rename, plate_of(model))))
+    # Equations in the plate cannot be read back, so their chains are spelled out.
+    names, plate = (_WORD, frozenset[str]()) if model.quantities else (_ID, plate_of(model))
+    return joined(_lines(flatten(model, "XDSL", names, _ID, rename, plate)))
 
 
 def _lines(flat: FlatModel) -> Iterator[str]:
@@ -174,7 +201,9 @@ def _node(flat: FlatModel, variable: Variable, place: int | None) -> Iterator[st
     if variable.in_plate:
         variable = variable._replace(node=variable.node.at_first)
     tag, parts = variable.role, {"parents": [parent.name for parent in flat.parents(variable)]}
-    if noisy := _noisy_parts(variable.node):
+    if variable.regressions:
+        tag = "equation"
+    elif noisy := _noisy_parts(variable.node):
         tag, parts = "noisymax", parts | noisy
     elif tag == "chance":
         tag, parts["probabilities"] = "cpt", _numbers(flat, variable)
@@ -184,9 +213,13 @@ def _node(flat: FlatModel, variable: Variable, place: int | None) -> Iterator[st
     yield f'\t\t<{tag} id="{variable.name}"{dynamic}>'
     for state, label in zip(variable.states, variable.state_labels, strict=True):
         labelled = f' label="{escape(label)}"' if label else ""
-        if tag != "utility":
+        if tag not in ("utility", "equation"):
             yield f'\t\t\t<state id="{state}"{labelled} />'
     yield from _parts(parts)
+    if variable.regressions:
+        from bnet.formats.foreign import xdsl_equation
+
+        yield from xdsl_equation.lines(flat, variable)
     if place is not None:
         yield f'\t\t\t<property id="{_ORDER}">{place}</property>'
     yield f"\t\t</{tag}>"

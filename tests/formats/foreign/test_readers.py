@@ -71,7 +71,7 @@ def test_netica_function_tables(fields, outcomes):
 @pytest.mark.parametrize(
     ("suffix", "old", "new", "line", "node", "cause"),
     [
-        ("net", "discrete node Tap", "continuous node Tap", 4, "Tap", "continuous"),
+        ("net", "discrete node Tap", "continuous node Tap", 8, "Tap", "continuous"),
         ("net", "discrete node Tap", "discrete function Tap", 4, "Tap", "function"),
         ("net", "data = (0.2 0.8)", "model_data = (Distribution(1, 4))", 7, "Rain", "expression"),
         ("net", "(0.2 0.8)", "(2 -8)", 7, "Rain", "above 1"),

@@ -40,6 +40,7 @@ class Variable(NamedTuple):
     role: str = "chance"  # or "decision", or "utility", which has one state and payoffs for rows
     in_plate: bool = False  # whether it stands for all the copies of its node
     previous: Sequence[int] = ()  # if so, its parents in the step before
+    regressions: Sequence[Sequence[float]] = ()  # in place of a table, if it is continuous
 
 
 class FlatModel(NamedTuple):
@@ -51,6 +52,11 @@ class FlatModel(NamedTuple):
 
     def parents(self, variable: Variable) -> list[Variable]:
         return [self.variables[parent] for parent in variable.parents]
+
+    def by_kind(self, variable: Variable) -> tuple[list[Variable], list[Variable]]:
+        """Return a variable's discrete parents, and its continuous ones."""
+        parents = self.parents(variable)
+        return [p for p in parents if not p.regressions], [p for p in parents if p.regressions]
 
     def positions(self) -> dict[str, tuple[int, int]]:
         """Return each variable's place in an editor's window, with a row for each generation.
@@ -109,7 +115,7 @@ def flatten(
 
     `nodes` and `states` are those rules. A name that breaks one raises a ModelError or, with
     `rename`, is replaced. The repeated nodes in `plate` are not spelled out. The model's payoffs
-    must be tables.
+    must be tables, and any laws must be linear Gaussian.
     """
     problems, replaced = Problems(), dict[str, None]()
     # The decisions of plain payoff tables are an aside. Their names are replaced, never refused.
@@ -135,7 +141,7 @@ def flatten(
         """Return the names and the labels to write for a node's states."""
         names, own = list(node.states), Namer(node.states)
         unfit = [index for index, name in enumerate(names) if not states.pattern.fullmatch(name)]
-        if unfit:
+        if unfit and not node.kind.law:  # the names of a continuous node's bins are not written
             refuse(node.name, f"the state {quote(names[unfit[0]])}", states)
         for index in unfit:
             names[index] = own.fresh(identifier(names[index]), states, index + 1)
@@ -162,6 +168,10 @@ def flatten(
             variable = Variable(new, own, parents, label, labels, model.node_of[number])
             if name in known:
                 variable = variable._replace(role="decision", parents=placed(known[name]))
+            elif node.kind.law:
+                from bnet.formats.foreign.shared.gaussian import regressions_of
+
+                variable = variable._replace(regressions=regressions_of(model, number).tolist())
             elif name in plate:
                 previous = placed(node.kind.previous)
                 variable = variable._replace(node=node, in_plate=True, previous=previous)

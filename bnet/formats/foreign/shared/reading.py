@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
+from typing import Any
 
 from bnet.errors import ModelError, mistake
-from bnet.formats.foreign.shared.influence import assemble_diagram
+from bnet.formats.foreign.shared.influence import DecisionDraft, assemble_diagram
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.model.assemble import Draft
 from bnet.model.domains.interval import Edge
 from bnet.model.domains.levels import Levels, levels_fault
 from bnet.model.model import Model
 from bnet.model.problems import Problems
+from bnet.spec.build import build
+from bnet.spec.describe import describe
+from bnet.spec.python_data import from_data
 from bnet.support import limits, numerals
 from bnet.support.text import quote, unknown
 
@@ -21,6 +25,20 @@ _UNNAMED = ("unknown", "untitled", "unnamedbn")  # what tools write for a networ
 _LARGEST_EDGE = 1e150  # so that its square, as in a variance, is still a float
 _COUNT_DIGITS = 11  # more than any limit has. A longer number is refused without being converted.
 _STATE_DIGITS = 5  # of a bare count of states, so that a short file cannot ask for millions
+
+
+@dataclass(eq=False)
+class ContinuousDraft(Draft):
+    """A node that has a law in place of a table.
+
+    It is assembled as a placeholder, which checks its name and links. Meanwhile its `table` fills
+    in its `definition`, and the model is then built again with that.
+    """
+
+    states: Sequence[str] = ("any",)  # or its bins, if the file gives it some
+    compact: bool = True
+    definition: dict[str, Any] = field(default_factory=dict)  # keys of the YAML format
+    in_logs: bool = False  # whether it is lognormal
 
 
 def unsupported(kind: str, line: int | None, node: str | None) -> ModelError:
@@ -54,15 +72,21 @@ def read_count(word: str, what: str, least: int, most: int, line: int) -> int:
     return int(word)
 
 
-def with_edges(draft: Draft, words: Sequence[str]) -> None:
-    """Make the node numeric, if these words can be the edges of its states' bins."""
+def read_edges(words: Sequence[str]) -> list[Edge]:
+    """Return the edges of some bins, or none unless every word can be one."""
     edges: list[Edge] = []
     for word in words:
         found = [number for number in numerals.readings(word) if abs(number) <= _LARGEST_EDGE]
         if (edge := found[0] if found else numerals.infinity(word)) is None:
-            return
+            return []
         edges.append(edge)
-    if len(edges) <= limits.BINS and not levels_fault(edges, draft.states):
+    return edges
+
+
+def with_edges(draft: Draft, words: Sequence[str]) -> None:
+    """Make the node numeric, if these words can be the edges of its states' bins."""
+    edges = read_edges(words)
+    if 0 < len(edges) <= limits.BINS and not levels_fault(edges, draft.states):
         draft.bins = Levels(edges, listed=True, labels=draft.state_labels, states=draft.states)
 
 
@@ -91,4 +115,31 @@ def finish(
             draft.parents, draft.parents_line, draft.table = header.parents, rows.line, rows
             rows.node = draft
     name = "" if name.lower() in _UNNAMED else name.strip()
-    return replace(assemble_diagram(drafts, problems), name=name, description=description.strip())
+    continuous = {draft.name: draft for draft in drafts if isinstance(draft, ContinuousDraft)}
+    unbinned = {name for name, draft in continuous.items() if "range" not in draft.definition}
+    for draft in drafts if unbinned else ():
+        if not isinstance(draft, ContinuousDraft | DecisionDraft):
+            for parent in filter(unbinned.__contains__, [*draft.parents, *draft.previous]):
+                cause = f"it has a table, and its continuous parent {quote(parent)} has no bins"
+                problems.add(cause, draft.line, draft.name)
+                draft.broken = True
+    model = replace(assemble_diagram(drafts, problems), name=name, description=description.strip())
+    return _with_laws(model, continuous) if continuous else model
+
+
+def _with_laws(model: Model, drafts: Mapping[str, ContinuousDraft]) -> Model:
+    """Build the model again as YAML would give it, with laws in place of the placeholders."""
+    data = describe(model)
+    nodes = data["nodes"]
+    for name, draft in drafts.items():
+        del nodes[name]["states"]
+        nodes[name] |= ({"parents": draft.parents} if draft.parents else {}) | draft.definition
+        for parent in draft.parents:
+            if parent in nodes and parent not in drafts:  # a law is nested only by named states
+                nodes[parent].pop("range", None)
+    try:
+        return build(from_data(data))
+    except ModelError as error:
+        lines = {name: node.line for name, node in model.nodes.items()}
+        placed = (each._replace(line=lines.get(each.node or "")) for each in error.problems)
+        raise ModelError(*placed) from None
