@@ -7,11 +7,9 @@ the other functions here names. That method holds for the whole question, not on
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from bnet.inference import Engine
-from bnet.model.decisions import information_sets
+from bnet.inference import Backend, Engine, Task
 from bnet.model.evidence.findings import Evidence
 
 if TYPE_CHECKING:
@@ -19,7 +17,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result", bound="pd.Series[Any] | pd.DataFrame")
 
-TABLES, CELLS, SAMPLING = "tables", "cells", "sampling"
+METHODS = TABLES, GAUSSIAN, CELLS, SAMPLING = "tables", "gaussian", "cells", "sampling"
 
 
 def record(result: Result, method: str) -> Result:
@@ -31,31 +29,13 @@ def record(result: Result, method: str) -> Result:
     return result
 
 
-def of_question(engine: Engine, variables: Collection[int], evidence: Evidence) -> str:
-    """Return the method for a question about these variables, under this evidence."""
+def of_question(
+    engine: Engine, variables: Collection[int], evidence: Evidence, task: Task = Backend.marginals
+) -> str:
+    """Return the method for a task about these variables, under this evidence."""
     if engine.model.decisions and not engine.model.quantities:
         return TABLES  # whatever the policies are, which the engine would first look up again
-    return engine.method(variables, evidence)
-
-
-def of_rows(engine: Engine, columns: Iterable[int], target: int | None, evidence: Evidence) -> str:
-    """Return the method for scoring rows that have these variables as columns.
-
-    It does not depend on the rows' values, so every partition of a Dask frame has the same.
-    Each row has policies of its own, so none is solved for here. Instead, a target that depends
-    on a decision which `evidence` leaves open involves all that the decision knows.
-    """
-    model = engine.model
-    involved = list(columns) if target is None else [*columns, target]
-    if model.decisions:
-        ancestors = () if target is None else model.graph.ancestors([model.node_of[target].name])
-        evidence = replace(evidence, forced=dict(evidence.forced))
-        for name, knows in information_sets(model.decisions).items():
-            (decision,) = model.copies[name]
-            if name in ancestors and decision not in evidence.forced:
-                involved += [model.copies[each][0] for each in knows]
-            evidence.forced.setdefault(decision, 0)  # any option keeps the engine from solving
-    return engine.method(involved, evidence)
+    return engine.method(variables, evidence, task)
 
 
 def of_steps(involves_quantity: bool) -> str:
@@ -72,5 +52,5 @@ def of_utilities(error: object) -> str:
 
 
 def of_several(methods: Iterable[str]) -> str:
-    """Return the method for a result made of several answers: "tables" only if all of them are."""
-    return next((method for method in methods if method != TABLES), TABLES)
+    """Return the method for a result made of several answers, which is the least exact one."""
+    return max(methods, key=METHODS.index, default=TABLES)

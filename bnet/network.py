@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from bnet import formats, methods
 from bnet.errors import QueryError
-from bnet.inference import Budget, Explanation, Plan, exported, make_engine
-from bnet.model.evidence.findings import Evidence, resolve
+from bnet.inference import Backend, Budget, Explanation, Plan, exported, make_engine
+from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import check_numeric, find_targets, find_variable, find_variables
 from bnet.model.evidence.values import Given, reusable
 from bnet.model.model import Model
@@ -638,7 +638,9 @@ class Network:
         known = resolve(self.model, evidence, likelihood, do)
         values, errors = self.engine.estimate(targets, known, exact)
         result = self.labels.posterior(targets, values, errors)
-        return methods.record(result, methods.of_question(self.engine, targets, known))
+        return methods.record(
+            result, methods.of_question(self.engine, targets, known, Backend.posterior)
+        )
 
     def marginals(
         self,
@@ -964,7 +966,7 @@ class Network:
             options: Any = {"summary": summary, "errors": errors, "unknown": unknown, **given}
             job: Any = partial(self.predict, target=target, **options)
             return lazy.map_partitions(job, meta=job(lazy._meta))  # type: ignore[no-any-return]
-        values = frames.score(self.engine, frame, targets, known, errors, unknown, summary)
+        values, used = frames.score(self.engine, frame, targets, known, errors, unknown, summary)
         tables = {
             self.model.variables[variable]: self.labels.rows(own, frame.index, variable, summary)
             for variable, own in zip(targets, values, strict=True)
@@ -973,7 +975,7 @@ class Network:
             result = pd.concat(tables, axis=1, names=["variable", "figure" if summary else "state"])
         else:
             (result,) = tables.values()
-        return methods.record(result, self._method_for_rows(frame, targets, known))
+        return methods.record(result, methods.of_several(used))
 
     def log_probabilities(
         self,
@@ -1047,17 +1049,9 @@ class Network:
             )
             return methods.record(result, methods.of_steps(timeline.involves_quantity))
         known = resolve(self.model, evidence, likelihood, do)
-        (values,) = frames.score(self.engine, frame, (), known, errors, unknown)
+        (values,), used = frames.score(self.engine, frame, (), known, errors, unknown)
         result = pd.Series(values[:, 0], frame.index, name="log_probability", copy=False)
-        return methods.record(result, self._method_for_rows(frame, (), known))
-
-    def _method_for_rows(self, frame: pd.DataFrame, targets: Sequence[int], known: Evidence) -> str:
-        from bnet.cases.frames import match_columns
-
-        # Matching the columns again takes time, and matters only if one could involve a quantity.
-        columns = match_columns(self.model, frame.columns, targets) if self.model.quantities else ()
-        each: Sequence[int | None] = targets or [None]
-        return methods.of_several(methods.of_rows(self.engine, columns, t, known) for t in each)
+        return methods.record(result, methods.of_several(used))
 
     def sample(
         self,
@@ -1124,7 +1118,9 @@ class Network:
         cases = (
             labels.cases(drawn, bins) if sequence is None else labels.steps(drawn, sequence, bins)
         )
-        return methods.record(cases, methods.of_question(self.engine, self.model.reported, known))
+        return methods.record(
+            cases, methods.of_question(self.engine, self.model.reported, known, Backend.sample)
+        )
 
     def likelihood_weighting(
         self,

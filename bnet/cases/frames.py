@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from bnet.errors import DataError, ImpossibleEvidence, QueryError
-from bnet.inference import BLANK, Cases, Engine
+from bnet.inference import BLANK, Backend, Cases, Engine
 from bnet.model.domains.bins import Bins
 from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.findings import Evidence
@@ -301,8 +301,11 @@ def score(
     errors: Errors,
     on_unknown: Unknown,
     summary: bool = False,
-) -> list[Array]:
-    """Return each row's posterior or `summary` of each target. With none, its log-probability."""
+) -> tuple[list[Array], set[str]]:
+    """Return each row's posterior or `summary` of each target. With none, its log-probability.
+
+    Also return the methods of inference that were used.
+    """
     lenient = is_lenient(errors, on_unknown)
     model, coerce, blank = evidence.model, errors == "coerce", on_unknown == "blank"
     columns = match_columns(model, checked(frame).columns, targets)
@@ -314,6 +317,9 @@ def score(
         widths = dict.fromkeys(targets, len(Summary._fields))
     results = {target: np.empty((len(frame), width)) for target, width in widths.items()}
     step = min(max(_BLOCK_FIELDS // len(columns), _FEWEST_ROWS), _MOST_ROWS)
+    task, used = Backend.summaries if summary else Backend.score, set[str]()
+    if frame.empty:
+        used.add(engine.method([*columns, *targets], evidence, task, Cases({}, 0)))
     with progress("Scoring", len(frame)) as advance:
         for start in range(0, len(frame), step):
             block = frame if len(frame) <= step else frame.iloc[start : start + step]
@@ -324,6 +330,8 @@ def score(
                     part[:] = engine.summaries(target, cases, evidence)
                 else:
                     part[:] = engine.score(target, cases, evidence)
+                involved = [*columns] if target is None else [*columns, target]
+                used.add(engine.method(involved, evidence, task, cases))
                 if target is None:
                     part[:, 0] -= log_widths(model, block, columns, cases)
                 if not coerce and (impossible := np.isnan(part[:, 0])).any():
@@ -333,7 +341,7 @@ def score(
                     part[bad] = np.nan
             advance(len(block))
     warn_beyond(model, count_beyond_range(model, columns, frame))
-    return list(results.values())
+    return list(results.values()), used
 
 
 def log_widths(model: Model, frame: pd.DataFrame, columns: dict[int, int], cases: Cases) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from bnet.errors import BnetError, ModelError, Problem
 from bnet.expressions.exact import ExpressionError
 from bnet.expressions.parsing import Expression
-from bnet.inference import solver_of
+from bnet.inference import Backend, solver_of
 from bnet.model.accuracy import FINEST, RAREST, is_relative, tolerance
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_decision, find_targets, query_axes
@@ -112,7 +112,7 @@ def _answer(net: Network, query: SavedQuery, exact: bool) -> Outcome:
     targets = find_targets(model, query.targets) if query.targets else ()
     if targets:
         # A tolerance that is tighter than the accuracy asks for more accuracy.
-        accuracy = net.engine.accuracy(targets, evidence)
+        accuracy = net.engine.accuracy(targets, evidence, Backend.posterior)
         if accuracy and query.tolerance and query.tolerance < accuracy:
             accuracy = max(float(query.tolerance), FINEST)
             net = net.with_limits(accuracy=accuracy)

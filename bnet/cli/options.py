@@ -15,6 +15,7 @@ from bnet import loading
 from bnet.cli.evidence_syntax import Pairs, assignments, likelihoods, observations
 from bnet.errors import mistake
 from bnet.formats import examples as bundled
+from bnet.inference import Backend
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_variables
 from bnet.network import Network
@@ -121,7 +122,8 @@ class Setup(NamedTuple):
 
     def accuracy(self, names: Iterable[str]) -> float | None:
         """Return the accuracy of an answer about these variables, or None if it is exact."""
-        return self.net.engine.accuracy(find_variables(self.net.model, names), self.resolve())
+        variables = find_variables(self.net.model, names)
+        return self.net.engine.accuracy(variables, self.resolve(), Backend.posterior)
 
     def resolve(self) -> Evidence:
         return resolve(self.net.model, **self.known)

@@ -12,7 +12,7 @@ import numpy as np
 import typer
 
 from bnet.cli import output
-from bnet.inference import Engine, summarize_if_possible
+from bnet.inference import Backend, Engine, summarize_if_possible
 from bnet.model.accuracy import RAREST, is_relative, reading
 from bnet.model.domains.bins import Bins, bin_names
 from bnet.model.evidence.findings import Evidence
@@ -42,7 +42,10 @@ def print_distribution(
 ) -> None:
     """Print a line and a bar for each state of the targets. `notes` go beside some, by index."""
     nodes, notes = [known.model.node_of[target] for target in targets], notes or {}
-    accuracy, relative = engine.accuracy(targets, known), all(map(is_relative, nodes))
+    accuracy, relative = (
+        engine.accuracy(targets, known, Backend.posterior),
+        all(map(is_relative, nodes)),
+    )
     # Below this a bin is empty: its probability would read as 0.
     empty_below = accuracy / 2 if accuracy and not relative else RAREST
     if values.dtype == object:  # exact fractions

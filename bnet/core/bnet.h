@@ -225,6 +225,10 @@ typedef struct {
 BNET_API int32_t bnet_condition(const bnet_system* system, const bnet_moments* moments,
                                 bnet_monitor* monitor);
 
+/* `ends` has the lower ends of some intervals, and then their upper ends. Each lower end becomes
+ * the logarithm of its interval's probability under the standard normal. */
+BNET_API void bnet_normal_masses(int64_t count, double* ends);
+
 enum bnet_criterion { BNET_LIKELIHOOD, BNET_AIC, BNET_BIC, BNET_BDEU, BNET_K2 };
 enum bnet_link { BNET_FORBIDDEN, BNET_ALLOWED, BNET_REQUIRED };
 

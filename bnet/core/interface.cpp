@@ -5,6 +5,7 @@
 #include "bnet.h"
 #include "chains/chain.h"
 #include "gaussian/conditioning.h"
+#include "gaussian/tails.h"
 #include "planning/describe.h"
 #include "running/cases.h"
 #include "running/draws.h"
@@ -196,6 +197,11 @@ int32_t bnet_condition(const bnet_system* system, const bnet_moments* moments,
         bnet::gaussian::condition(*system, *moments, own);
         return BNET_DONE;
     });
+}
+
+void bnet_normal_masses(int64_t count, double* ends) {
+    for (int64_t i = 0; i < count; ++i)
+        ends[i] = bnet::gaussian::log_mass(ends[i], ends[count + i]);
 }
 
 int32_t bnet_search(const bnet_data* data, bnet_monitor* monitor, int32_t most_parents,

@@ -1,14 +1,14 @@
 """Inference. The layers above reach it only through the names here.
 
 A question goes to an `Engine`, which hands it to the backend of one method: `tables` for exact
-variable elimination, or `cells` if a quantity is involved. `decisions` wraps all that for a model
-with decisions or payoffs.
+variable elimination, `gaussian` if every quantity involved is linear Gaussian, or else `cells`.
+`decisions` wraps all that for a model with decisions or payoffs.
 """
 
 from typing import TYPE_CHECKING
 
 from bnet.errors import QueryError, TooLarge
-from bnet.inference.backend import Expectation
+from bnet.inference.backend import Backend, Expectation, Task
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.decisions.engine import DiagramEngine
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BLANK",
+    "Backend",
     "Budget",
     "Cases",
     "Engine",
@@ -46,6 +47,7 @@ __all__ = [
     "Sequences",
     "Stepwise",
     "Strategy",
+    "Task",
     "exported",
     "make_engine",
     "quickest",

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from bnet.inference.budget import Budget
 from bnet.inference.cases import Cases
@@ -30,8 +30,20 @@ from bnet.support.arrays import Array, Generator
 Expectation = Callable[[Model, Array], tuple[Array, dict[Table, Array]]]
 
 
+Task = Callable[..., Any]  # one of the methods of `Backend`, such as `Backend.posterior`
+
+
 class Impossible(Exception):
     """A backend has proved that the evidence has probability 0. The engine then finds out why."""
+
+
+class Question(NamedTuple):
+    """What a backend is told of a question, to say whether it should answer."""
+
+    task: Task
+    variables: Collection[int]  # all that it involves, but for those in the evidence
+    evidence: Evidence
+    cases: Cases | None = None  # the rows, if the task has any
 
 
 class Backend(ABC):
@@ -49,8 +61,8 @@ class Backend(ABC):
         return True
 
     @abstractmethod
-    def accepts(self, variables: Collection[int], evidence: Evidence) -> bool:
-        """Whether it should answer a question that involves these variables and this evidence."""
+    def accepts(self, question: Question) -> bool:
+        """Whether it should answer a question."""
 
     def advice(self, variable: int) -> str:
         """Return a sentence to add to the refusal of a variable's summary, if any would help."""
@@ -68,6 +80,10 @@ class Backend(ABC):
 
     def summarize(self, evidence: Evidence, variable: int, level: float) -> Summarized:
         """Return an unobserved quantity's distribution, with a central interval of this level."""
+        raise NotImplementedError
+
+    def covariance(self, evidence: Evidence, variables: Sequence[int]) -> Array:
+        """Return the covariance matrix of some different, unobserved quantities."""
         raise NotImplementedError
 
     def log_probability(self, evidence: Evidence, rarest: float) -> float:

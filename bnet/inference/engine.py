@@ -17,7 +17,7 @@ import numpy as np
 
 from bnet.errors import ImpossibleEvidence, QueryError, TooLarge
 from bnet.inference import cells, checks, summaries
-from bnet.inference.backend import Backend, Expectation, Impossible
+from bnet.inference.backend import Backend, Expectation, Impossible, Task
 from bnet.inference.budget import Budget
 from bnet.inference.cases import Cases
 from bnet.inference.conflict import minimal_conflict
@@ -80,13 +80,21 @@ class NetworkEngine:
         """Return an engine in which the variables wait for no decision, and the evidence for it."""
         return self, evidence
 
-    def method(self, variables: Collection[int], evidence: Evidence) -> str:
-        """Return the name of the method that gives the posterior of these variables."""
-        return self._backends.pick(Backend.posterior, variables, evidence).name
+    def method(
+        self,
+        variables: Collection[int],
+        evidence: Evidence,
+        task: Task = Backend.marginals,
+        cases: Cases | None = None,
+    ) -> str:
+        """Return the name of the method that does a task, for these variables and any rows."""
+        return self._backends.pick(task, variables, evidence, cases).name
 
-    def accuracy(self, variables: Collection[int], evidence: Evidence) -> float | None:
-        """Return the accuracy of the posterior of these variables, or None if it is exact."""
-        backend = self._backends.pick(Backend.posterior, variables, evidence)
+    def accuracy(
+        self, variables: Collection[int], evidence: Evidence, task: Task = Backend.marginals
+    ) -> float | None:
+        """Return the accuracy of a task's answer about these variables, or None if it is exact."""
+        backend = self._backends.pick(task, variables, evidence)
         return None if backend.is_exact else self.budget.accuracy
 
     def own_tables(
@@ -94,7 +102,7 @@ class NetworkEngine:
         variables: Collection[int],
         evidence: Evidence,
         exact: bool = False,
-        task: Callable[..., Any] = Backend.posterior,
+        task: Task = Backend.posterior,
     ) -> Elimination | None:
         """Return the elimination on the model's own tables, if that is how a task is done.
 
@@ -229,11 +237,13 @@ class NetworkEngine:
         """Return the error for evidence of probability 0, which names the findings in conflict."""
         if tables := self.own_tables((), evidence, task=Backend.log_probability):
             return tables.impossible(evidence.for_tables())
-        backend = self._backends.pick(Backend.log_probability, (), evidence)
 
         def is_impossible(findings: Sequence[int]) -> bool:
+            backend = self._backends.pick(
+                Backend.log_probability, (), some := evidence.only(findings)
+            )
             try:
-                return backend.log_probability(evidence.only(findings), RAREST) == -math.inf
+                return backend.log_probability(some, RAREST) == -math.inf
             except TooLarge:
                 return False
 
@@ -275,7 +285,7 @@ class NetworkEngine:
         """Return each row's posterior (NaN if impossible). With no target, its log-probability."""
         involved = [*cases.codes] if target is None else [*cases.codes, target]
         checks.check_question(involved, evidence, measured=cases.measured())
-        backend = self._backends.pick(Backend.score, involved, evidence)
+        backend = self._backends.pick(Backend.score, involved, evidence, cases)
         found = backend.score(evidence, target, cases)
         if target is None:
             return checks.logarithms(found - log_bin_widths(evidence))
@@ -290,7 +300,7 @@ class NetworkEngine:
         if node.name in self.model.quantities and not point:
             involved = [*cases.codes, target]
             checks.check_question(involved, evidence, measured=cases.measured())
-            backend = self._backends.pick(Backend.summaries, involved, evidence)
+            backend = self._backends.pick(Backend.summaries, involved, evidence, cases)
             found = backend.summaries(evidence, target, cases, level)
             checks.finite(found[~np.isnan(found).all(axis=1)])
             return found
@@ -306,9 +316,11 @@ class NetworkEngine:
     def means(self, variables: Sequence[int], cases: Cases) -> list[Array]:
         """Return each numeric column's mean in the rows where it is blank. They are possible."""
         nothing, found = Evidence(self.model), dict[int, Array]()
-        if self._backends.pick(Backend.means, cases.codes, nothing) is not self._backends.tables:
+        checks.check_question(cases.codes, nothing)
+        backend = self._backends.pick(Backend.means, cases.codes, nothing, cases)
+        if backend is not self._backends.tables:
             laws = [v for v in variables if self.model.node_of[v].kind.law]
-            together = self._ask(Backend.means, list(cases.codes), nothing, laws, cases)
+            together = backend.means(nothing, laws, cases) if laws else []
             found = dict(zip(laws, map(checks.finite, together), strict=True))
         return [
             found[v] if v in found else self.summaries(v, cases.lacking(v), nothing)[:, 0]
@@ -323,7 +335,9 @@ class NetworkEngine:
 
     def impute(self, cases: Cases, rng: Generator) -> dict[int, Drawn]:
         """Return at least the columns that have blanks, with those drawn. The rows are possible."""
-        return self._ask(Backend.impute, list(cases.codes), Evidence(self.model), cases, rng)
+        checks.check_question(cases.codes, nothing := Evidence(self.model))
+        backend = self._backends.pick(Backend.impute, cases.codes, nothing, cases)
+        return backend.impute(nothing, cases, rng)
 
     def sample(self, count: int, evidence: Evidence, rng: Generator) -> dict[int, Drawn]:
         """Return every variable in so many cases, with numbers for each that `has_numbers`."""

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Collection
 
-from bnet.inference.backend import Backend
+from bnet.inference.backend import Backend, Question, Task
 from bnet.inference.budget import Budget
+from bnet.inference.cases import Cases
 from bnet.inference.cells.backend import CellsBackend, CountsBackend
+from bnet.inference.gaussian.backend import GaussianBackend
 from bnet.inference.tables.backend import TablesBackend
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 
 # In order of preference. A question that none of these takes goes to `TablesBackend`.
 BACKENDS: list[type[Backend]] = [
+    GaussianBackend,
     CellsBackend,
     CountsBackend,
 ]
@@ -27,11 +29,11 @@ class Backends:
         self.tables = TablesBackend(model, budget)
 
     def pick(
-        self, task: Callable[..., Any], variables: Collection[int], evidence: Evidence
+        self, task: Task, variables: Collection[int], evidence: Evidence, cases: Cases | None = None
     ) -> Backend:
         """Return the backend that is to do a task, such as `Backend.posterior`, for a question."""
         for backend in self._preferred:
             does_task = getattr(type(backend), task.__name__) is not task
-            if does_task and backend.accepts(variables, evidence):
+            if does_task and backend.accepts(Question(task, variables, evidence, cases)):
                 return backend
         return self.tables

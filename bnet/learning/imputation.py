@@ -10,7 +10,7 @@ import pandas as pd
 from bnet import methods
 from bnet.cases import frames
 from bnet.errors import QueryError
-from bnet.inference import BLANK
+from bnet.inference import BLANK, Backend
 from bnet.model.draws import within
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.out_of_range import warn_beyond
@@ -83,12 +83,13 @@ def impute(
     columns = frames.match_columns(model, frame.columns, ignore=ignored)
     rng = None if seed is None else arguments.generator(seed)
     filled = [column for _, column in frame.items()]
-    for position, filling in fillings(net, frame, columns, rng, errors, unknown)[0].items():
+    found, _, method = fillings(net, frame, columns, rng, errors, unknown)
+    for position, filling in found.items():
         filled[position] = filling.into(filled[position])
     result = pd.DataFrame(dict(enumerate(filled)), frame.index).set_axis(frame.columns, axis=1)
     result.attrs = frame.attrs
     warn_beyond(model, frames.count_beyond_range(model, columns, frame))
-    return methods.record(result, methods.of_rows(net.engine, columns, None, Evidence(model)))
+    return methods.record(result, method)
 
 
 class Filling(NamedTuple):
@@ -122,8 +123,8 @@ def fillings(
     rng: Generator | None,
     errors: frames.Errors,
     unknown: frames.Unknown,
-) -> tuple[dict[int, Filling], int]:
-    """Return a filling for each column's position that needs one, and how many rows failed."""
+) -> tuple[dict[int, Filling], int, str]:
+    """Return a filling for each column that needs one, how many rows failed, and the method."""
     model, engine, nothing = net.model, net.engine, Evidence(net.model)
     every, bad = frames.encode_or_advise(model, frame, columns, frames.is_lenient(errors, unknown))
     has_blank = np.any([codes == BLANK for codes in every.codes.values()], axis=0)
@@ -156,7 +157,8 @@ def fillings(
         # A value that the model lacks was taken as blank, but it stays.
         is_empty = frames.codes(model, variable, column.iloc[rows[blank]]) == BLANK
         found[columns[variable]] = Filling(rows[blank][is_empty], values[is_empty])
-    return found, int(has_blank.sum()) - len(rows)
+    method = engine.method(cases.codes, nothing, Backend.impute, cases)
+    return found, int(has_blank.sum()) - len(rows), method
 
 
 def _takes_numbers(node: Node, column: pd.Series[Any], codes: Array) -> bool:

@@ -21,6 +21,7 @@ from bnet.model.kinds.distribution import Distribution
 from bnet.model.kinds.value import Value
 from bnet.model.node import Node
 from bnet.model.numbering import NumberedNodes
+from bnet.model.tables import every_combination
 from bnet.support.arrays import Array
 
 MOST_CASES = 100_000  # of one law's discrete parents, since its numbers are listed for them all
@@ -61,9 +62,9 @@ class ParentCases(NamedTuple):
         numeric = tuple([i for i in sorted(inputs) if parents[i].domain.is_numeric])
         discrete = tuple([i for i in sorted(inputs) if not parents[i].domain.is_numeric])
         sizes = [len(parents[i].states) for i in discrete]
-        if (total := math.prod(sizes)) > MOST_CASES or len(sizes) > math.log2(MOST_CASES):
+        if (total := math.prod(sizes)) > MOST_CASES:
             return None
-        grid = np.indices(sizes).reshape(len(sizes), total) if sizes else ()
+        grid = every_combination(sizes) if sizes else ()
         return ParentCases(numeric, discrete, dict(zip(discrete, grid, strict=True)), total)
 
 

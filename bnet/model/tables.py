@@ -196,6 +196,12 @@ def flat_index(digits: Iterable[tuple[Array, int]], count: int) -> Array:
     return index
 
 
+def every_combination(sizes: Sequence[int]) -> list[Array]:
+    """Return the state on each axis at every place of a table. This undoes `flat_index`."""
+    places = np.arange(math.prod(sizes))
+    return [places // math.prod(sizes[axis + 1 :]) % size for axis, size in enumerate(sizes)]
+
+
 def certainty(size: int, state: int) -> Array:
     """Return the distribution that is sure of one state."""
     return np.asarray(np.arange(size) == state, float)

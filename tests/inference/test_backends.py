@@ -20,8 +20,8 @@ class Enumeration(Backend):
     def suits(model):
         return len(model.variables) <= 10 and not model.quantities
 
-    def accepts(self, variables, evidence):
-        return not (evidence.weights or evidence.forced)
+    def accepts(self, question):
+        return not (question.evidence.weights or question.evidence.forced)
 
     def posterior(self, evidence, targets):
         model = self.model

@@ -107,7 +107,7 @@ def impute(
 
     def filled(frame: pd.DataFrame, own: pd.DataFrame, used: list[int]) -> tuple[pd.DataFrame, int]:
         columns = frames.match_columns(net.model, frame.columns)
-        found, failed = fillings(net, frame, columns, rng, errors, unknown.value)
+        found, failed, _ = fillings(net, frame, columns, rng, errors, unknown.value)
         for place, (rows, values) in found.items():
             if (column := own.iloc[:, used[place]]).dtype == object:  # as a workbook's is
                 values = np.array(

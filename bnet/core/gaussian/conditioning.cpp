@@ -11,11 +11,11 @@
 #include <cmath>
 
 #include "gaussian/ordering.h"
+#include "gaussian/tails.h"
 
 namespace bnet::gaussian {
 namespace {
 
-constexpr double kLogTwoPi = 1.8378770664093453;
 constexpr double kCancelled = 1e-13;  // a sum that is this share of its terms is only rounding
 constexpr double kAgreement = 1e-10;  // likewise, for numbers that an exact equation ties together
 // Items with the same case and the same blanks share their rotations, up to so many at a time.

@@ -7,13 +7,13 @@ modules are imported when first used, so that a network of tables starts without
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from bnet.inference import cells
-from bnet.inference.backend import Backend, Expectation, Impossible
+from bnet.inference.backend import Backend, Expectation, Impossible, Question
 from bnet.inference.cases import Cases
 from bnet.inference.evidence import first_quantity, representatives
 from bnet.inference.impact import Impact
@@ -74,9 +74,9 @@ class CountsBackend(_Discretising):
     def suits(model: Model) -> bool:
         return bool(model.repeated)
 
-    def accepts(self, variables: Collection[int], evidence: Evidence) -> bool:
-        if evidence.counts:
-            return self.model.has_many_copies or sum(evidence.counts.values()) > _MANY_COUNTS
+    def accepts(self, question: Question) -> bool:
+        if counts := question.evidence.counts:
+            return self.model.has_many_copies or sum(counts.values()) > _MANY_COUNTS
         return self.model.has_many_copies and len(self.model.variables) > limits.LISTED
 
 
@@ -91,8 +91,8 @@ class CellsBackend(_Discretising):
         has_law = any(node.kind.law for node in model.nodes.values())
         return has_law or any(utility.terms for utility in model.utilities)
 
-    def accepts(self, variables: Collection[int], evidence: Evidence) -> bool:
-        return first_quantity(self.model, variables, evidence) is not None
+    def accepts(self, question: Question) -> bool:
+        return first_quantity(self.model, question.variables, question.evidence) is not None
 
     def advice(self, variable: int) -> str:
         return cells.posterior_query.summary_advice(self.model, variable)

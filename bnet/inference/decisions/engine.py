@@ -17,12 +17,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bnet.errors import ImpossibleEvidence, QueryError
+from bnet.inference.backend import Backend, Task
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.decisions.relevance import Situation
 from bnet.inference.engine import NetworkEngine
 from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling.weighting import WeightedPosterior
+from bnet.model.decisions import information_sets
 from bnet.model.domains.histogram import Summarized, Summary
 from bnet.model.draws import Drawn
 from bnet.model.evidence.findings import Evidence
@@ -80,13 +82,34 @@ class DiagramEngine:
             self._solved = dict([*self._solved.items(), (key, engine)][-_KEPT_SOLUTIONS:])
         return engine, replace(evidence, model=engine.model)
 
-    def method(self, variables: Collection[int], evidence: Evidence) -> str:
-        engine, known = self.following(variables, evidence)
-        return engine.method(variables, known)
+    def method(
+        self,
+        variables: Collection[int],
+        evidence: Evidence,
+        task: Task = Backend.marginals,
+        cases: Cases | None = None,
+    ) -> str:
+        if cases is None:
+            engine, known = self.following(variables, evidence)
+            return engine.method(variables, known, task)
+        # Each row has policies of its own, so none is solved for here. Instead, a target that
+        # depends on a decision which is left open involves all that the decision knows.
+        model, involved, forced = self.model, list(variables), dict(evidence.forced)
+        above = model.graph.ancestors(
+            model.node_of[v].name for v in variables if v not in cases.codes
+        )
+        for name, knows in information_sets(model.decisions).items():
+            (decision,) = model.copies[name]
+            if name in above and decision not in forced:
+                involved += [model.copies[each][0] for each in knows]
+            forced.setdefault(decision, 0)
+        return self._engine.method(involved, replace(evidence, forced=forced), task, cases)
 
-    def accuracy(self, variables: Collection[int], evidence: Evidence) -> float | None:
+    def accuracy(
+        self, variables: Collection[int], evidence: Evidence, task: Task = Backend.marginals
+    ) -> float | None:
         engine, known = self.following(variables, evidence)
-        return engine.accuracy(variables, known)
+        return engine.accuracy(variables, known, task)
 
     def estimate(
         self, targets: Sequence[int], evidence: Evidence, exact: bool = False

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from bnet.inference.backend import Backend, Expectation
+from bnet.inference.backend import Backend, Expectation, Question
 from bnet.inference.cases import Cases
 from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
@@ -42,7 +42,7 @@ class TablesBackend(Backend):
                 nodes[name] = replace(node, parents=(), kind=UniformRoot(len(node.states)))
         return Elimination(Model(nodes), self.budget)
 
-    def accepts(self, variables: Collection[int], evidence: Evidence) -> bool:
+    def accepts(self, question: Question) -> bool:
         return True
 
     def posterior(self, evidence: Evidence, targets: Sequence[int]) -> tuple[Array, None]:
@@ -70,7 +70,8 @@ class TablesBackend(Backend):
         return describe_plans(parts, self.elimination.graph.states, self.model.variables, [])
 
     def score(self, evidence: Evidence, target: int | None, cases: Cases) -> Array:
-        return rows.score(self.elimination, target, cases, evidence.for_tables())
+        joint = [] if target is None else [target]
+        return rows.score(self.elimination, joint, cases, evidence.for_tables())
 
     def expectation(self, cases: Cases) -> Expectation:
         return lambda model, weights: rows.gradient(Elimination(model, self.budget), cases, weights)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,13 +19,12 @@ from bnet.support.arrays import Array
 _NOTHING = Findings({}, {}, {})
 
 
-def score(tables: Elimination, target: int | None, cases: Cases, evidence: Evidence) -> Array:
-    """Return each row's posterior (NaN if impossible). With no target, its log-probability."""
-    task, joint = (core.JOINT, []) if target is None else (core.POSTERIOR, [target])
-    values = core.allocate((cases.length, *(tables.sizes(joint) or [1])))
-    asked = question(task, tables.findings(evidence), joint)
+def score(tables: Elimination, joint: Sequence[int], cases: Cases, evidence: Evidence) -> Array:
+    """Return each row's `joint` posterior (NaN if impossible), or else its log-probability."""
+    values = core.allocate((cases.length, math.prod(tables.sizes(joint))))
+    asked = question(core.POSTERIOR if joint else core.JOINT, tables.findings(evidence), joint)
     _call(tables, core.library.bnet_score, asked, cases, core.pointer(values))
-    return values + log_scale(evidence) if target is None else values
+    return values if joint else values + log_scale(evidence)
 
 
 def gradient(tables: Elimination, cases: Cases, weights: Array) -> tuple[Array, dict[Table, Array]]:

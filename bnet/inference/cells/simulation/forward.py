@@ -6,12 +6,23 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from bnet.inference.budget import Budget
 from bnet.inference.evidence import number_of
 from bnet.model.draws import Drawn, draw, inputs_of, within
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.base import Uniforms
 from bnet.model.model import Model
 from bnet.support.arrays import Array
+
+# The memory of a drawn case: a state and a number for each variable, and some working arrays.
+_BYTES_PER_VARIABLE, _BYTES_PER_CASE = 12, 64
+
+
+def check_memory(model: Model, count: int, budget: Budget) -> None:
+    """Refuse to draw more cases of a model than the budget has room for."""
+    memory = count * (_BYTES_PER_VARIABLE * len(model.variables) + _BYTES_PER_CASE)
+    if memory > budget.memory:
+        raise budget.refusal(count * len(model.variables), memory, "Draw fewer cases at a time")
 
 
 def draw_forward(

@@ -16,7 +16,7 @@ from bnet.inference.cells.question.reduced import truncated_values
 from bnet.inference.cells.question.reduction import reduce_network
 from bnet.inference.cells.refinement.convergence import LevelAnswer, refine
 from bnet.inference.cells.refinement.discretiser import Discretiser
-from bnet.inference.cells.simulation.forward import as_given, draw_forward
+from bnet.inference.cells.simulation.forward import as_given, check_memory, draw_forward
 from bnet.inference.cells.tasks.posterior_query import PosteriorQuery, PosteriorRequest
 from bnet.inference.evidence import number_of, representatives
 from bnet.inference.logarithms import normalised
@@ -30,8 +30,6 @@ from bnet.model.kinds.base import Uniforms
 from bnet.model.tables import Table
 from bnet.support.arrays import Array, Generator
 
-# The memory of a drawn case: a state and a number for each variable, and some working arrays.
-_BYTES_PER_VARIABLE, _BYTES_PER_CASE = 12, 64
 _GRADIENT_ROUNDING = 1e-12  # an error that is always allowed, so that a gradient of 0 can settle
 
 
@@ -115,9 +113,7 @@ def sample(count: int, evidence: Evidence, budget: Budget, rng: Generator) -> di
     """
     model, evidence = evidence.model, evidence.expanded()
     variables = range(len(model.variables))
-    memory = count * (_BYTES_PER_VARIABLE * len(variables) + _BYTES_PER_CASE)
-    if memory > budget.memory:
-        raise budget.refusal(count * len(variables), memory, "Draw fewer cases at a time")
+    check_memory(model, count, budget)
     drawn: dict[int, Drawn] = {}
     if evidence.findings or truncated_values(model):
         for each in evidence.observed:

@@ -1,0 +1,142 @@
+"""The laws that this method can answer for, as numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.expressions.arrays import quietly
+from bnet.expressions.terms import COMPARISONS, Term, call, minus, variable
+from bnet.inference.gaussian.normals import Normals, scaled
+from bnet.model.kinds.formula import Formula
+from bnet.model.linear import (
+    Input,
+    LinearGaussian,
+    ParentCases,
+    coefficients,
+    is_in_logs,
+    linear_gaussian,
+)
+from bnet.model.model import Model
+from bnet.model.node import Node
+from bnet.support.arrays import Array
+
+_PARALLEL = 1e-14  # slopes that are in proportion to within this differ only by rounding
+
+
+class Thresholds(NamedTuple):
+    """A formula that reads quantities only by comparing one linear value of them with constants.
+
+    Comparison j is rewritten to compare input `first + 2j`, which is its factor times that value,
+    with the next input, which is its constant.
+    """
+
+    formula: Formula
+    first: int
+    cases: ParentCases
+    factors: Array  # by case and comparison
+    constants: Array
+    of_lognormal: bool  # whether the value is a lognormal itself, whose logarithm is the normal
+
+    @quietly
+    def log_table(self, normals: Normals, case: Array) -> Array:
+        """Return each state's log-probability on a last axis, from the normals of the value."""
+        low, inside, high = (each[case] for each in self._pieces())
+        means, sds = (each[..., None] for each in normals)
+        low, high = scaled(low, self.of_lognormal), scaled(high, self.of_lognormal)
+        masses = Normals(means, sds).log_within(low, high)
+        # An atom may be just at a threshold, so the formula is tried at the atom itself.
+        values = np.where(sds > 0, inside, np.exp(means) if self.of_lognormal else means)
+        logs: Array = np.logaddexp.reduce(masses + self._log_rows(values, case), axis=-1)
+        return np.moveaxis(logs, 0, -1)
+
+    def has_fault(self) -> bool:
+        """Whether the formula fails to give probabilities between some two thresholds."""
+        return bool(np.isnan(self._log_rows(self._pieces()[1], np.arange(self.cases.total))).any())
+
+    def _pieces(self) -> tuple[Array, Array, Array]:
+        """Return, by case, the start, an inner point and the end of each piece between cuts."""
+        cuts = np.sort(np.where(self.factors == 0, 0, self.constants / self.factors))
+        beyond = 1 + np.abs(cuts).max(axis=1, keepdims=True)
+        inside = np.hstack([-2 * beyond, (cuts[:, :-1] + cuts[:, 1:]) / 2, 2 * beyond])
+        return np.hstack([-np.inf * beyond, cuts]), inside, np.hstack([cuts, np.inf * beyond])
+
+    def _log_rows(self, values: Array, case: Array) -> Array:
+        """Return each state's log-probability, on a first axis, at some numbers of the value."""
+        inputs = {i: states[case][..., None] for i, states in self.cases.states.items()}
+        for j in range(self.factors.shape[1]):
+            inputs[self.first + 2 * j] = self.factors[case, j][..., None] * values
+            inputs[self.first + 2 * j + 1] = self.constants[case, j][..., None]
+        states = np.arange(len(self.formula.terms))
+        return np.array([self.formula.log_likelihood(inputs, np.array(each)) for each in states])
+
+
+class GaussianLaw(NamedTuple):
+    """A node's linear equation. For a formula, it gives the value that meets the thresholds."""
+
+    line: LinearGaussian
+    thresholds: Thresholds | None = None
+
+
+class Laws:
+    """The laws of one model, each worked out when it is first needed."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self._found = model, dict[Node, GaussianLaw | None]()
+
+    def __getitem__(self, each: int) -> GaussianLaw | None:
+        """Return a variable's law, or None if it has none that this method can use."""
+        model = self.model
+        if (node := model.node_of[each]) not in self._found:
+            if isinstance(formula := node.kind.law, Formula):
+                parents = [model.node_of[parent] for parent in model.parents[each]]
+                self._found[node] = _with_thresholds(formula, parents)
+            else:
+                line = linear_gaussian(model, each)
+                self._found[node] = GaussianLaw(line) if line else None
+        return self._found[node]
+
+
+@quietly
+def _with_thresholds(formula: Formula, parents: Sequence[Node]) -> GaussianLaw | None:
+    """Return a formula as a linear value and its thresholds, or None if it is not of that form."""
+    if not (cases := ParentCases.of(formula.inputs, parents)):
+        return None
+    numeric, differences = cases.numeric, dict[Term, int]()  # of the sides of each comparison
+
+    def rewritten(term: Term) -> Term:
+        if term.inputs.isdisjoint(numeric):
+            return term
+        if term.op not in COMPARISONS:
+            return term.with_args([rewritten(arg) for arg in term.args])
+        place = len(parents) + 2 * differences.setdefault(minus(*term.args), len(differences))
+        return call(term.op, variable(place), variable(place + 1))
+
+    formula = formula.with_terms([rewritten(term) for term in formula.terms])
+    lines = [line for each in differences if (line := coefficients(each, cases))]
+    if len(lines) < len(differences) or not formula.inputs.isdisjoint(numeric):
+        return None
+    inputs = [Input(i, is_in_logs(parents[i])) for i in numeric]
+    read = {key for line in lines for key in line if key is not None}
+    if of_lognormal := (len(inputs) == 1 and inputs[0].in_logs and inputs[0] not in read):
+        inputs = [inputs[0]._replace(in_logs=False)]
+    if not read or read != set(inputs):
+        return None
+    numbers = np.array(
+        [
+            [np.broadcast_to(line.get(key, 0.0), cases.total) for line in lines]
+            for key in (None, *inputs)
+        ]
+    )
+    constants, slopes = -numbers[0].T, numbers[1:].T  # by case and comparison, and then by input
+    case, comparison, steepest = np.unravel_index(np.abs(slopes).argmax(), slopes.shape)
+    direction = slopes[case, comparison] / slopes[case, comparison, steepest]
+    factors = slopes[..., steepest]
+    thresholds = Thresholds(formula, len(parents), cases, factors, constants, of_lognormal)
+    is_parallel = np.allclose(slopes, factors[..., None] * direction, rtol=_PARALLEL, atol=0)
+    if not is_parallel or not np.isfinite(constants).all() or thresholds.has_fault():
+        return None
+    parameters = np.tile([0, 0, *direction], (cases.total, 1))
+    return GaussianLaw(LinearGaussian(cases.discrete, numeric, parameters, False), thresholds)

@@ -1,0 +1,128 @@
+"""Arrays of normal distributions: their probabilities, and the summaries of mixtures of them."""
+
+from __future__ import annotations
+
+from ctypes import c_int64
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet import core
+from bnet.expressions.arrays import ROUNDING, quietly
+from bnet.inference.logarithms import log_of
+from bnet.model.domains.cells import Cells
+from bnet.model.domains.histogram import Histogram
+from bnet.support.arrays import Array
+
+_HALVINGS = 100  # of the bracket round a quantile: a float's 53 bits, and scales 1e14 apart
+_GRID = np.linspace(-6, 6, 241)  # the edges of a histogram, in sds from the mean
+_OUTLINED = 16  # the most components of a mixture that get such a grid of their own
+_MOST_ENTRIES = 10**6  # components times edges, past which fewer components get one
+
+
+def scaled(numbers: Array, in_logs: bool) -> Array:
+    """Return numbers on the scale of their normals. For a lognormal, any up to 0 are -inf."""
+    return log_of(np.maximum(numbers, 0)) if in_logs else numbers
+
+
+def _log_masses(low: Array, high: Array | float) -> Array:
+    """Return the log-probability of intervals under the standard normal."""
+    ends = np.empty((2, *np.broadcast(low, high).shape))
+    ends[0], ends[1] = low, high
+    core.library.bnet_normal_masses(c_int64(ends.size // 2), core.pointer(ends))
+    return np.asarray(ends[0])
+
+
+class Normals(NamedTuple):
+    """Normal distributions, as arrays that broadcast together. An sd of 0 is an atom."""
+
+    means: Array
+    sds: Array
+
+    @quietly
+    def log_within(
+        self, low: Array, high: Array, closed: tuple[bool, bool] = (True, False)
+    ) -> Array:
+        """Return the log-probability of intervals. It keeps its digits however far out they are."""
+        logs = _log_masses((low - self.means) / self.sds, (high - self.means) / self.sds)
+        if not self.sds.all():
+            slack = ROUNDING * np.abs(self.means)
+            above = self.means + slack >= low if closed[0] else self.means - slack > low
+            below = self.means - slack <= high if closed[1] else self.means + slack < high
+            logs = np.where(self.sds > 0, logs, np.log(1.0 * (above & below)))
+        return logs
+
+
+class Mixtures(NamedTuple):
+    """A mixture of normals in each row. The arrays have a column for each component."""
+
+    weights: Array  # which are NaN in an impossible row
+    normals: Normals
+    in_logs: bool  # whether the normals are those of the quantity's logarithm
+
+    @quietly
+    def moments(self) -> tuple[Array, Array]:
+        """Return each row's mean and sd."""
+        means, sds = self.normals
+        if self.in_logs:
+            means = np.exp(means + sds**2 / 2)
+            sds = means * np.sqrt(np.expm1(sds**2))
+        # Measuring from the likeliest component keeps the sd of equal atoms at exactly 0.
+        centre = np.take_along_axis(means, self.weights.argmax(axis=1)[:, None], axis=1)
+        mean = centre + self._average(means - centre)[:, None]
+        return mean[:, 0], np.sqrt(self._average(sds**2 + (means - mean) ** 2))
+
+    def _average(self, values: Array) -> Array:
+        return np.asarray(np.where(self.weights == 0, 0, self.weights * values).sum(axis=-1))
+
+    @quietly
+    def summaries(self, level: float) -> Array:
+        """Return the figures of each row's `Summary`."""
+        shares = (1 - level) / 2, 0.5, (1 + level) / 2
+        quantiles = self._quantiles(np.array(shares)[:, None])
+        return np.column_stack(
+            [*self.moments(), *(np.exp(quantiles) if self.in_logs else quantiles)]
+        )
+
+    def _quantiles(self, shares: Array) -> Array:
+        """Return, by share and row, the least value with that share at or below it."""
+        (means, sds), is_held = self.normals, self.weights != 0
+        each = means + sds * np.vectorize(NormalDist().inv_cdf)(shares)[..., None]
+        # A mixture's quantile lies between the least and the greatest of its components'.
+        low = each.min(axis=-1, where=is_held, initial=np.inf)
+        high = each.max(axis=-1, where=is_held, initial=-np.inf)
+        for _ in range(_HALVINGS):
+            middle = low + (high - low) / 2
+            if not ((low < middle) & (middle < high)).any():
+                break
+            # Tails are added apart from whole components, so that a far gap still has a middle.
+            gaps = middle[..., None] - means
+            tails = np.where(sds > 0, np.exp(_log_masses(np.abs(gaps) / sds, np.inf)), 0)
+            excess = self._average(gaps >= 0) - shares
+            excess += self._average(np.where(gaps >= 0, -tails, tails))
+            low, high = np.where(excess < 0, middle, low), np.where(excess < 0, high, middle)
+        is_atom = is_held & (sds == 0) & (low[..., None] <= means) & (means <= high[..., None])
+        atoms = np.where(is_atom, means, np.inf).min(axis=-1)
+        return np.where(np.isnan(self.weights[:, 0]), np.nan, np.minimum(atoms, high))
+
+    @quietly
+    def histogram(self) -> Histogram:
+        """Return the shape of the first row, for pictures."""
+        held = np.argsort(-self.weights[0])[: np.count_nonzero(self.weights[0])]
+        weights, means, sds = (each[0, held] for each in (self.weights, *self.normals))
+        outlined = min(_OUTLINED, _MOST_ENTRIES // (len(_GRID) * len(held)))
+        mean, sd = self._replace(in_logs=False).moments()
+        centres, spreads = np.append(means[:outlined], mean[0]), np.append(sds[:outlined], sd[0])
+        is_atom = sds == 0
+        grid = (centres[:, None] + spreads[:, None] * _GRID).ravel()
+        atoms, which = np.unique(means[is_atom], return_inverse=True)
+        edges = np.unique([*grid, *atoms])
+        spread = Normals(means[~is_atom, None], sds[~is_atom, None])
+        masses = weights[~is_atom] @ np.exp(spread.log_within(edges[:-1], edges[1:]))
+        masses = np.concatenate([np.bincount(which, weights[is_atom]), masses])
+        ends = np.concatenate([[atoms, atoms], [edges[:-1], edges[1:]]], axis=1)
+        order = np.argsort(ends[0], kind="stable")
+        order = order[masses[order] > 0]
+        low, high = np.exp(ends[:, order]) if self.in_logs else ends[:, order]
+        return Histogram(Cells(low, high), masses[order] / masses.sum())

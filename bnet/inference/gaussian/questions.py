@@ -1,0 +1,132 @@
+"""Which questions the method takes, and the setting up that questions alike can share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from bnet.inference.backend import Backend, Question
+from bnet.inference.budget import Budget
+from bnet.inference.cases import BLANK, Cases
+from bnet.inference.evidence import representatives
+from bnet.inference.gaussian.blocks import Blocks, NotGaussian, Pattern
+from bnet.inference.gaussian.conditioned import Conditioned
+from bnet.inference.gaussian.equations import Prepared
+from bnet.inference.gaussian.laws import Laws
+from bnet.inference.tables.backend import TablesBackend
+from bnet.model.evidence.findings import Evidence
+from bnet.model.model import Model
+from bnet.support.arrays import Array
+
+_KEPT = 64  # questions whose setting up is kept: enough for a picture, or a page's round of clicks
+MOST_ENTRIES = 2**21  # equations in all the cases, which take about a second to answer
+_SMALL = 2**15  # rows times entries, below which a split into fewer cases costs more than it saves
+_FEW_CASES = 8  # likewise, for any number of rows
+_MOST_COUNTED = 20_000  # findings given as counts. Past this, cells are far quicker, as they count.
+
+# These need the dependence between their variables, and the others each variable's own posterior.
+_JOINT = (Backend.posterior, Backend.most_probable, Backend.gradient)
+# These read a quantity's normals, and so cannot allow for a finding on a reader.
+_OF_NUMBERS = (Backend.summarize, Backend.summaries, Backend.means, Backend.covariance)
+_DRAWS = (Backend.sample, Backend.impute)
+
+
+class Questions:
+    """Sets up the questions on one model. Threads may share it."""
+
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self.laws, self.plain = Laws(model), TablesBackend(model, budget)
+        self._prepared = lru_cache(_KEPT)(self._prepare)
+
+    def _prepare(self, asked: tuple[int, ...], pattern: Pattern) -> Prepared | None:
+        try:
+            return Prepared(Blocks(self.laws, asked, pattern))
+        except NotGaussian:
+            return None
+
+    def prepared(
+        self, asked: Collection[int], evidence: Evidence, cases: Cases | None = None
+    ) -> Prepared | None:
+        return self._prepared(tuple(asked), Pattern.of(evidence.expanded(), cases))
+
+    def with_known(self, blocks: Blocks, parents: Collection[int]) -> Prepared:
+        """Return the same question once these discrete parents are known."""
+        pattern = blocks.pattern._replace(known=blocks.pattern.known.union(parents))
+        return Prepared(Blocks(self.laws, blocks.asked, pattern))
+
+    def accepts(self, question: Question) -> bool:
+        task, variables, evidence, cases = question
+        if sum(evidence.counts.values()) > _MOST_COUNTED:
+            return False
+        asked = variables
+        if task is Backend.sample and self.prepared((), evidence):
+            asked = ()  # since all but the findings' ancestors are drawn forward
+        elif cases and task not in (Backend.means, Backend.impute):
+            asked = [variable for variable in variables if variable not in cases.codes]
+        elif self.laws.model.iid_leaves and task in (Backend.marginals, Backend.sample):
+            asked = dict.fromkeys(representatives(evidence, variables).values())
+        if not (prepared := self.prepared(asked, evidence, cases)):
+            return False
+        blocks = prepared.blocks
+        if task in _OF_NUMBERS and not blocks.are_normal(blocks.asked):
+            return False
+        if task in _DRAWS and not blocks.are_normal(blocks.families):
+            return False
+        if not (blocks.answer_together if task in _JOINT else blocks.answer_each):
+            return False
+        if cases is None:
+            return self._fits(prepared)
+        return all(each and self._fits(each) for _, each in self._split(asked, evidence, cases))
+
+    @staticmethod
+    def _fits(prepared: Prepared) -> bool:
+        return prepared.blocks.entries <= MOST_ENTRIES or prepared.blocks.most_cases <= _FEW_CASES
+
+    def condition(self, asked: Collection[int], evidence: Evidence) -> Conditioned:
+        """Put the evidence into a question that was accepted."""
+        prepared = self.prepared(asked, evidence)
+        assert prepared
+        return Conditioned(prepared, self.plain, evidence.expanded())
+
+    def condition_rows(
+        self, asked: Collection[int], evidence: Evidence, cases: Cases
+    ) -> Iterator[tuple[Array, Conditioned]]:
+        """Do the same for some of the rows at a time, and yield which rows they are."""
+        for rows, prepared in self._split(asked, evidence, cases):
+            assert prepared
+            step = max(MOST_ENTRIES // prepared.blocks.entries, 1)
+            for start in range(0, len(rows), step):
+                chosen = rows[start : start + step]
+                part = cases if len(chosen) == cases.length else cases.take(chosen)
+                yield chosen, Conditioned(prepared, self.plain, evidence.expanded(), part)
+
+    def _split(
+        self, asked: Collection[int], evidence: Evidence, cases: Cases
+    ) -> Iterator[tuple[Array, Prepared | None]]:
+        """Split the rows by their blanks, where they would share too many cases.
+
+        Rows that are answered together have the cases of every parent that is blank in any of them.
+        """
+        pending = [np.arange(cases.length)]
+        while pending:
+            part = cases if len(rows := pending.pop()) == cases.length else cases.take(rows)
+            prepared = self.prepared(asked, evidence, part)
+            blocks = [block for block in prepared.blocks.all if block.free] if prepared else []
+            if prepared and (
+                len(rows) * prepared.blocks.entries < _SMALL
+                or prepared.blocks.most_cases <= _FEW_CASES
+            ):
+                blocks = []
+            suspects = [parent for block in blocks for parent in block.free]
+            if prepared and not self._fits(
+                prepared
+            ):  # a blank quantity joins its neighbours' cases
+                suspects += [variable for block in blocks for variable in block.variables]
+            blanks = (part.codes[v] == BLANK for v in suspects if v in part.codes)
+            is_blank = next((each for each in blanks if each.any() and not each.all()), None)
+            if is_blank is None:
+                yield rows, prepared
+            else:
+                pending += [rows[is_blank], rows[~is_blank]]
