@@ -10,6 +10,7 @@ from browser import CHROMIUM, NO_CHROMIUM, chromium, explore, server  # noqa: F4
 
 import bnet
 from bnet.cli.main import main
+from bnet.inference import selection
 from bnet.inference.budget import Mode
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
@@ -87,6 +88,14 @@ def in_mode(net, mode):
 def forced(request):
     """Gives a network that takes the paths of large ones, or those of rare evidence."""
     return functools.partial(in_mode, mode=MODES[request.param])
+
+
+@pytest.fixture(autouse=True)
+def _by_cells(request, monkeypatch):
+    """The tests of cells check them on normal laws, so cells must answer for those there too."""
+    if request.path.parent.name == "cells":
+        others = [backend for backend in selection.BACKENDS if backend.name != "gaussian"]
+        monkeypatch.setattr(selection, "BACKENDS", others)
 
 
 class Ran(NamedTuple):

@@ -20,7 +20,7 @@ nodes:
   Day: {repeat: 2, states: [yes, no], parents: [Cause], table: {yes: [0.6, 0.4], no: [0.3, 0.7]}}
 """
 QUANTITIES = """
-  Level: {parents: [Cause], distribution: {yes: "normal(2, 1)", no: "normal(0, 1)"}}
+  Level: {parents: [Cause], distribution: {yes: "gamma(4, 0.5)", no: "normal(0, 1)"}}
   Alarm: {states: [yes, no], formula: {yes: Level > 1}}
 """
 DECISIONS = """
@@ -30,6 +30,7 @@ decisions:
 """
 TABLES = bnet.loads(NODES)
 MIXED = bnet.loads(NODES + QUANTITIES)
+GAUSSIAN = bnet.loads(NODES + QUANTITIES.replace("gamma", "normal"))
 DIAGRAM = bnet.loads(NODES + DECISIONS % "Sign")
 KNOWS_A_QUANTITY = bnet.loads(NODES + QUANTITIES + DECISIONS % "Level")
 BESIDE_A_QUANTITY = bnet.loads(NODES + QUANTITIES + DECISIONS % "Sign")
@@ -88,6 +89,8 @@ def method(result):
         pytest.param(MIXED, "Cause", {"Day_1": "yes"}, "tables", id="beside a quantity"),
         pytest.param(MIXED, "Alarm", {"Day_1": "yes"}, "cells", id="by the target"),
         pytest.param(MIXED, "Cause", {"Alarm": "yes"}, "cells", id="by the evidence"),
+        pytest.param(GAUSSIAN, "Alarm", {"Day_1": "yes"}, "gaussian", id="a Gaussian target"),
+        pytest.param(GAUSSIAN, "Cause", {"Level": 1}, "gaussian", id="Gaussian evidence"),
         pytest.param(DIAGRAM, "Result", {"Size": 0.5}, "tables", id="policy"),
         pytest.param(BESIDE_A_QUANTITY, "Result", {"Size": 0.5}, "tables", id="policy beside one"),
         pytest.param(KNOWS_A_QUANTITY, "Result", {"Size": 0.5}, "cells", id="by the policy"),
@@ -119,6 +122,7 @@ def test_summary():
     assert method(analysis.summary(TABLES, "Size")) == "tables"
     assert method(analysis.summary(DIAGRAM, "Size")) == "tables"
     assert method(analysis.summary(MIXED, "Level")) == "cells"
+    assert method(analysis.summary(GAUSSIAN, "Level")) == "gaussian"
 
 
 @pytest.mark.parametrize(("target", "expected"), [("Sign", "tables"), ("Alarm", "cells")])
