@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from bnet.drawing import canvas
 from bnet.errors import QueryError
+from bnet.model.domains.histogram import Summary
 from bnet.model.labels import summaries
 from bnet.model.names import Names
 from bnet.support.files import PathLike
@@ -194,10 +196,17 @@ def lines(
     return _finish(ax, f"Posterior of {first.columns.name}", path, percents="y")
 
 
-def track(frame: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None = None) -> Figure:
+def track(
+    frame: pd.DataFrame,
+    path: PathLike | None = None,
+    *,
+    readings: pd.DataFrame | pd.Series[float] | None = None,
+    ax: Axes | None = None,
+) -> Figure:
     """Draw a posterior through time, with any forecasts on a grey background.
 
-    Each state is a line or, if there are more than eight, a row that is shaded by probability.
+    Each state is a line or, if there are more than eight, a row that is shaded by probability. A
+    summary is a line for the mean, in a band for the 95% interval.
 
     Parameters
     ----------
@@ -205,6 +214,8 @@ def track(frame: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None 
         A result of `bnet.analysis.track`.
     path : str or path-like, optional
         A file to save the picture in, as PNG, SVG or PDF by its suffix.
+    readings : pandas.DataFrame or pandas.Series, optional
+        Numbers to draw as dots on a summary, with a row for each step from the first.
     ax : matplotlib.axes.Axes, optional
         Axes to draw into. By default a new figure is made.
 
@@ -231,10 +242,13 @@ def track(frame: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None 
     ax, chances = ax or _axes(7.6, 4), frame.select_dtypes("number")
     first, last = chances.index[[0, -1]]
     observed = frame.attrs.get("observed", last)
-    few = chances.shape[1] <= len(_PALETTE)
-    if few:
+    is_summary = tuple(chances) == Summary._fields
+    few = chances.shape[1] <= len(_PALETTE) and not is_summary
+    width = 2.2 if len(frame) <= _MOST_THICK else 0.8
+    if is_summary:
+        _band(ax, chances, pd.DataFrame(readings), width)
+    elif few:
         marker = "o" if len(frame) <= _MOST_MARKERS else ""
-        width = 2.2 if len(frame) <= _MOST_THICK else 0.8
         handles = []
         for state, colour in zip(chances, _colours(chances), strict=True):
             line = chances[state]
@@ -268,6 +282,17 @@ def track(frame: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None 
     name = frame.columns.name
     title = f"{name}, given {given}" if observed else f"{name} at each step"
     return _finish(ax, title, path, percents="y" if few else "")
+
+
+def _band(ax: Axes, figures: pd.DataFrame, readings: pd.DataFrame, width: float) -> None:
+    """Draw the mean and interval at each step, over a dot for each reading."""
+    handles: list[Any] = ax.plot(figures["mean"], color=canvas.BLUE, linewidth=width, zorder=3)
+    ends = figures.index, figures["lower"], figures["upper"]
+    handles.append(ax.fill_between(*ends, color=canvas.BLUE, alpha=0.25, linewidth=0))
+    for (_, numbers), colour in zip(readings.items(), cycle(_PALETTE[1:])):
+        steps = np.arange(1, len(numbers) + 1)
+        handles += ax.plot(steps, numbers, ".", color=colour, markersize=2.5 * width, zorder=0.5)
+    _legend_beside(ax, handles, ["mean", "95% interval", *(_text(name, 24) for name in readings)])
 
 
 def impact(frame: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None = None) -> Figure:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from bnet.inference import Backend, Engine, Task
 from bnet.model.evidence.findings import Evidence
+from bnet.model.model import Model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,9 +39,14 @@ def of_question(
     return engine.method(variables, evidence, task)
 
 
-def of_steps(involves_quantity: bool) -> str:
-    """Return the method for a question about sequences, as a query on one of them would name it."""
-    return CELLS if involves_quantity else TABLES
+def of_steps(model: Model, names: Iterable[str]) -> str:
+    """Return the method for a question about these nodes that was answered step by step."""
+    if not (quantities := model.quantities.intersection(model.graph.ancestors(names))):
+        return TABLES
+    from bnet.model.linear import linear_gaussian  # tables alone start sooner without
+
+    is_linear = all(linear_gaussian(model, model.copies[name][0]) for name in quantities)
+    return GAUSSIAN if is_linear else CELLS
 
 
 def of_utilities(error: object) -> str:

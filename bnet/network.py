@@ -1044,10 +1044,7 @@ class Network:
         frame = frames.without(frame, ignore)
         if sequence is not None:
             given = reusable(evidence, likelihood, do)
-            result, timeline = scores.log_probabilities(
-                self.engine, frame, sequence, given, errors, unknown
-            )
-            return methods.record(result, methods.of_steps(timeline.involves_quantity))
+            return scores.log_probabilities(self.engine, frame, sequence, given, errors, unknown)
         known = resolve(self.model, evidence, likelihood, do)
         (values,), used = frames.score(self.engine, frame, (), known, errors, unknown)
         result = pd.Series(values[:, 0], frame.index, name="log_probability", copy=False)

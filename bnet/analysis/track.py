@@ -14,7 +14,8 @@ from bnet import methods
 from bnet.cases.request import Dialect, Known
 from bnet.cases.time_series import Rows, read_steps
 from bnet.errors import QueryError
-from bnet.inference import Engine
+from bnet.inference import Backend, Engine, summaries_by_step
+from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.lookup import find_node, steps_of
 from bnet.model.evidence.values import Given, reusable
@@ -42,6 +43,7 @@ def track(
     sequence: Hashable | None = None,
     steps: int | None = None,
     most_likely: bool = False,
+    summary: bool = False,
     likelihood: Given = None,
     do: Given = None,
 ) -> pd.DataFrame:
@@ -69,6 +71,9 @@ def track(
     most_likely : bool, default False
         Whether to add a last column, "most likely path". It is the target's part in the most
         probable explanation of the target, its ancestors and the nodes that carry the past.
+    summary : bool, default False
+        Whether to give a numeric target's mean, sd, median and 95% interval, in place of the
+        probability of each of its bins.
     likelihood : mapping, optional
         Soft evidence: for a variable, a weight for each of its states.
     do : mapping, optional
@@ -77,9 +82,10 @@ def track(
     Returns
     -------
     pandas.DataFrame
-        A row for each step, from 1, and a column for each state. With `sequence`, the rows are
-        indexed by the sequence and the step. ``attrs`` has "observed" (the last step with a
-        finding), "filtered", "method" and, if a quantity is involved, "accuracy".
+        A row for each step, from 1, and a column for each state or, with `summary`, the columns
+        "mean", "sd", "lower", "median" and "upper". With `sequence`, the rows are indexed by the
+        sequence and the step. ``attrs`` has "observed" (the last step with a finding), "filtered",
+        "method" and, unless the answer is exact, "accuracy".
 
     Raises
     ------
@@ -111,7 +117,8 @@ def track(
     node = find_tracked(net.model, target)
     rows, others = rows_in(net.model, evidence, sequence)
     given = reusable(others, likelihood, do)
-    return track_rows(net.engine, node, rows, given, bool(filtered), steps, most_likely)
+    options = bool(filtered), steps, most_likely, bool(summary)
+    return track_rows(net.engine, node, rows, given, *options)[0]
 
 
 def track_rows(
@@ -122,9 +129,12 @@ def track_rows(
     filtered: bool,
     steps: int | None,
     most_likely: bool,
-) -> pd.DataFrame:
+    summary: bool,
+) -> tuple[pd.DataFrame, Timeline]:
     """Do what `track` does, for rows that have been read and for the evidence `given` besides."""
     model = engine.model
+    if summary and not node.domain.is_numeric:
+        raise QueryError(f"{quote(node.name)} has states and no 'range', so it has no mean")
     names = [node.name] if node.repeat else _in_time(model)
     longest = max(rows.longest, 1) if rows else 1
     if steps is not None:
@@ -136,35 +146,39 @@ def track_rows(
     )
     values, method = timeline.answer(
         lambda stepwise: (
-            stepwise.posteriors(filtered),
-            methods.of_steps(timeline.involves_quantity),
+            stepwise.summaries(filtered) if summary else stepwise.posteriors(filtered),
+            methods.of_steps(model, [node.name, *timeline.findings.nodes]),
         ),
-        partial(_unrolled, node, names[0], filtered),
+        partial(_unrolled, node, names[0], filtered, summary),
         [node.name],
         node.name,
         (steps or longest) if filtered else 1,
     )
-    columns = states_index(node.states).rename(node.name)
+    columns = states_index(Summary._fields if summary else node.states).rename(node.name)
     frame = pd.DataFrame(values, timeline.index(), columns, copy=False)
     if most_likely:
-        path = columns.take(_most_likely_path(timeline, node))
+        path = states_index(node.states).take(_most_likely_path(timeline, node))
         frame.insert(frame.shape[1], _PATH_COLUMN, path, allow_duplicates=True)
     frame.attrs = {"observed": timeline.findings.last_step(), "filtered": filtered}
-    if method != methods.TABLES:
+    if method not in (methods.TABLES, methods.GAUSSIAN):
         frame.attrs["accuracy"] = engine.budget.accuracy
-    return methods.record(frame, method)
+    return methods.record(frame, method), timeline
 
 
 def _unrolled(
-    node: Node, timed: str, filtered: bool, each: Iterator[tuple[Engine, Evidence]]
+    node: Node, timed: str, filtered: bool, summary: bool, each: Iterator[tuple[Engine, Evidence]]
 ) -> tuple[Array, str]:
     """Track a node in each unrolled sequence, whose steps are those of the `timed` node."""
     parts, used = [], []
     for engine, known in each:
         copies, steps = engine.model.copies[node.name], len(engine.model.copies[timed])
-        parts.append(engine.track(copies if node.repeat else [copies[0]] * steps, known, filtered))
-        used.append(methods.of_question(engine, copies, known))
-    return np.concatenate([np.empty((0, len(node.states))), *parts]), methods.of_several(used)
+        answer = partial(summaries_by_step, engine) if summary else engine.track
+        parts.append(answer(copies if node.repeat else [copies[0]] * steps, known, filtered))
+        is_summarised = summary and node.name in engine.model.quantities
+        task = Backend.summarize if is_summarised else Backend.marginals
+        used.append(methods.of_question(engine, copies, known, task))
+    width = len(Summary._fields if summary else node.states)
+    return np.concatenate([np.empty((0, width)), *parts]), methods.of_several(used)
 
 
 def _most_likely_path(timeline: Timeline, node: Node) -> Array:

@@ -16,11 +16,13 @@ from bnet.inference.engine import NetworkEngine
 from bnet.inference.explanation import Explanation
 from bnet.inference.export import exported
 from bnet.inference.plan import Plan
+from bnet.inference.step_summaries import summaries_by_step
 from bnet.inference.temporal.findings import FindingColumns
 from bnet.inference.temporal.sequences import Sequences
 from bnet.inference.temporal.stepwise import (
     ImpossibleSequence,
     Stepwise,
+    follow,
     quickest,
     stepwise_expectation,
 )
@@ -49,10 +51,12 @@ __all__ = [
     "Strategy",
     "Task",
     "exported",
+    "follow",
     "make_engine",
     "quickest",
     "solver_of",
     "stepwise_expectation",
+    "summaries_by_step",
     "summarize_if_possible",
 ]
 

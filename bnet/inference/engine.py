@@ -30,7 +30,7 @@ from bnet.inference.tables.elimination import Elimination, split
 from bnet.inference.temporal.filtering import by_queries
 from bnet.inference.temporal.findings import FindingColumns
 from bnet.inference.temporal.sequences import Sequences
-from bnet.inference.temporal.stepwise import ImpossibleSequence, Stepwise, quickest
+from bnet.inference.temporal.stepwise import ImpossibleSequence, follow, quickest
 from bnet.model.accuracy import RAREST
 from bnet.model.copies import check_listed
 from bnet.model.decisions import information_sets
@@ -411,7 +411,7 @@ class NetworkEngine:
 
         try:
             return quickest(
-                lambda: Stepwise(findings, evidence, self.budget, [name], name),
+                lambda: follow(findings, evidence, self.budget, [name], name),
                 lambda stepwise: stepwise.posteriors(filtered),
                 unrolled,
                 len(targets) if filtered else 1,

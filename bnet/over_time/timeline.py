@@ -18,6 +18,7 @@ from bnet.inference import (
     ImpossibleSequence,
     Sequences,
     Stepwise,
+    follow,
     make_engine,
     quickest,
 )
@@ -116,11 +117,6 @@ class Timeline:
         """Each sequence's name, if a column names them."""
         return self.rows.names if self.rows else None
 
-    @property
-    def involves_quantity(self) -> bool:
-        """Whether a finding is on a quantity, or on a node that depends on one."""
-        return not self.engine.model.involving_quantities.isdisjoint(self.findings.nodes)
-
     def index(self) -> pd.Index[Any]:
         """Return the labels for a table that has a row for each step of each sequence."""
         import pandas as pd
@@ -133,6 +129,21 @@ class Timeline:
         codes: Any = [np.arange(len(lengths)).repeat(lengths), self.sequences.steps()]
         names = [self.labels.name, steps.name]
         return pd.MultiIndex(levels, codes, names=names, verify_integrity=False)
+
+    def readings(self, name: str) -> pd.DataFrame:
+        """Return the numbers observed on a node, and on any that are it plus normal noise."""
+        import pandas as pd
+
+        from bnet.model.linear import linear_gaussian
+
+        model, found = self.engine.model, {}
+        for (other, _), numbers in self.findings.numbers.items():
+            law = linear_gaussian(model, model.copies[other][-1])
+            inputs = [model.inputs(model.nodes[other])[i] for i in law.numeric] if law else []
+            is_noisy = law and inputs == [name] and (law.parameters[:, ::2] == (0, 1)).all()
+            if other in self.timed and (other == name or is_noisy):
+                found[other] = numbers
+        return pd.DataFrame(found, self.index())
 
     def unrolled(self, sequence: int) -> tuple[Engine, Evidence]:
         """Return an engine with as many steps as a sequence has, and that sequence as evidence."""
@@ -157,7 +168,7 @@ class Timeline:
         current = 0
 
         def set_up() -> Stepwise:
-            return Stepwise(self.findings, self.known, self.engine.budget, asked, target)
+            return follow(self.findings, self.known, self.engine.budget, asked, target)
 
         def each_sequence() -> Iterator[tuple[Engine, Evidence]]:
             nonlocal current

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+import bnet
 from bnet.analysis.track import find_tracked, track_rows
 from bnet.cases import frames, time_series
 from bnet.cases.io.readers import naming_file
@@ -15,12 +16,14 @@ from bnet.cli import data_files, options, output
 from bnet.cli.options import Setup, with_setup
 from bnet.cli.posteriors import probability_formatter
 from bnet.errors import QueryError
+from bnet.model.domains.histogram import SPREAD
 from bnet.model.evidence.values import reusable
 from bnet.model.model import Model
 from bnet.support import files
 from bnet.support.text import listing
 
 _PICTURES = ("png", "svg", "pdf")
+_FINEST_DIGIT = 1e-3  # of an exact summary, as a share of the least sd
 
 
 @with_setup
@@ -44,6 +47,9 @@ def track(
     ] = None,
     likeliest: Annotated[
         bool, typer.Option("--path", help="Add a column for the most likely path.")
+    ] = False,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Give a number's mean, sd and 95% interval.")
     ] = False,
     ignore: data_files.Ignore = None,
     path: Annotated[Path | None, options.output_file("A picture, or a file for the table.")] = None,
@@ -71,20 +77,28 @@ def track(
     if is_picture and sequence is not None:
         raise QueryError("a picture shows one sequence: give its rows alone, or save the table")
     given = reusable(setup.evidence, setup.likelihood, setup.do)
-    table = track_rows(net.engine, node, rows, given, filtered, steps, likeliest)
+    table, timeline = track_rows(net.engine, node, rows, given, filtered, steps, likeliest, summary)
     if path is not None and not is_picture:
         data_files.write_cases([table.reset_index(allow_duplicates=True)], path, as_json)
         return
-    output.draw("track", table, path)
+    if path is not None:
+        bnet.charts.track(table, path, readings=timeline.readings(node.name) if summary else None)
+        output.wrote(path)
     if as_json:
-        posteriors = table.iloc[:, : len(node.states)].to_dict("records")
+        posteriors = table.select_dtypes("number").to_dict("records")
         keys = ["step"] if sequence is None else ["sequence", "step"]
         places: Any = table.index.set_names(keys).to_frame()
         each = zip(places.to_dict("records"), posteriors, table.iloc[:, -1], strict=True)
         output.print_json_list(
-            place | {"posterior": posterior} | ({"path": state} if likeliest else {})
+            place
+            | {"summary" if summary else "posterior": posterior}
+            | ({"path": state} if likeliest else {})
             for place, posterior, state in each
         )
+    elif summary:
+        sds, accuracy = table["sd"][table["sd"] > 0], table.attrs.get("accuracy")
+        error = SPREAD * accuracy * sds.max() if accuracy else _FINEST_DIGIT * sds.min()
+        output.print_frame(table, show=output.within(error if len(sds) else None))
     else:
         show = probability_formatter(net, table.attrs.get("accuracy"), target)
         output.print_frame(table, show=show)

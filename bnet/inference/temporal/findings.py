@@ -30,6 +30,7 @@ class FindingColumns:
             if codes.max(initial=BLANK) != BLANK:
                 self._add_rows(name, codes, sequences.numbers.get(name))
         self.forced = self._columns(model, evidence.forced, BLANK)
+        self.settings = self._columns(model, evidence.settings, np.nan)
 
         # A likelihood is an observation too: of which among the node's likelihoods applies.
         self.likelihoods: dict[str, dict[Weights, int]] = {}

@@ -79,6 +79,10 @@ class Stepwise:
         self._follow(core.JOINT if filtered else core.POSTERIOR, each, found)
         return checks.distributions(found, len(found))
 
+    def summaries(self, filtered: bool) -> Array:
+        """Return the figures of the target's `Summary` at each step, if it is a quantity."""
+        raise NotStepwise
+
     def log_probabilities(self) -> Array:
         """Return the logarithm of the probability or density of each sequence's evidence."""
         logs = self._follow(core.JOINT, may_be_impossible=True) + self._slices.log_scales
@@ -142,6 +146,24 @@ class Stepwise:
         if not may_be_impossible and logs.min(initial=0) == -np.inf:
             raise ImpossibleSequence(sequence := int(logs.argmin()), int(steps[sequence]))
         return logs
+
+
+def follow(
+    findings: FindingColumns,
+    evidence: Evidence,
+    budget: Budget,
+    asked: Collection[str] = (),
+    target: str | None = None,
+) -> Stepwise:
+    """Set up a question to be answered step by step: on tables, or else as a Kalman filter."""
+    try:
+        return Stepwise(findings, evidence, budget, asked, target)
+    except NotStepwise:
+        if not evidence.model.quantities or any(name != target for name in asked):
+            raise
+    from bnet.inference.temporal.kalman import Kalman  # tables alone start sooner without
+
+    return Kalman(findings, evidence, budget, target)
 
 
 def quickest(
