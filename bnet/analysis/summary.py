@@ -72,5 +72,5 @@ def summary(
         raise QueryError(f"the level must lie between 0 and 1, such as 0.95, and is {level}")
     known = resolve(net.model, evidence, likelihood, do)
     figures = net.engine.summarize(variable, known, level).summary
-    result = pd.Series(figures._asdict(), name=net.model.variables[variable])
+    result = net.labels.summary(variable, figures)
     return methods.record(result, methods.of_question(net.engine, [variable], known))

@@ -205,8 +205,8 @@ typedef struct {
     const int32_t* parents;   /* all different, and all before their child */
     const double* parameters; /* runs of an intercept, an sd, and a slope for each parent */
     const int64_t* offsets;   /* by case and variable: its run, or -1 if its number is just given */
-    const double* numbers;    /* by row and variable, with NaN for an unknown */
     const int64_t *case_of, *row_of; /* by item */
+    const double* numbers;           /* by row and variable, with NaN for an unknown */
 } bnet_system;
 
 /* What is asked of a system. `noise` and the arrays after it have a row for each item. */

@@ -109,6 +109,14 @@ class Labels:
         make = _series_from_parts if _SERIES_FITS else pd.Series
         return make(values, self.index(variable), name=self.model.variables[variable])
 
+    def summary(self, variable: int, figures: Summary) -> pd.Series[Any]:
+        """Return a Series of a quantity's mean, sd and quantiles."""
+        make, name = (
+            _series_from_parts if _SERIES_FITS else pd.Series,
+            self.model.variables[variable],
+        )
+        return make(np.array(figures, float), states_index(Summary._fields).view(), name=name)
+
     def posterior(
         self, variables: Sequence[int], values: Array, errors: Array | None
     ) -> pd.Series[Any]:

@@ -50,14 +50,34 @@ double covariance(const std::vector<Loading>& first, const std::vector<Loading>&
     return total;
 }
 
+// The variables that are asked for or known, and their ancestors. No other can change an answer.
+Variables needed_variables(const bnet_system& system, const bnet_moments& moments) {
+    std::vector<uint8_t> is_needed(static_cast<size_t>(system.variables));
+    for (int64_t asked = 0; asked < moments.count; ++asked) is_needed[moments.variables[asked]] = 1;
+    for (int64_t row = 0; row < system.rows; ++row) {
+        const double* numbers = system.numbers + row * system.variables;
+        for (size_t v = 0; v < is_needed.size(); ++v) is_needed[v] |= !std::isnan(numbers[v]);
+    }
+    Variables needed;
+    for (auto own = static_cast<Variable>(system.variables); own-- > 0;) {
+        if (!is_needed[own]) continue;
+        needed.push_back(own);
+        for (int64_t at = system.starts[own]; at < system.starts[own + 1]; ++at) {
+            is_needed[system.parents[at]] = 1;
+        }
+    }
+    return {needed.rbegin(), needed.rend()};
+}
+
 class Triangle {
 public:
     Triangle(const bnet_system& system, const bnet_moments& moments, Monitor& monitor)
         : system_(system),
           moments_(moments),
           monitor_(monitor),
-          places_(places_in_order(system, monitor)),
-          pivots_(places_.size()),
+          needed_(needed_variables(system, moments)),
+          places_(places_in_order(system, needed_, monitor)),
+          pivots_(needed_.size()),
           loadings_(static_cast<size_t>(moments.pairs > 0 ? moments.count : 0)) {}
 
     // Answers `count` items from the `first`, which must have the same case and the same blanks.
@@ -67,7 +87,7 @@ public:
         sizes_.resize(constants_.size());
         grow(pivot_constants_, pivots_.size() * constants_.size());
         int64_t asked = 0;
-        for (Variable variable = 0; variable < system_.variables; ++variable) {
+        for (const Variable variable : needed_) {
             while (asked < moments_.count && moments_.after[asked] <= variable) read(asked++);
             add(variable);
         }
@@ -222,7 +242,7 @@ private:
     }
 
     void add_noise() {
-        for (Variable variable = 0; variable < system_.variables; ++variable) {
+        for (const Variable variable : needed_) {
             if (!std::isnan(number(variable, 0))) continue;
             const double sd = std::sqrt(pivots_[places_[variable]].variance);
             for (size_t item = 0; item < constants_.size(); ++item) {
@@ -259,7 +279,7 @@ private:
     const bnet_system& system_;
     const bnet_moments& moments_;
     Monitor& monitor_;
-    Variables places_;
+    Variables needed_, places_;
     std::vector<Equation> pivots_;         // by place, each without its own term, whose factor is 1
     std::vector<double> pivot_constants_;  // by place, and then by item
     std::vector<std::vector<Loading>> loadings_;

@@ -18,7 +18,7 @@ struct Clique {
 
 class Rounds {
 public:
-    Rounds(const bnet_system& system, Monitor& monitor)
+    Rounds(const bnet_system& system, const Variables& needed, Monitor& monitor)
         : monitor_(monitor),
           cliques_of_(static_cast<size_t>(system.variables)),
           places_(cliques_of_.size(), -1),
@@ -26,9 +26,9 @@ public:
         std::vector<uint8_t> is_unknown(places_.size());
         for (int64_t row = 0; row < system.rows; ++row) {
             const double* numbers = system.numbers + row * system.variables;
-            for (size_t v = 0; v < is_unknown.size(); ++v) is_unknown[v] |= std::isnan(numbers[v]);
+            for (const Variable v : needed) is_unknown[v] |= std::isnan(numbers[v]);
         }
-        for (Variable own = 0; own < system.variables; ++own) {
+        for (const Variable own : needed) {
             Clique clique;
             for (int64_t at = system.starts[own]; at < system.starts[own + 1]; ++at) {
                 if (is_unknown[system.parents[at]]) clique.members.push_back(system.parents[at]);
@@ -112,8 +112,8 @@ private:
 
 }  // namespace
 
-Variables places_in_order(const bnet_system& system, Monitor& monitor) {
-    return Rounds(system, monitor).run();
+Variables places_in_order(const bnet_system& system, const Variables& needed, Monitor& monitor) {
+    return Rounds(system, needed, monitor).run();
 }
 
 }  // namespace bnet::gaussian

@@ -5,7 +5,8 @@
 
 namespace bnet::gaussian {
 
-// Returns each variable's place in the order, or -1 if no row leaves it blank.
-Variables places_in_order(const bnet_system& system, Monitor& monitor);
+// Returns each variable's place in the order, or -1 if it is not `needed` or no row leaves it
+// blank.
+Variables places_in_order(const bnet_system& system, const Variables& needed, Monitor& monitor);
 
 }  // namespace bnet::gaussian

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bnet.errors import TooLarge
+from bnet.inference import cells
 from bnet.inference.backend import Backend, Impossible, Question
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.evidence import first_quantity, representatives
@@ -25,10 +27,16 @@ from bnet.model.model import Model
 from bnet.model.tables import Table
 from bnet.support.arrays import Array, Generator
 from bnet.support.caching import cached_property
+from bnet.support.text import quote
 
 if TYPE_CHECKING:
     from bnet.inference.gaussian.conditioned import Conditioned
     from bnet.inference.gaussian.questions import Questions
+    from bnet.inference.gaussian.whole import WholeNetwork
+
+# In the sd of the logarithm. Past this, values rarer than 1e-12 make most of the mean, and the law
+# was almost surely given the mean and sd of the quantity itself.
+_WIDEST_LOGNORMAL = 7
 
 
 class GaussianBackend(Backend):
@@ -48,11 +56,24 @@ class GaussianBackend(Backend):
 
         return Questions(self.model, self.budget)
 
+    @cached_property
+    def _whole(self) -> WholeNetwork | None:
+        from bnet.inference.gaussian.whole import WholeNetwork
+
+        return WholeNetwork.of(self.questions.laws, self.budget)
+
+    def advice(self, variable: int) -> str:
+        return cells.posterior_query.summary_advice(self.model, variable)
+
     def accepts(self, question: Question) -> bool:
+        if self._whole and self._whole.accepts(question.variables, question.evidence):
+            return question.cases is None or self.questions.accepts(question)
         has_quantity = first_quantity(self.model, question.variables, question.evidence)
         return has_quantity is not None and self.questions.accepts(question)
 
     def posterior(self, evidence: Evidence, targets: Sequence[int]) -> tuple[Array, None]:
+        if self._whole and self._whole.accepts(targets, evidence):
+            return self._whole.posterior(evidence, *targets), None
         found = self.questions.condition(targets, evidence)
         found.check_ranges(targets)
         return found.posterior(targets)[0], None
@@ -65,7 +86,12 @@ class GaussianBackend(Backend):
         return np.concatenate([[], *(posteriors[alike[variable]] for variable in variables)])
 
     def summarize(self, evidence: Evidence, variable: int, level: float) -> Summarized:
+        if self._whole and self._whole.accepts([variable], evidence):
+            return self._whole.summarize(evidence, variable, level)
         mixture = self.questions.condition([variable], evidence).mixtures(variable)
+        if mixture.in_logs and mixture.normals.sds.min() > _WIDEST_LOGNORMAL:
+            name = quote(self.model.variables[variable])
+            raise TooLarge(f"the tail of {name} is so heavy that its mean and sd say nothing")
         return Summarized(mixture.histogram(), Summary(*mixture.summaries(level)[0].tolist()))
 
     def covariance(self, evidence: Evidence, variables: Sequence[int]) -> Array:

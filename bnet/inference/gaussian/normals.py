@@ -16,7 +16,7 @@ from bnet.model.domains.histogram import Histogram
 from bnet.support.arrays import Array
 
 _HALVINGS = 100  # of the bracket round a quantile: a float's 53 bits, and scales 1e14 apart
-_GRID = np.linspace(-6, 6, 241)  # the edges of a histogram, in sds from the mean
+GRID = np.linspace(-6, 6, 241)  # the edges of a histogram, in sds from the mean
 _OUTLINED = 16  # the most components of a mixture that get such a grid of their own
 _MOST_ENTRIES = 10**6  # components times edges, past which fewer components get one
 
@@ -26,10 +26,11 @@ def scaled(numbers: Array, in_logs: bool) -> Array:
     return log_of(np.maximum(numbers, 0)) if in_logs else numbers
 
 
-def _log_masses(low: Array, high: Array | float) -> Array:
-    """Return the log-probability of intervals under the standard normal."""
-    ends = np.empty((2, *np.broadcast(low, high).shape))
-    ends[0], ends[1] = low, high
+def log_masses(ends: Array) -> Array:
+    """Return the log-probability of intervals under the standard normal.
+
+    `ends` has their lower ends and then their upper ends. It is written over.
+    """
     core.library.bnet_normal_masses(c_int64(ends.size // 2), core.pointer(ends))
     return np.asarray(ends[0])
 
@@ -45,7 +46,9 @@ class Normals(NamedTuple):
         self, low: Array, high: Array, closed: tuple[bool, bool] = (True, False)
     ) -> Array:
         """Return the log-probability of intervals. It keeps its digits however far out they are."""
-        logs = _log_masses((low - self.means) / self.sds, (high - self.means) / self.sds)
+        logs = log_masses(
+            np.array([(end - self.means) / self.sds for end in (low, high)], order="C")
+        )
         if not self.sds.all():
             slack = ROUNDING * np.abs(self.means)
             above = self.means + slack >= low if closed[0] else self.means - slack > low
@@ -98,7 +101,8 @@ class Mixtures(NamedTuple):
                 break
             # Tails are added apart from whole components, so that a far gap still has a middle.
             gaps = middle[..., None] - means
-            tails = np.where(sds > 0, np.exp(_log_masses(np.abs(gaps) / sds, np.inf)), 0)
+            beyond = np.array([np.abs(gaps) / sds, np.full(gaps.shape, np.inf)], order="C")
+            tails = np.where(sds > 0, np.exp(log_masses(beyond)), 0)
             excess = self._average(gaps >= 0) - shares
             excess += self._average(np.where(gaps >= 0, -tails, tails))
             low, high = np.where(excess < 0, middle, low), np.where(excess < 0, high, middle)
@@ -111,11 +115,11 @@ class Mixtures(NamedTuple):
         """Return the shape of the first row, for pictures."""
         held = np.argsort(-self.weights[0])[: np.count_nonzero(self.weights[0])]
         weights, means, sds = (each[0, held] for each in (self.weights, *self.normals))
-        outlined = min(_OUTLINED, _MOST_ENTRIES // (len(_GRID) * len(held)))
+        outlined = min(_OUTLINED, _MOST_ENTRIES // (len(GRID) * len(held)))
         mean, sd = self._replace(in_logs=False).moments()
         centres, spreads = np.append(means[:outlined], mean[0]), np.append(sds[:outlined], sd[0])
         is_atom = sds == 0
-        grid = (centres[:, None] + spreads[:, None] * _GRID).ravel()
+        grid = (centres[:, None] + spreads[:, None] * GRID).ravel()
         atoms, which = np.unique(means[is_atom], return_inverse=True)
         edges = np.unique([*grid, *atoms])
         spread = Normals(means[~is_atom, None], sds[~is_atom, None])

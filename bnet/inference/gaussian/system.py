@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import struct
+from array import array
+from collections.abc import Mapping
 from ctypes import byref
 from typing import NamedTuple
 
@@ -15,6 +18,7 @@ from bnet.support.arrays import Array
 from bnet.support.text import amount
 
 NO_EQUATION = -1  # the offset of a variable whose number is simply given, as by `do`
+_SYSTEM, _MOMENTS = struct.Struct("5qd7P"), struct.Struct("3q10P")  # as `bnet.h` has them
 _NO_PAIRS = np.zeros((0, 2), np.int32)
 
 
@@ -69,8 +73,6 @@ class System(NamedTuple):
         parts = 1 if part_of is None else int(part_of.max()) + 1
         widths = (parts, parts, len(asked), len(asked), len(pairs))
         found = Moments(*[core.allocate((count, width)) for width in widths])
-        system = [(self.starts, np.int64), (self.parents, np.int32), (self.parameters, float)]
-        system += zip(items, (np.int64, float, np.int64, np.int64), strict=True)
         wanted = [
             (asked, np.int32),
             (np.full(len(asked), size) if after is None else after, np.int32),
@@ -80,27 +82,57 @@ class System(NamedTuple):
             *[(output, float) for output in found],
         ]
         kept = core.Addresses()
-        sizes = size, len(self.parameters), len(items.offsets), len(items.numbers), count
-        arguments = (
-            struct.pack("5qd7P", *sizes, budget.work, *[kept.of(*each) for each in system]),
-            struct.pack(
-                "3q10P", len(asked), len(pairs), parts, *[kept.of(*each) for each in wanted]
-            ),
-        )
-        # Most questions take less time than making a progress monitor does.
-        status = core.library.bnet_condition(*arguments, None)
-        if status == core.NEEDS_MONITOR:
-            status, _ = core.monitored(
-                "Conditioning",
-                lambda monitor: core.library.bnet_condition(*arguments, byref(monitor)),
-            )
-        if status == core.TOO_LARGE:
-            raise TooLarge(
-                f"the quantities are linked so densely that this would pass the limit of "
-                f"{amount(budget.work)} multiplications: raise it (with_limits, or --max-work)"
-            )
-        if status == core.NO_MEMORY:
-            raise core.out_of_memory()
-        if status != core.DONE:
-            raise ValueError("the core was given a system that makes no sense")
+        moments = _MOMENTS.pack(len(asked), len(pairs), parts, *[kept.of(*each) for each in wanted])
+        _condition(_SYSTEM.pack(*self.fields(items, budget, kept)), moments, budget)
         return found
+
+    def fields(self, items: Items, budget: Budget, kept: core.Addresses) -> list[float]:
+        """Return the fields of a `bnet_system`, of which the last is the address of its numbers."""
+        offsets, numbers, case_of, row_of = items
+        sizes = len(self.starts) - 1, len(self.parameters), len(offsets), len(numbers), len(case_of)
+        arrays = [(self.starts, np.int64), (self.parents, np.int32), (self.parameters, float)]
+        arrays += [(offsets, np.int64), (case_of, np.int64), (row_of, np.int64), (numbers, float)]
+        return [*sizes, budget.work, *[kept.of(*each) for each in arrays]]
+
+
+class OneVariable:
+    """Gives one variable's mean and sd, for one row. It packs all that it can beforehand."""
+
+    def __init__(self, system: System, offsets: Array, budget: Budget) -> None:
+        size, self._budget, self._kept = len(offsets), budget, core.Addresses()
+        self._blanks = array("d", [math.nan]) * size
+        items = Items(offsets[None], np.zeros((1, size)))
+        self._fields = system.fields(items, budget, self._kept)[:-1]
+        self._after = self._kept.of(np.array([size]), np.int32)
+        self._part_of = self._kept.of(np.zeros(size), np.int32)
+
+    def __call__(self, numbers: Mapping[int, float], asked: int) -> tuple[float, float]:
+        row, variable, found = self._blanks[:], array("i", [asked]), array("d", [0, 0, 0, 0])
+        for known, number in numbers.items():
+            row[known] = number
+        inputs = variable.buffer_info()[0], self._after, 0, self._part_of, 0
+        start = found.buffer_info()[0]
+        outputs = range(start, start + len(found) * found.itemsize, found.itemsize)
+        system = _SYSTEM.pack(*self._fields, row.buffer_info()[0])
+        _condition(system, _MOMENTS.pack(1, 0, 1, *inputs, *outputs, 0), self._budget)
+        _, _, mean, sd = found
+        return mean, sd
+
+
+def _condition(system: bytes, moments: bytes, budget: Budget) -> None:
+    # Most questions take less time than making a progress monitor does.
+    status = core.library.bnet_condition(system, moments, None)
+    if status == core.NEEDS_MONITOR:
+        status, _ = core.monitored(
+            "Conditioning",
+            lambda monitor: core.library.bnet_condition(system, moments, byref(monitor)),
+        )
+    if status == core.TOO_LARGE:
+        raise TooLarge(
+            "the quantities are linked so densely that this would pass the limit of "
+            f"{amount(budget.work)} multiplications: raise it (with_limits, or --max-work)"
+        )
+    if status == core.NO_MEMORY:
+        raise core.out_of_memory()
+    if status != core.DONE:
+        raise ValueError("the core was given a system that makes no sense")

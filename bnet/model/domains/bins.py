@@ -7,12 +7,14 @@ declares both with one `range`, so the domain is made from the bins.
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -110,6 +112,18 @@ class Bins(Names):
         """Return the bin of each number, or -1 where the node cannot be given that number."""
         found = np.searchsorted(self.bounds[:-1], values, side="right") - 1
         return np.where(self.domain.accepts(values), np.maximum(found, 0), -1)
+
+    @cached_property
+    def _plain_edges(self) -> list[float]:
+        return [] if self.whole or self.named else self.bounds.tolist()
+
+    def plainly_holding(self, value: Any) -> int | None:
+        """Return the bin of a number that is inside the range. Any other value needs more care."""
+        edges = self._plain_edges
+        is_plain = isinstance(value, float) or (type(value) is int and abs(value) < 2**53)
+        if is_plain and edges and edges[0] < value < edges[-1]:
+            return bisect_right(edges, value) - 1
+        return None
 
     def number(self, value: object) -> float | None:
         """Return the number that a value spells, unless it is the name of a state."""

@@ -217,14 +217,19 @@ def resolve(
     """
     if evidence is None and likelihood is None and do is None:
         return Evidence(model, {}, {}, {}, {}, {}, {}, {})  # quicker than the default factories
-    plain = likelihood is None and do is None and not (model.quantities or model.decisions)
-    if plain and type(evidence) is dict:
-        try:  # the usual case, each variable in one state and spelled exactly, at full speed
-            numbered, nodes, observed = model.names.exact, model.node_of, {}
-            for name, state in evidence.items():
-                variable = numbered[name]
-                observed[variable] = nodes[variable].states.index(state)
-            return Evidence(model, observed, {}, {}, {}, {}, {}, {})
+    if likelihood is None and do is None and not model.decisions and type(evidence) is dict:
+        try:  # the usual case, each variable with a number or its state as spelled, at full speed
+            numbered, nodes, observed, numbers = model.names.exact, model.node_of, {}, {}
+            for name, value in evidence.items():
+                node = nodes[variable := numbered[name]]
+                if node.bins is None or not model.quantities:
+                    observed[variable] = node.states.index(value)
+                elif (holding := node.bins.plainly_holding(value)) is not None:
+                    observed[variable], numbers[variable] = holding, float(value)
+                else:
+                    break
+            else:
+                return Evidence(model, observed, {}, {}, {}, numbers, {}, {})
         except (LookupError, TypeError, ValueError):
             pass
     result = Evidence(model)
@@ -259,8 +264,8 @@ def resolve(
             likelihoods(model, variable, numbers), result.weights.get(variable)
         )
     for name, value in (*pairs_of(evidence, "evidence"), *pairs_of(do, "do")):
-        if isinstance(value, Mapping) and isinstance(node := find_node(model, name), Node):
-            _check_counts(result, node)
+        if isinstance(value, Mapping) and isinstance(found := find_node(model, name), Node):
+            _check_counts(result, found)
     for name in model.decisions:
         _choose(result, name)
     return result

@@ -113,6 +113,8 @@ def assignments(
 def _assignment(model: Model, variable: int, value: Any) -> Assignment:
     """Read the value that is given for one variable."""
     node = model.node_of[variable]
+    if node.bins and (holding := node.bins.plainly_holding(value)) is not None:
+        return Measured(float(value), holding)
     if isinstance(value, np.ndarray) and not value.ndim:
         value = value[()]
     if is_several(value) and not isinstance(value, tuple | Mapping | Set):
