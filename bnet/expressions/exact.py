@@ -88,6 +88,7 @@ _FUNCTIONS: dict[str, Callable[..., Fraction]] = {
     "exp": _exp,
     "log": _log,
     "sqrt": lambda x: _inexact_power(x, Fraction(1, 2)),
+    "logaddexp": lambda a, b: max(a, b) + _log(1 + _exp(-abs(a - b))),
     "sum": operator.add,
     "count": operator.add,
 }

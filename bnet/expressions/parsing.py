@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import TypeVar
 
 from bnet.expressions.exact import TOO_MANY_DIGITS, ExpressionError, exact
-from bnet.expressions.terms import COMPARISONS, Term, neg, number
+from bnet.expressions.terms import COMPARISONS, Term, logistic, neg, number
 from bnet.support import limits, numerals
 from bnet.support.text import counted, quote, unknown
 
@@ -41,6 +41,7 @@ _BINARY = {
 _FUNCTIONS: dict[str, tuple[int, float]] = {
     **dict.fromkeys(("abs", "exp", "log", "sqrt"), (1, 1)),
     **dict.fromkeys(("min", "max"), (2, math.inf)),
+    "logistic": (1, math.inf),
     "previous": (1, 1),
     "if": (3, 3),
     **dict.fromkeys(AGGREGATES, (1, math.inf)),
@@ -138,6 +139,10 @@ class Parser:
 
     def named_call(self) -> tuple[str, list[tuple[str | None, Term]]]:
         name = self.tokens.pop()["name"] if self.tokens else None
+        if name in ("normal", "lognormal") and not self.tokens:
+            raise ExpressionError(
+                f"has no numbers: type them, as in {name}(10, 2), or fit the model"
+            )
         if not name or self._peek() != "(":
             raise ExpressionError(
                 "is not a distribution, such as normal(10, 2). For a number, use 'value'."
@@ -209,6 +214,8 @@ class Parser:
         if not least <= len(args) <= most:
             wanted = counted(least, "argument") + (" or more" if most > least else "")
             raise ExpressionError(f"is not a number: {name} takes {wanted}, and has {len(args)}")
+        if op == "logistic":
+            return logistic(*args)
         if op != "previous":
             return Term(op, tuple(args))
         if args[0].op != "name":

@@ -163,6 +163,14 @@ def neg(term: Term) -> Term:
     return number(-term.value) if term.op == "number" else Term("neg", (term,))
 
 
+def logistic(*log_odds: Term) -> Term:
+    """Return 1 / (1 + exp(-a) + exp(-b) + ...), in a form that cannot overflow.
+
+    That is the probability of a state, from its log-odds against each of the others.
+    """
+    return Term("exp", (neg(Term("logaddexp", (ZERO, *map(neg, log_odds)))),))
+
+
 def lookup(entries: Sequence[Any], args: Sequence[Term], sizes: Sequence[int]) -> Term:
     """Return the term that picks an entry by the arguments' states, the last varying fastest."""
     if not args:

@@ -100,6 +100,11 @@ def is_measured(
     return not (is_target and len(values) <= max_classes and _are_whole(values))
 
 
+def is_code(values: list[Any]) -> bool:
+    """Whether some distinct numbers are whole and few, as months or grades are."""
+    return len(values) <= 2 * _FEW_VALUES and _are_whole(values)
+
+
 def why_unusable(
     column: pd.Series[Any], values: list[Any], is_named: bool, is_target: bool
 ) -> str | None:

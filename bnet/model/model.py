@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from bnet.errors import ModelError, Problem
 from bnet.model.decisions import Decision, Utility
+from bnet.model.kinds.base import Kind
 from bnet.model.node import Node
 from bnet.model.numbering import NumberedNodes
 from bnet.model.source import Source
@@ -152,6 +153,11 @@ class Model(NumberedNodes):
     def with_training(self, **changes: Any) -> Model:
         """Return the model with some fields of its `training` replaced."""
         return replace(self, training=replace(self.training, **changes))
+
+    def with_kinds(self, kinds: Mapping[str, Kind]) -> Model:
+        """Return the model with other kinds for some nodes."""
+        changed = {name: replace(self.nodes[name], kind=kind) for name, kind in kinds.items()}
+        return replace(self, nodes={**self.nodes, **changed}) if kinds else self
 
     def without_decisions(self) -> Model:
         """Return the chance nodes alone. No decision may be a parent of one."""

@@ -1,8 +1,8 @@
-"""A structure to fit, whose nodes may lack their tables or states, and the model once it is fitted.
+"""A structure to fit, whose nodes may lack their numbers or states, and the fitted model.
 
 A node with no states gets them from the data. Until then, the nodes that depend on it cannot be
 read in full. So such a structure is built twice: first as an outline, by which the data's columns
-are matched to nodes, and then in full by `with_states`.
+are matched to nodes, and then in full by `with_keys`.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from bnet.model.problems import in_file
 from bnet.model.training.counts import Counts
 from bnet.spec.build import Overrides, build
 from bnet.spec.describe import describe_node
-from bnet.spec.document import Map, from_python, lookup, text
+from bnet.spec.document import Map, Text, from_python, lookup, text, texts_in
 from bnet.spec.kinds.base import NodeSpec
 from bnet.spec.kinds.registry import KINDS, defining_keys
 from bnet.spec.patches import Patch
@@ -35,6 +35,7 @@ from bnet.spec.sections.nodes import starts_uniform
 from bnet.spec.sections.queries import NO_QUERIES, with_queries, without_expectations
 from bnet.spec.spec import DeferredSpec, Spec, spec_of
 
+_FAMILIES = ("normal", "lognormal")  # that can be fitted
 _MOST_DEFERRED = 10**6  # entries. A larger table may be too large to save, and is refused at once.
 
 
@@ -46,39 +47,85 @@ class Structure(NamedTuple):
     open: frozenset[str] = frozenset()  # those of them that have no states yet
     spec: Spec | None = None  # in full, while the model is an outline
     budget: Budget = Budget()
+    families: Mapping[str, str] = {}  # the open nodes that say they are normal or lognormal
 
     @staticmethod
     def from_data(data: Mapping[str, Any], params: Overrides) -> Structure:
         return Structure.from_spec(from_data(data), params)
 
     @staticmethod
-    def from_spec(spec: Spec, params: Overrides, file: str | None = None) -> Structure:
+    def from_spec(
+        spec: Spec, params: Overrides, file: str | None = None, laws: Collection[str] = ()
+    ) -> Structure:
+        """Return a spec's structure. The `laws` of some of its nodes only stand in for a fit."""
         if not isinstance(lookup(spec.document).get("nodes"), Map):  # there is nothing to fit
             return Structure(build(spec, params))
         nodes = spec.nodes
-        bare = frozenset(str(name) for name, node in nodes.items() if node.lacks_table)
-        stateless = frozenset(name for name in bare if nodes[name].lacks_states)
+        families = {str(name): own for name, node in nodes.items() if (own := _family(node))}
+        bare = frozenset(str(n) for n, node in nodes.items() if node.lacks_table or n in families)
+        stateless = frozenset(name for name in bare if nodes[name].lacks_states or name in families)
         tableless = (patch for name in bare for patch in _without(nodes[name], defining_keys()))
         spec = replace(spec.patch(*tableless), to_fit=True)
         if not stateless:
-            return Structure(build(spec, params).with_source(file=file), bare)
-        model = _outline(spec, stateless, params).with_source(file=file)
+            spec = spec.patch(*_logistic_stand_ins(spec, bare, laws))
+            return Structure(build(spec, params).with_source(file=file), bare.union(laws))
+        ranges = (patch for name in families for patch in _without(nodes[name], ["range", "whole"]))
+        model = _outline(spec.patch(*ranges), stateless, params).with_source(file=file)
         if (built := spec_of(model)) and built.params:  # which has the overrides
             spec = spec.patch(Patch(("params",), built.params))
-        return Structure(model, bare, stateless, spec)
+        return Structure(model, bare, stateless, spec, families=families)
 
-    def with_states(self, states: Mapping[str, list[str]]) -> Structure:
-        """Return the structure built in full, with these states for its open nodes."""
+    def with_keys(self, keys: Mapping[str, Mapping[str, Any]]) -> Structure:
+        """Return the structure built in full, with more keys for its open nodes.
+
+        Each needs its `states`, a `range`, or a `distribution` that stands in until it is fitted.
+        One that names its family gets a standard one by default.
+        """
         if self.spec is None:
             return self
+        keys = {n: {"distribution": f"{own}(0, 1)"} for n, own in self.families.items()} | {**keys}
         with in_file(self.model.source.file):
             patches = []
             for name in [name for name in self.spec.section("nodes") if name in self.open]:
-                if not states.get(name):
+                if name not in keys:
                     cause = "the node has no values in the data, so it needs 'states'"
                     raise mistake(cause, name.line, name)
-                patches.append(Patch(("nodes", name, "states"), from_python(states[name])))
-            return Structure.from_spec(self.spec.patch(*patches), None, self.model.source.file)
+                for key, part in keys[name].items():
+                    patches.append(Patch(("nodes", name, key), from_python(part)))
+                    if key == "distribution" and self.spec.node(name).previous:
+                        patches.append(Patch(("nodes", name, "first"), from_python(part)))
+            laws = [name for name in keys if "distribution" in keys[name]]
+            found = Structure.from_spec(
+                self.spec.patch(*patches), None, self.model.source.file, laws
+            )
+        return found._replace(budget=self.budget)
+
+
+def _family(node: NodeSpec) -> str | None:
+    """Return the node's family, if its `distribution` is one that is to be fitted."""
+    typed = node.given.get("distribution")
+    return (
+        str(typed)
+        if isinstance(typed, Text) and typed in _FAMILIES and len(node.kinds) == 1
+        else None
+    )
+
+
+def _logistic_stand_ins(
+    spec: Spec, bare: Collection[str], laws: Collection[str]
+) -> Iterator[Patch]:
+    """Give a formula to each bare discrete node with a Gaussian parent whose bins may change."""
+    nodes, gaussian = spec.nodes, set(laws)
+    for name, node in nodes.items():
+        calls = texts_in(node.given.get("distribution", Map()))
+        families = {typed.partition("(")[0].strip().lower() for typed in calls}
+        if families and families.issubset(_FAMILIES) and "range" not in node.given:
+            gaussian.add(name)
+    for name in bare if gaussian else ():
+        node = nodes[name]
+        if not (node.is_quantity or node.previous or gaussian.isdisjoint(node.parents)):
+            certain = [int(state == 0) for state in range(len(node.states or ()))]
+            yield Patch(("nodes", name, "formula"), from_python(certain))
 
 
 def _without(node: NodeSpec, keys: Collection[str]) -> Iterator[Patch]:
@@ -138,6 +185,11 @@ def with_nodes(
     if (spec := spec_of(model)) is None:
         return model
     deferred = DeferredSpec(partial(_fitted_spec, model, spec, fitted))
+    if any(node.kind.law for node in fitted.values()):
+        # Reading the laws gives just the numbers that are saved, and bins that suit them.
+        model = replace(build(deferred.spec.patch(NO_QUERIES)), training=model.training)
+        spec = without_expectations(deferred.spec)
+        return with_queries(model, spec.queries) if spec.queries else model
     is_large = any(own.cases.size > _MOST_DEFERRED for own in counts.values())
     model = model.with_source(spec=deferred.spec if is_large else deferred)
     if fitted.keys() <= structure.bare:
@@ -172,7 +224,7 @@ def _fitted_patches(model: Model, spec: Spec, fitted: Collection[str]) -> Iterat
 def _redefined(model: Model, node: NodeSpec) -> Map:
     """Return a node's definition with the numbers that it has in the model, and its other keys."""
     described = describe_node(model, model.nodes[node.name])
-    if "range" in node.given and "states" not in node.given:
+    if node.is_quantity and "states" not in node.given:
         del described["states"]  # its bins name themselves
     outdated = {"states", *defining_keys()}
     definition = {key: part for key, part in node.given.items() if key not in outdated}

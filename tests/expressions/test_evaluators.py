@@ -20,6 +20,8 @@ TEXTS = [
     "min(x, y, 1) + max(x, 0)",
     "1 - exp(-(x * y)^2)",
     "sqrt(abs(x)) + log(1 + y^2)",
+    "logistic(x - y) + logistic(x, 2 * y, 1)",
+    "logistic(1000 * x * y)",
     "if(x > y, x, -y)",
     "(x <= 0 and y != 1) or not x == y",
 ]
@@ -53,6 +55,14 @@ def test_bounds_hold_every_value(text):
     values = evaluate(term, dict(enumerate(inside)))
     assert (least - 1e-12 <= values).all()
     assert (values <= most + 1e-12).all()
+
+
+def test_logistic_keeps_its_tails():
+    assert Expression("logistic(0)").evaluate({}) == Fraction(1, 2)
+    assert Expression("logistic(log(2), log(4))").evaluate({}) == pytest.approx(4 / 7)
+    for text in ("logistic(-x)", "1 - logistic(x)"):
+        for tail in (exact(term_of(text), {0: Fraction(100)}), evaluate(term_of(text), {0: 100})):
+            assert float(tail) == pytest.approx(math.exp(-100), rel=1e-9, abs=0)
 
 
 def test_a_line_has_a_shift_and_a_scale():

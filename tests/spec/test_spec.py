@@ -101,7 +101,7 @@ def test_a_structure_has_no_states_where_the_data_will_give_them():
     assert nodes["Bare"].table.entries == nodes["Open"].table.entries == 0
     assert nodes["Level"].domain.is_numeric
     assert nodes["Apart"].parents == ("Free",)
-    full = outline.with_states({"Open": ["Free", "Taken"]})
+    full = outline.with_keys({"Open": {"states": ["Free", "Taken"]}})
     assert (full.bare, full.open) == (outline.bare, set())
     assert full.model.nodes["Bare"].table.values.tolist() == [[0.5, 0.5]] * 2
     assert full.model.nodes["Level"].parents == ("Noisy",)

@@ -30,6 +30,9 @@ def fit(
     weights: data_files.Weights = None,
     sequence: SequenceOption = None,
     fixed: Annotated[list[str] | None, typer.Option(metavar="NODE", help="Keep its table.")] = None,
+    free: Annotated[
+        list[str] | None, typer.Option(metavar="NODE", help="Fit its typed normal too.")
+    ] = None,
     hidden: data_files.Hidden = None,
     ignore: data_files.Ignore = None,
     prior_weight: Annotated[
@@ -61,6 +64,7 @@ def fit(
             weights=weights,
             sequence=sequence,
             fixed=fixed or (),
+            free=free or (),
             hidden=hidden or (),
             prior_weight=prior_weight,
             seed=seed,

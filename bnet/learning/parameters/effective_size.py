@@ -13,11 +13,12 @@ blank completely at random. Lanczos's method looks for directions in which it cl
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
-from bnet.learning.parameters.em import EM
+from bnet.learning.parameters.em import EM, maximise
 from bnet.learning.parameters.statistics import Statistics
 from bnet.model.model import Model
 from bnet.support.arrays import Array
@@ -37,12 +38,13 @@ _EXHAUSTED = 1e-7  # a residual this small, for its image, means that no directi
 
 def observed_shares(em: EM, model: Model, observed: Statistics) -> dict[str, Array]:
     """Return a share from 0 to 1 for each table row of each node that EM fitted in the model."""
-    shapes = [prior.shape for prior in em.priors.values()]
+    shapes = [model.nodes[name].kind.parameters.shape for name in em.priors]
     widths = np.concatenate([[], *(np.full(rows, width) for rows, width in shapes)]).astype(int)
     row_of = np.arange(len(widths)).repeat(widths)  # the table row of each parameter
-    expected, prior = em.flatten(em.expect(model).by_node), em.flatten(em.priors)
+    found = em.expect(model).by_node
+    expected, prior = em.counts(model, found), em.counts(model, em.priors)
     totals = np.bincount(row_of, expected + prior)
-    counted = np.bincount(row_of, em.flatten(observed.by_node))
+    counted = np.bincount(row_of, em.counts(model, observed.by_node))
     guessed, least = np.bincount(row_of, expected) - counted, _NEGLIGIBLE * em.case_weight
     free = (guessed > least)[row_of] & (expected + prior > least)
     shares = np.ones(len(widths))
@@ -51,7 +53,7 @@ def observed_shares(em: EM, model: Model, observed: Statistics) -> dict[str, Arr
         # With nothing counted, as around a hidden node, there is no better guess than all of it.
         first_guess = np.where(counted[used] > 0, 1 - guessed[used] / totals[used], 1)
         with progress("Weighing the blanks", None) as advance:
-            information = _observed_information(em, model, expected, prior, free, row_of, advance)
+            information = _observed_information(em, model, found, expected + prior, free, advance)
             shares[used] = _lowered(first_guess, information, row_of)
     ends = np.cumsum([rows for rows, _ in shapes])
     return dict(zip(em.priors, np.split(shares, ends), strict=False))
@@ -60,36 +62,27 @@ def observed_shares(em: EM, model: Model, observed: Statistics) -> dict[str, Arr
 def _observed_information(
     em: EM,
     model: Model,
-    expected: Array,
-    prior: Array,
+    expected: Mapping[str, Any],
+    counts: Array,
     free: Array,
-    row_of: Array,
     advance: Callable[[float], None],
 ) -> Matrix:
     """Return the `free` parameters' information, scaled so complete data gives the identity."""
-    roots = np.sqrt((expected + prior)[free])
-    totals = np.bincount(row_of, roots**2)
-    parameters = em.parameter_vector(model)
-
-    def within_rows(vector: Array) -> Array:
-        """Project out the part that would change a table row's sum."""
-        return np.asarray(vector - roots * (np.bincount(row_of, roots * vector) / totals)[row_of])
+    roots, result = np.sqrt(counts[free]), maximise(model, expected, em.priors)
 
     def times(vector: Array) -> Array:
-        change = within_rows(vector) / roots
-        if not (size := np.abs(change).max()):
-            return vector
-        moved = parameters.copy()
-        moved[free] *= 1 + change * (_DIFFERENCE_STEP / size)
-        after = em.flatten(em.expect(em.with_parameter_vector(model, moved)).by_node)
-        derivative = (after - expected) * (size / _DIFFERENCE_STEP)
+        change = np.zeros(len(free))
+        change[free] = vector / roots
+        step = _DIFFERENCE_STEP / np.abs(change).max()
+        moved = em.moved(model, step * change)
+        after = maximise(moved, em.expect(moved).by_node, em.priors)
         advance(1)
-        return np.asarray(vector - within_rows(derivative[free] / roots))
+        return np.asarray(vector - roots * em.change(result, after)[free] / step)
 
-    if len(row_of) > 2 * _LANCZOS_STEPS:
+    if len(roots) > 2 * _LANCZOS_STEPS:
         return times
     # Building a small matrix outright takes no more E steps than two rounds of Lanczos's method.
-    return np.array([times(unit) for unit in np.eye(len(row_of))]).dot
+    return np.array([times(unit) for unit in np.eye(len(roots))]).dot
 
 
 def _lowered(shares: Array, information: Matrix, row_of: Array) -> Array:

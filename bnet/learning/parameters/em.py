@@ -9,9 +9,8 @@ their path, and keeps that leap if the fit is no worse.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,19 +28,11 @@ _MAX_LOG_CHANGE = 3
 
 
 def maximise(
-    model: Model, statistics: Mapping[str, Array], priors: Mapping[str, Array], exact: bool = False
+    model: Model, statistics: Mapping[str, Any], priors: Mapping[str, Any], exact: bool = False
 ) -> Model:
     """The M step: return the bare model in which each node that has a prior is estimated anew."""
-    nodes = dict(model.nodes)
-    for name, prior in priors.items():
-        kind = nodes[name].kind.estimate_from(statistics[name], prior, exact)
-        nodes[name] = replace(nodes[name], kind=kind)
-    return Model(nodes)
-
-
-def with_parameters(model: Model, parameters: Mapping[str, Array]) -> Model:
-    """Return the model with these parameters for some nodes. Their rows need not sum to 1."""
-    return maximise(model, parameters, {n: np.zeros(rows.shape) for n, rows in parameters.items()})
+    kinds = {n: model.nodes[n].kind.estimate_from(statistics[n], priors[n], exact) for n in priors}
+    return Model(model.nodes).with_kinds(kinds)
 
 
 class EMSettings(NamedTuple):
@@ -68,8 +59,7 @@ class _Iteration(NamedTuple):
     expected: Statistics
     score: float  # what EM never lowers: the log-likelihood of the data and the prior's cases
     counts: Array  # expected, plus the prior's
-    start: Array  # the logarithms of the parameters that it began with
-    move: Array  # the change in those logarithms
+    move: Array  # as in `Kind.change_from`: for a probability, the change in its logarithm
     result: Model
 
 
@@ -77,7 +67,7 @@ class EM(NamedTuple):
     """EM on one set of data."""
 
     expect: Callable[[Model], Statistics]  # the E step, over all the data
-    priors: Mapping[str, Array]  # for each node that is fitted
+    priors: Mapping[str, Any]  # for each node that is fitted
     settings: EMSettings
     case_weight: float  # the weight of one case: 1, or that of the lightest row if that is less
 
@@ -106,40 +96,36 @@ class EM(NamedTuple):
                 advance(1)
         return last.expected, [*history, last.expected.log_likelihood], False
 
-    def flatten(self, by_node: Mapping[str, Array]) -> Array:
-        """Join the arrays of the nodes that are fitted into one vector."""
-        return np.concatenate([[], *(by_node[name] for name in self.priors)], axis=None)
+    def counts(self, model: Model, statistics: Mapping[str, Any]) -> Array:
+        """Return the cases behind each parameter that is fitted, as one vector."""
+        return _joined(model.nodes[name].kind.counts_in(statistics[name]) for name in self.priors)
 
-    def parameter_vector(self, model: Model) -> Array:
-        """Return all the parameters that are fitted, in the order of `flatten`."""
-        return self.flatten({name: model.nodes[name].kind.parameters for name in self.priors})
+    def change(self, before: Model, after: Model) -> Array:
+        """Return how far each of those parameters has moved."""
+        return _joined(after.nodes[n].kind.change_from(before.nodes[n].kind) for n in self.priors)
 
-    def with_parameter_vector(self, model: Model, vector: Array) -> Model:
-        """Return the model with a changed `parameter_vector`, whose rows need not sum to 1."""
-        parameters = {}
-        for name, prior in self.priors.items():
-            parameters[name] = vector[: prior.size].reshape(prior.shape)
-            vector = vector[prior.size :]
-        return with_parameters(model, parameters)
-
-    def _log_parameters(self, model: Model) -> Array:
-        return np.asarray(np.log(self.parameter_vector(model).clip(1e-300)))
+    def moved(self, model: Model, change: Array) -> Model:
+        """Return the model with its parameters moved so far."""
+        kinds = {}
+        for name in self.priors:
+            kind = model.nodes[name].kind
+            own, change = np.split(change, [kind.parameters.size])
+            kinds[name] = kind.moved(own.reshape(kind.parameters.shape))
+        return model.with_kinds(kinds)
 
     def _iterate(self, model: Model) -> _Iteration:
-        expected, start = self.expect(model), self._log_parameters(model)
-        result, priors = maximise(model, expected.by_node, self.priors), self.flatten(self.priors)
-        counts = self.flatten(expected.by_node) + priors
-        score = expected.log_likelihood + float(priors @ start)
-        move = self._log_parameters(result) - start
-        return _Iteration(expected, score, counts, start, move, result)
+        expected = self.expect(model)
+        result = maximise(model, expected.by_node, self.priors)
+        counts = self.counts(model, expected.by_node) + self.counts(model, self.priors)
+        log_prior = sum(model.nodes[name].kind.log_prior(own) for name, own in self.priors.items())
+        score = expected.log_likelihood + log_prior
+        return _Iteration(expected, score, counts, self.change(model, result), result)
 
     def _leap(self, first: _Iteration, second: _Iteration, length: float) -> Model:
-        """Extrapolate two iterations along a parabola, in the logarithms. A 0 stays 0."""
+        """Extrapolate two iterations along a parabola."""
         from_first = 2 * length * first.move + length**2 * (second.move - first.move)
-        change = (first.start + from_first - second.start).clip(-_MAX_LOG_CHANGE, _MAX_LOG_CHANGE)
-        is_possible = self.parameter_vector(second.result) > 0
-        vector = np.where(is_possible, np.exp(second.start + change), 0)
-        return self.with_parameter_vector(second.result, vector)
+        change = (from_first - first.move).clip(-_MAX_LOG_CHANGE, _MAX_LOG_CHANGE)
+        return self.moved(second.result, change - second.move)
 
     def _has_converged(self, first: _Iteration, second: _Iteration, steps_left: float) -> bool:
         """Whether the score has stopped rising, and every parameter has little left to move.
@@ -155,6 +141,10 @@ class EM(NamedTuple):
         # The root of the default tolerance is 1e-4, so 10 gives the 0.1% and 500 the twentieth.
         allowed = math.sqrt(max(tolerance, 0)) * np.maximum(10 * counts, 500 * standard_error)
         return bool((left <= allowed).all())
+
+
+def _joined(arrays: Iterable[Array]) -> Array:
+    return np.concatenate([[], *arrays], axis=None)
 
 
 def _steps_left(first: _Iteration, second: _Iteration) -> float:

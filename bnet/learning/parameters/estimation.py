@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -12,13 +14,17 @@ import numpy as np
 from bnet.errors import BnetWarning, DataError, ImpossibleEvidence, QueryError
 from bnet.learning.parameters.batches import Batch, Partitions
 from bnet.learning.parameters.effective_size import observed_shares
-from bnet.learning.parameters.em import EM, EMSettings, maximise, with_parameters
+from bnet.learning.parameters.em import EM, EMSettings, maximise
 from bnet.learning.parameters.merging import as_prior, find_unreliable_row, merged
 from bnet.learning.parameters.pseudocounts import possible_entries
+from bnet.learning.parameters.regressions import random_start
 from bnet.learning.parameters.statistics import EStep, Statistics, total
+from bnet.model.kinds.base import Kind
+from bnet.model.kinds.regression import Regression
 from bnet.model.model import Model
 from bnet.model.training.counts import Counts
 from bnet.model.training.report import FitReport
+from bnet.model.training.scatter import Scatter
 from bnet.network import Network
 from bnet.spec.structure import Structure, with_nodes
 from bnet.support.arrays import Array
@@ -83,7 +89,7 @@ def fit_batches(
         raise QueryError("there are no rows to fit to")
     earlier = {name: old.with_prior_after(observed.by_node[name]) for name, old in earlier.items()}
     found, history, converged, shares = observed, list[float](), True, dict[str, Array]()
-    if not observed.complete:
+    if observed.incomplete:
         found, history, converged, shares = _run_em(given, batches, observed, earlier, settings)
     counts = {}
     for name, old in earlier.items():
@@ -96,8 +102,8 @@ def fit_batches(
                 "counts cannot say what the old and new rows would give together: fit them all at "
                 "once"
             )
-    cases = {name: own.cases for name, own in counts.items()}
-    priors = {name: own.prior for name, own in counts.items()}
+    cases = {n: Scatter.from_counts(c) if c.regression else c.cases for n, c in counts.items()}
+    priors = {name: 0 if own.regression else own.prior for name, own in counts.items()}
     model = maximise(given.model, cases, priors, exact=True)
     return FitResult(given, model, counts, found, history, converged)
 
@@ -110,7 +116,16 @@ def _run_em(
     settings: EMSettings,
 ) -> tuple[Statistics, list[float], bool, dict[str, Array]]:
     """Return what `EM.run` does, and then the share of each table row that is as good as seen."""
-    model, priors = given.model, {name: as_prior(old) for name, old in earlier.items()}
+    priors = {name: as_prior(old) for name, old in earlier.items()}
+    # A regression that every row shows in full needs no EM, and is a known law to the others.
+    settled = [n for n, old in earlier.items() if old.regression and n not in observed.incomplete]
+    model = maximise(given.model, observed.by_node, {name: priors.pop(name) for name in settled})
+    given, earlier = (
+        given._replace(model=replace(given.model, nodes=model.nodes)),
+        {n: earlier[n] for n in priors},
+    )
+    if any(old.regression for old in earlier.values()):
+        raise DataError("a normal node needs complete rows")
     distinct = batches.transform(Batch.deduplicated)
     case_weight = min(1.0, *batches.collect(Batch.least_weight))
 
@@ -133,8 +148,11 @@ def _run_em(
     if converged and settings.intervals:
         shares = observed_shares(em, maximise(model, found.by_node, priors), observed)
     else:  # trust only the table rows in which nothing was guessed
-        shares = {n: np.all(found.by_node[n] == observed.by_node[n], axis=1) for n in priors}
-    return found, history, converged, shares
+        shares = {}
+        for name in priors:
+            both = [model.nodes[name].kind.counts_in(s.by_node[name]) for s in (found, observed)]
+            shares[name] = np.all(both[0] == both[1], axis=1)
+    return found._replace(by_node=observed.by_node | found.by_node), history, converged, shares
 
 
 def _expect(step: EStep, batches: Partitions, observed: Statistics, model: Model) -> Statistics:
@@ -146,10 +164,10 @@ def _expect(step: EStep, batches: Partitions, observed: Statistics, model: Model
 
 def _without_rounding(expected: Statistics, observed: Statistics) -> Statistics:
     """Restore the observed counts wherever the expected ones differ from them only by rounding."""
-    by_node = {}
-    for name, counted in observed.by_node.items():
-        found = expected.by_node[name]
-        by_node[name] = np.where(np.isclose(found, counted, rtol=_ROUNDING, atol=0), counted, found)
+    by_node = dict(expected.by_node)
+    for name, found in by_node.items():
+        if not isinstance(counted := observed.by_node[name], Scatter):
+            by_node[name] = np.where(np.isclose(found, counted, _ROUNDING, 0), counted, found)
     return expected._replace(by_node=by_node)
 
 
@@ -165,12 +183,20 @@ def _starting_model(
     The guess is the typed row with some noise, or a random row if none was typed. It weighs as
     much as one case, so that it does not swamp what a few cases say of a rare state.
     """
-    parameters = {}
+    kinds: dict[str, Kind] = {}
     for name, old in earlier.items():
-        typed = given.model.nodes[name].kind.parameters
+        kind, counted = given.model.nodes[name].kind, observed.by_node[name]
+        if isinstance(kind, Regression):
+            if name in given.bare:
+                kinds[name] = random_start(kind, rng)
+                with suppress(DataError):  # if hardly any rows are complete
+                    kinds[name] = kind.estimate_from(counted, 0)
+            continue
+        typed = kind.parameters
         random = rng.dirichlet(np.ones(typed.shape[1]), len(typed))
         guess = np.where(possible_entries(given, name), random, 0)
         if name not in given.bare:
             guess = (1 - _RANDOM_SHARE) * typed + _RANDOM_SHARE * guess
-        parameters[name] = guess + (old.cases + observed.by_node[name]) / case_weight
-    return with_parameters(given.model, parameters)
+        start = guess + (old.cases + counted) / case_weight
+        kinds[name] = kind.estimate_from(start, kind.no_statistics)
+    return Model(given.model.nodes).with_kinds(kinds)

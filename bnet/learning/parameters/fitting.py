@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
-from itertools import chain
 from typing import Any
-
-import pandas as pd
 
 from bnet.cases import frames
 from bnet.cases.order import check_order
 from bnet.cases.time_series import check_columns, repeated_columns, split_sequence_column
 from bnet.errors import DataError, QueryError
 from bnet.inference import BLANK, NetworkEngine
-from bnet.learning.columns import distinct, states_of
 from bnet.learning.parameters.batches import Batch, Partitions, to_batch, with_weights_in_cases
 from bnet.learning.parameters.em import EMSettings
 from bnet.learning.parameters.estimation import fit_batches
+from bnet.learning.parameters.newton import check_blanks, fit_logistic
+from bnet.learning.parameters.open_nodes import completed
 from bnet.learning.parameters.pseudocounts import prior_counts
+from bnet.learning.parameters.regressions import with_regressions, with_typical_numbers
 from bnet.learning.parameters.sequences import StepRows, weighted_ids
-from bnet.learning.parameters.statistics import observed_in_batch, total
+from bnet.learning.parameters.statistics import Statistics, observed_in_batch, total
 from bnet.learning.structure_argument import StructureLike, read_structure
 from bnet.learning.weights import recorded_weights, row_weights, weights_column, weights_label
 from bnet.model.evidence.lookup import find_variables
 from bnet.model.evidence.out_of_range import warn_beyond
+from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
 from bnet.model.training.counts import Counts
@@ -44,6 +43,7 @@ def fit(
     weights: Any = None,
     sequence: Hashable | None = None,
     fixed: VariableNames = (),
+    free: VariableNames = (),
     hidden: VariableNames = (),
     ignore: frames.Columns = (),
     prior_weight: float = 0,
@@ -57,6 +57,10 @@ def fit(
     no column, EM uses every row. It assumes that whether a cell is blank does not depend on its
     own value. A table row that no data reaches stays as typed, and a typed 0 stays 0 unless a row
     of the data shows that state with those parents.
+
+    A node with `distribution: normal` or `lognormal` is a regression on its numeric parents, for
+    each case of the discrete ones. So is a measurement whose node says nothing of its values. A
+    discrete node below one is a logistic regression.
 
     Parameters
     ----------
@@ -73,13 +77,16 @@ def fit(
     sequence : column label, optional
         With this, each row is a step, in order, of the sequence that this column names.
     fixed : str or iterable of str, optional
-        Nodes that keep their tables. A `formula`, `value` or `distribution` is always kept.
+        Nodes that keep their tables. A typed `formula`, `value` or `distribution` always does.
+    free : str or iterable of str, optional
+        Nodes whose typed normal, lognormal or `formula` is fitted too. EM starts from its numbers.
     hidden : str or iterable of str, optional
         Nodes that have no column. They must be named if the frame also has a column with no node.
     ignore : column label or iterable of them, optional
         Columns to leave out.
     prior_weight : float, default 0
-        How many cases each row of the structure's own tables counts as.
+        How many cases each row of the structure's own tables, or each case of a free normal, counts
+        as.
     seed : int, numpy.random.Generator or None, default 0
         For the point at which EM starts.
     max_iterations : int, default 500
@@ -145,6 +152,7 @@ def fit(
         weights=weights,
         sequence=sequence,
         fixed=fixed,
+        free=free,
         hidden=hidden,
     )
 
@@ -158,6 +166,7 @@ def fit_frame(
     weights: Any = None,
     sequence: Hashable | None = None,
     fixed: VariableNames = (),
+    free: VariableNames = (),
     hidden: VariableNames = (),
 ) -> Network:
     """Fit a structure to a frame, for `fit`, `update` and cross-validation.
@@ -169,7 +178,9 @@ def fit_frame(
     if sequence is not None:
         frame, sequence_ids, _ = split_sequence_column(frame, sequence)
     _check_steps(given.model, frame, sequence is not None)
-    rows, fixed = Partitions.of(frame), list(fixed) if isinstance(fixed, Iterator) else fixed
+    rows, fixed, free = Partitions.of(frame), _named(given.model, fixed), _named(given.model, free)
+    if fixed & free:
+        raise QueryError(f"{listing(sorted(fixed & free))} cannot be both fixed and free")
 
     # Find the column of the weights, and those of the variables.
     weights = list(weights) if isinstance(weights, Iterator) else weights
@@ -183,17 +194,16 @@ def fit_frame(
         raise QueryError("with a Dask frame, the weights must be one of its columns")
     # `row_model` has the variables that one row holds. In a sequence, that is one step.
     row_model = given.model if sequence is None else given.model.one_step
-    held = _held_fixed(given, fixed)
+    held = _held_fixed(given, fixed) - free
     columns = _match_columns(row_model, list(frame.columns), weights_at, hidden, held)
     if sequence_ids is not None:
         check_order(frame, columns.values(), sequence_ids)
 
-    # Complete the structure with the states that the data has.
-    given = given.with_states(_states_in_data(row_model, given.open, columns, frame, rows))
+    # Complete the structure with what the data has.
+    given = with_regressions(completed(given, row_model, columns, rows, weights), free, fixed)
     held = _held_fixed(given, fixed)  # again, as a kind may have waited for its parents' states
     names = [name for name in given.model.nodes if name not in held]
     model = _with_densities_as_tables(given, names).with_training(weighted_by=label)
-    given = given._replace(model=model)
     row_model = model if sequence is None else model.one_step
 
     # Encode the rows, check them, and count those that are complete.
@@ -206,22 +216,32 @@ def fit_frame(
     blanks = sum(batches.collect(Batch.blanks), Counter[int]())
     for name in model.parent_decisions:
         batches.collect(partial(_check_decision_recorded, name, row_model.copies[name][0]))
-    if sequence_ids is None:
-        observed = total(batches.collect(partial(observed_in_batch, model=model, names=names)))
-    else:
+    model = with_typical_numbers(model, row_model, batches)
+    given, sequences = given._replace(model=model), None
+    if sequence_ids is not None:
         if weights is not None:
             sequence_ids = weighted_ids(sequence_ids, row_weights(frame, weights), frame.index)
         (sequences,) = batches.collect(partial(StepRows, model, ids=sequence_ids, fitted=names))
-        observed = sequences.observed(names)
-        if not observed.complete:
-            batches = Partitions(list(sequences.batches(given.budget)))
+
+    def observe(model: Model, names: list[str]) -> Statistics:
+        if sequences:
+            return sequences.observed(model, names)
+        return total(batches.collect(partial(observed_in_batch, model=model, names=names)))
 
     chance = [name for name in model.nodes if name not in model.decisions]
     unseen = [name for name in chance if columns.keys().isdisjoint(row_model.copies[name])]
     # With no column to replace it, a table that was fitted before counts as typed.
     as_typed = given._replace(model=model.with_training(counts={}))
     earlier = {name: earlier_counts(as_typed if name in unseen else given, name) for name in names}
-    return fit_batches(given, batches, observed, earlier, settings).network(
+    logistic = {}
+    for name in [name for name in names if isinstance(model.nodes[name].kind, Logistic)]:
+        batches.collect(partial(check_blanks, row_model, name))
+        model, logistic[name] = fit_logistic(model, name, earlier.pop(name), observe)
+    observed = observe(model, list(earlier))
+    if sequences and observed.incomplete:
+        batches = Partitions(list(sequences.batches(given.budget)))
+    result = fit_batches(given._replace(model=model), batches, observed, earlier, settings)
+    return result._replace(counts=result.counts | logistic).network(
         columns=[str(frame.columns[position]) for position in columns.values()],
         hidden=unseen,
         skipped={},
@@ -284,36 +304,21 @@ def _match_columns(
 
 def _with_densities_as_tables(given: Structure, names: list[str]) -> Model:
     """Return the model in which each density that is to be fitted is a table over its bins."""
-    model, nodes = given.model, {}
+    model, kinds = given.model, {}
     for name in names:
-        if (node := model.nodes[name]).kind.law:
-            table = NetworkEngine(model, given.budget).table(model.copies[name][0])
-            nodes[name] = replace(node, kind=Tabular(table))
-    return replace(model, nodes={**model.nodes, **nodes}) if nodes else model
+        if (law := model.nodes[name].kind.law) and law.is_estimate:
+            kinds[name] = Tabular(NetworkEngine(model, given.budget).table(model.copies[name][0]))
+    return model.with_kinds(kinds)
 
 
-def _states_in_data(
-    model: Model, names: Iterable[str], columns: Mapping[int, int], frame: Any, rows: Partitions
-) -> dict[str, list[str]]:
-    """Return the states that the data gives to these nodes, which declare none."""
-    places = {name: [columns[v] for v in model.copies[name] if v in columns] for name in names}
-    wanted, states = list(chain.from_iterable(places.values())), {}
-    found = rows.collect(partial(_distinct_by_column, wanted)) if wanted else []
-    for name, positions in places.items():
-        ordered = all(isinstance(frame.dtypes.iloc[p], pd.CategoricalDtype) for p in positions)
-        values = (value for piece in found for position in positions for value in piece[position])
-        states[name] = states_of(name, values, ordered)
-    return states
+def _named(model: Model, names: VariableNames) -> set[str]:
+    """Return the nodes that a user's argument names."""
+    return {model.node_of[v].name for v in find_variables(model, arguments.as_several(names))}
 
 
-def _distinct_by_column(positions: list[int], frame: pd.DataFrame) -> dict[int, list[Any]]:
-    return {position: distinct(frame.iloc[:, position]) for position in positions}
-
-
-def _held_fixed(given: Structure, fixed: VariableNames) -> set[str]:
+def _held_fixed(given: Structure, fixed: set[str]) -> set[str]:
     """Return the nodes that are not to be fitted: those named, and those whose kind never is."""
     model = given.model
-    held = {model.node_of[v].name for v in find_variables(model, arguments.as_several(fixed))}
-    if lacking := [name for name in held & given.bare if not model.nodes[name].domain.is_numeric]:
+    if lacking := [name for name in fixed & given.bare if not model.nodes[name].domain.is_numeric]:
         raise QueryError(f"{listing(sorted(lacking))} cannot be held fixed without a table")
-    return held | {name for name, node in model.nodes.items() if not node.kind.fitted}
+    return fixed | {name for name, node in model.nodes.items() if not node.kind.fitted}

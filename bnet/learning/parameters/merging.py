@@ -6,14 +6,18 @@ little weight and soon follow the data. The table is an average of all the cases
 That is stepwise EM with Polyak's averaging (Cappé and Moulines, 2009), which is about as precise
 as one fit without knowing which combinations of the tables the old rows told about.
 
-A table row's "known share" is its effective sample size over its total count.
+A table row's "known share" is its effective sample size over its total count. A regression's old
+cases are simply weighed by that share.
 """
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from bnet.model.training.counts import Counts
+from bnet.model.training.scatter import Scatter
 from bnet.support.arrays import Array
 
 # These were chosen by comparing many small updates with one fit, over several patterns of blanks.
@@ -28,8 +32,11 @@ _MAX_STANDARD_ERRORS = 4  # between old and recent rows. Rows from one source st
 _MAX_DRIFT = 0.05  # how far a typed probability may move, if the data cannot settle it
 
 
-def as_prior(old: Counts) -> Array:
+def as_prior(old: Counts) -> Any:
     """Return the counts that stand for the old cases and prior while EM fills in the new blanks."""
+    if old.regression:
+        scatter = Scatter.from_counts(old)
+        return scatter if old.effective_sample_size is None else scatter.scaled(_known_share(old))
     if old.effective_sample_size is None:
         return old.posterior
     total, states = old.posterior.sum(axis=1), old.cases.shape[1]
@@ -38,12 +45,17 @@ def as_prior(old: Counts) -> Array:
     return np.asarray(rows * weight[:, None])
 
 
-def merged(old: Counts, cases: Array, share: Array | None) -> Counts:
+def merged(old: Counts, cases: Any, share: Array | None) -> Counts:
     """Return the counts with new cases added.
 
     `share` says, for each row, how much of `as_prior(old) + cases` is as good as observed. It is
     None if the new cases were complete.
     """
+    if old.regression:
+        scatter: Scatter = as_prior(old) + cases
+        return scatter.to_counts(
+            None if share is None or (share == 1).all() else scatter.cases * share
+        )
     new = old._replace(cases=old.cases + cases)
     if old.effective_sample_size is None and (share is None or (share == 1).all()):
         return new
@@ -82,6 +94,9 @@ def find_unreliable_row(old: Counts, new: Counts, counted: Array) -> tuple[int, 
     One fit would guess the old blanks anew, which takes the old rows themselves. `counted` has
     the new cases in which nothing was guessed.
     """
+    if old.regression and old.effective_sample_size is not None:
+        guessed = _known_share(old) < _ALMOST_ALL_GUESSED
+        return (int(guessed.argmax()), "is almost all guessed") if guessed.any() else None
     if new.effective_sample_size is None or new.recent is None or new.largest is None:
         return None
     # The square root of a share of n cases has a standard error of at most 1 / (2 sqrt(n)).

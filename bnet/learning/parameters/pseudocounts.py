@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from bnet.learning.parameters.regressions import typed_cases
+from bnet.model.kinds.logistic import Logistic
+from bnet.model.kinds.regression import Regression
 from bnet.model.training.counts import Counts
 from bnet.spec.structure import Structure
 from bnet.support.arrays import Array
@@ -20,9 +23,14 @@ def prior_counts(
     pseudocounts are shared out in its typed proportions, so that it stays as typed where the data
     says nothing. `Counts.with_prior_after` evens them out in the rows that get cases.
     """
-    kind, possible = given.model.nodes[name].kind, possible_entries(given, name)
-    values, is_bare = kind.parameters, name in given.bare
-    cases, weight = np.zeros(values.shape), 0 if is_bare else prior_weight
+    kind, is_bare = given.model.nodes[name].kind, name in given.bare
+    weight = 0 if is_bare else prior_weight
+    if isinstance(kind, Regression):
+        return (typed_cases(kind, weight) if weight else kind.no_statistics).to_counts()
+    if isinstance(kind, Logistic):
+        return Counts(*np.zeros((2, kind.design.cases, 1)))
+    values, possible = kind.parameters, possible_entries(given, name)
+    cases = np.zeros(values.shape)
     if pseudocount is None:
         pseudocount = 0 if weight else 1
     if weight or not pseudocount or is_bare:

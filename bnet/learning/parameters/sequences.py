@@ -14,8 +14,9 @@ from bnet.cases.time_series import as_sequences
 from bnet.errors import DataError, QueryError
 from bnet.inference import Budget, Cases, stepwise_expectation
 from bnet.learning.parameters.batches import Batch, StepwiseCases
-from bnet.learning.parameters.statistics import Statistics, observed_in_family
+from bnet.learning.parameters.statistics import Statistics, column_for, observed_in_family
 from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.support import limits
 from bnet.support.arrays import Array
 from bnet.support.text import listing
@@ -66,13 +67,13 @@ class StepRows:
         first_rows = np.argsort(ids, kind="stable")[self._starts]
         self._weights, self._labels = batch.weights[first_rows], batch.labels[first_rows]
 
-    def observed(self, names: Iterable[str]) -> Statistics:
+    def observed(self, model: Model, names: Iterable[str]) -> Statistics:
         """Return each node's statistics from the steps that show it and all its parents."""
         every, row_weights = np.arange(self._lengths.sum()), self._weights.repeat(self._lengths)
         later = np.delete(every, self._starts)
-        by_node, complete = dict[str, Array](), True
+        by_node, incomplete = dict[str, Any](), set[str]()
         for name in names:
-            node = self._model.nodes[name]
+            node = model.nodes[name]
             # The rows to count, each with the nodes that are parents from the row before.
             groups: list[tuple[Array, tuple[str, ...]]] = [(self._starts, ())]
             if node.kind.previous:
@@ -80,21 +81,24 @@ class StepRows:
             elif node.repeat:
                 groups = [(every, ())]
             for rows, previous in groups:
-                columns = [self._column(parent, rows) for parent in node.parents]
-                columns += [self._column(parent, rows - 1) for parent in previous]
-                columns.append(self._column(name, rows))
+                columns = [self._column(node, parent, rows) for parent in node.parents]
+                columns += [self._column(node, parent, rows - 1) for parent in previous]
+                columns.append(self._column(node, name, rows))
                 weights = row_weights[rows]
                 found, used_all = observed_in_family(node.kind, columns, weights, not previous)
                 by_node[name] = by_node.get(name, 0.0) + found
-                complete &= used_all
-        return Statistics(by_node, len(every), float(row_weights.sum()), complete=complete)
+                incomplete.update([] if used_all else [name])
+        return Statistics(by_node, len(every), float(row_weights.sum()), 0, frozenset(incomplete))
 
-    def _column(self, name: str, rows: Array) -> tuple[Array | None, int]:
-        """Return a node's state in these rows, or None with no column, and its number of states."""
-        codes = self._sequences.codes.get(name)
-        if codes is not None and not self._model.nodes[name].repeat:
-            codes = codes.repeat(self._lengths)
-        return None if codes is None else codes[rows], len(self._model.nodes[name].states)
+    def _column(self, child: Node, name: str, rows: Array) -> tuple[Array | None, int]:
+        """Return the column for a member of a node's family, in some of the rows."""
+        member, found = self._model.nodes[name], self._sequences
+        values, size = column_for(
+            child.kind, member, found.codes.get(name), found.numbers.get(name)
+        )
+        if values is not None and not member.repeat:
+            values = values.repeat(self._lengths)
+        return None if values is None else values[rows], size
 
     def batches(self, budget: Budget) -> Iterator[Batch]:
         """Yield batches for EM, in which each case is a whole sequence.

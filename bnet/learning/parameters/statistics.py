@@ -16,6 +16,7 @@ from bnet.learning.parameters.batches import Batch
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.base import Kind
 from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.tables import Table
 from bnet.support.arrays import Array
 
@@ -23,52 +24,63 @@ from bnet.support.arrays import Array
 class Statistics(NamedTuple):
     """The sufficient statistics of some rows, for each node that is being fitted."""
 
-    by_node: dict[str, Array]
+    by_node: dict[str, Any]
     rows: int
     weight: float  # of all the rows together
     log_likelihood: float = 0.0  # of the rows, if the statistics are expected ones
-    complete: bool = True  # if they are observed ones: whether every row counted for every node
+    incomplete: frozenset[str] = frozenset()  # if they are observed ones: the nodes that lack rows
 
 
 def total(batches: Sequence[Statistics]) -> Statistics:
     """Add up the statistics of several batches."""
-    by_node, rows, weights, log_likelihoods, complete = zip(*batches, strict=True)
+    by_node, rows, weights, log_likelihoods, incomplete = zip(*batches, strict=True)
     sums: dict[str, Any] = {name: sum(each[name] for each in by_node) for name in by_node[0]}
-    return Statistics(sums, sum(rows), sum(weights), sum(log_likelihoods), all(complete))
+    lacking = frozenset[str]().union(*incomplete)
+    return Statistics(sums, sum(rows), sum(weights), sum(log_likelihoods), lacking)
 
 
 def observed_in_batch(batch: Batch, model: Model, names: Iterable[str]) -> Statistics:
     """Return each node's statistics from the rows that show it and all its parents."""
-    by_node, complete = dict[str, Array](), True
+    by_node, incomplete, cases = dict[str, Any](), set[str](), batch.cases
     for name in names:
         kind = model.nodes[name].kind
         for copy, variable in enumerate(model.copies[name]):
-            family = (*model.parents[variable], variable)
-            columns = [(batch.cases.codes.get(v), len(model.node_of[v].states)) for v in family]
+            columns = [
+                column_for(kind, model.node_of[v], cases.codes.get(v), cases.numbers.get(v))
+                for v in (*model.parents[variable], variable)
+            ]
             found, used_all = observed_in_family(kind, columns, batch.weights, copy == 0)
             by_node[name] = by_node.get(name, 0.0) + found
-            complete &= used_all
-    return Statistics(by_node, batch.cases.length, float(batch.weights.sum()), complete=complete)
+            incomplete.update([] if used_all else [name])
+    return Statistics(by_node, cases.length, float(batch.weights.sum()), 0, frozenset(incomplete))
+
+
+def column_for(
+    kind: Kind, member: Node, codes: Array | None, numbers: Array | None
+) -> tuple[Array | None, int]:
+    """Return the `Column` that a kind takes for a member of its family. It may have no values."""
+    return (numbers, 0) if kind.law and member.bins else (codes, len(member.states))
 
 
 def observed_in_family(
     kind: Kind, columns: Sequence[tuple[Array | None, int]], weights: Array, is_first_copy: bool
-) -> tuple[Array, bool]:
+) -> tuple[Any, bool]:
     """Return one variable's statistics from the rows with no blank, and whether that is all rows.
 
-    `columns` has, for each parent and then the variable, its state in each row (or None if it has
-    no column) and its number of states.
+    `columns` has one from `column_for` for each parent, and then for the variable.
     """
-    if not kind.counted or any(codes is None and size > 1 for codes, size in columns):
-        return np.zeros(kind.parameters.shape), False
+    if not kind.counted or any(values is None and size != 1 for values, size in columns):
+        return kind.no_statistics, False
     # A variable with one state is known to be in it, whatever the data has.
     known = [
-        (np.zeros(len(weights), np.int8) if codes is None or size == 1 else codes, size)
-        for codes, size in columns
+        (np.zeros(len(weights), np.int8) if values is None or size == 1 else values, size)
+        for values, size in columns
     ]
-    if blanks := [codes == BLANK for codes, _ in known if codes.min(initial=0) == BLANK]:
+    blanks = [codes == BLANK for codes, size in known if size and codes.min(initial=0) == BLANK]
+    blanks += [np.isnan(own) for own, size in known if not size and np.isnan(own.sum())]
+    if blanks:
         seen = np.flatnonzero(~np.logical_or.reduce(blanks))
-        known, weights = [(codes[seen], size) for codes, size in known], weights[seen]
+        known, weights = [(values[seen], size) for values, size in known], weights[seen]
     return kind.observed_statistics(known, weights, is_first_copy), not blanks
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.errors import BnetWarning, DataError, QueryError, TooLarge
+from bnet.learning.binning import choose_edges
 from bnet.learning.columns import distinct, is_measured, states_of, why_unusable
-from bnet.learning.structure.binning import choose_edges
 from bnet.learning.structure.dataset import Dataset, Edge
 from bnet.learning.weights import split_weights, weights_label
 from bnet.model.kinds.table import Tabular

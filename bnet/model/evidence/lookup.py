@@ -67,12 +67,21 @@ def counts_of(model: Model, names: Iterable[str]) -> dict[str, Counts]:
             "prior_weight= or --prior-weight."
         )
     found = {name: model.training.counts[name] for name in names if name in model.training.counts}
-    if changed := [n for n, own in found.items() if not model.nodes[n].kind.follows_from(own)]:
+    if changed := [name for name in found if not follows_from_counts(model, name)]:
         raise QueryError(
             f"the table of {listing(changed)} is no longer what its 'counts' give: fit it again, "
             "or delete those counts to have the table taken as exact"
         )
     return found
+
+
+def follows_from_counts(model: Model, name: str) -> bool:
+    """Return whether a node that has counts is still the estimate from them."""
+    if not (counts := model.training.counts[name]).regression:
+        return model.nodes[name].kind.follows_from(counts)
+    from bnet.model.training.estimates import fitted_regression  # tables alone start sooner without
+
+    return fitted_regression(model, name) is not None
 
 
 def find_node(model: Model, name: object) -> int | Node:

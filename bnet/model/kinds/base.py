@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from bnet.model.kinds.law import Law
 
 ParentStates = Mapping[str, Sequence[str]]  # each parent's name and states, in the parents' order
-Column = tuple[Array, int]  # a variable's state in each case, and how many states it has
+# A variable's state in each case, and how many states it has. Numbers, for a law, have a 0.
+Column = tuple[Array, int]
 
 
 class Uniforms:
@@ -187,9 +188,14 @@ class Kind(ABC):
         """Whether `fit` estimates it from data. If not, it is kept as it was written."""
         return bool(self.parts)
 
+    @property
+    def no_statistics(self) -> Any:
+        """The sufficient statistics of no cases. They are an array, unless a kind has its own."""
+        return np.zeros(self.parameters.shape)
+
     def observed_statistics(
         self, columns: Sequence[Column], weights: Array, is_first_copy: bool
-    ) -> Array:
+    ) -> Any:
         """Return the sufficient statistics of cases that show a variable and all its parents.
 
         `columns` has the parents and then the variable, and `weights` has a number for each case.
@@ -214,18 +220,32 @@ class Kind(ABC):
             [part.values * derived.get(part, by_factor.get(part, 0)) for part in self.parts]
         )
 
-    def estimate_from(self, statistics: Array, prior: Array, exact: bool = False) -> Kind:
+    def estimate_from(self, statistics: Any, prior: Any, exact: bool = False) -> Kind:
         """Return the kind that best fits some sufficient statistics: the M step of EM.
 
         `prior` has the statistics of imaginary cases, such as pseudocounts. `exact` is true for a
         final estimate, which should be in fractions if it can be. The default adds the two arrays
         and scales each row to sum to 1. A row with no counts at all stays as it is.
-
-        EM also passes proposed `parameters` here, with a prior of 0, to make a valid kind of them.
         """
         parts = self.parts
         each = zip(parts, by_part(statistics, parts), by_part(prior, parts), strict=True)
         return self.with_parts([estimate_table(*arguments, exact) for arguments in each])
+
+    def counts_in(self, statistics: Any) -> Array:
+        """Return how many cases some statistics have behind each of the `parameters`."""
+        return np.asarray(statistics)
+
+    def log_prior(self, prior: Any) -> float:
+        """Return the log-likelihood of the prior's imaginary cases, up to a constant."""
+        return float(np.vdot(prior, np.log(self.parameters.clip(1e-300))))
+
+    def change_from(self, before: Kind) -> Array:
+        """Return how far each parameter has moved, in units of one case's standard error."""
+        return np.asarray(np.log(self.parameters.clip(1e-300) / before.parameters.clip(1e-300)))
+
+    def moved(self, change: Array) -> Kind:
+        """Return a valid kind that is about so far from this one. A probability of 0 stays 0."""
+        return self.estimate_from(self.parameters * np.exp(change), self.no_statistics)
 
     def follows_from(self, counts: Counts) -> bool:
         """Whether it is the estimate from these counts. A file's table may have been edited."""

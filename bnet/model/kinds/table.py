@@ -40,7 +40,7 @@ class Tabular(Kind):
         return Tabular(parts[0])
 
     def row_labels(self, parents: ParentStates) -> list[list[str]]:
-        return [list(map(", ".join, itertools.product(*condition_labels(parents))))]
+        return [case_labels(parents)]
 
     def describe(self, states: Sequence[str], parents: ParentStates) -> dict[str, Any]:
         rows = list(typed_rows(self.rows, states, sparse=len(states) > _MAX_DENSE_STATES))
@@ -71,6 +71,11 @@ def nest_by(level: list[Any], parents: Sequence[Sequence[str]]) -> Any:
 def condition_labels(parents: ParentStates) -> list[list[str]]:
     """Return "parent=state" for each state of each parent."""
     return [[f"{name}={state}" for state in states] for name, states in parents.items()]
+
+
+def case_labels(parents: ParentStates) -> list[str]:
+    """Return a label for each combination of the parents' states."""
+    return list(map(", ".join, itertools.product(*condition_labels(parents))))
 
 
 def typed_rows(table: Table, states: Sequence[str], sparse: bool) -> Iterator[dict[str, str]]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ class Counts(NamedTuple):
     pseudocount: float | None = None
     recent: Array | None = None  # after updates with blanks: the rows that fill in the next blanks
     largest: float | None = None  # after updates with blanks: the most cases fitted at once
+    # For a regression, whose `cases` have one column: the rest of its statistics, by name.
+    regression: Mapping[str, Array] = {}
 
     @property
     def posterior(self) -> Array:
@@ -47,6 +50,19 @@ class Counts(NamedTuple):
         prior = np.where(counted.any(axis=1, keepdims=True), even, self.prior)
         settled = (prior == self.pseudocount).all()
         return self._replace(prior=prior, pseudocount=None if settled else self.pseudocount)
+
+
+def pack(matrices: Array) -> Array:
+    """Return the upper triangle of each of some square matrices, as one row."""
+    return np.asarray(matrices[:, *np.triu_indices(matrices.shape[1])])
+
+
+def unpack(rows: Array) -> Array:
+    """Return the upper triangular matrices that `pack` gave these rows for."""
+    size = math.isqrt(2 * rows.shape[1])
+    matrices = np.zeros((len(rows), size, size))
+    matrices[:, *np.triu_indices(size)] = rows
+    return matrices
 
 
 def end_to_end(parts: Sequence[Array]) -> Array:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # The keys of `counts`, in the order of the fields of `Counts` that they fill.
 COUNT_KEYS = ("cases", "prior", "worth", "pseudocount", "recent", "largest")
+REGRESSION_KEYS = ("means", "sds", "scatter", "coefficients", "curvature")  # rows of any sign
 _LARGEST = 1e200  # of a count, which leaves floats room for sums of counts
 
 
@@ -33,7 +34,8 @@ def read_counts(spec: Spec, problems: Problems, known: Mapping[str, Counts]) -> 
             found[str(name)] = known[name]
         elif (section := lookup(node).get("counts")) is not None:
             with problems.catch(section.line, name):
-                found[str(name)] = _counts(fields(section, "'counts'", COUNT_KEYS, problems, name))
+                given = fields(section, "'counts'", COUNT_KEYS + REGRESSION_KEYS, problems, name)
+                found[str(name)] = _counts(given)
     return found
 
 
@@ -54,26 +56,31 @@ def _counts(given: Mapping[str, Value]) -> Counts:
                 raise mistake(f"in 'counts', {quote(key)} is one number")
             found[key] = float(found[key])
     found["prior"] = np.zeros(cases.shape) + (0 if prior is None else prior)
+    found["regression"] = {k: _numbers(given[k], k) for k in REGRESSION_KEYS if k in given}
     return Counts(*found.values())
 
 
 def _numbers(value: Value | None, key: str) -> Array | None:
     if value is None:
         return None
+    least, sign = (-_LARGEST, "") if key in REGRESSION_KEYS else (0, ", 0 or more,")
     with suppress(ValueError, TypeError):
         numbers = np.array(value, float)
-        if all(0 <= number < _LARGEST for number in numbers.ravel().tolist()):
+        if all(least <= number < _LARGEST for number in numbers.ravel().tolist()):
             return numbers
-    cause = f"{quote(key)} must hold plain numbers, 0 or more, in rows of one length"
+    cause = f"{quote(key)} must hold plain numbers{sign} in rows of one length"
     raise mistake(cause, value.line)
 
 
 def describe_counts(counts: Counts) -> dict[str, Any]:
     """Return a node's `counts` as they are saved. A prior that is all one number is saved once."""
     given: dict[str, Any] = {
-        key: part for key, part in zip(COUNT_KEYS, counts, strict=True) if part is not None
+        key: part for key, part in zip(COUNT_KEYS, counts, strict=False) if part is not None
     }
-    if (counts.prior == counts.prior.flat[0]).all():
+    if counts.regression:
+        del given["prior"]
+        given |= counts.regression
+    elif (counts.prior == counts.prior.flat[0]).all():
         given["prior"] = counts.prior.flat[0]
     if counts.effective_sample_size is not None:
         given["worth"] = [float(f"{each:.4g}") for each in counts.effective_sample_size]

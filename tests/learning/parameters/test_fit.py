@@ -187,7 +187,7 @@ def test_a_structure_file_with_numeric_nodes(tmp_path):
         (CASES.iloc[:0], {}, "needs 'states'"),
         (CASES.drop(columns="B"), {"hidden": "B"}, "'B'.*needs 'states'"),
         (CASES.assign(A=["Aa", "aa", "AA", "aa"]), {}, "one state or several"),
-        (pd.DataFrame({"A": range(300), "B": 1}), {}, "300 different values"),
+        (pd.DataFrame({"A": map(str, range(300)), "B": 1}), {}, "300 different values"),
         (CASES, {"weights": [1, 1, -1, 1]}, "row 2: the weight"),
         (CASES, {"weights": "nte"}, "Did you mean 'note'"),
         (CASES, {"weights": [0] * 4}, "no rows"),

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import bnet
-from bnet.learning.structure.binning import choose_edges
+from bnet.learning.binning import choose_edges
 
 
 def test_numbers_are_binned_and_identifiers_reported():

@@ -1,0 +1,115 @@
+"""What a regression takes from a node's parents: a case from the discrete ones, and numbers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.errors import TooLarge
+from bnet.expressions.terms import Term, call, lookup, variable
+from bnet.model.kinds.base import Column
+from bnet.model.linear import is_in_logs
+from bnet.model.node import Node
+from bnet.model.numbering import NumberedNodes
+from bnet.model.spelling import spell_input
+from bnet.model.tables import flat_index
+from bnet.support.arrays import Array
+from bnet.support.text import quote
+
+_MOST_CASES = 10_000  # each is a line of the file, which takes a millisecond to write and read
+_PRECISION = 1e-6  # of an sd or a logit: the most by which rounding a coefficient moves the line
+
+
+class Parent(NamedTuple):
+    """A parent of a regression."""
+
+    position: int
+    node: Node
+    is_previous: bool  # whether it is in the step before
+
+    @property
+    def label(self) -> str:
+        """A numeric parent as an expression has it."""
+        return spell_input(self.node.name, is_in_logs(self.node), self.is_previous)
+
+
+class Design(NamedTuple):
+    """A node's parents. It has a regression on the numeric ones for each case of the others."""
+
+    node: Node
+    discrete: list[Parent]
+    numeric: list[Parent]
+    # What is typical of each numeric parent in the data, and then of the node.
+    means: Array
+    sds: Array
+    is_hidden: bool = False  # whether the data has no number for the node
+
+    @staticmethod
+    def of(model: NumberedNodes, node: Node) -> Design:
+        nodes = enumerate(model.nodes[name] for name in node.sources)
+        parents = [Parent(i, parent, i >= len(node.parents)) for i, parent in nodes]
+        numeric = [parent for parent in parents if parent.node.bins]
+        discrete, size = [parent for parent in parents if not parent.node.bins], len(numeric) + 1
+        design = Design(node, discrete, numeric, np.zeros(size), np.ones(size))
+        if design.cases > _MOST_CASES:
+            raise TooLarge(
+                f"{quote(node.name)} would pass the limit of {_MOST_CASES:,} regressions, one for "
+                "each case of its discrete parents: give it fewer"
+            )
+        return design
+
+    @property
+    def at_first(self) -> Design:
+        """The design of a chain's first step."""
+        return self._replace(
+            discrete=[parent for parent in self.discrete if not parent.is_previous],
+            numeric=[parent for parent in self.numeric if not parent.is_previous],
+        )
+
+    @property
+    def states(self) -> list[Sequence[str]]:
+        return [parent.node.states for parent in self.discrete]
+
+    @property
+    def cases(self) -> int:
+        return math.prod(map(len, self.states))
+
+    @property
+    def case_states(self) -> dict[int, Array]:
+        """Each discrete parent's state in each case, by its position."""
+        grid = np.indices([*map(len, self.states)]).reshape(len(self.discrete), self.cases)
+        return {parent.position: own for parent, own in zip(self.discrete, grid, strict=True)}
+
+    def rows(self, columns: Sequence[Column]) -> tuple[Array, Array]:
+        """Return each row's case, and its numbers: those of the parents, and then the node's."""
+        family = [(parent.position, parent.node) for parent in self.numeric] + [(-1, self.node)]
+        numbers = np.array([as_regressed(node, columns[i][0]) for i, node in family], float).T
+        return flat_index([columns[p.position] for p in self.discrete], len(numbers)), numbers
+
+    def by_case(self, numbers: Array) -> Term:
+        """Return the term that picks the number for the discrete parents' case."""
+        inputs = [variable(parent.position) for parent in self.discrete]
+        return lookup(numbers.tolist(), inputs, [*map(len, self.states)])
+
+    def line(self, intercepts: Array, slopes: Array) -> Term:
+        """Return the term of a line, whose coefficients have a row for each case."""
+        parts = [self.by_case(intercepts)]
+        for parent, slope in zip(self.numeric, slopes.T, strict=True):
+            value = variable(parent.position)
+            value = call("log", value) if is_in_logs(parent.node) else value
+            parts.append(call("*", self.by_case(slope), value))
+        return call("+", *parts)
+
+
+def as_regressed(node: Node, numbers: Array) -> Array:
+    """Return a node's numbers as a regression takes them: for a lognormal, their logarithms."""
+    return np.asarray(np.log(numbers) if is_in_logs(node) else node.domain.nearest(numbers))
+
+
+def readable(coefficients: Array, units: Array) -> Array:
+    """Round away the digits that are far below each coefficient's unit, and so change nothing."""
+    places = np.ceil(-np.log10(_PRECISION * units.clip(1e-300, 1e300))).astype(int)
+    return np.asarray(np.frompyfunc(round, 2, 1)(coefficients, places), float)

@@ -1,0 +1,137 @@
+"""A discrete node with numeric parents while it is fitted: a softmax regression for each case.
+
+The fitted network has an ordinary `Formula`, which is read from what this kind describes.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.special import log_softmax
+
+from bnet.expressions.arrays import quietly
+from bnet.expressions.terms import logistic
+from bnet.model.kinds.base import Column, ParentStates
+from bnet.model.kinds.design import Design, readable
+from bnet.model.kinds.formula import Formula
+from bnet.model.kinds.table import case_labels, nest_by
+from bnet.model.linear import is_in_logs
+from bnet.model.spelling import spell_line
+from bnet.model.training.counts import Counts, unpack
+from bnet.model.training.scatter import by_group
+from bnet.support.arrays import Array
+
+# Each coefficient of the standardised parents has a Cauchy prior of this scale (Gelman and others,
+# 2008). It keeps the fit to separable data finite, and hardly pulls at a steep slope that is real.
+PRIOR_SCALE = 2.5
+_SAME = (
+    1e-3  # a log-probability that is this near the estimate's differs only by the file's rounding
+)
+
+
+def prior_precision(coefficients: Array) -> Array:
+    """Return the precision of the normal whose logarithm has the prior's slope at these values."""
+    return np.asarray(2 / (PRIOR_SCALE**2 + coefficients**2))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Logistic(Formula):
+    """Each state but the first has a line, which gives its log-odds against the first."""
+
+    design: Design = field(compare=False)
+    # By case: the lines end to end, each an intercept and a slope for each standardised parent.
+    coefficients: Array = field(compare=False)
+
+    counted = True
+    fitted = True
+
+    @staticmethod
+    def of(design: Design, coefficients: Array | float = 0.0) -> Logistic:
+        states = design.node.states
+        zeros = np.zeros((design.cases, (len(states) - 1) * (1 + len(design.numeric))))
+        terms = [
+            logistic(*[design.line(line[:, 0], line[:, 1:]) for line in own])
+            for own in _log_odds(_lines(design, zeros + coefficients))
+        ]
+        return Logistic(tuple(terms), states, design=design, coefficients=zeros + coefficients)
+
+    def row_labels(self, parents: ParentStates) -> list[list[str]]:
+        return [case_labels({p.node.name: p.node.states for p in self.design.discrete})]
+
+    def describe(self, states: Sequence[str], parents: ParentStates) -> dict[str, Any]:
+        design, labels = self.design, [parent.label for parent in self.design.numeric]
+        units = 1 / np.r_[1, np.hypot(design.means, design.sds)[:-1]]
+        # Rounding before the lines are subtracted keeps each row's sum at 1.
+        odds = readable(_log_odds(readable(_lines(design, self.coefficients), units)), units)
+        rows = []
+        for case in range(design.cases):
+            lines = [[spell_line(x[0], x[1:], labels) for x in own] for own in odds[:, :, case]]
+            row = [f"logistic({', '.join(own)})" if own else "1" for own in lines]
+            rows.append(dict(list(zip(states, row, strict=True))[len(states) == 2 :]))
+        return {"parents": list(parents), "formula": nest_by(rows, design.states)}
+
+    def observed_statistics(
+        self, columns: Sequence[Column], weights: Array, is_first_copy: bool
+    ) -> Array:
+        """Return each case's weight, log-likelihood, gradient and curvature, end to end."""
+        design, found = self.design, []
+        cases, rows = design.rows(columns)
+        inputs = np.insert(((rows - design.means) / design.sds)[:, :-1], 0, 1, axis=1)
+        for lines, own in zip(self.coefficients, by_group(cases, design.cases), strict=True):
+            x, weight, seen = inputs[own], weights[own], rows[own, -1:] == range(len(self.states))
+            logs = log_softmax(np.insert(x @ lines.reshape(-1, x.shape[1]).T, 0, 0, axis=1), axis=1)
+            chances = np.exp(logs[:, 1:])
+            gradient = (seen[:, 1:] - chances).T * weight @ x
+            spread = (chances[:, :, None] * x[:, None]).reshape(len(x), len(lines))
+            blocks = block_diag(*[x.T * (weight * own) @ x for own in chances.T], np.zeros((0, 0)))
+            curvature = blocks - spread.T * weight @ spread
+            found.append(
+                np.concatenate([weight.sum(), weight @ logs[seen], gradient, curvature], None)
+            )
+        return np.array(found)
+
+    @quietly
+    def restored(self, counts: Counts) -> Logistic | None:
+        """Return the estimate that these counts keep, or None if the node's law is not that."""
+        design, kept, (cases, size) = self.design, counts.regression, self.coefficients.shape
+        shapes = dict.fromkeys(("means", "sds"), (1, len(design.means)))
+        shapes |= {"coefficients": (cases, size), "curvature": (cases, math.comb(size + 1, 2))}
+        if {key: kept[key].shape for key in kept} != shapes or counts.cases.shape != (cases, 1):
+            return None
+        design = design._replace(means=kept["means"][0], sds=kept["sds"][0])
+        found, law = Logistic.of(design, kept["coefficients"]), design.node.kind.law
+        # Two laws of lines are the same if they agree at the means, and one sd along each parent.
+        inputs = {i: states[:, None, None] for i, states in design.case_states.items()}
+        points = design.means + np.diag(design.sds)
+        for parent, own in zip(design.numeric, points.T, strict=False):
+            inputs[parent.position] = (np.exp(own) if is_in_logs(parent.node) else own)[:, None]
+        assert law
+        logs = [each.log_likelihood(inputs, np.arange(len(self.states))) for each in (law, found)]
+        return found if np.allclose(logs[0], logs[1], rtol=0, atol=_SAME) else None
+
+    def drawn(self, counts: Counts, rng: np.random.Generator) -> Logistic:
+        """Return the law with coefficients from their posterior, by Laplace's approximation."""
+        upper, size = unpack(counts.regression["curvature"]), self.coefficients.shape[1]
+        prior = prior_precision(self.coefficients)[:, None] * np.eye(size)
+        root = np.linalg.cholesky((upper + prior).swapaxes(1, 2)).swapaxes(1, 2)
+        noise = np.linalg.solve(root, rng.standard_normal((len(root), size, 1)))
+        return Logistic.of(self.design, self.coefficients + noise[..., 0])
+
+
+def _lines(design: Design, coefficients: Array) -> Array:
+    """Return the line in the parents' own units, by state and case. The first state's is 0."""
+    shape = design.cases, len(design.node.states) - 1, len(design.means)
+    lines = np.insert(coefficients.reshape(shape).swapaxes(0, 1), 0, 0, axis=0)
+    lines[..., 1:] /= design.sds[:-1]
+    lines[..., 0] -= lines[..., 1:] @ design.means[:-1]
+    return lines
+
+
+def _log_odds(lines: Array) -> Array:
+    """Return, for each state, the line of its log-odds against each other state."""
+    return np.array([np.delete(own - lines, state, axis=0) for state, own in enumerate(lines)])
