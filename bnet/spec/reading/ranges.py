@@ -213,10 +213,10 @@ def _growing_edges(low: float, high: float) -> list[Fraction]:
 
 def _round_up(width: float) -> Fraction:
     """Return the least of 1, 2 and 5 times a power of ten that is about as wide, or wider."""
-    power = math.floor(math.log10(width))
+    power = Fraction(10) ** math.floor(math.log10(width))
     # The 0.999 keeps a width that is just past a round number from taking the next one.
-    digit = next(digit for digit in (1, 2, 5, 10, 20) if digit * 10.0**power >= width * 0.999)
-    return digit * Fraction(10) ** power
+    least = Fraction(width * 0.999) / power
+    return power * next(digit for digit in (1, 2, 5, 10, 20) if digit >= least)
 
 
 def _outward(bound: float, step: Fraction, direction: Callable[[Fraction], int]) -> Edge:
