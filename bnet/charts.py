@@ -499,6 +499,48 @@ def calibration(
     return _finish(ax, "Calibration", path, percents="xy")
 
 
+def predictions(
+    table: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None = None
+) -> Figure:
+    """Draw each actual number against its predicted mean, marking those outside their intervals.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The ``predictions`` of a result of `bnet.evaluate`.
+    path : str or path-like, optional
+        A file to save the picture in, as PNG, SVG or PDF by its suffix.
+    ax : matplotlib.axes.Axes, optional
+        Axes to draw into. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that holds the picture.
+
+    Raises
+    ------
+    BnetError
+        If the picture cannot be saved at `path`.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> net = bnet.example("race")
+    >>> result = bnet.evaluate(net, net.sample(50, seed=0)[["You", "Gain"]], "Gain")
+    >>> bnet.charts.predictions(result.predictions).axes[0].get_title("left")
+    'Predictions'
+    """
+    ax, inside = ax or _axes(6.2, 4.8), table["actual"].between(table["lower"], table["upper"])
+    ax.axline((table["mean"].mean(),) * 2, slope=1, color=canvas.GREY, linestyle="--", linewidth=1)
+    handles = []
+    for rows, colour in ((table[inside], canvas.BLUE), (table[~inside], canvas.ORANGE)):
+        handles += ax.plot(rows["mean"], rows["actual"], ".", color=colour, alpha=0.6)
+    _legend_beside(ax, handles, ["Inside its 95%\ninterval", "Outside"])
+    ax.set(xlabel="Predicted mean", ylabel="Actual number")
+    return _finish(ax, "Predictions", path)
+
+
 def _text(value: object, columns: int = 48) -> str:
     """Wrap a user's text, and keep matplotlib from reading it as mathematics."""
     return "\n".join(canvas.wrap(str(value), columns)).replace("$", r"\$")

@@ -12,6 +12,7 @@ from bnet.cases import frames
 from bnet.cases.request import Dialect, Known
 from bnet.cases.whole_file import read_frame
 from bnet.cli import data_files, options, output
+from bnet.learning.evaluation.scores import shows_confusion
 from bnet.learning.weights import recorded_weights, weights_column
 from bnet.model.evidence.lookup import find_variables
 from bnet.support.text import decimal
@@ -38,7 +39,7 @@ def evaluate(
     work: options.Work = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score a network's predictions: accuracy, log loss, Brier score and AUC.
+    """Score a network's predictions: accuracy, log loss and AUC or, of numbers, RMSE and R².
 
     \b
     Examples:
@@ -66,23 +67,33 @@ def evaluate(
             hidden=hidden,
             seed=seed,
         )
-    output.draw("calibration", result.calibration, path)
+    if result.predictions is None:
+        output.draw("calibration", result.calibration, path)
+    else:
+        output.draw("predictions", result.predictions, path)
     if as_json:
         tables = {
             "confusion": result.confusion.to_dict("index"),
             "calibration": result.calibration.to_dict("records"),
         }
-        output.print_json(vars(result) | tables)
+        fields = vars(result) | tables | {"predictions": None}  # which `bnet predict` gives
+        output.print_json({name: value for name, value in fields.items() if value is not None})
         return
     figures = {
+        "RMSE": result.rmse,
+        "R²": result.r2,
+        "95% coverage": result.coverage,
         "Accuracy": result.accuracy,
         "Log loss": result.log_loss,
         "Brier score": result.brier,
         "AUC": result.auc,
     }
-    lines = [[name, decimal(value, 4)] for name, value in figures.items()]
+    lines = [[name, decimal(value, 4)] for name, value in figures.items() if value is not None]
     output.print_rows([["Rows", f"{result.rows:,}"], *lines], indent="")
-    typer.echo()
-    output.print_frame(result.confusion.rename_axis("actual \\ predicted"))
+    if result.rmse is not None:
+        typer.echo(f"\nThe last four figures are for the target's {len(result.confusion)} bins.")
+    if shows_confusion(result):
+        typer.echo()
+        output.print_frame(result.confusion.rename_axis("actual \\ predicted"))
     if result.note:
         typer.echo(f"\n{textwrap.fill(result.note, 100)}")

@@ -12,16 +12,18 @@ import numpy as np
 import pandas as pd
 
 from bnet.cases import frames
-from bnet.errors import ImpossibleEvidence, QueryError
+from bnet.errors import ImpossibleEvidence, QueryError, TooLarge
 from bnet.inference import BLANK
 from bnet.learning.evaluation.retraining import Trainer, retrainer
-from bnet.learning.evaluation.scores import Evaluation, scores
+from bnet.learning.evaluation.scores import Evaluation, scores, with_numbers
 from bnet.learning.weights import case_by_case, recorded_weights, split_weights
+from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.lookup import find_variable, find_variables
 from bnet.model.evidence.out_of_range import BeyondRange, warn_beyond
 from bnet.model.model import Model
 from bnet.network import Network, VariableNames
 from bnet.support import arguments
+from bnet.support.arrays import Array
 from bnet.support.data_frames import Frame
 from bnet.support.progress import progress
 from bnet.support.text import quote
@@ -81,7 +83,8 @@ def evaluate(
     Returns
     -------
     Evaluation
-        The accuracy, log loss, Brier score and AUC, with tables of confusion and calibration.
+        The accuracy, log loss, Brier score and AUC, with tables of confusion and calibration. A
+        numeric target has those for its bins, and also the RMSE, R² and coverage.
 
     Raises
     ------
@@ -118,7 +121,7 @@ def evaluate(
     frame, weights = split_weights(model, frame, weights)
     absent = find_variables(model, arguments.as_several(hidden))
     variable = find_variable(model, target)
-    name, states = model.variables[variable], list(model.node_of[variable].states)
+    name = model.variables[variable]
     columns = frames.match_columns(model, frame.columns, hidden=absent)
     if (position := columns.get(variable)) is None:
         raise QueryError(f"the data has no column for the target {quote(name)}")
@@ -128,10 +131,10 @@ def evaluate(
     actual = frames.encode(model, frame, {variable: position})[0].codes[variable].astype(np.intp)
     if not len(known := np.flatnonzero(actual != BLANK)):
         raise QueryError(f"the column for the target {quote(name)} is blank in every row")
+    predictions = _Predictions(model, variable, frame.iloc[:, position], actual)
     if folds is None:
-        used = frame.iloc[known, sorted(columns.values())]
-        predicted = net.predict(used, name, unknown=unknown).to_numpy()
-        return scores(predicted, actual[known], weights[known], states)
+        predictions.add(known, net, frame.iloc[known, sorted(columns.values())], unknown)
+        return predictions.scores(weights)
     if (folds := arguments.whole("folds", folds, 2)) > len(known):
         raise QueryError(f"folds must be from 2 to the number of rows, {len(known):,}")
 
@@ -148,7 +151,6 @@ def evaluate(
     # Deal the shuffled rows to the folds in turn, state by state. A row with no target is in none.
     shuffled, fold = rng.permutation(known), np.full(len(frame), -1)
     fold[shuffled[np.argsort(actual[shuffled], kind="stable")]] = np.arange(len(known)) % folds
-    predicted = np.zeros((len(frame), len(states)))
     if "bins" not in trainer.relearned:
         warn_beyond(model, frames.count_beyond_range(model, columns, frame))
     # Some rows are beyond each fold's own range, which is part of what is being tested.
@@ -156,26 +158,65 @@ def evaluate(
     with quiet, progress("Cross-validating", folds) as advance:
         for held_out in (fold == index for index in range(folds)):
             other = trainer.train(trainer.frame[~held_out], weights[~held_out])
-            if not set(other.states(name)) <= set(states):
-                raise QueryError(f"a refitted network has other states for {quote(name)}")
-            found = _predict_held_out(other, trainer.frame[held_out], name, unseen)
-            predicted[held_out] = found.reindex(columns=states, fill_value=0.0)
+            _add_held_out(predictions, held_out, other, trainer.frame[held_out], unseen)
             advance(1)
-    result = scores(predicted[known], actual[known], weights[known], states)
     note = trainer.note
     if (weights != 1).any():
         note += " Each row stayed in one fold, with all its weight."
     elif len(frame) > rows_given:
         note += " The rows were taken as a table of counts, and dealt to the folds case by case."
-    return replace(result, relearned=trainer.relearned, note=note)
+    return replace(predictions.scores(weights), relearned=trainer.relearned, note=note)
 
 
-def _predict_held_out(net: Network, rows: pd.DataFrame, target: str, hidden: list[str]) -> Any:
+class _Predictions:
+    """What has been predicted of a target so far, row by row, beside what came true."""
+
+    def __init__(self, model: Model, target: int, column: pd.Series[Any], actual: Array) -> None:
+        self._name, self._node = model.variables[target], model.node_of[target]
+        self._actual, self._known = actual, actual != BLANK
+        self._probabilities = np.zeros((len(actual), len(self._node.states)))
+        self._numbers: pd.DataFrame | None = None  # unless they can be scored
+        if bins := self._node.bins:
+            numbers = frames.numbers(bins, column, actual)
+            if np.isfinite(numbers[self._known]).all():
+                figures = dict.fromkeys(Summary._fields, np.nan)
+                self._numbers = pd.DataFrame({"actual": numbers, **figures}, column.index)
+
+    def add(self, rows: Array, net: Network, cases: pd.DataFrame, unknown: frames.Unknown) -> None:
+        """Have a network predict some of the rows, whose fields are in `cases`."""
+        name, states, bins = self._name, list(self._node.states), self._node.bins
+        if not set(net.states(name)) <= set(states):
+            own = net.model.node_of[find_variable(net.model, name)]
+            if not (bins and own.bins and own.bins.chosen):
+                raise QueryError(f"a refitted network has other states for {quote(name)}")
+            # Bins that are chosen from the prior move with each fit, but must be the same in all.
+            net = net.edit({own.name: {"range": {"edges": list(map(str, bins.edges))}}})
+        found = net.predict(cases, name, unknown=unknown)
+        self._probabilities[rows] = found.reindex(columns=states, fill_value=0.0)
+        if self._numbers is not None:
+            try:
+                with warnings.catch_warnings(action="ignore", category=BeyondRange):  # said above
+                    found = net.predict(cases, name, summary=True, unknown=unknown)
+                self._numbers.iloc[rows, 1:] = found.to_numpy()
+            except (QueryError, TooLarge):  # it has no mean, but its bins can still be scored
+                self._numbers = None
+
+    def scores(self, weights: Array) -> Evaluation:
+        known, states = self._known, list(self._node.states)
+        result = scores(self._probabilities[known], self._actual[known], weights[known], states)
+        if self._numbers is None:
+            return result
+        return with_numbers(result, self._numbers[known], weights[known])
+
+
+def _add_held_out(
+    predictions: _Predictions, fold: Array, net: Network, rows: pd.DataFrame, hidden: list[str]
+) -> None:
     """Predict one fold. A value that only this fold has is new to the network, and so is blank."""
     absent = [variable for name in hidden for variable in net.model.names.candidates(name)]
     columns = frames.match_columns(net.model, rows.columns, hidden=absent)
     try:
-        return net.predict(rows.iloc[:, sorted(columns.values())], target, unknown="blank")
+        predictions.add(fold, net, rows.iloc[:, sorted(columns.values())], "blank")
     except ImpossibleEvidence as error:
         raise ImpossibleEvidence(
             f"{error} No row of the other folds shows that case: give a pseudocount above 0 or, "

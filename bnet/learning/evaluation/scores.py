@@ -1,9 +1,9 @@
-"""Scores for predicted probabilities, given what came true."""
+"""Scores for predicted probabilities and numbers, given what came true."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,16 @@ from bnet.support.arrays import Array
 from bnet.support.text import printable
 
 _BANDS = 10  # of predicted probability, in the calibration table
+_MOST_BINS = 12  # of a numeric target, past which its table of confusion is too wide to print
 
 
 @dataclass(frozen=True)
 class Evaluation:
     """How well a network predicts a target, as `evaluate` measures it. Print it for a summary.
 
-    If the rows have weights, every figure but `rows` is weighted.
+    If the rows have weights, every figure but `rows` is weighted. The states of a numeric target
+    are its bins. The last four attributes are None unless the target has a mean, and has a number
+    in every row that is scored.
 
     Attributes
     ----------
@@ -43,6 +46,14 @@ class Evaluation:
         Which of "bins", "links" and "tables" were learned again in each fold.
     note : str
         The same in words, with what was not learned again. It is empty without folds.
+    rmse : float or None
+        The root of the mean squared error of the predicted means.
+    r2 : float or None
+        The share of the target's variance that they explain. It is NaN if there is none to explain.
+    coverage : float or None
+        The share of the numbers that lie in their predicted 95% interval.
+    predictions : pandas.DataFrame or None
+        Each row's `actual` number, beside the summary that `Network.predict` gave for it.
 
     Examples
     --------
@@ -67,14 +78,43 @@ class Evaluation:
     auc: float
     relearned: tuple[str, ...] = ()
     note: str = ""
+    rmse: float | None = None
+    r2: float | None = None
+    coverage: float | None = None
+    predictions: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
+        heading = f"{self.rows:,} rows: "
+        if self.rmse is not None:
+            heading += f"RMSE {self.rmse:.4g}, R² {self.r2:.4f}, coverage {self.coverage:.4f}\n"
+            heading += f"Over {len(self.confusion)} bins: "
         figures = (
-            f"{self.rows:,} rows: accuracy {self.accuracy:.4f}, log loss {self.log_loss:.4f}, "
+            f"accuracy {self.accuracy:.4f}, log loss {self.log_loss:.4f}, "
             f"Brier score {self.brier:.4f}, AUC {self.auc:.4f}"
         )
         matrix = self.confusion.rename(index=printable, columns=printable).to_string()
-        return "\n".join(filter(None, [figures, matrix, self.note]))
+        lines = [heading + figures, matrix if shows_confusion(self) else "", self.note]
+        return "\n".join(filter(None, lines))
+
+
+def shows_confusion(result: Evaluation) -> bool:
+    """Whether a printed result has its table of confusion."""
+    return result.rmse is None or len(result.confusion) <= _MOST_BINS
+
+
+def with_numbers(result: Evaluation, predictions: pd.DataFrame, weights: Array) -> Evaluation:
+    """Return a result with the scores of some summaries, which have the `actual` numbers too."""
+    actual = predictions["actual"]
+    squared_error = np.average((actual - predictions["mean"]) ** 2, weights=weights)
+    variance = np.average((actual - np.average(actual, weights=weights)) ** 2, weights=weights)
+    is_covered = actual.between(predictions["lower"], predictions["upper"])
+    return replace(
+        result,
+        rmse=math.sqrt(squared_error),
+        r2=float(1 - squared_error / variance) if actual.nunique() > 1 else math.nan,
+        coverage=float(np.average(is_covered, weights=weights)),
+        predictions=predictions,
+    )
 
 
 def scores(predicted: Array, actual: Array, weights: Array, states: list[str]) -> Evaluation:

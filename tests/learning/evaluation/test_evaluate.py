@@ -174,3 +174,40 @@ def test_a_value_that_the_network_lacks(folds):
         net.predict(test, "Lived")
     found = net.predict(test, "Lived", unknown="blank").iloc[0]
     assert found.tolist() == pytest.approx(net.query("Lived").tolist())
+
+
+PAIR = bnet.loads('nodes: {X: {distribution: "normal(0, 1)"}, Y: {distribution: "normal(X, 1)"}}')
+
+
+def test_numbers_are_scored_as_by_scikit_learn():
+    frame, weights = PAIR.sample(100, seed=0), np.random.default_rng(0).random(100)
+    frame.loc[0, "X"] = None
+    result = bnet.evaluate(PAIR, frame, "X", weights=weights)
+    actual, mean, weighted = frame["X"][1:], frame["Y"][1:] / 2, {"sample_weight": weights[1:]}
+    rmse = metrics.root_mean_squared_error(actual, mean, **weighted)
+    covered = (actual - mean).abs() < 1.96 * 0.5**0.5
+    expected = rmse, metrics.r2_score(actual, mean, **weighted), np.average(covered, 0, weights[1:])
+    assert (result.rmse, result.r2, result.coverage) == pytest.approx(expected, abs=1e-3)
+    assert result.predictions["actual"].equals(actual)
+    assert repr(result).startswith("99 rows: RMSE 0.")
+    by_bins = bnet.evaluate(PAIR, frame.assign(X=PAIR.sample(100, seed=0, bins=True)["X"])[1:], "X")
+    assert by_bins.rmse is None
+    assert by_bins.confusion.equals(bnet.evaluate(PAIR, frame, "X").confusion)
+
+
+@pytest.mark.parametrize(("top", "rmse"), [(30, pytest.approx(2.5)), ("inf", None)])
+def test_a_table_over_bins_has_a_mean_if_they_end(top, rmse):
+    age = {"range": {"edges": [0, 10, top]}, "table": [0.5, 0.5]}
+    net = bnet.from_dict({"nodes": {"Age": age, "Other": {"table": {"a": 1}}}})
+    result = bnet.evaluate(net, pd.DataFrame({"Age": [10, 15], "Other": "a"}), "Age")
+    assert result.rmse == rmse
+    assert result.log_loss == pytest.approx(np.log(2))
+
+
+def test_the_command_on_numbers(cli):
+    PAIR.save("m.yaml")
+    (frame := PAIR.sample(20, seed=0)).to_csv("d.csv", index=False)
+    result, arguments = bnet.evaluate(PAIR, frame, "Y"), ("evaluate", "m.yaml", "d.csv", "Y")
+    assert json.loads(cli(*arguments, "--json").out)["r2"] == pytest.approx(result.r2)
+    assert f"{result.rmse:.4}" in cli(*arguments, "-o", "o.svg").out
+    assert "Predicted mean" in Path("o.svg").read_text()
