@@ -420,8 +420,9 @@ class Network:
 
         Returns
         -------
-        pgmpy.models.DiscreteBayesianNetwork
-            The variables and their tables. A quantity becomes a table over its bins.
+        pgmpy.models.DiscreteBayesianNetwork or pgmpy.models.LinearGaussianBayesianNetwork
+            The second if every node is linear Gaussian. Otherwise the first, in which a quantity
+            becomes a table over its bins.
 
         Raises
         ------
@@ -436,9 +437,9 @@ class Network:
         >>> list(bnet.example("weather").to_pgmpy().edges)
         [('Weather', 'Running')]
         """
-        from bnet.formats.foreign.objects import to_pgmpy
+        from bnet.formats.foreign.objects import is_gaussian, to_pgmpy
 
-        return to_pgmpy(exported(self.engine))
+        return to_pgmpy(exported(self.engine, with_laws=is_gaussian(self.model)))
 
     def edit(self, changes: Mapping[str, Mapping[str, Any] | None]) -> Network:
         """Return a new network in which some nodes are changed, added or removed.

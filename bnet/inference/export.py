@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from bnet.errors import ModelError, TooLarge
 from bnet.inference import cells, checks
 from bnet.inference.budget import Budget
 from bnet.inference.decisions.engine import DiagramEngine
@@ -28,9 +29,7 @@ def exported(
     cannot be worked out within the limits.
     """
     model, budget = engine.model, engine.budget
-    tables = model if with_laws else engine.tabulated()
-    if is_binned := model.quantities and not with_laws:
-        cells.bin_loss.check_bins(model, budget)
+    tables = model if with_laws else _binned(engine)
     if with_payoffs and model.utilities:
         checks.check_question((), Evidence(model), model.utilities)
         utilities = tuple(
@@ -38,8 +37,25 @@ def exported(
             for each in model.utilities
         )
         tables = replace(tables, utilities=utilities)
-        if is_binned:
+        if model.quantities and not with_laws:
             _check_expected_utilities(model, tables, budget)
+    return tables
+
+
+def _binned(engine: NetworkEngine | DiagramEngine) -> Model:
+    """Return the model with a table for each law. For a fitted one, a refusal says what serves."""
+    model = engine.model
+    try:
+        tables = engine.tabulated()
+        if model.quantities:
+            cells.bin_loss.check_bins(model, engine.budget)
+    except (TooLarge, ModelError) as error:
+        if not any(model.nodes[name].kind.law for name in model.training.counts):
+            raise
+        raise TooLarge(
+            "tables cannot stand for this network's Gaussian nodes: save it as YAML, or learn it "
+            "with bins=4 (--bins 4), so that it has only tables"
+        ) from error
     return tables
 
 

@@ -48,7 +48,7 @@ def read(data: bytes) -> Model:
         raise mistake(f"this is not a sound R data file ({error!r}): is it complete?") from None
     model = finish(drafts, (), name)
     if unseen := [node for node, parts in fit.items() if np.isnan(parts.get("prob", 0)).any()]:
-        message = f"{listing(unseen, 100)} have rows of NaN, for cases that the data never showed"
+        message = f"the file has rows of NaN, which the data never reached, for {listing(unseen)}"
         message += ": those are uniform, as they are for exact inference in bnlearn"
         warnings.warn(message, BnetWarning, stacklevel=5)
     return model
@@ -110,7 +110,8 @@ def _draft(name: str, parts: Mapping[str, Any]) -> Draft:
     table = parts["prob"]  # whose first axis is the node's own
     own, *labels = (_names(table[axis]) for axis in table.dims)
     if list(table.dims[1:]) != parents:
-        raise mistake(f"its table is not by its parents, {listing(parents)}", node=name)
+        cause = f"its table's parents ({listing(table.dims[1:])}) are not its parents in the graph"
+        raise mistake(cause, node=name)
     rows = np.moveaxis(np.array(table, float), 0, -1).reshape(-1, len(own))
     rows[np.isnan(rows).all(axis=1)] = 1 / len(own)
     draft = Draft(name, states=own, parents=parents)

@@ -53,7 +53,7 @@ def is_gaussian(model: Model) -> bool:
     return len(model.quantities) == len(model.nodes) and can_hold(model)
 
 
-def to_gaussian_pgmpy(model: Model) -> Any:
+def _to_gaussian_pgmpy(model: Model) -> Any:
     with pgmpy("models") as models, pgmpy("factors.continuous") as factors:
         network = models.LinearGaussianBayesianNetwork()
         network.add_nodes_from(model.variables)
@@ -67,6 +67,9 @@ def to_gaussian_pgmpy(model: Model) -> Any:
 
 
 def to_pgmpy(model: Model) -> Any:
+    """Convert a model that has only tables, or of which `is_gaussian` holds."""
+    if model.quantities:
+        return _to_gaussian_pgmpy(model)
     model = chance_only(model, "pgmpy")
     with pgmpy("models") as models, pgmpy("factors.discrete") as factors:
         network = models.DiscreteBayesianNetwork()

@@ -36,7 +36,7 @@ _FUNCTIONS: dict[str, tuple[str, int, float]] = {
     "choose": ("choose", 2, math.inf),
     "ln": ("log", 1, 1),
     **{name: (name, 1, 1) for name in ("abs", "exp", "sqrt")},
-    **{name: (name, 1, math.inf) for name in ("and", "or", "min", "max")},
+    **{name: (name, 1, math.inf) for name in ("and", "or", "min", "max", "sum")},
 }
 
 Case = Mapping[str, tuple[Draft, int]]  # each discrete parent, and the position of its state

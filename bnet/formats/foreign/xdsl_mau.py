@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import math
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bnet.errors import mistake
+from bnet.errors import ModelError, mistake
 from bnet.expressions.exact import ExpressionError
 from bnet.expressions.parsing import Expression
-from bnet.expressions.terms import Term
 from bnet.formats.foreign.shared.influence import UtilityDraft
 from bnet.formats.foreign.shared.markup import Element
+from bnet.formats.foreign.shared.reading import ContinuousDraft
 from bnet.formats.foreign.shared.table_draft import TableDraft
 from bnet.model.assemble import Draft
 from bnet.model.ordering import dependency_order
@@ -73,36 +70,17 @@ def _weights(element: Element, name: str, parents: Sequence[str]) -> dict[str, f
         for parent, number in zip(parents, numbers.tolist(), strict=True):
             weights[parent] += number
         return weights
+    from bnet.formats.foreign.shared.gaussian import regression
+
     found = [e for e in element.walk() if e.text and e.tag not in ("parents", "property")]
     if len(found) != 1:
         raise mistake(f"it needs one expression, and has {len(found)}")
     left, equals, right = found[0].text.partition("=")
     text = right if equals and left.strip() == name else found[0].text
     try:
-        sum_ = _linear(Expression(text).term, weights)
-        return weights | {key: float(weight) for key, weight in sum_.items()}
-    except (ExpressionError, ArithmeticError):
+        payoffs = [ContinuousDraft(parent) for parent in weights]
+        constant, _, *slopes = regression(Expression(text).term, payoffs)
+        return dict(zip(weights, slopes, strict=True)) | {_CONSTANT: constant}
+    except (ExpressionError, ModelError):
         cause = f"{quote(text.strip())} is not a weighted sum of its parents"
         raise mistake(f"{cause}, and payoffs can only be added", found[0].line) from None
-
-
-def _linear(term: Term, names: Collection[str]) -> dict[str, Fraction]:
-    """Return each name's weight in a term. Raises an ExpressionError if it is not linear."""
-    if term.op == "number":
-        return {_CONSTANT: term.value}
-    if term.op == "name" and term.value in names:
-        return {term.value: Fraction(1)}
-    parts = [_linear(arg, names) for arg in term.args]
-    varying = [part for part in parts if part.keys() != {_CONSTANT}]
-    if term.op in ("+", "sum"):
-        total: defaultdict[str, Fraction] = defaultdict(Fraction)
-        for key, weight in [item for part in parts for item in part.items()]:
-            total[key] += weight
-        return total
-    if term.op == "inv" and not varying:
-        return {_CONSTANT: 1 / parts[0][_CONSTANT]}
-    if term.op not in ("*", "neg") or len(varying) > 1:
-        raise ExpressionError
-    factor = math.prod(part[_CONSTANT] for part in parts if part not in varying)
-    scaled = varying[0] if varying else {_CONSTANT: Fraction(1)}
-    return {key: w * (-factor if term.op == "neg" else factor) for key, w in scaled.items()}

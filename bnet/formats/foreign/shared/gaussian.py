@@ -69,9 +69,11 @@ def regression(term: Term, parents: Sequence[ContinuousDraft]) -> list[float]:
             if part.value not in positions:
                 raise mistake(unknown("continuous parent", part.value, positions))
             return variable(positions[part.value])
+        if part.op in ("state", "count", "any", "all"):
+            raise mistake(NOT_LINEAR)
         args = list(map(bind, part.args))
         if part.op != "normal":
-            return part.with_args(args)
+            return call("+", *args) if part.op == "sum" else part.with_args(args)
         mean, sd = args
         if not sd.inputs and evaluate(sd, {}) < 0:
             raise mistake("it has a draw whose sd is negative")
@@ -83,6 +85,8 @@ def regression(term: Term, parents: Sequence[ContinuousDraft]) -> list[float]:
     noises = [Input(position, False) for position in range(len(parents), next(draws))]
     if line is None or line.keys() - {None, *inputs, *noises}:
         raise mistake(NOT_LINEAR)
+    if not all(map(math.isfinite, line.values())):
+        raise mistake("it has a coefficient that is not a finite number")
     sd = math.hypot(*(line[noise] for noise in noises))
     return [float(line.get(None, 0)), sd, *(float(line.get(each, 0)) for each in inputs)]
 

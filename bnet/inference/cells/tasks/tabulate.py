@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -33,6 +33,7 @@ from bnet.model.draws import within
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.table import Tabular
+from bnet.model.linear import linear_gaussian
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.model.source import Source
@@ -45,6 +46,10 @@ from bnet.support.text import quote
 _LOG_RAREST_ROW = math.log(1e-9)  # a row with less prior than this takes its parents as uniform
 _LENIENT_WORK = 5e9  # the most work for a table that can be done without, so that nobody waits
 _MAX_PARENTS_BY_CELLS = 2  # with more numeric parents, points are cheaper than cells
+
+# A Gaussian network may be far larger than cells can cope with. Each of its tables takes about 50
+# milliseconds for each ancestor, or for so many rows, so their total has a limit.
+_MOST_ANCESTORS, _LENIENT_ANCESTORS, _ROWS_PER_ANCESTOR = 1_000, 100, 25
 
 # For tables that are found by quasi-Monte Carlo.
 _FIRST_POINTS = 2**12  # of the first round; Sobol's points are even only in powers of 2
@@ -69,12 +74,33 @@ def tabulated(model: Model, budget: Budget, lenient: bool) -> Model:
     elif truncated := truncated_values(model):
         cause = "tables cannot hold a value with 'outside: drop', which bears on its parents"
         raise model.mistake(model.node_of[truncated[0]], cause)
-    for node in model.nodes.values():
+    rows = {name: math.prod(map(len, model.parent_states(nodes[name]).values())) for name in nodes}
+    slow = _slow_gaussians(model, rows, lenient)
+    if slow and not lenient:
+        raise TooLarge(
+            "the tables of its Gaussian nodes would take minutes or more: save it as YAML, NET or "
+            "XDSL, or get tables by learning from a sample of it with bins=4"
+        )
+    # The largest come first, so that a refusal is quick.
+    for node in sorted(model.nodes.values(), key=lambda node: -rows[node.name]):
         with suppress(TooLarge, ModelError) if lenient else nullcontext():
             check_question(model.copies[node.name][:1], Evidence(model))
-            if node.kind.law:
+            if node.kind.law and node.name not in slow:
                 nodes[node.name] = replace(node, kind=Tabular(table_of(model, node, budget)))
     return replace(model, nodes=nodes).with_source(spec=None)
+
+
+def _slow_gaussians(model: Model, rows: Mapping[str, int], lenient: bool) -> set[str]:
+    """Return the model's Gaussian nodes if their tables would take too long, and otherwise none."""
+    laws = {name: linear_gaussian(model, model.copies[name][0]) for name in model.quantities}
+    names = {name for name, law in laws.items() if law and law.parameters[:, 1].any()}
+    room = _LENIENT_ANCESTORS if lenient else _MOST_ANCESTORS
+    for name in names:
+        room -= len(model.quantities.intersection(model.graph.ancestors([name])))
+        room -= 0 if lenient else rows[name] // _ROWS_PER_ANCESTOR  # a lenient table gives up
+        if room < 0:
+            return names
+    return set()
 
 
 @quietly
