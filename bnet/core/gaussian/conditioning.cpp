@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <utility>
 
 #include "gaussian/ordering.h"
 #include "gaussian/tails.h"
@@ -24,14 +26,51 @@ constexpr int64_t kMostTogether = 256, kMostConstants = 1 << 22;
 struct Term {
     Variable place;  // in the order of elimination
     double coefficient;
-    double size;  // the sum of the absolute values that were added to make the coefficient
 };
 
-// The terms, which are in the order of their places, add up to a constant plus normal noise. The
-// constants differ between items, and are kept apart.
-struct Equation {
+// The equation at one place of the triangle: its own unknown plus these later terms is a constant
+// plus normal noise. The constants differ between items, and are kept apart.
+struct Pivot {
     std::vector<Term> terms;
     double variance = 0;
+};
+
+// A sum of terms that is being worked on. It gives them up in the order of their places.
+class Sum {
+public:
+    explicit Sum(size_t places) : coefficients_(places), sizes_(places, -1) {}
+
+    bool empty() const { return places_.empty(); }
+    const Variables& places() const { return places_; }
+
+    double operator[](Variable place) const {
+        const bool is_rounding = std::abs(coefficients_[place]) < kCancelled * sizes_[place];
+        return is_rounding ? 0 : coefficients_[place];
+    }
+
+    void add(Variable place, double coefficient) {
+        if (sizes_[place] < 0) {
+            sizes_[place] = 0;
+            places_.push_back(place);
+            std::push_heap(places_.begin(), places_.end(), std::greater<>());
+        }
+        coefficients_[place] += coefficient;
+        sizes_[place] += std::abs(coefficient);
+    }
+
+    Term take_first() {
+        std::pop_heap(places_.begin(), places_.end(), std::greater<>());
+        const Term first{places_.back(), (*this)[places_.back()]};
+        places_.pop_back();
+        coefficients_[first.place] = 0;
+        sizes_[first.place] = -1;
+        return first;
+    }
+
+private:
+    Variables places_;  // a heap
+    std::vector<double> coefficients_;
+    std::vector<double> sizes_;  // the absolute values that went into each, or -1 if it has no term
 };
 
 // How much of an unknown's spread comes from the noise of the triangle's equation at some place.
@@ -78,7 +117,9 @@ public:
           needed_(needed_variables(system, moments)),
           places_(places_in_order(system, needed_, monitor)),
           pivots_(needed_.size()),
-          loadings_(static_cast<size_t>(moments.pairs > 0 ? moments.count : 0)) {}
+          loadings_(static_cast<size_t>(moments.pairs > 0 ? moments.count : 0)),
+          sum_(needed_.size()),
+          mixed_(needed_.size()) {}
 
     // Answers `count` items from the `first`, which must have the same case and the same blanks.
     void solve(int64_t first, int64_t count) {
@@ -125,24 +166,25 @@ private:
     }
 
     void start_equation(double constant, double variance) {
-        equation_.terms.clear();
-        equation_.variance = variance;
+        variance_ = variance;
         std::fill(constants_.begin(), constants_.end(), constant);
         std::fill(sizes_.begin(), sizes_.end(), std::abs(constant));
     }
 
     // A variable that is known moves to the other side, into the constants.
     void add_term(Variable variable, double coefficient) {
-        if (coefficient == 0) return;
         if (std::isnan(number(variable, 0))) {
-            append(equation_.terms, {places_[variable], coefficient, std::abs(coefficient)});
+            sum_.add(places_[variable], coefficient);
             return;
         }
         for (size_t item = 0; item < constants_.size(); ++item) {
-            const double part = coefficient * number(variable, item);
-            constants_[item] -= part;
-            sizes_[item] += std::abs(part);
+            add_constant(item, -coefficient * number(variable, item));
         }
+    }
+
+    void add_constant(size_t item, double amount) {
+        constants_[item] += amount;
+        sizes_[item] += std::abs(amount);
     }
 
     // Rotates a variable's equation into the triangle. If the variable is unknown, that fills its
@@ -160,73 +202,64 @@ private:
         for (int64_t at = start; at < system_.starts[variable + 1]; ++at) {
             add_term(system_.parents[at], -parameters[2 + at - start]);
         }
-        std::vector<Term>& terms = equation_.terms;
-        std::sort(terms.begin(), terms.end(), [](Term a, Term b) { return a.place < b.place; });
-        spend(terms.size());
+        spend(sum_.places().size());
 
-        const Variable own = is_unknown ? places_[variable] : -1;
-        while (!terms.empty() && terms.front().place != own) rotate();
-        if (is_unknown) {
-            require(!terms.empty());
-            pivots_[own].terms.assign(terms.begin() + 1, terms.end());
-            pivots_[own].variance = equation_.variance;
-            std::copy(constants_.begin(), constants_.end(), constants_at(own));
-        } else {
-            weigh(moments_.part_of[variable]);
+        while (!sum_.empty()) {
+            const Term lead = sum_.take_first();
+            if (is_unknown && lead.place == places_[variable]) return settle(lead.place);
+            if (lead.coefficient != 0) rotate(lead);
         }
+        weigh(moments_.part_of[variable]);
     }
 
-    // The pivot of the equation's first term becomes a weighted mean of the two, and the equation
-    // loses that term. The weights are those that leave their noises independent.
-    void rotate() {
-        const Term lead = equation_.terms.front();
-        Equation& pivot = pivots_[lead.place];
-        const double own = equation_.variance;
-        const double total = own + lead.coefficient * lead.coefficient * pivot.variance;
-        const double keep = total > 0 ? own / total : 1;
+    // Makes the equation in hand a pivot. No pivot had its unknown, whose coefficient is still 1.
+    void settle(Variable place) {
+        Pivot& pivot = pivots_[place];
+        pivot.terms.clear();
+        while (!sum_.empty()) append(pivot.terms, sum_.take_first());
+        pivot.variance = variance_;
+        std::copy(constants_.begin(), constants_.end(), constants_at(place));
+    }
+
+    // The pivot of a term becomes a weighted mean of itself and the equation in hand, which loses
+    // that term. The weights are those that leave their noises independent.
+    void rotate(Term lead) {
+        Pivot& pivot = pivots_[lead.place];
+        const double total = variance_ + lead.coefficient * lead.coefficient * pivot.variance;
+        const double keep = total > 0 ? variance_ / total : 1;
         const double gain = total > 0 ? lead.coefficient * pivot.variance / total : 0;
-        mixed_.clear();
-        substitute([&](Variable place, double in_pivot, double in_equation) {
-            const double mean = keep * in_pivot + gain * in_equation;
-            if (mean != 0) append(mixed_, {place, mean, std::abs(mean)});
-        });
+        for (const Variable place : sum_.places()) mixed_[place] = gain * sum_[place];
+        for (const Term& term : pivot.terms) mixed_[term.place] += keep * term.coefficient;
+        old_constants_ = constants_;
+        substitute(lead);
+
         double* pivot_constants = constants_at(lead.place);
         for (size_t item = 0; item < constants_.size(); ++item) {
-            const double part = lead.coefficient * pivot_constants[item];
-            pivot_constants[item] = keep * pivot_constants[item] + gain * constants_[item];
-            constants_[item] -= part;
-            sizes_[item] += std::abs(part);
+            pivot_constants[item] = keep * pivot_constants[item] + gain * old_constants_[item];
         }
-        pivot.terms.assign(mixed_.begin(), mixed_.end());
+        pivot.terms.clear();
+        for (const Variable place : sum_.places()) {
+            if (mixed_[place] != 0) append(pivot.terms, {place, std::exchange(mixed_[place], 0)});
+        }
         pivot.variance *= keep;
-        equation_.variance = total;
     }
 
-    // Replaces the equation's first term by what its pivot gives for it. `visit` is told each later
-    // place, with the coefficients that the pivot and the equation had there.
-    template <class Visit>
-    void substitute(Visit visit) {
-        const Term lead = equation_.terms.front();
-        const std::vector<Term>&own = equation_.terms, &other = pivots_[lead.place].terms;
-        rest_.clear();
-        for (size_t i = 1, j = 0; i < own.size() || j < other.size();) {
-            const bool in_own =
-                j == other.size() || (i < own.size() && own[i].place <= other[j].place);
-            Term term = in_own ? own[i++] : Term{other[j].place, 0, 0};
-            const bool in_other = j < other.size() && other[j].place == term.place;
-            const double in_pivot = in_other ? other[j++].coefficient : 0;
-            visit(term.place, in_pivot, term.coefficient);
-            term.coefficient -= lead.coefficient * in_pivot;
-            term.size += std::abs(lead.coefficient * in_pivot);
-            if (!(std::abs(term.coefficient) <= kCancelled * term.size)) append(rest_, term);
+    // Puts in the place of a term what its pivot gives for it.
+    void substitute(Term lead) {
+        const Pivot& pivot = pivots_[lead.place];
+        for (const Term& term : pivot.terms)
+            sum_.add(term.place, -lead.coefficient * term.coefficient);
+        const double* pivot_constants = constants_at(lead.place);
+        for (size_t item = 0; item < constants_.size(); ++item) {
+            add_constant(item, -lead.coefficient * pivot_constants[item]);
         }
-        spend(rest_.size());
-        equation_.terms.swap(rest_);
+        variance_ += lead.coefficient * lead.coefficient * pivot.variance;
+        spend(pivot.terms.size());
     }
 
     // Counts the density of a prediction's error. With no variance, there must be no error.
     void weigh(int32_t part) {
-        const double variance = equation_.variance;
+        const double variance = variance_;
         const double scale = variance > 0 ? -0.5 * (kLogTwoPi + std::log(variance)) : 0;
         for (size_t item = 0; item < constants_.size(); ++item) {
             const double error = constants_[item];
@@ -257,22 +290,18 @@ private:
         start_equation(0, 0);
         add_term(moments_.variables[asked], 1);
         if (!loadings_.empty()) loadings_[asked].clear();
-        while (!equation_.terms.empty()) {
-            const Term lead = equation_.terms.front();
-            const double variance = pivots_[lead.place].variance;
-            equation_.variance += lead.coefficient * lead.coefficient * variance;
+        while (!sum_.empty()) {
+            const Term lead = sum_.take_first();
+            if (lead.coefficient == 0) continue;
             if (!loadings_.empty()) {
-                append(loadings_[asked], {lead.place, lead.coefficient * std::sqrt(variance)});
+                const double sd = std::sqrt(pivots_[lead.place].variance);
+                append(loadings_[asked], {lead.place, lead.coefficient * sd});
             }
-            const double* pivot_constants = constants_at(lead.place);
-            for (size_t item = 0; item < constants_.size(); ++item) {
-                constants_[item] -= lead.coefficient * pivot_constants[item];
-            }
-            substitute([](Variable, double, double) {});
+            substitute(lead);
         }
         for (size_t item = 0; item < constants_.size(); ++item) {
             row(moments_.means, moments_.count, item)[asked] = 0 - constants_[item];
-            row(moments_.sds, moments_.count, item)[asked] = std::sqrt(equation_.variance);
+            row(moments_.sds, moments_.count, item)[asked] = std::sqrt(variance_);
         }
     }
 
@@ -280,14 +309,15 @@ private:
     const bnet_moments& moments_;
     Monitor& monitor_;
     Variables needed_, places_;
-    std::vector<Equation> pivots_;         // by place, each without its own term, whose factor is 1
+    std::vector<Pivot> pivots_;
     std::vector<double> pivot_constants_;  // by place, and then by item
     std::vector<std::vector<Loading>> loadings_;
 
     // The equation in hand, with each item's constant, and the size of what was added to make it.
-    Equation equation_;
+    Sum sum_;
+    double variance_ = 0;
     std::vector<double> constants_, sizes_;
-    std::vector<Term> rest_, mixed_;
+    std::vector<double> mixed_, old_constants_;  // for a rotation to work in
     int64_t first_ = 0;
     double work_ = 0;
 };

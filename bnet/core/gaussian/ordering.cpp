@@ -22,7 +22,8 @@ public:
         : monitor_(monitor),
           cliques_of_(static_cast<size_t>(system.variables)),
           places_(cliques_of_.size(), -1),
-          touched_(cliques_of_.size(), -1) {
+          touched_(cliques_of_.size(), -1),
+          seen_(cliques_of_.size()) {
         std::vector<uint8_t> is_unknown(places_.size());
         for (int64_t row = 0; row < system.rows; ++row) {
             const double* numbers = system.numbers + row * system.variables;
@@ -53,16 +54,24 @@ private:
         cliques_.push_back(std::move(clique));
     }
 
-    // Roughly, since a neighbour counts once for each clique that they share.
     size_t degree(Variable variable) {
         std::vector<size_t>& own = cliques_of_[variable];
         const auto is_gone = [&](size_t clique) { return cliques_[clique].members.empty(); };
         own.erase(std::remove_if(own.begin(), own.end(), is_gone), own.end());
-        monitor_.spend(costs::kEntry * static_cast<double>(own.size() + 1));
-        if (own.size() == 1) return 0;  // to eliminate it joins nothing new
-        size_t total = 0;
-        for (const size_t clique : own) total += cliques_[clique].members.size() - 1;
-        return total;
+        return own.size() == 1 ? 0 : neighbours(variable).size();  // with one, it joins nothing new
+    }
+
+    const Variables& neighbours(Variable variable) {
+        found_.clear();
+        seen_[variable] = ++search_;
+        for (const size_t clique : cliques_of_[variable]) {
+            for (const Variable member : cliques_[clique].members) {
+                if (seen_[member] != search_) found_.push_back(member);
+                seen_[member] = search_;
+            }
+            monitor_.spend(static_cast<double>(cliques_[clique].members.size()));
+        }
+        return found_;
     }
 
     void round() {
@@ -87,17 +96,12 @@ private:
     }
 
     void eliminate(Variable variable) {
-        const Variable place = places_[variable] = touched_[variable] = next_place_++;
-        Clique merged{{}, 0};
+        places_[variable] = next_place_++;
+        Clique merged{neighbours(variable), 0};
+        for (const Variable member : merged.members) touched_[member] = places_[variable];
         for (const size_t index : cliques_of_[variable]) {
-            const Variables members = std::exchange(cliques_[index].members, {});
-            merged.equations += members.empty() ? 0 : cliques_[index].equations;
-            for (const Variable member : members) {
-                if (touched_[member] != place) merged.members.push_back(member);
-                touched_[member] = place;
-            }
+            merged.equations += std::exchange(cliques_[index], Clique{{}, 0}).equations;
         }
-        monitor_.spend(costs::kEntry * static_cast<double>(merged.members.size()));
         merged.equations -= merged.equations > 0 ? 1 : 0;
         add(std::move(merged));
     }
@@ -108,6 +112,9 @@ private:
     Variables places_, left_;
     Variables touched_;  // the place of each variable's last neighbour to be eliminated
     Variable next_place_ = 0;
+    Variables found_;
+    std::vector<size_t> seen_;  // the last search for neighbours that found each variable
+    size_t search_ = 0;
 };
 
 }  // namespace
