@@ -28,6 +28,8 @@ from bnet.support.caching import cached_property
 from bnet.support.text import decimal, quote
 
 _COMMON_BINS = 40  # about the most that `common_bins` makes, so that a report can be read
+# Up to this many, counting the edges below each number is several times quicker than a search.
+_COUNTED_EDGES = 48
 
 
 @dataclass(eq=False)
@@ -110,8 +112,11 @@ class Bins(Names):
 
     def select(self, values: Array) -> Array:
         """Return the bin of each number, or -1 where the node cannot be given that number."""
-        found = np.searchsorted(self.bounds[:-1], values, side="right") - 1
-        return np.where(self.domain.accepts(values), np.maximum(found, 0), -1)
+        if len(inner := self.bounds[1:-1]) <= _COUNTED_EDGES:
+            found = np.less_equal.outer(inner, values).view(np.int8).sum(axis=0, dtype=np.int8)
+        else:
+            found = np.searchsorted(inner, values, side="right")
+        return np.where(self.domain.accepts(values), found.astype(np.intp), -1)
 
     @cached_property
     def _plain_edges(self) -> list[float]:
