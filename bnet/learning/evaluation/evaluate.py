@@ -187,10 +187,11 @@ class _Predictions:
         name, states, bins = self._name, list(self._node.states), self._node.bins
         if not set(net.states(name)) <= set(states):
             own = net.model.node_of[find_variable(net.model, name)]
-            if not (bins and own.bins and own.bins.chosen):
+            if not (bins and own.bins and own.bins.chosen and own.bins.whole == bins.whole):
                 raise QueryError(f"a refitted network has other states for {quote(name)}")
             # Bins that are chosen from the prior move with each fit, but must be the same in all.
-            net = net.edit({own.name: {"range": {"edges": list(map(str, bins.edges))}}})
+            nodes = {**net.model.nodes, own.name: replace(own, states=tuple(states), bins=bins)}
+            net = Network(replace(net.model, nodes=nodes), net.engine.budget)
         found = net.predict(cases, name, unknown=unknown)
         self._probabilities[rows] = found.reindex(columns=states, fill_value=0.0)
         if self._numbers is not None:

@@ -18,6 +18,7 @@ from bnet.learning.parameters.pseudocounts import possible_entries, prior_counts
 from bnet.learning.structure.learner import checksum, learn_by_recipe
 from bnet.learning.structure.variables import read_variables
 from bnet.learning.structure_argument import read_structure
+from bnet.model.evidence.lookup import follows_from_counts
 from bnet.model.training.counts import Counts
 from bnet.model.training.recipe import OTHERS, Binning, Recipe
 from bnet.network import Network
@@ -53,11 +54,14 @@ def retrainer(
     gave. Otherwise it fits the tables again.
     """
     model, recipe, recorded = net.model, net.model.training.recipe, net.model.training.counts
-    counts = {n: own for n, own in recorded.items() if model.nodes[n].kind.follows_from(own)}
+    current = [name for name in recorded if follows_from_counts(model, name)]
+    counts = {name: recorded[name] for name in current if not recorded[name].regression}
     priors = np.unique(np.concatenate([[], *(own.prior for own in counts.values())], None))
-    untouched = len(priors) == 1 and counts.keys() == model.nodes.keys()
+    untouched = len(priors) <= 1 and len(current) == len(model.nodes)
     if recipe and recipe.checksum == checksum(model) and untouched:
-        recipe = replace(recipe, pseudocount=priors[0] if pseudocount is None else pseudocount)
+        if pseudocount is None:  # a network of regressions alone has none
+            pseudocount = priors[0] if len(priors) else recipe.pseudocount
+        recipe = replace(recipe, pseudocount=pseudocount)
         return _relearner(net, recipe, frame, columns, target)
     tables = [name for name, node in model.nodes.items() if node.kind.parts and node.kind.fitted]
     # In a network that was fitted, a table with no counts was held fixed.

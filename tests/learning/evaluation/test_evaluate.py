@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import datasets, metrics
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_predict
 
 import bnet
 
@@ -41,7 +43,7 @@ def test_scores_are_scikit_learns(load, weighted):
 
 
 def test_cross_validation_does_not_see_the_rows_it_scores():
-    frame = pd.DataFrame({"Key": np.arange(60), "T": noise()["y"][:60]})
+    frame = pd.DataFrame({"Key": pd.Categorical(np.arange(60)), "T": noise()["y"][:60]})
     net = bnet.fit([("Key", "T")], frame)
     assert bnet.evaluate(net, frame, "T").accuracy == 1
     assert bnet.evaluate(net, frame, "T", folds=5).log_loss == pytest.approx(np.log(2))
@@ -211,3 +213,23 @@ def test_the_command_on_numbers(cli):
     assert json.loads(cli(*arguments, "--json").out)["r2"] == pytest.approx(result.r2)
     assert f"{result.rmse:.4}" in cli(*arguments, "-o", "o.svg").out
     assert "Predicted mean" in Path("o.svg").read_text()
+
+
+@pytest.mark.parametrize("law", ["normal", "lognormal"])
+def test_regressions_are_fitted_again_in_each_fold(law):
+    frame = datasets.load_diabetes(as_frame=True, scaled=False).frame[["bmi", "bp", "target"]][:12]
+    nodes = {name: {"distribution": "normal"} for name in ("bmi", "bp")}
+    net = bnet.fit({"nodes": nodes | {"target": {"distribution": law, "parents": [*nodes]}}}, frame)
+    result = bnet.evaluate(net, frame, "target", folds=12)
+    scale = np.log if law == "lognormal" else np.asarray
+    expected = cross_val_predict(LinearRegression(), frame[[*nodes]], scale(frame["target"]), cv=12)
+    assert scale(result.predictions["median"]).tolist() == pytest.approx(expected)
+    assert list(result.confusion) == net.states("target")
+    assert result.log_loss > bnet.evaluate(net, frame, "target").log_loss
+
+
+def test_a_logistic_node_is_fitted_again_in_each_fold():
+    frame = noise()[:40]
+    net = bnet.fit([(f"x{index}", "y") for index in range(12)], frame)
+    assert bnet.evaluate(net, frame, "y").log_loss < np.log(2)
+    assert bnet.evaluate(net, frame, "y", folds=3).log_loss > np.log(2)
