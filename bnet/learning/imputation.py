@@ -85,7 +85,8 @@ def impute(
     filled = [column for _, column in frame.items()]
     found, _, method = fillings(net, frame, columns, rng, errors, unknown)
     for position, filling in found.items():
-        filled[position] = filling.into(filled[position])
+        column = filling.into(filled[position])
+        filled[position] = column.infer_objects() if len(filling.rows) == len(frame) else column
     result = pd.DataFrame(dict(enumerate(filled)), frame.index).set_axis(frame.columns, axis=1)
     result.attrs = frame.attrs
     warn_beyond(model, frames.count_beyond_range(model, columns, frame))
@@ -109,7 +110,7 @@ class Filling(NamedTuple):
             fields[self.rows] = pd.array(
                 self.values.round() if rounds else self.values, fields.dtype
             )
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, NotImplementedError):
             fields = column.to_numpy(object, copy=True, na_value=np.nan)
             fields[self.rows] = self.values
             return pd.Series(fields, column.index).infer_objects()

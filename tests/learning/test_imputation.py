@@ -178,3 +178,14 @@ def test_the_command_draws_and_counts_bad_rows(cli, tmp_path):
     ran = cli("impute", "asia", "in.csv", "--coerce", "--seed", 1)
     assert ran.err.endswith("impossible evidence: 1\n")
     assert set(pd.read_csv(io.StringIO(ran.out))["smoke"][1:]) == {"yes", "no"}
+
+
+@pytest.mark.parametrize("blank", [None, np.nan])
+def test_the_command_fills_a_parquet_column_of_another_type(cli, blank):
+    pd.DataFrame({"smoke": blank, "bronc": ["yes", "no"]}).to_parquet("in.parquet")
+    assert cli("impute", "asia", "in.parquet", "-o", "out.parquet").code == 0
+    assert pd.read_parquet("out.parquet")["smoke"].tolist() == ["yes", "no"]
+
+
+def test_a_column_with_no_values_takes_their_type():
+    assert bnet.impute(GAUSSIAN, pd.DataFrame({"X": [1.0], "Y": None}))["Y"].dtype == float

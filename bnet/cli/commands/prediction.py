@@ -17,10 +17,10 @@ from bnet.cases.interpreter import Interpreter
 from bnet.cases.io import readers
 from bnet.cases.io.sheet import Sheet
 from bnet.cases.request import Dialect, Known
-from bnet.cases.values import TypedText
+from bnet.cases.values import TypedText, as_texts
 from bnet.cli import data_files, options, output
 from bnet.cli.options import Setup, with_setup
-from bnet.learning.imputation import Filling, fillings
+from bnet.learning.imputation import fillings
 from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.lookup import find_targets
 from bnet.model.evidence.out_of_range import BeyondRange, warn_beyond
@@ -108,12 +108,12 @@ def impute(
     def filled(frame: pd.DataFrame, own: pd.DataFrame, used: list[int]) -> tuple[pd.DataFrame, int]:
         columns = frames.match_columns(net.model, frame.columns)
         found, failed, _ = fillings(net, frame, columns, rng, errors, unknown.value)
-        for place, (rows, values) in found.items():
-            if (column := own.iloc[:, used[place]]).dtype == object:  # as a workbook's is
-                values = np.array(
-                    [TypedText.of(str(each), each) for each in values.tolist()], object
-                )
-            own.isetitem(used[place], Filling(rows, values).into(column))  # type: ignore[arg-type]
+        for place, filling in found.items():
+            new = filling.into(old := own.iloc[:, used[place]])
+            if old.dtype == object or new.dtype != old.dtype:  # then each field needs its own type
+                texts = [TypedText.of(str(value), value) for value in filling.values.tolist()]
+                new = filling._replace(values=np.array(texts, object)).into(as_texts(old))
+            own.isetitem(used[place], new)  # type: ignore[arg-type]
         return own, failed
 
     _rewrite(net.model, data, dialect, (), unknown, ignore, path, as_json, filled)
