@@ -45,6 +45,11 @@ _KINDS = {
     "equation": ContinuousDraft,
     **dict.fromkeys(("utility", *xdsl_mau.TAGS), UtilityDraft),
 }
+# The parts of a node that leave each of its states worth its position, in an equation.
+_PLAIN = (
+    *("state", "parents", "property", "probabilities", "resultingstates"),
+    *("strengths", "parameters", "definition", "discretization"),
+)
 _ORDER = "bnet_order"  # a property with a node's place, since GeNIe needs parents to come first
 
 
@@ -70,11 +75,11 @@ def read(source: str) -> Model:
 
 
 def _check_numbered(elements: Mapping[Draft, Element], problems: Problems) -> None:
-    """Refuse an equation in a node whose states stand for numbers other than their positions."""
-    numbered = {d.name for d, own in elements.items() if own.all("intervals", "pointvalues")}
+    """Refuse an equation in a node whose states may stand for other numbers than their places."""
+    numbered = {d.name for d, own in elements.items() if len(own.all(*_PLAIN)) < len(own.children)}
     for draft in [draft for draft in elements if isinstance(draft, ContinuousDraft)]:
         for name in filter(numbered.__contains__, draft.parents):
-            cause = f"its parent {quote(name)} has intervals or point values, so it is not Gaussian"
+            cause = f"its parent {quote(name)} has more than states and a table, such as intervals"
             problems.add(cause, draft.line, draft.name)
 
 

@@ -34,9 +34,10 @@ _FUNCTIONS: dict[str, tuple[str, int, float]] = {
     "if": ("if", 3, 3),
     "switch": ("switch", 3, math.inf),
     "choose": ("choose", 2, math.inf),
+    "sum": ("+", 1, math.inf),
     "ln": ("log", 1, 1),
     **{name: (name, 1, 1) for name in ("abs", "exp", "sqrt")},
-    **{name: (name, 1, math.inf) for name in ("and", "or", "min", "max", "sum")},
+    **{name: (name, 2, math.inf) for name in ("and", "or", "min", "max")},
 }
 
 Case = Mapping[str, tuple[Draft, int]]  # each discrete parent, and the position of its state
@@ -65,7 +66,7 @@ class _Parser(Parser):
         args = [term for _, term in self._arguments(name, depth)]
         if not least <= len(args) <= most:
             raise ExpressionError(f"gives {name} the wrong number of arguments")
-        return Term(op, tuple(args))
+        return call(op, *args)
 
 
 def fill(draft: ContinuousDraft, element: Element, smile: Element) -> None:

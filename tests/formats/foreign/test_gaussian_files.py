@@ -132,7 +132,7 @@ def test_an_interval_node_may_choose_a_normal():
         ("xdsl", "1+Clay)", "Choose(Clay,1,2))", "Shrinkage", "Choose has no value"),
         ("xdsl", 'lower="950"', 'lower="low"', "Heat", "must be numbers"),
         ("xdsl", 'id="Kiln"', 'rejectoutliers="true"', "Heat", "rejects the cases"),
-        ("xdsl", "0.2</probabilities>", "0.2</probabilities><pointvalues />", "Shrinkage", "point"),
+        ("xdsl", "0.2</probabilities>", "0.2</probabilities><pointvalues />", "Shrinkage", "Clay"),
     ],
 )
 def test_refusals_name_the_node_and_line(suffix, old, new, node, cause):
@@ -150,7 +150,7 @@ def xdsl(nodes, attributes=""):
     [
         ("Normal(Normal(1,3),4)", 1, 5),
         ("Normal(0,1)-Normal(0,1)", 0, math.sqrt(2)),
-        ("Sum(Normal(1,2^2),Max(1,2),Min(3),Abs(-4),Sqrt(25))", 15, 4),
+        ("Sum(Normal(1,2^2),Max(1,2),Min(3,4),Abs(-4),Sqrt(25))", 15, 4),
         ("And(2,1>=1)+Or(0,0)+(1!=1)+normal(0,1e-3)", 1, 1e-3),
         ("0 ? 1 : 0 ? 2 : Normal(3,1)", 3, 1),
         ("Exp(Normal(0,1))", math.exp(0.5), math.sqrt(math.e * (math.e - 1))),
