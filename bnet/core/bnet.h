@@ -200,7 +200,7 @@ BNET_API int32_t bnet_dirichlet(const double* alpha, uint64_t rows, uint64_t col
  * An item is one row of numbers, under one case of the equations. */
 typedef struct {
     int64_t variables, parameter_count, cases, rows, items;
-    double most_work;
+    double most_work, most_memory;
     const int64_t* starts;    /* where each variable's parents start, and where the last ones end */
     const int32_t* parents;   /* all different, and all before their child */
     const double* parameters; /* runs of an intercept, an sd, and a slope for each parent */

@@ -200,8 +200,9 @@ int32_t bnet_condition(const bnet_system* system, const bnet_moments* moments,
 }
 
 void bnet_normal_masses(int64_t count, double* ends) {
-    for (int64_t i = 0; i < count; ++i)
+    for (int64_t i = 0; i < count; ++i) {
         ends[i] = bnet::gaussian::log_mass(ends[i], ends[count + i]);
+    }
 }
 
 int32_t bnet_search(const bnet_data* data, bnet_monitor* monitor, int32_t most_parents,

@@ -20,6 +20,9 @@ namespace {
 
 constexpr double kCancelled = 1e-13;  // a sum that is this share of its terms is only rounding
 constexpr double kAgreement = 1e-10;  // likewise, for numbers that an exact equation ties together
+constexpr double kEpsilon = 0x1p-52;
+constexpr double kMostMagnified = 1e6;  // so that rounding moves no unknown by over 1e-10 of its sd
+constexpr double kLeastSd = 1e-140;     // below which a variance may lose digits to underflow
 // Items with the same case and the same blanks share their rotations, up to so many at a time.
 constexpr int64_t kMostTogether = 256, kMostConstants = 1 << 22;
 
@@ -33,6 +36,8 @@ struct Term {
 struct Pivot {
     std::vector<Term> terms;
     double variance = 0;
+    // How far an error of 1 in its unknown would move that or any earlier one, in their own sds.
+    double sensitivity = 0;
 };
 
 // A sum of terms that is being worked on. It gives them up in the order of their places.
@@ -115,11 +120,13 @@ public:
           moments_(moments),
           monitor_(monitor),
           needed_(needed_variables(system, moments)),
-          places_(places_in_order(system, needed_, monitor)),
-          pivots_(needed_.size()),
+          planned_(places_in_order(system, needed_, monitor)),
+          places_(planned_.size()),
+          front_room_(1 + *std::max_element(planned_.begin(), planned_.end())),
+          pivots_(2 * static_cast<size_t>(front_room_)),
           loadings_(static_cast<size_t>(moments.pairs > 0 ? moments.count : 0)),
-          sum_(needed_.size()),
-          mixed_(needed_.size()) {}
+          sum_(pivots_.size()),
+          mixed_(pivots_.size()) {}
 
     // Answers `count` items from the `first`, which must have the same case and the same blanks.
     void solve(int64_t first, int64_t count) {
@@ -127,6 +134,8 @@ public:
         constants_.resize(static_cast<size_t>(count));
         sizes_.resize(constants_.size());
         grow(pivot_constants_, pivots_.size() * constants_.size());
+        grow(centres_, static_cast<size_t>(front_room_) * constants_.size());
+        front_ = front_room_;
         int64_t asked = 0;
         for (const Variable variable : needed_) {
             while (asked < moments_.count && moments_.after[asked] <= variable) read(asked++);
@@ -154,6 +163,12 @@ private:
         return system_.numbers[*row(system_.row_of, 1, item) * system_.variables + variable];
     }
 
+    bool is_unknown(Variable variable) const { return std::isnan(number(variable, 0)); }
+
+    double* centres_of(Variable variable) {
+        return &centres_[static_cast<size_t>(planned_[variable]) * constants_.size()];
+    }
+
     double* constants_at(Variable place) {
         return &pivot_constants_[static_cast<size_t>(place) * constants_.size()];
     }
@@ -162,7 +177,9 @@ private:
         const double work = costs::kEntry * static_cast<double>(terms + 1);
         monitor_.spend(work + static_cast<double>(constants_.size()));
         work_ += work;
-        if (work_ > system_.most_work) throw Failure(BNET_TOO_LARGE);
+        if (work_ > system_.most_work || entries_ * sizeof(Term) > system_.most_memory) {
+            throw Failure(BNET_TOO_LARGE);
+        }
     }
 
     void start_equation(double constant, double variance) {
@@ -171,14 +188,13 @@ private:
         std::fill(sizes_.begin(), sizes_.end(), std::abs(constant));
     }
 
-    // A variable that is known moves to the other side, into the constants.
+    // A known number goes into the constants, and so does an unknown's centre.
     void add_term(Variable variable, double coefficient) {
-        if (std::isnan(number(variable, 0))) {
-            sum_.add(places_[variable], coefficient);
-            return;
-        }
+        const bool is_known = !is_unknown(variable);
+        if (!is_known) sum_.add(places_[variable], coefficient);
         for (size_t item = 0; item < constants_.size(); ++item) {
-            add_constant(item, -coefficient * number(variable, item));
+            const double value = is_known ? number(variable, item) : centres_of(variable)[item];
+            add_constant(item, -coefficient * value);
         }
     }
 
@@ -187,36 +203,80 @@ private:
         sizes_[item] += std::abs(amount);
     }
 
-    // Rotates a variable's equation into the triangle. If the variable is unknown, that fills its
-    // place. If not, no term is left in the end, and the constant is the error of its prediction.
-    void add(Variable variable) {
-        const int64_t offset =
-            system_.offsets[system_.case_of[first_] * system_.variables + variable];
-        const bool is_unknown = std::isnan(number(variable, 0));
-        require(offset >= 0 || !is_unknown);
-        if (offset < 0) return;
-        const double* parameters = system_.parameters + offset;
+    // Starts a variable's equation, with all but its own term.
+    void start_law(Variable variable, const double* parameters) {
         start_equation(parameters[0], parameters[1] * parameters[1]);
-        add_term(variable, 1);
         const int64_t start = system_.starts[variable];
         for (int64_t at = start; at < system_.starts[variable + 1]; ++at) {
             add_term(system_.parents[at], -parameters[2 + at - start]);
         }
         spend(sum_.places().size());
+    }
 
+    // Rotates a variable's equation into the triangle. If the variable is unknown, that fills its
+    // place. If not, no term is left in the end, and the constant is the error of its prediction.
+    void add(Variable variable) {
+        const int64_t offset =
+            system_.offsets[system_.case_of[first_] * system_.variables + variable];
+        require(offset >= 0 || !is_unknown(variable));
+        if (offset < 0) return;
+        if (is_unknown(variable)) {
+            start_law(variable, system_.parameters + offset);
+            place(variable);
+        }
+        start_law(variable, system_.parameters + offset);
+        add_term(variable, 1);
         while (!sum_.empty()) {
             const Term lead = sum_.take_first();
-            if (is_unknown && lead.place == places_[variable]) return settle(lead.place);
+            if (is_unknown(variable) && lead.place == places_[variable]) return settle(lead.place);
             if (lead.coefficient != 0) rotate(lead);
         }
         weigh(moments_.part_of[variable]);
     }
 
+    // Predicts an unknown from its law, which is in hand. That gives its centre, and its place.
+    //
+    // In the planned place, each earlier unknown would be put in terms of it. If it hardly depends
+    // on one, as the end of an exact decay hardly depends on its start, that would magnify rounding
+    // without bound. It then takes a place ahead of them all, which reverses nothing.
+    void place(Variable variable) {
+        const Variable planned = front_room_ + planned_[variable];
+        double sensitivity = 0;
+        while (!sum_.empty()) {
+            const Term lead = sum_.take_first();
+            if (lead.coefficient == 0) continue;
+            substitute(lead);
+            if (const Pivot& pivot = pivots_[lead.place];
+                lead.place < planned && pivot.variance > 0) {
+                const double gain = std::abs(lead.coefficient) * (pivot.variance / variance_);
+                sensitivity = std::max(sensitivity, gain * pivot.sensitivity);
+            }
+        }
+        std::copy(constants_.begin(), constants_.end(), centres_of(variable));
+        const double sd = std::sqrt(variance_);
+        const double size =
+            sd + kEpsilon * *std::max_element(sizes_.begin(), sizes_.end()) + kLeastSd;
+        const bool is_safe = sensitivity * size < kMostMagnified;
+        places_[variable] = is_safe ? planned : --front_;
+        pivots_[places_[variable]].sensitivity = std::max(is_safe ? sensitivity : 0, 1 / size);
+    }
+
     // Makes the equation in hand a pivot. No pivot had its unknown, whose coefficient is still 1.
     void settle(Variable place) {
         Pivot& pivot = pivots_[place];
+        entries_ -= static_cast<double>(pivot.terms.size());
         pivot.terms.clear();
-        while (!sum_.empty()) append(pivot.terms, sum_.take_first());
+        while (!sum_.empty()) {
+            const Term term = sum_.take_first();
+            if (term.coefficient == 0) continue;
+            // Exact steps that are all at the front would make a long path for each to follow.
+            if (term.place < front_room_ && pivots_[term.place].variance == 0) {
+                substitute(term);
+            } else {
+                append(pivot.terms, term);
+            }
+        }
+        entries_ += static_cast<double>(pivot.terms.size());
         pivot.variance = variance_;
         std::copy(constants_.begin(), constants_.end(), constants_at(place));
     }
@@ -237,18 +297,21 @@ private:
         for (size_t item = 0; item < constants_.size(); ++item) {
             pivot_constants[item] = keep * pivot_constants[item] + gain * old_constants_[item];
         }
+        entries_ -= static_cast<double>(pivot.terms.size());
         pivot.terms.clear();
         for (const Variable place : sum_.places()) {
             if (mixed_[place] != 0) append(pivot.terms, {place, std::exchange(mixed_[place], 0)});
         }
+        entries_ += static_cast<double>(pivot.terms.size());
         pivot.variance *= keep;
     }
 
     // Puts in the place of a term what its pivot gives for it.
     void substitute(Term lead) {
         const Pivot& pivot = pivots_[lead.place];
-        for (const Term& term : pivot.terms)
+        for (const Term& term : pivot.terms) {
             sum_.add(term.place, -lead.coefficient * term.coefficient);
+        }
         const double* pivot_constants = constants_at(lead.place);
         for (size_t item = 0; item < constants_.size(); ++item) {
             add_constant(item, -lead.coefficient * pivot_constants[item]);
@@ -276,7 +339,7 @@ private:
 
     void add_noise() {
         for (const Variable variable : needed_) {
-            if (!std::isnan(number(variable, 0))) continue;
+            if (!is_unknown(variable)) continue;
             const double sd = std::sqrt(pivots_[places_[variable]].variance);
             for (size_t item = 0; item < constants_.size(); ++item) {
                 const double noise = row(moments_.noise, system_.variables, item)[variable];
@@ -308,9 +371,12 @@ private:
     const bnet_system& system_;
     const bnet_moments& moments_;
     Monitor& monitor_;
-    Variables needed_, places_;
+    Variables needed_, planned_, places_;
+    Variable front_room_;  // the number of places before the planned ones, which is one for each
+    Variable front_ = 0;   // the last of those to be taken
     std::vector<Pivot> pivots_;
     std::vector<double> pivot_constants_;  // by place, and then by item
+    std::vector<double> centres_;  // what each unknown is measured from, so that it stays small
     std::vector<std::vector<Loading>> loadings_;
 
     // The equation in hand, with each item's constant, and the size of what was added to make it.
@@ -319,7 +385,7 @@ private:
     std::vector<double> constants_, sizes_;
     std::vector<double> mixed_, old_constants_;  // for a rotation to work in
     int64_t first_ = 0;
-    double work_ = 0;
+    double work_ = 0, entries_ = 0;
 };
 
 bool are_alike(const bnet_system& system, int64_t item, int64_t other) {

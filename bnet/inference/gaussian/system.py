@@ -15,10 +15,10 @@ from bnet import core
 from bnet.errors import TooLarge
 from bnet.inference.budget import Budget
 from bnet.support.arrays import Array
-from bnet.support.text import amount
+from bnet.support.text import amount, size_in_bytes
 
 NO_EQUATION = -1  # the offset of a variable whose number is simply given, as by `do`
-_SYSTEM, _MOMENTS = struct.Struct("5qd7P"), struct.Struct("3q10P")  # as `bnet.h` has them
+_SYSTEM, _MOMENTS = struct.Struct("5q2d7P"), struct.Struct("3q10P")  # as `bnet.h` has them
 _NO_PAIRS = np.zeros((0, 2), np.int32)
 
 
@@ -92,7 +92,7 @@ class System(NamedTuple):
         sizes = len(self.starts) - 1, len(self.parameters), len(offsets), len(numbers), len(case_of)
         arrays = [(self.starts, np.int64), (self.parents, np.int32), (self.parameters, float)]
         arrays += [(offsets, np.int64), (case_of, np.int64), (row_of, np.int64), (numbers, float)]
-        return [*sizes, budget.work, *[kept.of(*each) for each in arrays]]
+        return [*sizes, budget.work, budget.memory, *[kept.of(*each) for each in arrays]]
 
 
 class OneVariable:
@@ -129,8 +129,9 @@ def _condition(system: bytes, moments: bytes, budget: Budget) -> None:
         )
     if status == core.TOO_LARGE:
         raise TooLarge(
-            "the quantities are linked so densely that this would pass the limit of "
-            f"{amount(budget.work)} multiplications: raise it (with_limits, or --max-work)"
+            "the quantities are linked so densely that this would pass the limits of "
+            f"{amount(budget.work)} multiplications and {size_in_bytes(budget.memory)}: "
+            "raise them (with_limits, or --memory and --max-work)"
         )
     if status == core.NO_MEMORY:
         raise core.out_of_memory()

@@ -83,6 +83,42 @@ def test_a_difference_keeps_its_digits_beside_a_far_wider_parent():
     assert found.sds[0] == pytest.approx([1e3, 1e3, 1e3, 2**0.5 * 1e-6], rel=1e-12)
 
 
+@pytest.mark.parametrize("noise", [0, 1e-30, 1e-12])
+@pytest.mark.parametrize("factor", [0.01, 0.25, -0.9])
+@pytest.mark.parametrize("steps", [40, 3000])
+def test_a_decay_is_not_run_backwards(steps, factor, noise):
+    """Each step is a mean of the start and the room, so those two have a regression's posterior."""
+    laws = [(20, 5, {}), (90, 10, {}), (0, 1, {1: 1})]
+    for step in range(1, steps):
+        laws += [(0, noise, {0: 1 - factor, 2 * step - 1: factor}), (0, 1, {2 * step + 1: 1})]
+    design = np.column_stack([left := factor ** np.arange(steps), 1 - left])
+    numbers = np.full(len(laws), np.nan)
+    numbers[2::2] = np.random.default_rng(0).normal(design @ [80, 23])
+    cov = np.linalg.inv(np.diag([1 / 100, 1 / 25]) + design.T @ design)
+    mean = cov @ (design.T @ numbers[2::2] + [90 / 100, 20 / 25])
+    system, offsets = make_system(laws)
+    found = system.solve(Items(offsets, numbers[None]), np.arange(1, len(laws), 2), Budget())
+    assert found.means[0] == pytest.approx(design @ mean, abs=1e-9)
+    assert found.sds[0] == pytest.approx(np.sqrt((design @ cov * design).sum(axis=1)), rel=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_deep_systems_of_weak_and_exact_links(seed):
+    rng, laws = np.random.default_rng(seed), []
+    for own in range(size := 30):
+        parents = {max(own - back, 0) for back in rng.choice([1, 1, 2, 3, size], 2)} if own else []
+        slopes = {int(p): float(rng.choice([-1, 1]) * 2.0 ** -rng.integers(0, 12)) for p in parents}
+        laws.append((int(rng.integers(-99, 99)), float(not own or rng.random() < 0.3), slopes))
+    is_known = np.array([sd and rng.random() < 0.6 for _, sd, _ in laws], bool)
+    numbers = np.where(is_known, simulate(rng, laws).round(), np.nan)
+    system, offsets = make_system(laws)
+    found = system.solve(Items(offsets, numbers[None]), np.arange(size), Budget())
+    mean, cov, log = in_fractions(laws, numbers)
+    assert found.means[0] == pytest.approx(mean, abs=1e-9)
+    assert found.sds[0] == pytest.approx(np.sqrt(cov.diagonal()), rel=1e-8, abs=1e-14)
+    assert found.logs[0, 0] == pytest.approx(log)
+
+
 def test_numbers_that_follow_from_others_must_agree():
     laws = [(0, 1, {}), (0, 1, {}), (0, 0, {0: 0.1, 1: 0.7}), (1, 0, {0: 0.3, 1: 2.1})]
     system, offsets = make_system(laws)
@@ -141,7 +177,7 @@ def test_noise_makes_draws_with_the_posterior_covariance():
 def test_the_limit_on_work_and_a_system_out_of_order():
     system, offsets = make_system(random_laws(np.random.default_rng(0), 30, 0))
     items = Items(offsets, np.full((1, 30), np.nan))
-    with pytest.raises(TooLarge, match="limit of 100 multiplications"):
+    with pytest.raises(TooLarge, match="limits of 100 multiplications"):
         system.solve(items, np.arange(30), Budget(work=100))
     with pytest.raises(ValueError, match="makes no sense"):
         system._replace(parents=system.parents + 1000).solve(items, np.arange(30), Budget())
