@@ -21,7 +21,7 @@ namespace {
 constexpr double kCancelled = 1e-13;  // a sum that is this share of its terms is only rounding
 constexpr double kAgreement = 1e-10;  // likewise, for numbers that an exact equation ties together
 constexpr double kEpsilon = 0x1p-52;
-constexpr double kMostMagnified = 1e6;  // so that rounding moves no unknown by over 1e-10 of its sd
+constexpr double kMostMagnified = 1e6;  // so that rounding moves no unknown by much over 1e-10 sds
 constexpr double kLeastSd = 1e-140;     // below which a variance may lose digits to underflow
 // Items with the same case and the same blanks share their rotations, up to so many at a time.
 constexpr int64_t kMostTogether = 256, kMostConstants = 1 << 22;

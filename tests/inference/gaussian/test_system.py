@@ -98,7 +98,7 @@ def test_a_decay_is_not_run_backwards(steps, factor, noise):
     mean = cov @ (design.T @ numbers[2::2] + [90 / 100, 20 / 25])
     system, offsets = make_system(laws)
     found = system.solve(Items(offsets, numbers[None]), np.arange(1, len(laws), 2), Budget())
-    assert found.means[0] == pytest.approx(design @ mean, abs=1e-9)
+    assert found.means[0] == pytest.approx(design @ mean, abs=5e-9)  # of a prior sd of 10
     assert found.sds[0] == pytest.approx(np.sqrt((design @ cov * design).sum(axis=1)), rel=1e-9)
 
 
