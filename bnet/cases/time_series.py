@@ -144,7 +144,7 @@ def read_rows(
     To score the sequences, say whether a value that is no state is to pass (`lenient`).
     """
     frame, flat, names = frames.checked(frame), model.one_step, None
-    ids = np.zeros(len(frame), np.int8)
+    ids = np.zeros(len(frame), np.intp)
     if sequence is not None:
         frame, ids, names = split_sequence_column(frame, sequence)
         if flat.names.candidates(names.name):

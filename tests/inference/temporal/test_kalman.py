@@ -132,6 +132,21 @@ def test_an_intervention_cuts_the_chain():
     assert_moments(table, expected(1, rows, "X", False, {2: 7})[0])
 
 
+@pytest.mark.parametrize("steps", [40, 300, 3000])
+def test_an_exact_decay_is_not_run_backwards(steps):
+    cooling = chain("T", steps, "normal(90, 10)", "=Room + 0.25 * (previous(T) - Room)")
+    reading = {"repeat": steps, "distribution": "normal(T, 1)"}
+    net = network(Room="normal(20, 5)", T=cooling, Y=reading)
+    design = np.column_stack([left := 0.25 ** np.arange(steps), 1 - left])
+    seen = np.random.default_rng(0).normal(design @ [80, 23])
+    covariance = np.linalg.inv(np.diag([1 / 100, 1 / 25]) + design.T @ design)
+    mean = covariance @ (design.T @ seen + [90 / 100, 20 / 25])
+    truth = np.column_stack([design @ mean, np.sqrt(((design @ covariance) * design).sum(axis=1))])
+    assert_moments(track(net, "T", pd.DataFrame({"Y": seen}), summary=True), truth)
+    first = bnet.analysis.summary(net, "T_1", {"Y": seen.tolist()})
+    assert_moments(first.to_frame().T, truth[:1])
+
+
 def level(steps=3, **keys):
     reading = {"repeat": steps, "distribution": "normal(Level, 2)"}
     walk = chain("Level", steps, "normal(0, 2)", "normal(previous(Level), 1)", **keys)
@@ -212,6 +227,11 @@ def test_the_summary_of_a_table_over_bins():
     )
     assert found["mean"].tolist() == pytest.approx([0.5, 2, 2.5])
     assert found["most likely path"].iloc[-1] == "2..4"
+
+
+def test_a_long_frame_may_number_its_steps():
+    frame = pd.DataFrame({"step": range(200), "Reading": 1.0})
+    assert track(level(), "Level", frame, summary=True)["mean"].iloc[-1] == pytest.approx(1)
 
 
 def test_the_command_and_the_chart(cli, tmp_path):
