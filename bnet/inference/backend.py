@@ -26,8 +26,9 @@ from bnet.model.tables import Table
 from bnet.support.arrays import Array, Generator
 
 # The E step of EM. From a model and the rows' weights, it gives each row's log-probability, and the
-# gradient of their weighted sum with respect to each table.
-Expectation = Callable[[Model, Array], tuple[Array, dict[Table, Array]]]
+# gradient of their weighted sum by each table. A regression has its statistics, by the node's name.
+Gradient = dict[Any, Any]
+Expectation = Callable[[Model, Array], tuple[Array, Gradient]]
 
 
 Task = Callable[..., Any]  # one of the methods of `Backend`, such as `Backend.posterior`
@@ -131,7 +132,7 @@ class Backend(ABC):
         raise NotImplementedError
 
     def expectation(self, cases: Cases) -> Expectation:
-        """Return the E step of EM, for models that differ only in their tables' entries."""
+        """Return the E step of EM, for models that differ only in their parameters."""
         raise NotImplementedError
 
     def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Drawn]:

@@ -328,10 +328,12 @@ class NetworkEngine:
         ]
 
     def expectation(self, cases: Cases) -> Expectation:
-        """Return the E step of EM, for models that differ only in their tables' entries."""
+        """Return the E step of EM, for models that differ only in their parameters."""
         self.model.check_settled()
         everything, nothing = range(len(self.model.variables)), Evidence(self.model)
-        return self._backends.pick(Backend.expectation, everything, nothing).expectation(cases)
+        return self._backends.pick(Backend.expectation, everything, nothing, cases).expectation(
+            cases
+        )
 
     def impute(self, cases: Cases, rng: Generator) -> dict[int, Drawn]:
         """Return at least the columns that have blanks, with those drawn. The rows are possible."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from bnet.errors import TooLarge
 from bnet.inference import cells
-from bnet.inference.backend import Backend, Impossible, Question
+from bnet.inference.backend import Backend, Expectation, Impossible, Question
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.evidence import first_quantity, representatives
 from bnet.inference.plan import Plan
@@ -137,6 +137,11 @@ class GaussianBackend(Backend):
         from bnet.inference.gaussian import draws
 
         return draws.sample(self.questions, evidence, count, rng)
+
+    def expectation(self, cases: Cases) -> Expectation:
+        from bnet.inference.gaussian.expectation import expectation
+
+        return expectation(self.model, cases, self.budget)
 
     def impute(self, evidence: Evidence, cases: Cases, rng: Generator) -> dict[int, Drawn]:
         from bnet.inference.gaussian import draws

@@ -83,6 +83,11 @@ class Conditioned:
         return logs
 
     @property
+    def free_parents(self) -> list[tuple[int, ...]]:
+        """Those of each likelihood that has a table, in the order of the tables' variables."""
+        return [free for free in self._likelihoods if free]
+
+    @property
     def has_density(self) -> bool:
         """Whether any observed number counts by its density, and does not follow from others."""
         numbers = len(self._given.numbers.keys() & self.blocks.families.keys())
@@ -177,7 +182,7 @@ class Conditioned:
         measured = given.numbers.keys() & families.keys()
         observed = {v: state for v, state in given.observed.items() if v not in measured}
         first = len(self._plain.elimination.graph.states) + 1
-        observed |= dict.fromkeys(range(first, first + sum(map(bool, self._likelihoods))), 0)
+        observed |= dict.fromkeys(range(first, first + len(self.free_parents)), 0)
         intervals = {v: each for v, each in given.intervals.items() if v not in families}
         return replace(given, observed=observed, intervals=intervals).for_tables()
 

@@ -30,7 +30,7 @@ _MOST_COUNTED = 20_000  # findings given as counts. Past this, cells are far qui
 _JOINT = (Backend.posterior, Backend.most_probable, Backend.gradient)
 # These read a quantity's normals, and so cannot allow for a finding on a reader.
 _OF_NUMBERS = (Backend.summarize, Backend.summaries, Backend.means, Backend.covariance)
-_DRAWS = (Backend.sample, Backend.impute)
+_OF_ALL_NUMBERS = (Backend.sample, Backend.impute, Backend.expectation)
 
 
 class Questions:
@@ -63,6 +63,8 @@ class Questions:
         asked = variables
         if task is Backend.sample and self.prepared((), evidence):
             asked = ()  # since all but the findings' ancestors are drawn forward
+        elif task is Backend.expectation:
+            asked = ()
         elif cases and task not in (Backend.means, Backend.impute):
             asked = [variable for variable in variables if variable not in cases.codes]
         elif self.laws.model.iid_leaves and task in (Backend.marginals, Backend.sample):
@@ -72,7 +74,7 @@ class Questions:
         blocks = prepared.blocks
         if task in _OF_NUMBERS and not blocks.are_normal(blocks.asked):
             return False
-        if task in _DRAWS and not blocks.are_normal(blocks.families):
+        if task in _OF_ALL_NUMBERS and not blocks.are_normal(blocks.families):
             return False
         if not (blocks.answer_together if task in _JOINT else blocks.answer_each):
             return False

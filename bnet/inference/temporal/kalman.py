@@ -7,16 +7,18 @@ sequence has its nodes that are not repeated first, and then its steps in turn.
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bnet.inference import checks
+from bnet.inference.backend import Gradient
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK
 from bnet.inference.gaussian.normals import Mixtures, Normals, scaled
 from bnet.inference.gaussian.system import NO_EQUATION, Items, Moments, System
+from bnet.inference.tables.elimination import split
 from bnet.inference.temporal.findings import FindingColumns
 from bnet.inference.temporal.sequences import Sequences
 from bnet.inference.temporal.slices import NotStepwise
@@ -47,7 +49,12 @@ class Kalman(Stepwise):
     """
 
     def __init__(
-        self, findings: FindingColumns, evidence: Evidence, budget: Budget, target: str | None
+        self,
+        findings: FindingColumns,
+        evidence: Evidence,
+        budget: Budget,
+        target: str | None,
+        counted: Mapping[str, Array] = {},
     ) -> None:
         model, timed = evidence.model, findings.timed
         needed = model.graph.ancestors([*findings.nodes, *([target] if target else [])])
@@ -65,13 +72,14 @@ class Kalman(Stepwise):
             raise NotStepwise
         self._model = model.with_repeat(timed, 2)  # which has both of each law
         self._all, self._budget, self._quantity = findings, budget, target
+        self._counted = counted
         self._number_variables()
         self.equations = {name: list(self._equations(name)) for name in self.names}
         self.system, self.items = self._system()
 
         discrete = copy.copy(findings)
         discrete.states = {k: own for k, own in findings.states.items() if k[0] not in self.names}
-        super().__init__(discrete, evidence, budget)
+        super().__init__(discrete, evidence, budget, counted=counted)
 
     def _number_variables(self) -> None:
         """Give each quantity a variable for each row or, if it is not timed, each sequence."""
@@ -196,6 +204,31 @@ class Kalman(Stepwise):
         node, normals = self._model.nodes[self._quantity or ""], self._normals(filtered)
         mixtures = Mixtures(np.ones(normals.means.shape), normals, is_in_logs(node))
         return checks.finite(mixtures.summaries(_LEVEL))
+
+    def gradient(self, weights: Array) -> tuple[Array, Gradient]:
+        logs, gradient = super().gradient(weights)
+        fitted = [(n, e) for n in self.names if n in gradient for e in self.equations[n]]
+        families = [np.column_stack([*each.parents, each.variables]) for _, each in fitted]
+        pairs = [
+            own[:, np.transpose(np.triu_indices(own.shape[1]))].swapaxes(0, 1) for own in families
+        ]
+        listed = np.concatenate([np.zeros(0, int), *pairs], axis=None).reshape(-1, 2)
+        found = self.solve(np.arange(len(self._sequence_of)), pairs=listed)
+        covariances = split(found.covariances[0], [own.size // 2 for own in pairs])
+        by_variable = weights[self._sequence_of]
+        for name in self._counted.keys() & self.names:
+            by_variable[self.variables[name]] *= self._counted[name]
+        for (name, each), family, own, flat in zip(
+            fitted, families, pairs, covariances, strict=True
+        ):
+            gradient[name] += self._model.nodes[name].kind.scatter_of(  # type: ignore[attr-defined]
+                each.cases,
+                found.means[0, family],
+                by_variable[each.variables],
+                each is self.equations[name][0],
+                list(flat.reshape(own.shape[:2])),
+            )
+        return logs + found.logs[0], gradient
 
     def log_probabilities(self) -> Array:
         logs = checks.logarithms(self.solve(np.zeros(0, int)).logs[0])

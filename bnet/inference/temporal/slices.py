@@ -57,7 +57,7 @@ class TwoSlices:
         self.sources: dict[int, Table] = {}  # the model's table, of which a variable's is made
         self.numbered: dict[tuple[Key, int], int] = {}  # each copy of a node, by its slice
         self.log_scales = np.zeros(len(findings.starts) - 1)  # taken out of each sequence's tables
-        self._measured: dict[Key, Table] = {}
+        self.measured: dict[Key, Table] = {}  # each law's likelihood, by its case and the row
 
         needed = model.graph.ancestors([*asked, *findings.nodes])
         nodes = [model.nodes[name] for name in sorted(needed, key=model.depths.__getitem__)]
@@ -172,10 +172,12 @@ class TwoSlices:
         """Add an observed variable with a state for each row, whose table is their likelihoods."""
         assert node.kind.law
         read = [parents[i] for i in sorted(node.kind.law.inputs)]
-        if key not in self._measured:
-            self._measured[key] = self._likelihoods(node, key, read)
-        table = self._measured[key]
-        self.observed[self._add(read, table, time)] = np.arange(table.values.shape[1])
+        if key not in self.measured:
+            self.measured[key] = self._likelihoods(node, key, read)
+        table = self.measured[key]
+        self.observed[variable := self._add(read, table, time)] = np.arange(table.values.shape[1])
+        if node.kind.fitted:
+            self.sources[variable] = table
 
     @quietly
     def _likelihoods(self, node: Node, key: Key, read: Sequence[int]) -> Table:

@@ -12,7 +12,7 @@ import numpy as np
 from bnet import core
 from bnet.errors import ModelError, TooLarge
 from bnet.inference import checks
-from bnet.inference.backend import Expectation
+from bnet.inference.backend import Expectation, Gradient
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK
 from bnet.inference.evidence import log_bin_widths
@@ -24,7 +24,6 @@ from bnet.inference.temporal.sequences import Sequences
 from bnet.inference.temporal.slices import NotStepwise, TwoSlices
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
-from bnet.model.tables import Table
 from bnet.support.arrays import Array
 
 Result = TypeVar("Result")
@@ -108,17 +107,24 @@ class Stepwise:
             min(float((logs - self._follow(core.JOINT)).sum()), 0.0)
         )
 
-    def gradient(self, weights: Array) -> tuple[Array, dict[Table, Array]]:
+    def gradient(self, weights: Array) -> tuple[Array, Gradient]:
         """Return each sequence's log-probability, and their weighted sum's gradient by table."""
         sources, tables = self._slices.sources, self._graph.tables
         sizes = [tables[variable].entries for variable in sources]
-        values, found = core.allocate(sum(sizes)), dict[Table, Array]()
+        values, nodes = core.allocate(sum(sizes)), self._evidence.model.nodes
+        found: Gradient = {
+            n: x.kind.no_statistics for n, x in nodes.items() if x.kind.law and x.kind.fitted
+        }
         logs = self._follow(core.COUNTS, list(sources), values, weights, may_be_impossible=True)
         for (variable, table), own in zip(sources.items(), split(values, sizes), strict=True):
             # Leave out any column for a blank, and any second table for rows that do not count.
             rows, columns = table.values.shape
             own = own.reshape(tables[variable].values.shape)[:rows, -columns:]
             found[table] = found.get(table, 0) + own
+        for key, table in self._slices.measured.items():
+            if table in found:  # its expected counts are the weights of the cases in each row
+                numbers, counts = self._findings.numbers[key], table.values * found.pop(table)
+                found[key[0]] += nodes[key[0]].kind.scatter_by_case(numbers, counts)  # type: ignore[attr-defined]
         return logs + self._slices.log_scales, found
 
     def _follow(
@@ -154,16 +160,17 @@ def follow(
     budget: Budget,
     asked: Collection[str] = (),
     target: str | None = None,
+    counted: Mapping[str, Array] = {},
 ) -> Stepwise:
     """Set up a question to be answered step by step: on tables, or else as a Kalman filter."""
     try:
-        return Stepwise(findings, evidence, budget, asked, target)
+        return Stepwise(findings, evidence, budget, asked, target, counted)
     except NotStepwise:
         if not evidence.model.quantities or any(name != target for name in asked):
             raise
     from bnet.inference.temporal.kalman import Kalman  # tables alone start sooner without
 
-    return Kalman(findings, evidence, budget, target)
+    return Kalman(findings, evidence, budget, target, counted)
 
 
 def quickest(
@@ -194,14 +201,14 @@ def stepwise_expectation(model: Model, sequences: Sequences, budget: Budget) -> 
     timed = {node.name for node in model.repeated}
     findings = FindingColumns(sequences, Evidence(model), timed)
     try:
-        trial = Stepwise(findings, Evidence(model), budget)
+        trial = follow(findings, Evidence(model), budget)
         if trial.is_wide():
             return None
         trial.log_probabilities()
     except (NotStepwise, TooLarge):
         return None
     counted = _counted_rows(model, findings)
-    return lambda model, weights: Stepwise(
+    return lambda model, weights: follow(
         findings, Evidence(model), budget, counted=counted
     ).gradient(weights)
 

@@ -51,7 +51,13 @@ def observed_shares(em: EM, model: Model, observed: Statistics) -> dict[str, Arr
     if free.any():
         used, row_of = np.unique(row_of[free], return_inverse=True)
         # With nothing counted, as around a hidden node, there is no better guess than all of it.
-        first_guess = np.where(counted[used] > 0, 1 - guessed[used] / totals[used], 1)
+        # Nor is there for a regression, whose parents are many and seldom all shown.
+        is_law = np.repeat(
+            [bool(model.nodes[n].kind.law) for n in em.priors], [r for r, _ in shapes]
+        )
+        first_guess = np.where(
+            (counted > 0)[used] & ~is_law[used], 1 - guessed[used] / totals[used], 1
+        )
         with progress("Weighing the blanks", None) as advance:
             information = _observed_information(em, model, found, expected + prior, free, advance)
             shares[used] = _lowered(first_guess, information, row_of)

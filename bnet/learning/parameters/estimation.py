@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +16,6 @@ from bnet.learning.parameters.effective_size import observed_shares
 from bnet.learning.parameters.em import EM, EMSettings, maximise
 from bnet.learning.parameters.merging import as_prior, find_unreliable_row, merged
 from bnet.learning.parameters.pseudocounts import possible_entries
-from bnet.learning.parameters.regressions import random_start
 from bnet.learning.parameters.statistics import EStep, Statistics, total
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.regression import Regression
@@ -120,12 +118,7 @@ def _run_em(
     # A regression that every row shows in full needs no EM, and is a known law to the others.
     settled = [n for n, old in earlier.items() if old.regression and n not in observed.incomplete]
     model = maximise(given.model, observed.by_node, {name: priors.pop(name) for name in settled})
-    given, earlier = (
-        given._replace(model=replace(given.model, nodes=model.nodes)),
-        {n: earlier[n] for n in priors},
-    )
-    if any(old.regression for old in earlier.values()):
-        raise DataError("a normal node needs complete rows")
+    earlier = {name: earlier[name] for name in priors}
     distinct = batches.transform(Batch.deduplicated)
     case_weight = min(1.0, *batches.collect(Batch.least_weight))
 
@@ -135,12 +128,14 @@ def _run_em(
         return EM(expect, priors, settings, case_weight)
 
     em, start = new_em(), _starting_model(given, earlier, observed, case_weight, settings.rng)
+    start = start.with_kinds({name: model.nodes[name].kind for name in settled})
     try:
         found, history, converged = em.run(start)
     except ImpossibleEvidence as error:
         advice = "A typed 0 stays unless a row shows its node and all its parents: raise it."
         raise ImpossibleEvidence(f"{error} {advice}", error.findings) from None
-    if model.quantities and converged:  # run again, on cells that suit the tables that were found
+    if model.quantities and converged and not any(old.regression for old in earlier.values()):
+        # Run again, on cells that suit the tables that were found.
         em = new_em()
         found, more, converged = em.run(maximise(model, found.by_node, priors))
         history += more
@@ -181,16 +176,18 @@ def _starting_model(
     """Return where EM starts: the cases that could be counted, plus a guess for each table row.
 
     The guess is the typed row with some noise, or a random row if none was typed. It weighs as
-    much as one case, so that it does not swamp what a few cases say of a rare state.
+    much as one case, so that it does not swamp what a few cases say of a rare state. A
+    regression starts from its numbers or, if it is bare, from the complete rows.
     """
     kinds: dict[str, Kind] = {}
     for name, old in earlier.items():
         kind, counted = given.model.nodes[name].kind, observed.by_node[name]
         if isinstance(kind, Regression):
             if name in given.bare:
-                kinds[name] = random_start(kind, rng)
                 with suppress(DataError):  # if hardly any rows are complete
-                    kinds[name] = kind.estimate_from(counted, 0)
+                    found = kind.estimate_from(counted, 0)
+                    is_seen = counted.cases[:, None] > 0
+                    kinds[name] = found.with_numbers(np.where(is_seen, found.numbers, kind.numbers))
             continue
         typed = kind.parameters
         random = rng.dirichlet(np.ones(typed.shape[1]), len(typed))

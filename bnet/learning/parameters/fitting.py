@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from bnet.cases import frames
 from bnet.cases.order import check_order
@@ -20,6 +23,7 @@ from bnet.learning.parameters.open_nodes import completed
 from bnet.learning.parameters.pseudocounts import prior_counts
 from bnet.learning.parameters.regressions import with_regressions, with_typical_numbers
 from bnet.learning.parameters.sequences import StepRows, weighted_ids
+from bnet.learning.parameters.starts import with_starts
 from bnet.learning.parameters.statistics import Statistics, observed_in_batch, total
 from bnet.learning.structure_argument import StructureLike, read_structure
 from bnet.learning.weights import recorded_weights, row_weights, weights_column, weights_label
@@ -28,6 +32,7 @@ from bnet.model.evidence.out_of_range import warn_beyond
 from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
+from bnet.model.tables import computed_table
 from bnet.model.training.counts import Counts
 from bnet.network import Network, VariableNames
 from bnet.spec.structure import Structure
@@ -126,8 +131,7 @@ def fit(
     Examples
     --------
     >>> import bnet
-    >>> import pandas as pd
-    >>> frame = pd.DataFrame(
+    >>>     >>> frame = pd.DataFrame(
     ...     {"Rain": ["yes", "yes", "no", "no"], "Grass": ["wet", "wet", "wet", "dry"]}
     ... )
     >>> net = bnet.fit([("Rain", "Grass")], frame)
@@ -217,6 +221,7 @@ def fit_frame(
     for name in model.parent_decisions:
         batches.collect(partial(_check_decision_recorded, name, row_model.copies[name][0]))
     model = with_typical_numbers(model, row_model, batches)
+    model = with_starts(model, given.bare, row_model, batches, settings.rng)
     given, sequences = given._replace(model=model), None
     if sequence_ids is not None:
         if weights is not None:
@@ -233,15 +238,25 @@ def fit_frame(
     # With no column to replace it, a table that was fitted before counts as typed.
     as_typed = given._replace(model=model.with_training(counts={}))
     earlier = {name: earlier_counts(as_typed if name in unseen else given, name) for name in names}
-    logistic = {}
-    for name in [name for name in names if isinstance(model.nodes[name].kind, Logistic)]:
+    logistic = [name for name in names if isinstance(model.nodes[name].kind, Logistic)]
+    counts, constant, rest = {}, 0.0, dict(model.nodes)
+    for name in logistic:
         batches.collect(partial(check_blanks, row_model, name))
-        model, logistic[name] = fit_logistic(model, name, earlier.pop(name), observe)
-    observed = observe(model, list(earlier))
+        model, counts[name], gain = fit_logistic(model, name, earlier.pop(name), observe)
+        # It has no bearing on any blank, so EM has an even table with no parents in its place.
+        even = np.full((1, size := len(rest[name].states)), 1 / size)
+        rest[name] = replace(rest[name], parents=(), kind=Tabular(computed_table(even)))
+        constant += gain
+    observed, others = observe(model, list(earlier)), replace(model, nodes=rest)
     if sequences and observed.incomplete:
-        batches = Partitions(list(sequences.batches(given.budget)))
-    result = fit_batches(given._replace(model=model), batches, observed, earlier, settings)
-    return result._replace(counts=result.counts | logistic).network(
+        batches = Partitions(list(sequences.batches(others, given.budget)))
+    result = fit_batches(given._replace(model=others), batches, observed, earlier, settings)
+    return result._replace(
+        given=given,
+        model=Model({**result.model.nodes, **{name: model.nodes[name] for name in logistic}}),
+        counts=result.counts | counts,
+        log_likelihoods=[each + constant for each in result.log_likelihoods],
+    ).network(
         columns=[str(frame.columns[position]) for position in columns.values()],
         hidden=unseen,
         skipped={},

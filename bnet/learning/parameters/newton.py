@@ -27,9 +27,10 @@ _ROUNDING = 1e-12  # the share by which rounding may lower a sum of logarithms
 
 def fit_logistic(
     model: Model, name: str, old: Counts, observe: Callable[[Model, list[str]], Statistics]
-) -> tuple[Model, Counts]:
+) -> tuple[Model, Counts, float]:
     """Return the model with a node at the mode of its posterior, and the node's counts.
 
+    The number is what it adds to the new rows' log-likelihood, over that of an even table.
     `observe` gives some nodes' statistics from all the new rows, under a model.
     """
     kind = model.nodes[name].kind
@@ -56,7 +57,8 @@ def fit_logistic(
         if (gradient * newton[..., 0]).sum(axis=1).max() < _SETTLED:
             kept = {"means": kind.design.means[None], "sds": kind.design.sds[None]}
             kept |= {"coefficients": tried, "curvature": pack(curvature)}
-            return model, old._replace(cases=old.cases + found[:, :1], regression=kept)
+            gain = float(found[:, 1].sum() + found[:, 0].sum() * np.log(len(kind.states)))
+            return model, old._replace(cases=old.cases + found[:, :1], regression=kept), gain
         # A step that overshoots is halved.
         is_better = (score >= least)[:, None]
         best, step = np.where(is_better, tried, best), np.where(is_better, newton[..., 0], step / 2)

@@ -1,4 +1,4 @@
-"""Which nodes are fitted as regressions, what their columns must hold, and where a fit starts."""
+"""Which nodes are fitted as regressions, what their columns must hold, and their priors."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from bnet.cases import frames
 from bnet.errors import DataError, QueryError
 from bnet.inference import BLANK
 from bnet.learning.parameters.batches import Batch, Partitions
-from bnet.model.kinds.design import Design, as_regressed
+from bnet.model.kinds.design import as_regressed
 from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.regression import Regression
 from bnet.model.linear import is_in_logs
@@ -49,30 +49,25 @@ def with_regressions(
 
 def with_typical_numbers(model: Model, row_model: Model, batches: Partitions) -> Model:
     """Check the numbers that regressions take, and tell each design their means and sds."""
-    kinds = {
-        n: node.kind
-        for n, node in model.nodes.items()
-        if isinstance(node.kind, Regression | Logistic)
-    }
-    families = [(name, *model.nodes[name].sources) for name in kinds]
-    names = list(dict.fromkeys(n for family in families for n in family if model.nodes[n].bins))
-    if not names:
+    kinds = [n.kind for n in model.nodes.values() if isinstance(n.kind, Regression | Logistic)]
+    members = {member.name: member for kind in kinds for member in kind.design.family}
+    if not members:
         return model
-    first, *rest = batches.collect(partial(_scatter_by_node, row_model, names))
+    first, *rest = batches.collect(partial(_scatter_by_node, row_model, list(members)))
     found = sum(rest, first)
-    sds = found.roots[:, 0, 0] / np.sqrt(found.cases.clip(1e-300))
-    typical = dict(
-        zip(names, zip(found.means[:, 0], np.where(sds, sds, 1), strict=True), strict=True)
-    )
-    hidden = {name for name, cases in zip(names, found.cases, strict=True) if not cases}
-    changed = {}
-    for name, kind in kinds.items():
-        family = [*(parent.node.name for parent in kind.design.numeric), name]
-        means, sds = np.transpose([typical.get(each, (0, 1)) for each in family])
-        design = kind.design._replace(means=means, sds=sds, is_hidden=name in hidden)
+    typical, changed = {}, {}
+    for node, cases, mean, root in zip(
+        members.values(), found.cases, found.means, found.roots, strict=True
+    ):
+        typical[node.name] = mean[0], root[0, 0] / np.sqrt(cases or 1) or 1, not cases
+        if not cases and node.bins and len(edges := as_regressed(node, node.bins.bounds[1:-1])):
+            typical[node.name] = edges.mean(), edges.std() or 1, True
+    for kind in kinds:
+        means, sds, is_hidden = np.transpose([typical[node.name] for node in kind.design.family])
+        design = kind.design._replace(means=means, sds=sds, is_hidden=bool(is_hidden[-1]))
         # The coefficients of a logistic that was fitted before are in the old rows' units.
         if isinstance(kind, Regression) or not kind.coefficients.any():
-            changed[name] = replace(kind, design=design)
+            changed[design.node.name] = replace(kind, design=design)
     return model.with_kinds(changed)
 
 
@@ -111,14 +106,3 @@ def typed_cases(kind: Regression, weight: float) -> Scatter:
     found.roots[:, :, -1] = np.column_stack([slopes * design.sds[:-1], sds])
     found.cases[:] = 1
     return found.scaled(found.cases * weight)
-
-
-def random_start(kind: Regression, rng: np.random.Generator) -> Regression:
-    """Return random lines through the node's numbers, so that no two hidden causes start alike."""
-    design: Design = kind.design
-    noise = rng.standard_normal(kind.numbers.shape) * design.sds[-1]
-    slopes = noise[:, 2:] / design.sds[:-1] / np.sqrt(len(design.sds))
-    intercepts = design.means[-1] + noise[:, 0] - slopes @ design.means[:-1]
-    return kind.with_numbers(
-        np.column_stack([intercepts, np.full(len(noise), design.sds[-1]), slopes])
-    )

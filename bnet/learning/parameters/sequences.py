@@ -100,17 +100,19 @@ class StepRows:
             values = values.repeat(self._lengths)
         return None if values is None else values[rows], size
 
-    def batches(self, budget: Budget) -> Iterator[Batch]:
+    def batches(self, model: Model, budget: Budget) -> Iterator[Batch]:
         """Yield batches for EM, in which each case is a whole sequence.
 
-        Long sequences share one that is followed step by step, if the model allows. Any others
-        share an unrolled one with those whose lengths have the same power of two.
+        Long sequences, and all those of regressions, share one that is followed step by step, if
+        the model allows. Any others share an unrolled one with those whose lengths have the same
+        power of two.
         """
-        model, (_, powers) = self._model, np.frexp(self._lengths)
+        _, powers = np.frexp(self._lengths)
         is_followed = self._lengths >= _LONG
         states = math.prod(len(node.states) for node in model.repeated if node.kind.previous)
         if states <= _FEW_STATES:
             is_followed &= np.bincount(powers)[powers] < _MANY
+        is_followed |= any(node.kind.law and node.kind.fitted for node in model.nodes.values())
         if len(long := np.flatnonzero(is_followed)):
             sequences = self._sequences.take(long, {node.name for node in model.repeated})
             if expectation := stepwise_expectation(model, sequences, budget):

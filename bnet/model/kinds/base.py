@@ -209,7 +209,7 @@ class Kind(ABC):
         table, entry_of_case = self.own_table, flat_index(columns, len(weights))
         return np.bincount(entry_of_case, weights, table.entries).reshape(table.values.shape)
 
-    def expected_statistics(self, by_factor: Mapping[Table, Array]) -> Array:
+    def expected_statistics(self, by_factor: Mapping[Table, Array]) -> Any:
         """Return the expected sufficient statistics of cases with blanks: the E step of EM.
 
         `by_factor` has the derivatives of the cases' log-likelihood by the entries of the factors.

@@ -42,7 +42,7 @@ class Design(NamedTuple):
     node: Node
     discrete: list[Parent]
     numeric: list[Parent]
-    # What is typical of each numeric parent in the data, and then of the node.
+    # What is typical of each member of the `family`, in the data.
     means: Array
     sds: Array
     is_hidden: bool = False  # whether the data has no number for the node
@@ -68,6 +68,11 @@ class Design(NamedTuple):
             discrete=[parent for parent in self.discrete if not parent.is_previous],
             numeric=[parent for parent in self.numeric if not parent.is_previous],
         )
+
+    @property
+    def family(self) -> list[Node]:
+        """The numeric parents, and then the node."""
+        return [*(parent.node for parent in self.numeric), self.node]
 
     @property
     def states(self) -> list[Sequence[str]]:

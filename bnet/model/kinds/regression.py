@@ -6,7 +6,7 @@ The fitted network has an ordinary `Distribution`, which is read from what this 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,14 +15,14 @@ import numpy as np
 from bnet.errors import DataError
 from bnet.expressions.terms import ONE
 from bnet.model.kinds.base import Column, Kind, ParentStates
-from bnet.model.kinds.design import Design, readable
+from bnet.model.kinds.design import Design, as_regressed, readable
 from bnet.model.kinds.distribution import Distribution
 from bnet.model.kinds.table import case_labels
 from bnet.model.linear import is_in_logs, linear_gaussian
 from bnet.model.numbering import NumberedNodes
 from bnet.model.spelling import describe_linear
 from bnet.model.tables import flat_index
-from bnet.model.training.counts import Counts
+from bnet.model.training.counts import Counts, unpack
 from bnet.model.training.scatter import NO_CASES, LeastSquares, Scatter, TooFewRows, least_squares
 from bnet.support.arrays import Array
 from bnet.support.text import quote
@@ -114,12 +114,53 @@ class Regression(Distribution):
         design = self.design.at_first if is_first_copy else self.design
         return self.scatter_of(*design.rows(columns), weights, is_first_copy)
 
-    def scatter_of(self, cases: Array, rows: Array, weights: Array, is_first_copy: bool) -> Scatter:
-        """Return the statistics of rows like those of `Design.rows`, for one step or the others."""
-        if lacking := self.numbers.shape[1] - 1 - rows.shape[1]:
-            rows = np.insert(rows, [-1] * lacking, 0, axis=1)
-        start = 0 if is_first_copy else len(self.numbers) - self.design.cases
-        return Scatter.of(rows, weights, start + cases, len(self.numbers))
+    def scatter_of(
+        self,
+        cases: Array,
+        rows: Array,
+        weights: Array,
+        is_first_copy: bool,
+        covariances: Sequence[Array | None] = (),
+    ) -> Scatter:
+        """Return the statistics of rows like those of `Design.rows`, for one step or the others.
+
+        If the rows are posterior means, `covariances` has each pair's in the order of `pack`.
+        """
+        groups, columns = len(self.numbers), self.numbers.shape[1] - 1
+        cases = cases + (0 if is_first_copy else groups - self.design.cases)
+        found = Scatter.of(rows, weights, cases, groups)
+        if any(own is not None for own in covariances):
+            sums = [
+                np.bincount(cases, weights * (0 if c is None else c), groups) for c in covariances
+            ]
+            found = found.widened(unpack(np.transpose(sums)))
+        # A first step has zeros for the parents in the step before.
+        places = np.eye(columns)[[*range(rows.shape[1] - 1), -1]]
+        return Scatter(found.cases, found.means @ places, places.T @ found.roots @ places)
+
+    def scatter_by_case(self, numbers: Array, weights: Array) -> Scatter:
+        """Return the statistics of numbers with no numeric parent, from weights by case and row."""
+        filled = ~np.isnan(numbers)
+        rows = np.tile(as_regressed(self.design.node, numbers[filled]), len(weights))[:, None]
+        cases = np.arange(len(weights)).repeat(filled.sum())
+        return self.scatter_of(cases, rows, weights[:, filled].ravel(), True)
+
+    def expected_statistics(self, by_factor: Mapping[Any, Any]) -> Scatter:
+        if (name := self.design.node.name) not in by_factor:
+            raise DataError(
+                f"{quote(name)} cannot be fitted with these blanks or hidden nodes. That takes "
+                "quantities that are all normal or lognormal, with few unknown discrete parents "
+                "and no table below them: drop or fill the rows with blanks"
+            )
+        found: Scatter = by_factor[name]
+        roots, sds, slopes = found.roots.copy(), self.numbers[:, 1], self.numbers.shape[1] - 2
+        # The sd of an exact relation only stands in, so the noise that it adds is not counted.
+        if self.estimate:
+            roots[self.estimate.is_exact & (roots[:, -1, -1] ** 2 < found.cases * sds**2), -1] = 0
+        # A hidden node's scale is arbitrary, and allowing for lost degrees would widen it for ever.
+        if self.design.is_hidden:
+            roots *= np.sqrt(1 - (slopes + 1) / found.cases.clip(2 * slopes + 2))[:, None, None]
+        return replace(found, roots=roots)
 
     def counts_in(self, statistics: Scatter) -> Array:
         return np.broadcast_to(statistics.cases[:, None], self.numbers.shape)

@@ -69,6 +69,13 @@ class Scatter:
         """Let a sum start from 0."""
         return self
 
+    def widened(self, upper: Array) -> Scatter:
+        """Add to each scatter matrix another, of which the upper triangle is given."""
+        sizes = np.sqrt(upper.diagonal(0, 1, 2).clip(1e-300))[:, None]
+        values, vectors = np.linalg.eigh(upper / sizes / sizes.swapaxes(1, 2), "U")
+        more = np.sqrt(values.clip(0))[..., None] * vectors.swapaxes(1, 2) * sizes
+        return Scatter(self.cases, self.means, _root(self.roots, more))
+
     def scaled(self, factors: Array) -> Scatter:
         """Return the statistics with each group's weights multiplied by a factor."""
         roots = self.roots * np.sqrt(factors)[:, None, None]

@@ -1,0 +1,107 @@
+"""Where EM starts for a regression that has no numbers yet, and may have no complete rows."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Collection, Sequence
+from functools import partial
+
+import numpy as np
+
+from bnet.learning.parameters.batches import Batch, Partitions
+from bnet.model.kinds.design import Design, as_regressed
+from bnet.model.kinds.regression import Regression
+from bnet.model.model import Model
+from bnet.model.tables import flat_index
+from bnet.support.arrays import Array
+
+_SAMPLE_ROWS = 1000  # for k-means, which then takes a millisecond or so
+_TRIES = 20  # of k-means. One often leaves two of eight clear clusters joined.
+_JITTER = 0.01  # of an sd, added to the sample so that ties leave no two clusters alike
+
+
+def with_starts(
+    model: Model,
+    bare: Collection[str],
+    row_model: Model,
+    batches: Partitions,
+    rng: np.random.Generator,
+) -> Model:
+    """Return the model with lines for its bare regressions, in which no hidden causes are alike.
+
+    The cases of hidden discrete parents start at the centres that k-means finds among their
+    children's numbers. Slopes are random.
+    """
+    kinds = {
+        n: x.kind for n, x in model.nodes.items() if n in bare and isinstance(x.kind, Regression)
+    }
+    if not kinds:
+        return model
+    shown = set[str]().union(*batches.collect(partial(_shown, row_model)))
+    groups: dict[tuple[str, ...], list[Regression]] = {}
+    for kind in kinds.values():
+        hidden = tuple(p.node.name for p in kind.design.discrete if p.node.name not in shown)
+        groups.setdefault(hidden, []).append(kind)
+    for hidden, members in groups.items():
+        centres, spreads = np.zeros((1, len(members))), np.ones(len(members))
+        if hidden:
+            count = math.prod(len(model.nodes[name].states) for name in hidden)
+            sample = partial(_sample, row_model, [k.design for k in members], len(batches.pieces))
+            centres, spreads = _clusters(np.concatenate(batches.collect(sample)), count, rng)
+        for kind, centre, spread in zip(members, centres.T, spreads, strict=True):
+            kinds[kind.design.node.name] = _through(kind, hidden, centre, spread, rng)
+    return model.with_kinds(kinds)
+
+
+def _through(
+    kind: Regression,
+    hidden: Collection[str],
+    centres: Array,
+    spread: float,
+    rng: np.random.Generator,
+) -> Regression:
+    """Return random lines near some standardised centres, one for each case of `hidden` parents."""
+    design, states = kind.design, kind.design.case_states
+    unseen = [
+        (states[p.position], len(p.node.states)) for p in design.discrete if p.node.name in hidden
+    ]
+    lines = rng.normal(0, spread / len(design.sds), kind.numbers.shape)
+    # The rows before the last `design.cases` are those of a chain's first step.
+    lines[: -design.cases] = 0
+    lines[-design.cases :, 0] += centres[flat_index(unseen, design.cases)]
+    lines[:, 1] = spread
+    lines[: -design.cases, 1] = 1
+    lines *= design.sds[-1] / np.r_[1, 1, design.sds[:-1]]
+    lines[:, 0] += design.means[-1] - lines[:, 2:] @ design.means[:-1]
+    return kind.with_numbers(lines)
+
+
+def _shown(model: Model, batch: Batch) -> set[str]:
+    """Return the nodes that have a value in some row."""
+    blanks = batch.blanks()
+    return {model.node_of[v].name for v in batch.cases.codes if blanks[v] < batch.cases.length}
+
+
+def _sample(model: Model, designs: Sequence[Design], batches: int, batch: Batch) -> Array:
+    """Return some nodes' standardised numbers in evenly spaced rows, with 0 for a blank."""
+    rows = np.arange(0, batch.cases.length, batch.cases.length * batches // _SAMPLE_ROWS + 1)
+    sample = np.zeros((len(rows), len(designs)))
+    for column, design in zip(sample.T, designs, strict=True):
+        if (numbers := batch.cases.numbers.get(model.copies[design.node.name][0])) is not None:
+            column[:] = (as_regressed(design.node, numbers[rows]) - design.means[-1]) / design.sds[
+                -1
+            ]
+    return np.nan_to_num(sample)
+
+
+def _clusters(sample: Array, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Return the centres of so many clusters of some points, and each column's sd within them."""
+    from scipy.cluster.vq import kmeans2
+
+    points = np.resize(sample, (max(len(sample), count), sample.shape[1]))
+    points += rng.normal(0, _JITTER, points.shape)
+    with warnings.catch_warnings(action="ignore"):  # of an empty cluster, which keeps its centre
+        tries = [kmeans2(points, count, minit="++", seed=rng) for _ in range(_TRIES)]
+    centres, labels = min(tries, key=lambda each: np.linalg.norm(points - each[0][each[1]]))
+    return centres, np.hypot((points - centres[labels]).std(axis=0), _JITTER)
