@@ -172,6 +172,11 @@ def _unrolled(
     parts, used = [], []
     for engine, known in each:
         copies, steps = engine.model.copies[node.name], len(engine.model.copies[timed])
+        if not summary and engine.model.nodes[node.name].states != node.states:
+            raise QueryError(
+                f"the bins of {quote(node.name)} change with the number of steps: give its "
+                "'range' some edges, or ask for its summary"
+            )
         answer = partial(summaries_by_step, engine) if summary else engine.track
         parts.append(answer(copies if node.repeat else [copies[0]] * steps, known, filtered))
         is_summarised = summary and node.name in engine.model.quantities

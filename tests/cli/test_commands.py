@@ -58,6 +58,8 @@ FILES = {
     "    counts: {cases: [[2, 0], [0, 0]], prior: 1}}",
     "more.csv": "W,X,n\ns,b,4\n",
     "no_w.csv": "X,id\na,1\n",
+    "level.yaml": "nodes:\n  Y: {repeat: 2, distribution: 'normal(X, 2)'}\n  X: {repeat: 2,\n"
+    "    previous: [X], first: 'normal(0, 2)', distribution: 'normal(previous(X), 1)'}",
     "spaced.yaml": "nodes: {a b: {table: {x: 1}}}",
     "normal.yaml": "nodes: {X: {distribution: 'normal(0, 1)', range: {edges: [-inf, 1, inf]}}}",
 }
@@ -283,6 +285,7 @@ OWN = {
     ),
     "track umbrella Rain -e Umbrella=yes,yes --filtered": shows(9 / 11, 621 / 703),
     "track umbrella Rain days.csv --sequence id": says("id  step"),
+    "track level.yaml X -e Y=4 --summary": shows(2, 2**0.5, 3**0.5, within=1e-3),
     "track umbrella Rain --steps 7": says("\n7 ", but=["\n8 "]),
     "track umbrella Rain -e Umbrella=yes,no,no --path": lambda r: r.out.count("  no\n") == 4,
     "track umbrella Rain days.csv --ignore Rain --ignore id": shows(0.861929, 0.799161, 0.190668),

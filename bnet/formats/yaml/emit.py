@@ -83,7 +83,8 @@ def _nesting(field: str, definition: Mapping[str, Any]) -> str:
     parents, previous = definition.get("parents", []), definition.get("previous", [])
     is_table = field in KINDS and KINDS[field].tabular
     has_lone_name = isinstance(parents, str) or isinstance(previous, str)  # with no brackets
-    if has_lone_name or not (is_table or field in ("first", "utility")):
+    is_first_table = field == "first" and "table" in definition
+    if has_lone_name or not (is_table or is_first_table or field == "utility"):
         return ""
     names = [*map(_scalar, parents), *(previous_name(_scalar(p)) for p in previous if is_table)]
     return f"  # by {', then '.join(names)}" if len(names) > 1 else ""

@@ -20,11 +20,12 @@ def by_queries(
     times = {v: _step_of(evidence, v, len(targets)) for v in evidence.findings}
     rows = []
     with progress("Filtering", len(targets)) as advance:
-        for step, target in enumerate(targets):
+        # The last step is the hardest, so any refusal comes at once.
+        for step, target in reversed(list(enumerate(targets))):
             known = evidence.only([v for v, time in times.items() if time <= step])
             rows.append(posterior([target], known))
             advance(1)
-    return np.array(rows)
+    return np.array(rows[::-1])
 
 
 def _step_of(evidence: Evidence, variable: int, steps: int) -> int:

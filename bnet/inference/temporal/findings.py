@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +24,12 @@ class FindingColumns:
 
     def __init__(self, sequences: Sequences, evidence: Evidence, timed: Collection[str]) -> None:
         self.starts, self.timed = sequences.starts, timed
-        model, evidence = evidence.model, evidence.for_tables()
+        model, intervals = evidence.model, evidence.intervals
+        # A law cuts its own bins at an interval, so for it the column only marks the finding.
+        marks: dict[int, Weights] = {v: () for v in intervals if model.node_of[v].kind.law}
+        intervals = {v: intervals[v] for v in intervals.keys() - marks.keys()}
+        evidence = replace(evidence, weights=evidence.weights | marks, intervals=intervals)
+        evidence = evidence.for_tables()
         self.states = self._columns(model, evidence.observed, BLANK)
         self.numbers = self._columns(model, evidence.numbers, np.nan)
         for name, codes in sequences.codes.items():

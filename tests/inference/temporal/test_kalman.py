@@ -181,6 +181,8 @@ def test_a_chain_of_lognormals():
 def test_a_reading_that_is_only_an_interval_is_not_taken_for_a_number():
     table = track(level(1), "Level", {"Reading": [">0"]}, summary=True)
     assert table["mean"].item() == pytest.approx(stats.halfnorm(0, 8**0.5).mean() / 2, abs=0.01)
+    beyond = track(level(1), "Reading", {"Reading": [">20"]})  # which is within its last bin
+    assert beyond.iloc[0, -1] == pytest.approx(1)
 
 
 def test_impossible_and_overflowing_evidence():
@@ -202,6 +204,12 @@ def test_a_hidden_regime_makes_a_mixture(filtered):
     table = track(switching(3), "X", {"Mode_1": "on"}, filtered, summary=True)
     assert table["mean"].tolist() == pytest.approx([0, 3, 3 + 4 * 0.625])
     assert table.attrs["method"] == "gaussian"
+
+
+@pytest.mark.parametrize("filtered", [False, True])
+def test_a_long_switching_chain_is_refused(filtered):
+    with pytest.raises(bnet.TooLarge, match="'X' has too many hidden steps"):
+        track(switching(200), "Mode", {"X_200": 500}, filtered)
 
 
 def test_a_gaussian_hidden_markov_model_is_exact():
@@ -227,6 +235,14 @@ def test_the_summary_of_a_table_over_bins():
     )
     assert found["mean"].tolist() == pytest.approx([0.5, 2, 2.5])
     assert found["most likely path"].iloc[-1] == "2..4"
+
+
+def test_a_total_is_never_labelled_with_the_bins_of_fewer_steps():
+    net = level().edit({"Total": {"value": "sum(Level)"}})
+    with pytest.raises(bnet.QueryError, match="change with the number of steps"):
+        track(net, "Total", steps=6)
+    variance = 6**2 * 4 + sum(k**2 for k in range(6))
+    assert track(net, "Total", steps=6, summary=True)["sd"][6] == pytest.approx(variance**0.5)
 
 
 def test_a_long_frame_may_number_its_steps():

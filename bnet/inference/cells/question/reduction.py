@@ -6,10 +6,12 @@ for its parents. A variable that is forced by `do` loses its parents.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from bnet.errors import TooLarge
 from bnet.expressions.arrays import evaluate
 from bnet.expressions.terms import Term, call, line_in, lookup, minus, number, variable
 from bnet.inference.cells.question import likelihoods
@@ -25,10 +27,12 @@ from bnet.model.kinds.table import Tabular
 from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.kinds.value import Value
 from bnet.model.tables import certainty, computed_table
+from bnet.support.text import quote
 
 # A value with more terms than this gets a slot at once. Otherwise a chain of values, each written
 # into the next, could grow without bound.
 _MAX_INLINED_TERMS = 200
+_MAX_STEPS = 100  # of chains, times their hidden discrete cases. So many take a few seconds.
 
 
 def reduce_network(
@@ -57,6 +61,8 @@ def reduce_network(
     first = sorted(graph.ancestors([*evidence.numbers, *batch.numbers]), key=model.parents_first)
     rest = sorted(graph.ancestors(needed), key=model.parents_first)
 
+    _check_steps(evidence, [v for v in rest if v not in batch.numbers])
+
     observations = likelihoods.Observations(reduced)
     for each in dict.fromkeys([*first, *rest]):
         _add_variable(reduced, each, observations)
@@ -64,6 +70,23 @@ def reduce_network(
         observations.add_counted(key, count)
     observations.add_slots()
     return reduced
+
+
+def _check_steps(evidence: Evidence, variables: Sequence[int]) -> None:
+    """Refuse a long chain of hidden quantities at once. Refining its cells would take minutes."""
+    node_of, steps = evidence.model.node_of, 0
+    for each in variables:
+        if (node := node_of[each]).kind.previous and node.kind.law and each not in evidence.numbers:
+            hidden = [
+                node_of[p] for p in _live_parents(evidence, each) if p not in evidence.observed
+            ]
+            steps += math.prod(len(parent.states) for parent in hidden if not parent.bins)
+            if steps > _MAX_STEPS:
+                raise TooLarge(
+                    f"{quote(node.name)} has too many hidden steps for cells, which take about "
+                    f"{_MAX_STEPS}. A longer chain can be tracked if it is linear Gaussian, its "
+                    "findings are numbers, and its discrete parents are observed."
+                )
 
 
 def _live_parents(evidence: Evidence, each: int) -> Sequence[int]:

@@ -118,10 +118,10 @@ def marginals(targets: Sequence[int], evidence: Evidence, budget: Budget) -> lis
         return compute(PosteriorRequest(targets), evidence, modest).probabilities
     found = []
     with progress("Refining", len(targets)) as advance:
-        for target in targets:
+        for target in reversed(targets):  # in a chain, the last is the first to be refused
             found += compute(PosteriorRequest([target]), evidence, budget).probabilities
             advance(1)
-    return found
+    return found[::-1]
 
 
 def summary_advice(model: Model, variable: int) -> str:
