@@ -30,7 +30,7 @@ class BnetWarning(UserWarning):
     >>> import bnet
     >>> import pandas as pd
     >>> import warnings
-    >>> net = bnet.learn(pd.DataFrame({"Age": [20.5 + year for year in range(40)]}))
+    >>> net = bnet.learn(pd.DataFrame({"Age": [20.5 + year for year in range(40)]}), bins=4)
     >>> with warnings.catch_warnings(record=True, action="always") as caught:
     ...     _ = net.log_probabilities(pd.DataFrame({"Age": [500.0]}))
     >>> issubclass(caught[0].category, bnet.BnetWarning)

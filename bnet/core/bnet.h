@@ -239,6 +239,10 @@ typedef struct {
     const int32_t* sizes;  /* each column's number of states, below 65,535 */
     const int32_t* states; /* column by column, with -1 for a blank */
     const double* weights;
+    /* A measurement has one state, and a place above 0 in each row of `numbers`. Other columns have
+     * the place 0, at which each row has a 1. The numbers are standardised, with 0 for a blank. */
+    const int32_t* places;
+    const double* numbers;
     double extra_cost; /* of each free parameter, beyond the criterion's own */
     int32_t score;     /* a bnet_criterion */
     int32_t threads;
@@ -247,9 +251,11 @@ typedef struct {
 /* The square arrays below have a row for each parent, and a column for each child. */
 
 /* Finds a graph with a high score. Each of `links` is a bnet_link, and those that are not chosen
- * become BNET_FORBIDDEN. The search starts from `order`, in which required parents come first. */
-BNET_API int32_t bnet_search(const bnet_data* data, bnet_monitor* monitor, int32_t most_parents,
-                             uint64_t seed, const int32_t* order, uint8_t* links);
+ * become BNET_FORBIDDEN. The search starts from `order`, in which required parents come first.
+ * `most_parents` has a limit for each column. */
+BNET_API int32_t bnet_search(const bnet_data* data, bnet_monitor* monitor,
+                             const int32_t* most_parents, uint64_t seed, const int32_t* order,
+                             uint8_t* links);
 
 /* What each link adds to its child's score, if the child has the `given` parents. It is -infinity
  * where the link cannot pay for its table. */

@@ -25,8 +25,9 @@ inline double step(double multiplications, double entries) {
 
 constexpr double kEntry = 3;  // visiting one entry of a sparse equation
 
-constexpr double kVisit = 1.2;  // counting one row into one table
-constexpr double kCell = 4;     // scoring one cell of counts
+constexpr double kVisit = 1.2;    // counting one row into one table
+constexpr double kCell = 4;       // scoring one cell of counts
+constexpr double kProduct = 0.5;  // adding one product to a regression's sums
 
 // Counting rows into all their tables at once, with so many vectors to a row.
 inline double marking(double rows, double cells, double vectors) {

@@ -205,7 +205,7 @@ void bnet_normal_masses(int64_t count, double* ends) {
     }
 }
 
-int32_t bnet_search(const bnet_data* data, bnet_monitor* monitor, int32_t most_parents,
+int32_t bnet_search(const bnet_data* data, bnet_monitor* monitor, const int32_t* most_parents,
                     uint64_t seed, const int32_t* order, uint8_t* links) {
     return bnet::guarded(monitor, [&] {
         bnet::Monitor own(monitor);

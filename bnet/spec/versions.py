@@ -15,7 +15,7 @@ from bnet.errors import BnetWarning, ModelError, Problem
 from bnet.model.assemble import Draft
 from bnet.model.diagram import namesakes
 from bnet.model.problems import AlreadyReported, Problems
-from bnet.spec.document import Map, lookup, text
+from bnet.spec.document import Map, from_python, lookup, text, to_python
 from bnet.spec.patches import Patch
 from bnet.spec.reading.params import Params
 from bnet.spec.spec import VERSION, Spec
@@ -32,6 +32,7 @@ def migrate(spec: Spec) -> tuple[Spec, list[Problem]]:
 
     A decision that is named like a node had no effect on that node, so it gets a name of its own.
     """
+    spec = _with_bins_cut(spec)
     taken = namesakes(spec.decisions, _outline(spec)) if spec.decisions else {}
     names = {old: text(f"{old} decision", old.line) for old in spec.decisions if old in taken}
     if not names:
@@ -47,6 +48,18 @@ def migrate(spec: Spec) -> tuple[Spec, list[Problem]]:
         cause = f"the decision {quote(old)} has no effect on the node of that name"
         repairs.append(Problem(f"{cause}, and is now called {quote(new)}", old.line))
     return spec.patch(*patches), repairs
+
+
+def _with_bins_cut(spec: Spec) -> Spec:
+    """Return the spec with "cut" in its recipe's bins for "auto", which meant that in format 1."""
+    if not spec.learned:
+        return spec
+    bins = to_python(spec.learned).get("bins", "auto")
+    by_column = {"else": "auto", **bins} if isinstance(bins, dict) else {"else": bins}
+    cut = {name: "cut" if how == "auto" else how for name, how in by_column.items()}
+    return spec.patch(
+        Patch(("learned", "bins"), from_python(cut if cut.keys() - {"else"} else cut["else"]))
+    )
 
 
 def announce(repairs: Iterable[Problem], doubts: Iterable[Problem]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -15,7 +15,7 @@ from bnet.cases.whole_file import read_frame
 from bnet.cli import data_files, options, output
 from bnet.cli.evidence_syntax import Pairs
 from bnet.errors import QueryError
-from bnet.model.training.recipe import OTHERS
+from bnet.model.training.recipe import OTHERS, BinningWord
 from bnet.support import numerals
 from bnet.support.text import quote
 
@@ -53,13 +53,14 @@ def _recipe(
         typer.Option("--tier", metavar="A,B", help="Columns that no later tier's may lead to."),
     ] = None,
     max_parents: Annotated[
-        int | None, typer.Option(min=0, help="For any node. Default: 8, or 4 without BIC.")
+        int | None, typer.Option(min=0, help="Default: 8 (4 without BIC), or 20 for a measurement.")
     ] = None,
     bins: Annotated[
         Pairs,
         typer.Option(
             metavar="[COLUMN=]BINS",
-            help="For numeric columns, or one: a number, edges such as 0,18,65,inf, or none.",
+            help="For numeric columns, or one: a number, edges such as 0,18,65,inf, cut, normal, "
+            "lognormal, or none.",
         ),
     ] = None,
     weights: data_files.Weights = None,
@@ -92,7 +93,7 @@ def _link(text: str) -> tuple[str, str]:
 def _bins(text: str) -> tuple[str, Any]:
     """Return the column that a --bins option is for, and its count, its edges or its word."""
     column, _, given = (part.strip() for part in text.rpartition("="))
-    if given.lower() in ("none", "auto"):
+    if given.lower() in ("none", *get_args(BinningWord)):
         return column or OTHERS, given
     if found := numerals.hidden_thousands(given):
         raise QueryError(

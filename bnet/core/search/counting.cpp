@@ -38,7 +38,8 @@ Column read_column(Span<int32_t> states, int32_t size) {
 
 }  // namespace
 
-Data::Data(const bnet_data& given) : weights{given.weights, static_cast<size_t>(given.rows)} {
+Data::Data(const bnet_data& given)
+    : weights{given.weights, static_cast<size_t>(given.rows)}, numbers(given.numbers) {
     require(0 < given.rows && given.rows <= UINT32_MAX && given.columns > 0);
     for (const double weight : weights) {
         require(0 <= weight && weight < kInfinity);
@@ -49,6 +50,9 @@ Data::Data(const bnet_data& given) : weights{given.weights, static_cast<size_t>(
         columns.push_back(read_column(states, given.sizes[index]));
         columns.back().first_mark = marks;
         marks += columns.back().extent - 1;
+        if (given.places[index] == 0) continue;
+        columns.back().place = numbers_in_row++;
+        require(given.sizes[index] == 1 && given.places[index] + size_t{1} == numbers_in_row);
     }
 }
 

@@ -15,9 +15,11 @@ struct Column {
     std::vector<uint32_t> others;
     std::vector<size_t> starts;
     size_t first_mark = 0;  // in a row of marks
+    size_t place = 0;       // in a row of numbers
 
     size_t mark(size_t state) const { return first_mark + state - (state > commonest ? 1 : 0); }
     bool has_blanks() const { return extent > size; }
+    bool is_measurement() const { return place > 0; }
 };
 
 struct Data {
@@ -25,6 +27,8 @@ struct Data {
 
     std::vector<Column> columns;
     Span<double> weights;
+    const double* numbers;
+    size_t numbers_in_row = 1;
     double total = 0;
     size_t marks = 1;  // for each row: one that is always set, and one for each uncommon state
 };

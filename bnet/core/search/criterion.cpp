@@ -10,6 +10,14 @@ namespace {
 constexpr double kPriorCases = 10;  // BDeu's equivalent sample size
 // Past this count, going through the rows takes far longer than working out the logarithms.
 constexpr int64_t kListedCounts = 1 << 16;
+// Links among this many columns are too few for chance to add any, and so cost nothing themselves.
+constexpr int32_t kFewColumns = 10;
+constexpr double kFewestSpare = 1e-3;  // cases beyond the parameters, which keeps a cost finite
+
+// Below e² cases BIC would cost less than AIC, and with one case nothing.
+double bic_cost(double cases) {
+    return std::max(std::log(std::max(cases, 1.0)) / 2, 1.0);
+}
 
 // By Stirling's series. std::lgamma writes a global, and so is not for threads.
 double log_gamma(double x) {
@@ -38,7 +46,10 @@ double marginal_likelihood(const std::vector<double>& counts, size_t states, dou
 
 }  // namespace
 
-Criterion::Criterion(const bnet_data& given) : kind_(given.score), extra_cost_(given.extra_cost) {
+Criterion::Criterion(const bnet_data& given)
+    : kind_(given.score),
+      extra_cost_(given.extra_cost),
+      link_cost_(std::log(std::max(given.columns - kFewColumns, 1))) {
     require(BNET_LIKELIHOOD <= kind_ && kind_ <= BNET_K2 && extra_cost_ >= 0);
     whole_ = std::all_of(given.weights, given.weights + given.rows,
                          [](double weight) { return weight == std::floor(weight); });
@@ -49,9 +60,20 @@ Criterion::Criterion(const bnet_data& given) : kind_(given.score), extra_cost_(g
 }
 
 double Criterion::cost(double cases) const {
-    // Below e² cases BIC would cost less than AIC, and with one case nothing.
-    if (kind_ == BNET_BIC) return extra_cost_ + std::max(std::log(std::max(cases, 1.0)) / 2, 1.0);
+    if (kind_ == BNET_BIC) return extra_cost_ + bic_cost(cases);
     return extra_cost_ + (kind_ == BNET_AIC ? 1 : 0);
+}
+
+// A slope is so cheap that BIC would let chance link one pair of columns in a few hundred. So a
+// link also pays for naming its parent, as in the extended BIC (Chen and Chen, 2008). As in the
+// corrected AIC, the cost soars as the parameters come to be as many as the cases.
+double Criterion::regression_cost(double cases, size_t parameters, size_t parents) const {
+    const auto count = static_cast<double>(parameters);
+    const double links = link_cost_ * static_cast<double>(parents);
+    const double plain = kind_ == BNET_LIKELIHOOD || kind_ == BNET_AIC
+                             ? count * cost(cases)
+                             : count * (extra_cost_ + bic_cost(cases)) + links;
+    return plain * cases / std::max(cases - count, kFewestSpare);
 }
 
 double Criterion::operator()(const std::vector<double>& counts, size_t states) const {

@@ -15,9 +15,12 @@ public:
     // What each free parameter surely costs, with so many cases.
     double cost(double cases) const;
 
+    // What all the parameters and links of a measurement cost. BDeu and K2 count as BIC here.
+    double regression_cost(double cases, size_t parameters, size_t parents) const;
+
 private:
     int32_t kind_;
-    double extra_cost_;
+    double extra_cost_, link_cost_;
     bool whole_;                      // whether the weights are, and so the counts
     std::vector<double> count_logs_;  // n log n, for the small whole numbers
 };

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kMostCells = 1 << 22;  // of a table that is counted
 constexpr double kFewCells = 1 << 12;
+constexpr double kRegressionSet = 0.5;  // what it counts for, as it seldom goes through the rows
 
 // A link and its reverse often tie. Rounded, the processor's last digit cannot pick one.
 double rounded(double score) {
@@ -32,23 +33,17 @@ void drop_blanks(const Data& data, const Variables& axes, std::vector<double>& c
     }
 }
 
-// Sums one axis out of counts that have no blanks.
+// Sums one axis out of counts, or blocks of sums, that have no blanks.
 void sum_out(const Data& data, const Variables& axes, size_t place,
              const std::vector<double>& counts, std::vector<double>& margin) {
-    size_t inner = 1;
-    for (size_t i = place + 1; i < axes.size(); ++i) inner *= data.columns[axes[i]].size;
+    size_t inner = counts.size();
+    for (size_t i = 0; i <= place; ++i) inner /= data.columns[axes[i]].size;
     const size_t size = data.columns[axes[place]].size;
     margin.assign(counts.size() / size, 0);
     for (size_t line = 0; line < counts.size() / inner; ++line) {
         double* sums = &margin[line / size * inner];
         for (size_t i = 0; i < inner; ++i) sums[i] += counts[line * inner + i];
     }
-}
-
-double cells_of(const Data& data, const Variables& axes) {
-    double cells = 1;
-    for (const Variable axis : axes) cells *= static_cast<double>(data.columns[axis].extent);
-    return cells;
 }
 
 }  // namespace
@@ -68,6 +63,7 @@ Scorer::Scorer(const bnet_data& given, Monitor& its_monitor)
       criterion(given),
       monitor(its_monitor),
       counter(data),
+      regressions(data, criterion),
       team(std::max(given.threads, 1)),
       scratch(team.size()) {}
 
@@ -77,14 +73,29 @@ Families::Families(Scorer& scorer, Variable child, Variables required, Variables
       required_(std::move(required)),
       candidates_(std::move(candidates)) {
     const Variables axes = axes_of({});
-    if (cells_of(scorer.data, axes) > kMostCells) {
+    if (cells_of(axes) > kMostCells) {
         candidates_.clear();
+        return;
+    }
+    if (is_regression()) {
+        scorer.regressions.choose(axes, {});
+        least_score_ = rounded(scorer.regressions.score());
         return;
     }
     scorer.counter.choose(axes, {});
     std::vector<double> counts = scorer.counter.counts();
     drop_blanks(scorer.data, axes, counts);
     least_score_ = rounded(scorer.criterion(counts, scorer.data.columns[child].size));
+}
+
+// A regression has no cell for a blank, but has a line of sums in each cell.
+double Families::cells_of(const Variables& axes) const {
+    double cells = is_regression() ? static_cast<double>(scorer_.data.numbers_in_row) : 1;
+    for (const Variable axis : axes) {
+        const Column& column = scorer_.data.columns[axis];
+        cells *= static_cast<double>(is_regression() ? column.size : column.extent);
+    }
+    return cells;
 }
 
 Variables Families::axes_of(const Variables& parents) const {
@@ -115,6 +126,11 @@ void Families::shortlist(size_t most) {
 
 double Families::score(const Variables& parents) {
     if (parents.empty()) return least_score_;
+    const auto has_blanks = [&](Variable v) { return scorer_.data.columns[v].has_blanks(); };
+    if (is_regression() && std::none_of(parents.begin(), parents.end(), has_blanks)) {
+        scorer_.regressions.choose(axes_of(parents), {});
+        return rounded(scorer_.regressions.score());
+    }
     Variable last = parents.back();
     for (const Variable parent : parents) {
         if (extended_.count(without(parents, parent)) > 0) last = parent;
@@ -131,10 +147,14 @@ const std::vector<double>& Families::extended(const Variables& parents) {
 
 // No table can gain more than all that the least one loses. Nor can one with far more cells than
 // there are cases be estimated, whatever its score says.
-bool Families::is_worth_counting(const Variables& axes, Variable extra) const {
+bool Families::is_worth_counting(const Variables& axes, double own_cells, Variable extra) const {
     const Data& data = scorer_.data;
     const Column& column = data.columns[extra];
-    const double cells = cells_of(data, axes) * static_cast<double>(column.extent);
+    const double cells = own_cells * static_cast<double>(column.extent);
+    if (is_regression()) {
+        const double most = data.total * static_cast<double>(data.numbers_in_row);
+        return column.is_measurement() || (column.size > 1 && cells <= std::min(most, kMostCells));
+    }
     if (column.size < 2 || cells > kMostCells) return false;
     if (axes.size() > required_.size() + 1 && cells > kFewCells + 8 * data.total) return false;
     double parameters = static_cast<double>((column.size - 1) * (data.columns[child_].size - 1));
@@ -153,16 +173,17 @@ std::vector<double> Families::count_extended(const Variables& parents) {
     Variables extras;
     bool any_blanks = std::any_of(parents.begin(), parents.end(), has_blanks);
     const bool own_blanks = any_blanks;
+    const double cells = cells_of(axes);
     double work = 0;
     for (size_t place = 0; place < candidates_.size(); ++place) {
         const Variable extra = candidates_[place];
         if (std::binary_search(parents.begin(), parents.end(), extra)) continue;
-        if (!is_worth_counting(axes, extra)) continue;
+        if (!is_worth_counting(axes, cells, extra)) continue;
         places.push_back(place);
         any_blanks |= has_blanks(extra);
         extras.push_back(extra);
-        work +=
-            costs::kCell * cells_of(data, axes) * static_cast<double>(data.columns[extra].extent);
+        if (!is_regression())
+            work += costs::kCell * cells * static_cast<double>(data.columns[extra].extent);
     }
     if (places.empty()) return scores;
 
@@ -172,23 +193,38 @@ std::vector<double> Families::count_extended(const Variables& parents) {
     for (size_t i = 0; any_blanks && i < parents.size(); ++i) {
         smaller.push_back(&extended(without(parents, parents[i])));
     }
-    work += scorer_.counter.choose(axes, extras);
+    Regressions& regressions = scorer_.regressions;
+    work +=
+        is_regression() ? regressions.choose(axes, extras) : scorer_.counter.choose(axes, extras);
 
     const size_t states = data.columns[child_].size;
     const Team::Task task = [&](size_t index, size_t member) {
         const size_t place = places[index];
+        if (is_regression() && !own_blanks && data.columns[extras[index]].extent == 1) {
+            scores[place] = rounded(regressions.score_with(index));
+            return;
+        }
+        const auto score_of = [&](std::vector<double>& table, Variable omitted) {
+            return is_regression() ? regressions.score_of(table, index, omitted)
+                                   : scorer_.criterion(table, states);
+        };
         Scorer::Scratch& scratch = scorer_.scratch[member];
         scratch.axes.assign(1, candidates_[place]);
         scratch.axes.insert(scratch.axes.end(), axes.begin(), axes.end());
-        scorer_.counter.count_with(candidates_[place], scratch.counts);
-        drop_blanks(data, scratch.axes, scratch.counts);
-        double best = scorer_.criterion(scratch.counts, states);
+        if (is_regression()) {
+            regressions.sum_with(index, scratch.counts);
+            scratch.margin = scratch.counts;
+        } else {
+            scorer_.counter.count_with(candidates_[place], scratch.counts);
+            drop_blanks(data, scratch.axes, scratch.counts);
+        }
+        double best = score_of(is_regression() ? scratch.margin : scratch.counts, -1);
         if (own_blanks || has_blanks(candidates_[place])) {
             const double whole = std::exchange(best, -kInfinity);
             for (size_t axis = 0; axis <= parents.size(); ++axis) {
                 sum_out(data, scratch.axes, axis, scratch.counts, scratch.margin);
                 const double rest = axis == 0 ? own_score : (*smaller[axis - 1])[place];
-                best = std::max(best, rest + whole - scorer_.criterion(scratch.margin, states));
+                best = std::max(best, rest + whole - score_of(scratch.margin, scratch.axes[axis]));
             }
         }
         scores[place] = rounded(best);
@@ -198,7 +234,7 @@ std::vector<double> Families::count_extended(const Variables& parents) {
     } else {
         for (size_t index = 0; index < places.size(); ++index) task(index, 0);
     }
-    ++scorer_.sets;
+    scorer_.sets += is_regression() ? kRegressionSet : 1;
     scorer_.monitor.spend(work);
     return scores;
 }

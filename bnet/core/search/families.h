@@ -11,6 +11,7 @@
 #include "monitor.h"
 #include "search/counting.h"
 #include "search/criterion.h"
+#include "search/regression.h"
 #include "team.h"
 
 namespace bnet::learning {
@@ -28,9 +29,10 @@ struct Scorer {
     const Criterion criterion;
     Monitor& monitor;
     Counter counter;
+    Regressions regressions;
     Team team;
     std::vector<Scratch> scratch;  // for each member
-    size_t sets = 0;               // that have been extended
+    double sets = 0;               // that have been extended
 };
 
 // A set of parents is sorted, and leaves out the required ones, which every set has.
@@ -40,6 +42,7 @@ public:
 
     const Variables& required() const { return required_; }
     const Variables& candidates() const { return candidates_; }
+    bool is_regression() const { return scorer_.data.columns[child_].is_measurement(); }
 
     // Keeps only the candidates that do best alone.
     void shortlist(size_t most);
@@ -51,7 +54,8 @@ public:
     const std::vector<double>& extended(const Variables& parents);
 
 private:
-    bool is_worth_counting(const Variables& axes, Variable extra) const;
+    double cells_of(const Variables& axes) const;
+    bool is_worth_counting(const Variables& axes, double own_cells, Variable extra) const;
     std::vector<double> count_extended(const Variables& parents);
     Variables axes_of(const Variables& parents) const;
 

@@ -24,7 +24,8 @@ void ParentSets::explore(Set& set) {
     }
     for (const Variable parent : set.parents) {
         const Variables kept = without(set.parents, parent);
-        offer_each(kept, parent);
+        // A slope costs so little that adding one and then removing another serves as well.
+        if (!families_.is_regression()) offer_each(kept, parent);
         offer(families_.score(kept), kNone, parent);
     }
     std::stable_sort(set.moves.begin(), set.moves.end(),

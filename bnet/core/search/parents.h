@@ -50,7 +50,13 @@ public:
             if (!set->explored) explore(*set);
             const auto move = std::find_if(set->moves.begin(), set->moves.end(), is_open);
             if (move == set->moves.end()) return {set, climb.asked};
-            set = move->to != nullptr ? move->to : follow(*set, *move);
+            Set* next = move->to != nullptr ? move->to : follow(*set, *move);
+            // Where columns are nearly collinear, a set's score can depend on how it was reached.
+            if (next->score > set->score) {
+                set = next;
+            } else {
+                set->moves.erase(move);
+            }
         }
     }
 

@@ -32,7 +32,7 @@ struct Ordering {
 
 class Climber {
 public:
-    Climber(Scorer& scorer, size_t most_parents, uint64_t seed, const uint8_t* links)
+    Climber(Scorer& scorer, const int32_t* most_parents, uint64_t seed, const uint8_t* links)
         : scorer_(scorer),
           count_(scorer.data.columns.size()),
           tolerance_(1e-3 + 1e-12 * scorer.data.total),
@@ -52,7 +52,8 @@ public:
             families.shortlist(kShortlist);
             for (const Variable parent : required) dependants_[parent].push_back(child);
             for (const Variable parent : families.candidates()) suitors_[parent].push_back(child);
-            children_.emplace_back(std::move(families), most_parents, tolerance_);
+            require(most_parents[child] >= 0);
+            children_.emplace_back(std::move(families), most_parents[child], tolerance_);
             scorer.monitor.advance(1);
         }
     }
@@ -62,8 +63,7 @@ public:
         scorer_.monitor.expect(static_cast<double>(count_), 0.3);
         for (size_t done = 0; step(); ++done) scorer_.monitor.advance(done < count_ ? 1 : 0);
 
-        const size_t first = scorer_.sets;
-        const auto spent = static_cast<double>(first);
+        const double spent = scorer_.sets;
         const double allowance =
             std::max(kSets * static_cast<double>(count_) - spent, kMoreSets * spent);
         const size_t rounds = kRounds * count_;
@@ -75,7 +75,7 @@ public:
             while (step()) continue;
             if (now_.score() < before.score() - tolerance_) now_ = before;
             const double share =
-                std::max(static_cast<double>(scorer_.sets - first) / allowance,
+                std::max((scorer_.sets - spent) / allowance,
                          static_cast<double>(round + 1) / static_cast<double>(rounds));
             scorer_.monitor.advance(std::min(share, 1.0) - done);
             done = share;
@@ -218,9 +218,8 @@ private:
 
 }  // namespace
 
-void search(const bnet_data& data, Monitor& monitor, int32_t most_parents, uint64_t seed,
+void search(const bnet_data& data, Monitor& monitor, const int32_t* most_parents, uint64_t seed,
             const int32_t* order, uint8_t* links) {
-    require(most_parents >= 0);
     Scorer scorer(data, monitor);
     Climber climber(scorer, most_parents, seed, links);
     const Ordering& found = climber.run(order);

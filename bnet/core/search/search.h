@@ -11,7 +11,7 @@
 
 namespace bnet::learning {
 
-void search(const bnet_data& data, Monitor& monitor, int32_t most_parents, uint64_t seed,
+void search(const bnet_data& data, Monitor& monitor, const int32_t* most_parents, uint64_t seed,
             const int32_t* order, uint8_t* links);
 
 void gains(const bnet_data& data, Monitor& monitor, Span<int32_t> given, double* outputs);

@@ -15,6 +15,7 @@ from bnet.inference import BLANK
 from bnet.learning.parameters.em import EMSettings
 from bnet.learning.parameters.fitting import fit_frame
 from bnet.learning.parameters.pseudocounts import possible_entries, prior_counts
+from bnet.learning.structure.gaussians import DISTRIBUTIONS, distribution_of
 from bnet.learning.structure.learner import checksum, learn_by_recipe
 from bnet.learning.structure.variables import read_variables
 from bnet.learning.structure_argument import read_structure
@@ -103,7 +104,8 @@ def _relearner(
     """Return a trainer that learns the bins, links and tables again.
 
     The target keeps its bins, as they are the question. So does a column in which some field names
-    a bin and gives no number.
+    a bin and gives no number. Each measurement stays normal, lognormal or binned, since a fold
+    that lacks a column's one 0 might make it lognormal, and then could not be tested on that row.
     """
     model, (cases, _) = net.model, frames.encode(net.model, frame, dict(columns))
     data: dict[str, Any] = {}
@@ -111,11 +113,13 @@ def _relearner(
     kept = []
     for variable in sorted(columns):
         node, codes = model.node_of[variable], cases.codes[variable]
-        if node.bins and variable != target:
+        if node.bins and (variable != target or node.kind.law):
             numbers = frames.numbers(node.bins, frame.iloc[:, columns[variable]], codes)
             if (np.isnan(numbers) == (codes == BLANK)).all():
                 data[node.name] = numbers
-                bins[node.name] = recipe.bins.get(node.name, recipe.bins[OTHERS])
+                asked = recipe.bins.get(node.name, recipe.bins[OTHERS])
+                cut = "cut" if asked == "auto" else asked
+                bins[node.name] = distribution_of(node) or cut
                 continue
             kept.append(node.name)
         data[node.name] = pd.Categorical.from_codes(codes, pd.Index(node.states))
@@ -128,7 +132,8 @@ def _relearner(
         found = learn_by_recipe(again, read_variables(rows, weights, again), intervals=False)
         return Network(found.model, net.engine.budget)
 
-    relearned = ("bins", "links", "tables") if any(bins.values()) else ("links", "tables")
+    has_bins = any(how and how not in DISTRIBUTIONS for how in bins.values())
+    relearned = ("bins", "links", "tables") if has_bins else ("links", "tables")
     note = f"In each fold the {', '.join(relearned[:-1])} and tables were learned again."
     if kept:
         note += f" The bins of {listing(kept)} were not, for want of numbers. {_FLATTERS}"

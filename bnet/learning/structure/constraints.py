@@ -18,7 +18,7 @@ from bnet.support.text import listing, quote
 class Constraints(NamedTuple):
     """A recipe's required links, forbidden links and tiers, by the variables' numbers."""
 
-    allowed: Array  # a mask, by parent and child
+    allowed: Array  # a mask, by parent and child. No discrete variable may have a Gaussian parent.
     required: set[Edge]
     order: list[int]  # of the variables, by tier, with required parents first
 
@@ -43,6 +43,10 @@ def read_constraints(variables: Variables, recipe: Recipe) -> Constraints:
         if conflicts := [edge for edge in sorted(required & edges) if not allowed[edge]]:
             both = [f"{names[parent]} -> {names[child]}" for parent, child in conflicts]
             raise QueryError(f"{listing(both)} is both required and {cause}")
+    is_gaussian = variables.dataset.is_gaussian
+    allowed[np.ix_(is_gaussian, ~is_gaussian)] = False
+    has_bins = [node.bins is not None for node in variables.structure.model.node_of]
+    allowed[np.ix_(has_bins & ~is_gaussian, is_gaussian)] = False
     parents: dict[int, list[int]] = {v: [] for v in np.argsort(tiers, kind="stable").tolist()}
     for parent, child in sorted(required):
         parents[child].append(parent)

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from ctypes import c_uint64
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bnet import core
-from bnet.inference import Budget, Cases
+from bnet.inference import BLANK, Budget, Cases
 from bnet.learning.parameters.batches import Batch, Partitions
 from bnet.learning.parameters.em import EMSettings
 from bnet.learning.parameters.estimation import FitResult, fit_batches
 from bnet.learning.parameters.pseudocounts import prior_counts
+from bnet.learning.parameters.regressions import with_regressions, with_typical_numbers
 from bnet.learning.parameters.statistics import observed_in_batch
+from bnet.model.draws import Drawn
 from bnet.spec.structure import Structure
 from bnet.support.arrays import Array
 
@@ -32,10 +34,38 @@ class Dataset(NamedTuple):
     sizes: Sequence[int]  # each variable's number of states
     weights: Array  # of each row
     extra_cost: float = 0.0  # of each free parameter, beyond that of the score
+    numbers: Mapping[int, Array] = {}  # of each Gaussian variable, which has one state here
+    lognormal: Collection[int] = ()  # those of them that are regressed in logarithms
 
     @property
     def cases(self) -> Cases:
-        return Cases(dict(enumerate(self.states)), len(self.weights))
+        return Cases(dict(enumerate(self.states)), len(self.weights), self.numbers)
+
+    @property
+    def is_gaussian(self) -> Array:
+        return np.isin(np.arange(len(self.sizes)), list(self.numbers))
+
+    def take(self, rows: Array, weights: Array) -> Dataset:
+        """Return some of the rows, with new weights."""
+        numbers = {variable: values[rows] for variable, values in self.numbers.items()}
+        return self._replace(states=self.states[:, rows], weights=weights, numbers=numbers)
+
+    def filled(self, drawn: Mapping[int, Drawn]) -> Dataset:
+        """Return the rows with draws in their blanks."""
+        states, numbers = self.states.copy(), dict(self.numbers)
+        for variable, column in drawn.items():
+            blank = states[variable] == BLANK
+            states[variable, blank] = 0 if variable in numbers else column.states[blank]
+            if variable in numbers and column.numbers is not None:
+                numbers[variable] = np.where(blank, column.numbers, numbers[variable])
+        return self._replace(states=states, numbers=numbers)
+
+    def among(self, variables: list[int]) -> Dataset:
+        """Return some of the variables, numbered anew in this order."""
+        numbers = {i: self.numbers[v] for i, v in enumerate(variables) if v in self.numbers}
+        lognormal = [i for i, v in enumerate(variables) if v in self.lognormal]
+        sizes = [self.sizes[variable] for variable in variables]
+        return Dataset(self.states[variables], sizes, self.weights, 0, numbers, lognormal)
 
     def search(
         self,
@@ -43,7 +73,7 @@ class Dataset(NamedTuple):
         allowed: Array,
         required: Collection[Edge],
         order: Sequence[int],
-        max_parents: int,
+        max_parents: int | Array,
         seed: int,
     ) -> set[Edge]:
         """Return the links of a graph with a high score.
@@ -54,7 +84,8 @@ class Dataset(NamedTuple):
         links = np.array(allowed, np.uint8, order="C")
         for edge in required:
             links[edge] = _REQUIRED
-        arguments = min(max_parents, len(order)), c_uint64(seed % 2**64)
+        most = np.full(len(order), np.minimum(max_parents, len(order)), np.int32)
+        arguments = core.pointer(most), c_uint64(seed % 2**64)
         pointers = core.pointer(np.array(order, np.int32)), core.pointer(links)
         self._call(core.library.bnet_search, score, *arguments, *pointers)
         return {(parent, child) for parent, child in np.argwhere(links).tolist()}
@@ -70,17 +101,33 @@ class Dataset(NamedTuple):
         """Call a function of the core, with this dataset packed as a bnet_data."""
         sizes, states = np.array(self.sizes, np.int32), np.ascontiguousarray(self.states, np.int32)
         weights = np.ascontiguousarray(self.weights, float)
-        addresses = (each.ctypes.data for each in (sizes, states, weights))
+        places, numbers = self._standardised()
+        addresses = (each.ctypes.data for each in (sizes, states, weights, places, numbers))
         options = self.extra_cost, _CRITERIA.index(score), Budget().threads_to_use()
-        data = struct.pack("qiPPPdii", len(weights), len(sizes), *addresses, *options)
+        data = struct.pack("qiPPPPPdii", len(weights), len(sizes), *addresses, *options)
         core.on_data(function, "Searching", data, *arguments)
+
+    def _standardised(self) -> tuple[Array, Array]:
+        """Return the `places` and `numbers` of a bnet_data. No score then depends on units."""
+        places, columns = np.zeros(len(self.sizes), np.int32), [np.ones(len(self.weights))]
+        for variable, raw in sorted(self.numbers.items()):
+            values = np.log(raw) if variable in self.lognormal else raw
+            seen = self.states[variable] != BLANK
+            shares = self.weights * seen / (self.weights @ seen or 1)
+            centred = np.where(seen, values - shares @ np.where(seen, values, 0), 0)
+            places[variable] = len(columns)
+            columns.append(centred / (np.sqrt(shares @ centred**2) or 1))
+        return places, np.array(columns).T.copy()
 
 
 def fit_dataset(
     given: Structure, dataset: Dataset, pseudocount: float, settings: EMSettings
 ) -> FitResult:
-    """Fit every table of a structure that has a node for each of the dataset's variables."""
+    """Fit every node of a structure that has one for each of the dataset's variables."""
     batch = Batch(dataset.cases, dataset.weights, labels=np.arange(len(dataset.weights)))
+    batches, given = Partitions([batch]), with_regressions(given)
+    if dataset.states.min() == BLANK:
+        given = given._replace(model=with_typical_numbers(given.model, given.model, batches))
     priors = {name: prior_counts(given, name, pseudocount) for name in given.model.nodes}
     observed = observed_in_batch(batch, given.model, given.model.nodes)
-    return fit_batches(given, Partitions([batch]), observed, priors, settings)
+    return fit_batches(given, batches, observed, priors, settings)

@@ -1,11 +1,11 @@
-"""A whole network from data: its variables, their links, and their tables."""
+"""A whole network from data: its variables, their links, and their tables or laws."""
 
 from __future__ import annotations
 
 import zlib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -14,15 +14,16 @@ from bnet.inference import BLANK
 from bnet.learning.parameters.em import EMSettings
 from bnet.learning.structure.constraints import read_constraints
 from bnet.learning.structure.dataset import fit_dataset
+from bnet.learning.structure.gaussians import distribution_of
 from bnet.learning.structure.search import find_links
 from bnet.learning.structure.variables import Variables, read_variables
 from bnet.model.model import Model
-from bnet.model.training.recipe import OTHERS, Method, Recipe, Score
+from bnet.model.training.recipe import BinningWord, Method, Recipe, Score
 from bnet.network import Network
 from bnet.support import arguments
 from bnet.support.data_frames import Frame
 
-Bins = int | Sequence[float] | Literal["auto"] | None
+Bins = int | Sequence[float] | BinningWord | None
 
 
 def learn(
@@ -41,7 +42,11 @@ def learn(
     ignore: frames.Columns = (),
     seed: arguments.Seed = 0,
 ) -> Network:
-    """Learn a network's links and tables from data.
+    """Learn a network's links, tables and laws from data.
+
+    A column of measurements becomes a normal or lognormal node, which is linear in its numeric
+    parents. It is cut into bins if it is far from both, or if the options put it above a discrete
+    column.
 
     The result is the same on every run. A link that was learned shows dependence, and not cause:
     data alone often cannot tell its direction.
@@ -58,7 +63,7 @@ def learn(
         two need a target, and take no links or tiers. "pc" is pgmpy's PC algorithm, which tests
         for independence.
     score : {"bic", "aic", "bdeu", "k2"}, default "bic"
-        What hill climbing maximises.
+        What hill climbing maximises. For a normal or lognormal node, the last two mean "bic".
     required : iterable of (str, str), optional
         The (parent, child) links that the network must have.
     forbidden : iterable of (str, str), optional
@@ -67,12 +72,12 @@ def learn(
         Groups of columns, in order. No link runs from a later tier to an earlier one.
     max_parents : int, optional
         The most parents that hill climbing gives a node, though required links may pass it. By
-        default it is 8 with BIC, and 4 with another score.
-    bins : "auto", int, sequence of float, None or dict, default "auto"
-        How a numeric column with more than ten values is cut: into a number of bins, at given
-        edges, or with None into a state for each value. "auto" gives four bins, or up to twelve if
-        the target calls for them. A dict gives these by column, however few values it has, with
-        the key "else" for the other columns.
+        default it is 8 with BIC, and 4 with another score, or 20 for a normal or lognormal node.
+    bins : str, int, sequence of float, None or dict, default "auto"
+        What becomes of a numeric column with more than ten values. "auto" chooses among "normal",
+        "lognormal" and "cut", which gives four bins, or up to twelve if the target calls for them.
+        Otherwise give a number of bins, their edges, or None for a state for each value. A dict
+        gives these by column, however few values it has, with the key "else" for the other columns.
     weights : column label or array-like, optional
         How many cases each row stands for. Shares, such as weights that sum to 1, are scaled up to
         the number of rows. By default it is the column `NumCases`, if there is one.
@@ -86,7 +91,7 @@ def learn(
     Returns
     -------
     Network
-        The network. Its `report` says what was used, and what was left out.
+        The network. Its `report` says what became of each column.
 
     Raises
     ------
@@ -137,35 +142,24 @@ def learn_by_recipe(recipe: Recipe, variables: Variables, intervals: bool = True
     """Find the links and fit the tables. Without `intervals`, skip the effective sample sizes."""
     edges = find_links(variables, variables.dataset, recipe, read_constraints(variables, recipe))
     given = variables.linked(edges)
-    record = replace(_with_exact_names(recipe, variables), checksum=checksum(given.model))
+    record = recipe.renamed(lambda name: variables.names[variables.find(name)])
+    record = replace(record, checksum=checksum(given.model))
     given = given._replace(model=given.model.with_training(recipe=record))
     settings = EMSettings(np.random.default_rng(recipe.seed), intervals=intervals)
     found = fit_dataset(given, variables.dataset, recipe.pseudocount, settings)
     counts = (variables.dataset.states == BLANK).sum(axis=1).tolist()
     blanks = {name: count for name, count in zip(variables.names, counts, strict=True) if count}
-    return found.network(variables.names, [], variables.skipped, blanks)
-
-
-def _with_exact_names(recipe: Recipe, variables: Variables) -> Recipe:
-    """Return the recipe with the nodes' own names, where the user's matched only loosely."""
-    names = variables.names
-
-    def exact(name: str) -> str:
-        return names[variables.find(name)]
-
-    return replace(
-        recipe,
-        target=recipe.target and exact(recipe.target),
-        required=tuple((exact(a), exact(b)) for a, b in recipe.required),
-        forbidden=tuple((exact(a), exact(b)) for a, b in recipe.forbidden),
-        tiers=tuple(tuple(map(exact, tier)) for tier in recipe.tiers),
-        bins={name if name == OTHERS else exact(name): how for name, how in recipe.bins.items()},
-    )
+    net = found.network(variables.names, [], variables.skipped, blanks)
+    assert net.report
+    measured = (node for node in given.model.node_of if node.bins)
+    forms: dict[str, str] = {node.name: distribution_of(node) or "bins" for node in measured}
+    return Network(net.model, given.budget, replace(net.report, measurements=forms))
 
 
 def checksum(model: Model) -> str:
     """Return a checksum of the nodes, their states and their links, to tell if any has changed."""
-    parts = [
-        " ".join([name, *node.states, *sorted(node.parents)]) for name, node in model.nodes.items()
+    parts = [  # a law's bins are chosen from its numbers, so they are no part of the structure
+        " ".join([name, *(() if node.kind.law else node.states), *sorted(node.parents)])
+        for name, node in model.nodes.items()
     ]
     return f"{zlib.crc32(ascii(sorted(parts)).encode()):08x}"

@@ -1,7 +1,8 @@
-"""pgmpy's PC algorithm, with a test of independence that allows for blanks and weights."""
+"""pgmpy's PC algorithm, with tests of independence that allow for blanks and weights."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,7 +27,9 @@ def links(dataset: Dataset, constraints: Constraints) -> set[Edge]:
             advance(1)
             if not constraints.required.isdisjoint([(one, other), (other, one)]):
                 return False
-            return p_value(dataset, one, other, given) > _SIGNIFICANCE
+            is_gaussian = one in dataset.numbers or other in dataset.numbers
+            test = regression_p_value if is_gaussian else p_value
+            return test(dataset, one, other, given) > _SIGNIFICANCE
 
         search = discovery.PC("stable", independent, return_type="pdag", show_progress=False)
         # It reads the data through the test alone. Numbers for names keep its sets in one order.
@@ -67,3 +70,15 @@ def p_value(dataset: Dataset, one: int, other: int, given: Sequence[int]) -> flo
     # In each stratum, the number of rows that occur, and of columns, less one.
     down, across = (np.bincount(strata, weights / each).round() - 1 for each in (in_row, in_column))
     return float(chdtrc(down @ across, max(statistic, 0))) if down @ across else 1.0
+
+
+def regression_p_value(dataset: Dataset, one: int, other: int, given: Sequence[int]) -> float:
+    """Test the same where either is Gaussian, by the likelihood ratio of its two regressions."""
+    from scipy.special import chdtrc
+
+    child, parent = (one, other) if one in dataset.numbers else (other, one)
+    family = dataset.among([parent, child, *given])
+    gain = family.gains("likelihood", range(2, len(family.sizes)))[0, 1]
+    cases, terms = math.prod(family.sizes[2:]), 2 + family.is_gaussian[2:].sum()
+    added = cases if parent in dataset.numbers else cases * terms * (family.sizes[0] - 1)
+    return float(chdtrc(added, 2 * gain)) if gain > 0 else 1.0

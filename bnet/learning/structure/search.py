@@ -17,6 +17,9 @@ from bnet.learning.structure.variables import Variables
 from bnet.model.model import Model
 from bnet.model.training.recipe import Recipe
 
+# The default limits on a node's parents. Scores other than BIC do too little to keep tables small,
+# while a regression grows only by a slope.
+_BIC_PARENTS, _OTHER_PARENTS, _REGRESSION_PARENTS = 8, 4, 20
 _MAX_ROUNDS = 3  # of drawing the blanks and searching again. Each costs a search and a run of EM.
 _MAX_REPEATED_FIELDS = 2**22  # bounds the memory spent on repeating rows in place of their weights
 
@@ -35,9 +38,12 @@ def find_links(
         edges = pc.links(dataset, constraints)
     elif recipe.method == "hill-climb":
         score, (allowed, required, order) = recipe.score, constraints
+        for_tables = _BIC_PARENTS if score == "bic" else _OTHER_PARENTS
+        by_default = np.where(dataset.is_gaussian, _REGRESSION_PARENTS, for_tables)
+        most = by_default if recipe.max_parents is None else recipe.max_parents
 
         def climb(rows: Dataset) -> set[Edge]:
-            return rows.search(score, allowed, required, order, recipe.max_parents, recipe.seed)
+            return rows.search(score, allowed, required, order, most, recipe.seed)
 
         edges = _structural_em(climb, variables, _unweighted(dataset), recipe)
         if score != "k2":  # K2 alone scores equivalent graphs differently
@@ -63,8 +69,8 @@ def _unweighted(dataset: Dataset) -> Dataset:
     room = max(_MAX_REPEATED_FIELDS / len(dataset.sizes), 2 * len(weights))
     if (weights == 1).all() or (weights % 1).any() or weights.sum() > room:
         return dataset
-    states = dataset.states.repeat(weights.astype(int), axis=1)
-    return dataset._replace(states=states, weights=np.ones(states.shape[1]))
+    rows = np.arange(len(weights)).repeat(weights.astype(int))
+    return dataset.take(rows, np.ones(len(rows)))
 
 
 def _structural_em(
@@ -87,8 +93,7 @@ def _structural_em(
     best, model = judge(edges)
     for _ in range(_MAX_ROUNDS):
         drawn = NetworkEngine(model, variables.structure.budget).impute(dataset.cases, rng)
-        states = np.array([column.states for column in drawn.values()])
-        if (other := search(dataset._replace(states=states))) == edges:
+        if (other := search(dataset.filled(drawn))) == edges:
             break
         score, model = judge(other)
         if score <= best:
@@ -103,10 +108,12 @@ def _score_with_blanks(
     """Fit a graph, and return the BIC or AIC of the observed fields, and the fitted model."""
     found = fit_dataset(variables.linked(sorted(edges)), dataset, 1, settings)
     model, penalty = found.model, 0.0
-    for node, states in zip(model.node_of, dataset.states, strict=True):
+    for variable, (node, states) in enumerate(zip(model.node_of, dataset.states, strict=True)):
         seen = max(float(dataset.weights @ (states != BLANK)), 1)  # the cases that show it
         cost = 1 if recipe.score == "aic" else max(math.log(seen) / 2, 1)
-        penalty += len(node.table.values) * (len(node.states) - 1) * (cost + dataset.extra_cost)
+        rows, columns = node.kind.parameters.shape
+        is_gaussian = variable in dataset.numbers  # a row of a table sums to 1, so has one less
+        penalty += rows * (columns if is_gaussian else columns - 1) * (cost + dataset.extra_cost)
     return found.statistics.log_likelihood - penalty, model
 
 
@@ -116,12 +123,14 @@ def _spanning_tree(dataset: Dataset, target: int) -> set[Edge]:
     This is tree-augmented naive Bayes (Friedman, Geiger and Goldszmidt, 1997), by Prim's algorithm.
     """
     gains = dataset._replace(extra_cost=0).gains("likelihood", [target]).clip(0)
-    gains, edges = gains + gains.T, set()
+    is_gaussian, edges = dataset.is_gaussian, set()
+    gains = np.where(is_gaussian[:, None] == is_gaussian, (gains + gains.T) / 2, gains)
     outside = np.arange(len(gains)) != target
     # For each variable, its best link from the tree so far. -1 is none, as no gain is negative.
     best, parents = np.full(len(gains), -1.0), np.full(len(gains), -1)
     while outside.any():
-        child = int(np.where(outside, best, -np.inf).argmax())
+        tables = outside & ~is_gaussian  # these go first, as they can have no Gaussian parent
+        child = int(np.where(tables if tables.any() else outside, best, -np.inf).argmax())
         if parents[child] >= 0:
             edges.add((int(parents[child]), child))
         outside[child] = False

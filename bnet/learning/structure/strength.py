@@ -36,7 +36,7 @@ def link_strength(
 ) -> pd.DataFrame:
     """Say how sure the data is of each link, by learning the links from resamples of the rows.
 
-    The bins are chosen once, from all the rows.
+    The bins and distributions are chosen once, from all the rows.
 
     Parameters
     ----------
@@ -126,4 +126,4 @@ def _resampled(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     drawn = rng.multinomial(count, dataset.weights / total)
     kept = np.flatnonzero(drawn)
     weights = drawn[kept] * (total / count)
-    return Dataset(dataset.states[:, kept], dataset.sizes, weights, extra_cost=_BOOTSTRAP_BIAS)
+    return dataset.take(kept, weights)._replace(extra_cost=_BOOTSTRAP_BIAS)

@@ -12,15 +12,18 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.errors import BnetWarning, DataError, QueryError, TooLarge
+from bnet.inference import BLANK
 from bnet.learning.binning import choose_edges
 from bnet.learning.columns import distinct, is_measured, states_of, why_unusable
 from bnet.learning.structure.dataset import Dataset, Edge
+from bnet.learning.structure.gaussians import DISTRIBUTIONS, settle_binnings
 from bnet.learning.weights import split_weights, weights_label
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
 from bnet.model.names import Names
 from bnet.model.tables import computed_table
 from bnet.model.training.recipe import OTHERS, Binning, Recipe
+from bnet.spec.python_data import from_data
 from bnet.spec.structure import Structure
 from bnet.support import limits
 from bnet.support.arrays import Array
@@ -48,7 +51,7 @@ class Variables:
         return names.find(name, "column")
 
     def linked(self, edges: Iterable[Edge]) -> Structure:
-        """Return the structure with these links and uniform tables. Parents keep this order."""
+        """Return the structure with these links, and nothing fitted. Parents keep this order."""
         names, sizes = self.names, self.dataset.sizes
         parents, entries = [list[str]() for _ in names], list(sizes)
         for parent, child in edges:
@@ -61,8 +64,9 @@ class Variables:
             )
         model, nodes = self.structure.model, {}
         for node, own, size, count in zip(model.node_of, parents, sizes, entries, strict=True):
-            table = computed_table(np.full((count // size, size), 1 / size))
-            nodes[node.name] = replace(node, parents=tuple(own), kind=Tabular(table))
+            shape, kind = (count // size, size), node.kind
+            kind = kind if kind.law else Tabular(computed_table(np.full(shape, 1 / size)))
+            nodes[node.name] = replace(node, parents=tuple(own), kind=kind)
         return self.structure._replace(model=replace(model, nodes=nodes))
 
     def warn_of_skipped(self) -> None:
@@ -72,7 +76,7 @@ class Variables:
 
 
 def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variables:
-    """Give each column its states or bins, or else a reason to leave it out."""
+    """Give each column its states, bins or distribution, or else a reason to leave it out."""
     if frame.shape[1] > limits.LEARNED_COLUMNS:
         raise TooLarge(f"{frame.shape[1]:,} columns pass the limit of {limits.LEARNED_COLUMNS:,}")
     label = weights_label(None, frame.columns, weights)
@@ -81,37 +85,51 @@ def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variabl
         raise QueryError("it takes two rows or more to learn anything")
     columns = _named_columns(frame)
     names, skipped = Names(list(columns)), dict[str, str]()
-    target = recipe.target and names.names[names.find(recipe.target, "column")]
-    asked = {
-        names.names[names.find(name, "column")]: binning
-        for name, binning in recipe.bins.items()
-        if name != OTHERS
-    }
-    percentages = set(map(str, frame.attrs.get(frames.PERCENTAGES, ())))
-    nodes: dict[str, Any] = {}
-    classes = None  # the target's states. It goes first, as they guide the other columns' bins.
-    for name in sorted(columns, key=lambda name: name != target):
-        column, binning = columns[name], asked.get(name, recipe.bins[OTHERS])
-        values = distinct(column)
-        if reason := why_unusable(column, values, name in asked, name == target):
+    recipe = recipe.renamed(lambda name: names.names[names.find(name, "column")])
+    values, binnings = {}, dict[str, Binning]()  # of the columns that can be nodes
+    for name, column in columns.items():
+        is_named, is_target = name in recipe.bins and name != OTHERS, name == recipe.target
+        values[name], binning = distinct(column), recipe.bins.get(name, recipe.bins[OTHERS])
+        if reason := why_unusable(column, values[name], is_named, is_target):
             skipped[name] = reason
-            continue
-        is_binned = name in asked or is_measured(column, values, binning, name == target)
-        if is_binned and (edges := _bin_edges(name, column, binning, weights, classes)):
-            typed = _edges_as_text(column, edges, str(column.name) in percentages)
-            nodes[name] = {"range": {"edges": typed, "outside": "nearest"}}
         else:
-            ordered = isinstance(column.dtype, pd.CategoricalDtype)
-            nodes[name] = {"states": states_of(name, values, ordered, are_states=True)}
-        if name == target:
-            classes = _encoded(Structure.from_data({"nodes": nodes}, None).model, columns)[0]
-    if not nodes:
+            is_number = is_named or is_measured(column, values[name], binning, is_target)
+            binnings[name] = binning if is_number else None
+    if not binnings:
         reasons = [f"{quote(name)}: {reason}" for name, reason in skipped.items()]
         raise QueryError(f"no column can be a node ({'; '.join(reasons[:5]) or 'there are none'})")
-    structure = Structure.from_data({"nodes": {n: nodes[n] for n in columns if n in nodes}}, None)
+    numbers = {name: _numbers(name, columns[name], how) for name, how in binnings.items() if how}
+    binnings = settle_binnings(binnings, columns, numbers, weights, recipe)
+    percentages = set(map(str, frame.attrs.get(frames.PERCENTAGES, ())))
+
+    def definition(name: str, binning: Binning, classes: Array | None = None) -> dict[str, Any]:
+        column, percent = columns[name], str(columns[name].name) in percentages
+        if binning in DISTRIBUTIONS:  # this law stands in until it is fitted
+            unit = {"range": {"to": "inf%"}} if percent else {}  # which says that 50% is 0.5
+            return {"distribution": f"{binning}(0, 1)", **unit}
+        if binning and (edges := _bin_edges(numbers[name], binning, weights, classes)):
+            typed = _edges_as_text(column, edges, percent)
+            return {"range": {"edges": typed, "outside": "nearest"}}
+        ordered = isinstance(column.dtype, pd.CategoricalDtype)
+        return {"states": states_of(name, values[name], ordered, are_states=True)}
+
+    classes = None  # the target's states, or bins, which guide the other columns' bins
+    if (target := recipe.target) in binnings and target:
+        own = definition(target, "cut" if binnings[target] in DISTRIBUTIONS else binnings[target])
+        classes = _encoded(Structure.from_data({"nodes": {target: own}}, None).model, columns, {})[
+            0
+        ]
+    nodes = {n: definition(n, how, None if n == target else classes) for n, how in binnings.items()}
+    laws = [name for name in nodes if binnings[name] in DISTRIBUTIONS]
+    structure = Structure.from_spec(from_data({"nodes": nodes}), None, laws=laws)
     structure = structure._replace(model=structure.model.with_training(weighted_by=label))
-    sizes = [len(node.states) for node in structure.model.node_of]
-    dataset = Dataset(_encoded(structure.model, columns), sizes, weights)
+    dataset = Dataset(
+        _encoded(structure.model, columns, numbers),
+        [1 if node.kind.law else len(node.states) for node in structure.model.node_of],
+        weights,
+        numbers={v: numbers[n] for v, n in enumerate(nodes) if n in laws},
+        lognormal={v for v, name in enumerate(nodes) if binnings[name] == "lognormal"},
+    )
     return Variables(structure, dataset, skipped)
 
 
@@ -126,12 +144,8 @@ def _named_columns(frame: pd.DataFrame) -> dict[str, pd.Series[Any]]:
     return columns
 
 
-def _bin_edges(
-    name: str, column: pd.Series[Any], binning: Binning, weights: Array, classes: Array | None
-) -> list[float]:
-    """Return the edges of a column's bins, or no edges if its values are to be its states."""
-    if binning is None:
-        return []
+def _numbers(name: str, column: pd.Series[Any], binning: Binning) -> Array:
+    """Return a column's numbers, with NaN for a blank, if its binning can take them all."""
     if not pd.api.types.is_any_real_numeric_dtype(column):
         raise DataError(
             f"the column {quote(name)} is given bins, but does not hold numbers alone: mend its "
@@ -144,12 +158,23 @@ def _bin_edges(
         past = "is past the ends of its bins: add an edge, such as inf or -inf"
         cause = "is an infinite number" if np.isinf(values[row]) else past
         raise frames.field_error(column.rename(name), row, f"{decimal(values[row])} {cause}")
+    if binning == "lognormal" and (values <= 0).any():
+        row = int((values <= 0).argmax())
+        cause = f"{decimal(values[row])} is not above 0, as a lognormal must be"
+        raise frames.field_error(column.rename(name), row, cause)
+    return values
+
+
+def _bin_edges(
+    values: Array, binning: Binning, weights: Array, classes: Array | None
+) -> list[float]:
+    """Return the edges of a column's bins, or no edges if its values are to be its states."""
     if isinstance(binning, tuple):
         return list(binning)
     filled = ~np.isnan(values)
     if not np.ptp(values[filled]):
         return []
-    count = None if binning == "auto" else binning
+    count = binning if isinstance(binning, int) else None
     classes = None if classes is None else classes[filled]
     return choose_edges(values[filled], weights[filled], count, classes)
 
@@ -166,7 +191,12 @@ def _edges_as_text(column: pd.Series[Any], edges: list[float], percent: bool) ->
     return [decimal(edge * 100, 15) + ("%" if np.isfinite(edge) else "") for edge in edges]
 
 
-def _encoded(model: Model, columns: dict[str, pd.Series[Any]]) -> Array:
-    """Return the state of each variable in each row."""
-    codes = [frames.codes(model, v, columns[name]) for v, name in enumerate(model.nodes)]
+def _encoded(model: Model, columns: dict[str, pd.Series[Any]], numbers: dict[str, Array]) -> Array:
+    """Return the state of each variable in each row. A Gaussian variable has only the state 0."""
+    codes = [
+        np.where(np.isnan(numbers[name]), BLANK, 0)
+        if node.kind.law
+        else frames.codes(model, variable, columns[name])
+        for variable, (name, node) in enumerate(model.nodes.items())
+    ]
     return np.array(codes, np.int32)

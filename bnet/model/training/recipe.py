@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Number
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 from bnet.errors import QueryError
 from bnet.support import arguments, limits
@@ -15,12 +15,12 @@ from bnet.support.text import quote, unknown
 
 Method = Literal["hill-climb", "tan", "naive", "pc"]
 Score = Literal["bic", "aic", "bdeu", "k2"]
-Binning = int | tuple[float, ...] | Literal["auto"] | None  # a count, edges, or None for no bins
+# "cut" is for automatic bins. "auto" chooses among that and the two distributions.
+BinningWord = Literal["auto", "cut", "normal", "lognormal"]
+Binning = int | tuple[float, ...] | BinningWord | None  # or a count, edges, or None for no bins
 Link = tuple[str, str]  # the names of a parent and its child
 
 OTHERS = "else"  # the key in `bins` for the columns that it does not name
-# The default limits on a node's parents. Scores other than BIC do too little to keep tables small.
-_BIC_PARENTS, _OTHER_PARENTS = 8, 4
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Recipe:
     method: str
     target: str | None
     score: str
-    max_parents: int
+    max_parents: int | None  # None for the default, which depends on the node
     required: tuple[Link, ...]
     forbidden: tuple[Link, ...]
     tiers: tuple[tuple[str, ...], ...]
@@ -65,8 +65,6 @@ class Recipe:
                 raise QueryError(
                     f"the method '{method}' has a set form: it takes no edges or tiers"
                 )
-        if max_parents is None:
-            max_parents = _BIC_PARENTS if score == "bic" else _OTHER_PARENTS
         by_column = bins.items() if hasattr(bins, "items") else [(OTHERS, bins)]
         if not isinstance(seed, Number):  # a file can keep only a number
             seed = arguments.generator(seed).integers(2**31)
@@ -74,7 +72,7 @@ class Recipe:
             str(method),
             None if target is None else str(target),
             str(score),
-            arguments.whole("max_parents", max_parents, 0),
+            None if max_parents is None else arguments.whole("max_parents", max_parents, 0),
             *links,
             levels,
             {str(name): _binning(name, each) for name, each in [(OTHERS, "auto"), *by_column]},
@@ -90,6 +88,17 @@ class Recipe:
         )
         tiers = tuple(tuple(name for name in tier if name in names) for tier in self.tiers)
         return replace(self, required=required, forbidden=forbidden, tiers=tiers)
+
+    def renamed(self, exact: Callable[[str], str]) -> Recipe:
+        """Return the recipe with the columns' own names, where the user's match only loosely."""
+        return replace(
+            self,
+            target=self.target and exact(self.target),
+            required=tuple((exact(a), exact(b)) for a, b in self.required),
+            forbidden=tuple((exact(a), exact(b)) for a, b in self.forbidden),
+            tiers=tuple(tuple(map(exact, tier)) for tier in self.tiers),
+            bins={name if name == OTHERS else exact(name): how for name, how in self.bins.items()},
+        )
 
 
 RECIPE_KEYS = [key for key in Recipe.__dataclass_fields__ if key != "pseudocount"]  # in a file
@@ -118,8 +127,8 @@ def _binning(name: object, given: Any) -> Binning:
     what = "bins" if name == OTHERS else f"bins for {quote(name)}"
     if given is None or (isinstance(given, str) and given.lower() == "none"):
         return None
-    if isinstance(given, str) and given.lower() == "auto":
-        return "auto"
+    if isinstance(given, str) and given.lower() in get_args(BinningWord):
+        return cast(BinningWord, given.lower())
     if isinstance(given, str) or not isinstance(given, Iterable):
         count = arguments.whole(what, given, 2)
         if count > limits.LEARNED_STATES:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from bnet.support.text import counted, decimal, listing, quote
 
+_FORMS = {"normal": "Normal", "lognormal": "Lognormal", "bins": "Cut into bins"}
+
 
 @dataclass(frozen=True)
 class FitReport:
@@ -35,6 +37,8 @@ class FitReport:
         The total weight of the rows, or None if that equals their number.
     blanks : dict of str to int
         The number of blanks for each variable that has any.
+    measurements : dict of str to str
+        What `learn` made of each column of measurements: "normal", "lognormal" or "bins".
 
     Examples
     --------
@@ -58,6 +62,7 @@ class FitReport:
     skipped: dict[str, str] = field(default_factory=dict)
     cases: float | None = None
     blanks: dict[str, int] = field(default_factory=dict)
+    measurements: dict[str, str] = field(default_factory=dict)
 
     @property
     def iterations(self) -> int:
@@ -84,6 +89,9 @@ class FitReport:
         rows = counted(self.rows, "row")
         rows += "" if self.cases is None else f" that stand for {decimal(self.cases)} cases"
         lines = [f"Fitted to {rows}, with the columns {listing(self.columns, 40)}"]
+        for form, label in _FORMS.items():
+            if names := [name for name, own in self.measurements.items() if own == form]:
+                lines.append(f"{label}: {listing(names, 40)}")
         lines += [f"Left out {quote(name)}: {reason}" for name, reason in self.skipped.items()]
         if self.blanks:
             blanks = counted(sum(self.blanks.values()), "blank cell")

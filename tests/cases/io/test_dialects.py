@@ -219,6 +219,9 @@ def test_a_percentage_goes_by_the_range(read, tmp_path, top, state):
 def test_a_learned_network_takes_the_percentages_that_it_came_from(read):
     text = "X\n" + "".join(f"{n * 17}%\n" for n in range(20))
     saved = bnet.learn(read(text)).dumps()
+    refitted = bnet.fit(bnet.loads(saved), read(text, net=saved))
+    assert bnet.analysis.summary(refitted, "X")["mean"] == pytest.approx(1.615)
+    saved = bnet.learn(read(text), bins="cut").dumps()
     assert bnet.fit(bnet.loads(saved), read(text, net=saved), 0).query("X").tolist() == [0.25] * 4
     with pytest.raises(bnet.QueryError, match=r"row 3, .*among percentages"):
         read("X\n85%\n90\n")

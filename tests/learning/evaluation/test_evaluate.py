@@ -52,7 +52,7 @@ def test_cross_validation_does_not_see_the_rows_it_scores():
 
 
 def test_noise_is_predicted_no_better_than_chance():
-    learned = [(bnet.learn(f, "y", method="tan"), f) for f in map(noise, range(6))]
+    learned = [(bnet.learn(f, "y", method="tan", bins="cut"), f) for f in map(noise, range(6))]
     assert np.mean([bnet.evaluate(*each, "y").accuracy for each in learned]) > 0.85
     results = [bnet.evaluate(*each, "y", folds=5) for each in learned]
     assert np.mean([result.accuracy for result in results]) == pytest.approx(0.5, abs=0.06)
@@ -76,9 +76,11 @@ def test_a_file_is_learned_again_as_it_was(options):
 
 def test_the_shell_agrees_and_says_what_was_learned_again(cli):
     noise().to_csv("noise.csv", index=False)
-    cli("learn", "noise.csv", "--method", "tan", "--target", "y", "-o", "new.yaml")
+    cli("learn", "noise.csv", "--method", "tan", "--target", "y", "--bins", "cut", "-o", "new.yaml")
     command = ["noise.csv", "y", "--folds", "5"]
-    expected = bnet.evaluate(bnet.learn(noise(), "y", method="tan"), noise(), "y", folds=5)
+    expected = bnet.evaluate(
+        bnet.learn(noise(), "y", method="tan", bins="cut"), noise(), "y", folds=5
+    )
     found = json.loads(cli("evaluate", "new.yaml", *command, "--json").out)
     assert (found["log_loss"], found["auc"]) == pytest.approx((expected.log_loss, expected.auc))
     assert "bins, links and tables were learned again" in cli("evaluate", "new.yaml", *command).out
@@ -99,7 +101,7 @@ def test_a_network_that_was_changed_is_not_swapped_for_another():
 
 
 def test_a_numeric_target_keeps_its_bins_and_bins_by_name_are_not_chosen_again():
-    net = bnet.learn(noise())
+    net = bnet.learn(noise(), bins="cut")
     assert list(bnet.evaluate(net, noise(), "x0", folds=3).confusion) == net.states("x0")
     assert "for want of numbers" in bnet.evaluate(net, net.sample(50, seed=0), "y", folds=3).note
 
@@ -119,8 +121,8 @@ def test_a_fitted_network_is_fitted_again_as_it_was(options):
 
 def test_a_learned_network_takes_the_pseudocount_of_its_last_fit_and_keeps_an_edited_table():
     net, smooth = (
-        bnet.learn(noise(), "y", method="tan"),
-        bnet.learn(noise(), "y", method="tan", pseudocount=9),
+        bnet.learn(noise(), "y", method="tan", bins="cut"),
+        bnet.learn(noise(), "y", method="tan", bins="cut", pseudocount=9),
     )
     found = [bnet.evaluate(n, noise(), "y", folds=2) for n in (bnet.fit(net, noise(), 9), smooth)]
     assert found[0].log_loss == found[1].log_loss

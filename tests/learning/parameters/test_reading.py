@@ -12,7 +12,7 @@ import bnet
 
 CASES = bnet.example("asia").sample(1000, seed=0)[["smoke", "bronc", "dysp"]]
 BODIES = pd.DataFrame({"BMI": np.linspace(18, 40, 200), "Ill": np.repeat(["no", "yes"], 100)})
-LEARNED = bnet.learn(BODIES, "Ill")
+LEARNED = bnet.learn(BODIES, "Ill", bins="cut")
 
 
 def write(values, **others):

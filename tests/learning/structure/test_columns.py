@@ -25,7 +25,7 @@ def test_numbers_are_binned_and_identifiers_reported():
         }
     )
     with pytest.warns(bnet.BnetWarning, match="left out"):
-        net = bnet.learn(frame, pseudocount=0)
+        net = bnet.learn(frame, pseudocount=0, bins="cut")
     assert list(net.report.skipped) == list(frame.columns[:5])
     assert (net.variables, net.states("children")) == (["height", "children"], ["0", "1", "2"])
     assert net.query("height").tolist() == pytest.approx([0.25] * 4)
@@ -58,7 +58,7 @@ def test_a_targets_classes_are_kept(classes, each):
     y = np.arange(classes).repeat(each)
     net = bnet.learn(pd.DataFrame({"x": y + 0.5, "y": y.astype(float)}), "y")
     assert net.states("y") == list(map(str, range(classes)))
-    assert len(bnet.learn(pd.DataFrame({"y": y + 0.5}), "y").states("y")) == 4
+    assert len(bnet.learn(pd.DataFrame({"y": y + 0.5}), "y", bins="cut").states("y")) == 4
 
 
 @pytest.mark.parametrize("count", [51, 300])
@@ -102,9 +102,9 @@ def test_bins_are_cut_where_the_target_changes(cuts):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.random(2000), "noise": rng.random(2000)})
     frame["y"] = np.searchsorted(cuts, frame["x"]) % 2
-    net = bnet.learn(frame, "y")
+    net = bnet.learn(frame, "y", bins="cut")
     assert bnet.evaluate(net, frame, "y").accuracy == 1
-    assert net.states("noise") == bnet.learn(frame).states("noise")
+    assert net.states("noise") == bnet.learn(frame, bins="cut").states("noise")
 
 
 def test_edges_for_percentages(cli):
