@@ -111,7 +111,8 @@ def read_range(
         raise mistake(f"the range passes the limit of {limits.BINS:,} bins", section.line)
 
     def edge(value: Value) -> Edge:
-        endless = isinstance(value, Text) and value not in params.declared and infinity(value)
+        is_word = isinstance(value, Text) and value not in params.declared
+        endless = is_word and infinity(str(value).removesuffix("%"))
         number = endless or params.number(value)
         if not endless and not -_LARGEST_EDGE <= number <= _LARGEST_EDGE:
             raise mistake("a range needs edges that rise, none past 1e150", value.line)
