@@ -196,7 +196,9 @@ def as_printed(column: pd.Series[Any]) -> pd.Series[Any]:
     A sparse column becomes a dense one.
     """
     if isinstance(column.dtype, pd.SparseDtype):
-        column = pd.Series(np.asarray(column), column.index, name=column.name)
+        subtype = column.dtype.subtype  # a blank would widen float32, and so change its digits
+        dense = np.asarray(column, subtype if subtype.kind == "f" else None)
+        column = pd.Series(dense, column.index, name=column.name)
     if pd.api.types.is_float_dtype(column) and column.dtype.itemsize < 8:  # type: ignore[union-attr]
         which, distinct = pd.factorize(column.to_numpy(np.float32, na_value=np.nan))
         printed = np.append(distinct.astype(str).astype(float), np.nan)
