@@ -178,6 +178,11 @@ def lookup(entries: Sequence[Any], args: Sequence[Term], sizes: Sequence[int]) -
     return Term("lookup", tuple(args), (tuple(entries), tuple(sizes)))
 
 
+def state_inputs(term: Term) -> frozenset[int]:
+    """Return the inputs that a term reads as states, through a lookup."""
+    return frozenset().union(*[part.inputs for part in term.walk() if part.op == "lookup"])
+
+
 def line_in(term: Term, index: int) -> tuple[Term, Term] | None:
     """Write a term as `shift + scale * input`, and return (shift, scale).
 

@@ -45,9 +45,9 @@ def even_uniforms(seed: int, length: int) -> Uniforms:
 
 def inputs_of(node: Node, parents: Sequence[Drawn]) -> Values:
     """Return what a node's kind reads of its parents: numbers for a law, states for a table."""
-    law = node.kind.law
+    by_state = law.by_state if (law := node.kind.law) else range(len(parents))
     return {
-        index: parent.numbers if law and parent.numbers is not None else parent.states
+        index: parent.states if index in by_state or parent.numbers is None else parent.numbers
         for index, parent in enumerate(parents)
     }
 

@@ -10,13 +10,13 @@ its own law and in those of its children.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bnet.expressions.arrays import Values, evaluate, quietly, to_float
-from bnet.expressions.terms import ZERO, Term
+from bnet.expressions.terms import ZERO, Term, state_inputs
 from bnet.model.kinds.distribution import Distribution
 from bnet.model.kinds.value import Value
 from bnet.model.node import Node
@@ -57,10 +57,12 @@ class ParentCases(NamedTuple):
     total: int
 
     @staticmethod
-    def of(inputs: Collection[int], parents: Sequence[Node]) -> ParentCases | None:
-        """Return the cases of these inputs, or None if there are too many to list."""
-        numeric = tuple([i for i in sorted(inputs) if parents[i].domain.is_numeric])
-        discrete = tuple([i for i in sorted(inputs) if not parents[i].domain.is_numeric])
+    def of(terms: Sequence[Term], parents: Sequence[Node]) -> ParentCases | None:
+        """Return the cases of these terms, or None if there are too many to list."""
+        inputs = sorted({i for term in terms for i in term.inputs})
+        by_state = frozenset[int]().union(*map(state_inputs, terms))
+        numeric = tuple([i for i in inputs if parents[i].domain.is_numeric and i not in by_state])
+        discrete = tuple([i for i in inputs if i not in numeric])
         sizes = [len(parents[i].states) for i in discrete]
         if (total := math.prod(sizes)) > MOST_CASES:
             return None
@@ -78,7 +80,7 @@ def linear_gaussian(model: NumberedNodes, variable: int) -> LinearGaussian | Non
         return None
     mean, sd, in_logs = found
     parents = [model.node_of[parent] for parent in model.parents[variable]]
-    cases = ParentCases.of(mean.inputs | sd.inputs, parents)
+    cases = ParentCases.of([mean, sd], parents)
     if cases is None or not sd.inputs.isdisjoint(cases.numeric):
         return None
     inputs = [Input(i, is_in_logs(parents[i])) for i in cases.numeric]

@@ -95,7 +95,8 @@ class Model(NumberedNodes):
         for name, node in self.nodes.items():
             if law := node.kind.law:
                 with_laws.add(name)
-                read.update(map(self.inputs(node).__getitem__, law.inputs | law.at_first.inputs))
+                for step in (law, law.at_first):
+                    read.update(map(self.inputs(node).__getitem__, step.inputs - step.by_state))
         for utility in self.utilities:
             inputs = {index for term in utility.terms for index in term.inputs}
             read.update(name for index, name in enumerate(utility.parents) if index in inputs)

@@ -36,7 +36,12 @@ class Pattern(NamedTuple):
     def of(evidence: Evidence, cases: Cases | None = None) -> Pattern:
         node_of, forced = evidence.model.node_of, evidence.forced
         known = {*evidence.numbers, *evidence.settings}
-        known.update([v for v in (*evidence.observed, *forced) if not node_of[v].bins])
+
+        def is_number(variable: int) -> bool:
+            node = node_of[variable]
+            return bool(node.bins) and node.name in evidence.model.quantities
+
+        known.update([v for v in (*evidence.observed, *forced) if not is_number(v)])
         binned = {*(evidence.observed.keys() - evidence.numbers.keys()), *evidence.weights}
         findings = {*evidence.observed, *binned, *evidence.intervals}
         binned.update(evidence.intervals)
@@ -48,7 +53,7 @@ class Pattern(NamedTuple):
                 findings.add(variable)
             if filled > measured:
                 binned.add(variable)
-            if 0 < len(codes) == (measured if node_of[variable].bins else filled):
+            if 0 < len(codes) == (measured if is_number(variable) else filled):
                 known.add(variable)
         return Pattern(*map(frozenset, (known, findings, binned, forced)))
 

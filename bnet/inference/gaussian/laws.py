@@ -102,7 +102,7 @@ class Laws:
 @quietly
 def _with_thresholds(formula: Formula, parents: Sequence[Node]) -> GaussianLaw | None:
     """Return a formula as a linear value and its thresholds, or None if it is not of that form."""
-    if not (cases := ParentCases.of(formula.inputs, parents)):
+    if not (cases := ParentCases.of(formula.terms, parents)):
         return None
     numeric, differences = cases.numeric, dict[Term, int]()  # of the sides of each comparison
 

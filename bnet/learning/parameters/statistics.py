@@ -15,6 +15,8 @@ from bnet.inference import BLANK, Budget, Expectation, NetworkEngine
 from bnet.learning.parameters.batches import Batch
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.base import Kind
+from bnet.model.kinds.logistic import Logistic
+from bnet.model.kinds.regression import Regression
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.model.tables import Table
@@ -59,7 +61,9 @@ def column_for(
     kind: Kind, member: Node, codes: Array | None, numbers: Array | None
 ) -> tuple[Array | None, int]:
     """Return the `Column` that a kind takes for a member of its family. It may have no values."""
-    return (numbers, 0) if kind.law and member.bins else (codes, len(member.states))
+    family = kind.design.family if isinstance(kind, Regression | Logistic) else ()
+    is_number = any(member.name == each.name and each.bins for each in family)
+    return (numbers, 0) if is_number else (codes, len(member.states))
 
 
 def observed_in_family(

@@ -45,8 +45,6 @@ def read_constraints(variables: Variables, recipe: Recipe) -> Constraints:
             raise QueryError(f"{listing(both)} is both required and {cause}")
     is_gaussian = variables.dataset.is_gaussian
     allowed[np.ix_(is_gaussian, ~is_gaussian)] = False
-    has_bins = [node.bins is not None for node in variables.structure.model.node_of]
-    allowed[np.ix_(has_bins & ~is_gaussian, is_gaussian)] = False
     parents: dict[int, list[int]] = {v: [] for v in np.argsort(tiers, kind="stable").tolist()}
     for parent, child in sorted(required):
         parents[child].append(parent)

@@ -12,12 +12,14 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.errors import BnetWarning, DataError, QueryError, TooLarge
+from bnet.expressions.terms import ONE, lookup, variable
 from bnet.inference import BLANK
 from bnet.learning.binning import choose_edges
 from bnet.learning.columns import distinct, is_measured, states_of, why_unusable
 from bnet.learning.structure.dataset import Dataset, Edge
 from bnet.learning.structure.gaussians import DISTRIBUTIONS, settle_binnings
 from bnet.learning.weights import split_weights, weights_label
+from bnet.model.kinds.base import Kind
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
 from bnet.model.names import Names
@@ -53,9 +55,9 @@ class Variables:
     def linked(self, edges: Iterable[Edge]) -> Structure:
         """Return the structure with these links, and nothing fitted. Parents keep this order."""
         names, sizes = self.names, self.dataset.sizes
-        parents, entries = [list[str]() for _ in names], list(sizes)
+        parents, entries = [list[int]() for _ in names], list(sizes)
         for parent, child in edges:
-            parents[child].append(names[parent])
+            parents[child].append(parent)
             entries[child] *= sizes[parent]
         if sum(entries) > limits.TABLE_ENTRIES:
             raise TooLarge(
@@ -64,9 +66,13 @@ class Variables:
             )
         model, nodes = self.structure.model, {}
         for node, own, size, count in zip(model.node_of, parents, sizes, entries, strict=True):
-            shape, kind = (count // size, size), node.kind
-            kind = kind if kind.law else Tabular(computed_table(np.full(shape, 1 / size)))
-            nodes[node.name] = replace(node, parents=tuple(own), kind=kind)
+            if law := node.kind.law:  # a mean by case, so that a binned parent is taken by its bin
+                tables = {i: sizes[v] for i, v in enumerate(own) if v not in self.dataset.numbers}
+                mean = lookup([0] * count, list(map(variable, tables)), list(tables.values()))
+                kind: Kind = law.with_terms([ONE, mean, ONE])
+            else:
+                kind = Tabular(computed_table(np.full((count // size, size), 1 / size)))
+            nodes[node.name] = replace(node, parents=tuple(names[v] for v in own), kind=kind)
         return self.structure._replace(model=replace(model, nodes=nodes))
 
     def warn_of_skipped(self) -> None:
@@ -196,7 +202,7 @@ def _encoded(model: Model, columns: dict[str, pd.Series[Any]], numbers: dict[str
     codes = [
         np.where(np.isnan(numbers[name]), BLANK, 0)
         if node.kind.law
-        else frames.codes(model, variable, columns[name])
-        for variable, (name, node) in enumerate(model.nodes.items())
+        else frames.codes(model, v, columns[name])
+        for v, (name, node) in enumerate(model.nodes.items())
     ]
     return np.array(codes, np.int32)

@@ -51,8 +51,10 @@ class Design(NamedTuple):
     def of(model: NumberedNodes, node: Node) -> Design:
         nodes = enumerate(model.nodes[name] for name in node.sources)
         parents = [Parent(i, parent, i >= len(node.parents)) for i, parent in nodes]
-        numeric = [parent for parent in parents if parent.node.bins]
-        discrete, size = [parent for parent in parents if not parent.node.bins], len(numeric) + 1
+        by_state = node.kind.law.by_state if node.kind.law else ()
+        discrete = [p for p in parents if not p.node.bins or p.position in by_state]
+        numeric = [p for p in parents if p.node.bins and p.position not in by_state]
+        size = len(numeric) + 1
         design = Design(node, discrete, numeric, np.zeros(size), np.ones(size))
         if design.cases > _MOST_CASES:
             raise TooLarge(

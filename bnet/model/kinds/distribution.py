@@ -12,7 +12,7 @@ import numpy as np
 from bnet.expressions.arrays import Values, evaluate
 from bnet.expressions.intervals import Bounds, bounds, overlaps
 from bnet.expressions.splitting import Splitter
-from bnet.expressions.terms import ONE, Term, call, difference, line_in, minus
+from bnet.expressions.terms import ONE, Term, call, difference, line_in, minus, state_inputs
 from bnet.model.kinds.base import Uniforms
 from bnet.model.kinds.families import FAMILIES
 from bnet.model.kinds.law import Fault, Law
@@ -106,7 +106,7 @@ class Distribution(ParametricLaw):
             # A centre that turns can meet the observation more than once, with a peak at each.
             for name, _, args in self._branches:
                 centre = FAMILIES[name].centre
-                linear = all(line_in(a, i) for a in args for i in a.inputs - _discrete_inputs(a))
+                linear = all(line_in(a, i) for a in args for i in a.inputs - state_inputs(a))
                 if centre and not linear:
                     yield minus(centre(*args), observed)
 
@@ -173,8 +173,3 @@ class Distribution(ParametricLaw):
                 yield Fault(applies & (np.abs(value - np.rint(value)) > _WHOLE_SLACK), cause, value)
             empty = ~(branch.log_inside > -np.inf)
             yield Fault(applies & empty, f"{name} has no probability within the range")
-
-
-def _discrete_inputs(term: Term) -> frozenset[int]:
-    """Return the inputs that a term reads as states, through a lookup."""
-    return frozenset().union(*[part.inputs for part in term.walk() if part.op == "lookup"])

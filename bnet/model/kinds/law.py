@@ -25,7 +25,7 @@ import numpy as np
 from bnet.expressions.arrays import Values, evaluate
 from bnet.expressions.intervals import Bounds, overlaps
 from bnet.expressions.splitting import Splitter
-from bnet.expressions.terms import COMPARISONS, Term, minus
+from bnet.expressions.terms import COMPARISONS, Term, minus, state_inputs
 from bnet.model.domains.cells import Box, Cells
 from bnet.model.kinds.base import Factor, Kind, Uniforms
 from bnet.model.tables import Table
@@ -96,6 +96,11 @@ class Law(Kind):
     def inputs(self) -> frozenset[int]:
         """The positions of the parents that its terms read."""
         return frozenset(i for term in self.terms for i in term.inputs if i >= 0)
+
+    @cached_property
+    def by_state(self) -> frozenset[int]:
+        """The inputs that are states. A numeric parent's is its bin, if the law is nested by it."""
+        return frozenset().union(*map(state_inputs, self.terms))
 
     def subterms(self) -> Iterator[Term]:
         """Yield each of its terms, and all the terms within those."""

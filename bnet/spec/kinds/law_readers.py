@@ -158,6 +158,8 @@ class LawReader(ABC):
             parent for parent in listed if not parent.domain.is_numeric and parent.repeat in paired
         ]
         if (depth := nest_depth(self.section, self._is_leaf)) > len(discrete):
+            discrete = [p for p in listed if p.repeat in paired and self._may_choose(p)]
+        if depth > len(discrete):
             raise mistake(
                 f"{quote(self.key)} nests deeper than the node has discrete 'parents': "
                 "list those that it is nested by",
@@ -168,6 +170,11 @@ class LawReader(ABC):
             raise mistake(f"it nests past the limit of {limits.FORMULA_ENTRIES:,} cases")
         self.by = [variable(self.binder.first[parent.name]) for parent in discrete[:depth]]
         self.leaves, self.which = unnest(self.section, discrete[:depth], is_leaf=self._is_leaf)
+
+    def _may_choose(self, parent: Draft) -> bool:
+        """Whether a nest may go by a parent's states, or by its bins in place of its number."""
+        unread = set(self.draft.parents).difference(self.context.mentions[str(self.draft.name)])
+        return not parent.domain.is_numeric or (parent.name in unread and not parent.compact)
 
     def _nested(self, terms: Mapping[int, Term]) -> Term:
         return nested(terms, self.which, self.by, self.sizes)

@@ -31,7 +31,7 @@ def prior_inputs(
     more: frozenset[int],
     parents: Sequence[Input] = (),
 ) -> dict[int, Array]:
-    """Draw cases of the law's inputs, and of some `more`, from the prior.
+    """Draw cases of the law's inputs, and the states of some `more`, from the prior.
 
     With n parents, input i is a parent's number if it has one, and input n + i is its state.
     The `parents` are by default those of the first copy.
@@ -39,8 +39,9 @@ def prior_inputs(
     parents = parents or priors.parents(list(binder.parents), binder.repeat, 0, nodes)
     indexes = sorted(law.inputs | more)
     drawn = priors.drawn([parents[index % len(parents)] for index in indexes], nodes)
+    states = law.by_state | more
     return {
-        index: each.states if each.numbers is None or index >= len(parents) else each.numbers
+        index: each.states if each.numbers is None or index in states else each.numbers
         for index, each in zip(indexes, drawn, strict=True)
     }
 

@@ -147,15 +147,16 @@ class ReducedNetwork:
     def _bind(self, law: Law, parents: Sequence[int]) -> Law:
         """Return a law with a term in slots for each input.
 
-        Input i is the value of `parents[i]`. Input `len(parents) + i` is that parent's state or
-        bin, by which a payoff may be nested. A parent that is a deferred value is replaced by its
+        Input i is the value of `parents[i]` or, if the law is nested by it, its state or bin. So is
+        input `len(parents) + i` of a payoff. A parent that is a deferred value is replaced by its
         own expression, if that brings in at most one more slot, so that the table is no wider.
         """
-        read = {index: parents[index] for index in sorted(law.inputs) if index < len(parents)}
+        by_bin = {i for i in law.by_state if self.model.node_of[parents[i % len(parents)]].bins}
+        read = {i: parents[i] for i in sorted(law.inputs - by_bin) if i < len(parents)}
         inlined = {i: self.deferred[p].terms[0] for i, p in read.items() if self._can_inline(p)}
         terms = {i: self._term(parent) for i, parent in read.items() if i not in inlined}
         for index in law.inputs - read.keys():
-            terms[index] = variable(self.state_slot(parents[index - len(parents)]))
+            terms[index] = variable(self.state_slot(parents[index % len(parents)]))
         already_read = frozenset().union(*[term.inputs for term in terms.values()])
         for index, term in inlined.items():
             new_inputs = term.inputs - already_read - {ROW}
