@@ -21,6 +21,7 @@ POSTERIOR, JOINT, GRADIENT, EXPLANATION, SAMPLE, REVISION, COUNTS = range(7)
 TIMELESS, FIRST, LATER = range(3)
 FOR_FRACTIONS, WANTS_LOGS = 1, 2
 DONE, DONE_IN_LOGS, IMPOSSIBLE, TOO_LARGE, NO_MEMORY, NEEDS_LOGS, NEEDS_MONITOR = range(7)
+IMPRECISE = 9
 
 _NAME = {"win32": "bnet.dll", "darwin": "libbnet.dylib"}.get(sys.platform, "libbnet.so")
 _PATH = os.environ.get("BNET_CORE") or str(Path(__file__).with_name(_NAME))

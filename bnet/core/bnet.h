@@ -28,7 +28,8 @@ enum bnet_status {
     BNET_NEEDS_LOGS,    /* call bnet_set_logs, and ask again */
     BNET_NEEDS_MONITOR, /* the job is long: ask again with a monitor */
     BNET_STOPPED,       /* by the monitor */
-    BNET_INVALID        /* a fault of the caller's */
+    BNET_INVALID,       /* a fault of the caller's */
+    BNET_IMPRECISE      /* floats have too few digits for the answer */
 };
 
 /* Choices that the core otherwise makes by cost. Tests force them, to take small networks down the

@@ -1,10 +1,6 @@
 // The posterior is kept as a triangular system, in which each unknown has one equation that gives
 // it in terms of those later in the order. The model's equations are rotated into that one at a
-// time, by Givens rotations without square roots (Gentleman, 1973). In a network's terms, each
-// rotation reverses an arc (Shachter and Kenley, 1989).
-//
-// Variances are only ever added and multiplied, never subtracted. So an sd of 1e-6 keeps its digits
-// beside one of 1e3, and an exact equation, whose variance is 0, needs no method of its own.
+// time. In a network's terms, each rotation reverses an arc (Shachter and Kenley, 1989).
 #include "gaussian/conditioning.h"
 
 #include <algorithm>
@@ -13,6 +9,8 @@
 #include <utility>
 
 #include "gaussian/ordering.h"
+#include "gaussian/rotation.h"
+#include "gaussian/sweep.h"
 #include "gaussian/tails.h"
 
 namespace bnet::gaussian {
@@ -22,7 +20,8 @@ constexpr double kCancelled = 1e-13;  // a sum that is this share of its terms i
 constexpr double kAgreement = 1e-10;  // likewise, for numbers that an exact equation ties together
 constexpr double kEpsilon = 0x1p-52;
 constexpr double kMostMagnified = 1e6;  // so that rounding moves no unknown by much over 1e-10 sds
-constexpr double kLeastSd = 1e-140;     // below which a variance may lose digits to underflow
+constexpr double kFarPast = 1e3;        // times the size of the numbers that were given
+constexpr double kMostLost = 1e-5;      // the share of an answer or its sd that may be rounding
 // Items with the same case and the same blanks share their rotations, up to so many at a time.
 constexpr int64_t kMostTogether = 256, kMostConstants = 1 << 22;
 
@@ -115,11 +114,12 @@ Variables needed_variables(const bnet_system& system, const bnet_moments& moment
 
 class Triangle {
 public:
-    Triangle(const bnet_system& system, const bnet_moments& moments, Monitor& monitor)
+    Triangle(const bnet_system& system, const bnet_moments& moments, Variables needed,
+             Monitor& monitor)
         : system_(system),
           moments_(moments),
           monitor_(monitor),
-          needed_(needed_variables(system, moments)),
+          needed_(std::move(needed)),
           planned_(places_in_order(system, needed_, monitor)),
           places_(planned_.size()),
           front_room_(1 + *std::max_element(planned_.begin(), planned_.end())),
@@ -136,6 +136,7 @@ public:
         grow(pivot_constants_, pivots_.size() * constants_.size());
         grow(centres_, static_cast<size_t>(front_room_) * constants_.size());
         front_ = front_room_;
+        largest_ = 0;
         int64_t asked = 0;
         for (const Variable variable : needed_) {
             while (asked < moments_.count && moments_.after[asked] <= variable) read(asked++);
@@ -184,6 +185,7 @@ private:
 
     void start_equation(double constant, double variance) {
         variance_ = variance;
+        carried_ = 0;
         std::fill(constants_.begin(), constants_.end(), constant);
         std::fill(sizes_.begin(), sizes_.end(), std::abs(constant));
     }
@@ -226,6 +228,7 @@ private:
         }
         start_law(variable, system_.parameters + offset);
         add_term(variable, 1);
+        largest_ = std::max(largest_, *std::max_element(sizes_.begin(), sizes_.end()));
         while (!sum_.empty()) {
             const Term lead = sum_.take_first();
             if (is_unknown(variable) && lead.place == places_[variable]) return settle(lead.place);
@@ -281,13 +284,9 @@ private:
         std::copy(constants_.begin(), constants_.end(), constants_at(place));
     }
 
-    // The pivot of a term becomes a weighted mean of itself and the equation in hand, which loses
-    // that term. The weights are those that leave their noises independent.
     void rotate(Term lead) {
         Pivot& pivot = pivots_[lead.place];
-        const double total = variance_ + lead.coefficient * lead.coefficient * pivot.variance;
-        const double keep = total > 0 ? variance_ / total : 1;
-        const double gain = total > 0 ? lead.coefficient * pivot.variance / total : 0;
+        const auto [total, keep, gain] = Rotation(lead.coefficient, pivot.variance, variance_);
         for (const Variable place : sum_.places()) mixed_[place] = gain * sum_[place];
         for (const Term& term : pivot.terms) mixed_[term.place] += keep * term.coefficient;
         old_constants_ = constants_;
@@ -314,21 +313,32 @@ private:
         }
         const double* pivot_constants = constants_at(lead.place);
         for (size_t item = 0; item < constants_.size(); ++item) {
-            add_constant(item, -lead.coefficient * pivot_constants[item]);
+            const double part = lead.coefficient * pivot_constants[item];
+            add_constant(item, -part);
+            carried_ = std::max(carried_, std::abs(part));
         }
         variance_ += lead.coefficient * lead.coefficient * pivot.variance;
         spend(pivot.terms.size());
     }
 
+    // Gives up if what the pivots added to the constants has cancelled, and left mostly rounding.
+    // That takes something like exact growth by a factor of 1e10, against findings that stay level.
+    void check_digits() const {
+        if (carried_ < kFarPast * largest_) return;  // the findings have as much rounding
+        double kept = std::sqrt(variance_);
+        for (const double constant : constants_) kept = std::max(kept, std::abs(constant));
+        if (variance_ > 0 && kEpsilon * carried_ > kMostLost * kept) throw Failure(BNET_IMPRECISE);
+    }
+
     // Counts the density of a prediction's error. With no variance, there must be no error.
     void weigh(int32_t part) {
-        const double variance = variance_;
-        const double scale = variance > 0 ? -0.5 * (kLogTwoPi + std::log(variance)) : 0;
+        check_digits();
+        const double at_mean = variance_ > 0 ? log_density(0, variance_) : 0;
         for (size_t item = 0; item < constants_.size(); ++item) {
             const double error = constants_[item];
             double& log = row(moments_.logs, moments_.parts, item)[part];
-            if (variance != 0) {
-                log += scale - 0.5 * error * error / variance;
+            if (variance_ != 0) {
+                log += at_mean - 0.5 * error * error / variance_;
             } else if (std::abs(error) <= kAgreement * sizes_[item]) {
                 ++row(moments_.certain, moments_.parts, item)[part];
             } else {
@@ -362,6 +372,7 @@ private:
             }
             substitute(lead);
         }
+        check_digits();
         for (size_t item = 0; item < constants_.size(); ++item) {
             row(moments_.means, moments_.count, item)[asked] = 0 - constants_[item];
             row(moments_.sds, moments_.count, item)[asked] = std::sqrt(variance_);
@@ -382,6 +393,8 @@ private:
     // The equation in hand, with each item's constant, and the size of what was added to make it.
     Sum sum_;
     double variance_ = 0;
+    double carried_ = 0;  // the most that a pivot has added to any constant
+    double largest_ = 0;  // the most that has been in any equation as the model gives it
     std::vector<double> constants_, sizes_;
     std::vector<double> mixed_, old_constants_;  // for a rotation to work in
     int64_t first_ = 0;
@@ -428,7 +441,9 @@ void condition(const bnet_system& system, const bnet_moments& moments, Monitor& 
     // A call that turned out to be long is made again, and must not add to its first try.
     std::fill_n(moments.logs, system.items * moments.parts, 0.0);
     std::fill_n(moments.certain, system.items * moments.parts, 0.0);
-    Triangle triangle(system, moments, monitor);
+    Variables needed = needed_variables(system, moments);
+    if (sweep(system, moments, needed, monitor)) return;
+    Triangle triangle(system, moments, std::move(needed), monitor);
     const int64_t most = std::clamp<int64_t>(kMostConstants / system.variables, 1, kMostTogether);
     for (int64_t first = 0, end = 0; first < system.items; first = end) {
         ++end;

@@ -12,6 +12,10 @@ constexpr double kLogTwoPi = 1.8378770664093453;
 constexpr double kRootHalf = 0.7071067811865476;
 constexpr double kFarTail = 35;  // in sds. The tail underflows a little past this.
 
+inline double log_density(double error, double variance) {
+    return -0.5 * (kLogTwoPi + std::log(variance) + error * error / variance);
+}
+
 // The logarithm of the probability above z.
 inline double log_tail(double z) {
     if (z < kFarTail) return std::log(0.5 * std::erfc(kRootHalf * z));

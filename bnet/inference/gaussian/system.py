@@ -133,6 +133,11 @@ def _condition(system: bytes, moments: bytes, budget: Budget) -> None:
             f"{amount(budget.work)} multiplications and {size_in_bytes(budget.memory)}: "
             "raise them (with_limits, or --memory and --max-work)"
         )
+    if status == core.IMPRECISE:
+        raise TooLarge(
+            "the answer would be lost in rounding, as when a value grows many billionfold with no "
+            "noise of its own: give such a value an sd, however small, or leave out the far steps"
+        )
     if status == core.NO_MEMORY:
         raise core.out_of_memory()
     if status != core.DONE:

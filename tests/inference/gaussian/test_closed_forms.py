@@ -61,6 +61,12 @@ def test_scales_a_billion_apart():
     assert found["sd"] == pytest.approx(2**-0.5 * 1e-6, rel=1e-12)
 
 
+def test_timestamps_under_a_vague_prior():
+    net = network(T="normal(0, 1e10)", A="normal(T, 0.001)", B="normal(T, 0.001)", Late="=A - T")
+    seen = {"A": 1_700_000_000.002, "B": 1_700_000_000}
+    assert list(summary(net, "Late", seen))[:2] == pytest.approx([0.001, 0.001 / 2**0.5], rel=1e-3)
+
+
 def test_the_masses_of_the_standard_normal():
     ends = np.array(
         [-np.inf, -1e4, -50, -35.1, -34.9, -8, -1.2, -1e-9, 2e-9, 0.9, 7, 36, 40, np.inf]

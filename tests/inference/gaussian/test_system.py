@@ -85,8 +85,8 @@ def test_a_difference_keeps_its_digits_beside_a_far_wider_parent():
 
 @pytest.mark.parametrize("noise", [0, 1e-30, 1e-12])
 @pytest.mark.parametrize("factor", [0.01, 0.25, -0.9])
-@pytest.mark.parametrize("steps", [40, 3000])
-def test_a_decay_is_not_run_backwards(steps, factor, noise):
+@pytest.mark.parametrize(("steps", "items"), [(40, 1), (3000, 1), (3000, 2)])  # one item is swept
+def test_a_decay_is_not_run_backwards(steps, items, factor, noise):
     """Each step is a mean of the start and the room, so those two have a regression's posterior."""
     laws = [(20, 5, {}), (90, 10, {}), (0, 1, {1: 1})]
     for step in range(1, steps):
@@ -97,9 +97,30 @@ def test_a_decay_is_not_run_backwards(steps, factor, noise):
     cov = np.linalg.inv(np.diag([1 / 100, 1 / 25]) + design.T @ design)
     mean = cov @ (design.T @ numbers[2::2] + [90 / 100, 20 / 25])
     system, offsets = make_system(laws)
-    found = system.solve(Items(offsets, numbers[None]), np.arange(1, len(laws), 2), Budget())
+    batch = Items(offsets, numbers[None], np.zeros(items), np.zeros(items))
+    found = system.solve(batch, np.arange(1, len(laws), 2), Budget())
     assert found.means[0] == pytest.approx(design @ mean, abs=5e-9)  # of a prior sd of 10
     assert found.sds[0] == pytest.approx(np.sqrt((design @ cov * design).sum(axis=1)), rel=1e-9)
+
+
+@pytest.mark.parametrize("items", [1, 2])
+@pytest.mark.parametrize("added", [0, 1])
+@pytest.mark.parametrize("steps", [200, 400, 500, 700, 1000, 3000, 20_000])
+def test_exact_growth_against_level_findings_is_right_or_refused(steps, added, items):
+    laws = [(0, 1, {}), (0, 1, {0: 1})]
+    for step in range(1, steps):
+        laws += [(added, 0, {2 * step - 2: 1.05}), (0, 1, {2 * step: 1})]
+    numbers = np.where(np.arange(2 * steps) % 2, 100, np.nan)
+    fixed, shares = -added / 0.05, 1.05 ** np.arange(1.0 - steps, 1)
+    last = (shares.sum() * (100 - fixed) - fixed * shares[0]) / (shares @ shares + shares[0] ** 2)
+    system, offsets = make_system(laws)
+    batch = Items(offsets, numbers[None], np.zeros(items), np.zeros(items))
+    try:
+        found = system.solve(batch, np.arange(0, len(laws), 2), Budget())
+    except TooLarge:
+        assert steps > 200
+    else:
+        assert found.means[0] == pytest.approx(fixed + last * shares, abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(12))
