@@ -46,7 +46,7 @@ def median_times(*works: Callable[[], object], rounds: int = ROUNDS) -> list[flo
 
 
 @cache
-def _release() -> Path:
+def release() -> Path:
     """Return a folder that holds the last release, which is built from git the first time."""
     target = ROOT / "build" / f"release-{RELEASE}"
     if not target.exists():
@@ -61,6 +61,13 @@ def _release() -> Path:
     return target
 
 
+def printed_by(script: str, package: Path) -> bytes:
+    """Run Python in a new process and an empty folder, with the bnet that is in `package`."""
+    environment = os.environ | {"PYTHONPATH": str(package)}
+    with tempfile.TemporaryDirectory() as folder:
+        return subprocess.check_output([sys.executable, "-c", script], cwd=folder, env=environment)
+
+
 def beside_release(work: str, setup: str, statement: str, rounds: int = 3) -> Race:
     """Time a Python statement on this code and on the last release.
 
@@ -68,12 +75,9 @@ def beside_release(work: str, setup: str, statement: str, rounds: int = 3) -> Ra
     should not be timed, and then times `statement` once.
     """
     script = f"import timeit; print(timeit.timeit({statement!r}, {setup!r}, number=1))"
-
-    def seconds(package: Path) -> float:
-        environment = os.environ | {"PYTHONPATH": str(package)}
-        with tempfile.TemporaryDirectory() as folder:
-            command = [sys.executable, "-c", script]
-            return float(subprocess.check_output(command, cwd=folder, env=environment))
-
-    ours, theirs = zip(*((seconds(ROOT), seconds(_release())) for _ in range(rounds)), strict=True)
+    times = (
+        (float(printed_by(script, ROOT)), float(printed_by(script, release())))
+        for _ in range(rounds)
+    )
+    ours, theirs = zip(*times, strict=True)
     return Race(work, "the last release", statistics.median(ours), statistics.median(theirs))

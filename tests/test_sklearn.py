@@ -1,4 +1,4 @@
-"""The classifier, in scikit-learn's own checks and tools."""
+"""The classifier and the regressor, in scikit-learn's own checks and tools."""
 
 import numpy as np
 import pandas as pd
@@ -6,13 +6,15 @@ import pytest
 from sklearn import datasets
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import GridSearchCV
-from sklearn.naive_bayes import CategoricalNB
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bnet
-from bnet.sklearn import BayesNetClassifier
+from bnet.sklearn import BayesNetClassifier, BayesNetRegressor
 
 ASIA = bnet.example("asia")
 CASES = ASIA.sample(2000, seed=0).astype(str)
@@ -25,7 +27,7 @@ BEYOND = pytest.mark.filterwarnings("ignore:.*beyond the range")
 
 
 @BEYOND
-@parametrize_with_checks([BayesNetClassifier(), BayesNetClassifier("tan")])
+@parametrize_with_checks([BayesNetClassifier(), BayesNetClassifier("tan"), BayesNetRegressor()])
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -116,3 +118,53 @@ def test_numbers_that_are_categories_have_no_order():
     model = BayesNetClassifier().fit(codes, codes["code"].to_numpy() == 9)
     with pytest.warns(bnet.BnetWarning, match="lacks the value"):
         assert model.predict_proba(pd.DataFrame({"code": [8]}))[0, 1] == pytest.approx(1 / 3, 0.02)
+
+
+def test_gaussian_naive_bayes_is_scikit_learns_but_for_its_temperature():
+    features, classes = datasets.make_classification(3000, 6, n_informative=3, random_state=0)
+    model = BayesNetClassifier("naive", bins="normal").fit(features, classes)
+    plain = GaussianNB().fit(features, classes).predict_proba(features)
+    tempered = plain ** (1 / model.temperature_)
+    found = model.predict_proba(features)
+    assert found == pytest.approx(tempered / tempered.sum(axis=1, keepdims=True), abs=0.005)
+    assert log_loss(classes, found) < log_loss(classes, plain)
+
+
+def test_the_temperature_helps_on_rows_that_were_not_seen():
+    features, classes = datasets.load_breast_cancer(return_X_y=True, as_frame=True)
+    model = BayesNetClassifier().fit(features[::2], classes[::2])
+    own = model.network_.predict(features[1::2], "target", unknown="blank")
+    loss = log_loss(classes[1::2], model.predict_proba(features[1::2]))
+    assert loss < log_loss(classes[1::2], own)
+    assert BayesNetClassifier().fit(X, Y).temperature_ == 1
+
+
+def flags():
+    rng = np.random.default_rng(0)
+    features = pd.DataFrame(rng.random((400, 12)) < 0.5).add_prefix("f")
+    return features.assign(constant=1), features @ np.arange(12) + rng.normal(size=400)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        datasets.load_diabetes(return_X_y=True),
+        datasets.make_regression(300, 30, n_informative=28, noise=30, random_state=0),
+        flags(),
+    ],
+    ids=["diabetes", "many causes", "flags"],
+)
+def test_the_regressor_is_about_as_good_as_least_squares(table):
+    ours, theirs = (cross_val_score(m(), *table) for m in (BayesNetRegressor, LinearRegression))
+    assert ours.mean() > theirs.mean() - 0.02
+
+
+def test_the_regressor_has_a_line_for_each_group_and_takes_blanks():
+    rng = np.random.default_rng(0)
+    features = pd.DataFrame({"x": rng.normal(size=2000), "side": rng.choice(["up", "down"], 2000)})
+    y = np.where(features["side"] == "up", 1, -1) * features["x"] + rng.normal(0, 0.1, 2000)
+    model = BayesNetRegressor(structure=[("x", "y"), ("side", "y")]).fit(features, y)
+    rows = pd.DataFrame({"x": [2, 2, 2, None], "side": ["up", "down", None, "up"]})
+    means, sds = model.predict(rows, return_std=True)
+    assert means == pytest.approx([2, -2, 0, 0], abs=0.1)
+    assert sds == pytest.approx([0.1, 0.1, 2, 1], rel=0.06)

@@ -235,3 +235,13 @@ def test_a_logistic_node_is_fitted_again_in_each_fold():
     net = bnet.fit([(f"x{index}", "y") for index in range(12)], frame)
     assert bnet.evaluate(net, frame, "y").log_loss < np.log(2)
     assert bnet.evaluate(net, frame, "y", folds=3).log_loss > np.log(2)
+
+
+def test_a_gaussian_network_is_learned_again_in_each_fold():
+    frame = datasets.load_diabetes(as_frame=True, scaled=False).frame
+    net = bnet.learn(frame)
+    seen, unseen = (bnet.evaluate(net, frame, "target", folds=folds) for folds in (None, 5))
+    assert unseen.relearned == ("links", "tables")
+    assert 0.46 < unseen.r2 < seen.r2
+    assert unseen.coverage == pytest.approx(0.95, abs=0.03)
+    assert bnet.evaluate(bnet.loads(net.dumps()), frame, "target", folds=5).r2 == unseen.r2
