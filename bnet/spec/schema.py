@@ -40,6 +40,11 @@ def _node() -> Schema:
         worth=about("After EM: the complete cases that would tell as much of each row.", numbers),
         recent=about("After an update: the rows from which the next blanks are filled in.", rows),
         largest=about("After an update: the most cases that were fitted at once.", NUMBER),
+        means=about("For a regression: the means of the numeric parents and the node.", rows),
+        scatter=about("For a normal: the triangular root of each case's scatter matrix.", rows),
+        sds=about("For a logistic: the sds by which the parents were standardised.", rows),
+        coefficients=about("For a logistic: those of the standardised parents.", rows),
+        curvature=about("For a logistic: the upper triangle of its information matrix.", rows),
     ) | {"required": ["cases"]}
     return record(
         **_NOTES,

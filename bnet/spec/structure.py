@@ -25,7 +25,7 @@ from bnet.model.problems import in_file
 from bnet.model.training.counts import Counts
 from bnet.spec.build import Overrides, build
 from bnet.spec.describe import describe_node
-from bnet.spec.document import Map, Text, from_python, lookup, text, texts_in
+from bnet.spec.document import Map, from_python, lookup, text, texts_in
 from bnet.spec.kinds.base import NodeSpec
 from bnet.spec.kinds.registry import KINDS, defining_keys
 from bnet.spec.patches import Patch
@@ -94,21 +94,15 @@ class Structure(NamedTuple):
                     patches.append(Patch(("nodes", name, key), from_python(part)))
                     if key == "distribution" and self.spec.node(name).previous:
                         patches.append(Patch(("nodes", name, "first"), from_python(part)))
-            laws = [name for name in keys if "distribution" in keys[name]]
-            found = Structure.from_spec(
-                self.spec.patch(*patches), None, self.model.source.file, laws
-            )
+            spec, laws = self.spec.patch(*patches), [n for n in keys if "distribution" in keys[n]]
+            found = Structure.from_spec(spec, None, self.model.source.file, laws)
         return found._replace(budget=self.budget)
 
 
 def _family(node: NodeSpec) -> str | None:
     """Return the node's family, if its `distribution` is one that is to be fitted."""
     typed = node.given.get("distribution")
-    return (
-        str(typed)
-        if isinstance(typed, Text) and typed in _FAMILIES and len(node.kinds) == 1
-        else None
-    )
+    return str(typed) if typed in _FAMILIES and len(node.kinds) == 1 else None
 
 
 def _logistic_stand_ins(

@@ -52,6 +52,7 @@ FILES = {
     "three.csv": "X,Y,W\n" + "a,u,s\n" * 30 + "a,v,t\n" * 30 + "b,u,t\n" * 30 + "b,v,s\n" * 30,
     "weak.csv": "X,Y\n" + "a,u\nb,v\n" * 29 + "a,v\nb,u\n" * 21,
     "sizes.csv": "S\n" + "".join(f"{n}.5\n" for n in range(30)),
+    "size.yaml": "nodes: {S: {distribution: 'normal(0, 1)'}}",
     "bad.csv": "C\nyes\nperhaps\n",
     "counted.yaml": "params: {p: 0.5}\nnodes:\n  W: {table: {s: p, t: 1 - p}}\n"
     "  X: {states: [a, b], parents: [W], table: {s: [0.75, 0.25], t: [0.5, 0.5]},\n"
@@ -333,6 +334,7 @@ OWN = {
     f"fit {PAIR} --output o.yaml": drawn("19/22", name="o.yaml"),
     f"fit {PAIR} --pseudocount 0": table("Y", 0.9, 0.2),
     "fit pair.yaml counts.csv --weights n": table("X", 4 / 6),
+    "fit size.yaml sizes.csv --free S": says("normal(15, 8.803408)"),
     f"fit {PAIR} --fixed X": table("X", 0.5),
     "fit pair.yaml no_y.csv --hidden Y": table("X", 3 / 5),
     "fit pair.yaml no_y.csv --ignore id": table("X", 3 / 5),

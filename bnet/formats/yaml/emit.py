@@ -99,7 +99,7 @@ def _entry(key: str, value: Any, indent: str, width: int = 0) -> Iterator[str]:
     """Yield the lines of one key. A list or a mapping of scalars, such as a row, takes one line."""
     if isinstance(value, str):
         yield f"{indent}{_key(key):<{width}} {_scalar(value)}"
-    elif isinstance(value, list) or all(isinstance(part, str) for part in value.values()):
+    elif isinstance(value, list) or all(map(_is_short, value.values())):
         yield f"{indent}{_key(key):<{width}} {_flow(value)}"
     else:
         yield f"{indent}{_key(key)}"
@@ -108,6 +108,11 @@ def _entry(key: str, value: Any, indent: str, width: int = 0) -> Iterator[str]:
         width = max([length for length in lengths if length <= _ALIGNED], default=0)
         for name, part in value.items():
             yield from _entry(name, part, indent + "  ", width)
+
+
+def _is_short(value: Any) -> bool:
+    """Whether a value is a scalar, and not a call so long that it reads better on its own line."""
+    return isinstance(value, str) and (len(value) <= _ALIGNED or not value.endswith(")"))
 
 
 def _flow(value: Any) -> str:

@@ -17,11 +17,15 @@ from bnet.errors import DataError, QueryError
 from bnet.inference import BLANK, NetworkEngine
 from bnet.learning.parameters.batches import Batch, Partitions, to_batch, with_weights_in_cases
 from bnet.learning.parameters.em import EMSettings
-from bnet.learning.parameters.estimation import fit_batches
-from bnet.learning.parameters.newton import check_blanks, fit_logistic
+from bnet.learning.parameters.estimation import FitResult, fit_batches
+from bnet.learning.parameters.newton import fit_logistic
 from bnet.learning.parameters.open_nodes import completed
 from bnet.learning.parameters.pseudocounts import prior_counts
-from bnet.learning.parameters.regressions import with_regressions, with_typical_numbers
+from bnet.learning.parameters.regressions import (
+    blank_that_matters,
+    with_regressions,
+    with_typical_numbers,
+)
 from bnet.learning.parameters.sequences import StepRows, weighted_ids
 from bnet.learning.parameters.starts import with_starts
 from bnet.learning.parameters.statistics import Statistics, observed_in_batch, total
@@ -56,7 +60,7 @@ def fit(
     max_iterations: int = 500,
     tolerance: float = 1e-8,
 ) -> Network:
-    """Fit the tables of a network whose links are known to data.
+    """Fit the tables and laws of a network whose links are known to data.
 
     Complete rows are counted, and give tables in exact fractions. If a cell is blank or a node has
     no column, EM uses every row. It assumes that whether a cell is blank does not depend on its
@@ -110,7 +114,8 @@ def fit(
     ModelError
         If the structure is not valid.
     DataError
-        If a cell or a weight cannot be read, or a column seems to be misnamed.
+        If a cell or a weight cannot be read, a column seems to be misnamed, or a regression lacks
+        the numbers that it needs.
     QueryError
         If an option is not valid, or there are no rows.
     ImpossibleEvidence
@@ -143,6 +148,13 @@ def fit(
     >>> net = bnet.fit([("Rain", "Grass")], frame, pseudocount=0)
     >>> net.query("Grass", {"Rain": "yes"}).round(2).to_dict()
     {'dry': 0.0, 'wet': 1.0}
+
+    A normal node gets a line and an sd.
+
+    >>> frame = pd.DataFrame({"X": [1, 2, 3, 4, 5], "Y": [3.1, 4.8, 7.0, 9.2, 10.9]})
+    >>> nodes = {"X": {"distribution": "normal"}, "Y": {"distribution": "normal", "parents": ["X"]}}
+    >>> bnet.fit({"nodes": nodes}, frame).to_dict()["nodes"]["Y"]["distribution"]
+    'normal(1 + 2 * X, 0.1825742)'
     """
     if pseudocount is not None:
         pseudocount = arguments.finite("pseudocount", pseudocount, 0)
@@ -220,47 +232,73 @@ def fit_frame(
     blanks = sum(batches.collect(Batch.blanks), Counter[int]())
     for name in model.parent_decisions:
         batches.collect(partial(_check_decision_recorded, name, row_model.copies[name][0]))
-    model = with_typical_numbers(model, row_model, batches)
-    model = with_starts(model, given.bare, row_model, batches, settings.rng)
+    chance = [name for name in model.nodes if name not in model.decisions]
+    unseen = [name for name in chance if columns.keys().isdisjoint(row_model.copies[name])]
+    given = given._replace(model=with_typical_numbers(model, row_model, batches))
+    model = with_starts(given, unseen, row_model, batches, settings.rng)
     given, sequences = given._replace(model=model), None
     if sequence_ids is not None:
         if weights is not None:
             sequence_ids = weighted_ids(sequence_ids, row_weights(frame, weights), frame.index)
         (sequences,) = batches.collect(partial(StepRows, model, ids=sequence_ids, fitted=names))
 
+    # With no column to replace it, a table that was fitted before counts as typed.
+    as_typed = given._replace(model=model.with_training(counts={}))
+    earlier = {name: earlier_counts(as_typed if name in unseen else given, name) for name in names}
+    return _fit_rows(given, batches, sequences, unseen, earlier, settings).network(
+        columns=[str(frame.columns[position]) for position in columns.values()],
+        hidden=unseen,
+        skipped={},
+        blanks={row_model.variables[variable]: count for variable, count in blanks.items()},
+    )
+
+
+def _fit_rows(
+    given: Structure,
+    batches: Partitions,
+    sequences: StepRows | None,
+    unseen: list[str],
+    earlier: dict[str, Counts],
+    settings: EMSettings,
+) -> FitResult:
+    """Fit the logistic nodes by Newton's method, and then the others by counting or by EM."""
+    model = given.model
+    row_model = model.one_step if sequences else model
+
     def observe(model: Model, names: list[str]) -> Statistics:
         if sequences:
             return sequences.observed(model, names)
         return total(batches.collect(partial(observed_in_batch, model=model, names=names)))
 
-    chance = [name for name in model.nodes if name not in model.decisions]
-    unseen = [name for name in chance if columns.keys().isdisjoint(row_model.copies[name])]
-    # With no column to replace it, a table that was fitted before counts as typed.
-    as_typed = given._replace(model=model.with_training(counts={}))
-    earlier = {name: earlier_counts(as_typed if name in unseen else given, name) for name in names}
-    logistic = [name for name in names if isinstance(model.nodes[name].kind, Logistic)]
-    counts, constant, rest = {}, 0.0, dict(model.nodes)
-    for name in logistic:
-        batches.collect(partial(check_blanks, row_model, name))
-        model, counts[name], gain = fit_logistic(model, name, earlier.pop(name), observe)
+    def blank_for(name: str) -> str:
+        return max(batches.collect(partial(blank_that_matters, row_model, name, unseen)))
+
+    counts, gains, others = {}, {}, dict(model.nodes)
+    for name in [name for name in earlier if isinstance(model.nodes[name].kind, Logistic)]:
+        if blank := blank_for(name):
+            raise DataError(
+                f"{blank}, which the logistic regression of {quote(name)} needs: drop or fill such "
+                "rows, or give its numeric parents a 'range' and no 'distribution', to fit tables "
+                "over their bins"
+            )
+        model, counts[name], gains[name] = fit_logistic(model, name, earlier.pop(name), observe)
         # It has no bearing on any blank, so EM has an even table with no parents in its place.
-        even = np.full((1, size := len(rest[name].states)), 1 / size)
-        rest[name] = replace(rest[name], parents=(), kind=Tabular(computed_table(even)))
-        constant += gain
-    observed, others = observe(model, list(earlier)), replace(model, nodes=rest)
+        even = np.full((1, size := len(others[name].states)), 1 / size)
+        others[name] = replace(others[name], parents=(), kind=Tabular(computed_table(even)))
+
+    observed, rest = observe(model, list(earlier)), replace(model, nodes=others)
+    laws = [n for n in observed.incomplete if earlier[n].regression and not others[n].kind.previous]
+    observed = observed._replace(
+        incomplete=observed.incomplete - {n for n in laws if not blank_for(n)}
+    )
     if sequences and observed.incomplete:
-        batches = Partitions(list(sequences.batches(others, given.budget)))
-    result = fit_batches(given._replace(model=others), batches, observed, earlier, settings)
+        batches = Partitions(list(sequences.batches(rest, given.budget)))
+    result = fit_batches(given._replace(model=rest), batches, observed, earlier, settings)
     return result._replace(
         given=given,
-        model=Model({**result.model.nodes, **{name: model.nodes[name] for name in logistic}}),
+        model=Model({**result.model.nodes, **{name: model.nodes[name] for name in counts}}),
         counts=result.counts | counts,
-        log_likelihoods=[each + constant for each in result.log_likelihoods],
-    ).network(
-        columns=[str(frame.columns[position]) for position in columns.values()],
-        hidden=unseen,
-        skipped={},
-        blanks={row_model.variables[variable]: count for variable, count in blanks.items()},
+        log_likelihoods=[each + sum(gains.values()) for each in result.log_likelihoods],
     )
 
 

@@ -54,7 +54,7 @@ def merged(old: Counts, cases: Any, share: Array | None) -> Counts:
     if old.regression:
         scatter: Scatter = as_prior(old) + cases
         return scatter.to_counts(
-            None if share is None or (share == 1).all() else scatter.cases * share
+            None if share is None or (share == 1).all() else (scatter.cases * share).round(2)
         )
     new = old._replace(cases=old.cases + cases)
     if old.effective_sample_size is None and (share is None or (share == 1).all()):

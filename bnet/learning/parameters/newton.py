@@ -10,10 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bnet.cases import frames
 from bnet.errors import DataError
-from bnet.inference import BLANK
-from bnet.learning.parameters.batches import Batch
 from bnet.learning.parameters.statistics import Statistics
 from bnet.model.kinds.logistic import PRIOR_SCALE, Logistic, prior_precision
 from bnet.model.model import Model
@@ -36,8 +33,9 @@ def fit_logistic(
     kind = model.nodes[name].kind
     assert isinstance(kind, Logistic)
     start, (cases, size) = np.zeros(kind.coefficients.shape), kind.coefficients.shape
-    old_curvature = np.zeros((cases, size, size))
-    if old.regression:
+    design, old_curvature = kind.design, np.zeros((cases, size, size))
+    if old.regression:  # whose coefficients are for the parents as the old rows standardised them
+        design = design._replace(means=old.regression["means"][0], sds=old.regression["sds"][0])
         start, upper = kind.coefficients, unpack(old.regression["curvature"])
         old_curvature = upper + np.triu(upper, 1).swapaxes(1, 2)
     old_gradient = prior_precision(start) * start  # since the prior's cancelled it at the mode
@@ -45,7 +43,7 @@ def fit_logistic(
     best, step, least = start, np.zeros(start.shape), np.full(cases, -np.inf)
     for _ in range(_MOST_STEPS):
         tried = best + step
-        model = model.with_kinds({name: Logistic.of(kind.design, tried)})
+        model = model.with_kinds({name: Logistic.of(design, tried)})
         found = observe(model, [name]).by_node[name]
         fall = np.einsum("gij,gj->gi", old_curvature, tried - start)
         of_old = (old_gradient - fall / 2) * (tried - start)
@@ -55,7 +53,7 @@ def fit_logistic(
         curvature = found[:, 2 + size :].reshape(old_curvature.shape) + old_curvature
         newton = np.linalg.solve(curvature + precision[:, None] * np.eye(size), gradient[..., None])
         if (gradient * newton[..., 0]).sum(axis=1).max() < _SETTLED:
-            kept = {"means": kind.design.means[None], "sds": kind.design.sds[None]}
+            kept = {"means": design.means[None], "sds": design.sds[None]}
             kept |= {"coefficients": tried, "curvature": pack(curvature)}
             gain = float(found[:, 1].sum() + found[:, 0].sum() * np.log(len(kind.states)))
             return model, old._replace(cases=old.cases + found[:, :1], regression=kept), gain
@@ -64,18 +62,3 @@ def fit_logistic(
         best, step = np.where(is_better, tried, best), np.where(is_better, newton[..., 0], step / 2)
         least = np.maximum(least, score - _ROUNDING * abs(score))
     raise DataError(f"the logistic regression of {quote(name)} does not converge")
-
-
-def check_blanks(model: Model, name: str, batch: Batch) -> None:
-    """Refuse a blank in a logistic node's family, unless the row then tells nothing of the node."""
-    blank = np.full(batch.cases.length, BLANK)
-    for variable in model.copies[name]:
-        tells = (batch.cases.codes.get(variable, blank) != BLANK) | bool(model.graph.children(name))
-        for member in (variable, *model.parents[variable]):
-            if (lacks := tells & (batch.cases.codes.get(member, blank) == BLANK)).any():
-                raise DataError(
-                    f"row {frames.quote_row(batch.labels[lacks.argmax()])} has no value for "
-                    f"{quote(model.variables[member])}, which the logistic regression of "
-                    f"{quote(name)} needs: drop or fill such rows, or give its numeric parents a "
-                    "'range' and no 'distribution', to fit tables over their bins"
-                )

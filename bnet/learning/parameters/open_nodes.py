@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,10 @@ from bnet.spec.structure import Structure
 from bnet.support.arrays import Array
 from bnet.support.text import decimal
 
-_SAMPLE_ROWS = 100_000  # enough to judge what a column is, and few enough to bring from Dask
+_SAMPLE_ROWS = 20_000  # enough to judge what a column is, and few enough to bring from Dask
+_NARROW = 1e-3  # of a column's range: a stand-in's sd, so that it fails no check that a fit passes
+
+Places = Mapping[str, list[int]]  # the positions of each node's columns
 
 
 def completed(
@@ -31,67 +33,62 @@ def completed(
         return given
     places = {n: [columns[v] for v in model.copies[n] if v in columns] for n in model.nodes}
     pieces = rows.collect(partial(_sample, _SAMPLE_ROWS // len(rows.pieces) + 1, weights))
-    sample, cases = (
-        pd.concat([own for own, _ in pieces]),
-        np.concatenate([own for _, own in pieces]),
-    )
-    cases /= min(cases.mean(), 1) if len(cases) else 1  # they may be shares
-    measured = {}
-    for name in filter(places.get, given.open):
-        column = pd.concat([sample.iloc[:, position].infer_objects() for position in places[name]])
-        values = [] if name in given.families else distinct(column)
-        if name in given.families or (
-            is_measured(column, values, "auto", False) and not is_code(values)
-        ):
-            numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-            measured[name] = np.where(np.isfinite(numbers), numbers, np.nan)
-
-    keys: dict[str, dict[str, Any]] = {}
-    for name in sorted(measured, key=model.depths.__getitem__, reverse=True):
-        numbers, copies = measured[name], len(places[name])
-        own, filled = np.tile(cases, copies), ~np.isnan(numbers)
-        family = given.families.get(name)
-        # A table over bins needs bins for its parents too.
-        if not family and not any("range" in keys.get(c, ()) for c in model.graph.children(name)):
-            groups = [p for n in model.nodes[name].parents if n not in measured for p in places[n]]
-            states = [np.tile(pd.factorize(sample.iloc[:, p])[0], copies) for p in groups]
-            family = choose_distribution(numbers, own, states)
-        if family:
-            keys[name] = _stand_in(
-                family, numbers[numbers > 0 if family == "lognormal" else filled]
-            )
-        else:
-            edges = [decimal(edge, 15) for edge in choose_edges(numbers[filled], own[filled], None)]
-            keys[name] = {"range": {"edges": edges, "outside": "nearest"}}
+    sample = pd.concat([own for own, _ in pieces])
+    keys = _measurements(given, places, sample, np.concatenate([own for _, own in pieces]))
 
     places = {name: places[name] for name in given.open - keys.keys() - given.families.keys()}
-    wanted = list(chain.from_iterable(places.values()))
-    found = rows.collect(partial(_distinct_by_column, wanted)) if wanted else []
+    found = rows.collect(partial(_distinct_by_node, places)) if places else []
     for name, positions in places.items():
         ordered = all(isinstance(sample.dtypes.iloc[p], pd.CategoricalDtype) for p in positions)
-        values = [value for piece in found for position in positions for value in piece[position]]
-        if states_found := states_of(name, values, ordered):
-            keys[name] = {"states": states_found}
+        if states := states_of(name, (v for piece in found for v in piece[name]), ordered):
+            keys[name] = {"states": states}
     return given.with_keys(keys)
 
 
+def _measurements(
+    given: Structure, places: Places, sample: pd.DataFrame, weights: Array
+) -> dict[str, dict[str, Any]]:
+    """Return a `range`, or a `distribution` that stands in, for each open node that is measured."""
+    model, measured, keys = given.model, {}, dict[str, dict[str, Any]]()
+    for name in filter(places.get, given.open):
+        column = pd.concat([sample.iloc[:, position].infer_objects() for position in places[name]])
+        values = distinct(column)
+        is_amount = is_measured(column, values, "auto", is_target=False) and not is_code(values)
+        if is_amount or name in given.families:
+            numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+            measured[name] = np.where(np.isfinite(numbers), numbers, np.nan)
+    # Children go first, since a table over bins needs bins for its parents too.
+    for name in sorted(measured, key=model.depths.__getitem__, reverse=True):
+        numbers, copies, family = measured[name], len(places[name]), given.families.get(name)
+        cases = np.tile(weights, copies) / weights.mean().clip(max=1) if len(weights) else weights
+        if not family and not any("range" in keys.get(c, ()) for c in model.graph.children(name)):
+            groups = [p for n in model.nodes[name].parents if n not in measured for p in places[n]]
+            states = [np.tile(pd.factorize(sample.iloc[:, p])[0], copies) for p in groups]
+            family = choose_distribution(numbers, cases, states)
+        filled = numbers > (0 if family == "lognormal" else -np.inf)
+        if not family:
+            edges = choose_edges(numbers[filled], cases[filled], None)
+            keys[name] = {"range": {"edges": [decimal(e, 15) for e in edges], "outside": "nearest"}}
+        elif len(own := np.log(numbers[filled]) if family == "lognormal" else numbers[filled]):
+            keys[name] = {
+                "distribution": f"{family}({np.median(own)}, {_NARROW * np.ptp(own) or 1})"
+            }
+    return keys
+
+
 def _sample(most: int, weights: Any, frame: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
-    """Return some rows, and their weights. Each column's least number is among them."""
+    """Return some rows, and their weights."""
     cases = np.ones(len(frame)) if weights is None else row_weights(frame, weights)
-    kept = np.flatnonzero(cases)
-    if len(kept) > most:  # a lognormal must not be chosen for a column that has a 0
-        numbers = frame.iloc[kept].select_dtypes("number").astype(float).fillna(np.inf).to_numpy()
-        drawn = np.random.default_rng(0).choice(len(kept), most, replace=False)
-        kept = kept[np.union1d(drawn, numbers.argmin(axis=0))]
-    return frame.iloc[kept], cases[kept]
+    if len(kept := np.flatnonzero(cases)) <= most:
+        return frame.iloc[kept], cases[kept]
+    drawn = np.random.default_rng(0).choice(kept, most, replace=False)
+    # Each column's least number goes in too, with next to no weight, as a 0 rules out a lognormal.
+    columns = (column for _, column in frame.items() if column.dtype.kind in "iuf")
+    least = [
+        np.where(cases, each.to_numpy(float, na_value=np.inf), np.inf).argmin() for each in columns
+    ]
+    return frame.iloc[np.array([*drawn, *least])], np.r_[cases[drawn], cases[least] / most]
 
 
-def _stand_in(family: str, numbers: Array) -> dict[str, Any]:
-    """Return a law at the middle of some numbers, on which the node's children are checked."""
-    numbers = np.log(numbers) if family == "lognormal" else numbers
-    low, middle, high = np.percentile(numbers, [45, 50, 55]) if len(numbers) else (0, 0, 0)
-    return {"distribution": f"{family}({middle}, {high - low or 1})"}
-
-
-def _distinct_by_column(positions: list[int], frame: pd.DataFrame) -> dict[int, list[Any]]:
-    return {position: distinct(frame.iloc[:, position]) for position in positions}
+def _distinct_by_node(places: Places, frame: pd.DataFrame) -> dict[str, list[Any]]:
+    return {n: [v for p in own for v in distinct(frame.iloc[:, p])] for n, own in places.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -20,7 +20,6 @@ from bnet.model.model import Model
 from bnet.model.training.estimates import as_regression, fitted_regression
 from bnet.model.training.scatter import Scatter
 from bnet.spec.structure import Structure
-from bnet.support.arrays import Array
 from bnet.support.text import decimal, quote
 
 _LARGEST = 1e100  # of a number, so that sums of squares stay finite
@@ -32,8 +31,8 @@ def with_regressions(
     """Return the structure with a regression for each law that is bare, `free` or fitted before."""
     model, kinds = given.model, {}
     for name, node in model.nodes.items():
-        is_asked = name in free or name in given.bare
-        if node.kind.fitted or name in fixed or not (is_asked or name in model.training.counts):
+        is_asked, counts = name in free or name in given.bare, model.training.counts.get(name)
+        if node.kind.fitted or name in fixed or not (is_asked or (counts and counts.regression)):
             continue
         if kind := fitted_regression(model, name) or as_regression(model, name):
             if name in given.bare and isinstance(kind, Regression):
@@ -53,48 +52,53 @@ def with_typical_numbers(model: Model, row_model: Model, batches: Partitions) ->
     members = {member.name: member for kind in kinds for member in kind.design.family}
     if not members:
         return model
-    first, *rest = batches.collect(partial(_scatter_by_node, row_model, list(members)))
-    found = sum(rest, first)
     typical, changed = {}, {}
-    for node, cases, mean, root in zip(
-        members.values(), found.cases, found.means, found.roots, strict=True
-    ):
-        typical[node.name] = mean[0], root[0, 0] / np.sqrt(cases or 1) or 1, not cases
-        if not cases and node.bins and len(edges := as_regressed(node, node.bins.bounds[1:-1])):
-            typical[node.name] = edges.mean(), edges.std() or 1, True
+    for name, node in members.items():
+        found = sum(batches.collect(partial(_own_scatter, row_model, name)), Scatter.empty(1, 1))
+        if cases := found.cases[0]:
+            typical[name] = found.means.item(), found.roots.item() / np.sqrt(cases) or 1, False
+        else:  # its bins show what its law expects
+            edges = as_regressed(node, node.bins.bounds[1:-1] if node.bins else np.zeros(0))
+            typical[name] = (edges.mean(), edges.std() or 1, True) if len(edges) else (0, 1, True)
     for kind in kinds:
         means, sds, is_hidden = np.transpose([typical[node.name] for node in kind.design.family])
         design = kind.design._replace(means=means, sds=sds, is_hidden=bool(is_hidden[-1]))
-        # The coefficients of a logistic that was fitted before are in the old rows' units.
-        if isinstance(kind, Regression) or not kind.coefficients.any():
-            changed[design.node.name] = replace(kind, design=design)
+        changed[design.node.name] = replace(kind, design=design)
     return model.with_kinds(changed)
 
 
-def _scatter_by_node(model: Model, names: Sequence[str], batch: Batch) -> Scatter:
-    """Return the statistics of each node's numbers on their own, with a group for each node."""
-    numbers, weights, groups = [np.zeros(0)], [np.zeros(0)], [np.zeros(0, int)]
-    for group, name in enumerate(names):
-        for variable in batch.cases.numbers.keys() & model.copies[name]:
-            filled = np.flatnonzero(batch.cases.codes[variable] != BLANK)
-            own = batch.cases.numbers[variable][filled]
-            _check_numbers(model, variable, own, batch.labels[filled])
-            numbers.append(as_regressed(model.nodes[name], own))
-            weights.append(batch.weights[filled])
-            groups.append(np.full(len(own), group))
-    rows, row_weights, group_of = map(np.concatenate, (numbers, weights, groups))
-    return Scatter.of(rows[:, None], row_weights, group_of, len(names))
+def _own_scatter(model: Model, name: str, batch: Batch) -> Scatter:
+    """Return the statistics of a node's numbers on their own. Refuse one that is of no use."""
+    node, found = model.nodes[name], Scatter.empty(1, 1)
+    least = 0 if is_in_logs(node) else -_LARGEST
+    for variable in batch.cases.numbers.keys() & model.copies[name]:
+        numbers, filled = batch.cases.numbers[variable], batch.cases.codes[variable] != BLANK
+        if (is_bad := filled & ~((numbers > least) & (numbers < _LARGEST))).any():
+            row, number = frames.quote_row(batch.labels[is_bad.argmax()]), numbers[is_bad.argmax()]
+            raise DataError(
+                f"row {row}, column {quote(model.variables[variable])}: a regression needs a "
+                f"number above {decimal(least)} and below {decimal(_LARGEST)}, and not "
+                f"{'the name of a bin' if np.isnan(number) else decimal(number)}"
+            )
+        rows = as_regressed(node, numbers[filled])[:, None]
+        found += Scatter.of(rows, batch.weights[filled], np.zeros(len(rows), np.int8), 1)
+    return found
 
 
-def _check_numbers(model: Model, variable: int, numbers: Array, labels: Array) -> None:
-    least = 0 if is_in_logs(model.node_of[variable]) else -_LARGEST
-    if (is_bad := ~((numbers > least) & (numbers < _LARGEST))).any():
-        row, number = frames.quote_row(labels[is_bad.argmax()]), numbers[is_bad.argmax()]
-        raise DataError(
-            f"row {row}, column {quote(model.variables[variable])}: a regression needs a number "
-            f"above {decimal(least)} and below {decimal(_LARGEST)}, and not "
-            f"{'the name of a bin' if np.isnan(number) else decimal(number)}"
-        )
+def blank_that_matters(model: Model, name: str, unseen: Collection[str], batch: Batch) -> str:
+    """Describe a blank in a node's family, or return "" if each is in a row that tells nothing.
+
+    A row tells nothing of a node if it shows neither that node nor any descendant.
+    """
+    codes, blank = batch.cases.codes, np.full(batch.cases.length, BLANK)
+    has_signs = not model.graph.descendants(model.graph.children(name)).keys() <= set(unseen)
+    for variable in model.copies[name]:
+        tells = (codes.get(variable, blank) != BLANK) | has_signs
+        for member in (variable, *model.parents[variable]):
+            if (lacks := tells & (codes.get(member, blank) == BLANK)).any():
+                row = frames.quote_row(batch.labels[lacks.argmax()])
+                return f"row {row} has no value for {quote(model.variables[member])}"
+    return ""
 
 
 def typed_cases(kind: Regression, weight: float) -> Scatter:

@@ -14,6 +14,7 @@ from bnet.model.kinds.design import Design, as_regressed
 from bnet.model.kinds.regression import Regression
 from bnet.model.model import Model
 from bnet.model.tables import flat_index
+from bnet.spec.structure import Structure
 from bnet.support.arrays import Array
 
 _SAMPLE_ROWS = 1000  # for k-means, which then takes a millisecond or so
@@ -22,27 +23,23 @@ _JITTER = 0.01  # of an sd, added to the sample so that ties leave no two cluste
 
 
 def with_starts(
-    model: Model,
-    bare: Collection[str],
+    given: Structure,
+    unseen: Collection[str],
     row_model: Model,
     batches: Partitions,
     rng: np.random.Generator,
 ) -> Model:
     """Return the model with lines for its bare regressions, in which no hidden causes are alike.
 
-    The cases of hidden discrete parents start at the centres that k-means finds among their
-    children's numbers. Slopes are random.
+    The cases of discrete parents that are `unseen` start at the centres that k-means finds among
+    their children's numbers. Slopes are random.
     """
-    kinds = {
-        n: x.kind for n, x in model.nodes.items() if n in bare and isinstance(x.kind, Regression)
-    }
-    if not kinds:
-        return model
-    shown = set[str]().union(*batches.collect(partial(_shown, row_model)))
+    model, kinds = given.model, {}
     groups: dict[tuple[str, ...], list[Regression]] = {}
-    for kind in kinds.values():
-        hidden = tuple(p.node.name for p in kind.design.discrete if p.node.name not in shown)
-        groups.setdefault(hidden, []).append(kind)
+    for name, node in model.nodes.items():
+        if name in given.bare and isinstance(kind := node.kind, Regression):
+            hidden = tuple(p.node.name for p in kind.design.discrete if p.node.name in unseen)
+            groups.setdefault(hidden, []).append(kind)
     for hidden, members in groups.items():
         centres, spreads = np.zeros((1, len(members))), np.ones(len(members))
         if hidden:
@@ -63,24 +60,15 @@ def _through(
 ) -> Regression:
     """Return random lines near some standardised centres, one for each case of `hidden` parents."""
     design, states = kind.design, kind.design.case_states
-    unseen = [
-        (states[p.position], len(p.node.states)) for p in design.discrete if p.node.name in hidden
-    ]
+    unseen = [parent for parent in design.discrete if parent.node.name in hidden]
+    cluster = flat_index([(states[p.position], len(p.node.states)) for p in unseen], design.cases)
     lines = rng.normal(0, spread / len(design.sds), kind.numbers.shape)
-    # The rows before the last `design.cases` are those of a chain's first step.
-    lines[: -design.cases] = 0
-    lines[-design.cases :, 0] += centres[flat_index(unseen, design.cases)]
+    lines[-design.cases :, 0] += centres[cluster]
     lines[:, 1] = spread
-    lines[: -design.cases, 1] = 1
+    lines[: -design.cases] = np.arange(lines.shape[1]) == 1  # a chain's first step is standard
     lines *= design.sds[-1] / np.r_[1, 1, design.sds[:-1]]
     lines[:, 0] += design.means[-1] - lines[:, 2:] @ design.means[:-1]
     return kind.with_numbers(lines)
-
-
-def _shown(model: Model, batch: Batch) -> set[str]:
-    """Return the nodes that have a value in some row."""
-    blanks = batch.blanks()
-    return {model.node_of[v].name for v in batch.cases.codes if blanks[v] < batch.cases.length}
 
 
 def _sample(model: Model, designs: Sequence[Design], batches: int, batch: Batch) -> Array:
@@ -89,9 +77,8 @@ def _sample(model: Model, designs: Sequence[Design], batches: int, batch: Batch)
     sample = np.zeros((len(rows), len(designs)))
     for column, design in zip(sample.T, designs, strict=True):
         if (numbers := batch.cases.numbers.get(model.copies[design.node.name][0])) is not None:
-            column[:] = (as_regressed(design.node, numbers[rows]) - design.means[-1]) / design.sds[
-                -1
-            ]
+            column[:] = as_regressed(design.node, numbers[rows]) - design.means[-1]
+    sample /= [design.sds[-1] for design in designs]
     return np.nan_to_num(sample)
 
 

@@ -32,8 +32,9 @@ def update(
     """Add more rows to a fitted network, without needing the old rows again.
 
     The result is as if it had been fitted to the old and new rows together. That is exact if both
-    are complete. With blanks it is an estimate, which is refused if a table was guessed too much
-    for it to hold. The links, states and bins stay, and a node with no counts keeps its table.
+    are complete, and nearly so for a logistic node. With blanks it is an estimate, which is refused
+    if a node was guessed too much for it to hold. The links, states and typed bins stay, and a node
+    with no counts stays as it is.
 
     Parameters
     ----------

@@ -19,7 +19,7 @@ from bnet.model.kinds.design import Design, as_regressed, readable
 from bnet.model.kinds.distribution import Distribution
 from bnet.model.kinds.table import case_labels
 from bnet.model.linear import is_in_logs, linear_gaussian
-from bnet.model.numbering import NumberedNodes
+from bnet.model.model import Model
 from bnet.model.spelling import describe_linear
 from bnet.model.tables import flat_index
 from bnet.model.training.counts import Counts, unpack
@@ -55,15 +55,18 @@ class Regression(Distribution):
         return Regression(laws[-1].terms, families, design=design, numbers=numbers, **fields)
 
     @staticmethod
-    def as_typed(model: NumberedNodes, name: str) -> Regression | None:
+    def as_typed(model: Model, name: str) -> Regression | None:
         """Return a node's law as a regression on all its parents, or None if it is not one."""
         node = model.nodes[name]
         if not isinstance(node.kind, Distribution):
             return None
         design, blocks = Design.of(model, node), []
         steps = [design.at_first, design] if node.kind.previous else [design]
+        if node.repeat == 1:  # which would have no copy with a chain's later law
+            model = model.with_repeat([each.name for each in model.repeated if each.repeat == 1], 2)
         for step, variable in zip(steps, model.copies[name], strict=False):
-            if not (law := linear_gaussian(model, variable)):
+            law = linear_gaussian(model, variable)
+            if not law or not law.parameters[:, 1].all() or law.in_logs != is_in_logs(node):
                 return None
             states, positions = step.case_states, [parent.position for parent in design.numeric]
             read = [(states[i], states[i].max() + 1) for i in law.discrete]
@@ -230,9 +233,7 @@ class Regression(Distribution):
             cases = counts.effective_sample_size
             degrees = np.minimum(degrees, cases.clip(_FEWEST_DEGREES))
         ratios = np.sqrt(degrees / rng.chisquare(degrees))
-        change = (
-            rng.standard_normal(self.numbers.shape) * (ratios / np.sqrt(cases.clip(1)))[:, None]
-        )
+        change = rng.normal(0, (ratios / np.sqrt(cases.clip(1)))[:, None], self.numbers.shape)
         change[:, 1] = math.sqrt(2) * np.log(ratios)
         return self.moved(change)
 

@@ -30,7 +30,7 @@ class FitReport:
     converged : bool
         False if EM ran out of iterations.
     unreached : list of tuple of (str, str)
-        The node and the label of each table row that no data reached.
+        The node and the label of each table row, or case of a regression, that no data reached.
     skipped : dict of str to str
         The columns that `learn` left out, each with the reason.
     cases : float or None

@@ -6,6 +6,7 @@ is kept, and found by QR, since squaring would lose a noise of 1e-3 on timestamp
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,8 +17,8 @@ from bnet.support.arrays import Array
 
 NO_CASES = 1e-9  # a group with fewer expected cases than this has none
 _ROUNDING = 1e-14  # a spread that is under this share of the numbers' size is their rounding alone
-# An exact relation gets an sd of this share of the node's own spread, so that later numbers which
-# are rounded a little are not taken as impossible.
+# An exact relation gets an sd of at least this share of the node's spread, so that later numbers
+# that are rounded a little are not taken as impossible.
 _EXACT_SD = 1e-3
 # The degrees of freedom that all the groups together, and each one, need beyond two for each slope.
 # With five, an sd comes out three times too small once in a hundred fits.
@@ -42,11 +43,12 @@ class Scatter:
         """Return the statistics of rows of numbers, each of which is in one of so many groups."""
         found = Scatter.empty(groups, rows.shape[1])
         for group, own in enumerate(by_group(group_of, groups)):
-            if cases := weights[own].sum():
-                shifted = rows[own] - rows[own[0]]  # so that the sum keeps the last digits
-                mean = weights[own] @ shifted / cases
-                found.cases[group], found.means[group] = cases, rows[own[0]] + mean
-                found.roots[group] = _root((shifted - mean) * np.sqrt(weights[own])[:, None])
+            numbers, weight = rows[own], weights[own]
+            if cases := weight.sum():
+                origin = numbers[weight.argmax()]  # so that the sum keeps the last digits
+                mean = weight @ (numbers := numbers - origin) / cases
+                found.cases[group], found.means[group] = cases, origin + mean
+                found.roots[group] = _root((numbers - mean) * np.sqrt(weight)[:, None])
         return found
 
     @staticmethod
@@ -82,10 +84,13 @@ class Scatter:
         return Scatter(self.cases * factors, self.means, roots)
 
 
-def by_group(group_of: Array, groups: int) -> list[Array]:
-    """Return the positions of the rows in each group."""
+def by_group(group_of: Array, groups: int) -> Sequence[Array | slice]:
+    """Return the positions of the rows in each group. A slice spares a copy."""
+    ends = np.bincount(group_of, minlength=groups).cumsum()
+    if (group_of[1:] >= group_of[:-1]).all():
+        return list(map(slice, [0, *ends], ends))
     order = np.argsort(group_of.astype(np.min_scalar_type(groups)), kind="stable")
-    return np.split(order, np.bincount(group_of, minlength=groups).cumsum()[:-1])
+    return np.split(order, ends[:-1])
 
 
 def _root(*blocks: Array) -> Array:
@@ -151,7 +156,9 @@ def least_squares(scatter: Scatter, first: int = 0, lacking: int = 0) -> LeastSq
     noise = np.linalg.norm(roots[..., -1] - np.einsum("gij,gj->gi", left, explained), axis=1)
     is_exact = noise <= _ROUNDING * (sizes[:, -1] + (abs(coefficients) * sizes[:, :-1]).sum(axis=1))
     left_over = 1 - varies.sum(axis=1) / np.minimum(cases, pooled)
-    sds = np.where(is_exact, _EXACT_SD * spreads[-1], noise / np.sqrt(left_over))
+    # A few rows may agree by chance, so an exact group has the noise of one more row like the rest.
+    stand_ins = np.hypot(_EXACT_SD * spreads[-1], within[-1, -1] / np.sqrt(pooled * cases))
+    sds = np.where(is_exact, stand_ins, noise / np.sqrt(left_over))
     intercepts = means[:, -1] - (coefficients * means[:, :-1]).sum(axis=1)
     parameters = np.column_stack([intercepts, sds, coefficients])
     roots = lengths[..., None] * right * sizes[:, None, :-1]

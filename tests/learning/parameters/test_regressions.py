@@ -184,10 +184,10 @@ def test_an_autoregression_over_sequences():
     for step in range(1, 30):
         paths[:, step] += 1 + 0.7 * paths[:, step - 1]
     frame = pd.DataFrame({"id": np.arange(40).repeat(30), "X": paths.ravel()})
-    structure = {"nodes": {"X": {**NORMAL, "repeat": 5, "previous": ["X"]}}}
+    structure = {"nodes": {"X": {**NORMAL, "repeat": 1, "previous": ["X"]}}}
     net = bnet.update(bnet.fit(structure, frame[:30], sequence="id"), frame[30:], sequence="id")
     expected = least_squares(paths[:, 1:].ravel(), paths[:, :-1].ravel())
-    assert numbers(net, "X")[0] == pytest.approx(expected, rel=1e-5)
+    assert numbers(net.edit({"X": {"repeat": 2}}), "X")[0] == pytest.approx(expected, rel=1e-5)
     first = linear_gaussian(net.model, 0).parameters[0]
     assert first == pytest.approx(least_squares(paths[:, 0]), abs=1e-5)
 
@@ -201,3 +201,26 @@ def test_draws_have_the_standard_errors_of_least_squares():
     errors = sd * np.sqrt(np.linalg.inv(x.T @ x).diagonal())
     assert draws.std(axis=0)[[0, 2]] == pytest.approx(errors, rel=0.08)
     assert draws[:, 1].std() == pytest.approx(sd / np.sqrt(2 * len(frame)), rel=0.15)
+
+
+def test_a_few_equal_numbers_in_one_case_are_not_taken_as_certain():
+    values = np.r_[np.random.default_rng(0).normal(size=100), np.full(8, 0.5)]
+    frame = pd.DataFrame({"G": ["a"] * 100 + ["b"] * 8, "Y": values})
+    assert numbers(regress(frame), "Y")[1] == pytest.approx([0.5, 1 / np.sqrt(8)], rel=0.1)
+
+
+def test_rows_that_do_not_show_a_node_leave_it_alone():
+    frame = two_groups()
+    net = bnet.fit(STRUCTURE, frame)
+    assert (numbers(bnet.update(net, frame[["G"]]), "Y") == numbers(net, "Y")).all()
+    with pytest.raises(DataError, match="two different numbers for 'Y'"):
+        bnet.fit(STRUCTURE, frame[["G", "X"]])
+
+
+def test_a_zero_in_one_of_many_rows_rules_out_a_lognormal():
+    values = np.random.default_rng(0).lognormal(0, 0.6, 200_000)
+    for first, family in [(1, "lognormal("), (0, "normal(")]:
+        frame = pd.DataFrame({"X": np.r_[first, values]})
+        for rows in (frame, dd.from_pandas(frame, npartitions=3)):
+            law = bnet.fit({"nodes": {"X": {}}}, rows).to_dict()["nodes"]["X"]["distribution"]
+            assert law.startswith(family)
