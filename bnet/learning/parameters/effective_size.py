@@ -27,6 +27,8 @@ from bnet.support.progress import progress
 Matrix = Callable[[Array], Array]  # known only by its product with a vector
 
 _DIFFERENCE_STEP = 1e-6  # the largest relative change of a parameter, in a finite difference
+# That for a regression, which must be well above the rounding of numbers such as timestamps.
+_REGRESSION_STEP = 3e-3
 # More steps or rounds find more directions, but each step takes as long as an iteration of EM.
 _LANCZOS_STEPS = 16
 _MAX_ROUNDS = 4
@@ -76,10 +78,12 @@ def _observed_information(
     """Return the `free` parameters' information, scaled so complete data gives the identity."""
     roots, result = np.sqrt(counts[free]), maximise(model, expected, em.priors)
 
+    size = _REGRESSION_STEP if any(model.nodes[n].kind.law for n in em.priors) else _DIFFERENCE_STEP
+
     def times(vector: Array) -> Array:
         change = np.zeros(len(free))
         change[free] = vector / roots
-        step = _DIFFERENCE_STEP / np.abs(change).max()
+        step = size / np.abs(change).max()
         moved = em.moved(model, step * change)
         after = maximise(moved, em.expect(moved).by_node, em.priors)
         advance(1)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from bnet.learning.parameters.effective_size import observed_shares
 from bnet.learning.parameters.em import EM, EMSettings, maximise
 from bnet.learning.parameters.merging import as_prior, find_unreliable_row, merged
 from bnet.learning.parameters.pseudocounts import possible_entries
+from bnet.learning.parameters.starts import from_complete_rows
 from bnet.learning.parameters.statistics import EStep, Statistics, total
 from bnet.model.kinds.base import Kind
 from bnet.model.kinds.regression import Regression
@@ -183,11 +183,7 @@ def _starting_model(
     for name, old in earlier.items():
         kind, counted = given.model.nodes[name].kind, observed.by_node[name]
         if isinstance(kind, Regression):
-            if name in given.bare:
-                with suppress(DataError):  # if hardly any rows are complete
-                    found = kind.estimate_from(counted, 0)
-                    is_seen = counted.cases[:, None] > 0
-                    kinds[name] = found.with_numbers(np.where(is_seen, found.numbers, kind.numbers))
+            kinds[name] = from_complete_rows(kind, counted) if name in given.bare else kind
             continue
         typed = kind.parameters
         random = rng.dirichlet(np.ones(typed.shape[1]), len(typed))

@@ -136,7 +136,8 @@ def fit(
     Examples
     --------
     >>> import bnet
-    >>>     >>> frame = pd.DataFrame(
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame(
     ...     {"Rain": ["yes", "yes", "no", "no"], "Grass": ["wet", "wet", "wet", "dry"]}
     ... )
     >>> net = bnet.fit([("Rain", "Grass")], frame)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -53,16 +52,19 @@ def with_typical_numbers(model: Model, row_model: Model, batches: Partitions) ->
     if not members:
         return model
     typical, changed = {}, {}
+    by_batch = batches.collect(
+        lambda batch: {n: _own_scatter(row_model, n, batch) for n in members}
+    )
     for name, node in members.items():
-        found = sum(batches.collect(partial(_own_scatter, row_model, name)), Scatter.empty(1, 1))
+        found = sum((each[name] for each in by_batch), Scatter.empty(1, 1))
         if cases := found.cases[0]:
-            typical[name] = found.means.item(), found.roots.item() / np.sqrt(cases) or 1, False
+            typical[name] = found.means.item(), found.roots.item() / np.sqrt(cases) or 1, cases
         else:  # its bins show what its law expects
             edges = as_regressed(node, node.bins.bounds[1:-1] if node.bins else np.zeros(0))
-            typical[name] = (edges.mean(), edges.std() or 1, True) if len(edges) else (0, 1, True)
+            typical[name] = (edges.mean(), edges.std() or 1, 0) if len(edges) else (0, 1, 0)
     for kind in kinds:
-        means, sds, is_hidden = np.transpose([typical[node.name] for node in kind.design.family])
-        design = kind.design._replace(means=means, sds=sds, is_hidden=bool(is_hidden[-1]))
+        means, sds, shown = np.transpose([typical[node.name] for node in kind.design.family])
+        design = kind.design._replace(means=means, sds=sds, shown=shown[-1])
         changed[design.node.name] = replace(kind, design=design)
     return model.with_kinds(changed)
 

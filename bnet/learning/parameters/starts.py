@@ -9,14 +9,18 @@ from functools import partial
 
 import numpy as np
 
+from bnet.errors import DataError
 from bnet.learning.parameters.batches import Batch, Partitions
 from bnet.model.kinds.design import Design, as_regressed
 from bnet.model.kinds.regression import Regression
 from bnet.model.model import Model
 from bnet.model.tables import flat_index
+from bnet.model.training.scatter import Scatter
 from bnet.spec.structure import Structure
 from bnet.support.arrays import Array
+from bnet.support.text import decimal, quote
 
+_FEWEST_NUMBERS = 6  # with fewer, EM can fit a line through them, and then believes its own guesses
 _SAMPLE_ROWS = 1000  # for k-means, which then takes a millisecond or so
 _TRIES = 20  # of k-means. One often leaves two of eight clear clusters joined.
 _JITTER = 0.01  # of an sd, added to the sample so that ties leave no two clusters alike
@@ -49,6 +53,20 @@ def with_starts(
         for kind, centre, spread in zip(members, centres.T, spreads, strict=True):
             kinds[kind.design.node.name] = _through(kind, hidden, centre, spread, rng)
     return model.with_kinds(kinds)
+
+
+def from_complete_rows(kind: Regression, counted: Scatter) -> Regression:
+    """Return a start that is estimated from the complete rows, in the cases that have any."""
+    if 0 < (shown := kind.design.shown) < _FEWEST_NUMBERS:
+        raise DataError(
+            f"the column {quote(kind.design.node.name)} has too few numbers, {decimal(shown)}, for "
+            "EM to fill in blanks: type the node's law, or drop the rows with blanks"
+        )
+    try:
+        found = kind.estimate_from(counted, 0)
+    except DataError:  # hardly any rows are complete
+        return kind
+    return found.with_numbers(np.where(counted.cases[:, None] > 0, found.numbers, kind.numbers))
 
 
 def _through(

@@ -45,7 +45,7 @@ class Design(NamedTuple):
     # What is typical of each member of the `family`, in the data.
     means: Array
     sds: Array
-    is_hidden: bool = False  # whether the data has no number for the node
+    shown: float = math.inf  # how many cases have a number for the node
 
     @staticmethod
     def of(model: NumberedNodes, node: Node) -> Design:

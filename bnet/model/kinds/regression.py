@@ -161,7 +161,7 @@ class Regression(Distribution):
         if self.estimate:
             roots[self.estimate.is_exact & (roots[:, -1, -1] ** 2 < found.cases * sds**2), -1] = 0
         # A hidden node's scale is arbitrary, and allowing for lost degrees would widen it for ever.
-        if self.design.is_hidden:
+        if not self.design.shown:
             roots *= np.sqrt(1 - (slopes + 1) / found.cases.clip(2 * slopes + 2))[:, None, None]
         return replace(found, roots=roots)
 
@@ -206,7 +206,7 @@ class Regression(Distribution):
         squares = (np.einsum("gij,gj->gi", prior.roots, residual) ** 2).sum(axis=1)
         squares += prior.cases * ((prior.means * residual).sum(axis=1) - intercepts) ** 2
         # To leave out a degree of freedom for each coefficient is to have a prior on the sd.
-        cases = prior.cases - (0 if self.design.is_hidden else residual.shape[1])
+        cases = prior.cases - (residual.shape[1] if self.design.shown else 0)
         return -float(cases @ np.log(sds) + (squares / sds**2).sum() / 2)
 
     def change_from(self, before: Kind) -> Array:

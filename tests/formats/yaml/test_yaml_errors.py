@@ -146,7 +146,7 @@ PAST_A_LIMIT = {
     "nesting by alias": "a0: &a0 x\n"
     + "".join(f"a{i + 1}: &a{i + 1} [*a{i}]\n" for i in range(999)),
     "aliases": "a0: &a0 x\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)),
-    "expression length": GOOD.replace("60%", "0+" * 5000 + "0"),
+    "expression length": GOOD.replace("60%", "0+" * 50_000 + "0"),
     "expression nesting": GOOD.replace("60%", "(" * 400 + "0" + ")" * 400),
     "exponent": GOOD.replace("60%", "1e999999999"),
     "power": GOOD.replace("60%", "9^9^9^9"),

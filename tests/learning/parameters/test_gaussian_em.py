@@ -174,6 +174,21 @@ def test_a_logistic_node_leaves_the_blanks_of_others_to_em():
     assert net.report.log_likelihoods[-1] == pytest.approx(net.log_probabilities(frame).sum(), 1e-5)
 
 
+def test_timestamps_with_blanks_keep_their_noise_and_their_worth():
+    rng = np.random.default_rng(0)
+    sent = 1.7e9 + rng.uniform(0, 3e7, 1000)
+    frame = pd.DataFrame({"X": sent, "Y": sent + rng.normal(0.05, 0.001, 1000)})
+    frame = frame.mask(rng.random((1000, 2)) < 0.2)
+    net = bnet.update(bnet.fit(PAIR, frame[:500]), frame[500:])
+    assert numbers(net, "Y")[0, 1] == pytest.approx((frame.Y - frame.X).std(), rel=0.03)
+
+
+def test_too_few_numbers_to_fill_in_from_are_refused():
+    frame = pairs(200)
+    with pytest.raises(DataError, match="'X' has too few numbers, 2,"):
+        bnet.fit(PAIR, frame.assign(X=frame.X.mask(frame.index >= 2)))
+
+
 def test_blanks_below_another_family_are_refused():
     nodes = {"X": {"distribution": "gamma(9, 2)"}, "Y": PAIR["nodes"]["Y"]}
     frame = pairs(50).abs()
