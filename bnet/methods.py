@@ -49,14 +49,6 @@ def of_steps(model: Model, names: Iterable[str]) -> str:
     return GAUSSIAN if is_linear else CELLS
 
 
-def of_utilities(error: object) -> str:
-    """Return the method behind some expected utilities, from the error that the solver gave.
-
-    The solver gives None unless a quantity is involved, as in a payoff or what a decision knows.
-    """
-    return TABLES if error is None else CELLS
-
-
 def of_several(methods: Iterable[str]) -> str:
     """Return the method for a result made of several answers, which is the least exact one."""
     return max(methods, key=METHODS.index, default=TABLES)

@@ -6,6 +6,7 @@ Each is a function in a module of its own name, which takes a `Network` and give
 
 from bnet.analysis.bayes_table import bayes_table, natural_frequencies
 from bnet.analysis.compare import compare
+from bnet.analysis.covariance import covariance
 from bnet.analysis.decide import decide
 from bnet.analysis.impact import impact
 from bnet.analysis.next_test import next_test
@@ -24,6 +25,7 @@ __all__ = [
     "Solution",
     "bayes_table",
     "compare",
+    "covariance",
     "decide",
     "impact",
     "natural_frequencies",

@@ -69,7 +69,7 @@ def bayes_table(
         - "bayes_factor", if there are two states: the first one's likelihood over the second's.
         - "density", if a continuous quantity is observed as a number. The likelihoods, the products
           and "probability" are then densities.
-        - "accuracy", if a quantity is involved.
+        - "accuracy", if the method is "cells".
 
     Raises
     ------

@@ -111,10 +111,10 @@ def _utilities(target: str, scenarios: Mapping[str, _Scenario]) -> pd.DataFrame:
             if (made := known.forced.get(net.model.copies[target][0])) is not None:
                 chosen[name] = options[made]
                 continue
-            values, error = solver.expected_utility(target, known)
+            values, error, method = solver.expected_utility(target, known)
             columns[name] = dict(zip(options, values.tolist(), strict=True))
             errors[name] = None if error is None else float(error.max())
-            used.append(methods.of_utilities(error))
+            used.append(method)
     frame = _frame(target, columns, errors)
     frame.attrs |= {"chosen": chosen} if chosen else {}
     return methods.record(frame, methods.of_several(used))

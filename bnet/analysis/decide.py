@@ -48,8 +48,8 @@ def decide(
     Returns
     -------
     pandas.Series
-        The expected utilities by option, the greatest first. If a quantity is involved,
-        ``attrs["method"]`` is "cells" and ``attrs["error"]`` is what they are accurate to.
+        The expected utilities by option, the greatest first. If ``attrs["method"]`` is "cells",
+        then ``attrs["error"]`` is what they are accurate to.
 
     Raises
     ------
@@ -72,9 +72,9 @@ def decide(
     {'yes': 22.5, 'no': 20.0}
     """
     found, known = find_decision(net.model, decision), resolve(net.model, evidence, likelihood, do)
-    values, errors = solver_of(net.engine).expected_utility(found.name, known, exact)
+    values, errors, method = solver_of(net.engine).expected_utility(found.name, known, exact)
     utilities = pd.Series(values, pd.Index(found.states, name=found.name), name="expected utility")
     utilities = utilities.sort_values(ascending=False, kind="stable")
     if errors is not None:
         utilities.attrs["error"] = float(errors.max())
-    return methods.record(utilities, methods.of_utilities(errors))
+    return methods.record(utilities, method)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from bnet import methods
-from bnet.model.evidence.findings import resolve
+from bnet.analysis.finding_sets import FindingSets, revising_engine
+from bnet.inference import Backend, Engine, Impact
+from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_state, find_variable
 from bnet.model.evidence.values import Given
 from bnet.network import Network
@@ -83,7 +87,7 @@ def impact(
     posterior = net.engine.posterior([variable], known)
     chosen = int(posterior.argmax()) if state is None else find_state(model, variable, state)
     known = known.expanded()
-    found = net.engine.impact(variable, known)
+    found, method = _answer(net.engine, variable, known)
     columns = {
         "finding": list(map(known.describe, known.findings)),
         "influence": np.abs(found.without - posterior).sum(axis=1) / 2,
@@ -102,4 +106,18 @@ def impact(
         "prior": float(found.prior[chosen]),
         "posterior": float(posterior[chosen]),
     }
-    return methods.record(frame, methods.of_question(net.engine, [variable], known))
+    return methods.record(frame, method)
+
+
+def _answer(engine: Engine, target: int, known: Evidence) -> tuple[Impact, str]:
+    """Return what each finding does, alone and when it is left out, and the method."""
+    base, count = known.only([]), len(known.findings)
+    if plain := revising_engine(engine, [target, *known.findings], base):
+        return plain.impact(target, known), plain.method([target], known, Backend.impact)
+    alone = np.eye(count + 1, count, -1, bool)  # whose first row has no finding
+    parts = [known.only([finding]) for finding in known.findings]
+    sets = FindingSets(engine, target, base, parts, np.concatenate([alone, ~alone]))
+    each, rest = np.split(sets.answer(partial(engine.score, target)), 2)
+    own, others = np.split(sets.answer(partial(engine.score, None))[:, 0], 2)
+    found = Impact(each[0], each[1:], rest[1:], np.exp(own[1:]), np.exp(others[0] - others[1:]))
+    return found, sets.method

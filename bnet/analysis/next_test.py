@@ -30,7 +30,8 @@ def next_test(
 ) -> pd.Series[float]:
     """Rank the unobserved variables by what observing each would tell about the target.
 
-    The score is the mutual information with the target, given the evidence.
+    The score is the mutual information with the target, given the evidence. A quantity counts by
+    its exact number as a candidate, and by its bin as the target.
 
     Parameters
     ----------
@@ -54,8 +55,8 @@ def next_test(
     -------
     pandas.Series
         The bits, or bits per unit of cost, of each variable, the greatest first. If the target, the
-        evidence or any candidate involves a quantity, ``attrs["method"]`` is "cells" and
-        ``attrs["error"]`` is what the scores are accurate to.
+        evidence or any candidate involves a quantity, ``attrs["error"]`` is what the scores are
+        accurate to.
 
     Raises
     ------
@@ -90,9 +91,10 @@ def next_test(
     if costs and (unpriced := [v for v in others if prices.get(v, 0) <= 0]):
         name = model.variables[unpriced[0]]
         raise QueryError(f"{quote(name)} needs a cost, which is a number above 0")
-    information = net.engine.mutual_information(variable, others, known)
+    information, used = net.engine.mutual_information(variable, others, known)
     scores = {other: information[other] / float(prices.get(other, 1)) for other in others}
-    accuracy = net.engine.accuracy([variable, *others], known) or 0
+    method = methods.of_several(used)
+    accuracy = 0 if method == methods.TABLES else net.engine.budget.accuracy
     error = BITS * accuracy / min(prices.values(), default=1)
     result = rank_variables(known, scores, "bits per cost" if costs else "bits", error)
-    return methods.record(result, methods.of_question(net.engine, [variable, *others], known))
+    return methods.record(result, method)

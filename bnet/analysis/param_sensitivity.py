@@ -23,7 +23,7 @@ from bnet.support.progress import progress
 # The steps of the finite differences, as shares of a param's scale. A smaller step follows the
 # curve more closely, but magnifies the error of the two answers.
 _STEP = Fraction(1, 10**5)  # for exact answers
-_WIDE_STEP = Fraction(1, 10)  # for answers that involve a quantity, and so are approximate
+_WIDE_STEP = Fraction(1, 10)  # for answers from cells, which are approximate
 _SCALE_AT_ZERO = Fraction(1, 1000)  # in place of a scale of 0, which would give no step
 _MOST_CHANGE = 0.6  # in the log odds across a difference; past this, the step is too coarse
 _LEAST_CHANGE = 1e-14  # in the log odds that is more than rounding

@@ -35,7 +35,7 @@ class Solution:
     expected_utility : float or fractions.Fraction
         The expected value of all the payoffs together, under the best policies.
     error : float
-        What that is accurate to. It is 0 unless a quantity is involved.
+        What that is accurate to. It is 0 unless the method is "cells".
 
     Examples
     --------
@@ -49,7 +49,7 @@ class Solution:
         self._strategy = strategy
         self.expected_utility: float | Fraction = strategy.expected_utility
         self.error: float = strategy.error
-        self._method = methods.of_utilities(strategy.errors)
+        self._method = strategy.method
 
     @cached_property
     def policies(self) -> dict[str, pd.Series[str]]:

@@ -102,9 +102,9 @@ def sweep(
             known, states = resolve(model, **given), model.node_of[variable].states
             try:
                 if is_decision:
-                    found, error = solver_of(engine).expected_utility(node.name, known)
+                    found, error, method = solver_of(engine).expected_utility(node.name, known)
                     errors.append(0.0 if error is None else float(error.max()))
-                    used.append(methods.of_utilities(error))
+                    used.append(method)
                 else:
                     used.append(methods.of_question(engine, [variable], known))
                     found = engine.posterior([variable], known)

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial, reduce
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bnet import methods
+from bnet.analysis.finding_sets import FindingSets, revising_engine
 from bnet.errors import QueryError
+from bnet.inference import Backend, Engine
+from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_variable
 from bnet.model.evidence.values import Given
@@ -17,6 +22,7 @@ from bnet.model.labels import wants_summaries
 from bnet.model.model import Model
 from bnet.network import Network
 from bnet.support.arguments import is_several
+from bnet.support.arrays import Array
 from bnet.support.data_frames import as_pandas
 
 
@@ -89,13 +95,28 @@ def trace(
         base.forced |= stage.forced
     stages = [stage for stage in stages if stage.findings or not stage.forced]
     summarise = wants_summaries(model.node_of[variable])
-    rows, figures = net.engine.trace(variable, base, stages, summarise)
+    rows, figures, method = _answer(net.engine, variable, base, stages, summarise)
     frame = pd.DataFrame(rows, pd.RangeIndex(len(rows), name="step"), net.labels.index(variable))
     frame.attrs["steps"] = tuple(", ".join(map(stage.describe, stage.findings)) for stage in stages)
     if summarise:
         frame.attrs["summaries"] = dict(enumerate(figures))
-    involved = [variable, *(finding for stage in stages for finding in stage.findings)]
-    return methods.record(frame, methods.of_question(net.engine, involved, base))
+    return methods.record(frame, method)
+
+
+def _answer(
+    engine: Engine, target: int, base: Evidence, stages: Sequence[Evidence], summarise: bool
+) -> tuple[Array, Sequence[Summary | None], str]:
+    """Return the posterior at the start and after each stage, any summaries, and the method."""
+    involved = [target, *(finding for stage in stages for finding in stage.findings)]
+    if plain := revising_engine(engine, involved, base):
+        method = plain.method(involved, base, Backend.trace)
+        return *plain.trace(target, base, stages, summarise), method
+    sets = FindingSets(engine, target, base, stages, np.tri(len(stages) + 1, len(stages), -1, bool))
+    rows = sets.answer(partial(engine.score, target))
+    if len(impossible := np.flatnonzero(np.isnan(rows[:, 0]))):
+        raise engine.impossible(reduce(Evidence.merged, stages[: impossible[0]], base))
+    figures = sets.answer(partial(engine.summaries, target)).tolist() if summarise else []
+    return rows, [Summary(*each) for each in figures], sets.method
 
 
 def _stages(model: Model, steps: Any, base: Evidence) -> Iterator[Evidence]:

@@ -47,9 +47,8 @@ def value_of_information(
     Returns
     -------
     pandas.Series
-        The gain from each variable, the greatest first. If a quantity is involved, as in a payoff
-        or a candidate, ``attrs["method"]`` is "cells" and ``attrs["error"]`` is what the gains are
-        accurate to.
+        The gain from each variable, the greatest first. If a candidate is a quantity, or
+        ``attrs["method"]`` is "cells", then ``attrs["error"]`` is what the gains are accurate to.
 
     Raises
     ------
@@ -75,6 +74,6 @@ def value_of_information(
     solver, variables = solver_of(net.engine), unobserved(known, candidates)
     if candidates is None:
         variables = solver.observable(found.name, variables, known)
-    gains, error = solver.value_of_information(found.name, variables, known)
+    gains, error, used = solver.value_of_information(found.name, variables, known)
     result = rank_variables(known, {v: gains[v] for v in variables}, "value of information", error)
-    return methods.record(result, methods.of_utilities(error))
+    return methods.record(result, methods.of_several(used))

@@ -120,6 +120,6 @@ def _answer(net: Network, query: SavedQuery, exact: bool) -> Outcome:
         errors = None if accuracy is None else np.full(len(values), accuracy)
     else:
         decision = find_decision(model, query.decision).name
-        values, errors = solver_of(net.engine).expected_utility(decision, evidence, exact)
+        values, errors, _ = solver_of(net.engine).expected_utility(decision, evidence, exact)
     listed = {owner: names.names for owner, names in axes}
     return Outcome(query, evidence, targets, listed, values, expected, errors, net)

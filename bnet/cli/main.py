@@ -35,7 +35,7 @@ GROUPS = {
     },
     "Ask a question": {
         **dict.fromkeys(("query", "mpe"), "questions"),
-        "summary": "analysis",
+        **dict.fromkeys(("summary", "covariance"), "analysis"),
         "track": "tracking",
         "run": "saved",
         "compare": "compare",

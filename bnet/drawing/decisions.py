@@ -47,5 +47,6 @@ def option_utilities(engine: Engine, evidence: Evidence, decision: str) -> Optio
     """
     (variable,) = evidence.model.copies[decision]
     others = {v: state for v, state in evidence.forced.items() if v != variable}
-    values, errors = solver_of(engine).expected_utility(decision, replace(evidence, forced=others))
+    reopened = replace(evidence, forced=others)
+    values, errors, _ = solver_of(engine).expected_utility(decision, reopened)
     return OptionUtilities(values, 0.0 if errors is None else float(errors.max()))

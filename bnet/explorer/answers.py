@@ -130,10 +130,10 @@ class Answers:
         if variable is None:
             solver = solver_of(engine)
             observable = solver.observable(target, candidates, evidence)
-            found, error = solver.value_of_information(target, observable, evidence)
+            found, error, _ = solver.value_of_information(target, observable, evidence)
         else:
-            found = engine.mutual_information(variable, candidates, evidence)
-            error = BITS * (engine.accuracy([variable, *candidates], evidence) or 0)
+            found, used = engine.mutual_information(variable, candidates, evidence)
+            error = 0 if used == ["tables"] else BITS * engine.budget.accuracy
         return {"gains": [[model.variables[v], found[v]] for v in found], "error": error or 0}
 
 

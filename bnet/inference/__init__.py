@@ -15,6 +15,7 @@ from bnet.inference.decisions.engine import DiagramEngine
 from bnet.inference.engine import NetworkEngine
 from bnet.inference.explanation import Explanation
 from bnet.inference.export import exported
+from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.step_summaries import summaries_by_step
 from bnet.inference.temporal.findings import FindingColumns
@@ -43,6 +44,7 @@ __all__ = [
     "Expectation",
     "Explanation",
     "FindingColumns",
+    "Impact",
     "ImpossibleSequence",
     "NetworkEngine",
     "Plan",

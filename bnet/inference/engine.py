@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
+from itertools import compress
 from typing import Any, TypeVar, TypeVarTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from bnet.inference.backend import Backend, Expectation, Impossible, Task
 from bnet.inference.budget import Budget
 from bnet.inference.cases import Cases
 from bnet.inference.conflict import minimal_conflict
-from bnet.inference.evidence import first_quantity, log_bin_widths
+from bnet.inference.evidence import first_quantity, log_bin_widths, representatives
 from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling import weighting
@@ -187,6 +188,22 @@ class NetworkEngine:
             return self._ask(Backend.summarize, [variable], evidence, variable, level)
         posterior = self.posterior([variable], evidence)
         return Summarized.of(summaries.histogram(node, variable, by_copy, posterior), level)
+
+    def covariance(self, variables: Sequence[int], evidence: Evidence) -> Array:
+        """Return the covariance matrix of some different, numeric variables."""
+        by_copy, node_of = evidence.expanded(), self.model.node_of
+        varies = [not summaries.known_shape(node_of[v], v, by_copy) for v in variables]
+        asked = list(compress(variables, varies))
+        if self._backends.pick(Backend.covariance, asked, evidence) is self._backends.tables:
+            raise QueryError(
+                "a covariance needs linear Gaussian quantities, with numbers and discrete states "
+                "as the findings, and not too many cases of their discrete parents: to estimate "
+                "it, take that of some samples, as with net.sample(10_000, evidence).cov()"
+            )
+        own = self._ask(Backend.covariance, asked, evidence, asked)
+        found = np.zeros((len(variables), len(variables)))
+        found[np.ix_(varies, varies)] = checks.finite(own)
+        return found
 
     def is_density(self, evidence: Evidence) -> bool:
         """Whether `probability` is a density, as it is with a number on a continuous law."""
@@ -392,12 +409,17 @@ class NetworkEngine:
 
     def mutual_information(
         self, target: int, candidates: Sequence[int], evidence: Evidence
-    ) -> dict[int, float]:
-        """Return what observing each candidate is expected to tell about the target, in bits."""
-        involved = [target, *candidates]
-        found = self._ask(Backend.mutual_information, involved, evidence, target, candidates)
+    ) -> tuple[dict[int, float], list[str]]:
+        """Return the bits that observing each candidate tells of the target, and the methods."""
+        task, alike = Backend.mutual_information, representatives(evidence, candidates, [target])
+        groups, found = dict[str, list[int]](), dict[int, float]()
+        for each in dict.fromkeys(alike.values()):
+            groups.setdefault(self.method([target, each], evidence, task), []).append(each)
+        groups = groups or {self.method([target], evidence, task): []}
+        for group in groups.values():
+            found |= self._ask(task, [target, *group], evidence, target, group)
         checks.finite(list(found.values()))
-        return found
+        return {candidate: found[alike[candidate]] for candidate in candidates}, list(groups)
 
     def track(self, targets: Sequence[int], evidence: Evidence, filtered: bool) -> Array:
         """Return a posterior for each step, given all findings or, if `filtered`, those so far."""

@@ -63,8 +63,8 @@ def _check_expected_utilities(model: Model, tables: Model, budget: Budget) -> No
     """Refuse the tables if they give any option another expected utility than the model does."""
     by_laws, by_tables = (DiagramEngine(NetworkEngine(m, budget)).solver for m in (model, tables))
     for name in model.decisions:
-        values, errors = by_laws.expected_utility(name, Evidence(model))
-        others, _ = by_tables.expected_utility(name, Evidence(tables))
+        values, errors, _ = by_laws.expected_utility(name, Evidence(model))
+        others, *_ = by_tables.expected_utility(name, Evidence(tables))
         slack = 0 if errors is None else _ERROR_MULTIPLE * errors
         allowed = _ALLOWED_SHARE * abs(values).max() + slack
         if (missed := abs(others - values) > allowed).any():

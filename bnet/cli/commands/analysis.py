@@ -259,6 +259,25 @@ def summary(
 
 
 @with_setup
+def covariance(
+    setup: Setup,
+    targets: Annotated[list[str], typer.Argument(metavar="TARGET", help="The quantities.")],
+    as_json: options.Json = False,
+) -> None:
+    """Print the covariance matrix of some linear Gaussian quantities.
+
+    \b
+    Examples:
+      bnet covariance plant.yaml Load Emission -e Filter=intact
+    """
+    matrix = bnet.analysis.covariance(setup.net, targets, **setup.known)
+    if as_json:
+        output.print_json(matrix.to_dict())
+    else:
+        output.print_frame(matrix)
+
+
+@with_setup
 def uncertainty(
     setup: Setup,
     target: options.Target,

@@ -28,6 +28,7 @@ from bnet.inference.decisions.relevance import Stage
 from bnet.inference.decisions.strategy import DecisionRule, Strategy
 from bnet.inference.decisions.thresholds import HIGHEST, LOWEST, ThresholdPolicy, find_policy
 from bnet.inference.evidence import first_quantity
+from bnet.inference.tables.information import gain
 from bnet.model.accuracy import RAREST, RELATIVE, tolerance
 from bnet.model.domains.cells import Cells
 from bnet.model.domains.interval import Interval
@@ -63,8 +64,8 @@ class ByCells:
     None if the question turns out to involve no quantity.
     """
 
-    def __init__(self, budget: Budget) -> None:
-        self._budget = budget
+    def __init__(self, budget: Budget, method: str) -> None:
+        self._budget, self.method = budget, method
 
     @quietly
     def strategy(self, stages: Sequence[Stage], evidence: Evidence) -> Strategy:
@@ -93,7 +94,7 @@ class ByCells:
         (allowed, makers), values, _, _ = diagram.refine(answer, for_policies=True)
         rules = {name: make() for name, make in zip(diagram.names, makers, strict=True)}
         errors = allowed if diagram.is_approximate else None
-        return Strategy(model, evidence.forced, rules, values[:count], errors)
+        return Strategy(model, evidence.forced, rules, values[:count], errors, self.method)
 
     @quietly
     def by_option(
@@ -137,7 +138,8 @@ class ByCells:
         def answer(discrete: DiscreteNetwork) -> LevelAnswer[float]:
             means, allowed = diagram.utility_by_option(diagram.solve(discrete))
             network = diagram.payoff_network
-            gains = network.value_of_information(decision, stage.payoffs, slots, discrete.evidence)
+            each = network.utilities_by_state(decision, stage.payoffs, slots, discrete.evidence)
+            gains = list(map(gain, each))
             tolerances = np.append(allowed, np.full(len(gains), allowed.max()))
             return LevelAnswer(float(allowed.max()), np.append(means, gains), tolerances)
 

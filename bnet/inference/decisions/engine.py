@@ -10,8 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial, reduce
-from itertools import accumulate
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,7 +20,6 @@ from bnet.inference.backend import Backend, Task
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.decisions.relevance import Situation
 from bnet.inference.engine import NetworkEngine
-from bnet.inference.impact import Impact
 from bnet.inference.plan import Plan
 from bnet.inference.sampling.weighting import WeightedPosterior
 from bnet.model.decisions import information_sets
@@ -136,6 +134,10 @@ class DiagramEngine:
         engine, known = self.following([variable], evidence)
         return engine.summarize(variable, known, level)
 
+    def covariance(self, variables: Sequence[int], evidence: Evidence) -> Array:
+        engine, known = self.following(variables, evidence)
+        return engine.covariance(variables, known)
+
     def log_joint(self, target: int, evidence: Evidence) -> Array:
         engine, known = self.following([target], evidence)
         return engine.log_joint(target, known)
@@ -170,7 +172,7 @@ class DiagramEngine:
 
     def mutual_information(
         self, target: int, candidates: Sequence[int], evidence: Evidence
-    ) -> dict[int, float]:
+    ) -> tuple[dict[int, float], list[str]]:
         engine, known = self.following([target, *candidates], evidence)
         return engine.mutual_information(target, candidates, known)
 
@@ -193,33 +195,7 @@ class DiagramEngine:
             )
         return self._engine.table(variable)
 
-    # These tasks compare several sets of findings, and each set has best policies of its own.
-
-    def trace(
-        self, target: int, base: Evidence, stages: Sequence[Evidence], summarise: bool
-    ) -> tuple[Array, list[Summary | None]]:
-        if not self._waits([target], reduce(Evidence.merged, stages, base)):
-            return self._engine.trace(target, base, stages, summarise)
-        rows, summaries = [], []
-        for known in accumulate(stages, Evidence.merged, initial=base):
-            rows.append(self.posterior([target], known))
-            summaries.append(self.summarize(target, known).summary if summarise else None)
-        return np.array(rows), list(summaries)
-
-    def impact(self, target: int, evidence: Evidence) -> Impact:
-        if not self._waits([target], evidence):
-            return self._engine.impact(target, evidence)
-        evidence = evidence.expanded()
-        findings, size = evidence.findings, len(self.model.node_of[target].states)
-
-        def logs(sets: Iterable[Iterable[int]]) -> Array:
-            found = [self.log_joint(target, evidence.only(list(each))) for each in sets]
-            return np.reshape(found, (-1, size))
-
-        alone, without = logs([v] for v in findings), logs(set(findings) - {v} for v in findings)
-        return Impact.of(logs([[]])[0], logs([findings])[0], alone, without)
-
-    # Each row has best policies of its own too, unless its own choices leave nothing waiting.
+    # Each row has best policies of its own, unless its own choices leave nothing waiting.
 
     def _rows_wait(self, targets: Iterable[int], cases: Cases, evidence: Evidence) -> bool:
         """Whether a target or a column depends on a decision that some row leaves open."""

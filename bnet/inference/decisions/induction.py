@@ -18,7 +18,6 @@ import numpy as np
 from bnet.errors import TooLarge
 from bnet.inference.decisions.relevance import Stage
 from bnet.inference.tables.elimination import Elimination
-from bnet.inference.tables.information import gain
 from bnet.model.evidence.findings import Evidence
 from bnet.model.tables import Table
 from bnet.support import limits
@@ -87,10 +86,10 @@ class PayoffNetwork:
         found = found.reshape(len(parts), self.scales.shape[1] + 1, -1)
         return np.add.reduce(found[0]), found[:, :-1] * self.scales.take(parts, 0)[..., None]
 
-    def value_of_information(
+    def utilities_by_state(
         self, decision: int, payoffs: Collection[int], candidates: Sequence[int], evidence: Evidence
-    ) -> list[float]:
-        """Return each candidate's value to a decision that knows nothing else, and stands alone."""
+    ) -> list[Array]:
+        """Return what `gain` takes for each candidate, for a decision that stands alone."""
         if not candidates:
             return []
         tables, options = self.tables, self.tables.graph.states[decision]
@@ -100,7 +99,7 @@ class PayoffNetwork:
             found = tables.marginals(candidates, evidence, joint=[self._start + part, decision])
             found = found.reshape(sum(sizes), -1, options).swapaxes(0, 1)
             totals += found[:2] * self.scales[part, :2, None, None] * options
-        return list(map(gain, np.split(gains - losses, np.cumsum(sizes)[:-1])))
+        return np.split(gains - losses, np.cumsum(sizes)[:-1])
 
 
 class Induction:

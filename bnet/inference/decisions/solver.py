@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
@@ -15,9 +15,11 @@ from bnet.inference.decisions.relevance import Situation, Stage, linked_payoffs
 from bnet.inference.decisions.strategy import Strategy
 from bnet.inference.decisions.tables import ByTables
 from bnet.inference.engine import NetworkEngine
-from bnet.inference.evidence import representatives
+from bnet.inference.evidence import first_quantity, representatives
+from bnet.inference.gaussian.backend import GaussianBackend
 from bnet.model.evidence.findings import Evidence
 from bnet.support.arrays import Array
+from bnet.support.caching import cached_property
 from bnet.support.progress import progress
 from bnet.support.text import quote
 
@@ -32,18 +34,28 @@ class Solver:
         self.model, self._engine = engine.model, engine
         self._by_tables: dict[bool, ByTables] = {}  # in floats, and in fractions
 
+    @cached_property
+    def _gaussian(self) -> GaussianBackend | None:
+        suits = GaussianBackend.suits(self.model)
+        return GaussianBackend(self.model, self._engine.budget) if suits else None
+
     @contextmanager
     def _solving(
-        self, stages: Iterable[Stage], payoffs: Iterable[int], evidence: Evidence, exact: bool
+        self,
+        stages: Sequence[Stage],
+        payoffs: Collection[int],
+        evidence: Evidence,
+        exact: bool = False,
+        candidates: Sequence[int] = (),
     ) -> Iterator[ByTables | ByCells]:
-        """Check the question, and give what solves it: on the model's tables, or on cells.
+        """Check the question, and give the first solver that takes it.
 
         If that proves the evidence impossible, the error names the findings in conflict.
         """
         model = self.model
         utilities = [model.utilities[index] for index in payoffs]
         involved = [model.copies[name][0] for utility in utilities for name in utility.sources]
-        involved += [parent for stage in stages for parent in stage.parents]
+        involved += [*(parent for stage in stages for parent in stage.parents), *candidates]
         checks.check_question(involved, evidence, utilities)
         tables = self._engine.own_tables(involved, evidence, exact)
         if tables and exact not in self._by_tables:
@@ -51,10 +63,16 @@ class Solver:
         try:
             if tables:
                 yield self._by_tables[exact]
-            else:
-                from bnet.inference.decisions.cells import ByCells  # tables start sooner without it
+                return
+            # Tables start sooner without these.
+            from bnet.inference.decisions.cells import ByCells
+            from bnet.inference.decisions.gaussian import ByGaussian
 
-                yield ByCells(self._engine.budget)
+            linear = self._gaussian and ByGaussian.of(
+                self._gaussian.questions, stages, payoffs, candidates, evidence
+            )
+            method = "cells" if first_quantity(model, involved, evidence) else "tables"
+            yield linear or ByCells(self._engine.budget, method)
         except Impossible:
             raise self._engine.impossible(evidence) from None
 
@@ -69,8 +87,8 @@ class Solver:
 
     def expected_utility(
         self, decision: str, evidence: Evidence, exact: bool = False
-    ) -> tuple[Array, Array | None]:
-        """Return each option's expected utility, were it chosen now, and any error in it."""
+    ) -> tuple[Array, Array | None, str]:
+        """Return each option's expected utility, were it chosen now, any error, and the method."""
         (own,), situation = self.model.copies[decision], self._before(decision, evidence)
         others = {
             name: list(dict.fromkeys([own, *known]))
@@ -82,7 +100,7 @@ class Solver:
         stages = [first, *(stage for stage in rest if stage.payoffs & payoffs)]
         with self._solving(stages, payoffs, evidence, exact) as solver:
             values, errors = solver.by_option(stages, payoffs, evidence)
-        return checks.finite(values), errors
+        return checks.finite(values), errors, solver.method
 
     def _before(self, decision: str, evidence: Evidence) -> Situation:
         """Return the situation in which a decision is weighed, so it must still be open."""
@@ -102,8 +120,8 @@ class Solver:
 
     def value_of_information(
         self, decision: str, candidates: Sequence[int], evidence: Evidence
-    ) -> tuple[dict[int, float], float | None]:
-        """Return the utility gained by observing each candidate first, and the error if any."""
+    ) -> tuple[dict[int, float], float | None, list[str]]:
+        """Return what observing each candidate first would gain, any error, and the methods."""
         model, situation = self.model, self._before(decision, evidence)
         if too_late := set(candidates).difference(self.observable(decision, candidates, evidence)):
             late = next(iter(too_late))
@@ -116,26 +134,28 @@ class Solver:
         stages, place = situation.stages(knowledge), situation.open.index(decision)
         own, alone = stages[place], situation.open == [decision] and not knowledge[decision]
         if model.independent_decisions or alone:  # then one pass serves all the candidates
-            informed = own._replace(parents=tuple(asked))
-            with self._solving([informed], own.payoffs, evidence, exact=False) as solver:
+            with self._solving([own], own.payoffs, evidence, candidates=asked) as solver:
                 gains, error = solver.value_of_information(own, asked, evidence)
+            used = [solver.method]
         else:
-            gains, error = self._information_values_in_turn(situation, place, asked)
+            gains, error, used = self._information_values_in_turn(situation, place, asked)
         found = dict(zip(asked, checks.finite(gains), strict=True))
-        return {candidate: found[alike[candidate]] for candidate in candidates}, error
+        return {candidate: found[alike[candidate]] for candidate in candidates}, error, used
 
     def _information_values_in_turn(
         self, situation: Situation, place: int, candidates: Sequence[int]
-    ) -> tuple[list[float], float | None]:
+    ) -> tuple[list[float], float | None, list[str]]:
         """Solve again for each candidate, which the decisions from `place` on then also know."""
         evidence, knowledge = situation.evidence, situation.knowledge()
         plain, payoffs = tuple(situation.stages(knowledge)), range(len(self.model.utilities))
 
         @cache
         def total(stages: tuple[Stage, ...]) -> tuple[float, float, float | None]:
-            with self._solving(stages, payoffs, evidence, exact=False) as solver:
+            with self._solving(stages, payoffs, evidence) as solver:
+                used.append(solver.method)
                 return solver.total(stages, payoffs, evidence)
 
+        used: list[str] = []
         before, size, error = total(plain)
         gains, errors = [], [0.0]
         with progress("Solving", len(candidates)) as advance:
@@ -148,4 +168,4 @@ class Solver:
                 gains.append(after - before if after - before > TIE * size else 0.0)
                 errors.append((error or 0) + (other or 0))
                 advance(1)
-        return gains, max(errors) or None
+        return gains, max(errors) or None, used

@@ -39,6 +39,7 @@ class Strategy:
     rules: Mapping[str, DecisionRule]
     payoffs: Array  # the expected value of each of the model's utilities
     errors: Array | None = None  # what each is accurate to, unless they are exact
+    method: str = "tables"
 
     @property
     def expected_utility(self) -> Any:

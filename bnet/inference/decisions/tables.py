@@ -11,6 +11,7 @@ from bnet.inference.decisions.induction import GAIN, LOSS, Induction, PayoffNetw
 from bnet.inference.decisions.relevance import Stage
 from bnet.inference.decisions.strategy import DecisionRule, Strategy
 from bnet.inference.tables.elimination import Elimination
+from bnet.inference.tables.information import gain
 from bnet.model.evidence.findings import Evidence
 from bnet.model.model import Model
 from bnet.model.tables import as_fractions
@@ -19,27 +20,37 @@ from bnet.support.arrays import Array
 _SIGNS = np.array([1, -1])  # of a gain and a loss
 
 
+def signed_part(payoff: int, parents: Sequence[int], values: Array) -> PayoffPart:
+    """Return the part of a payoff that has these values, by case of its parents."""
+    return PayoffPart(payoff, parents, np.maximum(values.reshape(-1, 1) * _SIGNS, 0))
+
+
 class ByTables:
     """Solves diagrams on the model's tables. `ByCells` has the same methods, for quantities.
 
     Where a method returns an error, it is None here, since the answers are exact.
     """
 
+    method = "tables"
+
     def __init__(self, model: Model, tables: Elimination, exact: bool) -> None:
         parts = []
         for payoff, utility in enumerate(model.utilities):
             if utility.values is not None:
                 values = as_fractions(utility.values) if exact else utility.values.astype(float)
-                signed = values.reshape(-1, 1) * _SIGNS
                 parents = [model.copies[name][0] for name in utility.sources]
-                parts.append(PayoffPart(payoff, parents, np.maximum(signed, 0)))
+                parts.append(signed_part(payoff, parents, values))
         self._model, self._network = model, PayoffNetwork(tables, parts, exact)
+
+    def _known(self, evidence: Evidence) -> Evidence:
+        """Return the evidence as the network of payoffs takes it."""
+        return evidence.for_tables()
 
     def _induction(
         self, stages: Sequence[Stage], payoffs: Collection[int], evidence: Evidence
     ) -> Induction:
         names = [self._model.variables[stage.decision] for stage in stages]
-        return Induction(self._network, evidence.for_tables(), stages, payoffs, names)
+        return Induction(self._network, self._known(evidence), stages, payoffs, names)
 
     def strategy(self, stages: Sequence[Stage], evidence: Evidence) -> Strategy:
         model = self._model
@@ -48,8 +59,9 @@ class ByTables:
         for place, (decision, parents, _) in enumerate(stages):
             choices, arising = found.outlooks[place].choices, partial(found.arising, place)
             rules[model.variables[decision]] = DecisionRule(parents, choices, arising)
-        payoffs = found.moments[:, GAIN] - found.moments[:, LOSS]
-        return Strategy(model, evidence.forced, rules, payoffs)
+        payoffs = np.zeros(len(model.utilities), found.moments.dtype)
+        np.add.at(payoffs, self._network.payoffs, found.moments[:, GAIN] - found.moments[:, LOSS])
+        return Strategy(model, evidence.forced, rules, payoffs, method=self.method)
 
     def by_option(
         self, stages: Sequence[Stage], payoffs: Collection[int], evidence: Evidence
@@ -70,4 +82,5 @@ class ByTables:
     ) -> tuple[list[float], float | None]:
         decision, _, payoffs = stage
         known = evidence.for_tables()
-        return self._network.value_of_information(decision, payoffs, candidates, known), None
+        each = self._network.utilities_by_state(decision, payoffs, candidates, known)
+        return list(map(gain, each)), None

@@ -66,6 +66,10 @@ class GaussianBackend(Backend):
         return cells.posterior_query.summary_advice(self.model, variable)
 
     def accepts(self, question: Question) -> bool:
+        if question.task is Backend.mutual_information:
+            from bnet.inference.gaussian.observing import accepts_information
+
+            return accepts_information(self.questions, question)
         if self._whole and self._whole.accepts(question.variables, question.evidence):
             return question.cases is None or self.questions.accepts(question)
         has_quantity = first_quantity(self.model, question.variables, question.evidence)
@@ -132,6 +136,13 @@ class GaussianBackend(Backend):
         found, own = self.questions.condition([target], evidence), self.questions.plain.elimination
         wanted = set(own.graph.tables)
         return derivatives.gradient_by_table(found.tables, target, state, found.evidence, wanted)
+
+    def mutual_information(
+        self, evidence: Evidence, target: int, candidates: Sequence[int]
+    ) -> dict[int, float]:
+        from bnet.inference.gaussian.observing import information
+
+        return {each: information(self.questions, target, each, evidence) for each in candidates}
 
     def sample(self, evidence: Evidence, count: int, rng: Generator) -> dict[int, Drawn]:
         from bnet.inference.gaussian import draws

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from bnet.expressions.arrays import quietly
 from bnet.inference.budget import Budget
+from bnet.inference.gaussian.blocks import Blocks
 from bnet.inference.gaussian.conditioned import Conditioned
 from bnet.model.linear import is_in_logs
 from bnet.model.tables import flat_index
@@ -32,7 +34,7 @@ def covariance(found: Conditioned, variables: Sequence[int], budget: Budget) -> 
             both = tuple(sorted({*first, *second}))
             weights = found.case_weights(both)[0]
             one, other = (
-                deviations[free][_own_cases(found, free, both)] for free in (first, second)
+                deviations[free][cases_among(blocks, free, both)] for free in (first, second)
             )
             between = one.T @ (weights[:, None] * other)
             result[np.ix_(groups[first], groups[second])] += between
@@ -58,7 +60,7 @@ def _by_case(found: Conditioned, variables: list[int], budget: Budget) -> tuple[
     return means, within * factors[:, :, None] * factors[:, None]
 
 
-def _own_cases(found: Conditioned, free: tuple[int, ...], among: tuple[int, ...]) -> Array:
-    """Return the case of some free parents, in each case of more of them."""
-    states, sizes = found.blocks.states_by_case(among), found.blocks.sizes(free)
-    return flat_index(zip(map(states.__getitem__, free), sizes, strict=True), len(states[among[0]]))
+def cases_among(blocks: Blocks, some: Sequence[int], more: Sequence[int]) -> Array:
+    """Return the case of some discrete variables, in each case of more of them."""
+    states, count = blocks.states_by_case(more), math.prod(blocks.sizes(more))
+    return flat_index(zip(map(states.__getitem__, some), blocks.sizes(some), strict=True), count)

@@ -62,10 +62,8 @@ def mutual_information(
     target: int, candidates: Sequence[int], evidence: Evidence, budget: Budget
 ) -> dict[int, float]:
     """Return the bits that observing each candidate would give about the target's state or bin."""
-    alike = representatives(evidence, candidates, [target])
-    asked = list(dict.fromkeys(alike.values()))
-    reduced = reduce_network(evidence, [target, *asked], jointly=[target, *asked])
-    target_slot, slots = reduced.state_slot(target), list(map(reduced.observable_slot, asked))
+    reduced = reduce_network(evidence, [target, *candidates], jointly=[target, *candidates])
+    target_slot, slots = reduced.state_slot(target), list(map(reduced.observable_slot, candidates))
 
     def answer(discrete: DiscreteNetwork) -> LevelAnswer[None]:
         _, logs = discrete.log_joints(slots, [target_slot])
@@ -73,8 +71,8 @@ def mutual_information(
         bits = np.array(list(map(information.mutual_information, joints)))
         return LevelAnswer(None, bits, np.full(len(bits), BITS * budget.accuracy))
 
-    found = dict(zip(asked, refine(reduced, budget, answer).values.clip(0).tolist(), strict=True))
-    return {candidate: found[alike[candidate]] for candidate in candidates}
+    bits = refine(reduced, budget, answer).values.clip(0).tolist()
+    return dict(zip(candidates, bits, strict=True))
 
 
 @quietly

@@ -1,0 +1,115 @@
+"""What observing a variable would give. For a quantity, that is an integral over its number.
+
+The midpoint rule takes each point as a row of evidence. Once the rows have the points' weights, the
+number of the row is a discrete variable that stands for the quantity.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.errors import TooLarge
+from bnet.inference.backend import Backend, Question, Task
+from bnet.inference.cases import Cases
+from bnet.inference.gaussian.conditioned import Conditioned
+from bnet.inference.gaussian.questions import MOST_ENTRIES, Questions
+from bnet.inference.tables.elimination import Elimination
+from bnet.inference.tables.information import mutual_information_each
+from bnet.model.evidence.findings import Evidence
+from bnet.model.tables import table_of_logs
+from bnet.support.arrays import Array
+from bnet.support.text import quote
+
+_REACH = np.linspace(-12, 12, 49)  # in sds, which is far enough for the mean of a wide lognormal
+_FIRST_POINTS = 128  # for one normal, five to each sd
+
+
+class Worth(NamedTuple):
+    """What a quantity's number is worth, as some points give it."""
+
+    value: float
+    miss: float  # by which the same points miss some figures that are known exactly
+    tolerance: float  # of both
+
+
+def accepts_information(questions: Questions, question: Question) -> bool:
+    """Whether `information` can answer for the first variable and each of the others."""
+    _, (target, *candidates), evidence, _ = question
+    return all(
+        can_integrate(questions, Backend.score, [target], each, evidence)
+        and questions.accepts(Question(Backend.marginals, [target, each], evidence))
+        if evidence.model.node_of[each].bins
+        else questions.accepts(Question(Backend.posterior, [target, each], evidence))
+        for each in candidates or [target]
+    )
+
+
+def information(questions: Questions, target: int, candidate: int, evidence: Evidence) -> float:
+    """Return the bits that a candidate's state or number tells of the target's state or bin."""
+
+    def bits(found: Conditioned, tables: Elimination, seen: int) -> float:
+        return mutual_information_each(tables, target, [seen], found.evidence)[seen]
+
+    def measure(found: Conditioned, tables: Elimination, row: int) -> Worth:
+        miss = np.abs(tables.posterior([target], found.evidence) - exact).max()
+        return Worth(bits(found, tables, row), miss, tables.budget.accuracy)
+
+    both = questions.condition([target, candidate], evidence)
+    if not evidence.model.node_of[candidate].bins:
+        return bits(both, both.tables, candidate)
+    (exact,) = both.marginals([target])
+    return integrated(questions, [target], candidate, evidence, measure).value
+
+
+def can_integrate(
+    questions: Questions, task: Task, asked: Sequence[int], candidate: int, evidence: Evidence
+) -> bool:
+    """Whether a quantity is a mixture of normals, and a task can be done given its number."""
+    given = Question(task, asked, evidence, _as_rows(candidate, np.ones(1)))
+    return all(map(questions.accepts, [Question(Backend.covariance, [candidate], evidence), given]))
+
+
+def _as_rows(candidate: int, numbers: Array) -> Cases:
+    return Cases({candidate: np.zeros(len(numbers), int)}, len(numbers), {candidate: numbers})
+
+
+def integrated(
+    questions: Questions,
+    asked: Sequence[int],
+    candidate: int,
+    evidence: Evidence,
+    measure: Callable[[Conditioned, Elimination, int], Worth],
+) -> Worth:
+    """Return what a quantity's number is worth, from more and more points until that settles.
+
+    `measure` is given the question, its tables, and the variable that stands for the quantity.
+    """
+    before = questions.condition([candidate], evidence)
+    (weights,), ((means,), (sds,)), in_logs = before.mixtures(candidate)
+    grid = np.unique(means[weights > 0, None] + sds[weights > 0, None] * _REACH)
+    are_atoms, count, last = len(grid) <= len(means), _FIRST_POINTS, np.inf
+    while True:
+        marks = np.interp(np.linspace(0, 1, count + 1), np.linspace(0, 1, len(grid)), grid)
+        points, widths = (grid, 1) if are_atoms else ((marks[:-1] + marks[1:]) / 2, np.diff(marks))
+        rows = _as_rows(candidate, np.exp(points) if in_logs else points)
+        prepared = questions.prepared(asked, evidence, rows)
+        assert prepared
+        if count * prepared.blocks.entries > 8 * MOST_ENTRIES:
+            raise TooLarge(
+                f"the worth of observing {quote(evidence.model.variables[candidate])} takes too "
+                "many points to integrate: leave it out of the candidates, or ask for less accuracy"
+            )
+        found = Conditioned(prepared, questions.plain, evidence.expanded(), rows)
+        logs = found.log_scales + np.log(widths) + points * in_logs
+        total, row = np.logaddexp.reduce(logs), len(questions.plain.elimination.graph.states)
+        tables = found.tables.with_tables({row: ((), table_of_logs(logs[None] - total))})
+        worth = measure(found, tables, row)
+        # Points that missed a narrow component would not add up to the evidence's probability.
+        lost = total + tables.log_probability(found.evidence) - before.log_probabilities()[0]
+        is_settled = max(abs(worth.value - last), worth.miss) <= worth.tolerance
+        if are_atoms or (is_settled and abs(lost) <= tables.budget.accuracy):
+            return worth
+        count, last = 2 * count, worth.value
