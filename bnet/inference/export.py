@@ -53,8 +53,8 @@ def _binned(engine: NetworkEngine | DiagramEngine) -> Model:
         if not any(model.nodes[name].kind.law for name in model.training.counts):
             raise
         raise TooLarge(
-            "tables cannot stand for this network's Gaussian nodes: save it as YAML, or learn it "
-            "with bins=4 (--bins 4), so that it has only tables"
+            "this format needs tables, and they cannot stand for the network's Gaussian nodes: "
+            "learn it with bins=4 (--bins 4), or save it as YAML or, if it is linear, as XDSL"
         ) from error
     return tables
 

@@ -87,7 +87,7 @@ def convert(
             output.note(f"this format leaves out the {what} {listing(left)}")
     if net.model.quantities and not formats.keeps_quantities(net.model, format):
         names = listing([name for name in net.model.nodes if name in net.model.quantities])
-        typer.echo(f"This format has no quantities, so {names} became tables over bins.", err=True)
+        typer.echo(f"To fit this format, {names} became tables over bins.", err=True)
 
 
 def schema() -> None:

@@ -97,7 +97,10 @@ def test_an_oobn_file_of_one_class(tmp_path):
 
 def test_an_interval_node_may_choose_a_normal():
     states = 'states = ("gas" "wood");'
-    assert_is_kiln(kiln("net", states, f"{states} subtype = interval; state_values = (0 1 2);"))
+    net = kiln("net", states, f"{states} subtype = interval; state_values = (0 1 inf);")
+    for copy in (net, bnet.loads(net.dumps()), bnet.loads(net.dumps("net"), format="net")):
+        assert_is_kiln(copy)
+    assert moments(net, "Heat", {"Fuel": 7}) == pytest.approx(HEAT["wood"])
 
 
 @pytest.mark.parametrize(
@@ -230,6 +233,22 @@ def test_slow_tables_are_refused_or_left_out():
     graph = net.to_networkx()
     assert len(graph.edges) == 100
     assert graph.nodes["X100"]["table"] is None
+
+
+def test_a_learned_network_is_saved_exactly_or_refused_with_bins_that_serve():
+    rng = np.random.default_rng(0)
+    rain = rng.lognormal(0, 1, 1000) * (rng.random(1000) < 0.3)  # which is cut into bins
+    sun, seed = rng.normal(0, 1, 1000), rng.lognormal(0, 1, 1000)
+    crop = 3 * (rain > 0) + sun + np.log(seed) + rng.normal(0, 1, 1000)
+    frame = pd.DataFrame({"Rain": rain, "Sun": sun, "Seed": seed, "Crop": crop})
+    net = bnet.learn(frame)
+    assert set(net.parents("Crop")) == {"Rain", "Sun", "Seed"}
+    copy = bnet.loads(net.dumps("xdsl", rename=True), format="xdsl")
+    evidence = {"Crop": 4, "Seed": 2}
+    assert moments(copy, "Sun", evidence) == pytest.approx(moments(net, "Sun", evidence))
+    with pytest.raises(bnet.TooLarge, match="learn it with bins=4"):
+        net.dumps("xmlbif")
+    assert bnet.loads(bnet.learn(frame, bins=4).dumps("xmlbif"), format="xmlbif").parents("Crop")
 
 
 def test_pgmpy_has_an_sd_and_not_a_variance():

@@ -134,9 +134,6 @@ def _with_laws(model: Model, drafts: Mapping[str, ContinuousDraft]) -> Model:
     for name, draft in drafts.items():
         del nodes[name]["states"]
         nodes[name] |= ({"parents": draft.parents} if draft.parents else {}) | draft.definition
-        for parent in draft.parents:
-            if parent in nodes and parent not in drafts:  # a law is nested only by named states
-                nodes[parent].pop("range", None)
     try:
         return build(from_data(data))
     except ModelError as error:

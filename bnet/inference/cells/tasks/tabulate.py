@@ -94,7 +94,10 @@ def _slow_gaussians(model: Model, rows: Mapping[str, int], lenient: bool) -> set
     """Return the model's Gaussian nodes if their tables would take too long, and otherwise none."""
     laws = {name: linear_gaussian(model, model.copies[name][0]) for name in model.quantities}
     names = {name for name, law in laws.items() if law and law.parameters[:, 1].any()}
-    room = _LENIENT_ANCESTORS if lenient else _MOST_ANCESTORS
+    fitted = [law for name, law in laws.items() if law and name in model.training.counts]
+    if any(len(law.numeric) > 1 for law in fitted):  # cells seldom settle on such a table
+        return names
+    room = _LENIENT_ANCESTORS if lenient or fitted else _MOST_ANCESTORS
     for name in names:
         room -= len(model.quantities.intersection(model.graph.ancestors([name])))
         room -= 0 if lenient else rows[name] // _ROWS_PER_ANCESTOR  # a lenient table gives up
