@@ -120,7 +120,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             )
         given = None if self.structure is None else read_structure(self.structure)
         self.target_ = self._target(name, frame, given)
-        frame = frame.copy().assign(**{self.target_: labels})  # the copy joins its many blocks
+        frame = frame.copy()  # which joins its blocks, or pandas would warn of one more
+        frame[self.target_] = labels
         weights = np.ones(len(frame)) if sample_weight is None else np.asarray(sample_weight)
         with _as_value_errors():
             weights = _weights_in_cases(frame, weights)

@@ -106,10 +106,9 @@ class Filling(NamedTuple):
             new = pd.Index(pd.unique(self.values))
             fields = fields.add_categories(new[~new.isin(fields.categories)])
         rounds = fields.dtype.kind in "iu" and self.values.dtype.kind == "f"
+        values = self.values.round() if rounds else self.values
         try:
-            fields[self.rows] = pd.array(
-                self.values.round() if rounds else self.values, fields.dtype
-            )
+            fields[self.rows] = pd.array(values, fields.dtype)
         except (TypeError, ValueError, NotImplementedError):
             fields = column.to_numpy(object, copy=True, na_value=np.nan)
             fields[self.rows] = self.values

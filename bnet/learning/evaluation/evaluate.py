@@ -185,13 +185,16 @@ class _Predictions:
     def add(self, rows: Array, net: Network, cases: pd.DataFrame, unknown: frames.Unknown) -> None:
         """Have a network predict some of the rows, whose fields are in `cases`."""
         name, states, bins = self._name, list(self._node.states), self._node.bins
-        if not set(net.states(name)) <= set(states):
-            own = net.model.node_of[find_variable(net.model, name)]
-            if not (bins and own.bins and own.bins.chosen and own.bins.whole == bins.whole):
-                raise QueryError(f"a refitted network has other states for {quote(name)}")
-            # Bins that are chosen from the prior move with each fit, but must be the same in all.
+        own = net.model.node_of[find_variable(net.model, name)]
+        # Bins that are chosen from the prior move with each fit, and a table that is learned again
+        # has only their names. Either is given the bins that are scored.
+        is_chosen = own.bins and own.bins.chosen and own.domain.whole == self._node.domain.whole
+        is_movable = is_chosen or (not own.bins and list(own.states) == states)
+        if bins and own is not self._node and is_movable:
             nodes = {**net.model.nodes, own.name: replace(own, states=tuple(states), bins=bins)}
             net = Network(replace(net.model, nodes=nodes), net.engine.budget)
+        elif not set(own.states) <= set(states):
+            raise QueryError(f"a refitted network has other states for {quote(name)}")
         found = net.predict(cases, name, unknown=unknown)
         self._probabilities[rows] = found.reindex(columns=states, fill_value=0.0)
         if self._numbers is not None:

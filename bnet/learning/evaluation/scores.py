@@ -12,7 +12,7 @@ from bnet.support.arrays import Array
 from bnet.support.text import printable
 
 _BANDS = 10  # of predicted probability, in the calibration table
-_MOST_BINS = 12  # of a numeric target, past which its table of confusion is too wide to print
+_MOST_BINS = 8  # of a numeric target, past which its table of confusion is too wide to print
 
 
 @dataclass(frozen=True)

@@ -245,3 +245,5 @@ def test_a_gaussian_network_is_learned_again_in_each_fold():
     assert 0.46 < unseen.r2 < seen.r2
     assert unseen.coverage == pytest.approx(0.95, abs=0.03)
     assert bnet.evaluate(bnet.loads(net.dumps()), frame, "target", folds=5).r2 == unseen.r2
+    binned = bnet.evaluate(bnet.learn(frame, bins="cut"), frame, "target", folds=5)
+    assert 0 < binned.r2 < unseen.r2
