@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -118,7 +118,7 @@ def _stages(size: int, reach: int, findings: int) -> list[float]:
 
 def growth() -> Rows:
     small, large = _SIZES
-    shapes = {
+    shapes: dict[str, Callable[[int], tuple[int, int]]] = {
         "parents among the 20 before, a tenth observed": lambda size: (_REACH, size // 10),
         "parents anywhere before, ten observed": lambda size: (size, 10),
         "parents anywhere before, a tenth observed": lambda size: (size, size // 10),

@@ -21,7 +21,7 @@ constexpr double kAgreement = 1e-10;  // likewise, for numbers that an exact equ
 constexpr double kEpsilon = 0x1p-52;
 constexpr double kMostMagnified = 1e6;  // so that rounding moves no unknown by much over 1e-10 sds
 constexpr double kFarPast = 1e3;        // times the size of the numbers that were given
-constexpr double kMostLost = 1e-5;      // the share of an answer or its sd that may be rounding
+constexpr double kMostLost = 1e-8;      // the share of an answer or its sd that may be rounding
 // Items with the same case and the same blanks share their rotations, up to so many at a time.
 constexpr int64_t kMostTogether = 256, kMostConstants = 1 << 22;
 

@@ -120,7 +120,7 @@ def test_exact_growth_against_level_findings_is_right_or_refused(steps, added, i
     except TooLarge:
         assert steps > 200
     else:
-        assert found.means[0] == pytest.approx(fixed + last * shares, abs=1e-4)
+        assert found.means[0] == pytest.approx(fixed + last * shares, abs=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(12))
