@@ -110,7 +110,8 @@ class EM(NamedTuple):
         for name in self.priors:
             kind = model.nodes[name].kind
             own, change = np.split(change, [kind.parameters.size])
-            kinds[name] = kind.moved(own.reshape(kind.parameters.shape))
+            if own.any():
+                kinds[name] = kind.moved(own.reshape(kind.parameters.shape))
         return model.with_kinds(kinds)
 
     def _iterate(self, model: Model) -> _Iteration:

@@ -217,7 +217,7 @@ def fit_frame(
         check_order(frame, columns.values(), sequence_ids)
 
     # Complete the structure with what the data has.
-    given = with_regressions(completed(given, row_model, columns, rows, weights), free, fixed)
+    given = with_regressions(completed(given, row_model, columns, frame, weights), free, fixed)
     held = _held_fixed(given, fixed)  # again, as a kind may have waited for its parents' states
     names = [name for name in given.model.nodes if name not in held]
     model = _with_densities_as_tables(given, names).with_training(weighted_by=label)

@@ -26,31 +26,35 @@ Places = Mapping[str, list[int]]  # the positions of each node's columns
 
 
 def completed(
-    given: Structure, model: Model, columns: Mapping[int, int], rows: Partitions, weights: Any
+    given: Structure, model: Model, columns: Mapping[int, int], frame: Any, weights: Any
 ) -> Structure:
     """Return the structure built in full. `model` has the variables that one row holds."""
     if not given.open:
         return given
     places = {n: [columns[v] for v in model.copies[n] if v in columns] for n in model.nodes}
-    pieces = rows.collect(partial(_sample, _SAMPLE_ROWS // len(rows.pieces) + 1, weights))
-    sample = pd.concat([own for own, _ in pieces])
-    keys = _measurements(given, places, sample, np.concatenate([own for _, own in pieces]))
+    is_ordered = [isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes]
+    ordered = {name for name in given.open if all(is_ordered[p] for p in places[name])}
+    rows, keys = Partitions.of(frame), {}
+    if names := [n for n in given.open if places[n] and (n in given.families or n not in ordered)]:
+        samples, cases = zip(
+            *rows.collect(partial(_sample, len(rows.pieces), weights)), strict=True
+        )
+        keys = _measurements(given, names, places, pd.concat(samples), np.concatenate(cases))
 
     places = {name: places[name] for name in given.open - keys.keys() - given.families.keys()}
     found = rows.collect(partial(_distinct_by_node, places)) if places else []
-    for name, positions in places.items():
-        ordered = all(isinstance(sample.dtypes.iloc[p], pd.CategoricalDtype) for p in positions)
-        if states := states_of(name, (v for piece in found for v in piece[name]), ordered):
+    for name in places:
+        if states := states_of(name, (v for piece in found for v in piece[name]), name in ordered):
             keys[name] = {"states": states}
     return given.with_keys(keys)
 
 
 def _measurements(
-    given: Structure, places: Places, sample: pd.DataFrame, weights: Array
+    given: Structure, names: list[str], places: Places, sample: pd.DataFrame, weights: Array
 ) -> dict[str, dict[str, Any]]:
-    """Return a `range`, or a `distribution` that stands in, for each open node that is measured."""
+    """Return a `range`, or a `distribution` that stands in, for each node that is measured."""
     model, measured, keys = given.model, {}, dict[str, dict[str, Any]]()
-    for name in filter(places.get, given.open):
+    for name in names:
         column = pd.concat([sample.iloc[:, position].infer_objects() for position in places[name]])
         values = distinct(column)
         is_amount = is_measured(column, values, "auto", is_target=False) and not is_code(values)
@@ -76,8 +80,9 @@ def _measurements(
     return keys
 
 
-def _sample(most: int, weights: Any, frame: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
-    """Return some rows, and their weights."""
+def _sample(partitions: int, weights: Any, frame: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
+    """Return one partition's share of the sample, and those rows' weights."""
+    most = _SAMPLE_ROWS // partitions + 1
     cases = np.ones(len(frame)) if weights is None else row_weights(frame, weights)
     if len(kept := np.flatnonzero(cases)) <= most:
         return frame.iloc[kept], cases[kept]

@@ -16,6 +16,7 @@ from bnet.model.training.counts import Counts, pack, unpack
 from bnet.support.arrays import Array
 
 NO_CASES = 1e-9  # a group with fewer expected cases than this has none
+_BLOCK_ENTRIES = 2**16  # QR is several times as fast on blocks of rows that fit in the cache
 _ROUNDING = 1e-14  # a spread that is under this share of the numbers' size is their rounding alone
 # An exact relation gets an sd of at least this share of the node's spread, so that later numbers
 # that are rounded a little are not taken as impossible.
@@ -48,7 +49,9 @@ class Scatter:
                 origin = numbers[weight.argmax()]  # so that the sum keeps the last digits
                 mean = weight @ (numbers := numbers - origin) / cases
                 found.cases[group], found.means[group] = cases, origin + mean
-                found.roots[group] = _root((numbers - mean) * np.sqrt(weight)[:, None])
+                weighted = (numbers - mean) * np.sqrt(weight)[:, None]
+                blocks = np.array_split(weighted, weighted.size // _BLOCK_ENTRIES + 1)
+                found.roots[group] = _root(*(map(_root, blocks) if blocks[1:] else blocks))
         return found
 
     @staticmethod
