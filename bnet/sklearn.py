@@ -431,7 +431,7 @@ class BayesNetRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         >>> regressor = bnet.sklearn.BayesNetRegressor().fit(cases[["Gain"]], cases["You"])
         >>> means, sds = regressor.predict(cases[["Gain"]], return_std=True)
         >>> round(float(sds[0]), 1)
-        0.7
+        1.0
         """
         check_is_fitted(self)
         found = self._answers(self._frame(X, reset=False), summary=True)

@@ -1,16 +1,16 @@
 # You usually run five kilometres in 25 minutes, and today you took 22. Has your
-# training paid off? A kind day makes everyone faster, and once in fifty races a
+# training paid off? Times vary from day to day, and once in fifty races a
 # marshal puts the turning cone in the wrong place, so that the course is short.
 #
 # Two things are surprising. A friend's good time is bad news for you, since it
-# explains yours away. And a time that is better still is worse news: 22 minutes
-# suggests that you have gained a minute and a half, but 20 only half a minute.
+# explains yours away. And a time can be too good: 22 minutes suggests that you
+# have gained nearly two minutes, but 19 only a minute and a quarter.
 #
 # The figures are made up for this example. All are in minutes.
 #
 #   bnet summary race Gain -e You=22
-#   bnet summary race Gain -e You=22 -e Friend=27
-#   bnet summary race Gain -e You=20
+#   bnet summary race Gain -e You=22 -e Friend=26
+#   bnet summary race Gain -e You=19
 bnet: 2
 name: A personal best
 description: Are you fitter, or was the course short? Made-up figures.
@@ -20,23 +20,22 @@ nodes:
     states: [short, full]
     table: {short: 2%}
 
-  Help:
-    description: What the day and the course take off everyone's time.
-    parents: [Course]
-    distribution:
-      short: normal(4, 1)
-      full: normal(0, 0.5)
-
   Gain:
     description: What your training has taken off your time.
-    distribution: normal(0, 1)
+    distribution: normal(0, 1.5)
 
   You:
-    distribution: normal(25 - Gain - Help, 0.5)
+    parents: [Course]
+    distribution:
+      short: normal(20 - Gain, 1.5)
+      full: normal(25 - Gain, 1)
 
   Friend:
-    description: The time of a friend who never trains, and usually takes 30 minutes.
-    distribution: normal(30 - Help, 0.5)
+    description: The time of a friend who never trains.
+    parents: [Course]
+    distribution:
+      short: normal(25, 1.5)
+      full: normal(30, 1)
 
   Fitter:
     description: Whether you have gained more than a minute.
@@ -50,24 +49,19 @@ queries:
   You ran 22 minutes. Are you fitter?:
     target: Fitter
     evidence: {You: 22}
-    expect: {yes: 0.761374}
+    expect: {yes: 0.865120}
 
   Your friend was no faster than usual:
     target: Fitter
     evidence: {You: 22, Friend: 30}
-    expect: {yes: 0.988165}
+    expect: {yes: 0.902119}
 
-  Your friend was three minutes faster too:
+  Your friend set a personal best too:
     target: Fitter
-    evidence: {You: 22, Friend: 27}
-    expect: {yes: 0.024115}
+    evidence: {You: 22, Friend: 26}
+    expect: {yes: 0.041849}
 
   Then was the course short?:
     target: Course
-    evidence: {You: 22, Friend: 27}
-    expect: {short: 0.993490}
-
-  You ran 20 minutes, which is too good to be true:
-    target: Fitter
-    evidence: {You: 20}
-    expect: {yes: 0.241689}
+    evidence: {You: 22, Friend: 26}
+    expect: {short: 0.986046}
