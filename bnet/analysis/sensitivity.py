@@ -11,6 +11,7 @@ import pandas as pd
 
 from bnet import methods
 from bnet.errors import QueryError
+from bnet.inference import Backend
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_state, find_variable
 from bnet.model.evidence.values import Given
@@ -99,7 +100,8 @@ def sensitivity(
     """
     known = resolve(net.model, evidence, likelihood, do)
     frame = by_entry(net, target, state, known, labelled_tables(net.model))
-    method = methods.of_question(net.engine, [find_variable(net.model, target)], known)
+    variables = [find_variable(net.model, target)]
+    method = methods.of_question(net.engine, variables, known, Backend.gradient)
     return methods.record(frame.drop(columns=POSITION), method)
 
 

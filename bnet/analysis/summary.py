@@ -8,6 +8,7 @@ import pandas as pd
 
 from bnet import methods
 from bnet.errors import QueryError
+from bnet.inference import Backend
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import check_numeric, find_variable
 from bnet.model.evidence.values import Given
@@ -73,4 +74,5 @@ def summary(
     known = resolve(net.model, evidence, likelihood, do)
     figures = net.engine.summarize(variable, known, level).summary
     result = net.labels.summary(variable, figures)
-    return methods.record(result, methods.of_question(net.engine, [variable], known))
+    method = methods.of_question(net.engine, [variable], known, Backend.summarize)
+    return methods.record(result, method)

@@ -7,24 +7,30 @@ from concurrent.futures import ThreadPoolExecutor
 from ctypes import c_uint64
 from dataclasses import replace
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bnet import core, methods
 from bnet.errors import QueryError
-from bnet.inference import Budget, Cases, make_engine
+from bnet.inference import Budget, Cases, Engine, make_engine
+from bnet.model.domains.histogram import Summary
 from bnet.model.evidence.findings import Evidence, resolve
-from bnet.model.evidence.lookup import counts_of, find_variable
+from bnet.model.evidence.lookup import check_numeric, counts_of, find_variable
 from bnet.model.evidence.values import Given
+from bnet.model.kinds.logistic import Logistic
+from bnet.model.kinds.regression import Regression
 from bnet.model.kinds.table import Tabular
 from bnet.model.kinds.uniform_root import UniformRoot
+from bnet.model.linear import MOST_CASES
 from bnet.model.node import Node
 from bnet.model.tables import computed_table
 from bnet.model.training.counts import Counts, by_part
+from bnet.model.training.estimates import fitted_regression
 from bnet.network import Network
 from bnet.support import arguments
-from bnet.support.arrays import Array
+from bnet.support.arrays import Array, Generator
 from bnet.support.progress import progress
 from bnet.support.text import listing
 
@@ -32,6 +38,27 @@ _BLOCK_ENTRIES = 2**20  # drawn at a time: a larger block takes fewer calls, and
 _SHARING_DRAWS = 128  # on one set of cells: with more, an elimination often outgrows its memory
 _TAIL_DRAWS = 20  # that must fall beyond each end of the interval, for that end to be steady
 _ROUNDING = 1e-12  # the relative difference within which two draws give the same answer
+
+
+class _Question(NamedTuple):
+    """What is asked of every draw, with the regressions that are to be drawn for it."""
+
+    target: int
+    known: Evidence
+    summary: bool
+    budget: Budget
+    regressions: dict[str, Regression | Logistic]
+    rng: Generator
+
+    def on_draws(self, tables: dict[str, Node], draw: Node | None) -> tuple[Engine, Evidence]:
+        """Return the network with these tables and drawn regressions, and the evidence for it."""
+        model, added = self.known.model, {draw.name: draw} if draw else {}
+        nodes = {**model.nodes, **tables, **added}
+        for name, kind in self.regressions.items():
+            law = kind.drawn(model.training.counts[name], self.rng, draw)
+            nodes[name] = replace(nodes[name], parents=(*nodes[name].parents, *added), kind=law)
+        model = replace(model, nodes=nodes)
+        return make_engine(model, self.budget), replace(self.known, model=model)
 
 
 def uncertainty(
@@ -42,13 +69,14 @@ def uncertainty(
     *,
     likelihood: Given = None,
     do: Given = None,
+    summary: bool = False,
     draws: int = 4000,
     seed: arguments.Seed = 0,
 ) -> pd.DataFrame:
-    """Return how sure a posterior is, given the cases that the tables were fitted to.
+    """Return how sure a posterior is, given the cases that the network was fitted to.
 
-    The tables are drawn from their Dirichlet posteriors, and the question is asked of each draw.
-    The links and bins are taken to be right, and so is any table that has no counts.
+    The tables and the regressions are drawn from their posteriors, and the question is asked of
+    each draw. The links and bins are taken to be right, and so is any node that has no counts.
 
     Parameters
     ----------
@@ -64,6 +92,9 @@ def uncertainty(
         Soft evidence: for a variable, a weight for each of its states.
     do : mapping, optional
         Interventions: for a variable, the state or number that it is set to.
+    summary : bool, default False
+        Whether the rows are a numeric target's mean, sd, median and 95% interval, as
+        `bnet.analysis.summary` gives them, in place of its bins.
     draws : int, default 4000
         How many times to draw the tables. At least 20 draws must fall beyond each end of the
         interval, so a level of 0.95 takes 800 or more.
@@ -102,6 +133,8 @@ def uncertainty(
     """
     model, variable = net.model, find_variable(net.model, target)
     known, rng = resolve(model, evidence, likelihood, do), arguments.generator(seed)
+    if summary:
+        check_numeric(model, variable)
     level = arguments.finite("level", level)
     if not 0 < level < 1:
         raise QueryError(f"level must be between 0 and 1, such as 0.95, and is {level:g}")
@@ -111,16 +144,20 @@ def uncertainty(
     names = _relevant_nodes(variable, known)
     counts = counts_of(model, names)
     net.engine.posterior([variable], known)  # which may refuse the question
-    alphas = {model.nodes[name]: _dirichlet(model.nodes[name], counts[name]) for name in counts}
+    regressions = {name: kind for name in counts if (kind := fitted_regression(model, name))}
+    tables = [model.nodes[name] for name in counts if name not in regressions]
+    alphas = {node: _dirichlet(node, counts[node.name]) for node in tables}
+    question = _Question(variable, known, summary, net.engine.budget, regressions, rng)
     method = methods.of_question(net.engine, [variable], known)
     ask = _ask_in_turn
     # Policies and a noisy-MAX's factors must be worked out anew for each draw.
     is_plain = not model.decisions and all(isinstance(n.kind, Tabular) for n in alphas)
     if is_plain and method != methods.TABLES:
-        ask = _ask_on_shared_cells
+        ask = _ask_on_shared_cells if method == methods.CELLS else _ask_together
     elif is_plain and not model.has_many_copies:
         alphas, ask = _requisite_rows(variable, known.expanded(), alphas), _ask_together
-    block = max(_BLOCK_ENTRIES // (1 + sum(alpha.size for alpha in alphas.values())), 1)
+    block = _BLOCK_ENTRIES // (1 + sum(alpha.size for alpha in alphas.values()))
+    block = max(min([block, *(MOST_CASES // k.design.cases for k in regressions.values())]), 1)
     answers = []
     threads = ThreadPoolExecutor(net.engine.budget.threads_to_use())
     with threads, progress("Drawing tables", draws) as advance:
@@ -130,11 +167,12 @@ def uncertainty(
             seeds = rng.integers(2**63, size=len(alphas)).tolist()
             rows = threads.map(_draw_rows, alphas.values(), repeat(size), seeds)
             drawn = dict(zip(alphas, rows, strict=True))
-            for posteriors in ask(net.engine.budget, variable, known, drawn, size):
+            for posteriors in ask(question, drawn, size):
                 answers.append(posteriors)
                 advance(len(posteriors))
     found = np.concatenate(answers)
-    exact = [name for name in names if name not in counts and model.nodes[name].kind.parts]
+    typed = {name: model.nodes[name].kind for name in names if name not in counts}
+    exact = [name for name, k in typed.items() if k.parts or (k.law and k.key != "value")]
     is_decision = model.node_of[variable].name in model.decisions
     may_be_constant = is_decision or variable in known.observed | known.forced
     if exact and not may_be_constant and np.allclose(found, found[0], rtol=_ROUNDING, atol=0):
@@ -143,7 +181,8 @@ def uncertainty(
         )
     lower, upper = np.quantile(found, [(1 - level) / 2, (1 + level) / 2], axis=0)
     columns = {"mean": np.mean(found, axis=0), "lower": lower, "upper": upper}
-    table = pd.DataFrame(columns, net.labels.index(variable))
+    figures = pd.Index(Summary._fields, name=model.variables[variable])
+    table = pd.DataFrame(columns, figures if summary else net.labels.index(variable))
     table.attrs["exact"] = exact
     return methods.record(table, method)
 
@@ -211,34 +250,33 @@ def _draw_rows(alpha: Array, count: int, seed: int) -> Array:
     return rows
 
 
-def _ask_together(
-    budget: Budget, target: int, known: Evidence, drawn: dict[Node, Array], count: int
-) -> Iterator[Array]:
-    """Yield all the draws' posteriors, from one network in which the draw is a parent of each."""
+def _ask_together(question: _Question, drawn: dict[Node, Array], count: int) -> Iterator[Array]:
+    """Yield all the draws' answers, from one network in which the draw is a parent of each."""
     draw = Node("", ("",) * count, (), UniformRoot(count))  # no other node can have that name
     nodes = {n.name: _with_rows(replace(n, parents=("", *n.parents)), r) for n, r in drawn.items()}
-    model = replace(known.model, nodes={**known.model.nodes, **nodes, draw.name: draw})
-    cases = Cases({model.copies[draw.name][0]: np.arange(count)}, count)
-    yield make_engine(model, budget).score(target, cases, replace(known, model=model))
+    engine, known = question.on_draws(nodes, draw)
+    cases = Cases({known.model.copies[draw.name][0]: np.arange(count)}, count)
+    yield (engine.summaries if question.summary else engine.score)(question.target, cases, known)
 
 
 def _ask_on_shared_cells(
-    budget: Budget, target: int, known: Evidence, drawn: dict[Node, Array], count: int
+    question: _Question, drawn: dict[Node, Array], count: int
 ) -> Iterator[Array]:
-    """Yield the draws' posteriors, from cells that are refined until each of them is accurate."""
+    """Yield the draws' answers, from cells that are refined until each of them is accurate."""
     for part in np.array_split(np.arange(count), (count - 1) // _SHARING_DRAWS + 1):
         tables = {node: rows[part] for node, rows in drawn.items()}
-        yield from _ask_together(budget, target, known, tables, len(part))
+        yield from _ask_together(question, tables, len(part))
 
 
-def _ask_in_turn(
-    budget: Budget, target: int, known: Evidence, drawn: dict[Node, Array], count: int
-) -> Iterator[Array]:
-    """Yield each draw's posterior as a row, from a network of its own."""
+def _ask_in_turn(question: _Question, drawn: dict[Node, Array], count: int) -> Iterator[Array]:
+    """Yield each draw's answer as a row, from a network of its own."""
     for index in range(count):
         nodes = {node.name: _with_rows(node, rows[[index]]) for node, rows in drawn.items()}
-        model = replace(known.model, nodes={**known.model.nodes, **nodes})
-        yield make_engine(model, budget).posterior([target], replace(known, model=model))[None]
+        engine, known = question.on_draws(nodes, None)
+        if question.summary:
+            yield np.array([engine.summarize(question.target, known).summary])
+        else:
+            yield engine.posterior([question.target], known)[None]
 
 
 def _with_rows(node: Node, rows: Array) -> Node:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import typer
 
+from bnet import methods
 from bnet.cli import output
 from bnet.inference import Backend, Engine, summarize_if_possible
 from bnet.model.accuracy import RAREST, is_relative, reading
@@ -23,6 +24,7 @@ from bnet.support.text import counted, decimal, probability
 
 _MOST_BARS = 20  # of a numeric node; past this, neighbouring bins share one
 _TINY = 1e-4  # below this, a probability that is good to a relative error gets two digits
+_EXACT_SUMMARY = 5e-6  # the accuracy that gives an sd five digits, and the other figures its places
 ALMOST_ONE = 1 - 1e-12  # shown in place of a float that rounds to 1 while other states are possible
 
 
@@ -52,7 +54,8 @@ def print_distribution(
         empty_below = 0.0
     bins = nodes[0].bins if len(nodes) == 1 else None
     if bins and (profile := summarize_if_possible(engine, targets[0], known)):
-        typer.echo(f"  {', '.join(profile.summary.phrases(engine.budget.accuracy))}")
+        digits = summary_accuracy(engine, engine.method(targets, known, Backend.summarize))
+        typer.echo(f"  {', '.join(profile.summary.phrases(digits))}")
     elif bins:
         typer.echo("  no mean and sd: bnet summary says why")
     if bins and not (notes or bins.labels or bins.named):
@@ -99,6 +102,11 @@ def _merged_bins(bins: Bins, values: Array, empty_below: float) -> list[_Line]:
         _Line([name], sum(values[start:end].tolist()), end - start)
         for name, start, end in zip(names, starts, ends, strict=True)
     ]
+
+
+def summary_accuracy(engine: Engine, method: str) -> float:
+    """Return the accuracy to which a summary from this method is shown."""
+    return _EXACT_SUMMARY if method == methods.GAUSSIAN else engine.budget.accuracy
 
 
 def probability_formatter(

@@ -85,17 +85,18 @@ def test_the_seed_alone_decides_the_draws(net):
 
 
 @pytest.mark.parametrize("reading", [-4, 1, 2.5])
-def test_draws_that_share_their_cells_agree_with_the_same_draws_on_tables(reading):
+@pytest.mark.parametrize(("mean", "method"), [("max(Level, -99)", "cells"), ("Level", "gaussian")])
+def test_draws_with_quantities_agree_with_the_same_draws_on_tables(reading, mean, method):
     """The reading is a likelihood for the group, which is known in closed form."""
     group = {"Group": {"states": ["a", "b"]}}
     level = {"parents": ["Group"], "distribution": {"a": "normal(0, 1)", "b": "normal(2, 1)"}}
-    quantities = {"Level": level, "Reading": {"distribution": "normal(Level, 1)"}}
+    quantities = {"Level": level, "Reading": {"distribution": f"normal({mean}, 1)"}}
     cases = pd.DataFrame({"Group": list("aaaab")})
     net, plain = (bnet.fit({"nodes": nodes}, cases) for nodes in (group | quantities, group))
     weights = np.exp(-((reading - np.array([0, 2])) ** 2) / 4)
     found = uncertainty(net, "Group", {"Reading": reading}, draws=800)
     expected = uncertainty(plain, "Group", likelihood={"Group": weights.tolist()}, draws=800)
-    assert found.attrs["method"] == "cells"
+    assert found.attrs["method"] == method
     assert found.to_numpy() == pytest.approx(expected.to_numpy(), rel=0.002)
 
 

@@ -10,11 +10,12 @@ import pandas as pd
 import typer
 
 import bnet
+from bnet import methods
 from bnet.analysis.sensitivity import sort_by_elasticity
 from bnet.cli import options, output
 from bnet.cli.evidence_syntax import Pairs, assignments
 from bnet.cli.options import Setup, with_setup
-from bnet.cli.posteriors import probability_formatter
+from bnet.cli.posteriors import probability_formatter, summary_accuracy
 from bnet.errors import QueryError
 from bnet.expressions.exact import ExpressionError
 from bnet.expressions.parsing import Expression
@@ -49,7 +50,7 @@ def explain(
         notes = output.notes(table)
         output.print_json({"table": table.to_dict("index"), **notes, "frequencies": words})
         return
-    show = _formatter(setup, target)
+    show = _formatter(setup, target, table)
     if table.attrs.get("density"):
         output.print_frame(_as_densities(table, "likelihood", "joint"), show=show)
         typer.echo(f"\nDensity of the evidence = {decimal(table.attrs['probability'], 3)}")
@@ -86,7 +87,7 @@ def trace(
         output.print_json([{"step": step, "posterior": row} for step, row in rows])
     else:
         shown = _summarised(setup, frame).set_axis(steps).rename_axis(str(frame.columns.name))
-        output.print_frame(shown, show=_formatter(setup, target))
+        output.print_frame(shown, show=_formatter(setup, target, frame))
 
 
 @with_setup
@@ -109,7 +110,7 @@ def impact(
     if as_json:
         output.print_json({**notes, "findings": frame.to_dict("index")})
         return
-    accuracy = setup.accuracy([target])
+    accuracy = _accuracy(setup, frame)
     show = partial(reading, accuracy=accuracy, relative=False) if accuracy else None
     prior, posterior = map(show or partial(decimal, digits=4), (notes["prior"], notes["posterior"]))
     output.heading(f"P({notes['target']}={notes['state']}) goes from {prior} to {posterior}")
@@ -183,7 +184,7 @@ def sensitivity(
     if as_json:
         output.print_json(frame.to_dict("records"))
         return
-    if setup.accuracy([target]):
+    if _accuracy(setup, frame):
         for column in ("derivative", "elasticity"):
             frame[column] = [decimal(value, 2) for value in frame[column]]
     # A value just short of 1 gets more digits, so that it does not read as 1.
@@ -231,7 +232,7 @@ def sweep(
     elif is_decision:
         output.print_frame(frame, show=output.within(frame.attrs["error"]))
     else:
-        output.print_frame(_summarised(setup, frame), show=_formatter(setup, target))
+        output.print_frame(_summarised(setup, frame), show=_formatter(setup, target, frame))
 
 
 @with_setup
@@ -253,8 +254,9 @@ def summary(
     if as_json:
         output.print_json(figures.to_dict())
     else:
-        accuracy = setup.accuracy([target])
-        readings = Summary(*figures).readings(accuracy) if accuracy else figures
+        method = figures.attrs["method"]
+        accuracy = summary_accuracy(setup.net.engine, method)
+        readings = figures if method == methods.TABLES else Summary(*figures).readings(accuracy)
         output.print_frame(pd.DataFrame({figures.name: readings}, figures.index))
 
 
@@ -284,6 +286,9 @@ def uncertainty(
     level: Annotated[
         float, options.number_option(metavar="P", help="Of the credible interval.")
     ] = 0.95,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Of a number's mean, sd and interval, not its bins.")
+    ] = False,
     draws: Annotated[int, typer.Option(min=1, help="How many times to draw the tables.")] = 4000,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -295,25 +300,33 @@ def uncertainty(
       bnet uncertainty fitted.yaml Spam -e Links=many
     """
     table = bnet.analysis.uncertainty(
-        setup.net, target, **setup.known, level=level, draws=draws, seed=seed
+        setup.net, target, **setup.known, level=level, summary=summary, draws=draws, seed=seed
     )
     if as_json:
         output.print_json({**table.to_dict(), "level": level, **output.notes(table)})
         return
-    output.print_frame(table, show=partial(decimal, digits=3))
+    # A number may be far larger than its interval is wide, and the ends are good to 1% of that.
+    rounded = output.within((table["upper"] - table["lower"]).min() / 100) if summary else None
+    output.print_frame(table, show=rounded or partial(decimal, digits=3))
     percent = decimal(100 * level)
     typer.echo(f"\nA {percent}% credible interval, from {draws:,} draws of the tables.")
     if exact := table.attrs["exact"]:
         typer.echo(f"Taken as exact, having no counts: {listing(exact)}")
 
 
-def _formatter(setup: Setup, target: str) -> Callable[[Any], str] | None:
-    return probability_formatter(setup.net, setup.accuracy([target]), target)
+def _accuracy(setup: Setup, result: pd.DataFrame) -> float | None:
+    """Return the accuracy of a result, or None if it is exact."""
+    return setup.net.engine.budget.accuracy if result.attrs["method"] == methods.CELLS else None
+
+
+def _formatter(setup: Setup, target: str, result: pd.DataFrame) -> Callable[[Any], str] | None:
+    return probability_formatter(setup.net, _accuracy(setup, result), target)
 
 
 def _summarised(setup: Setup, frame: pd.DataFrame) -> pd.DataFrame:
     """Return each row's summary in place of its bins, if the frame has summaries to give."""
     if (figures := summaries(frame)) is None:
         return frame
-    rows = (Summary(*row).readings(setup.net.engine.budget.accuracy) for row in figures.to_numpy())
+    accuracy = summary_accuracy(setup.net.engine, frame.attrs["method"])
+    rows = (Summary(*row).readings(accuracy) for row in figures.to_numpy())
     return pd.DataFrame(rows, figures.index, figures.columns)

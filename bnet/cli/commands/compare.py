@@ -12,7 +12,7 @@ import typer
 
 import bnet
 from bnet.cli import options, output
-from bnet.cli.posteriors import ALMOST_ONE
+from bnet.cli.posteriors import ALMOST_ONE, summary_accuracy
 from bnet.model.accuracy import is_relative, reading
 from bnet.model.copies import copy_of
 from bnet.model.domains.histogram import Summary
@@ -66,7 +66,8 @@ def _rows(net: Network, table: pd.DataFrame) -> list[list[str]]:
         elif not summaries:
             columns.append(_readings(net, table, str(name)))
         else:
-            figures, accuracy = summaries[name], net.engine.budget.accuracy
+            figures = summaries[name]
+            accuracy = summary_accuracy(net.engine, table.attrs["method"])
             columns.append(figures.readings(accuracy) if figures else ["none"] * len(labels))
     return [[f"  {label}", *cells] for label, *cells in zip(labels, *columns, strict=True)]
 

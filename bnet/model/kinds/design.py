@@ -71,6 +71,20 @@ class Design(NamedTuple):
             numeric=[parent for parent in self.numeric if not parent.is_previous],
         )
 
+    def with_draws(self, draw: Node | None) -> Design:
+        """Return the design with any node that numbers some draws as the last of its `parents`.
+
+        It is the slowest of the discrete parents, so each draw has all the cases in turn.
+        """
+        if draw is None:
+            return self
+        discrete, numeric = (
+            [parent._replace(position=parent.position + parent.is_previous) for parent in own]
+            for own in (self.discrete, self.numeric)
+        )
+        added = Parent(len(self.node.parents), draw, False)
+        return self._replace(discrete=[added, *discrete], numeric=numeric)
+
     @property
     def family(self) -> list[Node]:
         """The numeric parents, and then the node."""

@@ -21,6 +21,7 @@ from bnet.model.kinds.design import Design, readable
 from bnet.model.kinds.formula import Formula
 from bnet.model.kinds.table import case_labels, nest_by
 from bnet.model.linear import is_in_logs
+from bnet.model.node import Node
 from bnet.model.spelling import spell_line
 from bnet.model.training.counts import Counts, unpack
 from bnet.model.training.scatter import by_group
@@ -114,13 +115,15 @@ class Logistic(Formula):
         logs = [each.log_likelihood(inputs, np.arange(len(self.states))) for each in (law, found)]
         return found if np.allclose(logs[0], logs[1], rtol=0, atol=_SAME) else None
 
-    def drawn(self, counts: Counts, rng: np.random.Generator) -> Logistic:
+    def drawn(self, counts: Counts, rng: np.random.Generator, draw: Node | None = None) -> Logistic:
         """Return the law with coefficients from their posterior, by Laplace's approximation."""
         upper, size = unpack(counts.regression["curvature"]), self.coefficients.shape[1]
         prior = prior_precision(self.coefficients)[:, None] * np.eye(size)
         root = np.linalg.cholesky((upper + prior).swapaxes(1, 2)).swapaxes(1, 2)
-        noise = np.linalg.solve(root, rng.standard_normal((len(root), size, 1)))
-        return Logistic.of(self.design, self.coefficients + noise[..., 0])
+        count = len(draw.states) if draw else 1
+        noise = np.linalg.solve(root, rng.standard_normal((len(root), size, count)))
+        coefficients = np.concatenate(self.coefficients + np.moveaxis(noise, -1, 0))
+        return Logistic.of(self.design.with_draws(draw), coefficients)
 
 
 def _lines(design: Design, coefficients: Array) -> Array:

@@ -20,6 +20,7 @@ from bnet.model.kinds.distribution import Distribution
 from bnet.model.kinds.table import case_labels
 from bnet.model.linear import is_in_logs, linear_gaussian
 from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.spelling import describe_linear
 from bnet.model.tables import flat_index
 from bnet.model.training.counts import Counts, unpack
@@ -218,24 +219,36 @@ class Regression(Distribution):
         return np.column_stack([level / sds, spread, tilt / sds])
 
     def moved(self, change: Array) -> Regression:
+        return self.with_numbers(self._numbers_after(change))
+
+    def _numbers_after(self, change: Array) -> Array:
+        """Return the parameters after a change, or after each of several."""
         assert self.estimate
         sds = self.numbers[:, [1]]
-        slopes = sds * np.einsum("gij,gj->gi", self.estimate.inverses, change[:, 2:])
-        level = sds * change[:, [0]] - (slopes * self.estimate.means).sum(axis=1, keepdims=True)
-        spread = sds * np.expm1(change[:, [1]] / math.sqrt(2))
-        return self.with_numbers(self.numbers + np.column_stack([level, spread, slopes]))
+        slopes = sds * np.einsum("gij,...gj->...gi", self.estimate.inverses, change[..., 2:])
+        level = sds * change[..., [0]] - (slopes * self.estimate.means).sum(-1, keepdims=True)
+        spread = sds * np.expm1(change[..., [1]] / math.sqrt(2))
+        return np.asarray(self.numbers + np.concatenate([level, spread, slopes], axis=-1))
 
-    def drawn(self, counts: Counts, rng: np.random.Generator) -> Regression:
-        """Return the law with parameters from their posterior, which is normal-inverse-gamma."""
+    def drawn(
+        self, counts: Counts, rng: np.random.Generator, draw: Node | None = None
+    ) -> Regression:
+        """Return the law with parameters from their posterior, which is normal-inverse-gamma.
+
+        If there is a `draw`, it is one more parent, and each of its states has its own parameters.
+        """
         assert self.estimate
         cases, degrees = counts.cases[:, 0], self.estimate.degrees
         if counts.effective_sample_size is not None:
             cases = counts.effective_sample_size
             degrees = np.minimum(degrees, cases.clip(_FEWEST_DEGREES))
-        ratios = np.sqrt(degrees / rng.chisquare(degrees))
-        change = rng.normal(0, (ratios / np.sqrt(cases.clip(1)))[:, None], self.numbers.shape)
-        change[:, 1] = math.sqrt(2) * np.log(ratios)
-        return self.moved(change)
+        shape = len(draw.states) if draw else 1, *self.numbers.shape
+        ratios = np.sqrt(degrees / rng.chisquare(degrees, shape[:2]))
+        change = rng.normal(0, (ratios / np.sqrt(cases.clip(1)))[..., None], shape)
+        change[..., 1] = math.sqrt(2) * np.log(ratios)
+        steps = np.split(self._numbers_after(change), [-self.design.cases], axis=1)
+        numbers = np.concatenate([own.reshape(-1, shape[2]) for own in steps])
+        return Regression.of(self.design.with_draws(draw), numbers)
 
 
 def _steps(design: Design, numbers: Array) -> list[tuple[Design, Array]]:
