@@ -12,9 +12,14 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from bnet.errors import DataError
 from bnet.inference import BLANK
 from bnet.support.arrays import Array
+from bnet.support.text import decimal, quote
+
+IN_PERCENT = {"to": "inf%"}  # the range of a normal whose column has %. It says that 50% is 0.5.
 
 _DEFAULT_BINS = 4  # more bins keep more detail, but leave fewer cases for each table row
 _MAX_AUTOMATIC_BINS = 12  # that a target can call for, when no number is given
@@ -43,6 +48,18 @@ def choose_edges(
     top = -_roundest(-levels[-1] - margin, -levels[-1] - clearance)  # negated, to round upward
     edges = [*(_roundest(low, high) for low, high in gaps), top]
     return [edge + 0.0 for edge in edges]  # which turns -0.0 into 0.0
+
+
+def range_of(column: pd.Series[Any], edges: list[float], percent: bool) -> dict[str, Any]:
+    """Return the `range` of a column's bins. Its edges have a %, if the column was typed so."""
+    if percent and column.max() <= 1 < edges[1]:
+        raise DataError(
+            f"the column {quote(column.name)} holds percentages, so 50% is 0.5: give the edges of "
+            "its bins as such"
+        )
+    scale, unit = (100, "%") if percent else (1, "")
+    typed = [decimal(edge * scale, 15) + (unit if np.isfinite(edge) else "") for edge in edges]
+    return {"edges": typed, "outside": "nearest"}
 
 
 def _more_cuts(mass: Array, cuts: Collection[int], count: int) -> list[int]:

@@ -90,10 +90,12 @@ class Structure(NamedTuple):
                 if name not in keys:
                     cause = "the node has no values in the data, so it needs 'states'"
                     raise mistake(cause, name.line, name)
-                for key, part in keys[name].items():
-                    patches.append(Patch(("nodes", name, key), from_python(part)))
-                    if key == "distribution" and self.spec.node(name).previous:
-                        patches.append(Patch(("nodes", name, "first"), from_python(part)))
+                node, own = self.spec.node(name), dict(keys[name])
+                if node.previous and "distribution" in own:
+                    own["first"] = own["distribution"]
+                if "range" in node.given:
+                    own.pop("range", None)
+                patches += [Patch(("nodes", name, key), from_python(own[key])) for key in own]
             spec, laws = self.spec.patch(*patches), [n for n in keys if "distribution" in keys[n]]
             found = Structure.from_spec(spec, None, self.model.source.file, laws)
         return found._replace(budget=self.budget)

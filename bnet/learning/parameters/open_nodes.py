@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnet.learning.binning import choose_edges
+from bnet.cases import frames
+from bnet.learning.binning import IN_PERCENT, choose_edges, range_of
 from bnet.learning.columns import distinct, is_code, is_measured, states_of
 from bnet.learning.measurements import choose_distribution
 from bnet.learning.parameters.batches import Partitions
+from bnet.learning.parameters.regressions import nested_by
 from bnet.learning.weights import row_weights
 from bnet.model.model import Model
 from bnet.spec.structure import Structure
 from bnet.support.arrays import Array
-from bnet.support.text import decimal
 
 _SAMPLE_ROWS = 20_000  # enough to judge what a column is, and few enough to bring from Dask
 _NARROW = 1e-3  # of a column's range: a stand-in's sd, so that it fails no check that a fit passes
@@ -36,17 +37,23 @@ def completed(
     ordered = {name for name in given.open if all(is_ordered[p] for p in places[name])}
     rows, keys = Partitions.of(frame), {}
     if names := [n for n in given.open if places[n] and (n in given.families or n not in ordered)]:
-        samples, cases = zip(
-            *rows.collect(partial(_sample, len(rows.pieces), weights)), strict=True
-        )
+        pieces = rows.collect(partial(_sample, len(rows.pieces), weights))
+        samples, cases = zip(*pieces, strict=True)
         keys = _measurements(given, names, places, pd.concat(samples), np.concatenate(cases))
+    cut = {name for name in keys if "distribution" not in keys[name]}
 
     places = {name: places[name] for name in given.open - keys.keys() - given.families.keys()}
     found = rows.collect(partial(_distinct_by_node, places)) if places else []
     for name in places:
         if states := states_of(name, (v for piece in found for v in piece[name]), name in ordered):
             keys[name] = {"states": states}
-    return given.with_keys(keys)
+    given, kinds = given.with_keys(keys), {}
+    for node in (given.model.nodes[name] for name in given.bare):
+        sources = map(given.model.nodes.__getitem__, node.sources)
+        sizes = {i: len(each.states) for i, each in enumerate(sources) if each.name in cut}
+        if sizes and node.kind.law and node.kind.key == "distribution" and not node.kind.fitted:
+            kinds[node.name] = nested_by(node.kind.law, sizes)
+    return given._replace(model=given.model.with_kinds(kinds))
 
 
 def _measurements(
@@ -61,22 +68,30 @@ def _measurements(
         if is_amount or name in given.families:
             numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
             measured[name] = np.where(np.isfinite(numbers), numbers, np.nan)
-    # Children go first, since a table over bins needs bins for its parents too.
+    # A table needs bins for its parents, unless it can be a logistic regression. Children go first.
+    others = [model.nodes[name] for name in given.bare - measured.keys() - given.families.keys()]
+    binned = {
+        parent for node in others if node.bins or node.kind.previous for parent in node.sources
+    }
     for name in sorted(measured, key=model.depths.__getitem__, reverse=True):
         numbers, copies, family = measured[name], len(places[name]), given.families.get(name)
         cases = np.tile(weights, copies) / weights.mean().clip(max=1) if len(weights) else weights
-        if not family and not any("range" in keys.get(c, ()) for c in model.graph.children(name)):
+        if not family and name not in binned:
             groups = [p for n in model.nodes[name].parents if n not in measured for p in places[n]]
             states = [np.tile(pd.factorize(sample.iloc[:, p])[0], copies) for p in groups]
             family = choose_distribution(numbers, cases, states)
-        filled = numbers > (0 if family == "lognormal" else -np.inf)
+        column, filled = (
+            sample.iloc[:, places[name][0]],
+            numbers > (0 if family == "lognormal" else -np.inf),
+        )
+        percent = str(column.name) in map(str, sample.attrs.get(frames.PERCENTAGES, ()))
         if not family:
+            binned.update(model.nodes[name].sources)
             edges = choose_edges(numbers[filled], cases[filled], None)
-            keys[name] = {"range": {"edges": [decimal(e, 15) for e in edges], "outside": "nearest"}}
+            keys[name] = {"range": range_of(column, edges, percent)}
         elif len(own := np.log(numbers[filled]) if family == "lognormal" else numbers[filled]):
-            keys[name] = {
-                "distribution": f"{family}({np.median(own)}, {_NARROW * np.ptp(own) or 1})"
-            }
+            law = f"{family}({np.median(own)}, {_NARROW * np.ptp(own) or 1})"
+            keys[name] = {"distribution": law} | ({"range": IN_PERCENT} if percent else {})
     return keys
 
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from bnet.cases import frames
 from bnet.errors import DataError, QueryError
+from bnet.expressions import terms
 from bnet.inference import BLANK
 from bnet.learning.parameters.batches import Batch, Partitions
 from bnet.model.kinds.design import as_regressed
+from bnet.model.kinds.law import Law
 from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.regression import Regression
 from bnet.model.linear import is_in_logs
@@ -43,6 +46,13 @@ def with_regressions(
                 "normal or lognormal that is linear in its parents and is not rounded or truncated"
             )
     return given._replace(model=model.with_kinds(kinds))
+
+
+def nested_by(stand_in: Law, sizes: Mapping[int, int]) -> Law:
+    """Return a stand-in whose regression will take these parents by their bins, and not numbers."""
+    inputs, states = list(map(terms.variable, sizes)), list(sizes.values())
+    mean = terms.lookup([0] * math.prod(states), inputs, states)
+    return stand_in.with_terms([terms.ONE, mean, terms.ONE])
 
 
 def with_typical_numbers(model: Model, row_model: Model, batches: Partitions) -> Model:

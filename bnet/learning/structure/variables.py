@@ -12,10 +12,10 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.errors import BnetWarning, DataError, QueryError, TooLarge
-from bnet.expressions.terms import ONE, lookup, variable
 from bnet.inference import BLANK
-from bnet.learning.binning import choose_edges
+from bnet.learning.binning import IN_PERCENT, choose_edges, range_of
 from bnet.learning.columns import distinct, is_measured, states_of, why_unusable
+from bnet.learning.parameters.regressions import nested_by
 from bnet.learning.structure.dataset import Dataset, Edge
 from bnet.learning.structure.gaussians import DISTRIBUTIONS, settle_binnings
 from bnet.learning.weights import split_weights, weights_label
@@ -66,10 +66,9 @@ class Variables:
             )
         model, nodes = self.structure.model, {}
         for node, own, size, count in zip(model.node_of, parents, sizes, entries, strict=True):
-            if law := node.kind.law:  # a mean by case, so that a binned parent is taken by its bin
+            if law := node.kind.law:
                 tables = {i: sizes[v] for i, v in enumerate(own) if v not in self.dataset.numbers}
-                mean = lookup([0] * count, list(map(variable, tables)), list(tables.values()))
-                kind: Kind = law.with_terms([ONE, mean, ONE])
+                kind: Kind = nested_by(law, tables)
             else:
                 kind = Tabular(computed_table(np.full((count // size, size), 1 / size)))
             nodes[node.name] = replace(node, parents=tuple(names[v] for v in own), kind=kind)
@@ -111,11 +110,10 @@ def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variabl
     def definition(name: str, binning: Binning, classes: Array | None = None) -> dict[str, Any]:
         column, percent = columns[name], str(columns[name].name) in percentages
         if binning in DISTRIBUTIONS:  # this law stands in until it is fitted
-            unit = {"range": {"to": "inf%"}} if percent else {}  # which says that 50% is 0.5
+            unit = {"range": IN_PERCENT} if percent else {}
             return {"distribution": f"{binning}(0, 1)", **unit}
         if binning and (edges := _bin_edges(numbers[name], binning, weights, classes)):
-            typed = _edges_as_text(column, edges, percent)
-            return {"range": {"edges": typed, "outside": "nearest"}}
+            return {"range": range_of(column, edges, percent)}
         ordered = isinstance(column.dtype, pd.CategoricalDtype)
         return {"states": states_of(name, values[name], ordered, are_states=True)}
 
@@ -183,18 +181,6 @@ def _bin_edges(
     count = binning if isinstance(binning, int) else None
     classes = None if classes is None else classes[filled]
     return choose_edges(values[filled], weights[filled], count, classes)
-
-
-def _edges_as_text(column: pd.Series[Any], edges: list[float], percent: bool) -> list[str]:
-    """Return the edges as a file would have them: with %, if the column was typed so."""
-    if not percent:
-        return [decimal(edge, 15) for edge in edges]
-    if column.max() <= 1 < edges[1]:
-        raise DataError(
-            f"the column {quote(column.name)} holds percentages, so 50% is 0.5: give the edges of "
-            "its bins as such"
-        )
-    return [decimal(edge * 100, 15) + ("%" if np.isfinite(edge) else "") for edge in edges]
 
 
 def _encoded(model: Model, columns: dict[str, pd.Series[Any]], numbers: dict[str, Array]) -> Array:

@@ -102,6 +102,23 @@ def test_links_alone_tell_measurements_from_codes():
     assert {name for name in nodes if "range" in nodes[name]} == {"Rain", "Cloud"}
 
 
+def test_a_column_that_is_cut_is_a_discrete_parent_and_may_have_blanks():
+    rng = np.random.default_rng(0)
+    rain = rng.normal(-0.5, 1, 2000).clip(0)
+    frame = pd.DataFrame({"Rain": rain, "Yield": rng.normal(5 * (rain > 0))})
+    net = bnet.fit([("Rain", "Yield")], frame.mask(rng.random((2000, 2)) < 0.1))
+    assert numbers(net, "Yield") == pytest.approx(np.array([[0, 1]] + [[5, 1]] * 3), abs=0.2)
+    assert bnet.update(net, frame).query("Rain", {"Yield": 4}).attrs["method"] == "gaussian"
+
+
+def test_a_column_of_percentages_can_be_read_again(tmp_path):
+    values = np.random.default_rng(0).normal(90, 8, 100).round(1)
+    (path := tmp_path / "cases.csv").write_text("X\n" + "".join(f"{x}%\n" for x in values))
+    net = bnet.fit({"nodes": {"X": NORMAL}}, bnet.read_cases(path))
+    assert net.log_probability({"X": "95%"}) == net.log_probability({"X": 0.95})
+    assert numbers(net, "X")[0, 0] == pytest.approx(values.mean() / 100)
+
+
 def test_a_typo_beyond_the_data_is_very_unlikely():
     frame = two_groups()
     net = bnet.fit([("X", "Y"), ("G", "Y")], frame)
