@@ -44,11 +44,10 @@ class ByGaussian(ByTables):
 
     method = "gaussian"
 
-    def __init__(
-        self, questions: Questions, asked: Sequence[int], terms: Sequence[_Term], evidence: Evidence
-    ) -> None:
-        self._questions, self._asked, self._terms = questions, asked, terms
-        self._model, self._found = evidence.model, questions.condition(asked, evidence)
+    def __init__(self, questions: Questions, question: Question, terms: Sequence[_Term]) -> None:
+        task, asked, evidence, _ = question
+        self._questions, self._task, self._asked, self._terms = questions, task, list(asked), terms
+        self._model, self._found = evidence.model, questions.condition(asked, evidence, task)
         self._row = len(questions.plain.elimination.graph.states)  # which numbers the rows
         self._network = self._payoff_network(self._found, self._found.tables)
 
@@ -72,13 +71,13 @@ class ByGaussian(ByTables):
         knows_number = any(model.node_of[v].name in model.quantities for v in known)
         if len(terms) < len(found) or knows_number or (quantities and is_cut):
             return None
-        task = Backend.posterior if is_cut else Backend.covariance
+        task = Backend.posterior if is_cut else Backend.means
         # The method needs some quantity in the question, which may be only a candidate.
         asked = sorted(discrete.union(() if is_cut else quantities or measured[:1]))
-        is_accepted = questions.accepts(Question(task, asked, evidence)) and all(
+        is_accepted = questions.accepts(question := Question(task, asked, evidence)) and all(
             can_integrate(questions, task, asked, each, evidence) for each in measured
         )
-        return ByGaussian(questions, asked, terms, evidence) if is_accepted else None
+        return ByGaussian(questions, question, terms) if is_accepted else None
 
     def _known(self, evidence: Evidence) -> Evidence:
         return self._found.evidence
@@ -89,8 +88,9 @@ class ByGaussian(ByTables):
         for payoff, parents, factors, quantity, in_logs in self._terms:
             free, means = tuple[int, ...](), np.ones((found.known.rows, 1))
             if quantity is not None:
-                free, (means, sds) = blocks.block_of[quantity].free, found.normals(quantity)
-                if is_in_logs(self._model.node_of[quantity]) and not in_logs:
+                by_exp = is_in_logs(self._model.node_of[quantity]) and not in_logs
+                free, (means, sds) = blocks.block_of[quantity].free, found.matched(quantity, by_exp)
+                if by_exp:
                     means = np.exp(means + sds**2 / 2)
             both = tuple(sorted({*parents, *free}))
             own = means[:, cases_among(blocks, free, both)]
@@ -115,7 +115,7 @@ class ByGaussian(ByTables):
 
         exact = utilities(self._network, self._row, self._found.evidence)[0]
         worths = [
-            integrated(self._questions, self._asked, each, evidence, measure)
+            integrated(self._questions, self._task, self._asked, each, evidence, measure)
             if self._model.node_of[each].bins
             else Worth(gain(utilities(self._network, each, self._found.evidence)), 0, 0)
             for each in candidates

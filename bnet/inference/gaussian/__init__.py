@@ -8,8 +8,9 @@ quantities. Those become tables, and the rest is ordinary variable elimination.
 1. `laws.py` finds the numbers of each law, and of each formula that compares one with thresholds.
 2. `blocks.py` finds the blocks of a question, or that it is not one for this method.
 3. `equations.py` writes blocks as a `System`, which `system.py` has the core solve.
-4. `conditioned.py` turns the answers into tables, with the arithmetic of `normals.py`.
-5. `tasks.py` has the tasks, and `backend.py` offers them to the engine.
+4. `weighted.py` allows for active readers, with the integrals of `quadrature.py`.
+5. `conditioned.py` turns the answers into tables, with the arithmetic of `normals.py`.
+6. `tasks.py` has the tasks, and `backend.py` offers them to the engine.
 
 These words are used throughout, beside those in the glossary.
 
@@ -21,5 +22,10 @@ case
     One combination of the states of a block's free parents.
 reader
     A variable whose states divide a block's numbers: a quantity whose bin matters, or a formula.
-    Two readers of one block are dependent in a way that no table of its cases can hold.
+    A table over the block's cases can stand for one, but cannot tie it to the rest of the block.
+listed
+    Said of a reader whose state bears on other tables. It counts as a free parent of its own block.
+active
+    Said of a reader that is listed or has a finding. The probability of its state is then a part of
+    its block's likelihood, and a weight on the block's numbers.
 """

@@ -84,7 +84,9 @@ class GaussianBackend(Backend):
 
     def marginals(self, evidence: Evidence, variables: Sequence[int]) -> Array:
         alike = representatives(evidence, variables)
-        found = self.questions.condition(asked := list(dict.fromkeys(alike.values())), evidence)
+        found = self.questions.condition(
+            asked := list(dict.fromkeys(alike.values())), evidence, Backend.marginals
+        )
         found.check_ranges(asked)
         posteriors = dict(zip(asked, found.marginals(asked), strict=True))
         return np.concatenate([[], *(posteriors[alike[variable]] for variable in variables)])
@@ -101,7 +103,11 @@ class GaussianBackend(Backend):
     def covariance(self, evidence: Evidence, variables: Sequence[int]) -> Array:
         from bnet.inference.gaussian.covariance import covariance
 
-        return covariance(self.questions.condition(variables, evidence), variables, self.budget)
+        return covariance(
+            self.questions.condition(variables, evidence, Backend.covariance),
+            variables,
+            self.budget,
+        )
 
     def log_probability(self, evidence: Evidence, rarest: float) -> float:
         try:
@@ -128,7 +134,7 @@ class GaussianBackend(Backend):
 
     def plan(self, evidence: Evidence, targets: Sequence[int], together: bool) -> Plan:
         asked = targets if together else dict.fromkeys(representatives(evidence, targets).values())
-        found = self.questions.condition(targets := list(asked), evidence)
+        found = self.questions.condition(targets := list(asked), evidence, Backend.plan)
         parts = found.tables.query_plans(targets, together, found.evidence)
         return describe_plans(parts, found.tables.graph.states, self.model.variables, [])
 
@@ -168,7 +174,7 @@ class GaussianBackend(Backend):
         answer: Callable[[Conditioned], Array],
     ) -> Array:
         found = np.empty((cases.length, width))
-        for rows, part in self.questions.condition_rows(asked, evidence, cases):
+        for rows, part in self.questions.condition_rows(asked, evidence, cases, Backend.means):
             found[rows] = answer(part)
         return found
 

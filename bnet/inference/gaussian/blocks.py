@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.gaussian.laws import GaussianLaw, Laws
+from bnet.inference.gaussian.quadrature import POINTS_PER_NOISE
 from bnet.model.evidence.findings import Evidence
 from bnet.model.ordering import reachable
 from bnet.model.tables import every_combination
@@ -18,6 +19,11 @@ from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
 Variables = frozenset[int]
+
+_MOST_ACTIVE = (
+    8  # readers in a block. Past this, each counts as a noise, even if they read the same.
+)
+_FEW_UNKNOWNS = 4  # which cells answer for in a moment, however they are linked
 
 
 class NotGaussian(Exception):
@@ -31,6 +37,7 @@ class Pattern(NamedTuple):
     findings: Variables  # those with any finding in any row
     binned: Variables  # those with a finding that is not a number, in any row
     forced: Variables
+    joint: Variables  # those whose states go with all the rest, as they do if they have weights
 
     @staticmethod
     def of(evidence: Evidence, cases: Cases | None = None) -> Pattern:
@@ -55,7 +62,7 @@ class Pattern(NamedTuple):
                 binned.add(variable)
             if 0 < len(codes) == (measured if is_number(variable) else filled):
                 known.add(variable)
-        return Pattern(*map(frozenset, (known, findings, binned, forced)))
+        return Pattern(*map(frozenset, (known, findings, binned, forced, evidence.weights)))
 
 
 class Family(NamedTuple):
@@ -72,6 +79,8 @@ class Block:
 
     variables: list[int] = field(default_factory=list)  # whose equations they are
     free: tuple[int, ...] = ()
+    readers: list[int] = field(default_factory=list)
+    active: list[int] = field(default_factory=list)  # the readers that weigh its numbers
 
 
 class Blocks:
@@ -87,10 +96,14 @@ class Blocks:
             raise NotGaussian
         self.block_of = self._join()
         self.all = list(dict.fromkeys(self.block_of.values()))
+        self._find_readers()
         for block in self.all:
             parents = {p for v in block.variables for p in self.families[v].discrete}
-            block.free = tuple(sorted(parents - pattern.known))
-            self._check(block)
+            block.free = tuple(
+                sorted({*parents, *self.listed.intersection(block.readers)} - pattern.known)
+            )
+            if parents - pattern.known:
+                self._check(block)
 
     def _sources(self, variable: int) -> Sequence[int]:
         """Return the parents that a variable reads, and note its family if it has a law."""
@@ -125,19 +138,34 @@ class Blocks:
                 found |= dict.fromkeys(block.variables, block)
         return found
 
+    def _find_readers(self) -> None:
+        """Find the variables with an equation whose states matter, and how they do."""
+        pattern, families = self.pattern, self.families
+        parents = {parent for family in families.values() for parent in family.discrete}
+        others = pattern.findings - families.keys()
+        # These readers' states bear on other tables, so they are listed in their blocks' cases.
+        self.listed = set(self._read_by(pattern.joint | others | (parents - pattern.known)))
+        for variable in self.asked:
+            if variable in self.relevant and variable not in families:
+                above = [v for v in self._read_by([variable]) if v not in pattern.known]
+                # A table given the cases can stand for only one of them in each block.
+                self.listed |= set(above) - set({self.block_of[v]: v for v in above}.values())
+        active = (pattern.binned & families.keys()) | (self.listed - pattern.known)
+        self.tabled = dict.fromkeys([*self._read_by(self.asked), *sorted(self.listed)])
+        self.readers = list(self.tabled | dict.fromkeys(sorted(active)))
+        for reader in self.readers:
+            self.block_of[reader].readers.append(reader)
+            self.block_of[reader].active += [reader] * (reader in active)
+
     def _check(self, block: Block) -> None:
         """Raise unless a table over a block's cases can stand for it."""
-        model, findings = self.model, self.pattern.findings
-        if any(model.node_of[parent].name in model.involving_quantities for parent in block.free):
-            raise NotGaussian
-        if not block.free:
-            return
+        node_of, findings = self.model.node_of, self.pattern.findings
         # An observed value may have a density in one case, and a probability in another.
         laws = {v: self.families[v].law for v in block.variables}
         values = {
             v: law.line.parameters
             for v, law in laws.items()
-            if not (law.thresholds or law.line.parameters[0, 1])
+            if node_of[v].bins and not law.line.parameters[0, 1]
         }
         if not findings.isdisjoint(values) and not all(p[:, 2:].all() for p in values.values()):
             raise NotGaussian
@@ -155,25 +183,48 @@ class Blocks:
 
     @cached_property
     def entries(self) -> int:
-        """How many equations there are in all the cases of one row."""
-        return sum([math.prod(self.sizes(block.free)) * len(block.variables) for block in self.all])
+        """How many equations and points of integrals there are in all the cases of one row."""
+        return sum(
+            math.prod(self.sizes(block.free)) * (len(block.variables) + POINTS_PER_NOISE**count - 1)
+            for block, count in self.noises.items()
+        )
 
     @cached_property
-    def readers(self) -> list[int]:
-        """The variables with an equation whose states matter."""
-        return list(dict.fromkeys([*self.active, *self._read_by(self.asked)]))
+    def noises(self) -> dict[Block, int]:
+        """How many integrals each block's answers may need, one inside the other."""
+        found, passive = dict.fromkeys(self.all, 0), self.tabled.keys() - self.listed
+        for block in self.all:
+            logistic = [v for v in block.readers if self.families[v].law.log_odds]
+            # One reader alone has a closed form, unless it needs a table given its own finding.
+            is_alone = len(block.readers) == 1 and block.readers[0] not in passive
+            if len(block.active) > _MOST_ACTIVE:
+                found[block] = len(block.active)
+            elif logistic or (block.active and not is_alone):
+                groups = [block.active, *({*block.active, v} for v in logistic)]
+                found[block] = max(map(self._rank, groups))
+        return found
+
+    def _rank(self, readers: Collection[int]) -> int:
+        """Return a bound on how many of the values that some readers read are independent."""
+        node_of, families = self.model.node_of, self.families
+        read = {own for v in readers for own in ([v] if node_of[v].bins else families[v].numeric)}
+        return min(
+            len(read - self.pattern.known), sum(len(families[v].law.values) for v in readers)
+        )
 
     @cached_property
-    def active(self) -> list[int]:
-        """The readers whose states have a finding, or bear on one."""
-        pattern = self.pattern
-        return self._read_by(pattern.binned | (pattern.findings - self.families.keys()))
+    def suit_cells(self) -> bool:
+        """Whether the unknown quantities are so few, or so simply linked, that cells are quick."""
+        known, families = self.pattern.known, self.families
+        is_tree = all(len({*family.numeric} - known) <= 1 for family in families.values())
+        is_small = len(families.keys() - known) <= _FEW_UNKNOWNS
+        return (is_tree or is_small) and not any(each.law.log_odds for each in families.values())
 
     @cached_property
     def needs_tables(self) -> bool:
         """Whether anything matters but equations, and the numbers that `do` gives them."""
         settings = self.pattern.forced.difference(self.asked, self.pattern.findings)
-        return bool(self.active or self.relevant.keys() - self.families.keys() - settings)
+        return bool(self.listed or self.relevant.keys() - self.families.keys() - settings)
 
     def _read_by(self, variables: Iterable[int]) -> list[int]:
         """Return the readers that are among these variables, or above them by way of tables."""
@@ -185,33 +236,6 @@ class Blocks:
 
         return [v for v in reachable(variables, parents) if v in families]
 
-    def _divided(self, readers: Iterable[int]) -> list[Block]:
-        """Return the block of each of these readers, unless its own number is known."""
-        known, families = self.pattern.known, self.families
-        return [self.block_of[v] for v in readers if v not in known or families[v].law.thresholds]
-
-    def _are_apart(self, readers: Iterable[int]) -> bool:
-        """Whether no two of these readers, nor one of them and an active one, share a block."""
-        blocks = self._divided({*readers, *self.active})
-        return len(set(blocks)) == len(blocks)
-
     def are_normal(self, variables: Iterable[int]) -> bool:
-        """Whether these variables' posteriors are normal in each case, and not cut by a reader."""
-        return set(self._divided(self.active)).isdisjoint(map(self.block_of.get, variables))
-
-    @cached_property
-    def answer_together(self) -> bool:
-        """Whether the tables give the joint distribution of the variables that are asked."""
-        return self._are_apart(self.readers)
-
-    @cached_property
-    def answer_each(self) -> bool:
-        """Whether the tables give the distribution of each variable that is asked."""
-        if self.answer_together or not self._are_apart(()):
-            return self.answer_together
-        involving, node_of = self.model.involving_quantities, self.model.node_of
-        return all(
-            self._are_apart(self._read_by([v]))
-            for v in self.asked
-            if node_of[v].name in involving and (self.active or v not in self.families)
-        )
+        """Whether these variables' posteriors are normal in each case, as no reader weighs them."""
+        return not any(self.block_of[v].active for v in variables if v in self.block_of)

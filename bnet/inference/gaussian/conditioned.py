@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import NoReturn
 
 import numpy as np
 
 from bnet.errors import TooLarge
+from bnet.expressions.arrays import quietly
 from bnet.inference.backend import Impossible
 from bnet.inference.cases import BLANK, Cases
+from bnet.inference.gaussian.blocks import Block
 from bnet.inference.gaussian.equations import Equations, Known, Prepared, Solution
 from bnet.inference.gaussian.normals import Mixtures, Normals, scaled
+from bnet.inference.gaussian.quadrature import Weight
+from bnet.inference.gaussian.weighted import Skewed, WeightedBlock, in_states
 from bnet.inference.logarithms import log_of
 from bnet.inference.tables import rows
 from bnet.inference.tables.backend import TablesBackend
@@ -22,7 +25,7 @@ from bnet.inference.tables.factor_graph import Family
 from bnet.model.accuracy import check_inside
 from bnet.model.evidence.findings import Evidence
 from bnet.model.linear import is_in_logs
-from bnet.model.tables import certainty, computed_table, table_of_logs
+from bnet.model.tables import computed_table, table_of_logs
 from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
@@ -61,9 +64,10 @@ class Conditioned:
                 _check_comparable(logs, certain)
             for part, free in enumerate(equations.parts):
                 self._likelihoods[free] = self._as_seen(free, logs[..., part])
-        for variable in evidence.intervals.keys() & self.blocks.families.keys():
-            free = self.blocks.block_of[variable].free
-            self._likelihoods[free] = self._likelihoods[free] + self._log_inside(variable)
+        self.weighted = {block: self._weighted(block) for block in self.blocks.all if block.active}
+        for block, weighted in self.weighted.items():
+            logs = self._log_active(block, weighted).reshape(self.known.rows, -1)
+            self._likelihoods[block.free] = self._likelihoods[block.free] + logs
         for free, logs in self._likelihoods.items():
             self.log_scales += (top := logs.max(axis=1))
             if free:
@@ -73,13 +77,11 @@ class Conditioned:
 
     def _as_seen(self, free: tuple[int, ...], logs: Array) -> Array:
         """Rule out the cases that disagree with a free parent's state, in the rows that show it."""
-        if self._cases is None or self._cases.codes.keys().isdisjoint(free):
+        if self.known.states.keys().isdisjoint(free):
             return logs
         for parent, states in self.blocks.states_by_case(free).items():
-            if (codes := self._cases.codes.get(parent)) is not None:
-                logs = np.where(
-                    (codes[:, None] == BLANK) | (codes[:, None] == states), logs, -np.inf
-                )
+            codes = np.reshape(self.known.states.get(parent, BLANK), (-1, 1))
+            logs = np.where((codes == BLANK) | (codes == states), logs, -np.inf)
         return logs
 
     @property
@@ -101,53 +103,83 @@ class Conditioned:
         moments = self.solutions[equations].moments
         return Normals(moments.means[..., column], moments.sds[..., column])
 
-    def _scaled(self, reader: int, *numbers: float | Fraction) -> Array:
-        return scaled(np.array(numbers, float), is_in_logs(self.blocks.model.node_of[reader]))
+    def _weight(self, reader: int, items: Array, states: Array) -> Weight:
+        """Return the probability of a reader's states, each in one row and case."""
+        (equations, _), blocks = self.prepared.columns[reader], self.blocks
+        cases = equations.own_cases(reader, self.solutions[equations]).ravel()[items]
+        node, law = blocks.model.node_of[reader], blocks.families[reader].law
+        return in_states(node, law, states, cases, self._given.intervals.get(reader))
 
-    def _log_inside(self, reader: int) -> Array:
-        interval = self._given.intervals[reader]
-        low, high = self._scaled(reader, interval.low, interval.high)
-        return self.normals(reader).log_within(low, high, interval.closed)
+    def _weighted(self, block: Block) -> WeightedBlock:
+        known, listed, weights = self.known, self.blocks.states_by_case(block.free), []
+        items = np.arange(self._likelihoods[block.free].size)
+        for reader in block.active:
+            states = listed.get(reader, np.reshape(known.states.get(reader, BLANK), (-1, 1)))
+            # A number has its density, and its bin adds nothing to that.
+            is_measured = np.reshape(~np.isnan(known.numbers.get(reader, np.nan)), (-1, 1))
+            states = np.broadcast_to(
+                np.where(is_measured, BLANK, states.astype(int)),
+                self._likelihoods[block.free].shape,
+            )
+            weights.append(self._weight(reader, items, states.ravel()))
+        return WeightedBlock(self.blocks, block, weights, known, self._plain.budget)
+
+    @quietly
+    def _log_active(self, block: Block, weighted: WeightedBlock) -> Array:
+        """Return the log-probability of the states of a block's active readers."""
+        weight, *others = weighted.weights
+        if others or not weight.steps.size:
+            return weighted.logs
+        normals = Normals(*(each.reshape(-1, 1) for each in self.normals(block.active[0])))
+        return weight.log_mean(normals, weight.given)
 
     def log_tables(self) -> dict[int, Array]:
         """Return the log-probability of each reader's states, by row and case."""
-        found, blocks, given = dict[int, Array](), self.blocks, self._given
+        found, blocks = dict[int, Array](), self.blocks
         for equations, readings in self.prepared.readings.items():
             if readings.quantities:
                 logs = readings.log_masses(self.solutions[equations].moments)
                 found.update(zip(readings.quantities, logs, strict=True))
-        for reader in blocks.readers:
-            if thresholds := blocks.families[reader].law.thresholds:
+        for reader in blocks.tabled.keys() - self._roots.keys():
+            law, block = blocks.families[reader].law, blocks.block_of[reader]
+            if block.active or law.log_odds:
+                found[reader] = self._integrated(reader, block)
+            elif law.thresholds:
                 equations, _ = self.prepared.columns[reader]
                 case = equations.own_cases(reader, self.solutions[equations])
-                found[reader] = thresholds.log_table(self.normals(reader), case)
-            elif reader in given.numbers:
-                sure = certainty(found[reader].shape[-1], given.observed[reader])
-                found[reader] = np.broadcast_to(log_of(sure), found[reader].shape)
-            elif reader in given.intervals:
-                found[reader] = self._within_interval(reader, found[reader])
+                found[reader] = law.thresholds.log_table(self.normals(reader), case)
+        return found | self._roots
+
+    @cached_property
+    def _roots(self) -> dict[int, Array]:
+        """The tables of the readers whose states are known, or are listed in the cases."""
+        found, blocks = {}, self.blocks
+        for reader in blocks.readers:
+            states = np.arange(len(blocks.model.node_of[reader].states))
+            if reader in blocks.block_of[reader].free:
+                found[reader] = np.zeros((self.known.rows, 1, len(states)))
+            elif reader in blocks.pattern.known or reader in self._given.observed:
+                known = np.broadcast_to(self.known.states[reader], self.known.rows)
+                found[reader] = log_of(known[:, None, None] == states)
         return found
 
-    def _within_interval(self, reader: int, whole: Array) -> Array:
-        """Return a quantity's log-probability of each bin, given that it is in its interval."""
-        interval, bins = self._given.intervals[reader], self.blocks.model.node_of[reader].bins
-        assert bins
-        ends = self._scaled(reader, interval.low, interval.high)
-        edges = np.r_[-np.inf, self._scaled(reader, *bins.bounds[1:-1]), np.inf].clip(*ends)
-        normals = Normals(*(each[..., None] for each in self.normals(reader)))
-        logs = normals.log_within(edges[:-1], edges[1:])
-        total = np.logaddexp.reduce(logs, axis=-1, keepdims=True)
-        is_cut = (normals.sds > 0) & (total > -np.inf)
-        return np.where(is_cut, logs - np.where(is_cut, total, 0), whole)
+    def _integrated(self, reader: int, block: Block) -> Array:
+        """Return a reader's table, given the active readers of its block."""
+        is_possible = self._likelihoods[block.free] > -np.inf
+        count = len(self.blocks.model.node_of[reader].states)
+        items, states = np.nonzero(is_possible.reshape(-1, 1).repeat(count, axis=1))
+        weighted = self.weighted.get(block) or self._weighted(block)
+        logs = np.full((*is_possible.shape, count), -np.log(count))
+        logs[is_possible] = weighted.log_table(reader, items, self._weight(reader, items, states))
+        return logs
 
     def check_ranges(self, variables: Sequence[int]) -> None:
         """Refuse to give the bins of a quantity that the evidence has moved past them."""
         for variable in self.prepared.may_overflow.intersection(variables):
             node = self.blocks.model.node_of[variable]
             assert node.bins
-            low, high = self._scaled(variable, *node.bins.bounds[[0, -1]])
-            inside = np.exp(self.normals(variable).log_within(low, high, (True, True)))
-            outside = 1 - (self.weights(variable) * inside).sum(axis=1)
+            low, high = scaled(node.bins.bounds[[0, -1]], is_in_logs(node))
+            outside = 1 - self.mixtures(variable).within(low, high)
             check_inside(node, np.fmax.reduce(outside, initial=0), self._plain.budget.accuracy)
 
     # The network of tables.
@@ -158,9 +190,9 @@ class Conditioned:
         return self._with_tables(self.log_tables())
 
     @cached_property
-    def _weighing(self) -> Elimination:
+    def weighing(self) -> Elimination:
         """Tables that are enough for the findings and the free parents."""
-        return self.tables if self.blocks.active else self._with_tables({})
+        return self._with_tables(self._roots)
 
     def _with_tables(self, readers: dict[int, Array]) -> Elimination:
         graph = self._plain.elimination.graph
@@ -172,15 +204,15 @@ class Conditioned:
                 changes[row + len(changes)] = (row, *free), table_of_logs(both.reshape(-1, 2))
         for reader, logs in readers.items():
             table = table_of_logs(np.ascontiguousarray(logs).reshape(-1, logs.shape[-1]))
-            changes[reader] = (row, *self.blocks.block_of[reader].free), table
+            free = () if reader in self._roots else self.blocks.block_of[reader].free
+            changes[reader] = (row, *free), table
         return _Tables(graph.with_tables(changes), self._plain.budget)
 
     @cached_property
     def evidence(self) -> Evidence:
-        """The findings as the tables take them. Numbers and intervals are in the likelihoods."""
+        """The findings as the tables take them. Those on equations are in the likelihoods."""
         given, families = self._given, self.blocks.families
-        measured = given.numbers.keys() & families.keys()
-        observed = {v: state for v, state in given.observed.items() if v not in measured}
+        observed = {v: state for v, state in given.observed.items() if v not in families}
         first = len(self._plain.elimination.graph.states) + 1
         observed |= dict.fromkeys(range(first, first + len(self.free_parents)), 0)
         intervals = {v: each for v, each in given.intervals.items() if v not in families}
@@ -188,13 +220,11 @@ class Conditioned:
 
     @cached_property
     def cases(self) -> Cases:
-        """The rows as the tables take them. Numbers and free parents are in the likelihoods."""
+        """The rows as the tables take them. Equations and free parents are in the likelihoods."""
         codes = {len(self._plain.elimination.graph.states): np.arange(self.known.rows)}
         for variable, own in self._cases.codes.items() if self._cases else ():
-            if variable not in self.blocks.families or variable not in self.known.numbers:
+            if variable not in self.blocks.families:
                 codes[variable] = own
-            elif variable in self.blocks.pattern.binned:
-                codes[variable] = np.where(np.isnan(self.known.numbers[variable]), own, BLANK)
         free = {parent for parents in self._likelihoods for parent in parents}
         return Cases({v: own for v, own in codes.items() if v not in free}, self.known.rows)
 
@@ -204,8 +234,8 @@ class Conditioned:
         if not self.blocks.needs_tables:
             return self.log_scales
         if self._cases is None:
-            return self.log_scales + self._weighing.log_probability(self.evidence)
-        return self.log_scales + rows.score(self._weighing, (), self.cases, self.evidence)[:, 0]
+            return self.log_scales + self.weighing.log_probability(self.evidence)
+        return self.log_scales + rows.score(self.weighing, (), self.cases, self.evidence)[:, 0]
 
     def posterior(self, targets: Sequence[int]) -> Array:
         """Return the joint distribution of some variables that are asked, flat."""
@@ -227,7 +257,7 @@ class Conditioned:
     def case_weights(self, free: tuple[int, ...]) -> Array:
         """Return the posterior of the cases of some free parents."""
         if free not in self._weights and free:
-            self._weights[free] = self._posterior(self._weighing, free)
+            self._weights[free] = self._posterior(self.weighing, free)
         elif free not in self._weights:
             logs = self.log_probabilities()
             if self._cases is None and logs[0] == -np.inf:
@@ -236,9 +266,19 @@ class Conditioned:
         return self._weights[free]
 
     def mixtures(self, reader: int) -> Mixtures:
-        """Return a quantity's posterior. No other reader of its block may be active."""
+        """Return a quantity's posterior."""
         in_logs = is_in_logs(self.blocks.model.node_of[reader])
-        return Mixtures(self.weights(reader), self.normals(reader), in_logs)
+        found = Mixtures(self.weights(reader), self.matched(reader, in_logs), in_logs)
+        if weighted := self.weighted.get(self.blocks.block_of[reader]):
+            found = Skewed(*found)
+            found.block, found.reader = weighted, reader
+        return found
+
+    def matched(self, reader: int, in_logs: bool) -> Normals:
+        """Return the normals, or those of lognormals, with a quantity's moments by row and case."""
+        if not (weighted := self.weighted.get(self.blocks.block_of[reader])):
+            return self.normals(reader)
+        return Normals(*np.reshape(weighted.matched(reader, in_logs), (2, self.known.rows, -1)))
 
     def _posterior(self, tables: Elimination, targets: Sequence[int]) -> Array:
         if self._cases is None:

@@ -6,9 +6,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from bnet.inference.backend import Backend
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.cells.simulation.forward import check_memory, draw_forward
+from bnet.inference.gaussian.blocks import Block
 from bnet.inference.gaussian.conditioned import Conditioned
+from bnet.inference.gaussian.equations import Equations, Known
 from bnet.inference.gaussian.questions import MOST_ENTRIES, Questions
 from bnet.inference.tables import sampling
 from bnet.model.draws import Drawn, of_numbers
@@ -26,7 +29,7 @@ def sample(
     check_memory(model, count, questions.plain.budget)
     if questions.prepared((), evidence):
         found = questions.condition((), evidence)
-        states = sampling.sample(found.tables, count, found.evidence, rng)
+        states = sampling.sample(found.weighing, count, found.evidence, rng)
         drawn = _with_numbers(questions, found, states, count, rng)
     elif evidence.findings:
         drawn = questions.plain.sample(evidence, count, rng)
@@ -43,8 +46,8 @@ def impute(
     """Return the columns that have blanks, with those drawn jointly in each row."""
     blank = [variable for variable, codes in cases.codes.items() if (codes == BLANK).any()]
     states, numbers = {v: cases.codes[v].copy() for v in blank}, dict[int, Array]()
-    for rows, found in questions.condition_rows(list(cases.codes), evidence, cases):
-        drawn = sampling.impute(found.tables, found.cases, found.evidence, rng)
+    for rows, found in questions.condition_rows(list(cases.codes), evidence, cases, Backend.impute):
+        drawn = sampling.impute(found.weighing, found.cases, found.evidence, rng)
         drawn = _with_numbers(questions, found, drawn, len(rows), rng)
         for variable in blank:
             states[variable][rows] = drawn[variable].states
@@ -60,14 +63,19 @@ def _with_numbers(
     count: int,
     rng: Generator,
 ) -> dict[int, Drawn]:
-    """Return the variables that matter to a question, given its free parents as drawn.
-
-    Where a reader's number is unknown, what the tables drew for it and below it does not hold.
-    """
+    """Return the variables that matter to a question, given its free parents as drawn."""
     blocks, model = found.blocks, found.blocks.model
     free = {parent: states[parent].states for block in blocks.all for parent in block.free}
-    (equations,) = questions.with_known(blocks, free).systems
-    known = found.known._replace(states={**found.known.states, **free}, rows=count)
+    equations, weighed = Equations(blocks, [Block(list(blocks.families))]), dict[int, Array]()
+    for (
+        block,
+        weighted,
+    ) in found.weighted.items():  # the rest is normal, given what its readers read
+        digits = [np.arange(count) % found.known.rows, *map(free.__getitem__, block.free)]
+        items = np.ravel_multi_index(digits, (found.known.rows, *blocks.sizes(block.free)))
+        read = [place for reader in block.active for place in equations.places_of(reader)]
+        weighed.update(zip(read, weighted.integrals.draw(items, rng).T, strict=True))
+    known = Known(found.known.numbers, {**found.known.states, **free}, count, weighed)
     places, values = (
         np.arange(len(equations.variables)),
         np.empty((len(equations.variables), count)),

@@ -29,6 +29,7 @@ class Known(NamedTuple):
     numbers: Mapping[int, Any]  # with NaN for a blank
     states: Mapping[int, Any]
     rows: int
+    values: Mapping[int, Any] = {}  # by place: more numbers, on the scale of the normals
 
     @staticmethod
     def of(evidence: Evidence, cases: Cases | None) -> Known:
@@ -39,11 +40,11 @@ class Known(NamedTuple):
         return Known({**cases.numbers, **numbers}, {**cases.codes, **states}, cases.length)
 
     def take(self, rows: slice) -> Known:
-        numbers, states = (
-            {variable: own[rows] if np.ndim(own) else own for variable, own in part.items()}
-            for part in (self.numbers, self.states)
+        numbers, states, values = (
+            {key: own[rows] if np.ndim(own) else own for key, own in part.items()}
+            for part in (self.numbers, self.states, self.values)
         )
-        return Known(numbers, states, len(range(self.rows)[rows]))
+        return Known(numbers, states, len(range(self.rows)[rows]), values)
 
 
 class Solution(NamedTuple):
@@ -64,7 +65,9 @@ class Equations:
         model, families = blocks.model, blocks.families
         own = {variable: block for block in members for variable in block.variables}
         given = {p for variable in own for p in families[variable].numeric if p not in own}
-        self.variables = [*given, *sorted(own, key=model.parents_first)]
+        # A formula has a place for each of its values, of which `places` has the last.
+        in_order = sorted(own, key=model.parents_first)
+        self.variables = [*given, *(v for v in in_order for _ in families[v].law.values)]
         self.places = {variable: place for place, variable in enumerate(self.variables)}
         self.parts = list(dict.fromkeys(block.free for block in members))
         self.cases = math.prod(sizes := blocks.sizes(members[0].free))
@@ -84,7 +87,7 @@ class Equations:
             (law, discrete, numeric), free = families[variable], own[variable].free
             parents += [self.places[parent] for parent in numeric]
             starts.append(len(parents))
-            runs.append(parameters := law.line.parameters)
+            runs.append(parameters := law.values[place - self.places[variable] - 1])
             self.firsts[place], self._part_of[place] = length, part_numbers[free]
             length, stride = length + parameters.size, parameters.shape[1]
             for parent in reversed(discrete):
@@ -103,6 +106,8 @@ class Equations:
         for variable in known.numbers.keys() & self._numeric:
             numbers[:, self.places[variable]] = known.numbers[variable]
         log_slopes = self._take_logarithms(numbers) if len(self._in_logs) else None
+        for place, values in known.values.items():
+            numbers[:, place] = values
 
         offsets, (case_of, row_of) = self._offsets[None], np.indices((self.cases, rows))
         if self._switches:
@@ -119,6 +124,9 @@ class Equations:
         if log_slopes is not None:
             moments = moments._replace(logs=moments.logs + log_slopes[:, None])
         return Solution(moments, offsets)
+
+    def places_of(self, variable: int) -> list[int]:
+        return list(range(self.variables.index(variable), self.places[variable] + 1))
 
     def own_cases(self, variable: int, solution: Solution) -> Array:
         """Return the row of a variable's parameters that applies, by row and case."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
 
-from bnet.expressions.arrays import quietly
-from bnet.expressions.terms import COMPARISONS, Term, call, minus, variable
+from bnet.expressions.arrays import evaluate, quietly
+from bnet.expressions.terms import COMPARISONS, ZERO, Term, call, minus, variable
 from bnet.inference.gaussian.normals import Normals, scaled
 from bnet.model.kinds.formula import Formula
 from bnet.model.linear import (
@@ -56,6 +57,11 @@ class Thresholds(NamedTuple):
         """Whether the formula fails to give probabilities between some two thresholds."""
         return bool(np.isnan(self._log_rows(self._pieces()[1], np.arange(self.cases.total))).any())
 
+    @quietly
+    def cuts(self) -> Array:
+        """Return the thresholds by case, on the scale of the value's normals."""
+        return scaled(self._pieces()[0][:, 1:], self.of_lognormal)
+
     def _pieces(self) -> tuple[Array, Array, Array]:
         """Return, by case, the start, an inner point and the end of each piece between cuts."""
         cuts = np.sort(np.where(self.factors == 0, 0, self.constants / self.factors))
@@ -78,6 +84,13 @@ class GaussianLaw(NamedTuple):
 
     line: LinearGaussian
     thresholds: Thresholds | None = None
+    # For a logistic formula: the parameters of each later state's log-odds against the first.
+    log_odds: Sequence[Array] = ()
+
+    @property
+    def values(self) -> Sequence[Array]:
+        """The parameters of each value that the node's state depends on."""
+        return self.log_odds or [self.line.parameters]
 
 
 class Laws:
@@ -92,11 +105,48 @@ class Laws:
         if (node := model.node_of[each]) not in self._found:
             if isinstance(formula := node.kind.law, Formula):
                 parents = [model.node_of[parent] for parent in model.parents[each]]
-                self._found[node] = _with_thresholds(formula, parents)
+                self._found[node] = _logistic(formula, parents) or _with_thresholds(
+                    formula, parents
+                )
             else:
                 line = linear_gaussian(model, each)
                 self._found[node] = GaussianLaw(line) if line else None
         return self._found[node]
+
+
+@quietly
+def _logistic(formula: Formula, parents: Sequence[Node]) -> GaussianLaw | None:
+    """Return a formula as linear log-odds, if all its states but the remainder use `logistic`."""
+    if not (cases := ParentCases.of(formula.terms, parents)):
+        return None
+    keys = [None, *(Input(i, is_in_logs(parents[i])) for i in cases.numeric)]
+    shape = len(formula.terms) - 1, cases.total, len(keys)
+
+    def against(term: Term) -> Array:
+        """Return the other states' log-odds against a term's own, or NaN if it has another form."""
+        if term.op == "if" and term.args[0].inputs.isdisjoint(cases.numeric):
+            test = np.reshape(evaluate(term.args[0], cases.states) == 1, (-1, 1))
+            return np.where(test, against(term.args[1]), against(term.args[2]))
+        found, top = np.full(shape, np.nan), list(islice(term.walk(), 4))
+        if [part.op for part in top[:3]] == ["exp", "neg", "logaddexp"] and top[3] == ZERO:
+            lines = [coefficients(arg, cases) or {} for arg in top[2].args[1:]]
+            if len(lines) == len(found) and all(own and own.keys() <= {*keys} for own in lines):
+                for (state, line), (column, key) in product(enumerate(lines), enumerate(keys)):
+                    found[state, :, column] = line.get(key, 0.0)
+        return found
+
+    # Each state's term gives the log-odds of all the states, and those must agree.
+    each = [np.insert(against(term), state, 0, axis=0) for state, term in enumerate(formula.terms)]
+    given = [own[1:] - own[0] for own in each if np.isfinite(own).all()]
+    if len(given) < max(len(each) - 1, 1) or not all(
+        np.allclose(own, given[0], rtol=0, atol=_PARALLEL * np.abs(given).max((0, 1)))
+        for own in given
+    ):
+        return None
+    log_odds = list(np.insert(given[0], 1, 0, axis=2))  # whose sd is 0
+    return GaussianLaw(
+        LinearGaussian(cases.discrete, cases.numeric, log_odds[0], False), None, log_odds
+    )
 
 
 @quietly

@@ -76,6 +76,10 @@ class Mixtures(NamedTuple):
         mean = centre + self._average(means - centre)[:, None]
         return mean[:, 0], np.sqrt(self._average(sds**2 + (means - mean) ** 2))
 
+    def within(self, low: Array, high: Array) -> Array:
+        """Return each row's probability of a closed interval, on the scale of the normals."""
+        return self._average(np.exp(self.normals.log_within(low, high, (True, True))))
+
     def _average(self, values: Array) -> Array:
         return np.asarray(np.where(self.weights == 0, 0, self.weights * values).sum(axis=-1))
 

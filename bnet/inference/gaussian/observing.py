@@ -57,11 +57,13 @@ def information(questions: Questions, target: int, candidate: int, evidence: Evi
         miss = np.abs(tables.posterior([target], found.evidence) - exact).max()
         return Worth(bits(found, tables, row), miss, tables.budget.accuracy)
 
-    both = questions.condition([target, candidate], evidence)
     if not evidence.model.node_of[candidate].bins:
+        both = questions.condition([target, candidate], evidence)
         return bits(both, both.tables, candidate)
-    (exact,) = both.marginals([target])
-    return integrated(questions, [target], candidate, evidence, measure).value
+    (exact,) = questions.condition([target, candidate], evidence, Backend.marginals).marginals(
+        [target]
+    )
+    return integrated(questions, Backend.score, [target], candidate, evidence, measure).value
 
 
 def can_integrate(
@@ -78,6 +80,7 @@ def _as_rows(candidate: int, numbers: Array) -> Cases:
 
 def integrated(
     questions: Questions,
+    task: Task,
     asked: Sequence[int],
     candidate: int,
     evidence: Evidence,
@@ -95,7 +98,7 @@ def integrated(
         marks = np.interp(np.linspace(0, 1, count + 1), np.linspace(0, 1, len(grid)), grid)
         points, widths = (grid, 1) if are_atoms else ((marks[:-1] + marks[1:]) / 2, np.diff(marks))
         rows = _as_rows(candidate, np.exp(points) if in_logs else points)
-        prepared = questions.prepared(asked, evidence, rows)
+        prepared = questions.prepared(asked, evidence, rows, task)
         assert prepared
         if count * prepared.blocks.entries > 8 * MOST_ENTRIES:
             raise TooLarge(

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bnet.inference.backend import Backend, Question
+from bnet.inference.backend import Backend, Question, Task
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.evidence import representatives
@@ -26,11 +26,12 @@ _SMALL = 2**15  # rows times entries, below which a split into fewer cases costs
 _FEW_CASES = 8  # likewise, for any number of rows
 _MOST_COUNTED = 20_000  # findings given as counts. Past this, cells are far quicker, as they count.
 
+
 # These need the dependence between their variables, and the others each variable's own posterior.
-_JOINT = (Backend.posterior, Backend.most_probable, Backend.gradient)
-# These read a quantity's normals, and so cannot allow for a finding on a reader.
-_OF_NUMBERS = (Backend.summarize, Backend.summaries, Backend.means, Backend.covariance)
-_OF_ALL_NUMBERS = (Backend.sample, Backend.impute, Backend.expectation)
+_JOINT = (Backend.posterior, Backend.most_probable)
+_OF_NORMALS = (Backend.covariance, Backend.expectation)  # these cannot allow for active readers
+# These take many integrals, as they have one for each variable, quantile or draw.
+_MANY = (Backend.marginals, Backend.summarize, Backend.summaries, Backend.sample, Backend.impute)
 
 
 class Questions:
@@ -47,14 +48,18 @@ class Questions:
             return None
 
     def prepared(
-        self, asked: Collection[int], evidence: Evidence, cases: Cases | None = None
+        self,
+        asked: Collection[int],
+        evidence: Evidence,
+        cases: Cases | None = None,
+        task: Task = Backend.posterior,
     ) -> Prepared | None:
-        return self._prepared(tuple(asked), Pattern.of(evidence.expanded(), cases))
-
-    def with_known(self, blocks: Blocks, parents: Collection[int]) -> Prepared:
-        """Return the same question once these discrete parents are known."""
-        pattern = blocks.pattern._replace(known=blocks.pattern.known.union(parents))
-        return Prepared(Blocks(self.laws, blocks.asked, pattern))
+        asked, pattern = tuple(asked), Pattern.of(evidence.expanded(), cases)
+        if task is Backend.impute:  # the numbers are drawn after the states, and must go with them
+            joint = [variable for variable in asked if not self.laws.model.node_of[variable].bins]
+        else:
+            joint = list(asked[:-1]) if task in _JOINT else []
+        return self._prepared(asked, pattern._replace(joint=pattern.joint.union(joint)))
 
     def accepts(self, question: Question) -> bool:
         task, variables, evidence, cases = question
@@ -69,34 +74,36 @@ class Questions:
             asked = [variable for variable in variables if variable not in cases.codes]
         elif self.laws.model.iid_leaves and task in (Backend.marginals, Backend.sample):
             asked = dict.fromkeys(representatives(evidence, variables).values())
-        if not (prepared := self.prepared(asked, evidence, cases)):
+        if not (prepared := self.prepared(asked, evidence, cases, task)):
             return False
         blocks = prepared.blocks
-        if task in _OF_NUMBERS and not blocks.are_normal(blocks.asked):
-            return False
-        if task in _OF_ALL_NUMBERS and not blocks.are_normal(blocks.families):
-            return False
-        if not (blocks.answer_together if task in _JOINT else blocks.answer_each):
+        if task in _OF_NORMALS and not blocks.are_normal(blocks.asked or blocks.families):
             return False
         if cases is None:
-            return self._fits(prepared)
-        return all(each and self._fits(each) for _, each in self._split(asked, evidence, cases))
+            return self._fits(blocks, task)
+        parts = self._split(asked, evidence, cases, task)
+        return all(each and self._fits(each.blocks, task) for _, each in parts)
 
     @staticmethod
-    def _fits(prepared: Prepared) -> bool:
-        return prepared.blocks.entries <= MOST_ENTRIES or prepared.blocks.most_cases <= _FEW_CASES
+    def _fits(blocks: Blocks, task: Task) -> bool:
+        is_small = blocks.entries <= MOST_ENTRIES or blocks.most_cases <= _FEW_CASES
+        # Each noise takes fifty times as long again, so past one, cells are quicker if they serve.
+        noises, most = max(blocks.noises.values()), 2 if task in _MANY else 3
+        return is_small and (noises <= 1 or (noises <= most and not blocks.suit_cells))
 
-    def condition(self, asked: Collection[int], evidence: Evidence) -> Conditioned:
+    def condition(
+        self, asked: Collection[int], evidence: Evidence, task: Task = Backend.posterior
+    ) -> Conditioned:
         """Put the evidence into a question that was accepted."""
-        prepared = self.prepared(asked, evidence)
+        prepared = self.prepared(asked, evidence, None, task)
         assert prepared
         return Conditioned(prepared, self.plain, evidence.expanded())
 
     def condition_rows(
-        self, asked: Collection[int], evidence: Evidence, cases: Cases
+        self, asked: Collection[int], evidence: Evidence, cases: Cases, task: Task = Backend.score
     ) -> Iterator[tuple[Array, Conditioned]]:
         """Do the same for some of the rows at a time, and yield which rows they are."""
-        for rows, prepared in self._split(asked, evidence, cases):
+        for rows, prepared in self._split(asked, evidence, cases, task):
             assert prepared
             step = max(MOST_ENTRIES // prepared.blocks.entries, 1)
             for start in range(0, len(rows), step):
@@ -105,7 +112,7 @@ class Questions:
                 yield chosen, Conditioned(prepared, self.plain, evidence.expanded(), part)
 
     def _split(
-        self, asked: Collection[int], evidence: Evidence, cases: Cases
+        self, asked: Collection[int], evidence: Evidence, cases: Cases, task: Task
     ) -> Iterator[tuple[Array, Prepared | None]]:
         """Split the rows by their blanks, where they would share too many cases.
 
@@ -114,7 +121,7 @@ class Questions:
         pending = [np.arange(cases.length)]
         while pending:
             part = cases if len(rows := pending.pop()) == cases.length else cases.take(rows)
-            prepared = self.prepared(asked, evidence, part)
+            prepared = self.prepared(asked, evidence, part, task)
             blocks = [block for block in prepared.blocks.all if block.free] if prepared else []
             if prepared and (
                 len(rows) * prepared.blocks.entries < _SMALL
@@ -122,9 +129,9 @@ class Questions:
             ):
                 blocks = []
             suspects = [parent for block in blocks for parent in block.free]
-            if prepared and not self._fits(
-                prepared
-            ):  # a blank quantity joins its neighbours' cases
+            if prepared and not self._fits(prepared.blocks, task):
+                # A blank quantity joins its neighbours' cases, or is a noise of what reads it.
+                blocks += [block for block, count in prepared.blocks.noises.items() if count > 1]
                 suspects += [variable for block in blocks for variable in block.variables]
             blanks = (part.codes[v] == BLANK for v in suspects if v in part.codes)
             is_blank = next((each for each in blanks if each.any() and not each.all()), None)
