@@ -119,9 +119,12 @@ def _logistic_stand_ins(
             gaussian.add(name)
     for name in bare if gaussian else ():
         node = nodes[name]
-        if not (node.is_quantity or node.previous or gaussian.isdisjoint(node.parents)):
-            certain = [int(state == 0) for state in range(len(node.states or ()))]
-            yield Patch(("nodes", name, "formula"), from_python(certain))
+        read = [parent for parent in node.parents if parent in gaussian]
+        if read and not (node.is_quantity or node.previous):
+            from bnet.model.spelling import spell_input  # tables alone start sooner without
+
+            row = [f"1 + 0 * {spell_input(read[0])}", *["0"] * (len(node.states or ()) - 1)]
+            yield Patch(("nodes", name, "formula"), from_python(row))
 
 
 def _without(node: NodeSpec, keys: Collection[str]) -> Iterator[Patch]:

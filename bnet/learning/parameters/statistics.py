@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet.cases import frames
+from bnet.errors import DataError
 from bnet.inference import BLANK, Budget, Expectation, NetworkEngine
 from bnet.learning.parameters.batches import Batch
 from bnet.model.evidence.findings import Evidence
@@ -19,8 +20,8 @@ from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.regression import Regression
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.model.tables import Table
 from bnet.support.arrays import Array
+from bnet.support.text import quote
 
 
 class Statistics(NamedTuple):
@@ -100,7 +101,7 @@ class EStep:
         self._prepared: dict[int, Expectation] = {}  # by the id of the batch
 
     def __call__(self, batch: Batch, model: Model) -> Statistics:
-        log_likelihood, gradient = 0.0, dict[Table, Array]()
+        log_likelihood, gradient = 0.0, dict[Any, Any]()
         if batch.stepwise:
             logs, gradient = batch.stepwise.expectation(model, batch.weights)
             if logs.min() == -np.inf:  # the unrolled sequence raises an error that says why
@@ -117,9 +118,23 @@ class EStep:
                 label = batch.labels[row]
                 raise frames.impossible_row(engine, Evidence(unrolled), batch.cases, row, label)
             log_likelihood = float(batch.weights @ logs)
-        by_node = {n: model.nodes[n].kind.expected_statistics(gradient) for n in self._names}
+        kinds = {name: model.nodes[name].kind for name in self._names}
+        lacking = [name for name, kind in kinds.items() if kind.law and name not in gradient]
+        if lacking and _shows_a_quantity(batch.unroll(model) if batch.unroll else model, batch):
+            raise DataError(
+                f"{quote(lacking[0])} cannot be fitted with these blanks or hidden nodes. That "
+                "takes quantities that are all normal or lognormal, with few unknown discrete "
+                "parents and no table below them: drop or fill the rows with blanks"
+            )
+        by_node = {name: kind.expected_statistics(gradient) for name, kind in kinds.items()}
         return Statistics(by_node, batch.cases.length, float(batch.weights.sum()), log_likelihood)
 
     def afresh(self, batch: Batch, model: Model) -> Statistics:
         """Do the step and keep nothing, as on Dask's workers an id does not identify a batch."""
         return EStep(self._names, self._budget)(batch, model)
+
+
+def _shows_a_quantity(model: Model, batch: Batch) -> bool:
+    """Whether any row has a value for a quantity, or for a descendant of one."""
+    shown = (v for v, codes in batch.cases.codes.items() if (codes != BLANK).any())
+    return any(model.node_of[variable].name in model.involving_quantities for variable in shown)

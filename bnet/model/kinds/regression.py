@@ -150,13 +150,7 @@ class Regression(Distribution):
         return self.scatter_of(cases, rows, weights[:, filled].ravel(), True)
 
     def expected_statistics(self, by_factor: Mapping[Any, Any]) -> Scatter:
-        if (name := self.design.node.name) not in by_factor:
-            raise DataError(
-                f"{quote(name)} cannot be fitted with these blanks or hidden nodes. That takes "
-                "quantities that are all normal or lognormal, with few unknown discrete parents "
-                "and no table below them: drop or fill the rows with blanks"
-            )
-        found: Scatter = by_factor[name]
+        found: Scatter = by_factor.get(self.design.node.name, self.no_statistics)
         roots, sds, slopes = found.roots.copy(), self.numbers[:, 1], self.numbers.shape[1] - 2
         # The sd of an exact relation only stands in, so the noise that it adds is not counted.
         if self.estimate:

@@ -77,7 +77,8 @@ class Scatter:
     def widened(self, upper: Array) -> Scatter:
         """Add to each scatter matrix another, of which the upper triangle is given."""
         sizes = np.sqrt(upper.diagonal(0, 1, 2).clip(1e-300))[:, None]
-        values, vectors = np.linalg.eigh(upper / sizes / sizes.swapaxes(1, 2), "U")
+        correlations = (upper / sizes / sizes.swapaxes(1, 2)).clip(-1, 1)  # rounding may pass 1
+        values, vectors = np.linalg.eigh(correlations, "U")
         more = np.sqrt(values.clip(0))[..., None] * vectors.swapaxes(1, 2) * sizes
         return Scatter(self.cases, self.means, _root(self.roots, more))
 

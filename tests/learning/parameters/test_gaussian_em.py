@@ -183,6 +183,15 @@ def test_timestamps_with_blanks_keep_their_noise_and_their_worth():
     assert numbers(net, "Y")[0, 1] == pytest.approx((frame.Y - frame.X).std(), rel=0.03)
 
 
+def test_a_partition_may_have_no_rows_or_no_numbers():
+    frame = pairs(400).assign(G="a").mask(np.random.default_rng(1).random((400, 3)) < 0.2)
+    frame.loc[:199, ["X", "Y"]] = np.nan
+    rows = dd.from_pandas(frame.assign(id=frame.index), npartitions=4).query("id >= 100")
+    structure = {"nodes": {**PAIR["nodes"], "G": {"states": ["a", "b"]}}}
+    expected = numbers(bnet.fit(structure, frame[100:]), "Y")
+    assert numbers(bnet.fit(structure, rows, ignore="id"), "Y") == pytest.approx(expected, 1e-3)
+
+
 def test_too_few_numbers_to_fill_in_from_are_refused():
     frame = pairs(200)
     with pytest.raises(DataError, match="'X' has too few numbers, 2,"):

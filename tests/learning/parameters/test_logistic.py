@@ -77,6 +77,14 @@ def test_blanks_are_left_out_only_where_they_tell_nothing():
         bnet.fit(LINKS, frame.assign(B=frame.B.mask(frame.index == 5)))
 
 
+def test_it_may_be_below_a_chain():
+    frame = cases(2, 600)[["B", "Class"]]
+    nodes = {"B": {"repeat": 2, "previous": ["B"]}, "Class": {"repeat": 2, "parents": ["B"]}}
+    net = bnet.fit({"nodes": nodes}, frame.assign(id=0), sequence="id")
+    flat = bnet.fit([("B", "Class")], frame)
+    assert net.to_dict()["nodes"]["Class"]["formula"] == flat.to_dict()["nodes"]["Class"]["formula"]
+
+
 def test_draws_have_the_standard_errors_of_the_information():
     frame, rng = cases(2), np.random.default_rng(0)
     net = bnet.fit(LINKS, frame)
