@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bnet.cases.frames import as_printed
@@ -16,6 +18,7 @@ from bnet.support import limits, numerals
 from bnet.support.text import fold, listing, quote
 
 _FEW_VALUES = 10  # a column with no more different values than this has them as its states
+_FIRST_ROWS = 50  # enough to show more values than that, unless most are blank or alike
 _MAX_NUMERIC_STATES = 200  # more different numbers are measurements, unless the user says otherwise
 _MANY_VALUES = 50  # more different texts than this are suspected of being amounts or free text
 _ROWS_PER_CLASS = 10  # on average, for a target's whole numbers to be taken as its classes
@@ -103,6 +106,14 @@ def is_measured(
 def is_code(values: list[Any]) -> bool:
     """Whether some distinct numbers are whole and few, as months or grades are."""
     return len(values) <= 2 * _FEW_VALUES and _are_whole(values)
+
+
+def is_plainly_measured(column: pd.Series[Any]) -> bool:
+    """Whether its first rows show that a column `is_measured` and usable, which spares the rest."""
+    if column.dtype != np.float64 or _NAMELESS.fullmatch(str(column.name)):
+        return False
+    first = {value for value in column.to_numpy()[:_FIRST_ROWS].tolist() if math.isfinite(value)}
+    return len(first) > _FEW_VALUES and not _are_whole(list(first))
 
 
 def why_unusable(

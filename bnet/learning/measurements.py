@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ import pandas as pd
 from bnet.support.arrays import Array
 
 Distribution = Literal["normal", "lognormal"]
+Groups = Array | None  # each row's group, or None if all the rows are in one
 
 _LARGEST_SPREAD = 1e100  # and its inverse is the least, so that floats can hold the squares
 # The most of the cases that may have the lowest or highest value, as at a floor or a ceiling, and
@@ -26,7 +27,8 @@ _MOST_AT_ENDS, _MOST_HEAPED = 0.25, 0.8
 # and two clusters that are far apart are 0.34. Chance gives n normal cases a distance of
 # _CHANCE_DISTANCE / sqrt(n) less than once in a million times.
 _FAR, _CHANCE_DISTANCE = 0.25, 1.7
-_PERCENTILES = np.array([NormalDist().inv_cdf(percent / 100) for percent in range(1, 100)])
+_STEP, _STEPS = 1 / 32, 96  # it is measured at so many steps each way from the mean, in sds
+_BELOW = np.array([NormalDist().cdf(step * _STEP) for step in range(-_STEPS, _STEPS + 1)])
 # What logarithms must add to the log-likelihood, for each case and in all. A lognormal whose sdlog
 # is 0.36 gains the first. One that is less skewed is not worth the loss of linear links.
 _LOG_GAIN, _LOG_EVIDENCE = 0.1, 15
@@ -45,15 +47,19 @@ def choose_distribution(
     """
     filled = ~np.isnan(values) & (weights > 0)
     values, weights = values[filled], weights[filled]
-    levels, which = np.unique(values, return_inverse=True)
+    levels = np.unique(values)
     if len(levels) < 2 or not 1 / _LARGEST_SPREAD < levels[-1] - levels[0] < _LARGEST_SPREAD:
         return None
-    shares = np.bincount(which, weights) / weights.sum()
-    if shares[0] + shares[-1] > _MOST_AT_ENDS or np.sort(shares)[-3:].sum() > _MOST_HEAPED:
+    shares = weights / weights.sum()
+    at_ends = shares[(values == levels[0]) | (values == levels[-1])].sum()
+    by_value = (
+        shares if len(levels) == len(values) else np.bincount(pd.factorize(values)[0], shares)
+    )
+    if at_ends > _MOST_AT_ENDS or np.sort(by_value)[-3:].sum() > _MOST_HEAPED:
         return None
     # If one more step down would reach 0, as it does for counts, a later row may well have a 0.
     may_be_lognormal = levels[0] > 1.5 * np.diff(levels).min()
-    groups = np.zeros(len(values), np.int64)
+    groups: Groups = None
     found: Distribution | None = None
     while True:
         fit = _NormalFit.of(values, weights, groups)
@@ -73,40 +79,41 @@ class _NormalFit(NamedTuple):
     sds: Array
 
     @staticmethod
-    def of(values: Array, weights: Array, groups: Array) -> _NormalFit:
-        residuals = _residuals(values, weights, groups)
-        squares, cases = np.bincount(groups, weights * residuals**2), np.bincount(groups, weights)
+    def of(values: Array, weights: Array, groups: Groups) -> _NormalFit:
+        cases = _totals(weights, groups)
+        residuals = values - _totals(weights * values, groups) / cases
+        squares = weights * residuals**2
         # One more case, of the pooled variance, keeps a small group's sd from 0.
-        variances = (squares + squares.sum() / cases.sum()) / (cases + 1)
-        return _NormalFit(residuals, np.sqrt(variances).clip(1 / _LARGEST_SPREAD**2)[groups])
+        variances = (_totals(squares, groups) + squares.sum() / weights.sum()) / (cases + 1)
+        return _NormalFit(residuals, np.sqrt(variances).clip(1 / _LARGEST_SPREAD**2))
 
     def is_near(self, weights: Array) -> bool:
-        """Whether the share of the cases below each percentile of the normal is about right."""
-        places = np.searchsorted(_PERCENTILES, self.residuals / self.sds)
-        below = np.bincount(places, weights, 100).cumsum() / weights.sum()
-        distance = np.abs(below - np.arange(1, 101) / 100).max()
+        """Whether the share of the cases below each step is about that of the normal."""
+        steps = (self.residuals / (self.sds * _STEP)).clip(-_STEPS - 1, _STEPS) + _STEPS + 1
+        below = np.bincount(steps.astype(int), weights, len(_BELOW)).cumsum() / weights.sum()
+        distance = np.abs(below[: len(_BELOW)] - _BELOW).max()
         return bool(distance <= max(_FAR, _CHANCE_DISTANCE / math.sqrt(weights.sum())))
 
 
-def _logs_are_better(fit: _NormalFit, values: Array, weights: Array, groups: Array) -> bool:
+def _totals(values: Array, groups: Groups) -> Any:
+    """Return the total of each row's group."""
+    return values.sum() if groups is None else np.bincount(groups, values)[groups]
+
+
+def _logs_are_better(fit: _NormalFit, values: Array, weights: Array, groups: Groups) -> bool:
     """Whether a lognormal fits, and is clearly likelier than the normal `fit`."""
     in_logs = _NormalFit.of(np.log(values), weights, groups)
     gain = weights @ np.log(fit.sds / (in_logs.sds * values))
     return bool(gain > max(_LOG_GAIN * weights.sum(), _LOG_EVIDENCE)) and in_logs.is_near(weights)
 
 
-def _residuals(values: Array, weights: Array, groups: Array) -> Array:
-    """Return each value less the mean of its group."""
-    sums, cases = np.bincount(groups, weights * values), np.bincount(groups, weights)
-    return np.asarray(values - sums[groups] / cases[groups])
-
-
-def _split(values: Array, weights: Array, groups: Array, discrete: list[Array]) -> Array | None:
+def _split(values: Array, weights: Array, groups: Groups, discrete: list[Array]) -> Groups:
     """Split the groups by the column that explains most, or return None if none explains much."""
-    best, least = None, _VARIANCE_LEFT * weights @ _residuals(values, weights, groups) ** 2
+    best, least = None, _VARIANCE_LEFT * weights @ _NormalFit.of(values, weights, groups)[0] ** 2
     for states in discrete:
-        finer = pd.factorize(groups * (int(states.max()) + 2) + states)[0]  # a blank is -1
-        left = weights @ _residuals(values, weights, finer) ** 2
+        joint = states if groups is None else groups * (int(states.max()) + 2) + states
+        finer = pd.factorize(joint)[0]  # in which a blank, being -1, is one more state
+        left = weights @ _NormalFit.of(values, weights, finer).residuals ** 2
         if left < least and (finer.max() + 1) * _GROUP_CASES <= weights.sum():
             best, least = finer, left
     return best

@@ -55,11 +55,10 @@ def _with_bins_cut(spec: Spec) -> Spec:
     if not spec.learned:
         return spec
     bins = to_python(spec.learned).get("bins", "auto")
-    by_column = {"else": "auto", **bins} if isinstance(bins, dict) else {"else": bins}
-    cut = {name: "cut" if how == "auto" else how for name, how in by_column.items()}
-    return spec.patch(
-        Patch(("learned", "bins"), from_python(cut if cut.keys() - {"else"} else cut["else"]))
-    )
+    if isinstance(bins, dict):
+        bins.setdefault("else", "auto")
+        bins = {name: "cut" if how == "auto" else how for name, how in bins.items()}
+    return spec.patch(Patch(("learned", "bins"), from_python("cut" if bins == "auto" else bins)))
 
 
 def announce(repairs: Iterable[Problem], doubts: Iterable[Problem]) -> None:

@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kMostCells = 1 << 22;  // of a table that is counted
 constexpr double kFewCells = 1 << 12;
-constexpr double kRegressionSet = 0.5;  // what it counts for, as it seldom goes through the rows
+constexpr double kMostRegressions = 1 << 12;  // of one measurement, since each is a line in a file
 
 // A link and its reverse often tie. Rounded, the processor's last digit cannot pick one.
 double rounded(double score) {
@@ -63,7 +63,7 @@ Scorer::Scorer(const bnet_data& given, Monitor& its_monitor)
       criterion(given),
       monitor(its_monitor),
       counter(data),
-      regressions(data, criterion),
+      regressions(data, criterion, monitor),
       team(std::max(given.threads, 1)),
       scratch(team.size()) {}
 
@@ -73,7 +73,7 @@ Families::Families(Scorer& scorer, Variable child, Variables required, Variables
       required_(std::move(required)),
       candidates_(std::move(candidates)) {
     const Variables axes = axes_of({});
-    if (cells_of(axes) > kMostCells) {
+    if (cells_of(axes) > (is_regression() ? kMostRegressions : kMostCells)) {
         candidates_.clear();
         return;
     }
@@ -88,9 +88,9 @@ Families::Families(Scorer& scorer, Variable child, Variables required, Variables
     least_score_ = rounded(scorer.criterion(counts, scorer.data.columns[child].size));
 }
 
-// A regression has no cell for a blank, but has a line of sums in each cell.
+// A regression has no cell for a blank.
 double Families::cells_of(const Variables& axes) const {
-    double cells = is_regression() ? static_cast<double>(scorer_.data.numbers_in_row) : 1;
+    double cells = 1;
     for (const Variable axis : axes) {
         const Column& column = scorer_.data.columns[axis];
         cells *= static_cast<double>(is_regression() ? column.size : column.extent);
@@ -152,8 +152,9 @@ bool Families::is_worth_counting(const Variables& axes, double own_cells, Variab
     const Column& column = data.columns[extra];
     const double cells = own_cells * static_cast<double>(column.extent);
     if (is_regression()) {
-        const double most = data.total * static_cast<double>(data.numbers_in_row);
-        return column.is_measurement() || (column.size > 1 && cells <= std::min(most, kMostCells));
+        const double most = std::min(data.total, kMostRegressions);
+        return column.is_measurement() ||
+               (column.size > 1 && own_cells * static_cast<double>(column.size) <= most);
     }
     if (column.size < 2 || cells > kMostCells) return false;
     if (axes.size() > required_.size() + 1 && cells > kFewCells + 8 * data.total) return false;
@@ -171,6 +172,8 @@ std::vector<double> Families::count_extended(const Variables& parents) {
     std::vector<double> scores(candidates_.size(), -kInfinity);
     std::vector<size_t> places;
     Variables extras;
+    places.reserve(scores.size());
+    extras.reserve(scores.size());
     bool any_blanks = std::any_of(parents.begin(), parents.end(), has_blanks);
     const bool own_blanks = any_blanks;
     const double cells = cells_of(axes);
@@ -182,8 +185,7 @@ std::vector<double> Families::count_extended(const Variables& parents) {
         places.push_back(place);
         any_blanks |= has_blanks(extra);
         extras.push_back(extra);
-        if (!is_regression())
-            work += costs::kCell * cells * static_cast<double>(data.columns[extra].extent);
+        work += costs::kCell * cells * static_cast<double>(data.columns[extra].extent);
     }
     if (places.empty()) return scores;
 
@@ -234,7 +236,7 @@ std::vector<double> Families::count_extended(const Variables& parents) {
     } else {
         for (size_t index = 0; index < places.size(); ++index) task(index, 0);
     }
-    scorer_.sets += is_regression() ? kRegressionSet : 1;
+    ++scorer_.sets;
     scorer_.monitor.spend(work);
     return scores;
 }

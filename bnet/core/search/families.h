@@ -32,7 +32,7 @@ struct Scorer {
     Regressions regressions;
     Team team;
     std::vector<Scratch> scratch;  // for each member
-    double sets = 0;               // that have been extended
+    size_t sets = 0;               // that have been extended
 };
 
 // A set of parents is sorted, and leaves out the required ones, which every set has.

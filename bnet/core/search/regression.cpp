@@ -56,7 +56,7 @@ const std::vector<double>& Regressions::products(size_t term) {
         }
     }
     kept_ += sums.size();
-    work_ += costs::kProduct * static_cast<double>(cells_.size() * width);
+    monitor_.spend(costs::kProduct * static_cast<double>(cells_.size() * width));
     return sums;
 }
 
@@ -80,7 +80,7 @@ double Regressions::choose(const Variables& axes, const Variables& extras) {
     }
     const size_t lines = terms_.size() + 1, width = places.size();
     sums_.resize(cell_count_ * lines * width);
-    work_ = costs::kProduct * static_cast<double>((sums_.size() + visits * lines) * lines);
+    monitor_.spend(costs::kProduct * static_cast<double>(sums_.size() * lines));
     for (size_t line = 0; line < lines; ++line) {
         const std::vector<double>& all = products(line < terms_.size() ? terms_[line] : kSquares);
         for (size_t cell = 0; cell < cell_count_; ++cell) {
@@ -91,7 +91,8 @@ double Regressions::choose(const Variables& axes, const Variables& extras) {
     }
     residuals_ = sums_;
     eliminate(residuals_, width, kNoTerm);
-    return work_;
+    cost_with_slope_ = cost(sums_, width, terms_.size() - 1, parents_ + 1);
+    return costs::kProduct * static_cast<double>(visits * lines * lines);
 }
 
 // As in Counter, the extra's commonest state is found by subtraction.
@@ -146,16 +147,15 @@ void Regressions::eliminate(std::vector<double>& sums, size_t width, size_t skip
     }
 }
 
-// The score from blocks after elimination. `extra` is a place along their lines, or 0 for none.
-double Regressions::penalised(const std::vector<double>& sums, size_t width, size_t extra,
-                              size_t slopes, size_t parents) const {
+// The log-likelihood from blocks after elimination. `extra` is a place along a line, or 0 for none.
+double Regressions::likelihood(const std::vector<double>& sums, size_t width, size_t extra) const {
     const size_t child = terms_.size() - 1, block = (child + 2) * width;
     const auto residual = [&](size_t start) {
         const double *line = &sums[start + child * width], spread = line[width + extra];
         const bool helps = extra > 0 && spread > kExact * std::max(sums[start], 1.0);
         return line[child] - (helps ? line[extra] * line[extra] / spread : 0);
     };
-    double cases = 0, squares = 0, likelihood = 0;
+    double cases = 0, squares = 0, sum = 0;
     for (size_t start = 0; start < sums.size(); start += block) {
         cases += sums[start];
         squares += residual(start);
@@ -164,19 +164,28 @@ double Regressions::penalised(const std::vector<double>& sums, size_t width, siz
     for (size_t start = 0; start < sums.size(); start += block) {
         // One more case, of the pooled variance, keeps a cell of few rows from a perfect fit.
         const double variance = (residual(start) + squares / cases) / (sums[start] + 1);
-        likelihood -= sums[start] / 2 * std::log(std::max(variance, kExact));
+        sum -= sums[start] / 2 * std::log(std::max(variance, kExact));
     }
-    const size_t parameters = sums.size() / block * (slopes + 2);
-    return likelihood - criterion_.regression_cost(cases, parameters, parents);
+    return sum;
+}
+
+// Each cell has its slopes, an intercept and a variance.
+double Regressions::cost(const std::vector<double>& sums, size_t width, size_t slopes,
+                         size_t parents) const {
+    const size_t block = (terms_.size() + 1) * width;
+    double cases = 0;
+    for (size_t start = 0; start < sums.size(); start += block) cases += sums[start];
+    return criterion_.regression_cost(cases, sums.size() / block * (slopes + 2), parents);
 }
 
 double Regressions::score() const {
-    return penalised(residuals_, terms_.size() + extras_.size(), 0, terms_.size() - 2, parents_);
+    const size_t width = terms_.size() + extras_.size();
+    return likelihood(residuals_, width, 0) - cost(sums_, width, terms_.size() - 2, parents_);
 }
 
 double Regressions::score_with(size_t index) const {
     const size_t terms = terms_.size();
-    return penalised(residuals_, terms + extras_.size(), terms + index, terms - 1, parents_ + 1);
+    return likelihood(residuals_, terms + extras_.size(), terms + index) - cost_with_slope_;
 }
 
 double Regressions::score_of(std::vector<double>& sums, size_t index, Variable omitted) const {
@@ -186,7 +195,8 @@ double Regressions::score_of(std::vector<double>& sums, size_t index, Variable o
     eliminate(sums, terms + 1, drops_slope ? data_.columns[omitted].place : kNoTerm);
     const size_t extra = adds_slope && omitted != extras_[index] ? terms : 0;
     const size_t slopes = terms - 2 + (adds_slope ? 1 : 0) - (drops_slope ? 1 : 0);
-    return penalised(sums, terms + 1, extra, slopes, parents_ + (omitted < 0 ? 1 : 0));
+    return likelihood(sums, terms + 1, extra) -
+           cost(sums, terms + 1, slopes, parents_ + (omitted < 0 ? 1 : 0));
 }
 
 }  // namespace bnet::learning

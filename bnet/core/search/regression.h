@@ -8,6 +8,7 @@
 
 #include <map>
 
+#include "monitor.h"
 #include "search/counting.h"
 #include "search/criterion.h"
 
@@ -15,10 +16,10 @@ namespace bnet::learning {
 
 class Regressions {
 public:
-    Regressions(const Data& data, const Criterion& criterion)
-        : data_(data), criterion_(criterion) {}
+    Regressions(const Data& data, const Criterion& criterion, Monitor& monitor)
+        : data_(data), criterion_(criterion), monitor_(monitor) {}
 
-    // The child is the last axis. Gives the work that this takes, with that of `sum_with`.
+    // The child is the last axis. Gives the work that `sum_with` would take for all the extras.
     double choose(const Variables& axes, const Variables& extras);
 
     // The score of the chosen family, and that with the extra at this index. The extra must be a
@@ -38,22 +39,23 @@ private:
     void group_by(const Variables& axes);
     const std::vector<double>& products(size_t term);
     void eliminate(std::vector<double>& sums, size_t width, size_t skipped) const;
-    double penalised(const std::vector<double>& sums, size_t width, size_t extra, size_t slopes,
-                     size_t parents) const;
+    double likelihood(const std::vector<double>& sums, size_t width, size_t extra) const;
+    double cost(const std::vector<double>& sums, size_t width, size_t slopes, size_t parents) const;
 
     const Data& data_;
     const Criterion& criterion_;
+    Monitor& monitor_;
     Variables grouping_;          // the axes that split the rows, or have blanks
     std::vector<int32_t> cells_;  // of each row, or kBlank
     size_t cell_count_ = 0;
     std::map<Variables, std::map<size_t, std::vector<double>>> products_;  // by grouping and term
     size_t kept_ = 0;                                                      // numbers in those
-    double work_ = 0;
 
     Variables extras_;
     size_t parents_ = 0;
     std::vector<size_t> terms_;  // their places in a row of numbers
     std::vector<double> sums_, residuals_;
+    double cost_with_slope_ = 0;
 };
 
 }  // namespace bnet::learning

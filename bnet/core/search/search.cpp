@@ -63,7 +63,8 @@ public:
         scorer_.monitor.expect(static_cast<double>(count_), 0.3);
         for (size_t done = 0; step(); ++done) scorer_.monitor.advance(done < count_ ? 1 : 0);
 
-        const double spent = scorer_.sets;
+        const size_t first = scorer_.sets;
+        const auto spent = static_cast<double>(first);
         const double allowance =
             std::max(kSets * static_cast<double>(count_) - spent, kMoreSets * spent);
         const size_t rounds = kRounds * count_;
@@ -75,7 +76,7 @@ public:
             while (step()) continue;
             if (now_.score() < before.score() - tolerance_) now_ = before;
             const double share =
-                std::max((scorer_.sets - spent) / allowance,
+                std::max(static_cast<double>(scorer_.sets - first) / allowance,
                          static_cast<double>(round + 1) / static_cast<double>(rounds));
             scorer_.monitor.advance(std::min(share, 1.0) - done);
             done = share;

@@ -113,10 +113,12 @@ class Dataset(NamedTuple):
         for variable, raw in sorted(self.numbers.items()):
             values = np.log(raw) if variable in self.lognormal else raw
             seen = self.states[variable] != BLANK
-            shares = self.weights * seen / (self.weights @ seen or 1)
-            centred = np.where(seen, values - shares @ np.where(seen, values, 0), 0)
+            weights, values = self.weights * seen, np.where(seen, values, 0)
+            # These sums are numpy's own, as those of BLAS depend on the number of threads.
+            total = weights.sum() or 1
+            centred = (values - (weights * values).sum() / total) * seen
             places[variable] = len(columns)
-            columns.append(centred / (np.sqrt(shares @ centred**2) or 1))
+            columns.append(centred / (np.sqrt((weights * centred**2).sum() / total) or 1))
         return places, np.array(columns).T.copy()
 
 

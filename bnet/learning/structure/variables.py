@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -12,17 +13,26 @@ import pandas as pd
 
 from bnet.cases import frames
 from bnet.errors import BnetWarning, DataError, QueryError, TooLarge
-from bnet.inference import BLANK
+from bnet.expressions.terms import ONE, ZERO
 from bnet.learning.binning import IN_PERCENT, choose_edges, range_of
-from bnet.learning.columns import distinct, is_measured, states_of, why_unusable
+from bnet.learning.columns import (
+    distinct,
+    is_measured,
+    is_plainly_measured,
+    states_of,
+    why_unusable,
+)
 from bnet.learning.parameters.regressions import nested_by
 from bnet.learning.structure.dataset import Dataset, Edge
 from bnet.learning.structure.gaussians import DISTRIBUTIONS, settle_binnings
 from bnet.learning.weights import split_weights, weights_label
+from bnet.model.domains.bins import Bins
 from bnet.model.kinds.base import Kind
+from bnet.model.kinds.distribution import Distribution
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
 from bnet.model.names import Names
+from bnet.model.node import Node
 from bnet.model.tables import computed_table
 from bnet.model.training.recipe import OTHERS, Binning, Recipe
 from bnet.spec.python_data import from_data
@@ -94,12 +104,15 @@ def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variabl
     values, binnings = {}, dict[str, Binning]()  # of the columns that can be nodes
     for name, column in columns.items():
         is_named, is_target = name in recipe.bins and name != OTHERS, name == recipe.target
-        values[name], binning = distinct(column), recipe.bins.get(name, recipe.bins[OTHERS])
-        if reason := why_unusable(column, values[name], is_named, is_target):
+        binning = recipe.bins.get(name, recipe.bins[OTHERS])
+        if isinstance(binning, str) and is_plainly_measured(column):
+            binnings[name] = binning
+        elif reason := why_unusable(column, own := distinct(column), is_named, is_target):
             skipped[name] = reason
+        elif is_named or is_measured(column, own, binning, is_target):
+            binnings[name] = binning
         else:
-            is_number = is_named or is_measured(column, values[name], binning, is_target)
-            binnings[name] = binning if is_number else None
+            binnings[name], values[name] = None, own
     if not binnings:
         reasons = [f"{quote(name)}: {reason}" for name, reason in skipped.items()]
         raise QueryError(f"no column can be a node ({'; '.join(reasons[:5]) or 'there are none'})")
@@ -109,32 +122,48 @@ def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variabl
 
     def definition(name: str, binning: Binning, classes: Array | None = None) -> dict[str, Any]:
         column, percent = columns[name], str(columns[name].name) in percentages
-        if binning in DISTRIBUTIONS:  # this law stands in until it is fitted
-            unit = {"range": IN_PERCENT} if percent else {}
-            return {"distribution": f"{binning}(0, 1)", **unit}
+        if binning in DISTRIBUTIONS:
+            return {"distribution": binning} | ({"range": IN_PERCENT} if percent else {})
         if binning and (edges := _bin_edges(numbers[name], binning, weights, classes)):
             return {"range": range_of(column, edges, percent)}
         ordered = isinstance(column.dtype, pd.CategoricalDtype)
-        return {"states": states_of(name, values[name], ordered, are_states=True)}
+        own = values.get(name) or distinct(column)  # the latter for a measurement that is constant
+        return {"states": states_of(name, own, ordered, are_states=True)}
 
     classes = None  # the target's states, or bins, which guide the other columns' bins
     if (target := recipe.target) in binnings and target:
-        own = definition(target, "cut" if binnings[target] in DISTRIBUTIONS else binnings[target])
-        classes = _encoded(Structure.from_data({"nodes": {target: own}}, None).model, columns, {})[
-            0
-        ]
+        cut = definition(target, "cut" if binnings[target] in DISTRIBUTIONS else binnings[target])
+        classes = _encoded(Structure.from_data({"nodes": {target: cut}}, None).model, columns)[0]
     nodes = {n: definition(n, how, None if n == target else classes) for n, how in binnings.items()}
-    laws = [name for name in nodes if binnings[name] in DISTRIBUTIONS]
-    structure = Structure.from_spec(from_data({"nodes": nodes}), None, laws=laws)
+    laws = {name: str(how) for name, how in binnings.items() if how in DISTRIBUTIONS}
+    structure = _structure(nodes, laws)
     structure = structure._replace(model=structure.model.with_training(weighted_by=label))
     dataset = Dataset(
-        _encoded(structure.model, columns, numbers),
-        [1 if node.kind.law else len(node.states) for node in structure.model.node_of],
+        _encoded(structure.model, columns),
+        [len(node.states) for node in structure.model.node_of],
         weights,
-        numbers={v: numbers[n] for v, n in enumerate(nodes) if n in laws},
-        lognormal={v for v, name in enumerate(nodes) if binnings[name] == "lognormal"},
+        numbers={v: numbers[name] for v, name in enumerate(nodes) if name in laws},
+        lognormal={v for v, name in enumerate(nodes) if laws.get(name) == "lognormal"},
     )
     return Variables(structure, dataset, skipped)
+
+
+def _structure(definitions: dict[str, Any], laws: dict[str, str]) -> Structure:
+    """Return the structure of these nodes. Each law is a standard one, with a single bin.
+
+    Reading the laws from their definitions would take about as long as the search does.
+    """
+    tables = {name: own for name, own in definitions.items() if name not in laws}
+    if not laws:
+        return Structure.from_data({"nodes": tables}, None)
+    nodes = {**Structure.from_data({"nodes": tables}, None).model.nodes} if tables else {}
+    bins = Bins([-math.inf, math.inf], confined=False)
+    for name, family in laws.items():
+        law = Distribution((ONE, ZERO, ONE), (family,))
+        nodes[name] = Node(name, tuple(bins.names), (), law, bins=bins)
+    model = Model({name: nodes[name] for name in definitions})
+    spec = replace(from_data({"nodes": definitions}), to_fit=True)
+    return Structure(model.with_source(spec=spec), frozenset(nodes))
 
 
 def _named_columns(frame: pd.DataFrame) -> dict[str, pd.Series[Any]]:
@@ -183,12 +212,7 @@ def _bin_edges(
     return choose_edges(values[filled], weights[filled], count, classes)
 
 
-def _encoded(model: Model, columns: dict[str, pd.Series[Any]], numbers: dict[str, Array]) -> Array:
-    """Return the state of each variable in each row. A Gaussian variable has only the state 0."""
-    codes = [
-        np.where(np.isnan(numbers[name]), BLANK, 0)
-        if node.kind.law
-        else frames.codes(model, v, columns[name])
-        for v, (name, node) in enumerate(model.nodes.items())
-    ]
+def _encoded(model: Model, columns: dict[str, pd.Series[Any]]) -> Array:
+    """Return the state of each variable in each row."""
+    codes = [frames.codes(model, v, columns[name]) for v, name in enumerate(model.nodes)]
     return np.array(codes, np.int32)

@@ -129,6 +129,8 @@ def _binning(name: object, given: Any) -> Binning:
         return None
     if isinstance(given, str) and given.lower() in get_args(BinningWord):
         return cast(BinningWord, given.lower())
+    if isinstance(given, str) and given.isalpha():
+        raise QueryError(unknown("value", given, [*get_args(BinningWord), "none"], f" of {what}"))
     if isinstance(given, str) or not isinstance(given, Iterable):
         count = arguments.whole(what, given, 2)
         if count > limits.LEARNED_STATES:

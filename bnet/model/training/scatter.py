@@ -16,7 +16,7 @@ from bnet.model.training.counts import Counts, pack, unpack
 from bnet.support.arrays import Array
 
 NO_CASES = 1e-9  # a group with fewer expected cases than this has none
-_BLOCK_ENTRIES = 2**16  # QR is several times as fast on blocks of rows that fit in the cache
+_BLOCK_ROWS = 512  # too few for LAPACK to start threads, which would cost far more than they save
 _ROUNDING = 1e-14  # a spread that is under this share of the numbers' size is their rounding alone
 # An exact relation gets an sd of at least this share of the node's spread, so that later numbers
 # that are rounded a little are not taken as impossible.
@@ -44,14 +44,12 @@ class Scatter:
         """Return the statistics of rows of numbers, each of which is in one of so many groups."""
         found = Scatter.empty(groups, rows.shape[1])
         for group, own in enumerate(by_group(group_of, groups)):
-            numbers, weight = rows[own], weights[own]
-            if cases := weight.sum():
-                origin = numbers[weight.argmax()]  # so that the sum keeps the last digits
-                mean = weight @ (numbers := numbers - origin) / cases
+            if cases := (weight := weights[own]).sum():
+                origin = (numbers := rows[own])[weight.argmax()]  # so that sums keep their digits
+                columns = np.subtract(numbers, origin, order="F").T  # numpy is quicker along these
+                mean = np.einsum("ij,j", columns, weight) / cases
                 found.cases[group], found.means[group] = cases, origin + mean
-                weighted = (numbers - mean) * np.sqrt(weight)[:, None]
-                blocks = np.array_split(weighted, weighted.size // _BLOCK_ENTRIES + 1)
-                found.roots[group] = _root(*(map(_root, blocks) if blocks[1:] else blocks))
+                found.roots[group] = _root(_fewer_rows((columns - mean[:, None]) * np.sqrt(weight)))
         return found
 
     @staticmethod
@@ -95,6 +93,15 @@ def by_group(group_of: Array, groups: int) -> Sequence[Array | slice]:
         return list(map(slice, [0, *ends], ends))
     order = np.argsort(group_of.astype(np.min_scalar_type(groups)), kind="stable")
     return np.split(order, ends[:-1])
+
+
+def _fewer_rows(columns: Array) -> Array:
+    """Return few rows with the same sums of products as these columns, by QR of each block."""
+    whole = columns.shape[1] // _BLOCK_ROWS * _BLOCK_ROWS
+    if not whole:
+        return columns.T
+    blocks = columns[:, :whole].reshape(len(columns), -1, _BLOCK_ROWS).transpose(1, 2, 0)
+    return np.vstack([*np.linalg.qr(blocks, mode="r"), columns[:, whole:].T])
 
 
 def _root(*blocks: Array) -> Array:
