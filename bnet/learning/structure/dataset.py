@@ -79,13 +79,12 @@ class Dataset(NamedTuple):
         """Return the links of a graph with a high score.
 
         `allowed` is a mask by parent and child. The search starts from `order`, in which each
-        required parent must come before its child.
+        required parent must come before its child. `max_parents` may differ by variable.
         """
         links = np.array(allowed, np.uint8, order="C")
         for edge in required:
             links[edge] = _REQUIRED
-        most = np.full(len(order), np.minimum(max_parents, len(order)), np.int32)
-        arguments = core.pointer(most), c_uint64(seed % 2**64)
+        arguments = core.pointer(np.full(len(order), max_parents, np.int32)), c_uint64(seed % 2**64)
         pointers = core.pointer(np.array(order, np.int32)), core.pointer(links)
         self._call(core.library.bnet_search, score, *arguments, *pointers)
         return {(parent, child) for parent, child in np.argwhere(links).tolist()}

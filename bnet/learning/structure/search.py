@@ -16,10 +16,13 @@ from bnet.learning.structure.direction import by_rank
 from bnet.learning.structure.variables import Variables
 from bnet.model.model import Model
 from bnet.model.training.recipe import Recipe
+from bnet.support.arrays import Array
 
 # The default limits on a node's parents. Scores other than BIC do too little to keep tables small,
 # while a regression grows only by a slope.
 _BIC_PARENTS, _OTHER_PARENTS, _REGRESSION_PARENTS = 8, 4, 20
+# Until the blanks are drawn, a regression's score needs those of all the subsets of its parents.
+_PARENTS_WITH_BLANKS = 4
 _MAX_ROUNDS = 3  # of drawing the blanks and searching again. Each costs a search and a run of EM.
 _MAX_REPEATED_FIELDS = 2**22  # bounds the memory spent on repeating rows in place of their weights
 
@@ -38,11 +41,9 @@ def find_links(
         edges = pc.links(dataset, constraints)
     elif recipe.method == "hill-climb":
         score, (allowed, required, order) = recipe.score, constraints
-        for_tables = _BIC_PARENTS if score == "bic" else _OTHER_PARENTS
-        by_default = np.where(dataset.is_gaussian, _REGRESSION_PARENTS, for_tables)
-        most = by_default if recipe.max_parents is None else recipe.max_parents
 
         def climb(rows: Dataset) -> set[Edge]:
+            most = _most_parents(rows, recipe)
             return rows.search(score, allowed, required, order, most, recipe.seed)
 
         edges = _structural_em(climb, variables, _unweighted(dataset), recipe)
@@ -58,6 +59,17 @@ def find_links(
         if recipe.method == "tan":
             edges |= _spanning_tree(dataset, target)
     return sorted(edges, key=lambda edge: (edge[0] != target, edge))
+
+
+def _most_parents(dataset: Dataset, recipe: Recipe) -> Array:
+    """Return the most parents that one search may give each variable."""
+    most = np.full(len(dataset.sizes), _BIC_PARENTS if recipe.score == "bic" else _OTHER_PARENTS)
+    most[is_gaussian := dataset.is_gaussian] = _REGRESSION_PARENTS
+    if recipe.max_parents is not None:
+        most[:] = min(recipe.max_parents, len(most))
+    if dataset.states.min() == BLANK:
+        most[is_gaussian] = most[is_gaussian].clip(max=_PARENTS_WITH_BLANKS)
+    return most
 
 
 def _unweighted(dataset: Dataset) -> Dataset:

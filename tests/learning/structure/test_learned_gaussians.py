@@ -99,6 +99,10 @@ def test_a_measurement_may_have_more_parents_than_a_table():
     frame["y"] = rng.normal(frame.sum(axis=1))
     assert len(bnet.learn(frame).parents("y")) == 12
     assert (
+        len(bnet.learn(with_blanks(frame, 0.02), tiers=[frame.columns[:12], ["y"]]).parents("y"))
+        == 12
+    )
+    assert (
         len(bnet.learn(frame, max_parents=3, tiers=[frame.columns[:12], ["y"]]).parents("y")) == 3
     )
 
