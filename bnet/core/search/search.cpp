@@ -16,6 +16,9 @@ constexpr size_t kShortlist = 256;  // candidate parents of a column, so that wi
 constexpr size_t kRounds = 10;
 constexpr double kSets = 30;
 constexpr double kMoreSets = 0.5;
+// Sets of measurements alone are cheap, and many measurements have many local optima. So a column
+// gets as many sets as there are more measurements than other columns, up to this.
+constexpr double kMostSets = 100;
 
 // An order, and the graph that it gives.
 struct Ordering {
@@ -65,8 +68,10 @@ public:
 
         const size_t first = scorer_.sets;
         const auto spent = static_cast<double>(first);
-        const double allowance =
-            std::max(kSets * static_cast<double>(count_) - spent, kMoreSets * spent);
+        const auto columns = static_cast<double>(count_);
+        const auto measurements = static_cast<double>(scorer_.data.numbers_in_row - 1);
+        const double each = std::clamp(2 * measurements - columns, kSets, kMostSets);
+        const double allowance = std::max(each * columns - spent, kMoreSets * spent);
         const size_t rounds = kRounds * count_;
         double done = 0;
         scorer_.monitor.expect(1, 0.5);
