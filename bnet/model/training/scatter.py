@@ -136,9 +136,11 @@ def least_squares(scatter: Scatter, first: int = 0, lacking: int = 0) -> LeastSq
     """
     slopes = scatter.means.shape[1] - 1
     later = Scatter(scatter.cases[first:], scatter.means[first:], scatter.roots[first:])
-    centres = Scatter.of(later.means, later.cases, np.zeros(len(later.cases), int), 1)
-    within, total = _root(*later.roots), centres.cases[0]
-    overall = _root(within, centres.roots[0])
+    centres, within, overall = later, later.roots[0], later.roots[0]
+    if len(later.cases) > 1:
+        centres = Scatter.of(later.means, later.cases, np.zeros(len(later.cases), int), 1)
+        overall = _root(within := _root(*later.roots), centres.roots[0])
+    total = centres.cases[0]
     spreads = np.linalg.norm(overall, axis=0) / np.sqrt(max(total - 1, 1))
     if total <= 1 or spreads[-1] <= _ROUNDING * abs(centres.means[0, -1]):
         raise TooFewRows
@@ -146,7 +148,8 @@ def least_squares(scatter: Scatter, first: int = 0, lacking: int = 0) -> LeastSq
     # If even all the groups have too few rows, add some in which the columns are independent.
     own = (later.cases - 1).clip(0).sum()
     pooled = max(own, 2 * slopes + _SPARE_IN_ALL)
-    within = _root(within, np.sqrt(pooled - own) * np.diag(spreads))
+    if pooled > own:
+        within = _root(within, np.sqrt(pooled - own) * np.diag(spreads))
     is_empty = scatter.cases < NO_CASES
     means = np.where(is_empty[:, None], centres.means, scatter.means)
     own = np.where(is_empty, total - 1, scatter.cases - 1).clip(0)
