@@ -14,12 +14,13 @@ import numpy as np
 
 from bnet.expressions.arrays import quietly
 from bnet.model.domains.bins import Bins
-from bnet.model.domains.cells import Cells
+from bnet.model.domains.cells import Cells, raised
 from bnet.model.domains.histogram import Histogram, Summarized
 from bnet.support.arrays import Array
 
 _POINTS = 64  # the intervals in a smooth curve, and the most bins that are drawn as steps
 _TAIL = 0.002  # the probability that is left out of view on each side
+_FADED = 1e-9  # an end cell with less than this is where a normal's outline stops, and no bound
 _SPIKE = 1.15  # the height of an atom, as a multiple of the highest density beside it
 
 
@@ -86,8 +87,11 @@ def _window(shape: Histogram) -> tuple[float, float]:
     power = 10.0 ** math.floor(math.log10(width / 4))
     step = power * next((digit for digit in (5, 2) if digit * power <= width / 4), 1)
     low, high = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
-    possible = np.flatnonzero(shape.masses)
-    low, high = max(low, shape.cells.low[possible[0]]), min(high, shape.cells.high[possible[-1]])
+    first, last = np.flatnonzero(shape.masses)[[0, -1]]
+    if shape.cells.whole or shape.masses[first] > _FADED:
+        low = max(low, shape.cells.low[first])
+    if shape.cells.whole or shape.masses[last] > _FADED:
+        high = min(high, shape.cells.high[last])
     return (low, high) if low < high else (low - width / 2, high + width / 2)
 
 
@@ -97,7 +101,7 @@ def _heights(shape: Histogram, edges: Array, whole: bool) -> Array:
     An atom has no density, so beside a curve it becomes a spike of a fixed height.
     """
     cells, outer = shape.cells, np.concatenate([[-np.inf], edges, [np.inf]])
-    outer[-2] = np.nextafter(outer[-2], np.inf)  # so that an atom at the end is in view
+    outer[-2] = np.nextafter(raised(outer[-2]), np.inf)  # so that an atom at the end is in view
 
     def density(masses: Array) -> Array:
         return np.asarray(cells.rebin(masses, outer)[1:-1] / np.diff(edges))

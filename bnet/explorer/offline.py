@@ -27,6 +27,7 @@ from bnet.support.text import printable, size_in_bytes, unknown
 
 _SUFFIXES = ("html", "htm")
 _ADVICE = "Serve it instead, with bnet explore MODEL and no -o."
+_FITTED_ADVICE = " Or learn it with bins (bins=, or --bins), which gives it tables."
 # In a model with cells, whose answers are approximate anyway, a table with more entries than this
 # is stored in single precision to keep the page small.
 _SINGLE_PRECISION_ENTRIES = 20_000
@@ -40,9 +41,9 @@ def offline_page(engine: Engine, start: Evidence, path: files.PathLike | None) -
     try:
         page = _page(engine, start)
     except TooLarge as error:
-        raise TooLarge(
-            f"the network is too large for an offline page: {error}. {_ADVICE}"
-        ) from None
+        is_fitted = any(counts.regression for counts in engine.model.training.counts.values())
+        advice = _ADVICE + _FITTED_ADVICE * is_fitted
+        raise TooLarge(f"the network is too large for an offline page: {error}. {advice}") from None
     if path is not None:
         with files.replacing(path) as stream:
             stream.write(page.html.encode())

@@ -111,7 +111,10 @@ class ByGaussian(ByTables):
             # Half the mean deviation is at most the payoff's sd, and its mean absolute value.
             spread = np.abs(own - expected).sum(axis=0).max() / 2
             tolerance = tables.budget.accuracy * spread + TIE * np.abs(own).sum()
-            return Worth(gain(own), np.abs(own.sum(axis=0) - exact).max(), tolerance)
+            # Where the best option changes, the midpoint rule misses an eighth of the jump at most.
+            jumps = np.diff(own - own.max(axis=1, keepdims=True), axis=0)
+            kinks = np.abs(jumps[np.diff(own.argmax(axis=1)) != 0]).sum() / 8
+            return Worth(gain(own), kinks + np.abs(own.sum(axis=0) - exact).max(), tolerance)
 
         exact = utilities(self._network, self._row, self._found.evidence)[0]
         worths = [

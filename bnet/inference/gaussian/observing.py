@@ -19,19 +19,20 @@ from bnet.inference.gaussian.questions import MOST_ENTRIES, Questions
 from bnet.inference.tables.elimination import Elimination
 from bnet.inference.tables.information import mutual_information_each
 from bnet.model.evidence.findings import Evidence
+from bnet.model.linear import is_in_logs
 from bnet.model.tables import table_of_logs
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 _REACH = np.linspace(-12, 12, 49)  # in sds, which is far enough for the mean of a wide lognormal
-_FIRST_POINTS = 128  # for one normal, five to each sd
+_FIRST_POINTS = 32  # which for one normal are under an sd apart, and so add up to 1
 
 
 class Worth(NamedTuple):
     """What a quantity's number is worth, as some points give it."""
 
     value: float
-    miss: float  # by which the same points miss some figures that are known exactly
+    miss: float  # a sign of its error, such as by how far the points miss a figure that is known
     tolerance: float  # of both
 
 
@@ -40,7 +41,7 @@ def accepts_information(questions: Questions, question: Question) -> bool:
     _, (target, *candidates), evidence, _ = question
     return all(
         can_integrate(questions, Backend.score, [target], each, evidence)
-        and questions.accepts(Question(Backend.marginals, [target, each], evidence))
+        and questions.accepts(Question(Backend.means, [target, each], evidence))
         if evidence.model.node_of[each].bins
         else questions.accepts(Question(Backend.posterior, [target, each], evidence))
         for each in candidates or [target]
@@ -60,18 +61,16 @@ def information(questions: Questions, target: int, candidate: int, evidence: Evi
     if not evidence.model.node_of[candidate].bins:
         both = questions.condition([target, candidate], evidence)
         return bits(both, both.tables, candidate)
-    (exact,) = questions.condition([target, candidate], evidence, Backend.marginals).marginals(
-        [target]
-    )
+    (exact,) = questions.condition([target, candidate], evidence, Backend.means).marginals([target])
     return integrated(questions, Backend.score, [target], candidate, evidence, measure).value
 
 
 def can_integrate(
     questions: Questions, task: Task, asked: Sequence[int], candidate: int, evidence: Evidence
 ) -> bool:
-    """Whether a quantity is a mixture of normals, and a task can be done given its number."""
+    """Whether a quantity has a mean and sd in each case, and a task can be done given its number."""
     given = Question(task, asked, evidence, _as_rows(candidate, np.ones(1)))
-    return all(map(questions.accepts, [Question(Backend.covariance, [candidate], evidence), given]))
+    return all(map(questions.accepts, [Question(Backend.means, [candidate], evidence), given]))
 
 
 def _as_rows(candidate: int, numbers: Array) -> Cases:
@@ -91,7 +90,8 @@ def integrated(
     `measure` is given the question, its tables, and the variable that stands for the quantity.
     """
     before = questions.condition([candidate], evidence)
-    (weights,), ((means,), (sds,)), in_logs = before.mixtures(candidate)
+    (weights,), ((means,), (sds,)) = before.weights(candidate), before.matched(candidate, False)
+    in_logs = is_in_logs(evidence.model.node_of[candidate])
     grid = np.unique(means[weights > 0, None] + sds[weights > 0, None] * _REACH)
     are_atoms, count, last = len(grid) <= len(means), _FIRST_POINTS, np.inf
     while True:

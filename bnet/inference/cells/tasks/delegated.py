@@ -31,6 +31,9 @@ from bnet.model.tables import Table
 from bnet.support.arrays import Array, Generator
 
 _GRADIENT_ROUNDING = 1e-12  # an error that is always allowed, so that a gradient of 0 can settle
+# Of the limit on work. Fitted quantities are densely linked, and an explanation of them that takes
+# more than this would almost always be refused, after a long wait.
+_FITTED_SHARE = 0.05
 
 
 @quietly
@@ -49,6 +52,8 @@ def most_probable(
         probability = np.array([math.exp(log)])
         return LevelAnswer((states, log), probability, tolerance(probability, budget.accuracy))
 
+    if any(counts.regression for counts in evidence.model.training.counts.values()):
+        budget = budget._replace(work=budget.work * _FITTED_SHARE)
     try:
         found = refine(reduced, budget, answer)
     except TooLarge as error:
