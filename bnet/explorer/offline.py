@@ -27,7 +27,7 @@ from bnet.support.text import printable, size_in_bytes, unknown
 
 _SUFFIXES = ("html", "htm")
 _ADVICE = "Serve it instead, with bnet explore MODEL and no -o."
-_FITTED_ADVICE = " Or learn it with bins (bins=, or --bins), which gives it tables."
+_FITTED_ADVICE = " Or learn it with bins (bins=4, or --bins 4), which gives it tables."
 # In a model with cells, whose answers are approximate anyway, a table with more entries than this
 # is stored in single precision to keep the page small.
 _SINGLE_PRECISION_ENTRIES = 20_000

@@ -212,7 +212,14 @@ class Skewed(Mixtures):
         (mean,), (sd,) = self._replace(in_logs=False).moments()
         if not sd:
             return super().histogram()
-        edges = mean + sd * GRID[::2]
-        masses = self.within(edges[:-1], edges[1:], np.zeros(len(edges) - 1, int))
-        edges, held = np.exp(edges) if self.in_logs else edges, np.flatnonzero(masses)
+        # A finding may cut the curve off, and its end is then shown. So the edges are round numbers,
+        # and have the findings' own ends among them.
+        steps = np.concatenate([each.steps for each in self.block.weights], axis=None)
+        steps, grid = steps[abs(steps - mean) < sd * GRID[-1]], mean + sd * GRID[::2]
+        steps, grid = (np.exp(steps), np.exp(grid)) if self.in_logs else (steps, grid)
+        grains = 10 ** np.floor(np.log10(np.gradient(grid)))
+        edges = np.unique([*steps, *np.round(grid / grains) * grains])
+        ends = scaled(edges, self.in_logs)
+        highs = ends[1:] - _QUANTILE_ERROR * np.diff(ends)  # so that no atom is in two cells
+        held = np.flatnonzero(masses := self.within(ends[:-1], highs, np.zeros(len(highs), int)))
         return Histogram(Cells(edges[held], edges[held + 1]), masses[held] / masses.sum())
