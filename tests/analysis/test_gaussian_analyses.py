@@ -7,6 +7,8 @@ from scipy import integrate, special, stats
 
 import bnet
 from bnet import analysis
+from bnet.drawing.beliefs import beliefs
+from bnet.model.evidence.findings import resolve
 
 NAMES = [f"X{own}" for own in range(6)]
 
@@ -132,3 +134,21 @@ def test_information_from_steps_atoms_and_narrow_components():
     assert found.tolist() == pytest.approx([entropy([0.3, 0.7])] * 2, abs=1e-3)
     found = analysis.next_test(net, "High", candidates="X")
     assert found["X"] == pytest.approx(entropy(stats.norm.cdf([0.37, -0.37])), abs=2e-3)
+
+
+def test_information_from_a_candidate_that_is_known_to_be_in_an_interval():
+    high = {"states": ["yes", "no"], "formula": {"yes": "X > 21.03"}}
+    found = analysis.next_test(network(X="normal(0, 1)", High=high), "High", {"X": ">21"})
+    chance = stats.norm.sf(21.03) / stats.norm.sf(21)
+    assert found["X"] == pytest.approx(entropy([chance, 1 - chance]), abs=2e-3)
+
+
+def test_a_curve_has_round_ends_and_its_last_atom():
+    flag = {"parents": ["D"], "value": {"a": 0.5, "b": 7}}
+    net = network(D={"table": {"a": 0.5, "b": 0.5}}, F=flag, X="normal(0, 1)", L="lognormal(0, 1)")
+    known = resolve(net.model, {"X": ">0.31"})
+    atoms, cut, skewed = (
+        each.curve for each in beliefs(net.engine, known, [{1: 1}, {2: 1}, {3: 1}])
+    )
+    assert atoms.heights[-1] == pytest.approx(atoms.heights[0])
+    assert (cut.ends[0], skewed.ends[0]) == (0.31, 0)

@@ -49,7 +49,8 @@ class ByGaussian(ByTables):
         self._questions, self._task, self._asked, self._terms = questions, task, list(asked), terms
         self._model, self._found = evidence.model, questions.condition(asked, evidence, task)
         self._row = len(questions.plain.elimination.graph.states)  # which numbers the rows
-        self._network = self._payoff_network(self._found, self._found.tables)
+        tables = self._found.weighing if task is Backend.means else self._found.tables
+        self._network = self._payoff_network(self._found, tables)
 
     @staticmethod
     def of(

@@ -15,6 +15,7 @@ from bnet.errors import TooLarge
 from bnet.inference.backend import Backend, Question, Task
 from bnet.inference.cases import Cases
 from bnet.inference.gaussian.conditioned import Conditioned
+from bnet.inference.gaussian.normals import scaled
 from bnet.inference.gaussian.questions import MOST_ENTRIES, Questions
 from bnet.inference.tables.elimination import Elimination
 from bnet.inference.tables.information import mutual_information_each
@@ -68,7 +69,7 @@ def information(questions: Questions, target: int, candidate: int, evidence: Evi
 def can_integrate(
     questions: Questions, task: Task, asked: Sequence[int], candidate: int, evidence: Evidence
 ) -> bool:
-    """Whether a quantity has a mean and sd in each case, and a task can be done given its number."""
+    """Whether a quantity has a mean in each case, and a task can be done given its number."""
     given = Question(task, asked, evidence, _as_rows(candidate, np.ones(1)))
     return all(map(questions.accepts, [Question(Backend.means, [candidate], evidence), given]))
 
@@ -94,6 +95,10 @@ def integrated(
     in_logs = is_in_logs(evidence.model.node_of[candidate])
     grid = np.unique(means[weights > 0, None] + sds[weights > 0, None] * _REACH)
     are_atoms, count, last = len(grid) <= len(means), _FIRST_POINTS, np.inf
+    if interval := evidence.intervals.get(candidate):  # so that no point has a cell across its end
+        grid = np.unique(
+            grid.clip(*scaled(np.array([interval.low, interval.high], float), in_logs))
+        )
     while True:
         marks = np.interp(np.linspace(0, 1, count + 1), np.linspace(0, 1, len(grid)), grid)
         points, widths = (grid, 1) if are_atoms else ((marks[:-1] + marks[1:]) / 2, np.diff(marks))
@@ -108,7 +113,8 @@ def integrated(
         found = Conditioned(prepared, questions.plain, evidence.expanded(), rows)
         logs = found.log_scales + np.log(widths) + points * in_logs
         total, row = np.logaddexp.reduce(logs), len(questions.plain.elimination.graph.states)
-        tables = found.tables.with_tables({row: ((), table_of_logs(logs[None] - total))})
+        tables = found.weighing if task is Backend.means else found.tables  # a mean needs no bins
+        tables = tables.with_tables({row: ((), table_of_logs(logs[None] - total))})
         worth = measure(found, tables, row)
         # Points that missed a narrow component would not add up to the evidence's probability.
         lost = total + tables.log_probability(found.evidence) - before.log_probabilities()[0]

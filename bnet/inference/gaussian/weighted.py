@@ -212,8 +212,8 @@ class Skewed(Mixtures):
         (mean,), (sd,) = self._replace(in_logs=False).moments()
         if not sd:
             return super().histogram()
-        # A finding may cut the curve off, and its end is then shown. So the edges are round numbers,
-        # and have the findings' own ends among them.
+        # A finding may cut the curve off, and its end is then shown. So the edges are round
+        # numbers, and have the findings' own ends among them.
         steps = np.concatenate([each.steps for each in self.block.weights], axis=None)
         steps, grid = steps[abs(steps - mean) < sd * GRID[-1]], mean + sd * GRID[::2]
         steps, grid = (np.exp(steps), np.exp(grid)) if self.in_logs else (steps, grid)
