@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bnet import methods
 from bnet.errors import BnetError, ModelError, Problem
 from bnet.expressions.exact import ExpressionError
 from bnet.expressions.parsing import Expression
@@ -37,6 +38,7 @@ class Outcome(NamedTuple):
     expected: dict[int, Fraction]  # by position in `values`
     errors: Array | None  # what each value is accurate to, or None if they are exact
     net: Network  # with the query's params
+    method: str
 
     @property
     def is_relative(self) -> bool:
@@ -55,7 +57,12 @@ class Outcome(NamedTuple):
         if self.query.tolerance is not None:
             return self.query.tolerance or rounding
         expected = self.expected[position]
-        absolute = _TOLERANCE if self.errors is None else max(_TOLERANCE, self.errors[position])
+        error = 0 if self.errors is None else self.errors[position]
+        if self.method == methods.GAUSSIAN:  # so that no pass depends on which method is picked
+            error = self.net.engine.budget.accuracy * (
+                1 if self.targets else abs(self.values).max()
+            )
+        absolute = max(_TOLERANCE, error)
         near = min(absolute, _SHARE * abs(expected))
         if not self.targets:  # an expected utility
             return max(near, rounding) if self.errors is None else absolute
@@ -117,9 +124,10 @@ def _answer(net: Network, query: SavedQuery, exact: bool) -> Outcome:
             accuracy = max(float(query.tolerance), FINEST)
             net = net.with_limits(accuracy=accuracy)
         values = net.engine.posterior(targets, evidence, exact)
+        method = methods.of_question(net.engine, targets, evidence, Backend.posterior)
         errors = None if accuracy is None else np.full(len(values), accuracy)
     else:
         decision = find_decision(model, query.decision).name
-        values, errors, _ = solver_of(net.engine).expected_utility(decision, evidence, exact)
+        values, errors, method = solver_of(net.engine).expected_utility(decision, evidence, exact)
     listed = {owner: names.names for owner, names in axes}
-    return Outcome(query, evidence, targets, listed, values, expected, errors, net)
+    return Outcome(query, evidence, targets, listed, values, expected, errors, net, method)

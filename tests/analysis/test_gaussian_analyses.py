@@ -7,6 +7,7 @@ from scipy import integrate, special, stats
 
 import bnet
 from bnet import analysis
+from bnet.checks.saved_queries import answer
 from bnet.drawing.beliefs import beliefs
 from bnet.model.evidence.findings import resolve
 
@@ -152,3 +153,17 @@ def test_a_curve_has_round_ends_and_its_last_atom():
     )
     assert atoms.heights[-1] == pytest.approx(atoms.heights[0])
     assert (cut.ends[0], skewed.ends[0]) == (0.31, 0)
+
+
+@pytest.mark.parametrize(
+    ("chance", "mean", "passes"), [(0.84, 0.332, False), (0.841, 0.3333, True)]
+)
+def test_a_saved_query_is_allowed_the_accuracy(chance, mean, passes):
+    nodes = {"X": {"distribution": "normal(0, 1)", "range": {"edges": ["-inf", 1, "inf"]}}}
+    queries = {
+        "low": {"target": "X", "expect": {"-inf..1": chance}},
+        "act": {"decision": "Act", "expect": {"go": mean}},
+    }
+    decisions = {"Act": {"utility": {"go": "X + 1/3", "stay": 0}}}
+    net = bnet.from_dict({"nodes": nodes, "decisions": decisions, "queries": queries})
+    assert [not answer(net, query).misses for query in net.model.queries] == [passes] * 2

@@ -61,6 +61,10 @@ FILES = {
     "no_w.csv": "X,id\na,1\n",
     "level.yaml": "nodes:\n  Y: {repeat: 2, distribution: 'normal(X, 2)'}\n  X: {repeat: 2,\n"
     "    previous: [X], first: 'normal(0, 2)', distribution: 'normal(previous(X), 1)'}",
+    "mix.yaml": "params: {p: 0.5}\nnodes:\n  D: {table: {a: p, b: 1 - p}}\n"
+    "  X: {parents: [D], distribution: {a: 'normal(0, 1)', b: 'normal(2, 3)'}}",
+    "span.yaml": "nodes: {N: {range: {edges: [0, 10, 20]}, table: [0.5, 0.5],\n"
+    "  counts: {cases: [[0, 0]], prior: 1}}}",
     "spaced.yaml": "nodes: {a b: {table: {x: 1}}}",
     "normal.yaml": "nodes: {X: {distribution: 'normal(0, 1)', range: {edges: [-inf, 1, inf]}}}",
 }
@@ -257,6 +261,13 @@ OWN = {
     "impact m.yaml A --json": data(lambda d: d["posterior"] == near(0.6)),
     "summary m.yaml N --level 0.2": shows(10, 10 + 10 / 3),
     "summary m.yaml N --json": data(lambda d: d["mean"] == near(11)),
+    "covariance mix.yaml X": shows(6),
+    "covariance mix.yaml X --evidence D=b": shows(9),
+    "covariance mix.yaml X --likelihood D=1,3": shows(7.75),
+    "covariance mix.yaml X --do D=b": shows(9),
+    "covariance mix.yaml X --set p=0.25": shows(7.75),
+    "covariance mix.yaml X --accuracy 0.01": shows(6),
+    "covariance mix.yaml X --json": data(lambda d: d["X"]["X"] == near(6)),
     "next-test m.yaml A --candidate C": lambda r: shows(bits(0.4))(r) and "B" not in r.out,
     "next-test m.yaml A --cost C=2,5": shows(bits(0.4) / 2.5),
     "next-test m.yaml A --top 1": lambda r: shows(bits(0.4, 0.9, 0.3))(r) and "3 more" in r.out,
@@ -411,6 +422,7 @@ OWN = {
     "uncertainty counted.yaml X --do W=t": shows(0.5, 0.025, 0.975, within=0.01),
     "uncertainty counted.yaml X --set p=0": shows(0.5, 0.025, 0.975, within=0.01),
     "uncertainty counted.yaml X -e W=t --level 0.5": shows(0.25, 0.75, within=0.02),
+    "uncertainty span.yaml N --summary": shows(10, 5.25, 14.75, within=0.1),
     "uncertainty counted.yaml X --draws 900": says("from 900 draws"),
     "uncertainty counted.yaml X --seed 3": shows(0.625, within=0.01),
     "uncertainty counted.yaml X --json": data(lambda d: abs(d["mean"]["a"] - 0.625) < 0.01),
@@ -448,6 +460,7 @@ LIMITED = [
     *(
         "run m.yaml",
         "check m.yaml",
+        "covariance mix.yaml X",
         "compare m.yaml A",
         "fit pair.yaml blank.csv",
         "update counted.yaml no_w.csv",
