@@ -19,7 +19,8 @@ from bnet.support.arrays import Array
 Distribution = Literal["normal", "lognormal"]
 Groups = Array | None  # each row's group, or None if all the rows are in one
 
-_LARGEST_SPREAD = 1e100  # and its inverse is the least, so that floats can hold the squares
+_LARGEST = 1e100  # of the numbers, and its inverse is the least, so that floats hold the squares
+_ROUNDING = 1e-12  # a range that is under this share of their size is too fine for a regression
 # The most of the cases that may have the lowest or highest value, as at a floor or a ceiling, and
 # the most that may have one of the three commonest values.
 _MOST_AT_ENDS, _MOST_HEAPED = 0.25, 0.8
@@ -48,7 +49,10 @@ def choose_distribution(
     filled = ~np.isnan(values) & (weights > 0)
     values, weights = values[filled], weights[filled]
     levels = np.unique(values)
-    if len(levels) < 2 or not 1 / _LARGEST_SPREAD < levels[-1] - levels[0] < _LARGEST_SPREAD:
+    if len(levels) < 2:
+        return None
+    size = np.abs(levels[[0, -1]]).max()
+    if not 1 / _LARGEST < size < _LARGEST or levels[-1] - levels[0] < _ROUNDING * size:
         return None
     shares = weights / weights.sum()
     at_ends = shares[(values == levels[0]) | (values == levels[-1])].sum()
@@ -85,7 +89,7 @@ class _NormalFit(NamedTuple):
         squares = weights * residuals**2
         # One more case, of the pooled variance, keeps a small group's sd from 0.
         variances = (_totals(squares, groups) + squares.sum() / weights.sum()) / (cases + 1)
-        return _NormalFit(residuals, np.sqrt(variances).clip(1 / _LARGEST_SPREAD**2))
+        return _NormalFit(residuals, np.sqrt(variances).clip(1 / _LARGEST**2))
 
     def is_near(self, weights: Array) -> bool:
         """Whether the share of the cases below each step is about that of the normal."""

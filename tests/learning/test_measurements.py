@@ -34,6 +34,7 @@ SHAPES = {
     "a code for blanks": (lambda rng: [*rng.normal(0, 1, ROWS), *[-999] * 20], None),
     "no variance": (lambda rng: rng.standard_cauchy(ROWS), None),
     "constant": (lambda rng: np.ones(ROWS), None),
+    "rounding alone": (lambda rng: rng.normal(1, 1e-15, ROWS), None),
     "infinite": (lambda rng: [*rng.normal(0, 1, ROWS), np.inf], None),
     "too large to square": (lambda rng: rng.normal(0, 1e200, ROWS), None),
 }

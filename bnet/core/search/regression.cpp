@@ -15,6 +15,10 @@ constexpr size_t kMostKept = 1 << 25;  // sums of products
 constexpr size_t kSquares = SIZE_MAX;  // in place of a term: each column times itself
 constexpr size_t kNoTerm = SIZE_MAX;
 
+bool varies(double squares, double cases) {
+    return squares > kExact * std::max(cases, 1.0);
+}
+
 }  // namespace
 
 void Regressions::group_by(const Variables& axes) {
@@ -85,8 +89,8 @@ double Regressions::choose(const Variables& axes, const Variables& extras) {
         const std::vector<double>& all = products(line < terms_.size() ? terms_[line] : kSquares);
         for (size_t cell = 0; cell < cell_count_; ++cell) {
             double* own = &sums_[(cell * lines + line) * width];
-            for (size_t i = 0; i < width; ++i)
-                own[i] = all[cell * data_.numbers_in_row + places[i]];
+            const double* whole = &all[cell * data_.numbers_in_row];
+            for (size_t i = 0; i < width; ++i) own[i] = whole[places[i]];
         }
     }
     residuals_ = sums_;
@@ -135,8 +139,7 @@ void Regressions::eliminate(std::vector<double>& sums, size_t width, size_t skip
         double *block = &sums[start], *squares = block + terms * width;
         for (size_t pivot = 0; pivot + 1 < terms; ++pivot) {
             const double* line = block + pivot * width;
-            if (terms_[pivot] == skipped || line[pivot] <= kExact * std::max(block[0], 1.0))
-                continue;
+            if (terms_[pivot] == skipped || !varies(line[pivot], block[0])) continue;
             const double inverse = 1 / line[pivot];
             for (size_t later = pivot + 1; later < terms; ++later) {
                 const double factor = line[later] * inverse;
@@ -152,7 +155,7 @@ double Regressions::likelihood(const std::vector<double>& sums, size_t width, si
     const size_t child = terms_.size() - 1, block = (child + 2) * width;
     const auto residual = [&](size_t start) {
         const double *line = &sums[start + child * width], spread = line[width + extra];
-        const bool helps = extra > 0 && spread > kExact * std::max(sums[start], 1.0);
+        const bool helps = extra > 0 && varies(spread, sums[start]);
         return line[child] - (helps ? line[extra] * line[extra] / spread : 0);
     };
     double cases = 0, squares = 0, sum = 0;
