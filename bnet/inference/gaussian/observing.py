@@ -44,7 +44,7 @@ def accepts_information(questions: Questions, question: Question) -> bool:
         can_integrate(questions, Backend.score, [target], each, evidence)
         and questions.accepts(Question(Backend.means, [target, each], evidence))
         if evidence.model.node_of[each].bins
-        else questions.accepts(Question(Backend.posterior, [target, each], evidence))
+        else questions.accepts(Question(Backend.posterior, [each, target], evidence))
         for each in candidates or [target]
     )
 
@@ -60,7 +60,7 @@ def information(questions: Questions, target: int, candidate: int, evidence: Evi
         return Worth(bits(found, tables, row), miss, tables.budget.accuracy)
 
     if not evidence.model.node_of[candidate].bins:
-        both = questions.condition([target, candidate], evidence)
+        both = questions.condition([candidate, target], evidence)
         return bits(both, both.tables, candidate)
     (exact,) = questions.condition([target, candidate], evidence, Backend.means).marginals([target])
     return integrated(questions, Backend.score, [target], candidate, evidence, measure).value
@@ -96,9 +96,8 @@ def integrated(
     grid = np.unique(means[weights > 0, None] + sds[weights > 0, None] * _REACH)
     are_atoms, count, last = len(grid) <= len(means), _FIRST_POINTS, np.inf
     if interval := evidence.intervals.get(candidate):  # so that no point has a cell across its end
-        grid = np.unique(
-            grid.clip(*scaled(np.array([interval.low, interval.high], float), in_logs))
-        )
+        ends = np.array([interval.low, interval.high], float)
+        grid = np.unique(grid.clip(*scaled(ends, in_logs)))
     while True:
         marks = np.interp(np.linspace(0, 1, count + 1), np.linspace(0, 1, len(grid)), grid)
         points, widths = (grid, 1) if are_atoms else ((marks[:-1] + marks[1:]) / 2, np.diff(marks))
@@ -119,6 +118,6 @@ def integrated(
         # Points that missed a narrow component would not add up to the evidence's probability.
         lost = total + tables.log_probability(found.evidence) - before.log_probabilities()[0]
         is_settled = max(abs(worth.value - last), worth.miss) <= worth.tolerance
-        if are_atoms or (is_settled and abs(lost) <= tables.budget.accuracy):
+        if is_settled and abs(lost) <= tables.budget.accuracy:
             return worth
         count, last = 2 * count, worth.value
