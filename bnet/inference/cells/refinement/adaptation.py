@@ -34,6 +34,9 @@ _SPLIT_THRESHOLD = 1.5
 _PIECES, _MAX_SHARE_AT_ONCE = 4, 0.25
 # A cell with less than a sixth of the target score adds too little error to be worth halving.
 _HALVING_RATIO = 6
+# A forecast of the work may be a third too high, so it must be this many times the limit. With few
+# quantities, the tables alone show the cost, and a forecast would only slow a quick question.
+_FAR_PAST, _FEWEST_FORESEEN = 1.5, 8
 
 # An end is extended if its outer cell has more probability than this. Given the evidence alone, it
 # must be well below the rarest probability that is promised. Given an event, it need only be well
@@ -55,6 +58,7 @@ class Adaptation:
         self._discretiser, self._find_events = discretiser, find_events
         self._partitions, self._slots = discretiser.partitions, discretiser.slots
         self._searches, self._has_far_edges = 0, False
+        self._halvings_due = 2  # since an answer takes three levels
         self._proved_impossible = np.zeros(discretiser.reduced.batch.length, dtype=bool)  # by row
         self._shapes_before: dict[int, Histogram] = {}  # `_shapes` when `drift` was last called
 
@@ -71,6 +75,7 @@ class Adaptation:
         """
         for _ in range(_MAX_ROUNDS):
             self._discrete = self._discretiser.build()
+            self._look_ahead()
             if not self._adapt():
                 return self._discrete
         raise self._discretiser.refusal("its probability keeps moving as its cells get finer")
@@ -83,15 +88,40 @@ class Adaptation:
         """
         changed = False
         self._discretiser.halvings_ahead = max(self._discretiser.halvings_ahead - 1, 0)
+        self._halvings_due = max(self._halvings_due - 1, 0)
         for index, scores in self._scores.items():
-            partition = self._partitions[index]
-            matters = scores > min(partition.target_score, scores.max()) / _HALVING_RATIO
-            chosen = np.convolve(matters, [1, 1, 1])[1:-1] > 0  # those, and the cells next to them
+            partition, chosen = self._partitions[index], self._worth_halving(index)
             if everywhere:
                 chosen |= scores > 0
             changed |= partition.split(self._discrete.cells[index], np.where(chosen, 2, 1))
             partition.target_score /= 2
         return changed
+
+    def _worth_halving(self, index: int) -> Array:
+        """Return which of a quantity's cells matter, or are next to one that does."""
+        scores = self._scores[index]
+        matters = scores > min(self._partitions[index].target_score, scores.max()) / _HALVING_RATIO
+        return np.convolve(matters, [1, 1, 1])[1:-1] > 0
+
+    def _look_ahead(self) -> None:
+        """Refuse at once if the halvings that every answer takes would go far past the limits."""
+        discrete, refined = self._discrete, self._discretiser.refined
+        if not self._halvings_due or len(refined) < _FEWEST_FORESEEN:
+            return
+        sizes, growth = np.array(discrete.tables.graph.states, float), 2**self._halvings_due
+        for index in refined:
+            if self._slots[index].countable or not discrete.cells[index].wide.all():
+                continue
+            if index in self._scores:
+                sizes[index] += self._worth_halving(index).sum() * (growth - 1)
+            else:  # its scores will sum to at least 1, and each must come down to near the target
+                least = growth / (_SPLIT_THRESHOLD * self._partitions[index].target_score)
+                sizes[index] = max(sizes[index], least)
+        for plan in discrete.tables.query_plans(refined, False, discrete.evidence):
+            scopes = plan.scopes
+            products = [[*{*scopes[s.left], *scopes[s.right], *plan.sliced}] for s in plan.steps]
+            if sum(sizes[axes].prod() for axes in products) > _FAR_PAST * discrete.budget.work:
+                raise self._discretiser.past_limits()
 
     def drift(self) -> float:
         """Return how far any value with related parents has moved since this was last called.

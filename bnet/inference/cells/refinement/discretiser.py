@@ -23,6 +23,7 @@ from bnet.model.domains.bins import Bins
 from bnet.model.domains.cells import Box, Cells
 from bnet.model.draws import even_uniforms
 from bnet.model.kinds.base import Kind
+from bnet.model.kinds.distribution import Distribution
 from bnet.model.kinds.law import NO_CELLS, Law
 from bnet.model.kinds.table import Tabular
 from bnet.model.node import Node
@@ -37,6 +38,12 @@ _ADDEND_RESOLUTION = 0.7  # of that, for a part of a running total, which needs 
 _PRIOR_DRAWS = 256  # they only place the first edges, so a rough picture of the prior is enough
 ENTRY_BYTES = 40  # for an entry of a table, with the copies that are made on the way to it
 _CORNERS = 4  # of each box, at which a value is evaluated before its own cells can be known
+
+_WITHOUT_CELLS = (
+    " Linked normal quantities need no cells if they are read only linearly, at most two of their "
+    "findings are intervals or formulas, and few of their discrete parents are unobserved. So give "
+    "numbers in place of intervals, observe those parents, or learn or fit the network with bins."
+)
 
 # A slot's table, and the logarithm of what it was divided by: in each row, or 0 if it was not.
 _ScaledTable = tuple[Kind, Array | float]
@@ -122,7 +129,7 @@ class Discretiser:
             box = self.slots.box(index, self._cells)
             growth = 2 ** (self.halvings_ahead * len(box.smooth))
             if (entries + _CORNERS * box.size * growth) * ENTRY_BYTES > self.budget.memory:
-                raise self._past_limits(slot.owner)
+                raise self.past_limits(slot.owner)
             cells = NO_CELLS if slot.states else self._update_cells(index, box)
             states = slot.states or len(cells)
             key = (slot.law or index, cells, *box.axes.values())
@@ -132,7 +139,7 @@ class Discretiser:
                 if entries * ENTRY_BYTES > self.budget.memory or work > self.budget.work:
                     # A plain discrete slot is large only through its parents, so it is not named.
                     is_cause = slot.observations or not slot.states
-                    raise self._past_limits(slot.owner if is_cause else None)
+                    raise self.past_limits(slot.owner if is_cause else None)
                 with self._integrating(slot.owner):
                     tables[key] = self._tables.get(key) or self._table(index, box, cells)
             kind, log_offset = tables[key]
@@ -197,13 +204,17 @@ class Discretiser:
             f"accuracy of {decimal(self.budget.accuracy)}: {cause}"
         )
 
-    def _past_limits(self, node: Node | None = None) -> TooLarge:
-        return self.refusal(
+    def past_limits(self, node: Node | None = None) -> TooLarge:
+        """Return the error that the cells need more than the budget, with what else would work."""
+        cause = (
             "the cells that it needs would pass the limits. Raise them, or ask for less accuracy "
             "(with_limits, or --memory, --max-work and --accuracy), or estimate the answer by "
-            "likelihood weighting.",
-            node,
+            "likelihood weighting."
         )
+        kinds = [slot.owner.kind for slot in self.slots.quantities.values()]
+        if sum(isinstance(each, Distribution) and each.is_gaussian for each in kinds) > 2:
+            cause += _WITHOUT_CELLS
+        return self.refusal(cause, node)
 
     @contextmanager
     def eliminating(self) -> Iterator[None]:
@@ -213,7 +224,7 @@ class Discretiser:
         except TooLarge as error:
             if isinstance(error, Inaccurate) or not self.partitions:
                 raise
-            raise self._past_limits() from None
+            raise self.past_limits() from None
 
     @contextmanager
     def _integrating(self, node: Node) -> Iterator[None]:
