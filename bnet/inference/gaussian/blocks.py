@@ -20,9 +20,7 @@ from bnet.support.caching import cached_property
 
 Variables = frozenset[int]
 
-_MOST_ACTIVE = (
-    8  # readers in a block. Past this, each counts as a noise, even if they read the same.
-)
+_MOST_ACTIVE = 8  # readers of a block, past which each counts as a noise even if they read the same
 _FEW_UNKNOWNS = 4  # which cells answer for in a moment, however they are linked
 
 
@@ -37,7 +35,7 @@ class Pattern(NamedTuple):
     findings: Variables  # those with any finding in any row
     binned: Variables  # those with a finding that is not a number, in any row
     forced: Variables
-    joint: Variables  # those whose states go with all the rest, as they do if they have weights
+    joint: Variables  # those with weights, and those whose dependence on the rest is wanted
 
     @staticmethod
     def of(evidence: Evidence, cases: Cases | None = None) -> Pattern:
@@ -99,11 +97,9 @@ class Blocks:
         self._find_readers()
         for block in self.all:
             parents = {p for v in block.variables for p in self.families[v].discrete}
-            block.free = tuple(
-                sorted({*parents, *self.listed.intersection(block.readers)} - pattern.known)
-            )
-            if parents - pattern.known:
+            if unknown := parents - pattern.known:
                 self._check(block)
+            block.free = tuple(sorted(unknown | (self.listed & {*block.active}) - pattern.known))
 
     def _sources(self, variable: int) -> Sequence[int]:
         """Return the parents that a variable reads, and note its family if it has a law."""
@@ -151,11 +147,13 @@ class Blocks:
                 # A table given the cases can stand for only one of them in each block.
                 self.listed |= set(above) - set({self.block_of[v]: v for v in above}.values())
         active = (pattern.binned & families.keys()) | (self.listed - pattern.known)
+        # These need a table. An active reader that is not among them has only its finding.
         self.tabled = dict.fromkeys([*self._read_by(self.asked), *sorted(self.listed)])
         self.readers = list(self.tabled | dict.fromkeys(sorted(active)))
         for reader in self.readers:
             self.block_of[reader].readers.append(reader)
-            self.block_of[reader].active += [reader] * (reader in active)
+            if reader in active:
+                self.block_of[reader].active.append(reader)
 
     def _check(self, block: Block) -> None:
         """Raise unless a table over a block's cases can stand for it."""
@@ -201,16 +199,15 @@ class Blocks:
                 found[block] = len(block.active)
             elif logistic or (block.active and not is_alone):
                 groups = [block.active, *({*block.active, v} for v in logistic)]
-                found[block] = max(map(self._rank, groups))
+                found[block] = max(map(self.rank, groups))
         return found
 
-    def _rank(self, readers: Collection[int]) -> int:
+    def rank(self, readers: Collection[int]) -> int:
         """Return a bound on how many of the values that some readers read are independent."""
         node_of, families = self.model.node_of, self.families
         read = {own for v in readers for own in ([v] if node_of[v].bins else families[v].numeric)}
-        return min(
-            len(read - self.pattern.known), sum(len(families[v].law.values) for v in readers)
-        )
+        values = sum(len(families[v].law.values) for v in readers)
+        return min(len(read - self.pattern.known), values)
 
     @cached_property
     def suit_cells(self) -> bool:

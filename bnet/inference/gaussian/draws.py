@@ -67,13 +67,11 @@ def _with_numbers(
     blocks, model = found.blocks, found.blocks.model
     free = {parent: states[parent].states for block in blocks.all for parent in block.free}
     equations, weighed = Equations(blocks, [Block(list(blocks.families))]), dict[int, Array]()
-    for (
-        block,
-        weighted,
-    ) in found.weighted.items():  # the rest is normal, given what its readers read
+    # The values that active readers read are drawn first, since the rest is normal given those.
+    for block, weighted in found.weighted.items():
         digits = [np.arange(count) % found.known.rows, *map(free.__getitem__, block.free)]
         items = np.ravel_multi_index(digits, (found.known.rows, *blocks.sizes(block.free)))
-        read = [place for reader in block.active for place in equations.places_of(reader)]
+        read = equations.places_of(block.active)
         weighed.update(zip(read, weighted.integrals.draw(items, rng).T, strict=True))
     known = Known(found.known.numbers, {**found.known.states, **free}, count, weighed)
     places, values = (

@@ -125,8 +125,10 @@ class Equations:
             moments = moments._replace(logs=moments.logs + log_slopes[:, None])
         return Solution(moments, offsets)
 
-    def places_of(self, variable: int) -> list[int]:
-        return list(range(self.variables.index(variable), self.places[variable] + 1))
+    def places_of(self, variables: Sequence[int]) -> list[int]:
+        """Return the places of all these variables' values."""
+        spans = (range(self.variables.index(each), self.places[each] + 1) for each in variables)
+        return [place for span in spans for place in span]
 
     def own_cases(self, variable: int, solution: Solution) -> Array:
         """Return the row of a variable's parameters that applies, by row and case."""

@@ -25,12 +25,12 @@ MOST_ENTRIES = 2**21  # equations in all the cases, which take about a second to
 _SMALL = 2**15  # rows times entries, below which a split into fewer cases costs more than it saves
 _FEW_CASES = 8  # likewise, for any number of rows
 _MOST_COUNTED = 20_000  # findings given as counts. Past this, cells are far quicker, as they count.
-
+_MOST_NOISES = 3  # in an integral, which then takes about a tenth of a second
 
 # These need the dependence between their variables, and the others each variable's own posterior.
 _JOINT = (Backend.posterior, Backend.most_probable)
 _OF_NORMALS = (Backend.covariance, Backend.expectation)  # these cannot allow for active readers
-# These take many integrals, as they have one for each variable, quantile or draw.
+# These have an integral for each variable, quantile or draw, so they can afford one noise fewer.
 _MANY = (Backend.marginals, Backend.summarize, Backend.summaries, Backend.sample, Backend.impute)
 
 
@@ -86,10 +86,13 @@ class Questions:
 
     @staticmethod
     def _fits(blocks: Blocks, task: Task) -> bool:
-        is_small = blocks.entries <= MOST_ENTRIES or blocks.most_cases <= _FEW_CASES
+        if blocks.entries > MOST_ENTRIES and blocks.most_cases > _FEW_CASES:
+            return False
+        if (noises := max(blocks.noises.values())) <= 1:
+            return True
         # Each noise takes fifty times as long again, so past one, cells are quicker if they serve.
-        noises, most = max(blocks.noises.values()), 2 if task in _MANY else 3
-        return is_small and (noises <= 1 or (noises <= most and not blocks.suit_cells))
+        is_slow = task in _MANY and any(blocks.rank(b.active) >= _MOST_NOISES for b in blocks.all)
+        return noises <= _MOST_NOISES and not (is_slow or blocks.suit_cells)
 
     def condition(
         self, asked: Collection[int], evidence: Evidence, task: Task = Backend.posterior

@@ -29,7 +29,8 @@ from bnet.model.node import Node
 from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
 
-_NEGLIGIBLE = -40  # the logarithm of a bin's probability, below which its digits are not sought
+# Errors below these logarithms are let stand: in a bin's probability, and in a picture's cell.
+_NEGLIGIBLE, _INVISIBLE = -40, -9
 _FURTHEST = -1e7  # below this, a logarithm has too few digits after the point to be divided by
 _MOST_MISSED = 1e-7  # by which the integrals for a reader's states may miss a sum of 1
 _QUANTILE_ERROR = 1e-10  # in sds
@@ -78,9 +79,15 @@ class WeightedBlock:
         self, blocks: Blocks, block: Block, weights: Sequence[Weight], known: Known, budget: Budget
     ) -> None:
         self.weights, self._known, self._budget = weights, known, budget
-        self._equations = equations = Equations(blocks, [block])
-        self._active = [place for each in block.active for place in equations.places_of(each)]
-        self._node_of, self._read = blocks.model.node_of, block.readers
+        self._blocks, self._block, self._node_of = blocks, block, blocks.model.node_of
+
+    @cached_property
+    def _equations(self) -> Equations:
+        return Equations(self._blocks, [self._block])
+
+    @cached_property
+    def _active(self) -> list[int]:
+        return self._equations.places_of(self._block.active)
 
     @quietly
     def _joint(self, places: list[int], others: Sequence[int] = ()) -> tuple[Array, Array]:
@@ -102,7 +109,9 @@ class WeightedBlock:
 
     @cached_property
     def _all(self) -> tuple[Array, Array]:
-        return self._joint(self._active, [self._equations.places[each] for each in self._read])
+        return self._joint(
+            self._active, [self._equations.places[each] for each in self._block.readers]
+        )
 
     @cached_property
     def integrals(self) -> Integrals:
@@ -111,10 +120,10 @@ class WeightedBlock:
 
     def _with(self, reader: int) -> tuple[Array, Array]:
         """Return the means and the root of the active values, followed by a reader's own."""
-        if len(places := self._equations.places_of(reader)) > 1:
+        if len(places := self._equations.places_of([reader])) > 1:
             means, root = self._joint(self._active + places)
             return means, root[..., :-1]
-        chosen = [*range(len(self._active)), len(self._active) + self._read.index(reader)]
+        chosen = [*range(len(self._active)), len(self._active) + self._block.readers.index(reader)]
         return self._all[0][:, chosen], self._all[1][:, chosen]
 
     @cached_property
@@ -128,19 +137,18 @@ class WeightedBlock:
             raise TooLarge(TOO_SHARP)
         return logs
 
-    def log_given(self, reader: int, items: Array, weight: Weight) -> Array:
+    def log_given(self, reader: int, items: Array, weight: Weight, floor: float) -> Array:
         """Return the posterior log-probability of a weight on a reader, for each of these items."""
         joint, totals = Integrals(*self._with(reader), self.weights).take(items), self.logs[items]
-        floors = totals + (_NEGLIGIBLE if self._node_of[reader].bins else -np.inf)
-        logs = joint._replace(weights=[*joint.weights, weight]).logs(floors)
+        logs = joint._replace(weights=[*joint.weights, weight]).logs(totals + floor)
         return np.asarray(logs - totals)
 
     @quietly
     def log_table(self, reader: int, items: Array, weight: Weight) -> Array:
         """Return the same for a weight that has all the reader's states in turn, for each item."""
-        logs = self.log_given(reader, items, weight).reshape(
-            -1, count := len(self._node_of[reader].states)
-        )
+        count = len((node := self._node_of[reader]).states)
+        logs = self.log_given(reader, items, weight, _NEGLIGIBLE if node.bins else -np.inf)
+        logs = logs.reshape(-1, count)
         totals, is_sound = log_sum(logs.T)[:, None], self.logs[items[::count], None] > _FURTHEST
         if not (abs(totals[is_sound]) < _MOST_MISSED).all():
             raise TooLarge(TOO_SHARP)
@@ -178,12 +186,15 @@ class Skewed(Mixtures):
     block: WeightedBlock
     reader: int
 
-    def within(self, low: Array, high: Array, rows: Array | None = None) -> Array:
+    def within(
+        self, low: Array, high: Array, rows: Array | None = None, floor: float = _NEGLIGIBLE
+    ) -> Array:
         weights = self.weights[rows := np.arange(len(self.weights)) if rows is None else rows]
         each, cases = np.nonzero(weights > 0)
         ends = np.column_stack(np.broadcast_arrays(low, high, rows)[:2])[each]
         weight = Weight(1, partial(_log_between, closed=(True, True)), ends, ends)
-        logs = self.block.log_given(self.reader, rows[each] * weights.shape[1] + cases, weight)
+        items = rows[each] * weights.shape[1] + cases
+        logs = self.block.log_given(self.reader, items, weight, floor)
         found = np.bincount(each, weights[each, cases] * np.exp(logs), len(rows))
         return np.where(np.isnan(weights[:, 0]), np.nan, found)
 
@@ -221,5 +232,6 @@ class Skewed(Mixtures):
         edges = np.unique([*steps, *np.round(grid / grains) * grains])
         ends = scaled(edges, self.in_logs)
         highs = ends[1:] - _QUANTILE_ERROR * np.diff(ends)  # so that no atom is in two cells
-        held = np.flatnonzero(masses := self.within(ends[:-1], highs, np.zeros(len(highs), int)))
+        masses = self.within(ends[:-1], highs, np.zeros(len(highs), int), _INVISIBLE)
+        held = np.flatnonzero(masses)
         return Histogram(Cells(edges[held], edges[held + 1]), masses[held] / masses.sum())

@@ -12,7 +12,9 @@ import bnet
 from bnet.analysis import summary
 from bnet.errors import ImpossibleEvidence, TooLarge
 from bnet.inference import selection
+from bnet.inference.cells.refinement.adaptation import Adaptation
 from bnet.inference.gaussian.blocks import Blocks
+from bnet.model.evidence.findings import resolve
 
 KINDS = {
     "plain": {"discrete": 0},
@@ -135,9 +137,9 @@ def test_draws_and_means_of_blanks(finding):
 
 
 def test_rows_with_blanks_equal_each_alone():
-    lines = {"a": "logistic(X3 - X5, X2)", "b": "logistic(X5 - X3, X2 - X3 + X5)"}
+    lines = {"a": "logistic(X3, X2)", "b": "logistic(-X3, X2 - X3)"}
     softmax = {"states": ["a", "b", "c"], "formula": lines}
-    net = RandomNetwork(3, discrete=1).network(L=formula("logistic(X0 / 2)"), S=softmax)
+    net = RandomNetwork(3, discrete=1).network(L=formula("logistic(X2 / 2 - X3)"), S=softmax)
     frame = net.sample(8, seed=0)
     frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.25)
     rows = [row.dropna() for _, row in frame.iterrows()]
@@ -264,3 +266,39 @@ def test_cells_agree_where_a_reader_has_children(monkeypatch):
     monkeypatch.setattr(selection, "BACKENDS", selection.BACKENDS[1:])
     for found, each in zip(own, questions, strict=True):
         assert found == pytest.approx(np.asarray(network(**laws).query(*each)), abs=1e-3)
+
+
+def wide(count):
+    rng = np.random.default_rng(1)
+    terms = ("".join(f" + 0.5 * X{p}" for p in rng.permutation(own)[:3]) for own in range(count))
+    return {f"X{own}": f"normal(0{mean}, 1)" for own, mean in enumerate(terms)}
+
+
+def test_a_wide_network_has_the_moments_of_a_half_normal(monkeypatch):
+    monkeypatch.undo()
+    net = network(**wide(60))
+    covariance = bnet.analysis.covariance(net, ["X30", "X59"]).to_numpy()
+    mean = covariance[0, 1] * math.sqrt(2 / math.pi / covariance[1, 1])
+    assert exact(summary(net, "X30", {"X59": ">0"}))[0] == pytest.approx(mean, abs=1e-10)
+    assert exact(net.query("X30", {"X59": ">0", "X58": "<0"})).sum() == pytest.approx(1)
+
+
+def test_a_histogram_starts_where_a_threshold_cuts_it():
+    net = network(X="normal(27, 4)", High=formula("2 * X > 60"))
+    shape = net.engine.summarize(0, resolve(net.model, {"High": "yes"})).shape
+    assert shape.cells.low[0] == pytest.approx(30, abs=1e-12)
+
+
+def test_a_linear_payoff_given_an_interval():
+    laws = {"X": {"distribution": "normal(0, 1)"}, "Y": {"distribution": "normal(2 * X, 1)"}}
+    decisions = {"Act": {"options": ["go", "stay"], "utility": {"go": "Y - 1", "stay": 0}}}
+    found = bnet.analysis.decide(
+        bnet.from_dict({"nodes": laws, "decisions": decisions}), "Act", {"X": ">0"}
+    )
+    assert exact(found)[0] == pytest.approx(2 * math.sqrt(2 / math.pi) - 1, abs=1e-10)
+
+
+def test_too_many_intervals_are_refused_before_any_cells_are_refined(monkeypatch):
+    monkeypatch.setattr(Adaptation, "halve", lambda *_: pytest.fail("it was not foreseen"))
+    with pytest.raises(TooLarge, match=r"likelihood weighting.*numbers in place of intervals"):
+        network(**wide(20)).query("X0", {f"X{own}": ">0" for own in range(16, 20)})
