@@ -41,7 +41,7 @@ def test_a_senseless_question(asked, size):
 def test_a_row_with_no_such_state(code):
     with pytest.raises(ValueError, match="makes no sense"):
         rows.score(
-            Elimination(MODEL, Budget()), 0, Cases({1: np.array([0, code])}, 2), Evidence(MODEL)
+            Elimination(MODEL, Budget()), [0], Cases({1: np.array([0, code])}, 2), Evidence(MODEL)
         )
 
 

@@ -174,7 +174,8 @@ class LawReader(ABC):
     def _may_choose(self, parent: Draft) -> bool:
         """Whether a nest may go by a parent's states, or by its bins in place of its number."""
         unread = set(self.draft.parents).difference(self.context.mentions[str(self.draft.name)])
-        return not parent.domain.is_numeric or (parent.name in unread and not parent.compact)
+        has_law = parent.compact and self.finished[parent.name].kind.law
+        return not parent.domain.is_numeric or (parent.name in unread and not has_law)
 
     def _nested(self, terms: Mapping[int, Term]) -> Term:
         return nested(terms, self.which, self.by, self.sizes)
