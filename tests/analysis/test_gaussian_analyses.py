@@ -167,3 +167,18 @@ def test_a_saved_query_is_allowed_the_accuracy(chance, mean, passes):
     decisions = {"Act": {"utility": {"go": "X + 1/3", "stay": 0}}}
     net = bnet.from_dict({"nodes": nodes, "decisions": decisions, "queries": queries})
     assert [not answer(net, query).misses for query in net.model.queries] == [passes] * 2
+
+
+def test_a_candidate_that_a_finding_fixes_in_each_case():
+    """Given Y, the number of X tells which state D is in."""
+    scaled = {"parents": ["D"], "value": {"a": "X", "b": "4 * X"}}
+    nodes = {
+        "D": {"table": {"a": 0.5, "b": 0.5}},
+        "X": {"distribution": "normal(0, 1)"},
+        "Y": scaled,
+    }
+    decisions = {"Act": {"parents": ["D"], "utility": {"go": {"a": 1, "b": -1}, "stay": 0}}}
+    net = bnet.from_dict({"nodes": nodes, "decisions": decisions})
+    chances = special.softmax(stats.norm.logpdf(1, 0, [1, 4]))
+    assert analysis.next_test(net, "D", {"Y": 1})["X"] == pytest.approx(entropy(chances))
+    assert analysis.value_of_information(net, "Act", {"Y": 1})["X"] == pytest.approx(chances[1])

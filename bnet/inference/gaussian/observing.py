@@ -17,6 +17,7 @@ from bnet.inference.cases import Cases
 from bnet.inference.gaussian.conditioned import Conditioned
 from bnet.inference.gaussian.normals import scaled
 from bnet.inference.gaussian.questions import MOST_ENTRIES, Questions
+from bnet.inference.logarithms import log_of
 from bnet.inference.tables.elimination import Elimination
 from bnet.inference.tables.information import mutual_information_each
 from bnet.model.evidence.findings import Evidence
@@ -100,7 +101,7 @@ def integrated(
         grid = np.unique(grid.clip(*scaled(ends, in_logs)))
     while True:
         marks = np.interp(np.linspace(0, 1, count + 1), np.linspace(0, 1, len(grid)), grid)
-        points, widths = (grid, 1) if are_atoms else ((marks[:-1] + marks[1:]) / 2, np.diff(marks))
+        points = grid if are_atoms else (marks[:-1] + marks[1:]) / 2
         rows = _as_rows(candidate, np.exp(points) if in_logs else points)
         prepared = questions.prepared(asked, evidence, rows, task)
         assert prepared
@@ -110,7 +111,11 @@ def integrated(
                 "many points to integrate: leave it out of the candidates, or ask for less accuracy"
             )
         found = Conditioned(prepared, questions.plain, evidence.expanded(), rows)
-        logs = found.log_scales + np.log(widths) + points * in_logs
+        if are_atoms:  # whose rows may have the density of this number in place of a finding's
+            chances = np.bincount(abs(means[:, None] - grid).argmin(axis=1), weights, len(grid))
+            logs = found.log_scales + log_of(chances) - found.log_probabilities()
+        else:
+            logs = found.log_scales + log_of(np.diff(marks)) + points * in_logs
         total, row = np.logaddexp.reduce(logs), len(questions.plain.elimination.graph.states)
         tables = found.weighing if task is Backend.means else found.tables  # a mean needs no bins
         tables = tables.with_tables({row: ((), table_of_logs(logs[None] - total))})
@@ -118,6 +123,6 @@ def integrated(
         # Points that missed a narrow component would not add up to the evidence's probability.
         lost = total + tables.log_probability(found.evidence) - before.log_probabilities()[0]
         is_settled = max(abs(worth.value - last), worth.miss) <= worth.tolerance
-        if is_settled and abs(lost) <= tables.budget.accuracy:
+        if are_atoms or (is_settled and abs(lost) <= tables.budget.accuracy):
             return worth
         count, last = 2 * count, worth.value
