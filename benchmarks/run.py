@@ -23,9 +23,13 @@ import decisions
 import drawing_samples
 import explorer
 import fitting
+import gaussian
+import gaussian_learning
 import inference
 import intervals
+import kalman
 import learning
+import measurements
 import model_files
 import pictures
 import quantities
@@ -131,6 +135,10 @@ def races_section(jobs: Iterable[Callable[[], Races]]) -> str:
 SECTIONS: dict[str, Callable[[], str]] = {
     "scale": lambda: jobs_section(scale.JOBS),
     "quantities": lambda: jobs_section(quantities.JOBS),
+    "gaussian": lambda: races_section([*gaussian.RACES, *kalman.RACES]),
+    "growth": lambda: jobs_section(gaussian.JOBS),
+    "links": lambda: table(gaussian_learning.HEADER, gaussian_learning.rows()),
+    "measurements": lambda: table(measurements.HEADER, measurements.rows()),
     "fitting": lambda: jobs_section(fitting.JOBS),
     "learning": lambda: table(learning.HEADER, learning.rows()),
     "wide": lambda: jobs_section(learning.JOBS),

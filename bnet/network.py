@@ -53,8 +53,9 @@ class Network:
     Notes
     -----
     Each pandas result of a question says in ``attrs["method"]`` how it was found. With "tables", no
-    quantity was involved and the answer is exact. With "cells", one was, and the answer is good to
-    the accuracy that `with_limits` sets. Only `likelihood_weighting` gives "sampling".
+    quantity was involved and the answer is exact. With "gaussian", all the quantities were linear
+    Gaussian, and it is exact but for rounding. With "cells", it is good to the accuracy that
+    `with_limits` sets. Only `likelihood_weighting` gives "sampling".
 
     The attributes ``model`` (the frozen data), ``engine`` (inference, by variable number) and
     ``labels`` (which names the engine's arrays) are for the other parts of bnet. They are not a
@@ -590,7 +591,7 @@ class Network:
         -------
         pandas.Series
             The probability of each state, in declared order. Several targets give a MultiIndex.
-            ``attrs["method"]`` is "tables" or, if a quantity is involved, "cells". In that case
+            ``attrs["method"]`` is "tables", "gaussian" or "cells". With "cells",
             ``attrs["error"]`` is an estimate of the largest error.
 
         Raises
@@ -927,8 +928,8 @@ class Network:
         Returns
         -------
         pandas.DataFrame
-            The frame's index, and a column for each state. ``attrs["method"]`` is "cells" if the
-            target, the evidence or any column that is used involves a quantity. A Dask frame gives
+            The frame's index, and a column for each state. ``attrs["method"]`` allows for the
+            target, the evidence and every column that is used. A Dask frame gives
             a lazy Dask frame, which has no ``attrs`` until it is computed. With a list of
             targets, the columns have two levels, the variable and the state or figure.
 

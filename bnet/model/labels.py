@@ -226,8 +226,8 @@ class Marginals(Mapping[str, "pd.Series[Any]"]):
 
     `Network.marginals` gives one. Each Series is made when it is read, which takes longer than the
     inference did, so use `to_dict` to read them all. Its ``attrs["method"]`` is that of the whole
-    question: "cells" if any variable involves a quantity. An unknown name raises an error that is
-    both a `QueryError` and a KeyError.
+    question, so it is "tables" only if no variable involves a quantity. An unknown name raises
+    an error that is both a `QueryError` and a KeyError.
 
     Examples
     --------

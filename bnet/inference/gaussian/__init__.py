@@ -10,7 +10,8 @@ quantities. Those become tables, and the rest is ordinary variable elimination.
 3. `equations.py` writes blocks as a `System`, which `system.py` has the core solve.
 4. `weighted.py` allows for active readers, with the integrals of `quadrature.py`.
 5. `conditioned.py` turns the answers into tables, with the arithmetic of `normals.py`.
-6. `tasks.py` has the tasks, and `backend.py` offers them to the engine.
+6. `questions.py` says which questions are taken, and `backend.py` offers the tasks to the engine.
+   The longer ones are in `covariance.py`, `draws.py`, `expectation.py` and `observing.py`.
 
 These words are used throughout, beside those in the glossary.
 
