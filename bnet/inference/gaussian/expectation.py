@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +21,18 @@ from bnet.model.kinds.regression import Regression
 from bnet.model.model import Model
 from bnet.support.arrays import Array
 
+# Statistics cost much the same for a few rows as for this many, so small sets of rows are joined.
+_ENOUGH_ROWS = 4096
+
+
+class _Rows(NamedTuple):
+    """Some rows of a family, as `Regression.scatter_of` takes them."""
+
+    cases: Array
+    means: Array
+    weights: Array
+    covariances: Array  # by row and pair
+
 
 def expectation(model: Model, cases: Cases, budget: Budget) -> Expectation:
     """Return the E step for some rows, whose quantities are all normal in each case."""
@@ -33,10 +47,16 @@ def expectation(model: Model, cases: Cases, budget: Budget) -> Expectation:
 
     def expect(model: Model, weights: Array) -> tuple[Array, Gradient]:
         logs, gradient = np.empty(cases.length), no_scatters(model)
+        waiting = defaultdict[int, list[_Rows]](list)
         for rows, found in Questions(model, budget).condition_rows((), Evidence(model), cases):
             logs[order[rows]], by_free = _add_tables(found, weights[order[rows]], gradient)
             for equations in found.prepared.systems if logs[order[rows]].min() > -np.inf else ():
-                _add_scatters(found, equations, by_free, tells[:, rows], budget, gradient)
+                for variable, own in _rows(found, equations, by_free, tells[:, rows], budget):
+                    waiting[variable].append(own)
+                    if sum(len(part.weights) for part in waiting[variable]) > _ENOUGH_ROWS:
+                        _add_scatter(model, variable, waiting.pop(variable), gradient)
+        for variable, parts in waiting.items():
+            _add_scatter(model, variable, parts, gradient)
         return logs, gradient
 
     return expect
@@ -67,19 +87,19 @@ def _add_tables(
     return logs + found.log_scales, by_free
 
 
-def _add_scatters(
+def _rows(
     found: Conditioned,
     equations: Equations,
     by_free: dict[tuple[int, ...], Array],
     tells: Array,
     budget: Budget,
-    gradient: Gradient,
-) -> None:
+) -> Iterator[tuple[int, _Rows]]:
+    """Yield each regression's family as it is expected, in each row and case of free parents."""
     blocks, model, places = found.blocks, found.blocks.model, equations.places
     families = {
         variable: [*blocks.families[variable].numeric, variable]
         for variable in equations.variables
-        if variable in blocks.families and model.node_of[variable].name in gradient
+        if variable in blocks.families and isinstance(model.node_of[variable].kind, Regression)
         if blocks.block_of[variable].free in equations.parts
     }
     unknown = [
@@ -91,15 +111,23 @@ def _add_scatters(
     solution = equations.solve(found.known, asked, budget, pairs=listed)
     means, covariances = solution.moments.means, solution.moments.covariances
     for variable, family in families.items():
-        name, own = model.node_of[variable].name, [places[v] for v in family]
-        weights = by_free[blocks.block_of[variable].free] * tells[variable][:, None]
-        gradient[name] += model.nodes[name].kind.scatter_of(  # type: ignore[attr-defined]
-            equations.own_cases(variable, solution).ravel(),
-            means[..., own].reshape(weights.size, -1),
-            weights.ravel(),
-            variable == model.copies[name][0],
-            [covariances[..., columns[p]].ravel() if p in columns else None for p in pairs_of(own)],
-        )
+        own = [places[v] for v in family]
+        weights = (by_free[blocks.block_of[variable].free] * tells[variable][:, None]).ravel()
+        by_pair = np.zeros((len(own_pairs := pairs_of(own)), len(weights)))
+        for index, pair in enumerate(own_pairs):
+            if pair in columns:
+                by_pair[index] = covariances[..., columns[pair]].ravel()
+        cases, numbers = equations.own_cases(variable, solution).ravel(), means[..., own]
+        yield variable, _Rows(cases, numbers.reshape(len(weights), -1), weights, by_pair.T)
+
+
+def _add_scatter(model: Model, variable: int, parts: list[_Rows], gradient: Gradient) -> None:
+    cases, means, weights, covariances = map(np.concatenate, zip(*parts, strict=True))
+    node = model.node_of[variable]
+    assert isinstance(node.kind, Regression)
+    is_first_copy = variable == model.copies[node.name][0]
+    by_pair = [own if own.any() else None for own in covariances.T]
+    gradient[node.name] += node.kind.scatter_of(cases, means, weights, is_first_copy, by_pair)
 
 
 def pairs_of(members: Sequence[int]) -> list[tuple[int, int]]:
