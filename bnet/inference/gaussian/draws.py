@@ -32,8 +32,9 @@ def sample(
         states = sampling.sample(found.weighing, count, found.evidence, rng)
         drawn = _with_numbers(questions, found, states, count, rng)
     elif evidence.findings:
-        drawn = questions.plain.sample(evidence, count, rng)
-        drawn = {v: drawn[v] for v in model.variable_graph.ancestors(evidence.expanded().findings)}
+        states = questions.plain.sample(evidence, count, rng)
+        graph = model.variable_graph.with_parents(dict.fromkeys(evidence.forced, ()))
+        drawn = {v: states[v] for v in graph.ancestors(evidence.expanded().findings)}
     # A forced quantity needs its number, which the tables do not have.
     drawn = {variable: own for variable, own in drawn.items() if variable not in evidence.forced}
     draw_forward(evidence, range(len(model.variables)), drawn, Uniforms(lambda: rng.random(count)))
@@ -74,17 +75,18 @@ def _with_numbers(
         read = equations.places_of(block.active)
         weighed.update(zip(read, weighted.integrals.draw(items, rng).T, strict=True))
     known = Known(found.known.numbers, {**found.known.states, **free}, count, weighed)
-    places, values = (
-        np.arange(len(equations.variables)),
-        np.empty((len(equations.variables), count)),
-    )
+    places = np.arange(len(equations.variables))
+    values = np.empty((len(places), count))
     step = max(MOST_ENTRIES // len(places), 1)
     for start in range(0, count, step):
         part = known.take(rows := slice(start, start + step))
         noise = rng.standard_normal((part.rows, len(places)))
         solution = equations.solve(part, places, questions.plain.budget, noise=noise)
         values[:, rows] = solution.moments.means[:, 0].T
-    drawn = {v: states[v] for v in model.variable_graph.ancestors(blocks.relevant)}
+    # The tables know nothing of a quantity that does not matter, nor of what lies below it.
+    above = model.variable_graph.ancestors(blocks.relevant)
+    plain = [v for v in above if model.node_of[v].name not in model.involving_quantities]
+    drawn = {variable: states[variable] for variable in (*blocks.relevant, *plain)}
     for variable, own in zip(equations.variables, values, strict=True):
         if bins := (node := model.node_of[variable]).bins:
             drawn[variable] = of_numbers(bins, np.exp(own) if is_in_logs(node) else own)

@@ -231,6 +231,20 @@ def test_a_mixture_with_too_many_cases_goes_to_cells_whole(count, method):
     assert list(found)[:2] == pytest.approx([count, (2 * count) ** 0.5], rel=0.01)
 
 
+@pytest.mark.parametrize(
+    ("evidence", "do"), [({"Y": 1}, {"X": 2}), ({"Heard": "yes"}, {"Alarm": "no"})]
+)
+def test_what_an_intervention_cuts_off_is_drawn_from_its_prior(evidence, do):
+    heard = {
+        "states": ["yes", "no"],
+        "parents": ["Alarm"],
+        "table": {"yes": [1, 0], "no": [0.5, 0.5]},
+    }
+    net = network(A="normal(3, 1)", X="normal(A, 1)", Y="normal(X, 1)", Alarm="?A > 3", Heard=heard)
+    drawn = exactly(net.sample(5000, evidence, do=do, seed=0))["A"]
+    assert (drawn.mean(), drawn.std()) == pytest.approx((3, 1), abs=0.05)
+
+
 def test_a_network_that_has_answered_can_be_pickled():
     model = RandomNetwork(0)
     first = (net := model.network()).query("X3", {"X5": 1})
