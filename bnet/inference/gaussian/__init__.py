@@ -8,7 +8,7 @@ quantities. Those become tables, and the rest is ordinary variable elimination.
 1. `laws.py` finds the numbers of each law, and of each formula that compares one with thresholds.
 2. `blocks.py` finds the blocks of a question, or that it is not one for this method.
 3. `equations.py` writes blocks as a `System`, which `system.py` has the core solve.
-4. `weighted.py` allows for active readers, with the integrals of `quadrature.py`.
+4. `weighted.py` allows for active readers, with the integrals of `quadrature.py` (or `grid.py`).
 5. `conditioned.py` turns the answers into tables, with the arithmetic of `normals.py`.
 6. `questions.py` says which questions are taken, and `backend.py` offers the tasks to the engine.
    The longer ones are in `covariance.py`, `draws.py`, `expectation.py` and `observing.py`.

@@ -36,6 +36,7 @@ class Pattern(NamedTuple):
     binned: Variables  # those with a finding that is not a number, in any row
     forced: Variables
     joint: Variables  # those with weights, and those whose dependence on the rest is wanted
+    on_grid: bool  # whether the question is EM's, whose integrals are those of `grid.py`
 
     @staticmethod
     def of(evidence: Evidence, cases: Cases | None = None) -> Pattern:
@@ -60,7 +61,8 @@ class Pattern(NamedTuple):
                 binned.add(variable)
             if 0 < len(codes) == (measured if is_number(variable) else filled):
                 known.add(variable)
-        return Pattern(*map(frozenset, (known, findings, binned, forced, evidence.weights)))
+        sets = map(frozenset, (known, findings, binned, forced, evidence.weights))
+        return Pattern._make([*sets, False])
 
 
 class Family(NamedTuple):
@@ -96,6 +98,8 @@ class Blocks:
         self.all = list(dict.fromkeys(self.block_of.values()))
         self._find_readers()
         for block in self.all:
+            if pattern.on_grid and not all(self.families[v].law.log_odds for v in block.active):
+                raise NotGaussian
             parents = {p for v in block.variables for p in self.families[v].discrete}
             if unknown := parents - pattern.known:
                 self._check(block)
@@ -111,7 +115,9 @@ class Blocks:
             if variable not in pattern.known:  # `do` with a bin makes it uniform
                 raise NotGaussian
             return ()
-        if not node.kind.law and node.name not in model.quantities:
+        # To EM, a number in a table's bins is only that bin, if every row has one.
+        is_bin = pattern.on_grid and variable in pattern.known
+        if not node.kind.law and (node.name not in model.quantities or is_bin):
             return parents
         if not (law := self._laws[variable]):
             raise NotGaussian
@@ -190,6 +196,8 @@ class Blocks:
     @cached_property
     def noises(self) -> dict[Block, int]:
         """How many integrals each block's answers may need, one inside the other."""
+        if self.pattern.on_grid:  # which takes all the noises in one, and has a limit of its own
+            return {block: min(len(block.active), 1) for block in self.all}
         found, passive = dict.fromkeys(self.all, 0), self.tabled.keys() - self.listed
         for block in self.all:
             logistic = [v for v in block.readers if self.families[v].law.log_odds]

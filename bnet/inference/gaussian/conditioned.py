@@ -14,6 +14,7 @@ from bnet.inference.backend import Impossible
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.gaussian.blocks import Block
 from bnet.inference.gaussian.equations import Equations, Known, Prepared, Solution
+from bnet.inference.gaussian.grid import Grid
 from bnet.inference.gaussian.normals import Mixtures, Normals, scaled
 from bnet.inference.gaussian.quadrature import Weight
 from bnet.inference.gaussian.weighted import Skewed, WeightedBlock, in_states
@@ -122,7 +123,8 @@ class Conditioned:
                 self._likelihoods[block.free].shape,
             )
             weights.append(self._weight(reader, items, states.ravel()))
-        return WeightedBlock(self.blocks, block, weights, known, self._plain.budget)
+        method = Grid if self.blocks.pattern.on_grid else WeightedBlock
+        return method(self.blocks, block, weights, known, self._plain.budget)
 
     @quietly
     def _log_active(self, block: Block, weighted: WeightedBlock) -> Array:

@@ -9,16 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.inference.backend import Expectation, Gradient
+from bnet.inference.backend import Backend, Expectation, Gradient
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.gaussian.conditioned import Conditioned
 from bnet.inference.gaussian.equations import Equations
+from bnet.inference.gaussian.grid import Grid
 from bnet.inference.gaussian.questions import Questions
 from bnet.inference.tables import rows as table_rows
 from bnet.model.evidence.findings import Evidence
+from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.regression import Regression
 from bnet.model.model import Model
+from bnet.model.training.counts import pack
+from bnet.model.training.estimates import no_statistics
 from bnet.support.arrays import Array
 
 # Statistics cost much the same for a few rows as for this many, so small sets of rows are joined.
@@ -35,7 +39,7 @@ class _Rows(NamedTuple):
 
 
 def expectation(model: Model, cases: Cases, budget: Budget) -> Expectation:
-    """Return the E step for some rows, whose quantities are all normal in each case."""
+    """Return the E step for some rows, whose only active readers are logistic."""
     # Neighbouring rows with the same blanks share most of the core's work.
     order = np.lexsort([codes == BLANK for codes in cases.codes.values()])
     cases = cases.take(order)
@@ -46,9 +50,11 @@ def expectation(model: Model, cases: Cases, budget: Budget) -> Expectation:
         tells[list(model.parents[variable])] |= tells[variable]
 
     def expect(model: Model, weights: Array) -> tuple[Array, Gradient]:
-        logs, gradient = np.empty(cases.length), no_scatters(model)
-        waiting = defaultdict[int, list[_Rows]](list)
-        for rows, found in Questions(model, budget).condition_rows((), Evidence(model), cases):
+        logs, gradient = np.empty(cases.length), no_statistics(model)
+        questions, waiting = Questions(model, budget), defaultdict[int, list[_Rows]](list)
+        for rows, found in questions.condition_rows(
+            (), Evidence(model), cases, Backend.expectation
+        ):
             logs[order[rows]], by_free = _add_tables(found, weights[order[rows]], gradient)
             for equations in found.prepared.systems if logs[order[rows]].min() > -np.inf else ():
                 for variable, own in _rows(found, equations, by_free, tells[:, rows], budget):
@@ -60,12 +66,6 @@ def expectation(model: Model, cases: Cases, budget: Budget) -> Expectation:
         return logs, gradient
 
     return expect
-
-
-def no_scatters(model: Model) -> Gradient:
-    """Return the statistics of no rows, for each regression."""
-    kinds = {name: node.kind for name, node in model.nodes.items()}
-    return {name: own.no_statistics for name, own in kinds.items() if isinstance(own, Regression)}
 
 
 def _add_tables(
@@ -99,7 +99,7 @@ def _rows(
     families = {
         variable: [*blocks.families[variable].numeric, variable]
         for variable in equations.variables
-        if variable in blocks.families and isinstance(model.node_of[variable].kind, Regression)
+        if variable in blocks.families and model.node_of[variable].kind.fitted
         if blocks.block_of[variable].free in equations.parts
     }
     unknown = [
@@ -107,7 +107,7 @@ def _rows(
     ]
     pairs = dict.fromkeys(pair for own in unknown for pair in pairs_of(own))
     columns = {pair: column for column, pair in enumerate(pairs)}
-    asked, listed = np.arange(len(places)), np.array(list(pairs), int).reshape(-1, 2)
+    asked, listed = np.arange(len(equations.variables)), np.array(list(pairs), int).reshape(-1, 2)
     solution = equations.solve(found.known, asked, budget, pairs=listed)
     means, covariances = solution.moments.means, solution.moments.covariances
     for variable, family in families.items():
@@ -118,16 +118,40 @@ def _rows(
             if pair in columns:
                 by_pair[index] = covariances[..., columns[pair]].ravel()
         cases, numbers = equations.own_cases(variable, solution).ravel(), means[..., own]
-        yield variable, _Rows(cases, numbers.reshape(len(weights), -1), weights, by_pair.T)
+        rows = _Rows(cases, numbers.reshape(len(weights), -1), weights, by_pair.T)
+        grid = found.weighted.get(blocks.block_of[variable])
+        for part in _given_states(grid, family, rows) if isinstance(grid, Grid) else [rows]:
+            yield variable, part
+
+
+def _given_states(grid: Grid, family: Sequence[int], rows: _Rows) -> Iterator[_Rows]:
+    """Yield a family's rows once the states of its block's logistic nodes are allowed for."""
+    slopes, (cases, means, weights, covariances) = grid.slopes(family), rows
+    if (states := grid.states(family[-1])) is None:
+        shift, spread = grid.noise_moments
+        added = pack(slopes @ (spread - np.eye(shift.shape[1])) @ slopes.swapaxes(1, 2))
+        yield _Rows(
+            cases, means + np.einsum("nia,na->ni", slopes, shift), weights, covariances + added
+        )
+        return
+    # A logistic node gets a row for each point. Its gradient is linear in what is still unknown
+    # there, so the means are enough.
+    for items, points, _, shares in grid.parts:
+        each = items.repeat(len(points))
+        filled = np.concatenate(means[items, None] + points @ slopes[items].swapaxes(1, 2))
+        filled[:, -1] = states[each]
+        yield _Rows(cases[each], filled, weights[each] * shares.ravel(), filled[:, :0])
 
 
 def _add_scatter(model: Model, variable: int, parts: list[_Rows], gradient: Gradient) -> None:
     cases, means, weights, covariances = map(np.concatenate, zip(*parts, strict=True))
     node = model.node_of[variable]
-    assert isinstance(node.kind, Regression)
-    is_first_copy = variable == model.copies[node.name][0]
-    by_pair = [own if own.any() else None for own in covariances.T]
-    gradient[node.name] += node.kind.scatter_of(cases, means, weights, is_first_copy, by_pair)
+    if isinstance(node.kind, Logistic):
+        gradient[node.name] += node.kind.statistics_of(cases, means, weights)
+    elif isinstance(node.kind, Regression):
+        is_first_copy = variable == model.copies[node.name][0]
+        by_pair = [own if own.any() else None for own in covariances.T]
+        gradient[node.name] += node.kind.scatter_of(cases, means, weights, is_first_copy, by_pair)
 
 
 def pairs_of(members: Sequence[int]) -> list[tuple[int, int]]:

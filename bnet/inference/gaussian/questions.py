@@ -29,7 +29,6 @@ _MOST_NOISES = 3  # in an integral, which then takes about a tenth of a second
 
 # These need the dependence between their variables, and the others each variable's own posterior.
 _JOINT = (Backend.posterior, Backend.most_probable)
-_OF_NORMALS = (Backend.covariance, Backend.expectation)  # these cannot allow for active readers
 # These have an integral for each variable, quantile or draw, so they can afford one noise fewer.
 _MANY = (Backend.marginals, Backend.summarize, Backend.summaries, Backend.sample, Backend.impute)
 
@@ -59,6 +58,7 @@ class Questions:
             joint = [variable for variable in asked if not self.laws.model.node_of[variable].bins]
         else:
             joint = list(asked[:-1]) if task in _JOINT else []
+        pattern = pattern._replace(on_grid=task is Backend.expectation)
         return self._prepared(asked, pattern._replace(joint=pattern.joint.union(joint)))
 
     def accepts(self, question: Question) -> bool:
@@ -77,7 +77,7 @@ class Questions:
         if not (prepared := self.prepared(asked, evidence, cases, task)):
             return False
         blocks = prepared.blocks
-        if task in _OF_NORMALS and not blocks.are_normal(blocks.asked or blocks.families):
+        if task is Backend.covariance and not blocks.are_normal(blocks.asked or blocks.families):
             return False
         if cases is None:
             return self._fits(blocks, task)

@@ -27,11 +27,9 @@ _LEAP_FACTOR = 4  # the limit on a leap's length grows or shrinks by this, as on
 _MAX_LOG_CHANGE = 3
 
 
-def maximise(
-    model: Model, statistics: Mapping[str, Any], priors: Mapping[str, Any], exact: bool = False
-) -> Model:
+def maximise(model: Model, statistics: Mapping[str, Any], priors: Mapping[str, Any]) -> Model:
     """The M step: return the bare model in which each node that has a prior is estimated anew."""
-    kinds = {n: model.nodes[n].kind.estimate_from(statistics[n], priors[n], exact) for n in priors}
+    kinds = {n: model.nodes[n].kind.estimate_from(statistics[n], priors[n]) for n in priors}
     return Model(model.nodes).with_kinds(kinds)
 
 
@@ -53,6 +51,15 @@ class EMSettings(NamedTuple):
         )
 
 
+class Outcome(NamedTuple):
+    """Where EM ended."""
+
+    model: Model
+    statistics: Statistics  # from which that model was estimated
+    log_likelihoods: list[float]  # at each iteration
+    converged: bool
+
+
 class _Iteration(NamedTuple):
     """One E step and M step. Each array has an entry for every parameter that is fitted."""
 
@@ -71,8 +78,8 @@ class EM(NamedTuple):
     settings: EMSettings
     case_weight: float  # the weight of one case: 1, or that of the lightest row if that is less
 
-    def run(self, model: Model) -> tuple[Statistics, list[float], bool]:
-        """Return the last statistics, each iteration's log-likelihood, and whether it converged."""
+    def run(self, model: Model) -> Outcome:
+        """Iterate from this model until EM converges, or has used all its iterations."""
         last, history, limit = self._iterate(model), list[float](), self.settings.max_iterations
         longest_leap, cautious_steps = float(_LEAP_FACTOR), 1.0
         with progress("Fitting by EM", None) as advance:
@@ -83,7 +90,8 @@ class EM(NamedTuple):
                 # The estimate is noisy, so the test of convergence lets it fall only by halves.
                 cautious_steps = max(cautious_steps / 2, steps)
                 if len(history) > 1 and self._has_converged(before, last, cautious_steps):
-                    return last.expected, [*history, last.expected.log_likelihood], True
+                    history.append(last.expected.log_likelihood)
+                    return Outcome(last.result, last.expected, history, True)
                 if 1 < len(history) < limit - 1 and steps > 1:
                     length = min(steps, longest_leap)
                     # A leap overshoots where EM is quick, which a plain step after it makes good.
@@ -94,7 +102,7 @@ class EM(NamedTuple):
                     else:
                         longest_leap = max(length / _LEAP_FACTOR, 1)
                 advance(1)
-        return last.expected, [*history, last.expected.log_likelihood], False
+        return Outcome(last.result, last.expected, [*history, last.expected.log_likelihood], False)
 
     def counts(self, model: Model, statistics: Mapping[str, Any]) -> Array:
         """Return the cases behind each parameter that is fitted, as one vector."""

@@ -12,12 +12,13 @@ import numpy as np
 from bnet.errors import BnetWarning, DataError, ImpossibleEvidence, QueryError
 from bnet.learning.parameters.batches import Batch, Partitions
 from bnet.learning.parameters.effective_size import observed_shares
-from bnet.learning.parameters.em import EM, EMSettings, maximise
+from bnet.learning.parameters.em import EM, EMSettings, Outcome, maximise
 from bnet.learning.parameters.merging import as_prior, find_unreliable_row, merged
 from bnet.learning.parameters.pseudocounts import possible_entries
 from bnet.learning.parameters.starts import from_complete_rows
 from bnet.learning.parameters.statistics import EStep, Statistics, total
 from bnet.model.kinds.base import Kind
+from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.regression import Regression
 from bnet.model.model import Model
 from bnet.model.training.counts import Counts
@@ -86,12 +87,20 @@ def fit_batches(
     if not observed.rows:
         raise QueryError("there are no rows to fit to")
     earlier = {name: old.with_prior_after(observed.by_node[name]) for name, old in earlier.items()}
-    found, history, converged, shares = observed, list[float](), True, dict[str, Array]()
+    outcome, shares = Outcome(given.model, observed, [], True), dict[str, Array]()
     if observed.incomplete:
-        found, history, converged, shares = _run_em(given, batches, observed, earlier, settings)
-    counts = {}
+        outcome, shares = _run_em(given, batches, observed, earlier, settings)
+    (last, found, history, converged), counts, kinds = outcome, {}, dict[str, Kind]()
     for name, old in earlier.items():
-        counts[name] = merged(old, found.by_node[name], shares.get(name))
+        if isinstance(kind := last.nodes[name].kind, Logistic):
+            counts[name] = kind.to_counts(as_prior(old) + found.by_node[name], shares[name])
+        else:
+            counts[name] = new = merged(old, found.by_node[name], shares.get(name))
+            cases, prior = (
+                (Scatter.from_counts(new), 0) if new.regression else (new.cases, new.prior)
+            )
+            kind = given.model.nodes[name].kind.estimate_from(cases, prior, exact=True)
+        kinds[name] = kind
         if unreliable := find_unreliable_row(old, counts[name], observed.by_node[name]):
             row, reason = unreliable
             label = given.model.count_labels(name)[row]
@@ -100,9 +109,7 @@ def fit_batches(
                 "counts cannot say what the old and new rows would give together: fit them all at "
                 "once"
             )
-    cases = {n: Scatter.from_counts(c) if c.regression else c.cases for n, c in counts.items()}
-    priors = {name: 0 if own.regression else own.prior for name, own in counts.items()}
-    model = maximise(given.model, cases, priors, exact=True)
+    model = Model(given.model.nodes).with_kinds(kinds)
     return FitResult(given, model, counts, found, history, converged)
 
 
@@ -112,8 +119,8 @@ def _run_em(
     observed: Statistics,
     earlier: Mapping[str, Counts],
     settings: EMSettings,
-) -> tuple[Statistics, list[float], bool, dict[str, Array]]:
-    """Return what `EM.run` does, and then the share of each table row that is as good as seen."""
+) -> tuple[Outcome, dict[str, Array]]:
+    """Return the outcome, and the share of each table row that is as good as seen."""
     priors = {name: as_prior(old) for name, old in earlier.items()}
     # A regression that every row shows in full needs no EM, and is a known law to the others.
     settled = [n for n, old in earlier.items() if old.regression and n not in observed.incomplete]
@@ -130,24 +137,25 @@ def _run_em(
     em, start = new_em(), _starting_model(given, earlier, observed, case_weight, settings.rng)
     start = start.with_kinds({name: model.nodes[name].kind for name in settled})
     try:
-        found, history, converged = em.run(start)
+        last, found, history, converged = em.run(start)
     except ImpossibleEvidence as error:
         advice = "A typed 0 stays unless a row shows its node and all its parents: raise it."
         raise ImpossibleEvidence(f"{error} {advice}", error.findings) from None
     if model.quantities and converged and not any(old.regression for old in earlier.values()):
         # Run again, on cells that suit the tables that were found.
         em = new_em()
-        found, more, converged = em.run(maximise(model, found.by_node, priors))
+        last, found, more, converged = em.run(last)
         history += more
     found = _without_rounding(found, observed)
     if converged and settings.intervals:
-        shares = observed_shares(em, maximise(model, found.by_node, priors), observed)
+        shares = observed_shares(em, last, observed)
     else:  # trust only the table rows in which nothing was guessed
         shares = {}
         for name in priors:
             both = [model.nodes[name].kind.counts_in(s.by_node[name]) for s in (found, observed)]
             shares[name] = np.all(both[0] == both[1], axis=1)
-    return found._replace(by_node=observed.by_node | found.by_node), history, converged, shares
+    found = found._replace(by_node=observed.by_node | found.by_node)
+    return Outcome(last, found, history, converged), shares
 
 
 def _expect(step: EStep, batches: Partitions, observed: Statistics, model: Model) -> Statistics:
@@ -184,6 +192,10 @@ def _starting_model(
         kind, counted = given.model.nodes[name].kind, observed.by_node[name]
         if isinstance(kind, Regression):
             kinds[name] = from_complete_rows(kind, counted) if name in given.bare else kind
+            continue
+        if isinstance(kind, Logistic):  # with slopes of 0, a hidden parent would never get a part
+            start = kind.parameters + rng.normal(0, _RANDOM_SHARE, kind.parameters.shape)
+            kinds[name] = Logistic.of(kind.design, start)
             continue
         typed = kind.parameters
         random = rng.dirichlet(np.ones(typed.shape[1]), len(typed))

@@ -262,7 +262,7 @@ def _fit_rows(
     earlier: dict[str, Counts],
     settings: EMSettings,
 ) -> FitResult:
-    """Fit the logistic nodes by Newton's method, and then the others by counting or by EM."""
+    """Fit the logistic nodes that no blank bears on, and then the rest by counting or by EM."""
     model = given.model
     row_model = model.one_step if sequences else model
 
@@ -275,13 +275,26 @@ def _fit_rows(
         return max(batches.collect(partial(blank_that_matters, row_model, name, unseen)))
 
     counts, gains, others = {}, {}, dict(model.nodes)
-    for name in [name for name in earlier if isinstance(model.nodes[name].kind, Logistic)]:
-        if blank := blank_for(name):
+    for name in list(earlier):
+        if not isinstance(kind := model.nodes[name].kind, Logistic):
+            continue
+        model = model.with_kinds({name: kind.as_in(earlier[name])})
+        if (blank := blank_for(name)) and sequences:
             raise DataError(
-                f"{blank}, which the logistic regression of {quote(name)} needs: drop or fill such "
-                "rows, or give its numeric parents a 'range' and no 'distribution', to fit tables "
-                "over their bins"
+                f"{blank}, which the logistic regression of {quote(name)} needs in a sequence: "
+                "fill it, or give the numeric parents a 'range' and no 'distribution', to fit "
+                "tables over their bins"
             )
+        if blank and len(kind.states) > 1:
+            if loose := [
+                p.name for p in kind.design.family[:-1] if p.name in {*unseen} & {*earlier}
+            ]:
+                raise DataError(
+                    f"{quote(loose[0])} is hidden, so the logistic regression of {quote(name)} has "
+                    "no scale: type a law for it, such as normal(0, 1)"
+                )
+            others[name] = model.nodes[name]
+            continue
         model, counts[name], gains[name] = fit_logistic(model, name, earlier.pop(name), observe)
         # It has no bearing on any blank, so EM has an even table with no parents in its place.
         even = np.full((1, size := len(others[name].states)), 1 / size)

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from bnet.model.kinds.logistic import statistics_from
 from bnet.model.training.counts import Counts
 from bnet.model.training.scatter import Scatter
 from bnet.support.arrays import Array
@@ -34,6 +35,8 @@ _MAX_DRIFT = 0.05  # how far a typed probability may move, if the data cannot se
 
 def as_prior(old: Counts) -> Any:
     """Return the counts that stand for the old cases and prior while EM fills in the new blanks."""
+    if "curvature" in old.regression:
+        return statistics_from(old)
     if old.regression:
         scatter = Scatter.from_counts(old)
         return scatter if old.effective_sample_size is None else scatter.scaled(_known_share(old))

@@ -1,8 +1,4 @@
-"""Fitting logistic nodes by Newton's method, with one pass over the data for each step.
-
-The old rows of an update count by the quadratic that matches their log-likelihood at the old
-estimate, which is Laplace's approximation.
-"""
+"""Fitting a logistic node to the rows that show its whole family, with a pass for each step."""
 
 from __future__ import annotations
 
@@ -12,13 +8,13 @@ import numpy as np
 
 from bnet.errors import DataError
 from bnet.learning.parameters.statistics import Statistics
-from bnet.model.kinds.logistic import PRIOR_SCALE, Logistic, prior_precision
+from bnet.model.kinds.logistic import Logistic, statistics_from
 from bnet.model.model import Model
-from bnet.model.training.counts import Counts, pack, unpack
+from bnet.model.training.counts import Counts
 from bnet.support.text import quote
 
 _MOST_STEPS = 500  # most fits take under twenty
-_SETTLED = 1e-10  # the gain that a step promises, once it is 1e-5 of a standard error
+_SETTLED = 1e-5  # of a standard error: a step that is shorter than this is not taken
 _ROUNDING = 1e-12  # the share by which rounding may lower a sum of logarithms
 
 
@@ -30,35 +26,20 @@ def fit_logistic(
     The number is what it adds to the new rows' log-likelihood, over that of an even table.
     `observe` gives some nodes' statistics from all the new rows, under a model.
     """
-    kind = model.nodes[name].kind
-    assert isinstance(kind, Logistic)
-    start, (cases, size) = np.zeros(kind.coefficients.shape), kind.coefficients.shape
-    design, old_curvature = kind.design, np.zeros((cases, size, size))
-    if old.regression:  # whose coefficients are for the parents as the old rows standardised them
-        design = design._replace(means=old.regression["means"][0], sds=old.regression["sds"][0])
-        start, upper = kind.coefficients, unpack(old.regression["curvature"])
-        old_curvature = upper + np.triu(upper, 1).swapaxes(1, 2)
-    old_gradient = prior_precision(start) * start  # since the prior's cancelled it at the mode
-
-    best, step, least = start, np.zeros(start.shape), np.full(cases, -np.inf)
+    best = tried = model.nodes[name].kind
+    assert isinstance(tried, Logistic)
+    prior, least = statistics_from(old), -np.inf
     for _ in range(_MOST_STEPS):
-        tried = best + step
-        model = model.with_kinds({name: Logistic.of(design, tried)})
+        model = model.with_kinds({name: tried})
         found = observe(model, [name]).by_node[name]
-        fall = np.einsum("gij,gj->gi", old_curvature, tried - start)
-        of_old = (old_gradient - fall / 2) * (tried - start)
-        score = found[:, 1] + (of_old - np.log1p((tried / PRIOR_SCALE) ** 2)).sum(axis=1)
-        precision = prior_precision(tried)
-        gradient = found[:, 2 : 2 + size] + old_gradient - fall - precision * tried
-        curvature = found[:, 2 + size :].reshape(old_curvature.shape) + old_curvature
-        newton = np.linalg.solve(curvature + precision[:, None] * np.eye(size), gradient[..., None])
-        if (gradient * newton[..., 0]).sum(axis=1).max() < _SETTLED:
-            kept = {"means": design.means[None], "sds": design.sds[None]}
-            kept |= {"coefficients": tried, "curvature": pack(curvature)}
-            gain = float(found[:, 1].sum() + found[:, 0].sum() * np.log(len(kind.states)))
-            return model, old._replace(cases=old.cases + found[:, :1], regression=kept), gain
-        # A step that overshoots is halved.
-        is_better = (score >= least)[:, None]
-        best, step = np.where(is_better, tried, best), np.where(is_better, newton[..., 0], step / 2)
-        least = np.maximum(least, score - _ROUNDING * abs(score))
+        weight, log_likelihood = found[:, :2].sum(axis=0)
+        if (score := log_likelihood + tried.log_prior(prior)) < least:  # the step overshot
+            tried = Logistic.of(tried.design, (best.parameters + tried.parameters) / 2)
+            continue
+        after = tried.estimate_from(found, prior)
+        errors = after.change_from(tried) * np.sqrt(tried.counts_in(found + prior).clip(1))
+        if np.linalg.norm(errors) < _SETTLED:
+            gain = log_likelihood + weight * np.log(len(tried.states))
+            return model, tried.to_counts(found + prior), float(gain)
+        best, tried, least = tried, after, score - _ROUNDING * abs(score)
     raise DataError(f"the logistic regression of {quote(name)} does not converge")

@@ -28,7 +28,7 @@ def prior_counts(
     if isinstance(kind, Regression):
         return (typed_cases(kind, weight) if weight else kind.no_statistics).to_counts()
     if isinstance(kind, Logistic):
-        return Counts(*np.zeros((2, kind.design.cases, 1)))
+        return Logistic.of(kind.design).to_counts(kind.no_statistics)
     values, possible = kind.parameters, possible_entries(given, name)
     cases = np.zeros(values.shape)
     if pseudocount is None:

@@ -124,7 +124,8 @@ class EStep:
             raise DataError(
                 f"{quote(lacking[0])} cannot be fitted with these blanks or hidden nodes. That "
                 "takes quantities that are all normal or lognormal, with few unknown discrete "
-                "parents and no table below them: drop or fill the rows with blanks"
+                "parents and no table below them: give each measurement a 'distribution', or drop "
+                "or fill the rows with blanks"
             )
         by_node = {name: kind.expected_statistics(gradient) for name, kind in kinds.items()}
         return Statistics(by_node, batch.cases.length, float(batch.weights.sum()), log_likelihood)

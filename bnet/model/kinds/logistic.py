@@ -6,8 +6,8 @@ The fitted network has an ordinary `Formula`, which is read from what this kind 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,37 +16,55 @@ from scipy.special import log_softmax
 
 from bnet.expressions.arrays import quietly
 from bnet.expressions.terms import logistic
-from bnet.model.kinds.base import Column, ParentStates
+from bnet.model.kinds.base import Column, Kind, ParentStates
 from bnet.model.kinds.design import Design, readable
 from bnet.model.kinds.formula import Formula
 from bnet.model.kinds.table import case_labels, nest_by
 from bnet.model.linear import is_in_logs
 from bnet.model.node import Node
 from bnet.model.spelling import spell_line
-from bnet.model.training.counts import Counts, unpack
+from bnet.model.training.counts import Counts, pack, unpack
 from bnet.model.training.scatter import by_group
 from bnet.support.arrays import Array
 
 # Each coefficient of the standardised parents has a Cauchy prior of this scale (Gelman and others,
 # 2008). It keeps the fit to separable data finite, and hardly pulls at a steep slope that is real.
-PRIOR_SCALE = 2.5
-_SAME = (
-    1e-3  # a log-probability that is this near the estimate's differs only by the file's rounding
-)
+_PRIOR_SCALE = 2.5
+_SAME = 1e-3  # a log-probability this near the estimate's differs only by the file's rounding
 
 
-def prior_precision(coefficients: Array) -> Array:
-    """Return the precision of the normal whose logarithm has the prior's slope at these values."""
-    return np.asarray(2 / (PRIOR_SCALE**2 + coefficients**2))
+def _with_prior(curvature: Array, coefficients: Array) -> Array:
+    """Add the precision of the normal whose logarithm has the prior's slope at the coefficients."""
+    precisions = 2 / (_PRIOR_SCALE**2 + coefficients**2)
+    return np.asarray(curvature + precisions[:, None] * np.eye(coefficients.shape[1]))
+
+
+def statistics_from(counts: Counts) -> Array:
+    """Return the statistics that stand for the cases behind a fitted node's counts."""
+    coefficients, upper = counts.regression["coefficients"], unpack(counts.regression["curvature"])
+    curvature, cases = upper + np.triu(upper, 1).swapaxes(1, 2), counts.cases[:, 0]
+    if counts.effective_sample_size is not None:
+        curvature *= (counts.effective_sample_size / cases.clip(1e-300))[:, None, None]
+        cases = counts.effective_sample_size
+    # At the estimate, the cases' gradient cancelled the prior's.
+    gradient = np.einsum("gij,gj->gi", _with_prior(curvature, coefficients), coefficients)
+    return np.column_stack([cases, 0 * cases, gradient, curvature.reshape(len(cases), -1)])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Logistic(Formula):
-    """Each state but the first has a line, which gives its log-odds against the first."""
+    """Each state but the first has a line, which gives its log-odds against the first.
+
+    Its statistics are the quadratic that matches the log-likelihood at its coefficients (Laplace's
+    approximation). Each case has a row: the weight, the log-likelihood, and then the quadratic's
+    gradient at 0 and its curvature. An estimate from them is one step of Newton's method.
+    """
 
     design: Design = field(compare=False)
     # By case: the lines end to end, each an intercept and a slope for each standardised parent.
     coefficients: Array = field(compare=False)
+    # For an estimate, by case: an upper triangular root of the mean curvature of one row.
+    root: Array | None = field(default=None, compare=False)
 
     counted = True
     fitted = True
@@ -60,6 +78,10 @@ class Logistic(Formula):
             for own in _log_odds(_lines(design, zeros + coefficients))
         ]
         return Logistic(tuple(terms), states, design=design, coefficients=zeros + coefficients)
+
+    @property
+    def parameters(self) -> Array:
+        return self.coefficients
 
     def row_labels(self, parents: ParentStates) -> list[list[str]]:
         return [case_labels({p.node.name: p.node.states for p in self.design.discrete})]
@@ -76,12 +98,21 @@ class Logistic(Formula):
             rows.append(dict(list(zip(states, row, strict=True))[len(states) == 2 :]))
         return {"parents": list(parents), "formula": nest_by(rows, design.states)}
 
+    # Statistics
+
+    @property
+    def no_statistics(self) -> Array:
+        cases, size = self.coefficients.shape
+        return np.zeros((cases, 2 + size + size**2))
+
     def observed_statistics(
         self, columns: Sequence[Column], weights: Array, is_first_copy: bool
     ) -> Array:
-        """Return each case's weight, log-likelihood, gradient and curvature, end to end."""
+        return self.statistics_of(*self.design.rows(columns), weights)
+
+    def statistics_of(self, cases: Array, rows: Array, weights: Array) -> Array:
+        """Return the statistics of rows like those of `Design.rows`."""
         design, found = self.design, []
-        cases, rows = design.rows(columns)
         inputs = np.insert(((rows - design.means) / design.sds)[:, :-1], 0, 1, axis=1)
         for lines, own in zip(self.coefficients, by_group(cases, design.cases), strict=True):
             x, weight, seen = inputs[own], weights[own], rows[own, -1:] == range(len(self.states))
@@ -91,10 +122,62 @@ class Logistic(Formula):
             spread = (chances[:, :, None] * x[:, None]).reshape(len(x), len(lines))
             blocks = block_diag(*[x.T * (weight * own) @ x for own in chances.T], np.zeros((0, 0)))
             curvature = blocks - spread.T * weight @ spread
+            gradient = gradient.ravel() + curvature @ lines
             found.append(
-                np.concatenate([weight.sum(), weight @ logs[seen], gradient, curvature], None)
+                np.r_[weight.sum(), weight @ (logs * seen).sum(axis=1), gradient, curvature.ravel()]
             )
         return np.array(found)
+
+    def expected_statistics(self, by_factor: Mapping[Any, Any]) -> Any:
+        return by_factor.get(self.design.node.name, self.no_statistics)
+
+    def counts_in(self, statistics: Array) -> Array:
+        return np.broadcast_to(statistics[:, :1], self.coefficients.shape)
+
+    def _quadratic(self, statistics: Array) -> tuple[Array, Array]:
+        """Return the gradient at 0 and the curvature."""
+        cases, size = self.coefficients.shape
+        return statistics[:, 2 : 2 + size], statistics[:, 2 + size :].reshape(cases, size, size)
+
+    # Estimates
+
+    def estimate_from(self, statistics: Array, prior: Array, exact: bool = False) -> Logistic:
+        at, (gradient, curvature) = self.coefficients, self._quadratic(total := statistics + prior)
+        curvature = _with_prior(curvature, at)
+        step = np.linalg.solve(curvature, gradient[..., None])[..., 0] - at
+        # A line that is too steep has little curvature, so a full step could overshoot for ever.
+        length, longest = np.linalg.norm(step, axis=1), 1 + np.linalg.norm(at, axis=1) / 2
+        step /= np.maximum(length / longest, 1)[:, None]
+        root = np.linalg.cholesky(curvature / total[:, :1, None].clip(1)).swapaxes(1, 2)
+        return replace(Logistic.of(self.design, at + step), root=root)
+
+    def log_prior(self, prior: Array) -> float:
+        at, (gradient, curvature) = self.coefficients, self._quadratic(prior)
+        slopes = gradient - np.einsum("gij,gj->gi", curvature, at) / 2
+        return float((slopes * at - np.log1p((at / _PRIOR_SCALE) ** 2)).sum())
+
+    def change_from(self, before: Kind) -> Array:
+        assert self.root is not None
+        return np.asarray(np.einsum("gij,gj->gi", self.root, self.coefficients - before.parameters))
+
+    def moved(self, change: Array) -> Logistic:
+        assert self.root is not None
+        step = np.linalg.solve(self.root, change[..., None])[..., 0]
+        return replace(Logistic.of(self.design, self.coefficients + step), root=self.root)
+
+    def to_counts(self, statistics: Array, shares: Array | None = None) -> Counts:
+        """Return what a model keeps of this estimate. `shares` are as good as observed, by case."""
+        cases, (_, curvature) = statistics[:, :1], self._quadratic(statistics)
+        kept = {"means": self.design.means[None], "sds": self.design.sds[None]}
+        kept |= {"coefficients": self.coefficients, "curvature": pack(curvature)}
+        worth = None if shares is None else cases[:, 0] * shares
+        return Counts(cases, np.zeros(cases.shape), worth, regression=kept)
+
+    def as_in(self, counts: Counts) -> Logistic:
+        """Return the estimate that these counts keep, for parents standardised as they were."""
+        kept = counts.regression
+        design = self.design._replace(means=kept["means"][0], sds=kept["sds"][0])
+        return Logistic.of(design, kept["coefficients"])
 
     @quietly
     def restored(self, counts: Counts) -> Logistic | None:
@@ -104,11 +187,10 @@ class Logistic(Formula):
         shapes |= {"coefficients": (cases, size), "curvature": (cases, math.comb(size + 1, 2))}
         if {key: kept[key].shape for key in kept} != shapes or counts.cases.shape != (cases, 1):
             return None
-        design = design._replace(means=kept["means"][0], sds=kept["sds"][0])
-        found, law = Logistic.of(design, kept["coefficients"]), design.node.kind.law
+        found, law = self.as_in(counts), design.node.kind.law
         # Two laws of lines are the same if they agree at the means, and one sd along each parent.
         inputs = {i: states[:, None, None] for i, states in design.case_states.items()}
-        points = design.means + np.diag(design.sds)
+        points = found.design.means + np.diag(found.design.sds)
         for parent, own in zip(design.numeric, points.T, strict=False):
             inputs[parent.position] = (np.exp(own) if is_in_logs(parent.node) else own)[:, None]
         assert law
@@ -117,11 +199,10 @@ class Logistic(Formula):
 
     def drawn(self, counts: Counts, rng: np.random.Generator, draw: Node | None = None) -> Logistic:
         """Return the law with coefficients from their posterior, by Laplace's approximation."""
-        upper, size = unpack(counts.regression["curvature"]), self.coefficients.shape[1]
-        prior = prior_precision(self.coefficients)[:, None] * np.eye(size)
-        root = np.linalg.cholesky((upper + prior).swapaxes(1, 2)).swapaxes(1, 2)
+        _, curvature = self._quadratic(statistics_from(counts))
+        root = np.linalg.cholesky(_with_prior(curvature, self.coefficients)).swapaxes(1, 2)
         count = len(draw.states) if draw else 1
-        noise = np.linalg.solve(root, rng.standard_normal((len(root), size, count)))
+        noise = np.linalg.solve(root, rng.standard_normal((*self.coefficients.shape, count)))
         coefficients = np.concatenate(self.coefficients + np.moveaxis(noise, -1, 0))
         return Logistic.of(self.design.with_draws(draw), coefficients)
 

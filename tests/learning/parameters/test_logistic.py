@@ -7,7 +7,6 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import bnet
-from bnet.errors import DataError
 from bnet.model.training.estimates import fitted_regression
 
 LINKS = [("A", "Class"), ("B", "Class")]
@@ -68,13 +67,11 @@ def test_each_case_of_a_discrete_parent_has_its_own_line():
         assert found == pytest.approx(alone, abs=1e-3)
 
 
-def test_blanks_are_left_out_only_where_they_tell_nothing():
+def test_blanks_that_tell_nothing_are_left_out():
     frame = cases(2, 300)
     blank = frame.assign(Class=frame.Class.mask(frame.index >= 200))
     expected = predicted(bnet.fit(LINKS, frame[:200]), frame)
     assert predicted(bnet.fit(LINKS, blank), frame) == pytest.approx(expected, abs=1e-3)
-    with pytest.raises(DataError, match="row 5 has no value for 'B'"):
-        bnet.fit(LINKS, frame.assign(B=frame.B.mask(frame.index == 5)))
 
 
 def test_it_may_be_below_a_chain():
