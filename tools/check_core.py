@@ -42,6 +42,7 @@ def sanitize(found: compiler.Compiler, folder: Path) -> int:
     tests += [
         "tests/learning/parameters/test_fit.py",
         "tests/learning/structure/test_search.py",
+        "tests/learning/structure/test_regression_scores.py",
         "tests/cases/test_predict.py",
         "tests/over_time",
     ]
