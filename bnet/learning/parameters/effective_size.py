@@ -40,8 +40,9 @@ _EXHAUSTED = 1e-7  # a residual this small, for its image, means that no directi
 
 def observed_shares(em: EM, model: Model, observed: Statistics) -> dict[str, Array]:
     """Return a share from 0 to 1 for each table row of each node that EM fitted in the model."""
-    shapes = [model.nodes[name].kind.parameters.shape for name in em.priors]
-    widths = np.concatenate([[], *(np.full(rows, width) for rows, width in shapes)]).astype(int)
+    kinds = [model.nodes[name].kind for name in em.priors]
+    rows = [len(kind.parameters) for kind in kinds]
+    widths = np.array([kind.parameters.shape[1] for kind in kinds], int).repeat(rows)
     row_of = np.arange(len(widths)).repeat(widths)  # the table row of each parameter
     found = em.expect(model).by_node
     expected, prior = em.counts(model, found), em.counts(model, em.priors)
@@ -54,17 +55,12 @@ def observed_shares(em: EM, model: Model, observed: Statistics) -> dict[str, Arr
         used, row_of = np.unique(row_of[free], return_inverse=True)
         # With nothing counted, as around a hidden node, there is no better guess than all of it.
         # Nor is there for a regression, whose parents are many and seldom all shown.
-        is_law = np.repeat(
-            [bool(model.nodes[n].kind.law) for n in em.priors], [r for r, _ in shapes]
-        )
-        first_guess = np.where(
-            (counted > 0)[used] & ~is_law[used], 1 - guessed[used] / totals[used], 1
-        )
+        is_counted = (counted > 0) & np.repeat([not kind.law for kind in kinds], rows)
+        first_guess = np.where(is_counted[used], 1 - guessed[used] / totals[used], 1)
         with progress("Weighing the blanks", None) as advance:
             information = _observed_information(em, model, found, expected + prior, free, advance)
             shares[used] = _lowered(first_guess, information, row_of)
-    ends = np.cumsum([rows for rows, _ in shapes])
-    return dict(zip(em.priors, np.split(shares, ends), strict=False))
+    return dict(zip(em.priors, np.split(shares, np.cumsum(rows)), strict=False))
 
 
 def _observed_information(
@@ -77,7 +73,6 @@ def _observed_information(
 ) -> Matrix:
     """Return the `free` parameters' information, scaled so complete data gives the identity."""
     roots, result = np.sqrt(counts[free]), maximise(model, expected, em.priors)
-
     size = _REGRESSION_STEP if any(model.nodes[n].kind.law for n in em.priors) else _DIFFERENCE_STEP
 
     def times(vector: Array) -> Array:

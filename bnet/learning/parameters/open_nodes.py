@@ -70,9 +70,7 @@ def _measurements(
             measured[name] = np.where(np.isfinite(numbers), numbers, np.nan)
     # A table needs bins for its parents, unless it can be a logistic regression. Children go first.
     others = [model.nodes[name] for name in given.bare - measured.keys() - given.families.keys()]
-    binned = {
-        parent for node in others if node.bins or node.kind.previous for parent in node.sources
-    }
+    binned = {name for node in others if node.bins or node.kind.previous for name in node.sources}
     for name in sorted(measured, key=model.depths.__getitem__, reverse=True):
         numbers, copies, family = measured[name], len(places[name]), given.families.get(name)
         cases = np.tile(weights, copies) / weights.mean().clip(max=1) if len(weights) else weights
@@ -80,10 +78,8 @@ def _measurements(
             groups = [p for n in model.nodes[name].parents if n not in measured for p in places[n]]
             states = [np.tile(pd.factorize(sample.iloc[:, p])[0], copies) for p in groups]
             family = choose_distribution(numbers, cases, states)
-        column, filled = (
-            sample.iloc[:, places[name][0]],
-            numbers > (0 if family == "lognormal" else -np.inf),
-        )
+        column = sample.iloc[:, places[name][0]]
+        filled = numbers > (0 if family == "lognormal" else -np.inf)
         percent = str(column.name) in map(str, sample.attrs.get(frames.PERCENTAGES, ()))
         if not family:
             binned.update(model.nodes[name].sources)

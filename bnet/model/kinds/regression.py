@@ -145,9 +145,8 @@ class Regression(Distribution):
     def scatter_by_case(self, numbers: Array, weights: Array) -> Scatter:
         """Return the statistics of numbers with no numeric parent, from weights by case and row."""
         filled = ~np.isnan(numbers)
-        rows = np.tile(as_regressed(self.design.node, numbers[filled]), len(weights))[:, None]
-        cases = np.arange(len(weights)).repeat(filled.sum())
-        return self.scatter_of(cases, rows, weights[:, filled].ravel(), True)
+        numbers = as_regressed(self.design.node, numbers[filled])
+        return Scatter.of_column(numbers, weights if filled.all() else weights[:, filled])
 
     def expected_statistics(self, by_factor: Mapping[Any, Any]) -> Scatter:
         found: Scatter = by_factor.get(self.design.node.name, self.no_statistics)

@@ -42,6 +42,8 @@ class Scatter:
     @staticmethod
     def of(rows: Array, weights: Array, group_of: Array, groups: int) -> Scatter:
         """Return the statistics of rows of numbers, each of which is in one of so many groups."""
+        if groups == rows.shape[1] == 1:
+            return Scatter.of_column(rows[:, 0], weights[None])
         found = Scatter.empty(groups, rows.shape[1])
         for group, own in enumerate(by_group(group_of, groups)):
             if cases := (weight := weights[own]).sum():
@@ -49,8 +51,21 @@ class Scatter:
                 columns = np.subtract(numbers, origin, order="F").T  # numpy is quicker along these
                 mean = np.einsum("ij,j", columns, weight) / cases
                 found.cases[group], found.means[group] = cases, origin + mean
-                found.roots[group] = _root(_fewer_rows((columns - mean[:, None]) * np.sqrt(weight)))
+                columns -= mean[:, None]
+                columns *= np.sqrt(weight)
+                found.roots[group] = _root(*_fewer_rows(columns))
         return found
+
+    @staticmethod
+    def of_column(numbers: Array, weights: Array) -> Scatter:
+        """Do the same for one column, which needs no QR. `weights` has a row for each group."""
+        if not len(numbers):
+            return Scatter.empty(len(weights), 1)
+        cases, origins = weights.sum(axis=1), numbers[weights.argmax(axis=1), None]
+        shifts = np.einsum("gi,gi->g", weights, gaps := numbers - origins) / cases.clip(1e-300)
+        gaps -= shifts[:, None]
+        roots = np.sqrt(np.einsum("gi,gi,gi->g", weights, gaps, gaps))
+        return Scatter(cases, origins + shifts[:, None], roots[:, None, None])
 
     @staticmethod
     def from_counts(counts: Counts) -> Scatter:
@@ -88,6 +103,8 @@ class Scatter:
 
 def by_group(group_of: Array, groups: int) -> Sequence[Array | slice]:
     """Return the positions of the rows in each group. A slice spares a copy."""
+    if groups == 1:
+        return [slice(None)]
     ends = np.bincount(group_of, minlength=groups).cumsum()
     if (group_of[1:] >= group_of[:-1]).all():
         return list(map(slice, [0, *ends], ends))
@@ -95,13 +112,13 @@ def by_group(group_of: Array, groups: int) -> Sequence[Array | slice]:
     return np.split(order, ends[:-1])
 
 
-def _fewer_rows(columns: Array) -> Array:
+def _fewer_rows(columns: Array) -> list[Array]:
     """Return few rows with the same sums of products as these columns, by QR of each block."""
     whole = columns.shape[1] // _BLOCK_ROWS * _BLOCK_ROWS
     if not whole:
-        return columns.T
+        return [columns.T]
     blocks = columns[:, :whole].reshape(len(columns), -1, _BLOCK_ROWS).transpose(1, 2, 0)
-    return np.vstack([*np.linalg.qr(blocks, mode="r"), columns[:, whole:].T])
+    return [np.reshape(np.linalg.qr(blocks, mode="r"), (-1, len(columns))), columns[:, whole:].T]
 
 
 def _root(*blocks: Array) -> Array:
