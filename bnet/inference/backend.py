@@ -31,6 +31,12 @@ Gradient = dict[Any, Any]
 Expectation = Callable[[Model, Array], tuple[Array, Gradient]]
 
 
+def empty_gradient(model: Model) -> Gradient:
+    """Return that of no rows, which has only empty statistics for each regression."""
+    kinds = {name: node.kind for name, node in model.nodes.items()}
+    return {name: kind.no_statistics for name, kind in kinds.items() if kind.law and kind.fitted}
+
+
 Task = Callable[..., Any]  # one of the methods of `Backend`, such as `Backend.posterior`
 
 

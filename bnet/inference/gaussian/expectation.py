@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.inference.backend import Backend, Expectation, Gradient
+from bnet.inference.backend import Backend, Expectation, Gradient, empty_gradient
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK, Cases
 from bnet.inference.gaussian.conditioned import Conditioned
@@ -22,7 +22,6 @@ from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.regression import Regression
 from bnet.model.model import Model
 from bnet.model.training.counts import pack
-from bnet.model.training.estimates import no_statistics
 from bnet.support.arrays import Array
 
 # Statistics cost much the same for a few rows as for this many, so small sets of rows are joined.
@@ -50,19 +49,18 @@ def expectation(model: Model, cases: Cases, budget: Budget) -> Expectation:
         tells[list(model.parents[variable])] |= tells[variable]
 
     def expect(model: Model, weights: Array) -> tuple[Array, Gradient]:
-        logs, gradient = np.empty(cases.length), no_statistics(model)
+        logs, gradient = np.empty(cases.length), empty_gradient(model)
         questions, waiting = Questions(model, budget), defaultdict[int, list[_Rows]](list)
-        for rows, found in questions.condition_rows(
-            (), Evidence(model), cases, Backend.expectation
-        ):
+        parts = questions.condition_rows((), Evidence(model), cases, Backend.expectation)
+        for rows, found in parts:
             logs[order[rows]], by_free = _add_tables(found, weights[order[rows]], gradient)
             for equations in found.prepared.systems if logs[order[rows]].min() > -np.inf else ():
                 for variable, own in _rows(found, equations, by_free, tells[:, rows], budget):
                     waiting[variable].append(own)
                     if sum(len(part.weights) for part in waiting[variable]) > _ENOUGH_ROWS:
                         _add_scatter(model, variable, waiting.pop(variable), gradient)
-        for variable, parts in waiting.items():
-            _add_scatter(model, variable, parts, gradient)
+        for variable, left in waiting.items():
+            _add_scatter(model, variable, left, gradient)
         return logs, gradient
 
     return expect
@@ -128,8 +126,8 @@ def _given_states(grid: Grid, family: Sequence[int], rows: _Rows) -> Iterator[_R
     """Yield a family's rows once the states of its block's logistic nodes are allowed for."""
     slopes, (cases, means, weights, covariances) = grid.slopes(family), rows
     if (states := grid.states(family[-1])) is None:
-        shift, spread = grid.noise_moments
-        added = pack(slopes @ (spread - np.eye(shift.shape[1])) @ slopes.swapaxes(1, 2))
+        shift, spread = grid.changes
+        added = pack(slopes @ spread @ slopes.swapaxes(1, 2))
         yield _Rows(
             cases, means + np.einsum("nia,na->ni", slopes, shift), weights, covariances + added
         )

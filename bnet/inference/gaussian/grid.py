@@ -2,7 +2,7 @@
 
 The log-odds are linear in a few standard normals, called noises. Given those, the rest of the block
 is normal. EM integrates for every row in every iteration, and needs few digits. So it uses a fixed
-grid of the noises, which is a hundred times quicker than the panels of `quadrature.py`.
+grid of the noises, which has far fewer points than the panels of `quadrature.py`.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from functools import cache
 import numpy as np
 
 from bnet.errors import DataError
+from bnet.inference.cases import BLANK
 from bnet.inference.gaussian.normals import Normals
 from bnet.inference.gaussian.weighted import WeightedBlock
 from bnet.inference.logarithms import log_sum
@@ -22,7 +23,7 @@ from bnet.support.text import listing
 
 _ORDERS = np.geomspace(1, 1e5, 50).astype(int)  # of the rules: so few that many rows share each
 _LIGHTEST = 1e-9  # a point with less weight than this is left out
-_MOST_POINTS = 2**18  # for one row, which then takes a twentieth of a second in each iteration
+_MOST_POINTS = 2**18  # for one row: enough for five noises, or for a few steep ones
 _AT_ONCE = 2**15  # points, so that the working arrays stay in the processor's cache
 
 
@@ -61,8 +62,9 @@ class Grid(WeightedBlock):
     def parts(self) -> list[tuple[Array, Array, Array, Array]]:
         """Some items, the noises at their points, their log-likelihoods, and each point's share."""
         (means, slopes), found = (each[:, self._active] for each in self._lines), []
-        # So many points keep the error near 1e-4, where one sd moves the log-odds by this much.
-        steep = np.linalg.norm(slopes, axis=1)
+        is_seen = [each.given[:, 0] != BLANK for each in self.weights for _ in range(each.size)]
+        steep = np.linalg.norm(slopes * np.transpose(is_seen)[..., None], axis=1)
+        # So many points keep the error near 1e-4, where one sd moves the log-odds by that much.
         orders = _ORDERS[np.searchsorted(_ORDERS[:-1], 3 * (steep > 0) + steep + 2.5 * steep**2)]
         rules, which = np.unique(orders, axis=0, return_inverse=True)
         for index, rule in enumerate(rules):
@@ -90,12 +92,14 @@ class Grid(WeightedBlock):
         return found
 
     @cached_property
-    def noise_moments(self) -> tuple[Array, Array]:
-        """The means and the covariance matrix of the noises, given the readers' states."""
+    def changes(self) -> tuple[Array, Array]:
+        """What the readers' states add to the noises' means, and to their covariance matrix."""
         count, _, size = self._lines[1].shape
         means, squares = np.empty((count, size)), np.empty((count, size, size))
         for items, points, _, shares in self.parts:
-            means[items], squares[items] = shares @ points, points.T * shares[:, None] @ points
+            before = np.diag(points.any(axis=0))  # a noise that no reader sees has only the point 0
+            means[items] = shares @ points
+            squares[items] = points.T * shares[:, None] @ points - before
         return means, squares - means[:, None] * means[..., None]
 
     def _points(self, orders: Array) -> tuple[Array, Array]:

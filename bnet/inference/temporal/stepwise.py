@@ -12,7 +12,7 @@ import numpy as np
 from bnet import core
 from bnet.errors import ModelError, TooLarge
 from bnet.inference import checks
-from bnet.inference.backend import Expectation, Gradient
+from bnet.inference.backend import Expectation, Gradient, empty_gradient
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK
 from bnet.inference.evidence import log_bin_widths
@@ -112,9 +112,7 @@ class Stepwise:
         sources, tables = self._slices.sources, self._graph.tables
         sizes = [tables[variable].entries for variable in sources]
         values, nodes = core.allocate(sum(sizes)), self._evidence.model.nodes
-        found: Gradient = {
-            n: x.kind.no_statistics for n, x in nodes.items() if x.kind.law and x.kind.fitted
-        }
+        found = empty_gradient(self._evidence.model)
         logs = self._follow(core.COUNTS, list(sources), values, weights, may_be_impossible=True)
         for (variable, table), own in zip(sources.items(), split(values, sizes), strict=True):
             # Leave out any column for a blank, and any second table for rows that do not count.

@@ -30,6 +30,7 @@ from bnet.support.arrays import Array
 from bnet.support.text import quote
 
 _RANDOM_SHARE = 0.05  # of a typed table that EM starts from, to break ties between states
+_RANDOM_SLOPE = 0.05  # added to a logistic's start, as slopes of 0 on a hidden parent would stay 0
 _UNREACHED = 1e-9  # a table row with less than this share of one case was not reached by the data
 _ROUNDING = 1e-10  # an expected count this close to the observed one differs by rounding alone
 
@@ -185,7 +186,7 @@ def _starting_model(
 
     The guess is the typed row with some noise, or a random row if none was typed. It weighs as
     much as one case, so that it does not swamp what a few cases say of a rare state. A
-    regression starts from its numbers or, if it is bare, from the complete rows.
+    normal starts from its numbers or, if it is bare, from the complete rows.
     """
     kinds: dict[str, Kind] = {}
     for name, old in earlier.items():
@@ -193,8 +194,8 @@ def _starting_model(
         if isinstance(kind, Regression):
             kinds[name] = from_complete_rows(kind, counted) if name in given.bare else kind
             continue
-        if isinstance(kind, Logistic):  # with slopes of 0, a hidden parent would never get a part
-            start = kind.parameters + rng.normal(0, _RANDOM_SHARE, kind.parameters.shape)
+        if isinstance(kind, Logistic):
+            start = kind.parameters + rng.normal(0, _RANDOM_SLOPE, kind.parameters.shape)
             kinds[name] = Logistic.of(kind.design, start)
             continue
         typed = kind.parameters

@@ -36,6 +36,7 @@ from bnet.model.evidence.out_of_range import warn_beyond
 from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.table import Tabular
 from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.tables import computed_table
 from bnet.model.training.counts import Counts
 from bnet.network import Network, VariableNames
@@ -271,40 +272,30 @@ def _fit_rows(
             return sequences.observed(model, names)
         return total(batches.collect(partial(observed_in_batch, model=model, names=names)))
 
-    def blank_for(name: str) -> str:
-        return max(batches.collect(partial(blank_that_matters, row_model, name, unseen)))
+    for name, old in earlier.items():
+        if isinstance(kind := model.nodes[name].kind, Logistic):
+            model = model.with_kinds({name: kind.as_in(old)})
+    observed, blanks = observe(model, list(earlier)), {}
+    # A regression needs no EM if all its blanks are in rows that tell nothing of it.
+    for name in observed.incomplete:
+        if earlier[name].regression and not model.nodes[name].kind.previous:
+            blanks[name] = max(
+                batches.collect(partial(blank_that_matters, row_model, name, unseen))
+            )
+    settled = {name for name, blank in blanks.items() if not blank}
+    observed = observed._replace(incomplete=observed.incomplete - settled)
 
     counts, gains, others = {}, {}, dict(model.nodes)
-    for name in list(earlier):
-        if not isinstance(kind := model.nodes[name].kind, Logistic):
-            continue
-        model = model.with_kinds({name: kind.as_in(earlier[name])})
-        if (blank := blank_for(name)) and sequences:
-            raise DataError(
-                f"{blank}, which the logistic regression of {quote(name)} needs in a sequence: "
-                "fill it, or give the numeric parents a 'range' and no 'distribution', to fit "
-                "tables over their bins"
-            )
-        if blank and len(kind.states) > 1:
-            if loose := [
-                p.name for p in kind.design.family[:-1] if p.name in {*unseen} & {*earlier}
-            ]:
-                raise DataError(
-                    f"{quote(loose[0])} is hidden, so the logistic regression of {quote(name)} has "
-                    "no scale: type a law for it, such as normal(0, 1)"
-                )
-            others[name] = model.nodes[name]
+    for name in [name for name in earlier if isinstance(model.nodes[name].kind, Logistic)]:
+        if name in observed.incomplete:
+            _check_logistic(others[name], blanks[name], bool(sequences), earlier.keys() & unseen)
             continue
         model, counts[name], gains[name] = fit_logistic(model, name, earlier.pop(name), observe)
         # It has no bearing on any blank, so EM has an even table with no parents in its place.
         even = np.full((1, size := len(others[name].states)), 1 / size)
         others[name] = replace(others[name], parents=(), kind=Tabular(computed_table(even)))
 
-    observed, rest = observe(model, list(earlier)), replace(model, nodes=others)
-    laws = [n for n in observed.incomplete if earlier[n].regression and not others[n].kind.previous]
-    observed = observed._replace(
-        incomplete=observed.incomplete - {n for n in laws if not blank_for(n)}
-    )
+    rest = replace(model, nodes=others)
     if sequences and observed.incomplete:
         batches = Partitions(list(sequences.batches(rest, given.budget)))
     result = fit_batches(given._replace(model=rest), batches, observed, earlier, settings)
@@ -314,6 +305,23 @@ def _fit_rows(
         counts=result.counts | counts,
         log_likelihoods=[each + sum(gains.values()) for each in result.log_likelihoods],
     )
+
+
+def _check_logistic(node: Node, blank: str, is_sequence: bool, guessed: set[str]) -> None:
+    """Refuse a logistic node that EM cannot fit. The `guessed` nodes are both hidden and fitted."""
+    assert isinstance(node.kind, Logistic)
+    if is_sequence:
+        raise DataError(
+            f"{blank}, which the logistic regression of {quote(node.name)} needs in a sequence: "
+            "fill it, or give the numeric parents a 'range' and no 'distribution', to fit tables "
+            "over their bins"
+        )
+    # The prior would shrink the slopes, and widen such a parent to match, for ever.
+    if unscaled := guessed & {parent.node.name for parent in node.kind.design.numeric}:
+        raise DataError(
+            f"{quote(min(unscaled))} is hidden, so the logistic regression of {quote(node.name)} "
+            "has no scale: type a law for it, such as normal(0, 1)"
+        )
 
 
 def _check_steps(model: Model, frame: Any, is_sequence: bool) -> None:

@@ -92,8 +92,7 @@ def _own_scatter(model: Model, name: str, batch: Batch) -> Scatter:
                 f"number above {decimal(least)} and below {decimal(_LARGEST)}, and not "
                 f"{'the name of a bin' if np.isnan(number) else decimal(number)}"
             )
-        rows = as_regressed(node, numbers[filled])[:, None]
-        found += Scatter.of(rows, batch.weights[filled], np.zeros(len(rows), np.int8), 1)
+        found += Scatter.of_column(as_regressed(node, numbers[filled]), batch.weights[None, filled])
     return found
 
 
@@ -102,6 +101,8 @@ def blank_that_matters(model: Model, name: str, unseen: Collection[str], batch: 
 
     A row tells nothing of a node if it shows neither that node nor any descendant.
     """
+    if len((node := model.nodes[name]).states) == 1 and not node.bins:
+        return ""
     codes, blank = batch.cases.codes, np.full(batch.cases.length, BLANK)
     has_signs = not model.graph.descendants(model.graph.children(name)).keys() <= set(unseen)
     for variable in model.copies[name]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from bnet.model.kinds.design import Design
 from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.regression import Regression
@@ -25,9 +23,3 @@ def fitted_regression(model: Model, name: str) -> Regression | Logistic | None:
     counts = model.training.counts.get(name)
     kind = counts and counts.regression and as_regression(model, name)
     return kind.restored(counts) if counts and kind else None
-
-
-def no_statistics(model: Model) -> dict[Any, Any]:
-    """Return the statistics of no rows, by name, for each regression that is being fitted."""
-    kinds = {name: node.kind for name, node in model.nodes.items()}
-    return {name: kind.no_statistics for name, kind in kinds.items() if kind.law and kind.fitted}

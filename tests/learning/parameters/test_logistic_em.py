@@ -136,6 +136,26 @@ def test_a_parent_may_be_cut_into_bins_if_it_has_no_blank():
         bnet.fit(links, frame.assign(A=peaks + 0 * frame.A))
 
 
+def test_a_column_with_one_state_has_no_blank_that_matters():
+    frame = cases(300).dropna().assign(Ticked=lambda f: np.where(f.A > 0, "yes", None))
+    net = bnet.fit([*LINKS, ("Ticked", "Class")], frame)
+    assert lines(net) == pytest.approx(lines(bnet.fit(LINKS, frame.drop(columns="Ticked"))))
+    assert fit(cases(300).assign(Class="p")).query("Class").tolist() == [1]
+
+
+def test_a_blank_logistic_node_takes_no_points():
+    rng = np.random.default_rng(0)
+    numbers, names = rng.normal(size=(200, 16)), list("abcdefghijklmnop")
+    signs = pd.DataFrame(numbers + rng.logistic(size=numbers.shape) > 0, columns=names)
+    frame = pd.DataFrame(numbers, columns=[f"{name}_size" for name in names]).join(signs)
+    frame, links = frame.reindex(range(201)), [(f"{name}_size", name) for name in names]
+    links += [(f"{name}_size", "All") for name in names]
+    frame["All"] = np.where(frame.index < 200, frame.a_size + rng.normal(size=201), np.nan)
+    frame.loc[0, "a_size"] = np.nan
+    found = lines(bnet.fit(links, frame), "a")
+    assert found == pytest.approx(lines(bnet.fit(links, frame[:200]), "a"), abs=1e-3)
+
+
 def test_a_hidden_normal_above_many_indicators():
     rng, slopes = np.random.default_rng(0), np.linspace(0.7, 2, 10)
     odds = rng.normal(size=(4000, 1)) * slopes + rng.logistic(size=(4000, 10))
