@@ -23,6 +23,7 @@ from bnet.learning.structure_argument import read_structure
 from bnet.learning.weights import in_cases, relative_unit, row_weights
 from bnet.model.evidence.lookup import find_state, find_variable
 from bnet.model.evidence.out_of_range import warn_of_range
+from bnet.model.linear import is_in_logs
 from bnet.model.model import Model
 from bnet.model.names import Names
 from bnet.model.training.recipe import OTHERS
@@ -149,7 +150,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             if not used.shape[1]:
                 prior = analysis.summary(net, self.target_) if summary else net.query(self.target_)
                 return np.tile(prior, (1, len(frame), 1))
-            readings = _at_nearest_states(used, self._numeric_states)
+            readings = _at_nearest_states(_without_zeros(net.model, used), self._numeric_states)
             _warn_of_unknown(net.model, readings[0])
             predict = partial(net.predict, target=self.target_, summary=summary, unknown="blank")
             return np.array([predict(rows) for rows in readings])
@@ -478,11 +479,26 @@ def _at_nearest_states(frame: pd.DataFrame, levels: dict[str, Array]) -> list[pd
     return [lower, upper] if halfway else [lower]
 
 
+def _without_zeros(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the frame with a blank for each 0 in a lognormal column, which cannot have one."""
+    frame = frame.copy(deep=False)
+    for variable, position in frames.match_columns(model, frame.columns).items():
+        column = frame.iloc[:, position]
+        if is_in_logs(model.node_of[variable]) and (count := int((column == 0).sum())):
+            _warn_of_unobserved(model.variables[variable], count)
+            frame[column.name] = column.mask(column == 0)
+    return frame
+
+
 def _warn_of_unknown(model: Model, frame: pd.DataFrame) -> None:
     columns = frames.match_columns(model, frame.columns)
     for name, count in frames.count_unknown(model, frame, columns).items():
-        message = f"{quote(name)} lacks the value in {counted(count, 'row')}, taken as unobserved"
-        warnings.warn(message, BnetWarning, stacklevel=4)
+        _warn_of_unobserved(name, count)
+
+
+def _warn_of_unobserved(name: str, count: int) -> None:
+    message = f"{quote(name)} lacks the value in {counted(count, 'row')}, taken as unobserved"
+    warnings.warn(message, BnetWarning, stacklevel=5)
 
 
 @contextmanager

@@ -130,6 +130,7 @@ def test_gaussian_naive_bayes_is_scikit_learns_but_for_its_temperature():
     assert log_loss(classes, found) < log_loss(classes, plain)
 
 
+@BEYOND
 def test_the_temperature_helps_on_rows_that_were_not_seen():
     features, classes = datasets.load_breast_cancer(return_X_y=True, as_frame=True)
     model = BayesNetClassifier().fit(features[::2], classes[::2])

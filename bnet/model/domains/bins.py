@@ -123,10 +123,10 @@ class Bins(Names):
         return [] if self.whole or self.named else self.bounds.tolist()
 
     def plainly_holding(self, value: Any) -> int | None:
-        """Return the bin of a number that is inside the range. Any other value needs more care."""
+        """Return the bin of a number that is in no outer bin. Any other value needs more care."""
         edges = self._plain_edges
         is_plain = isinstance(value, float) or (type(value) is int and abs(value) < 2**53)
-        if is_plain and edges and edges[0] < value < edges[-1]:
+        if is_plain and edges and edges[1] <= value < edges[-2]:
             return bisect_right(edges, value) - 1
         return None
 

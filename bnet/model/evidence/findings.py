@@ -192,6 +192,9 @@ class Evidence:
         by_law = any(nodes[v].name in self.model.involving_quantities for v in findings)
         culprit = "the part of the model" if by_law else "the 0 in the table"
         advice = f"Drop a finding, or change {culprit} that rules it out."
+        at_zero = [nodes[v].kind for v in findings if self.numbers.get(v) == 0]
+        if any("lognormal" in getattr(kind, "families", ()) for kind in at_zero):
+            advice = "A lognormal is never 0: make it a normal (to learn, with bins or --bins)."
         if any(nodes[variable].name not in self.model.decisions for variable in self.forced):
             after = "Evidence is what is seen after the intervention, not before it"
             direct = not self.forced.keys().isdisjoint(findings)

@@ -1,7 +1,6 @@
 """`learn` on tables with measurements, which become normal and lognormal nodes."""
 
 import json
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -143,7 +142,7 @@ def test_a_state_with_too_few_rows_does_not_hide_a_link_or_invent_one():
 def test_a_number_beyond_the_data_is_taken_as_it_is():
     net = bnet.learn(CLINIC[["Age", "Pressure"]])
     line = np.polyfit(CLINIC["Age"], CLINIC["Pressure"], 1)
-    with warnings.catch_warnings(action="error"):
+    with pytest.warns(bnet.BnetWarning, match="taken as given"):
         found = net.predict(pd.DataFrame({"Age": [500]}), "Pressure", summary=True)["mean"][0]
     assert found == pytest.approx(np.polyval(line, 500), rel=1e-5)
 
@@ -157,6 +156,7 @@ def test_a_file_is_learned_again_as_it_was(target):
     assert "links" in found.relearned
 
 
+@pytest.mark.filterwarnings("ignore:.*beyond the range")
 def test_no_fold_becomes_lognormal_for_want_of_the_one_zero():
     frame = CLINIC[["Sex", "Cost"]].copy()
     frame.loc[0, "Cost"] = 0
@@ -191,7 +191,8 @@ def test_diabetes_is_predicted_checked_and_imitated():
     typos, rng = frame.copy(), np.random.default_rng(0)
     for row, name in enumerate(rng.choice(frame.columns.drop("sex"), len(frame))):
         typos.loc[row, name] *= 10
-    surprise = -net.log_probabilities(pd.concat([frame, typos], ignore_index=True))
+    with pytest.warns(bnet.BnetWarning, match="beyond the range"):
+        surprise = -net.log_probabilities(pd.concat([frame, typos], ignore_index=True))
     assert metrics.roc_auc_score(np.repeat([0, 1], len(frame)), surprise) > 0.995
     cases = net.sample(5000, seed=0)
     assert cases["s1"].corr(cases["s2"]) == pytest.approx(frame["s1"].corr(frame["s2"]), abs=0.02)
