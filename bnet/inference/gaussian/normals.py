@@ -18,6 +18,7 @@ from bnet.support.arrays import Array
 _HALVINGS = 100  # of the bracket round a quantile: a float's 53 bits, and scales 1e14 apart
 GRID = np.linspace(-6, 6, 241)  # the edges of a histogram, in sds from the mean
 _OUTLINED = 16  # the most components of a mixture that get such a grid of their own
+_MOST_SHOWN = 2000  # components in a histogram. The figures of a summary use them all.
 _MOST_ENTRIES = 10**6  # components times edges, past which fewer components get one
 
 
@@ -119,7 +120,13 @@ class Mixtures(NamedTuple):
         """Return the shape of the first row, for pictures."""
         held = np.argsort(-self.weights[0])[: np.count_nonzero(self.weights[0])]
         weights, means, sds = (each[0, held] for each in (self.weights, *self.normals))
-        outlined = min(_OUTLINED, _MOST_ENTRIES // (len(GRID) * len(held)))
+        if len(held) > _MOST_SHOWN:  # an even sample by weight looks the same
+            sampled = np.searchsorted(
+                weights.cumsum(), (np.arange(_MOST_SHOWN) + 0.5) / _MOST_SHOWN
+            )
+            chosen, weights = np.unique(sampled, return_counts=True)
+            means, sds = means[chosen], sds[chosen]
+        outlined = min(_OUTLINED, _MOST_ENTRIES // (len(GRID) * len(weights)))
         mean, sd = self._replace(in_logs=False).moments()
         centres, spreads = np.append(means[:outlined], mean[0]), np.append(sds[:outlined], sd[0])
         is_atom = sds == 0

@@ -15,6 +15,7 @@ from scipy import special, stats
 import bnet
 from bnet.analysis import summary
 from bnet.inference.gaussian.normals import log_masses
+from bnet.model.evidence.findings import Evidence
 
 
 def exactly(result):
@@ -226,7 +227,10 @@ def test_naive_bayes_with_a_hundred_measurements_and_switches():
 def test_a_mixture_with_too_many_cases_goes_to_cells_whole(count, method):
     switches = {f"S{i}": chance(0.5) for i in range(count)}
     parts = {f"X{i}": by_switch(f"S{i}", "normal(0, 1)", "normal(2, 1)") for i in range(count)}
-    found = summary(network(**switches, **parts, Total="=" + " + ".join(parts)), "Total")
+    net = network(**switches, **parts, Total="=" + " + ".join(parts))
+    found = summary(net, "Total")
+    shape = net.engine.summarize(2 * count, Evidence(net.model)).shape  # which pictures draw
+    assert list(shape.summary()) == pytest.approx(list(found), rel=0.02)
     assert found.attrs["method"] == method
     assert list(found)[:2] == pytest.approx([count, (2 * count) ** 0.5], rel=0.01)
 
