@@ -136,7 +136,8 @@ def _given_states(grid: Grid, family: Sequence[int], rows: _Rows) -> Iterator[_R
     # there, so the means are enough.
     for items, points, _, shares in grid.parts:
         each = items.repeat(len(points))
-        filled = np.concatenate(means[items, None] + points @ slopes[items].swapaxes(1, 2))
+        moves = np.tensordot(slopes[items].swapaxes(0, 1), points, (2, 1))
+        filled = (means[items].T[..., None] + moves).reshape(len(family), -1).T
         filled[:, -1] = states[each]
         yield _Rows(cases[each], filled, weights[each] * shares.ravel(), filled[:, :0])
 

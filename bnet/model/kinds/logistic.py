@@ -113,19 +113,21 @@ class Logistic(Formula):
     def statistics_of(self, cases: Array, rows: Array, weights: Array) -> Array:
         """Return the statistics of rows like those of `Design.rows`."""
         design, found = self.design, []
-        inputs = np.insert(((rows - design.means) / design.sds)[:, :-1], 0, 1, axis=1)
+        # The rows are along the last axis, where numpy is quickest.
+        standard = (np.ascontiguousarray(rows.T) - design.means[:, None]) / design.sds[:, None]
+        inputs = np.vstack([np.ones(len(rows)), standard[:-1]])
+        is_in = rows[:, -1] == np.arange(len(self.states))[:, None]
         for lines, own in zip(self.coefficients, by_group(cases, design.cases), strict=True):
-            x, weight, seen = inputs[own], weights[own], rows[own, -1:] == range(len(self.states))
-            logs = log_softmax(np.insert(x @ lines.reshape(-1, x.shape[1]).T, 0, 0, axis=1), axis=1)
-            chances = np.exp(logs[:, 1:])
-            gradient = (seen[:, 1:] - chances).T * weight @ x
-            spread = (chances[:, :, None] * x[:, None]).reshape(len(x), len(lines))
-            blocks = block_diag(*[x.T * (weight * own) @ x for own in chances.T], np.zeros((0, 0)))
-            curvature = blocks - spread.T * weight @ spread
-            gradient = gradient.ravel() + curvature @ lines
-            found.append(
-                np.r_[weight.sum(), weight @ (logs * seen).sum(axis=1), gradient, curvature.ravel()]
-            )
+            x, weight, seen = np.ascontiguousarray(inputs[:, own]), weights[own], is_in[:, own]
+            logs = np.vstack([np.zeros(len(weight)), lines.reshape(-1, len(x)) @ x])
+            logs = log_softmax(logs, axis=0)
+            chances = np.exp(logs[1:])
+            spread = (chances[:, None] * x).reshape(len(lines), len(weight))
+            blocks = block_diag(*[x * (weight * own) @ x.T for own in chances], np.zeros((0, 0)))
+            curvature = blocks - spread * weight @ spread.T
+            gradient = ((seen[1:] - chances) * weight @ x.T).ravel() + curvature @ lines
+            log_likelihood = (logs * seen).sum(axis=0) @ weight
+            found.append(np.r_[weight.sum(), log_likelihood, gradient, curvature.ravel()])
         return np.array(found)
 
     def expected_statistics(self, by_factor: Mapping[Any, Any]) -> Any:
