@@ -120,12 +120,10 @@ class Mixtures(NamedTuple):
         """Return the shape of the first row, for pictures."""
         held = np.argsort(-self.weights[0])[: np.count_nonzero(self.weights[0])]
         weights, means, sds = (each[0, held] for each in (self.weights, *self.normals))
-        if len(held) > _MOST_SHOWN:  # an even sample by weight looks the same
-            sampled = np.searchsorted(
-                weights.cumsum(), (np.arange(_MOST_SHOWN) + 0.5) / _MOST_SHOWN
-            )
-            chosen, weights = np.unique(sampled, return_counts=True)
-            means, sds = means[chosen], sds[chosen]
+        if len(held) > _MOST_SHOWN:  # an even sample along the axis looks the same
+            rising, shares = np.argsort(means), (np.arange(_MOST_SHOWN) + 0.5) / _MOST_SHOWN
+            chosen = rising[np.searchsorted(weights[rising].cumsum(), shares)]
+            weights, means, sds = np.ones(_MOST_SHOWN), means[chosen], sds[chosen]
         outlined = min(_OUTLINED, _MOST_ENTRIES // (len(GRID) * len(weights)))
         mean, sd = self._replace(in_logs=False).moments()
         centres, spreads = np.append(means[:outlined], mean[0]), np.append(sds[:outlined], sd[0])
