@@ -18,12 +18,14 @@ from bnet.support.arrays import Array
 NO_CASES = 1e-9  # a group with fewer expected cases than this has none
 _BLOCK_ROWS = 512  # too few for LAPACK to start threads, which would cost far more than they save
 _ROUNDING = 1e-14  # a spread that is under this share of the numbers' size is their rounding alone
+_COLLINEAR = 1e-7  # of the parents' spread: no slope is borrowed in a direction with less
 # An exact relation gets an sd of at least this share of the node's spread, so that later numbers
 # that are rounded a little are not taken as impossible.
 _EXACT_SD = 1e-3
 # The degrees of freedom that all the groups together, and each one, need beyond two for each slope.
 # With five, an sd comes out three times too small once in a hundred fits.
 _SPARE_IN_ALL, _SPARE_IN_EACH = 2, 5
+_OWN_SLOPE = 4  # the standard errors from the pooled slope beyond which a group's is not chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,6 +176,8 @@ def least_squares(scatter: Scatter, first: int = 0, lacking: int = 0) -> LeastSq
     borrowed = np.sqrt((cases - own) / pooled)[:, None, None] * within
     roots = _root(np.where(is_empty[:, None, None], overall, scatter.roots), borrowed)
     roots /= np.sqrt(cases)[:, None, None]
+    if slopes and len(later.cases) > 1:
+        roots[first:] = _steadied(roots[first:], cases[first:], within / np.sqrt(pooled), spreads)
     roots[:first, :, slopes - lacking : slopes] = 0
 
     # Scaled by its size, every column has the same rounding, below which nothing varies.
@@ -195,3 +199,20 @@ def least_squares(scatter: Scatter, first: int = 0, lacking: int = 0) -> LeastSq
     roots = lengths[..., None] * right * sizes[:, None, :-1]
     degrees = np.minimum(cases, pooled) * left_over
     return LeastSquares(parameters, means[:, :-1], roots, inverses, degrees, is_exact)
+
+
+def _steadied(roots: Array, cases: Array, pooled: Array, spreads: Array) -> Array:
+    """Add pooled scatter to each group in the directions in which its parents hardly vary.
+
+    It adds just enough that a slope's standard error, over the parents' usual spread, is no more
+    than the node's own spread. Most groups need none. The roots are of covariance matrices.
+    """
+    units = np.where(spreads[:-1] > 0, spreads[:-1], 1)
+    whitening = np.linalg.pinv(pooled[:-1, :-1] / units, _COLLINEAR) / units[:, None]
+    left, lengths, right = np.linalg.svd(roots[:, :-1, :-1] @ whitening)
+    rows = right @ (pooled[:-1, :-1] @ whitening) @ pooled[:-1]  # one for each direction
+    gaps = np.einsum("gij,gi->gj", left, roots[:, :-1, -1]) - lengths * rows[..., -1]
+    errors = (roots[:, -1, -1] / np.sqrt(cases)).clip(_ROUNDING * spreads[-1])[:, None]
+    is_chance = (2 - (gaps / errors / _OWN_SLOPE) ** 2).clip(0, 1)  # gradual, so that EM settles
+    lacking = ((errors / spreads[-1]) ** 2 - lengths**2).clip(0) * is_chance
+    return _root(roots, np.sqrt(lacking)[..., None] * rows)

@@ -151,6 +151,26 @@ def test_a_case_with_few_rows_or_none_borrows_from_the_others():
     assert ("Y", "G=d") in net.report.unreached
 
 
+@pytest.mark.parametrize("varies", [0, 0.001])
+def test_a_case_borrows_only_the_slope_of_a_parent_that_hardly_varies_in_it(varies):
+    rng = np.random.default_rng(0)
+    is_rare, (x, z, noise) = np.arange(1000) < 30, rng.normal(size=(3, 1000))
+    x = np.where(is_rare, 1 + varies * x, x)
+    y = x + np.where(is_rare, -2, 2) * z + noise
+    frame = pd.DataFrame({"X": x, "Z": z, "G": np.where(is_rare, "b", "a"), "Y": y})
+    common, rare = numbers(regress(frame), "Y")
+    assert common == pytest.approx(least_squares(y[30:], x[30:], z[30:]), abs=1e-5)
+    assert rare == pytest.approx([0, 1, 1, -2], abs=0.5)
+
+
+def test_a_steep_slope_that_the_rows_show_clearly_is_kept():
+    rng = np.random.default_rng(0)
+    is_rare, (x, noise) = np.arange(1000) < 30, rng.normal(size=(2, 1000))
+    frame = pd.DataFrame({"X": np.where(is_rare, x / 1000, x), "G": is_rare, "Y": 3 * x + noise})
+    expected = least_squares(frame.Y[:30], frame.X[:30])
+    assert numbers(regress(frame), "Y")[1] == pytest.approx(expected, rel=1e-4)
+
+
 def test_more_parents_than_rows_is_not_overconfident():
     columns = [*(f"X{i}" for i in range(20)), "Y"]
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1012, 21)), columns=columns)
