@@ -33,6 +33,10 @@ _BELOW = np.array([NormalDist().cdf(step * _STEP) for step in range(-_STEPS, _ST
 # What logarithms must add to the log-likelihood, for each case and in all. A lognormal whose sdlog
 # is 0.36 gains the first. One that is less skewed is not worth the loss of linear links.
 _LOG_GAIN, _LOG_EVIDENCE = 0.1, 15
+# A lognormal's mean and root mean square are compared with those of so many samples of at most so
+# many rows from it. The data's may lie beyond them all by about this share.
+_SAMPLES, _SAMPLE_ROWS, _MOMENT_SLACK = 300, 1000, 0.05
+_POWERS = np.array([1, 2])
 # A discrete column splits the cases if that leaves at most this share of the variance, and so many
 # cases in a group on average.
 _VARIANCE_LEFT, _GROUP_CASES = 0.8, 10
@@ -66,12 +70,13 @@ def choose_distribution(
     groups: Groups = None
     found: Distribution | None = None
     while True:
-        fit = _NormalFit.of(values, weights, groups)
-        if may_be_lognormal and _logs_are_better(fit, values, weights, groups):
-            found = "lognormal"
+        fit, judged = _NormalFit.of(values, weights, groups), values
+        if may_be_lognormal and (in_logs := _better_in_logs(fit, values, weights, groups)):
+            found = "lognormal" if in_logs.has_moments(weights) else "normal"
+            judged = np.log(values)
         elif fit.is_near(weights):
             return "normal"
-        if (finer := _split(values, weights, groups, [c[filled] for c in discrete])) is None:
+        if (finer := _split(judged, weights, groups, [c[filled] for c in discrete])) is None:
             return found
         groups = finer
 
@@ -98,17 +103,37 @@ class _NormalFit(NamedTuple):
         distance = np.abs(below[: len(_BELOW)] - _BELOW).max()
         return bool(distance <= max(_FAR, _CHANCE_DISTANCE / math.sqrt(weights.sum())))
 
+    def has_moments(self, weights: Array) -> bool:
+        """Whether, as a fit to logarithms, it gives the numbers about their own mean and sd."""
+        sd = np.sqrt(np.average(self.residuals**2, weights=weights))
+        own, true = _log_moments(sd * self.residuals / self.sds, weights), sd**2 * _POWERS / 2
+        if abs(own - true).max() <= _MOMENT_SLACK:
+            return True
+        rows = min(math.ceil(weights.sum()), _SAMPLE_ROWS)
+        draws = np.random.default_rng(0).normal(size=(rows, _SAMPLES))
+        chance = np.vstack([true, _log_moments(sd * (draws - draws.mean(0)) / draws.std(0))])
+        return bool(abs(own - own.clip(chance.min(0), chance.max(0))).max() <= _MOMENT_SLACK)
+
+
+def _log_moments(logs: Array, weights: Array | None = None) -> Array:
+    """Return the logarithms of the mean and the root mean square of the numbers in each column."""
+    powers = np.exp((logs[..., None] * _POWERS).clip(max=np.log(_LARGEST)))
+    return np.asarray(np.log(np.average(powers, 0, weights)) / _POWERS)
+
 
 def _totals(values: Array, groups: Groups) -> Any:
     """Return the total of each row's group."""
     return values.sum() if groups is None else np.bincount(groups, values)[groups]
 
 
-def _logs_are_better(fit: _NormalFit, values: Array, weights: Array, groups: Groups) -> bool:
-    """Whether a lognormal fits, and is clearly likelier than the normal `fit`."""
+def _better_in_logs(
+    fit: _NormalFit, values: Array, weights: Array, groups: Groups
+) -> _NormalFit | None:
+    """Return the fit to the logarithms, if it is near and clearly likelier than `fit`."""
     in_logs = _NormalFit.of(np.log(values), weights, groups)
     gain = weights @ np.log(fit.sds / (in_logs.sds * values))
-    return bool(gain > max(_LOG_GAIN * weights.sum(), _LOG_EVIDENCE)) and in_logs.is_near(weights)
+    is_likelier = gain > max(_LOG_GAIN * weights.sum(), _LOG_EVIDENCE)
+    return in_logs if is_likelier and in_logs.is_near(weights) else None
 
 
 def _split(values: Array, weights: Array, groups: Groups, discrete: list[Array]) -> Groups:

@@ -12,10 +12,12 @@ import pandas as pd
 from bnet.cases import frames
 from bnet.learning.binning import IN_PERCENT, choose_edges, range_of
 from bnet.learning.columns import distinct, is_code, is_measured, states_of
+from bnet.learning.logarithms import mended_families
 from bnet.learning.measurements import choose_distribution
 from bnet.learning.parameters.batches import Partitions
 from bnet.learning.parameters.regressions import nested_by
 from bnet.learning.weights import row_weights
+from bnet.model.linear import is_in_logs
 from bnet.model.model import Model
 from bnet.spec.structure import Structure
 from bnet.support.arrays import Array
@@ -66,29 +68,44 @@ def _measurements(
         values = distinct(column)
         is_amount = is_measured(column, values, "auto", is_target=False) and not is_code(values)
         if is_amount or name in given.families:
-            numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-            measured[name] = np.where(np.isfinite(numbers), numbers, np.nan)
+            measured[name] = _numbers(sample, places[name])
     # A table needs bins for its parents, unless it can be a logistic regression. Children go first.
     others = [model.nodes[name] for name in given.bare - measured.keys() - given.families.keys()]
     binned = {name for node in others if node.bins or node.kind.previous for name in node.sources}
+    families: dict[str, str | None] = dict(given.families)
+    weights = weights / weights.mean().clip(max=1) if len(weights) else weights
     for name in sorted(measured, key=model.depths.__getitem__, reverse=True):
-        numbers, copies, family = measured[name], len(places[name]), given.families.get(name)
-        cases = np.tile(weights, copies) / weights.mean().clip(max=1) if len(weights) else weights
-        if not family and name not in binned:
+        if name not in families and name not in binned:
+            copies = len(places[name])
             groups = [p for n in model.nodes[name].parents if n not in measured for p in places[n]]
             states = [np.tile(pd.factorize(sample.iloc[:, p])[0], copies) for p in groups]
-            family = choose_distribution(numbers, cases, states)
+            families[name] = choose_distribution(measured[name], np.tile(weights, copies), states)
+        if not families.get(name):
+            binned.update(model.nodes[name].sources)
+    typed = [n for n in places if places[n] and n not in given.open and model.nodes[n].kind.law]
+    families |= {n: "lognormal" if is_in_logs(model.nodes[n]) else "normal" for n in typed}
+    laws = measured | {name: _numbers(sample, places[name]) for name in typed}
+    links = {frozenset((name, each)) for name in laws for each in model.nodes[name].sources}
+    families |= mended_families(laws, families, [*given.families, *typed], weights, links)
+    for name, numbers in measured.items():
+        family, cases = families.get(name), np.tile(weights, len(places[name]))
         column = sample.iloc[:, places[name][0]]
         filled = numbers > (0 if family == "lognormal" else -np.inf)
         percent = str(column.name) in map(str, sample.attrs.get(frames.PERCENTAGES, ()))
         if not family:
-            binned.update(model.nodes[name].sources)
             edges = choose_edges(numbers[filled], cases[filled], None)
             keys[name] = {"range": range_of(column, edges, percent)}
         elif len(own := np.log(numbers[filled]) if family == "lognormal" else numbers[filled]):
             law = f"{family}({np.median(own)}, {_NARROW * np.ptp(own) or 1})"
             keys[name] = {"distribution": law} | ({"range": IN_PERCENT} if percent else {})
     return keys
+
+
+def _numbers(sample: pd.DataFrame, positions: list[int]) -> Array:
+    """Return these columns end to end, with NaN for all but finite numbers."""
+    column = pd.concat([sample.iloc[:, position] for position in positions])
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def _sample(partitions: int, weights: Any, frame: pd.DataFrame) -> tuple[pd.DataFrame, Array]:

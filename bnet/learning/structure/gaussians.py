@@ -8,6 +8,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from bnet.errors import QueryError
+from bnet.learning.logarithms import mended_families
 from bnet.learning.measurements import Distribution, choose_distribution
 from bnet.model.linear import is_in_logs
 from bnet.model.node import Node
@@ -47,6 +48,7 @@ def settle_binnings(
                 "tiers or method put it above a discrete one: give it bins"
             )
         settled |= dict.fromkeys(above, "cut")
+    settled |= mended_families(numbers, settled, binnings.keys() - automatic, weights)
     return settled
 
 
