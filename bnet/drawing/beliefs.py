@@ -139,6 +139,8 @@ def _with_summary_and_curve(
         if len(profiles) < len(copies):
             return belief._replace(curve=binned_curve(node.bins, belief.values))
         profile = mixture(profiles, list(copies.values()))
+        if node.bins.pieces and node.name not in model.quantities:  # too ragged to be drawn
+            profile = profile._replace(shape=Histogram(node.bins.cells, belief.values))
     belief = belief._replace(shape=profile.shape)
     # A node that is observed gets no summary, which would only restate its bin or its number.
     given = all(v in evidence.observed or v in evidence.forced for v in copies)

@@ -24,8 +24,10 @@ def known_shape(node: Node, variable: int, evidence: Evidence) -> Histogram | No
 
 
 def histogram(node: Node, variable: int, evidence: Evidence, posterior: Array) -> Histogram:
-    """Return the shape of a variable with a table over its bins, taken as uniform within each."""
+    """Return the shape of a variable with a table: its pieces, or else uniform in each bin."""
     assert node.bins
+    if pieces := node.bins.pieces and node.bins.pieces.inside(evidence.intervals.get(variable)):
+        return Histogram(pieces.cells, posterior[pieces.bins].astype(float) * pieces.shares)
     held = np.flatnonzero(posterior)
     if node.bins.edges[0] > node.bins.edges[-1]:  # a shape's cells must rise
         held = held[::-1]

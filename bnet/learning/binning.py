@@ -7,7 +7,8 @@ each. A cut is the index of the first level in a bin.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
@@ -23,6 +24,7 @@ IN_PERCENT = {"to": "inf%"}  # the range of a normal whose column has %. It says
 
 _DEFAULT_BINS = 4  # more bins keep more detail, but leave fewer cases for each table row
 _MAX_AUTOMATIC_BINS = 12  # that a target can call for, when no number is given
+_TAIL = 0.025  # of a 95% interval. Pieces end where it does, and a value that could fill it is one.
 _COARSE_BINS = 64  # only their edges are tried as cuts at first, since that search is quadratic
 
 
@@ -34,11 +36,10 @@ def choose_edges(
     The values must be finite, and not all alike. `count` is the number of bins, or None to choose
     it. `classes` has the target's state in each row.
     """
-    levels, which = np.unique(values, return_inverse=True)
-    mass, cuts = np.bincount(which, weights), list[int]()
+    (levels, mass), cuts = _levels(values, weights), list[int]()
     if classes is not None and (known := classes != BLANK).any():
         table = np.zeros((len(levels), classes.max() + 1))
-        np.add.at(table, (which[known], classes[known]), weights[known])
+        np.add.at(table, (levels.searchsorted(values[known]), classes[known]), weights[known])
         cuts = _supervised_cuts(table[:, table.any(axis=0)], mass, count or _MAX_AUTOMATIC_BINS)
     starts = np.array(_more_cuts(mass, cuts, count or max(_DEFAULT_BINS, len(cuts) + 1)))
     margin = (levels[-1] - levels[0]) / 20  # the outer edges may be rounded outward by this much
@@ -50,7 +51,9 @@ def choose_edges(
     return [edge + 0.0 for edge in edges]  # which turns -0.0 into 0.0
 
 
-def range_of(column: pd.Series[Any], edges: list[float], percent: bool) -> dict[str, Any]:
+def range_of(
+    column: pd.Series[Any], edges: list[float], percent: bool, values: Array, weights: Array
+) -> dict[str, Any]:
     """Return the `range` of a column's bins. Its edges have a %, if the column was typed so."""
     if percent and column.max() <= 1 < edges[1]:
         raise DataError(
@@ -59,7 +62,42 @@ def range_of(column: pd.Series[Any], edges: list[float], percent: bool) -> dict[
         )
     scale, unit = (100, "%") if percent else (1, "")
     typed = [decimal(edge * scale, 15) + (unit if np.isfinite(edge) else "") for edge in edges]
-    return {"edges": typed, "outside": "nearest"}
+    found, kept = {"edges": typed, "outside": "nearest"}, np.isfinite(values) & (weights > 0)
+    if np.isinf(edges).any():
+        return found
+    bounds = [float(Fraction(edge.removesuffix("%")) / scale) for edge in typed]  # as they are read
+    pieces = sorted(_pieces(values[kept].clip(bounds[0], bounds[-1]), weights[kept], bounds))
+    return found | {"pieces": [[low, high, decimal(cases, 7)] for low, high, cases in pieces]}
+
+
+def _pieces(values: Array, weights: Array, edges: list[float]) -> Iterator[tuple[float, ...]]:
+    """Yield the ends and the weight of uniform pieces that have each bin's mean.
+
+    A common value is a piece. Each run of others is split near its mean, and weighted to keep that.
+    """
+    levels, mass = _levels(values, weights)
+    bins = np.searchsorted(edges[1:-1], levels, "right")
+    yield from ((edges[i], edges[i + 1], 1) for i in np.setdiff1d(range(len(edges) - 1), bins))
+    common = mass >= max(2, _TAIL * mass.sum())
+    parts = bins + np.searchsorted([_TAIL, 1 - _TAIL], mass.cumsum() / mass.sum())
+    cuts = np.flatnonzero((np.diff(parts) > 0) | common[1:] | common[:-1]) + 1
+    for run, own in zip(np.split(levels, cuts), np.split(mass, cuts), strict=True):
+        low, high, mean = run[0], run[-1], run @ own / own.sum()
+        if low < mean < high:
+            split = _roundest(mean - min(mean - low, high - mean) / 10, mean)
+            lower = (split - mean + high - mean) / (high - low)
+            yield from ((low, split, own.sum() * lower), (split, high, own.sum() * (1 - lower)))
+        else:
+            yield low, high, own.sum()
+
+
+def _levels(values: Array, weights: Array) -> tuple[Array, Array]:
+    """Return the distinct values, and the weight of each."""
+    if (weights == 1).all():  # counting is several times quicker
+        levels, counts = np.unique(values, return_counts=True)
+        return levels, counts.astype(float)
+    levels, which = np.unique(values, return_inverse=True)
+    return levels, np.bincount(which, weights)
 
 
 def _more_cuts(mass: Array, cuts: Collection[int], count: int) -> list[int]:

@@ -11,7 +11,7 @@ from bnet import methods
 from bnet.cases import frames
 from bnet.errors import QueryError
 from bnet.inference import BLANK, Backend
-from bnet.model.draws import within
+from bnet.model.draws import within_bins
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.out_of_range import warn_beyond
 from bnet.model.labels import in_domain
@@ -144,7 +144,7 @@ def fillings(
         if rng:
             states, numbers = drawn[variable]
             if node.bins and variable in numeric and numbers is None:
-                numbers = within(node.bins.cells, states, rng.random(len(states)))
+                numbers = within_bins(node.bins, states, rng.random(len(states)))
             values = (numbers if numbers is not None and variable in numeric else states)[blank]
         elif variable in numeric:
             values = means[variable]
@@ -167,7 +167,9 @@ def _takes_numbers(node: Node, column: pd.Series[Any], codes: Array) -> bool:
         return False
     is_given = codes != BLANK
     numbers = frames.numbers(node.bins, column, codes)[is_given]
-    return bool(np.isfinite(numbers).any()) if is_given.any() else node.has_numbers
+    return bool(
+        np.isfinite(numbers).any() if is_given.any() else node.has_numbers or node.bins.pieces
+    )
 
 
 def _spellings(model: Model, variable: int, column: pd.Series[Any]) -> Array:

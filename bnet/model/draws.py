@@ -12,6 +12,7 @@ import numpy as np
 from bnet.expressions.arrays import Values, quietly
 from bnet.model.domains.bins import Bins
 from bnet.model.domains.cells import Cells, raised
+from bnet.model.domains.histogram import Histogram
 from bnet.model.kinds.base import Uniforms
 from bnet.model.node import Node
 from bnet.support.arrays import Array
@@ -61,6 +62,13 @@ def within(cells: Cells, chosen: Array, points: Array) -> Array:
     return np.asarray(numbers)
 
 
+def within_bins(bins: Bins, states: Array, points: Array) -> Array:
+    """Return the number at each point, from 0 to 1, of a table's distribution within each bin."""
+    if not (pieces := bins.pieces):
+        return within(bins.cells, states, points)
+    return Histogram(pieces.cells, pieces.shares).quantiles((states + points) / len(bins.names))
+
+
 def of_numbers(bins: Bins, numbers: Array) -> Drawn:
     """Return some numbers together with their bins."""
     return Drawn(bins.cells.locate(raised(numbers)), numbers)
@@ -68,10 +76,10 @@ def of_numbers(bins: Bins, numbers: Array) -> Drawn:
 
 @quietly
 def draw(node: Node, parents: Sequence[Drawn], sizes: Sequence[int], uniforms: Uniforms) -> Drawn:
-    """Draw a node's value in each case. A numeric node with a table is uniform within its bin."""
+    """Draw a node's value in each case. A numeric node with a table gets a number in its bin."""
     found = node.kind.draw(inputs_of(node, parents), sizes, uniforms)
     if not node.bins:
         return Drawn(found)
     if node.kind.law:
         return of_numbers(node.bins, found)
-    return Drawn(found, within(node.bins.cells, found, uniforms()))
+    return Drawn(found, within_bins(node.bins, found, uniforms()))

@@ -58,6 +58,7 @@ def _node() -> Schema:
                 edges=numbers,
                 outside=about("What a number past the ends means.", {"enum": list(OUTSIDE)}),
                 whole=_WHOLE,
+                pieces=about("Where a table's numbers lie in its bins: from, to and cases.", rows),
             ),
         ),
         whole=_WHOLE,

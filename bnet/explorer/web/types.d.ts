@@ -206,6 +206,7 @@ interface ProgramNode {
   counted: boolean;
   hasCells: boolean;
   hasTable: boolean;
+  hasPieces: boolean;
   bins: (Cells & { canOverflow: boolean }) | null;
 }
 

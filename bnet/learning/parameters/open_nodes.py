@@ -94,7 +94,7 @@ def _measurements(
         percent = str(column.name) in map(str, sample.attrs.get(frames.PERCENTAGES, ()))
         if not family:
             edges = choose_edges(numbers[filled], cases[filled], None)
-            keys[name] = {"range": range_of(column, edges, percent)}
+            keys[name] = {"range": range_of(column, edges, percent, numbers, cases)}
         elif len(own := np.log(numbers[filled]) if family == "lognormal" else numbers[filled]):
             law = f"{family}({np.median(own)}, {_NARROW * np.ptp(own) or 1})"
             keys[name] = {"distribution": law} | ({"range": IN_PERCENT} if percent else {})

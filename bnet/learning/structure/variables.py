@@ -125,7 +125,7 @@ def read_variables(frame: pd.DataFrame, weights: Any, recipe: Recipe) -> Variabl
         if binning in DISTRIBUTIONS:
             return {"distribution": binning} | ({"range": IN_PERCENT} if percent else {})
         if binning and (edges := _bin_edges(numbers[name], binning, weights, classes)):
-            return {"range": range_of(column, edges, percent)}
+            return {"range": range_of(column, edges, percent, numbers[name], weights)}
         ordered = isinstance(column.dtype, pd.CategoricalDtype)
         own = values.get(name) or distinct(column)  # the latter for a measurement that is constant
         return {"states": states_of(name, own, ordered, are_states=True)}

@@ -22,6 +22,7 @@ from bnet.errors import QueryError
 from bnet.model.domains.cells import Cells
 from bnet.model.domains.domain import INTERVAL_TEXT, Domain, is_pandas_interval
 from bnet.model.domains.interval import HALF, Edge, Interval
+from bnet.model.domains.pieces import Pieces
 from bnet.model.names import Names
 from bnet.support.arrays import Array
 from bnet.support.caching import cached_property
@@ -49,6 +50,7 @@ class Bins(Names):
     spread: float = 0.0  # roughly how wide the prior is, if a law gives it. Set it before any use.
     labels: Sequence[str] = ()
     percent: bool = False  # whether the edges were typed as percentages
+    pieces: Pieces | None = None  # without them, a table is uniform within each bin
 
     named = False  # whether its states have names of their own, and not those of its edges
 
@@ -169,7 +171,12 @@ class Bins(Names):
         return Interval(low, high, (True, last), self.whole)
 
     def shares(self, interval: Interval, owner: str) -> tuple[Fraction, ...]:
-        """Return how much of each bin is in an interval, if a bin's values are equally likely."""
+        """Return how much of each bin is in an interval, by its pieces or else by its width."""
+        if self.pieces and (part := self.pieces.inside(interval)):
+            held, whole = (
+                np.bincount(p.bins, p.weights, len(self.names)) for p in (part, self.pieces)
+            )
+            return tuple(map(Fraction, (held / whole).tolist()))
         result = []
         for name, (low, high) in zip(self.names, map(sorted, pairwise(self.edges)), strict=True):
             start, end = max(low, interval.low), min(high, interval.high)

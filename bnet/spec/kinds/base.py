@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from bnet.errors import mistake
 from bnet.model.assemble import Draft, Maker
-from bnet.spec.document import EMPTY, Map, Text, Value, as_names
+from bnet.spec.document import EMPTY, Map, Text, Value, as_names, lookup
 from bnet.spec.kinds.schema_parts import Schema
 from bnet.spec.reading.context import Context
-from bnet.spec.reading.ranges import Range, read_range, read_truth
+from bnet.spec.reading.ranges import Range, read_pieces, read_range, read_truth
 
 
 class KindSpec(NamedTuple):
@@ -114,8 +114,11 @@ def read_states(
     found = Range(whole=node.whole)
     if "range" in node.given:
         named = "states" in node.given
-        found = read_range(node.given["range"], node.name, context, found.whole, named=named)
+        section, tabled = node.given["range"], "table" in node.given or context.to_fit
+        found = read_range(section, node.name, context, found.whole, named=named, tabled=tabled)
         draft.bins = found.levels(node.states or []) if named else found.bins()
+        if (rows := lookup(section).get("pieces")) is not None:
+            draft.bins.pieces = read_pieces(rows, draft.bins, context)
         draft.states = draft.bins.names
     elif "whole" in node.given:
         raise mistake("'whole' goes with a 'range'", node.given["whole"].line)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -12,7 +13,9 @@ import numpy as np
 
 from bnet.errors import mistake
 from bnet.model.domains.bins import Bins
+from bnet.model.domains.cells import Cells
 from bnet.model.domains.interval import HALF, Edge
+from bnet.model.domains.pieces import Pieces
 from bnet.spec.document import Seq, Text, Value, as_text, fields, text, texts_in
 from bnet.spec.reading.context import Context
 from bnet.spec.reading.params import unclear_commas
@@ -21,7 +24,7 @@ from bnet.support.arrays import Array
 from bnet.support.numerals import infinity
 from bnet.support.text import decimal, quote, unknown
 
-KEYS = ("from", "to", "bins", "edges", "outside", "whole")
+KEYS = ("from", "to", "bins", "edges", "outside", "whole", "pieces")
 OUTSIDE = ("refuse", "nearest", "drop")
 
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
@@ -88,17 +91,20 @@ def read_range(
     *,
     free: bool = False,
     named: bool = False,
+    tabled: bool = False,
 ) -> Range:
     """Read a node's `range`.
 
     A node that is `free` has a prior to choose bins from, and may leave out any key. The edges of
-    one with `named` states need not rise.
+    one with `named` states need not rise. Only one that is `tabled` may have `pieces`.
     """
     params, given = context.params, dict(fields(section, "'range'", KEYS, context.problems, node))
     outside = given.pop("outside", text(OUTSIDE[0]))
     if outside not in OUTSIDE:
         raise mistake(unknown("value", outside, OUTSIDE, " of 'outside'"), outside.line)
     whole |= "whole" in given and read_truth(given.pop("whole"), "'whole'")
+    if given.pop("pieces", None) is not None and (whole or named or not tabled):
+        raise mistake("'pieces' go with a 'table', and not with 'whole' or 'states'", section.line)
     listed = given.get("edges")
     count = params.count(given["bins"], "'bins'") if "bins" in given else None
     needed = {"from", "to"} if whole else {"from", "to", "bins"}
@@ -135,6 +141,24 @@ def read_range(
     percent = any(part.endswith("%") for part in texts_in(section))
     low, high, is_listed = ends[0], ends[-1], listed is not None
     return Range(edges, low, high, count, str(outside), whole, is_listed, section.line, percent)
+
+
+def read_pieces(rows: Value, bins: Bins, context: Context) -> Pieces:
+    """Read the `pieces` of a range, and check them against its bins."""
+    listed: list[Value] = rows if isinstance(rows, Seq) else []
+    found = [row for row in listed if isinstance(row, Seq) and len(row) == 3]
+    with suppress(OverflowError):
+        numbers = np.array([float(context.params.number(cell)) for row in found for cell in row])
+        low, high, weights = numbers.reshape(-1, 3).T
+        own, ends = bins.cells.locate(low), np.r_[bins.bounds[0], np.c_[low, high].ravel()]
+        fits = (np.diff(ends) >= 0).all() and (high <= bins.cells.high[own]).all()
+        if found == rows and fits and (weights > 0).all() and len(set(own)) == len(bins.names):
+            return Pieces(Cells(low, high), own, weights)
+    raise mistake(
+        "'pieces' must be rows of [from, to, cases] that rise, with some in every bin and none "
+        "across an edge. Remove them to make each bin uniform.",
+        rows.line,
+    )
 
 
 def _check_commas(edges: Seq, line: int | None) -> None:

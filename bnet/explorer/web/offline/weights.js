@@ -32,6 +32,7 @@ export function weightsOf(site, finding) {
   }
   const value = valueOf(node, String(finding.value));
   if (!value) throw new Unsure();
+  if ("low" in value && own.hasPieces && !grid) throw new Unsure("Here, give a bin or a number.");
   const forced = finding.kind === "do";
   if (grid && "number" in value) return byNumber(site, grid, value.number, forced);
   if ("low" in value) return checked(shares(grid ?? /** @type {Cells} */ (own.bins), value), grid);

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bnet.errors import QueryError
-from bnet.expressions.terms import Term, lookup, variable
+from bnet.expressions.terms import ONE, ZERO, Term, call, lookup, variable
 from bnet.inference.cells.question.bulk_evidence import CaseBatch
 from bnet.inference.cells.question.slots import ROW, Slot, Slots
 from bnet.model.decisions import Utility
@@ -74,7 +74,7 @@ class ReducedNetwork:
         """Return the slot whose states are a numeric variable's cells."""
         if each not in self.cell_slots:
             self.slots.owner = self.model.node_of[each]
-            law = self.deferred[each] if each in self.deferred else self._uniform_in_bin(each)
+            law = self.deferred[each] if each in self.deferred else self._within_bin(each)
             self.add_cell_slot(each, law)
         return self.cell_slots[each]
 
@@ -178,17 +178,27 @@ class ReducedNetwork:
         is_numeric = self.model.node_of[each].domain.is_numeric
         return variable(self.cell_slot(each) if is_numeric else self.state_slots[each])
 
-    def _uniform_in_bin(self, each: int) -> Law:
+    def _within_bin(self, each: int) -> Law:
         """Return the law of the value of a numeric node with a table, given its bin.
 
-        It is uniform within the bin or, if an interval is observed, within their overlap.
+        It follows the bin's pieces, or else is uniform, within any interval that is observed.
         """
         node = self.model.node_of[each]
         assert node.bins
+        interval = self.evidence.intervals.get(each)
+        if pieces := node.bins.pieces and node.bins.pieces.inside(interval):
+            rows = (np.arange(len(node.states))[:, None] == pieces.bins) * pieces.shares
+            rows[~rows.any(axis=1), 0] = 1  # for the bins that the interval rules out
+            table, count = Tabular(computed_table(rows)), len(pieces.bins)
+            piece = [variable(self.slots.add(Slot(node, (self.state_slots[each],), count, table)))]
+            least = lookup(pieces.cells.low.tolist(), piece, [count])
+            width = lookup(pieces.cells.widths.tolist(), piece, [count])
+            across = variable(self.slots.add_law(Distribution.uniform(ZERO, ONE, whole=False)))
+            return Value((call("+", least, call("*", width, across)),))
         if not node.bins.finite:
             raise QueryError(f"{quote(node.name)} has a table and a bin with no end, so no value")
         low, high = node.bins.bounds[:-1], node.bins.bounds[1:]
-        if interval := self.evidence.intervals.get(each):
+        if interval:
             start, end = low.clip(float(interval.low)), high.clip(None, float(interval.high))
             low, high = np.where(start < end, start, low), np.where(start < end, end, high)
         state = [variable(self.state_slots[each])]

@@ -140,9 +140,10 @@ def _is_the_row(reduced: ReducedNetwork, each: int) -> bool:
 
 
 def _forced_kind(evidence: Evidence, each: int) -> Kind:
-    """Return what replaces a variable's kind under `do`: a state, a number or a uniform bin."""
+    """Return what replaces a variable's kind under `do`: a state, a number or a bin's numbers."""
     node, state = evidence.model.node_of[each], evidence.forced[each]
-    if not node.bins or node.name not in evidence.model.quantities:
+    by_pieces = node.bins and node.bins.pieces and each not in evidence.settings
+    if not node.bins or by_pieces or node.name not in evidence.model.quantities:
         return Tabular(computed_table(certainty(len(node.states), state)))
     if (value := number_of(evidence, each, forced=True)) is not None:
         return Value((number(float(node.domain.nearest(np.array(value)))),))

@@ -8,7 +8,7 @@ import numpy as np
 
 from bnet.inference.budget import Budget
 from bnet.inference.evidence import number_of
-from bnet.model.draws import Drawn, draw, inputs_of, within
+from bnet.model.draws import Drawn, draw, inputs_of, within_bins
 from bnet.model.evidence.findings import Evidence
 from bnet.model.kinds.base import Uniforms
 from bnet.model.model import Model
@@ -51,7 +51,7 @@ def as_given(evidence: Evidence, variable: int, uniforms: Array, forced: bool = 
         return Drawn(states)
     number = number_of(evidence, variable, forced)
     if number is None:
-        return Drawn(states, within(node.bins.cells, states, uniforms))
+        return Drawn(states, within_bins(node.bins, states, uniforms))
     return Drawn(states, node.domain.nearest(np.full(len(uniforms), number)))
 
 

@@ -119,6 +119,7 @@ def _node_record(reduced: ReducedNetwork, node: Node, copies: Sequence[int]) -> 
         "binSlots": list(map(reduced.state_slots.get, copies)),
         "counted": _is_counted(reduced.model, node.name),
         "hasCells": has_cells,
+        "hasPieces": bool(bins and bins.pieces),
         "hasTable": not node.kind.law,
         "bins": {**_cells_record(bins.cells), "canOverflow": bins.can_overflow} if bins else None,
     }
