@@ -365,8 +365,8 @@ class NetworkEngine:
         self._check_ranges(everything, evidence)
         drawn = self._ask(Backend.sample, everything, evidence, count, rng)
         by_copy = evidence.expanded()
-        for variable, node in enumerate(self.model.node_of):
-            if node.has_numbers:
+        for name, node in self.model.nodes.items():
+            for variable in self.model.copies[name] if node.has_numbers else ():
                 drawn[variable] = summaries.with_numbers(variable, by_copy, drawn[variable], rng)
         return drawn
 

@@ -157,8 +157,9 @@ class Labels:
         columns: dict[str, Any] = {sequence: np.arange(1, count + 1).repeat(steps)}
         for name, node in model.nodes.items():
             if model.copies[name][0] in model.reported:
-                states, numbers = zip(*map(drawn.__getitem__, model.copies[name]), strict=True)
-                flat = Drawn(by_step(states), by_step(numbers) if node.has_numbers else None)
+                copies = [drawn[variable] for variable in model.copies[name]]
+                numbers = by_step([each.numbers for each in copies]) if node.has_numbers else None
+                flat = Drawn(by_step([each.states for each in copies]), numbers)
                 columns[name] = _column(node, flat, bins)
         return pd.DataFrame(columns)
 

@@ -18,6 +18,7 @@ from bnet.model.draws import Drawn
 from bnet.model.evidence.findings import Evidence
 from bnet.model.tables import certainty, flat_index
 from bnet.support.arrays import Array, Generator
+from bnet.support.garbage import collector_paused
 
 _CASE_BYTES = 64  # of working arrays for each case, beside a byte for each variable's state
 
@@ -80,7 +81,10 @@ def _forward(tables: Elimination, states: Array, rng: Generator) -> dict[int, Dr
     arguments = core.choices(states), source.next_double, source.state
     with rng.bit_generator.lock:
         tables.core.call(core.library.bnet_forward_sample, "Sampling", asked, *arguments)
-    return dict(enumerate(map(Drawn, states)))
+    with (
+        collector_paused()
+    ):  # which would go through all the tuples of a long chain again and again
+        return dict(enumerate(map(Drawn, states)))
 
 
 def table_rows(graph: FactorGraph, variable: int, codes: Mapping[int, Array], count: int) -> Array:
