@@ -256,9 +256,8 @@ class NetworkEngine:
             return tables.impossible(evidence.for_tables())
 
         def is_impossible(findings: Sequence[int]) -> bool:
-            backend = self._backends.pick(
-                Backend.log_probability, (), some := evidence.only(findings)
-            )
+            some = evidence.only(findings)
+            backend = self._backends.pick(Backend.log_probability, (), some)
             try:
                 return backend.log_probability(some, RAREST) == -math.inf
             except TooLarge:
@@ -348,9 +347,8 @@ class NetworkEngine:
         """Return the E step of EM, for models that differ only in their parameters."""
         self.model.check_settled()
         everything, nothing = range(len(self.model.variables)), Evidence(self.model)
-        return self._backends.pick(Backend.expectation, everything, nothing, cases).expectation(
-            cases
-        )
+        backend = self._backends.pick(Backend.expectation, everything, nothing, cases)
+        return backend.expectation(cases)
 
     def impute(self, cases: Cases, rng: Generator) -> dict[int, Drawn]:
         """Return at least the columns that have blanks, with those drawn. The rows are possible."""

@@ -48,7 +48,7 @@ class ByGaussian(ByTables):
         task, asked, evidence, _ = question
         self._questions, self._task, self._asked, self._terms = questions, task, list(asked), terms
         self._model, self._found = evidence.model, questions.condition(asked, evidence, task)
-        self._row = len(questions.plain.elimination.graph.states)  # which numbers the rows
+        self._row = self._found.row
         tables = self._found.weighing if task is Backend.means else self._found.tables
         self._network = self._payoff_network(self._found, tables)
 

@@ -86,6 +86,11 @@ class Conditioned:
         return logs
 
     @property
+    def row(self) -> int:
+        """The variable of the tables that numbers the rows. Those of the likelihoods follow it."""
+        return len(self._plain.elimination.graph.states)
+
+    @property
     def free_parents(self) -> list[tuple[int, ...]]:
         """Those of each likelihood that has a table, in the order of the tables' variables."""
         return [free for free in self._likelihoods if free]
@@ -197,8 +202,7 @@ class Conditioned:
         return self._with_tables(self._roots)
 
     def _with_tables(self, readers: dict[int, Array]) -> Elimination:
-        graph = self._plain.elimination.graph
-        row = len(graph.states)
+        graph, row = self._plain.elimination.graph, self.row
         changes: dict[int, Family] = {row: ((), computed_table(np.ones((1, self.known.rows))))}
         for free, logs in self._likelihoods.items():
             if free:
@@ -215,7 +219,7 @@ class Conditioned:
         """The findings as the tables take them. Those on equations are in the likelihoods."""
         given, families = self._given, self.blocks.families
         observed = {v: state for v, state in given.observed.items() if v not in families}
-        first = len(self._plain.elimination.graph.states) + 1
+        first = self.row + 1
         observed |= dict.fromkeys(range(first, first + len(self.free_parents)), 0)
         intervals = {v: each for v, each in given.intervals.items() if v not in families}
         return replace(given, observed=observed, intervals=intervals).for_tables()
@@ -223,7 +227,7 @@ class Conditioned:
     @cached_property
     def cases(self) -> Cases:
         """The rows as the tables take them. Equations and free parents are in the likelihoods."""
-        codes = {len(self._plain.elimination.graph.states): np.arange(self.known.rows)}
+        codes = {self.row: np.arange(self.known.rows)}
         for variable, own in self._cases.codes.items() if self._cases else ():
             if variable not in self.blocks.families:
                 codes[variable] = own

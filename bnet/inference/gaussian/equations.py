@@ -11,7 +11,7 @@ import numpy as np
 from bnet.inference.budget import Budget
 from bnet.inference.cases import Cases
 from bnet.inference.gaussian.blocks import Block, Blocks
-from bnet.inference.gaussian.normals import Normals, scaled
+from bnet.inference.gaussian.normals import Normals, bin_edges
 from bnet.inference.gaussian.system import NO_EQUATION, Items, Moments, System
 from bnet.inference.tables.elimination import split
 from bnet.model.evidence.findings import Evidence
@@ -113,9 +113,8 @@ class Equations:
         if self._switches:
             offsets = offsets.repeat(rows, axis=0)
             for parent, place, stride in self._switches:
-                offsets[:, :, place] += stride * np.reshape(known.states[parent], (-1, 1)).astype(
-                    int
-                )
+                states = np.reshape(known.states[parent], (-1, 1)).astype(int)
+                offsets[:, :, place] += stride * states
             case_of = row_of * self.cases + case_of
         flat = offsets.reshape(-1, len(self.variables))
         items = Items(flat, numbers, case_of.ravel(), row_of.ravel())
@@ -155,12 +154,11 @@ class Readings:
         self.places = np.array([equations.places[reader] for reader in readers], np.int32)
         self.quantities, self._sizes, edges, columns = list[int](), list[int](), [], []
         for column, reader in enumerate(readers):
-            if bins := (node := blocks.model.node_of[reader]).bins:
+            if (node := blocks.model.node_of[reader]).bins:
                 self.quantities.append(reader)
                 self._sizes.append(len(node.states))
                 columns += [column] * len(node.states)
-                # The outer bins take whatever lies beyond them.
-                edges.append([-np.inf, *scaled(bins.bounds[1:-1], is_in_logs(node)), np.inf])
+                edges.append(bin_edges(node))
         self._columns = np.array(columns, int)
         self._low = np.array([edge for own in edges for edge in own[:-1]])
         self._high = np.array([edge for own in edges for edge in own[1:]])

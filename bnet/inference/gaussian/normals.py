@@ -13,6 +13,8 @@ from bnet.expressions.arrays import ROUNDING, quietly
 from bnet.inference.logarithms import log_of
 from bnet.model.domains.cells import Cells
 from bnet.model.domains.histogram import Histogram
+from bnet.model.linear import is_in_logs
+from bnet.model.node import Node
 from bnet.support.arrays import Array
 
 _HALVINGS = 100  # of the bracket round a quantile: a float's 53 bits, and scales 1e14 apart
@@ -25,6 +27,12 @@ _MOST_ENTRIES = 10**6  # components times edges, past which fewer components get
 def scaled(numbers: Array, in_logs: bool) -> Array:
     """Return numbers on the scale of their normals. For a lognormal, any up to 0 are -inf."""
     return log_of(np.maximum(numbers, 0)) if in_logs else numbers
+
+
+def bin_edges(node: Node) -> Array:
+    """Return the edges of a quantity's bins on that scale. The outer bins take all beyond them."""
+    assert node.bins
+    return np.concatenate([[-np.inf], scaled(node.bins.bounds[1:-1], is_in_logs(node)), [np.inf]])
 
 
 def log_masses(ends: Array) -> Array:

@@ -116,7 +116,7 @@ def integrated(
             logs = found.log_scales + log_of(chances) - found.log_probabilities()
         else:
             logs = found.log_scales + log_of(np.diff(marks)) + points * in_logs
-        total, row = np.logaddexp.reduce(logs), len(questions.plain.elimination.graph.states)
+        total, row = np.logaddexp.reduce(logs), found.row
         tables = found.weighing if task is Backend.means else found.tables  # a mean needs no bins
         tables = tables.with_tables({row: ((), table_of_logs(logs[None] - total))})
         worth = measure(found, tables, row)

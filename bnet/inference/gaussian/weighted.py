@@ -18,7 +18,7 @@ from bnet.inference.cases import BLANK
 from bnet.inference.gaussian.blocks import Block, Blocks
 from bnet.inference.gaussian.equations import Equations, Known
 from bnet.inference.gaussian.laws import GaussianLaw
-from bnet.inference.gaussian.normals import GRID, Mixtures, Normals, scaled
+from bnet.inference.gaussian.normals import GRID, Mixtures, Normals, bin_edges, scaled
 from bnet.inference.gaussian.quadrature import TOO_SHARP, Integrals, Weight
 from bnet.inference.logarithms import log_sum
 from bnet.model.domains.cells import Cells
@@ -46,7 +46,7 @@ def in_states(
 ) -> Weight:
     """Return the probability of a reader's state in each item, which is 1 where that is blank."""
     if node.bins:
-        edges = np.r_[-np.inf, scaled(node.bins.bounds[1:-1], is_in_logs(node)), np.inf]
+        edges = bin_edges(node)
         ends = edges[np.where(states[:, None] == BLANK, [0, -1], states[:, None] + [0, 1])]
         if not interval:
             return Weight(1, _log_between, ends, ends)

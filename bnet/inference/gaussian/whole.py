@@ -52,13 +52,10 @@ class WholeNetwork:
     @staticmethod
     def accepts(variables: Collection[int], evidence: Evidence) -> bool:
         """Whether a question is about one unobserved quantity, and its findings are numbers."""
-        observed, has_more = (
-            evidence.observed,
-            evidence.weights or evidence.intervals or evidence.forced,
-        )
-        if has_more or len(variables) != 1 or len(observed) != len(evidence.numbers):
+        if len(variables) != 1 or evidence.weights or evidence.intervals or evidence.forced:
             return False
-        return observed.keys().isdisjoint(variables)
+        observed = evidence.observed
+        return len(observed) == len(evidence.numbers) and observed.keys().isdisjoint(variables)
 
     def _normal(self, evidence: Evidence, target: int) -> tuple[float, float]:
         places = self._places

@@ -16,7 +16,7 @@ from bnet.inference import checks
 from bnet.inference.backend import Gradient
 from bnet.inference.budget import Budget
 from bnet.inference.cases import BLANK
-from bnet.inference.gaussian.normals import Mixtures, Normals, scaled
+from bnet.inference.gaussian.normals import Mixtures, Normals, bin_edges, scaled
 from bnet.inference.gaussian.system import NO_EQUATION, Items, Moments, System
 from bnet.inference.tables.elimination import split
 from bnet.inference.temporal.findings import FindingColumns
@@ -193,11 +193,11 @@ class Kalman(Stepwise):
     def posteriors(self, filtered: bool) -> Array:
         node, normals = self._model.nodes[self._quantity or ""], self._normals(filtered)
         assert node.bins
-        edges = scaled(node.bins.bounds, is_in_logs(node))
         if node.bins.can_overflow:
-            inside = np.exp(normals.log_within(edges[0], edges[-1], (True, True)))
+            low, high = scaled(node.bins.bounds[[0, -1]], is_in_logs(node))
+            inside = np.exp(normals.log_within(low, high, (True, True)))
             check_inside(node, 1 - inside.min(), self._budget.accuracy)
-        edges = np.r_[-np.inf, edges[1:-1], np.inf]
+        edges = bin_edges(node)
         return np.exp(normals.log_within(edges[:-1], edges[1:]))
 
     def summaries(self, filtered: bool) -> Array:

@@ -15,7 +15,7 @@ from bnet.model.linear import is_in_logs
 from bnet.model.node import Node
 from bnet.model.numbering import NumberedNodes
 from bnet.model.spelling import spell_input
-from bnet.model.tables import flat_index
+from bnet.model.tables import every_combination, flat_index
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
@@ -101,7 +101,7 @@ class Design(NamedTuple):
     @property
     def case_states(self) -> dict[int, Array]:
         """Each discrete parent's state in each case, by its position."""
-        grid = np.indices([*map(len, self.states)]).reshape(len(self.discrete), self.cases)
+        grid = every_combination([*map(len, self.states)])
         return {parent.position: own for parent, own in zip(self.discrete, grid, strict=True)}
 
     def rows(self, columns: Sequence[Column]) -> tuple[Array, Array]:
