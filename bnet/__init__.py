@@ -9,7 +9,7 @@ from bnet.loading import example, from_dict, from_pgmpy, load, loads, read_cases
 from bnet.network import Network
 
 if TYPE_CHECKING:
-    from bnet import analysis, charts
+    from bnet import analysis, causal, charts
     from bnet.learning.evaluation.evaluate import evaluate
     from bnet.learning.imputation import impute
     from bnet.learning.parameters.fitting import fit
@@ -28,6 +28,7 @@ __all__ = [
     "QueryError",
     "TooLarge",
     "analysis",
+    "causal",
     "charts",
     "evaluate",
     "example",
@@ -57,7 +58,7 @@ _LEARNING = {
 
 def __getattr__(name: str) -> Any:
     """Import the parts that need pandas or matplotlib when they are first used."""
-    if name in ("analysis", "charts", "sklearn"):
+    if name in ("analysis", "causal", "charts", "sklearn"):
         return importlib.import_module(f"bnet.{name}")
     if name in _LEARNING:
         return getattr(importlib.import_module(f"bnet.learning.{_LEARNING[name]}"), name)

@@ -18,6 +18,7 @@ from bnet.errors import QueryError
 from bnet.inference import Budget, Explanation, Plan, Provenance, exported, make_engine
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import check_numeric, find_targets, find_variable, find_variables
+from bnet.model.evidence.soft import softened
 from bnet.model.evidence.values import Given, reusable
 from bnet.model.model import Model
 from bnet.over_time.paths import most_probable
@@ -47,20 +48,36 @@ Question = TypeVar("Question", bound=Callable[..., Any])
 
 
 def takes_rows(question: Question) -> Question:
-    """Let a function of a network take a frame, with a row for each copy, as its `evidence`."""
+    """Let a function of a network take a frame as its `evidence`, and a soft intervention in `do`.
+
+    Either changes the network that the function is given.
+    """
     place = question.__code__.co_varnames.index("evidence")
 
     @wraps(question)
     def ask(*args: Any, **keywords: Any) -> Any:
         evidence = args[place] if place < len(args) else keywords.get("evidence")
-        if evidence is None or type(evidence) is dict:
+        if (evidence is None or type(evidence) is dict) and _is_hard(keywords.get("do")):
             return question(*args, **keywords)
         given = inspect.signature(question).bind(*args, **keywords).arguments
         first = next(iter(given))
         given[first], given["evidence"] = with_rows(given[first], evidence)
+        if "do" in given:
+            given[first], given["do"] = with_soft_do(given[first], given["do"])
         return question(**given)
 
     return cast(Question, ask)
+
+
+def _is_hard(do: Given) -> bool:
+    """Whether `do` plainly sets each of its variables to one value."""
+    return do is None or (type(do) is dict and not any(hasattr(v, "items") for v in do.values()))
+
+
+def with_soft_do(net: Network, do: Given) -> tuple[Network, dict[Any, Any]]:
+    """Return the network under the soft interventions in `do`, and the rest of `do`."""
+    model, rest = softened(net.model, do)
+    return net if model is net.model else Network(model, net.engine.budget), rest
 
 
 def with_rows(net: Network, evidence: Given) -> tuple[Network, Any]:
@@ -391,7 +408,7 @@ class Network:
         ----------
         format : str, default "yaml"
             One of bnet's own formats, "yaml" and "json", or another tool's: "bif", "xmlbif",
-            "xdsl", "net" or "uai". "dot" and "mermaid" give the graph alone.
+            "xdsl", "net" or "uai". "dot", "mermaid" and "dagitty" give the graph alone.
         rename : bool, default False
             Whether to replace the names that the format cannot hold, which are otherwise refused.
 
@@ -658,7 +675,8 @@ class Network:
             The probability of each state is multiplied by its weight.
         do : mapping, optional
             Interventions. It maps a variable to a state or number, which is set with the arrows
-            into the variable cut. The evidence is what is seen after that.
+            into the variable cut. The evidence is what is seen after that. A mapping of states to
+            probabilities, such as ``{"yes": 0.3, "no": 0.7}``, sets the variable at random.
         exact : bool, default False
             Whether to compute in fractions, from the numbers as they were typed. A question that
             involves a quantity is then refused.
@@ -673,7 +691,8 @@ class Network:
         Raises
         ------
         QueryError
-            If a name, a state or another argument is not valid.
+            If a name, a state or another argument is not valid, or the network came from data that
+            does not determine the effect of `do`.
         ImpossibleEvidence
             If the evidence has probability 0.
         TooLarge
@@ -926,7 +945,8 @@ class Network:
         >>> best.states, round(best.probability, 3)
         ({'lung': 'yes', 'tub': 'no'}, 0.615)
         """
-        return most_probable(self.engine, over, sequence, evidence, likelihood, do)
+        net, do = with_soft_do(self, do)
+        return most_probable(net.engine, over, sequence, evidence, likelihood, do)
 
     @takes_rows
     def plan(

@@ -13,6 +13,9 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_any_real_numeric_dtype
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bnet import analysis
 from bnet.cases import frames
@@ -33,15 +36,6 @@ from bnet.support import numerals
 from bnet.support.arrays import Array
 from bnet.support.data_frames import as_pandas
 from bnet.support.text import counted, quote
-
-try:
-    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-    from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import check_is_fitted, validate_data
-except ImportError as error:
-    raise ImportError(
-        'bnet.sklearn needs scikit-learn 1.6 or later: install it, or the extra "sklearn"'
-    ) from error
 
 # The regressor's default limit. With `learn`'s own, a target that depends on many features would
 # lose some of them, and with none a search among thousands would take too long.

@@ -20,7 +20,7 @@ from bnet.model.evidence.values import Given, reusable
 from bnet.model.labels import wants_summaries
 from bnet.model.names import Names
 from bnet.model.node import Node
-from bnet.network import Network, VariableNames, with_rows
+from bnet.network import Network, VariableNames, with_rows, with_soft_do
 from bnet.support.arguments import as_several, is_several
 from bnet.support.text import quote
 
@@ -190,7 +190,8 @@ def _scenarios(net: Network, scenarios: Scenarios) -> dict[str, _Scenario]:
     for name, own in settings.items():
         with _in_scenario(name):
             varied, seen = with_rows(net.with_params(own.get("params") or {}), own.get("evidence"))
-            result[name] = _Scenario(varied, reusable(seen, own.get("likelihood"), own.get("do")))
+            varied, do = with_soft_do(varied, own.get("do"))
+            result[name] = _Scenario(varied, reusable(seen, own.get("likelihood"), do))
     return result
 
 

@@ -22,7 +22,7 @@ from bnet.model.evidence.values import Given, reusable
 from bnet.model.labels import states_index
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.network import Network
+from bnet.network import Network, with_soft_do
 from bnet.over_time.paths import explain
 from bnet.over_time.timeline import Timeline, rows_in
 from bnet.support import arguments
@@ -113,6 +113,7 @@ def track(
     """
     if isinstance(evidence, str | os.PathLike):
         evidence = read_steps(as_path(evidence), Known(net.model.one_step), Dialect())
+    net, do = with_soft_do(net, do)
     node = find_tracked(net.model, target)
     rows, others = rows_in(net.model, evidence, sequence)
     given = reusable(others, likelihood, do)

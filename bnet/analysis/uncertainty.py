@@ -26,6 +26,7 @@ from bnet.model.kinds.uniform_root import UniformRoot
 from bnet.model.linear import MOST_CASES
 from bnet.model.node import Node
 from bnet.model.tables import computed_table
+from bnet.model.training import Training
 from bnet.model.training.counts import Counts, by_part
 from bnet.model.training.estimates import fitted_regression
 from bnet.network import Network
@@ -57,7 +58,7 @@ class _Question(NamedTuple):
         for name, kind in self.regressions.items():
             law = kind.drawn(model.training.counts[name], self.rng, draw)
             nodes[name] = replace(nodes[name], parents=(*nodes[name].parents, *added), kind=law)
-        model = replace(model, nodes=nodes)
+        model = replace(model, nodes=nodes, training=Training(), soft=None)
         return make_engine(model, self.budget), replace(self.known, model=model)
 
 
@@ -141,7 +142,40 @@ def uncertainty(
     least = round(2 * _TAIL_DRAWS / (1 - level))
     if (draws := arguments.whole("draws", draws, 1)) < least:
         raise QueryError(f"a level of {level:g} takes {least:,} draws or more (draws=, or --draws)")
-    names = _relevant_nodes(variable, known)
+    found = answers_by_draw(net, variable, known, summary, draws, rng)
+    names, counts = relevant_nodes(variable, known), model.training.counts
+    typed = {name: model.nodes[name].kind for name in names if name not in counts}
+    exact = [name for name, k in typed.items() if k.parts or (k.law and k.key != "value")]
+    is_decision = model.node_of[variable].name in model.decisions
+    may_be_constant = is_decision or variable in known.observed | known.forced
+    if exact and not may_be_constant and np.allclose(found, found[0], rtol=_ROUNDING, atol=0):
+        raise QueryError(
+            f"the answer rests only on tables that have no counts, among {listing(exact)}"
+        )
+    lower, upper = np.quantile(found, [(1 - level) / 2, (1 + level) / 2], axis=0)
+    columns = {"mean": np.mean(found, axis=0), "lower": lower, "upper": upper}
+    figures = pd.Index(Summary._fields, name=model.variables[variable])
+    table = pd.DataFrame(columns, figures if summary else net.labels.index(variable))
+    table.attrs["exact"] = exact
+    return methods.record(table, methods.of_question(net.engine, [variable], known))
+
+
+def answers_by_draw(
+    net: Network,
+    variable: int,
+    known: Evidence,
+    summary: bool,
+    draws: int,
+    rng: Generator,
+    whole_tables: bool = False,
+) -> Array:
+    """Return a row for each draw of the tables, with the variable's posterior or its summary.
+
+    With `whole_tables`, rows that the question does not reach are drawn too. Two questions that
+    differ only in their values are then asked of the same draws, if they have the same seed.
+    """
+    model = net.model
+    names = relevant_nodes(variable, known)
     counts = counts_of(model, names)
     net.engine.posterior([variable], known)  # which may refuse the question
     regressions = {name: kind for name in counts if (kind := fitted_regression(model, name))}
@@ -155,7 +189,8 @@ def uncertainty(
     if is_plain and method != methods.TABLES:
         ask = _ask_on_shared_cells if method == methods.CELLS else _ask_together
     elif is_plain and not model.has_many_copies:
-        alphas, ask = _requisite_rows(variable, known.expanded(), alphas), _ask_together
+        ask = _ask_together
+        alphas = alphas if whole_tables else _requisite_rows(variable, known.expanded(), alphas)
     block = _BLOCK_ENTRIES // (1 + sum(alpha.size for alpha in alphas.values()))
     block = max(min([block, *(MOST_CASES // k.design.cases for k in regressions.values())]), 1)
     answers = []
@@ -170,24 +205,10 @@ def uncertainty(
             for posteriors in ask(question, drawn, size):
                 answers.append(posteriors)
                 advance(len(posteriors))
-    found = np.concatenate(answers)
-    typed = {name: model.nodes[name].kind for name in names if name not in counts}
-    exact = [name for name, k in typed.items() if k.parts or (k.law and k.key != "value")]
-    is_decision = model.node_of[variable].name in model.decisions
-    may_be_constant = is_decision or variable in known.observed | known.forced
-    if exact and not may_be_constant and np.allclose(found, found[0], rtol=_ROUNDING, atol=0):
-        raise QueryError(
-            f"the answer rests only on tables that have no counts, among {listing(exact)}"
-        )
-    lower, upper = np.quantile(found, [(1 - level) / 2, (1 + level) / 2], axis=0)
-    columns = {"mean": np.mean(found, axis=0), "lower": lower, "upper": upper}
-    figures = pd.Index(Summary._fields, name=model.variables[variable])
-    table = pd.DataFrame(columns, figures if summary else net.labels.index(variable))
-    table.attrs["exact"] = exact
-    return methods.record(table, method)
+    return np.concatenate(answers)
 
 
-def _relevant_nodes(target: int, known: Evidence) -> list[str]:
+def relevant_nodes(target: int, known: Evidence) -> list[str]:
     """Return the nodes whose tables the answer can depend on."""
     model = known.model
     if model.is_diagram or any(node.limits for node in model.nodes.values()):

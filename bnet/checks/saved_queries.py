@@ -18,7 +18,7 @@ from bnet.model.accuracy import FINEST, RAREST, is_relative, tolerance
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_decision, find_targets, query_axes
 from bnet.model.model import SavedQuery
-from bnet.network import Network, with_rows
+from bnet.network import Network, with_rows, with_soft_do
 from bnet.support.arrays import Array
 from bnet.support.text import quote
 
@@ -118,9 +118,10 @@ def _finer(outcome: Outcome) -> Network | None:
 
 def _answer(net: Network, query: SavedQuery, exact: bool) -> Outcome:
     net, seen = with_rows(net, saved_evidence(net.model, query))
+    net, do = with_soft_do(net, query.do)
     model = net.model
     axes = query_axes(model, query)
-    evidence = resolve(model, seen, query.likelihood, query.do)
+    evidence = resolve(model, seen, query.likelihood, do)
     expected = {}
     for states, value in query.expect.items():
         position = 0  # in the flat joint distribution, where the last target changes fastest

@@ -28,7 +28,7 @@ def assignments(pairs: Pairs, option: str) -> dict[str, str]:
 
 def likelihoods(model: Model, pairs: Pairs) -> dict[str, Any]:
     given = _pairs(model, pairs, "--likelihood")
-    return _once([(name, _weights(value)) for name, _, value in given])
+    return _once([(name, _weights(value, "--likelihood")) for name, _, value in given])
 
 
 def _pairs(model: Model, pairs: Pairs, option: str) -> Iterator[tuple[str, Node, str]]:
@@ -59,7 +59,10 @@ def observations(model: Model, pairs: Pairs, option: str) -> dict[str, Any]:
     for name, node, value in _pairs(model, pairs, option):
         is_repeated = name == node.name and bool(node.repeat)  # and not one copy of such a node
         runs = list(_runs(node, value, counts=is_repeated))
-        if is_repeated:
+        has_colons = all(":" in text and not node.state_names.candidates(text) for text, _ in runs)
+        if option == "--do" and has_colons and not is_repeated:  # a soft intervention
+            single.append((name, _weights(value, option)))
+        elif is_repeated:
             if node not in repeated:
                 single.append((name, None))  # keeps its place in the order
             repeated.setdefault(node, []).extend(runs)
@@ -145,10 +148,10 @@ def _runs(node: Node, value: str, counts: bool) -> Iterator[tuple[str, int]]:
         start = end
 
 
-def _weights(value: str) -> list[str] | dict[str, str]:
-    """Return a likelihood's weights: in order, or by state if each is written STATE:WEIGHT."""
+def _weights(value: str, option: str) -> list[str] | dict[str, str]:
+    """Return the weights of some states: in order, or by state if each is written STATE:WEIGHT."""
     if found := numerals.hidden_thousands(value):
-        raise QueryError(f"in --likelihood, {found} could be one number or several")
+        raise QueryError(f"in {option}, {found} could be one number or several")
     pieces = value.split(",")
     if all(":" in piece for piece in pieces):
         parts = (piece.rpartition(":") for piece in pieces)

@@ -46,6 +46,9 @@ GROUPS = {
         ("explain", "trace", "impact", "drivers", "sensitivity", "sweep"), "analysis"
     ),
     "Decide what to do": {"next-test": "analysis", "decide": "decisions", "solve": "decisions"},
+    "Find cause and effect": dict.fromkeys(
+        ("adjust", "effect", "check-graph", "counterfactual"), "causal"
+    ),
     "Learn from data": {"learn": "learning", "fit": "fitting", "update": "fitting"},
     "Test what was learned": {
         "evaluate": "evaluation",

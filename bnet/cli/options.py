@@ -12,15 +12,15 @@ from typing import Annotated, Any, NamedTuple, get_args
 
 import typer
 
-from bnet import loading
+from bnet import formats, loading
 from bnet.cli.evidence_syntax import Pairs, assignments, likelihoods, observations
-from bnet.errors import DataError, QueryError, mistake
+from bnet.errors import DataError, ModelError, QueryError, mistake
 from bnet.formats import examples as bundled
 from bnet.inference import Backend
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_variables
-from bnet.network import Network, with_rows
-from bnet.support import numerals
+from bnet.network import Network, with_rows, with_soft_do
+from bnet.support import files, numerals
 from bnet.support.text import decimal, listing, quote, unknown
 
 
@@ -65,7 +65,12 @@ Likelihood = Annotated[
     ),
 ]
 Do = Annotated[
-    Pairs, typer.Option("--do", metavar="NODE=STATE", help="Set a node, ignoring its causes.")
+    Pairs,
+    typer.Option(
+        "--do",
+        metavar="NODE=STATE",
+        help="Set a node, ignoring its causes. A=x:30%,y:70% sets it at random.",
+    ),
 ]
 Settings = Annotated[
     Pairs, typer.Option("--set", metavar="PARAM=VALUE", help="Change one of the model's params.")
@@ -124,6 +129,20 @@ def open_model(name: str, settings: Pairs = None, encoding: str | None = None) -
     return loading.load(model_path(name), assignments(settings, "--set"), encoding=encoding)
 
 
+def open_graph(name: str, settings: Pairs = None, encoding: str | None = None) -> Network:
+    """Open a model for a command that can do without tables. A node that has none is in doubt."""
+    try:
+        return open_model(name, settings, encoding)
+    except ModelError:
+        if not formats.may_lack_tables(files.suffix_of(path := model_path(name))):
+            raise
+        if not (
+            structure := formats.read_structure_file(path, assignments(settings, "--set"))
+        ).bare:
+            raise
+    return Network(structure.linked, structure.budget)
+
+
 class Setup(NamedTuple):
     """A network and the evidence on it, in the form that the Python interface takes."""
 
@@ -180,20 +199,26 @@ def with_options(
     return decorate
 
 
-def open_network(
-    model: ModelArgument,
-    settings: Settings = None,
-    memory: Memory = None,
-    work: Work = None,
-    accuracy: Accuracy = None,
-    method: Method = None,
-    seed: Seed = 0,
-) -> Network:
-    net = open_model(model, settings)
-    budget = net.engine.budget.with_method(method or net.model.method, seed or 0)
-    return Network(net.model, budget.replace(memory, work, accuracy))
+def _with_limits(opener: Callable[[str, Pairs], Network]) -> Callable[..., Network]:
+    """Return a function that opens a model, and takes the options for its limits and method."""
+
+    def open_limited(
+        model: ModelArgument,
+        settings: Settings = None,
+        memory: Memory = None,
+        work: Work = None,
+        accuracy: Accuracy = None,
+        method: Method = None,
+        seed: Seed = 0,
+    ) -> Network:
+        net = opener(model, settings)
+        budget = net.engine.budget.with_method(method or net.model.method, seed or 0)
+        return Network(net.model, budget.replace(memory, work, accuracy))
+
+    return open_limited
 
 
+open_network = _with_limits(open_model)
 with_network = with_options(open_network)
 
 
@@ -227,7 +252,6 @@ def file_options(
     return sheet, header, skipped, kept, encoding, separator, decimal, missing, not_missing
 
 
-@with_network
 @with_options(file_options, hidden=True)
 def _setup(
     dialect: tuple[Any, ...],
@@ -257,7 +281,9 @@ def _setup(
     if twice := columns.keys() & seen.keys():
         raise QueryError(f"{listing(twice)} is given by -e, and is also a column: keep one")
     weights = likelihoods(net.model, likelihood)
-    return Setup(net, columns | seen, weights, observations(net.model, do, "--do"))
+    net, hard = with_soft_do(net, observations(net.model, do, "--do"))
+    return Setup(net, columns | seen, weights, hard)
 
 
-with_setup = with_options(_setup)
+with_setup = with_options(with_network(_setup))
+with_graph_setup = with_options(with_options(_with_limits(open_graph))(_setup))

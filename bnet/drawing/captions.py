@@ -30,7 +30,10 @@ _PERCENT = 0.01  # a probability that is no surer than this gets no decimal plac
 _RULE_COLUMNS, _RULE_LENGTH = 38, 200  # the characters in a line of a policy, and in all of it
 
 # How a card is highlighted. "weighed" is soft evidence, and "forced" is a node set by do().
-Mark = Literal["plain", "observed", "weighed", "forced", "chosen"]
+# The last four are for a causal graph.
+Mark = Literal[
+    "plain", "observed", "weighed", "forced", "chosen", "cause", "outcome", "adjusted", "latent"
+]
 # The word for each sort of finding. A card that has several takes the mark that is first here.
 _VERBS: dict[Mark, str] = {"forced": "set", "observed": "observed", "weighed": "weighed"}
 
@@ -200,6 +203,8 @@ def _finding_notes(node: Node, evidence: Evidence, has_bars: bool) -> tuple[Mark
         return "observed" if given else "plain", [_tally_note(node, "given", given, has_bars)]
     marks = [mark for mark, seen in hard.items() if seen]
     notes = [_tally_note(node, _VERBS[mark], hard[mark], has_bars) for mark in marks]
+    if evidence.model.soft and node.name in evidence.model.soft.tables:
+        marks, notes = ["forced"], ["set at random", *notes]
     weighed = [v for v in evidence.weights | evidence.intervals if v in span]
     if weighed and node.repeat:
         total = sum(counts.get(v, 1) for v in weighed)

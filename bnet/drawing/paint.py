@@ -37,9 +37,13 @@ COLOURS: dict[Mark, Colours] = {
     "weighed": Colours("#1d8a78", "#e7f7f3", "soft evidence"),
     "forced": Colours("#8250b8", "#f3ebfc", "set by do()"),
     "chosen": Colours(canvas.ORANGE, "#fff3df", "chosen"),
+    "cause": Colours("#1d8a78", "#e7f7f3", "cause"),
+    "outcome": Colours(canvas.BLUE, "#e8f0fa", "outcome"),
+    "adjusted": Colours(canvas.ORANGE, "#fff3df", "adjust for"),
+    "latent": Colours(canvas.MUTED, "#ffffff", "latent"),
 }
 _DOTTED, _DASHED = (0, (2, 3)), (0, (5, 2.5))  # as matplotlib writes the styles of lines
-_FORCED_OUTLINE = (0, (4, 1.5))  # the dashes round a node that is set by do()
+_OUTLINES = {"forced": (0, (4, 1.5)), "latent": (0, (2.5, 2))}  # the dashes round such cards
 # Lengths are in points. A "drop" is how far below the top of its row a part begins.
 _THIN_OUTLINE, _THICK_OUTLINE, _ARROW_LINE = 0.9, 1.5, 1.1  # widths of lines
 _LEAST_HALF_HEAD = 3.2  # half the width of an arrowhead, unless its line is too wide for that
@@ -114,7 +118,7 @@ class Painter:
             facecolor=COLOURS[mark].fill,
             edgecolor=line if plain else COLOURS[mark].strong,
             linewidth=(_THIN_OUTLINE if plain and radius else _THICK_OUTLINE) * self.scale,
-            linestyle=_FORCED_OUTLINE if mark == "forced" else "-",
+            linestyle=_OUTLINES.get(mark, "-"),
             zorder=2,
         )
         self.ax.add_artist(patch)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
@@ -13,6 +13,7 @@ from bnet.drawing.beliefs import Belief, beliefs, representatives
 from bnet.drawing.canvas import Picture, Style
 from bnet.drawing.captions import (
     Caption,
+    Mark,
     decision_caption,
     format_utility,
     make_caption,
@@ -49,8 +50,12 @@ def draw(
     path: PathLike | None = None,
     ax: Axes | None = None,
     strength: Any = None,
+    marks: Mapping[str, Mark] | None = None,
 ) -> Figure:
-    """Draw a network with its posteriors. `Network.draw` describes the arguments."""
+    """Draw a network with its posteriors. `Network.draw` describes the arguments.
+
+    `marks` are for the nodes that have no finding. By default they mark those that are latent.
+    """
     if path is not None:
         canvas.file_format(path)  # refuse a wrong suffix before doing any work
     scene = make_scene(evidence.model, options)
@@ -60,6 +65,11 @@ def draw(
     solved = or_error(best_strategy, engine, evidence) if solves else None
     strategy = None if isinstance(solved, BnetError) else solved
     captions = _captions(engine, evidence, scene.nodes, options.names_only, strategy)
+    marks = marks or {node.name: "latent" for node in scene.nodes if node.latent}
+    captions = [
+        caption._replace(mark=marks.get(node.name, "plain")) if caption.mark == "plain" else caption
+        for node, caption in zip(scene.nodes, captions, strict=True)
+    ]
     middle, width = scene.width / 2, scene.width
 
     title = evidence.model.name if title is None else title

@@ -49,6 +49,8 @@ def evidence_from_json(model: Model, findings: Iterable[Finding]) -> Evidence:
 def evidence_to_json(evidence: Evidence) -> list[Finding]:
     """Return evidence as the page's findings, with those on copies combined where possible."""
     model, by_node = evidence.model, dict[Node, list[int]]()
+    if model.soft:
+        raise QueryError("the explorer can set a node only to one state, and not at random")
     for variable in dict.fromkeys([*evidence.findings, *evidence.forced]):
         by_node.setdefault(model.nodes[model.node_of[variable].name], []).append(variable)
     result: list[Finding] = []

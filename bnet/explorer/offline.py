@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from bnet.errors import BnetError, TooLarge
+from bnet.explorer.causal_doubts import causal_doubts
 from bnet.explorer.description import describe, scenario, title
 from bnet.explorer.evidence_json import evidence_to_json
 from bnet.explorer.page import Page, bundle, make_page
@@ -68,7 +69,8 @@ def _page(engine: Engine, start: Evidence) -> Page:
         own = make_engine(with_params(model, dict(params)), engine.budget)
         program = own.program()
         stored = archive.store(program, approximate=len(program["levels"]) > 1)
-        return {"params": params, "program": stored, "network": describe(own, served=False)}
+        network, doubts = describe(own, served=False), causal_doubts(own.model)
+        return {"params": params, "program": stored, "network": network, "doubts": doubts}
 
     variants = {frozenset[tuple[str, str]](): variant([])}
     for index, each in enumerate(saved):

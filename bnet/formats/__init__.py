@@ -34,6 +34,7 @@ class Format(NamedTuple):
     write: str | None = "write"
     native: bool = False  # whether it is bnet's own, which is read by way of a spec
     only_tables: bool = True  # whether the model must be turned into plain tables to be written
+    only_graph: bool = False  # if so, `read` gives the document of a structure with no tables
     decisions: bool = False  # whether it holds decisions and payoffs beside those tables
     # Whether it also holds linear Gaussian nodes: plain normals, or equations with bins.
     continuous: Literal["normals", "equations"] | None = None
@@ -58,6 +59,7 @@ _FORMATS = [
     Format(
         ("mmd", "mermaid"), "foreign.dot_mermaid", read=None, write="mermaid", only_tables=False
     ),
+    Format(("dagitty",), "foreign.dagitty", only_tables=False, only_graph=True),
     Format(("neta",), read=None, write=None, binary=("Netica", "dne")),
     Format(("hkb",), read=None, write=None, binary=("Hugin", "net")),
 ]
@@ -94,11 +96,14 @@ def read_structure_file(path: Path, params: Overrides) -> Structure:
     """Read a file to be fitted. In bnet's own format, its nodes may lack tables and states."""
     from bnet.spec.structure import Structure
 
-    if not _find(files.suffix_of(path)).native:
+    if not may_lack_tables(format := files.suffix_of(path)):
         return Structure(read_file(path, params))
     with in_file(str(path)):
-        problems = Problems()
-        document = parse(files.read_text(path), problems, str(path))
+        problems, source = Problems(), files.read_text(path)
+        if (found := _find(format)).only_graph:
+            document = _function(found, found.read)(source)
+        else:
+            document = parse(source, problems, str(path))
         problems.raise_any()
         return Structure.from_spec(Spec.of(document), params, str(path))
 
@@ -122,6 +127,8 @@ def read(
         problems = Problems()
         with collector_paused():
             return build(Spec.of(parse(source, problems, file)), params, problems)
+    if found.only_graph:
+        raise mistake("the file has a graph and no tables: fit it to data, or use bnet.causal")
     if not found.read:
         readable = [suffix for suffix, each in _BY_SUFFIX.items() if each.read]
         raise mistake(unknown("file format", _suffix(format), readable))
@@ -139,6 +146,10 @@ def writable(format: str) -> Format:
         known = [suffix for suffix, each in _BY_SUFFIX.items() if each.write]
         raise mistake(unknown("format to write", _suffix(format), known))
     return found
+
+
+def may_lack_tables(format: str) -> bool:
+    return _find(format).native or _find(format).only_graph
 
 
 def holds_only_tables(format: str) -> bool:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
 from bnet.errors import QueryError, TooLarge
+from bnet.model.causal.guard import check_effect
 from bnet.model.decisions import Utility
 from bnet.model.evidence.findings import Evidence
 from bnet.model.node import Node
@@ -26,13 +28,18 @@ def check_question(
     evidence: Evidence,
     payoffs: Collection[Utility] = (),
     measured: Iterable[int] = (),
+    separately: bool = False,
 ) -> None:
     """Refuse a question that needs a `given` node with no value, or a part that is in doubt.
 
     Only a file of format 1 can have such doubts. Some do not matter once certain nodes are given a
-    number, as the `measured` variables are in every row of some data.
+    number, as the `measured` variables are in every row of some data. An intervention is refused if
+    its effect on the variables, together or else `separately`, is not known.
     """
     model = evidence.model
+    if evidence.forced or model.soft:
+        paid = [v for payoff in payoffs for name in payoff.sources for v in model.copies[name]]
+        check_effect(evidence, chain(variables, paid), separately)
     if not (model.doubts or model.given):
         return
     numbers = {*evidence.numbers, *evidence.settings, *measured}

@@ -72,7 +72,7 @@ class NetworkEngine:
         *arguments: *Arguments,
     ) -> Result:
         """Check a question on the `involved` variables, and have the right backend do the task."""
-        checks.check_question(involved, evidence)
+        checks.check_question(involved, evidence, separately=task.__name__ == "marginals")
         try:
             answer: Result = self.backends.answer(task, involved, evidence, arguments)
         except Impossible:
@@ -123,9 +123,11 @@ class NetworkEngine:
         is_plain = exact or backends.pick(task, variables, evidence) is backends.tables
         return backends.tables.elimination if is_plain else None
 
-    def _in_fractions(self, variables: Sequence[int], evidence: Evidence) -> Elimination:
+    def _in_fractions(
+        self, variables: Sequence[int], evidence: Evidence, separately: bool = False
+    ) -> Elimination:
         """Check a question that is to be answered in fractions, and return the tables for it."""
-        checks.check_question(variables, evidence)
+        checks.check_question(variables, evidence, separately=separately)
         tables = self.own_tables(variables, evidence, exact=True)
         assert tables
         return tables
@@ -162,7 +164,7 @@ class NetworkEngine:
         """Return the posterior of each of some different variables, end to end."""
         check_listed(len(variables))
         if exact:
-            tables = self._in_fractions(variables, evidence)
+            tables = self._in_fractions(variables, evidence, separately=True)
             values = tables.marginals(variables, evidence.for_tables(), exact)
         else:
             values, errors = self.ask(Backend.marginals, variables, evidence, variables)
@@ -277,6 +279,7 @@ class NetworkEngine:
 
     def log_joint(self, target: int, evidence: Evidence) -> Array:
         """Return log P(state, evidence) for each state of the target."""
+        checks.check_question([target, *evidence.findings], evidence.only([]))
         logs = self.ask(Backend.log_joint, [target], evidence, target)
         return checks.logarithms(np.asarray(logs - log_bin_widths(evidence)))
 

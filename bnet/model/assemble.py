@@ -56,6 +56,7 @@ class Draft:
     state_labels: Sequence[str] = ()
     state_numbers: tuple[float, ...] = ()
     description: str = ""
+    latent: bool = False
     doubts: list[Doubt] = field(default_factory=list)
     limits: tuple[float, float] | None = None  # the range that its number is truncated to
     awaits_states: bool = False  # whether it has no states yet, because data is to give them
@@ -182,6 +183,7 @@ def _node(draft: Draft, made: Table | Kind) -> Node:
         placed(draft.doubts, str(draft.name)) if draft.doubts else (),
         draft.limits,
         draft.state_numbers,
+        draft.latent,
     )
 
 

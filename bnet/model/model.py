@@ -11,11 +11,13 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from bnet.errors import ModelError, Problem
+from bnet.model.causal.directions import open_arrows
 from bnet.model.decisions import Decision, Utility
 from bnet.model.kinds.base import Kind
 from bnet.model.node import Node
 from bnet.model.numbering import NumberedNodes
 from bnet.model.source import Source
+from bnet.model.tables import Table
 from bnet.model.training import Training
 from bnet.support.caching import cached_property
 
@@ -38,6 +40,13 @@ class SavedQuery(NamedTuple):
     data: str = ""  # a file with a row of evidence for each copy, from the model's folder
 
 
+class SoftIntervention(NamedTuple):
+    """What made a model from another for one question. See `evidence/soft.py`."""
+
+    before: Model
+    tables: Mapping[str, Table]  # the distribution of each node that is set at random
+
+
 @dataclass(frozen=True, eq=False)
 class Model(NumberedNodes):
     """A network that has passed every check. To change one is to make another."""
@@ -51,6 +60,7 @@ class Model(NumberedNodes):
     source: Source = field(default_factory=Source)
     training: Training = field(default_factory=Training)
     method: str = "auto"  # that its file asks for. The one in force is the budget's.
+    soft: SoftIntervention | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """Return the fields to pickle, without what is cached."""
@@ -72,6 +82,21 @@ class Model(NumberedNodes):
         """Raise if anything is in doubt. A model must have no doubts to be saved or fitted."""
         if self.doubts:
             raise self.error(*self.doubts)
+
+    @cached_property
+    def latent(self) -> frozenset[int]:
+        """The variables that are never observed."""
+        return frozenset(v for n, node in self.nodes.items() if node.latent for v in self.copies[n])
+
+    @cached_property
+    def open_arrows(self) -> dict[int, set[int]]:
+        """Each variable's neighbours by learned arrows that could as well point the other way."""
+        return open_arrows(self, self.training)
+
+    @cached_property
+    def has_causal_doubts(self) -> bool:
+        """Whether its tables came from data that may not determine the effect of `do`."""
+        return bool(self.training.counts and (self.latent or self.open_arrows))
 
     def error(self, *problems: Problem) -> ModelError:
         """Return the error for mistakes that a question finds, after the file has been read."""

@@ -34,6 +34,7 @@ class Node:
     doubts: tuple[Doubt, ...] = ()
     limits: tuple[float, float] | None = None  # the range that a `value` is truncated to, if any
     state_numbers: tuple[float, ...] = ()  # a number for each state, in Netica's case files
+    latent: bool = False  # whether it cannot be measured, or had no column when it was fitted
 
     @property
     def sources(self) -> tuple[str, ...]:

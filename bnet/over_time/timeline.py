@@ -22,6 +22,7 @@ from bnet.inference import (
     make_engine,
     quickest,
 )
+from bnet.model.causal.guard import check_effect
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.model import Model
 from bnet.spec import variants
@@ -109,6 +110,8 @@ class Timeline:
         if added > 0:
             self.sequences = self.sequences.take(np.arange(len(lengths)), self.timed, steps)
         self.engine, self.known = engine, resolve(engine.model, **given).expanded()
+        # A chain that is followed step by step does not pass the engine's own checks.
+        check_effect(self.known, (v for name in self.timed for v in engine.model.copies[name]))
         if self.labels is None:
             self.timed |= {node.name for node in engine.model.repeated if node.repeat == steps}
 

@@ -49,6 +49,7 @@ def _node() -> Schema:
     ) | {"required": ["cases"]}
     return record(
         **_NOTES,
+        latent={"description": "Whether it cannot be measured.", "type": ["boolean", "string"]},
         states=about("The node's states, in order.", NAMES),
         range=about(
             "A number, and the bins that it is reported in. Any states name those bins.",

@@ -14,14 +14,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from bnet.errors import ModelError, mistake
+from bnet.errors import ModelError, Problem, mistake
 from bnet.expressions.exact import ExpressionError
 from bnet.inference import Budget
 from bnet.model.domains.bins import Bins
 from bnet.model.graph import Graph
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.model.problems import in_file
+from bnet.model.problems import Doubt, in_file
 from bnet.model.training.counts import Counts
 from bnet.spec.build import Overrides, build
 from bnet.spec.describe import describe_node
@@ -75,6 +75,27 @@ class Structure(NamedTuple):
         if (built := spec_of(model)) and built.params:  # which has the overrides
             spec = spec.patch(Patch(("params",), built.params))
         return Structure(model, bare, stateless, spec, Budget(method=model.method), families)
+
+    @property
+    def linked(self) -> Model:
+        """The model with all the links that an outline may lack, to be drawn or saved as a graph.
+
+        Each node that has no table is in doubt, so that any question which needs it is refused.
+        """
+        if not (self.bare and (spec := self.spec or spec_of(self.model))):
+            return self.model
+        nodes = dict(self.model.nodes)
+        for name, written in spec.nodes.items():
+            node = nodes[name]
+            if not node.sources:
+                named = (str(each) for each in written.links if each in nodes and each != name)
+                node = replace(node, parents=tuple(dict.fromkeys(named)))
+            if name in self.bare:
+                doubt = Doubt(Problem("the node has no table", node.line, str(name)))
+                node = replace(node, states=node.states or ("",), doubts=(doubt,))
+            nodes[name] = node
+        families = (Patch(("nodes", n, "distribution"), text(f)) for n, f in self.families.items())
+        return replace(self.model, nodes=nodes).with_source(spec=spec.patch(*families))
 
     def with_keys(self, keys: Mapping[str, Mapping[str, Any]]) -> Structure:
         """Return the structure built in full, with more keys for its open nodes.
@@ -146,7 +167,7 @@ def _outline(spec: Spec, stateless: Collection[str], params: Overrides) -> Model
         if node.lacks_table or any(kind.tabular for kind in node.kinds):
             patches += _without(node, defining_keys())
         else:  # its section may be all that names its parents
-            patches += _without(node, node.given.keys() - {"states", "repeat"})
+            patches += _without(node, node.given.keys() - {"states", "repeat", "label", "latent"})
             if node.is_quantity:
                 quantities.append(str(node.name))
     model = build(spec.patch(*patches), params)
@@ -221,6 +242,8 @@ def _fitted_patches(model: Model, spec: Spec, fitted: Collection[str]) -> Iterat
         # A solved row would be solved again, to another value, if its parents have been fitted.
         elif name in fitted or is_bare or "overall" in node.given:
             yield Patch(("nodes", name), _redefined(model, node))
+        if (is_latent := model.nodes[name].latent) or "latent" in node.given:
+            yield Patch(("nodes", name, "latent"), text("true") if is_latent else None, first=True)
 
 
 def _redefined(model: Model, node: NodeSpec) -> Map:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from bnet.errors import QueryError, mistake
+from bnet.model.evidence.soft import with_soft
 from bnet.model.model import Model
 from bnet.model.problems import in_file
 from bnet.spec.build import Overrides, build
@@ -20,6 +21,8 @@ from bnet.support.text import listing, quote, unknown
 
 def with_params(model: Model, params: Overrides) -> Model:
     """Return the model built again with other values for some of its params."""
+    if model.soft:
+        return with_soft(with_params(model.soft.before, params), model.soft.tables)
     with in_file(model.source.file):
         if not (changes := as_map(from_python(params), "params")):
             return model
@@ -40,6 +43,9 @@ def with_steps(
     changed = [name for name, count in linked.items() if count < steps or (fewer and count > steps)]
     if not changed:
         return model
+    if model.soft:
+        longer = with_steps(model.soft.before, linked, steps, fewer, same_bins)
+        return with_soft(longer, model.soft.tables)
     with in_file(model.source.file):
         if spec := spec_of(model):
             _check_gathering(model, spec, changed, steps)

@@ -24,6 +24,7 @@ LINE_LENGTH = 16 * 2**20  # characters, in a file of cases
 WORKBOOK_BYTES = 2 * 2**30  # of a zipped workbook, once expanded
 LEARNED_COLUMNS = 5_000  # that `learn` takes
 LEARNED_STATES = 1_000  # that a node takes from a column, as values or bins
+CHECKED_NODES = 500  # that are observed, in a graph whose every pair is to be tested
 PROBLEMS = 200  # reported from one file
 
 # The limits on an explorer's page that works offline.

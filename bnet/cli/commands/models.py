@@ -61,7 +61,7 @@ def convert(
     accuracy: options.Accuracy = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Write a network as YAML, JSON, BIF, XDSL, NET, XMLBIF or UAI, or as DOT or Mermaid.
+    """Write a network as YAML, JSON, BIF, XDSL, NET, XMLBIF, UAI, DOT, Mermaid or dagitty.
 
     \b
     Examples:
@@ -70,7 +70,7 @@ def convert(
       bnet convert thief thief.bif --rename
       bnet convert cab - --to mermaid
     """
-    net = options.open_model(model, settings, encoding).with_limits(accuracy=accuracy)
+    net = options.open_graph(model, settings, encoding).with_limits(accuracy=accuracy)
     if path == "-":
         output.data_stream().write(net.dumps(format or "yaml", rename=rename))
     else:

@@ -9,7 +9,8 @@ from typing import Annotated, Literal
 import typer
 
 from bnet.cli import options, output
-from bnet.cli.options import Setup, with_setup
+from bnet.cli.options import Setup, with_graph_setup
+from bnet.spec.spec import spec_of
 
 
 class LayoutMethod(StrEnum):
@@ -18,7 +19,7 @@ class LayoutMethod(StrEnum):
     layered = "layered"
 
 
-@with_setup
+@with_graph_setup
 def draw(
     setup: Setup,
     path: Annotated[Path, options.output_file("A .png, .svg or .pdf file.")],
@@ -36,7 +37,7 @@ def draw(
     ] = LayoutMethod.auto,
     title: Annotated[str | None, typer.Option(help="Default: the network's name.")] = None,
 ) -> None:
-    """Draw the graph, with each node's probabilities.
+    """Draw the graph, with each node's probabilities. A graph with no tables gets names alone.
 
     \b
     Examples:
@@ -55,4 +56,6 @@ def draw(
         layout=layout.value,
         title=title,
     )
+    if (spec := spec_of(setup.net.model)) and spec.to_fit and not names_only:
+        output.note("not every node has a table, so only the names are drawn")
     output.wrote(path)

@@ -239,7 +239,16 @@ interface Program {
   accuracy: number;
 }
 
-type Variant = { params: Params; program: Program; network: Network };
+/**
+ * `doubts` has, for each node whose effects the data may not determine, the nodes that this reaches.
+ * Each has the refusal if that node alone is set, or "" if there is none, or null if it is not known.
+ */
+type Variant = {
+  params: Params;
+  program: Program;
+  network: Network;
+  doubts: Record<number, Record<number, string | null> | undefined>;
+};
 type Archive = { variants: Variant[]; scenarios: Scenario[] };
 
 // The page's own.

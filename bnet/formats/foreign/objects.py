@@ -132,7 +132,12 @@ def to_networkx(model: Model) -> nx.DiGraph[str]:
         graph.add_node(name, **attributes, **({"kind": kind} if is_diagram else {}))
 
     for name, node, numbers in zip(model.variables, model.node_of, model.parents, strict=True):
-        notes = {"states": list(node.states), "label": node.label, "description": node.description}
+        notes: dict[str, Any] = {
+            "states": list(node.states),
+            "label": node.label,
+            "description": node.description,
+        }
+        notes |= {"latent": True} if node.latent else {}
         if name not in known:
             parents = [model.variables[parent] for parent in numbers]
             add(name, "chance", parents=parents, **notes, **parts(node))

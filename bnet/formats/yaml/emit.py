@@ -13,7 +13,7 @@ from bnet.model.kinds.chain import previous_name
 from bnet.model.model import Model
 from bnet.spec.describe import describe
 from bnet.spec.kinds.registry import KINDS
-from bnet.spec.spec import SECTIONS
+from bnet.spec.spec import SECTIONS, VERSION, spec_of
 from bnet.support import limits
 from bnet.support.files import joined
 from bnet.support.text import quote
@@ -32,15 +32,20 @@ _NOT_IN_FLOW = re.compile(r"[,\[\]{}?:]")
 
 
 def write(model: Model) -> str:
-    model.check_settled()
-    document = describe(model)
+    document = _document(model)
     return _readable(joined(lines(document)), document)
 
 
 def write_json(model: Model) -> str:
-    model.check_settled()
-    document = describe(model)
+    document = _document(model)
     return _readable(json.dumps(document, indent=2) + "\n", document)
+
+
+def _document(model: Model) -> dict[str, Any]:
+    """Return the model as data. Nothing may be in doubt, but for the tables that a graph lacks."""
+    if not ((spec := spec_of(model)) and spec.to_fit and spec.version == VERSION):
+        model.check_settled()
+    return describe(model)
 
 
 def _readable(text: str, document: Mapping[str, Any]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -29,7 +29,7 @@ from bnet.learning.parameters.regressions import (
 from bnet.learning.parameters.sequences import StepRows, weighted_ids
 from bnet.learning.parameters.starts import with_starts
 from bnet.learning.parameters.statistics import Statistics, observed_in_batch, total
-from bnet.learning.structure_argument import StructureLike, read_structure
+from bnet.learning.structure_argument import StructureLike, columns_of_nodes, read_structure
 from bnet.learning.weights import recorded_weights, row_weights, weights_column, weights_label
 from bnet.model.evidence.lookup import find_variables
 from bnet.model.evidence.out_of_range import warn_beyond
@@ -108,7 +108,8 @@ def fit(
     Returns
     -------
     Network
-        A new network. Its `report` says what was used, and how EM went.
+        A new network. Its `report` says what was used, and how EM went. A node that no row shows is
+        marked `latent`, and `do` then refuses an effect that the other nodes do not identify.
 
     Raises
     ------
@@ -172,6 +173,7 @@ def fit(
         fixed=fixed,
         free=free,
         hidden=hidden,
+        marks_latent=True,
     )
 
 
@@ -186,11 +188,13 @@ def fit_frame(
     fixed: VariableNames = (),
     free: VariableNames = (),
     hidden: VariableNames = (),
+    marks_latent: bool = False,
 ) -> Network:
     """Fit a structure to a frame, for `fit`, `update` and cross-validation.
 
-    `earlier_counts` gives the counts that a node starts from, once its states are known. The
-    keyword arguments are those of `fit`.
+    `earlier_counts` gives the counts that a node starts from, once its states are known.
+    `marks_latent` is for rows that are all the data, so that a node is latent if they never show
+    it. The other keyword arguments are those of `fit`.
     """
     sequence_ids = None
     if sequence is not None:
@@ -213,7 +217,7 @@ def fit_frame(
     # `row_model` has the variables that one row holds. In a sequence, that is one step.
     row_model = given.model if sequence is None else given.model.one_step
     held = _held_fixed(given, fixed) - free
-    columns = _match_columns(row_model, list(frame.columns), weights_at, hidden, held)
+    columns = columns_of_nodes(row_model, list(frame.columns), weights_at, hidden, held)
     if sequence_ids is not None:
         check_order(frame, columns.values(), sequence_ids)
 
@@ -236,6 +240,10 @@ def fit_frame(
         batches.collect(partial(_check_decision_recorded, name, row_model.copies[name][0]))
     chance = [name for name in model.nodes if name not in model.decisions]
     unseen = [name for name in chance if columns.keys().isdisjoint(row_model.copies[name])]
+    if marks_latent and (unseen or blanks or model.latent):
+        length = sum(batches.collect(lambda batch: batch.cases.length))
+        shown = {row_model.node_of[v].name for v in columns if blanks[v] < length}
+        model = _with_latent(model, set(chance) - shown)
     given = given._replace(model=with_typical_numbers(model, row_model, batches))
     model = with_starts(given, unseen, row_model, batches, settings.rng)
     given, sequences = given._replace(model=model), None
@@ -348,33 +356,19 @@ def _check_decision_recorded(decision: str, variable: int, batch: Batch) -> None
     raise DataError(f"{fault} for the decision {quote(decision)}, on which a node depends")
 
 
-def _match_columns(
-    model: Model,
-    labels: list[Hashable],
-    weights_at: int | None,
-    hidden: VariableNames,
-    held: set[str],
-) -> dict[int, int]:
-    """Return the position of the column of each variable that has one.
-
-    A node with no column beside a column with no node is refused. If that column is misnamed, its
-    node would be taken as hidden, and be filled with a guess.
-    """
-    absent = set(find_variables(model, arguments.as_several(hidden)))
-    excused = absent.union(*(model.copies[name] for name in held))
-    aside = [] if weights_at is None else [weights_at]
-    found = frames.match_columns(model, labels, ignore=aside, hidden=absent)
-    used = {*found.values(), *aside}
-    spare = [label for position, label in enumerate(labels) if position not in used]
-    unmatched = [name for name, copies in model.copies.items() if found.keys().isdisjoint(copies)]
-    lacking = [name for name in unmatched if model.copies[name][0] not in excused]
-    if spare and lacking:
-        raise DataError(
-            f"there is no column for {listing(lacking)}, and no node for {listing(spare)}: rename "
-            "the column if they are the same, or else say that the node is hidden "
-            "(hidden=, or --hidden)"
+def _with_latent(model: Model, unseen: Collection[str]) -> Model:
+    """Mark as latent the nodes that no row shows, unless they follow surely from those shown."""
+    nodes = dict(model.nodes)
+    for name in sorted(nodes, key=model.depths.__getitem__):
+        node = nodes[name]
+        is_latent = name in unseen and (
+            bool(node.kind.previous)
+            or not node.kind.is_deterministic
+            or any(nodes[parent].latent for parent in node.parents)
         )
-    return found
+        if is_latent != node.latent:
+            nodes[name] = replace(node, latent=is_latent)
+    return replace(model, nodes=nodes)
 
 
 def _with_densities_as_tables(given: Structure, names: list[str]) -> Model:

@@ -2,68 +2,26 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import combinations
 from typing import Any
 
 from bnet.learning.structure.constraints import Constraints
 from bnet.learning.structure.dataset import Edge
+from bnet.model.causal.directions import implied, parents_of
 from bnet.model.ordering import reachable
-
-
-def _parents_of(edges: Iterable[Edge]) -> defaultdict[int, set[int]]:
-    """Return the parents of each child."""
-    found = defaultdict(set)
-    for parent, child in edges:
-        found[child].add(parent)
-    return found
 
 
 def _edges(parents: Mapping[int, set[int]]) -> list[Edge]:
     return sorted((parent, child) for child, own in parents.items() for parent in own)
 
 
-def _neighbours(edges: Iterable[Edge]) -> defaultdict[int, set[int]]:
-    return _parents_of(each for edge in edges for each in (edge, edge[::-1]))
-
-
-def colliders(edges: Collection[Edge]) -> set[Edge]:
-    """Return the links that meet another head to head, where their two parents are not linked."""
-    parents, linked = _parents_of(edges), _neighbours(edges)
-    return {(a, b) for a, b in edges if parents[b] - linked[a] - {a}}
-
-
 def compelled(
     edges: Collection[Edge], known: Iterable[Edge], constraints: Constraints
 ) -> set[Edge]:
-    """Return the directions that follow from the constraints and `known` ones (Meek, 1995)."""
-    linked, known = _neighbours(edges), set(known)
-    both = [each for edge in sorted(edges) for each in (edge, edge[::-1])]
+    """Return the directions that follow from the constraints and `known` ones."""
+    both = [each for edge in edges for each in (edge, edge[::-1])]
     forced = {e for e in both if e in constraints.required or not constraints.allowed[e[::-1]]}
-    parents = _parents_of(forced | {(a, b) for a, b in known if (b, a) not in forced})
-
-    def follows(a: int, b: int) -> bool:
-        """Whether one of Meek's four rules directs the link from a to b.
-
-        Each finds that a link from b to a would lead to a new collider or to a cycle.
-        """
-        beside = [c for c in parents[b] & linked[a] if c not in parents[a]]
-        return bool(
-            parents[a] - linked[b]
-            or any(a in parents[c] for c in parents[b])
-            or any(d not in linked[c] for c, d in combinations(beside, 2))
-            or any(d != b and d not in linked[b] for c in beside for d in parents[c] & linked[a])
-        )
-
-    changed = True
-    while changed:
-        changed = False
-        for a, b in both:
-            if a not in parents[b] and b not in parents[a] and follows(a, b):
-                parents[b].add(a)
-                changed = True
-    return set(_edges(parents))
+    return implied(edges, forced | {(a, b) for a, b in known if (b, a) not in forced})
 
 
 def by_rank(edges: Iterable[Edge], ranks: Sequence[Any], constraints: Constraints) -> set[Edge]:
@@ -71,7 +29,7 @@ def by_rank(edges: Iterable[Edge], ranks: Sequence[Any], constraints: Constraint
 
     Turning a link changes nothing if its ends have the same other parents (Chickering, 1995).
     """
-    parents, turned = _parents_of(edges), True
+    parents, turned = parents_of(edges), True
     while turned:
         turned = False
         for a, b in _edges(parents):
@@ -95,7 +53,7 @@ def acyclic(edges: Collection[Edge], known: Iterable[Edge], constraints: Constra
     for a, b in sorted(map(sorted, edges)):
         if directed.isdisjoint([(a, b), (b, a)]):
             directed = compelled(edges, {*directed, (a, b)}, constraints)
-    parents = _parents_of(constraints.required)
+    parents = parents_of(constraints.required)
     # Links that may not be turned round go in first.
     for edge in sorted(directed - constraints.required, key=lambda e: (allowed[e[::-1]], e)):
         for parent, child in (edge, edge[::-1]):

@@ -12,9 +12,10 @@ import pandas as pd
 from bnet.cases import frames
 from bnet.learning.structure.constraints import read_constraints
 from bnet.learning.structure.dataset import Dataset, Edge
-from bnet.learning.structure.direction import colliders, compelled
+from bnet.learning.structure.direction import compelled
 from bnet.learning.structure.search import find_links
 from bnet.learning.structure.variables import read_variables
+from bnet.model.causal.directions import colliders
 from bnet.model.training.recipe import Recipe
 from bnet.support import arguments
 from bnet.support.data_frames import Frame

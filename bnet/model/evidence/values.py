@@ -94,6 +94,8 @@ def assignments(
                 "give a list, with one observation for each"
             )
         if not isinstance(found, Node):
+            if what == "do" and hasattr(value, "items"):  # `softened` takes it wherever it can be
+                raise QueryError(f"{quote(name)} can be set only to one state here")
             each = [(found, value)]
         elif after is None:
             each = _by_copy(model, found, value, 0, (counts or {}).get(found.name))
@@ -264,7 +266,7 @@ def _count(model: Model, node: Node, state: object, count: object) -> int:
     if not _interval(node, state, node.name):
         node.state_names.find(state, "state", node.name)
     what = f"the count of {quote(state)} for {quote(node.name)}"
-    value = _number(model, count, what)
+    value = read_number(model, count, what)
     if value < 0 or value.denominator != 1:
         raise QueryError(f"{what} must be a whole number, 0 or more, and is {decimal(value)}")
     return int(value)
@@ -280,7 +282,9 @@ def likelihoods(model: Model, variable: int, given: Any) -> list[Fraction]:
         pairs = list(enumerate(given)) if is_several(given) and not isinstance(given, Set) else []
     if sorted(state for state, _ in pairs) != list(range(len(states))):
         raise QueryError(f"{what} needs one number for each of its states: {listing(states)}")
-    weights = [_number(model, value, what) for _, value in sorted(pairs, key=lambda pair: pair[0])]
+    weights = [
+        read_number(model, value, what) for _, value in sorted(pairs, key=lambda pair: pair[0])
+    ]
     if min(weights) < 0:
         raise QueryError(f"{what} cannot be negative, and has {decimal(min(weights))}")
     if not any(weights):
@@ -293,7 +297,7 @@ def likelihoods(model: Model, variable: int, given: Any) -> list[Fraction]:
     return weights
 
 
-def _number(model: Model, value: object, what: str) -> Fraction:
+def read_number(model: Model, value: object, what: str) -> Fraction:
     """Read a number, which may be an expression in the model's params."""
     if isinstance(value, bool) or not isinstance(value, str | Number):
         raise QueryError(f"{what} must be a number, and is {quote(value)}")

@@ -160,6 +160,11 @@ class Kind(ABC):
         return None
 
     @property
+    def is_deterministic(self) -> bool:
+        """Whether its parents leave it only one value."""
+        return all((np.count_nonzero(f.table.values, axis=1) == 1).all() for f in self.factors)
+
+    @property
     def law(self) -> Law | None:
         """The kind itself if it is a `Law`, which has no tables until its quantities have cells."""
         return None

@@ -40,6 +40,11 @@ class Formula(Law):
 
     key = "formula"
 
+    @property
+    def is_deterministic(self) -> bool:
+        """One term may be the remainder, which is 0 or 1 if the others are."""
+        return sum(not term.is_condition for term in self.terms) <= 1
+
     def split(self, splitter: Splitter) -> Self:
         law = super().split(splitter)
         return replace(law, has_helpers=bool(law.smooth(law.inputs - self.inputs)))

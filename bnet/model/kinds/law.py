@@ -79,6 +79,10 @@ class Law(Kind):
         return self.is_estimate
 
     @property
+    def is_deterministic(self) -> bool:
+        return False
+
+    @property
     def law(self) -> Law:
         return self
 

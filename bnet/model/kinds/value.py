@@ -37,6 +37,10 @@ class Value(Law):
     work = 3
     has_density = False
 
+    @property
+    def is_deterministic(self) -> bool:
+        return True
+
     def is_whole(self, inputs: Callable[[int], bool]) -> bool:
         return self.terms[0].is_whole(inputs)
 

@@ -19,10 +19,11 @@ from bnet.spec.kinds.base import NodeSpec, read_states
 from bnet.spec.kinds.registry import KINDS
 from bnet.spec.reading.context import Context
 from bnet.spec.reading.params import Notes
+from bnet.spec.reading.ranges import read_truth
 from bnet.support.numerals import infinity
 from bnet.support.text import listing, nearest, quote, unknown
 
-_OWN_KEYS = ("label", "description", "states", "range", "whole", "state_labels")
+_OWN_KEYS = ("label", "description", "latent", "states", "range", "whole", "state_labels")
 _LINK_KEYS = ("parents", "repeat", "previous", "first")
 
 # The table of a node whose states, or whose parents' states, the data has yet to give.
@@ -56,6 +57,7 @@ class NodeReader:
                 draft.parents, draft.parents_line = node.parents, given["parents"].line
             draft.description = as_text(given.get("description", EMPTY), "'description'")
             draft.label = as_text(given.get("label", EMPTY), "'label'")
+            draft.latent = "latent" in given and read_truth(given["latent"], "'latent'")
             # A misspelt key is the one mistake: what it would have given is not missing as well.
             for key in given:
                 if key not in self._keys and nearest(key, self._keys):

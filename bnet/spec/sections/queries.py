@@ -11,6 +11,7 @@ from dataclasses import replace
 from bnet.errors import MissingCopy, ModelError, QueryError, mistake
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import query_axes
+from bnet.model.evidence.soft import softened
 from bnet.model.model import Model, SavedQuery
 from bnet.model.names import Names
 from bnet.model.problems import Problems
@@ -120,7 +121,8 @@ def _check_query(model: Model, query: SavedQuery, definition: Value, problems: P
         axes = query_axes(model, query)
     for key in _GIVEN:
         with at(key):
-            resolve(model, **{key: getattr(query, key)})
+            given = softened(model, query.do)[1] if key == "do" else getattr(query, key)
+            resolve(model, **{key: given})
     for states in query.expect:
         with at("expect"):
             for (owner, names), state in zip(axes, states, strict=False):

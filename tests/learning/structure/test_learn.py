@@ -17,8 +17,9 @@ from bnet.drawing.paint import arrow_width
 from bnet.formats.foreign.objects import pgmpy
 from bnet.learning.structure.constraints import Constraints
 from bnet.learning.structure.dataset import Dataset
-from bnet.learning.structure.direction import acyclic, by_rank, colliders, compelled
+from bnet.learning.structure.direction import acyclic, by_rank, compelled
 from bnet.learning.structure.pc import p_value
+from bnet.model.causal.directions import colliders
 
 TRUTH = bnet.loads("""
     nodes:

@@ -5,6 +5,7 @@ import { locate, paramsKey, splitByValidity } from "../findings.js";
 import { NoProbability, readAndCheck } from "./accuracy.js";
 import { UNSURE, readEvidence, readNode, shownCopies, toBelief } from "./beliefs.js";
 import { derive } from "./derive.js";
+import { causalDoubt, doubtOfPayoffs, placesWith } from "./doubts.js";
 import { candidatesOf, readMutualInformation } from "./information.js";
 import { affected, knowledgeOf } from "./relevance.js";
 import { Run } from "./run.js";
@@ -115,12 +116,14 @@ export class Answers {
       const doubtful =
         solution && "refused" in solution ? affected(job, [...knowledgeOf(job).keys()]) : null;
       return {
-        nodes: byNode.map((readings, place) =>
-          doubtful?.has(place) ? UNSURE : toBelief(job, place, readings, priors?.[place]),
+        nodes: byNode.map(
+          (readings, place) =>
+            causalDoubt(job, [place]) ??
+            (doubtful?.has(place) ? UNSURE : toBelief(job, place, readings, priors?.[place])),
         ),
         decisions,
         solution,
-        log: evidence.sure ? evidence.values[0] : null,
+        log: evidence.sure && !causalDoubt(job, placesWith(job, false)) ? evidence.values[0] : null,
       };
     });
   }
@@ -148,6 +151,8 @@ export class Answers {
       const { place } = variable;
       const { isDecision } = network.nodes[place];
       if (isDecision && job.entries[place].length) return MADE;
+      const doubt = causalDoubt(job, [...network.nodes.keys()]);
+      if (doubt) return doubt;
       const all = candidatesOf(job, place);
       const candidates = isDecision ? observable(job, place, all) : all;
       const found = await readAndCheck(job, (run) =>
@@ -208,6 +213,8 @@ async function utilitiesOf(job, place) {
   const isSeen = (/** @type {number} */ each) =>
     open.entries[each].some(({ findings }) => findings.some(({ kind }) => kind !== "do"));
   if ([...affected(open, [place])].some(isSeen)) return MADE;
+  const doubt = doubtOfPayoffs(job);
+  if (doubt) return doubt;
   return toUtilities(
     open,
     (await readAndCheck(open, async (run) => [await readDecision(run, place)]))[0],
@@ -219,6 +226,8 @@ async function utilitiesOf(job, place) {
  * @returns {Promise<Solution | Refused>}
  */
 async function solve(job) {
+  const doubt = doubtOfPayoffs(job);
+  if (doubt) return doubt;
   const [found] = await readAndCheck(job, async (run) => [await readSolution(run)]);
   const errors = errorsOf(job, found);
   return errors ? { payoffs: found.values, errors, policies: found.described } : UNSURE;
@@ -246,6 +255,8 @@ async function posterior(job, target) {
   if (!variable) return missing(target);
   const { place, copy } = variable;
   if (job.variant.network.nodes[place].isDecision) return utilitiesOf(job, place);
+  const doubt = causalDoubt(job, [place]);
+  if (doubt) return doubt;
   const belief = toBelief(
     job,
     place,

@@ -1,0 +1,129 @@
+"""A frame's columns as the variables of a graph: states where they are few, or else numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bnet.cases import frames
+from bnet.causal.graph import CausalGraph
+from bnet.errors import DataError, QueryError
+from bnet.inference import BLANK
+from bnet.learning.columns import distinct, is_measured, is_plainly_measured, states_of
+from bnet.learning.structure_argument import columns_of_nodes
+from bnet.learning.weights import case_by_case, split_weights
+from bnet.model.names import Names
+from bnet.support import limits, numerals
+from bnet.support.arrays import Array
+from bnet.support.data_frames import Frame
+from bnet.support.text import counted, decimal, printable, quote, shorten
+
+_ROOM = 4  # combinations for each row, past which only those that occur are numbered
+
+
+class Column(NamedTuple):
+    """One variable's value in each row. It has states, numbers, or both, as 0 and 1 are."""
+
+    name: str
+    states: Sequence[str]  # empty for a measurement
+    codes: Array  # each row's state, which is 0 for a measurement, or else BLANK
+    numbers: Array | None
+
+    def take(self, rows: Array) -> Column:
+        numbers = None if self.numbers is None else self.numbers[rows]
+        return self._replace(codes=self.codes[rows], numbers=numbers)
+
+    def describe(self, row: int) -> str:
+        """Return one row's value, such as "Age=old"."""
+        if self.states or self.numbers is None:
+            return printable(shorten(f"{self.name}={self.states[self.codes[row]]}"))
+        return printable(f"{shorten(self.name)}={decimal(self.numbers[row], 4)}")
+
+
+class Data:
+    """The rows of a frame, one for each case. A variable with no column becomes latent."""
+
+    def __init__(
+        self, graph: CausalGraph, data: Frame, weights: Any, ignore: frames.Columns
+    ) -> None:
+        self.graph, model = graph, graph.structure.model
+        frame = frames.without(frames.checked(data), ignore)
+        frame, counts = case_by_case(*split_weights(model, frame, weights))
+        if (counts != 1).any():
+            raise DataError(
+                "the weights must be whole numbers of cases, whose rows would have at most "
+                f"{limits.TABLE_ENTRIES:,} fields"
+            )
+        if not len(frame):
+            raise DataError("the data has no rows")
+        labels = list(frame.columns)
+        unused = [
+            p for p, own in enumerate(labels) if graph.latent & {*model.names.candidates(own)}
+        ]
+        self.frame = frame.iloc[:, [p for p in range(len(labels)) if p not in unused]]
+        hidden = graph.named(graph.latent)
+        self._places = columns_of_nodes(model, list(self.frame.columns), None, hidden)
+        graph.latent |= set(range(len(graph.names))) - self._places.keys()
+        self.column = cache(self._read)
+
+    def with_blanks(self) -> list[int]:
+        """Return the variables that have a blank in some row."""
+        return [v for v, place in self._places.items() if self.frame.iloc[:, place].hasnans]
+
+    def _read(self, variable: int) -> Column:
+        node = self.graph.structure.model.node_of[variable]
+        name = self.graph.names[variable]
+        given = frames.as_printed(self.frame.iloc[:, self._places[variable]].infer_objects())
+        has_states = bool(node.states) and not node.bins
+        if not has_states and (
+            is_plainly_measured(given) or is_measured(given, distinct(given), "auto", False)
+        ):
+            numbers = given.to_numpy(float, na_value=np.nan)
+            if len(endless := np.flatnonzero(np.isinf(numbers))):
+                raise frames.field_error(given, endless[0], "the number is not finite")
+            return Column(name, (), np.where(np.isnan(numbers), BLANK, 0), numbers)
+        which, values = pd.factorize(given)
+        states = node.states if has_states else states_of(name, values.tolist(), False)
+        names, lookup = Names(states), []
+        for code, value in enumerate(values.tolist()):
+            try:
+                is_blank = not str(value).strip()
+                lookup.append(BLANK if is_blank else names.find(value, "state", name))
+            except QueryError as error:
+                raise frames.field_error(given, int((which == code).argmax()), error) from None
+        codes, spelled = np.array([*lookup, BLANK])[which], list(map(numerals.plain, states))
+        by_state = None if None in spelled else np.array([*spelled, np.nan], float)[codes]
+        return Column(name, states, codes, by_state)
+
+    def complete(self, variables: Sequence[int], may_drop: bool) -> list[Column]:
+        """Return some columns, without the rows that have a blank in any of them."""
+        columns = [self.column(variable) for variable in variables]
+        is_blank = np.array([column.codes == BLANK for column in columns])
+        if not is_blank.any():
+            return columns
+        kept = np.flatnonzero(~is_blank.any(axis=0))
+        if may_drop and len(kept):
+            return [column.take(kept) for column in columns]
+        counts = zip(columns, is_blank.sum(axis=1).tolist(), strict=True)
+        where = ", ".join(f"{quote(c.name)} has {counted(n, 'blank')}" for c, n in counts if n)
+        first = frames.quote_row(self.frame.index[int(is_blank.any(axis=0).argmax())])
+        raise DataError(
+            f"{where}, first in row {first}. Leaving such rows out is right only if they are like "
+            'the others. If so, say blanks="drop", or --blanks drop.'
+        )
+
+
+def strata(columns: Collection[Column], length: int) -> tuple[Array, int]:
+    """Number the combinations of some columns' states. Return each row's, and their count."""
+    index, size = np.zeros(length, np.intp), 1
+    for column in columns:
+        index, size = index * len(column.states) + column.codes, size * len(column.states)
+        if size > _ROOM * length:
+            index, found = pd.factorize(index)
+            size = len(found)
+    occurs = np.bincount(index, minlength=size) > 0
+    return (occurs.cumsum() - 1)[index], int(occurs.sum())

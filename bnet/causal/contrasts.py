@@ -1,0 +1,72 @@
+"""Which two values of a cause are compared, and which state of an outcome is counted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from bnet.errors import QueryError
+from bnet.model.names import Names
+from bnet.support import arguments, numerals
+from bnet.support.text import listing, quote
+
+
+def _no_and_yes(states: Sequence[str]) -> tuple[int, int] | None:
+    """Return the positions of no and yes, false and true, or 0 and 1, if those are the states."""
+    names = Names(states)
+    for pair in ((False, True), (0, 1)):
+        no, yes = map(names.candidates, pair)
+        if len(states) == 2 and len(no) == len(yes) == 1:
+            return no[0], yes[0]
+    return None
+
+
+def two_states(name: str, states: Sequence[str], values: Any) -> tuple[int, int] | None:
+    """Return the control and the treated state, or None if the effect is for each unit."""
+    if values is not None:
+        control, treated = (Names(states).find(value, "state", name) for value in _pair(values))
+        if control == treated:
+            raise QueryError(f"values has {quote(states[control])} twice: name two states")
+        return control, treated
+    if (found := _no_and_yes(states)) or None not in map(numerals.plain, states):
+        return found
+    raise QueryError(
+        f"say which two states of {quote(name)} to compare, with values=(control, treated), or "
+        f"--control and --treated. It has {listing(states)}."
+    )
+
+
+def two_numbers(values: Any) -> tuple[float, float] | None:
+    """Return the control and the treated value of a numeric cause, if they are given."""
+    if values is None:
+        return None
+    read = (numerals.readings(each) if isinstance(each, str) else () for each in _pair(values))
+    control, treated = (
+        arguments.finite("each of the values", found[0] if len(found) == 1 else given)
+        for given, found in zip(values, read, strict=True)
+    )
+    if control == treated:
+        raise QueryError(f"values has {control:g} twice: give two numbers")
+    return control, treated
+
+
+def _pair(values: Any) -> Sequence[Any]:
+    if not arguments.is_pair(values):
+        raise QueryError(f"values is a pair, (control, treated), and {quote(values)} is not one")
+    return list(values)
+
+
+def counted_state(name: str, states: Sequence[str], state: object) -> int | None:
+    """Return the state whose probability is the outcome, or None if its mean is."""
+    if state is not None:
+        if not states:
+            raise QueryError(f"{quote(name)} is a measurement: leave out state, for its mean")
+        return Names(states).find(state, "state", name)
+    if found := _no_and_yes(states):
+        return found[1]
+    if None not in map(numerals.plain, states):
+        return None
+    raise QueryError(
+        f"say which state of {quote(name)} is the outcome, with state= or --state. It has "
+        f"{listing(states)}."
+    )

@@ -1,0 +1,83 @@
+"""Tests of whether two columns are independent given some others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.causal.columns import Column, strata
+from bnet.support.arrays import Array
+
+_NEGLIGIBLE = 1e-8  # the share of a term's variance that rounding leaves, if it is fully explained
+
+
+class Statistic(NamedTuple):
+    """A figure that follows a chi-squared distribution if the two are independent."""
+
+    value: float
+    degrees: int  # of freedom. With none, the data cannot test the two.
+
+
+def test(one: Column, other: Column, given: Sequence[Column]) -> Statistic:
+    if all(column.states for column in (one, other, *given)):
+        return _by_counts(one, other, given)
+    return _by_residuals(one, other, given)
+
+
+def _by_counts(one: Column, other: Column, given: Sequence[Column]) -> Statistic:
+    """Return the smaller of Pearson's statistic and the likelihood ratio's, summed over strata.
+
+    The first is too large if a rare pair of states happens to occur, and the second if there are
+    many small strata. A state that does not occur in a stratum adds no degree of freedom.
+    """
+    length = len(one.codes)
+    index, size = strata(given, length)
+    cell_of_row, cells = strata([Column("", [""] * size, index, None), one, other], length)
+    rows = np.empty(cells, np.intp)
+    rows[cell_of_row] = np.arange(length)  # one row of each cell, which stands for them all
+    counts, stratum = np.bincount(cell_of_row), index[rows]
+    totals, margins, kinds = np.bincount(stratum, counts), [], []
+    for column in (one, other):
+        _, which = np.unique(stratum * len(column.states) + column.codes[rows], return_inverse=True)
+        margins.append(np.bincount(which, counts)[which])
+        kinds.append(np.bincount(stratum, counts / margins[-1]).round())
+    ratios = counts * totals[stratum] / (margins[0] * margins[1])  # of observed to expected
+    pearson = (counts * (ratios - 1)) @ (1 - 1 / totals[stratum])
+    value = min(pearson, 2 * counts @ np.log(ratios))
+    return Statistic(max(float(value), 0.0), int((kinds[0] - 1) @ (kinds[1] - 1)))
+
+
+def _by_residuals(one: Column, other: Column, given: Sequence[Column]) -> Statistic:
+    """Test whether what the others leave unexplained in each is correlated (Shah and Peters, 2020).
+
+    A measurement's square is tried too, so that a link shaped like a U is found.
+    """
+    from bnet.causal import regressions  # scikit-learn takes a second to import
+
+    sides = [regressions.linear_terms(column) for column in (one, other)]
+    squares = [
+        side[:, : 0 if c.states else 1] ** 2 for c, side in zip((one, other), sides, strict=True)
+    ]
+    parts = [*sides, *squares]
+    targets = np.hstack(parts)
+    targets = targets - targets.mean(axis=0)
+    left = targets
+    if given:
+        terms = regressions.curved_terms(given)
+        terms -= terms.mean(axis=0)
+        slopes, *_ = np.linalg.lstsq(terms.T @ terms, terms.T @ targets, rcond=1e-10)
+        left = targets - terms @ slopes
+    left = left * (left.var(axis=0) > _NEGLIGIBLE * targets.var(axis=0))
+    a, b, a_squared, b_squared = np.split(left, np.cumsum([p.shape[1] for p in parts[:-1]]), axis=1)
+    pairs = (a, b), (a_squared, b), (a, b_squared)
+    return _against_zero(np.hstack([regressions.products(*pair) for pair in pairs]))
+
+
+def _against_zero(scores: Array) -> Statistic:
+    """Test whether some columns all have a mean of 0. Heavy tails only make this more cautious."""
+    scores = scores / np.linalg.norm(scores, axis=0).clip(1e-300)
+    sums = scores.sum(axis=0)
+    solved, _, rank, _ = np.linalg.lstsq(scores.T @ scores, sums, rcond=1e-10)
+    return Statistic(float(sums @ solved), int(rank))

@@ -1,0 +1,111 @@
+"""Effects from data in which the cause or a confounder is a measurement.
+
+Each estimate uses one model of the cause and one of the outcome. Its bias is the product of their
+errors, so it stays small beside the standard error even though neither model is exact.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bnet.causal.columns import Column
+from bnet.causal.estimates import MOST_UNLIKE, RAREST_CHANCE, Estimate, check_overlap, no_overlap
+from bnet.causal.regressions import CrossFitter, linear_terms, products, splines
+from bnet.errors import QueryError
+from bnet.support.arrays import Array, Generator
+from bnet.support.text import counted, decimal, listing, printable, quote
+
+_FEWEST_ROWS = 25  # in each arm. With fewer, no model can be both fitted and tested.
+_LEAST_VARIATION = 0.01  # the share of a cause's variance that the confounders must leave
+
+
+def doubly_robust(
+    cause: Column, arms: tuple[int, int], outcome: Array, adjusted: Sequence[Column], rng: Generator
+) -> Estimate:
+    """Return the effect of a discrete cause, by augmented inverse probability weighting."""
+    members = [cause.codes == arm for arm in arms]
+    for arm, own in zip(arms, members, strict=True):
+        _check_rows(int(own.sum()), f"with {cause.name}={cause.states[arm]}")
+    fitter = CrossFitter(adjusted, rng)
+    treated = fitter.chances(members[1])
+    control = 1 - treated if (members[0] | members[1]).all() else fitter.chances(members[0])
+    check_overlap(cause, arms, np.column_stack([control, treated]), adjusted)
+    scores = np.zeros(len(outcome))
+    for sign, own, chances in zip((-1, 1), members, (control, treated), strict=True):
+        expected = fitter.means(outcome, own)
+        weights = own / chances.clip(RAREST_CHANCE * own.mean())
+        scores += sign * (expected + weights / weights.mean() * (outcome - expected))
+    return Estimate(scores.mean(), scores.std(ddof=1) / math.sqrt(len(scores)))
+
+
+def partially_linear(
+    cause: Column,
+    values: tuple[float, float] | None,
+    outcome: Array,
+    adjusted: Sequence[Column],
+    rng: Generator,
+) -> Estimate:
+    """Return the effect of a numeric cause, for each unit or between two values.
+
+    What the confounders leave unexplained in the outcome is regressed on what they leave in the
+    cause (Robinson, 1988). The slope may vary with the confounders, and is averaged over the rows.
+    Between two values, the outcome follows a spline in the cause, and not only a line.
+    """
+    dose = cause.numbers
+    assert dose is not None
+    _check_rows(len(dose) // 2, "for each half of the cause's range")
+    terms, contrast = dose[:, None], np.ones(1)
+    if values:
+        terms = np.hstack([terms, splines(dose)[:, 1:]])
+        contrast = np.diff(np.c_[values, splines(dose, np.array(values))[:, 1:]], axis=0)[0]
+    explain = CrossFitter(adjusted, rng).means if adjusted else np.mean
+    left = np.column_stack([each - explain(each) for each in (*terms.T, outcome)])
+    left, target = left[:, :-1], left[:, -1]
+    _check_variation(cause, left[:, 0], values or (), adjusted)
+    modifiers = np.hstack([np.empty((len(dose), 0)), *map(linear_terms, adjusted)])
+    modifiers -= modifiers.mean(axis=0)
+    design = np.hstack([left, products(left[:, :1], modifiers)])
+    scales = np.linalg.norm(design, axis=0).clip(1e-300)
+    inverse = np.linalg.pinv(design / scales) / scales[:, None]
+    slopes, leverage = inverse @ target, np.einsum("ij,ji->i", design, inverse)
+    # Each row's influence on the estimate: through the slopes, and as a row to be averaged over.
+    influence = contrast @ inverse[: len(contrast)] * (target - design @ slopes)
+    influence /= (1 - leverage).clip(0.01)
+    influence += contrast[0] * modifiers @ slopes[len(contrast) :] / len(dose)
+    degrees = max(len(dose) - design.shape[1] - 1, 1)
+    return Estimate(contrast @ slopes[: len(contrast)], float(np.linalg.norm(influence)), degrees)
+
+
+def _check_rows(count: int, which: str) -> None:
+    if count < _FEWEST_ROWS:
+        raise QueryError(
+            f"there are {counted(count, 'row')} {printable(which)}, and a model of the data needs "
+            f"{_FEWEST_ROWS} or more"
+        )
+
+
+def _check_variation(
+    cause: Column, left: Array, values: Sequence[float], adjusted: Sequence[Column]
+) -> None:
+    """Refuse unless the cause varies, and reaches the values, whatever the confounders are."""
+    dose = cause.numbers
+    assert dose is not None
+    if not np.ptp(dose) or left.var() < _LEAST_VARIATION * dose.var():
+        names = listing([column.name for column in adjusted])
+        raise QueryError(
+            f"the cases hardly overlap: {quote(cause.name)} has next to no variation"
+            + (f" that is not due to {names}" if names else "")
+        )
+    for value in values:
+        if not dose.min() <= value <= dose.max():
+            raise QueryError(
+                f"{quote(cause.name)} runs from {decimal(dose.min())} to {decimal(dose.max())} in "
+                f"the data, which cannot show the effect of {decimal(value)}"
+            )
+        needed = value - (dose - left)
+        unlike = (needed < left.min()) | (needed > left.max())
+        if adjusted and unlike.mean() > MOST_UNLIKE:
+            raise no_overlap(f"{cause.name}={decimal(value)}", unlike, adjusted)

@@ -1,0 +1,110 @@
+"""Flexible regressions on some columns, for confounding whose form is not known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.optimize import nnls
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.preprocessing import SplineTransformer
+
+from bnet.causal.columns import Column, strata
+from bnet.errors import TooLarge
+from bnet.support import limits
+from bnet.support.arrays import Array, Generator
+
+_ROWS_PER_TERM = 10  # at the least, for products of columns to be added to the terms
+_MOST_TERMS = 400  # for the same. The work grows with their square.
+_FOLDS, _MANY_ROWS = 5, 20_000  # with more rows than this, two folds lose nothing
+_PENALTIES = np.logspace(-2, 4, 13)
+_TREES = {"max_leaf_nodes": 8, "max_iter": 150, "early_stopping": False}
+
+
+def standardised(numbers: Array) -> Array:
+    return np.asarray(
+        (numbers - numbers.mean(axis=0)) / np.where(np.ptp(numbers, axis=0), numbers.std(axis=0), 1)
+    )
+
+
+def linear_terms(column: Column) -> Array:
+    """Return a measurement in standard units, or else an indicator of each state but the first."""
+    if not column.states and column.numbers is not None:
+        return standardised(column.numbers[:, None])
+    if len(column.codes) * len(column.states) > limits.TABLE_ENTRIES:
+        raise TooLarge(f"a column of {len(column.states):,} states is too wide for so many rows")
+    return np.asarray(column.codes[:, None] == np.unique(column.codes)[1:], float)
+
+
+def splines(numbers: Array, at: Array | None = None) -> Array:
+    """Return cubic splines whose knots are quantiles of some numbers, at those or at others.
+
+    More rows get more knots, so that the bias falls as fast as the standard error does.
+    """
+    knots = np.unique(np.quantile(numbers, np.linspace(0, 1, round(len(numbers) ** 0.25))))
+    knots = knots if len(knots) > 1 else knots + np.arange(2)
+    basis = SplineTransformer(knots=knots[:, None], include_bias=False).fit(numbers[:, None])
+    return np.asarray(basis.transform((numbers if at is None else at)[:, None]))
+
+
+def curved_terms(columns: Sequence[Column]) -> Array:
+    """Return terms whose sums can follow curves and interactions, as far as the rows allow."""
+    length, lines = len(columns[0].codes), list(map(linear_terms, columns))
+    curves = [splines(c.numbers) for c in columns if not c.states and c.numbers is not None]
+    terms = np.hstack([*lines, *curves])
+    room = min(length // _ROWS_PER_TERM, _MOST_TERMS)
+    if terms.shape[1] + sum(a.shape[1] * b.shape[1] for a, b in combinations(lines, 2)) <= room:
+        terms = np.hstack([terms, *(products(a, b) for a, b in combinations(lines, 2))])
+    discrete = [column for column in columns if column.states]
+    index, size = strata(discrete, length)
+    if len(discrete) > 2 and terms.shape[1] + size <= room:
+        terms = np.hstack([terms, index[:, None] == np.arange(1, size)])
+    return terms
+
+
+def products(one: Array, other: Array) -> Array:
+    """Return each term of one set times each of another."""
+    return np.asarray((one[:, :, None] * other[:, None]).reshape(len(one), -1))
+
+
+class CrossFitter:
+    """Predicts each row from models that were fitted to other rows (Chernozhukov et al., 2018).
+
+    A line, splines and boosted trees are each tried. Their predictions are blended by the weights
+    that fit best, so that a simple relation costs no more than it should.
+    """
+
+    def __init__(self, columns: Sequence[Column], rng: Generator) -> None:
+        lines = np.hstack(list(map(linear_terms, columns)))
+        self._terms = [lines, curved_terms(columns), lines]
+        folds = _FOLDS if len(lines) <= _MANY_ROWS else 2
+        self._folds = rng.permutation(len(lines)) % folds
+
+    def means(self, target: Array, among: Array | None = None) -> Array:
+        """Return the expected target in every row, as it is `among` some of them."""
+        among = np.ones(len(target), bool) if among is None else among
+        centre, ridge = target[among].mean(), RidgeCV(_PENALTIES)
+        models = [ridge, ridge, HistGradientBoostingRegressor(random_state=0, **_TREES)]
+        return self._blend(models, target - centre, among) + float(centre)
+
+    def chances(self, event: Array) -> Array:
+        """Return the probability of an event in every row."""
+        logistic = LogisticRegression(solver="newton-cholesky")
+        models = [logistic, logistic, HistGradientBoostingClassifier(random_state=0, **_TREES)]
+        return self._blend(models, event.astype(float), np.ones(len(event), bool))
+
+    def _blend(self, models: Sequence[Any], target: Array, among: Array) -> Array:
+        found = np.empty((len(target), len(models)))
+        for fold in np.unique(self._folds):
+            held, used = self._folds == fold, among & (self._folds != fold)
+            for place, (model, terms) in enumerate(zip(models, self._terms, strict=True)):
+                model.fit(terms[used], target[used])
+                if hasattr(model, "predict_proba"):
+                    found[held, place] = model.predict_proba(terms[held])[:, 1]
+                else:
+                    found[held, place] = model.predict(terms[held])
+        weights, _ = nnls(found[among], target[among])
+        return np.asarray(found @ weights / weights.sum() if weights.any() else found[:, 0])
