@@ -56,21 +56,15 @@ def _by_residuals(one: Column, other: Column, given: Sequence[Column]) -> Statis
     """
     from bnet.causal import regressions  # scikit-learn takes a second to import
 
-    sides = [regressions.linear_terms(column) for column in (one, other)]
-    squares = [
-        side[:, : 0 if c.states else 1] ** 2 for c, side in zip((one, other), sides, strict=True)
-    ]
-    parts = [*sides, *squares]
-    targets = np.hstack(parts)
-    targets = targets - targets.mean(axis=0)
-    left = targets
-    if given:
-        terms = regressions.curved_terms(given)
-        terms -= terms.mean(axis=0)
-        slopes, *_ = np.linalg.lstsq(terms.T @ terms, terms.T @ targets, rcond=1e-10)
-        left = targets - terms @ slopes
-    left = left * (left.var(axis=0) > _NEGLIGIBLE * targets.var(axis=0))
-    a, b, a_squared, b_squared = np.split(left, np.cumsum([p.shape[1] for p in parts[:-1]]), axis=1)
+    explained = regressions.LeastSquares(given)
+
+    def left_of(targets: Array) -> Array:
+        left = explained.residuals(targets)
+        return np.asarray(left * (left.var(axis=0) > _NEGLIGIBLE * targets.var(axis=0)))
+
+    a, b = (left_of(regressions.linear_terms(column)) for column in (one, other))
+    a_squared = a[:, :0] if one.states else left_of(a**2)
+    b_squared = b[:, :0] if other.states else left_of(b**2)
     pairs = (a, b), (a_squared, b), (a, b_squared)
     return _against_zero(np.hstack([regressions.products(*pair) for pair in pairs]))
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from bnet.causal.columns import Column
 from bnet.causal.estimates import MOST_UNLIKE, RAREST_CHANCE, Estimate, check_overlap, no_overlap
-from bnet.causal.regressions import CrossFitter, linear_terms, products, splines
+from bnet.causal.regressions import CrossFitter, LeastSquares, linear_terms, splines
 from bnet.errors import QueryError
 from bnet.support.arrays import Array, Generator
 from bnet.support.text import counted, decimal, listing, printable, quote
@@ -33,9 +33,13 @@ def doubly_robust(
     treated = fitter.chances(members[1])
     control = 1 - treated if (members[0] | members[1]).all() else fitter.chances(members[0])
     check_overlap(cause, arms, np.column_stack([control, treated]), adjusted)
+    # Most of what the confounders do is alike in both arms, and is best learned from all the rows.
+    surprise = members[1] - treated
+    rough = surprise @ LeastSquares(adjusted).residuals(outcome) / (surprise @ surprise)
+    shared = fitter.means(outcome - rough * members[1], members[0] | members[1])
     scores = np.zeros(len(outcome))
     for sign, own, chances in zip((-1, 1), members, (control, treated), strict=True):
-        expected = fitter.means(outcome, own)
+        expected = shared + fitter.means(outcome - shared, own)
         weights = own / chances.clip(RAREST_CHANCE * own.mean())
         scores += sign * (expected + weights / weights.mean() * (outcome - expected))
     return Estimate(scores.mean(), scores.std(ddof=1) / math.sqrt(len(scores)))
@@ -57,26 +61,29 @@ def partially_linear(
     dose = cause.numbers
     assert dose is not None
     _check_rows(len(dose) // 2, "for each half of the cause's range")
-    terms, contrast = dose[:, None], np.ones(1)
+    modifiers = np.hstack([np.empty((len(dose), 0)), *map(linear_terms, adjusted)])
+    modifiers -= modifiers.mean(axis=0)
+    terms, contrast = dose[:, None] - dose.mean(), np.ones(1)
+    tilts = terms * modifiers
     if values:
         terms = np.hstack([terms, splines(dose)[:, 1:]])
         contrast = np.diff(np.c_[values, splines(dose, np.array(values))[:, 1:]], axis=0)[0]
-    explain = CrossFitter(adjusted, rng).means if adjusted else np.mean
-    left = np.column_stack([each - explain(each) for each in (*terms.T, outcome)])
-    left, target = left[:, :-1], left[:, -1]
+    terms = np.hstack([terms, tilts])
+    left = LeastSquares(adjusted).residuals(terms)
     _check_variation(cause, left[:, 0], values or (), adjusted)
-    modifiers = np.hstack([np.empty((len(dose), 0)), *map(linear_terms, adjusted)])
-    modifiers -= modifiers.mean(axis=0)
-    design = np.hstack([left, products(left[:, :1], modifiers)])
-    scales = np.linalg.norm(design, axis=0).clip(1e-300)
-    inverse = np.linalg.pinv(design / scales) / scales[:, None]
-    slopes, leverage = inverse @ target, np.einsum("ij,ji->i", design, inverse)
-    # Each row's influence on the estimate: through the slopes, and as a row to be averaged over.
-    influence = contrast @ inverse[: len(contrast)] * (target - design @ slopes)
-    influence /= (1 - leverage).clip(0.01)
-    influence += contrast[0] * modifiers @ slopes[len(contrast) :] / len(dose)
-    degrees = max(len(dose) - design.shape[1] - 1, 1)
-    return Estimate(contrast @ slopes[: len(contrast)], float(np.linalg.norm(influence)), degrees)
+
+    # Least squares gives a first estimate, and the weight that each row has in it.
+    scales = np.linalg.norm(left, axis=0).clip(1e-300)
+    inverse = np.linalg.pinv((left / scales).T @ (left / scales), 1e-10) / np.outer(scales, scales)
+    slopes = inverse @ (left.T @ outcome)
+    weights, errors = terms @ (contrast @ inverse[: len(contrast)]), outcome - terms @ slopes
+    # Whatever the confounders explain of those weights and of the errors is then taken out.
+    explain = CrossFitter(adjusted, rng).means if adjusted else np.mean
+    corrections = (weights - explain(weights)) * (errors - explain(errors))
+    estimate = contrast @ slopes[: len(contrast)] + corrections.sum()
+    influence = corrections + contrast[0] * modifiers @ slopes[len(contrast) :] / len(dose)
+    degrees = max(len(dose) - terms.shape[1] - 1, 1)
+    return Estimate(estimate, len(dose) * influence.std() / math.sqrt(degrees), degrees)
 
 
 def _check_rows(count: int, which: str) -> None:

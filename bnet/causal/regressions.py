@@ -21,7 +21,8 @@ _ROWS_PER_TERM = 10  # at the least, for products of columns to be added to the 
 _MOST_TERMS = 400  # for the same. The work grows with their square.
 _FOLDS, _MANY_ROWS = 5, 20_000  # with more rows than this, two folds lose nothing
 _PENALTIES = np.logspace(-2, 4, 13)
-_TREES = {"max_leaf_nodes": 8, "max_iter": 150, "early_stopping": False}
+_TREES = {"max_leaf_nodes": 4, "max_iter": 120, "early_stopping": False, "random_state": 0}
+_MOST_PAIRED = 8  # measurements, for the trees to be given the combinations of each two
 
 
 def standardised(numbers: Array) -> Array:
@@ -70,6 +71,21 @@ def products(one: Array, other: Array) -> Array:
     return np.asarray((one[:, :, None] * other[:, None]).reshape(len(one), -1))
 
 
+class LeastSquares:
+    """Regressions on the curved terms of some columns, of which there may be none."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        terms = curved_terms(columns) if columns else np.zeros((1, 0))
+        self._terms = terms - terms.mean(axis=0)
+        self._inverse = np.linalg.pinv(self._terms.T @ self._terms, 1e-10, hermitian=True)
+
+    def residuals(self, targets: Array) -> Array:
+        targets = targets - targets.mean(axis=0)
+        if not self._terms.size:
+            return targets
+        return np.asarray(targets - self._terms @ (self._inverse @ (self._terms.T @ targets)))
+
+
 class CrossFitter:
     """Predicts each row from models that were fitted to other rows (Chernozhukov et al., 2018).
 
@@ -79,7 +95,11 @@ class CrossFitter:
 
     def __init__(self, columns: Sequence[Column], rng: Generator) -> None:
         lines = np.hstack(list(map(linear_terms, columns)))
-        self._terms = [lines, curved_terms(columns), lines]
+        # A tree splits on one term at a time, so it is slow to find a slanting or curved boundary.
+        measured = [linear_terms(column) for column in columns if not column.states]
+        pairs = combinations(measured if len(measured) <= _MOST_PAIRED else [], 2)
+        paired = [each for a, b in pairs for each in (a + b, a - b, a * b)]
+        self._terms = [lines, curved_terms(columns), np.hstack([lines, *paired])]
         folds = _FOLDS if len(lines) <= _MANY_ROWS else 2
         self._folds = rng.permutation(len(lines)) % folds
 
@@ -87,24 +107,29 @@ class CrossFitter:
         """Return the expected target in every row, as it is `among` some of them."""
         among = np.ones(len(target), bool) if among is None else among
         centre, ridge = target[among].mean(), RidgeCV(_PENALTIES)
-        models = [ridge, ridge, HistGradientBoostingRegressor(random_state=0, **_TREES)]
+        models = [ridge, ridge, HistGradientBoostingRegressor(**_TREES)]
         return self._blend(models, target - centre, among) + float(centre)
 
     def chances(self, event: Array) -> Array:
         """Return the probability of an event in every row."""
         logistic = LogisticRegression(solver="newton-cholesky")
-        models = [logistic, logistic, HistGradientBoostingClassifier(random_state=0, **_TREES)]
+        models = [logistic, logistic, HistGradientBoostingClassifier(**_TREES)]
         return self._blend(models, event.astype(float), np.ones(len(event), bool))
 
     def _blend(self, models: Sequence[Any], target: Array, among: Array) -> Array:
         found = np.empty((len(target), len(models)))
         for fold in np.unique(self._folds):
             held, used = self._folds == fold, among & (self._folds != fold)
-            for place, (model, terms) in enumerate(zip(models, self._terms, strict=True)):
-                model.fit(terms[used], target[used])
-                if hasattr(model, "predict_proba"):
-                    found[held, place] = model.predict_proba(terms[held])[:, 1]
-                else:
-                    found[held, place] = model.predict(terms[held])
+            (line, curve, trees), (lines, curves, splits) = models, self._terms
+            by_line = _predictions(line.fit(lines[used], target[used]), lines)
+            splits = np.column_stack([splits, by_line])
+            found[held, 0] = by_line[held]
+            found[held, 1] = _predictions(curve.fit(curves[used], target[used]), curves[held])
+            found[held, 2] = _predictions(trees.fit(splits[used], target[used]), splits[held])
         weights, _ = nnls(found[among], target[among])
         return np.asarray(found @ weights / weights.sum() if weights.any() else found[:, 0])
+
+
+def _predictions(model: Any, terms: Array) -> Array:
+    is_classifier = hasattr(model, "predict_proba")
+    return np.asarray(model.predict_proba(terms)[:, 1] if is_classifier else model.predict(terms))
