@@ -70,6 +70,12 @@ def linear(rng: Generator, count: int) -> pd.DataFrame:
     return pd.DataFrame({"Z": z, "X": coin(rng, expit(1.5 * z)), "Y": coin(rng, expit(1.5 * z))})
 
 
+def poor_overlap(rng: Generator, count: int) -> pd.DataFrame:
+    z = rng.normal(size=count)
+    x = coin(rng, expit(2 * z))
+    return pd.DataFrame({"Z": z, "X": x, "Y": x * (1 + z) + z**2 + rng.normal(size=count)})
+
+
 def curved(rng: Generator, count: int) -> pd.DataFrame:
     a, b = rng.uniform(-2, 2, (2, count))
     x = coin(rng, expit(np.sin(2 * a) + 0.6 * b**2 - 0.8))
@@ -115,6 +121,7 @@ TRIALS = [
     Trial("A front door", front_door, 1.0, links=links_of("UX UY XM MY")),
     Trial("The napkin graph", napkin, 0.3, links=links_of("UW UX VW VY WZ ZX XY")),
     Trial("One normal confounder, and no effect", linear, 0.0),
+    Trial("Overlap that is nearly too poor", poor_overlap, 1.0),
     Trial("A sine and a square", curved, 1.0),
     Trial("A step and an interaction, of four confounders", steps_and_products, 0.5),
     Trial("Skewed income, and few treated", skewed, 2.0),
@@ -138,7 +145,14 @@ def coverage(trial: Trial, count: int, seeds: range) -> list[str]:
     covered = np.mean((lower <= trial.truth) & (trial.truth <= upper))
     bias = np.mean(estimates - trial.truth) / np.mean((upper - lower) / 2)
     refused = len(seeds) - len(found)
-    return [trial.name, f"{count:,}", found[0].method, f"{covered:.1%}", str(refused), f"{bias:.2f}"]
+    return [
+        trial.name,
+        f"{count:,}",
+        found[0].method,
+        f"{covered:.1%}",
+        str(refused),
+        f"{bias:.2f}",
+    ]
 
 
 def coverage_rows() -> Iterator[list[str]]:

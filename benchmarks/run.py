@@ -17,6 +17,8 @@ from pathlib import Path
 
 import bayesian
 import case_files
+import causal_honesty
+import cause_and_effect
 import chains
 import classifiers
 import commands
@@ -149,6 +151,9 @@ SECTIONS: dict[str, Callable[[], str]] = {
     "wide": lambda: jobs_section(learning.JOBS),
     "classifiers": lambda: table(classifiers.HEADER, classifiers.rows()),
     "intervals": lambda: table(intervals.HEADER, intervals.rows()),
+    "causal": lambda: races_section(cause_and_effect.RACES),
+    "coverage": lambda: table(causal_honesty.COVERAGE_HEADER, causal_honesty.coverage_rows()),
+    "alarms": lambda: table(causal_honesty.ALARM_HEADER, causal_honesty.alarm_rows()),
     "decisions": lambda: table(decisions.HEADER, decisions.rows()),
     "chains": lambda: races_section(chains.RACES),
     "cases": lambda: races_section(case_files.RACES),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from bnet.errors import DataError, QueryError
 from bnet.inference import BLANK
 from bnet.learning.columns import distinct, is_measured, is_plainly_measured, states_of
 from bnet.learning.structure_argument import columns_of_nodes
-from bnet.learning.weights import case_by_case, split_weights
+from bnet.learning.weights import case_by_case, split_weights, weights_column
 from bnet.model.names import Names
 from bnet.support import limits, numerals
 from bnet.support.arrays import Array
@@ -52,41 +52,40 @@ class Data:
     ) -> None:
         self.graph, model = graph, graph.structure.model
         frame = frames.without(frames.checked(data), ignore)
-        frame, counts = case_by_case(*split_weights(model, frame, weights))
-        if (counts != 1).any():
-            raise DataError(
-                "the weights must be whole numbers of cases, whose rows would have at most "
-                f"{limits.TABLE_ENTRIES:,} fields"
-            )
+        if weights_column(model, frame.columns, weights) is not None or weights is not None:
+            frame, counts = case_by_case(*split_weights(model, frame, weights))
+            if (counts != 1).any():
+                raise DataError(
+                    "the weights must be whole numbers of cases, whose rows would have at most "
+                    f"{limits.TABLE_ENTRIES:,} fields"
+                )
         if not len(frame):
             raise DataError("the data has no rows")
-        labels = list(frame.columns)
-        unused = [
-            p for p, own in enumerate(labels) if graph.latent & {*model.names.candidates(own)}
-        ]
-        self.frame = frame.iloc[:, [p for p in range(len(labels)) if p not in unused]]
-        hidden = graph.named(graph.latent)
+        unused = [own for own in frame.columns if graph.latent & {*model.names.candidates(own)}]
+        self.frame, hidden = frames.without(frame, unused), graph.named(graph.latent)
         self._places = columns_of_nodes(model, list(self.frame.columns), None, hidden)
         graph.latent |= set(range(len(graph.names))) - self._places.keys()
         self.column = cache(self._read)
 
-    def with_blanks(self) -> list[int]:
-        """Return the variables that have a blank in some row."""
-        return [v for v, place in self._places.items() if self.frame.iloc[:, place].hasnans]
+    def with_blanks(self, variables: Iterable[int]) -> list[int]:
+        """Return those of some variables that have a column, and a blank in it."""
+        measured = (v for v in variables if v in self._places)
+        return [v for v in measured if self.frame.iloc[:, self._places[v]].hasnans]
 
     def _read(self, variable: int) -> Column:
         node = self.graph.structure.model.node_of[variable]
         name = self.graph.names[variable]
         given = frames.as_printed(self.frame.iloc[:, self._places[variable]].infer_objects())
         has_states = bool(node.states) and not node.bins
-        if not has_states and (
-            is_plainly_measured(given) or is_measured(given, distinct(given), "auto", False)
-        ):
+        if not has_states and _is_measurement(given):
             numbers = given.to_numpy(float, na_value=np.nan)
             if len(endless := np.flatnonzero(np.isinf(numbers))):
                 raise frames.field_error(given, endless[0], "the number is not finite")
             return Column(name, (), np.where(np.isnan(numbers), BLANK, 0), numbers)
-        which, values = pd.factorize(given)
+        if isinstance(categories := given.array, pd.Categorical):
+            which, values = categories.codes, categories.categories
+        else:
+            which, values = pd.factorize(given)
         states = node.states if has_states else states_of(name, values.tolist(), False)
         names, lookup = Names(states), []
         for code, value in enumerate(values.tolist()):
@@ -95,16 +94,17 @@ class Data:
                 lookup.append(BLANK if is_blank else names.find(value, "state", name))
             except QueryError as error:
                 raise frames.field_error(given, int((which == code).argmax()), error) from None
-        codes, spelled = np.array([*lookup, BLANK])[which], list(map(numerals.plain, states))
+        codes = np.array([*lookup, BLANK]).take(which)  # a missing value's -1 picks the BLANK
+        spelled = list(map(numerals.plain, states))
         by_state = None if None in spelled else np.array([*spelled, np.nan], float)[codes]
         return Column(name, states, codes, by_state)
 
     def complete(self, variables: Sequence[int], may_drop: bool) -> list[Column]:
         """Return some columns, without the rows that have a blank in any of them."""
         columns = [self.column(variable) for variable in variables]
-        is_blank = np.array([column.codes == BLANK for column in columns])
-        if not is_blank.any():
+        if all(column.codes.min() != BLANK for column in columns):
             return columns
+        is_blank = np.array([column.codes == BLANK for column in columns])
         kept = np.flatnonzero(~is_blank.any(axis=0))
         if may_drop and len(kept):
             return [column.take(kept) for column in columns]
@@ -117,13 +117,21 @@ class Data:
         )
 
 
+def _is_measurement(column: pd.Series[Any]) -> bool:
+    if not pd.api.types.is_any_real_numeric_dtype(column):
+        return False
+    return is_plainly_measured(column) or is_measured(column, distinct(column), "auto", False)
+
+
 def strata(columns: Collection[Column], length: int) -> tuple[Array, int]:
     """Number the combinations of some columns' states. Return each row's, and their count."""
     index, size = np.zeros(length, np.intp), 1
     for column in columns:
-        index, size = index * len(column.states) + column.codes, size * len(column.states)
+        index *= len(column.states)
+        index += column.codes
+        size *= len(column.states)
         if size > _ROOM * length:
             index, found = pd.factorize(index)
             size = len(found)
     occurs = np.bincount(index, minlength=size) > 0
-    return (occurs.cumsum() - 1)[index], int(occurs.sum())
+    return index if occurs.all() else (occurs.cumsum() - 1).take(index), int(occurs.sum())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.causal.columns import Column, strata
-from bnet.causal.estimates import Estimate, check_overlap
+from bnet.causal.estimates import MOST_UNLIKE, RAREST_CHANCE, Estimate, no_overlap
 from bnet.errors import QueryError, TooLarge
 from bnet.model.causal.identification import LatentGraph, Step
 from bnet.model.tables import flat_index
@@ -34,12 +34,16 @@ class Cells(NamedTuple):
     def of(index: Array, outcome: Array, size: int) -> Cells:
         rows = np.bincount(index, minlength=size)
         means = np.bincount(index, outcome, size) / rows.clip(1)
-        squares = np.bincount(index, (outcome - means[index]) ** 2, size)
+        is_event = ((outcome == 0) | (outcome == 1)).all()
+        if is_event:
+            squares = rows * means * (1 - means)
+        else:
+            squares = np.bincount(index, (outcome - means[index]) ** 2, size)
         # A group of a few rows says little of its spread, so it gets one more row that has the
         # spread of all. An event also gets one more case in each arm, as a rare one may not show.
         filled = np.count_nonzero(rows)
         usual = squares.sum() / (len(index) - filled) if len(index) > filled else outcome.var()
-        usual += 2 / filled * ((outcome == 0) | (outcome == 1)).all()
+        usual += 2 / filled if is_event else 0
         return Cells(rows, means, (squares + usual) / rows.clip(1) ** 2)
 
 
@@ -50,7 +54,7 @@ def stratified(
     index, size = strata(adjusted, len(outcome))
     every = Cells.of(index * len(cause.states) + cause.codes, outcome, size * len(cause.states))
     rows, means, variances = (part.reshape(size, -1)[:, arms] for part in every)
-    totals = np.bincount(index)
+    totals = every.rows.reshape(size, -1).sum(axis=1)
     if len(empty := np.argwhere(rows == 0)):
         shown = [
             f"{cause.name}={cause.states[arms[arm]]} where "
@@ -63,8 +67,10 @@ def stratified(
             "nothing to be compared with. Leave those out, join rare states, or let a model "
             "bridge small gaps (smooth=True, or --smooth)."
         )
-    check_overlap(cause, arms, (rows / totals[:, None])[index], adjusted)
     shares, differences = totals / len(index), means[:, 1] - means[:, 0]
+    for arm, own in zip(arms, rows.T, strict=True):
+        if shares[unlike := own < RAREST_CHANCE * own.sum() * shares].sum() > MOST_UNLIKE:
+            raise no_overlap(f"{cause.name}={cause.states[arm]}", unlike[index], adjusted)
     estimate, parts = shares @ differences, shares[:, None] ** 2 * variances
     variance = parts.sum() + shares @ (differences - estimate) ** 2 / len(index)
     # Welch's degrees of freedom, which widen the interval where few rows bear most of it.

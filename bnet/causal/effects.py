@@ -166,7 +166,7 @@ def effect(
         question = f"The effect on {paths.names([paths.outcome])} of {paths.names([paths.cause])}"
         return Effect(0.0, 0.0, 0.0, "graph", set(), level, question, paths.no_effect)
     adjusted = _adjustment_set(paths, rows, adjust)
-    formula = paths.formula_graph(rows.with_blanks()) if adjusted is None else None
+    formula = paths.formula_graph(rows.with_blanks(paths.ancestors)) if adjusted is None else None
     if adjusted is None and formula is None:
         raise QueryError(f"the {paths.not_identified}")
     others = causal.parents_first(paths.others(formula) if formula else adjusted or ())
@@ -209,8 +209,8 @@ def _adjustment_set(paths: Paths, rows: Data, given: VariableNames | None) -> se
     """Return the user's set if it will do, or else the best one, which has no blanks if it can."""
     if given is None:
         best = paths.best_set()
-        if best and not best.isdisjoint(gappy := rows.with_blanks()):
-            return paths.best_set(gappy) or best
+        if best and rows.with_blanks(best):
+            return paths.best_set(rows.with_blanks(paths.ancestors)) or best
         return best
     adjusted = set(map(paths.graph.find, arguments.as_several(given)))
     if latent := paths.graph.named(adjusted & paths.graph.latent):

@@ -16,7 +16,7 @@ from bnet.support.text import decimal, percent, printable, quote, shorten
 
 # A row is unlike the treated, or the controls, if its chance to be one is under this share of the
 # usual chance. With more such rows than the second figure, models and not data give the answer.
-RAREST_CHANCE, MOST_UNLIKE = 0.02, 0.02
+RAREST_CHANCE, MOST_UNLIKE = 0.02, 0.05
 _SHOWN = 4  # columns by which a refusal describes such rows
 
 
@@ -28,16 +28,6 @@ class Estimate(NamedTuple):
     def interval(self, level: float) -> tuple[float, float]:
         half = self.error * special.stdtrit(self.degrees, (1 + level) / 2)
         return float(self.value - half), float(self.value + half)
-
-
-def check_overlap(
-    cause: Column, arms: tuple[int, int], chances: Array, adjusted: Sequence[Column]
-) -> None:
-    """Refuse if many rows had next to no chance of one arm. `chances` has a column for each."""
-    for arm, own in zip(arms, chances.T, strict=True):
-        unlike = own < RAREST_CHANCE * np.mean(cause.codes == arm)
-        if unlike.mean() > MOST_UNLIKE:
-            raise no_overlap(f"{cause.name}={cause.states[arm]}", unlike, adjusted)
 
 
 def no_overlap(value: str, unlike: Array, adjusted: Sequence[Column]) -> QueryError:

@@ -7,18 +7,19 @@ errors, so it stays small beside the standard error even though neither model is
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from bnet.causal.columns import Column
-from bnet.causal.estimates import MOST_UNLIKE, RAREST_CHANCE, Estimate, check_overlap, no_overlap
+from bnet.causal.estimates import MOST_UNLIKE, RAREST_CHANCE, Estimate, no_overlap
 from bnet.causal.regressions import CrossFitter, LeastSquares, linear_terms, splines
 from bnet.errors import QueryError
 from bnet.support.arrays import Array, Generator
 from bnet.support.text import counted, decimal, listing, printable, quote
 
 _FEWEST_ROWS = 25  # in each arm. With fewer, no model can be both fitted and tested.
+_EXPECTED = 25  # rows of an arm that a stretch would usually have, for their lack to be no accident
 _LEAST_VARIATION = 0.01  # the share of a cause's variance that the confounders must leave
 
 
@@ -32,7 +33,10 @@ def doubly_robust(
     fitter = CrossFitter(adjusted, rng)
     treated = fitter.chances(members[1])
     control = 1 - treated if (members[0] | members[1]).all() else fitter.chances(members[0])
-    check_overlap(cause, arms, np.column_stack([control, treated]), adjusted)
+    for arm, own, chances in zip(arms, members, (control, treated), strict=True):
+        for unlike in _unlike(own, chances, adjusted):
+            if unlike.mean() > MOST_UNLIKE:
+                raise no_overlap(f"{cause.name}={cause.states[arm]}", unlike, adjusted)
     # Most of what the confounders do is alike in both arms, and is best learned from all the rows.
     surprise = members[1] - treated
     rough = surprise @ LeastSquares(adjusted).residuals(outcome) / (surprise @ surprise)
@@ -84,6 +88,21 @@ def partially_linear(
     influence = corrections + contrast[0] * modifiers @ slopes[len(contrast) :] / len(dose)
     degrees = max(len(dose) - terms.shape[1] - 1, 1)
     return Estimate(estimate, len(dose) * influence.std() / math.sqrt(degrees), degrees)
+
+
+def _unlike(members: Array, chances: Array, adjusted: Sequence[Column]) -> Iterator[Array]:
+    """Yield sets of rows that had next to no chance of being in an arm.
+
+    A model blurs a sharp edge, such as an age limit. So the widest stretch of each measurement that
+    has no row of the arm is one such set, unless it is too small to be more than an accident.
+    """
+    for scale in [*(column.numbers for column in adjusted if column.numbers is not None), chances]:
+        seen = np.unique(scale[members])
+        stretch = np.where(np.isin(scale, seen), -1, np.searchsorted(seen, scale))
+        widest = stretch == np.bincount(stretch[stretch >= 0], minlength=1).argmax()
+        if widest.sum() * members.mean() >= _EXPECTED:
+            yield widest
+    yield chances < RAREST_CHANCE * members.mean()
 
 
 def _check_rows(count: int, which: str) -> None:

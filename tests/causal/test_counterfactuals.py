@@ -83,7 +83,9 @@ def test_rare_states_keep_their_digits_in_the_linear_program():
     rows = {"yes": {"a": "3e-12", "b": 0.5}, "no": {"a": "1e-12", "b": 0.5}}
     nodes = {"X": {"table": {"yes": 0.5, "no": 0.5}}}
     nodes["Y"] = {"states": ["a", "b", "c"], "parents": ["X"], "table": rows}
-    found = counterfactual(bnet.from_dict({"nodes": nodes}), "Y", {"X": True, "Y": "a"}, had={"X": False})
+    found = counterfactual(
+        bnet.from_dict({"nodes": nodes}), "Y", {"X": True, "Y": "a"}, had={"X": False}
+    )
     assert found.loc["a"].tolist() == pytest.approx([0, 1 / 3])
 
 

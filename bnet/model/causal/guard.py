@@ -115,7 +115,8 @@ def _hidden_cause(model: Model, causes: Set[int], outcomes: Set[int], given: Set
     shown = (outcomes - latent) | children.keys()
     if LatentGraph(graph.with_parents(children), latent).identifies(causes - latent, shown, given):
         return ""
-    why = LatentGraph(graph, latent).why_not(causes & involved, outcomes | given, model.variables)
+    ends = (outcomes | given) - latent or outcomes
+    why = LatentGraph(graph, latent).why_not(causes & involved, ends, model.variables)
     names = listing([model.variables[cause] for cause in sorted(causes & involved)])
     return (
         f"the effect of setting {names} is not identified by the data that the network was fitted "
