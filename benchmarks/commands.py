@@ -17,7 +17,7 @@ import bnet
 
 LIMIT = 3  # seconds, in which every command must answer or refuse
 PATIENCE = 6  # seconds, after which a command is stopped
-FORMATS = ("yaml", "json", "bif", "xdsl", "net", "xmlbif", "uai", "dot", "mmd")
+FORMATS = ("yaml", "json", "bif", "xdsl", "net", "xmlbif", "uai", "dot", "mmd", "dagitty")
 EXAMPLES = sorted(path.stem for path in (ROOT / "networks").glob("*.yaml"))
 
 
@@ -34,6 +34,11 @@ def commands(name: str) -> Iterator[list[str]]:
 
     yield from (["examples", name], ["check", name], ["run", name], ["compare", name, target])
     yield ["check", name, "--against", "pgmpy"]
+    yield ["adjust", name, target, last]
+    compared = ["--control", state, "--treated", net.states(target)[-1]]
+    effect = ["effect", name, target, last, *compared, "--state", net.states(last)[-1]]
+    yield effect
+    yield ["counterfactual", name, last, *seen, "--had", f"{target}={state}"]
     yield from (["convert", name, f"out.{suffix}", "--rename"] for suffix in FORMATS)
 
     questions = [["query"], ["query", target], ["mpe"], ["plan"], ["sample"]]
@@ -57,6 +62,7 @@ def commands(name: str) -> Iterator[list[str]]:
     yield ["sample", name, "-n", "1000", "--seed", "0", "-o", cases]
     yield from ([command, name, cases, target] for command in ("predict", "evaluate"))
     yield from (["learn", cases], ["link-strength", cases], ["fit", name, cases, "-o", fitted])
+    yield from (["check-graph", name, cases], [*effect, "--data", cases])
     yield from (["update", fitted, cases], ["uncertainty", fitted, target, *seen])
 
 

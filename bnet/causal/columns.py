@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ from bnet.support.arrays import Array
 from bnet.support.data_frames import Frame
 from bnet.support.text import counted, decimal, printable, quote, shorten
 
+_MOST_TABULATED = 5000  # rows, in a frame that is searched for being a table of counts
 _ROOM = 4  # combinations for each row, past which only those that occur are numbered
 
 
@@ -66,6 +68,23 @@ class Data:
         self._places = columns_of_nodes(model, list(self.frame.columns), None, hidden)
         graph.latent |= set(range(len(graph.names))) - self._places.keys()
         self.column = cache(self._read)
+        if weights is None:
+            self._check_not_counts()
+
+    def _check_not_counts(self) -> None:
+        """Refuse a table that lists each combination once, beside a column that may count them."""
+        frame, places = self.frame, list(self._places.values())
+        if len(frame) > _MOST_TABULATED or len(places) == frame.shape[1]:
+            return
+        used = frame.iloc[:, places].astype(str)
+        if used.duplicated().any() or math.prod(used.nunique().tolist()) > 2 * len(frame):
+            return
+        for place, (label, column) in enumerate(frame.items()):
+            if place not in places and (pd.to_numeric(column, errors="coerce") % 1 == 0).all():
+                raise DataError(
+                    f"each combination has one row, so {quote(label)} looks like its number of "
+                    "cases: give it as the weights (weights=, or --weights), or ignore it"
+                )
 
     def with_blanks(self, variables: Iterable[int]) -> list[int]:
         """Return those of some variables that have a column, and a blank in it."""

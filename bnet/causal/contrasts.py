@@ -24,7 +24,11 @@ def _no_and_yes(states: Sequence[str]) -> tuple[int, int] | None:
 def two_states(name: str, states: Sequence[str], values: Any) -> tuple[int, int] | None:
     """Return the control and the treated state, or None if the effect is for each unit."""
     if values is not None:
-        control, treated = (Names(states).find(value, "state", name) for value in _pair(values))
+        control, treated = _pair(values)
+        if len(states) == 2 and (control is None) != (treated is None):  # it is the other state
+            named = Names(states).find(treated if control is None else control, "state", name)
+            return (1 - named, named) if control is None else (named, 1 - named)
+        control, treated = (Names(states).find(value, "state", name) for value in _both(values))
         if control == treated:
             raise QueryError(f"values has {quote(states[control])} twice: name two states")
         return control, treated
@@ -40,7 +44,7 @@ def two_numbers(values: Any) -> tuple[float, float] | None:
     """Return the control and the treated value of a numeric cause, if they are given."""
     if values is None:
         return None
-    read = (numerals.readings(each) if isinstance(each, str) else () for each in _pair(values))
+    read = (numerals.readings(each) if isinstance(each, str) else () for each in _both(values))
     control, treated = (
         arguments.finite("each of the values", found[0] if len(found) == 1 else given)
         for given, found in zip(values, read, strict=True)
@@ -54,6 +58,12 @@ def _pair(values: Any) -> Sequence[Any]:
     if not arguments.is_pair(values):
         raise QueryError(f"values is a pair, (control, treated), and {quote(values)} is not one")
     return list(values)
+
+
+def _both(values: Any) -> Sequence[Any]:
+    if any(each is None for each in _pair(values)):
+        raise QueryError("give both the control value and the treated one")
+    return _pair(values)
 
 
 def counted_state(name: str, states: Sequence[str], state: object) -> int | None:

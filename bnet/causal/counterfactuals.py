@@ -11,9 +11,9 @@ import pandas as pd
 from bnet import methods
 from bnet.causal import couplings
 from bnet.causal.twin import Twin
-from bnet.errors import QueryError, TooLarge
+from bnet.errors import ImpossibleEvidence, QueryError, TooLarge
 from bnet.inference import Budget, Cases, Engine, Provenance, make_engine
-from bnet.model.causal.guard import describe_arrow, guessed
+from bnet.model.causal.guard import check_effect, describe_arrow, guessed
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_variable
 from bnet.model.evidence.values import Given
@@ -93,17 +93,18 @@ def counterfactual(
         raise QueryError(f"{quote(truncated[0])} has 'outside: drop', so its model is not causal")
     known = resolve(model, evidence, likelihood, do).expanded()
     twin = Twin(known, supposed, variable)
-    _check_data(known, twin)
-    if known.findings:  # this names any conflict in the user's own terms
-        net.engine.posterior(known.findings[:1], known)
+    _check_data(known, supposed, variable, twin)
 
     is_quantity, is_sharp = model.node_of[variable].has_numbers, True
-    with Provenance() as how:
-        if not twin.doubts:
-            lower = upper = _answer(make_engine(twin.model, budget), twin, is_quantity)
-        else:  # the noise of sampling could put a bound on the wrong side of the truth
-            budget = budget._replace(method="auto", may_simulate=False)
-            lower, upper, is_sharp = _bounds(known, supposed, variable, twin, budget)
+    try:
+        with Provenance() as how:
+            if not twin.doubts:
+                lower = upper = _answer(make_engine(twin.model, budget), twin, is_quantity)
+            else:  # the noise of sampling could put a bound on the wrong side of the truth
+                budget = budget._replace(method="auto", may_simulate=False)
+                lower, upper, is_sharp = _bounds(known, supposed, variable, twin, budget)
+    except ImpossibleEvidence:  # whose message would speak of the twins
+        raise net.engine.impossible(known) from None
     if np.allclose(lower, upper, rtol=_ROUNDING, atol=0):
         upper = lower
     figures = pd.Index(["mean", "sd"], name=model.variables[variable])
@@ -114,15 +115,17 @@ def counterfactual(
     return methods.record(table, methods.of_several(how.methods))
 
 
-def _check_data(known: Evidence, twin: Twin) -> None:
+def _check_data(known: Evidence, had: Evidence, target: int, twin: Twin) -> None:
     """Refuse if the nodes that the change reaches came from data that does not determine them."""
+    check_effect(known, [target, *known.findings])
+    check_effect(had, [target])
     model = known.model.soft.before if known.model.soft else known.model
     for variable in twin.changed:
         if ends := model.open_arrows.get(variable):
             raise QueryError(describe_arrow(model, variable, min(ends)))
-    if latent := sorted(guessed(model, twin.changed[1:] + twin.changed[:1])):
+    if latent := sorted(guessed(model, set(twin.changed) - had.forced.keys())):
         raise QueryError(
-            f"the counterfactual is not identified: it rests on tables that were fitted with "
+            "the counterfactual is not identified: it rests on tables that were fitted with "
             f"{listing([model.variables[each] for each in latent])} hidden"
         )
 

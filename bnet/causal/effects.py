@@ -104,7 +104,8 @@ def effect(
         The cases. A node with no column is latent, and the column of a latent node is not used.
     values : pair, optional
         The cause's control value and its treated value. It may be left out for yes and no, true
-        and false, or 0 and 1. For any other numeric cause, the effect is then for each unit.
+        and false, or 0 and 1. For any other numeric cause, the effect is then for each unit. Of a
+        cause with two states, one may be None.
     state : str, optional
         The outcome's state whose probability is meant. By default it is yes, true or 1, or the mean
         of a numeric outcome.
@@ -261,12 +262,14 @@ def _from_network(
                 f"{listing(sorted(structure.bare))} has no table, so the effect needs data"
             )
         net = Network(structure.model, structure.budget)
-    estimate, (lower, upper), method, compared, chosen = from_tables(
+    estimate, (lower, upper), method, error, compared, chosen = from_tables(
         net, cause, outcome, values, state, level, rng
     )
     words = "The network's own tables are taken to be causal."
     if lower < upper:
         words += " The interval is from the counts behind them."
+    if error:
+        words += f" The method's own error is at most {decimal(error, 1)}."
     question = _question(cause, compared or (), outcome, chosen)
     return Effect(estimate, lower, upper, method, set(), level, question, words)
 

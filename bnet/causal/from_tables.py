@@ -23,13 +23,14 @@ from bnet.support.text import decimal, quote
 _TAIL_DRAWS = 50  # of the tables, that fall beyond each end of the interval
 _ROUNDING = 1e-9  # the relative difference within which two exact slopes are the same
 # Where an effect is tried for being linear, as shares of the way across the cause's usual range.
-_TRIED = (0.0, 0.21, 0.58, 1.0)
+_TRIED = (0.0, 0.13, 0.31, 0.46, 0.58, 0.79, 1.0)
 
 
 class TableEffect(NamedTuple):
     estimate: float
     interval: tuple[float, float]
     method: str
+    error: float  # that the method of inference may have made
     values: tuple[str, str] | None  # control and treated, unless it is for each unit
     state: str | None  # of the outcome, unless its mean is meant
 
@@ -67,14 +68,11 @@ def from_tables(
         figures, spreads = np.transpose(list(map(ask, cases)))
     method = methods.of_several(how.methods)
     accuracy = net.engine.accuracy([target], cases[0]) or 0.0
-    span = 1.0
+    error, span = 2 * accuracy * spreads.max(), 1.0
     if is_per_unit:
         points = np.array(settings, float)
         span, line = points[-1] - points[0], np.interp(points, points[[0, -1]], figures[[0, -1]])
-        if (
-            abs(figures - line).max()
-            > 2 * accuracy * spreads.max() + _ROUNDING * abs(figures).max()
-        ):
+        if abs(figures - line).max() > error + _ROUNDING * abs(figures).max():
             raise QueryError(
                 f"the effect of {quote(name)} is not the same for each unit: compare two values, "
                 "with values=(control, treated), or --control and --treated"
@@ -95,7 +93,7 @@ def from_tables(
     shown = [each if isinstance(each, str) else decimal(each) for each in settings]
     pair = None if is_per_unit else (shown[0], shown[1])
     counted = None if chosen is None else end.states[chosen]
-    return TableEffect(estimate, (float(lower), float(upper)), method, pair, counted)
+    return TableEffect(estimate, (float(lower), float(upper)), method, error / span, pair, counted)
 
 
 def _settings(net: Network, source: int, values: Any) -> tuple[list[Any], bool]:
@@ -110,6 +108,8 @@ def _settings(net: Network, source: int, values: Any) -> tuple[list[Any], bool]:
     if pair := contrasts.two_numbers(values):
         return list(pair), False
     edges = node.bins.bounds[np.isfinite(node.bins.bounds)]
+    if len(edges) < 2:  # it is given, and nothing says how large it is
+        edges = np.array([1.0, 100.0]) + edges.sum()
     inset = 0.5 * node.bins.whole  # edges lie halfway between whole numbers
     points = np.interp(_TRIED, [0, 1], [edges[0] + inset, edges[-1] - inset])
     return np.unique(points.round() if node.bins.whole else points).tolist(), True

@@ -13,7 +13,7 @@ import numpy as np
 
 from bnet.causal.columns import Column
 from bnet.causal.estimates import MOST_UNLIKE, RAREST_CHANCE, Estimate, no_overlap
-from bnet.causal.regressions import CrossFitter, LeastSquares, linear_terms, splines
+from bnet.causal.regressions import CrossFitter, LeastSquares, linear_terms, splines, standardised
 from bnet.errors import QueryError
 from bnet.support.arrays import Array, Generator
 from bnet.support.text import counted, decimal, listing, printable, quote
@@ -41,12 +41,19 @@ def doubly_robust(
     surprise = members[1] - treated
     rough = surprise @ LeastSquares(adjusted).residuals(outcome) / (surprise @ surprise)
     shared = fitter.means(outcome - rough * members[1], members[0] | members[1])
-    scores = np.zeros(len(outcome))
+    differences, corrections, variances = np.zeros((3, len(outcome)))
     for sign, own, chances in zip((-1, 1), members, (control, treated), strict=True):
         expected = shared + fitter.means(outcome - shared, own)
-        weights = own / chances.clip(RAREST_CHANCE * own.mean())
-        scores += sign * (expected + weights / weights.mean() * (outcome - expected))
-    return Estimate(scores.mean(), scores.std(ddof=1) / math.sqrt(len(scores)))
+        inverse = 1 / chances.clip(RAREST_CHANCE * own.mean())
+        weights = own * inverse / np.mean(own * inverse)
+        differences += sign * expected
+        corrections += sign * weights * (outcome - expected)
+        variances += inverse * np.mean(weights * (outcome - expected) ** 2)
+    scores = differences + corrections
+    # A sample may happen to lack its rare, heavy rows, and so look surer than it is. The variance
+    # that the chances lead one to expect is therefore a floor under the one that is seen.
+    variance = max(scores.var(ddof=1), differences.var() + variances.mean())
+    return Estimate(scores.mean(), math.sqrt(variance / len(scores)), _degrees(scores))
 
 
 def partially_linear(
@@ -86,8 +93,14 @@ def partially_linear(
     corrections = (weights - explain(weights)) * (errors - explain(errors))
     estimate = contrast @ slopes[: len(contrast)] + corrections.sum()
     influence = corrections + contrast[0] * modifiers @ slopes[len(contrast) :] / len(dose)
-    degrees = max(len(dose) - terms.shape[1] - 1, 1)
-    return Estimate(estimate, len(dose) * influence.std() / math.sqrt(degrees), degrees)
+    error = len(dose) * influence.std() / math.sqrt(max(len(dose) - terms.shape[1] - 1, 1))
+    return Estimate(estimate, error, _degrees(influence))
+
+
+def _degrees(scores: Array) -> float:
+    """Return the degrees of freedom in some scores' variance, which are few if a few dominate."""
+    squares = standardised(scores) ** 2
+    return float(2 * len(scores) / max(squares.var(), 2))
 
 
 def _unlike(members: Array, chances: Array, adjusted: Sequence[Column]) -> Iterator[Array]:

@@ -35,8 +35,7 @@ def linear_terms(column: Column) -> Array:
     """Return a measurement in standard units, or else an indicator of each state but the first."""
     if not column.states and column.numbers is not None:
         return standardised(column.numbers[:, None])
-    if len(column.codes) * len(column.states) > limits.TABLE_ENTRIES:
-        raise TooLarge(f"a column of {len(column.states):,} states is too wide for so many rows")
+    _check_size(len(column.codes), len(column.states))
     return np.asarray(column.codes[:, None] == np.unique(column.codes)[1:], float)
 
 
@@ -68,7 +67,16 @@ def curved_terms(columns: Sequence[Column]) -> Array:
 
 def products(one: Array, other: Array) -> Array:
     """Return each term of one set times each of another."""
+    _check_size(len(one), one.shape[1] * other.shape[1])
     return np.asarray((one[:, :, None] * other[:, None]).reshape(len(one), -1))
+
+
+def _check_size(rows: int, terms: int) -> None:
+    if rows * terms > limits.TABLE_ENTRIES:
+        raise TooLarge(
+            f"a regression of {rows:,} rows on {terms:,} terms would pass the limit of "
+            f"{limits.TABLE_ENTRIES:,} entries: join some states, or use fewer rows"
+        )
 
 
 class LeastSquares:

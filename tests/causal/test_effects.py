@@ -60,6 +60,8 @@ def test_a_table_of_counts_gives_the_standardised_difference():
         answers.append(effect(CONFOUNDED, "x", "y", each, values=("B", "A")))
     assert [each.estimate for each in answers] == pytest.approx([expected] * 5)
     assert [each.upper for each in answers] == pytest.approx([answers[0].upper] * 5)
+    with pytest.raises(bnet.QueryError, match="'n' looks like its number of cases"):
+        effect(CONFOUNDED, "X", "Y", table(), values=("b", "a"))
     turned = effect(CONFOUNDED, "X", "Y", rows, values=("b", "a"), state="no", level=0.5)
     assert turned.estimate == pytest.approx(-expected)
     assert turned.upper - turned.lower < (answers[0].upper - answers[0].lower) / 2

@@ -54,6 +54,7 @@ QUESTIONS = {
     "next test": lambda net: bnet.analysis.next_test(net, "Y", **DO),
     "effect": lambda net: effect(net, "X", "Y"),
     "effect from data": lambda net: effect(net, "X", "Y", triangle()),
+    "counterfactual against the arrow": lambda net: counterfactual(net, "Z", had={"Y": False}),
     "adjustment": lambda net: adjustment_sets(net, "X", "Y"),
     "counterfactual": lambda net: counterfactual(net, "Y", {"Y": True}, had={"X": False}),
 }

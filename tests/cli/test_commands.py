@@ -41,6 +41,12 @@ FILES = {
     "stale.yaml": "nodes: {X: {table: {a: 0.5, b: 0.5}, counts: {cases: [[3, 1]]}}}",
     "strange.csv": "X,Y\nc,u\n",
     "odd.csv": "X,Y\nc,\nb,\n",
+    "xy.dagitty": "dag { X -> Y }",
+    "apart.dagitty": "dag { X Y }",
+    "back.dagitty": "dag { A -> {X B} B -> Y X -> Y }",
+    "xy.csv": "X,Y\n" + "1,1\n" * 30 + "1,0\n" * 10 + "0,1\n" * 10 + "0,0\n" * 30,
+    "gaps.csv": "X,Y\n" + "1,1\n" * 30 + "1,0\n" * 10 + "0,1\n" * 10 + "1,\n" + "0,0\n" * 30,
+    "tally.csv": "X,Y,n\n1,1,30\n1,0,10\n0,1,10\n0,0,30\n",
     "c.csv": "C\nyes\n",
     "pair.yaml": "params: {p: 0.5}\nnodes:\n  X: {table: {a: p, b: 1 - p}}\n"
     "  Y: {states: [u, v], parents: [X], table: {a: [0.9, 0.1], b: [0.2, 0.8]}}",
@@ -182,6 +188,7 @@ ASKING = {
     "impact m.yaml A": lambda p, *_: shows(max(p, 1 - p)),
     "summary m.yaml N": lambda p, *_: shows(10 + 2.5 * p),
     "drivers m.yaml N": lambda p, *_: shows(10, 12.5, within=0.5),
+    "counterfactual m.yaml A --had C=no": lambda p, *_: shows(p, 1 - p),
     "next-test m.yaml A": lambda p, *_: shows(bits(p)),
     "sensitivity m.yaml C yes": lambda p, *_: shows(p, 0.3 * p / (0.4 + 0.3 * p)),
     "sweep m.yaml C q": lambda p, *_: shows(0.4 * (1 - p), 0.4 * (1 - p) + p),
@@ -203,6 +210,35 @@ OWN = {
     "query m.yaml --exact": says("2/5", "27/50"),
     "query m.yaml --json": data(lambda d: d["B"]["yes"] == near(0.54)),
     "query normal.yaml --accuracy 0.00001": says("0.84134"),
+    "adjust back.dagitty X Y": says("Adjust for B.", "\n  B\n  A\n"),
+    "adjust back.dagitty X Y --hidden B": says("Adjust for A."),
+    "adjust back.dagitty X Y --top 1": says("B\n  … and more"),
+    "adjust back.dagitty X Y --output o.svg": drawn("adjust for"),
+    "adjust back.dagitty X Y --json": data(lambda d: d["sets"] == [["B"], ["A"]] and d["complete"]),
+    "effect m.yaml A B": shows(0.6),
+    "effect m.yaml A B --control yes": shows(-0.6),
+    "effect m.yaml A B --treated no": shows(-0.6),
+    "effect m.yaml A B --state no": shows(-0.6),
+    "effect m.yaml A N --json": data(lambda d: d["estimate"] == near(2.5)),
+    "effect xy.dagitty X Y --data xy.csv": shows(0.5, 0.29, 0.71),
+    "effect xy.dagitty X Y --data=xy.csv --level 0.5": shows(0.43, 0.57, within=0.01),
+    "effect xy.dagitty X Y --data=xy.csv --smooth": shows(0.5),
+    "effect xy.dagitty X Y --data=xy.csv --seed 1": shows(0.5),
+    "effect xy.dagitty X Y --data=gaps.csv --blanks drop": says("0.50", "Left out 1 row of 81"),
+    "effect xy.dagitty X Y --data=tally.csv --weights n": shows(0.5, 0.29, 0.71),
+    "effect xy.dagitty X Y --data=tally.csv --ignore n": says(": 0.0"),
+    "check-graph apart.dagitty weak.csv --json": data(lambda d: d[0]["violated"] is False),
+    "check-graph apart.dagitty weak.csv --top 1": says("X  Y"),
+    "check-graph apart.dagitty weak.csv --hidden Y": says("cannot test"),
+    "check-graph xy.dagitty tally.csv --weights n": says("cannot test"),
+    "check-graph apart.dagitty tally.csv --ignore n": says("none of"),
+    "check-graph apart.dagitty blank.csv --blanks drop": says("none of"),
+    "counterfactual m.yaml B --had A=no --json": data(
+        lambda d: d["bounds"]["yes"]["upper"] == near(0.3)
+    ),
+    "counterfactual m.yaml B -e B=yes -e A=yes --had A=no": shows(2 / 9, 1 / 3),
+    "check-graph xy.dagitty xy.csv": says("cannot test"),
+    "check-graph apart.dagitty weak.csv --significance 0.01": says("none of"),
     "mpe m.yaml --over A": lambda ran: shows(0.6)(ran) and says("A  no")(ran),
     "mpe m.yaml --json": data(lambda d: d["probability"] == near(likeliest())),
     "plan m.yaml B": says("Z, A"),
@@ -496,6 +532,8 @@ REFUSED = {
         if not line.startswith(("fit", "update", "evaluate", "run", "check", "compare", "impute"))
     },
     "learn sizes.csv --bins 0,1,000,inf": "could be one number or several",
+    "effect xy.dagitty X Y --data=xy.csv --adjust X": "adjusting for X does not work",
+    "effect xy.dagitty X Y --data=xy.csv --hidden Y": "'Y' is latent",
     "uncertainty m.yaml A": "has no counts",
     "predict m.yaml bad.csv A": "--unknown blank",
     f"evaluate {PAIR} X --pseudocount 0": "give --folds too",
@@ -537,6 +575,8 @@ READING = {
             [net.states(v) for v in net.variables[-2:]] == [["b", "č"], ["1", "2000", "3000"]]
         )
     ),
+    "check-graph sized.yaml {}": says("cannot test"),
+    "effect sized.yaml X Y --control=b --blanks=drop --data={}": says("in place of b: 0 (95%"),
     "link-strength {}": says("strength"),
     "update sized.yaml {}": table("X", 3 / 5),
     "evaluate sized.yaml {} X": shows(-math.log(9 / 11 * 8 / 9 * 1 / 9) / 3),
@@ -584,8 +624,9 @@ def test_no_command_or_option_is_left_out(name):
     options = [each for each in command.params if each.opts[0].startswith("--") and not each.hidden]
     needed = {spelling for each in options if each.required for spelling in each.opts}
     lines = [*ANSWERED, *REFUSED, *(f"{line} {option}" for line in READING for option in DIALECTS)]
+    # An option that is joined to its value by = only sets the scene for the one that is tried.
     given = [
-        {word for word in line.split() if word.startswith("--")} - needed
+        {word for word in line.split() if word.startswith("--") and "=" not in word} - needed
         for line in lines
         if line.split()[0] == name
     ]

@@ -16,7 +16,6 @@ from bnet.cases.whole_file import read_frame
 from bnet.cli import data_files, options, output
 from bnet.cli.evidence_syntax import Pairs, observations
 from bnet.cli.options import Setup, with_setup
-from bnet.errors import QueryError
 from bnet.learning.structure_argument import read_structure
 from bnet.spec.structure import Structure
 from bnet.support.text import counted, decimal, listing, printable
@@ -116,8 +115,6 @@ def effect(
       bnet effect asia smoke dysp --data cases.csv
       bnet effect weather Weather Running --control rainy --treated sunny
     """
-    if (control is None) != (treated is None):
-        raise QueryError("give both --control and --treated, or neither")
     graph = _open(model)
     known = Known(graph.model, graph.open)
     frame = read_frame(data, known, dialect, weights, ignore) if data else None
@@ -127,7 +124,7 @@ def effect(
             cause,
             outcome,
             frame,
-            values=None if control is None else (control, treated),
+            values=None if control is None and treated is None else (control, treated),
             state=state,
             level=level,
             adjust=adjusted or None,
@@ -197,8 +194,8 @@ def counterfactual(
     setup: Setup,
     target: options.Target,
     had: Annotated[
-        Pairs, typer.Option(metavar="NODE=STATE", help="What is supposed to have been otherwise.")
-    ] = None,
+        list[str], typer.Option(metavar="NODE=STATE", help="What is supposed to be otherwise.")
+    ],
     as_json: options.Json = False,
 ) -> None:
     """Say what would have happened in the case at hand, had something been otherwise.

@@ -34,7 +34,8 @@ class _Reader:
     def __init__(self, source: str) -> None:
         self.tokens = Tokens(source, _SYNTAX)
         self.nodes: dict[str, Map] = {}
-        self.links = 0
+        self.arrows = 0  # as written, where a link may be given twice
+        self.links: set[tuple[str, str]] = set()
 
     def document(self) -> Map:
         tokens = self.tokens
@@ -81,6 +82,9 @@ class _Reader:
             while tokens.next.kind in _ARROW_MARKS:
                 arrow += tokens.take().text
             starts, ends = ends, self._end(depth)
+            self.arrows += len(starts) * len(ends)
+            if self.arrows > limits.LINKS:
+                raise mistake(f"the graph passes the limit of {limits.LINKS:,} links", line)
             for pair in product(starts, ends):
                 self._link(arrow, *pair, line)
             named += ends
@@ -116,9 +120,6 @@ class _Reader:
             self.nodes[name][text("label")] = text(attributes["label"])
 
     def _link(self, arrow: str, first: str, second: str, line: int) -> None:
-        self.links += 1
-        if self.links > limits.LINKS:
-            raise mistake(f"the graph passes the limit of {limits.LINKS:,} links", line)
         if arrow == "<->":
             common = f"U({', '.join(sorted([first, second]))})"
             self.nodes.setdefault(text(common, line), Map({text("latent"): text("true")}))
@@ -130,7 +131,8 @@ class _Reader:
         for parent, child in pairs:
             parents = self.nodes[child].setdefault(text("parents"), Seq())
             assert isinstance(parents, Seq)
-            if parent not in parents:
+            if (parent, child) not in self.links:
+                self.links.add((parent, child))
                 parents.append(text(parent, line))
 
 
