@@ -111,8 +111,29 @@ def curved_dose(rng: Generator, count: int) -> pd.DataFrame:
     return pd.DataFrame({"Z": z, "X": x, "Y": x**2 + np.exp(z) + rng.normal(size=count)})
 
 
+def clinics(rng: Generator, count: int) -> pd.DataFrame:
+    clinic = rng.integers(60, size=count)
+    quality = rng.normal(size=60)[clinic]
+    x = coin(rng, expit(0.7 * quality))
+    return pd.DataFrame(
+        {"Clinic": 100 + clinic, "X": x, "Y": x + 3 * quality + rng.normal(size=count)}
+    )
+
+
+def uneven_dose(rng: Generator, count: int) -> pd.DataFrame:
+    z = rng.uniform(-2, 2, count)
+    x = rng.normal(size=count) * np.where(abs(z) > 1, 3, 1)
+    return pd.DataFrame({"Z": z, "X": x, "Y": x * (abs(z) > 1) + rng.normal(size=count)})
+
+
+def curved_slope(rng: Generator, count: int) -> pd.DataFrame:
+    z = rng.uniform(-2, 2, count)
+    x = z + 1.5 * rng.normal(size=count)
+    return pd.DataFrame({"Z": z, "X": x, "Y": x * z**2 + rng.normal(size=count)})
+
+
 def links_of(text: str) -> Links:
-    return [(parent, child) for parent, child in text.split()]
+    return [(pair[0], pair[1]) for pair in text.split()]
 
 
 TRIALS = [
@@ -125,6 +146,9 @@ TRIALS = [
     Trial("A sine and a square", curved, 1.0),
     Trial("A step and an interaction, of four confounders", steps_and_products, 0.5),
     Trial("Skewed income, and few treated", skewed, 2.0),
+    Trial("Sixty clinics, given as numbers", clinics, 1.0),
+    Trial("A slope that is steepest where the dose varies most", uneven_dose, 0.5),
+    Trial("A slope that bends with a confounder", curved_slope, 4 / 3, options={"values": (0, 1)}),
     Trial("A numeric cause, for each unit", dose, 0.5),
     Trial("A curved response, between two doses", curved_dose, 1.0, options={"values": (0, 1)}),
 ]
@@ -177,11 +201,15 @@ NOT_LINEAR = """
 nodes:
   Group: {table: {a: 50%, b: 45%, c: 5%}}
   Age:   {distribution: "uniform(-2, 2)"}
-  Size:  {parents: [Group], distribution: {a: "normal(Age^2, 1)", b: "normal(Age, 0.5)", c: "normal(2, 1)"}}
+  Size:
+    parents: [Group]
+    distribution: {a: "normal(Age^2, 1)", b: "normal(Age, 0.5)", c: "normal(2, 1)"}
   Cost:  {distribution: "lognormal(0.5 * abs(Age), 0.5)"}
   Ill:   {states: [yes, no], formula: {yes: logistic(2 * Age - 1)}}
   Score: {distribution: "normal(Size * Age + 2 * (Ill == 'yes'), 1 + abs(Age))"}
   Bill:  {distribution: "normal(log(Cost) + abs(Size), 0.5)"}
+  Cover: {distribution: "normal(3 * (Age > 1), 1)"}
+  Leave: {distribution: "normal(3 * (Age > 1), 1)"}
   Visits: {distribution: "poisson(3 * Cost)"}
 """
 

@@ -48,7 +48,7 @@ def adjustment() -> Races:
 
 def _effect(name: str, net: bnet.Network, cause: str, outcome: str, kind: str) -> Race:
     links = [(parent, child) for child in net.variables for parent in net.parents(child)]
-    frame: pd.DataFrame = net.sample(ROWS, seed=0).astype(kind)  # type: ignore[call-overload]
+    frame: pd.DataFrame = net.sample(ROWS, seed=0).astype(kind)  # type: ignore[arg-type]
     values, state = net.states(cause)[:2], net.states(outcome)[0]
 
     def ours() -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ from bnet.support.data_frames import Frame
 from bnet.support.text import counted, decimal, printable, quote, shorten
 
 _MOST_TABULATED = 5000  # rows, in a frame that is searched for being a table of counts
+_FIRST = 3  # rows, which spare reading the rest of a column of words as numbers
 _ROOM = 4  # combinations for each row, past which only those that occur are numbered
 
 
@@ -96,13 +98,18 @@ class Data:
         name = self.graph.names[variable]
         given = frames.as_printed(self.frame.iloc[:, self._places[variable]].infer_objects())
         has_states = bool(node.states) and not node.bins
+        given = given if has_states else _as_numbers_if_spelled(given)
         if not has_states and _is_measurement(given):
             numbers = given.to_numpy(float, na_value=np.nan)
             if len(endless := np.flatnonzero(np.isinf(numbers))):
                 raise frames.field_error(given, endless[0], "the number is not finite")
             return Column(name, (), np.where(np.isnan(numbers), BLANK, 0), numbers)
         if isinstance(categories := given.array, pd.Categorical):
-            which, values = categories.codes, categories.categories
+            is_used = np.bincount(
+                categories.codes + np.intp(1), minlength=len(categories.categories) + 1
+            )[1:]
+            used = categories if is_used.all() else categories.remove_unused_categories()
+            which, values = used.codes, used.categories
         else:
             which, values = pd.factorize(given)
         states = node.states if has_states else states_of(name, values.tolist(), False)
@@ -134,6 +141,20 @@ class Data:
             f"{where}, first in row {first}. Leaving such rows out is right only if they are like "
             'the others. If so, say blanks="drop", or --blanks drop.'
         )
+
+
+def _as_numbers_if_spelled(column: pd.Series[Any]) -> pd.Series[Any]:
+    """Return times as seconds, and text as numbers if it spells nothing else."""
+    if column.dtype.kind in "mM":
+        return pd.Series((column - column.min()) / pd.Timedelta(seconds=1))
+    is_text = column.dtype == object or isinstance(column.dtype, pd.StringDtype)
+    if is_text and all(
+        isinstance(each, str) and numerals.plain(each) is not None
+        for each in column.head(_FIRST).dropna()
+    ):
+        with suppress(ValueError, TypeError):
+            return pd.to_numeric(column)
+    return column
 
 
 def _is_measurement(column: pd.Series[Any]) -> bool:

@@ -74,6 +74,8 @@ def counted_state(name: str, states: Sequence[str], state: object) -> int | None
         return Names(states).find(state, "state", name)
     if found := _no_and_yes(states):
         return found[1]
+    if len(states) == 1 and numerals.plain(states[0]) is None:
+        raise QueryError(f"{quote(name)} is always {quote(states[0])}, so no effect on it can show")
     if None not in map(numerals.plain, states):
         return None
     raise QueryError(

@@ -17,6 +17,7 @@ from bnet.model.causal.guard import check_effect, describe_arrow, guessed
 from bnet.model.evidence.findings import Evidence, resolve
 from bnet.model.evidence.lookup import find_variable
 from bnet.model.evidence.values import Given
+from bnet.model.node import Node
 from bnet.network import Network, takes_rows
 from bnet.support.arrays import Array
 from bnet.support.text import listing, quote
@@ -141,19 +142,27 @@ def _bounds(
 ) -> tuple[Array, Array, bool]:
     """Return the lower and the upper bounds, and whether they are sharp."""
     engine, is_quantity = make_engine(twin.model, budget), known.model.node_of[target].has_numbers
-    if laws := [doubt.owner for doubt in twin.doubts if not doubt.is_table]:
+    if laws := [doubt.node for doubt in twin.doubts if not doubt.is_table]:
         if is_quantity:
-            raise QueryError(
-                f"the model does not say what {quote(laws[0])} would have been in this same case. "
-                "For that, it must be a 'value', or a normal, lognormal, student_t, uniform, "
-                "triangular or pert with no 'range', which the change shifts and does not widen."
-            )
+            raise QueryError(_why_unbounded(laws[0]))
     elif is_quantity:
         return _by_couplings(engine, twin, is_quantity)
     else:
         with suppress(TooLarge):
             return _by_couplings(engine, twin, is_quantity)
     return (*_by_margins(known, had, target, twin, budget), False)
+
+
+def _why_unbounded(node: Node) -> str:
+    """Return the refusal for a quantity that lies below a law in doubt."""
+    advice = "Give its state in had too, or write it as a threshold on a quantity with noise."
+    if node.bins:
+        advice = (
+            "That takes noise which is only added: a normal, lognormal, student_t, uniform, "
+            "triangular or pert with no 'range', and the same spread in both cases. A fitted "
+            "normal has an sd for each state of its parents: if they are alike, edit in one."
+        )
+    return f"the model does not say what {quote(node.name)} would have been in this case. {advice}"
 
 
 def _by_couplings(engine: Engine, twin: Twin, is_quantity: bool) -> tuple[Array, Array, bool]:

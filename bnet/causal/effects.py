@@ -203,7 +203,10 @@ def effect(
     counted_state = None if chosen is None else target.states[chosen]
     question = _question(source.name, compared, target.name, counted_state)
     names = set(causal.named(adjusted or ()))
-    return Effect(float(found.value), *found.interval(level), method, names, level, question, words)
+    lower, upper = found.interval(level)
+    if chosen is not None and compared:  # it is a difference of two probabilities
+        lower, upper = max(lower, -1.0), min(upper, 1.0)
+    return Effect(float(found.value), lower, upper, method, names, level, question, words)
 
 
 def _adjustment_set(paths: Paths, rows: Data, given: VariableNames | None) -> set[int] | None:
@@ -262,16 +265,16 @@ def _from_network(
                 f"{listing(sorted(structure.bare))} has no table, so the effect needs data"
             )
         net = Network(structure.model, structure.budget)
-    estimate, (lower, upper), method, error, compared, chosen = from_tables(
-        net, cause, outcome, values, state, level, rng
-    )
-    words = "The network's own tables are taken to be causal."
+    found = from_tables(net, cause, outcome, values, state, level, rng)
+    (lower, upper), words = found.interval, "The network's own tables are taken to be causal."
+    if found.is_per_unit:
+        words += " The response is a line from {} to {}.".format(*map(printable, found.values))
     if lower < upper:
-        words += " The interval is from the counts behind them."
-    if error:
-        words += f" The method's own error is at most {decimal(error, 1)}."
-    question = _question(cause, compared or (), outcome, chosen)
-    return Effect(estimate, lower, upper, method, set(), level, question, words)
+        words += " The interval is from the counts of cases."
+    if found.error:
+        words += f" The method's own error is at most {decimal(found.error, 1)}."
+    question = _question(cause, () if found.is_per_unit else found.values, outcome, found.state)
+    return Effect(found.estimate, lower, upper, found.method, set(), level, question, words)
 
 
 def _question(cause: str, compared: Sequence[str], outcome: str, state: str | None) -> str:

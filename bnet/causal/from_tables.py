@@ -23,7 +23,8 @@ from bnet.support.text import decimal, quote
 _TAIL_DRAWS = 50  # of the tables, that fall beyond each end of the interval
 _ROUNDING = 1e-9  # the relative difference within which two exact slopes are the same
 # Where an effect is tried for being linear, as shares of the way across the cause's usual range.
-_TRIED = (0.0, 0.13, 0.31, 0.46, 0.58, 0.79, 1.0)
+_TRIED = (0.02, 0.13, 0.31, 0.46, 0.58, 0.79, 0.98)
+_BEND = 0.01  # of the whole change, by which a figure may lie off the line
 
 
 class TableEffect(NamedTuple):
@@ -31,7 +32,8 @@ class TableEffect(NamedTuple):
     interval: tuple[float, float]
     method: str
     error: float  # that the method of inference may have made
-    values: tuple[str, str] | None  # control and treated, unless it is for each unit
+    values: tuple[str, str]  # control and treated, or the ends of the range that was tried
+    is_per_unit: bool
     state: str | None  # of the outcome, unless its mean is meant
 
 
@@ -72,7 +74,7 @@ def from_tables(
     if is_per_unit:
         points = np.array(settings, float)
         span, line = points[-1] - points[0], np.interp(points, points[[0, -1]], figures[[0, -1]])
-        if abs(figures - line).max() > error + _ROUNDING * abs(figures).max():
+        if abs(figures - line).max() > _BEND * np.ptp(figures) + _ROUNDING * abs(figures).max():
             raise QueryError(
                 f"the effect of {quote(name)} is not the same for each unit: compare two values, "
                 "with values=(control, treated), or --control and --treated"
@@ -90,10 +92,20 @@ def from_tables(
             for each in (cases[0], cases[-1])
         )
         lower, upper = np.quantile((treated - control) / span, [(1 - level) / 2, (1 + level) / 2])
-    shown = [each if isinstance(each, str) else decimal(each) for each in settings]
-    pair = None if is_per_unit else (shown[0], shown[1])
+    shown = [
+        each if isinstance(each, str) else decimal(each, 3 if is_per_unit else 7)
+        for each in settings
+    ]
     counted = None if chosen is None else end.states[chosen]
-    return TableEffect(estimate, (float(lower), float(upper)), method, error / span, pair, counted)
+    return TableEffect(
+        estimate,
+        (float(lower), float(upper)),
+        method,
+        error / span,
+        (shown[0], shown[-1]),
+        is_per_unit,
+        counted,
+    )
 
 
 def _settings(net: Network, source: int, values: Any) -> tuple[list[Any], bool]:

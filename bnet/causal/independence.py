@@ -10,6 +10,7 @@ import numpy as np
 from bnet.causal.columns import Column, strata
 from bnet.support.arrays import Array
 
+_SUSPECT = 3  # by which a statistic may pass its mean, before it is worth a second look
 _NEGLIGIBLE = 1e-8  # the share of a term's variance that rounding leaves, if it is fully explained
 
 
@@ -56,17 +57,25 @@ def _by_residuals(one: Column, other: Column, given: Sequence[Column]) -> Statis
     """
     from bnet.causal import regressions  # scikit-learn takes a second to import
 
-    explained = regressions.LeastSquares(given)
+    sides = [regressions.linear_terms(column) for column in (one, other)]
 
-    def left_of(targets: Array) -> Array:
-        left = explained.residuals(targets)
-        return np.asarray(left * (left.var(axis=0) > _NEGLIGIBLE * targets.var(axis=0)))
+    def tested(explained: regressions.LeastSquares) -> Statistic:
+        def left_of(targets: Array) -> Array:
+            left = explained.residuals(targets)
+            return np.asarray(left * (left.var(axis=0) > _NEGLIGIBLE * targets.var(axis=0)))
 
-    a, b = (left_of(regressions.linear_terms(column)) for column in (one, other))
-    a_squared = a[:, :0] if one.states else left_of(a**2)
-    b_squared = b[:, :0] if other.states else left_of(b**2)
-    pairs = (a, b), (a_squared, b), (a, b_squared)
-    return _against_zero(np.hstack([regressions.products(*pair) for pair in pairs]))
+        a, b = map(left_of, sides)
+        a_squared = a[:, :0] if one.states else left_of(a**2)
+        b_squared = b[:, :0] if other.states else left_of(b**2)
+        pairs = (a, b), (a_squared, b), (a, b_squared)
+        return _against_zero(np.hstack([regressions.products(*pair) for pair in pairs]))
+
+    found = tested(smooth := regressions.LeastSquares(given))
+    if found.value < found.degrees + _SUSPECT or all(column.states for column in given):
+        return found
+    # Splines miss a threshold, and if both columns have it, what is left of the two is correlated.
+    targets = (target for side in sides for target in (side, smooth.residuals(side)))
+    return tested(regressions.LeastSquares(given, [regressions.steps(given, t) for t in targets]))
 
 
 def _against_zero(scores: Array) -> Statistic:

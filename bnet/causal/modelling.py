@@ -7,19 +7,28 @@ errors, so it stays small beside the standard error even though neither model is
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from bnet.causal.columns import Column
 from bnet.causal.estimates import MOST_UNLIKE, RAREST_CHANCE, Estimate, no_overlap
-from bnet.causal.regressions import CrossFitter, LeastSquares, linear_terms, splines, standardised
+from bnet.causal.regressions import (
+    CrossFitter,
+    LeastSquares,
+    linear_terms,
+    splines,
+    standardised,
+    steps,
+)
 from bnet.errors import QueryError
 from bnet.support.arrays import Array, Generator
 from bnet.support.text import counted, decimal, listing, printable, quote
 
 _FEWEST_ROWS = 25  # in each arm. With fewer, no model can be both fitted and tested.
-_EXPECTED = 25  # rows of an arm that a stretch would usually have, for their lack to be no accident
+_EXPECTED = 35  # rows of an arm that a stretch would usually have, for their lack to be no accident
+_LEAST_SPREAD = 0.25  # of the usual spread of a cause, below which an estimated one is not trusted
+_MOST_LEVERAGE = 0.9  # since a row that is alone in some term has no error to scale up
 _LEAST_VARIATION = 0.01  # the share of a cause's variance that the confounders must leave
 
 
@@ -72,16 +81,19 @@ def partially_linear(
     dose = cause.numbers
     assert dose is not None
     _check_rows(len(dose) // 2, "for each half of the cause's range")
-    modifiers = np.hstack([np.empty((len(dose), 0)), *map(linear_terms, adjusted)])
-    modifiers -= modifiers.mean(axis=0)
+    least_squares = LeastSquares(adjusted)
+    _check_variation(cause, least_squares.residuals(dose), values or (), adjusted)
+    explain = CrossFitter(adjusted, rng).means if adjusted else np.mean
+    modifiers = (
+        _modifiers(dose, outcome, adjusted, explain) if adjusted else np.empty((len(dose), 0))
+    )
     terms, contrast = dose[:, None] - dose.mean(), np.ones(1)
     tilts = terms * modifiers
     if values:
         terms = np.hstack([terms, splines(dose)[:, 1:]])
         contrast = np.diff(np.c_[values, splines(dose, np.array(values))[:, 1:]], axis=0)[0]
     terms = np.hstack([terms, tilts])
-    left = LeastSquares(adjusted).residuals(terms)
-    _check_variation(cause, left[:, 0], values or (), adjusted)
+    left = least_squares.residuals(terms)
 
     # Least squares gives a first estimate, and the weight that each row has in it.
     scales = np.linalg.norm(left, axis=0).clip(1e-300)
@@ -89,12 +101,32 @@ def partially_linear(
     slopes = inverse @ (left.T @ outcome)
     weights, errors = terms @ (contrast @ inverse[: len(contrast)]), outcome - terms @ slopes
     # Whatever the confounders explain of those weights and of the errors is then taken out.
-    explain = CrossFitter(adjusted, rng).means if adjusted else np.mean
     corrections = (weights - explain(weights)) * (errors - explain(errors))
     estimate = contrast @ slopes[: len(contrast)] + corrections.sum()
-    influence = corrections + contrast[0] * modifiers @ slopes[len(contrast) :] / len(dose)
-    error = len(dose) * influence.std() / math.sqrt(max(len(dose) - terms.shape[1] - 1, 1))
-    return Estimate(estimate, error, _degrees(influence))
+    # A row pulls the fit towards itself, so its error looks smaller than it is.
+    leverage = ((left @ inverse) * left).sum(axis=1).clip(max=_MOST_LEVERAGE)
+    influence = corrections / (1 - leverage)
+    influence += contrast[0] * modifiers @ slopes[len(contrast) :] / len(dose)
+    return Estimate(estimate, math.sqrt(len(dose)) * influence.std(), _degrees(influence))
+
+
+def _modifiers(
+    dose: Array, outcome: Array, adjusted: Sequence[Column], explain: Callable[[Array], Array]
+) -> Array:
+    """Return the terms with which a slope may vary, each with a mean of 0.
+
+    Least squares leans on the rows in which the cause varies most. That does no harm if the terms
+    follow either the slope or the inverse of that variance, so an estimate of each is among them.
+    """
+    varying, left = dose - explain(dose), outcome - explain(outcome)
+    spread = explain(abs(varying)) / abs(varying).mean()
+    precision = 1 / spread.clip(_LEAST_SPREAD) ** 2
+    left -= varying * (varying @ left) / (varying @ varying)
+    slopes = explain(left * varying * precision)
+    terms = np.column_stack(
+        [*map(linear_terms, adjusted), steps(adjusted, abs(varying)), precision, slopes]
+    )
+    return np.asarray(terms - terms.mean(axis=0))
 
 
 def _degrees(scores: Array) -> float:

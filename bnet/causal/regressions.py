@@ -11,6 +11,7 @@ from scipy.optimize import nnls
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.preprocessing import SplineTransformer
+from sklearn.tree import DecisionTreeRegressor
 
 from bnet.causal.columns import Column, strata
 from bnet.errors import TooLarge
@@ -18,10 +19,12 @@ from bnet.support import limits
 from bnet.support.arrays import Array, Generator
 
 _ROWS_PER_TERM = 10  # at the least, for products of columns to be added to the terms
+_ROWS_PER_VALUE = 5  # on average, for the values of a number to recur
 _MOST_TERMS = 400  # for the same. The work grows with their square.
 _FOLDS, _MANY_ROWS = 5, 20_000  # with more rows than this, two folds lose nothing
 _PENALTIES = np.logspace(-2, 4, 13)
 _TREES = {"max_leaf_nodes": 4, "max_iter": 120, "early_stopping": False, "random_state": 0}
+_STEPS = 8  # regions, that are added to splines which may have missed a threshold
 _MOST_PAIRED = 8  # measurements, for the trees to be given the combinations of each two
 
 
@@ -51,13 +54,21 @@ def splines(numbers: Array, at: Array | None = None) -> Array:
 
 
 def curved_terms(columns: Sequence[Column]) -> Array:
-    """Return terms whose sums can follow curves and interactions, as far as the rows allow."""
+    """Return terms whose sums can follow curves and interactions, as far as the rows allow.
+
+    A number whose values recur gets a term for each, as it may be a mere code.
+    """
     length, lines = len(columns[0].codes), list(map(linear_terms, columns))
     curves = [splines(c.numbers) for c in columns if not c.states and c.numbers is not None]
     terms = np.hstack([*lines, *curves])
     room = min(length // _ROWS_PER_TERM, _MOST_TERMS)
     if terms.shape[1] + sum(a.shape[1] * b.shape[1] for a, b in combinations(lines, 2)) <= room:
         terms = np.hstack([terms, *(products(a, b) for a, b in combinations(lines, 2))])
+    for column in columns:
+        if not column.states and column.numbers is not None:
+            values = np.unique(column.numbers)
+            if len(values) <= min(length // _ROWS_PER_VALUE, _MOST_TERMS - terms.shape[1]):
+                terms = np.hstack([terms, column.numbers[:, None] == values])
     discrete = [column for column in columns if column.states]
     index, size = strata(discrete, length)
     if len(discrete) > 2 and terms.shape[1] + size <= room:
@@ -71,6 +82,16 @@ def products(one: Array, other: Array) -> Array:
     return np.asarray((one[:, :, None] * other[:, None]).reshape(len(one), -1))
 
 
+def steps(columns: Sequence[Column], target: Array) -> Array:
+    """Return indicators of the regions in which a small tree finds a target to have one level."""
+    lines = np.hstack(list(map(linear_terms, columns)))
+    tree = DecisionTreeRegressor(
+        max_leaf_nodes=_STEPS, min_samples_leaf=_ROWS_PER_TERM, random_state=0
+    )
+    leaves = tree.fit(lines, target).apply(lines)
+    return np.asarray(leaves[:, None] == np.unique(leaves))
+
+
 def _check_size(rows: int, terms: int) -> None:
     if rows * terms > limits.TABLE_ENTRIES:
         raise TooLarge(
@@ -82,15 +103,15 @@ def _check_size(rows: int, terms: int) -> None:
 class LeastSquares:
     """Regressions on the curved terms of some columns, of which there may be none."""
 
-    def __init__(self, columns: Sequence[Column]) -> None:
-        terms = curved_terms(columns) if columns else np.zeros((1, 0))
+    def __init__(self, columns: Sequence[Column], more: Sequence[Array] = ()) -> None:
+        terms = np.hstack([curved_terms(columns), *more]) if columns else np.zeros((1, 0))
         self._terms = terms - terms.mean(axis=0)
         self._inverse = np.linalg.pinv(self._terms.T @ self._terms, 1e-10, hermitian=True)
 
     def residuals(self, targets: Array) -> Array:
         targets = targets - targets.mean(axis=0)
         if not self._terms.size:
-            return targets
+            return np.asarray(targets)
         return np.asarray(targets - self._terms @ (self._inverse @ (self._terms.T @ targets)))
 
 

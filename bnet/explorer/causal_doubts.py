@@ -21,7 +21,8 @@ def causal_doubts(model: Model) -> dict[int, Any]:
         causes, refused, reach = set(model.copies[name]), dict[str, str](), set[str]()
         for variable, end in past_open_arrows(model, cause := min(causes), causes).items():
             refused[model.node_of[variable].name] = describe_arrow(model, cause, end)
-        if any(model.nodes[each].latent for each in (name, *node.sources)):
+        is_confounded = model.cut_into_bins and node.sources
+        if is_confounded or any(model.nodes[each].latent for each in (name, *node.sources)):
             below = model.graph.descendants([name]).keys() - ({name} if not node.repeat else set())
             if node.repeat or doubt(model, causes, set(model.reported) - causes, set()):
                 reach = below

@@ -94,9 +94,17 @@ class Model(NumberedNodes):
         return open_arrows(self, self.training)
 
     @cached_property
+    def cut_into_bins(self) -> frozenset[int]:
+        """The measurements that `learn` or `fit` made into tables over bins."""
+        cut = (name for name, node in self.nodes.items() if node.bins and node.bins.pieces)
+        return frozenset(v for name in cut for v in self.copies[name])
+
+    @cached_property
     def has_causal_doubts(self) -> bool:
         """Whether its tables came from data that may not determine the effect of `do`."""
-        return bool(self.training.counts and (self.latent or self.open_arrows))
+        return bool(
+            self.training.counts and (self.latent or self.cut_into_bins or self.open_arrows)
+        )
 
     def error(self, *problems: Problem) -> ModelError:
         """Return the error for mistakes that a question finds, after the file has been read."""

@@ -213,10 +213,24 @@ def test_steps_in_time():
     ("name", "target", "seen", "had", "error", "message"),
     [
         ("asia", "lung", {}, {}, bnet.QueryError, "had= or --had"),
-        ("asia", "dysp", {"lung": "yes", "either": "no"}, {"smoke": "no"}, bnet.ImpossibleEvidence, "lung=yes and either=no"),
-        ("oil", "Seismic", {}, {"Oil": "dry"}, bnet.QueryError, "what was chosen for the decision 'Test'"),
+        (
+            "asia",
+            "dysp",
+            {"lung": "yes", "either": "no"},
+            {"smoke": "no"},
+            bnet.ImpossibleEvidence,
+            "lung=yes and either=no",
+        ),
+        (
+            "oil",
+            "Seismic",
+            {},
+            {"Oil": "dry"},
+            bnet.QueryError,
+            "what was chosen for the decision 'Test'",
+        ),
     ],
-)  # fmt: skip
+)
 def test_refusals(name, target, seen, had, error, message):
     with pytest.raises(error, match=message):
         counterfactual(bnet.example(name), target, seen, had=had)

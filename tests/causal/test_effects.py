@@ -86,6 +86,30 @@ def test_the_units_of_a_column_do_not_matter():
     assert scaled.estimate * 1e6 == pytest.approx(plain.estimate, abs=0.02)
 
 
+def test_numbers_as_text_times_and_unused_categories():
+    frame = cases(600)
+    expected = effect(CONFOUNDED, "X", "Y", frame).estimate
+    said = pd.Categorical(frame["X"].map({True: "yes", False: "no"}), ["no", "maybe", "yes"])
+    times = pd.Timestamp("2020-01-01") + pd.to_timedelta(frame["Z"], "D")
+    for change in ({"Z": frame["Z"].astype(str)}, {"Z": times}, {"X": said}):
+        found = effect(CONFOUNDED, "X", "Y", frame.assign(**change))
+        assert found.estimate == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    [
+        {"states": ["yes", "no"], "formula": {"yes": "1e-5 * X^2"}},
+        {"distribution": "normal((X - 5)^2, 1000)"},
+        {"distribution": "normal(2 * log(X), 1)"},
+    ],
+)
+def test_a_bend_is_no_line_however_small_it_is(outcome):
+    net = bnet.from_dict({"nodes": {"X": {"distribution": "uniform(0, 10)"}, "Y": outcome}})
+    with pytest.raises(bnet.QueryError, match="not the same for each unit"):
+        effect(net, "X", "Y")
+
+
 def test_blanks_are_dropped_only_on_request_and_another_set_is_preferred():
     frame = table().loc[table().index.repeat(20)].reset_index(drop=True).assign(W=lambda f: f["Z"])
     frame.loc[[3, 50], "Z"] = None
@@ -110,8 +134,16 @@ def test_a_gap_in_the_strata_is_shown_and_a_model_may_bridge_a_small_one():
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda f: f.assign(X=f["Z"] > 0), {}, "hardly overlap: 'X=False' is all but unknown.*Z is from 0"),
-        (lambda f: f.assign(X=f["X"] & (f["Z"] < 1.4)), {}, r"'X=True' is all but unknown.*Z is from 1\.[3-9]"),
+        (
+            lambda f: f.assign(X=f["Z"] > 0),
+            {},
+            "hardly overlap: 'X=False' is all but unknown.*Z is from 0",
+        ),
+        (
+            lambda f: f.assign(X=f["X"] & (f["Z"] < 1.4)),
+            {},
+            r"'X=True' is all but unknown.*Z is from 1\.[3-9]",
+        ),
         (lambda f: f.assign(Z=f["X"] ^ (f.index % 500 == 0)), {}, "hardly overlap.*Z is True"),
         (lambda f: f.assign(X=2 * f["Z"]), {}, "next to no variation that is not due to 'Z'"),
         (lambda f: f.assign(X=f["Z"] + f["Y"] / 4), {"values": (0, 3)}, "hardly overlap"),
@@ -133,7 +165,7 @@ def test_a_gap_in_the_strata_is_shown_and_a_model_may_bridge_a_small_one():
         (lambda f: f, {"level": 95}, "between 0 and 1"),
         (lambda f: None, {}, "has no table, so the effect needs data"),
     ],
-)  # fmt: skip
+)
 def test_refusals(change, options, message):
     with pytest.raises(bnet.QueryError, match=message):
         effect(CONFOUNDED, "X", "Y", change(cases()), **options)
@@ -225,7 +257,21 @@ def test_from_the_shell(cli, tmp_path):
     (tmp_path / "g.dagitty").write_text("dag { Z -> {X Y} X -> Y }")
     table().to_csv("stones.csv", sep=";", index=False)
     ran = cli(
-        *"effect g.dagitty X Y --data stones.csv --weights n --control b --treated a --json".split()
+        *[
+            "effect",
+            "g.dagitty",
+            "X",
+            "Y",
+            "--data",
+            "stones.csv",
+            "--weights",
+            "n",
+            "--control",
+            "b",
+            "--treated",
+            "a",
+            "--json",
+        ]
     )
     assert json.loads(ran.out)["estimate"] == pytest.approx(0.0537, abs=1e-4)
     (tmp_path / "g.dagitty").write_text("dag { Z -> Y X -> Y }")

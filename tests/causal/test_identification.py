@@ -17,7 +17,7 @@ def dagitty(tmp_path, text):
 
 
 def minimal_sets_by_networkx(world, cause, outcome):
-    graph = nx.DiGraph({name: own for name, own in world.parents.items()}).reverse()
+    graph = nx.DiGraph(world.parents).reverse()
     causal = nx.descendants(graph, cause) & {outcome, *nx.ancestors(graph, outcome)}
     forbidden = causal.union(*(nx.descendants(graph, name) for name in causal))
     graph.remove_edges_from([(cause, name) for name in causal])
@@ -114,15 +114,24 @@ def test_the_known_graphs_are_identified(text, method, tmp_path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("Age -> {X Y} X -> Y {X Y} -> Weight", "Adjust for Age. Do not adjust for Weight, which is a collider."),
+        (
+            "Age -> {X Y} X -> Y {X Y} -> Weight",
+            "Adjust for Age. Do not adjust for Weight, which is a collider.",
+        ),
         ("X -> M -> Y", "No adjustment is needed. Do not adjust for M, which is a mediator."),
-        ("X -> Y X <-> Z <-> Y Z -> W", "for Z, which is a collider. Do not adjust for W, which lies below a collider."),
+        (
+            "X -> Y X <-> Z <-> Y Z -> W",
+            "for Z, which is a collider. Do not adjust for W, which lies below a collider.",
+        ),
         ("X -> Y -> {A B}", "Do not adjust for A and B, which follow from the effect of X on Y."),
         ("Y -> X", "No path of arrows leads from X to Y, so the effect is 0."),
         ("X -> M -> Y X <-> Y", "identified by the front door, through M."),
-        ("X -> Y U [latent] U -> {X Y}", "no observed node can close the path X <- U (latent) -> Y."),
+        (
+            "X -> Y U [latent] U -> {X Y}",
+            "no observed node can close the path X <- U (latent) -> Y.",
+        ),
     ],
-)  # fmt: skip
+)
 def test_the_result_in_words(text, words, tmp_path):
     assert words in explain(dagitty(tmp_path, text), "X", "Y")
 

@@ -66,6 +66,11 @@ def test_every_kind_of_question_is_refused(ask):
         ask(bnet.learn(triangle(2000)))
 
 
+def test_an_open_arrow_is_written_for_dagitty_with_no_direction():
+    text = bnet.learn(triangle(2000), tiers=[["Z"], ["X", "Y"]]).dumps("dagitty")
+    assert text == "pdag {\nZ\nX\nY\nZ -> X\nZ -> Y\nX -- Y\n}\n"
+
+
 def test_a_table_that_was_typed_fixes_its_arrows():
     net = bnet.learn(triangle(2000), tiers=[["Z"], ["X", "Y"]])
     assert net.parents("Y") == ["Z", "X"]
@@ -82,6 +87,26 @@ def test_the_one_way_in_which_a_measurement_can_be_linked_is_no_evidence():
     assert "Ill" in net.parents("Pressure")
     with pytest.raises(bnet.QueryError, match=OPEN):
         net.query("Ill", do={"Pressure": 1})
+
+
+def measured(count=20_000):
+    """Return cases in which a measurement is the cause of X and of Y, and X has no effect."""
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=count)
+    x, y = rng.random((2, count)) < 1 / (1 + np.exp(-2 * z))
+    return pd.DataFrame({"Z": z, "X": x, "Y": y})
+
+
+def test_a_confounder_that_was_cut_into_bins_is_refused_and_its_numbers_answer():
+    net = bnet.loads(bnet.learn(measured(), required=[("Z", "X"), ("Z", "Y"), ("X", "Y")]).dumps())
+    with pytest.raises(bnet.QueryError, match="confounded by 'Z', which was cut into bins"):
+        net.query("Y", **DO)
+    assert net.query("X", do={"Z": 1})["True"] > 0.8
+    for found in (
+        effect(net, "X", "Y", measured()),
+        effect(bnet.fit(net.to_networkx().edges, measured()), "X", "Y"),
+    ):
+        assert -0.04 < found.lower < 0 < found.upper < 0.04
 
 
 def equivalent_worlds(world, tiers):
@@ -142,9 +167,9 @@ def structure(**parents):
     return {"nodes": {"U": {"states": ["a", "b"]}} | nodes}
 
 
-@pytest.mark.parametrize("blank", [False, True])
-def test_an_effect_that_a_hidden_node_confounds_is_refused(blank):
-    cases = bow()[["X", "Y"]].assign(U=None) if blank else bow()[["X", "Y"]]
+@pytest.mark.parametrize("column", [{}, {"U": None}, {"U": ["a"] + [None] * 3999}], ids=range(3))
+def test_an_effect_that_a_hidden_node_confounds_is_refused(column):
+    cases = bow()[["X", "Y"]].assign(**column)
     net = bnet.loads(bnet.fit(structure(X="U", Y="UX"), cases).dumps())
     assert net.to_dict()["nodes"]["U"]["latent"] == "true"
     for each in (net, bnet.fit(net, cases)):
@@ -195,7 +220,7 @@ def test_a_chain_that_is_followed_step_by_step_is_checked_too():
 
 @pytest.mark.parametrize("seed", range(30))
 def test_an_answer_past_hidden_nodes_is_given_only_if_the_data_fixes_it(seed):
-    """EM finds other tables than the true ones, which must not show in anything that is answered."""
+    """EM finds other tables than the true ones, which must not show in any answer."""
     rng = np.random.default_rng(seed)
     world = World.random(rng, 4, latent=1 + seed % 2, concentration=1)
     nodes = {n: {"parents": own, "states": [0, 1]} for n, own in world.parents.items()}
@@ -218,7 +243,11 @@ def test_an_answer_past_hidden_nodes_is_given_only_if_the_data_fixes_it(seed):
 def test_the_explorer_says_the_same(explore, form):
     learned = bnet.learn(triangle(2000).assign(W=np.arange(2000) % 2))
     hidden = bnet.fit(structure(X="U", M="X", Y="UXM"), bow())
-    for net in (learned, hidden):
+    for net in (
+        learned,
+        bnet.learn(measured(), required=[("Z", "X"), ("Z", "Y"), ("X", "Y")]),
+        hidden,
+    ):
         tab = explore(net, form)
         for cause in net.variables:
             state = net.states(cause)[0]

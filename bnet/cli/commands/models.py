@@ -81,6 +81,8 @@ def convert(
         return
     if net.model.training.counts:
         output.note("this format leaves out the counts, which update and uncertainty need")
+    if net.model.has_causal_doubts:
+        output.note("it also leaves out why --do may be wrong on these tables, and is refused here")
     payoffs = [each.name for each in net.model.utilities if each.decision is None]
     for what, left in (("decisions", net.model.decisions), ("payoffs", payoffs)):
         if left and formats.leaves_out_decisions(format):

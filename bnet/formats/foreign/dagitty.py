@@ -137,7 +137,10 @@ class _Reader:
 
 
 def write(model: Model) -> str:
-    """Return the graph of the variables, in which a decision's parents are what it knows."""
+    """Return the graph of the variables, in which a decision's parents are what it knows.
+
+    A learned arrow whose direction is not known is written with none, which makes it a `pdag`.
+    """
     if reserved := {"graph", "node"}.intersection(model.variables):
         raise mistake("dagitty keeps this word for itself: rename it", node=min(reserved))
 
@@ -151,5 +154,6 @@ def write(model: Model) -> str:
         marks = ["latent"] * node.latent + [f"label={string(node.label)}"] * bool(node.label)
         nodes.append(f"{spelled(name)} [{','.join(marks)}]" if marks else spelled(name))
         parents = known.get(name) or [model.variables[p] for p in model.parents[variable]]
-        links += [f"{spelled(parent)} -> {spelled(name)}" for parent in parents]
-    return "\n".join(["dag {", *nodes, *links, "}", ""])
+        unsure = {model.variables[other] for other in model.open_arrows.get(variable, ())}
+        links += [f"{spelled(p)} {'--' if p in unsure else '->'} {spelled(name)}" for p in parents]
+    return "\n".join(["pdag {" if model.open_arrows else "dag {", *nodes, *links, "}", ""])

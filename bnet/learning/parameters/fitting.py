@@ -44,6 +44,9 @@ from bnet.spec.structure import Structure
 from bnet.support import arguments
 from bnet.support.text import listing, quote
 
+# A node that shows in no more rows than either of these is as good as hidden.
+_FEWEST_SHOWN, _LEAST_SHARE_SHOWN = 20, 0.01
+
 
 def fit(
     structure: StructureLike | Structure,
@@ -242,7 +245,8 @@ def fit_frame(
     unseen = [name for name in chance if columns.keys().isdisjoint(row_model.copies[name])]
     if marks_latent and (unseen or blanks or model.latent):
         length = sum(batches.collect(lambda batch: batch.cases.length))
-        shown = {row_model.node_of[v].name for v in columns if blanks[v] < length}
+        enough = min(_FEWEST_SHOWN, length * _LEAST_SHARE_SHOWN)
+        shown = {row_model.node_of[v].name for v in columns if length - blanks[v] > enough}
         model = _with_latent(model, set(chance) - shown)
     given = given._replace(model=with_typical_numbers(model, row_model, batches))
     model = with_starts(given, unseen, row_model, batches, settings.rng)

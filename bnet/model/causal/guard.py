@@ -1,7 +1,8 @@
 """Refusing an intervention whose effect the data behind a network does not determine.
 
-Tables that were typed are taken to be causal. Those from data are in doubt in two ways: a learned
-arrow may point the wrong way, and the tables round a latent node are only one of many that fit.
+Tables that were typed are taken to be causal. Those from data are in doubt in three ways. A learned
+arrow may point the wrong way. The tables round a latent node are only one of many that fit. And a
+confounder that was cut into bins still confounds within each bin.
 """
 
 from __future__ import annotations
@@ -47,9 +48,8 @@ def doubt(model: Model, causes: Set[int], outcomes: Set[int], given: Set[int]) -
     """Return why P(outcomes | do(causes), given) is not known from the data, or "" if it is."""
     if not outcomes:
         return ""
-    return _open_direction(model, causes, outcomes, given) or _hidden_cause(
-        model, causes, outcomes, given
-    )
+    each = (_open_direction, _hidden_cause, _coarse_confounder)
+    return next(filter(None, (find(model, causes, outcomes, given) for find in each)), "")
 
 
 def _open_direction(model: Model, causes: Set[int], outcomes: Set[int], given: Set[int]) -> str:
@@ -122,3 +122,29 @@ def _hidden_cause(model: Model, causes: Set[int], outcomes: Set[int], given: Set
         f"the effect of setting {names} is not identified by the data that the network was fitted "
         f"to: {why}. Measure a node on that path, or type the tables round the latent one."
     )
+
+
+def _coarse_confounder(model: Model, causes: Set[int], outcomes: Set[int], given: Set[int]) -> str:
+    """Find a table that tells a cause's effect from a confounder's only as far as its bins do."""
+    if not model.cut_into_bins:
+        return ""
+    graph = model.variable_graph
+    involved = graph.with_parents(dict.fromkeys(causes, ())).ancestors(outcomes | given).keys()
+    for cause in sorted(causes & involved):
+        below = graph.descendants([cause]).keys()
+        for child in sorted(below & involved - causes):
+            others = set(graph.parents(child)) - below - causes
+            coarse = others & model.cut_into_bins
+            is_fitted = model.node_of[child].name in model.training.counts
+            if (
+                is_fitted
+                and coarse
+                and (found := graph.d_connected([cause], others - coarse) & coarse)
+            ):
+                return (
+                    f"the effect of setting {quote(model.variables[cause])} is confounded by "
+                    f"{quote(model.variables[min(found)])}, which was cut into bins, and still "
+                    "confounds within each. Estimate it from the data's own numbers, with "
+                    "bnet.causal.effect(net, cause, outcome, data), or bnet effect --data."
+                )
+    return ""
