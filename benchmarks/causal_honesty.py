@@ -7,11 +7,12 @@ in closed form.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from peers import bnlearn_path
 from scipy.special import expit
 
@@ -20,7 +21,7 @@ from bnet.support.arrays import Array, Generator
 
 COVERAGE_HEADER = ["Model", "Rows", "Method", "Covered", "Refused", "Bias, in half-widths"]
 ALARM_HEADER = ["Data from", "Rows", "Tests", "False alarms"]
-REPEATS, FIRST_SEED = 200, 1000
+SEEDS = range(1000, 1200)
 
 Links = list[tuple[str, str]]
 
@@ -29,7 +30,6 @@ class Trial(NamedTuple):
     name: str
     draw: Callable[[Generator, int], pd.DataFrame]
     truth: float
-    sizes: Sequence[int] = (500, 3000)
     options: dict[str, Any] = {}  # noqa: RUF012
     links: Links | None = None  # by default, every other column confounds X and Y
 
@@ -180,10 +180,10 @@ def coverage(trial: Trial, count: int, seeds: range) -> list[str]:
 
 
 def coverage_rows() -> Iterator[list[str]]:
-    for trial in TRIALS:
-        for count in trial.sizes:
-            yield (row := coverage(trial, count, range(FIRST_SEED, FIRST_SEED + REPEATS)))
-            print(row, file=sys.stderr)
+    jobs = (delayed(coverage)(trial, count, SEEDS) for trial in TRIALS for count in (500, 3000))
+    for row in Parallel(n_jobs=-1, return_as="generator")(jobs):
+        print(row, file=sys.stderr)
+        yield row
 
 
 LINEAR = """
@@ -228,5 +228,5 @@ def alarm_rows() -> Iterator[list[str]]:
     nets["Curves, skew and mixed kinds"] = bnet.loads(NOT_LINEAR)
     for name, net in nets.items():
         for count in (300, 5000):
-            yield (row := false_alarms(name, net, count, range(FIRST_SEED, FIRST_SEED + REPEATS)))
+            yield (row := false_alarms(name, net, count, SEEDS))
             print(row, file=sys.stderr)

@@ -3,12 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from bnet.errors import QueryError
 from bnet.model.names import Names
 from bnet.support import arguments, numerals
-from bnet.support.text import listing, quote
+from bnet.support.text import listing, printable, quote
+
+
+class Comparison(NamedTuple):
+    """An effect as it was found, from data or from tables."""
+
+    estimate: float
+    interval: tuple[float, float]
+    method: str
+    question: str
+    words: str  # on how it was found
+    adjusted: Sequence[str] = ()
+
+
+def in_words(cause: str, compared: Sequence[str], outcome: str, state: str | None) -> str:
+    """Say what is compared. With no values, it is one more unit, and with no state, the mean."""
+    measure = f"the mean of {outcome}" if state is None else f"P({outcome}={state})"
+    change = f"one more unit of {cause}"
+    if compared:
+        change = f"{cause}={compared[1]} in place of {compared[0]}"
+    return printable(f"The effect on {measure} of {change}")
 
 
 def _no_and_yes(states: Sequence[str]) -> tuple[int, int] | None:

@@ -82,7 +82,7 @@ def by_formula(
     graph: LatentGraph,
     columns: Mapping[int, Column],
     cause: int,
-    arms: tuple[int, int],
+    arms: tuple[int, int] | None,
     outcome: tuple[int, Array],
     rng: Generator,
 ) -> Estimate:
@@ -95,6 +95,10 @@ def by_formula(
         raise QueryError(
             f"no adjustment set works, and the formula that identifies the effect needs "
             f"{listing(measured)} to have a few states, and not measurements"
+        )
+    if arms is None:
+        raise QueryError(
+            "no adjustment set works, so there is no effect for each unit: give values"
         )
     shape = [len(column.states) for column in columns.values()]
     if (size := math.prod(shape)) > _MOST_CELLS:

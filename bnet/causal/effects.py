@@ -1,4 +1,4 @@
-"""The average effect of a cause on an outcome: the question, the choice of method, the result."""
+"""The average effect of a cause on an outcome, from data or from a network."""
 
 from __future__ import annotations
 
@@ -6,21 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
-
 from bnet.cases import frames
-from bnet.causal import contrasts, counting
 from bnet.causal.adjustment import Paths
-from bnet.causal.columns import Column, Data
-from bnet.causal.estimates import Estimate
+from bnet.causal.columns import Data
+from bnet.causal.from_data import Options, from_data
 from bnet.causal.graph import CausalGraph, GraphLike
 from bnet.errors import QueryError
 from bnet.learning.structure_argument import read_structure
 from bnet.network import Network, VariableNames
 from bnet.support import arguments
-from bnet.support.arrays import Array, Generator
 from bnet.support.data_frames import Frame
-from bnet.support.text import counted, decimal, listing, printable, quote, to_within
+from bnet.support.text import decimal, listing, to_within
 
 
 @dataclass(frozen=True)
@@ -156,132 +152,26 @@ def effect(
     if not 0 < level < 1:
         raise QueryError(f"level must be between 0 and 1, such as 0.95, and is {level:g}")
     arguments.check_choice("value", blanks, ("raise", "drop"), " of blanks")
-    if data is None:
-        if adjust is not None or smooth or weights is not None or hidden:
-            raise QueryError("adjust, smooth, weights and hidden are for an effect from data")
-        return _from_network(graph, cause, outcome, values, state, level, rng)
-
-    rows = Data(causal := CausalGraph(graph, hidden), data, weights, ignore)
-    paths = Paths(causal, cause, outcome)
-    if not paths.causal:
-        question = f"The effect on {paths.names([paths.outcome])} of {paths.names([paths.cause])}"
-        return Effect(0.0, 0.0, 0.0, "graph", set(), level, question, paths.no_effect)
-    adjusted = _adjustment_set(paths, rows, adjust)
-    formula = paths.formula_graph(rows.with_blanks(paths.ancestors)) if adjusted is None else None
-    if adjusted is None and formula is None:
-        raise QueryError(f"the {paths.not_identified}")
-    others = causal.parents_first(paths.others(formula) if formula else adjusted or ())
-    source, target, *rest = rows.complete([paths.cause, paths.outcome, *others], blanks == "drop")
-    chosen = contrasts.counted_state(target.name, target.states, state)
-    numbers = target.numbers if chosen is None else (target.codes == chosen).astype(float)
-    assert numbers is not None
-    arms = contrasts.two_states(source.name, source.states, values) if source.states else None
-    pair = None if source.states else contrasts.two_numbers(values)
-    for arm in arms or ():
-        if not (source.codes == arm).any():
-            raise QueryError(f"no row has {quote(f'{source.name}={source.states[arm]}')}")
-
-    if formula:
-        if not arms:
-            raise QueryError(
-                f"no adjustment set works, and the formula that identifies the effect needs "
-                f"{quote(source.name)} to have a few states, two of which are given as values"
-            )
-        each = dict(zip([paths.cause, *others], [source, *rest], strict=True))
-        columns = {variable: each[variable] for variable in causal.parents_first(each)}
-        found = counting.by_formula(
-            formula, columns, paths.cause, arms, (paths.outcome, numbers), rng
-        )
-        method = "front door" if paths.is_front_door(formula) else "ID algorithm"
-        words = paths.describe_formula(formula)
+    if data is not None:
+        rows = Data(causal := CausalGraph(graph, hidden), data, weights, ignore)
+        options = Options(adjust, smooth, blanks == "drop", level, rng)
+        found = from_data(Paths(causal, cause, outcome), rows, values, state, options)
+    elif adjust is not None or smooth or weights is not None or hidden:
+        raise QueryError("adjust, smooth, weights and hidden are for an effect from data")
     else:
-        found, method = _by_adjustment(source, arms, pair, numbers, rest, smooth, rng)
-        words = paths.describe_set(adjusted or set())
-    if dropped := len(rows.frame) - len(numbers):
-        words += f" Left out {counted(dropped, 'row')} of {len(rows.frame):,}, for blanks."
-    compared = [source.states[arm] for arm in arms] if arms else list(map(decimal, pair or ()))
-    counted_state = None if chosen is None else target.states[chosen]
-    question = _question(source.name, compared, target.name, counted_state)
-    names = set(causal.named(adjusted or ()))
-    lower, upper = found.interval(level)
-    if chosen is not None and compared:  # it is a difference of two probabilities
-        lower, upper = max(lower, -1.0), min(upper, 1.0)
-    return Effect(float(found.value), lower, upper, method, names, level, question, words)
+        from bnet.causal.from_tables import from_tables  # which imports every analysis
 
-
-def _adjustment_set(paths: Paths, rows: Data, given: VariableNames | None) -> set[int] | None:
-    """Return the user's set if it will do, or else the best one, which has no blanks if it can."""
-    if given is None:
-        best = paths.best_set()
-        if best and rows.with_blanks(best):
-            return paths.best_set(rows.with_blanks(paths.ancestors)) or best
-        return best
-    adjusted = set(map(paths.graph.find, arguments.as_several(given)))
-    if latent := paths.graph.named(adjusted & paths.graph.latent):
-        raise QueryError(f"{listing(latent)} is latent or has no column: leave it out of adjust")
-    if not paths.will_do(adjusted):
-        best = paths.best_set()
-        advice = "No set does." if best is None else paths.describe_set(best)
-        raise QueryError(
-            f"adjusting for {paths.names(adjusted) or 'nothing'} does not work. {advice}"
-        )
-    return adjusted
-
-
-def _by_adjustment(
-    cause: Column,
-    arms: tuple[int, int] | None,
-    pair: tuple[float, float] | None,
-    outcome: Array,
-    adjusted: Sequence[Column],
-    smooth: bool,
-    rng: Generator,
-) -> tuple[Estimate, str]:
-    """Return the estimate by the method that suits the columns, and that method's name."""
-    adjusted = [c for c in adjusted if np.ptp(c.codes if c.numbers is None else c.numbers)]
-    if arms and all(column.states and not smooth for column in adjusted):
-        return counting.stratified(cause, arms, outcome, adjusted), "stratified"
-    from bnet.causal import modelling  # scikit-learn takes a second to import
-
-    if arms:
-        return modelling.doubly_robust(cause, arms, outcome, adjusted, rng), "doubly robust"
-    return modelling.partially_linear(cause, pair, outcome, adjusted, rng), "partially linear"
-
-
-def _from_network(
-    graph: GraphLike,
-    cause: str,
-    outcome: str,
-    values: Any,
-    state: object,
-    level: float,
-    rng: Generator,
-) -> Effect:
-    from bnet.causal.from_tables import from_tables  # which imports every analysis
-
-    if not isinstance(net := graph, Network):
-        if (structure := read_structure(graph)).bare:
-            raise QueryError(
-                f"{listing(sorted(structure.bare))} has no table, so the effect needs data"
-            )
-        net = Network(structure.model, structure.budget)
-    found = from_tables(net, cause, outcome, values, state, level, rng)
-    (lower, upper), words = found.interval, "The network's own tables are taken to be causal."
-    if found.is_per_unit:
-        words += " The response is a line from {} to {}.".format(*map(printable, found.values))
-    if lower < upper:
-        words += " The interval is from the counts of cases."
-    if found.error:
-        words += f" The method's own error is at most {decimal(found.error, 1)}."
-    question = _question(cause, () if found.is_per_unit else found.values, outcome, found.state)
-    return Effect(found.estimate, lower, upper, found.method, set(), level, question, words)
-
-
-def _question(cause: str, compared: Sequence[str], outcome: str, state: str | None) -> str:
-    measure = f"the mean of {outcome}" if state is None else f"P({outcome}={state})"
-    change = (
-        f"{cause}={compared[1]} in place of {compared[0]}"
-        if compared
-        else f"one more unit of {cause}"
+        found = from_tables(_with_tables(graph), cause, outcome, values, state, level, rng)
+    lower, upper = map(float, found.interval)
+    adjusted, estimate = set(found.adjusted), float(found.estimate)
+    return Effect(
+        estimate, lower, upper, found.method, adjusted, level, found.question, found.words
     )
-    return printable(f"The effect on {measure} of {change}")
+
+
+def _with_tables(graph: GraphLike) -> Network:
+    if isinstance(graph, Network):
+        return graph
+    if bare := (structure := read_structure(graph)).bare:
+        raise QueryError(f"{listing(sorted(bare))} has no table, so the effect needs data")
+    return Network(structure.model, structure.budget)

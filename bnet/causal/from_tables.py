@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from bnet import methods
 from bnet.analysis.uncertainty import answers_by_draw, relevant_nodes
 from bnet.causal import contrasts
+from bnet.causal.contrasts import Comparison
 from bnet.errors import QueryError
 from bnet.inference import Provenance
 from bnet.model.domains.histogram import SPREAD
@@ -27,19 +28,9 @@ _TRIED = (0.02, 0.13, 0.31, 0.46, 0.58, 0.79, 0.98)
 _BEND = 0.01  # of the whole change, by which a figure may lie off the line
 
 
-class TableEffect(NamedTuple):
-    estimate: float
-    interval: tuple[float, float]
-    method: str
-    error: float  # that the method of inference may have made
-    values: tuple[str, str]  # control and treated, or the ends of the range that was tried
-    is_per_unit: bool
-    state: str | None  # of the outcome, unless its mean is meant
-
-
 def from_tables(
     net: Network, cause: str, outcome: str, values: Any, state: object, level: float, rng: Generator
-) -> TableEffect:
+) -> Comparison:
     model = net.model
     source, target = find_variable(model, cause), find_variable(model, outcome)
     if source == target:
@@ -71,6 +62,7 @@ def from_tables(
     method = methods.of_several(how.methods)
     accuracy = net.engine.accuracy([target], cases[0]) or 0.0
     error, span = 2 * accuracy * spreads.max(), 1.0
+    words = "The network's own tables are taken to be causal."
     if is_per_unit:
         points = np.array(settings, float)
         span, line = points[-1] - points[0], np.interp(points, points[[0, -1]], figures[[0, -1]])
@@ -79,33 +71,28 @@ def from_tables(
                 f"the effect of {quote(name)} is not the same for each unit: compare two values, "
                 "with values=(control, treated), or --control and --treated"
             )
-    estimate = float(figures[-1] - figures[0]) / span
-    lower = upper = estimate
+        words += (
+            f" The response is a line from {decimal(points[0], 3)} to {decimal(points[-1], 3)}."
+        )
+    estimate = lower = upper = float(figures[-1] - figures[0]) / span
     if not model.training.counts.keys().isdisjoint(relevant_nodes(target, cases[0])):
         draws, seed = round(2 * _TAIL_DRAWS / (1 - level)), rng.integers(2**63)
-        control, treated = (
-            measure(
-                answers_by_draw(
-                    net, target, each, is_mean, draws, np.random.default_rng(seed), True
-                )
-            )
-            for each in (cases[0], cases[-1])
-        )
-        lower, upper = np.quantile((treated - control) / span, [(1 - level) / 2, (1 + level) / 2])
-    shown = [
-        each if isinstance(each, str) else decimal(each, 3 if is_per_unit else 7)
-        for each in settings
-    ]
-    counted = None if chosen is None else end.states[chosen]
-    return TableEffect(
-        estimate,
-        (float(lower), float(upper)),
-        method,
-        error / span,
-        (shown[0], shown[-1]),
-        is_per_unit,
-        counted,
+
+        def by_draw(known: Evidence) -> Array:
+            same = np.random.default_rng(seed)
+            return measure(answers_by_draw(net, target, known, is_mean, draws, same, True))
+
+        differences = (by_draw(cases[-1]) - by_draw(cases[0])) / span
+        lower, upper = np.quantile(differences, [(1 - level) / 2, (1 + level) / 2])
+        words += " The interval is from the counts of cases."
+    if error:
+        words += f" The method's own error is at most {decimal(error / span, 1)}."
+    shown = [each if isinstance(each, str) else decimal(each) for each in settings]
+    event = None if chosen is None else end.states[chosen]
+    question = contrasts.in_words(
+        name, () if is_per_unit else shown, model.variables[target], event
     )
+    return Comparison(estimate, (lower, upper), method, question, words)
 
 
 def _settings(net: Network, source: int, values: Any) -> tuple[list[Any], bool]:

@@ -12,6 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.preprocessing import SplineTransformer
 from sklearn.tree import DecisionTreeRegressor
+from threadpoolctl import threadpool_limits
 
 from bnet.causal.columns import Column, strata
 from bnet.errors import TooLarge
@@ -146,6 +147,13 @@ class CrossFitter:
         return self._blend(models, event.astype(float), np.ones(len(event), bool))
 
     def _blend(self, models: Sequence[Any], target: Array, among: Array) -> Array:
+        # Threads gain little on models this small, and on a busy machine they wait for each other.
+        with threadpool_limits(1):
+            found = self._each_prediction(models, target, among)
+        weights, _ = nnls(found[among], target[among])
+        return np.asarray(found @ weights / weights.sum() if weights.any() else found[:, 0])
+
+    def _each_prediction(self, models: Sequence[Any], target: Array, among: Array) -> Array:
         found = np.empty((len(target), len(models)))
         for fold in np.unique(self._folds):
             held, used = self._folds == fold, among & (self._folds != fold)
@@ -155,8 +163,7 @@ class CrossFitter:
             found[held, 0] = by_line[held]
             found[held, 1] = _predictions(curve.fit(curves[used], target[used]), curves[held])
             found[held, 2] = _predictions(trees.fit(splits[used], target[used]), splits[held])
-        weights, _ = nnls(found[among], target[among])
-        return np.asarray(found @ weights / weights.sum() if weights.any() else found[:, 0])
+        return found
 
 
 def _predictions(model: Any, terms: Array) -> Array:

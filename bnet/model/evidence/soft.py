@@ -24,12 +24,12 @@ from bnet.support.text import quote
 
 def softened(model: Model, do: Given) -> tuple[Model, dict[Any, Any]]:
     """Return the model under the soft interventions in `do`, and the rest of `do`."""
-    tables, rest, named = {}, {}, set()
-    for name, value in pairs_of(do, "do"):
-        if (found := find_node(model, name)) in named:
-            raise QueryError(f"the do gives {quote(name)} twice")
-        named.add(found)
-        if hasattr(value, "items") and not isinstance(found, Node):  # or else it has counts
+    pairs, tables, rest = list(pairs_of(do, "do")), {}, {}
+    for name, value in pairs:
+        # On a repeated node, a mapping is counts.
+        if hasattr(value, "items") and not isinstance(found := find_node(model, name), Node):
+            if sum(found in model.names.candidates(other) for other, _ in pairs) > 1:
+                raise QueryError(f"the do gives {quote(name)} twice")
             tables[model.variables[found]] = _distribution(model, found, value)
         else:
             rest[name] = value
