@@ -57,7 +57,10 @@ def doubly_robust(
         weights = own * inverse / np.mean(own * inverse)
         differences += sign * expected
         corrections += sign * weights * (outcome - expected)
-        variances += inverse * np.mean(weights * (outcome - expected) ** 2)
+        if np.isin(outcome, (0, 1)).all():  # the spread of an event follows from its chance
+            variances += inverse * (expected * (1 - expected)).clip(0)
+        else:
+            variances += inverse * np.mean(weights * (outcome - expected) ** 2)
     scores = differences + corrections
     # A sample may happen to lack its rare, heavy rows, and so look surer than it is. The variance
     # that the chances lead one to expect is therefore a floor under the one that is seen.
