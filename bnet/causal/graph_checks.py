@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from bnet.cases import frames
-from bnet.causal import independence
 from bnet.causal.columns import Data
 from bnet.causal.graph import CausalGraph, GraphLike
+from bnet.causal.independence import Tester
 from bnet.causal.separators import Separators
 from bnet.errors import QueryError, TooLarge
 from bnet.model.kinds.families import special
@@ -86,11 +86,12 @@ def check_graph(
         raise QueryError(f"significance must be between 0 and 1, and is {significance:g}")
     arguments.check_choice("value", blanks, ("raise", "drop"), " of blanks")
     rows = Data(causal := CausalGraph(graph, hidden), data, weights, ignore)
-    claims, found = list(_independences(causal)), []
+    claims = sorted(_independences(causal), key=lambda claim: claim[2])
+    tester, found = Tester(), []
     with progress("Testing independence", len(claims)) as advance:
         for one, other, given in claims:
             first, second, *rest = rows.complete([one, other, *given], blanks == "drop")
-            found.append(independence.test(first, second, rest))
+            found.append(tester.test(first, second, rest))
             advance(1)
     values, degrees = np.array(found, float).reshape(-1, 2).T
     raw = np.where(degrees > 0, special.chdtrc(degrees.clip(1), values), 1.0)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from bnet.causal.columns import Column, strata
 from bnet.support.arrays import Array
+
+if TYPE_CHECKING:
+    from bnet.causal.regressions import LeastSquares
 
 _SUSPECT = 3  # by which a statistic may pass its mean, before it is worth a second look
 _NEGLIGIBLE = 1e-8  # the share of a term's variance that rounding leaves, if it is fully explained
@@ -21,10 +24,21 @@ class Statistic(NamedTuple):
     degrees: int  # of freedom. With none, the data cannot test the two.
 
 
-def test(one: Column, other: Column, given: Sequence[Column]) -> Statistic:
-    if all(column.states for column in (one, other, *given)):
-        return _by_counts(one, other, given)
-    return _by_residuals(one, other, given)
+class Tester:
+    """Runs one test after another. Those that are given the same columns share a regression."""
+
+    def __init__(self) -> None:
+        self._given: Sequence[Column] = ()
+        self._smooth: LeastSquares | None = None
+
+    def test(self, one: Column, other: Column, given: Sequence[Column]) -> Statistic:
+        if all(column.states for column in (one, other, *given)):
+            return _by_counts(one, other, given)
+        from bnet.causal.regressions import LeastSquares  # scikit-learn takes a second to import
+
+        if self._smooth is None or list(map(id, given)) != list(map(id, self._given)):
+            self._given, self._smooth = given, LeastSquares(given)
+        return _by_residuals(one, other, given, self._smooth)
 
 
 def _by_counts(one: Column, other: Column, given: Sequence[Column]) -> Statistic:
@@ -50,16 +64,18 @@ def _by_counts(one: Column, other: Column, given: Sequence[Column]) -> Statistic
     return Statistic(max(float(value), 0.0), int((kinds[0] - 1) @ (kinds[1] - 1)))
 
 
-def _by_residuals(one: Column, other: Column, given: Sequence[Column]) -> Statistic:
+def _by_residuals(
+    one: Column, other: Column, given: Sequence[Column], smooth: LeastSquares
+) -> Statistic:
     """Test whether what the others leave unexplained in each is correlated (Shah and Peters, 2020).
 
     A measurement's square is tried too, so that a link shaped like a U is found.
     """
-    from bnet.causal import regressions  # scikit-learn takes a second to import
+    from bnet.causal import regressions
 
     sides = [regressions.linear_terms(column) for column in (one, other)]
 
-    def tested(explained: regressions.LeastSquares) -> Statistic:
+    def tested(explained: LeastSquares) -> Statistic:
         def left_of(targets: Array) -> Array:
             left = explained.residuals(targets)
             return np.asarray(left * (left.var(axis=0) > _NEGLIGIBLE * targets.var(axis=0)))
@@ -70,7 +86,7 @@ def _by_residuals(one: Column, other: Column, given: Sequence[Column]) -> Statis
         pairs = (a, b), (a_squared, b), (a, b_squared)
         return _against_zero(np.hstack([regressions.products(*pair) for pair in pairs]))
 
-    found = tested(smooth := regressions.LeastSquares(given))
+    found = tested(smooth)
     if found.value < found.degrees + _SUSPECT or all(column.states for column in given):
         return found
     # Splines miss a threshold, and if both columns have it, what is left of the two is correlated.
