@@ -136,9 +136,7 @@ def uncertainty(
     known, rng = resolve(model, evidence, likelihood, do), arguments.generator(seed)
     if summary:
         check_numeric(model, variable)
-    level = arguments.finite("level", level)
-    if not 0 < level < 1:
-        raise QueryError(f"level must be between 0 and 1, such as 0.95, and is {level:g}")
+    level = arguments.level(level)
     least = round(2 * _TAIL_DRAWS / (1 - level))
     if (draws := arguments.whole("draws", draws, 1)) < least:
         raise QueryError(f"a level of {level:g} takes {least:,} draws or more (draws=, or --draws)")

@@ -22,7 +22,7 @@ from bnet.model.names import Names
 from bnet.support import limits, numerals
 from bnet.support.arrays import Array
 from bnet.support.data_frames import Frame
-from bnet.support.text import counted, decimal, printable, quote, shorten
+from bnet.support.text import counted, printable, quote, shorten
 
 _MOST_TABULATED = 5000  # rows, in a frame that is searched for being a table of counts
 _FIRST = 3  # rows, which spare reading the rest of a column of words as numbers
@@ -42,10 +42,8 @@ class Column(NamedTuple):
         return self._replace(codes=self.codes[rows], numbers=numbers)
 
     def describe(self, row: int) -> str:
-        """Return one row's value, such as "Age=old"."""
-        if self.states or self.numbers is None:
-            return printable(shorten(f"{self.name}={self.states[self.codes[row]]}"))
-        return printable(f"{shorten(self.name)}={decimal(self.numbers[row], 4)}")
+        """Return one row's state, such as "Age=old"."""
+        return printable(shorten(f"{self.name}={self.states[self.codes[row]]}"))
 
 
 class Data:

@@ -148,9 +148,7 @@ def effect(
     >>> found.lower < 0.1 < found.upper, found.adjusted
     (True, {'Severity'})
     """
-    level, rng = arguments.finite("level", level), arguments.generator(seed)
-    if not 0 < level < 1:
-        raise QueryError(f"level must be between 0 and 1, such as 0.95, and is {level:g}")
+    level, rng = arguments.level(level), arguments.generator(seed)
     arguments.check_choice("value", blanks, ("raise", "drop"), " of blanks")
     if data is not None:
         rows = Data(causal := CausalGraph(graph, hidden), data, weights, ignore)

@@ -80,7 +80,8 @@ def from_tables(
 
         def by_draw(known: Evidence) -> Array:
             same = np.random.default_rng(seed)
-            return measure(answers_by_draw(net, target, known, is_mean, draws, same, True))
+            answers = answers_by_draw(net, target, known, is_mean, draws, same, whole_tables=True)
+            return measure(answers)
 
         differences = (by_draw(cases[-1]) - by_draw(cases[0])) / span
         lower, upper = np.quantile(differences, [(1 - level) / 2, (1 + level) / 2])

@@ -24,13 +24,8 @@ from bnet.spec.versions import as_newest
 from bnet.support import limits
 from bnet.support.text import listing, quote, unknown
 
-_COSMETIC = {
-    "label",
-    "description",
-    "latent",
-    "state_labels",
-    "counts",
-}  # keys that change no answer
+# The keys that change no answer.
+_COSMETIC = {"label", "description", "latent", "state_labels", "counts"}
 _SECTIONS = ("utilities", "decisions", "nodes")  # a name that is in two means the later one's
 
 

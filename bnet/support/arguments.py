@@ -54,6 +54,13 @@ def finite(name: str, value: object, least: float = -math.inf) -> float:
     return number
 
 
+def level(value: object) -> float:
+    """Return the probability of an interval."""
+    if not 0 < (number := finite("level", value)) < 1:
+        raise QueryError(f"level must be between 0 and 1, such as 0.95, and is {number:g}")
+    return number
+
+
 def whole(name: str, value: object, least: int) -> int:
     """Return a whole number of any type, such as 3.0 or 1e5, as an int."""
     try:
