@@ -38,6 +38,12 @@ class BnetWarning(UserWarning):
     """
 
 
+class Line(int):
+    """The number of a line that is not in the model's own file, but in that of one of its parts."""
+
+    file: str
+
+
 class Problem(NamedTuple):
     """One mistake in a model, with as much of its place as is known.
 
@@ -94,8 +100,13 @@ class ModelError(BnetError):
     """
 
     def __init__(self, *problems: Problem) -> None:
-        super().__init__(*problems)
-        self.problems = problems
+        self.problems = tuple(
+            each._replace(line=int(each.line), file=each.line.file)
+            if isinstance(each.line, Line)
+            else each
+            for each in problems
+        )
+        super().__init__(*self.problems)
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))

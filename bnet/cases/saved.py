@@ -7,6 +7,7 @@ from typing import Any
 
 from bnet.errors import QueryError
 from bnet.model.model import Model, SavedQuery
+from bnet.support.files import is_within
 from bnet.support.text import quote
 
 
@@ -19,8 +20,7 @@ def saved_evidence(model: Model, query: SavedQuery) -> Any:
 
     if model.source.file is None:
         raise QueryError("'data' is a file beside the model's, and this model has no file")
-    # A model may be someone else's, and must not be able to read just any file.
     folder = Path(model.source.file).absolute().parent
-    if not (path := folder / query.data).resolve().is_relative_to(folder.resolve()):
+    if not is_within(path := folder / query.data, folder):
         raise QueryError(f"the data {quote(query.data)} must lie in or below the model's folder")
     return read_steps(path, Known(model.one_step), Dialect()), query.evidence

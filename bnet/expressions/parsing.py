@@ -23,10 +23,13 @@ COMPOUND = "compound"  # the one distribution whose arguments may be distributio
 QUOTE_IT = "Inside YAML's brackets, put an expression that has a comma in quotes."
 _OWN_NODE = "If you meant a distribution, it cannot be part of an expression: give it a node."
 
+NAME = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"  # a dot joins an instance to one of its own names
+STEP_BEFORE = re.compile(r"previous\((.*)\)")  # matches what `step_before` gives
+
 _NUMBER = rf"(?P<digits>{numerals.UNSIGNED})\s*(?P<percent>%)?"
 _STATE = "(?P<state>'[^']*'|\"[^\"]*\"|\u2018[^\u2019]*\u2019|\u201c[^\u201d]*\u201d)"
 _TOKEN = re.compile(
-    rf"\s*(?:{_NUMBER}|(?P<name>[^\W\d]\w*|`[^`]+`)|{_STATE}|(?P<sign>\*\*|[<>=!]=|\S))"
+    rf"\s*(?:{_NUMBER}|(?P<name>{NAME}|`[^`]+`)|{_STATE}|(?P<sign>\*\*|[<>=!]=|\S))"
 )
 
 # Precedences: the higher the number, the more tightly an operator binds.
@@ -40,7 +43,7 @@ _BINARY = {
     **dict.fromkeys(("^", "**"), _POWER),
 }
 # The least and the most arguments that each function takes.
-_FUNCTIONS: dict[str, tuple[int, float]] = {
+FUNCTIONS: dict[str, tuple[int, float]] = {
     **dict.fromkeys(("abs", "exp", "log", "sqrt"), (1, 1)),
     **dict.fromkeys(("min", "max"), (2, math.inf)),
     "logistic": (1, math.inf),
@@ -211,11 +214,11 @@ class Parser:
         return term
 
     def _call(self, name: str, depth: int) -> Term:
-        if (op := name.lower()) not in _FUNCTIONS:
-            cause = unknown("function", name, _FUNCTIONS)
+        if (op := name.lower()) not in FUNCTIONS:
+            cause = unknown("function", name, FUNCTIONS)
             raise ExpressionError(f"is not a number: {cause} {_OWN_NODE}")
         args = [term for _, term in self._arguments(name, depth)]
-        least, most = _FUNCTIONS[op]
+        least, most = FUNCTIONS[op]
         if not least <= len(args) <= most:
             wanted = counted(least, "argument") + (" or more" if most > least else "")
             raise ExpressionError(f"is not a number: {name} takes {wanted}, and has {len(args)}")
@@ -256,7 +259,7 @@ class Parser:
     def _inner_call(self) -> Term | None:
         """Parse a distribution, if one is next, as a "call" that holds its name and keywords."""
         is_call = len(self.tokens) > 1 and self.tokens[-2]["sign"] == "("
-        if not (is_call and self.tokens[-1]["name"]) or self._peek() in (*_FUNCTIONS, "not"):
+        if not (is_call and self.tokens[-1]["name"]) or self._peek() in (*FUNCTIONS, "not"):
             return None
         name = self.tokens.pop()["name"]
         keys, args = zip(*self._arguments(name, 1, named=True), strict=True)

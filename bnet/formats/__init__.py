@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from bnet.errors import mistake
-from bnet.formats.yaml.parse import parse
+from bnet.formats.yaml.reading import read_spec
 from bnet.inference import Engine, exported
 from bnet.model.model import Model
 from bnet.model.problems import Problems, in_file
 from bnet.spec.build import Overrides, build
-from bnet.spec.spec import Spec
+from bnet.spec.instances import part_files
+from bnet.spec.spec import Spec, Typed, spec_of
 from bnet.spec.variants import with_params
 from bnet.support import files
 from bnet.support.garbage import collector_paused
@@ -44,8 +45,8 @@ class Format(NamedTuple):
 
 # Messages list the suffixes in this order.
 _FORMATS = [
-    Format(("yaml", "yml"), "yaml.emit", native=True, only_tables=False),
-    Format(("json",), "yaml.emit", write="write_json", native=True, only_tables=False),
+    Format(("yaml", "yml"), "yaml.saving", native=True, only_tables=False),
+    Format(("json",), "yaml.saving", write="write_json", native=True, only_tables=False),
     Format(("bif",), "foreign.bif"),
     Format(("xdsl",), "foreign.xdsl", decisions=True, continuous="equations"),
     Format(("net", "hugin"), "foreign.hugin", decisions=True, continuous="normals"),
@@ -80,15 +81,22 @@ def _function(format: Format, name: str | None) -> Any:
 
 
 def read_file(
-    path: Path, params: Overrides = None, format: str | None = None, encoding: str | None = None
+    path: Path,
+    params: Overrides = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    opened: set[Path] | None = None,
 ) -> Model:
-    """Read a model's file, in the format that its suffix names unless another is given."""
+    """Read a model's file, in the format that its suffix names unless another is given.
+
+    The files of its parts are added to `opened`, even if they have mistakes or are not there.
+    """
     with in_file(str(path)):
         format = format or files.suffix_of(path)
         if binary := _find(format).binary:
             tool, suffix = binary
             raise mistake(f"this is {tool}'s own binary format: save it from {tool} as .{suffix}")
-        model = read(files.read_bytes(path), format, params, str(path), encoding)
+        model = read(files.read_bytes(path), format, params, str(path), encoding, opened)
         return model.with_source(file=str(path))
 
 
@@ -99,13 +107,13 @@ def read_structure_file(path: Path, params: Overrides) -> Structure:
     if not may_lack_tables(format := files.suffix_of(path)):
         return Structure(read_file(path, params))
     with in_file(str(path)):
-        problems, source = Problems(), files.read_text(path)
+        problems, (source, encoding) = Problems(), files.decoded(files.read_bytes(path), path)
         if (found := _find(format)).only_graph:
-            document = _function(found, found.read)(source)
+            spec = Spec.of(_function(found, found.read)(source))
         else:
-            document = parse(source, problems, str(path))
+            spec = read_spec(Typed(source, format == "json", encoding), problems, str(path))
         problems.raise_any()
-        return Structure.from_spec(Spec.of(document), params, str(path))
+        return Structure.from_spec(spec, params, str(path))
 
 
 def read(
@@ -114,6 +122,7 @@ def read(
     params: Overrides = None,
     file: str | None = None,
     encoding: str | None = None,
+    opened: set[Path] | None = None,
 ) -> Model:
     """Read what a model's file holds."""
     files.check_length(len(source))
@@ -122,17 +131,17 @@ def read(
             raise mistake(f"the format {_suffix(format)} is binary: give bytes, and not text")
         return with_params(_function(found, found.read)(source), params)
     if isinstance(source, bytes):
-        source = files.decode(source, file or "the model", encoding)
+        source, encoding = files.decoded(source, file or "the model", encoding)
+    source = source.removeprefix("\ufeff")
     if found.native:
-        problems = Problems()
+        problems, typed = Problems(), Typed(source, _suffix(format) == "json", encoding or "utf_8")
         with collector_paused():
-            return build(Spec.of(parse(source, problems, file)), params, problems)
+            return build(read_spec(typed, problems, file, opened), params, problems)
     if found.only_graph:
         raise mistake("the file has a graph and no tables: fit it to data, or use bnet.causal")
     if not found.read:
         readable = [suffix for suffix, each in _BY_SUFFIX.items() if each.read]
         raise mistake(unknown("file format", _suffix(format), readable))
-    source = source.removeprefix("\ufeff")
     if "\r" in source:
         source = source.replace("\r\n", "\n").replace("\r", "\n")
     if not source or source.isspace():
@@ -170,10 +179,15 @@ def keeps_quantities(model: Model, format: str) -> bool:
     return can_hold(model, equations=kind == "equations")
 
 
-def write(engine: Engine, format: str, rename: bool) -> str:
-    """Return a model's text. Names that the format cannot hold are refused, unless `rename`."""
+def write(engine: Engine, format: str, rename: bool, folder: Path | None = None) -> str:
+    """Return a model's text. Names that the format cannot hold are refused, unless `rename`.
+
+    It stands alone, unless it is for the `folder` that has the files of its parts.
+    """
     found = writable(format)
     writer = _function(found, found.write)
+    if found.native:
+        return str(writer(engine.model, folder))
     if not found.only_tables:
         return str(writer(engine.model))
     with_laws = keeps_quantities(engine.model, format)
@@ -182,8 +196,12 @@ def write(engine: Engine, format: str, rename: bool) -> str:
 
 def write_file(engine: Engine, path: Path, format: str | None, rename: bool) -> None:
     with in_file(str(path)):
+        if path.exists() and any(map(path.samefile, filter(Path.exists, part_files(engine.model)))):
+            raise mistake("this file holds one of the model's parts: name another")
+        format = format or files.suffix_of(path)
+        text = write(engine, format, rename, path.absolute().parent)
         try:
-            data = write(engine, format or files.suffix_of(path), rename).encode("utf-8")
+            data = text.encode(_encoding(engine.model, format, text))
         except UnicodeEncodeError:
             raise mistake(
                 "a name or description holds half a character, which UTF-8 cannot"
@@ -191,3 +209,12 @@ def write_file(engine: Engine, path: Path, format: str | None, rename: bool) -> 
         files.check_length(len(data))
     with files.replacing(path) as stream:
         stream.write(gzip.compress(data, mtime=0) if files.is_gzip(path) else data)
+
+
+def _encoding(model: Model, format: str, text: str) -> str:
+    """Return the encoding of the file that a text was kept from, if it still serves, or UTF-8."""
+    spec = spec_of(model) if _find(format).native else None
+    if not (spec and spec.typed and spec.typed.is_json == (_suffix(format) == "json")):
+        return "utf_8"
+    own = spec.typed.encoding
+    return own if text.encode(own, "replace").decode(own) == text else "utf_8"

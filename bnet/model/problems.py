@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from bnet.errors import ModelError, Problem
+from bnet.errors import Line, ModelError, Problem
 from bnet.support import limits
 
 
@@ -46,7 +46,8 @@ class Problems:
         if isinstance(error, _TooMany) or not isinstance(error, ModelError | AlreadyReported):
             raise error
         for problem in error.problems if isinstance(error, ModelError) else ():
-            self.add(prefix + problem.cause, problem.line or line, problem.node or node)
+            own = line_in(problem.file, problem.line) if problem.line else line
+            self.add(prefix + problem.cause, own, problem.node or node)
 
     def raise_any(self) -> None:
         """Raise a ModelError with all the mistakes, if there are any."""
@@ -57,6 +58,15 @@ class Problems:
     def found(self) -> list[Problem]:
         """The mistakes, in the order of their lines."""
         return sorted(self._found, key=lambda problem: problem.line or 0)
+
+
+def line_in(file: str | None, number: int) -> int:
+    """Return a line's number, which takes its file along if it has one."""
+    if file is None:
+        return number
+    line = Line(number)
+    line.file = file
+    return line
 
 
 @contextmanager

@@ -5,18 +5,16 @@ Each number of a linear law is written in the fewest digits that read back as th
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
 from bnet.errors import mistake
+from bnet.expressions.renaming import spell_name
 from bnet.expressions.terms import COMPARISONS, Term, neg
 from bnet.model.kinds.table import nest_by
 from bnet.support.arrays import Array
-from bnet.support.text import quote
 
-_PLAIN_NAME = re.compile(r"(?i)(?!(and|or|not)$)[^\W\d]\w*")
 # The operators, from the one that binds least tightly. The others are spelled as functions.
 _LEVELS = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, 3), "+": 4, "neg": 5, "*": 6, "^": 7}
 
@@ -46,9 +44,7 @@ def spell(term: Term, within: int = 0) -> str:
 
 def spell_input(name: str, in_logs: bool = False, previous: bool = False) -> str:
     """Return a numeric parent as an expression names it, such as log(previous(`net pay`))."""
-    if "`" in name:
-        raise mistake(f"an expression cannot name {quote(name)}: rename it, without the `")
-    text = name if _PLAIN_NAME.fullmatch(name) else f"`{name}`"
+    text = spell_name(name)
     text = f"previous({text})" if previous else text
     return f"log({text})" if in_logs else text
 

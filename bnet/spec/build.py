@@ -98,7 +98,9 @@ def build(
     rest.doubts += [doubt for name in unused for doubt in params.behind[name].doubts]
     spec = spec.patch(*context.patches) if context.patches else spec
     source = replace(model.source, spec=spec, other_doubts=placed(rest.doubts), unused=unused)
-    model = replace(model, queries=queries, source=replace(source, mentions=context.mentions))
+    has_parts = bool(spec.parts and (spec.parts.uses or spec.parts.inline))
+    source = replace(source, mentions=context.mentions, has_parts=has_parts)
+    model = replace(model, queries=queries, source=source)
     _check_effect(model, changes, before)
     if is_old and before is None:
         announce(repairs, model.doubts)

@@ -2,25 +2,37 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from bnet.model.decisions import Decision, Utility
 from bnet.model.kinds.table import nest_by
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.spec.document import to_python
+from bnet.spec.document import Map, to_python
 from bnet.spec.sections.learned import describe_counts
-from bnet.spec.spec import VERSION, spec_of
+from bnet.spec.spec import VERSION, Spec, spec_of
 from bnet.spec.versions import as_newest
 from bnet.support.files import check_size
 
 _ENTRY_LENGTH = 4  # the fewest characters that an entry of a table takes in a file
 
 
+def document_of(spec: Spec, folder: Path | None = None) -> Map:
+    """Return what to save in a folder. Except in the model's own, it has all the parts in it."""
+    spec = as_newest(spec)
+    if not (spec.parts and spec.written):
+        return spec.document
+    from bnet.spec.parts.gathering import gathered  # most models start sooner without
+
+    is_home = folder and spec.parts.file and folder.resolve() == spec.parts.file.parent.resolve()
+    return gathered(spec.written, set(spec.parts.reached()) if is_home else ())
+
+
 def describe(model: Model) -> dict[str, Any]:
     """Return a model as plain strings, lists and dicts, in the shape of the YAML format."""
     if spec := spec_of(model):
-        return dict(to_python(as_newest(spec).document))
+        return dict(to_python(document_of(spec)))
     texts = {
         "name": model.name,
         "description": model.description,

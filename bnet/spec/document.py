@@ -6,8 +6,9 @@ Every scalar is kept as text, so `0.10`, `yes` and `null` mean what the reader o
 from __future__ import annotations
 
 import numbers
+import operator
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -168,6 +169,38 @@ def texts_in(value: Value) -> Iterator[Text]:
     else:
         for part in value.values() if isinstance(value, Map) else value:
             yield from texts_in(part)
+
+
+def respelled(old: Text, new: str) -> Text:
+    """Return other text in the place of a scalar or key, or that one itself if it is the same."""
+    return old if new == old else text(new, old.line, old.origin, old.start, old.end)
+
+
+def with_entries(old: Map, entries: Iterable[tuple[Text, Value]]) -> Map:
+    """Return a mapping on the line of an old one, or that one itself if it has these entries."""
+    new = Map(entries)
+    is_old = all(map(operator.is_, (*new, *new.values()), (*old, *old.values())))
+    new.line = old.line
+    return old if is_old and len(new) == len(old) else new
+
+
+def with_texts(value: Value, change: Callable[[Text], Text]) -> Value:
+    """Return a value with each scalar changed. What has not changed is shared with the old one."""
+    if isinstance(value, Text):
+        return change(value)
+    if isinstance(value, Map):
+        return with_entries(value, [(key, with_texts(part, change)) for key, part in value.items()])
+    items = [with_texts(part, change) for part in value]
+    if all(map(operator.is_, items, value)):
+        return value
+    new = type(value)(items)
+    new.line, new.origin, new.start, new.end = value.line, None, 0, 0
+    return new
+
+
+def is_same(first: object, second: object) -> bool:
+    """Whether two values are equal, with the keys of each mapping in the same order."""
+    return first is second or (first == second and repr(first) == repr(second))
 
 
 def _described(value: Value) -> str:

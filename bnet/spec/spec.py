@@ -4,19 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bnet.errors import mistake
 from bnet.model.model import Model
-from bnet.spec import patches
 from bnet.spec.document import Map, Text, Value, as_map, as_text, lookup, text, to_python
 from bnet.spec.kinds.base import NodeSpec
 from bnet.spec.kinds.registry import KINDS
+from bnet.spec.patches import Patch, apply
 from bnet.support.caching import cached_property
 from bnet.support.text import quote
 
+if TYPE_CHECKING:
+    from bnet.spec.parts.expansion import Part
+    from bnet.spec.parts.finding import ReadFile
+
 VERSION = 2  # of the format that bnet writes
-SECTIONS = ("learned", "params", "nodes", "decisions", "utilities", "queries")  # in saved order
+# In the order in which they are saved.
+SECTIONS = ("learned", "params", "parts", "nodes", "decisions", "utilities", "queries")
+
+
+class Typed(NamedTuple):
+    """The text that a spec was read from, which saving changes no more than it must."""
+
+    text: str
+    is_json: bool = False
+    encoding: str = "utf_8"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +39,42 @@ class Spec:
 
     So a section that is missing, or is not a mapping, counts as empty here. Each value knows the
     text and file that it was read from, so the values of one spec need not share a file.
+
+    Its document has plain nodes alone: instances, and nodes that are written short, are expanded.
     """
 
     document: Map
     to_fit: bool = False  # whether nodes may lack their tables and states, which data will give
+    parts: Part | None = None  # the model as it was read, if it had anything to expand
+    typed: Typed | None = None
 
     @staticmethod
-    def of(document: Value) -> Spec:
-        return Spec(as_map(document, "the top of a model"))
+    def of(document: Value, file: Path | None = None, read: ReadFile | None = None) -> Spec:
+        """Return the spec of a document. `read` gives the parts that are in files beside `file`."""
+        spec = Spec(as_map(document, "the top of a model"))
+        nodes = spec.section("nodes").values()
+        is_plain = all(isinstance(node, Map) and "use" not in node for node in nodes)
+        if is_plain and "parts" not in spec.document:
+            return spec
+        from bnet.spec.parts.finding import find_parts  # most models start sooner without
 
-    def patch(self, *changes: patches.Patch) -> Spec:
+        _ = spec.version  # which refuses a newer format, before its parts can be misread
+        parts = find_parts(spec.document, file, read)
+        params, plain = parts.flat
+        expanded = [Patch(("parts",), None), Patch(("nodes",), plain)]
+        expanded += [Patch(("params",), params)] if params else []
+        return replace(spec.patch(*expanded), parts=parts)
+
+    @cached_property
+    def written(self) -> Part | None:
+        """The model with its nodes back in their parts, if it was read with any."""
+        from bnet.spec.parts.folding import folded
+
+        return self.parts and folded(self.parts, self.document)
+
+    def patch(self, *changes: Patch) -> Spec:
         """Return a spec with these changes. Every change to a spec is made here."""
-        return replace(self, document=patches.apply(self.document, changes))
+        return replace(self, document=apply(self.document, changes))
 
     @property
     def version(self) -> int:

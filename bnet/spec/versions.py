@@ -24,7 +24,8 @@ from bnet.support.text import fold, quote
 
 def as_newest(spec: Spec) -> Spec:
     """Return the spec with the newest version stated at its top."""
-    return spec.patch(Patch(("bnet",), text(str(VERSION)), first=True))
+    stated = lookup(spec.document).get("bnet") if spec.version == VERSION else None
+    return spec.patch(Patch(("bnet",), stated or text(str(VERSION)), first=True))
 
 
 def migrate(spec: Spec) -> tuple[Spec, list[Problem]]:

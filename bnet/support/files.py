@@ -47,6 +47,16 @@ def suffix_of(path: Path) -> str:
     return Path(path.stem if is_gzip(path) else path.name).suffix.lower().removeprefix(".")
 
 
+def is_within(path: Path, folder: Path) -> bool:
+    """Whether a path leads to somewhere in or below a folder, once any links are followed.
+
+    A model may be someone else's, and must not be able to read just any file.
+    """
+    if "\0" in str(path):
+        return False
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
 def name_of(path: Path) -> str:
     return "standard input" if path == STDIN else str(path)
 
@@ -77,9 +87,19 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes, name: object, encoding: str | None = None) -> str:
+    return decoded(data, name, encoding)[0]
+
+
+def decoded(data: bytes, name: object, encoding: str | None = None) -> tuple[str, str]:
+    """Return a file's text, and the encoding in which to save it again.
+
+    That is its own, unless it had to be named, and would have to be named each time.
+    """
     check_length(len(data))
     try:
-        return data.decode(encoding or encoding_of(data, name)).removeprefix("\ufeff")
+        own = encoding or encoding_of(data, name)
+        again = "utf_8_sig" if data.startswith(codecs.BOM_UTF8) else "utf_8" if encoding else own
+        return data.decode(own).removeprefix("\ufeff"), again
     except (UnicodeError, LookupError) as error:
         raise mistake(undecodable(error)) from None
 

@@ -3,6 +3,8 @@
 FILE_BYTES = 64 * 2**20  # after any gzip is expanded
 NESTING = 200  # levels of mappings, lists or blocks
 VALUES = 8_000_000  # in a YAML document, counting an alias as all that it stands for
+PART_NESTING = 20  # levels of parts within parts
+PART_CHARACTERS = 200_000_000  # of a model with its instances written out, counted generously
 ELEMENTS = 5_000_000  # in an XML document
 EXPRESSION_LENGTH = 20_000  # characters, which a regression on 500 parents needs
 NUMERAL_LENGTH = 2_000  # characters of one number

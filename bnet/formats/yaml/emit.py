@@ -10,13 +10,11 @@ from typing import Any
 
 from bnet.errors import mistake
 from bnet.model.kinds.chain import previous_name
-from bnet.model.model import Model
-from bnet.spec.describe import describe
 from bnet.spec.kinds.registry import KINDS
-from bnet.spec.spec import SECTIONS, VERSION, spec_of
-from bnet.support import limits
-from bnet.support.files import joined
+from bnet.spec.spec import SECTIONS
 from bnet.support.text import quote
+
+Path = tuple[str, ...]  # the keys that lead to a value
 
 _LONGEST_KEY = 1000  # YAML allows little more
 _ALIGNED = 24  # rows line up after keys no longer than this
@@ -31,59 +29,45 @@ _NOT_PLAIN = re.compile(
 _NOT_IN_FLOW = re.compile(r"[,\[\]{}?:]")
 
 
-def write(model: Model) -> str:
-    document = _document(model)
-    return _readable(joined(lines(document)), document)
-
-
-def write_json(model: Model) -> str:
-    document = _document(model)
-    return _readable(json.dumps(document, indent=2) + "\n", document)
-
-
-def _document(model: Model) -> dict[str, Any]:
-    """Return the model as data. Nothing may be in doubt, but for the tables that a graph lacks."""
-    if not ((spec := spec_of(model)) and spec.to_fit and spec.version == VERSION):
-        model.check_settled()
-    return describe(model)
-
-
-def _readable(text: str, document: Mapping[str, Any]) -> str:
-    """Return the text, unless it has too many values for bnet to open it again."""
-    if len(text) > limits.VALUES and _values(document) > limits.VALUES:
-        raise mistake(
-            f"the file would pass the limit of {limits.VALUES:,} values: write BIF or XDSL, which "
-            "keep the tables alone"
-        )
-    return text
-
-
-def _values(item: Any) -> int:
-    """Count values as the parser does, keys included."""
-    if isinstance(item, dict):
-        return 1 + len(item) + sum(map(_values, item.values()))
-    return 1 if isinstance(item, str) else 1 + sum(map(_values, item))
-
-
 def lines(document: Mapping[str, Any]) -> Iterator[str]:
-    """Yield the lines of a file: the texts at its top, and then its sections in a fixed order."""
-    for key in sorted(document, key=lambda key: SECTIONS.index(key) if key in SECTIONS else -1):
-        section = document[key]
+    """Yield the lines of a file, with a blank one before each section."""
+    for key, section in document.items():
         if key not in SECTIONS:
-            yield f"{key}: {_scalar(section)}"
+            yield from entry((key,), document, "")
         elif section:
-            yield f"\n{key}:"
-            for index, (name, value) in enumerate(section.items()):
-                if key in ("learned", "params"):
-                    yield from _entry(name, value, "  ")
-                    continue
-                yield f"\n  {_key(name)}" if index else f"  {_key(name)}"
-                for field, part in value.items():
-                    first, *rest = _entry(field, part, "    ")
-                    yield from (first + _nesting(field, value), *rest)
+            yield from ("", *entry((key,), document, ""))
 
 
-def _nesting(field: str, definition: Mapping[str, Any]) -> str:
+def within_part(path: Path) -> Path:
+    """Return a path from the top of the part that it leads into, or from the model's."""
+    return path[2:] if len(path) > 1 and path[0] == "parts" else path
+
+
+def entry(path: Path, mapping: Mapping[str, Any], indent: str) -> Iterator[str]:
+    """Yield the lines of the key at the end of a path. `mapping` is the one that has that key."""
+    key, value, inner = path[-1], mapping[path[-1]], within_part(path)
+    has_definitions = not inner or inner[0] not in ("learned", "params")
+    # A part, a section and a definition each have a line for each of their keys.
+    if isinstance(value, dict) and value and len(inner) < (3 if has_definitions else 2):
+        yield f"{indent}{_key(key)}"
+        for index, name in enumerate(value):
+            if index and has_definitions and len(inner) == 1:
+                yield ""
+            yield from entry((*path, name), value, indent + "  ")
+    elif len(inner) > 3:
+        yield from _entry(key, value, indent, _width(path[-2], mapping))
+    else:
+        first, *rest = _entry(key, value, indent)
+        yield from (first + (nesting(key, mapping) if len(inner) == 3 else ""), *rest)
+
+
+def _width(key: str, mapping: Mapping[str, Any]) -> int:
+    """Return the width to which the keys under this one are padded, so that their rows line up."""
+    lengths = [len(_key(name)) for name in mapping if key not in KINDS or KINDS[key].aligned]
+    return max([length for length in lengths if length <= _ALIGNED], default=0)
+
+
+def nesting(field: str, definition: Mapping[str, Any]) -> str:
     """Return a comment that says what a table of several levels is nested by."""
     parents, previous = definition.get("parents", []), definition.get("previous", [])
     is_table = field in KINDS and KINDS[field].tabular
@@ -91,7 +75,7 @@ def _nesting(field: str, definition: Mapping[str, Any]) -> str:
     is_first_table = field == "first" and "table" in definition
     if has_lone_name or not (is_table or is_first_table or field == "utility"):
         return ""
-    names = [*map(_scalar, parents), *(previous_name(_scalar(p)) for p in previous if is_table)]
+    names = [*map(scalar, parents), *(previous_name(scalar(p)) for p in previous if is_table)]
     return f"  # by {', then '.join(names)}" if len(names) > 1 else ""
 
 
@@ -103,14 +87,12 @@ def entries(definition: Mapping[str, Any]) -> str:
 def _entry(key: str, value: Any, indent: str, width: int = 0) -> Iterator[str]:
     """Yield the lines of one key. A list or a mapping of scalars, such as a row, takes one line."""
     if isinstance(value, str):
-        yield f"{indent}{_key(key):<{width}} {_scalar(value)}"
+        yield f"{indent}{_key(key):<{width}} {scalar(value)}"
     elif isinstance(value, list) or all(map(_is_short, value.values())):
-        yield f"{indent}{_key(key):<{width}} {_flow(value)}"
+        yield f"{indent}{_key(key):<{width}} {flow(value)}"
     else:
         yield f"{indent}{_key(key)}"
-        is_aligned = key not in KINDS or KINDS[key].aligned
-        lengths = [len(_key(name)) for name in value if is_aligned]
-        width = max([length for length in lengths if length <= _ALIGNED], default=0)
+        width = _width(key, value)
         for name, part in value.items():
             yield from _entry(name, part, indent + "  ", width)
 
@@ -120,17 +102,17 @@ def _is_short(value: Any) -> bool:
     return isinstance(value, str) and (len(value) <= _ALIGNED or not value.endswith(")"))
 
 
-def _flow(value: Any) -> str:
+def flow(value: Any) -> str:
     """Return a value on one line, in YAML's flow style."""
     if isinstance(value, str):
-        return _scalar(value, in_flow=True)
+        return scalar(value, in_flow=True)
     if isinstance(value, list):
-        return f"[{', '.join(map(_flow, value))}]"
-    return "{" + ", ".join([f"{_key(k, True)} {_flow(v)}" for k, v in value.items()]) + "}"
+        return f"[{', '.join(map(flow, value))}]"
+    return "{" + ", ".join([f"{_key(k, True)} {flow(v)}" for k, v in value.items()]) + "}"
 
 
 def _key(text: str, in_flow: bool = False) -> str:
-    written = _scalar(text, in_flow)
+    written = scalar(text, in_flow)
     if len(written) > _LONGEST_KEY:
         raise mistake(
             f"YAML cannot hold {quote(text)} as a key: it is over {_LONGEST_KEY:,} characters"
@@ -139,8 +121,16 @@ def _key(text: str, in_flow: bool = False) -> str:
 
 
 @lru_cache(4096)
-def _scalar(text: str, in_flow: bool = False) -> str:
-    if _NOT_PLAIN.search(text) or _ESCAPED.search(text) or (in_flow and _NOT_IN_FLOW.search(text)):
+def _spelled(text: str, in_flow: bool, quotes: str) -> str:
+    if quotes == "'" and text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
+    is_odd = _NOT_PLAIN.search(text) or _ESCAPED.search(text)
+    if quotes or is_odd or (in_flow and _NOT_IN_FLOW.search(text)):
         quoted = json.dumps(text, ensure_ascii=False)
         return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
     return text
+
+
+def scalar(text: str, in_flow: bool = False, quotes: str = "") -> str:
+    """Return text as YAML: within these quotation marks if any are given, or else if it must be."""
+    return _spelled(str(text), in_flow, quotes)  # the cache must not hold on to a value's origin

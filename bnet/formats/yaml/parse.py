@@ -49,13 +49,19 @@ class _Anchored(NamedTuple):
     height: int
 
 
-def parse(source: str, problems: Problems, file: str | None = None) -> Value:
-    """Return the document in a text. A key that is given twice goes on the list of problems."""
+def as_parsed(source: str) -> str:
+    """Return a text as the parser is to see it."""
     # Pasted text often has non-breaking spaces, which look like indentation and are not.
     source = source.removeprefix("\ufeff").replace("\xa0", " ").replace("\u202f", " ")
     # JSON escapes an emoji as two halves, which YAML refuses.
     if "\\" in source and source.lstrip().startswith("{"):
         source = _SURROGATES.sub(lambda found: found[1] + json.loads(f'"{found[2]}"'), source)
+    return source
+
+
+def parse(source: str, problems: Problems, file: str | None = None) -> Value:
+    """Return the document in a text. A key that is given twice goes on the list of problems."""
+    source = as_parsed(source)
     composer = _Composer(Origin(source, file), problems)
     try:
         _check_count(source)

@@ -28,6 +28,10 @@ class KindSpec(NamedTuple):
     schema: Callable[[], Mapping[str, Schema]]  # gives the JSON Schema of its key and companions
     # Gives the names in its section that may be nodes, without needing their states.
     named_nodes: Callable[[Value], Iterable[str]] = lambda section: ()
+    # If its section has fixed keys: the one that maps each parent to something, and those whose
+    # values are words. Every other text in a section is taken to be an expression.
+    by_parent: str | None = None
+    settings: tuple[str, ...] = ()
     companions: tuple[str, ...] = ()  # the keys of a node that go with this kind alone
     replaces: tuple[str, ...] = ()  # the keys that an edit drops when it gives a node this kind
 

@@ -93,6 +93,8 @@ KINDS = [
         _Reader,
         _schema,
         named_nodes=lambda section: lookup(lookup(section).get("causes")),
+        by_parent="causes",
+        settings=("order",),
         replaces=("parents",),
         ordered_states=True,
         aligned=False,

@@ -75,6 +75,8 @@ KINDS = [
         _read,
         _schema,
         named_nodes=lambda section: lookup(lookup(section).get("weights")),
+        by_parent="weights",
+        settings=("combine",),
         replaces=("parents",),
         ordered_states=True,
         ordered_parent_states=True,

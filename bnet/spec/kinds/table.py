@@ -20,7 +20,7 @@ from bnet.spec.kinds.schema_parts import PROBABILITIES, Schema, about
 from bnet.spec.patches import Patch
 from bnet.spec.reading.context import Context
 from bnet.spec.reading.params import PRIOR
-from bnet.spec.reading.rows import Leaf, read_row, read_rows, unnest
+from bnet.spec.reading.rows import UNIFORM, Leaf, read_row, read_rows, unnest
 from bnet.support.text import quote
 
 TABLE = "table"
@@ -72,11 +72,11 @@ def _states_in_first_row(table: Value, depth: int) -> list[Text]:
 
 
 def _typed_rows(table: Value, depth: int) -> Iterator[Value]:
-    """Yield the rows of a nest in the order written, leaving out any that is to be solved."""
+    """Yield the rows of a nest in the order written, leaving out any that is only a word."""
     if depth and isinstance(table, Map):
         for part in table.values():
             yield from _typed_rows(part, depth - 1)
-    elif table != "solve":
+    elif table not in ("solve", UNIFORM):
         yield table
 
 
@@ -129,7 +129,7 @@ def _make(
 
 
 def _schema() -> dict[str, Schema]:
-    table = "A row, or one mapping for each parent with rows at the bottom."
+    table = "A row, or one mapping for each parent with rows at the bottom. A row may be uniform."
     overall = "The node's marginal, which decides the row that says solve."
     return {TABLE: about(table, PROBABILITIES), "overall": about(overall, PROBABILITIES)}
 

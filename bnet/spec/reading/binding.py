@@ -14,7 +14,7 @@ import numpy as np
 
 from bnet.errors import ModelError, QueryError, mistake
 from bnet.expressions.exact import ExpressionError, exact
-from bnet.expressions.parsing import AGGREGATES, Expression, names_in
+from bnet.expressions.parsing import AGGREGATES, NAME, STEP_BEFORE, Expression, names_in
 from bnet.expressions.terms import COMPARISONS, ONE, ZERO, Term, call, lookup, number, variable
 from bnet.model.assemble import Draft
 from bnet.model.kinds.law import INDEX, OWN
@@ -27,12 +27,11 @@ from bnet.support.arrays import Array
 from bnet.support.text import listing, quote, unknown
 
 _QUOTED = re.compile("'[^']*'|\"[^\"]*\"|`[^`]*`")
-_NAME, _SIGN = r"[^\W\d]\w*|`[^`]+`", r"\s*(?:[<>]=?|[=!]=)\s*"
+_NAME, _SIGN = rf"{NAME}|`[^`]+`", r"\s*(?:[<>]=?|[=!]=)\s*"
 # A name that is compared with a percentage, on either side of the sign.
 _PERCENTAGE = re.compile(
     rf"(?P<before>{_NAME}){_SIGN}[0-9.]+\s*%(?!\s*[*/])|%{_SIGN}(?P<after>{_NAME})(?!\w|\s*[*/])"
 )
-_STEP_BEFORE = re.compile(r"previous\((.*)\)")
 _BOTH = "{} is both a node and a param: rename one"
 _GATES = {"count": "+", "sum": "+", "any": "or", "all": "and"}  # what joins the copies
 
@@ -193,7 +192,7 @@ class Binder:
             if not self.repeat:
                 raise mistake("'index' is the number of a copy, so it goes with a 'repeat'")
             return variable(INDEX)
-        if parent is None and (found := _STEP_BEFORE.fullmatch(name)):
+        if parent is None and (found := STEP_BEFORE.fullmatch(name)):
             raise mistake(
                 f"{name} needs {quote(found[1])} in the node's 'previous', and cannot be in "
                 "'first', which has no step before it"

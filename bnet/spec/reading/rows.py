@@ -23,6 +23,7 @@ from bnet.support.arrays import Array
 from bnet.support.text import counted, decimal, listing, quote, unknown
 
 Row = list[Rounded]
+UNIFORM = "uniform"  # in place of a row, it makes every state equally likely
 _ZERO = rounded(0, 1)
 
 
@@ -124,6 +125,8 @@ def read_rows(leaves: Sequence[Leaf], node: Draft, context: Context) -> list[Row
 def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
     """Return a row's numbers, in the order of the node's states."""
     value, width = leaf.value, len(node.states)
+    if value == UNIFORM and not node.noisy:
+        return _uniform_row(leaf, node)
     if isinstance(value, Text):
         # The example has the first state or, for a noisy-MAX, the strongest.
         shown = -1 if node.noisy and node.weakest == 0 else 0
@@ -147,6 +150,17 @@ def read_row(leaf: Leaf, node: Draft, params: Params) -> Row:
         cause = f"{leaf.label} has a probability below the limit of 5e-324, the least float"
         raise mistake(cause, value.line)
     return row
+
+
+def _uniform_row(leaf: Leaf, node: Draft) -> Row:
+    widths = np.diff(node.bins.bounds) if node.bins else np.ones(1)
+    if not (np.isfinite(widths).all() and np.allclose(widths, widths[0], atol=0)):
+        raise mistake(
+            "its bins differ in width, so 'uniform' could mean equal bins or an even density: "
+            "type the row, or give the node 'density: 1'",
+            leaf.value.line,
+        )
+    return [rounded(1, len(node.states))] * len(node.states)
 
 
 def _fault(row: Row, node: Draft) -> str | None:

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from bnet.errors import MissingCopy, ModelError, QueryError, mistake
+from bnet.expressions.parsing import NAME
 from bnet.model.evidence.findings import resolve
 from bnet.model.evidence.lookup import query_axes
 from bnet.model.evidence.soft import softened
@@ -73,7 +74,7 @@ def _read_query(name: Text, definition: Value, params: Params, problems: Problem
         params.use(params.parse(value).names)
     # Counts and likelihoods may be expressions. They are only read when the query is asked.
     for typed in (*texts_in(evidence), *texts_in(likelihood), *texts_in(do)):
-        params.use(re.findall(r"\w+", typed))
+        params.use(re.findall(NAME, typed))
     tolerance = params.number(given["tolerance"]) if "tolerance" in given else None
     if tolerance and tolerance < 0:
         raise mistake("'tolerance' cannot be negative", given["tolerance"].line)
