@@ -9,7 +9,8 @@ from bnet.loading import example, from_dict, from_pgmpy, load, loads, read_cases
 from bnet.network import Network
 
 if TYPE_CHECKING:
-    from bnet import analysis, causal, charts
+    from bnet import analysis, causal, charts, editing
+    from bnet.editing import diff
     from bnet.learning.evaluation.evaluate import evaluate
     from bnet.learning.imputation import impute
     from bnet.learning.parameters.fitting import fit
@@ -30,6 +31,8 @@ __all__ = [
     "analysis",
     "causal",
     "charts",
+    "diff",
+    "editing",
     "evaluate",
     "example",
     "examples",
@@ -58,8 +61,10 @@ _LEARNING = {
 
 def __getattr__(name: str) -> Any:
     """Import the parts that need pandas or matplotlib when they are first used."""
-    if name in ("analysis", "causal", "charts", "sklearn"):
+    if name in ("analysis", "causal", "charts", "editing", "sklearn"):
         return importlib.import_module(f"bnet.{name}")
+    if name == "diff":
+        return importlib.import_module("bnet.editing").diff
     if name in _LEARNING:
         return getattr(importlib.import_module(f"bnet.learning.{_LEARNING[name]}"), name)
     raise AttributeError(f"module 'bnet' has no attribute '{name}'")

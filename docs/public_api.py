@@ -19,7 +19,7 @@ from typing import Any, Literal, NamedTuple
 
 from bnet.errors import Problem
 
-MODULES = ("bnet", "bnet.analysis", "bnet.causal", "bnet.charts", "bnet.sklearn")
+MODULES = ("bnet", "bnet.analysis", "bnet.causal", "bnet.charts", "bnet.editing", "bnet.sklearn")
 
 # These members have no leading underscore because other parts of bnet use them. Users do not.
 INTERNAL_MEMBERS = {"engine", "labels", "model"}

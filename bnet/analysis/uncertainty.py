@@ -30,6 +30,7 @@ from bnet.model.training import Training
 from bnet.model.training.counts import Counts, by_part
 from bnet.model.training.estimates import fitted_regression
 from bnet.network import Network
+from bnet.spec.instances import pools
 from bnet.support import arguments
 from bnet.support.arrays import Array, Generator
 from bnet.support.progress import progress
@@ -50,13 +51,18 @@ class _Question(NamedTuple):
     budget: Budget
     regressions: dict[str, Regression | Logistic]
     rng: Generator
+    pooled: dict[str, str]  # for each node that shares its numbers: the first that has them
 
     def on_draws(self, tables: dict[str, Node], draw: Node | None) -> tuple[Engine, Evidence]:
         """Return the network with these tables and drawn regressions, and the evidence for it."""
         model, added = self.known.model, {draw.name: draw} if draw else {}
         nodes = {**model.nodes, **tables, **added}
+        seeds = {first: self.rng.integers(2**63) for first in self.pooled.values()}
         for name, kind in self.regressions.items():
-            law = kind.drawn(model.training.counts[name], self.rng, draw)
+            rng = (
+                np.random.default_rng(seeds[self.pooled[name]]) if name in self.pooled else self.rng
+            )
+            law = kind.drawn(model.training.counts[name], rng, draw)
             nodes[name] = replace(nodes[name], parents=(*nodes[name].parents, *added), kind=law)
         model = replace(model, nodes=nodes, training=Training(), soft=None)
         return make_engine(model, self.budget), replace(self.known, model=model)
@@ -179,7 +185,9 @@ def answers_by_draw(
     regressions = {name: kind for name in counts if (kind := fitted_regression(model, name))}
     tables = [model.nodes[name] for name in counts if name not in regressions]
     alphas = {node: _dirichlet(node, counts[node.name]) for node in tables}
-    question = _Question(variable, known, summary, net.engine.budget, regressions, rng)
+    # The instances of a part were fitted to the same counts, so they err together.
+    pooled = {name: pool[0] for pool in pools(model) for name in pool if name in counts}
+    question = _Question(variable, known, summary, net.engine.budget, regressions, rng, pooled)
     method = methods.of_question(net.engine, [variable], known)
     ask = _ask_in_turn
     # Policies and a noisy-MAX's factors must be worked out anew for each draw.
@@ -188,7 +196,11 @@ def answers_by_draw(
         ask = _ask_on_shared_cells if method == methods.CELLS else _ask_together
     elif is_plain and not model.has_many_copies:
         ask = _ask_together
-        alphas = alphas if whole_tables else _requisite_rows(variable, known.expanded(), alphas)
+        alphas = (
+            alphas
+            if whole_tables or pooled
+            else _requisite_rows(variable, known.expanded(), alphas)
+        )
     block = _BLOCK_ENTRIES // (1 + sum(alpha.size for alpha in alphas.values()))
     block = max(min([block, *(MOST_CASES // k.design.cases for k in regressions.values())]), 1)
     answers = []
@@ -197,7 +209,11 @@ def answers_by_draw(
         for start in range(0, draws, block):
             size = min(block, draws - start)
             # Each table has a seed of its own, so that the number of threads changes no draw.
-            seeds = rng.integers(2**63, size=len(alphas)).tolist()
+            owners = [pooled.get(node.name, node.name) for node in alphas]
+            by_owner = dict(
+                zip(owners, rng.integers(2**63, size=len(alphas)).tolist(), strict=True)
+            )
+            seeds = map(by_owner.__getitem__, owners)
             rows = threads.map(_draw_rows, alphas.values(), repeat(size), seeds)
             drawn = dict(zip(alphas, rows, strict=True))
             for posteriors in ask(question, drawn, size):

@@ -20,14 +20,15 @@ from bnet.support.text import quote
 def protecting_inputs(command: Callable[..., None]) -> Callable[..., None]:
     """Make a command refuse to run if its output would overwrite one of its inputs.
 
-    Every command names the files that it reads `model`, `data` and `rows`, and its output `path`.
+    Every command names the files that it reads `model`, `data`, `workbook` and `rows`, and its
+    output `path`.
     """
 
     @wraps(command)
     def run(**given: Any) -> None:
         path = None if str(given.get("path")) == "-" else given.get("path")
         model = given.get("model") and model_path(given["model"])
-        for source in (model, given.get("data"), *(given.get("rows") or ())):
+        for source in (model, given.get("data"), given.get("workbook"), *(given.get("rows") or ())):
             if isinstance(source, Path) and _would_change(source, path):
                 raise BnetError(
                     f"{quote(source)} is the input, and the output would overwrite it: "

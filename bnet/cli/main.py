@@ -33,6 +33,7 @@ GROUPS = {
         "convert": "models",
         "schema": "models",
     },
+    "Change it with others": dict.fromkeys(("diff", "tables"), "changes"),
     "Ask a question": {
         **dict.fromkeys(("query", "mpe"), "questions"),
         "summary": "summary",

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import importlib
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import networkx as nx
 
 from bnet.errors import BnetError
 
-Boxes: TypeAlias = "nx.DiGraph[int]"  # each node has a width and a height
+# Each node has a `width` and a `height`, and the numbers of any `frames` round it, outermost first.
+Boxes: TypeAlias = "nx.DiGraph[int]"
 
 Point = tuple[float, float]
 Direction = Literal["down", "right"]
 
 NODE_GAP = 20.0  # between boxes in one layer
 RANK_GAP = 38.0  # the least gap between layers
+FRAME_ROOM = 22.0  # that is kept clear round the boxes in a frame, for its outline and title
 ARROW_LENGTH = 8.0  # the length of an arrowhead
 
 
@@ -60,6 +62,13 @@ def dot(boxes: Boxes, direction: Direction) -> Placement:
         graph.add_node(node, width=size["width"] / 72, height=size["height"] / 72)
     graph.add_edges_from(boxes.edges)
     placed = nx.nx_agraph.to_agraph(graph)
+    clusters: dict[int, Any] = {}
+    for node, frames in boxes.nodes(data="frames", default=()):
+        outer = placed
+        for frame in frames:
+            if frame not in clusters:
+                clusters[frame] = outer.add_subgraph(name=f"cluster{frame}", margin=FRAME_ROOM)
+            (outer := clusters[frame]).add_node(node)
     placed.layout("dot")
 
     def point(text: str) -> Point:

@@ -21,6 +21,7 @@ from bnet.drawing.captions import Caption, Mark
 from bnet.drawing.cards import ASIDE, GAP, NOTE, PAD, STATE, TITLE, Card
 from bnet.drawing.curves import Curve
 from bnet.drawing.layout import Point, Route
+from bnet.drawing.scene import Frame
 from bnet.support.arrays import Array
 from bnet.support.text import decimal, printable
 
@@ -49,6 +50,7 @@ _THIN_OUTLINE, _THICK_OUTLINE, _ARROW_LINE = 0.9, 1.5, 1.1  # widths of lines
 _LEAST_HALF_HEAD = 3.2  # half the width of an arrowhead, unless its line is too wide for that
 _BAR_DROP, _PRIOR_DROP, _ASIDE_DROP = 1.8, 8.9, 1.5
 _LONE_BAR, _POSTERIOR_BAR, _PRIOR_BAR = 8.5, 6.5, 2.2  # thicknesses; the last two share a row
+_FRAME_DROP = 4
 _HAIRLINE = 0.6  # the thinnest shape that still shows: a curve's axis, or the shortest bar
 _TEXT_CLEARANCE = 3  # between a row's figure and the column to its left
 _LEGEND_HEIGHT, _ABOVE_LEGEND = 24.0, 13  # all its room, and the part of that above its text
@@ -122,6 +124,22 @@ class Painter:
             zorder=2,
         )
         self.ax.add_artist(patch)
+
+    def frame(self, frame: Frame) -> None:
+        """Paint the box round an instance, behind all else, with its title at the top left."""
+        patch = FancyBboxPatch(
+            frame.corner,
+            frame.width,
+            frame.height,
+            boxstyle="round,pad=0,rounding_size=8",
+            facecolor=to_rgba(canvas.GREY, 0.12),
+            edgecolor=canvas.GREY,
+            linewidth=_THIN_OUTLINE * self.scale,
+            zorder=0,
+        )
+        self.ax.add_artist(patch)
+        (left, top), room = frame.corner, frame.width - 2 * PAD
+        self.text(left + PAD, top + _FRAME_DROP, [frame.title], TITLE, canvas.MUTED, "left", room)
 
     def diamond(self, x: float, top: float, width: float, height: float) -> None:
         corners = np.array([(0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)]) * (width, height) + (x, top)

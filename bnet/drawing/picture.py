@@ -87,6 +87,8 @@ def draw(
     painter = Painter(ax, scale)
     below = painter.text(middle, -header, heading, _HEADING, canvas.INK, "center")
     painter.text(middle, below, subheading, _SUBHEADING, canvas.MUTED, "center")
+    for frame in scene.frames:
+        painter.frame(frame)
     cut = {place for place, node in enumerate(scene.nodes) if _is_forced(node, evidence)}
     for (link, route), share in zip(scene.routes.items(), strengths, strict=True):
         painter.arrow(route, link[1] in cut, link in scene.dashed, share)

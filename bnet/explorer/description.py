@@ -218,6 +218,7 @@ def _scene(model: Model) -> dict[str, Any] | None:
             | {"columns": card.columns._asdict(), "corner": corner}
             for card, corner in zip(scene.cards, scene.corners, strict=True)
         ],
+        "frames": [frame._asdict() for frame in scene.frames],
         "routes": [
             {"link": link, "dashed": link in scene.dashed, **route._asdict()}
             for link, route in scene.routes.items()

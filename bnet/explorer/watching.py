@@ -1,4 +1,4 @@
-"""Watching a model's file, and reading it again each time that it is saved."""
+"""Watching a model's file and those of its parts, and reading it again when one is saved."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from bnet import formats
 from bnet.errors import BnetError, ModelError, Problem
 from bnet.explorer.answers import Answers
 from bnet.inference import Engine, make_engine
+from bnet.spec.instances import part_files
 from bnet.spec.variants import with_steps
 from bnet.support import files
 from bnet.support.text import shorten
@@ -27,29 +28,32 @@ class WatchedFile:
     def __init__(self, engine: Engine) -> None:
         assert engine.model.source.file
         self._path = Path(engine.model.source.file)
-        self._last_fingerprint = self._fingerprint()
+        self._seen = {path: _fingerprint(path) for path in (self._path, *part_files(engine.model))}
         self._changed = asyncio.Event()
         self._closed = False
         self._problems: list[dict[str, Any]] = []
         self.answers, self.version = Answers(engine), 0
 
     async def watch(self, stop: asyncio.Event) -> None:
-        """Reload the file whenever it changes, until `stop` is set.
+        """Reload the model whenever one of its files changes, until `stop` is set.
 
-        Many editors save by replacing the file, so it is the folder that is watched.
+        Many editors save by replacing the file, so it is the folder that is watched. A part in a
+        folder below that is noticed at the next check.
         """
         path = self._path.resolve()
         try:
             async for _ in watchfiles.awatch(
                 path.parent,
-                watch_filter=lambda _, name: Path(name).name == path.name,
+                watch_filter=lambda _, name: (
+                    Path(name).name in {p.resolve().name for p in self._seen}
+                ),
                 stop_event=stop,
                 rust_timeout=_POLL_MILLISECONDS,
                 yield_on_timeout=True,
                 recursive=False,
             ):
-                if (fingerprint := self._fingerprint()) != self._last_fingerprint:
-                    self._last_fingerprint = fingerprint
+                if (now := {each: _fingerprint(each) for each in self._seen}) != self._seen:
+                    self._seen = now
                     await self._reload()
                     self._notify()
         except OSError as error:
@@ -72,19 +76,11 @@ class WatchedFile:
         self._changed.set()
         self._changed = asyncio.Event()
 
-    def _fingerprint(self) -> tuple[int, ...]:
-        """Return something that changes when the file is saved. It is empty if there is no file."""
-        try:
-            status = self._path.stat()
-        except OSError:
-            return ()
-        return status.st_mtime_ns, status.st_size, status.st_ino
-
     async def _reload(self) -> None:
-        old = self.answers.engine
+        old, opened = self.answers.engine, set[Path]()
         try:
             model = await asyncio.to_thread(
-                formats.read_file, self._path, old.model.source.overrides
+                formats.read_file, self._path, old.model.source.overrides, opened=opened
             )
             for name, repeat in old.model.source.repeats.items():
                 if name in model.nodes and model.nodes[name].repeat:
@@ -93,18 +89,34 @@ class WatchedFile:
             budget = old.budget.with_method(method, old.budget.seed)
         except BnetError as error:
             problems = error.problems if isinstance(error, ModelError) else [Problem(str(error))]
-            lines = self._source_lines()
+            problems = problems[:_SHOWN_PROBLEMS]
+            lines = {
+                file: _lines_of(Path(file or self._path)) for file in {p.file for p in problems}
+            }
             self._problems = [
-                {"text": str(each), "line": each.line, "source": lines.get(each.line or 0)}
-                for each in problems[:_SHOWN_PROBLEMS]
+                {"text": str(each), "line": each.line, "source": lines[each.file].get(each.line)}
+                for each in problems
             ]
         else:
             self.answers, self._problems = Answers(make_engine(model, budget)), []
             self.version += 1
+        finally:
+            files_now = (self._path, *opened)
+            self._seen = {path: self._seen.get(path) or _fingerprint(path) for path in files_now}
 
-    def _source_lines(self) -> dict[int, str]:
-        """Return the file's lines by their numbers, to quote beside its mistakes."""
-        try:
-            return dict(enumerate(map(shorten, files.read_text(self._path).split("\n")), 1))
-        except BnetError:
-            return {}
+
+def _fingerprint(path: Path) -> tuple[int, ...]:
+    """Return something that changes when a file is saved. It is empty if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _lines_of(path: Path) -> dict[int | None, str]:
+    """Return a file's lines by their numbers, to quote beside its mistakes."""
+    try:
+        return dict(enumerate(map(shorten, files.read_text(path).split("\n")), 1))
+    except BnetError:
+        return {}

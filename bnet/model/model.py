@@ -103,7 +103,7 @@ class Model(NumberedNodes):
     def has_causal_doubts(self) -> bool:
         """Whether its tables came from data that may not determine the effect of `do`."""
         return bool(
-            self.training.counts and (self.latent or self.cut_into_bins or self.open_arrows)
+            self.training.estimated and (self.latent or self.cut_into_bins or self.open_arrows)
         )
 
     def error(self, *problems: Problem) -> ModelError:

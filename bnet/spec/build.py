@@ -20,7 +20,7 @@ from bnet.spec.reading.context import Context
 from bnet.spec.reading.params import PRIOR, Notes, Params
 from bnet.spec.reuse import draft_nodes
 from bnet.spec.sections.decisions import DiagramReader
-from bnet.spec.sections.learned import read_counts, read_recipe
+from bnet.spec.sections.learned import read_counts, read_from_data, read_recipe
 from bnet.spec.sections.nodes import NodeReader
 from bnet.spec.sections.queries import read_queries
 from bnet.spec.spec import SECTIONS, VERSION, Spec
@@ -83,6 +83,7 @@ def build(
             weighted_by=texts["weighted_by"],
             counts=read_counts(spec, problems, before.training.counts if before else {}),
             recipe=read_recipe(spec.learned, problems),
+            from_data=read_from_data(spec, problems),
         ),
     )
     check_diagram(model, problems)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from bnet.errors import mistake
 from bnet.model.model import Model
@@ -14,27 +14,43 @@ from bnet.spec.describe import describe
 from bnet.spec.document import DEFINITION_DEPTH, TOO_MANY, from_python, is_frame, lookup, size_of
 from bnet.spec.kinds.registry import KINDS, defining_keys, kind_keys
 from bnet.spec.kinds.table import TABLE
+from bnet.spec.nests import typed_rows_kept
 from bnet.spec.patches import Patch
 from bnet.spec.python_data import with_arrays, with_pandas_table, with_plain_table
 from bnet.spec.reordering import has_moved, in_new_order, moved_counts, relisted
 from bnet.spec.sections.learned import describe_counts
-from bnet.spec.sections.queries import NO_QUERIES, with_queries, without_expectations
+from bnet.spec.sections.nodes import in_usual_order
+from bnet.spec.sections.queries import NO_QUERIES, may_depend, with_queries, without_expectations
 from bnet.spec.spec import Spec, spec_of
 from bnet.spec.versions import as_newest
 from bnet.support import limits
 from bnet.support.text import listing, quote, unknown
 
 # The keys that change no answer.
-_COSMETIC = {"label", "description", "latent", "state_labels", "counts"}
+_COSMETIC = {"label", "description", "latent", "state_labels", "counts", "from_data"}
 _SECTIONS = ("utilities", "decisions", "nodes")  # a name that is in two means the later one's
 
 
-def edit(model: Model, changes: Mapping[Any, Any]) -> Model:
+# What an edit is known to leave as it was: nothing, the joint distribution, or every answer.
+Keeps = Literal["nothing", "joint", "answers"]
+
+
+def editable(model: Model) -> Spec:
+    """Return a model's spec in the newest format. Another tool's model gets one from its tables."""
+    # That may pass the limit on values, until an edit has made it smaller.
+    return as_newest(spec_of(model) or Spec.of(from_python(describe(model), limited=False)))
+
+
+def edit(
+    model: Model,
+    changes: Mapping[Any, Any],
+    params: Mapping[str, str] | None = None,
+    keeps: Keeps = "nothing",
+) -> Model:
     """Return the model with new keys for some nodes, decisions or payoffs. None removes one."""
     if not isinstance(changes, Mapping):
         raise mistake(f"the changes must be a mapping by node, and are {quote(changes)}")
-    # Another tool's model may pass the limit on values until this edit has made it smaller.
-    spec = as_newest(spec_of(model) or Spec.of(from_python(describe(model), limited=False)))
+    spec = old_spec = editable(model)
     sections: dict[str, str] = {name: key for key in _SECTIONS for name in spec.section(key)}
     definitions = _definitions(model, spec, sections, changes)
     removed = {name for name, definition in definitions.items() if definition is None}
@@ -42,6 +58,7 @@ def edit(model: Model, changes: Mapping[Any, Any]) -> Model:
     nodes = {*spec.section("nodes"), *(definitions.keys() - sections.keys())} - removed
     # Converting the saved queries drops their lines, which are those of the old text.
     patches = [Patch(("queries",), from_python(spec.queries))] if spec.queries else []
+    patches += [Patch(("params", name), from_python(new)) for name, new in (params or {}).items()]
     for name, definition in definitions.items():
         plain = with_plain_table(name, definition, nodes) if name in nodes else definition
         value = None if plain is None else from_python(plain, DEFINITION_DEPTH)
@@ -60,18 +77,36 @@ def edit(model: Model, changes: Mapping[Any, Any]) -> Model:
         if has_moved(model.nodes[name].states, result.nodes[name].states):
             _check_children(model, name, spec, changes)
             spec = spec.patch(*_relisted_likelihoods(model, result.nodes[name], spec))
-    if counts := moved_counts(model, result, rebuilt):
-        patches = [
-            Patch(("nodes", name, "counts"), from_python(describe_counts(own)))
-            for name, own in counts.items()
-        ]
-        result = build(spec.patch(NO_QUERIES, *patches), before=result.with_training(counts={}))
-    if any(
-        str(name) in sections and (keys is None or not keys.keys() <= _COSMETIC)
-        for name, keys in changes.items()
-    ):
-        spec = without_expectations(spec)
-    return with_queries(result, spec.queries) if spec.queries else result
+    patches = [
+        Patch(("nodes", name, "counts"), from_python(describe_counts(own)))
+        for name, own in moved_counts(model, result, rebuilt).items()
+    ]
+    before = result.with_training(counts={}) if patches else result
+    numeric = [name for name in rebuilt if _gives_numbers(changes.get(name))]
+    patches += [
+        patch for name in numeric for patch in typed_rows_kept(model, old_spec, result, spec, name)
+    ]
+    if patches:
+        result = build(spec.patch(NO_QUERIES, *patches), before=before)
+    if not spec.queries:
+        return result
+    moved = {str(name) for name, keys in changes.items() if keys is None or keys.keys() - _COSMETIC}
+    moved &= sections.keys()  # no query can depend on a new node, but through one that has changed
+    queries = [
+        q for q in model.queries if keeps == "nothing" or (keeps == "joint" and (q.do or q.params))
+    ]
+    stale = [query.name for query in queries if moved and may_depend(model, query, moved)]
+    return with_queries(result, without_expectations(spec, stale).queries)
+
+
+def _gives_numbers(keys: Mapping[str, Any] | None) -> bool:
+    """Whether a change gives a table in numbers alone, and so says nothing of how to spell it."""
+
+    def has_text(part: Any) -> bool:
+        inner = part.values() if isinstance(part, Mapping) else part if type(part) is list else ()
+        return isinstance(part, str) or any(map(has_text, inner))
+
+    return bool(keys and keys.get(TABLE) is not None and not has_text(keys[TABLE]))
 
 
 def _definitions(
@@ -103,7 +138,7 @@ def _merged(
     node, outdated = model.nodes.get(name), set[str]()
     kinds = {key: kind for key, kind in KINDS.items() if keys.get(key) is not None}
     if kinds:
-        outdated = {*defining_keys(), "counts"} - kinds.keys()
+        outdated = {*defining_keys(), "counts", "from_data"} - kinds.keys()
         outdated.update(*(kind.replaces for kind in kinds.values()))
     elif "first" in keys:
         outdated = {"counts"}
@@ -118,19 +153,21 @@ def _merged(
     if node and needs_states and not {*new, *keys} & {"states", "range"}:
         parents = keys.get("parents", new.get("parents")) or ()
         depth = len(node.kind.previous) + (1 if isinstance(parents, str) else len(parents))
-        if _states_named(table, depth, node.states) <= set(node.states):
-            new = {"states": list(node.states), **new}  # which the old table's first row named
-    return {key: part for key, part in {**new, **keys}.items() if part is not None}
+        named = _states_named(table, depth, node.states)
+        if set(named) <= set(node.states) and named != list(node.states):
+            new["states"] = list(node.states)  # which the old table's first row named
+    merged = {key: part for key, part in {**new, **keys}.items() if part is not None}
+    return merged if merged.keys() <= old.keys() else in_usual_order(merged)
 
 
-def _states_named(table: Any, depth: int, old: tuple[str, ...]) -> set[str]:
+def _states_named(table: Any, depth: int, old: tuple[str, ...]) -> list[str]:
     """Return the states that a table's first row names."""
     if is_frame(table):  # they are its columns, unless only its index has the old states
-        columns, index = set(map(str, table.columns)), set(map(str, table.index))
-        return index if index == set(old) else columns
+        columns, index = list(map(str, table.columns)), list(map(str, table.index))
+        return columns if set(index) != set(old) or index == columns else []
     while depth and isinstance(table, Mapping) and table:
         table, depth = next(iter(table.values())), depth - 1
-    return set(map(str, table.keys())) if hasattr(table, "keys") else set()
+    return list(map(str, table.keys())) if hasattr(table, "keys") else []
 
 
 def _check_removals(model: Model, removed: Collection[str], changed: Collection[str]) -> None:

@@ -35,7 +35,7 @@ class Renaming(NamedTuple):
         return respelled(name, self.node(name)) if name else name
 
     def definition(self, definition: Value) -> Value:
-        """Return a node, instance, decision or payoff with the new names, or itself if it has none."""
+        """Return a definition with the new names, or the same one if none of its names change."""
         if not isinstance(definition, Map):
             return with_texts(definition, self.expression)
         return with_entries(definition, ((k, self._part(k, v)) for k, v in definition.items()))

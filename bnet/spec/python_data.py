@@ -38,17 +38,27 @@ def with_arrays(spec: Spec, names: Iterable[str]) -> Spec:
 
 
 def with_pandas_table(node: Any, nodes: Collection[Any]) -> Any:
-    """Return a node's definition, with a DataFrame in place of a table of polars or Arrow.
+    """Return a node's definition, with its parents in the index of a table that is a frame.
 
-    Such a table has no index, so its parents' states are in columns that are named for them.
+    They may be in columns that are named for them, as they must be in one of polars or Arrow.
     """
-    if not isinstance(node, Mapping) or (table := as_pandas(node.get(TABLE))) is node.get(TABLE):
+    if not isinstance(node, Mapping) or not is_frame(table := as_pandas(node.get(TABLE))):
         return node
-    if is_frame(table):
-        labels = table.select_dtypes(exclude="floating").columns
-        parents = [label for label in labels if label in nodes or copy_of(label)[0] in nodes]
+    if not any(table.index.names) and table.index.dtype.kind in "iu":
+        # A state may have a node's name, and its column then holds probabilities.
+        labels = [label for label, column in table.items() if not _has_probabilities(column)]
+        parents = [label for label in labels if _node_of(label, nodes) in nodes]
         table = table.set_index(parents) if parents else table
     return {**node, TABLE: table}
+
+
+def _has_probabilities(column: Any) -> bool:
+    return bool(column.dtype.kind == "f" and column.between(0, 1).all())
+
+
+def _node_of(label: object, nodes: Collection[Any]) -> str:
+    """Return the node that a label names, itself or by a copy, or else the label."""
+    return str(label) if str(label) in nodes else copy_of(str(label))[0] or str(label)
 
 
 def with_plain_table(name: str, node: Any, nodes: Collection[Any]) -> Any:
@@ -83,8 +93,7 @@ def with_plain_table(name: str, node: Any, nodes: Collection[Any]) -> Any:
 
 def _level_names(axis: Any, nodes: Collection[Any]) -> list[str]:
     """Return the nodes that an axis's levels are named for, themselves or by a copy."""
-    labels = [str(label) for label in axis.names if label is not None]
-    return [label if label in nodes else copy_of(label)[0] or label for label in labels]
+    return [_node_of(label, nodes) for label in axis.names if label is not None]
 
 
 def _is_transposed(name: str, node: Any, parents: list[str] | None, nodes: Collection[Any]) -> bool:

@@ -16,6 +16,7 @@ from bnet.model.kinds.table import nest_by
 from bnet.model.model import Model
 from bnet.model.training.counts import Counts
 from bnet.spec.kinds.registry import KINDS, kind_keys
+from bnet.spec.nests import branch
 from bnet.spec.reading.rows import nest_depth
 from bnet.support.arguments import is_several
 from bnet.support.text import quote
@@ -118,8 +119,7 @@ def _nested_again(
     for states in itertools.product(*axes):
         row = nest
         for state in (states[place] for place in order):
-            if isinstance(row, Mapping):  # a list covers all the parents that remain
-                row = row.get(state, row.get("else"))
+            row = branch(row, state)
         rows.append(row)
     return nest_by(rows, axes)
 

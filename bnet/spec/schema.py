@@ -20,7 +20,9 @@ from bnet.spec.reading.ranges import OUTSIDE
 from bnet.spec.spec import VERSION
 
 _PROBABILITY = {**NUMBER, "minimum": 0, "maximum": 1.001}
-_WHOLE = {"description": "Whether it takes whole numbers only.", "type": ["boolean", "string"]}
+_TRUTH = {"type": ["boolean", "string"]}
+_WHOLE = about("Whether it takes whole numbers only.", _TRUTH)
+_NODES = {"$ref": "#/definitions/nodes"}
 _NOTES = {
     "label": about("A longer name, for pictures.", TEXT),
     "description": about("Free text.", TEXT),
@@ -49,7 +51,7 @@ def _node() -> Schema:
     ) | {"required": ["cases"]}
     return record(
         **_NOTES,
-        latent={"description": "Whether it cannot be measured.", "type": ["boolean", "string"]},
+        latent=about("Whether it cannot be measured.", _TRUTH),
         states=about("The node's states, in order.", NAMES),
         range=about(
             "A number, and the bins that it is reported in. Any states name those bins.",
@@ -78,7 +80,23 @@ def _node() -> Schema:
         ),
         **after,
         counts=about("What a fitted table came from.", counts),
+        from_data=about("True if an edit worked its table out from fitted ones.", _TRUTH),
     )
+
+
+def _nodes() -> Schema:
+    """Return the schema of a `nodes` section, whose entries may also be instances, or be short."""
+    instance = record(
+        use=about("A name under parts, or a file in or below the model's folder.", TEXT),
+        bind=about(
+            "For some roots of the part, our node that takes the place of each.", each(TEXT)
+        ),
+        params=about("Values for the part's params, as expressions in ours.", each(NUMBER)),
+        **_NOTES,
+    )
+    node = _node() | {"type": ["object", "string", "number"], "minimum": 0, "maximum": 1}
+    entry = {"if": {"type": "object", "required": ["use"]}, "then": instance, "else": node}
+    return {**each(entry), "type": "object", "minProperties": 1}
 
 
 def schema() -> Schema:
@@ -113,6 +131,12 @@ def schema() -> Schema:
             {**NUMBER, "minimum": 0},
         ),
     )
+    part: Schema = record(
+        name=about("The part's title.", TEXT),
+        description=about("Free text.", TEXT),
+        params=about("Named numbers, which expressions may use.", each(NUMBER)),
+        nodes=about("The variables and instances, in any order.", _NODES),
+    ) | {"required": ["nodes"]}
     versions = range(1, VERSION + 1)
     model = record(
         bnet=about("The format version.", {"enum": [*versions, *map(str, versions)]}),
@@ -121,10 +145,9 @@ def schema() -> Schema:
         method=about("How its questions are answered. Default: auto.", {"enum": list(METHODS)}),
         weighted_by=about("The column of weights in the rows that it was fitted to.", TEXT),
         learned=about("The options of learn, for learning it again.", learned),
-        params=about("Named numbers, which expressions may use.", each(NUMBER)),
-        nodes=about(
-            "The variables, in any order.", {**each(_node()), "type": "object", "minProperties": 1}
-        ),
+        params=part["properties"]["params"],
+        parts=about("By name: params and nodes, for instances to use.", each(part)),
+        nodes=part["properties"]["nodes"],
         decisions=about("By name, in the order in which they are made.", each(decision)),
         utilities=about("Payoffs that belong to no one decision.", each(utility)),
         queries=about("The model's own questions, by name.", each(query)),
@@ -141,5 +164,9 @@ def schema() -> Schema:
         "title": f"bnet network, format {VERSION}",
         **model,
         "anyOf": [{"required": ["nodes"]}, {"required": ["decisions"]}],
-        "definitions": {"probabilities": probabilities, "expressions": expressions},
+        "definitions": {
+            "probabilities": probabilities,
+            "expressions": expressions,
+            "nodes": _nodes(),
+        },
     }

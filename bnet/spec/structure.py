@@ -28,11 +28,12 @@ from bnet.spec.describe import describe_node
 from bnet.spec.document import Map, from_python, lookup, text, texts_in
 from bnet.spec.kinds.base import NodeSpec
 from bnet.spec.kinds.registry import KINDS, defining_keys
+from bnet.spec.nests import typed_rows_kept
 from bnet.spec.patches import Patch
 from bnet.spec.python_data import from_data
 from bnet.spec.sections.learned import describe_recipe
-from bnet.spec.sections.nodes import starts_uniform
-from bnet.spec.sections.queries import NO_QUERIES, with_queries, without_expectations
+from bnet.spec.sections.nodes import in_usual_order, starts_uniform
+from bnet.spec.sections.queries import NO_QUERIES, may_depend, with_queries, without_expectations
 from bnet.spec.spec import DeferredSpec, Spec, spec_of
 
 _FAMILIES = ("normal", "lognormal")  # that can be fitted
@@ -207,11 +208,13 @@ def with_nodes(
     model = replace(model, nodes=nodes).with_source(file=None, uses={}).with_training(counts=counts)
     if (spec := spec_of(model)) is None:
         return model
-    deferred = DeferredSpec(partial(_fitted_spec, model, spec, fitted))
+    deferred = DeferredSpec(partial(_fitted_spec, structure.model, model, spec, fitted))
+    # What these queries expected was true of the old tables.
+    stale = [query.name for query in model.queries if may_depend(model, query, fitted)]
     if any(node.kind.law for node in fitted.values()):
         # Reading the laws gives just the numbers that are saved, and bins that suit them.
         model = replace(build(deferred.spec.patch(NO_QUERIES)), training=model.training)
-        spec = without_expectations(deferred.spec)
+        spec = without_expectations(deferred.spec, stale)
         return with_queries(model, spec.queries) if spec.queries else model
     is_large = any(own.cases.size > _MOST_DEFERRED for own in counts.values())
     model = model.with_source(spec=deferred.spec if is_large else deferred)
@@ -220,12 +223,13 @@ def with_nodes(
     spec = deferred.spec
     if model.params:  # the tables that used one may be gone
         model = model.with_source(unused=build(spec.patch(NO_QUERIES)).source.unused)
-    # What the queries expected was true of the old tables.
-    return with_queries(model, without_expectations(spec).queries) if spec.queries else model
+    return with_queries(model, without_expectations(spec, stale).queries) if spec.queries else model
 
 
-def _fitted_spec(model: Model, spec: Spec, fitted: Collection[str]) -> Spec:
-    return replace(spec.patch(*_fitted_patches(model, spec, fitted)), to_fit=False)
+def _fitted_spec(old: Model, model: Model, spec: Spec, fitted: Collection[str]) -> Spec:
+    new = replace(spec.patch(*_fitted_patches(model, spec, fitted)), to_fit=False)
+    typed = [name for name in fitted if spec.typed and "table" in spec.node(name).given]
+    return new.patch(*(p for name in typed for p in typed_rows_kept(old, spec, model, new, name)))
 
 
 def _fitted_patches(model: Model, spec: Spec, fitted: Collection[str]) -> Iterator[Patch]:
@@ -251,11 +255,10 @@ def _redefined(model: Model, node: NodeSpec) -> Map:
     described = describe_node(model, model.nodes[node.name])
     if node.is_quantity and "states" not in node.given:
         del described["states"]  # its bins name themselves
-    outdated = {"states", *defining_keys()}
+    if node.parents == list(described.get("parents", ())) and "parents" in node.given:
+        described.pop("parents", None)  # they stay as typed, which may be without brackets
+    outdated = {"states", "from_data", *defining_keys()}
     definition = {key: part for key, part in node.given.items() if key not in outdated}
     for key in described.keys() & {"states", "parents", "first", *KINDS, "counts"}:
         definition[key] = from_python(described[key])
-    # These keys are saved last, in this order. The others keep their order before them.
-    last = ["range", "states", "state_labels", "parents", "previous", "first", *KINDS, "counts"]
-    keys = sorted(definition, key=lambda key: last.index(key) if key in last else -1)
-    return Map({text(key): definition[key] for key in keys})
+    return Map({text(key): part for key, part in in_usual_order(definition).items()})

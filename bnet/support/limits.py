@@ -24,6 +24,7 @@ FORMULA_ENTRIES = 1_000_000  # in one step of a formula, in one decision, or sum
 SUMMANDS = 10_000  # in a compound, on average over the cases that are drawn
 LINE_LENGTH = 16 * 2**20  # characters, in a file of cases
 WORKBOOK_BYTES = 2 * 2**30  # of a zipped workbook, once expanded
+SHEET_ENTRIES = 1_000_000  # of all the tables that are written to a workbook
 LEARNED_COLUMNS = 5_000  # that `learn` takes
 LEARNED_STATES = 1_000  # that a node takes from a column, as values or bins
 CHECKED_NODES = 500  # that are observed, in a graph whose every pair is to be tested

@@ -40,15 +40,20 @@ _REMEMBERED = 2**14  # values whose text is kept, so that those which repeat are
 _PERCENT = re.compile(r'(?:"[^"]*"|[\\_*].|[^"\\_*;])*%')
 
 
-def read(stack: ExitStack, path: Path, known: Known, dialect: Dialect) -> Sheet:
+def open_book(stack: ExitStack, path: Path) -> tuple[CalamineWorkbook, Path]:
+    """Open a workbook. Return it with its path, which for a zipped one is an expanded copy's."""
+    # The contents show the format, since programs often give one the suffix of another.
+    with path.open("rb") as stream:
+        is_xls = stream.read(2) == b"\xd0\xcf"
+    if not is_xls:
+        path = _expanded(path, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+    return stack.enter_context(CalamineWorkbook.from_path(path)), path
+
+
+def read(stack: ExitStack, given: Path, known: Known, dialect: Dialect) -> Sheet:
     with as_data_errors():
-        # The contents show the format, since programs often give one the suffix of another.
-        with path.open("rb") as stream:
-            search = of_xls if stream.read(2) == b"\xd0\xcf" else of_xlsx
-        if search is of_xlsx:
-            path = _expanded(path, Path(stack.enter_context(tempfile.TemporaryDirectory())))
-            search = of_ods if path.suffix == ".ods" else of_xlsx
-        book = stack.enter_context(CalamineWorkbook.from_path(path))
+        book, path = open_book(stack, given)
+        search = of_xls if path == given else of_ods if path.suffix == ".ods" else of_xlsx
         load = lru_cache(1)(partial(book.get_sheet_by_name, load_merged_cells=False))
         name = _choose_tab(book, load, known, dialect)
         with path.open("rb") as stream, ThreadPoolExecutor(1) as searcher:

@@ -80,6 +80,8 @@ interface Scene {
   sizes: Record<"title" | "note" | "state" | "prior" | "cell" | "pad" | "gap" | "plot", number>;
   /** The cards of the nodes, and then of the payoffs. */
   cards: Card[];
+  /** The box round each instance of a part. */
+  frames: { title: string; corner: Point; width: number; height: number }[];
   routes: { link: [number, number]; dashed: boolean; curve: Point[]; tip: Point }[];
 }
 

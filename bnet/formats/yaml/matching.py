@@ -1,4 +1,4 @@
-"""Which entry of a mapping or list, as it was typed, each entry of its new value takes the place of."""
+"""Matching the entries of a new mapping or list with those that were typed for the old one."""
 
 from __future__ import annotations
 

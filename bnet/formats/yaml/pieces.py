@@ -16,6 +16,7 @@ MERGE = "<<"
 ALIAS, FLOW, BLOCK = "alias", "flow", "block"
 
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\]}]*\s*(?:#.*\s*)*)*")  # an anchor and a tag
+_ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _LAST_BREAK = re.compile(r"\r?\n?\Z")
 
 
@@ -74,14 +75,19 @@ def _piece(event: Any, next_event: Callable[[], Any], text: str, anchors: dict[s
     piece = Piece(start, found.end() if found else start, end, "", None, anchor)
     if type(event) is yaml.ScalarEvent:
         piece.style, piece.data = event.style or "", event.value
-        if piece.style in ("|", ">"):  # it ends with its last line, and not at the start of the next
+        if piece.style in (
+            "|",
+            ">",
+        ):  # it ends with its last line, and not at the start of the next
             typed = text[start:end]
             keeps_breaks = event.value.endswith("\n\n")
-            piece.end = start + len(_LAST_BREAK.sub("", typed, 1) if keeps_breaks else typed.rstrip())
+            piece.end = start + len(
+                _LAST_BREAK.sub("", typed, 1) if keeps_breaks else typed.rstrip()
+            )
     else:
         is_map, entries = type(event) is yaml.MappingStartEvent, piece.entries
         piece.style = FLOW if event.flow_style else BLOCK
-        while not isinstance(inner := next_event(), yaml.CollectionEndEvent):
+        while type(inner := next_event()) not in _ENDS:
             key = _piece(inner, next_event, text, anchors) if is_map else None
             value = _piece(next_event() if is_map else inner, next_event, text, anchors)
             entries.append(Entry(key, value))
@@ -90,7 +96,9 @@ def _piece(event: Any, next_event: Callable[[], Any], text: str, anchors: dict[s
         piece.end = inner.end_mark.index if is_closed else entries[-1].value.end
         if is_map:
             own = {e.key.data: e.value.data for e in entries if e.key and not e.is_merge}
-            sources = [e.value.data for e in entries if e.is_merge] if len(own) < len(entries) else []
+            sources = (
+                [e.value.data for e in entries if e.is_merge] if len(own) < len(entries) else []
+            )
             piece.data = merged(own, sources) if sources else own
         else:
             piece.data = [entry.value.data for entry in entries]

@@ -9,7 +9,10 @@ from __future__ import annotations
 
 import json
 import re
+from itertools import pairwise
 from typing import Any
+
+from yaml import YAMLError
 
 from bnet.errors import mistake
 from bnet.formats.yaml import emit
@@ -44,8 +47,6 @@ def rewritten(typed: Typed, document: dict[str, Any]) -> str:
 
 def _holds(text: str, document: dict[str, Any]) -> bool:
     """Read the text back, since YAML has more layouts than any writer can be sure of."""
-    from yaml import YAMLError
-
     try:
         return bool(read_pieces(as_parsed(text)).data == document)
     except (YAMLError, KeyError):
@@ -134,7 +135,9 @@ class _Writer:
         """Return what a merge key would give, now that the anchors above it may have changed."""
         if piece.style == ALIAS:
             return self._anchors.get(piece.anchor or "", piece.data)
-        return [self._now(e.value) for e in piece.entries] if type(piece.data) is list else piece.data
+        return (
+            [self._now(e.value) for e in piece.entries] if type(piece.data) is list else piece.data
+        )
 
     def _scalar(self, text: str, style: str, in_flow: bool) -> str:
         return emit.scalar(text, in_flow, '"' if self.is_json else style)
@@ -169,7 +172,7 @@ class _Writer:
     def _flow(self, piece: Piece, new: Any, path: Path, planned: list[Step]) -> None:
         """Copy a mapping or list that is in brackets. An entry keeps the gap that follows it."""
         entries, is_map = piece.entries, isinstance(new, dict)
-        gaps = [self.raw[a.value.end : b.start] for a, b in zip(entries, entries[1:], strict=False)]
+        gaps = [self.raw[a.value.end : b.start] for a, b in pairwise(entries)]
         usual = next((gap for gap in reversed(gaps) if "#" not in gap), ", ")
         self.copy_to(entries[0].start)
         for count, step in enumerate(planned, 1):
@@ -192,7 +195,7 @@ class _Writer:
     def _block(self, piece: Piece, new: Any, path: Path, planned: list[Step]) -> None:
         """Copy a mapping or list that has a line for each entry."""
         spans, newline = self._spans(piece, is_top=not path), self.newline
-        gaps = ["", *(self.raw[a[1] : b[0]] for a, b in zip(spans, spans[1:], strict=False))]
+        gaps = ["", *(self.raw[a[1] : b[0]] for a, b in pairwise(spans))]
         is_spaced = bool(path) and any(gap.count(newline) > 1 for gap in gaps)
         line = self.text[self._line_start(piece.entries[0].start) : piece.entries[0].start]
         indent = " " * (len(line) - len(line.lstrip(" ")))
@@ -221,7 +224,7 @@ class _Writer:
         self.at = spans[-1][1]
 
     def _spans(self, piece: Piece, is_top: bool) -> list[tuple[int, int]]:
-        """Return each entry's lines, with the comments just above it and those indented below it."""
+        """Return each entry's lines, with the comments just above it and those indented below."""
         spans: list[tuple[int, int]] = []
         for entry in piece.entries:
             start, end = self._line_start(entry.start), self._break(entry.value.end).start()
@@ -252,7 +255,12 @@ class _Writer:
         comment = self.raw[start:line_end] if self.text[start:line_end].lstrip()[:1] == "#" else ""
         # The comment that says what a table is nested by must not outlast the truth.
         is_ours = bool(comment) and comment == emit.nesting(step.key, piece.data)
-        if is_ours and value.style == BLOCK and not value.anchor and self._can_hold(value, step.value, False):
+        if (
+            is_ours
+            and value.style == BLOCK
+            and not value.anchor
+            and self._can_hold(value, step.value, False)
+        ):
             self._replace(start, line_end, emit.nesting(step.key, new))
         if self.change(value, step.value, path, in_flow=False):
             return

@@ -16,12 +16,12 @@ from bnet.learning.parameters.em import EMSettings
 from bnet.learning.parameters.fitting import fit_frame
 from bnet.learning.parameters.pseudocounts import possible_entries, prior_counts
 from bnet.learning.structure.gaussians import DISTRIBUTIONS, distribution_of
-from bnet.learning.structure.learner import checksum, learn_by_recipe
+from bnet.learning.structure.learner import learn_by_recipe
 from bnet.learning.structure.variables import read_variables
 from bnet.learning.structure_argument import read_structure
 from bnet.model.evidence.lookup import follows_from_counts
 from bnet.model.training.counts import Counts
-from bnet.model.training.recipe import OTHERS, Binning, Recipe
+from bnet.model.training.recipe import OTHERS, Binning, Recipe, checksum
 from bnet.network import Network
 from bnet.spec.structure import Structure
 from bnet.support import arguments

@@ -14,6 +14,7 @@ from bnet.learning.parameters.batches import Batch, Partitions
 from bnet.learning.parameters.effective_size import observed_shares
 from bnet.learning.parameters.em import EM, EMSettings, Outcome, maximise
 from bnet.learning.parameters.merging import as_prior, find_unreliable_row, merged
+from bnet.learning.parameters.pools import NO_POOLS, Pools
 from bnet.learning.parameters.pseudocounts import possible_entries
 from bnet.learning.parameters.starts import from_complete_rows
 from bnet.learning.parameters.statistics import EStep, Statistics, total
@@ -80,6 +81,7 @@ def fit_batches(
     observed: Statistics,
     earlier: Mapping[str, Counts],
     settings: EMSettings,
+    pools: Pools = NO_POOLS,
 ) -> FitResult:
     """Fit the nodes that have `earlier` counts, which hold their priors and any old cases.
 
@@ -90,7 +92,7 @@ def fit_batches(
     earlier = {name: old.with_prior_after(observed.by_node[name]) for name, old in earlier.items()}
     outcome, shares = Outcome(given.model, observed, [], True), dict[str, Array]()
     if observed.incomplete:
-        outcome, shares = _run_em(given, batches, observed, earlier, settings)
+        outcome, shares = _run_em(given, batches, observed, earlier, settings, pools)
     (last, found, history, converged), counts, kinds = outcome, {}, dict[str, Kind]()
     for name, old in earlier.items():
         if isinstance(kind := last.nodes[name].kind, Logistic):
@@ -120,6 +122,7 @@ def _run_em(
     observed: Statistics,
     earlier: Mapping[str, Counts],
     settings: EMSettings,
+    pools: Pools,
 ) -> tuple[Outcome, dict[str, Array]]:
     """Return the outcome, and the share of each table row that is as good as seen."""
     priors = {name: as_prior(old) for name, old in earlier.items()}
@@ -131,8 +134,8 @@ def _run_em(
     case_weight = min(1.0, *batches.collect(Batch.least_weight))
 
     def new_em() -> EM:
-        step = EStep(list(earlier), given.budget)
-        expect = partial(_expect, step, distinct, observed)
+        step = EStep(pools.members(earlier), given.budget)
+        expect = partial(_expect, step, distinct, observed, pools)
         return EM(expect, priors, settings, case_weight)
 
     em, start = new_em(), _starting_model(given, earlier, observed, case_weight, settings.rng)
@@ -159,9 +162,12 @@ def _run_em(
     return Outcome(last, found, history, converged), shares
 
 
-def _expect(step: EStep, batches: Partitions, observed: Statistics, model: Model) -> Statistics:
+def _expect(
+    step: EStep, batches: Partitions, observed: Statistics, pools: Pools, model: Model
+) -> Statistics:
     """Do the E step over all the batches."""
-    found = total(batches.collect(partial(step.afresh if batches.is_dask else step, model=model)))
+    expect = partial(step.afresh if batches.is_dask else step, model=pools.tied(model))
+    found = pools.added(total(batches.collect(expect)))
     # Report the frame's own rows, which the batches may have joined as duplicates or as sequences.
     return found._replace(weight=observed.weight, rows=observed.rows)
 

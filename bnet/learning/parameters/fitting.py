@@ -20,6 +20,7 @@ from bnet.learning.parameters.em import EMSettings
 from bnet.learning.parameters.estimation import FitResult, fit_batches
 from bnet.learning.parameters.newton import fit_logistic
 from bnet.learning.parameters.open_nodes import completed
+from bnet.learning.parameters.pools import Pools
 from bnet.learning.parameters.pseudocounts import prior_counts
 from bnet.learning.parameters.regressions import (
     blank_that_matters,
@@ -74,6 +75,9 @@ def fit(
     A node with `distribution: normal` or `lognormal` is a regression on its numeric parents, for
     each case of the discrete ones. So is a measurement whose node says nothing of its values. A
     discrete node below one is a logistic regression.
+
+    The copies of a repeated node share one table, which is fitted to the columns of them all. So do
+    the instances of a part, unless their params differ.
 
     Parameters
     ----------
@@ -243,12 +247,13 @@ def fit_frame(
         batches.collect(partial(_check_decision_recorded, name, row_model.copies[name][0]))
     chance = [name for name in model.nodes if name not in model.decisions]
     unseen = [name for name in chance if columns.keys().isdisjoint(row_model.copies[name])]
+    pools = Pools.of(model, names, unseen)
     if marks_latent and (unseen or blanks or model.latent):
         length = sum(batches.collect(lambda batch: batch.cases.length))
         enough = min(_FEWEST_SHOWN, length * _LEAST_SHARE_SHOWN)
         shown = {row_model.node_of[v].name for v in columns if length - blanks[v] > enough}
-        model = _with_latent(model, set(chance) - shown)
-    given = given._replace(model=with_typical_numbers(model, row_model, batches))
+        model = _with_latent(model, set(chance) - pools.as_good_as(model, shown, names))
+    given = given._replace(model=with_typical_numbers(model, row_model, batches, pools))
     model = with_starts(given, unseen, row_model, batches, settings.rng)
     given, sequences = given._replace(model=model), None
     if sequence_ids is not None:
@@ -258,8 +263,9 @@ def fit_frame(
 
     # With no column to replace it, a table that was fitted before counts as typed.
     as_typed = given._replace(model=model.with_training(counts={}))
-    earlier = {name: earlier_counts(as_typed if name in unseen else given, name) for name in names}
-    return _fit_rows(given, batches, sequences, unseen, earlier, settings).network(
+    firsts = [name for name in names if name not in pools.first]
+    earlier = {name: earlier_counts(as_typed if name in unseen else given, name) for name in firsts}
+    return _fit_rows(given, batches, sequences, unseen, earlier, settings, pools).network(
         columns=[str(frame.columns[position]) for position in columns.values()],
         hidden=unseen,
         skipped={},
@@ -274,15 +280,18 @@ def _fit_rows(
     unseen: list[str],
     earlier: dict[str, Counts],
     settings: EMSettings,
+    pools: Pools,
 ) -> FitResult:
     """Fit the logistic nodes that no blank bears on, and then the rest by counting or by EM."""
     model = given.model
     row_model = model.one_step if sequences else model
 
     def observe(model: Model, names: list[str]) -> Statistics:
+        model, names = pools.tied(model), pools.members(names)
         if sequences:
-            return sequences.observed(model, names)
-        return total(batches.collect(partial(observed_in_batch, model=model, names=names)))
+            return pools.added(sequences.observed(model, names))
+        count = partial(observed_in_batch, model=model, names=names)
+        return pools.added(total(batches.collect(count)))
 
     for name, old in earlier.items():
         if isinstance(kind := model.nodes[name].kind, Logistic):
@@ -291,9 +300,10 @@ def _fit_rows(
     # A regression needs no EM if all its blanks are in rows that tell nothing of it.
     for name in observed.incomplete:
         if earlier[name].regression and not model.nodes[name].kind.previous:
-            blanks[name] = max(
-                batches.collect(partial(blank_that_matters, row_model, name, unseen))
+            finders = (
+                partial(blank_that_matters, row_model, n, unseen) for n in pools.members([name])
             )
+            blanks[name] = max(blank for find in finders for blank in batches.collect(find))
     settled = {name for name, blank in blanks.items() if not blank}
     observed = observed._replace(incomplete=observed.incomplete - settled)
 
@@ -305,16 +315,19 @@ def _fit_rows(
         model, counts[name], gains[name] = fit_logistic(model, name, earlier.pop(name), observe)
         # It has no bearing on any blank, so EM has an even table with no parents in its place.
         even = np.full((1, size := len(others[name].states)), 1 / size)
-        others[name] = replace(others[name], parents=(), kind=Tabular(computed_table(even)))
+        for member in pools.members([name]):
+            others[member] = replace(others[member], parents=(), kind=Tabular(computed_table(even)))
 
     rest = replace(model, nodes=others)
     if sequences and observed.incomplete:
         batches = Partitions(list(sequences.batches(rest, given.budget)))
-    result = fit_batches(given._replace(model=rest), batches, observed, earlier, settings)
+    result = fit_batches(given._replace(model=rest), batches, observed, earlier, settings, pools)
+    logistic = {name: model.nodes[name] for name in pools.members(counts)}
+    counts = result.counts | counts
     return result._replace(
         given=given,
-        model=Model({**result.model.nodes, **{name: model.nodes[name] for name in counts}}),
-        counts=result.counts | counts,
+        model=pools.tied(Model({**result.model.nodes, **logistic})),
+        counts={name: counts[pools.first.get(name, name)] for name in pools.members(counts)},
         log_likelihoods=[each + sum(gains.values()) for each in result.log_likelihoods],
     )
 

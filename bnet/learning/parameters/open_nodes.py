@@ -19,6 +19,7 @@ from bnet.learning.parameters.regressions import nested_by
 from bnet.learning.weights import row_weights
 from bnet.model.linear import is_in_logs
 from bnet.model.model import Model
+from bnet.spec.instances import pools
 from bnet.spec.structure import Structure
 from bnet.support.arrays import Array
 
@@ -35,6 +36,13 @@ def completed(
     if not given.open:
         return given
     places = {n: [columns[v] for v in model.copies[n] if v in columns] for n in model.nodes}
+    # The instances of a part take their values from the columns of them all.
+    shared = [
+        own for own in pools(given.model.with_source(spec=given.spec)) if own[0] in given.open
+    ]
+    for pool in shared:
+        together = [place for name in pool for place in places[name]]
+        places.update((name, together) for name in pool)
     is_ordered = [isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes]
     ordered = {name for name in given.open if all(is_ordered[p] for p in places[name])}
     rows, keys = Partitions.of(frame), {}
@@ -42,6 +50,7 @@ def completed(
         pieces = rows.collect(partial(_sample, len(rows.pieces), weights))
         samples, cases = zip(*pieces, strict=True)
         keys = _measurements(given, names, places, pd.concat(samples), np.concatenate(cases))
+    keys |= {name: keys[pool[0]] for pool in shared if pool[0] in keys for name in pool}
     cut = {name for name in keys if "distribution" not in keys[name]}
 
     places = {name: places[name] for name in given.open - keys.keys() - given.families.keys()}

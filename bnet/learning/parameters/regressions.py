@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -13,12 +14,14 @@ from bnet.errors import DataError, QueryError
 from bnet.expressions import terms
 from bnet.inference import BLANK
 from bnet.learning.parameters.batches import Batch, Partitions
+from bnet.learning.parameters.pools import NO_POOLS, Pools
 from bnet.model.kinds.design import as_regressed
 from bnet.model.kinds.law import Law
 from bnet.model.kinds.logistic import Logistic
 from bnet.model.kinds.regression import Regression
 from bnet.model.linear import is_in_logs
 from bnet.model.model import Model
+from bnet.model.node import Node
 from bnet.model.training.estimates import as_regression, fitted_regression
 from bnet.model.training.scatter import Scatter
 from bnet.spec.structure import Structure
@@ -55,28 +58,41 @@ def nested_by(stand_in: Law, sizes: Mapping[int, int]) -> Law:
     return stand_in.with_terms([terms.ONE, mean, terms.ONE])
 
 
-def with_typical_numbers(model: Model, row_model: Model, batches: Partitions) -> Model:
+def with_typical_numbers(
+    model: Model, row_model: Model, batches: Partitions, pools: Pools = NO_POOLS
+) -> Model:
     """Check the numbers that regressions take, and tell each design their means and sds."""
     kinds = [n.kind for n in model.nodes.values() if isinstance(n.kind, Regression | Logistic)]
     members = {member.name: member for kind in kinds for member in kind.design.family}
     if not members:
         return model
-    typical, changed = {}, {}
     by_batch = batches.collect(
         lambda batch: {n: _own_scatter(row_model, n, batch) for n in members}
     )
-    for name, node in members.items():
-        found = sum((each[name] for each in by_batch), Scatter.empty(1, 1))
-        if cases := found.cases[0]:
-            typical[name] = found.means.item(), found.roots.item() / np.sqrt(cases) or 1, cases
-        else:  # its bins show what its law expects
-            edges = as_regressed(node, node.bins.bounds[1:-1] if node.bins else np.zeros(0))
-            typical[name] = (edges.mean(), edges.std() or 1, 0) if len(edges) else (0, 1, 0)
+    # The nodes of a pool count together, and so do their parents in each place.
+    scatters: dict[tuple[str, int], Scatter] = defaultdict(lambda: Scatter.empty(1, 1))
     for kind in kinds:
-        means, sds, shown = np.transpose([typical[node.name] for node in kind.design.family])
-        design = kind.design._replace(means=means, sds=sds, shown=shown[-1])
-        changed[design.node.name] = replace(kind, design=design)
+        first = pools.first.get(kind.design.node.name, kind.design.node.name)
+        for place, node in enumerate(kind.design.family):
+            scatters[first, place] += sum((own[node.name] for own in by_batch), Scatter.empty(1, 1))
+    changed = {}
+    for kind in kinds:
+        name, family = kind.design.node.name, enumerate(kind.design.family)
+        typical = [_typical(node, scatters[pools.first.get(name, name), i]) for i, node in family]
+        means, sds, shown = np.transpose(typical)
+        changed[name] = replace(
+            kind, design=kind.design._replace(means=means, sds=sds, shown=shown[-1])
+        )
     return model.with_kinds(changed)
+
+
+def _typical(node: Node, found: Scatter) -> tuple[float, float, float]:
+    """Return the mean and sd of a node's numbers, and how many cases have one."""
+    if cases := found.cases[0]:
+        return found.means.item(), found.roots.item() / np.sqrt(cases) or 1, cases
+    # Its bins show what its law expects.
+    edges = as_regressed(node, node.bins.bounds[1:-1] if node.bins else np.zeros(0))
+    return (edges.mean(), edges.std() or 1, 0) if len(edges) else (0, 1, 0)
 
 
 def _own_scatter(model: Model, name: str, batch: Batch) -> Scatter:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,8 +16,7 @@ from bnet.learning.structure.dataset import fit_dataset
 from bnet.learning.structure.gaussians import distribution_of
 from bnet.learning.structure.search import find_links
 from bnet.learning.structure.variables import Variables, read_variables
-from bnet.model.model import Model
-from bnet.model.training.recipe import BinningWord, Method, Recipe, Score
+from bnet.model.training.recipe import BinningWord, Method, Recipe, Score, checksum
 from bnet.network import Network
 from bnet.support import arguments
 from bnet.support.data_frames import Frame
@@ -154,12 +152,3 @@ def learn_by_recipe(recipe: Recipe, variables: Variables, intervals: bool = True
     measured = (node for node in given.model.node_of if node.bins)
     forms: dict[str, str] = {node.name: distribution_of(node) or "bins" for node in measured}
     return Network(net.model, given.budget, replace(net.report, measurements=forms))
-
-
-def checksum(model: Model) -> str:
-    """Return a checksum of the nodes, their states and their links, to tell if any has changed."""
-    parts = [  # a law's bins are chosen from its numbers, so they are no part of the structure
-        " ".join([name, *(() if node.kind.law else node.states), *sorted(node.parents)])
-        for name, node in model.nodes.items()
-    ]
-    return f"{zlib.crc32(ascii(sorted(parts)).encode()):08x}"

@@ -80,7 +80,7 @@ def open_arrows(model: NumberedNodes, training: Training) -> dict[int, set[int]]
     def is_given(parent: str, child: str) -> bool:
         is_earlier = parent in tiers and child in tiers and tiers[parent] < tiers[child]
         is_named = (parent, child) in recipe.required or (child, parent) in recipe.forbidden
-        return is_earlier or is_named or child not in training.counts
+        return is_earlier or is_named or child not in training.estimated
 
     edges = {(parent, child) for child, own in enumerate(model.parents) for parent in own}
     given = {(a, b) for a, b in edges if is_given(nodes[a].name, nodes[b].name)}

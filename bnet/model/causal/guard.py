@@ -95,7 +95,7 @@ def describe_arrow(model: Model, one: int, other: int) -> str:
 
 def guessed(model: Model, variables: Iterable[int]) -> set[int]:
     """Return the latent variables for which the tables of these ones were fitted without data."""
-    fitted = (v for v in variables if model.node_of[v].name in model.training.counts)
+    fitted = (v for v in variables if model.node_of[v].name in model.training.estimated)
     return {each for v in fitted for each in (v, *model.parents[v]) if each in model.latent}
 
 
@@ -135,7 +135,7 @@ def _coarse_confounder(model: Model, causes: Set[int], outcomes: Set[int], given
         for child in sorted(below & involved - causes):
             others = set(graph.parents(child)) - below - causes
             coarse = others & model.cut_into_bins
-            is_fitted = model.node_of[child].name in model.training.counts
+            is_fitted = model.node_of[child].name in model.training.estimated
             if (
                 is_fitted
                 and coarse

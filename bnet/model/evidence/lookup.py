@@ -12,7 +12,7 @@ from bnet.model.names import Names
 from bnet.model.node import Node
 from bnet.model.training.counts import Counts
 from bnet.support.arguments import is_several
-from bnet.support.text import counted, listing, quote
+from bnet.support.text import counted, listing, printable, quote
 
 
 def find_variable(model: Model, name: object) -> int:
@@ -91,6 +91,12 @@ def find_node(model: Model, name: object) -> int | Node:
     try:
         found = model.names.find(name, "variable")
     except QueryError:
+        before, sign, state = str(name).partition("=")
+        if sign and model.names.candidates(before):
+            raise QueryError(
+                f"{quote(name)} is no variable, and looks like evidence: give it as "
+                f"-e {printable(str(name))}, or in Python as {{{quote(before)}: {quote(state)}}}"
+            ) from None
         stem, copy = copy_of(str(name))
         if copy and stem in model.nodes and (repeat := model.nodes[stem].repeat):
             copies = counted(repeat, "copy", "copies")

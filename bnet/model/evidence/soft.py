@@ -47,7 +47,7 @@ def with_soft(model: Model, tables: Mapping[str, Table]) -> Model:
         nodes[name] = replace(nodes[name], parents=(), kind=Tabular(table), doubts=())
     counts = {name: own for name, own in model.training.counts.items() if name not in tables}
     changed = replace(model, nodes=nodes, soft=SoftIntervention(model, tables))
-    return changed.with_training(counts=counts)
+    return changed.with_training(counts=counts, from_data=model.training.from_data - tables.keys())
 
 
 def _distribution(model: Model, variable: int, given: Any) -> Table:

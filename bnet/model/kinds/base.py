@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -201,6 +202,10 @@ class Kind(ABC):
     def with_parts(self, parts: Sequence[Table]) -> Kind:
         """Return a kind like this one, with these tables in place of its `parts`."""
         return self
+
+    def like(self, other: Any) -> Kind:
+        """Return it with the numbers of another node's kind, of the same class and shape."""
+        return self.with_parts([replace(part) for part in other.parts])  # each has its own gradient
 
     def row_labels(self, parents: ParentStates) -> list[list[str]]:
         """Return a label for each row of each part, such as "Rain=yes", for reports."""

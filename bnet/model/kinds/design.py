@@ -71,6 +71,10 @@ class Design(NamedTuple):
             numeric=[parent for parent in self.numeric if not parent.is_previous],
         )
 
+    def scaled_as(self, other: Design) -> Design:
+        """Return it with what is typical of another family, whose numbers it is to share."""
+        return self._replace(means=other.means, sds=other.sds, shown=other.shown)
+
     def with_draws(self, draw: Node | None) -> Design:
         """Return the design with any node that numbers some draws as the last of its `parents`.
 

@@ -79,6 +79,9 @@ class Logistic(Formula):
         ]
         return Logistic(tuple(terms), states, design=design, coefficients=zeros + coefficients)
 
+    def like(self, other: Logistic) -> Logistic:
+        return replace(other, design=self.design.scaled_as(other.design))
+
     @property
     def parameters(self) -> Array:
         return self.coefficients

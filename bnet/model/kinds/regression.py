@@ -79,6 +79,9 @@ class Regression(Distribution):
     def with_numbers(self, numbers: Array) -> Regression:
         return Regression.of(self.design, numbers, estimate=self.estimate, is_typed=self.is_typed)
 
+    def like(self, other: Regression) -> Regression:
+        return replace(other, design=self.design.scaled_as(other.design), before=self.before)
+
     @property
     def parameters(self) -> Array:
         return self.numbers

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from bnet.model.training.counts import Counts
+from bnet.support.caching import cached_property
 
 if TYPE_CHECKING:
     from bnet.model.training.recipe import Recipe
@@ -19,3 +20,10 @@ class Training:
     counts: Mapping[str, Counts] = field(default_factory=dict)  # for each node that was fitted
     recipe: Recipe | None = None  # the options of `learn`, if the links were learned
     weighted_by: str = ""  # the column of weights in the rows that it was fitted to
+    # The nodes whose tables an edit worked out from fitted ones, and whose counts did not follow.
+    from_data: frozenset[str] = frozenset()
+
+    @cached_property
+    def estimated(self) -> frozenset[str]:
+        """The nodes whose numbers came from data, and not from someone who knew the causes."""
+        return self.from_data.union(self.counts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -9,6 +10,7 @@ from numbers import Number
 from typing import Any, Literal, cast, get_args
 
 from bnet.errors import QueryError
+from bnet.model.numbering import NumberedNodes
 from bnet.support import arguments, limits
 from bnet.support.arguments import is_pair, is_several
 from bnet.support.text import quote, unknown
@@ -102,6 +104,15 @@ class Recipe:
 
 
 RECIPE_KEYS = [key for key in Recipe.__dataclass_fields__ if key != "pseudocount"]  # in a file
+
+
+def checksum(model: NumberedNodes) -> str:
+    """Return a checksum of the nodes, their states and their links, to tell if any has changed."""
+    parts = [  # a law's bins are chosen from its numbers, so they are no part of the structure
+        " ".join([name, *(() if node.kind.law else node.states), *sorted(node.parents)])
+        for name, node in model.nodes.items()
+    ]
+    return f"{zlib.crc32(ascii(sorted(parts)).encode()):08x}"
 
 
 def _links(given: Any) -> tuple[Link, ...]:

@@ -72,13 +72,15 @@ class _Finder:
         return part
 
     def _with_uses(self, part: Part, listed: Map) -> Part:
-        """Find the part of each instance in a part, among those `listed` in its file or beside it."""
+        """Find each instance's part, which is `listed` in the same file or is a file itself."""
         for key in ("params", "nodes"):
             as_map(lookup(part.document).get(key, EMPTY), quote(key))
         for name, definition in part.section("nodes").items():
             if USE in lookup(definition):
                 with self.problems.catch(name.line, prefix=f"instance {quote(name)}: "):
-                    given = fields(definition, f"instance {quote(name)}", INSTANCE_KEYS, self.problems)
+                    given = fields(
+                        definition, f"instance {quote(name)}", INSTANCE_KEYS, self.problems
+                    )
                     part.uses[name] = self._used(as_text(given[USE], quote(USE)), listed, part.file)
         if part.uses or self._open:
             self._measure(part)

@@ -11,13 +11,22 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from bnet.spec.document import Map, Text, Value, from_python, is_same, lookup, text, with_entries
+from bnet.spec.document import (
+    Map,
+    Seq,
+    Text,
+    Value,
+    from_python,
+    is_same,
+    lookup,
+    text,
+    with_entries,
+)
 from bnet.spec.naming import Renaming
 from bnet.spec.parts.expansion import Flat, Instance, Part
 from bnet.spec.parts.roots import misfit, written_states
 from bnet.spec.parts.short import is_short, shortened
 from bnet.spec.patches import Patch, apply
-from bnet.spec.reordering import relisted
 
 
 @dataclass(eq=False)
@@ -36,7 +45,9 @@ class _Version:
             if name in self.changes:
                 if not is_same(self.changes[name], new):
                     return False
-            elif name not in self.bound or any(misfit(part, name, new, n) for n in self.bound[name]):
+            elif name not in self.bound or any(
+                misfit(part, name, new, n) for n in self.bound[name]
+            ):
                 return False
         return True
 
@@ -50,7 +61,8 @@ class _Version:
 def folded(model: Part, document: Map) -> Part:
     """Return a model as it is to be written, from its old parts and its document of plain nodes."""
     now = Part("", document)
-    flat, versions = Flat(now.section("params"), now.section("nodes")), defaultdict(list)
+    flat = Flat(now.section("params"), now.section("nodes"))
+    versions: dict[Part, list[_Version]] = defaultdict(list)
     top = _Folder(model, flat, now.section("decisions"), {}, versions)
     folders = []
     for part in model.reached()[1:]:
@@ -183,7 +195,7 @@ def _with_states_of(root: Value, ours: Value) -> Value:
     for key in entries.keys() & {"table", "state_labels"}:
         if isinstance(row := entries[key], Map):
             entries[key] = with_entries(row, ((names.get(s, s), part) for s, part in row.items()))
-        else:
-            entries[key] = from_python(relisted(row, old, new))
+        elif isinstance(row, Seq) and set(old) == set(new):
+            entries[key] = Seq(row[old.index(state)] for state in new)
     entries.pop(text("counts"), None)
     return with_entries(root, entries.items())

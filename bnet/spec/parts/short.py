@@ -34,5 +34,5 @@ def shortened(definition: Value) -> Value:
     """Return the probability that a definition amounts to, or else the definition itself."""
     given = lookup(definition)
     row = lookup(given.get("table"))
-    is_plain = len(given) == 2 and given.get("states") == _STATES and list(row) == _STATES[:1]
+    is_plain = len(given) == 2 and given.get("states") == _STATES and list(row) == ["yes"]
     return row["yes"] if is_plain and isinstance(row["yes"], Text) else definition

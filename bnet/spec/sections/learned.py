@@ -13,6 +13,7 @@ from bnet.errors import QueryError, mistake
 from bnet.model.problems import Problems
 from bnet.model.training.counts import Counts
 from bnet.spec.document import Map, Value, fields, lookup, to_python
+from bnet.spec.reading.ranges import read_truth
 from bnet.spec.spec import Spec
 from bnet.support.arrays import Array
 from bnet.support.text import quote
@@ -37,6 +38,16 @@ def read_counts(spec: Spec, problems: Problems, known: Mapping[str, Counts]) -> 
                 given = fields(section, "'counts'", COUNT_KEYS + REGRESSION_KEYS, problems, name)
                 found[str(name)] = _counts(given)
     return found
+
+
+def read_from_data(spec: Spec, problems: Problems) -> frozenset[str]:
+    """Return the nodes that say `from_data: true`."""
+    found = set()
+    for name, node in spec.section("nodes").items():
+        if (flag := lookup(node).get("from_data")) is not None:
+            with problems.catch(flag.line, name):
+                found.update([str(name)] if read_truth(flag, "'from_data'") else [])
+    return frozenset(found)
 
 
 def _counts(given: Mapping[str, Value]) -> Counts:

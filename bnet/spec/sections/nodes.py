@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from bnet.model.kinds.base import Kind
 from bnet.model.node import Node
 from bnet.model.problems import AlreadyReported
 from bnet.model.tables import Table, rounded, typed_table
-from bnet.spec.document import EMPTY, Seq, Value, as_map, as_text, fields, lookup
+from bnet.spec.document import EMPTY, Seq, Text, Value, as_map, as_text, fields, lookup
 from bnet.spec.kinds.base import NodeSpec, read_states
 from bnet.spec.kinds.registry import KINDS
 from bnet.spec.reading.context import Context
@@ -22,6 +23,8 @@ from bnet.spec.reading.params import Notes
 from bnet.spec.reading.ranges import read_truth
 from bnet.support.numerals import infinity
 from bnet.support.text import listing, nearest, quote, unknown
+
+Part = TypeVar("Part")
 
 _OWN_KEYS = ("label", "description", "latent", "states", "range", "whole", "state_labels")
 _LINK_KEYS = ("parents", "repeat", "previous", "first")
@@ -33,7 +36,15 @@ _NO_TABLE = Table(np.empty((0, 0)), np.empty((0, 0)))
 def node_keys() -> list[str]:
     """Return the keys that a node may have, in the order in which messages list them."""
     companions = (key for kind in KINDS.values() for key in kind.companions)
-    return [*_OWN_KEYS, *_LINK_KEYS, *companions, "counts", *KINDS]
+    return [*_OWN_KEYS, *_LINK_KEYS, *companions, "counts", "from_data", *KINDS]
+
+
+def in_usual_order(definition: Mapping[str, Part]) -> dict[str, Part]:
+    """Return a definition with the keys that give its states and numbers last, in a set order."""
+    last = ["range", "states", "state_labels", "parents", "previous", "first", *KINDS, "utility"]
+    last += ["counts", "from_data"]
+    keys = sorted(definition, key=lambda key: last.index(key) if key in last else -1)
+    return {key: definition[key] for key in keys}
 
 
 class NodeReader:
@@ -52,6 +63,9 @@ class NodeReader:
         context.mentions.pop(name, None)  # what it named before it was changed
         context.params.notes = self.notes[str(name)] = Notes(set(), draft.doubts)
         try:
+            if isinstance(node.definition, Text) and ":" not in (node.definition or ":"):
+                cause = "a node is a mapping, or else its probability of yes, such as 5%"
+                raise mistake(f"{cause}, and this is {quote(node.definition)}")
             fields(node.definition, "a node", self._keys, context.problems, name)
             if "parents" in given:
                 draft.parents, draft.parents_line = node.parents, given["parents"].line

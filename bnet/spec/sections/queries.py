@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from bnet.errors import MissingCopy, ModelError, QueryError, mistake
 from bnet.expressions.parsing import NAME
 from bnet.model.evidence.findings import resolve
-from bnet.model.evidence.lookup import query_axes
+from bnet.model.evidence.lookup import find_node, query_axes
 from bnet.model.evidence.soft import softened
 from bnet.model.model import Model, SavedQuery
 from bnet.model.names import Names
+from bnet.model.node import Node
 from bnet.model.problems import Problems
 from bnet.spec.document import (
     EMPTY,
@@ -153,7 +154,25 @@ def with_queries(model: Model, queries: Map) -> Model:
     return replace(model, queries=tuple(kept.values())).with_source(spec=spec, unused=unused)
 
 
-def without_expectations(spec: Spec) -> Spec:
-    """Return a spec whose queries expect nothing, for a model whose tables have changed."""
-    paths = (("queries", name, key) for name in spec.queries for key in ("expect", "tolerance"))
+def may_depend(model: Model, query: SavedQuery, names: Collection[str]) -> bool:
+    """Whether a query's answer may depend on any of some nodes, decisions or payoffs."""
+    is_truncated = any(node.limits for node in model.nodes.values())
+    if query.decision is not None or query.data or model.is_diagram or is_truncated:
+        return True
+
+    def node(name: str) -> Node:
+        return found if isinstance(found := find_node(model, name), Node) else model.node_of[found]
+
+    try:
+        asked = [node(name).name for name in (*query.targets, *query.evidence, *query.likelihood)]
+        cut = {each.name: () for each in map(node, query.do) if not each.repeat}
+    except QueryError:  # it needs more copies
+        return True
+    above = model.graph.with_parents(cut).ancestors(asked)
+    return not (above.keys() - cut.keys()).isdisjoint(names)
+
+
+def without_expectations(spec: Spec, queries: Iterable[str]) -> Spec:
+    """Return a spec in which these queries expect nothing, since their tables have changed."""
+    paths = (("queries", name, key) for name in queries for key in ("expect", "tolerance"))
     return spec.patch(*(Patch(path, None) for path in paths))

@@ -37,6 +37,7 @@ export class Graph {
     this.#arrows = scene.routes.map((route) => ({ link: route.link, element: arrow(route) }));
     fill(
       this.layer,
+      svg("g", { "aria-hidden": "true" }, ...scene.frames.map((each) => frame(each, scene.sizes))),
       svg("g", { "aria-hidden": "true" }, ...this.#arrows.map(({ element }) => element)),
       ...[...this.#cards, ...this.#payoffs].map(({ element }) => element),
     );
@@ -139,6 +140,21 @@ export class Graph {
 const INTERACTIVE = /^(aria-|data-|role$|tabindex$|class$)/;
 const SHAPE_STYLES = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray"];
 const TEXT_STYLES = ["fill", "font-weight", "font-style", "text-anchor"];
+
+/**
+ * @param {Scene["frames"][number]} frame
+ * @param {Scene["sizes"]} sizes
+ */
+function frame({ title, corner: [x, y], width, height }, sizes) {
+  // A long title shrinks to fit. A letter is at most about two thirds as wide as it is tall.
+  const size = Math.min(sizes.title, (1.5 * (width - 2 * sizes.pad)) / title.length);
+  return svg(
+    "g",
+    { class: "instance" },
+    svg("rect", { x, y, width, height, rx: 8 }),
+    svg("text", { x: x + sizes.pad, y: y + 4 + sizes.title, "font-size": size }, title),
+  );
+}
 
 /** @param {Scene["routes"][number]} route */
 function arrow({ curve: [start, ...rest], tip, dashed }) {

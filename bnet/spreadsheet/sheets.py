@@ -1,0 +1,99 @@
+"""What the workbook of a model holds. Writing it and reading it back both go by this."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from bnet.formats.yaml.emit import entries
+from bnet.model.kinds.noisy import NoisyMax
+from bnet.model.model import Model
+from bnet.model.node import Node
+from bnet.spec.kinds.registry import KINDS
+from bnet.spec.nests import Cells, branch, cells_of, nests_of, rows_of
+from bnet.spec.spec import Spec
+from bnet.support.text import printable
+
+PARAMS = "Params"  # the title of their sheet
+PARAM_COLUMNS = ("Param", "Value", "As sent", "In the model")
+SUM, TYPED = "Sum", "In the model"  # the columns that follow the states
+CAUSE_COLUMNS = ["Cause", "Its state"]
+LEAK = ("(no cause)", "")
+FIRST_STEP = " at the first step"
+
+_TITLE_LENGTH = 31  # the most that Excel allows
+_NOT_IN_TITLE = re.compile(r"[\[\]:*?/\\]|^'|'$|[^\x00-\uffff]")
+
+
+class Row(NamedTuple):
+    """One row of probabilities."""
+
+    labels: tuple[str, ...]
+    values: list[float]
+    typed: Any  # the row as it is written in the model
+    cells: Cells
+    is_shown: bool = True  # a cause's state that has no effect is not, though it may be added
+
+
+class Sheet(NamedTuple):
+    """The sheet of one table. A node that has no table gets one with no rows, to say what it is."""
+
+    title: str
+    heading: str  # in its first cell, by which it is known if its tab is renamed
+    node: Node
+    key: str  # of the node's definition
+    columns: list[str]  # those before the states
+    rows: list[Row]
+    definition: str = ""
+
+
+def sheets_of(model: Model, spec: Spec) -> list[Sheet]:
+    titles, found = {PARAMS.casefold(), "history"}, []  # Excel keeps the second for itself
+    for name in spec.section("nodes"):
+        for sheet in _of_node(model, model.nodes[name], spec.definition("nodes", name)):
+            stem = _NOT_IN_TITLE.sub("_", printable(sheet.heading).strip()[:_TITLE_LENGTH])
+            numbered = (f"{stem[:24]} ({number})" for number in itertools.count(2))
+            title = next(t for t in itertools.chain([stem], numbered) if t.casefold() not in titles)
+            titles.add(title.casefold())
+            found.append(sheet._replace(title=title))
+    return found
+
+
+def _of_node(model: Model, node: Node, typed: dict[str, Any]) -> Iterator[Sheet]:
+    if isinstance(node.kind, NoisyMax):
+        rows = list(_causes(model, node, typed["noisy_max"] or {}))
+        yield Sheet("", node.name, node, "noisy_max", CAUSE_COLUMNS, rows)
+    elif "table" in typed:
+        for nest in nests_of(model, node):
+            given = rows_of(typed[nest.key], nest.axes)
+            each = zip(
+                itertools.product(*nest.axes), nest.table.values.tolist(), given, strict=True
+            )
+            rows = [
+                Row(case, values, own, cells_of(own, node.states)) for case, values, own in each
+            ]
+            heading = node.name + (FIRST_STEP if nest.key == "first" else "")
+            yield Sheet("", heading, node, nest.key, nest.parents, rows)
+    else:
+        keys = ("parents", "previous", "range", "first", *KINDS)
+        definition = entries({key: part for key, part in typed.items() if key in keys})
+        yield Sheet("", node.name, node, "", [], [], definition)
+
+
+def _causes(model: Model, node: Node, section: dict[str, Any]) -> Iterator[Row]:
+    weakest, (leak, *causes) = node.kind.weakest, node.kind.parts
+    assert weakest is not None
+    typed = section.get("leak", {})
+    yield Row(LEAK, leak.values[0].tolist(), typed, cells_of(typed, node.states, weakest))
+    for parent, table in zip(node.parents, causes, strict=True):
+        states, effects = model.nodes[parent].states, section["causes"][parent] or {}
+        for state, values in zip(states, table.values.tolist(), strict=True):
+            typed = (effects.get(state) if "else" in states else branch(effects, state)) or {}
+            cells = cells_of(typed, node.states, weakest)
+            yield Row((parent, state), values, typed, cells, is_shown=bool(typed) or not effects)
+
+
+def used_params(model: Model) -> list[str]:
+    return [name for name in model.params if name not in model.source.unused]
