@@ -103,7 +103,7 @@ class Server:
     def serve(self, net):
         """Save a network, and wait until it is the one served."""
         mark = f"m{os.urandom(6).hex()}"
-        self.save(re.sub(r"(?m)^description: .*\n", "", net.dumps()) + f"description: {mark}\n")
+        self.save(bnet.from_dict(net.to_dict() | {"description": mark}).dumps())
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         for _ in range(1000):
             with opener.open(f"{self.url}network", b'{"params": []}') as response:

@@ -8,6 +8,7 @@ import importlib
 import io
 import logging
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ import bnet
 from bnet.cli.inputs import protecting_inputs
 from bnet.cli.output import complain, note
 from bnet.errors import BnetError, BnetWarning
+from bnet.support.text import printable
 
 # By default Python searches for garbage after every 700 new objects, which slows each import.
 _OBJECTS_BETWEEN_SEARCHES = 100_000
@@ -63,6 +65,21 @@ COMMANDS = {name: module for group in GROUPS.values() for name, module in group.
 
 
 class _Grouped(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Run a command. If a spare argument is a finding that lacks its -e, say so."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:  # typer does not export the class of its errors of usage
+            usage: Any = error
+            spare = re.search(r"extra argument.*?[( ]([^-\s()][^\s()]*=[^\s()]+)", str(error))
+            if (
+                spare
+                and hasattr(usage, "ctx")
+                and any("-e" in option.opts for option in usage.ctx.command.params)
+            ):
+                usage.message += f". That looks like evidence: give it as -e {printable(spare[1])}"
+            raise
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, COMMANDS))
         for title, names in GROUPS.items():

@@ -42,9 +42,9 @@ def layered(boxes: Boxes, direction: Direction) -> Placement:
     for node in nx.dfs_preorder_nodes(graph.to_undirected(as_view=False)):
         layers[rank[node]].append(node)
     x = _positions(graph, _reduce_crossings(graph, layers), breadth)
-    frames = {node: own for node, own in boxes.nodes(data="frames") if own}
-    for start, *between, end in paths if frames else ():  # a link within a frame stays within it
-        shared = [each for each in frames.get(start, ()) if each in frames.get(end, ())]
+    frames = dict(nx.get_node_attributes(boxes, "frames"))
+    for first, *between, last in paths if frames else ():  # a link within a frame stays within it
+        shared = [each for each in frames.get(first, ()) if each in frames.get(last, ())]
         frames |= dict.fromkeys(between, tuple(shared))
     if frames:
         x = _in_frames(layers, x, breadth, frames)
@@ -172,7 +172,7 @@ def _spans(layers: list[list[int]], frames: Frames) -> dict[tuple[int, ...], ran
 
 
 def _frame_ends(layers: list[list[int]], frames: Frames) -> list[int]:
-    """Return how many outlines of frames may lie one inside another, in the gap below each layer."""
+    """Return how many outlines of frames may lie in the gap below each layer."""
     closing, opening = [0] * len(layers), [0] * len(layers)
     for path, span in _spans(layers, frames).items():
         closing[span[-1]] = max(closing[span[-1]], len(path))

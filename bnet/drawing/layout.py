@@ -63,7 +63,7 @@ def dot(boxes: Boxes, direction: Direction) -> Placement:
     graph.add_edges_from(boxes.edges)
     placed = nx.nx_agraph.to_agraph(graph)
     clusters: dict[int, Any] = {}
-    for node, frames in boxes.nodes(data="frames", default=()):
+    for node, frames in nx.get_node_attributes(boxes, "frames").items():
         outer = placed
         for frame in frames:
             if frame not in clusters:

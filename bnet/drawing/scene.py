@@ -119,7 +119,7 @@ def _put_in_frames(model: Model, nodes: Sequence[Node], boxes: Boxes) -> list[st
 def _outlines(boxes: Boxes, corners: dict[int, list[Point]]) -> dict[int, list[Point]]:
     """Return the top left and bottom right corners of each frame, with y running up."""
     held: dict[int, list[Point]] = {}
-    for index, frames in boxes.nodes(data="frames", default=()):
+    for index, frames in nx.get_node_attributes(boxes, "frames").items():
         (left, top), (right, bottom) = corners[index]
         for depth, frame in enumerate(reversed(frames), 1):
             side, above = depth * _FRAME_SIDE, depth * layout.FRAME_ROOM

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import importlib
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -134,7 +135,9 @@ def read(
         source, encoding = files.decoded(source, file or "the model", encoding)
     source = source.removeprefix("\ufeff")
     if found.native:
-        problems, typed = Problems(), Typed(source, _suffix(format) == "json", encoding or "utf_8")
+        # JSON is YAML too, so text with no file's name to go by may be either.
+        is_json = _suffix(format) == "json" or bool(not file and re.match(r'\s*\{\s*"', source))
+        problems, typed = Problems(), Typed(source, is_json, encoding or "utf_8")
         with collector_paused():
             return build(read_spec(typed, problems, file, opened), params, problems)
     if found.only_graph:

@@ -82,10 +82,8 @@ def edit(
         for name, own in moved_counts(model, result, rebuilt).items()
     ]
     before = result.with_training(counts={}) if patches else result
-    numeric = [name for name in rebuilt if _gives_numbers(changes.get(name))]
-    patches += [
-        patch for name in numeric for patch in typed_rows_kept(model, old_spec, result, spec, name)
-    ]
+    for name in [name for name in rebuilt if name in changes and _gives_numbers(changes[name])]:
+        patches += typed_rows_kept(model, old_spec, result, editable(result), name)
     if patches:
         result = build(spec.patch(NO_QUERIES, *patches), before=before)
     if not spec.queries:
@@ -99,14 +97,14 @@ def edit(
     return with_queries(result, without_expectations(spec, stale).queries)
 
 
-def _gives_numbers(keys: Mapping[str, Any] | None) -> bool:
+def _gives_numbers(keys: Mapping[str, Any]) -> bool:
     """Whether a change gives a table in numbers alone, and so says nothing of how to spell it."""
 
     def has_text(part: Any) -> bool:
         inner = part.values() if isinstance(part, Mapping) else part if type(part) is list else ()
         return isinstance(part, str) or any(map(has_text, inner))
 
-    return bool(keys and keys.get(TABLE) is not None and not has_text(keys[TABLE]))
+    return keys.get(TABLE) is not None and not has_text(keys[TABLE])
 
 
 def _definitions(

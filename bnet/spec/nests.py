@@ -109,7 +109,7 @@ def as_row(cells: Cells, states: Sequence[str], like: Any) -> Any:
 
 def is_literal(cell: str | None) -> bool:
     """Whether an entry is a plain number, or the remainder, and so has no expression to keep."""
-    return cell is None or numerals.parse(cell) is not None or numerals.literal(cell) is not None
+    return cell is None or bool(numerals.literal(cell) or numerals.parse(cell))
 
 
 def spell(value: float, in_percent: bool = False, as_fraction: bool = True) -> str:
@@ -133,27 +133,27 @@ def typed_rows_kept(
     old: Model, old_spec: Spec, new: Model, new_spec: Spec, name: str
 ) -> Iterator[Patch]:
     """Yield the patches by which a node's rows of plain numbers stay as typed, if they hold."""
-    was, now = (spec.definition("nodes", name) for spec in (old_spec, new_spec))
-    states = new.nodes[name].states
+    was, now, states = old_spec.node(name).given, new_spec.node(name).given, new.nodes[name].states
     if "table" not in was or "table" not in now or old.nodes[name].states != states:
         return
     for before, after in zip(*(nests_of(m, m.nodes[name]) for m in (old, new)), strict=False):
-        if before[:3] != after[:3]:
+        key, axes = before.key, before.axes
+        if (key, before.parents, axes) != (after.key, after.parents, after.axes):
             continue
         differences = abs(before.table.values - after.table.values)
         holds = (differences <= FLOAT_ROUNDING * before.table.values).all(axis=1).tolist()
         if not any(holds):
             continue
-        typed, given = (rows_of(each[before.key], before.axes) for each in (was, now))
-        changed = {
-            place: given[place]
-            for place, row in enumerate(typed)
-            if not holds[place] or row == "solve" or not all(map(is_literal, cells_of(row, states)))
-        }
-        nest = with_rows(was[before.key], before.axes, changed)
-        if "states" not in now and list(_first_row(nest, len(before.axes))) != list(states):
-            continue  # the new first row is what names the states
-        yield Patch(("nodes", name, before.key), from_python(nest))
+        changed = {}
+        pairs = zip(rows_of(was[key], axes), rows_of(now[key], axes), strict=True)
+        for place, (typed, given) in enumerate(pairs):
+            is_kept = holds[place] and typed != "solve"
+            if not (is_kept and all(map(is_literal, cells_of(typed, states)))):
+                changed[place] = given
+        nest = with_rows(was[key], axes, changed)
+        # With no `states`, it is the first row that names them.
+        if "states" in now or key == "first" or list(_first_row(nest, len(axes))) == list(states):
+            yield Patch(("nodes", name, key), from_python(nest, limited=False))
 
 
 def _first_row(nest: Any, depth: int) -> Any:

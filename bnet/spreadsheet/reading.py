@@ -10,7 +10,7 @@ from typing import Any
 
 from bnet.cases.io.sheet import as_data_errors
 from bnet.cases.io.workbook import open_book
-from bnet.errors import DataError, ModelError, mistake
+from bnet.errors import DataError, ModelError, Problem, mistake
 from bnet.model.model import Model
 from bnet.model.problems import AlreadyReported, Problems, in_file
 from bnet.model.tables import row_fault
@@ -42,14 +42,19 @@ def read_tables(model: Model, path: Path) -> Model:
         reader.problems.raise_any()
         if not (reader.changes or reader.new_params):
             return model
-        return edit(model, reader.changes, reader.new_params)
+        try:
+            return edit(model, reader.changes, reader.new_params)
+        except ModelError as error:
+            raise ModelError(*map(reader.placed, error.problems)) from None
 
 
 def _tabs(path: Path) -> list[Tab]:
     try:
         with as_data_errors(), ExitStack() as stack:
             book, _ = open_book(stack, path)
-            found = (book.get_sheet_by_name(name) for name in book.sheet_names)
+            found = (
+                book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+            )
             return [
                 Tab(s.name, s.to_python(skip_empty_area=False, preserve_errors=True)) for s in found
             ]
@@ -97,6 +102,7 @@ class _Reader:
         self.model, self.spec, self.problems = model, spec, Problems()
         self.changes: dict[str, dict[str, Any]] = {}
         self.new_params: dict[str, str] = {}
+        self._param_cells: dict[str, tuple[Tab, int, int]] = {}  # of those that have changed
         # An expression is also unchanged if it has its value under the params as they were sent,
         # which the model may since have taken from this very workbook, or as they now are.
         self._params = self._sent = self._new = Params(spec.params, Problems())
@@ -124,11 +130,20 @@ class _Reader:
                     elif isinstance(as_sent, float):
                         old.append(as_sent)
                 if not any(is_unchanged(value, each) for each in old):
+                    self._param_cells[name] = tab, number, value_at
                     self.new_params[name] = _like(tab.number(number, value_at), typed.endswith("%"))
         self._sent, problems = self._with_params(sent, Problems()), Problems()
         self._new = self._with_params(self.new_params, problems)
         if problems.found:
             raise tab.mistake(problems.found[0].cause)
+
+    def placed(self, problem: Problem) -> Problem:
+        """Return a mistake in the new model at the cell of a changed param that it rests on."""
+        used = self.model.source.uses.get(problem.node or "", self._param_cells)
+        for name, (tab, row, column) in self._param_cells.items():
+            if name in used:
+                return tab.mistake(f"with this {quote(name)}, {problem}", row, column).problems[0]
+        return problem
 
     def _with_params(self, values: Mapping[str, str], problems: Problems) -> Params:
         return Params(

@@ -282,6 +282,10 @@ OWN = {
     "examples spam --data": lambda ran: pd.read_csv(io.StringIO(ran.out)).shape == (200, 6),
     "examples --json": data(lambda d: d["cab"]["name"] == "Hit and run"),
     "convert m.yaml o.bif": lambda _: bnet.load("o.bif").query("A")["yes"] == near(0.4),
+    "diff m.yaml two.yaml": says("The models mean the same."),
+    "diff m.yaml two.yaml --top 1": says("The models mean the same."),
+    "diff m.yaml two.yaml --json": data(lambda found: found == {"differences": [], "queries": {}}),
+    "tables m.yaml -o t.xlsx": lambda _: openpyxl.load_workbook("t.xlsx")["A"]["B5"].value == 0.2,
     "convert m.yaml - --to dot": says('"Z" -> "A"'),
     "convert spaced.yaml o.bif --rename": lambda _: bnet.load("o.bif").variables == ["a_b"],
     "convert m.yaml - --set p=0.3": table("A", 0.3, 0.6),
@@ -515,6 +519,11 @@ LIMITED = [
     ),
 ]
 REFUSED = {
+    "tables m.yaml --from pair.csv -o new.yaml": "must be in a workbook",
+    "tables m.yaml -o t.csv": "a file that ends in .xlsx",
+    "query m.yaml B=yes": "looks like evidence: give it as -e B=yes",
+    "query m.yaml A B=yes": "looks like evidence: give it as -e B=yes",
+    "mpe m.yaml B=yes": "looks like evidence: give it as -e B=yes",
     **{f"{line} {limit} 1": "limits" for line in LIMITED for limit in ("--memory", "--max-work")},
     **{
         f"{line} --accuracy 0.5": "at most 0.01"

@@ -132,6 +132,20 @@ def test_the_page_follows_the_file(explore, server):
     assert tab.page.locator("#problems").is_hidden()
 
 
+def test_the_page_follows_the_files_of_parts(explore, server):
+    tab, part = explore("cab", "served"), server.path.parent / "lib" / "coin.yaml"
+    server.save("nodes: {Left: {use: lib/coin.yaml, label: <b>On the left}}")
+    tab.page.wait_for_selector("#problems:has-text('there is no file')")
+    part.parent.mkdir()
+    part.write_text("nodes:\n  Heads: 25%")
+    tab.button("Left.Heads: yes, 25.0%").wait_for()
+    assert tab.page.text_content(".instance") == "<b>On the left"
+    part.write_text("nodes:\n  Heads: 125%")
+    assert "2 | Heads: 125%" in tab.text("#problems:has-text('coin.yaml, line 2')")
+    part.write_text("nodes:\n  Heads: 50%")
+    tab.button("Left.Heads: yes, 50.0%").wait_for()
+
+
 def test_a_pinned_query_follows_the_file(explore, server):
     tab = explore("cab", "served").click("Pin Two witnesses")
     server.save(CAB.replace("[blue, blue]", "[blue, red]"))

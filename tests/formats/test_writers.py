@@ -17,6 +17,8 @@ from bnet.checks.saved_queries import answer
 from bnet.formats.examples import example_path
 from bnet.formats.foreign.objects import pgmpy
 from bnet.spec import build
+from bnet.spec.parts.expansion import INSTANCE_KEYS
+from bnet.spec.parts.finding import PART_KEYS
 from bnet.spec.sections import nodes, queries
 
 FOREIGN = ["bif", "xdsl", "net", "xmlbif"]
@@ -248,7 +250,10 @@ def test_the_schema_knows_every_key_and_accepts_every_example(cli):
     jsonschema.Draft7Validator.check_schema(schema)
     keys = schema["properties"]
     assert set(keys) == set(build.KEYS)
-    assert set(keys["nodes"]["additionalProperties"]["properties"]) == set(nodes.node_keys())
+    entry = schema["definitions"]["nodes"]["additionalProperties"]
+    assert set(entry["else"]["properties"]) == set(nodes.node_keys())
+    assert set(entry["then"]["properties"]) == set(INSTANCE_KEYS)
+    assert set(keys["parts"]["additionalProperties"]["properties"]) == set(PART_KEYS)
     assert set(keys["queries"]["additionalProperties"]["properties"]) == set(queries.KEYS)
     for path in [*map(example_path, bnet.examples()), DATA / "format1.yaml"]:
         for loader in (yaml.SafeLoader, yaml.BaseLoader):

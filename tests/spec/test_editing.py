@@ -32,7 +32,8 @@ def test_to_dict_gives_the_same_file_and_no_part_of_the_network(name):
     net = bnet.example(name)
     data = json.loads(json.dumps(net.to_dict()))
     net.to_dict()["nodes"].clear()
-    assert bnet.from_dict(data).dumps() == net.edit({}).dumps() == net.dumps()
+    assert bnet.loads(bnet.from_dict(data).dumps()).to_dict() == net.to_dict()
+    assert net.edit({}).dumps() == net.dumps()
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,8 @@ import yaml
 MERGE = "<<"
 ALIAS, FLOW, BLOCK = "alias", "flow", "block"
 
-_PROPERTIES = re.compile(r"(?:[&!][^\s,\]}]*\s*(?:#.*\s*)*)*")  # an anchor and a tag
+_PROPERTIES = re.compile(r"(?: *[&!]\S*)*")  # an anchor and a tag
+_PROPERTIES_AND_SPACE = re.compile(r"(?:[&!][^\s,\]}]*\s*(?:#.*\s*)*)*")
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _LAST_BREAK = re.compile(r"\r?\n?\Z")
 
@@ -71,7 +72,9 @@ def _piece(event: Any, next_event: Callable[[], Any], text: str, anchors: dict[s
     start, end, anchor = event.start_mark.index, event.end_mark.index, event.anchor
     if type(event) is yaml.AliasEvent:
         return Piece(start, start, end, ALIAS, anchors[anchor], anchor, has_anchors=True)
-    found = _PROPERTIES.match(text, start, end) if anchor or event.tag else None
+    is_block = type(event) is not yaml.ScalarEvent and not event.flow_style
+    before = _PROPERTIES if is_block else _PROPERTIES_AND_SPACE  # a block's first line is its own
+    found = before.match(text, start, end) if anchor or event.tag else None
     piece = Piece(start, found.end() if found else start, end, "", None, anchor)
     if type(event) is yaml.ScalarEvent:
         piece.style, piece.data = event.style or "", event.value
@@ -86,7 +89,7 @@ def _piece(event: Any, next_event: Callable[[], Any], text: str, anchors: dict[s
             )
     else:
         is_map, entries = type(event) is yaml.MappingStartEvent, piece.entries
-        piece.style = FLOW if event.flow_style else BLOCK
+        piece.style = BLOCK if is_block else FLOW
         while type(inner := next_event()) not in _ENDS:
             key = _piece(inner, next_event, text, anchors) if is_map else None
             value = _piece(next_event() if is_map else inner, next_event, text, anchors)

@@ -156,7 +156,7 @@ class _Writer:
             return ""
         if (place := self._unused.pop(name, None)) is not None:
             self.out[place] = re.sub(rf"&{re.escape(name)}[ \t]*", "", self.out[place], count=1)
-            if self.out[place].startswith(("\r", "\n")):
+            if not self.out[place] and self.out[place + 1][:1] in "\r\n":
                 self.out[place - 1] = self.out[place - 1].rstrip(" ")
         elif name in self._anchors:  # other aliases have followed the change
             return ""

@@ -191,7 +191,8 @@ def _with_states_of(root: Value, ours: Value) -> Value:
     if not (isinstance(root, Map) and old and new and len(old) == len(new)):
         return root
     names = dict(zip(old, old if set(old) == set(new) else new, strict=True))
-    entries = {**root, text("states"): from_python(new)}
+    is_listed = "states" in root or set(old) == set(new)  # or else its row names them
+    entries = {**root, text("states"): from_python(new)} if is_listed else dict(root)
     for key in entries.keys() & {"table", "state_labels"}:
         if isinstance(row := entries[key], Map):
             entries[key] = with_entries(row, ((names.get(s, s), part) for s, part in row.items()))

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
+
+import numpy as np
 
 from bnet.errors import mistake
 from bnet.inference import Budget
+from bnet.model.kinds.noisy import NoisyMax
 from bnet.model.kinds.table import nest_by
 from bnet.model.model import Model
 from bnet.spec.kinds.registry import KINDS
@@ -89,7 +93,21 @@ def unlink(model: Model, budget: Budget, parent: object, child: object) -> Model
         return changed
     if is_unread(work, parent, child):
         return work.apply({child: {**rest, "counts": None}}, keeps="answers")
-    return work.apply({child: averaged(work, budget, child, parent, None)})
+    keys = averaged(work, budget, child, parent, None)
+    return work.apply({child: keys}, "joint" if _has_no_effect(model, parent, child) else "nothing")
+
+
+def _has_no_effect(model: Model, parent: str, child: str) -> bool:
+    """Whether a node's rows are the same for all of a parent's states, as they are after `link`."""
+    node = model.nodes[child]
+    place = node.parents.index(parent)
+    if isinstance(node.kind, NoisyMax):
+        return not np.ptp(node.kind.causes[place].values, axis=0).any()
+    sizes = [len(model.nodes[name].states) for name in node.parents[: place + 1]]
+    shape = math.prod(sizes[:-1]), sizes[-1], -1
+    return not any(
+        np.ptp(n.table.values.reshape(shape), axis=1).any() for n in nests_of(model, node)
+    )
 
 
 def is_unread(work: Reshaping, parent: str, child: str) -> bool:

@@ -116,7 +116,7 @@ def test_plain_payoff_tables_stay_apart():
     assert analysis.decide(net, "Coat").to_dict() == {"take": -1, "leave": -2}
     assert analysis.value_of_information(net, "Coat")["Rain"] == near(0.75)
     assert analysis.solve(net).expected_utility == near(49)
-    diagram = bnet.loads(net.dumps() + "\nutilities: {Fee: {utility: -1}}")
+    diagram = bnet.from_dict(net.to_dict() | {"utilities": {"Fee": {"utility": -1}}})
     assert analysis.value_of_information(diagram, "Coat")["Rain"] == near(0.75 + 25)
     frame = pd.DataFrame({"Rain": ["yes"], "Coat": ["a red one"]})
     assert net.log_probabilities(frame).tolist() == [near(math.log(0.25))]
