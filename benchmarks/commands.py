@@ -63,6 +63,8 @@ def commands(name: str) -> Iterator[list[str]]:
     yield from ([command, name, cases, target] for command in ("predict", "evaluate"))
     yield from (["learn", cases], ["link-strength", cases], ["fit", name, cases, "-o", fitted])
     yield from (["check-graph", name, cases], [*effect, "--data", cases])
+    yield from (["diff", name, fitted], ["tables", name, "-o", "out.xlsx"])
+    yield ["tables", name, "--from", "out.xlsx", "-o", "out.yaml"]
     yield from (["update", fitted, cases], ["uncertainty", fitted, target, *seen])
 
 

@@ -1,16 +1,19 @@
-"""Loading a YAML file beside PyYAML, and editing one table beside loading the whole network."""
+"""Loading, editing, saving and comparing models, each beside another way to do it."""
 
 from __future__ import annotations
 
 import random
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import yaml
 from peers import bnlearn_path
 from races import Race, Races, median_times
+from ruamel.yaml import YAML
 
 import bnet
 
@@ -79,4 +82,76 @@ def editing() -> Races:
     return (edit_race(name, path) for name, path in files(texts))
 
 
-RACES = [loading, editing]
+def pumps(count: int) -> tuple[str, str]:
+    """Return a plant with so many instances of the example's pump, and the same written out."""
+    rng, plant = random.Random(1), bnet.example("plant").to_dict()
+    shared = {name: plant["nodes"][name] for name in ("Storm", "Power")}
+    instances, written = dict(shared), dict(shared)
+    _, seal, runs = plant["parts"]["pump"]["nodes"].values()
+    for name in (f"Pump{index}" for index in range(count)):
+        wear = f"{rng.randrange(1, 100) / 10}%"
+        instances[name] = {"use": "pump", "bind": {"Supply": "Power"}, "params": {"wear": wear}}
+        written[f"{name}.Seal"] = seal | {"table": {"failed": wear}}
+        written[f"{name}.Runs"] = runs | {"parents": ["Power", f"{name}.Seal"]}
+    nets = [
+        bnet.from_dict(d)
+        for d in ({"parts": plant["parts"], "nodes": instances}, {"nodes": written})
+    ]
+    assert bnet.diff(*nets).empty
+    return nets[0].dumps(), nets[1].dumps()
+
+
+def parts() -> Races:
+    for count in (10, 1000, 10_000):
+        times = median_times(*(partial(bnet.loads, text) for text in pumps(count)))
+        yield Race(f"Loading parts: {count:,} instances", "the same written out", *times)
+
+
+def save_race(name: str, path: Path) -> Race:
+    """Time loading a file, giving its first node a description, and saving it with its comments."""
+    node = bnet.load(path).variables[0]
+
+    def ours() -> None:
+        bnet.load(path).edit({node: {"description": "Checked"}}).save(path.with_name("a.yaml"))
+
+    def theirs() -> None:
+        keeper = YAML()
+        keeper.preserve_quotes = True
+        data = keeper.load(path)
+        data["nodes"][node]["description"] = "Checked"
+        keeper.dump(data, path.with_name("b.yaml"))
+
+    times = median_times(ours, theirs)
+    return Race(f"Load, edit and save: {name}", "ruamel.yaml", *times)
+
+
+def saving() -> Races:
+    texts = {"asia": bnet.example("asia").dumps(), "hepar2": saved("hepar2"), "link": saved("link")}
+    return (save_race(name, path) for name, path in files(texts))
+
+
+def workbook_race(name: str, path: Path) -> Race:
+    """Time writing every table to a workbook, and making a network from it again."""
+    net, book = bnet.load(path), path.with_name("tables.xlsx")
+
+    def ours() -> None:
+        bnet.editing.write_tables(net, book)
+        bnet.editing.read_tables(net, book)
+
+    def theirs() -> None:
+        with pd.ExcelWriter(book, engine="xlsxwriter") as writer:
+            for index, node in enumerate(net.variables):
+                net.table(node).to_excel(writer, sheet_name=str(index), merge_cells=False)
+        pd.read_excel(book, sheet_name=None, engine="calamine")
+
+    return Race(
+        f"A workbook out and back: {name}", "pandas, with no checks", *median_times(ours, theirs)
+    )
+
+
+def workbooks() -> Races:
+    texts = {name: saved(name) for name in ("alarm", "hepar2", "munin1")}
+    return (workbook_race(name, path) for name, path in files(texts))
+
+
+RACES = [loading, editing, parts, saving, workbooks]

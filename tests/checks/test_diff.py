@@ -86,7 +86,7 @@ def test_shape_comes_first_and_then_the_largest_change():
 
 
 def pair(old, new):
-    top = "nodes:\n  G: 30%\n  X: {distribution: 'normal(0, 1)'}\n  Z: {distribution: 'normal(0, 1)'}\n  Y: "
+    top = "nodes:\n  G: 30%\n  X: &normal {distribution: 'normal(0, 1)'}\n  Z: *normal\n  Y: "
     return rows(bnet.loads(top + old), bnet.loads(top + new))
 
 

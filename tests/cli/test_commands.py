@@ -285,7 +285,7 @@ OWN = {
     "diff m.yaml two.yaml": says("The models mean the same."),
     "diff m.yaml two.yaml --top 1": says("The models mean the same."),
     "diff m.yaml two.yaml --json": data(lambda found: found == {"differences": [], "queries": {}}),
-    "tables m.yaml -o t.xlsx": lambda _: openpyxl.load_workbook("t.xlsx")["A"]["B5"].value == 0.2,
+    "tables m.yaml -o t.xlsx": lambda _: openpyxl.load_workbook("t.xlsx")["A"]["B6"].value == 0.2,
     "convert m.yaml - --to dot": says('"Z" -> "A"'),
     "convert spaced.yaml o.bif --rename": lambda _: bnet.load("o.bif").variables == ["a_b"],
     "convert m.yaml - --set p=0.3": table("A", 0.3, 0.6),

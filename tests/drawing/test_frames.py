@@ -16,7 +16,7 @@ def random_plant(rng):
             part = rng.choice([None, *parts])
             source = rng.sample(variables, min(len(variables), rng.randint(0, 2)))
             if part and index:
-                found[f"I{index}"] = {"use": part, "bind": {"N0": each for each in source}}
+                found[f"I{index}"] = {"use": part, "bind": {"N0": source[0]} if source else {}}
                 variables.append(f"I{index}.Out")
             else:
                 found[f"N{index}"] = {"states": ["a", "b"], "parents": source, "table": "uniform"}

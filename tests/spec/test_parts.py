@@ -1,4 +1,4 @@
-"""Parts and their instances, beside the same models written out. Also nodes that are written short."""
+"""Instances of parts and nodes that are written short, beside the same models written out."""
 
 import json
 import pickle
@@ -40,7 +40,8 @@ nodes:
   Twin.Supply: {table: {on: 99%, off: 1%}}
   Twin.Runs: {states: [yes, no], parents: Twin.Supply, table: {on: [0.98, 0.02], off: [0, 1]}}
   Spare.Runs: {states: [yes, no], parents: Power, table: {on: [0.9, 0.1], off: [0, 1]}}
-  Water: {states: [yes, no], parents: [Main.Runs, Spare.Runs], table: {yes: [1, 0], no: {yes: [1, 0], no: [0, 1]}}}
+  Water: {states: [yes, no], parents: [Main.Runs, Spare.Runs],
+    table: {yes: [1, 0], no: {yes: [1, 0], no: [0, 1]}}}
 """
 
 
