@@ -376,6 +376,9 @@ class Network:
     def save(self, path: PathLike, *, format: str | None = None, rename: bool = False) -> None:
         """Write the network to a file. If that fails, any old file is left as it was.
 
+        A network that came from YAML saves as that text, with its comments, changed only where the
+        network has changed. Outside its own folder, any parts from other files are written into it.
+
         Parameters
         ----------
         path : str or path-like
@@ -508,7 +511,8 @@ class Network:
         changes : mapping
             For each node, decision or payoff, the keys of the YAML format that replace its own. A
             new name adds a node. None in place of the keys removes the node, and None as a key's
-            value removes that key. A table may also be a labelled DataFrame or an array.
+            value removes that key. A table may also be an array, or a DataFrame with the parents in
+            its index or in columns.
 
         Returns
         -------

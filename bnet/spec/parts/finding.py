@@ -26,6 +26,7 @@ _NOT_IN_A_PART = {
     "arrows are right, delete the section 'learned'",
 }
 _SUFFIXES = ("yaml", "yml", "json")
+_TOO_DEEP = f"parts are nested deeper than the limit of {limits.PART_NESTING} levels"
 
 ReadFile = Callable[[Path], Map]  # gives the document in a part's file
 
@@ -40,7 +41,7 @@ class _Size(NamedTuple):
 
 def find_parts(document: Map, file: Path | None, read: ReadFile | None) -> Part:
     """Return the model as the outermost part. Without a file, it can use only its own `parts`."""
-    finder = _Finder(file, read)
+    finder = _Finder(document, file, read)
     model = finder.whole_file("", document, file)
     finder.problems.raise_any()
     for part in reversed(model.reached()):
@@ -55,8 +56,8 @@ def find_parts(document: Map, file: Path | None, read: ReadFile | None) -> Part:
 class _Finder:
     """Reads each part once. It measures them, and expands none, so that a refusal is quick."""
 
-    def __init__(self, file: Path | None, read: ReadFile | None) -> None:
-        self.problems, self._model, self._read = Problems(), file, read
+    def __init__(self, top: Map, file: Path | None, read: ReadFile | None) -> None:
+        self.problems, self._top, self._model, self._read = Problems(), top, file, read
         self._found: dict[tuple[str, str], Part | None] = {}  # by file and name; None if it failed
         self._open: dict[tuple[str, str], str] = {}  # the parts that are being read, in order
         self._sizes: dict[Part, _Size] = {}
@@ -82,8 +83,7 @@ class _Finder:
                         definition, f"instance {quote(name)}", INSTANCE_KEYS, self.problems
                     )
                     part.uses[name] = self._used(as_text(given[USE], quote(USE)), listed, part.file)
-        if part.uses or self._open:
-            self._measure(part)
+        self._measure(part)
         return part
 
     def _used(self, name: Text, listed: Map, file: Path | None) -> Part:
@@ -141,10 +141,11 @@ class _Finder:
 
     def _measure(self, part: Part) -> None:
         """Refuse a part that would pass the limits of a file, if it were written out."""
-        own = part.section("nodes"), part.section("params")
+        is_model = part.document is self._top  # whose own text has been held to the limits
+        own = [] if is_model else [part.section("nodes"), part.section("params")]
         names = sum(map(len, own))
         names += sum(max(len(mentions(t)), 1) for section in own for t in texts_in(section))
-        nodes, characters = len(own[0]) - len(part.uses), len(repr(own))
+        nodes, characters = len(part.section("nodes")) - len(part.uses), len(repr(own))
         for name, used in part.uses.items():
             inner = self._sizes[used]
             nodes, names = nodes + inner.nodes, names + inner.names
@@ -157,9 +158,6 @@ class _Finder:
         if part.height > limits.PART_NESTING:
             raise mistake(_TOO_DEEP, part.document.line)
         self._sizes[part] = _Size(nodes, characters, names)
-
-
-_TOO_DEEP = f"parts are nested deeper than the limit of {limits.PART_NESTING} levels"
 
 
 def _check_instance(instance: Instance, outer: Part) -> None:

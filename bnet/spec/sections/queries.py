@@ -75,7 +75,7 @@ def _read_query(name: Text, definition: Value, params: Params, problems: Problem
         params.use(params.parse(value).names)
     # Counts and likelihoods may be expressions. They are only read when the query is asked.
     for typed in (*texts_in(evidence), *texts_in(likelihood), *texts_in(do)):
-        params.use(re.findall(NAME, typed))
+        params.use(re.findall(rf"{NAME}|\w+", typed))
     tolerance = params.number(given["tolerance"]) if "tolerance" in given else None
     if tolerance and tolerance < 0:
         raise mistake("'tolerance' cannot be negative", given["tolerance"].line)
