@@ -185,7 +185,8 @@ def absorb(net: Network, node: str) -> Network:
         If there is no such node.
     ModelError
         If no tables can take its place: it or a child is defined by a quantity, it has repeated
-        children that it ties together, or a decision or a payoff depends on it.
+        children that it ties together, or a decision or a payoff depends on it. Or it is a common
+        cause that was latent or cut into bins in fitting, since `do` is refused because of it.
     TooLarge
         If a child's table would be too large to save.
 

@@ -23,7 +23,7 @@ from bnet.spec.sections.nodes import in_usual_order
 from bnet.spec.sections.queries import NO_QUERIES, may_depend, with_queries, without_expectations
 from bnet.spec.spec import Spec, spec_of
 from bnet.spec.versions import as_newest
-from bnet.support import limits
+from bnet.support import limits, numerals
 from bnet.support.text import listing, quote, unknown
 
 # The keys that change no answer.
@@ -51,6 +51,7 @@ def edit(
     if not isinstance(changes, Mapping):
         raise mistake(f"the changes must be a mapping by node, and are {quote(changes)}")
     spec = old_spec = editable(model)
+    changes, gone = _by_node(spec, changes)
     sections: dict[str, str] = {name: key for key in _SECTIONS for name in spec.section(key)}
     definitions = _definitions(model, spec, sections, changes)
     removed = {name for name, definition in definitions.items() if definition is None}
@@ -58,6 +59,7 @@ def edit(
     nodes = {*spec.section("nodes"), *(definitions.keys() - sections.keys())} - removed
     # Converting the saved queries drops their lines, which are those of the old text.
     patches = [Patch(("queries",), from_python(spec.queries))] if spec.queries else []
+    patches += [Patch(("params", name), None) for name in gone]
     patches += [Patch(("params", name), from_python(new)) for name, new in (params or {}).items()]
     for name, definition in definitions.items():
         plain = with_plain_table(name, definition, nodes) if name in nodes else definition
@@ -95,6 +97,27 @@ def edit(
     ]
     stale = [query.name for query in queries if moved and may_depend(model, query, moved)]
     return with_queries(result, without_expectations(spec, stale).queries)
+
+
+def _by_node(spec: Spec, changes: Mapping[Any, Any]) -> tuple[dict[Any, Any], list[str]]:
+    """Return the changes by plain node, and the params of any instances that they remove."""
+    instances = spec.parts.instances if spec.parts else {}
+    found, params = dict[Any, Any](), list[str]()
+    for name, keys in changes.items():
+        instance = None if name in spec.section("nodes") else instances.get(name)
+        if instance and keys is None:
+            found |= {node: None for node in instance.flat.nodes if node in spec.section("nodes")}
+            params += instance.flat.params
+        elif instance or (isinstance(keys, Mapping) and "use" in keys):
+            raise mistake(
+                f"{quote(name)} is an instance. Edit one of its nodes, set its params by "
+                "with_params, or change its 'use' or 'bind' by to_dict and from_dict."
+            )
+        elif isinstance(keys, str | float) and numerals.readings(str(keys)):  # it is written short
+            found[name] = {"states": ["yes", "no"], "parents": None, TABLE: {"yes": keys}}
+        else:
+            found[name] = keys
+    return found, params
 
 
 def _gives_numbers(keys: Mapping[str, Any]) -> bool:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from bnet.model.model import Model
-from bnet.spec.document import Text
+from bnet.spec.document import Text, lookup, text
 from bnet.spec.spec import spec_of
 
 if TYPE_CHECKING:
     from bnet.spec.parts.expansion import Part
+
+_NOTES = ("label", "description", "state_labels", "latent")
 
 
 class Group(NamedTuple):
@@ -39,15 +42,33 @@ def groups(model: Model) -> list[Group]:
 
 
 def pools(model: Model) -> list[list[str]]:
-    """Return each set of nodes that are one node of a part, in instances with the same params."""
+    """Return each set of nodes that are one node of a part, in instances with the same params.
+
+    In another version of the part, it is the same node for as long as it is defined alike.
+    """
     found, written = dict[object, list[str]](), _written(model)
+    definitions = cache(_definitions)
     for name, instance in written.every_instance() if written else ():
         part = instance.part
         params = tuple([model.params[f"{name}.{param}"] for param in part.section("params")])
-        for node in part.section("nodes").keys() - part.uses.keys():
-            if f"{name}.{node}" in model.nodes and node not in instance.bind:
-                found.setdefault((part, node, params), []).append(f"{name}.{node}")
-    return sorted(names for names in found.values() if len(names) > 1)
+        for node, definition in definitions(part).items():
+            if f"{name}.{node}" in model.nodes and text(node) not in instance.bind:
+                key = part.family, node, definition, params
+                found.setdefault(key, []).append(f"{name}.{node}")
+    return [names for names in found.values() if len(names) > 1]
+
+
+def _definitions(part: Part) -> dict[str, str]:
+    """Return what defines each of a part's own nodes, without what only describes it."""
+    own = {
+        name: lookup(part.flat.nodes[name])
+        for name in part.section("nodes")
+        if name not in part.uses
+    }
+    return {
+        name: repr(sorted(entry for entry in given.items() if entry[0] not in _NOTES))
+        for name, given in own.items()
+    }
 
 
 def part_files(model: Model) -> set[Path]:

@@ -147,8 +147,8 @@ def typed_rows_kept(
         changed = {}
         pairs = zip(rows_of(was[key], axes), rows_of(now[key], axes), strict=True)
         for place, (typed, given) in enumerate(pairs):
-            is_kept = holds[place] and typed != "solve"
-            if not (is_kept and all(map(is_literal, cells_of(typed, states)))):
+            cells = (cell for row in (typed, given) for cell in cells_of(row, states))
+            if not (holds[place] and typed != "solve" and all(map(is_literal, cells))):
                 changed[place] = given
         nest = with_rows(was[key], axes, changed)
         # With no `states`, it is the first row that names them.

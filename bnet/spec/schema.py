@@ -134,6 +134,7 @@ def schema() -> Schema:
     part: Schema = record(
         name=about("The part's title.", TEXT),
         description=about("Free text.", TEXT),
+        version_of=about("Another part. fit pools the nodes that the two define alike.", TEXT),
         params=about("Named numbers, which expressions may use.", each(NUMBER)),
         nodes=about("The variables and instances, in any order.", _NODES),
     ) | {"required": ["nodes"]}

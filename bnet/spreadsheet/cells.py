@@ -12,6 +12,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from bnet.errors import ModelError, mistake
 from bnet.model.names import Names
 from bnet.spec.nests import spell
+from bnet.spreadsheet.sheets import SUM, TYPED
 from bnet.support import numerals
 from bnet.support.text import decimal, fold, printable, quote
 
@@ -27,6 +28,10 @@ def shown(cell: Any) -> str:
     if isinstance(cell, float):
         return decimal(cell, 15)
     return str(cell).lower() if isinstance(cell, bool) else str(cell)
+
+
+def is_number(cell: Any) -> bool:
+    return type(cell) in (int, float) or (isinstance(cell, str) and bool(numerals.readings(cell)))
 
 
 class Choices:
@@ -47,7 +52,9 @@ class Tab(NamedTuple):
     rows: list[list[Any]]
 
     def texts(self) -> Iterator[str]:
-        return (shown(cell).strip() for row in self.rows for cell in row if shown(cell).strip())
+        """Yield the text of each cell that has any, leaving out numbers."""
+        cells = (cell for row in self.rows for cell in row if isinstance(cell, str))
+        return filter(None, map(str.strip, cells))
 
     def mistake(self, cause: str, row: int | None = None, *columns: int) -> ModelError:
         """Return the error for the sheet, a row, or the cells from one column to another."""
@@ -74,6 +81,9 @@ class Tab(NamedTuple):
                         columns[index] = own.pop(0)
                         del free[columns[index]]
             if len(columns) == len(names):
+                wanted = {fold(printable(name)) for name in names} - {fold(SUM), fold(TYPED)}
+                if twice := [column for column, cell in free.items() if fold(cell) in wanted]:
+                    raise self.mistake("an earlier column has this name too", number, twice[0])
                 return number, [columns[index] for index in range(len(names))]
             nearest = min(nearest, [n for i, n in enumerate(names) if i not in columns], key=len)
         raise self.mistake(f"no row names all its columns: {quote(nearest[0])} is missing")
@@ -84,12 +94,10 @@ class Tab(NamedTuple):
         if isinstance(cell, date | time | timedelta):
             cause = "this is a date or a time. For a fraction, type a decimal, or =1/3"
             raise self.mistake(cause, row, column)
-        if isinstance(cell, bool) or not isinstance(cell, str):
-            if not isinstance(cell, int | float) or isinstance(cell, bool):
-                raise self.mistake(
-                    f"{quote(getattr(cell, 'value', cell))} is no number", row, column
-                )
+        if type(cell) in (int, float):
             return spell(cell)
+        if not isinstance(cell, str):  # a truth, or an error such as #DIV/0!
+            raise self.mistake(f"{quote(getattr(cell, 'value', cell))} is no number", row, column)
         found = numerals.readings(cell)
         if len(set(found)) > 1:
             choices = " or ".join(map(decimal, found))

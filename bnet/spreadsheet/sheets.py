@@ -17,11 +17,17 @@ from bnet.spec.spec import Spec
 from bnet.support.text import printable
 
 PARAMS = "Params"  # the title of their sheet
-PARAM_COLUMNS = ("Param", "Value", "As sent", "In the model")
-SUM, TYPED = "Sum", "In the model"  # the columns that follow the states
+PARAM_COLUMNS = ["Param", "Value"]
+SUM, SENT, TYPED = "Sum", "As sent", "In the model"  # the columns that are not to be filled in
 CAUSE_COLUMNS = ["Cause", "Its state"]
 LEAK = ("(no cause)", "")
 FIRST_STEP = " at the first step"
+
+ROW_HELP = "Each row is for one case, and its probabilities must add up to 1."
+CAUSE_HELP = "Each row is the effect of one cause acting alone, and must add up to 1."
+NO_TABLE_HELP = "This node has no table to fill in. The model defines it as below."
+PARAM_HELP = "Change only the column Value. The tables that use a param will follow it."
+HELP = {ROW_HELP, CAUSE_HELP, NO_TABLE_HELP, PARAM_HELP}  # each sheet has one of these
 
 _TITLE_LENGTH = 31  # the most that Excel allows
 _NOT_IN_TITLE = re.compile(r"[\[\]:*?/\\]|^'|'$|[^\x00-\uffff]")
@@ -42,15 +48,22 @@ class Sheet(NamedTuple):
 
     title: str
     heading: str  # in its first cell, by which it is known if its tab is renamed
-    node: Node
+    node: Node | None  # None for the params
     key: str  # of the node's definition
     columns: list[str]  # those before the states
     rows: list[Row]
     definition: str = ""
 
+    @property
+    def header(self) -> list[str]:
+        """The columns that must come back."""
+        return [*self.columns, *(self.node.states if self.node and self.rows else ())]
+
 
 def sheets_of(model: Model, spec: Spec) -> list[Sheet]:
-    titles, found = {PARAMS.casefold(), "history"}, []  # Excel keeps the second for itself
+    """Return the sheet of the params, if any are used, and then those of the nodes."""
+    found = [Sheet(PARAMS, PARAMS, None, "", PARAM_COLUMNS, [])] if used_params(model) else []
+    titles = {"history", *(sheet.title.casefold() for sheet in found)}  # Excel keeps the first
     for name in spec.section("nodes"):
         for sheet in _of_node(model, model.nodes[name], spec.definition("nodes", name)):
             stem = _NOT_IN_TITLE.sub("_", printable(sheet.heading).strip()[:_TITLE_LENGTH])

@@ -103,7 +103,7 @@ def pair(old, new):
         (
             "{distribution: 'normal(0, 1)'}",
             "{distribution: 'normal(0, 1)', range: {from: 0, to: 1, outside: drop}}",
-            ["definition"],
+            ["outside", "definition"],
         ),
         (
             "{repeat: 3, value: X * (index < 2)}",
@@ -124,6 +124,34 @@ def pair(old, new):
     ],
 )
 def test_other_kinds_of_node(old, new, what):
+    assert [row[1] for row in pair(old, new)] == what
+
+
+GATE = """{{states: {}, formula: {{{}: "count(S == 'yes') >= 3"}}}}
+  S: {{repeat: 20, table: {{yes: 0.1, no: 0.9}}}}"""
+BINS = "{{range: {{edges: [0, 1, 2]{}}}, table: {}}}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "what"),
+    [
+        (GATE.format("[a, b]", "a"), GATE.format("[b, a]", "b"), ["definition"]),
+        (GATE.format("[a, b]", "a"), GATE.format("[b, a]", "a"), []),
+        ("{states: [a, b], formula: {a: X > 0}}", "{states: [b, a], formula: {a: X > 0}}", []),
+        (
+            BINS.format("", "[0.2, 0.8]"),
+            BINS.format(", pieces: [[0, 1, 1], [1, 1.2, 5]]", "[0.2, 0.8]"),
+            ["pieces"],
+        ),
+        (
+            BINS.format("", "{l: 0.2}, states: [l, h]"),
+            BINS.format("", "{l: 0.2}, states: [h, l]"),
+            ["bins"],
+        ),
+        ("{given: true}", "{given: true, whole: true}", ["whole"]),
+    ],
+)
+def test_what_the_states_stand_for(old, new, what):
     assert [row[1] for row in pair(old, new)] == what
 
 

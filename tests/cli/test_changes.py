@@ -30,6 +30,11 @@ def test_diff_says_which_model_cannot_answer_a_query(cli):
     assert cli("diff", "asia", "missing.yaml").code == 2
 
 
+def test_diff_asks_another_tools_file_about_each_copy(cli):
+    bnet.example("cab", {"reliability": "80%"}).save("new.bif")
+    assert "  red   0.666667  ->  0.428571\n" in cli("diff", "cab", "new.bif").out
+
+
 def test_tables_go_out_and_come_back(cli):
     Path("m.yaml").write_text(text := bnet.example("asia").dumps())
     assert cli("tables", "m.yaml", "-o", "t.xlsx").code == 0

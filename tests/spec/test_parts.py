@@ -135,12 +135,29 @@ def test_renaming_keeps_the_instances():
     assert bnet.diff(new, bnet.loads(new.dumps())).empty
 
 
-def test_an_instance_with_a_new_parent_outside_it_is_written_out():
+def test_a_new_parent_from_outside_is_bound():
     new = editing.link(bnet.example("plant"), "Storm", "Diesel.Seal")
-    saved = bnet.loads(new.dumps()).to_dict()
+    assert "  Diesel:  {use: pump_2, params: {wear: 10%}, bind: {Storm: Storm}}\n" in new.dumps()
+    assert bnet.diff(new, bnet.loads(new.dumps())).empty
+
+
+def test_an_instance_that_loses_a_node_is_written_out():
+    saved = bnet.loads(editing.absorb(bnet.example("plant"), "Diesel.Supply").dumps()).to_dict()
     assert saved["params"] == {"Diesel.wear": "10%"}
-    assert saved["nodes"]["Diesel.Seal"]["parents"] == ["Storm"]
+    assert saved["nodes"]["Diesel.Runs"]["parents"] == ["Diesel.Seal"]
     assert saved["nodes"]["Main"]["use"] == "pump"
+
+
+def test_an_instance_can_be_removed(plant):
+    assert plant.edit({"Twin": None}).to_dict()["nodes"].keys() == {
+        "Power",
+        "Main",
+        "Spare",
+        "Water",
+    }
+    assert "Twin.wear" not in plant.edit({"Twin": None}).params
+    with pytest.raises(bnet.ModelError, match="'Twin' is an instance"):
+        plant.edit({"Twin": {"bind": {"Supply": "Power"}}})
 
 
 def test_a_mistake_names_the_parts_file_and_line_and_the_instance(write):
@@ -355,8 +372,20 @@ def test_instances_are_fitted_as_copies_are(nodes, blanks):
 def test_an_instance_with_no_columns_stays_in_its_pool():
     structure, _ = twins({"G": {}, "H": {"parents": ["G"]}})
     net = bnet.fit(structure, frames(0)[0][["I2.G", "I2.H", "I3.G", "I3.H"]])
-    assert list(net.to_dict()["parts"]) == ["p"]
+    net = bnet.update(bnet.loads(net.dumps()), frames(0)[0][["I1.G", "I1.H"]].head(200))
     assert net.table("I1.H").to_numpy().tolist() == net.table("I2.H").to_numpy().tolist()
+
+
+@pytest.mark.parametrize("use", ["u", "u.yaml"])
+def test_changing_one_node_of_an_instance_leaves_the_others_pooled(write, use):
+    part = "{nodes: {S: 50%, T: 50%}}"
+    text = f"parts: {{u: {part}}}\nnodes: {{I: {{use: {use}}}, J: {{use: {use}}}}}"
+    net = write({"m.yaml": text, "u.yaml": part}).edit({"I.S": {"label": "x"}, "I.T": "40%"})
+    net.save("site/new.yaml")
+    frame = pd.DataFrame({"I.S": "yes", "I.T": "yes", "J.S": "no", "J.T": "no"}, range(8))
+    for each in (net, bnet.load("site/new.yaml"), bnet.loads(net.dumps())):
+        fitted = bnet.fit(each, frame)
+        assert [fitted.query(name)["yes"] for name in frame] == pytest.approx([0.5, 0.9, 0.5, 0.1])
 
 
 @pytest.mark.parametrize(

@@ -320,3 +320,27 @@ def test_edit_takes_a_frame_with_the_parents_as_columns():
         0.7,
         0.1,
     ]
+
+
+def test_an_expression_in_a_frame_is_kept_though_it_has_the_old_value():
+    net = bnet.loads(
+        "params: {q: 0.2}\nnodes: {W: 5%, V: {parents: W, table: {else: {a: 0.2, b: 0.8}}}}"
+    )
+    table = pd.DataFrame({"W": ["yes", "no"], "a": ["q", "0.2"], "b": ["1 - q", "0.8"]})
+    assert net.edit({"V": {"table": table}}).with_params({"q": 1}).table("V")["a"].tolist() == [
+        1,
+        0.2,
+    ]
+
+
+def test_merging_a_uniform_row_that_covers_several_cases():
+    net = bnet.loads("nodes: {C: 50%, D: {states: [x, y, z], parents: [C], table: uniform}}")
+    merged = editing.merge_states(net, "D", {"m": ["x", "y"]})
+    assert list(map(str, merged.query("D", exact=True))) == ["2/3", "1/3"]
+
+
+def test_a_hidden_common_cause_cannot_be_absorbed_once_it_has_been_fitted():
+    simpson = bnet.example("simpson")
+    net = bnet.fit(simpson, simpson.sample(500, seed=0).drop(columns="Severity"))
+    with pytest.raises(bnet.ModelError, match="common cause that the data did not show"):
+        editing.absorb(net, "Severity")

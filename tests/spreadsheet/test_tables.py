@@ -120,6 +120,37 @@ def test_a_cell_that_was_an_expression_becomes_the_number_typed(trip):
     assert trip.put("Rain", 1, [0.25, 0.75]).new_lines() == ["  Rain: 0.25"]
 
 
+def test_an_expression_that_is_typed_is_taken_even_if_it_has_the_old_value(trip):
+    assert (
+        trip.put("Grass", 1, [0.8, "p", 0], 2)
+        .back()
+        .with_params({"p": 0.2001})
+        .table("Grass")["damp"]
+        .iloc[0]
+        > 0.2
+    )
+    assert "{on: 1 - p, off: p}" in trip.put("Hose", 1, ["1 - p", "p"]).back().dumps()
+
+
+def test_a_solved_row_stays_solved_unless_it_is_filled_in(tmp_path):
+    text = "nodes:\n  A: 10%\n  B: {parents: A, overall: [0.3, 0.7],"
+    text += " table: {yes: {x: 0.9, y: 0.1}, no: solve}}"
+    trip = Trip(tmp_path, text).put("A", 1, [0.2, 0.8])
+    twice = trip.back(trip.back())
+    assert twice.query("B")["x"] == pytest.approx(0.3)
+    assert trip.put("B", 2, [0.5, 0.5], 1).back(twice).query("B")["x"] == pytest.approx(0.58)
+
+
+def test_a_workbook_that_has_been_filled_in_is_not_overwritten(trip):
+    editing.write_tables(trip.net.with_params({"p": 0.5}), trip.path)
+    editing.write_tables(trip.net, trip.path)
+    new = trip.put("Rain", 1, [0.25, 0.75]).back()
+    with pytest.raises(bnet.BnetError, match="would be lost"):
+        editing.write_tables(trip.net, trip.path)
+    editing.write_tables(new, trip.path)
+    assert editing.read_tables(trip.net, trip.path).query("Rain")["yes"] == 0.25
+
+
 def test_one_row_comes_out_of_those_that_shared_it(trip):
     net = trip.put("Grass", 2, [0.7, 0.3, None], 2).back()
     assert net.to_dict()["nodes"]["Grass"]["table"]["yes"] == {
@@ -154,7 +185,10 @@ def test_sorted_rows_moved_columns_notes_and_renamed_tabs(trip):
     for row in (rows[0], rows[4], [], rows[3], rows[1], rows[2]):
         sheet.append([None, *(f" {c.upper()}" if isinstance(c, str) else c for c in row)])
     sheet.append([None, "Checked in May."])
-    trip.book.create_sheet("Notes").append(["Ask about", 3])
+    trip.book.create_sheet("Notes").append(["Rain", "Sum", 3])
+    trip.book["Rain"].append(["Checked on", datetime.date(2027, 1, 3)])
+    trip.book["Params"].append(["Checked by", "me"])
+    trip.book["Params"].title = "Settings"
     assert trip.new_lines() == ["        on:  {wet: 60%, damp: q}"]
 
 
@@ -166,11 +200,14 @@ def test_sorted_rows_moved_columns_notes_and_renamed_tabs(trip):
         ("Grass", 1, ["yes", "on", 0.8, "high"], "cell D8: 'high' is not a number"),
         ("Grass", 1, ["yes", "on", 0.8, "#DIV/0!"], "cell D8: '#DIV/0!' is no number"),
         ("Grass", 1, ["yes", "on", datetime.date(2027, 1, 3)], "cell C8: this is a date"),
-        ("Grass", 1, ["yes", "onn"], "cell B8: unknown state 'onn' of 'Hose'"),
-        ("Grass", 1, ["yes", None], "cell B8: unknown state ''"),
+        ("Grass", 1, ["yes", "onn"], "cell B8: unknown value 'onn' of 'Hose'"),
+        ("Grass", 1, ["yes", None], "cell B8: it is blank, or merged"),
         ("Grass", 1, ["yes", "off"], "row 9: this case is in row 8 too"),
         ("Grass", 1, [None] * 5, "the row for 'yes', 'on' is missing"),
         ("Grass", 0, ["Rain", "Hose", "soaked"], "no row names all its columns: 'wet' is missing"),
+        ("Grass", 1, ["yes", "on", 0.9995, "=1/2000"], "cell D8: .*formula with no saved value"),
+        ("Grass", 0, ["Rain", "Hose", "wet", "damp", "dry", "wet"], "cell F7: an earlier column"),
+        ("Params", 1, ["p", "q"], "cell B5: .*cycle"),
         ("Params", 1, ["p", None], "sheet 'Params', cell B5: .*empty"),
         ("Params", 1, ["r", 0.5], "cell A5: unknown param 'r'"),
         ("Params", 1, ["p", 30], "sheet 'Params', cell B5: .*'Rain'"),

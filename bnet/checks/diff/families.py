@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bnet.checks.diff.entries import Difference, Labelled, States, of_entries, of_sets
-from bnet.checks.diff.forms import form_of
+from bnet.checks.diff.forms import form_of_node
 from bnet.formats.yaml.emit import flow
 from bnet.model.kinds.chain import previous_name
 from bnet.model.kinds.noisy import NoisyMax
+from bnet.model.kinds.table import Tabular
 from bnet.model.linear import linear_gaussian
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.spec.kinds.registry import KINDS
 from bnet.spec.spec import spec_of
 from bnet.support import limits
+from bnet.support.text import decimal
 
 _MOST_SPELLED_OUT = 2**16  # entries of a noisy-MAX or a gate that is compared as a full table
 
@@ -64,12 +66,13 @@ def families(model: Model, other: Model) -> dict[str, list[Family]]:
 def of_node(name: str, was: list[Family], now: list[Family]) -> Iterator[Difference]:
     old, new = was[-1].node, now[-1].node
     yield from of_sets(name, "link from", list(was[-1].parents), list(now[-1].parents))
-    if not any(node.bins and node.bins.chosen for node in (old, new)):  # those are only for reports
+    if not (old.bins and new.bins) or old.bins.named or new.bins.named:
         yield from of_sets(name, "state", old.states, new.states)
-    settings = {"latent": (old.latent, new.latent), "range": (_range(old), _range(new))}
-    repeats = {"repeat": (old.repeat, new.repeat)} if old.name == new.name else {}
-    for what, (before, after) in (settings | repeats).items():
-        if before != after:
+    settings = [{"latent": node.latent, **_of_values(node)} for node in (old, new)]
+    if old.name == new.name:
+        settings[0]["repeat"], settings[1]["repeat"] = old.repeat, new.repeat
+    for what, before in settings[0].items():
+        if (after := settings[1].get(what, before)) != before:
             yield Difference(name, what, before, after)
     if len(was) + len(now) > 2:
         first = _of_numbers(name, was[0], now[0])
@@ -77,16 +80,36 @@ def of_node(name: str, was: list[Family], now: list[Family]) -> Iterator[Differe
     yield from _of_numbers(name, was[-1], now[-1])
 
 
-def _range(node: Node) -> str | None:
-    """Describe the numbers that a node's named states stand for, or that it is truncated to."""
-    edges = node.limits or (node.bins.bounds.tolist() if node.bins and node.bins.named else None)
-    return flow([f"{edge:.9g}" for edge in edges]) if edges else None
+def _of_values(node: Node) -> dict[str, Any]:
+    """Describe which numbers a numeric node takes, and what its bins stand for."""
+    if not (bins := node.bins):
+        return {}
+
+    def listed(numbers: Iterable[float]) -> str:
+        return flow([f"{number:.9g}" for number in numbers])
+
+    found = {"whole": bins.whole, "outside": bins.outside, "limits": listed(node.limits or ())}
+    if not bins.chosen:  # or else they are only for reports
+        found["edges"] = listed(bins.bounds.tolist())
+        found["bins"] = flow(list(node.states)) if bins.named else None
+        pieces = (
+            (bins.pieces.cells.low, bins.pieces.cells.high, bins.pieces.shares)
+            if bins.pieces
+            else ()
+        )
+        found["pieces"] = " ".join(map(listed, zip(*pieces, strict=True))) or None
+    if node.state_labels:  # evidence may name a bin by its label
+        found["labels"] = flow(list(node.state_labels))
+    return found
 
 
 def _of_numbers(name: str, old: Family, new: Family) -> Sequence[Difference]:
     """Compare the entries of two tables or the numbers of two lines, or else their definitions."""
     pair = old, new
-    tables = [table for table in map(_table, pair) if table]
+    # Beside a plain table, which already takes the room, anything may be spelled out.
+    plain = (each.node.kind for each in pair if isinstance(each.node.kind, Tabular))
+    most = max([_MOST_SPELLED_OUT, *(kind.entries for kind in plain)])
+    tables = [table for each in pair if (table := _table(each, most))]
     rows = math.prod(map(len, {**old.parents, **new.parents}.values()))
     found = None
     if len(tables) == 2 and rows <= limits.TABLE_ENTRIES:
@@ -97,7 +120,7 @@ def _of_numbers(name: str, old: Family, new: Family) -> Sequence[Difference]:
         found = list(of_entries(name, lines[0], lines[1], "{}"))
     if found is not None:
         return found
-    forms = [form_of(each.node.kind, list(each.parents.items())) for each in pair]
+    forms = [form_of_node(each.node, list(each.parents.items())) for each in pair]
     if old.node.kind.key == new.node.kind.key and (forms[0] == forms[1] or _is_open(old, new)):
         return []
     return [Difference(name, "definition", *map(_definition, pair))]
@@ -108,13 +131,9 @@ def _is_open(*pair: Family) -> bool:
     return not any(each.node.kind.has_prior or each.node.kind.law for each in pair)
 
 
-def _table(family: Family) -> Labelled | None:
+def _table(family: Family, most: int) -> Labelled | None:
     kind = family.node.kind
-    if (
-        kind.law
-        or not kind.has_prior
-        or (kind.may_have_helpers and kind.entries > _MOST_SPELLED_OUT)
-    ):
+    if kind.law or not kind.has_prior or (kind.may_have_helpers and kind.entries > most):
         return None
     return Labelled(family.parents, family.node.states, family.node.table.values)
 
@@ -160,5 +179,7 @@ def _definition(family: Family) -> str:
     """Return what defines a node, as it was typed if that is known."""
     spec, node = spec_of(family.model), family.node
     typed = spec.definition("nodes", node.name) if spec else {}
-    keys = {key: part for key, part in typed.items() if key in (*KINDS, "first", "range", "whole")}
-    return flow(keys)[1:-1] or node.kind.key
+    keys = {key: part for key, part in typed.items() if key in (*KINDS, "states", "first", "range")}
+    used = family.model.source.uses.get(node.name, ())
+    values = [f"{n} = {decimal(v, 12)}" for n, v in family.model.params.items() if n in used]
+    return ", ".join([flow(keys)[1:-1] or node.kind.key, *values])

@@ -13,19 +13,32 @@ from fractions import Fraction
 from typing import Any
 
 from bnet.expressions.terms import ASSOCIATIVE, Term
-from bnet.model.kinds.base import Kind
+from bnet.model.kinds.formula import Formula
+from bnet.model.node import Node
 
 Input = tuple[str, Sequence[str]]  # a parent's name, and its states
 
 _UNORDERED = (*ASSOCIATIVE, "==", "!=", "logaddexp")
 
 
+def form_of_node(node: Node, inputs: Sequence[Input]) -> Any:
+    """Return the form of a node's kind, in which what belongs to a state has that state's name."""
+    kind = node.kind
+    if isinstance(kind, Formula) and not node.bins:
+        return dict(zip(node.states, form_of(kind.terms, inputs), strict=True))
+    if kind.law:
+        return form_of(kind, inputs)
+    # A gate or the like is the tables that it runs on. The last has a column for each state.
+    *helpers, last = kind.factors
+    columns = dict(zip(node.states, last.table.values.T.tolist(), strict=True))
+    steps = [(each.inputs, each.table.values.tobytes()) for each in helpers]
+    return list(inputs), steps, last.inputs, columns
+
+
 def form_of(item: Any, inputs: Sequence[Input]) -> Any:
-    """Return the form of a kind or a term, or of anything that one holds."""
+    """Return the form of a law or a term, or of anything that one holds."""
     if isinstance(item, Term):
         return _of_term(item, inputs)
-    if isinstance(item, Kind) and not item.law:  # a gate or the like, as the tables that it runs on
-        return list(inputs), [(each.inputs, each.table.values.tobytes()) for each in item.factors]
     if dataclasses.is_dataclass(item):
         own = [getattr(item, field.name) for field in dataclasses.fields(item) if field.compare]
         return type(item).__name__, form_of(own, inputs)

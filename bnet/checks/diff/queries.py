@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from bnet.checks.saved_queries import answer
-from bnet.errors import ModelError
+from bnet.errors import BnetError, ModelError
+from bnet.model.evidence.findings import resolve
+from bnet.model.model import Model, SavedQuery
 from bnet.network import Network
 from bnet.support.text import quote
 
@@ -42,9 +45,9 @@ def moves(old: Network, new: Network) -> list[Move]:
     for query in {each.name: each for each in (*old.model.queries, *new.model.queries)}.values():
         answers: dict[str, dict[str, float]] = {"old": {}, "new": {}}
         error, refusals = 0.0, {}
-        for side, net in (("old", old), ("new", new)):
+        for side, net, other in (("old", old, new), ("new", new, old)):
             try:
-                outcome = answer(net, query._replace(expect={}))
+                outcome = answer(net, _for_model(query, net.model, other.model))
             except ModelError as refusal:
                 refusals[side] = refusal.problems[0].cause.removeprefix(
                     f"query {quote(query.name)}: "
@@ -56,3 +59,15 @@ def moves(old: Network, new: Network) -> list[Move]:
         target = query.decision or ", ".join(query.targets)
         found.append(Move(query.name, target, answers["old"], answers["new"], error, refusals))
     return found
+
+
+def _for_model(query: SavedQuery, model: Model, other: Model) -> SavedQuery:
+    """Return the question alone, with a finding for each copy if the model has no repeats."""
+    query = query._replace(expect={})
+    if other.repeated and not model.repeated:
+        with suppress(BnetError):  # asking it says what is wrong
+            known = resolve(other, query.evidence).expanded()
+            return query._replace(
+                evidence={other.variables[v]: known.value(v) for v in known.findings}
+            )
+    return query

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +18,7 @@ from bnet.network import Network
 from bnet.support.text import counted, decimal, listing, shorten, to_within
 
 _TOP = 20
+_LONGEST = 60  # characters that are shown of a definition
 
 
 def diff(
@@ -59,11 +61,15 @@ def _print_differences(found: Sequence[Difference], top: int) -> None:
 
 def _shown(old: Any, new: Any, error: float = 0) -> list[str]:
     """Write two values. Numbers get the digits that are sure, or enough to tell them apart."""
+    if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > _LONGEST:
+        alike = takewhile(bool, map(str.__eq__, old, new))
+        start = sum(alike) - _LONGEST // 3  # to show where they part
+        old, new = (f"…{each[start:]}" if start > 1 else each for each in (old, new))
 
     def written(value: Any, digits: int) -> str:
         if isinstance(value, float):
             return to_within(value, error) if error else decimal(value, digits)
-        return "-" if value is None else shorten(str(value), 60)
+        return "-" if value is None else shorten(str(value), _LONGEST)
 
     digits = 12 if written(old, 6) == written(new, 6) else 6
     return [written(old, digits), written(new, digits)]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bnet.formats.yaml.emit import Path, within_part
 from bnet.formats.yaml.pieces import Piece, merged
 from bnet.spec.document import is_same
+from bnet.spec.nests import is_literal
+from bnet.spec.reordering import has_moved
 
 
 class Step(NamedTuple):
@@ -21,8 +23,10 @@ class Step(NamedTuple):
 def steps(piece: Piece, new: Any, path: Path, sources: dict[int, Any]) -> list[Step]:
     """Return the entries to write, in order. `sources` has what each merge key would now give."""
     if isinstance(new, list):
-        old = [repr(entry.value.data) for entry in piece.entries]
-        places = range(len(new)) if len(new) == len(old) else _by_name(old, list(map(repr, new)))
+        old, items = [repr(entry.value.data) for entry in piece.entries], list(map(repr, new))
+        # A name takes its comment along if it moves. A number belongs to its place.
+        is_row = len(new) == len(old) and not all(map(_is_name, new))
+        places = range(len(new)) if is_row else _by_name(old, items)
         return [Step(i, "", item) for i, item in zip(_in_gaps(places, len(old)), new, strict=True)]
     depth = len(within_part(path))
     # In a model, a part or a definition, the order of the keys means nothing, so it stays as typed.
@@ -49,6 +53,17 @@ def steps(piece: Piece, new: Any, path: Path, sources: dict[int, Any]) -> list[S
         later = (i for i, step in enumerate(found) if step.old is not None and step.old > index)
         found.insert(next(later, len(found) if index else 0), Step(index, "<<", value))
     return found
+
+
+def is_nested_anew(key: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    """Whether a node's parents have gone or moved, so that no old row of a table is a new one."""
+    was, now = ([p] if isinstance(p := own.get("parents", []), str) else p for own in (old, new))
+    is_table = key in ("table", "first") and old.get(key) != new.get(key)
+    return is_table and (len(now) < len(was) or has_moved(was, now))
+
+
+def _is_name(item: Any) -> bool:
+    return isinstance(item, str) and not is_literal(item)
 
 
 def _by_name(

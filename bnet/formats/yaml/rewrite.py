@@ -17,7 +17,7 @@ from yaml import YAMLError
 from bnet.errors import mistake
 from bnet.formats.yaml import emit
 from bnet.formats.yaml.emit import Path
-from bnet.formats.yaml.matching import Step, steps
+from bnet.formats.yaml.matching import Step, is_nested_anew, steps
 from bnet.formats.yaml.parse import as_parsed
 from bnet.formats.yaml.pieces import ALIAS, BLOCK, FLOW, Entry, Piece, read_pieces
 from bnet.spec.document import is_same
@@ -255,15 +255,13 @@ class _Writer:
         comment = self.raw[start:line_end] if self.text[start:line_end].lstrip()[:1] == "#" else ""
         # The comment that says what a table is nested by must not outlast the truth.
         is_ours = bool(comment) and comment == emit.nesting(step.key, piece.data)
-        if (
-            is_ours
-            and value.style == BLOCK
-            and not value.anchor
-            and self._can_hold(value, step.value, False)
-        ):
-            self._replace(start, line_end, emit.nesting(step.key, new))
-        if self.change(value, step.value, path, in_flow=False):
-            return
+        is_field = len(emit.within_part(path)) == 3
+        if not (is_field and is_nested_anew(step.key, piece.data, new)):
+            is_bare_block = value.style == BLOCK and not value.anchor
+            if is_ours and is_bare_block and self._can_hold(value, step.value, in_flow=False):
+                self._replace(start, line_end, emit.nesting(step.key, new))
+            if self.change(value, step.value, path, in_flow=False):
+                return
         first, *rest = emit.entry(path, {**new, step.key: step.value}, indent)
         first = first.removeprefix(indent + emit.scalar(step.key) + ":")
         remark = emit.nesting(step.key, new) if rest else ""

@@ -252,7 +252,7 @@ def fit_frame(
         length = sum(batches.collect(lambda batch: batch.cases.length))
         enough = min(_FEWEST_SHOWN, length * _LEAST_SHARE_SHOWN)
         shown = {row_model.node_of[v].name for v in columns if length - blanks[v] > enough}
-        model = _with_latent(model, set(chance) - pools.as_good_as(model, shown, names))
+        model = _with_latent(model, set(chance) - shown)
     given = given._replace(model=with_typical_numbers(model, row_model, batches, pools))
     model = with_starts(given, unseen, row_model, batches, settings.rng)
     given, sequences = given._replace(model=model), None

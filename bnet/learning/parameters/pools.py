@@ -45,15 +45,6 @@ class Pools(NamedTuple):
         found = dict.fromkeys(names)
         return [*found, *(name for name, first in self.first.items() if first in found)]
 
-    def as_good_as(self, model: Model, shown: set[str], fitted: Collection[str]) -> set[str]:
-        """Return the nodes that are shown, and those for which another instance's columns serve.
-
-        Those must serve for the node's children too.
-        """
-        served = set(self.members({self.first.get(name, name) for name in shown}))
-        alone = set(fitted) - {*self.first, *self.first.values()}
-        return shown | {name for name in served if alone.isdisjoint(model.graph.children(name))}
-
     def tied(self, model: Model) -> Model:
         """Return the model in which each node has the numbers of the first in its pool."""
         nodes = model.nodes

@@ -14,7 +14,7 @@ from bnet.support.caching import cached_property
 
 USE = "use"  # the key that makes an entry of `nodes` an instance
 INSTANCE_KEYS = (USE, "bind", "params", "label", "description")
-_WORDS = ("index", "inf", "infinity")  # which an expression may use without declaring them
+WORDS = ("index", "inf", "infinity")  # which an expression may use without declaring them
 
 
 class Flat(NamedTuple):
@@ -30,6 +30,7 @@ class Part:
 
     name: str
     document: Map
+    family: str = ""  # the same for all the versions of one part, whose nodes may be pooled
     uses: dict[Text, Part] = field(default_factory=dict)  # the part of each instance in it
     file: Path | None = None  # the file that it is written in, if any
     is_inline: bool = False  # whether it is an entry of `parts`, and not the whole of its file
@@ -109,7 +110,7 @@ class Instance:
             if name in bind:
                 return str(bind[name])
             # A name that the part lacks gets the prefix too, so that it cannot mean one of ours.
-            return name if name.lower() in _WORDS and name not in nodes else self.outer(name)
+            return name if name.lower() in WORDS and name not in nodes else self.outer(name)
 
         renaming, flat = Renaming(node, self.outer, params), Flat(Map(), Map())
         for name, default in params.items():

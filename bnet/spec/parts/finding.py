@@ -16,9 +16,20 @@ from bnet.spec.parts.roots import misfit
 from bnet.support import files, limits
 from bnet.support.text import quote, unknown
 
-PART_KEYS = ("name", "description", "params", "nodes")
+VERSION_OF = "version_of"
+PART_KEYS = ("name", "description", VERSION_OF, "params", "nodes")
 # A part's file may be a model in its own right. Its queries and method are then its own affair.
-_FILE_KEYS = ("bnet", *PART_KEYS, "parts", "queries", "method", "weighted_by")
+_FILE_KEYS = (
+    "bnet",
+    "name",
+    "description",
+    "method",
+    "weighted_by",
+    "params",
+    "parts",
+    "nodes",
+    "queries",
+)
 _NOT_IN_A_PART = {
     "decisions": "a part has only params and nodes: put its decisions in the model",
     "utilities": "a part has only params and nodes: put its payoffs in the model",
@@ -66,7 +77,7 @@ class _Finder:
 
     def whole_file(self, name: str, document: Map, file: Path | None) -> Part:
         listed = as_map(lookup(document).get("parts", EMPTY), "'parts'")
-        part = self._with_uses(Part(name, document, file=file), listed)
+        part = self._with_uses(Part(name, document, self._path_to(file), file=file), listed)
         for key in listed:
             with self.problems.catch(key.line):
                 part.inline[key] = self._inline(key, listed, file)
@@ -111,9 +122,18 @@ class _Finder:
         def make() -> Part:
             document = as_map(listed[name], f"the part {quote(name)}")
             self._check_keys(document, f"the part {quote(name)}", PART_KEYS)
-            return self._with_uses(Part(str(name), document, file=file, is_inline=True), listed)
+            family = as_text(lookup(document).get(VERSION_OF, name), quote(VERSION_OF))
+            within = f"{self._path_to(file)}: " if file != self._model else ""
+            part = Part(str(name), document, within + family, file=file, is_inline=True)
+            return self._with_uses(part, listed)
 
         return self._once((str(file), str(name)), name, make)
+
+    def _path_to(self, file: Path | None) -> str:
+        """Return the plainest path from the model's folder to a file."""
+        if not (file and self._model):
+            return ""
+        return Path(os.path.relpath(file.resolve(), self._model.parent.resolve())).as_posix()
 
     def _once(self, key: tuple[str, str], name: Text, make: Callable[[], Part]) -> Part:
         """Return a part, which is made the first time that it is asked for."""

@@ -1,8 +1,8 @@
 """Putting a model's plain nodes back into the parts that they came from, after they have changed.
 
 Each instance asks for a version of its part that would give its nodes as they now are. Instances
-that ask for the same share one. An instance that no part could give, because its nodes have other
-names or have new parents outside it, is left written out.
+that ask for the same share one. A new parent from outside becomes a root that is bound. An
+instance that no part could give, as when its nodes have other names, is left written out.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from bnet.spec.document import (
     with_entries,
 )
 from bnet.spec.naming import Renaming
-from bnet.spec.parts.expansion import Flat, Instance, Part
+from bnet.spec.parts.expansion import WORDS, Flat, Instance, Part
 from bnet.spec.parts.roots import misfit, written_states
 from bnet.spec.parts.short import is_short, shortened
 from bnet.spec.patches import Patch, apply
@@ -92,6 +92,7 @@ class _Folder:
     ) -> None:
         self.part, self._flat, self._decisions = part, flat, decisions
         self._needs: dict[Text, _Version] = {}
+        self._new_roots: dict[Text, list[Text]] = defaultdict(list)  # by instance
         places = {name: place for place, name in enumerate(flat.nodes)}
         for name, instance in part.instances.items():
             own = [places.get(each) for each in instance.flat.nodes]
@@ -117,9 +118,16 @@ class _Folder:
         prefix = instance.outer("")
 
         def node(name: str) -> str:
-            if name not in names and name.lower() not in ("index", "inf", "infinity"):
+            if name in names or name.lower() in WORDS:
+                return names.get(name, name)
+            ours = self._flat.nodes.get(root := text(name), self._decisions.get(root))
+            if ours is None or root in inner.nodes or root in inner.params:
                 strangers.append(name)
-            return names.get(name, name)
+            else:
+                states = written_states(ours)
+                need.changes[root] = from_python({"states": states} if states else {})
+                self._new_roots[instance.name].append(root)
+            return name
 
         def param(name: str) -> str:
             if name not in instance.flat.params:
@@ -164,7 +172,8 @@ class _Folder:
 
     def _entry(self, instance: Instance, params: Map) -> Value:
         """Return an instance as it is written, and take its params out of the outer ones."""
-        patches, entry = [], self.part.section("nodes")[instance.name]
+        patches = [Patch(("bind", root), root) for root in self._new_roots[instance.name]]
+        entry = self.part.section("nodes")[instance.name]
         for outer, old in instance.flat.params.items():
             if (new := params.pop(outer, old)) != old:
                 patches.append(Patch(("params", outer.removeprefix(instance.outer(""))), new))

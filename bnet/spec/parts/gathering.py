@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection
 from itertools import count
 
 from bnet.spec.document import Map, lookup, text
 from bnet.spec.parts.expansion import USE, Part
-from bnet.spec.parts.finding import PART_KEYS
+from bnet.spec.parts.finding import PART_KEYS, VERSION_OF
 from bnet.spec.patches import Patch, apply
 
 
 def gathered(model: Part, on_disk: Collection[Part]) -> Map:
     """Return the document to save. It refers to the files of the parts that are `on_disk`."""
     names = {part: str(name) for name, part in model.inline.items()}
-    taken, pending, section = set(names.values()), [model, *names], Map()
+    versions = Counter(part.family for part in model.reached())
+    taken, pending, section = {*names.values(), *versions}, [model, *names], Map()
     documents = {}
     for part in pending:
         patches = []
@@ -36,6 +38,9 @@ def gathered(model: Part, on_disk: Collection[Part]) -> Map:
                 patches.append(Patch(("nodes", instance, USE), text(names[used])))
         documents[part] = apply(part.document, patches)
     for part, name in names.items():
-        section[text(name)] = Map({k: v for k, v in documents[part].items() if k in PART_KEYS})
+        document = documents[part]
+        if versions[part.family] > 1 and part.family != lookup(document).get(VERSION_OF, name):
+            document = apply(document, [Patch((VERSION_OF,), text(part.family), first=True)])
+        section[text(name)] = Map({key: own for key, own in document.items() if key in PART_KEYS})
     is_empty = not section and "parts" not in lookup(model.document)
     return documents[model] if is_empty else apply(documents[model], [Patch(("parts",), section)])

@@ -55,6 +55,12 @@ def _check(work: Reshaping, name: str, children: Sequence[str]) -> None:
         raise mistake(f"it cannot be absorbed while {quote(users[0])} depends on it", node=name)
     if node.limits:
         raise mistake("its 'outside: drop' weighs the other nodes, so it must stay", node=name)
+    is_unsure = node.latent or bool(node.bins and node.bins.pieces)
+    if is_unsure and len(children) > 1 and not model.training.estimated.isdisjoint(children):
+        cause = "it is a common cause that the data did not show, or showed only by bins"
+        raise mistake(
+            f"{cause}. Without it, do would take its effects for its children's.", node=name
+        )
     for each in [name, *children] if children else ():
         member = work.with_table(each, "sum over" if each == name else f"take in {quote(name)}")
         if member.kind.previous or member.repeat != node.repeat:

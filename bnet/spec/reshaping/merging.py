@@ -23,6 +23,7 @@ from bnet.spec.nests import (
     spell,
     spelled_rows,
 )
+from bnet.spec.reading.rows import UNIFORM
 from bnet.spec.reshaping.averaging import averaged
 from bnet.spec.reshaping.base import Keys, Reshaping
 from bnet.spec.reshaping.links import is_unread
@@ -86,7 +87,8 @@ def _merged(work: Reshaping, node: Node, groups: Groups) -> Keys:
         if old == "solve":
             return old
         cells = cells_of(old, node.states)
-        return as_row([_added([cells[i] for i in own]) for own in groups.values()], states, old)
+        like = [] if old == UNIFORM else old  # a list, like that word, may stand at any level
+        return as_row([_added([cells[i] for i in own]) for own in groups.values()], states, like)
 
     for nest in nests_of(work.model, node):
         if nest.key in typed:

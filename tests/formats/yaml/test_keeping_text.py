@@ -203,6 +203,20 @@ def test_a_node_goes_with_its_own_comments_and_no_others():
     assert replaced.dumps().endswith("table: *rows}\n  H:\n    table: {a: 1}\n")
 
 
+def test_a_comment_follows_its_state_and_never_lands_on_another_case():
+    net = bnet.loads(BLOCK)
+    assert (
+        "      - wet   # first\n    parents"
+        in net.edit({"Grass": {"states": ["dry", "damp", "wet"]}}).dumps()
+    )
+    for new in (
+        editing.unlink(net, "Rain", "Grass"),
+        net.edit({"Grass": {"parents": ["Hose", "Rain"]}}),
+    ):
+        assert "whatever the hose does" not in new.dumps()
+        assert "# label: commented out" in new.dumps()
+
+
 def test_a_change_to_an_anchored_value_reaches_none_of_its_uses():
     old = bnet.loads(ANCHORS)
     text = old.edit({"C": {"table": {"yes": {"yes": "70%"}, "no": [0.5, 0.5]}}}).dumps()
