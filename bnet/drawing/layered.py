@@ -6,20 +6,16 @@ in the gaps between layers, so none can cross a box.
 
 from __future__ import annotations
 
-import math
 from bisect import bisect, insort
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from statistics import fmean
-from typing import Any
 
 import networkx as nx
 
 from bnet.drawing import layout
+from bnet.drawing.frames import frame_ends, moved_apart
 from bnet.drawing.layout import Boxes, Direction, Placement, Point, Route
-
-Frames = Mapping[int, tuple[int, ...]]  # those round each node, outermost first
 
 _LANE_GAP = 9.0  # between an edge that passes through a layer and whatever is beside it
 _ROUNDS = 12  # of sweeps down and up the layers. More take longer, and may remove more crossings.
@@ -47,12 +43,12 @@ def layered(boxes: Boxes, direction: Direction) -> Placement:
         shared = [each for each in frames.get(first, ()) if each in frames.get(last, ())]
         frames |= dict.fromkeys(between, tuple(shared))
     if frames:
-        x = _in_frames(layers, x, breadth, frames)
+        x = moved_apart(layers, x, breadth, frames)
 
     # A gap is deeper where edges travel far sideways, to keep them apart.
     shifts = [max((abs(x[a] - x[b]) for a, b in graph.out_edges(own)), default=0) for own in layers]
     gaps = [layout.RANK_GAP + min(_DEPTH_PER_SHIFT * shift, _MAX_EXTRA_DEPTH) for shift in shifts]
-    ends = _frame_ends(layers, frames)
+    ends = frame_ends(layers, frames)
     gaps = [gap + layout.FRAME_ROOM * count for gap, count in zip(gaps, ends, strict=True)]
     depths = [max((depth[node] for node in layer), default=0.0) for layer in layers]
     tops = list(accumulate((d + gap for d, gap in zip(depths, gaps, strict=True)), initial=0.0))
@@ -159,61 +155,6 @@ def _positions(
             shifts = _nondecreasing(unspaced)
             x.update(zip(layer, map(sum, zip(shifts, offsets, strict=False)), strict=True))
     return x
-
-
-def _spans(layers: list[list[int]], frames: Frames) -> dict[tuple[int, ...], range]:
-    """Return the layers that each frame spans. A frame is known by its path from the outermost."""
-    found: dict[tuple[int, ...], range] = {}
-    for rank, layer in enumerate(layers):
-        for own in (frames.get(node, ()) for node in layer):
-            for path in (own[:length] for length in range(1, len(own) + 1)):
-                found[path] = range(found[path].start if path in found else rank, rank + 1)
-    return found
-
-
-def _frame_ends(layers: list[list[int]], frames: Frames) -> list[int]:
-    """Return how many outlines of frames may lie in the gap below each layer."""
-    closing, opening = [0] * len(layers), [0] * len(layers)
-    for path, span in _spans(layers, frames).items():
-        closing[span[-1]] = max(closing[span[-1]], len(path))
-        opening[span[0] - 1] = max(opening[span[0] - 1], len(path))
-    return [a + b for a, b in zip(closing, opening, strict=True)]
-
-
-def _in_frames(
-    layers: list[list[int]], x: dict[int, float], breadth: dict[int, float], frames: Frames
-) -> dict[int, float]:
-    """Move the nodes apart, so that each frame has a strip of its own down all the layers it spans.
-
-    A frame's two sides are vertices too. Each layer puts its vertices in an order, and each one
-    then goes as near to its old place as those before it allow.
-    """
-    spans, members = _spans(layers, frames), defaultdict(list)
-    for node, own in frames.items():
-        for length in range(1, len(own) + 1):
-            members[own[:length]].append(x[node])
-    middles = {path: fmean(places) for path, places in members.items()}
-
-    def order(path: tuple[int, ...], last: float) -> list[tuple[float, int]]:
-        return [*((middles[path[: i + 1]], frame) for i, frame in enumerate(path)), (last, -1)]
-
-    rows: list[list[tuple[Any, Any]]] = [
-        [(order(frames.get(n, ()), x[n]), n) for n in own] for own in layers
-    ]
-    for path, span in spans.items():
-        for rank in span:
-            rows[rank] += [(order(path, side), (path, side)) for side in (-math.inf, math.inf)]
-    left_of: nx.DiGraph[Any] = nx.DiGraph()
-    for row in rows:
-        nx.add_path(left_of, [vertex for _, vertex in sorted(row, key=lambda each: each[0])])
-    placed: dict[Any, float] = {}
-    for vertex in nx.topological_sort(left_of):
-        least = [
-            placed[other] + (breadth.get(other, 0) + breadth.get(vertex, 0)) / 2 + layout.NODE_GAP
-            for other in left_of.pred[vertex]
-        ]
-        placed[vertex] = max([x.get(vertex, -math.inf), *least])
-    return {node: placed[node] for node in x}
 
 
 def _nondecreasing(values: Sequence[float]) -> list[float]:

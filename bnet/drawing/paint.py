@@ -20,8 +20,8 @@ from bnet.drawing.canvas import Label, Style
 from bnet.drawing.captions import Caption, Mark
 from bnet.drawing.cards import ASIDE, GAP, NOTE, PAD, STATE, TITLE, Card
 from bnet.drawing.curves import Curve
+from bnet.drawing.frames import Frame
 from bnet.drawing.layout import Point, Route
-from bnet.drawing.scene import Frame
 from bnet.support.arrays import Array
 from bnet.support.text import decimal, printable
 

@@ -11,21 +11,17 @@ import numpy as np
 
 from bnet.drawing import layout
 from bnet.drawing.cards import Card, make_card, payoff_card
+from bnet.drawing.frames import Frame, outlines, put_in_frames
 from bnet.drawing.layered import layered
 from bnet.drawing.layout import Boxes, Point, Route
 from bnet.errors import QueryError, TooLarge
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.spec.instances import groups
 from bnet.support.arguments import check_choice
-from bnet.support.text import printable, shorten
 
 # A larger picture would be slow to lay out, and could not be read.
 MAX_CARDS = 1_500
 MAX_EDGES = 3_000
-
-_FRAME_SIDE = 9.0  # between a frame and the cards at its sides and foot
-_TITLE_LENGTH = 60  # the most characters in the title of a frame
 
 
 class Options(NamedTuple):
@@ -36,15 +32,6 @@ class Options(NamedTuple):
     around: Sequence[int] | None = None
     radius: int = 1
     layout: Literal["auto", "dot", "layered"] = "auto"
-
-
-class Frame(NamedTuple):
-    """The box round an instance of a part."""
-
-    title: str
-    corner: Point  # the top left one
-    width: float
-    height: float
 
 
 class Scene(NamedTuple):
@@ -72,7 +59,7 @@ def make_scene(model: Model, options: Options) -> Scene:
     cards += [payoff_card(model.utilities[each], options.names_only) for each in payoffs]
     for index, card in enumerate(cards):
         boxes.add_node(index, width=card.width + card.stack, height=card.height + card.stack)
-    titles = _put_in_frames(model, nodes, boxes)
+    titles = put_in_frames(model, nodes, boxes)
     placed = _place(boxes, options)
 
     def corner(index: int, side: int) -> Point:
@@ -82,8 +69,8 @@ def make_scene(model: Model, options: Options) -> Scene:
 
     points = [point for route in placed.routes.values() for point in route.curve]
     points += [corner(index, side) for index in boxes for side in (-1, 1)]
-    outlines = _outlines(boxes, {index: [corner(index, -1), corner(index, 1)] for index in boxes})
-    points += [point for outline in outlines.values() for point in outline]
+    spans = outlines(boxes, {index: [corner(index, -1), corner(index, 1)] for index in boxes})
+    points += [point for outline in spans.values() for point in outline]
     xs, ys = zip(*points, strict=True)
     left, top = min(xs), max(ys)
 
@@ -101,33 +88,10 @@ def make_scene(model: Model, options: Options) -> Scene:
     dashed = {link for link in routes if boxes.edges[link].get("dashed")}
     frames = [
         Frame(titles[frame], to_scene(first), last[0] - first[0], first[1] - last[1])
-        for frame, (first, last) in sorted(outlines.items())
+        for frame, (first, last) in sorted(spans.items())
     ]
     size = max(xs) - left, top - min(ys)
     return Scene(nodes, payoffs, cards, corners, routes, dashed, *size, frames)
-
-
-def _put_in_frames(model: Model, nodes: Sequence[Node], boxes: Boxes) -> list[str]:
-    """Tell each box which instances it is in, by number, and return the titles of those."""
-    places, found = {node.name: place for place, node in enumerate(nodes)}, groups(model)
-    for frame, group in enumerate(found):
-        for box in (boxes.nodes[places[name]] for name in group.nodes if name in places):
-            box["frames"] = (*box.get("frames", ()), frame)
-    return [shorten(printable(group.title), _TITLE_LENGTH) for group in found]
-
-
-def _outlines(boxes: Boxes, corners: dict[int, list[Point]]) -> dict[int, list[Point]]:
-    """Return the top left and bottom right corners of each frame, with y running up."""
-    held: dict[int, list[Point]] = {}
-    for index, frames in nx.get_node_attributes(boxes, "frames").items():
-        (left, top), (right, bottom) = corners[index]
-        for depth, frame in enumerate(reversed(frames), 1):
-            side, above = depth * _FRAME_SIDE, depth * layout.FRAME_ROOM
-            held.setdefault(frame, []).extend(
-                [(left - side, top + above), (right + side, bottom - side)]
-            )
-    spans = {frame: list(zip(*points, strict=True)) for frame, points in held.items()}
-    return {frame: [(min(xs), max(ys)), (max(xs), min(ys))] for frame, (xs, ys) in spans.items()}
 
 
 def _extend_to_diamond(route: Route, card: Card, corner: Point) -> Route:

@@ -14,7 +14,7 @@ from bnet.spec.describe import describe
 from bnet.spec.document import DEFINITION_DEPTH, TOO_MANY, from_python, is_frame, lookup, size_of
 from bnet.spec.kinds.registry import KINDS, defining_keys, kind_keys
 from bnet.spec.kinds.table import TABLE
-from bnet.spec.nests import typed_rows_kept
+from bnet.spec.nests import first_row, typed_rows_kept
 from bnet.spec.patches import Patch
 from bnet.spec.python_data import with_arrays, with_pandas_table, with_plain_table
 from bnet.spec.reordering import has_moved, in_new_order, moved_counts, relisted
@@ -186,9 +186,8 @@ def _states_named(table: Any, depth: int, old: tuple[str, ...]) -> list[str]:
     if is_frame(table):  # they are its columns, unless only its index has the old states
         columns, index = list(map(str, table.columns)), list(map(str, table.index))
         return columns if set(index) != set(old) or index == columns else []
-    while depth and isinstance(table, Mapping) and table:
-        table, depth = next(iter(table.values())), depth - 1
-    return list(map(str, table.keys())) if hasattr(table, "keys") else []
+    row = first_row(table, depth)
+    return list(map(str, row.keys())) if hasattr(row, "keys") else []
 
 
 def _check_removals(model: Model, removed: Collection[str], changed: Collection[str]) -> None:

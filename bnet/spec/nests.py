@@ -152,11 +152,12 @@ def typed_rows_kept(
                 changed[place] = given
         nest = with_rows(was[key], axes, changed)
         # With no `states`, it is the first row that names them.
-        if "states" in now or key == "first" or list(_first_row(nest, len(axes))) == list(states):
+        if "states" in now or key == "first" or list(first_row(nest, len(axes))) == list(states):
             yield Patch(("nodes", name, key), from_python(nest, limited=False))
 
 
-def _first_row(nest: Any, depth: int) -> Any:
+def first_row(nest: Any, depth: int) -> Any:
+    """Return the row that is written first, which names the states if the node does not."""
     for _ in range(depth):
-        nest = next(iter(nest.values())) if isinstance(nest, Mapping) else nest
+        nest = next(iter(nest.values())) if isinstance(nest, Mapping) and nest else nest
     return nest

@@ -26,6 +26,7 @@ from bnet.spec.spec import Typed
 
 _BREAK = re.compile(r"\r\n|\r|\n|\Z")
 _COMMENT_LINE = re.compile(r"(?:\r\n|\r|\n)( *)#[^\r\n]*")
+_COMMA = re.compile(r"\s*,")
 _AFTER_KEY = re.compile(r"[ \t]*:(?:[ \t]+[&!]\S*)*")  # up to any comment on the key's line
 
 
@@ -191,6 +192,9 @@ class _Writer:
                 gap = gaps[step.old] if step.old < len(gaps) else usual
             self.out.append(gap if count < len(planned) or "#" in gap else "")
         self.at = entries[-1].value.end
+        # A gap that was kept for its comment has the comma that may have followed the last entry.
+        if "#" in gap and (comma := _COMMA.match(self.text, self.at)):
+            self.at = comma.end()
 
     def _block(self, piece: Piece, new: Any, path: Path, planned: list[Step]) -> None:
         """Copy a mapping or list that has a line for each entry."""

@@ -217,6 +217,11 @@ def test_a_comment_follows_its_state_and_never_lands_on_another_case():
         assert "# label: commented out" in new.dumps()
 
 
+def test_the_last_entries_in_brackets_can_go_from_below_a_comment():
+    net = bnet.loads(FLOW).edit(dict.fromkeys(["Door", "Fever", "Über 🎲"]))
+    assert net.dumps().split() == ["---", "{bnet:", "2,", "nodes:", "{", "Storm:", "5%,", "#", "short", "}}", "..."]
+
+
 def test_a_change_to_an_anchored_value_reaches_none_of_its_uses():
     old = bnet.loads(ANCHORS)
     text = old.edit({"C": {"table": {"yes": {"yes": "70%"}, "no": [0.5, 0.5]}}}).dumps()
