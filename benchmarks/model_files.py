@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyagrum
 import yaml
 from peers import bnlearn_path
 from races import Race, Races, median_times
@@ -132,17 +133,18 @@ def saving() -> Races:
 
 def workbook_race(name: str, path: Path) -> Race:
     """Time writing every table to a workbook, and making a network from it again."""
-    net, book = bnet.load(path), path.with_name("tables.xlsx")
+    net, book = bnet.load(path), path.with_name("a.xlsx")
+    other = path.with_name("b.xlsx")
 
     def ours() -> None:
         bnet.editing.write_tables(net, book)
         bnet.editing.read_tables(net, book)
 
     def theirs() -> None:
-        with pd.ExcelWriter(book, engine="xlsxwriter") as writer:
+        with pd.ExcelWriter(other, engine="xlsxwriter") as writer:
             for index, node in enumerate(net.variables):
                 net.table(node).to_excel(writer, sheet_name=str(index), merge_cells=False)
-        pd.read_excel(book, sheet_name=None, engine="calamine")
+        pd.read_excel(other, sheet_name=None, engine="calamine")
 
     return Race(
         f"A workbook out and back: {name}", "pandas, with no checks", *median_times(ours, theirs)
@@ -154,4 +156,20 @@ def workbooks() -> Races:
     return (workbook_race(name, path) for name, path in files(texts))
 
 
-RACES = [loading, editing, parts, saving, workbooks]
+def diff_race(name: str) -> Race:
+    """Time finding that two loadings of a network are the same, which takes every entry."""
+    nets = [bnet.load(bnlearn_path(name)) for _ in range(2)]
+    with tempfile.TemporaryDirectory() as folder:
+        nets[0].save(path := Path(folder, "model.bif"), rename=True)
+        first, second = (pyagrum.loadBN(str(path)) for _ in range(2))
+    assert bnet.diff(*nets).empty
+    assert first == second
+    times = median_times(lambda: bnet.diff(*nets), lambda: first == second)
+    return Race(f"Comparing two networks: {name}", "pyAgrum's ==, which lists nothing", *times)
+
+
+def comparing() -> Races:
+    return map(diff_race, ("alarm", "hepar2", "link"))
+
+
+RACES = [loading, editing, parts, saving, workbooks, comparing]

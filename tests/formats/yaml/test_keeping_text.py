@@ -219,7 +219,7 @@ def test_a_comment_follows_its_state_and_never_lands_on_another_case():
 
 def test_the_last_entries_in_brackets_can_go_from_below_a_comment():
     net = bnet.loads(FLOW).edit(dict.fromkeys(["Door", "Fever", "Über 🎲"]))
-    assert net.dumps().split() == ["---", "{bnet:", "2,", "nodes:", "{", "Storm:", "5%,", "#", "short", "}}", "..."]
+    assert " ".join(net.dumps().split()) == "--- {bnet: 2, nodes: { Storm: 5%, # short }} ..."
 
 
 def test_a_change_to_an_anchored_value_reaches_none_of_its_uses():
