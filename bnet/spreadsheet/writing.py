@@ -35,6 +35,14 @@ _WORKED_OUT_HELP = "A number in italics is worked out, and stays so unless you c
 # The comment on the zip archive. No spreadsheet keeps it, so it shows that none has saved the file.
 _UNTOUCHED = b"bnet tables"
 
+# What is typed in a column that is never read would be lost, so the spreadsheet refuses it.
+# Protecting the sheet would do that too, but would also stop its rows from being sorted.
+_NOT_READ = {
+    "validate": "custom",
+    "value": "=0=1",
+    "error_message": "This column is not read back. Type in the yellow cells.",
+}
+
 _TO_FILL = {"bg_color": "#FFFBE6", "border": 1, "border_color": "#D0D5DB"}
 _HEADER = {"bold": True, "bottom": 1, "bg_color": "#E9EDF1", "num_format": "@"}
 _STYLES: dict[str, dict[str, Any]] = {
@@ -142,6 +150,7 @@ class _Writer:
         names, (name_column, value_column) = sheets.used_params(self.model), sheets.PARAM_COLUMNS
         columns = [[name_column, *names], [value_column], [sheets.SENT], [sheets.TYPED]]
         self._header(top, columns, range(1, 3))
+        self._tab.data_validation(top + 1, 2, top + len(names), 3, _NOT_READ)
         for row, name in enumerate(names, top + 1):
             typed, value = self.spec.definition("params", name), float(self.model.params[name])
             style = "percent" if typed.endswith("%") else "number"
@@ -164,6 +173,8 @@ class _Writer:
         columns += [[name] for name in (*node.states, sheets.SUM)]
         columns += [[sheets.TYPED, *asides]] if any(asides) else []
         self._header(top, columns, range(left, right + 1))
+        if any(asides):
+            self._tab.data_validation(top + 1, right + 1, top + len(rows), right + 1, _NOT_READ)
         for place, (row, aside) in enumerate(zip(rows, asides, strict=True), top + 1):
             for column, label in enumerate(row.labels):
                 self._text(place, column, label, "label")

@@ -84,6 +84,8 @@ def test_what_the_workbook_holds(trip):
         "The lawn at dawn",
         "Hose: Was it left on?",
     ]
+    locked = (trip.book[name].data_validations.dataValidation for name in ("Grass", "Params"))
+    assert [str(each.sqref) for (each,) in locked] == ["G8:G11", "C5:D6"]
     (rule,) = trip.book["Grass"].conditional_formatting
     assert (str(rule.sqref), rule.rules[0].formula) == ("F8:F11", ["ROUND(ABS(F8-1),9)>0.001"])
     assert [row[0].value for row in trip.rows("Cold")] == ["Cause", "(no cause)", "Rain", "Grass"]
