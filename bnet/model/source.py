@@ -22,5 +22,5 @@ class Source:
     uses: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # For each node that is written in expressions, the nodes that those name.
     mentions: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    has_parts: bool = False
+    has_parts: bool = False  # so that a deferred spec need not be made to find out
     cites_lines: bool = True  # False once it is edited, since the text no longer describes it

@@ -243,6 +243,12 @@ def lookup(value: Value | None) -> Mapping[str, Value]:
     return value if isinstance(value, Map) else {}  # type: ignore[return-value]
 
 
+def section_of(document: Map, key: str) -> Map:
+    """Return the mapping under a key. One that is missing, or is no mapping, counts as empty."""
+    found = lookup(document).get(key)
+    return found if isinstance(found, Map) else Map()
+
+
 def fields(
     value: Value, what: str, keys: Collection[str], problems: Problems, node: str | None = None
 ) -> Mapping[str, Value]:

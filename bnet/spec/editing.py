@@ -21,14 +21,13 @@ from bnet.spec.reordering import has_moved, in_new_order, moved_counts, relisted
 from bnet.spec.sections.learned import describe_counts
 from bnet.spec.sections.nodes import in_usual_order
 from bnet.spec.sections.queries import NO_QUERIES, may_depend, with_queries, without_expectations
-from bnet.spec.spec import Spec, spec_of
+from bnet.spec.spec import DEFINING_SECTIONS, Spec, spec_of
 from bnet.spec.versions import as_newest
 from bnet.support import limits, numerals
 from bnet.support.text import listing, quote, unknown
 
 # The keys that change no answer.
 _COSMETIC = {"label", "description", "latent", "state_labels", "counts", "from_data"}
-_SECTIONS = ("utilities", "decisions", "nodes")  # a name that is in two means the later one's
 
 
 # What an edit is known to leave as it was: nothing, the joint distribution, or every answer.
@@ -52,7 +51,9 @@ def edit(
         raise mistake(f"the changes must be a mapping by node, and are {quote(changes)}")
     spec = old_spec = editable(model)
     changes, gone = _by_node(spec, changes)
-    sections: dict[str, str] = {name: key for key in _SECTIONS for name in spec.section(key)}
+    sections: dict[str, str] = {
+        name: key for key in reversed(DEFINING_SECTIONS) for name in spec.section(key)
+    }
     definitions = _definitions(model, spec, sections, changes)
     removed = {name for name, definition in definitions.items() if definition is None}
     _check_removals(model, removed, definitions)

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bnet.errors import mistake
 from bnet.model.model import Model
-from bnet.spec.document import Map, Text, Value, as_map, as_text, lookup, text, to_python
+from bnet.spec.document import (
+    Map,
+    Text,
+    Value,
+    as_map,
+    as_text,
+    lookup,
+    section_of,
+    text,
+    to_python,
+)
 from bnet.spec.kinds.base import NodeSpec
 from bnet.spec.kinds.registry import KINDS
 from bnet.spec.patches import Patch, apply
@@ -23,6 +33,7 @@ if TYPE_CHECKING:
 VERSION = 2  # of the format that bnet writes
 # In the order in which they are saved.
 SECTIONS = ("learned", "params", "parts", "nodes", "decisions", "utilities", "queries")
+DEFINING_SECTIONS = ("nodes", "decisions", "utilities")  # a name that is in two means the first
 
 
 class Typed(NamedTuple):
@@ -73,7 +84,7 @@ class Spec:
         return self.parts and folded(self.parts, self.document)
 
     def patch(self, *changes: Patch) -> Spec:
-        """Return a spec with these changes. Every change to a spec is made here."""
+        """Return a spec with these changes."""
         return replace(self, document=apply(self.document, changes))
 
     @property
@@ -91,8 +102,7 @@ class Spec:
         )
 
     def section(self, key: str) -> Map:
-        found = lookup(self.document).get(key)
-        return found if isinstance(found, Map) else Map()
+        return section_of(self.document, key)
 
     @property
     def params(self) -> Map:

@@ -59,7 +59,8 @@ def families(model: Model, other: Model) -> dict[str, list[Family]]:
         if name in apart:
             found |= {model.variables[v]: [family(v, model.node_of[v])] for v in copies}
         else:
-            found[name] = list(map(family, copies, [node.at_first, node][not node.kind.previous :]))
+            steps = [node.at_first, node] if node.kind.previous else [node]
+            found[name] = list(map(family, copies, steps))
     return found
 
 

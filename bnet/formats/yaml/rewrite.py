@@ -33,10 +33,11 @@ _AFTER_KEY = re.compile(r"[ \t]*:(?:[ \t]+[&!]\S*)*")  # up to any comment on th
 def rewritten(typed: Typed, document: dict[str, Any]) -> str:
     """Return the text with the changes that make it hold the document."""
     writer = _Writer(typed)
-    if writer.change(read_pieces(writer.text), document, (), in_flow=False):
+    old = read_pieces(writer.text)
+    if writer.change(old, document, (), in_flow=False):
         writer.copy_to(len(writer.text))
         text = "".join(writer.out)
-        if text == writer.raw:
+        if text == writer.raw and old.data == document:
             return typed.text
         if _holds(text, document):
             return text
@@ -266,7 +267,9 @@ class _Writer:
                 self._replace(start, line_end, emit.nesting(step.key, new))
             if self.change(value, step.value, path, in_flow=False):
                 return
-        first, *rest = emit.entry(path, {**new, step.key: step.value}, indent)
+        # A merge key is the one entry that the new mapping does not have.
+        mapping = {**new, step.key: step.value} if entry.is_merge else new
+        first, *rest = emit.entry(path, mapping, indent)
         first = first.removeprefix(indent + emit.scalar(step.key) + ":")
         remark = emit.nesting(step.key, new) if rest else ""
         first = self._moved_anchor(value, step.value) + first.removesuffix(remark)

@@ -7,7 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from bnet.spec.document import Map, Text, Value, as_map, lookup, respelled, text, with_texts
+from bnet.spec.document import (
+    Map,
+    Text,
+    Value,
+    as_map,
+    lookup,
+    respelled,
+    section_of,
+    text,
+    with_texts,
+)
 from bnet.spec.naming import Renaming
 from bnet.spec.parts.short import in_full
 from bnet.support.caching import cached_property
@@ -38,8 +48,7 @@ class Part:
     inline: dict[Text, Part] = field(default_factory=dict)
 
     def section(self, key: str) -> Map:
-        found = lookup(self.document).get(key)
-        return found if isinstance(found, Map) else Map()
+        return section_of(self.document, key)
 
     @cached_property
     def instances(self) -> dict[Text, Instance]:

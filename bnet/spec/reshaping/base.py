@@ -10,8 +10,8 @@ from bnet.model.model import Model
 from bnet.model.names import Names
 from bnet.model.node import Node
 from bnet.spec.editing import Keeps, edit, editable
-from bnet.spec.kinds.registry import KINDS
 from bnet.spec.reading.rows import nest_depth
+from bnet.spec.spec import DEFINING_SECTIONS
 from bnet.support.text import quote
 
 Keys = dict[str, Any]  # those of one definition, as plain data
@@ -30,8 +30,7 @@ class Reshaping:
         return str(names[Names(names).find(name, "node")])
 
     def typed(self, name: str) -> Keys:
-        sections = ("nodes", "decisions", "utilities")
-        section = next(key for key in sections if name in self.spec.section(key))
+        section = next(key for key in DEFINING_SECTIONS if name in self.spec.section(key))
         return dict(self.spec.definition(section, name))
 
     def listed(self, name: str, key: str = "parents") -> list[str]:
@@ -62,7 +61,7 @@ class Reshaping:
             return [name, *listed] if name in nodes else listed
         if "table" in typed:
             return listed
-        depth = nest_depth(typed[key], is_row if KINDS.get(key) is KINDS["formula"] else _never)
+        depth = nest_depth(typed[key], is_row if key == "formula" else _never)
         listed = [each for each in listed if nodes[each].repeat in (None, nodes[name].repeat)]
         discrete = [each for each in listed if not nodes[each].domain.is_numeric]
         if depth > len(discrete):

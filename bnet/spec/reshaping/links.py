@@ -58,12 +58,11 @@ def _with_parent(work: Reshaping, parent: str, child: str) -> Keys:
         def repeated(part: Any) -> Any:
             return part if isinstance(part, str) else dict.fromkeys(new.states, part)
 
-        for key in ("first", "table", "overall"):
+        for key in ("first", "table"):
             if key in typed:
-                is_nest = key != "overall"
-                keys[key] = (
-                    at_depth(typed[key], len(node.parents), repeated) if is_nest else typed[key]
-                )
+                keys[key] = at_depth(typed[key], len(node.parents), repeated)
+        if "overall" in typed:  # an edit that gives a table drops it, unless it is given too
+            keys["overall"] = typed["overall"]
         return keys
     if (kind := next((key for key in KINDS if key in typed), None)) is None:
         return {"density": "1"}  # a range alone is uniform only if it has no parents

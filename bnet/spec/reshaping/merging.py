@@ -16,7 +16,6 @@ from bnet.model.node import Node
 from bnet.spec.nests import (
     Cells,
     as_row,
-    at_depth,
     cells_of,
     is_literal,
     nests_of,
@@ -111,7 +110,7 @@ def _merged(work: Reshaping, node: Node, groups: Groups) -> Keys:
 def _each_row(nest: Any, depth: int, change: Any) -> Any:
     """Change each row of a nest, with those that stand above its last level."""
     if depth and isinstance(nest, Mapping):
-        return at_depth(nest, 1, lambda part: _each_row(part, depth - 1, change))
+        return {state: _each_row(part, depth - 1, change) for state, part in nest.items()}
     return change(nest)
 
 

@@ -22,6 +22,12 @@ def with_keys(value: Value, new_key: Callable[[str], str]) -> Value:
     return with_entries(value, ((respelled(key, new_key(key)), v) for key, v in value.items()))
 
 
+def meant_state(states: Sequence[str], typed: str) -> str:
+    """Return the state that a loose spelling means, or the text itself if it means none."""
+    found = Names(states).candidates(typed)
+    return states[found[0]] if found else typed
+
+
 def renamed_queries(model: Model, queries: Map, renaming: Renaming, states: NewStates) -> Map:
     """Return the queries with the new names. One whose `data` may have the old ones is left out."""
     rewriter, found = _Rewriter(model, renaming, states), Map()
@@ -91,6 +97,5 @@ class _Rewriter:
     def _state(self, variable: str, typed: str) -> str:
         if (name := self._node(variable)[0]) not in self.states:
             return typed
-        old = self.model.nodes[name].states
-        found = Names(old).candidates(typed)
-        return self.states[name].get(old[found[0]], old[found[0]]) if found else typed
+        old = meant_state(self.model.nodes[name].states, typed)
+        return self.states[name].get(old, old)

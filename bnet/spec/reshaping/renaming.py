@@ -21,12 +21,10 @@ from bnet.spec.kinds.registry import KINDS
 from bnet.spec.naming import Renaming, with_compared_states
 from bnet.spec.patches import Patch, apply
 from bnet.spec.reshaping.base import Reshaping, is_row
-from bnet.spec.reshaping.renamed_queries import NewStates, renamed_queries, with_keys
+from bnet.spec.reshaping.renamed_queries import NewStates, meant_state, renamed_queries, with_keys
 from bnet.spec.sections.queries import NO_QUERIES, with_queries
-from bnet.spec.spec import Spec, spec_of
+from bnet.spec.spec import DEFINING_SECTIONS, Spec, spec_of
 from bnet.support.text import quote
-
-_SECTIONS = ("nodes", "decisions", "utilities")
 
 
 def rename(model: Model, names: Any, states: Any) -> Model:
@@ -63,11 +61,10 @@ def _as_mapping(given: Any, what: str) -> Mapping[Any, Any]:
 def _renaming(work: Reshaping, given: Mapping[Any, Any]) -> Renaming:
     """Check the new names. An instance takes its nodes and params along."""
     spec = work.spec
-    nodes = [str(name) for key in _SECTIONS for name in spec.section(key)]
+    nodes = dict.fromkeys(str(name) for key in DEFINING_SECTIONS for name in spec.section(key))
     instances = spec.parts.instances if spec.parts else {}
     inner = {name for each in instances.values() for name in each.flat.params}
-    known = [*nodes, *map(str, instances)]
-    known += [str(name) for name in spec.params if name not in known]
+    known = list(dict.fromkeys(map(str, [*nodes, *instances, *spec.params])))
     finder, new_nodes, new_params = Names(known), dict[str, str](), dict[str, str]()
     for old, new in given.items():
         old, new = known[finder.find(old, "name")], _as_name(new)
@@ -117,7 +114,7 @@ def _new_states(work: Reshaping, given: Mapping[Any, Any]) -> NewStates:
 def _with_names(document: Map, renaming: Renaming) -> Map:
     patches = []
     for key, section in document.items():
-        if key in (*_SECTIONS, "params") and isinstance(section, Map):
+        if key in (*DEFINING_SECTIONS, "params") and isinstance(section, Map):
             new_name = renaming.param if key == "params" else renaming.node
             entries = (
                 (respelled(n, new_name(n)), renaming.definition(v)) for n, v in section.items()
@@ -147,12 +144,9 @@ def _with_states(work: Reshaping, states: NewStates) -> Spec:
     def compared(name: str, state: str) -> str:
         if name not in states or name in work.spec.params:
             return state
-        found = [
-            model.nodes[name].states[i] for i in Names(model.nodes[name].states).candidates(state)
-        ]
-        return states[name].get(found[0], state) if found else state
+        return states[name].get(meant_state(model.nodes[name].states, state), state)
 
-    for key in _SECTIONS:
+    for key in DEFINING_SECTIONS:
         for name, old in work.spec.section(key).items():
             if name in users and isinstance(old, Map):
                 parts = ((k, _in_part(work, name, k, part, states)) for k, part in old.items())

@@ -24,7 +24,7 @@ from bnet.spec.reading.ranges import read_truth
 from bnet.support.numerals import infinity
 from bnet.support.text import listing, nearest, quote, unknown
 
-Part = TypeVar("Part")
+T = TypeVar("T")
 
 _OWN_KEYS = ("label", "description", "latent", "states", "range", "whole", "state_labels")
 _LINK_KEYS = ("parents", "repeat", "previous", "first")
@@ -39,7 +39,7 @@ def node_keys() -> list[str]:
     return [*_OWN_KEYS, *_LINK_KEYS, *companions, "counts", "from_data", *KINDS]
 
 
-def in_usual_order(definition: Mapping[str, Part]) -> dict[str, Part]:
+def in_usual_order(definition: Mapping[str, T]) -> dict[str, T]:
     """Return a definition with the keys that give its states and numbers last, in a set order."""
     last = ["range", "states", "state_labels", "parents", "previous", "first", *KINDS, "utility"]
     last += ["counts", "from_data"]
@@ -63,7 +63,7 @@ class NodeReader:
         context.mentions.pop(name, None)  # what it named before it was changed
         context.params.notes = self.notes[str(name)] = Notes(set(), draft.doubts)
         try:
-            if isinstance(node.definition, Text) and ":" not in (node.definition or ":"):
+            if isinstance(node.definition, Text) and node.definition and ":" not in node.definition:
                 cause = "a node is a mapping, or else its probability of yes, such as 5%"
                 raise mistake(f"{cause}, and this is {quote(node.definition)}")
             fields(node.definition, "a node", self._keys, context.problems, name)
