@@ -13,14 +13,23 @@ from bnet.checks.diff.models import differences
 from bnet.errors import QueryError
 from bnet.model.model import Model
 from bnet.network import Network
-from bnet.spec.reshaping import absorbing, links, merging, renaming
+from bnet.spec.reshaping import absorbing, links, merging, renaming, restating
 from bnet.support.files import PathLike, as_path
 from bnet.support.text import quote
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["absorb", "link", "merge_states", "read_tables", "rename", "unlink", "write_tables"]
+__all__ = [
+    "absorb",
+    "link",
+    "merge_states",
+    "read_tables",
+    "rename",
+    "set_states",
+    "unlink",
+    "write_tables",
+]
 
 
 def _model(net: Network) -> Model:
@@ -245,6 +254,46 @@ def merge_states(net: Network, node: str, states: Mapping[str, Iterable[str]]) -
     """
     merged = merging.merge_states(_model(net), net.engine.budget, node, states)
     return Network(merged, net.engine.budget)
+
+
+def set_states(net: Network, node: str, states: Iterable[str]) -> Network:
+    """Add states to a node, or remove some. A state that keeps its name keeps its numbers.
+
+    A new state has probability 0, and its children's rows for it are uniform. So is any row that
+    gave some probability to a state that has gone. Each node whose numbers are then not all real
+    is marked as a `placeholder`, until it is given a table.
+
+    Parameters
+    ----------
+    net : Network
+        The network.
+    node : str
+        A node with named states.
+    states : iterable of str
+        All its new states, in order.
+
+    Returns
+    -------
+    Network
+        The network with those states.
+
+    Raises
+    ------
+    QueryError
+        If there is no such node.
+    ModelError
+        If the node is numeric or a decision, or an expression or a payoff needs the old states.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> from bnet import editing
+    >>> net = editing.set_states(bnet.example("cab"), "Culprit", ["red", "blue", "green"])
+    >>> witness = net.to_dict()["nodes"]["Witness"]
+    >>> witness["table"]["green"], witness["placeholder"]
+    ('uniform', 'true')
+    """
+    return Network(restating.set_states(_model(net), node, states), net.engine.budget)
 
 
 def write_tables(net: Network, path: PathLike) -> None:

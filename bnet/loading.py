@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from bnet import formats
 from bnet.errors import QueryError, mistake
 from bnet.formats.examples import example_path
+from bnet.model.model import Model
 from bnet.model.problems import in_file
 from bnet.network import Network
 from bnet.spec.build import Overrides, build
 from bnet.spec.python_data import from_data
 from bnet.support.files import PathLike, as_path
-from bnet.support.text import quote
+from bnet.support.text import listing, quote
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +60,17 @@ def load(
     >>> bnet.load("cab.yaml", {"witnesses": 2}).variables
     ['Culprit', 'Witness_1', 'Witness_2']
     """
-    return Network(formats.read_file(as_path(path), params, format, encoding))
+    return _opened(formats.read_file(as_path(path), params, format, encoding))
+
+
+def _opened(model: Model) -> Network:
+    """Return a model's network, with a warning if some of its numbers are not real ones."""
+    if model.placeholders:
+        logging.getLogger("bnet").warning(
+            "not filled in yet: %s. An answer that rests on those placeholders means nothing.",
+            listing(model.placeholders),
+        )
+    return Network(model)
 
 
 def loads(text: str | bytes, params: Overrides = None, *, format: str = "yaml") -> Network:
@@ -95,7 +107,7 @@ def loads(text: str | bytes, params: Overrides = None, *, format: str = "yaml") 
             raise mistake(
                 f"text must be a model's text, and is {quote(text)}: for a file, use load"
             )
-        return Network(formats.read(text, format, params))
+        return _opened(formats.read(text, format, params))
 
 
 def from_dict(data: Mapping[str, Any], params: Overrides = None) -> Network:
@@ -129,7 +141,7 @@ def from_dict(data: Mapping[str, Any], params: Overrides = None) -> Network:
     {'yes': 0.692, 'no': 0.308}
     """
     with in_file(None):
-        return Network(build(from_data(data), params))
+        return _opened(build(from_data(data), params))
 
 
 def from_pgmpy(model: Any) -> Network:

@@ -57,6 +57,7 @@ class Draft:
     state_numbers: tuple[float, ...] = ()
     description: str = ""
     latent: bool = False
+    placeholder: bool = False
     doubts: list[Doubt] = field(default_factory=list)
     limits: tuple[float, float] | None = None  # the range that its number is truncated to
     awaits_states: bool = False  # whether it has no states yet, because data is to give them
@@ -184,6 +185,7 @@ def _node(draft: Draft, made: Table | Kind) -> Node:
         draft.limits,
         draft.state_numbers,
         draft.latent,
+        draft.placeholder,
     )
 
 

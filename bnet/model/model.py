@@ -84,6 +84,11 @@ class Model(NumberedNodes):
             raise self.error(*self.doubts)
 
     @cached_property
+    def placeholders(self) -> list[str]:
+        """The nodes that are marked as not filled in yet."""
+        return [name for name, node in self.nodes.items() if node.placeholder]
+
+    @cached_property
     def latent(self) -> frozenset[int]:
         """The variables that are never observed."""
         return frozenset(v for n, node in self.nodes.items() if node.latent for v in self.copies[n])

@@ -35,6 +35,7 @@ class Node:
     limits: tuple[float, float] | None = None  # the range that a `value` is truncated to, if any
     state_numbers: tuple[float, ...] = ()  # a number for each state, in Netica's case files
     latent: bool = False  # whether it cannot be measured, or had no column when it was fitted
+    placeholder: bool = False  # whether its numbers only stand in until someone gives real ones
 
     @property
     def sources(self) -> tuple[str, ...]:

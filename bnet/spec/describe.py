@@ -88,6 +88,7 @@ def describe_node(model: Model, node: Node) -> dict[str, Any]:
         "label": node.label,
         "description": node.description,
         "latent": "true" if node.latent else None,
+        "placeholder": "true" if node.placeholder else None,
         "repeat": str(node.repeat or ""),
         "states": list(node.states),
         "range": {"edges": [repr(e).removesuffix(".0") for e in edges]} if edges else None,

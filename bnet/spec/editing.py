@@ -27,7 +27,7 @@ from bnet.support import limits, numerals
 from bnet.support.text import listing, quote, unknown
 
 # The keys that change no answer.
-_COSMETIC = {"label", "description", "latent", "state_labels", "counts", "from_data"}
+_COSMETIC = {"label", "description", "latent", "state_labels", "counts", "from_data", "placeholder"}
 
 
 # What an edit is known to leave as it was: nothing, the joint distribution, or every answer.
@@ -160,7 +160,7 @@ def _merged(
     node, outdated = model.nodes.get(name), set[str]()
     kinds = {key: kind for key, kind in KINDS.items() if keys.get(key) is not None}
     if kinds:
-        outdated = {*defining_keys(), "counts", "from_data"} - kinds.keys()
+        outdated = {*defining_keys(), "counts", "from_data", "placeholder"} - kinds.keys()
         outdated.update(*(kind.replaces for kind in kinds.values()))
     elif "first" in keys:
         outdated = {"counts"}

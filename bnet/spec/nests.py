@@ -69,6 +69,13 @@ def at_depth(nest: Any, depth: int, change: Callable[[Any], Any]) -> Any:
     return nest if depth else change(nest)
 
 
+def each_row(nest: Any, depth: int, change: Callable[[Any], Any]) -> Any:
+    """Change each row of a nest, with those that stand above its last level."""
+    if depth and isinstance(nest, Mapping):
+        return {state: each_row(part, depth - 1, change) for state, part in nest.items()}
+    return change(nest)
+
+
 def with_rows(nest: Any, axes: Axes, rows: Mapping[int, Any]) -> Any:
     """Return a nest with other rows at some places. Each is taken out of any `else` that had it."""
     if not (rows and axes):

@@ -81,6 +81,7 @@ def _node() -> Schema:
         **after,
         counts=about("What a fitted table came from.", counts),
         from_data=about("True if an edit worked its table out from fitted ones.", _TRUTH),
+        placeholder=about("True if its numbers have not been filled in yet.", _TRUTH),
     )
 
 

@@ -204,7 +204,8 @@ def with_nodes(
     """Return the model with these nodes in place, in its spec too, so that it saves as it is."""
     model = structure.model
     model.check_settled()
-    nodes, counts = {**model.nodes, **fitted}, {**model.training.counts, **counts}
+    filled = {n: replace(fitted[n], placeholder=False) for n in model.placeholders if n in fitted}
+    nodes, counts = {**model.nodes, **fitted, **filled}, {**model.training.counts, **counts}
     model = replace(model, nodes=nodes).with_source(file=None, uses={}).with_training(counts=counts)
     if (spec := spec_of(model)) is None:
         return model
@@ -257,7 +258,7 @@ def _redefined(model: Model, node: NodeSpec) -> Map:
         del described["states"]  # its bins name themselves
     if node.parents == list(described.get("parents", ())) and "parents" in node.given:
         described.pop("parents", None)  # they stay as typed, which may be without brackets
-    outdated = {"states", "from_data", *defining_keys()}
+    outdated = {"states", "from_data", "placeholder", *defining_keys()}
     definition = {key: part for key, part in node.given.items() if key not in outdated}
     for key in described.keys() & {"states", "parents", "first", *KINDS, "counts"}:
         definition[key] = from_python(described[key])

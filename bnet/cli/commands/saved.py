@@ -125,6 +125,9 @@ def _check(net: Network, against: Peer | None) -> _Report:
     outcomes, problems = _answer_all(net, exact=False)
     faults = [fault._replace(file=net.model.source.file) for fault in net.model.doubts]
     problems = faults + [p for p in problems if not any(str(f) in p.cause for f in faults)]
+    for node in map(net.model.nodes.__getitem__, net.model.placeholders):
+        cause = "it has not been filled in yet: give it real numbers, and remove 'placeholder'"
+        problems += net.model.mistake(node, cause).problems
     misses = _misses(outcomes)
     expected = counted(sum(len(outcome.expected) for outcome in outcomes), "expected value")
     if problems:

@@ -15,6 +15,7 @@ from bnet.spec.spec import DEFINING_SECTIONS
 from bnet.support.text import quote
 
 Keys = dict[str, Any]  # those of one definition, as plain data
+PLACEHOLDER: Keys = {"placeholder": "true"}
 
 
 class Reshaping:
@@ -70,13 +71,21 @@ class Reshaping:
         return discrete[:depth]
 
     def apply(self, changes: Mapping[str, Keys | None], keeps: Keeps = "nothing") -> Model:
-        """Make the edit. A table that was worked out from fitted ones keeps `do` in doubt."""
+        """Make the edit.
+
+        A table that was worked out from fitted ones keeps `do` in doubt, and one that may have been
+        worked out from a placeholder is a placeholder too.
+        """
         model, marked = self.model, dict(changes)
         fitted = model.training.estimated if model.has_causal_doubts else ()
         is_passed_on = any(keys is None and name in fitted for name, keys in changes.items())
         for name, keys in changes.items():
             if keys and (name in fitted or is_passed_on) and not keys.get("counts"):
-                marked[name] = {**keys, "from_data": "true"}
+                keys = marked[name] = {**keys, "from_data": "true"}
+            if keys and model.placeholders and name in model.nodes and name not in model.decisions:
+                read = [name] if keeps == "answers" else model.graph.ancestors([name])
+                if any(model.nodes[each].placeholder for each in read):
+                    marked[name] = {**keys, **PLACEHOLDER}
         return edit(model, marked, keeps=keeps)
 
 

@@ -17,6 +17,7 @@ from bnet.spec.nests import (
     Cells,
     as_row,
     cells_of,
+    each_row,
     is_literal,
     nests_of,
     spell,
@@ -91,7 +92,7 @@ def _merged(work: Reshaping, node: Node, groups: Groups) -> Keys:
 
     for nest in nests_of(work.model, node):
         if nest.key in typed:
-            keys[nest.key] = _each_row(typed[nest.key], len(nest.axes), row)
+            keys[nest.key] = each_row(typed[nest.key], len(nest.axes), row)
         else:
             rows = spelled_rows(nest.table.values @ adding, states, typed)
             keys |= {"parents": list(node.parents) or None, "table": nest_by(list(rows), nest.axes)}
@@ -105,13 +106,6 @@ def _merged(work: Reshaping, node: Node, groups: Groups) -> Keys:
         )
         keys["counts"] = describe_counts(added)
     return keys
-
-
-def _each_row(nest: Any, depth: int, change: Any) -> Any:
-    """Change each row of a nest, with those that stand above its last level."""
-    if depth and isinstance(nest, Mapping):
-        return {state: _each_row(part, depth - 1, change) for state, part in nest.items()}
-    return change(nest)
 
 
 def _added(cells: Cells) -> str | None:

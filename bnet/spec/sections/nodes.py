@@ -36,7 +36,7 @@ _NO_TABLE = Table(np.empty((0, 0)), np.empty((0, 0)))
 def node_keys() -> list[str]:
     """Return the keys that a node may have, in the order in which messages list them."""
     companions = (key for kind in KINDS.values() for key in kind.companions)
-    return [*_OWN_KEYS, *_LINK_KEYS, *companions, "counts", "from_data", *KINDS]
+    return [*_OWN_KEYS, *_LINK_KEYS, *companions, "counts", "from_data", "placeholder", *KINDS]
 
 
 def in_usual_order(definition: Mapping[str, T]) -> dict[str, T]:
@@ -72,6 +72,8 @@ class NodeReader:
             draft.description = as_text(given.get("description", EMPTY), "'description'")
             draft.label = as_text(given.get("label", EMPTY), "'label'")
             draft.latent = "latent" in given and read_truth(given["latent"], "'latent'")
+            if "placeholder" in given:
+                draft.placeholder = read_truth(given["placeholder"], "'placeholder'")
             # A misspelt key is the one mistake: what it would have given is not missing as well.
             for key in given:
                 if key not in self._keys and nearest(key, self._keys):
