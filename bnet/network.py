@@ -1412,6 +1412,7 @@ class Network:
         *,
         likelihood: Given = None,
         do: Given = None,
+        strength: Frame | None = None,
     ) -> Page:
         """Return the explorer, as one HTML page that works offline.
 
@@ -1425,6 +1426,8 @@ class Network:
             Soft evidence: for a variable, a weight for each of its states.
         do : mapping, optional
             Interventions: for a variable, the state or number that it is set to.
+        strength : DataFrame, optional
+            A result of `bnet.link_strength`, which sets the widths of the arrows.
 
         Returns
         -------
@@ -1450,7 +1453,8 @@ class Network:
         """
         from bnet.explorer.offline import offline_page
 
-        return offline_page(self.engine, resolve(self.model, evidence, likelihood, do), path)
+        start = resolve(self.model, evidence, likelihood, do)
+        return offline_page(self.engine, start, path, strength)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]] | None:
         """Return the picture for a notebook, if the network is small enough to take in."""

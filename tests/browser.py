@@ -116,7 +116,7 @@ class Server:
 class Tab:
     def __init__(self, page):
         self.page, self.complaints, self.requests = page, [], []
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(int(os.environ.get("T", 30_000)))
         page.on("pageerror", lambda error: self.complaints.append(error.stack))
         page.on("console", lambda message: self.complaints.append(message.text))
         page.on("request", lambda request: self.requests.append(request.url))
@@ -143,6 +143,14 @@ class Tab:
     def box(self, name):
         """The one that is typed in."""
         return self.page.get_by_label(name).and_(self.page.locator("input:not([type=range])")).first
+
+    def choose(self, panel, node, step=None):
+        """Pick the node, and perhaps its step, in one of the panels. It does not wait."""
+        picker = self.page.locator(f"{panel} .picker")
+        picker.get_by_label("Ask about").select_option(node)
+        if step:
+            picker.locator("input").fill(str(step))
+        return self
 
     def type(self, name, text):
         """Key by key, over what the box holds. It does not wait for the answer."""

@@ -27,8 +27,8 @@ from bnet.model.linear import MOST_CASES
 from bnet.model.node import Node
 from bnet.model.tables import computed_table
 from bnet.model.training import Training
-from bnet.model.training.counts import Counts, by_part
-from bnet.model.training.estimates import fitted_regression
+from bnet.model.training.counts import by_part
+from bnet.model.training.estimates import dirichlet, fitted_regression
 from bnet.network import Network
 from bnet.spec.instances import pools
 from bnet.support import arguments
@@ -184,7 +184,7 @@ def answers_by_draw(
     net.engine.posterior([variable], known)  # which may refuse the question
     regressions = {name: kind for name in counts if (kind := fitted_regression(model, name))}
     tables = [model.nodes[name] for name in counts if name not in regressions]
-    alphas = {node: _dirichlet(node, counts[node.name]) for node in tables}
+    alphas = {node: dirichlet(node, counts[node.name]) for node in tables}
     # The instances of a part were fitted to the same counts, so they err together.
     pooled = {name: pool[0] for pool in pools(model) for name in pool if name in counts}
     question = _Question(variable, known, summary, net.engine.budget, regressions, rng, pooled)
@@ -230,21 +230,6 @@ def relevant_nodes(target: int, known: Evidence) -> list[str]:
     asked = [model.node_of[variable].name for variable in (target, *known.findings)]
     ancestors = model.graph.ancestors(asked)
     return [name for name in model.nodes if name in ancestors]
-
-
-def _dirichlet(node: Node, counts: Counts) -> Array:
-    """Return the parameters of the Dirichlet posterior of each row of a node's tables."""
-    alpha = counts.posterior
-    if counts.effective_sample_size is not None:  # after EM, a row has less weight than its counts
-        totals = alpha.sum(axis=1).clip(1e-300)  # so that an empty row is not divided by 0
-        alpha *= (counts.effective_sample_size / totals)[:, None]
-    # With no prior at all, a state that was never seen would be ruled out. Such a row gets
-    # Jeffreys's prior, which is half a case for each entry that may be above 0.
-    jeffreys = np.concatenate(
-        [np.where(node.kind.adjustable(p), 0.5, np.zeros(p.values.shape)) for p in node.kind.parts]
-    )
-    needs_prior = (counts.prior.sum(axis=1) == 0) & (alpha < jeffreys).any(axis=1)
-    return np.where(needs_prior[:, None], alpha + jeffreys, alpha)
 
 
 def _requisite_rows(target: int, known: Evidence, alphas: dict[Node, Array]) -> dict[Node, Array]:

@@ -285,5 +285,12 @@ def _setup(
     return Setup(net, columns | seen, weights, hard)
 
 
-with_setup = with_options(with_network(_setup))
-with_graph_setup = with_options(with_options(_with_limits(open_graph))(_setup))
+def with_setup_from(
+    opener: Callable[[str, Pairs], Network],
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Return the decorator that gives a command a `Setup`, whose model is opened in this way."""
+    return with_options(with_options(_with_limits(opener))(_setup))
+
+
+with_setup = with_setup_from(open_model)
+with_graph_setup = with_setup_from(open_graph)

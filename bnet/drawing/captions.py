@@ -216,7 +216,7 @@ def _finding_notes(node: Node, evidence: Evidence, has_bars: bool) -> tuple[Mark
     if node.repeat and has_bars:
         known = evidence.observed | evidence.forced
         if free := len(span) - sum(counts.get(v, 1) for v in known if v in span):
-            notes.append(f"the other {free:,}:")
+            notes.append(f"{free:,} not counted:")
     return marks[0], notes
 
 

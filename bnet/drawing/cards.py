@@ -120,7 +120,9 @@ def make_card(model: Model, node: Node, names_only: bool = False) -> Card:
     name = [] if alike else canvas.wrap(node.name, _NAME_COLUMNS)
     curved = is_curved(node) and not (names_only or is_chain)
     notes = 1 if names_only else _note_lines(node, is_chain, bool(may_have_rule))
+    notes += node.placeholder
     header = HEADER_PAD + len(title) * TITLE.leading + (len(name) + notes) * NOTE.leading
+    header += CELL.size if is_chain and not names_only else 0  # for the page to label a forecast
 
     longest = heapq.nlargest(2 * MAX_BARS, node.titles, key=len)
     crowded = len(node.states) > MAX_BARS

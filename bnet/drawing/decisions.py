@@ -44,10 +44,12 @@ def best_strategy(engine: Engine, evidence: Evidence) -> Strategy:
 def option_utilities(engine: Engine, evidence: Evidence, decision: str) -> OptionUtilities:
     """Return the expected utility of each option, ignoring any choice that the evidence makes.
 
-    That is refused if a finding depends on the choice.
+    That is refused if a finding depends on the choice. It is shown beside the total of all the
+    payoffs, so it counts them all, unless each decision is a question of its own.
     """
     (variable,) = evidence.model.copies[decision]
     others = {v: state for v, state in evidence.forced.items() if v != variable}
     reopened = replace(evidence, forced=others)
-    values, errors, _ = solver_of(engine).expected_utility(decision, reopened)
+    in_total = not evidence.model.independent_decisions
+    values, errors, _ = solver_of(engine).expected_utility(decision, reopened, in_total=in_total)
     return OptionUtilities(values, 0.0 if errors is None else float(errors.max()))

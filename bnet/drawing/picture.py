@@ -21,15 +21,12 @@ from bnet.drawing.captions import (
 )
 from bnet.drawing.decisions import best_strategy, option_utilities, or_error
 from bnet.drawing.paint import Legend, Painter, paint_card, paint_payoff
-from bnet.drawing.scene import Options, Scene, make_scene
+from bnet.drawing.scene import Options, link_strengths, make_scene
 from bnet.drawing.strips import paint_strips
-from bnet.errors import BnetError, QueryError
+from bnet.errors import BnetError
 from bnet.inference import Engine
 from bnet.model.evidence.findings import Evidence
-from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.support import arguments
-from bnet.support.data_frames import as_pandas
 from bnet.support.files import PathLike
 from bnet.support.text import shorten
 
@@ -59,7 +56,7 @@ def draw(
     if path is not None:
         canvas.file_format(path)  # refuse a wrong suffix before doing any work
     scene = make_scene(evidence.model, options)
-    strengths = _link_strengths(evidence.model, scene, strength)
+    strengths = link_strengths(evidence.model, scene, strength)
     is_diagram = scene.payoffs or any(card.shape == "square" for card in scene.cards)
     solves = is_diagram and not options.names_only
     solved = or_error(best_strategy, engine, evidence) if solves else None
@@ -108,31 +105,6 @@ def draw(
     return figure
 
 
-def _link_strengths(model: Model, scene: Scene, table: Any) -> list[float | None]:
-    """Return the strength of each arrow, from a table that `link_strength` made.
-
-    A link that the table lacks was in no resample, so its strength is 0. The strength is None if
-    there is no table, or if the arrow leads to a payoff.
-    """
-    if (table := as_pandas(table)) is None:
-        return [None] * len(scene.routes)
-    if not {"parent", "child", "strength"} <= set(getattr(table, "columns", ())):
-        raise QueryError("strength is a frame with parent, child and strength, from link_strength")
-    found = {}
-    for *ends, share in zip(table["parent"], table["child"], table["strength"], strict=True):
-        if arguments.real("a strength", share, 0) > 1:
-            raise QueryError(f"a strength is at most 1, and one is {share}")
-        pair = frozenset(model.names.names[v] for end in ends for v in model.names.candidates(end))
-        found[pair] = float(share)
-    if found and all(len(pair) < 2 for pair in found):
-        raise QueryError("no row of the strengths names two nodes of this network")
-    names = dict(enumerate(node.name for node in scene.nodes))
-    return [
-        found.get(frozenset((names[a], names[b])), 0.0) if b in names else None
-        for a, b in scene.routes
-    ]
-
-
 def _captions(
     engine: Engine,
     evidence: Evidence,
@@ -154,6 +126,9 @@ def _captions(
         make_caption(node, evidence, belief, prior, engine.budget.accuracy)
         for node, belief, prior in zip(chance, found, priors, strict=True)
     ]
+    for node, caption in zip(chance, captions, strict=True):
+        if node.placeholder:
+            caption.notes.insert(0, "not filled in yet")
     for node in nodes[len(chance) :]:  # the decisions come last
         if strategy is None:
             captions.append(decision_caption(node, evidence, None, None, None))

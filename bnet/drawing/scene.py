@@ -17,7 +17,8 @@ from bnet.drawing.layout import Boxes, Point, Route
 from bnet.errors import QueryError, TooLarge
 from bnet.model.model import Model
 from bnet.model.node import Node
-from bnet.support.arguments import check_choice
+from bnet.support.arguments import check_choice, real
+from bnet.support.data_frames import as_pandas
 
 # A larger picture would be slow to lay out, and could not be read.
 MAX_CARDS = 1_500
@@ -92,6 +93,31 @@ def make_scene(model: Model, options: Options) -> Scene:
     ]
     size = max(xs) - left, top - min(ys)
     return Scene(nodes, payoffs, cards, corners, routes, dashed, *size, frames)
+
+
+def link_strengths(model: Model, scene: Scene, table: Any) -> list[float | None]:
+    """Return the strength of each arrow, from a table that `link_strength` made.
+
+    A link that the table lacks was in no resample, so its strength is 0. The strength is None if
+    there is no table, or if the arrow leads to a payoff.
+    """
+    if (table := as_pandas(table)) is None:
+        return [None] * len(scene.routes)
+    if not {"parent", "child", "strength"} <= set(getattr(table, "columns", ())):
+        raise QueryError("strength is a frame with parent, child and strength, from link_strength")
+    found = {}
+    for *ends, share in zip(table["parent"], table["child"], table["strength"], strict=True):
+        if real("a strength", share, 0) > 1:
+            raise QueryError(f"a strength is at most 1, and one is {share}")
+        pair = frozenset(model.names.names[v] for end in ends for v in model.names.candidates(end))
+        found[pair] = float(share)
+    if found and all(len(pair) < 2 for pair in found):
+        raise QueryError("no row of the strengths names two nodes of this network")
+    names = dict(enumerate(node.name for node in scene.nodes))
+    return [
+        found.get(frozenset((names[a], names[b])), 0.0) if b in names else None
+        for a, b in scene.routes
+    ]
 
 
 def _extend_to_diamond(route: Route, card: Card, corner: Point) -> Route:

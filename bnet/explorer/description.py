@@ -10,10 +10,10 @@ from typing import Any
 from bnet.cases.saved import saved_evidence
 from bnet.drawing import cards
 from bnet.drawing.captions import sampling_note
-from bnet.drawing.scene import Options, make_scene
+from bnet.drawing.scene import Options, Scene, link_strengths, make_scene
 from bnet.errors import BnetError, QueryError, TooLarge
 from bnet.explorer.evidence_json import evidence_to_json
-from bnet.formats.examples import example_path, examples
+from bnet.formats.examples import is_example
 from bnet.formats.yaml.emit import entries
 from bnet.inference import Engine
 from bnet.model.accuracy import is_relative
@@ -32,9 +32,14 @@ _SHOWN_ROWS, _SHOWN_COLUMNS = 200, 40  # the page shows only this much of a tabl
 # If the full table of a gate or a noisy-MAX node is larger, the page shows its definition instead.
 _MAX_EXPANDED_ENTRIES = 100_000
 _DEFINITION_LENGTH = 4000  # the most characters of a definition that the page shows
+# A graph of up to so many cards runs to the right, if that lets them be this much larger.
+_MOST_TURNED, _TURNING_GAIN = 30, 1.15
+_STAGE, _AMPLE_SCALE = (890, 540), 1.6  # the pixels for the graph, and a scale that is large enough
 
 
-def describe(engine: Engine, served: bool) -> dict[str, Any]:
+def describe(
+    engine: Engine, served: bool, strength: Any = None, is_edited: bool = False
+) -> dict[str, Any]:
     """Return the `Network` of `web/types.d.ts`, without its scenarios."""
     model = engine.model
     places = {name: place for place, name in enumerate(model.nodes)}
@@ -55,6 +60,8 @@ def describe(engine: Engine, served: bool) -> dict[str, Any]:
             }
             for name, each in model.decisions.items()
         ],
+        "fitted": bool(model.training.counts),
+        "target": model.training.recipe and model.training.recipe.target,
         "separate": model.independent_decisions,
         "payoffs": [
             {
@@ -70,7 +77,7 @@ def describe(engine: Engine, served: bool) -> dict[str, Any]:
             for name, value in model.params.items()
             if name not in model.source.unused
         ],
-        "scene": _scene(model),
+        "scene": _scene(model, strength, is_edited),
     }
 
 
@@ -114,7 +121,7 @@ def _source(model: Model, served: bool) -> dict[str, Any]:
     An offline page may be passed on to others, so it names the file without its folder.
     """
     path = Path(model.source.file or "")
-    example = path.stem in examples() and path == example_path(path.stem)
+    example = is_example(path)
     file = model.source.file if served else path.name
     name = path.stem if example else file
     return {
@@ -140,6 +147,7 @@ def _node(model: Model, node: Node, places: Mapping[str, int]) -> dict[str, Any]
         "parents": [places[parent] for parent in node.parents],
         "previous": [places[parent] for parent in node.kind.previous],
         "isDecision": is_decision,
+        "placeholder": node.placeholder,
         "repeat": node.repeat or 0,
         "groups": [group._asdict() for group in groups] or None,
         "paired": [other.name for other in model.paired(node)],
@@ -195,12 +203,19 @@ def _definition(model: Model, section: str, name: str) -> str:
     return shorten(entries(kept), _DEFINITION_LENGTH)
 
 
-def _scene(model: Model) -> dict[str, Any] | None:
-    """Return the layout of the graph, or None if the network is too large to draw."""
+def _scene(model: Model, strength: Any, is_edited: bool) -> dict[str, Any] | None:
+    """Return the layout of the graph, or None if the network is empty or too large to draw."""
+    if not model.nodes:
+        return None
     try:
         scene = make_scene(model, Options())
     except TooLarge:
         return None
+    # A graph that is being edited keeps its direction, so that a new link does not turn it round.
+    if len(scene.cards) <= _MOST_TURNED and not is_edited:
+        turned = make_scene(model, Options(direction="right"))
+        scene = turned if _scale(turned) > _TURNING_GAIN * _scale(scene) else scene
+    strengths = link_strengths(model, scene, strength)
     styles = {
         "title": cards.TITLE,
         "note": cards.NOTE,
@@ -220,11 +235,16 @@ def _scene(model: Model) -> dict[str, Any] | None:
         ],
         "frames": [frame._asdict() for frame in scene.frames],
         "routes": [
-            {"link": link, "dashed": link in scene.dashed, **route._asdict()}
-            for link, route in scene.routes.items()
+            {"link": link, "dashed": link in scene.dashed, "strength": share, **route._asdict()}
+            for (link, route), share in zip(scene.routes.items(), strengths, strict=True)
         ],
     }
     return dict(_rounded(described))
+
+
+def _scale(scene: Scene) -> float:
+    """Return the pixels to a point at which a scene fits a laptop's screen."""
+    return min(_STAGE[0] / scene.width, _STAGE[1] / scene.height, _AMPLE_SCALE)
 
 
 def _rounded(data: Any) -> Any:

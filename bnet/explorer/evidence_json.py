@@ -21,6 +21,7 @@ from bnet.model.node import Node
 from bnet.support.text import quote
 
 Finding = dict[str, Any]
+Case = Mapping[str, Any]  # some findings, with the params that the user has changed
 
 # Observations on more copies than this become counts, even if that loses their order.
 _MAX_LISTED_COPIES = 20
@@ -31,6 +32,11 @@ _ARGUMENTS |= dict.fromkeys(("is", "any", "counts"), "evidence")
 
 def evidence_from_json(model: Model, findings: Iterable[Finding]) -> Evidence:
     """Return the evidence that the page's findings give."""
+    return resolve(model, **arguments_from_json(model, findings))
+
+
+def arguments_from_json(model: Model, findings: Iterable[Finding]) -> dict[str, dict[str, Any]]:
+    """Return the page's findings as the `evidence`, `likelihood` and `do` of a query."""
     given: dict[str, dict[str, Any]] = {argument: {} for argument in _ARGUMENTS.values()}
     for finding in findings:
         name, kind, value = finding["name"], finding["kind"], finding["value"]
@@ -43,7 +49,7 @@ def evidence_from_json(model: Model, findings: Iterable[Finding]) -> Evidence:
         if name in (part := given[_ARGUMENTS[kind]]):
             raise QueryError(f"{quote(name)} is given twice: give it once")
         part[name] = value
-    return resolve(model, given["evidence"], given["likelihood"], given["do"])
+    return given
 
 
 def evidence_to_json(evidence: Evidence) -> list[Finding]:

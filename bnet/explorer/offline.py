@@ -1,7 +1,7 @@
 """The page that works offline.
 
-It holds the engine's "program" (the tables, and one plan for every question), and the source of a
-web worker that runs it.
+It holds the engine's "programs" (the tables, and one plan for every question), and the source of a
+web worker that runs them.
 """
 
 from __future__ import annotations
@@ -10,19 +10,25 @@ import base64
 import hashlib
 import json
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bnet.errors import BnetError, TooLarge
+from bnet.errors import BnetError, QueryError, TooLarge
 from bnet.explorer.causal_doubts import causal_doubts
 from bnet.explorer.description import describe, scenario, title
-from bnet.explorer.evidence_json import evidence_to_json
+from bnet.explorer.evidence_json import Case, evidence_from_json, evidence_to_json
 from bnet.explorer.page import Page, bundle, make_page
 from bnet.inference import Engine, make_engine
 from bnet.model.evidence.findings import Evidence
+from bnet.model.evidence.lookup import counts_of
 from bnet.model.kinds.compound import Compound
+from bnet.model.kinds.table import Tabular
+from bnet.model.model import Model
+from bnet.model.training.estimates import dirichlet
+from bnet.spec.instances import pools
 from bnet.spec.variants import with_params
 from bnet.support import files, limits
 from bnet.support.text import printable, size_in_bytes, unknown
@@ -35,8 +41,17 @@ _FITTED_ADVICE = " Or learn it with bins (bins=4, or --bins 4), which gives it t
 _SINGLE_PRECISION_ENTRIES = 20_000
 
 
-def offline_page(engine: Engine, start: Evidence, path: files.PathLike | None) -> Page:
-    """Return a page that opens with the evidence `start`, and write it to `path` if given."""
+def offline_page(
+    engine: Engine,
+    start: Evidence,
+    path: files.PathLike | None = None,
+    strength: Any = None,
+    cases: Sequence[Case] = (),
+) -> Page:
+    """Return a page that opens with the evidence `start`, and write it to `path` if given.
+
+    It is made ready for any other `cases`, as it is for the saved queries.
+    """
     if path is not None and (suffix := files.as_path(path).suffix[1:].lower()) not in _SUFFIXES:
         cause = unknown("suffix", suffix, _SUFFIXES)
         raise BnetError(f"cannot write a page to {printable(str(Path(path)))}: {cause}")
@@ -46,7 +61,7 @@ def offline_page(engine: Engine, start: Evidence, path: files.PathLike | None) -
     if has_compound or engine.budget.method == "sampling":
         raise TooLarge(f"an offline page cannot sample, as this model needs. {_ADVICE}")
     try:
-        page = _page(engine, start)
+        page = _page(engine, start, strength, cases)
     except TooLarge as error:
         is_fitted = any(counts.regression for counts in engine.model.training.counts.values())
         advice = _ADVICE + _FITTED_ADVICE * is_fitted
@@ -57,22 +72,31 @@ def offline_page(engine: Engine, start: Evidence, path: files.PathLike | None) -
     return page
 
 
-def _page(engine: Engine, start: Evidence) -> Page:
+def _page(engine: Engine, start: Evidence, strength: Any, cases: Sequence[Case]) -> Page:
     """Build the page, with a variant of the network for each saved query's params."""
-    model, archive = engine.model, _Archive()
+    model, archive, opening = engine.model, _Archive(), evidence_to_json(start)
     # A scenario's mistake names the file, and must not give away its folder.
     named = model.with_source(file=model.source.file and Path(model.source.file).name)
     unread: dict[str, Any] = {"refused": f"an offline page reads no 'data'. {_ADVICE}"}
     saved = [{"name": q.name, **unread} if q.data else scenario(named, q) for q in model.queries]
+    expected = [{"findings": opening, "params": []}, *cases]
+    expected += [each["case"] for each in saved if "case" in each]
 
     def variant(params: list[tuple[str, str]]) -> dict[str, Any]:
         own = make_engine(with_params(model, dict(params)), engine.budget)
-        program = own.program()
-        stored = archive.store(program, approximate=len(program["levels"]) > 1)
-        network, doubts = describe(own, served=False), causal_doubts(own.model)
-        return {"params": params, "program": stored, "network": network, "doubts": doubts}
+        findings = [case["findings"] for case in expected if dict(case["params"]) == dict(params)]
+        programs = own.programs([evidence_from_json(own.model, each) for each in findings])
+        return {
+            "params": params,
+            "programs": [archive.store(each, len(each["levels"]) > 1) for each in programs],
+            "network": describe(own, served=False, strength=strength),
+            "doubts": causal_doubts(own.model),
+            "counts": archive.store(_dirichlet_rows(own.model), approximate=False),
+        }
 
     variants = {frozenset[tuple[str, str]](): variant([])}
+    for params in (list(map(tuple, case["params"])) for case in cases):
+        variants[frozenset(params)] = variants.get(frozenset(params)) or variant(params)
     for index, each in enumerate(saved):
         params = each["case"]["params"] if "case" in each else []
         try:
@@ -82,10 +106,33 @@ def _page(engine: Engine, start: Evidence) -> Page:
             saved[index] = {"name": each["name"], "refused": f"{cause}. {_ADVICE}"}
     packed = archive.pack({"variants": list(variants.values()), "scenarios": saved})
     data = {
-        "start": evidence_to_json(start),
+        "start": opening,
         "offline": {"worker": bundle("offline/worker.js"), "archive": packed},
     }
-    return make_page(title(model), data, served=False)
+    return make_page(title(model), data)
+
+
+def _dirichlet_rows(model: Model) -> list[dict[str, Any]]:
+    """Return the `counts` of a `Variant`, which are none unless the page can draw them all."""
+    fitted = [model.nodes[name] for name in model.training.counts]
+    is_plain = not (model.quantities or model.decisions or any(node.repeat for node in fitted))
+    if not (is_plain and all(type(node.kind) is Tabular for node in fitted)):
+        return []
+    try:
+        counts = counts_of(model, model.training.counts)
+    except QueryError:  # there are none, or a table is not the one that its counts give
+        return []
+    places = {name: place for place, name in enumerate(model.nodes)}
+    pooled = {pool[0]: pool for pool in pools(model)}
+    followers = {name for pool in pooled.values() for name in pool[1:]}
+    return [
+        {
+            "places": [places[each] for each in pooled.get(name, [name])],
+            "alphas": dirichlet(model.nodes[name], own),
+        }
+        for name, own in counts.items()
+        if name not in followers
+    ]
 
 
 class _Archive:

@@ -16,10 +16,10 @@ from typing import Any
 from bnet.support.text import printable
 
 _SOURCE = Path(__file__).with_name("web")
-_SHEETS = ("colours", "frame", "controls", "panels", "cards", "phone")
+_SHEETS = ("colours", "frame", "controls", "panels", "cards", "editor", "phone")
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
-# JSDoc comments are left out of the page, since they are about a fifth of the source.
-_JSDOC = re.compile(r"^ */\*\*(?:(?!\*/).)*\*/\n", re.MULTILINE | re.DOTALL)
+# Comments and indentation are left out of the page, since they are about a third of the source.
+_SPARE = re.compile(r"^ */\*\*(?:(?!\*/).)*\*/\n|^ *//[^\n]*\n|^ +", re.MULTILINE | re.DOTALL)
 _EXPORT = re.compile(r"^export (?=(?:async )?(?:function\*?|class|const) (\w+))", re.MULTILINE)
 
 
@@ -61,12 +61,12 @@ class Page:
         )
 
 
-def make_page(name: str, data: dict[str, Any], served: bool) -> Page:
+def make_page(name: str, data: dict[str, Any], is_edited: bool = False) -> Page:
     """Return the explorer's page, with `data` as the `PageData` of `web/types.d.ts`."""
     title = printable(name)
-    script = bundle("main.js")
-    style = "".join((_SOURCE / f"styles/{sheet}.css").read_text("utf-8") for sheet in _SHEETS)
-    connections = "connect-src 'self'" if served else "worker-src blob:"
+    script = bundle("editor/main.js" if is_edited else "main.js")
+    style = "".join(_read(_SOURCE / f"styles/{sheet}.css") for sheet in _SHEETS)
+    connections = "connect-src 'self'" if "served" in data else "worker-src blob:"
     document = Template((_SOURCE / "page.html").read_text("utf-8")).substitute(
         policy=f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
         f"img-src data:; {connections}; base-uri 'none'; form-action 'none'",
@@ -77,6 +77,10 @@ def make_page(name: str, data: dict[str, Any], served: bool) -> Page:
         script=f'<script type="module">{script}</script>',
     )
     return Page(document, title)
+
+
+def _read(path: Path) -> str:
+    return _SPARE.sub("", path.read_text("utf-8"))
 
 
 def _digest(text: str) -> str:
@@ -100,7 +104,7 @@ def bundle(entry: str) -> str:
         if path not in modules:
             source = _IMPORT.sub(
                 lambda found: f"const {found[1]} = {name_of((path.parent / found[2]).resolve())};",
-                _JSDOC.sub("", path.read_text("utf-8")),
+                _read(path),
             )
             body, exports = _EXPORT.sub("", source), ", ".join(_EXPORT.findall(source))
             modules[path] = f"const {name} = (() => {{\n{body}return {{ {exports} }};\n}})();\n"

@@ -160,6 +160,10 @@ def writable(format: str) -> Format:
     return found
 
 
+def is_native(format: str) -> bool:
+    return _find(format).native
+
+
 def may_lack_tables(format: str) -> bool:
     return _find(format).native or _find(format).only_graph
 
@@ -198,6 +202,13 @@ def write(engine: Engine, format: str, rename: bool, folder: Path | None = None)
 
 
 def write_file(engine: Engine, path: Path, format: str | None, rename: bool) -> None:
+    data = file_bytes(engine, path, format, rename)
+    with files.replacing(path) as stream:
+        stream.write(data)
+
+
+def file_bytes(engine: Engine, path: Path, format: str | None, rename: bool) -> bytes:
+    """Return what a model's file is to hold."""
     with in_file(str(path)):
         if path.exists() and any(map(path.samefile, filter(Path.exists, part_files(engine.model)))):
             raise mistake("this file holds one of the model's parts: name another")
@@ -210,8 +221,7 @@ def write_file(engine: Engine, path: Path, format: str | None, rename: bool) -> 
                 "a name or description holds half a character, which UTF-8 cannot"
             ) from None
         files.check_length(len(data))
-    with files.replacing(path) as stream:
-        stream.write(gzip.compress(data, mtime=0) if files.is_gzip(path) else data)
+    return gzip.compress(data, mtime=0) if files.is_gzip(path) else data
 
 
 def _encoding(model: Model, format: str, text: str) -> str:

@@ -32,6 +32,11 @@ def example_path(name: str) -> Path:
     return _examples_folder() / f"{name}.yaml"
 
 
+def is_example(path: Path) -> bool:
+    """Whether a path is the one that `example_path` gives for an example."""
+    return path.stem in examples() and path == example_path(path.stem)
+
+
 def _examples_folder() -> Path:
     """Return the folder, which is inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parent.parent

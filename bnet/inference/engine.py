@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from fractions import Fraction
 from functools import reduce
 from itertools import compress
@@ -451,11 +451,20 @@ class NetworkEngine:
             self._tabulated[lenient] = cells.tabulate.tabulated(self.model, self.budget, lenient)
         return self._tabulated[lenient]
 
-    def program(self) -> dict[str, Any]:
-        """Return tables and a plan for every marginal under any evidence, for the offline page."""
+    def programs(self, likely: Sequence[Evidence] = ()) -> list[dict[str, Any]]:
+        """Return what the offline page answers from, with any cells suited to `likely` evidence.
+
+        A linear Gaussian network has an exact program first. That takes no intervals, so it has
+        cells as well if they can be made.
+        """
+        from bnet.inference.gaussian.page_program import program as gaussian_program
+
         everything = range(len(self.model.variables))
         checks.check_question(everything, Evidence(self.model), self.model.utilities)
-        return cells.page_program.program(self.model, self.budget)
+        found = [exact] if (exact := gaussian_program(self.model, self.budget)) else []
+        with suppress(TooLarge) if exact else nullcontext():
+            found.append(cells.page_program.program(self.model, self.budget, likely))
+        return found
 
     def gradient(self, target: int, state: int, evidence: Evidence) -> dict[Table, Array]:
         """Return the derivative of P(target = state | evidence) by each entry of each factor."""

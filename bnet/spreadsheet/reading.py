@@ -10,7 +10,7 @@ from bnet.errors import ModelError, Problem
 from bnet.model.model import Model
 from bnet.model.problems import Problems, in_file
 from bnet.spec.editing import edit, editable
-from bnet.spec.nests import is_literal, nests_of, spell, with_rows
+from bnet.spec.nests import is_literal, spell
 from bnet.spec.spec import Spec
 from bnet.spreadsheet import sheets
 from bnet.spreadsheet.cells import Choices, Tab, is_number, is_unchanged, shown
@@ -125,23 +125,9 @@ class _Reader:
 
     def _add_rows(self, sheet: Sheet, changed: Mapping[int, Any]) -> None:
         """Add the keys that put some new rows into a node's definition."""
-        if not (changed and sheet.node):
-            return
-        typed = self.spec.definition("nodes", sheet.node.name)
-        keys = self.changes.setdefault(sheet.node.name, {})
-        if sheet.key == "noisy_max":
-            section = keys["noisy_max"] = typed["noisy_max"] or {}
-            for place, row in changed.items():
-                cause, state = sheet.rows[place].labels
-                if place:
-                    section["causes"][cause] = {**(section["causes"][cause] or {}), state: row}
-                else:
-                    section["leak"] = row
-            return
-        (nest,) = (each for each in nests_of(self.model, sheet.node) if each.key == sheet.key)
-        keys[sheet.key] = with_rows(typed[sheet.key], nest.axes, changed)
-        if "overall" in typed and all(sheet.rows[place].typed != "solve" for place in changed):
-            keys["overall"] = typed["overall"]
+        if changed and sheet.node:
+            keys = sheets.with_new_rows(self.model, self.spec, sheet, changed)
+            self.changes.setdefault(sheet.node.name, {}).update(keys)
 
 
 class _Cases:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from bnet.formats.yaml.emit import entries
@@ -12,7 +12,7 @@ from bnet.model.kinds.noisy import NoisyMax
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.spec.kinds.registry import KINDS
-from bnet.spec.nests import Cells, branch, cells_of, nests_of, rows_of
+from bnet.spec.nests import Cells, branch, cells_of, nests_of, rows_of, with_rows
 from bnet.spec.spec import Spec
 from bnet.support.text import printable
 
@@ -65,7 +65,7 @@ def sheets_of(model: Model, spec: Spec) -> list[Sheet]:
     found = [Sheet(PARAMS, PARAMS, None, "", PARAM_COLUMNS, [])] if used_params(model) else []
     titles = {"history", *(sheet.title.casefold() for sheet in found)}  # Excel keeps the first
     for name in spec.section("nodes"):
-        for sheet in _of_node(model, model.nodes[name], spec.definition("nodes", name)):
+        for sheet in node_sheets(model, model.nodes[name], spec.definition("nodes", name)):
             stem = _NOT_IN_TITLE.sub("_", printable(sheet.heading).strip()[:_TITLE_LENGTH])
             numbered = (f"{stem[:24]} ({number})" for number in itertools.count(2))
             title = next(t for t in itertools.chain([stem], numbered) if t.casefold() not in titles)
@@ -74,7 +74,8 @@ def sheets_of(model: Model, spec: Spec) -> list[Sheet]:
     return found
 
 
-def _of_node(model: Model, node: Node, typed: dict[str, Any]) -> Iterator[Sheet]:
+def node_sheets(model: Model, node: Node, typed: dict[str, Any]) -> Iterator[Sheet]:
+    """Yield the sheets of one node, with no titles yet."""
     if isinstance(node.kind, NoisyMax):
         rows = list(_causes(model, node, typed["noisy_max"] or {}))
         yield Sheet("", node.name, node, "noisy_max", CAUSE_COLUMNS, rows)
@@ -106,6 +107,28 @@ def _causes(model: Model, node: Node, section: dict[str, Any]) -> Iterator[Row]:
             typed = (effects.get(state) if "else" in states else branch(effects, state)) or {}
             cells = cells_of(typed, node.states, weakest)
             yield Row((parent, state), values, typed, cells, is_shown=bool(typed) or not effects)
+
+
+def with_new_rows(
+    model: Model, spec: Spec, sheet: Sheet, rows: Mapping[int, Any]
+) -> dict[str, Any]:
+    """Return the keys that put new rows at some places of a sheet into its node's definition."""
+    assert sheet.node
+    typed = spec.definition("nodes", sheet.node.name)
+    if sheet.key == "noisy_max":
+        section = typed["noisy_max"] or {}
+        for place, row in rows.items():
+            cause, state = sheet.rows[place].labels
+            if place:
+                section["causes"][cause] = {**(section["causes"][cause] or {}), state: row}
+            else:
+                section["leak"] = row
+        return {"noisy_max": section}
+    (nest,) = (each for each in nests_of(model, sheet.node) if each.key == sheet.key)
+    keys = {sheet.key: with_rows(typed[sheet.key], nest.axes, rows)}
+    if "overall" in typed and all(sheet.rows[place].typed != "solve" for place in rows):
+        keys["overall"] = typed["overall"]
+    return keys
 
 
 def used_params(model: Model) -> list[str]:

@@ -34,6 +34,8 @@ PROBLEMS = 200  # reported from one file
 PAGE_VARIABLES = 5_000  # counting each copy, unless it is a leaf of plain parents
 PAGE_ENTRIES = 20_000_000  # in all its tables
 PAGE_WORK = 50_000_000  # multiplications, for every marginal
+PAGE_COVARIANCES = 2_000_000  # of linked Gaussian quantities, in all their parents' cases
+PAGE_CASES = 2_000  # of the discrete parents of such quantities
 PAGE_BYTES = 15 * 2**20  # so that the page can still be sent by e-mail
 
 REQUEST_BYTES = 2**20  # in one request to the explorer's server

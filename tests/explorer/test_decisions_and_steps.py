@@ -39,7 +39,14 @@ def test_offline_policies_are_the_library_s(explore, seed):
         for name, options in zip(net.decisions, found["decisions"], strict=True):
             if name not in known["evidence"]:
                 expected = analysis.decide(net, name, **known)[net.states(name)].tolist()
-                assert options["utilities"] == pytest.approx(expected, abs=1e-10)
+                # The page adds the payoffs that are the same for every option.
+                added = np.subtract(options["utilities"], expected)
+                assert added == pytest.approx(added[0], abs=1e-10)
+                if name == next(each for each in net.decisions if each not in known["evidence"]):
+                    chosen = known | {"evidence": known["evidence"] | {name: net.states(name)[0]}}
+                    total = analysis.solve(net, **chosen).expected_utility
+                    whole = expected[0] if net.model.independent_decisions else total
+                    assert options["utilities"][0] == pytest.approx(whole, abs=1e-10)
                 gains = dict(tab.ask("informative", case=asked, target=name)["gains"])
                 worth = analysis.value_of_information(net, name, **known).to_dict()
                 assert gains == pytest.approx(worth, abs=1e-9)

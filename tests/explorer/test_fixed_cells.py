@@ -1,14 +1,17 @@
-"""Quantities on an offline page: an answer is within the accuracy, or is not shown."""
+"""Quantities on an offline page: an answer is within the error that it shows, or is withheld."""
 
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from laws import chance, network
 from scipy import stats
 
 import bnet
 from bnet import analysis
+
+ON_A_THRESHOLD = network(A="uniform(0, 1)", Flip="?A", F="?A > 0.5 and Flip == 'yes'")
 
 
 def ask(tab, target, **findings):
@@ -54,11 +57,10 @@ def test_counts_numbers_and_intervals(explore):
             },
         ),
         # On a threshold, every level gives a half.
-        (bnet.example("poll"), "Wins", {"Support": "0.5"}),
-        (network(A="uniform(0, 1)", B="uniform(0, 1)", F="?A > B"), "F", {"A": "0.5", "B": "0.5"}),
+        (ON_A_THRESHOLD, "F", {"A": "0.5"}),
         # A and B are equal, which their cells cannot show.
         (network(A="uniform(1, 2)", B="=max(A, A / 2)", F="?B < A"), "F", {}),
-        # The reading is far finer than the cells.
+        # The reading is far finer than the cells, and is where a density jumps.
         (
             network(
                 Rate="normal(0, 1)",
@@ -69,9 +71,9 @@ def test_counts_numbers_and_intervals(explore):
                 },
             ),
             "Gauge",
-            {"Reading": "3.3"},
+            {"Reading": "2"},
         ),
-        (network(Mu="normal(0, 1)", X="normal(Mu, 1)"), "Mu", {"X": "1e6"}),
+        (network(Mu="gamma(2, 1)", X="normal(Mu, 1)"), "Mu", {"X": "1e6"}),
         (network(A="exponential(1)", Ratio="=exp(A)"), "Ratio", {}),
     ],
 )
@@ -96,10 +98,16 @@ def test_a_value_of_known_numbers_is_exact(explore):
 
 
 def test_a_card_says_that_it_has_no_answer(explore):
-    tab = explore("poll", fragment="#is.Support=0.5")
-    assert tab.readings()["Wins: yes"] == "no answer"
-    assert tab.readings()["Voter: yes"] == "50.0%"
-    assert "too coarse" in tab.click("Details of Wins").text("#details")
+    tab = explore(ON_A_THRESHOLD, fragment="#is.A=0.5")
+    assert tab.readings()["F: yes"] == "no answer"
+    assert tab.readings()["Flip: yes"] == "50.0%"
+    assert "too coarse" in tab.click("Details of F").text("#details")
+
+
+def test_a_condition_on_known_numbers_is_exact_even_on_its_threshold(explore):
+    assert ask(explore("poll"), "Wins", Support="0.5")["values"] == [0, 1]
+    net = network(A="uniform(0, 1)", B="uniform(0, 1)", F="?A >= B")
+    assert ask(explore(net), "F", A="0.5", B="0.5")["values"] == [1, 0]
 
 
 def test_a_zero_from_the_cells_is_not_called_impossible(explore):
@@ -164,12 +172,12 @@ def test_random_evidence_against_the_library(explore, seed):
                 continue
             answered += 1
             if target == "High":
-                assert found["values"] == pytest.approx(
-                    net.query(target, evidence).tolist(), abs=0.001
-                )
+                errors = np.abs(net.query(target, evidence) - found["values"])
+                assert (errors <= found.get("errors", 0.001)).all()
             else:
                 expected = analysis.summary(net, target, evidence)
-                assert found["summary"] == pytest.approx(dict(expected), abs=0.02 * expected["sd"])
+                margins = np.maximum(found["summary"].pop("margins", 0), 0.02 * expected["sd"])
+                assert (np.abs(expected - pd.Series(found["summary"])) <= margins).all()
     assert answered >= 3
 
 

@@ -7,7 +7,7 @@ import bnet
 
 both = pytest.mark.parametrize("form", FORMS)
 either_order = pytest.mark.parametrize("newest_first", [True, False])
-PANELS = ("#known", "#details", "#decisions", "#compare", "#failure", "#explanation")
+PANELS = ("#answer", "#known", "#details", "#decisions", "#compare", "#failure", "#explanation")
 
 
 def screen(tab):
@@ -24,12 +24,12 @@ def test_compare_there_and_straight_back(explore, form, newest_first):
     tab = explore("project", form)
     for query in bnet.example("project").model.queries:
         tab.click(f"Pin {query.name}")
-    before, menu = tab.text("#compare table"), tab.page.get_by_label("Compare")
-    menu.select_option("Budget")
+    before = tab.text("#compare table")
+    tab.choose("#compare", "Budget")
     with tab.settle().answers_held(newest_first):
-        menu.select_option("Ground")
+        tab.choose("#compare", "Ground")
         assert tab.page.locator("#compare table").is_hidden()
-        menu.select_option("Budget")
+        tab.choose("#compare", "Budget")
     assert tab.text("#compare table") == before
     assert "broken 20.8% 73.8% 100%" in before
 
@@ -42,7 +42,7 @@ def test_compare_while_the_evidence_and_the_pins_change(explore, form, newest_fi
         tab.button("Unpin One").click()
         tab.button("Unpin Two").click()
         tab.button("Culprit: red").click()
-        tab.page.get_by_label("Compare").select_option("Witness_20")
+        tab.choose("#compare", "Witness")
         assert tab.page.locator("#compare table").is_hidden()
         tab.button("Culprit: blue").click()
     assert tab.text("#compare thead") == "Twelve say blue and eight say red ×"
@@ -83,7 +83,7 @@ def test_what_is_impossible_is_not_hidden_by_an_earlier_answer(explore, form, ne
 
 
 @both
-def test_the_editor_does_not_wait_for_the_answer(explore, form):
+def test_the_controls_do_not_wait_for_the_answer(explore, form):
     tab = explore("weather", form, "#select=Weather")
     with tab.answers_held():
         tab.button("Weather: cloudy").click()

@@ -139,7 +139,7 @@ def test_the_details_of_a_node(explore, form):
 @both
 def test_a_decision(explore, form):
     tab = explore("dog_bark", form).click("Bark: yes")
-    assert "check ✓ best -1 sleep -1.610878" in tab.text("#decisions")
+    assert "check ✓ best -1.000 sleep -1.611" in tab.text("#decisions")
     assert "Burglary" in tab.click("Details of Response").text("#details .ranking")
 
 
@@ -160,7 +160,7 @@ def test_a_long_list_is_counts_and_tells_nothing_of_one_copy(explore):
     text = bnet.example("cab", {"witnesses": 21}).dumps() + f"  Long: {json.dumps(data)}\n"
     tab = explore(bnet.loads(text)).click("Pin Long")
     assert percent(9 / 11) in tab.text("#compare tbody")
-    tab.page.get_by_label("Compare").select_option("Witness_21")
+    tab.choose("#compare", "Witness")
     assert tab.settle().text("#compare tbody") == "Witness_21 no answer"
 
 
@@ -168,7 +168,7 @@ def test_pan_zoom_fit_search_and_list(explore):
     tab = explore(bnlearn("alarm"))
     card, readings = tab.button("Details of SHUNT"), tab.readings()
     start = card.bounding_box()
-    tab.button("SHUNT: HIGH").hover()
+    card.hover()
     tab.page.mouse.down()
     tab.page.mouse.move(start["x"] + 200, start["y"] + 100, steps=4)
     tab.page.mouse.up()
@@ -205,7 +205,7 @@ def test_by_keyboard_alone(explore):
         )
 
     tab.button("Help").focus()
-    assert press("Tab", "ArrowRight", "ArrowDown", "Space") == "Running: yes, 100%"
+    assert press("Tab", "Tab", "ArrowRight", "ArrowDown", "Space") == "Running: yes, 100%"
     assert tab.readings()["Weather: sunny"] == "48.0%"
     assert press("ArrowUp", "Enter") == "Running"
     assert press("Escape").startswith("Details of Running")
@@ -218,8 +218,8 @@ def test_on_a_phone_in_the_dark(explore):
     assert tab.settle().readings()["lung: yes"] == "48.9%"
     assert tab.button("lung: yes").bounding_box()["height"] >= 24
     assert tab.page.evaluate("document.documentElement.scrollWidth") == 390
-    likelihood = tab.page.locator("#likelihood").bounding_box()
-    assert likelihood["y"] + likelihood["height"] < 780
+    answer = tab.page.locator("#answer").bounding_box()
+    assert answer["y"] + answer["height"] < 780 / 2
     assert tab.page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(27, 35, 44)"
 
 
@@ -292,7 +292,7 @@ def test_awkward_text_stays_text_and_survives_being_copied(explore, form, cli, r
     assert tab.page.title() == ODD["name"]
     assert tab.page.locator("img, i, [onload]").count() == 0
 
-    tab.click("Share").page.get_by_label("Ask about").select_option("constructor")
+    tab.click("Share").choose("dialog", "constructor")
     net.save("model.yaml")
     words = subprocess.run(
         ["sh", "-c", "printf '%s\\n' " + snippet(tab, "Command")], capture_output=True, text=True

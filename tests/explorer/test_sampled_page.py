@@ -8,9 +8,9 @@ import pytest
 from browser import Server
 
 import bnet
-from bnet.explorer.answers import Answers
 from bnet.inference.decisions.solver import Solver
 from bnet.inference.sampling.particles.posterior import Posterior
+from bnet.server.answers import Answers
 from bnet.support import progress
 
 LINE = """

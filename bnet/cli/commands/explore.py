@@ -1,25 +1,44 @@
-"""The command that serves the explorer, or writes it as one file."""
+"""The command that serves the explorer, with or without its editor, or writes it as one file."""
 
 from __future__ import annotations
 
 import threading
 import webbrowser
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from bnet.cli import options, output
-from bnet.cli.options import Setup, with_setup
+from bnet.cli.evidence_syntax import Pairs
+from bnet.cli.options import Setup
 from bnet.errors import BnetError
+from bnet.network import Network
+from bnet.spec.spec import VERSION
+from bnet.support import files
 
 
-@with_setup
-def explore(
+def _open_to_edit(name: str, _: Pairs) -> Network:
+    """Open a model that may have no nodes yet. A YAML file that is missing or blank is started."""
+    from bnet.server.watching import empty_model
+
+    path = Path(name)
+    if path.suffix.lower() in (".yaml", ".yml") and not (path.exists() and path.stat().st_size):
+        with files.replacing(path) as stream:
+            stream.write(f"bnet: {VERSION}\n".encode())
+    empty = empty_model(path)
+    return Network(empty) if empty else options.open_model(name)
+
+
+def _explore(
     setup: Setup,
     path: Annotated[Path | None, options.output_file("Write a page that works offline.")] = None,
+    edit: Annotated[
+        bool, typer.Option("--edit", help="Edit the YAML file with the mouse, or start a new one.")
+    ] = False,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, metavar="N", help="Default: any that is free.")
+        int | None, typer.Option(min=0, max=65535, metavar="N", help="Default: one that is free.")
     ] = None,
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Only print the page's address.")
@@ -33,6 +52,7 @@ def explore(
     Examples:
       bnet explore asia
       bnet explore cab -e Witness=blue -o cab.html
+      bnet explore mine.yaml --edit
     """
     if path is not None:
         if port is not None:
@@ -41,7 +61,7 @@ def explore(
         output.wrote(path)
         return
 
-    from bnet.explorer.server import serve
+    from bnet.server.app import serve
 
     def announce(url: str, ticket: str) -> None:
         typer.echo(url)
@@ -49,4 +69,15 @@ def explore(
         if not no_browser:  # some browsers return only when they are closed
             threading.Thread(target=webbrowser.open, args=[ticket], daemon=True).start()
 
-    serve(setup.net.engine, setup.resolve(), port or 0, announce)
+    serve(setup.net.engine, setup.resolve(), port, edit, announce)
+
+
+_viewing = options.with_setup(_explore)
+_editing = options.with_setup_from(_open_to_edit)(_explore)
+
+
+@wraps(_viewing)
+def explore(**given: Any) -> None:
+    if given["edit"] and (given["path"] or given["settings"] or given["rows"]):
+        raise BnetError("--edit shows and changes the file itself: leave out -o, --set and --data")
+    (_editing if given["edit"] else _viewing)(**given)

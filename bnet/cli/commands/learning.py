@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any, get_args
 
 import typer
@@ -135,7 +136,9 @@ def link_strength(
     recipe: dict[str, Any],
     data: data_files.Data,
     resamples: Annotated[int, typer.Option(min=1, help="How many times to learn.")] = 100,
-    path: options.Picture = None,
+    path: Annotated[
+        Path | None, options.output_file("Also draw a .png, .svg or .pdf, or an .html page.")
+    ] = None,
     ignore: options.Ignore = None,
     top: options.Top = 50,
     as_json: options.Json = False,
@@ -148,7 +151,8 @@ def link_strength(
     Examples:
       bnet link-strength mail.csv -o links.png
     """
-    if path is not None:
+    is_page = path is not None and path.suffix.lower() == ".html"
+    if path is not None and not is_page:
         from bnet.drawing.canvas import file_format
 
         file_format(path)  # before the work, which may be long
@@ -158,7 +162,10 @@ def link_strength(
     if path is not None:
         with data_files.reporting_on(data):
             net = bnet.learn(frame, **recipe)
-        net.draw(path=path, names_only=True, strength=table)
+        if is_page:
+            net.explore(path=path, strength=table)
+        else:
+            net.draw(path=path, names_only=True, strength=table)
         output.wrote(path)
     if as_json:
         output.print_json(table.to_dict("records"))

@@ -1,18 +1,11 @@
 // Where questions go: to the server or, offline, to a worker. An aborted question rejects.
 
 /**
- * @param {() => void} outdated called when the file is not the one that was last heard of
+ * @param {(version: number) => void} heard given the version of the file, with each message
  * @param {(news: News | null) => void} told given null when the server is gone
  * @returns {Ask}
  */
-export function served(outdated, told) {
-  /** @type {number | undefined} */
-  let known;
-  const heard = (/** @type {number} */ version) => {
-    const differs = version !== (known ?? version);
-    known = Math.max(version, known ?? version);
-    if (differs) outdated();
-  };
+export function served(heard, told) {
   follow((news) => {
     told(news);
     if (news) heard(news.version);

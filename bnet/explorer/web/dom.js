@@ -76,7 +76,7 @@ export function refill(element, ...children) {
   const held = element.contains(document.activeElement) ? document.activeElement : null;
   fill(element, ...children);
   if (!held) return;
-  const controls = [...element.querySelectorAll("button, input, select")];
+  const controls = [...element.querySelectorAll("button, input, select, textarea")];
   const same = controls.find(
     (each) => each.getAttribute("data-key") === held.getAttribute("data-key"),
   );

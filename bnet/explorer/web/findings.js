@@ -207,6 +207,12 @@ export function describe(finding) {
   }
 }
 
+/** @param {Case} given */
+export function describeCase({ findings, params }) {
+  const said = [...findings.map(describe), ...params.map((param) => param.join(" = "))];
+  return said.join(", ") || "Nothing known";
+}
+
 /**
  * Returns a key that is the same for the same params in any order.
  * @param {Params} params

@@ -1,11 +1,10 @@
 // A view in the URL's fragment, such as #is.smoke=yes&do.bronc=no&select=lung.
 
 /** @param {View} view */
-export function toFragment({ case: own, selected, pins, compared }) {
+export function toFragment({ case: own, chosen, details, pins }) {
   const pairs = casePairs(own);
-  if (selected !== null) pairs.append("select", selected);
+  if (chosen !== null) pairs.append(details ? "select" : "ask", chosen);
   for (const pin of pins) pairs.append(`pin.${pin.name}`, casePairs(pin.case).toString());
-  if (pins.length && compared !== null) pairs.append("compare", compared);
   return pairs.toString();
 }
 
@@ -36,9 +35,9 @@ export function fromFragment(fragment) {
   /** @type {View} */
   const view = {
     case: { findings: [], params: [] },
-    selected: groups.get("select")?.[0] ?? null,
+    chosen: (groups.get("select") ?? groups.get("ask"))?.[0] ?? null,
+    details: groups.has("select"),
     pins: [],
-    compared: groups.get("compare")?.[0] ?? null,
   };
   const { findings, params } = view.case;
   for (const [key, values] of groups) {

@@ -12,7 +12,7 @@ import { set } from "./dom.js";
 export function holdStill(session, column) {
   /** @type {HTMLElement | null} */
   let held = null;
-  let [top, selected] = [0, session.view.selected];
+  let [top, selected] = [0, selection(session.view)];
   const hold = (/** @type {HTMLElement | null} */ panel) => {
     held = panel;
     top = panel?.getBoundingClientRect().top ?? 0;
@@ -29,21 +29,26 @@ export function holdStill(session, column) {
   };
   const drift = () => (held && !held.hidden ? held.getBoundingClientRect().top - top : 0);
   const restore = () => {
-    if (!held || Math.abs(drift()) < 1) return;
+    if (!held || Math.abs(drift()) < 0.01) return;
     held.style.marginTop = "";
     column.classList.add("held"); // which gives it room to scroll
     for (const scroller of [column, window]) scroller.scrollBy(0, drift());
-    // Nothing scrolls above its top, so a gap makes up the rest.
-    held.style.marginTop = `${Math.max(-drift(), 0)}px`;
+    // Nothing scrolls above its top, or by part of a pixel, so a gap makes up the rest.
+    held.style.marginTop = `${Math.max(-drift(), -1)}px`;
   };
   new MutationObserver(restore).observe(column, { childList: true, subtree: true });
   set(document.documentElement, { pointermove: follow, pointerdown: follow });
   addEventListener("scroll", () => hold(held), { capture: true });
   // The details of a node that is newly selected are meant to come into view.
   session.on(["view"], () => {
-    if (selected !== session.view.selected) release();
-    selected = session.view.selected;
+    if (selected !== selection(session.view) && !held?.matches("#scenarios, #details")) release();
+    selected = selection(session.view);
   });
+}
+
+/** @param {View} view */
+function selection({ chosen, details }) {
+  return details ? chosen : null;
 }
 
 /** If a first click takes its control away, the second must not press what comes in its place. */

@@ -4,13 +4,18 @@ import { paramsKey, sameCase, splitByValidity } from "./findings.js";
 
 /**
  * "view": the user changed something. "network": it was read. "shown": an answer came.
- * @typedef {"view" | "network" | "shown"} Topic
+ * "file": it was saved, here or elsewhere, or a change to it was refused.
+ * @typedef {"view" | "network" | "shown" | "file"} Topic
+ *
+ * What undoing a change brings back. For an edit, that includes a version of the file.
+ * @typedef {{ view: Partial<View>, version?: number }} Step
  */
 
 /** @type {Case} */
 export const NOTHING = { findings: [], params: [] };
 
 const BLANK_MILLISECONDS = 1000; // how long to wait for a first answer before showing empty cards
+const CHANGED_ON_DISK = "The file was changed on disk, and this is its new version.";
 
 export class Session {
   /** @type {Shown | null} */
@@ -18,8 +23,18 @@ export class Session {
   /** Why nothing could be asked at all, if so. */
   trouble = "";
   busy = true;
-  /** @type {Case[]} */
-  #history = [];
+  /** What there is to say of the last change to the file. */
+  report = { text: "", isRefusal: false };
+  /** @type {Step[]} */
+  #past = [];
+  /** @type {Step[]} */
+  #future = [];
+  /** @type {number | undefined} of the file */
+  #version;
+  /** The edits are saved in turn. Meanwhile, `#heard` has the newest version that is reported. */
+  #saving = Promise.resolve(true);
+  #unsaved = 0;
+  #heard = 0;
   /** @type {[Topic[], () => void][]} */
   #listeners = [];
   /** @type {{ key: string, network: Network, prior: Beliefs | Failure } | null} */
@@ -45,7 +60,11 @@ export class Session {
   }
 
   get canUndo() {
-    return this.#history.length > 0;
+    return this.#past.length > 0;
+  }
+
+  get canRedo() {
+    return this.#future.length > 0;
   }
 
   /**
@@ -69,7 +88,10 @@ export class Session {
     const before = this.view.case;
     this.view = { ...this.view, ...change };
     if (sameCase(before, this.view.case)) return this.#tell("view");
-    if (undoable) this.#history.push(before);
+    if (undoable) {
+      this.#past.push({ view: { case: before } });
+      this.#future.length = 0;
+    }
     this.refresh();
   }
 
@@ -79,15 +101,85 @@ export class Session {
   }
 
   undo() {
-    const before = this.#history.pop();
-    if (!before) return;
-    // An edit that ended where it began adds nothing to undo.
-    if (sameCase(before, this.view.case) && this.canUndo) this.undo();
-    else this.change({ case: before }, false);
+    this.#travel(this.#past, this.#future);
   }
 
-  /** The model's file has changed. */
-  reload() {
+  redo() {
+    this.#travel(this.#future, this.#past);
+  }
+
+  /**
+   * @param {Step[]} from
+   * @param {Step[]} to
+   */
+  #travel(from, to) {
+    if (this.#unsaved) return void this.#saving.then(() => this.#travel(from, to));
+    const { view, version } = from.pop() ?? {};
+    if (!view) return;
+    if (version !== undefined) return void this.#save({ do: "restore", version }, () => view, to);
+    // Typing that ended where it began adds nothing to undo.
+    if (sameCase(view.case ?? NOTHING, this.view.case) && from.length) this.#travel(from, to);
+    else {
+      to.push({ view: { case: this.view.case } });
+      this.change(view, false);
+    }
+  }
+
+  /**
+   * Changes the model's file, and says whether that was done.
+   * @param {Change} change
+   * @param {(view: View) => Partial<View>} follow what must change in the view along with it
+   */
+  edit(change, follow = () => ({})) {
+    return this.#save(change, follow, this.#past);
+  }
+
+  /**
+   * @param {Change} change
+   * @param {(view: View) => Partial<View>} follow
+   * @param {Step[]} history in which to keep the way back
+   */
+  #save(change, follow, history) {
+    const save = async () => {
+      const version = this.#version ?? 0;
+      const saved = await this.ask("edit", { version, change }).catch((error) => ({
+        refused: String(error.message),
+      }));
+      const isRefusal = "refused" in saved;
+      if (!isRefusal) {
+        history.push({ view: this.view, version });
+        if (change.do !== "restore") this.#future.length = 0;
+        [this.view, this.#version] = [{ ...this.view, ...follow(this.view) }, saved.version];
+      }
+      this.#unsaved -= 1;
+      this.hear(Math.max(this.#heard, this.#version ?? 0));
+      this.report = { text: isRefusal ? saved.refused : saved.notes.join("\n"), isRefusal };
+      this.#tell("file");
+      if (!isRefusal) this.#variant = null;
+      if (!this.#unsaved) await this.refresh();
+      return !isRefusal;
+    };
+    this.#unsaved += 1;
+    this.busy = true;
+    this.#tell("view");
+    return (this.#saving = this.#saving.then(save));
+  }
+
+  /**
+   * Takes note of the version of the file that a message from the server came from.
+   * @param {number} version
+   */
+  hear(version) {
+    this.#heard = Math.max(this.#heard, version);
+    if (this.#unsaved || version === (this.#version ??= version)) return;
+    if (version > this.#version) {
+      // Undoing an edit would now undo what someone else has saved, too.
+      this.#version = version;
+      for (const steps of [this.#past, this.#future])
+        steps.splice(0, Infinity, ...steps.filter((step) => step.version === undefined));
+      this.report = { text: CHANGED_ON_DISK, isRefusal: false };
+      this.#tell("file");
+    }
     this.#variant = null;
     this.refresh();
   }
@@ -109,7 +201,7 @@ export class Session {
       this.trouble = error instanceof Error ? error.message : String(error);
       this.shown &&= { ...this.shown, case: this.view.case, answer: { refused: this.trouble } };
     }
-    this.busy = false;
+    this.busy = this.#unsaved > 0;
     if (this.shown?.network !== before) this.#tell("network");
     this.#tell("shown");
   }

@@ -1,10 +1,11 @@
-// A case as a command, as Python, and as a saved query.
+// A case, or a comparison of several, as a command, as Python, and as a saved query.
 
 import { locate } from "./findings.js";
 
 /**
  * @typedef {string | number | Data[] | { pairs: [string, Data][] }} Data
  * @typedef {{ name: string, isDecision: boolean }} Target
+ * @typedef {Pin & { isSaved?: boolean }} Column a case. If it is not pinned, its name is empty.
  */
 
 /**
@@ -72,11 +73,27 @@ function word(text) {
 }
 
 /**
+ * Saved queries are compared by one command. Any other cases have a command each.
  * @param {Network} network
- * @param {Case} given
+ * @param {Column[]} columns
  * @param {Target} target
  */
-export function asCommand(network, { findings, params }, target) {
+export function asCommand(network, columns, target) {
+  if (!columns.every(({ isSaved }) => isSaved)) {
+    const verb = target.isDecision ? "decide" : "query";
+    const each = columns.map((one) => command(network, verb, target, optionsOf(network, one.case)));
+    return each.join("\n");
+  }
+  const scenarios = columns.flatMap(({ name }) => ["--scenario", name]);
+  const settings = optionsOf(network, { findings: [], params: [] });
+  return command(network, "compare", target, [...scenarios, ...settings]);
+}
+
+/**
+ * @param {Network} network
+ * @param {Case} given
+ */
+function optionsOf(network, { findings, params }) {
   const options = argumentsOf(network, findings).flatMap(([part, pairs]) =>
     pairs.flatMap(([name, data]) => {
       const each =
@@ -88,54 +105,79 @@ export function asCommand(network, { findings, params }, target) {
       return [part === "evidence" ? "-e" : `--${part}`, `${name}=${value}`];
     }),
   );
-  options.push(...allParams(network, params).flatMap((pair) => ["--set", pair.join("=")]));
+  return [...options, ...allParams(network, params).flatMap((pair) => ["--set", pair.join("=")])];
+}
+
+/**
+ * @param {Network} network
+ * @param {string} verb
+ * @param {Target} target
+ * @param {string[]} options
+ */
+function command(network, verb, target, options) {
   const leading = [network.source.file ?? "model.yaml", target.name];
   const words = leading.some((each) => each.startsWith("-"))
     ? [...options, "--", ...leading]
     : [...leading, ...options];
-  return ["bnet", target.isDecision ? "decide" : "query", ...words.map(word)].join(" ");
+  return ["bnet", verb, ...words.map(word)].join(" ");
 }
 
 /**
  * @param {Network} network
- * @param {Case} given
+ * @param {Column[]} columns
  * @param {Target} target
  */
-export function asPython(network, { findings, params }, target) {
-  const { file, example } = network.source;
-  const pairs = file ? allParams(network, params) : params;
-  const changes = pairs.length ? flow({ pairs }, quoted) : "";
-  const opened =
-    file &&
-    `${example ? "example" : "load"}(${[quoted(file), changes].filter(Boolean).join(", ")})`;
-  const net = file || !changes ? "net" : `net.with_params(${changes})`;
-  const given = argumentsOf(network, findings).map(
-    ([part, own]) => `${part === "evidence" ? "" : `${part}=`}${flow({ pairs: own }, quoted)}`,
-  );
-  const call = target.isDecision ? `bnet.analysis.decide(${net}, ` : `${net}.query(`;
-  const question = `${call}${[quoted(target.name), ...given].join(", ")})`;
-  return opened ? `import bnet\n\nnet = bnet.${opened}\n${question}` : question;
+export function asPython(network, columns, target) {
+  const { file, example, params: settings } = network.source;
+  const question = (/** @type {Case} */ { findings, params }) => {
+    const net = params.length ? `net.with_params(${flow({ pairs: params }, quoted)})` : "net";
+    const given = argumentsOf(network, findings).map(
+      ([part, own]) => `${part === "evidence" ? "" : `${part}=`}${flow({ pairs: own }, quoted)}`,
+    );
+    const call = target.isDecision ? `bnet.analysis.decide(${net}, ` : `${net}.query(`;
+    return `${call}${[quoted(target.name), ...given].join(", ")})`;
+  };
+  const changes = settings.length ? `, ${flow({ pairs: settings }, quoted)}` : "";
+  const opened = file
+    ? [`net = bnet.${example ? "example" : "load"}(${quoted(file)}${changes})`]
+    : [];
+  if (!columns[0].name)
+    return [...(file ? ["import bnet", ""] : []), ...opened, question(columns[0].case)].join("\n");
+  const rows = columns.map((each) => `    ${quoted(each.name)}: ${question(each.case)},`);
+  return [
+    "import bnet",
+    "import pandas as pd",
+    "",
+    ...opened,
+    "pd.DataFrame({",
+    ...rows,
+    "})",
+  ].join("\n");
 }
 
 /**
- * Returns the case as YAML, to be pasted under `queries:`.
+ * Returns the cases that are not saved yet as YAML, to be pasted under `queries:`.
  * @param {Network} network
- * @param {Case} given
+ * @param {Column[]} columns
  * @param {Target} target
  */
-export function asSavedQuery(network, { findings, params }, target) {
+export function asSavedQueries(network, columns, target) {
   const scalar = (/** @type {string} */ text) =>
     /^(?!null$)\w[\w.%]*(?: \w+)*$/i.test(text) ? text : quoted(text);
   const taken = new Set(network.scenarios.map(({ name }) => name));
   let number = 1;
   while (taken.has(`Scenario ${number}`)) number += 1;
-  /** @type {[string, [string, Data][]][]} */
-  const parts = [["params", allParams(network, params)], ...argumentsOf(network, findings)];
-  return [
-    `  Scenario ${number}:`,
-    `    ${target.isDecision ? "decision" : "target"}: ${scalar(target.name)}`,
-    ...parts.flatMap(([key, pairs]) =>
-      pairs.length ? `    ${key}: ${flow({ pairs }, scalar)}` : [],
-    ),
-  ].join("\n");
+  const lines = columns.flatMap(({ name, case: { findings, params }, isSaved }) => {
+    /** @type {[string, [string, Data][]][]} */
+    const parts = [["params", allParams(network, params)], ...argumentsOf(network, findings)];
+    if (isSaved) return [];
+    return [
+      `  ${scalar(name || `Scenario ${number}`)}:`,
+      `    ${target.isDecision ? "decision" : "target"}: ${scalar(target.name)}`,
+      ...parts.flatMap(([key, pairs]) =>
+        pairs.length ? `    ${key}: ${flow({ pairs }, scalar)}` : [],
+      ),
+    ];
+  });
+  return lines.join("\n");
 }

@@ -97,10 +97,12 @@ export function wholePercent(value) {
  * @param {Belief} belief
  * @param {number[]} states
  */
-export function formatProbability({ values, least }, states) {
+export function formatProbability({ values, least, errors }, states) {
   const share = states.reduce((sum, state) => sum + values[state], 0);
   const held = states.filter((state) => values[state]).length;
   if (held === values.filter(Boolean).length) return percent(1);
+  const error = states.reduce((sum, state) => sum + (errors?.[state] ?? 0), 0);
+  if (errors && held) return roughPercent(share, error);
   const write = (/** @type {number} */ value) =>
     least >= PERCENT ? percent(value).replace(".0%", "%") : percent(value);
   if (share > 0 && share < least) return `<${write(least)}`;
@@ -110,18 +112,42 @@ export function formatProbability({ values, least }, states) {
 }
 
 /**
+ * Formats a probability that is only roughly known. "About" is within one point of the truth.
+ * @param {number} value
+ * @param {number} error
+ */
+function roughPercent(value, error) {
+  const [low, high] = [Math.floor(100 * (value - error)), Math.ceil(100 * (value + error))];
+  if (high <= 1 || low >= 99) return high <= 1 ? "<1%" : ">99%";
+  if (error <= PERCENT / 2) return `about ${rounded(100 * value, 0)}%`;
+  return low <= 0 ? `<${high}%` : high >= 100 ? `>${low}%` : `${low}% to ${high}%`;
+}
+
+/**
+ * Formats a rough number as in 207±3, or gives nothing if it has no margin.
+ * @param {number} value
+ */
+function withMargin(value, margin = 0) {
+  if (!margin) return "";
+  const unit = 10 ** Math.floor(Math.log10(margin)); // half of which the rounding may add
+  return `${toWithin(value, margin)}±${decimal(Math.ceil(margin / unit + 0.5) * unit)}`;
+}
+
+/**
  * Formats each figure of a summary, to the digits that its error, or the accuracy, supports.
- * @param {Summary & { errors?: Summary }} summary
+ * @param {NonNullable<Belief["summary"]>} summary
  * @param {number} accuracy
  * @returns {Record<keyof Summary, string>}
  */
 export function formatSummary(summary, accuracy) {
   /** @typedef {keyof Summary} Key */
   const error = (/** @type {Key} */ key) => summary.errors?.[key] ?? SPREAD * accuracy * summary.sd;
+  const margin = (/** @type {Key} */ key) => summary.margins?.[Object.keys(summary).indexOf(key)];
   const figure = (/** @type {Key} */ key) =>
-    error(key) ? toWithin(summary[key], error(key)) : decimal(summary[key], 12);
+    withMargin(summary[key], margin(key)) ||
+    (error(key) ? toWithin(summary[key], error(key)) : decimal(summary[key], 12));
   const counts = /** @type {Key[]} */ (["lower", "median", "upper"]).every(
-    (key) => error(key) < 1 && Number.isInteger(summary[key]),
+    (key) => error(key) < 1 && !margin(key) && Number.isInteger(summary[key]),
   );
   const quantile = counts ? (/** @type {Key} */ key) => String(summary[key]) : figure;
   return {
@@ -171,6 +197,26 @@ export function formatUtility(value, error) {
   if (error && error >= 1e-4 * Math.abs(value)) return toWithin(value, error);
   const size = Math.abs(rounded(value, 1));
   return size >= 1e3 && size < 1e12 ? withCommas(rounded(value, 0)) : decimal(value, 4);
+}
+
+/**
+ * Formats some expected utilities to the same decimal place: about four digits of the largest, or
+ * fewer if their error is large or they all end sooner.
+ * @param {number[]} values
+ * @param {number} error
+ */
+export function formatUtilities(values, error) {
+  const placeOf = (/** @type {number} */ size) => -Math.floor(Math.log10(size) + 1e-9);
+  const largest = Math.max(...values.map(Math.abs)) || 1;
+  // Two options must not look level unless they are.
+  const gaps = values.toSorted((a, b) => a - b).map((value, i, all) => value - all[i - 1]);
+  const apart = placeOf(Math.min(...gaps.filter((gap) => gap > 1e-11 * largest)));
+  let places = Math.min(Math.max(placeOf(largest) + 3, apart, 0), placeOf(error), 20);
+  const endsSooner = (/** @type {number} */ x) => rounded(x, places) === rounded(x, places - 1);
+  while (places > 0 && values.every(endsSooner)) places -= 1;
+  const digits = Math.max(places, 0);
+  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return values.map((value) => (rounded(value, places) + 0).toLocaleString("en-US", options));
 }
 
 /**

@@ -30,6 +30,8 @@ interface NetworkNode {
   previous: number[];
   /** A decision's states are its options, and it has no parents. */
   isDecision: boolean;
+  /** Whether its numbers have not been filled in yet. */
+  placeholder: boolean;
   repeat: number;
   /** If its copies are steps in time: the states that each of its strips stands for. */
   groups: { label: string; states: number[] }[] | null;
@@ -82,8 +84,11 @@ interface Scene {
   cards: Card[];
   /** The box round each instance of a part. */
   frames: { title: string; corner: Point; width: number; height: number }[];
-  routes: { link: [number, number]; dashed: boolean; curve: Point[]; tip: Point }[];
+  routes: Route[];
 }
+
+/** Its `strength` is the share of resamples in which the link was learned, if that is known. */
+type Route = { link: Point; dashed: boolean; strength: number | null; curve: Point[]; tip: Point };
 
 type Decision = { name: string; place: number; options: string[]; knows: number[] };
 /** A decision's own payoff has that decision as its first source. */
@@ -99,16 +104,22 @@ interface Network {
   source: { file: string | null; example: boolean; params: Params };
   nodes: NetworkNode[];
   decisions: Decision[];
-  /** Whether they are plain payoff tables, each a question of its own. */
+  /** Whether it has counts of cases, which give credible intervals. */
+  fitted: boolean;
+  /** The node that it was learned to predict, if any. */
+  target: string | null;
+  /** Whether the decisions are plain payoff tables, each a question of its own. */
   separate: boolean;
   payoffs: Payoff[];
   params: { name: string; text: string }[];
-  /** None, if it is too large to draw. */
+  /** What the file says of each param that --set has replaced. Only the server knows. */
+  hidden?: Params;
+  /** None, if it is empty or too large to draw. */
   scene: Scene | null;
   scenarios: Scenario[];
 }
 
-// Answers (answers.py, offline/answers.js).
+// Answers (server/answers.py, offline/answers.js).
 
 type Refused = { refused: string };
 /** A zero that may come from coarse cells is refused instead. */
@@ -131,8 +142,13 @@ interface Belief {
   values: number[];
   /** The smallest probability that has any reliable digit. */
   least: number;
-  /** It has the error of each figure if it was sampled on request. */
-  summary?: Summary & { errors?: Summary };
+  /** How far off each value could be, if the offline page knows them only roughly. */
+  errors?: number[];
+  /**
+   * It has the `errors` of its figures if it was sampled on request. If it is rough, `margins` says
+   * how far off each figure could be, in order, with 0 for those that are accurate.
+   */
+  summary?: Summary & { errors?: Summary; margins?: number[] };
   atom?: [number, number];
   curve?: Curve;
   /** For a whole chain: for each step, the probability of each of its groups. */
@@ -156,12 +172,53 @@ interface Beliefs {
 
 /** A gain is null if it cannot be told. */
 type Gains = { gains: [name: string, gain: number | null][]; error: number };
+/** The ends of an interval for each state or, if the node is drawn as a curve, for its mean. */
+type Credible = { intervals: [number, number][] };
+
+// The editor (server/forms.py, server/changes.py, server/writing.py).
+
+/** A table as it is typed. Each row has its `labels` under the `columns`, and a cell per state. */
+type Sheet = { title: string; columns: string[]; labels: string[][]; cells: string[][] };
+/** `rest` is what is left for a blank cell, if there is one. */
+type RowSum = { sum: string; rest: string; fault: string };
+
+interface Form {
+  /** The key that defines the node, such as "table", or else "decision". */
+  kind: string;
+  label: string;
+  description: string;
+  /** In a noisy-MAX, the state that means no effect. */
+  weakest: string | null;
+  grids: Sheet[];
+  /** Its definition, if that is not in grids. */
+  text: string;
+}
+
+type Change =
+  | { do: "add" | "remove" | "to_table"; name: string }
+  | { do: "link" | "unlink"; name: string; parent: string }
+  | { do: "rename"; name: string; to: string }
+  | { do: "rename_state"; name: string; state: string; to: string }
+  | { do: "set_states"; name: string; states: string[] }
+  | { do: "annotate"; name: string; label: string; description: string }
+  | { do: "fill_in"; name: string; grids: string[][][] }
+  | { do: "to_noisy_max"; name: string; weakest: string }
+  | { do: "define"; name: string; kind: string; text: string }
+  | { do: "save_scenario"; name: string; target: string; case: Case }
+  | { do: "restore"; version: number };
+type Saved = { version: number; notes: string[] };
 
 interface Questions {
   network: { ask: { params: Params }; answer: Network | Refused };
   beliefs: { ask: { case: Case }; answer: Beliefs | Failure };
   posteriors: { ask: { cases: Case[]; target: string | null }; answer: Posterior[] };
   informative: { ask: { case: Case; target: string }; answer: Gains | Failure };
+  credible: { ask: { case: Case; target: string }; answer: Credible | Failure };
+  // Only the server answers the rest.
+  page: { ask: { cases: Case[] }; answer: { html: string } | Failure };
+  form: { ask: { name: string }; answer: Form | Refused };
+  sums: { ask: { rows: string[][] }; answer: RowSum[] };
+  edit: { ask: { version: number; change: Change }; answer: Saved | Refused };
 }
 
 type Ask = <Name extends keyof Questions>(
@@ -172,7 +229,13 @@ type Ask = <Name extends keyof Questions>(
 
 type Problem = { text: string; line?: number | null; source?: string | null };
 type News = { version: number; problems: Problem[] };
-type PageData = { start: Finding[]; offline?: { worker: string; archive: string } };
+/** `file` stands for the model's path, and `run` for this run of the server. */
+type Served = { file: number; run: string; edits: boolean; readOnly: string };
+type PageData = {
+  start: Finding[];
+  offline?: { worker: string; archive: string };
+  served?: Served;
+};
 
 // The offline program (inference/cells/tasks/page_program.py). Its variables are called slots.
 
@@ -209,6 +272,8 @@ interface ProgramNode {
   /** For a node whose slots are over cells: the slots over its bins, if any table needs them. */
   binSlots: (number | null)[];
   counted: boolean;
+  /** If so, it has equations in a block, in place of slots. */
+  isGaussian?: true;
   hasCells: boolean;
   hasTable: boolean;
   hasPieces: boolean;
@@ -221,7 +286,17 @@ interface ProgramNode {
  */
 type Term = { op: string; value: number | string | [Numbers, number[]] | null; args: Term[] };
 
+/** Linked Gaussian quantities, whose findings become the table of a slot below their `parents`. */
+interface Block {
+  slot: number;
+  parents: number[];
+  /** Parents come first. For each case, `numbers` has an intercept, an sd, and the inputs' slopes. */
+  equations: { place: number; copy: number; inputs: number[]; inLogs: boolean; numbers: Numbers }[];
+}
+
 interface Program {
+  /** A program that has any is exact, and has no cells. */
+  blocks: Block[];
   /** One, or three that each halve the cells of the last. */
   levels: Level[];
   nodes: ProgramNode[];
@@ -235,8 +310,8 @@ interface Program {
   values: number[];
   /** The values of quantities that have a common source, which their cells can hide. */
   related: number[];
-  /** The nodes that are functions of their parents, parents first. */
-  formulas: { place: number; term: Term }[];
+  /** The nodes that are functions of their parents, parents first. A formula has a term per state. */
+  formulas: { place: number; terms: Term[] }[];
   truncated: boolean;
   accuracy: number;
 }
@@ -247,7 +322,10 @@ interface Program {
  */
 type Variant = {
   params: Params;
-  program: Program;
+  /** The first that can take the findings is the one that answers. */
+  programs: Program[];
+  /** The Dirichlet posterior of each fitted table, with the nodes that share it. */
+  counts: { places: number[]; alphas: Numbers }[];
   network: Network;
   doubts: Record<number, Record<number, string | null> | undefined>;
 };
@@ -256,7 +334,8 @@ type Archive = { variants: Variant[]; scenarios: Scenario[] };
 // The page's own.
 
 type Pin = { name: string; case: Case };
-type View = { case: Case; selected: string | null; pins: Pin[]; compared: string | null };
+/** `chosen` names a node, or one of its steps or copies. `details` says whether they are open. */
+type View = { case: Case; chosen: string | null; details: boolean; pins: Pin[] };
 
 /** What is on the screen. Its parts belong together, even while a newer answer is on its way. */
 interface Shown {

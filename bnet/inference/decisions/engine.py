@@ -51,7 +51,7 @@ class DiagramEngine:
         self._solved: dict[object, tuple[Strategy, NetworkEngine]] = {}  # by evidence, oldest first
         # No policy bears on these tasks.
         self.impossible, self.is_density = engine.impossible, engine.is_density
-        self.tabulated, self.program = engine.tabulated, engine.program
+        self.tabulated, self.programs = engine.tabulated, engine.programs
         self.independent, self.only_tables = engine.independent, engine.only_tables
 
     @cached_property

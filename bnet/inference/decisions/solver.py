@@ -123,9 +123,12 @@ class Solver:
         return found
 
     def expected_utility(
-        self, decision: str, evidence: Evidence, exact: bool = False
+        self, decision: str, evidence: Evidence, exact: bool = False, in_total: bool = False
     ) -> tuple[Array, Array | None, str]:
-        """Return each option's expected utility, were it chosen now, any error, and the method."""
+        """Return each option's expected utility, were it chosen now, any error, and the method.
+
+        Only `in_total` does it count the payoffs that are the same for every option.
+        """
         (own,), situation = self.model.copies[decision], self._before(decision, evidence)
         others = {
             name: list(dict.fromkeys([own, *known]))
@@ -133,7 +136,8 @@ class Solver:
             if name != decision
         }
         first, *rest = situation.stages({decision: [], **others})
-        payoffs = linked_payoffs(own, [first, *rest])
+        every = frozenset(range(len(self.model.utilities)))
+        payoffs = every if in_total else linked_payoffs(own, [first, *rest])
         stages = [first, *(stage for stage in rest if stage.payoffs & payoffs)]
         (values, errors), method = self._solve(
             stages, payoffs, evidence, exact, lambda by: by.by_option(stages, payoffs, evidence)

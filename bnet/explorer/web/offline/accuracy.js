@@ -1,7 +1,8 @@
 // Checking that the offline page's fixed cells give an answer to the required accuracy.
 //
 // The program has three levels of cells, each twice as fine as the one before. An answer is sure if
-// the levels agree, and the finest cells are fine enough for this posterior.
+// the levels agree, and the finest cells are fine enough for this posterior. If they only nearly
+// agree, the answer is rough, and is shown with its error.
 
 import { RAREST } from "../text.js";
 import { Run, normalised } from "./run.js";
@@ -19,6 +20,7 @@ export const RELATIVE = 20; // times the accuracy: a rare probability is within 
 const LOG_EVIDENCE_ERROR = 0.1; // the logarithm of P(evidence) must converge to within this
 // The same when the observed numbers are shifted. It is tighter, to catch a jump in a density.
 const SHIFTED_LOG_EVIDENCE_ERROR = 0.02;
+const ROUGH_LOG_EVIDENCE_ERROR = 0.5; // past which there is not even a rough answer
 const MAX_IN_ONE_CELL = 0.3; // with more probability in one cell, the posterior's shape is lost
 const MAX_IN_TAIL_CELL = 1e-6; // the most probability in a cell that stands for a whole tail
 const MAX_DRIFT = 0.006; // the most that a cumulative probability may change: see `driftingSlots`
@@ -36,12 +38,13 @@ export function tolerance(value, accuracy, relative) {
 }
 
 /**
- * Returns what `read` gives on the finest cells, with the values extrapolated, and with `sure`
- * saying whether each set of figures meets its accuracy. Throws NoProbability or Unsure.
+ * Returns what `read` gives on the finest cells, with the values extrapolated. `sure` says whether
+ * a set of figures meets its accuracy. If not, `errors` says how far off each could be, and is
+ * infinite if that cannot be told. Throws NoProbability or Unsure.
  * @template {Figures} Reading
  * @param {Job} job
  * @param {(run: Run) => Promise<Reading[]>} read
- * @returns {Promise<(Reading & { sure: boolean })[]>}
+ * @returns {Promise<(Reading & { sure: boolean, errors: number[] })[]>}
  */
 export async function readAndCheck(job, read) {
   const { levels } = job.variant.program;
@@ -51,8 +54,12 @@ export async function readAndCheck(job, read) {
   const pinned = pinnedSlots(finest);
   const plain = levels.map((level) => (level === finest.level ? finest : new Run(job, level, 0)));
   const doubtful = await doubtfulSlots(finest, pinned, await driftingSlots(plain));
-  const best = found.map(({ values }) => values);
-  const sure = found.map(({ slots }) => !slots.some((slot) => doubtful.has(slot)));
+  const checked = found.map((reading) => {
+    const { slots, values, allowed } = reading;
+    const isLost = slots.some((slot) => doubtful.has(slot));
+    const errors = allowed.map((most) => (isLost || most < 0 ? Infinity : 0));
+    return { ...reading, values: [...values], errors, sure: !isLost && !errors.some(Boolean) };
+  });
 
   // If a number lies on a threshold, every level can give the same wrong answer. So the levels are
   // also compared with each number shifted a little down and a little up.
@@ -61,16 +68,23 @@ export async function readAndCheck(job, read) {
     const runs = side ? levels.map((level) => new Run(job, level, side)) : plain;
     const [totals, readings] = [/** @type {number[]} */ ([]), /** @type {Reading[][]} */ ([])];
     for (const run of runs) totals.push((await run.everything()).total);
-    const steady = errorOf(totals) <= (side ? SHIFTED_LOG_EVIDENCE_ERROR : LOG_EVIDENCE_ERROR);
-    for (const run of steady ? runs : []) readings.push(run === finest ? found : await read(run));
-    found.forEach(({ slots, allowed }, index) => {
-      const byLevel = allowed.map((_, i) => readings.map((level) => level[index].values[i]));
-      const agree = steady && byLevel.every((each, i) => errorOf(each) <= allowed[i]);
-      sure[index] &&= !slots.length || agree;
-      if (agree && !side) best[index] = byLevel.map(extrapolated);
+    const doubt = errorOf(totals);
+    const steady = doubt <= (side ? SHIFTED_LOG_EVIDENCE_ERROR : LOG_EVIDENCE_ERROR);
+    const isReadable = doubt <= ROUGH_LOG_EVIDENCE_ERROR;
+    for (const run of isReadable ? runs : [])
+      readings.push(run === finest ? found : await read(run));
+    checked.forEach((own, index) => {
+      for (const i of own.slots.length ? own.values.keys() : []) {
+        const byLevel = readings.map((level) => level[index].values[i]);
+        // Beside a jump in a density, the levels show only about half of the error.
+        const rough = isReadable ? roughErrorOf(byLevel) * (steady ? 1 : 2) : Infinity;
+        own.sure &&= steady && errorOf(byLevel) <= own.allowed[i];
+        own.errors[i] = Math.max(own.errors[i], rough);
+        if (isReadable && !side) own.values[i] = extrapolated(byLevel);
+      }
     });
   }
-  return found.map((reading, index) => ({ ...reading, values: best[index], sure: sure[index] }));
+  return checked;
 }
 
 /**
@@ -91,8 +105,15 @@ function extrapolated([, middle, fine]) {
 function errorOf([coarse, middle, fine]) {
   const [earlier, later] = [middle - coarse, fine - middle];
   const disagreement = Math.abs(4 * later - earlier) / 3;
-  const noise = 2 * Math.max(Math.abs(later), Math.abs(earlier) / 4);
-  return Math.min(2 * disagreement + Math.abs(later) / 6, noise);
+  return Math.min(2 * disagreement + Math.abs(later) / 6, roughErrorOf([coarse, middle, fine]));
+}
+
+/**
+ * The second of those estimates, which does not count on the changes being regular.
+ * @param {number[]} values by level
+ */
+function roughErrorOf([coarse, middle, fine]) {
+  return 2 * Math.max(Math.abs(fine - middle), Math.abs(middle - coarse) / 4);
 }
 
 /**

@@ -1,9 +1,10 @@
-// The offline page's questions, answered from the program. The server's are in explorer/answers.py.
+// The offline page's questions, answered from the program. The server's are in server/answers.py.
 
-import { entriesOf, variableName } from "../entries.js";
+import { entriesOf, settledAt, variableName } from "../entries.js";
 import { locate, paramsKey, splitByValidity } from "../findings.js";
 import { NoProbability, readAndCheck } from "./accuracy.js";
-import { UNSURE, readEvidence, readNode, shownCopies, toBelief } from "./beliefs.js";
+import { UNSURE, isUsable, readEvidence, readNode, shownCopies, toBelief } from "./beliefs.js";
+import { credibleIntervals } from "./credible.js";
 import { derive } from "./derive.js";
 import { causalDoubt, doubtOfPayoffs, placesWith } from "./doubts.js";
 import { candidatesOf, readMutualInformation } from "./information.js";
@@ -37,8 +38,18 @@ const UNSEEN = {
     "see it. Serve the model with bnet explore to find out.",
 };
 
+/** @type {Refused} */
+const NUMBERS_ONLY = {
+  refused:
+    "This page takes a number for each quantity. For an interval or a bin, or to rank what to " +
+    "observe next, serve the model with bnet explore.",
+};
+
+/** @type {Refused} */
+const UNDRAWN = { refused: "For credible intervals, serve the model with bnet explore." };
+
 export class Answers {
-  /** @type {Map<Variant, (Shape | undefined)[]>} */
+  /** @type {Map<Network, (Shape | undefined)[]>} */
   #priors = new Map();
 
   /** @param {Archive} archive */
@@ -56,15 +67,21 @@ export class Answers {
    * @param {Case} asked
    * @param {Pause} pause
    * @param {(job: Job) => Promise<Answer>} answer
+   * @param {boolean} needsCells
    * @returns {Promise<Answer | Failure>}
    */
-  async #about({ params, findings }, pause, answer) {
-    const variant = this.#variant(params);
-    if (!variant) return NO_PARAMS;
-    const { network } = variant;
+  async #about({ params, findings }, pause, answer, needsCells = false) {
+    const own = this.#variant(params);
+    if (!own) return NO_PARAMS;
+    const { network } = own;
     for (const [{ name }, fault] of splitByValidity(network, findings).faults)
       return { refused: `${name}: ${fault}` };
     const said = network.nodes.map((node) => entriesOf(network, findings, node));
+    const program = own.programs.find(
+      (each) => !each.blocks.length || (!needsCells && areNumbers(network, each, said)),
+    );
+    if (!program) return NUMBERS_ONLY;
+    const variant = { ...own, program };
     const entries = derive(variant, said);
     const approximate = network.nodes.some((node, i) => node.approximate && entries[i].length > 0);
     const job = { variant, pause, entries, approximate };
@@ -103,11 +120,11 @@ export class Answers {
         return readings;
       });
       const byNode = shown.map((_, place) => found.slice(2 * place, 2 * place + 2));
-      const priors = question.case.findings.length ? this.#priors.get(job.variant) : undefined;
+      const priors = question.case.findings.length ? this.#priors.get(network) : undefined;
       if (!question.case.findings.length) {
         this.#priors.set(
-          job.variant,
-          byNode.map(([states, figures]) => (figures.sure ? states.shape : undefined)),
+          network,
+          byNode.map(([states, figures]) => (isUsable(figures) ? states.shape : undefined)),
         );
       }
       const decisions = [];
@@ -144,34 +161,68 @@ export class Answers {
    * @param {Pause} pause
    */
   informative(question, pause) {
+    return this.#about(question.case, pause, (job) => gains(job, question.target), true);
+  }
+
+  /**
+   * @param {Questions["credible"]["ask"]} question
+   * @param {Pause} pause
+   */
+  credible(question, pause) {
     return this.#about(question.case, pause, async (job) => {
-      const { network, program } = job.variant;
       const variable = targetOf(job, question.target);
       if (!variable) return missing(question.target);
-      const { place } = variable;
-      const { isDecision } = network.nodes[place];
-      if (isDecision && job.entries[place].length) return MADE;
-      const doubt = causalDoubt(job, [...network.nodes.keys()]);
-      if (doubt) return doubt;
-      const all = candidatesOf(job, place);
-      const candidates = isDecision ? observable(job, place, all) : all;
-      const found = await readAndCheck(job, (run) =>
-        isDecision
-          ? readValueOfInformation(run, place, candidates)
-          : readMutualInformation(run, variable, candidates),
-      );
-      return {
-        gains: candidates.map((each, index) => [
-          variableName(network.nodes[each.place], each.copy),
-          found[index].sure && found[index].allowed[0] >= 0
-            ? Math.max(found[index].values[0], 0)
-            : null,
-        ]),
-        error:
-          program.levels.length > 1 ? Math.max(0, ...found.map(({ allowed }) => allowed[0])) : 0,
-      };
+      return job.variant.counts.length ? credibleIntervals(job, variable) : UNDRAWN;
     });
   }
+}
+
+/**
+ * Whether every finding on a Gaussian quantity is a number, and no copy has more than one.
+ * @param {Network} network
+ * @param {Program} program
+ * @param {import("../entries.js").Entry[][]} entries
+ */
+function areNumbers({ nodes }, program, entries) {
+  return entries.every(
+    (own, place) =>
+      !program.nodes[place].isGaussian ||
+      own.every(
+        (one) => one.findings.length === 1 && "number" in (settledAt(nodes[place], one) ?? {}),
+      ),
+  );
+}
+
+/**
+ * @param {Job} job
+ * @param {string} target
+ * @returns {Promise<Gains | Refused>}
+ */
+async function gains(job, target) {
+  const { network, program } = job.variant;
+  const variable = targetOf(job, target);
+  if (!variable) return missing(target);
+  const { place } = variable;
+  const { isDecision } = network.nodes[place];
+  if (isDecision && job.entries[place].length) return MADE;
+  const doubt = causalDoubt(job, [...network.nodes.keys()]);
+  if (doubt) return doubt;
+  const all = candidatesOf(job, place);
+  const candidates = isDecision ? observable(job, place, all) : all;
+  const found = await readAndCheck(job, (run) =>
+    isDecision
+      ? readValueOfInformation(run, place, candidates)
+      : readMutualInformation(run, variable, candidates),
+  );
+  return {
+    gains: candidates.map((each, index) => [
+      variableName(network.nodes[each.place], each.copy),
+      found[index].sure && found[index].allowed[0] >= 0
+        ? Math.max(found[index].values[0], 0)
+        : null,
+    ]),
+    error: program.levels.length > 1 ? Math.max(0, ...found.map(({ allowed }) => allowed[0])) : 0,
+  };
 }
 
 /**

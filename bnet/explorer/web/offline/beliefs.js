@@ -5,6 +5,7 @@ import { valueOf } from "../findings.js";
 import { RAREST } from "../text.js";
 import { RELATIVE, tolerance } from "./accuracy.js";
 import { makeCurve } from "./curve.js";
+import { readNormals } from "./normals.js";
 import { Run } from "./run.js";
 import {
   largestAtom,
@@ -24,12 +25,14 @@ import { ofState, stateOf } from "./weights.js";
 
 /**
  * @typedef {[copy: number, count: number][]} Copies
- * @typedef {Figures & { shape?: Shape, inTime?: boolean, open?: boolean[] }} Reading
- * @typedef {Reading & { sure: boolean }} Settled
+ * @typedef {Figures & { shape?: Shape, inTime?: boolean, open?: boolean[], roughest?: number }} Reading
+ * @typedef {Reading & { sure: boolean, errors: number[] }} Settled
  */
 
 const SMALLEST_EXACT = 1e-252; // smaller exact probabilities are shown as less than this
 const SPREAD = 15; // times the accuracy: the share of the sd that a summary's figures are within
+// A rough answer is withheld if it could be off by more than this.
+const ROUGHEST = { probability: 0.03, step: 0.005, sds: 0.25 };
 
 /** @type {Refused} */
 export const UNSURE = {
@@ -93,7 +96,7 @@ export async function readNode(run, place, copies) {
   if (!shape || (given && !derived) || binned)
     return [states, { slots: [], values: [], allowed: [] }];
 
-  const summary = summarise(shape);
+  const summary = (parts.length === 1 && parts[0].summary) || summarise(shape);
   const error = SPREAD * run.program.accuracy * summary.sd + 1e-11 * Math.abs(summary.mean);
   // Where there is next to no probability, a quantile may lie anywhere in the gap.
   const gaps = [0.025, 0.5, 0.975].map((share) => {
@@ -103,7 +106,11 @@ export async function readNode(run, place, copies) {
   const limits = [0, 0, ...gaps].map((gap) =>
     parts.some((part) => part.heavy) ? -1 : error + gap,
   );
-  return [states, { slots, values: Object.values(summary), allowed: limits }];
+  // A quantity that the findings pin to one number has no sd, so its error is set beside its bins.
+  const { low, high } = /** @type {Cells} */ (run.program.nodes[place].bins);
+  const narrowest = low.reduce((least, edge, i) => Math.min(least, high[i] - edge), Infinity);
+  const roughest = Math.max(ROUGHEST.sds * summary.sd, Number.isFinite(narrowest) ? narrowest : 0);
+  return [states, { slots, values: Object.values(summary), allowed: limits, roughest }];
 }
 
 /**
@@ -149,6 +156,7 @@ async function readVariable(run, variable, binned = false) {
     open: curved || value ? [] : openStates(site, entry?.findings ?? []),
     values: /** @type {number[]} */ ([]),
     shape: /** @type {Shape | null} */ (null),
+    summary: /** @type {Summary | null} */ (null),
     outside: 0,
     heavy: false,
   };
@@ -156,6 +164,12 @@ async function readVariable(run, variable, binned = false) {
     found.values = [...ofState({ ...site, grid: undefined }, stateOf(own, value))];
   if (number !== null) found.shape = shapeOf([[number, number, 1]], false);
   if (number !== null || (value && !curved)) return found;
+  if (own.isGaussian && own.bins) {
+    const { normals, inLogs } = await run.normals(variable);
+    const { values, outside, ...rest } = readNormals(normals, inLogs, own.bins);
+    const overflow = own.bins.canOverflow ? outside : 0;
+    return { ...found, ...rest, values: curved ? [] : values, outside: overflow };
+  }
 
   const masses = await run.masses(variable);
   const within = (/** @type {Float64Array} */ weights) => sum(masses.map((m, i) => m * weights[i]));
@@ -211,11 +225,12 @@ function clipped({ low, high, whole }, masses, node, findings) {
 }
 
 /**
- * Whether an answer about some nodes involves a quantity.
+ * Whether an answer about some nodes involves a quantity that has cells.
  * @param {Job} job
  * @param {number[]} places
  */
 export function isApproximate(job, places) {
+  if (job.variant.program.blocks.length) return false;
   return job.approximate || places.some((place) => job.variant.network.nodes[place].approximate);
 }
 
@@ -230,7 +245,10 @@ export function toBelief(job, place, [states, figures], prior) {
   const { network, program } = job.variant;
   const node = network.nodes[place];
   const approximate = isApproximate(job, [place]);
-  if (!states.sure || (node.curved && !figures.sure)) return UNSURE;
+  const worst = states.sure ? 0 : states.errors.reduce((a, b) => Math.max(a, b), 0);
+  const hasSummary = isUsable(figures);
+  if (!(worst <= ROUGHEST[states.inTime ? "step" : "probability"]) || (node.curved && !hasSummary))
+    return UNSURE;
   // Cells may miss what is very rare, so only a node's own finding is taken to rule a state out.
   const values = states.values.map((value, i) =>
     Math.min(Math.max(value, approximate && states.open?.[i] ? 1e-300 : 0), 1),
@@ -240,6 +258,8 @@ export function toBelief(job, place, [states, figures], prior) {
     values,
     least: !approximate ? SMALLEST_EXACT : node.relative ? RAREST : program.accuracy,
   };
+  if (!states.sure) belief.least = worst > program.accuracy ? 0.01 : program.accuracy;
+  if (worst > program.accuracy && !states.inTime) belief.errors = states.errors;
   if (states.inTime && node.groups) {
     const { length } = node.groups;
     const steps = Array.from({ length: node.repeat }, (_, i) =>
@@ -251,16 +271,29 @@ export function toBelief(job, place, [states, figures], prior) {
     );
     belief.values = length === node.states.length ? steps[node.repeat - 1] : [];
   }
-  if (states.shape && figures.values.length && figures.sure) {
+  if (states.shape && figures.values.length && hasSummary) {
     const [mean, sd, ...quantiles] = figures.values;
     const [lower, median, upper] = states.shape.whole ? quantiles.map(Math.round) : quantiles;
     belief.summary = { mean, sd, lower, median, upper };
+    if (!figures.sure)
+      belief.summary.margins = figures.errors.map((error, i) =>
+        error > figures.allowed[i] ? error : 0,
+      );
     belief.atom = largestAtom(states.shape);
   }
   if (states.shape && node.curved) {
-    belief.curve = makeCurve(states.shape, prior, !program.nodes[place].hasCells);
+    const { hasCells, isGaussian } = program.nodes[place];
+    belief.curve = makeCurve(states.shape, prior, !(hasCells || isGaussian));
   }
   return belief;
+}
+
+/**
+ * Whether a summary's figures are sure, or are rough and yet near enough to be shown.
+ * @param {Settled} figures
+ */
+export function isUsable({ sure, errors, roughest = 0 }) {
+  return sure || errors.every((error) => error <= roughest);
 }
 
 /**

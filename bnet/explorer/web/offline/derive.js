@@ -1,4 +1,4 @@
-// Working out a `value` whose inputs are all known. It is a single number, which cells would blur.
+// Working out a `value` or a condition whose inputs are all known, which cells would blur.
 
 import { settledAt } from "../entries.js";
 import { valueOf } from "../findings.js";
@@ -19,6 +19,7 @@ const OPERATIONS = {
   neg: (x) => -x,
   inv: (x) => (x ? 1 / x : NaN),
   abs: Math.abs,
+  positive: (x) => Math.max(x, 0),
   exp: Math.exp,
   log: Math.log,
   sqrt: Math.sqrt,
@@ -48,8 +49,8 @@ function evaluate({ op, value, args: terms }, input) {
 }
 
 /**
- * Adds an entry that sets each such value to its number.
- * @param {Variant} variant
+ * Adds an entry that sets each such node to its number or state.
+ * @param {{ network: Network, program: Program }} variant
  * @param {Entry[][]} entries by node
  */
 export function derive({ network, program }, entries) {
@@ -59,10 +60,11 @@ export function derive({ network, program }, entries) {
     if (value && "number" in value) return nearest(node, value.number);
     return value && !node.range ? value.state : NaN;
   };
-  for (const { place, term } of program.formulas) {
+  for (const { place, terms } of program.formulas) {
     const node = network.nodes[place];
-    const value = decimal(evaluate(term, input), 14);
-    if (entries[place].length || !valueOf(node, value)) continue;
+    const found = terms.map((term) => evaluate(term, input));
+    const value = node.range ? decimal(found[0], 14) : node.states[found.indexOf(1)];
+    if (entries[place].length || value === undefined || !valueOf(node, value)) continue;
     const findings = [{ name: node.name, kind: /** @type {const} */ ("do"), value }];
     entries[place] = [{ copy: 0, count: 1, findings, derived: true }];
   }

@@ -5,6 +5,7 @@
 
 import { entryAt, settledAt } from "../entries.js";
 import { eliminate } from "./eliminate.js";
+import { solveBlock } from "./gaussian.js";
 import { backwardInduction } from "./induction.js";
 import { contract, runPlan } from "./plan.js";
 import { knowledgeOf, stagesOf } from "./relevance.js";
@@ -20,7 +21,7 @@ import { nearest, ofState, stateOf, weightsOf } from "./weights.js";
  * @typedef {{ place: number, copy: number }} Variable
  * @typedef {{ tables: Map<number, Numbers>, weights: Map<number, Numbers> }} Inputs
  * @typedef {object} Job
- * @property {Variant} variant
+ * @property {Variant & { program: Program }} variant with the program that is to answer
  * @property {Entry[][]} entries by node
  * @property {boolean} approximate whether a finding involves a quantity
  * @property {() => Promise<void>} pause throws if the answer is no longer wanted
@@ -32,6 +33,8 @@ const SHIFT = 0.6; // the least that an observed number is shifted, in widths of
 export class Run {
   /** @type {Map<string, Inputs>} */
   #inputs = new Map();
+  /** @type {Map<number, Numbers>} log P(case, evidence), by the slot of a block */
+  #caseLogs = new Map();
   /** @type {Promise<{ total: number, logs: Numbers[] }> | undefined} */
   #everything;
   /** @type {Promise<number> | undefined} */
@@ -49,6 +52,32 @@ export class Run {
     this.level = level;
     this.side = side;
     this.program = job.variant.program;
+    this.blocks = this.program.blocks.map((block) => {
+      const known = block.equations.map((variable) => {
+        const entry = this.entryOf(variable);
+        const number = entry ? this.numberOf(variable, entry) : null;
+        const isSet = Boolean(entry?.findings.some(({ kind }) => kind === "do"));
+        return number === null ? null : { number, isSet };
+      });
+      return { ...block, cases: solveBlock(block, known) };
+    });
+  }
+
+  /**
+   * The posterior of a Gaussian quantity: a normal for each case that is possible.
+   * @param {Variable} variable
+   */
+  async normals({ place, copy }) {
+    const isOwn = (/** @type {Variable} */ each) => each.place === place && each.copy === copy;
+    const [block] = this.blocks.filter(({ equations }) => equations.some(isOwn));
+    const index = block.equations.findIndex(isOwn);
+    const logs = this.#caseLogs.get(block.slot) ?? (await this.joint(block.parents, new Map()));
+    this.#caseLogs.set(block.slot, logs);
+    const weights = normalised(logs, await this.total());
+    const normals = block.cases.flatMap(({ means, sds }, i) =>
+      weights[i] ? { weight: weights[i], mean: means[index], sd: sds[index] } : [],
+    );
+    return { normals, inLogs: block.equations[index].inLogs };
   }
 
   /** @param {Variable} variable */
@@ -199,7 +228,12 @@ export class Run {
     let inputs = this.#inputs.get(key);
     if (inputs) return inputs;
     this.#inputs.set(key, (inputs = { tables: new Map(), weights: new Map() }));
+    for (const { slot, cases } of this.blocks) {
+      const halves = cases.flatMap(({ log }) => [log - Math.LN2, log - Math.LN2]);
+      inputs.tables.set(slot, Float64Array.from(halves));
+    }
     for (const [place, entries] of this.job.entries.entries()) {
+      if (this.program.nodes[place].isGaussian) continue;
       if (this.program.nodes[place].counted) {
         const own = focus?.place === place ? this.entryOf(focus) : undefined;
         if (own) this.#enter(inputs, { place, copy: own.copy }, own);

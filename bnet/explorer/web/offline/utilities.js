@@ -52,6 +52,16 @@ function payoffFigures(run, payoffs, stages, found) {
 }
 
 /**
+ * A decision is judged by all the payoffs, unless each decision is a question of its own.
+ * @param {Job} job
+ * @param {number} place
+ * @param {Stage[]} stages
+ */
+function countedPayoffs({ variant: { network } }, place, stages) {
+  return network.separate ? linkedPayoffs(place, stages) : [...network.payoffs.keys()];
+}
+
+/**
  * Returns each option's expected utility if it were chosen now. The decision must be open.
  * @param {Run} run
  * @param {number} place
@@ -63,7 +73,7 @@ export async function readDecision(run, place) {
   for (const [each, known] of others)
     knowing.set(each, [own, ...known.filter((v) => v.place !== place)]);
   const stages = stagesOf(run.job, knowing);
-  const payoffs = linkedPayoffs(place, stages);
+  const payoffs = countedPayoffs(run.job, place, stages);
   const rest = stagesAffecting(payoffs, stages.slice(1));
   const found = await expectedMoments(
     run,
@@ -152,8 +162,7 @@ export function observable(job, place, candidates) {
 export async function readValueOfInformation(run, place, candidates) {
   const knowledge = knowledgeOf(run.job);
   const plain = stagesOf(run.job, knowledge);
-  const { network } = run.job.variant;
-  const payoffs = network.separate ? linkedPayoffs(place, plain) : [...network.payoffs.keys()];
+  const payoffs = countedPayoffs(run.job, place, plain);
   /** @type {Map<string, { value: number, error: number }>} */
   const totals = new Map();
   const total = async (/** @type {Stage[]} */ stages) => {

@@ -29,7 +29,7 @@ async function unpack(packed) {
 
 /**
  * @param {number} id
- * @param {keyof Questions} name
+ * @param {Exclude<keyof Answers, "archive">} name
  * @param {never} question
  */
 async function reply(id, name, question) {

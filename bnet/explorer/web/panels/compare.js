@@ -1,20 +1,34 @@
 // The pinned scenarios side by side: the table of `bnet compare`.
 
+import { picker, targetOf } from "../chosen.js";
 import { button, byId, fill, html, meter, refill, set, write } from "../dom.js";
-import { variableName } from "../entries.js";
-import { locate } from "../findings.js";
+import { figuresOf } from "../figures.js";
+import { locate, sameCase } from "../findings.js";
 import { latestOnly } from "../session.js";
-import { formatProbability, formatSummary, toWithin } from "../text.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Session } from "../session.js" */
 
 const OWN_PARAMS = "Each scenario has its own params, whatever is set now.";
 
-/** @param {Session} session */
-export function mountCompare(session) {
-  const panel = byId("compare");
-  const [menu, body] = [html("select"), html("div", { class: "scrolls" })];
+/**
+ * Returns the pins as they now are. A pin of a saved query follows the file, if that is edited.
+ * @param {Network} network
+ * @param {Pin[]} pins
+ */
+export function currentPins(network, pins) {
+  return pins.map((pin) => {
+    const saved = network.scenarios.find(({ name }) => name === pin.name);
+    return { ...pin, ...saved, isSaved: Boolean(saved) };
+  });
+}
+
+/**
+ * @param {Session} session
+ * @param {(given: Case) => void} apply
+ */
+export function mountCompare(session, apply) {
+  const [panel, body] = [byId("compare"), html("div", { class: "scrolls" })];
   const caveat = html("p", { class: "muted" });
   const unpinAll = () => {
     session.change({ pins: [] });
@@ -23,7 +37,7 @@ export function mountCompare(session) {
   const clear = button("×", unpinAll, { "aria-label": "Unpin all" });
   fill(
     panel,
-    html("div", { class: "titled" }, html("h2", {}, html("label", {}, "Compare ", menu)), clear),
+    html("div", { class: "titled" }, html("h2", {}, "Compare"), picker(session), clear),
     body,
     caveat,
   );
@@ -32,42 +46,35 @@ export function mountCompare(session) {
   const latest = latestOnly(session, show);
   /** The last question, whether or not its answer has come. */
   let last = { wanted: /** @type {unknown[]} */ ([]), target: "", signal: session.signal };
-  set(menu, { change: () => session.change({ compared: menu.value }) });
 
   session.on(["view", "shown"], () => {
-    const { network } = session.shown ?? {};
-    const { pins, compared } = session.view;
-    set(panel, { hidden: !pins.length || !network });
-    const wanted = [network, pins, compared];
-    const dropped = body.hasAttribute("aria-busy") && last.signal.aborted;
+    const [chosen, { pins }] = [targetOf(session), session.view];
+    set(panel, { hidden: !pins.length || !chosen });
     write(caveat, session.view.case.params.length ? OWN_PARAMS : "");
-    if (!network || !pins.length) return;
+    if (!chosen || !pins.length) return;
+    const { network, node, name: target } = chosen;
+    const [wanted, current] = [[network, pins, target], currentPins(network, pins)];
+    const markApplied = () =>
+      body.querySelectorAll(".scenario").forEach((each, i) => {
+        const isApplied = current[i] && sameCase(current[i].case, session.view.case);
+        set(each, { "aria-pressed": String(Boolean(isApplied)) });
+      });
+    markApplied();
+    const dropped = body.hasAttribute("aria-busy") && last.signal.aborted;
     if (!dropped && wanted.every((each, i) => each === last.wanted[i])) return;
-    // A pin of a saved query follows the file, if that query is edited.
-    const saved = pins.map((pin) => network.scenarios.find(({ name }) => name === pin.name));
-    const cases = pins.map((pin, i) => (saved[i] && "case" in saved[i] ? saved[i].case : pin.case));
-    const asked = saved.flatMap((each) => (each && "target" in each ? each.target : []));
-    const names = network.nodes.map((node) => variableName(node, node.repeat - 1));
-    const said = new Set(cases.flatMap(({ findings }) => findings.map(({ name }) => name)));
-    const choices = [compared, ...asked, session.view.selected].flatMap((name) => name ?? []);
-    const target =
-      choices.find((name) => names.includes(name) || locate(network, name)?.copy) ??
-      names.find((name) => !said.has(name)) ??
-      names[0];
-    fill(
-      menu,
-      ...[...new Set([...names, target])].map((value) => html("option", { value }, value)),
-    ).value = target;
     set(body, { "aria-busy": "true" });
     // One node's figures must not show under another's name, even for a moment.
     if (target !== last.target) set(body, { "data-outdated": "" });
     last = { wanted, target, signal: session.signal };
     latest(async (signal) => {
+      const cases = current.map((pin) => pin.case);
       const answers = await session.ask("posteriors", { cases, target }, signal);
-      const found = saved.map((each, i) =>
-        each && "refused" in each ? each : (unordered(network, cases[i], target) ?? answers[i]),
+      const found = current.map((pin, i) =>
+        "refused" in pin ? pin : (unordered(network, pin.case, target) ?? answers[i]),
       );
-      show(...table(session, network, pins, target, found));
+      const columns = found.map((each) => figuresOf(network, node, each));
+      show(...table(session, current, target, found, columns, apply));
+      markApplied();
     });
   });
 }
@@ -87,53 +94,29 @@ function unordered(network, { findings }, target) {
 }
 
 /**
- * A scenario's column, by the label of each row.
- * @param {Network} network
- * @param {string} target
- * @param {Posterior} found
- * @returns {Map<string, (Node | string)[]>}
- */
-function column(network, target, found) {
-  if ("utilities" in found) {
-    const options = network.decisions.find(({ name }) => name === target)?.options ?? [];
-    return new Map(
-      options.map((option, i) => [option, [toWithin(found.utilities[i], found.error)]]),
-    );
-  }
-  if (!("values" in found)) return new Map();
-  if (found.states.length) {
-    return new Map(
-      found.states.map((state, i) => [
-        state,
-        [meter(found.values[i]), formatProbability(found, [i])],
-      ]),
-    );
-  }
-  const summary = found.summary ? formatSummary(found.summary, network.accuracy) : {};
-  const labels = { lower: "95% from", upper: "95% to" };
-  return new Map(
-    Object.entries(summary).map(([name, text]) => [Object(labels)[name] ?? name, [text]]),
-  );
-}
-
-/**
  * @param {Session} session
- * @param {Network} network
  * @param {Pin[]} pins
  * @param {string} target
  * @param {Posterior[]} found
+ * @param {import("../figures.js").Figure[][]} columns
+ * @param {(given: Case) => void} apply
  */
-function table(session, network, pins, target, found) {
-  const columns = found.map((each) => column(network, target, each));
-  const labels = [...new Set(columns.flatMap((each) => [...each.keys()]))];
+function table(session, pins, target, found, columns, apply) {
+  const labels = [...new Set(columns.flat().map(({ label }) => label))];
   const head = pins.map((pin) => {
-    const unpin = () => session.change({ pins: session.view.pins.filter((each) => each !== pin) });
+    const unpin = () =>
+      session.change({ pins: session.view.pins.filter(({ name }) => name !== pin.name) });
+    const name = button(pin.name, () => apply(pin.case), {
+      class: "scenario",
+      "aria-label": `Apply ${pin.name}`,
+      "data-key": `apply ${pin.name}`,
+    });
     const cross = button("×", unpin, {
       class: "quiet",
       "aria-label": `Unpin ${pin.name}`,
       "data-key": pin.name,
     });
-    return html("th", { scope: "col", "aria-label": pin.name }, html("div", {}, pin.name, cross));
+    return html("th", { scope: "col", "aria-label": pin.name }, html("div", {}, name, cross));
   });
   const missing = found.map((each) => ("impossible" in each ? "impossible" : "no answer"));
   const rows = (labels.length ? labels : [target]).map((label) =>
@@ -141,9 +124,11 @@ function table(session, network, pins, target, found) {
       "tr",
       {},
       html("th", { scope: "row" }, label),
-      ...columns.map((own, i) =>
-        html("td", {}, ...(own.get(label) ?? [own.size ? "" : missing[i]])),
-      ),
+      ...columns.map((own, i) => {
+        const { text = own.length ? "" : missing[i], share } =
+          own.find((f) => f.label === label) ?? {};
+        return html("td", {}, share !== undefined && meter(share), text);
+      }),
     ),
   );
   const reasons = found.map(

@@ -1,11 +1,39 @@
 // Typing how many copies of a node were seen in each state.
 
-import { html, set } from "../dom.js";
+import { button, html, set } from "../dom.js";
 import { MAX_EXPANDED_COPIES, countOf, withCount } from "../edits.js";
+import { entriesOf } from "../entries.js";
 import { withCommas } from "../text.js";
 import { Boxes } from "./boxes.js";
 
 /** @import { Session } from "../session.js" */
+
+const MOST_OFFERS = 4;
+
+/**
+ * If only some of a node's copies are counted, says so, and offers to count the rest in one click.
+ * @param {Session} session
+ * @param {Network} network
+ * @param {NetworkNode} node
+ */
+export function uncounted(session, network, node) {
+  const entries = entriesOf(network, session.findings, node);
+  const rest = entries.reduce((left, { count }) => left - count, node.repeat);
+  if (!entries.length || rest <= 0 || node.groups || node.curved) return null;
+  const countIn = (/** @type {string} */ state) => countOf(network, session.findings, node, state);
+  const unseen = node.states.filter((state) => !countIn(state));
+  const offer = (/** @type {string} */ state) =>
+    button(
+      `the rest: ${state}`,
+      () => session.say(withCount(network, session.findings, node, state, countIn(state) + rest)),
+      { "data-key": `${node.name} ${state}` },
+    );
+  const states = unseen.length ? unseen : node.states;
+  const canCount =
+    states.length <= MOST_OFFERS && !(node.paired.length && rest > MAX_EXPANDED_COPIES);
+  const said = `${node.label}: ${withCommas(rest)} not counted. `;
+  return html("p", { class: "uncounted" }, said, ...(canCount ? states.map(offer) : []));
+}
 
 /**
  * The boxes are read together, at each key. While they do not fit, the findings are as they were

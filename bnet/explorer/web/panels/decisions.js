@@ -2,7 +2,7 @@
 
 import { bestOf, solutionIn } from "../diagram.js";
 import { button, byId, html, refill, set } from "../dom.js";
-import { toWithin, withCommas } from "../text.js";
+import { formatUtilities, withCommas } from "../text.js";
 
 /** @import { Session } from "../session.js" */
 
@@ -14,6 +14,10 @@ export function mountDecisions(session) {
     if (!shown) return;
     const { network, answer } = shown;
     const solution = solutionIn(answer);
+    // Where each decision is a question of its own, a total would mean nothing.
+    const totals =
+      solution && !(network.separate && network.decisions.length > 1) ? solution : null;
+    const write = writer("decisions" in answer ? answer.decisions : [], totals);
     const parts = network.decisions.flatMap(({ name, options }, index) => {
       const found = "decisions" in answer ? answer.decisions[index] : null;
       const made = shown.case.findings.find((each) => each.name === name);
@@ -22,11 +26,13 @@ export function mountDecisions(session) {
         html(
           "h3",
           {},
-          button(name, () => session.change({ selected: name }), { class: "link" }),
+          button(name, () => session.change({ chosen: name, details: true }), { class: "link" }),
         ),
         made && html("p", {}, `You chose ${made.value}.`),
         ...(policy?.given.length ? rule(name, policy) : []),
-        found && "utilities" in found ? table(name, options, found) : !made && refusal(found),
+        found && "utilities" in found
+          ? table(name, options, found, write)
+          : !made && refusal(found),
       ];
     });
     const any = network.decisions.length > 0 || network.payoffs.length > 0;
@@ -35,9 +41,27 @@ export function mountDecisions(session) {
       set(panel, { hidden: !any }),
       html("h2", {}, "Decisions"),
       ...parts,
-      ...(solution ? total(network, solution) : [any && whyNot]),
+      ...(totals ? total(network, totals, write) : [any && whyNot]),
     );
   });
+}
+
+/** @param {number[]} parts */
+function sum(parts) {
+  return parts.reduce((a, b) => a + b, 0);
+}
+
+/**
+ * Returns a function that gives each of the panel's figures the same decimal places.
+ * @param {(Utilities | Failure)[]} decisions
+ * @param {Solution | null} solution
+ */
+function writer(decisions, solution) {
+  const found = decisions.flatMap((each) => ("utilities" in each ? each : []));
+  const { payoffs = [], errors = [] } = solution ?? {};
+  const values = [...found.flatMap(({ utilities }) => utilities), ...payoffs, sum(payoffs)];
+  const texts = formatUtilities(values, Math.max(sum(errors), ...found.map(({ error }) => error)));
+  return (/** @type {number} */ value) => texts[values.indexOf(value)];
 }
 
 /** @param {object | null} found */
@@ -81,9 +105,9 @@ function rule(name, { rule: words, given, rows, length }) {
 /**
  * @param {Network} network
  * @param {Solution} solution
+ * @param {(value: number) => string} write
  */
-function total({ payoffs: named }, { payoffs, errors }) {
-  const sum = (/** @type {number[]} */ parts) => parts.reduce((a, b) => a + b, 0);
+function total({ payoffs: named }, { payoffs }, write) {
   const row = (/** @type {string} */ title, /** @type {string} */ value, best = false) =>
     html(
       "tr",
@@ -91,7 +115,7 @@ function total({ payoffs: named }, { payoffs, errors }) {
       html("th", { scope: "row" }, title),
       html("td", { class: "number" }, value),
     );
-  const parts = named.map(({ title }, i) => row(title, toWithin(payoffs[i], errors[i])));
+  const parts = named.map(({ title }, i) => row(title, write(payoffs[i])));
   return [
     html("h3", {}, "With the open decisions made at their best"),
     html(
@@ -101,7 +125,7 @@ function total({ payoffs: named }, { payoffs, errors }) {
         "tbody",
         {},
         ...(parts.length > 1 ? parts : []),
-        row("Expected utility", toWithin(sum(payoffs), sum(errors)), true),
+        row("Expected utility", write(sum(payoffs)), true),
       ),
     ),
   ];
@@ -111,8 +135,9 @@ function total({ payoffs: named }, { payoffs, errors }) {
  * @param {string} name
  * @param {string[]} options
  * @param {Utilities} found
+ * @param {(value: number) => string} write
  */
-function table(name, options, found) {
+function table(name, options, found, write) {
   const best = bestOf(found);
   const mark = best.filter(Boolean).length > 1 ? "✓ level" : "✓ best";
   const rows = options.map((option, i) =>
@@ -121,7 +146,7 @@ function table(name, options, found) {
       { class: best[i] && "best" },
       html("th", { scope: "row" }, option),
       html("td", {}, best[i] && mark),
-      html("td", { class: "number" }, toWithin(found.utilities[i], found.error)),
+      html("td", { class: "number" }, write(found.utilities[i])),
     ),
   );
   const head = html(

@@ -1,80 +1,81 @@
-// The selected node or decision: what it is, what can be said of it, and what bears on it.
+// The chosen node or decision: what it is, what can be said of it, and what bears on it.
 
+import { stepBox, targetOf } from "../chosen.js";
 import { button, byId, fill, html, set } from "../dom.js";
-import { locate } from "../findings.js";
 import { decimal, joinWords, withCommas } from "../text.js";
-import { editor } from "./editor.js";
 import { insights } from "./insights.js";
+import { observe } from "./observe.js";
 
 /** @import { Session } from "../session.js" */
 /** @import { Stage } from "../views/stage.js" */
 
-const UNEDITED = { table: null, first: null, definition: null }; // what the editor does not read
+const UNEDITED = { table: null, first: null, definition: null }; // what the controls do not read
 
 /**
  * @param {Session} session
  * @param {Stage} stage
+ * @param {boolean} isEdited whether the editor shows the node's definition instead
  */
-export function mountDetails(session, stage) {
-  const panel = byId("details");
-  /** @type {{ name: string | null, network?: Network, place?: number, form?: string }} */
-  let built = { name: null };
+export function mountDetails(session, stage, isEdited) {
+  const [panel, head, body] = ["details", "details-head", "details-body"].map(byId);
+  /** @type {{ name?: string, network?: Network, place?: number, form?: string }} */
+  let built = {};
   /** @type {{ element: Element, update(): void }[]} */
   let parts = [];
-  let copy = html("input");
+  const copy = stepBox(session, () => parts[0]?.update());
 
   const build = () => {
-    const [name, network] = [session.view.selected, session.shown?.network];
+    const found = session.view.details ? targetOf(session) : null;
+    const [name, network] = [found?.node.name, session.shown?.network];
     if (name === built.name && network === built.network) return false;
-    const found = name !== null && network ? locate(network, name) : null;
-    const [left, chosen] = [built.place, name !== built.name && built.network];
-    const focused = /** @type {HTMLElement | null} */ (panel.querySelector(":focus"));
+    const isNew = name !== built.name && network === built.network;
+    const [left, focused] = [
+      built.place,
+      /** @type {HTMLElement | null} */ (panel.querySelector(":focus")),
+    ];
     // What is being typed outlasts a network that comes late, as for another param.
     const form = JSON.stringify([found?.place, { ...found?.node, ...UNEDITED }]);
     const kept = form === built.form ? parts[0] : null;
-    if (!kept && (name !== built.name || !found?.node.repeat))
-      copy = html("input", { type: "number" });
     built = { name, network, place: found?.place, form };
     set(panel, { hidden: !found });
     parts = [];
     if (!network || !found) {
-      fill(panel);
+      for (const part of [head, body]) fill(part);
       if (focused && left !== undefined) stage.focus(left);
       return true;
     }
     const { node } = found;
-    parts.push(
-      kept ?? editor(session, network, node, copy),
-      insights(session, network, node.name, stage),
-    );
+    parts.push(kept ?? observe(session, network, node, copy), insights(session, stage));
     const heading = html("h2", { tabindex: -1 }, node.title);
-    fill(
-      panel,
-      html(
-        "div",
-        { class: "titled" },
-        heading,
-        button("×", () => session.change({ selected: null }), {
-          "aria-label": "Close the details",
-        }),
-      ),
+    const close = button("×", () => session.change({ details: false }), {
+      "aria-label": "Close the details",
+    });
+    const about = [
       node.label !== node.name && html("p", { class: "muted" }, node.name),
       node.description && html("p", { class: "description" }, node.description),
       html("p", { class: "muted" }, links(network, found.place)),
-      ...parts.map(({ element }) => element),
+    ];
+    const numbers = [
       ...(node.first ? table(node, node.first, "first table") : []),
       ...(node.table ? table(node, node.table, "table") : definition(node.definition)),
-    );
+    ];
+    fill(head, html("div", { class: "titled" }, heading, close), ...(isEdited ? [] : about));
+    fill(body, ...parts.map(({ element }) => element), ...(isEdited ? [] : numbers));
     focused?.focus({ preventScroll: true });
-    if (chosen && !byId("search").contains(document.activeElement))
+    // A search or a menu that has chosen the node keeps the keyboard.
+    if (isNew && !document.activeElement?.closest("#search, .picker"))
       heading.focus({ preventScroll: true });
-    if (chosen) heading.scrollIntoView({ block: "nearest" });
+    if (isNew) byId("panels").scrollTop = byId("known").offsetTop;
+    if (isNew) heading.scrollIntoView({ block: "nearest" });
     return true;
   };
   const update = () => parts.forEach((part) => part.update());
+  let variable = "";
   session.on(["view"], () => {
-    // The editor follows each change at once, and the insights wait for its answer.
-    if (build() && !session.busy) update();
+    const before = variable;
+    variable = targetOf(session)?.name ?? "";
+    // The controls follow each change at once, and the insights wait for its answer.
+    if ((build() || variable !== before) && !session.busy) update();
     else parts[0]?.update();
   });
   session.on(["shown"], () => {

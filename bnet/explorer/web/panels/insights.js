@@ -1,10 +1,11 @@
 // What each finding does to a node, and what would be best to observe next.
 
+import { targetOf } from "../chosen.js";
 import { button, fill, html, meter, refill, set } from "../dom.js";
-import { entriesOf, freeCopy, unsettled, variableName } from "../entries.js";
+import { entriesOf, unsettled } from "../entries.js";
 import { describe, locate } from "../findings.js";
 import { latestOnly } from "../session.js";
-import { decimal, formatProbability, formatSummary, toWithin } from "../text.js";
+import { decimal, formatProbability, formatSummary, formatUtilities, toWithin } from "../text.js";
 import { beliefIn } from "../views/caption.js";
 
 /** @import { Session } from "../session.js" */
@@ -14,47 +15,27 @@ const MAX_FINDINGS = 60; // to leave out in turn
 const MOST_NEXT = 5;
 
 /**
- * Returns the variable that stands for a node. For a repeated node, it is the last copy with no
- * finding.
- * @param {Network} network
- * @param {Finding[]} findings
- * @param {string} name
- */
-export function targetFor(network, findings, name) {
-  const found = locate(network, name);
-  if (!found || found.copy) return name;
-  return variableName(
-    found.node,
-    Math.max(freeCopy(found.node, entriesOf(network, findings, found.node)), 0),
-  );
-}
-
-/**
  * @param {Session} session
- * @param {Network} network
- * @param {string} name
  * @param {Stage} stage
  */
-export function insights(session, network, name, stage) {
+export function insights(session, stage) {
   const [effects, next] = [html("div"), html("div")];
   const element = html("div", { class: "insights" }, effects, next);
   const latest = latestOnly(session, (message) => {
     for (const part of [effects, next]) fill(set(part, { "aria-busy": null }));
     fill(next, muted(message));
   });
-  const found = locate(network, name);
 
   const update = () =>
     latest(async (signal) => {
-      const { shown } = session;
-      if (!shown || !("nodes" in shown.answer))
+      const [{ shown }, found] = [session, targetOf(session)];
+      if (!shown || !found || !("nodes" in shown.answer))
         return void [effects, next].map((part) => refill(set(part, { "aria-busy": null })));
       const { findings } = shown.case;
-      const target = targetFor(network, findings, name);
+      const { network, node, name: target } = found;
       for (const part of [effects, next]) set(part, { "aria-busy": "true" });
-      const known = found && !unsettled(found.node, entriesOf(network, findings, found.node));
-      const weighed =
-        findings.length > 0 && !(known && (found?.node.repeat || found?.node.isDecision));
+      const known = !unsettled(node, entriesOf(network, findings, node));
+      const weighed = findings.length > 0 && !(known && (node.repeat || node.isDecision));
       const said = weighed ? await effectsOn(session.ask, shown, target, signal) : [];
       fill(
         set(effects, { "aria-busy": null }),
@@ -70,7 +51,7 @@ export function insights(session, network, name, stage) {
       refill(
         set(next, { "aria-busy": null }),
         heading,
-        ...ranking(network, gains, Boolean(found?.node.isDecision), go),
+        ...ranking(network, gains, node.isDecision, go),
       );
     });
   return { element, update };
@@ -147,7 +128,10 @@ function measureOf({ network, prior }, target, now) {
       name: `The expected utility of ${option}`,
       read: (found) =>
         "utilities" in found
-          ? { value: found.utilities[best], text: toWithin(found.utilities[best], found.error) }
+          ? {
+              value: found.utilities[best],
+              text: formatUtilities(found.utilities, found.error)[best],
+            }
           : null,
     };
   }

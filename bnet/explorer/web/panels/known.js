@@ -4,12 +4,13 @@ import { button, byId, fill, html, refill } from "../dom.js";
 import { entriesOf, settledAt } from "../entries.js";
 import { describe, locate, splitByValidity } from "../findings.js";
 import { formatLogDensity, formatLogProbability, withCommas } from "../text.js";
+import { uncounted } from "./counts.js";
 
 /** @import { Session } from "../session.js" */
 
 const HINT =
-  "Nothing yet. Each bar shows how likely something is. Click one that you know to be true, " +
-  "and watch the others change. Click a card's name for more.";
+  "Nothing yet. Click a bar that you know to be true, and watch the others change. " +
+  "Click a card's name for more.";
 const MOST_CHIPS = 20; // for the copies of one node. More findings than this share one chip.
 const LEGEND = "Grey bars and “was”: before you knew.";
 
@@ -46,13 +47,19 @@ export function mountKnown(session) {
         ),
       ),
     );
+    const { network } = session.shown ?? {};
+    const repeated = network?.nodes.filter((node) => node.repeat && byNode.has(node)) ?? [];
+    refill(
+      byId("uncounted"),
+      ...repeated.map((node) => network && uncounted(session, network, node)),
+    );
     const sampling = session.shown?.network.sampling;
     fill(byId("hint"), findings.length ? LEGEND : HINT, sampling && ` ${sampling}`);
   });
   session.on(["shown"], () => {
     const { shown } = session;
     const text = shown && evidenceChance(shown);
-    fill(byId("likelihood"), ...(text ? [text[0], " ", html("b", {}, text[1])] : []));
+    fill(byId("likelihood"), text?.join(" "));
   });
 }
 

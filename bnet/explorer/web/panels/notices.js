@@ -1,4 +1,4 @@
-// What lies over the picture: mistakes in the file, what is impossible or refused, changed params.
+// What stands above the picture: mistakes in the file, what is impossible or refused, changed params.
 
 import { conflict } from "../conflict.js";
 import { button, byId, fill, html, refill } from "../dom.js";
@@ -119,7 +119,7 @@ export function mountNotices(session) {
 
 /**
  * A scenario is asked with its own params, as `bnet run` asks it, and the page says which of them
- * it changed. Gives a function to call just before one is applied.
+ * it changed. Gives the function that applies one, and perhaps chooses its target.
  * @param {Session} session
  */
 export function mountParamChanges(session) {
@@ -143,11 +143,23 @@ export function mountParamChanges(session) {
     };
     fill(notice, said, button("Change back", restore), button("Close", close));
   });
-  return (/** @type {Case} */ next) => {
-    if (sameCase(next, session.view.case)) return;
+  return (/** @type {Case} */ next, chosen = session.view.chosen) => {
     const { params } = session.view.case;
     const shown = session.shown?.network.params ?? [];
     const texts = new Map(shown.map(({ name, text }) => [name, text]));
-    applied = { case: next, params, texts: new Map([...texts, ...params]) };
+    if (!sameCase(next, session.view.case))
+      applied = { case: next, params, texts: new Map([...texts, ...params]) };
+    session.change({ case: next, chosen });
   };
+}
+
+/**
+ * Shows a notice until it is closed. With no text, it closes it.
+ * @param {string} id
+ * @param {string} text
+ * @param {Element[]} buttons
+ */
+export function notify(id, text, ...buttons) {
+  const close = button("Close", () => refill(byId(id)));
+  fill(byId(id), ...(text ? [html("p", { class: "description" }, text), ...buttons, close] : []));
 }

@@ -1,6 +1,6 @@
 // A control for each param. Only the server can build the network again with other values.
 
-import { byId, fill, html, set } from "../dom.js";
+import { button, byId, fill, html, refill, set } from "../dom.js";
 import { decimal } from "../text.js";
 import { Boxes } from "./boxes.js";
 
@@ -46,7 +46,7 @@ function scaleOf(text) {
       ? share
       : Math.ceil((2 * Math.abs(value)) / power) * power || 1;
   const step = counts ? Math.max(power / 100, 1) : 10 ** Math.floor(Math.log10(max / 100) + 1e-9);
-  return { value, unit, min: value < 0 ? -max : counts && value ? step : 0, max, step };
+  return { value, unit, min: value < 0 ? -max : 0, max, step };
 }
 
 /**
@@ -56,6 +56,7 @@ function scaleOf(text) {
 function control(session, name) {
   const field = html("input", { type: "text", spellcheck: "false" });
   const slider = html("input", { type: "range", "aria-label": `Slider for ${name}` });
+  const aside = html("p", { class: "muted" });
   /** @type {ReturnType<typeof scaleOf>} */
   let scale = null;
   let [sliding, text] = [false, ""];
@@ -93,9 +94,20 @@ function control(session, name) {
     });
     slider.value = String(now?.value);
     set(slider, { "aria-valuetext": text });
+    const filed = session.shown?.network.hidden?.find(([other]) => other === name)?.[1];
+    const isHidden = filed !== undefined && filed !== text;
+    const use = isHidden && button("Use that", () => change(filed), { class: "link" });
+    refill(aside, isHidden && `The file has ${filed}, which --set replaces. `, use);
   };
   return {
-    element: html("div", {}, html("label", { class: "field" }, name, field), slider, boxes.line),
+    element: html(
+      "div",
+      { class: "param" },
+      html("label", { class: "field" }, name, field),
+      slider,
+      aside,
+      boxes.line,
+    ),
     update,
   };
 }

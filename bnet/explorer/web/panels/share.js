@@ -1,82 +1,80 @@
-// Taking the view away: as a picture, a link, a command, Python or a saved query.
+// Taking away what is on the screen: as a page, a picture, a link, a command, Python or YAML.
 
+import { picker, targetOf } from "../chosen.js";
 import { announce, button, byId, fill, html, set, write } from "../dom.js";
-import { findingsOn, sameCase, splitByValidity } from "../findings.js";
-import { asCommand, asPython, asSavedQuery } from "../snippets.js";
-import { targetFor } from "./insights.js";
+import { describeCase, splitByValidity } from "../findings.js";
+import { toFragment } from "../link.js";
+import { asCommand, asPython, asSavedQueries } from "../snippets.js";
+import { picture } from "../views/picture.js";
+import { currentPins } from "./compare.js";
 
 /** @import { Session } from "../session.js" */
 /** @import { Stage } from "../views/stage.js" */
 
+const OWN_PAYOFFS =
+  "The page adds in the payoffs that are the same for every option, and this does not.";
+
 /**
  * @param {Session} session
  * @param {Stage} stage
- * @param {boolean} served
+ * @param {string | null} source of an offline page, as it was before anything was drawn
  */
-export function mountShare(session, stage, served) {
+export function mountShare(session, stage, source) {
   const dialog = /** @type {HTMLDialogElement} */ (byId("share-dialog"));
-  const open = () => {
-    const { shown } = session;
-    if (!shown) return;
+  const [snippets, outcome] = [html("div"), html("p", { class: "muted", role: "status" })];
+  const save = (/** @type {string} */ text, /** @type {() => Promise<void>} */ job) =>
+    button(text, () => {
+      write(outcome, "Working…");
+      job().then(
+        () => write(outcome, ""),
+        (error) => write(outcome, error.message),
+      );
+    });
+  const savers = [
+    save("Save this page with these findings", () => savePage(session, source)),
+    save("Save as SVG", () => savePicture(session, stage)),
+  ];
+  fill(
+    byId("share-body"),
+    html("p", { class: "buttons" }, ...savers),
+    outcome,
+    picker(session),
+    snippets,
+  );
+
+  const show = () => {
+    const chosen = targetOf(session);
+    if (!chosen) return;
     // The answer may still be on its way, and the link is already to what was asked.
-    const { network } = shown;
+    const { network, node, name } = chosen;
     const given = {
       ...session.view.case,
       findings: splitByValidity(network, session.findings).usable,
     };
-    const names = network.nodes.map(({ name }) => name);
-    const menu = html("select", {}, ...names.map((value) => html("option", { value }, value)));
-    const snippets = html("div");
-    const show = () => {
-      const name = targetFor(network, given.findings, menu.value);
-      const isOpen = !given.findings.some((each) => each.name === name);
-      const target = { name, isDecision: network.nodes[menu.selectedIndex].isDecision && isOpen };
-      fill(
-        snippets,
-        snippet("Command", asCommand(network, given, target)),
-        snippet("Python", asPython(network, given, target)),
-        snippet(
-          "Saved query",
-          asSavedQuery(network, given, target),
-          "Put it under queries: in the model.",
-        ),
-      );
-    };
-    set(menu, { change: show }).selectedIndex = Math.max(
-      names.indexOf(likelyTarget(session, shown)),
-      0,
-    );
-    show();
-    const reach = served ? "It works on this computer, while the server runs." : "";
+    const pins = currentPins(network, session.view.pins);
+    const columns = pins.length ? pins : [{ name: "", case: given }];
+    const isMade = columns.some((each) => each.case.findings.some((one) => one.name === name));
+    const target = { name, isDecision: node.isDecision && !isMade };
+    const queries = asSavedQueries(network, columns, target);
+    const hasOthers = target.isDecision && !network.separate && network.payoffs.length > 1;
+    const reach = source ? "" : "It works on this computer, while the server runs.";
+    set(savers[1], { hidden: !network.scene });
     fill(
-      dialog,
-      html(
-        "form",
-        { method: "dialog", class: "titled" },
-        html("h2", {}, "Share this view"),
-        html("button", { "aria-label": "Close" }, "×"),
-      ),
-      network.scene && button("Save as SVG", () => savePicture(stage)),
-      location.protocol !== "about:" && snippet("Link", location.href, reach),
-      html("label", { class: "field" }, "Ask about", menu),
       snippets,
-    ).showModal();
+      // The address of a file on disk has the sender's folder in it, and works for no one else.
+      /^https?:$/.test(location.protocol) && snippet("Link", location.href, reach),
+      snippet("Command", asCommand(network, columns, target), hasOthers ? OWN_PAYOFFS : ""),
+      snippet("Python", asPython(network, columns, target)),
+      queries && snippet("Saved query", queries, "Put it under queries: in the model."),
+    );
+  };
+  const open = () => {
+    show();
+    dialog.showModal();
   };
   set(byId("share"), { click: open });
-  session.on(["network"], () => dialog.open && open());
-}
-
-/**
- * What is selected, or what the scenario asks, or else a node that is open.
- * @param {Session} session
- * @param {Shown} shown
- */
-function likelyTarget({ view }, { network, case: given }) {
-  const [asked] = network.scenarios.flatMap((each) =>
-    "case" in each && sameCase(each.case, given) ? each.target : [],
-  );
-  const open = network.nodes.find((node) => !findingsOn(network, given.findings, node).length);
-  return view.selected ?? asked ?? open?.name ?? "";
+  // The address is brought up to date in a microtask, which must come first.
+  session.on(["view", "network"], () => dialog.open && queueMicrotask(show));
 }
 
 /**
@@ -104,10 +102,60 @@ function snippet(name, text, advice = "") {
   return html("div", {}, heading, area, advice && html("p", { class: "muted" }, advice));
 }
 
-/** @param {Stage} stage */
-async function savePicture(stage) {
+/**
+ * Saves an offline page that opens at the present view. The server makes one if this is not one.
+ * @param {Session} session
+ * @param {string | null} source
+ */
+async function savePage({ ask, view, shown }, source) {
+  if (!shown) return;
+  const cases = [shown.case, ...currentPins(shown.network, view.pins).map((pin) => pin.case)];
+  const made = source ? { html: source } : await ask("page", { cases });
+  if (!("html" in made)) throw new Error("refused" in made ? made.refused : "It has no answer.");
+  const fragment = (toFragment(view) || "none").replaceAll("&", "&amp;");
+  const tag = /(<meta name="view" content=")[^"]*/;
+  download(
+    made.html.replace(tag, (_, start) => start + fragment),
+    "text/html",
+    "html",
+  );
+}
+
+/**
+ * @param {Session} session
+ * @param {Stage} stage
+ */
+async function savePicture(session, stage) {
   stage.choose("graph");
+  while (document.querySelector("main [aria-busy=true]"))
+    await new Promise((resume) => setTimeout(resume, 20));
   await stage.painted;
-  const href = URL.createObjectURL(new Blob([stage.graph.picture()], { type: "image/svg+xml" }));
-  html("a", { href, download: `${document.title}.svg` }).click();
+  const { shown } = session;
+  if (!shown) return;
+  const params = [...new Map([...shown.network.source.params, ...shown.case.params])];
+  const rows = session.view.pins.length ? [...byId("compare").querySelectorAll("tr")] : [];
+  const table = rows.map((row) =>
+    [...row.cells].map((cell) => cell.ariaLabel ?? cell.textContent ?? ""),
+  );
+  const given = describeCase({ ...shown.case, params });
+  const name = targetOf(session)?.name ?? "";
+  const figures = [...byId("answer").querySelectorAll(".figures > div")].map((tile) =>
+    [...tile.querySelectorAll("span:first-child, b")].map((part) => part.textContent).join(" "),
+  );
+  if (table.length) table[0][0] = name;
+  const lines = [
+    `${table.length ? "In the graph" : "Given"}: ${given}`,
+    `${name}: ${figures.join(", ")}`,
+  ];
+  download(picture(stage.graph, table, lines), "image/svg+xml", "svg");
+}
+
+/**
+ * @param {string} text
+ * @param {string} type
+ * @param {string} suffix
+ */
+function download(text, type, suffix) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  html("a", { href, download: `${document.title}.${suffix}` }).click();
 }

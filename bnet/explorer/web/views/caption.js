@@ -80,6 +80,7 @@ export function captionOf({ network, case: { findings }, answer, prior: priors }
     const names = node.previous.map((each) => network.nodes[each].name);
     notes.unshift(`follows ${names.join(", ")} of the step before`);
   }
+  if (node.placeholder) notes.unshift("not filled in yet");
   const index = node.isDecision ? network.decisions.findIndex((each) => each.place === place) : -1;
   const policy = solutionIn(answer)?.policies[index];
   if (policy && !entries.length)
@@ -124,15 +125,23 @@ export function captionOf({ network, case: { findings }, answer, prior: priors }
       label,
       name: `${node.label}: ${label}, ${belief ? text : "no answer"}`,
       value: belief ? total(belief, states) : 0,
-      reading: text,
+      reading: brief(text),
       prior: prior && total(prior, states),
-      was: prior ? `was ${formatProbability(prior, states)}` : utility,
+      was: prior ? `was ${brief(formatProbability(prior, states))}` : utility,
       pressed: count > 0 || (state !== null && said.has(node.states[state])),
       impossible: certain && belief?.values[state] === 0,
       count,
     };
   });
   return { mark, notes, rows };
+}
+
+/**
+ * Shortens a rough probability, to fit the room that an accurate one takes.
+ * @param {string} text
+ */
+function brief(text) {
+  return text.replace("about ", "≈").replace("% to ", "–");
 }
 
 /**
@@ -206,7 +215,7 @@ function findingNotes(node, entries) {
   if (copies && node.repeat)
     notes.push(`soft evidence on ${withCommas(copies)} ${copies > 1 ? "copies" : "copy"}`);
   else if (copies) notes.push(softNote(soft[0].finding));
-  if (free > 0 && free < node.repeat) notes.push(`the other ${withCommas(free)}:`);
+  if (free > 0 && free < node.repeat) notes.push(`${withCommas(free)} not counted:`);
   if (seen.set.size) return { mark: "forced", notes };
   if (seen.observed.size) return { mark: "observed", notes };
   return { mark: copies ? "weighed" : "plain", notes };

@@ -9,6 +9,7 @@ import { Strips } from "./strips.js";
 
 export const LEADING = 1.3;
 const MAX_ROWS = 8;
+const LARGEST_NAME = 34; // points, on a card that has shrunk to its name
 const RULE = /\S.{0,37}(?=\s|$)|\S+/gsu; // a line of a policy
 const FAMILY = '"DejaVu Sans", Verdana, sans-serif'; // as in styles/cards.css
 const BUTTON = { role: "button", tabindex: 0 };
@@ -21,11 +22,19 @@ ruler.font = `100px ${FAMILY}`;
 /**
  * @param {string} text
  * @param {number} size
+ */
+export function textWidth(text, size) {
+  return (ruler.measureText(text).width * size) / 100;
+}
+
+/**
+ * @param {string} text
+ * @param {number} size
  * @param {number} room
  */
 function fitting(text, size, room) {
   if (text.length * size * 0.55 < room * 0.5) return size;
-  return Math.min(size, (100 * room) / ruler.measureText(text).width);
+  return Math.min(size, room / textWidth(text, 1));
 }
 
 /**
@@ -86,7 +95,13 @@ export class CardView {
     );
     this.element = svg(
       "g",
-      { class: `card ${card.shape}`, role: "group", "aria-label": node.title, "data-place": place },
+      {
+        class: `card ${card.shape}`,
+        role: "group",
+        "aria-label": node.title,
+        "data-place": place,
+        "data-unfilled": node.placeholder,
+      },
       svg("rect", {
         class: "halo",
         x: -4,
@@ -157,13 +172,39 @@ export class CardView {
   }
 
   /**
-   * A bare card has its bars and its names for screen readers, and no text to lay out.
+   * A bare card shows only its name, as large as will fit. It keeps its names for screen readers.
    * @param {boolean} bare
    */
   strip(bare) {
     if (bare === this.#bare) return;
     this.#bare = this.element.classList.toggle("bare", bare);
+    if (bare && !this.heading.querySelector(".plate")) this.heading.append(this.#plate());
     if (this.#shown && !bare) this.paint(this.#shown);
+  }
+
+  #plate() {
+    const { width, height } = this.card;
+    const name = this.node.label;
+    const sizeOf = (/** @type {string[]} */ lines) =>
+      Math.min(
+        (0.8 * height) / (LEADING * lines.length),
+        ...lines.map((line) => fitting(line, LARGEST_NAME, width - this.sizes.pad)),
+      );
+    // A long name is broken between two of its words, if that lets it be larger.
+    const breaks = [...name.matchAll(/(?<=[ _.])|(?<=\p{Ll})(?=\p{Lu})/gu)].map(
+      ({ index }) => index,
+    );
+    const lines = breaks
+      .map((at) => [name.slice(0, at).trim(), name.slice(at)])
+      .reduce((best, each) => (sizeOf(each) > sizeOf(best) ? each : best), [name]);
+    const size = sizeOf(lines);
+    const top = height / 2 + size * (0.35 - (LEADING * (lines.length - 1)) / 2);
+    return svg(
+      "g",
+      { class: "plate middle", "font-size": size.toFixed(2) },
+      svg("rect", { class: "target", width, height, rx: this.card.radius }),
+      ...lines.map((line, i) => svg("text", { x: width / 2, y: top + i * size * LEADING }, line)),
+    );
   }
 
   /** @param {Shown} shown */
@@ -194,7 +235,12 @@ export class CardView {
     if (key === this.#notes) return;
     this.#notes = key;
     const [inside, line] = [width - 2 * pad, note * LEADING];
-    const room = header - 9 - title.length * large * LEADING - name.length * line;
+    const room =
+      header -
+      9 -
+      (this.strips ? this.sizes.cell : 0) -
+      title.length * large * LEADING -
+      name.length * line;
     const aside =
       notes.length + 1 <= Math.round(room / line)
         ? shortened(this.node.description, note, inside)
@@ -239,8 +285,8 @@ export class CardView {
     const length = (/** @type {number | null} */ value) =>
       value ? Math.max(value * track, 0.6).toFixed(2) : 0;
     set(parts.button, rowAttributes(row));
-    set(parts.bar, { width: length(row.value) });
     if (this.#bare) return;
+    set(parts.bar, { width: length(row.value) });
     set(parts.track, { width: length(1) });
     set(parts.reading, { x: columns.reading + spare });
     set(parts.prior, { width: length(row.prior) });

@@ -1,13 +1,14 @@
 // The network as a graph of cards.
 
-import { fill, html, set, svg } from "../dom.js";
+import { fill, html, svg } from "../dom.js";
+import { wholePercent } from "../text.js";
 import { CardView } from "./card.js";
 import { PayoffView } from "./payoff.js";
-import { Viewport } from "./viewport.js";
+import { withStylesWrittenIn } from "./picture.js";
+import { READABLE, Viewport } from "./viewport.js";
 
 const GLIDING = 20; // nodes, up to which the bars glide to their new lengths
-const CULLED = 150; // nodes, past which only the cards that can be read have their text laid out
-const LEGIBLE = 0.35; // pixels to a point
+const CULLED = 150; // nodes, past which only the cards in view have their text laid out
 
 /** @implements {Display} */
 export class Graph {
@@ -49,9 +50,10 @@ export class Graph {
   }
 
   #cull() {
-    if (this.#cards.length <= CULLED) return;
-    const legible = this.viewport.scale >= LEGIBLE;
-    this.#cards.forEach((card, i) => card.strip(!legible || !this.viewport.shows(this.#box(i))));
+    const [isFar, isLarge] = [this.viewport.scale < READABLE, this.#cards.length > CULLED];
+    this.#cards.forEach((card, i) =>
+      card.strip(isFar || (isLarge && !this.viewport.shows(this.#box(i)))),
+    );
   }
 
   /** @param {number} place */
@@ -104,42 +106,14 @@ export class Graph {
     );
   }
 
-  /** A file of the whole graph as it looks now, with its styles written in and no buttons. */
-  picture() {
+  /** A copy of the whole graph as it looks now, with its styles written in and no buttons. */
+  copy() {
     for (const card of this.#cards) card.strip(false);
-    const copy = /** @type {SVGElement} */ (this.layer.cloneNode(true));
-    const [sources, copies] = [this.layer, copy].map((root) => [...root.querySelectorAll("*")]);
-    sources.forEach((source, index) => {
-      const [style, target] = [getComputedStyle(source), copies[index]];
-      if (source.matches(".target, .halo, .step, title")) target.remove();
-      for (const name of target.getAttributeNames())
-        if (INTERACTIVE.test(name)) target.removeAttribute(name);
-      const names = source.matches("g") ? [] : source.matches("text") ? TEXT_STYLES : SHAPE_STYLES;
-      for (const name of names)
-        target.setAttribute(name, style.getPropertyValue(name).replaceAll("px", ""));
-    });
-    const [x, y, width, height] = [
-      -14,
-      -14,
-      this.viewport.size.width + 28,
-      this.viewport.size.height + 28,
-    ];
-    const { backgroundColor, fontFamily } = getComputedStyle(this.element);
-    const root = svg(
-      "svg",
-      { viewBox: [x, y, width, height].join(" "), width: `${width}pt`, height: `${height}pt` },
-      svg("title", {}, document.title),
-      svg("rect", { x, y, width, height, fill: backgroundColor }),
-      set(copy, { transform: null, "font-family": fontFamily }),
-    );
+    const copy = withStylesWrittenIn(this.layer);
     this.#cull();
-    return new XMLSerializer().serializeToString(root);
+    return copy;
   }
 }
-
-const INTERACTIVE = /^(aria-|data-|role$|tabindex$|class$)/;
-const SHAPE_STYLES = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray"];
-const TEXT_STYLES = ["fill", "font-weight", "font-style", "text-anchor"];
 
 /**
  * @param {Scene["frames"][number]} frame
@@ -156,15 +130,21 @@ function frame({ title, corner: [x, y], width, height }, sizes) {
   );
 }
 
-/** @param {Scene["routes"][number]} route */
-function arrow({ curve: [start, ...rest], tip, dashed }) {
+/** @param {Route} route */
+function arrow({ link, curve: [start, ...rest], tip, dashed, strength }) {
   const [x, y] = rest[rest.length - 1];
-  const half = 3.2 / (Math.hypot(tip[0] - x, tip[1] - y) || 1);
+  const half = (3.2 + 2 * (strength ?? 0)) / (Math.hypot(tip[0] - x, tip[1] - y) || 1);
   const [dx, dy] = [(tip[0] - x) * half, (tip[1] - y) * half];
+  const d = `M${start}C${rest.join(" ")}`;
+  const line = svg("path", { class: "line", d });
+  // As in drawing/paint.py, a link that was learned more often is wider.
+  if (strength !== null) line.style.strokeWidth = String(0.3 + 3.7 * strength);
   return svg(
     "g",
-    { class: dashed ? "arrow dashed" : "arrow" },
-    svg("path", { d: `M${start}C${rest.join(" ")}` }),
+    { class: dashed ? "arrow dashed" : "arrow", "data-link": link.join() },
+    strength !== null && svg("title", {}, `Learned from ${wholePercent(strength)} of resamples`),
+    svg("path", { class: "target", d }),
+    line,
     svg("polygon", { points: [tip, [x - dy, y + dx], [x + dy, y - dx]].join(" ") }),
   );
 }

@@ -100,6 +100,7 @@ class Item {
       role: "group",
       "aria-label": node.title,
       "data-place": place,
+      "data-unfilled": node.placeholder,
     };
     this.element = html("div", group, this.heading);
     this.strips = node.groups && this.#strips(node.groups.map(({ label }) => label));
@@ -116,7 +117,8 @@ class Item {
     const labels = names.map((name) => [name.length > 9 ? `${name.slice(0, 8)}…` : name]);
     const rows = names.map(() => high);
     const strips = new Strips(this.node, this.place, { left, width, rows, labels, sizes });
-    const size = { width: left + width + sizes.pad, height: high * rows.length + 16 };
+    const size = { width: left + width + sizes.pad, height: high * rows.length + 30 };
+    set(strips.element, { transform: "translate(0 14)" }); // below the label of a forecast
     this.element.append(html("div", { class: "scrolls" }, svg("svg", size, strips.element)));
     return strips;
   }

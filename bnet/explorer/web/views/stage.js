@@ -1,16 +1,16 @@
 // The graph or the list: which shows, when it is painted, and what a click or key on it does.
 
+import { atChosenStep, targetOf } from "../chosen.js";
 import { byId, fill, set, write } from "../dom.js";
 import { countOf, toggled, withCount } from "../edits.js";
 import { variableName } from "../entries.js";
-import { locate } from "../findings.js";
 import { Graph } from "./graph.js";
 import { List } from "./list.js";
 import { fitScale } from "./viewport.js";
 
 /** @import { Session } from "../session.js" */
 
-const LEGIBLE = { wide: 0.25, narrow: 0.9 }; // pixels to a point, below which the list shows first
+const LEGIBLE = { wide: 0.33, narrow: 0.9 }; // pixels to a point, below which the list shows first
 const SLICE = 40; // milliseconds of painting, before the browser has a turn
 const PATIENCE = 400; // milliseconds, before the page shows that it is waiting
 const ZOOM = 1.4;
@@ -33,8 +33,10 @@ export class Stage {
   /**
    * @param {Session} session
    * @param {(finding: Finding, findings: Finding[]) => void} explain an impossible state
+   * @param {boolean} isEdited if so, the graph shows first however small it is
    */
-  constructor(session, explain) {
+  constructor(session, explain, isEdited) {
+    if (isEdited) this.#chosen = "graph";
     this.session = session;
     this.explain = explain;
     session.on(["network"], () => {
@@ -96,9 +98,8 @@ export class Stage {
   }
 
   #select() {
-    const { shown, view } = this.session;
-    const found = shown && view.selected !== null ? locate(shown.network, view.selected) : null;
-    this.display.select(found?.place ?? null);
+    const { chosen } = this.session.view;
+    this.display.select(chosen === null ? null : (targetOf(this.session)?.place ?? null));
   }
 
   /** @param {boolean} busy */
@@ -136,10 +137,19 @@ export class Stage {
     if (!control || !session.shown || control.getAttribute("aria-disabled") === "true") return;
     const { network } = session.shown;
     const [node, action] = [network.nodes[placeOf(control)], control.getAttribute("data-action")];
-    if (action === "select") {
-      return session.change({ selected: session.view.selected === node.name ? null : node.name });
-    }
     const value = node.states[Number(control.getAttribute("data-state"))];
+    // A stray click must not wipe out a count, so it opens the boxes that change one.
+    const isCounted =
+      action === "toggle" &&
+      !node.groups &&
+      !event.altKey &&
+      countOf(network, session.findings, node, value) > 1;
+    if (action === "select" || isCounted) {
+      const isOpen = session.view.details && targetOf(session)?.node === node;
+      if (isOpen && !isCounted && !control.closest(".bare")) session.change({ details: false });
+      else this.goTo(placeOf(control), Boolean(control.closest(".bare")));
+      return;
+    }
     if (action !== "toggle") {
       const count = countOf(network, session.findings, node, value) + (action === "more" ? 1 : -1);
       return session.say(withCount(network, session.findings, node, value, count));
@@ -189,12 +199,14 @@ export class Stage {
   }
 
   /**
-   * Bring a node into view, and select it.
+   * Chooses a node, and opens its details.
    * @param {number} place
+   * @param {boolean} reveals whether to bring its card into view, at a size that can be read
    */
-  goTo(place) {
-    this.display.reveal(place);
-    this.session.change({ selected: this.session.shown?.network.nodes[place].name });
+  goTo(place, reveals = true) {
+    const node = this.session.shown?.network.nodes[place];
+    if (reveals) this.display.reveal(place);
+    if (node) this.session.change({ chosen: atChosenStep(this.session, node), details: true });
   }
 
   /**
@@ -208,7 +220,7 @@ export class Stage {
 }
 
 /** @param {Element} element */
-function placeOf(element) {
+export function placeOf(element) {
   return Number(element.closest("[data-place]")?.getAttribute("data-place"));
 }
 

@@ -2,6 +2,7 @@
 
 import { fill, set, svg, write } from "../dom.js";
 import { entriesOf, settledAt, variableName } from "../entries.js";
+import { locate } from "../findings.js";
 import { formatProbability, wholePercent, withCommas } from "../text.js";
 import { beliefIn } from "./caption.js";
 
@@ -101,7 +102,10 @@ export class Strips {
             text({ ...axis, x: left }, "1"),
             text({ ...axis, class: "faint end", x: left + width }, withCommas(node.repeat)),
           ];
+    this.forecast = svg("g", { class: "forecast", "aria-hidden": "true" });
+    this.measures = { left, width, height: top, size: sizes.cell };
     this.element.append(
+      this.forecast,
       fill(svg("g", { "aria-hidden": "true" }), text({ ...axis, x: sizes.pad }, "step"), ...ticks),
     );
   }
@@ -117,6 +121,8 @@ export class Strips {
       if (entry.findings.some(({ kind }) => kind === "do")) return "do";
       return settledAt(node, entry) ? "is" : "any";
     };
+    const forecast = firstForecast(network, findings, node);
+    this.#markForecast(forecast);
     this.cells.forEach((cells, row) => {
       const { label, states } = (node.groups ?? [])[row];
       cells.forEach(({ button, least, most, number, pressable, y, high }, column) => {
@@ -126,7 +132,9 @@ export class Strips {
         const low = values.reduce((a, b) => Math.min(a, b));
         const stand = (/** @type {Element} */ bar, /** @type {number} */ share) =>
           set(bar, { y: (y + high * (1 - share)).toFixed(2), height: (high * share).toFixed(2) });
-        stand(least, low);
+        // The top of a bar would strike through a number, so a cell that has one is shaded instead.
+        stand(least, this.readable ? 1 : low);
+        if (this.readable) least.style.fillOpacity = (0.6 * low).toFixed(2);
         stand(
           most,
           values.reduce((a, b) => Math.max(a, b)),
@@ -142,9 +150,31 @@ export class Strips {
           : "no answer";
         set(button, {
           "aria-label": `${variableName({ ...node, name: node.label }, start)}: ${label}, ${chance}`,
+          "aria-description": start >= forecast && "forecast",
           "aria-pressed": String(said.includes(node.states[states[0]])),
         });
       });
     });
   }
+
+  /** @param {number} first the step at which the forecast starts, from 0 */
+  #markForecast(first) {
+    const { left, width, height, size } = this.measures;
+    const [start, end] = [left + (width * first) / this.node.repeat - 0.6, left + width];
+    const outline = svg("rect", { x: start, y: -1, width: end - start, height });
+    const label = svg("text", { class: "faint end", x: end, y: -3, "font-size": size }, "forecast");
+    fill(this.forecast, ...(first < this.node.repeat ? [outline, label] : []));
+  }
+}
+
+/**
+ * Returns the step after the last that has a finding on any chain. With none, nothing is a forecast.
+ * @param {Network} network
+ * @param {Finding[]} findings
+ * @param {NetworkNode} node
+ */
+function firstForecast(network, findings, { repeat }) {
+  const found = findings.flatMap(({ name }) => locate(network, name) ?? []);
+  const steps = found.filter(({ node }) => node.groups && node.repeat === repeat);
+  return steps.reduce((last, { copy }) => Math.max(last, copy), 0) || repeat;
 }

@@ -7,7 +7,8 @@ import { set } from "../dom.js";
 const MARGIN = 18; // pixels
 const BUTTONS = 32; // pixels more at the bottom
 const DRAG = 6; // pixels that a press may move and still be a click
-const [LARGEST_FIT, READABLE, LARGEST] = [1.9, 1.1, 6]; // pixels to a point
+const [LARGEST_FIT, COMFORTABLE, LARGEST] = [1.9, 1.1, 6]; // pixels to a point
+export const READABLE = 0.8; // below which a card shrinks to its name
 
 /**
  * @param {Element} frame
@@ -51,7 +52,8 @@ export class Viewport {
     set(frame, {
       pointerdown: (/** @type {PointerEvent} */ event) => {
         this.#dragged = false;
-        if (!event.button) this.#pointers.set(event.pointerId, this.#at(event));
+        if (!event.button && !event.defaultPrevented)
+          this.#pointers.set(event.pointerId, this.#at(event));
       },
       pointermove: (event) => this.#move(event),
       pointerup: lift,
@@ -96,8 +98,8 @@ export class Viewport {
    * @param {Box} box
    */
   reveal(box) {
-    if (this.shows(box, true) && this.scale >= 0.7) return;
-    this.#centre(box, Math.min(Math.max(this.scale, READABLE), fitScale(this.frame, box)));
+    if (this.shows(box, true) && this.scale >= READABLE) return;
+    this.#centre(box, Math.min(Math.max(this.scale, COMFORTABLE), fitScale(this.frame, box)));
   }
 
   /**

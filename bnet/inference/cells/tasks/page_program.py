@@ -8,12 +8,14 @@ cells, each halving the last, from which the page can estimate its error. `Progr
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from bnet import core
 from bnet.errors import TooLarge
@@ -29,10 +31,17 @@ from bnet.inference.cells.refinement.discretiser import ENTRY_BYTES, Discretiser
 from bnet.inference.cells.safeguards.extremes import add_far_edges
 from bnet.inference.cells.safeguards.lattices import check_lattices
 from bnet.inference.cells.safeguards.undefined import missing_probability
+from bnet.inference.cells.tasks.page_edges import (
+    add_count_edges,
+    add_evidence_edges,
+    add_number_edges,
+)
 from bnet.inference.cells.tasks.posterior_query import PosteriorQuery, PosteriorRequest
 from bnet.inference.evidence import truncated_values
 from bnet.model.domains.cells import Cells
 from bnet.model.evidence.findings import Evidence
+from bnet.model.kinds.formula import Formula
+from bnet.model.kinds.value import Value
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.support import limits
@@ -43,9 +52,17 @@ _HALVINGS = 2  # which give the three levels that an estimate of the error needs
 # The first level is made finer by this factor at a time, and at most so many times, while the last
 # level stays modest. Small steps let it stop near that size.
 _FINER, _MAX_STEPS = 1.25, 14
-# A modest level has at most this many entries, for the page's speed, and this many above 0, which
-# are what makes its file large.
-_MODEST_ENTRIES, _MODEST_NONZERO = 5_000_000, 120_000
+
+
+class _Size(NamedTuple):
+    """Of the last level."""
+
+    entries: int  # which set the page's speed
+    nonzero: int  # the entries between 0 and 1, which are what makes its file large
+
+
+# The cells are modest for the prior, and may grow to be ample for the evidence that is expected.
+_MODEST, _AMPLE = _Size(5_000_000, 120_000), _Size(8_000_000, 600_000)
 
 _NEGLIGIBLE_LOSS = 1e-9  # of a row: less is rounding, and is not worth a slot
 # A density has jumped over a cell if, from one of a parent's cells to the next, this much
@@ -56,8 +73,11 @@ _NO_LIMITS = Budget(memory=2**60, work=np.inf)  # so that the core makes one pla
 
 
 @quietly
-def program(model: Model, budget: Budget) -> dict[str, Any]:
-    """Return the program for a model. Raise `TooLarge` past the limits for a page."""
+def program(model: Model, budget: Budget, likely: Sequence[Evidence] = ()) -> dict[str, Any]:
+    """Return the program for a model. Raise `TooLarge` past the limits for a page.
+
+    Its cells suit the prior, the `likely` evidence, and any counts of a repeated node's copies.
+    """
     copies = {
         name: variables[:1] if _is_counted(model, name) else variables
         for name, variables in model.copies.items()
@@ -77,8 +97,13 @@ def program(model: Model, budget: Budget) -> dict[str, Any]:
 
     budget = budget._replace(memory=min(budget.memory, limits.PAGE_ENTRIES * ENTRY_BYTES))
     discretiser = Discretiser(reduced, budget)
+    counted = {
+        record["slots"][0]: node.repeat or 1
+        for record, node in zip(nodes, model.nodes.values(), strict=True)
+        if record["counted"]
+    }
     try:
-        levels = _levels(discretiser, query.find_events)
+        levels = _levels(discretiser, query.find_events, likely, counted)
     except TooLarge:
         name = quote(discretiser.node_with_most_cells().name)
         cause = f"the cells of {name}" if discretiser.partitions else "its tables"
@@ -88,6 +113,7 @@ def program(model: Model, budget: Budget) -> dict[str, Any]:
         "levels": [_level_record(discretiser, _with_losses(each, payoff_slots)) for each in levels],
         "nodes": nodes,
         "payoffs": payoffs,
+        "blocks": [],
         "refined": discretiser.refined,
         "values": [index for index, slot in enumerate(reduced.slots.all) if slot.value],
         "related": [i for i in discretiser.refined if reduced.slots[i].has_related_parents],
@@ -122,8 +148,13 @@ def _node_record(reduced: ReducedNetwork, node: Node, copies: Sequence[int]) -> 
         "hasCells": has_cells,
         "hasPieces": bool(bins and bins.pieces),
         "hasTable": not node.kind.law,
-        "bins": {**_cells_record(bins.cells), "canOverflow": bins.can_overflow} if bins else None,
+        "bins": bins_record(node),
     }
+
+
+def bins_record(node: Node) -> dict[str, Any] | None:
+    bins = node.bins
+    return {**_cells_record(bins.cells), "canOverflow": bins.can_overflow} if bins else None
 
 
 def _cells_record(cells: Cells) -> dict[str, Any]:
@@ -131,7 +162,7 @@ def _cells_record(cells: Cells) -> dict[str, Any]:
 
 
 def _formulas(model: Model) -> list[dict[str, Any]]:
-    """Return the term of each plain value, parents first, with the nodes' places as its inputs."""
+    """Return the terms of each plain value and formula, parents first. Inputs are nodes' places."""
     places, formulas = {name: place for place, name in enumerate(model.nodes)}, []
 
     def record(term: Term, inputs: Sequence[str]) -> dict[str, Any]:
@@ -147,13 +178,19 @@ def _formulas(model: Model) -> list[dict[str, Any]]:
     for name in model.depths:
         node, law = model.nodes[name], model.nodes[name].kind.law
         is_repeated = any(model.nodes[each].repeat for each in (name, *node.parents))
-        if law and node.domain.is_numeric and not (law.has_density or node.limits or is_repeated):
-            formulas.append({"place": places[name], "term": record(law.terms[0], node.parents)})
+        if isinstance(law, Value | Formula) and not (node.limits or is_repeated):
+            terms = [record(term, node.parents) for term in law.terms]
+            formulas.append({"place": places[name], "terms": terms})
     return formulas
 
 
-def _levels(discretiser: Discretiser, find_events: FindEvents) -> list[DiscreteNetwork]:
-    """Return the network on each level of cells. The first suits the prior.
+def _levels(
+    discretiser: Discretiser,
+    find_events: FindEvents,
+    likely: Sequence[Evidence],
+    counted: Mapping[int, int],
+) -> list[DiscreteNetwork]:
+    """Return the network on each level of cells.
 
     Evidence may go anywhere, so every cell is halved from one level to the next.
     """
@@ -165,8 +202,14 @@ def _levels(discretiser: Discretiser, find_events: FindEvents) -> list[DiscreteN
     add_far_edges(discretiser.slots, discretiser.partitions)
     first = adaptation.settle()
     check_lattices(first, adaptation.events, discretiser.refusal)
-    if _stays_modest(first):
-        _make_finer(adaptation, list(partitions.values()))
+    # Each kind of step is taken only while the cells stay within a size.
+    finer = partial(_make_finer, adaptation, list(partitions.values()))
+    _while_small(discretiser, [finer] * _MAX_STEPS, _MODEST)
+    for_evidence = [partial(add_evidence_edges, discretiser, each) for each in likely]
+    _while_small(discretiser, for_evidence, _AMPLE)
+    _while_small(discretiser, [partial(add_number_edges, discretiser)] * _HALVINGS, _AMPLE)
+    for_counts = partial(add_count_edges, discretiser, counted)
+    _while_small(discretiser, [for_counts] * _MAX_STEPS, _AMPLE)
     levels = [discretiser.build()]
     for _ in range(_HALVINGS):
         for index, partition in partitions.items():
@@ -177,30 +220,41 @@ def _levels(discretiser: Discretiser, find_events: FindEvents) -> list[DiscreteN
 
 
 def _make_finer(adaptation: Adaptation, partitions: Sequence[Partition]) -> None:
-    """Make the cells finer step by step, and undo the first step that makes them too many."""
-    for _ in range(_MAX_STEPS):
+    for partition in partitions:
+        partition.target_score /= _FINER
+    adaptation.settle()
+
+
+def _while_small(
+    discretiser: Discretiser, steps: Sequence[Callable[[], None]], most: _Size
+) -> None:
+    """Take some steps that add edges, and undo the first one that makes the cells too many."""
+    partitions = discretiser.partitions.values()
+    for step in steps if _stays_small(discretiser.build(), most) else ():
         before = [partition.edges for partition in partitions]
-        for partition in partitions:
-            partition.target_score /= _FINER
-        if not _stays_modest(adaptation.settle()):
+        step()
+        if not _stays_small(discretiser.build(), most):
             for partition, edges in zip(partitions, before, strict=True):
                 partition.edges = edges
             return
 
 
-def _stays_modest(discrete: DiscreteNetwork) -> bool:
-    """Whether a network would still be modest at the last level, with its cells halved twice."""
+def _stays_small(discrete: DiscreteNetwork, most: _Size) -> bool:
+    """Whether a network would still be small at the last level, with its cells halved twice."""
     entries, nonzero, per_axis = 0, 0, 2**_HALVINGS
     for index, slot in enumerate(discrete.reduced.slots.all):
         table = discrete.nodes[index].kind.own_table
-        quantities = [i for i in (*slot.parents, index) if i in discrete.cells]
-        growth = per_axis ** len([i for i in quantities if discrete.cells[i].wide.any()])
+        halved = [i for i in (*slot.parents, index) if discrete.reduced.slots[i].refined]
+        growth = per_axis ** len(
+            [i for i in halved if i in discrete.cells and discrete.cells[i].wide.any()]
+        )
         entries += table.entries * growth
-        if slot.value:  # it fills only a few cells of each row, however many its own axis has
-            nonzero += np.count_nonzero(table.values) * growth // per_axis
+        # A function fills only a few cells of each row, and its 1s take as little room as its 0s.
+        if slot.value or (isinstance(slot.law, Formula) and slot.law.is_deterministic):
+            nonzero += np.count_nonzero(table.values % 1) * growth // per_axis
         else:
             nonzero += table.entries * growth
-    return entries <= _MODEST_ENTRIES and nonzero <= _MODEST_NONZERO
+    return entries <= most.entries and nonzero <= most.nonzero
 
 
 def _with_losses(discrete: DiscreteNetwork, payoff_slots: Collection[int]) -> DiscreteNetwork:
@@ -260,10 +314,14 @@ def _unreliable_cells(discrete: DiscreteNetwork, index: int) -> Array:
     unreliable = np.zeros(len(cells), dtype=bool)
     if slot.value is None:
         table = discrete.nodes[index].table.values.reshape(*discrete.box(index).shape, -1)
+        # Little lands in a cell that is only a sliver beside its neighbours, and rightly so.
+        reach = 2**_HALVINGS  # since halving has cut it into so many
+        beside = sliding_window_view(np.pad(cells.widths, reach), 2 * reach + 1).max(axis=1)
+        room = np.nan_to_num(cells.widths / beside, nan=1)
         for parent in slot.smooth:
             rows = np.moveaxis(table, slot.parents.index(parent), 0)[discrete.cells[parent].wide]
             passing, landing = np.abs(np.diff(rows.cumsum(axis=-1), axis=0)), rows[1:] + rows[:-1]
-            jumps = (passing > _JUMP_PROBABILITY) & (landing < _JUMP_LANDING * passing)
+            jumps = (passing > _JUMP_PROBABILITY) & (landing < _JUMP_LANDING * room * passing)
             unreliable |= jumps.reshape(-1, len(cells)).any(axis=0)
     elif slot.law and slot.law.has_gaps(discrete.box(index)):
         unreliable = cells.wide

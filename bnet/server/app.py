@@ -5,9 +5,11 @@ from __future__ import annotations
 import asyncio
 import errno
 import json
+import os
 import secrets
 import socket
 import threading
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,6 +21,7 @@ from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import (
     HTMLResponse,
+    JSONResponse,
     PlainTextResponse,
     RedirectResponse,
     Response,
@@ -28,16 +31,19 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bnet.errors import BnetError
-from bnet.explorer.answers import Answers
 from bnet.explorer.description import title
 from bnet.explorer.evidence_json import evidence_to_json
 from bnet.explorer.page import make_page
-from bnet.explorer.watching import WatchedFile
 from bnet.inference import Engine
 from bnet.model.evidence.findings import Evidence
+from bnet.server.answers import Answers
+from bnet.server.watching import WatchedFile
+from bnet.server.writing import Writer, why_read_only
 from bnet.support import limits, progress
 
 _HOST = "127.0.0.1"
+_PORTS = range(20_000, 30_000)  # below those that a system hands out as any free port
+_NONSENSE = (ValueError, TypeError, LookupError, RecursionError)  # which a malformed request raises
 _FORBIDDEN = "Open the whole address that bnet explore printed."
 _HEADERS = [
     ("Cache-Control", "no-store"),
@@ -48,14 +54,22 @@ _HEADERS = [
 ]
 
 
-def serve(engine: Engine, start: Evidence, port: int, announce: Callable[[str, str], None]) -> None:
-    """Serve the explorer until Ctrl-C. Port 0 means any free port.
+def serve(
+    engine: Engine,
+    start: Evidence,
+    port: int | None,
+    edit: bool,
+    announce: Callable[[str, str], None],
+) -> None:
+    """Serve the explorer until Ctrl-C. Only with `edit` does it write, to the model's own file.
 
     `announce` is called with two URLs: the page's own, and a ticket that redirects there only once.
     The ticket is for starting a browser, since the machine's other users can read a command line.
     """
+    # A browser keeps the last view for each port, so a file gets the same one whenever it is free.
+    file_key = zlib.crc32(os.fsencode(os.path.realpath(engine.model.source.file or "")))
     try:
-        listener = socket.create_server((_HOST, port))
+        listener = _listen([_PORTS[file_key % len(_PORTS)], 0] if port is None else [port])
     except OSError as error:
         cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
         raise BnetError(
@@ -64,7 +78,7 @@ def serve(engine: Engine, start: Evidence, port: int, announce: Callable[[str, s
     with listener, suppress(KeyboardInterrupt):
         port = listener.getsockname()[1]
         secret, ticket = secrets.token_urlsafe(18), secrets.token_urlsafe(18)
-        site = _Site(engine, start)
+        site = _Site(engine, start, edit, file_key)
         config = uvicorn.Config(
             _guarded(site.app(f"/{secret}/"), port, secret, ticket),
             headers=_HEADERS,
@@ -77,6 +91,14 @@ def serve(engine: Engine, start: Evidence, port: int, announce: Callable[[str, s
         )
         urls = [f"http://{_HOST}:{port}/{key}/" for key in (secret, ticket)]
         _Server(config, site, partial(announce, *urls)).run([listener])
+
+
+def _listen(ports: list[int]) -> socket.socket:
+    """Listen on the first of these ports that can be had. Port 0 is any that is free."""
+    for port in ports[:-1]:
+        with suppress(OSError):
+            return socket.create_server((_HOST, port))
+    return socket.create_server((_HOST, ports[-1]))
 
 
 def _guarded(app: ASGIApp, port: int, secret: str, ticket: str) -> ASGIApp:
@@ -105,11 +127,15 @@ def _guarded(app: ASGIApp, port: int, secret: str, ticket: str) -> ASGIApp:
 
 
 class _Site:
-    """The server's routes: the page, a stream of changes to the file, and one for each question."""
+    """The server's routes: the page, a stream of changes to the file, its questions, its edits."""
 
-    def __init__(self, engine: Engine, start: Evidence) -> None:
-        self.file = WatchedFile(engine)
-        self._page = make_page(title(engine.model), {"start": evidence_to_json(start)}, served=True)
+    def __init__(self, engine: Engine, start: Evidence, edit: bool, file_key: int) -> None:
+        self.file = WatchedFile(engine, is_edited=edit)
+        read_only = why_read_only(engine.model) if edit else ""
+        self._writer = Writer(self.file) if edit and not read_only else None
+        served = {"file": file_key, "run": secrets.token_hex(4), "readOnly": read_only}
+        data = {"start": evidence_to_json(start), "served": served | {"edits": bool(self._writer)}}
+        self._page = make_page(title(engine.model), data, bool(self._writer))
         self._cancels: set[threading.Event] = set()  # one for each question that is being answered
 
     def app(self, root: str) -> Starlette:
@@ -117,6 +143,8 @@ class _Site:
         routes.append(Route(f"{root}news", self._news))
         for question in Answers.QUESTIONS:
             routes.append(Route(root + question, partial(self._ask, question), methods=["POST"]))
+        if self._writer:
+            routes.append(Route(f"{root}edit", partial(self._edit, self._writer), methods=["POST"]))
         return Starlette(routes=routes, max_body_size=limits.REQUEST_BYTES)
 
     def close(self) -> None:
@@ -128,6 +156,14 @@ class _Site:
     async def _news(self, _: Request) -> Response:
         events = (f"data: {json.dumps(news)}\n\n" async for news in self.file.news())
         return StreamingResponse(events, media_type="text/event-stream")
+
+    async def _edit(self, writer: Writer, request: Request) -> Response:
+        """Make a change. Unlike a question, it is finished even if the page hangs up."""
+        try:
+            saved = await writer.write(**json.loads(await request.body()))
+        except _NONSENSE as error:
+            return PlainTextResponse(f"The change makes no sense: {error!r}", 400)
+        return JSONResponse({"version": self.file.version, "answer": saved})
 
     async def _ask(self, question: str, request: Request) -> Response:
         """Answer a question in a thread.
@@ -150,7 +186,7 @@ class _Site:
             return Response(await asyncio.to_thread(answer, body), media_type="application/json")
         except (progress.Stopped, ClientDisconnect):
             return PlainTextResponse("The question was dropped.", 503)
-        except (ValueError, TypeError, LookupError, RecursionError) as error:
+        except _NONSENSE as error:
             return PlainTextResponse(f"The question makes no sense: {error!r}", 400)
         finally:
             self._cancels.discard(cancel)

@@ -1,7 +1,7 @@
 """The served page's questions, answered by the engine.
 
-The offline page answers the same questions in `web/offline/answers.js`. A "case" is a list of
-findings together with the params that the user has changed.
+The offline page answers the same questions in `explorer/web/offline/answers.js`. A "case" is a
+list of findings together with the params that the user has changed.
 """
 
 from __future__ import annotations
@@ -12,18 +12,27 @@ from contextlib import suppress
 from functools import lru_cache, wraps
 from typing import Any
 
+import numpy as np
+
 from bnet.drawing.beliefs import Belief, Copies, beliefs, representatives
 from bnet.drawing.cards import is_curved
 from bnet.drawing.decisions import best_strategy, option_utilities, or_error
 from bnet.errors import BnetError, ImpossibleEvidence, TooLarge
 from bnet.explorer.description import describe, scenario
 from bnet.explorer.evidence_json import evidence_from_json
+from bnet.explorer.offline import offline_page
+from bnet.formats.yaml.reading import read_spec
 from bnet.inference import Engine, make_engine, solver_of
 from bnet.model.accuracy import BITS
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.lookup import find_variable
 from bnet.model.node import Node
 from bnet.model.policy import Policy
+from bnet.model.problems import Problems
+from bnet.network import Network
+from bnet.server import forms
+from bnet.server.changes import locked_nodes
+from bnet.spec.spec import spec_of
 from bnet.spec.variants import with_params
 from bnet.support.caching import cached_property
 from bnet.support.progress import progress
@@ -31,6 +40,7 @@ from bnet.support.progress import progress
 Data = dict[str, Any]
 
 _CACHED_VARIANTS = 8  # the most recent sets of params whose networks stay in memory
+_DRAWS = 2000  # of the tables, which find a credible interval's ends to 2% of its width
 _POLICY_ROWS = 200  # the most rows of a policy that the page shows
 
 
@@ -52,23 +62,35 @@ def _or_failure(answer: Callable[..., Data]) -> Callable[..., Data]:
 class Answers:
     """Answers the page's questions, with a public method for each. Threads may share it."""
 
-    QUESTIONS = ("network", "beliefs", "posteriors", "informative")
+    QUESTIONS = (
+        *("network", "beliefs", "posteriors", "informative", "credible"),
+        *("page", "form", "sums"),  # which only a served page asks
+    )
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, is_edited: bool = False) -> None:
         self.engine = engine
 
         @lru_cache(_CACHED_VARIANTS)
         def variant(*params: tuple[str, str]) -> _Variant:
             if not params:
-                return _Variant(engine)
+                return _Variant(engine, is_edited)
             model = with_params(engine.model, dict(params))
-            return _Variant(make_engine(model, engine.budget))
+            return _Variant(make_engine(model, engine.budget), is_edited)
 
         self._variant = variant
 
     @cached_property
     def _scenarios(self) -> list[Data]:
         return [scenario(self.engine.model, query) for query in self.engine.model.queries]
+
+    @cached_property
+    def _hidden_params(self) -> list[tuple[str, str]]:
+        """What the file itself says of each param that --set has replaced."""
+        source, spec = self.engine.model.source, spec_of(self.engine.model)
+        if not (source.overrides and spec and spec.typed):
+            return []
+        as_typed = read_spec(spec.typed, Problems(), source.file)
+        return [(name, as_typed.definition("params", name)) for name in source.overrides]
 
     def _resolve(self, case: Mapping[str, Any]) -> tuple[_Variant, Evidence]:
         """Return the network under a case's params, and the case's findings as evidence."""
@@ -78,7 +100,8 @@ class Answers:
     @_or_failure
     def network(self, params: Sequence[Sequence[str]]) -> Data:
         """Describe the network under these params, along with its saved queries."""
-        return self._variant(*map(tuple, params)).description | {"scenarios": self._scenarios}
+        described = self._variant(*map(tuple, params)).description
+        return described | {"scenarios": self._scenarios, "hidden": self._hidden_params}
 
     @_or_failure
     def beliefs(self, case: Data) -> Data:
@@ -138,17 +161,47 @@ class Answers:
             error = 0 if used == ["tables"] else BITS * engine.budget.accuracy
         return {"gains": [[model.variables[v], found[v]] for v in found], "error": error or 0}
 
+    @_or_failure
+    def credible(self, case: Data, target: str) -> Data:
+        """Return the 95% credible interval of each state's probability, or of a curve's mean."""
+        from bnet.analysis.uncertainty import answers_by_draw  # which imports pandas
+
+        variant, evidence = self._resolve(case)
+        net = Network(evidence.model, variant.engine.budget)
+        variable = find_variable(net.model, target)
+        of_mean, rng = is_curved(net.model.node_of[variable]), np.random.default_rng(0)
+        found = answers_by_draw(net, variable, evidence, of_mean, _DRAWS, rng)
+        ends = np.quantile(found[:, :1] if of_mean else found, [0.025, 0.975], axis=0)
+        return {"intervals": ends.T.tolist()}
+
+    @_or_failure
+    def page(self, cases: Sequence[Data]) -> Data:
+        """Return an offline page that can answer these cases."""
+        return {"html": offline_page(self.engine, Evidence(self.engine.model), cases=cases).html}
+
+    @_or_failure
+    def form(self, name: str) -> Data:
+        """Return a node's definition, laid out to be edited."""
+        model = self.engine.model
+        if name not in model.nodes:
+            return {"refused": "The model has no such node any more."}
+        reason = locked_nodes(model).get(name)
+        return {"refused": reason} if reason else forms.form(model, name)
+
+    def sums(self, rows: Sequence[Sequence[str]]) -> list[Data]:
+        return forms.sums(self.engine.model, rows)
+
 
 class _Variant:
     """The network under one set of params."""
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+    def __init__(self, engine: Engine, is_edited: bool) -> None:
+        self.engine, self._is_edited = engine, is_edited
         self._priors: tuple[Evidence, list[Belief | BnetError]] | None = None
 
     @cached_property
     def description(self) -> Data:
-        return describe(self.engine, served=True)
+        return describe(self.engine, served=True, is_edited=self._is_edited)
 
     def beliefs(self, evidence: Evidence) -> Data:
         engine, model, log_probability = self.engine, evidence.model, None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,28 +12,35 @@ import watchfiles
 
 from bnet import formats
 from bnet.errors import BnetError, ModelError, Problem
-from bnet.explorer.answers import Answers
+from bnet.formats.yaml.reading import read_spec
 from bnet.inference import Engine, make_engine
+from bnet.model.model import Model
+from bnet.model.problems import Problems
+from bnet.model.source import Source
+from bnet.server.answers import Answers
 from bnet.spec.instances import part_files
+from bnet.spec.spec import Typed
 from bnet.spec.variants import with_steps
 from bnet.support import files
 from bnet.support.text import shorten
 
 _SHOWN_PROBLEMS = 20  # the most mistakes in the file that the page lists
 _POLL_MILLISECONDS = 500  # between checks, for a file system that sends no events
+_HEADING = ("#", "bnet:", "name:", "description:")  # how each line of an empty model may start
 
 
 class WatchedFile:
     """A model's file, with `answers` for the last version of it that had no mistakes."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, is_edited: bool) -> None:
         assert engine.model.source.file
-        self._path = Path(engine.model.source.file)
-        self._seen = {path: _fingerprint(path) for path in (self._path, *part_files(engine.model))}
+        self._is_edited, self.lock = is_edited, asyncio.Lock()
+        self.path = Path(engine.model.source.file)
+        self._seen = {path: _fingerprint(path) for path in (self.path, *part_files(engine.model))}
         self._changed = asyncio.Event()
         self._closed = False
-        self._problems: list[dict[str, Any]] = []
-        self.answers, self.version = Answers(engine), 0
+        self.problems: list[dict[str, Any]] = []
+        self.answers, self.version = Answers(engine, is_edited), 0
 
     async def watch(self, stop: asyncio.Event) -> None:
         """Reload the model whenever one of its files changes, until `stop` is set.
@@ -40,7 +48,7 @@ class WatchedFile:
         Many editors save by replacing the file, so it is the folder that is watched. A part in a
         folder below that is noticed at the next check.
         """
-        path = self._path.resolve()
+        path = self.path.resolve()
         try:
             async for _ in watchfiles.awatch(
                 path.parent,
@@ -52,12 +60,17 @@ class WatchedFile:
                 yield_on_timeout=True,
                 recursive=False,
             ):
-                if (now := {each: _fingerprint(each) for each in self._seen}) != self._seen:
-                    self._seen = now
-                    await self._reload()
-                    self._notify()
+                async with self.lock:
+                    await self.refresh()
         except OSError as error:
-            self._problems = [{"text": f"the file can no longer be followed: {error}"}]
+            self.problems = [{"text": f"the file can no longer be followed: {error}"}]
+            self._notify()
+
+    async def refresh(self) -> None:
+        """Reload the model if one of its files has changed. The caller must hold the `lock`."""
+        if (now := {each: _fingerprint(each) for each in self._seen}) != self._seen:
+            self._seen = now
+            await self._reload()
             self._notify()
 
     def close(self) -> None:
@@ -68,7 +81,7 @@ class WatchedFile:
         """Yield the model's version and the file's mistakes, at once and then after each save."""
         while not self._closed:
             changed = self._changed
-            yield {"version": self.version, "problems": self._problems}
+            yield {"version": self.version, "problems": self.problems}
             await changed.wait()
 
     def _notify(self) -> None:
@@ -79,8 +92,8 @@ class WatchedFile:
     async def _reload(self) -> None:
         old, opened = self.answers.engine, set[Path]()
         try:
-            model = await asyncio.to_thread(
-                formats.read_file, self._path, old.model.source.overrides, opened=opened
+            model = (self._is_edited and empty_model(self.path)) or await asyncio.to_thread(
+                formats.read_file, self.path, old.model.source.overrides, opened=opened
             )
             for name, repeat in old.model.source.repeats.items():
                 if name in model.nodes and model.nodes[name].repeat:
@@ -91,18 +104,29 @@ class WatchedFile:
             problems = error.problems if isinstance(error, ModelError) else [Problem(str(error))]
             problems = problems[:_SHOWN_PROBLEMS]
             lines = {
-                file: _lines_of(Path(file or self._path)) for file in {p.file for p in problems}
+                file: _lines_of(Path(file or self.path)) for file in {p.file for p in problems}
             }
-            self._problems = [
+            self.problems = [
                 {"text": str(each), "line": each.line, "source": lines[each.file].get(each.line)}
                 for each in problems
             ]
         else:
-            self.answers, self._problems = Answers(make_engine(model, budget)), []
+            self.answers, self.problems = Answers(make_engine(model, budget), self._is_edited), []
             self.version += 1
         finally:
-            files_now = (self._path, *opened)
+            files_now = (self.path, *opened)
             self._seen = {path: self._seen.get(path) or _fingerprint(path) for path in files_now}
+
+
+def empty_model(path: Path) -> Model | None:
+    """Return a model with no nodes yet, if the file has nothing but comments and a heading."""
+    with suppress(BnetError):
+        text, encoding = files.decoded(files.read_bytes(path), path)
+        lines = (line.rstrip() for line in text.splitlines())
+        if all(line.startswith(_HEADING) or line in ("", "nodes:") for line in lines):
+            spec = read_spec(Typed(text, encoding=encoding), Problems(), str(path))
+            return Model({}, source=Source(spec, str(path)))
+    return None
 
 
 def _fingerprint(path: Path) -> tuple[int, ...]:

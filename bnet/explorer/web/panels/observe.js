@@ -1,6 +1,7 @@
 // The controls for findings that a click cannot give: one of several states, a number, counts or
 // do.
 
+import { targetOf } from "../chosen.js";
 import { fill, html, set, write } from "../dom.js";
 import {
   MAX_EXPANDED_COPIES,
@@ -26,59 +27,49 @@ const MAX_STATES = 500; // with a control each
  * @param {Session} session
  * @param {Network} network
  * @param {NetworkNode} node
- * @param {HTMLInputElement} copy the box that picks one copy or step
+ * @param {ReturnType<typeof import("../chosen.js").stepBox>} copy which picks a copy or a step
  * @returns {Part}
  */
-export function editor(session, network, node, copy) {
+export function observe(session, network, node, copy) {
   const controls = new Controls(session, network, node);
   const refusal = html("p", { class: "notice" });
-  const [body, line] = [html("div"), html("div", { class: "objection", role: "status" })];
+  const [body, lumped] = [html("div"), html("p", { class: "objection", role: "status" })];
   const list = node.groups ? [stepList(session, network, node)] : [];
-  const plain = node.groups ? variableName(node, 0) : node.name;
   /** @type {Part[]} */
   let parts = [];
   /** @type {string | null | undefined} */
   let picked;
 
   const update = () => {
-    const objection = objectionTo(copy, network, session.findings, node);
-    const one = copy.value ? variableName(node, copy.valueAsNumber - 1) : plain;
-    const name = objection ? null : one;
+    copy.update();
+    const number = targetOf(session)?.copy;
+    const entries = entriesOf(network, session.findings, node);
+    const isLumped = number && entries.some(({ count }) => count > MAX_EXPANDED_COPIES);
+    const one = number ? variableName(node, number - 1) : node.name;
+    const name = isLumped || copy.line.textContent ? null : one;
     if (name !== picked) {
       [picked, parts] = [name, controls.about(name ?? variableName(node, 0))];
       fill(body, ...parts.map(({ element }) => element));
     }
     // With no copy picked, its controls stay blank and cannot be used.
     set(body, { inert: !name && "", "aria-disabled": !name && "true" });
-    set(copy, { "aria-invalid": !name && "true" });
-    write(line, objection);
     [...list, ...(name ? parts : [])].forEach((part) => part.update());
     const { answer } = session.shown ?? {};
     const own = answer && "nodes" in answer ? answer.nodes[network.nodes.indexOf(node)] : null;
+    write(lumped, isLumped ? "The counts are too large to change one copy." : "");
     write(refusal, own && "refused" in own ? own.refused : "");
   };
-  set(copy, { min: 1, max: node.repeat, placeholder: node.groups ? "1" : "all" }).oninput = update;
   update();
   const label = `Which ${node.groups ? "step " : ""}of the ${withCommas(node.repeat)}`;
-  const picker = node.repeat ? [html("label", { class: "field" }, label, copy), line] : [];
+  const picker = node.repeat
+    ? [html("label", { class: "field" }, label, copy.field), copy.line]
+    : [];
   const heading = html("h3", {}, node.isDecision ? "Make the choice" : "Say what you know");
   // What comes and goes with the answer lies below the controls, where it does not move them.
-  return { element: html("div", {}, heading, list[0]?.element, ...picker, body, refusal), update };
-}
-
-/**
- * Returns why the text in a box names no copy of a node, if so. An empty box is not a mistake.
- * @param {HTMLInputElement} copy
- * @param {Network} network
- * @param {Finding[]} findings
- * @param {NetworkNode} node
- */
-function objectionTo({ value, validity }, network, findings, node) {
-  if (validity.rangeOverflow)
-    return `There are only ${withCommas(node.repeat)} ${node.groups ? "steps" : "copies"}.`;
-  if (!validity.valid) return `Give a whole number from 1 to ${withCommas(node.repeat)}.`;
-  const many = entriesOf(network, findings, node).some(({ count }) => count > MAX_EXPANDED_COPIES);
-  return value && many ? "The counts are too large to change one copy." : "";
+  return {
+    element: html("div", {}, heading, list[0]?.element, ...picker, body, lumped, refusal),
+    update,
+  };
 }
 
 class Controls {
