@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 CORE := $(wildcard $(addprefix bnet/core/,*.cpp *.h */*.cpp */*.h))
 
@@ -8,7 +9,7 @@ CORE := $(wildcard $(addprefix bnet/core/,*.cpp *.h */*.cpp */*.h))
 WEB := tools/web
 NODE_BIN := $(WEB)/node_modules/.bin
 
-.PHONY: demo setup test lint-python lint sanitize docs site bench wheels
+.PHONY: demo setup test test-slow lint-python lint sanitize docs site bench wheels
 
 demo: $(BIN)/bnet  ## Answer the cab scenario, draw it, and write its page
 	$(BIN)/bnet run cab --exact
@@ -18,7 +19,10 @@ demo: $(BIN)/bnet  ## Answer the cab scenario, draw it, and write its page
 setup: .venv/has-test .venv/has-lint  ## Install the tools for testing and linting
 
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/has-test  ## Run the long checks that `make test` leaves out
+	$(PYTEST) -m slow
 
 lint-python: setup
 	$(BIN)/ruff check .

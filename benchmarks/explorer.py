@@ -1,4 +1,4 @@
-"""The explorer in Chromium: the time from a click to the new bars, and the size of a page."""
+"""The explorer in Chromium: the time that a click or an edit takes, and the size of a page."""
 
 from __future__ import annotations
 
@@ -44,15 +44,21 @@ _CLICK = """async (button) => {
 
 
 @contextmanager
+def _served(path: Path, *options: str) -> Iterator[str]:
+    command = [sys.executable, "-m", "bnet", "explore", str(path), "--no-browser", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+
+
+@contextmanager
 def _opened(name: str, served: bool) -> Iterator[str]:
     if served:
-        command = [sys.executable, "-m", "bnet", "explore", str(bnlearn_path(name)), "--no-browser"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout
-                yield server.stdout.readline().strip()
-            finally:
-                server.terminate()
+        with _served(bnlearn_path(name)) as url:
+            yield url
     else:
         with tempfile.TemporaryDirectory() as folder:
             bnet.load(bnlearn_path(name)).explore(path=(path := Path(folder, "page.html")))
@@ -102,10 +108,41 @@ def clicks() -> Rows:
                     )
 
 
+def _edits(page: Page, net: bnet.Network) -> Iterator[float]:
+    """Add a node, link it to another, fill its table in, and undo all three. Each is checked."""
+    for parent in random.Random(0).sample(net.variables, _ROUNDS):
+        yield page.locator("#add").evaluate(_CLICK)[0]
+        page.get_by_label("Link from").select_option(parent)
+        yield page.get_by_role("button", name="Add link").evaluate(_CLICK)[0]
+        for state in net.states(parent):
+            page.get_by_label(f"P({state}, yes)", exact=True).fill("30%")
+        yield page.get_by_role("button", name="Save table").evaluate(_CLICK)[0]
+        assert page.locator('[aria-label="Node1: yes, 30.0%"]').count()
+        for _ in range(3):
+            yield page.locator("#undo").evaluate(_CLICK)[0]
+        assert not page.locator('[aria-label^="Node1"]').count()
+
+
+def edits() -> Rows:
+    chromium = os.environ.get("BNET_CHROMIUM") or shutil.which("chromium")
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        for name in ("asia", "alarm", "hepar2"):
+            (net := bnet.load(bnlearn_path(name))).save(path := Path(folder, f"{name}.yaml"))
+            with _served(path, "--edit") as url:
+                page = browser.new_page(viewport={"width": 1360, "height": 800})
+                page.goto(url)
+                page.wait_for_selector("#display[aria-busy=false]")
+                took = list(_edits(page, net))
+                page.close()
+            median, worst = duration(statistics.median(took)), duration(max(took))
+            yield f"{name}, an edit", f"{median}, and {worst} at worst"
+
+
 def sizes() -> Rows:
     for name in ("alarm", "hepar2", "munin2"):
         page = bnet.load(bnlearn_path(name)).explore()
         yield f"The offline page of {name}", f"{len(page.html.encode()) / 1000:,.0f} kB"
 
 
-JOBS = [clicks, sizes]
+JOBS = [clicks, edits, sizes]

@@ -86,8 +86,20 @@ def _python(body: str, names: dict[str, Any]) -> str:
     return result
 
 
-def screenshot(page: Path, picture: Path) -> None:
-    """Save a picture of the explorer's page, with some evidence and a node selected."""
+_LAWN = """
+nodes:
+  Rain: 20%
+  Sprinkler: 30%
+  Grass:
+    placeholder: true
+    states: [wet, dry]
+    parents: [Rain, Sprinkler]
+    table: {yes: {yes: {wet: 99%}, no: {wet: 80%}}, no: uniform}
+"""
+
+
+def screenshot(url: str, ready: str, picture: Path) -> None:
+    """Save a picture of the explorer's page, once it has an element that says it is `ready`."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -95,9 +107,21 @@ def screenshot(page: Path, picture: Path) -> None:
         tab = playwright.chromium.launch(executable_path=chromium).new_page(
             viewport={"width": 1200, "height": 800}
         )
-        tab.goto(f"{page.as_uri()}#is.xray=yes&is.smoke=yes&select=lung")
-        tab.wait_for_selector(".ranking")
+        tab.goto(url)
+        tab.wait_for_selector(ready)
         tab.screenshot(path=picture, animations="disabled")
+
+
+def editor_screenshot(folder: Path) -> None:
+    (model := folder / "lawn.yaml").write_text(_LAWN, "utf-8")
+    command = [sys.executable, "-m", "bnet", "explore", str(model), "--edit", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout
+        try:
+            url = f"{server.stdout.readline().strip()}#select=Grass"
+            screenshot(url, ".grid:not([aria-busy])", folder / "editor.png")
+        finally:
+            server.terminate()
 
 
 def main() -> None:
@@ -107,7 +131,10 @@ def main() -> None:
             page = refreshed(path.read_text(encoding="utf-8"), Path(folder))
             path.write_text(page, encoding="utf-8")
             if path.name == "explorer.md":
-                screenshot(Path(folder, "asia.html"), Path(folder, "explorer.png"))
+                url = f"{Path(folder, 'asia.html').as_uri()}#is.xray=yes&is.smoke=yes&select=lung"
+                screenshot(url, ".ranking", Path(folder, "explorer.png"))
+            if path.name == "editor.md":
+                editor_screenshot(Path(folder))
             for name in pictures(page):
                 if Path(folder, name).exists():
                     shutil.copyfile(Path(folder, name), DOCS / "images" / name)

@@ -81,11 +81,8 @@ class _Grouped(TyperGroup):
             raise
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, COMMANDS))
-        for title, names in GROUPS.items():
-            helps = {name: self.commands[name].help or "" for name in names}
-            with formatter.section(title):
-                formatter.write_dl([(n.ljust(width), h.splitlines()[0]) for n, h in helps.items()])
+        with formatter.section("Commands"):
+            formatter.write_dl([(title, ", ".join(names)) for title, names in GROUPS.items()])
 
 
 def _app(asked: str) -> typer.Typer:
@@ -125,11 +122,11 @@ def _root(
 
     \b
     Examples:
-      bnet examples
-      bnet query cab Culprit -e Witness=blue
-      bnet draw cab -e Witness=blue:12,red:8 -o cab.png
-      bnet explore asia
-      bnet examples weather > mine.yaml
+      bnet explore asia                       Click on a network in the browser.
+      bnet explore mine.yaml --edit           Build one with the mouse.
+      bnet query cab Culprit -e Witness=blue  Print a posterior.
+      bnet draw cab -o cab.png                Draw the graph.
+      bnet examples                           List the examples, such as these.
     """
 
 

@@ -37,10 +37,8 @@ _MOST_TURNED, _TURNING_GAIN = 30, 1.15
 _STAGE, _AMPLE_SCALE = (890, 540), 1.6  # the pixels for the graph, and a scale that is large enough
 
 
-def describe(
-    engine: Engine, served: bool, strength: Any = None, is_edited: bool = False
-) -> dict[str, Any]:
-    """Return the `Network` of `web/types.d.ts`, without its scenarios."""
+def describe(engine: Engine, strength: Any = None, is_edited: bool = False) -> dict[str, Any]:
+    """Return the `Network` of `web/types.d.ts`, but for what is the same under any params."""
     model = engine.model
     places = {name: place for place, name in enumerate(model.nodes)}
     spec = spec_of(model)
@@ -49,7 +47,6 @@ def describe(
         "description": model.description,
         "accuracy": engine.budget.accuracy,
         "sampling": sampling_note(engine),
-        "source": _source(model, served),
         "nodes": [_node(model, node, places) for node in model.nodes.values()],
         "decisions": [
             {
@@ -115,7 +112,7 @@ def _evidence(model: Model, query: SavedQuery) -> Given:
     return rows.evidence(model, others)
 
 
-def _source(model: Model, served: bool) -> dict[str, Any]:
+def source(model: Model, served: bool) -> dict[str, Any]:
     """Return what a command needs to open this model, for the page's snippets of code.
 
     An offline page may be passed on to others, so it names the file without its folder.

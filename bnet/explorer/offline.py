@@ -18,7 +18,7 @@ import numpy as np
 
 from bnet.errors import BnetError, QueryError, TooLarge
 from bnet.explorer.causal_doubts import causal_doubts
-from bnet.explorer.description import describe, scenario, title
+from bnet.explorer.description import describe, scenario, source, title
 from bnet.explorer.evidence_json import Case, evidence_from_json, evidence_to_json
 from bnet.explorer.page import Page, bundle, make_page
 from bnet.inference import Engine, make_engine
@@ -89,7 +89,7 @@ def _page(engine: Engine, start: Evidence, strength: Any, cases: Sequence[Case])
         return {
             "params": params,
             "programs": [archive.store(each, len(each["levels"]) > 1) for each in programs],
-            "network": describe(own, served=False, strength=strength),
+            "network": describe(own, strength) | {"source": source(model, served=False)},
             "doubts": causal_doubts(own.model),
             "counts": archive.store(_dirichlet_rows(own.model), approximate=False),
         }

@@ -18,7 +18,7 @@ from bnet.drawing.beliefs import Belief, Copies, beliefs, representatives
 from bnet.drawing.cards import is_curved
 from bnet.drawing.decisions import best_strategy, option_utilities, or_error
 from bnet.errors import BnetError, ImpossibleEvidence, TooLarge
-from bnet.explorer.description import describe, scenario
+from bnet.explorer.description import describe, scenario, source
 from bnet.explorer.evidence_json import evidence_from_json
 from bnet.explorer.offline import offline_page
 from bnet.formats.yaml.reading import read_spec
@@ -86,11 +86,11 @@ class Answers:
     @cached_property
     def _hidden_params(self) -> list[tuple[str, str]]:
         """What the file itself says of each param that --set has replaced."""
-        source, spec = self.engine.model.source, spec_of(self.engine.model)
-        if not (source.overrides and spec and spec.typed):
+        origin, spec = self.engine.model.source, spec_of(self.engine.model)
+        if not (origin.overrides and spec and spec.typed):
             return []
-        as_typed = read_spec(spec.typed, Problems(), source.file)
-        return [(name, as_typed.definition("params", name)) for name in source.overrides]
+        as_typed = read_spec(spec.typed, Problems(), origin.file)
+        return [(name, as_typed.definition("params", name)) for name in origin.overrides]
 
     def _resolve(self, case: Mapping[str, Any]) -> tuple[_Variant, Evidence]:
         """Return the network under a case's params, and the case's findings as evidence."""
@@ -101,7 +101,8 @@ class Answers:
     def network(self, params: Sequence[Sequence[str]]) -> Data:
         """Describe the network under these params, along with its saved queries."""
         described = self._variant(*map(tuple, params)).description
-        return described | {"scenarios": self._scenarios, "hidden": self._hidden_params}
+        opened = {"source": source(self.engine.model, served=True), "hidden": self._hidden_params}
+        return described | opened | {"scenarios": self._scenarios}
 
     @_or_failure
     def beliefs(self, case: Data) -> Data:
@@ -201,7 +202,7 @@ class _Variant:
 
     @cached_property
     def description(self) -> Data:
-        return describe(self.engine, served=True, is_edited=self._is_edited)
+        return describe(self.engine, is_edited=self._is_edited)
 
     def beliefs(self, evidence: Evidence) -> Data:
         engine, model, log_probability = self.engine, evidence.model, None

@@ -203,7 +203,7 @@ def javascript(chromium):
         f"const {names} = (() => {{ {bundle(path)} return ${re.sub(r'[/.]', '_', path)}; }})();\n"
         for path, names in IMPORTS.items()
     )
-    networks = {name: describe(network(name).engine, served=False) for name in MODELS}
+    networks = {name: describe(network(name).engine) for name in MODELS}
     chromium.page.goto("about:blank")
     chromium.page.evaluate(
         f"([networks, mostBars]) => {{ {imports} {JAVASCRIPT} }}",

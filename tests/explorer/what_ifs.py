@@ -9,6 +9,12 @@ from bnet import analysis
 from bnet.explorer.evidence_json import evidence_to_json
 from bnet.model.evidence.findings import resolve
 
+# Quicker than loading the page again.
+GO = """(fragment) => {
+  history.replaceState(null, "", fragment);
+  dispatchEvent(new HashChangeEvent("hashchange"));
+}"""
+
 
 def _visitors(total, a, b):
     counts = {"VisitorA": a, "VisitorB": b}
@@ -106,13 +112,7 @@ def span(text):
 
 def faults(tab, net, evidence):
     """Yield each card that has no answer, or whose figures do not hold the library's."""
-    tab.page.evaluate(
-        """(fragment) => new Promise((done) => {
-             addEventListener("hashchange", () => setTimeout(done), { once: true });
-             location.hash = fragment;
-           })""",
-        fragment_of(net, evidence),
-    )
+    tab.page.evaluate(GO, fragment_of(net, evidence))
     readings = tab.settle().readings()
     notes = tab.page.eval_on_selector_all("#display .heading", "all => all.map(h => h.ariaLabel)")
     for (name, node), note in zip(net.model.nodes.items(), notes, strict=True):

@@ -117,11 +117,7 @@ export function grids(session, node, form) {
   const hint = html("p", { class: "muted" }, Object(HINTS)[form.kind]);
   const unfilled =
     node.placeholder &&
-    html(
-      "p",
-      { class: "unfilled" },
-      "Not filled in yet. Saving says that these numbers are yours.",
-    );
+    html("p", { class: "unfilled" }, "Not filled in yet. Save it when every row is right.");
   check();
   return fill(
     set(element, { input: check, submit, paste, keydown }),

@@ -65,7 +65,7 @@ export function mountDetails(session, stage, isEdited) {
     // A search or a menu that has chosen the node keeps the keyboard.
     if (isNew && !document.activeElement?.closest("#search, .picker"))
       heading.focus({ preventScroll: true });
-    if (isNew) byId("panels").scrollTop = byId("known").offsetTop;
+    if (isNew) byId("panels").scrollTop = (isEdited ? panel : byId("known")).offsetTop;
     if (isNew) heading.scrollIntoView({ block: "nearest" });
     return true;
   };
