@@ -78,7 +78,10 @@ def _page(engine: Engine, start: Evidence, strength: Any, cases: Sequence[Case])
     # A scenario's mistake names the file, and must not give away its folder.
     named = model.with_source(file=model.source.file and Path(model.source.file).name)
     unread: dict[str, Any] = {"refused": f"an offline page reads no 'data'. {_ADVICE}"}
-    saved = [{"name": q.name, **unread} if q.data else scenario(named, q) for q in model.queries]
+    saved = [
+        {"name": q.name, **unread} if q.data else scenario(named, engine.budget, q)
+        for q in model.queries
+    ]
     expected = [{"findings": opening, "params": []}, *cases]
     expected += [each["case"] for each in saved if "case" in each]
 

@@ -81,7 +81,8 @@ class Answers:
 
     @cached_property
     def _scenarios(self) -> list[Data]:
-        return [scenario(self.engine.model, query) for query in self.engine.model.queries]
+        model = self.engine.model
+        return [scenario(model, self.engine.budget, query) for query in model.queries]
 
     @cached_property
     def _hidden_params(self) -> list[tuple[str, str]]:

@@ -76,6 +76,8 @@ def serve(
             f"cannot serve on port {port}: {cause}. Name another, or leave out --port."
         ) from None
     with listener, suppress(KeyboardInterrupt):
+        # Or else the body of an answer may wait 40 ms for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
         secret, ticket = secrets.token_urlsafe(18), secrets.token_urlsafe(18)
         site = _Site(engine, start, edit, file_key)

@@ -22,6 +22,7 @@ def cases(count=2000, seed=0):
     return pd.DataFrame({"Z": z, "X": x, "Y": x + z + rng.normal(size=count)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trial", TRIALS[:4], ids=lambda trial: trial.name)
 def test_intervals_from_counts_cover(trial):
     *_, covered, refused, _ = coverage(trial, 1000, range(400))
@@ -29,6 +30,7 @@ def test_intervals_from_counts_cover(trial):
     assert refused == "0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trial", TRIALS[4:], ids=lambda trial: trial.name)
 def test_models_remove_confounding_that_is_not_linear(trial):
     """The benchmark measures coverage, which takes hundreds of these."""
@@ -204,6 +206,7 @@ def test_the_interval_from_counts_is_like_that_from_the_data(name, cause, outcom
     assert 0.5 < (found.upper - found.lower) / (direct.upper - direct.lower) < 1.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "count"), [(None, 400), (None, 4000), (LINEAR, 400), (NOT_LINEAR, 2000)], ids=range(4)
 )

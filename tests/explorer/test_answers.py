@@ -32,6 +32,7 @@ def assert_reads(text, value):
     assert float(digits) == pytest.approx(100 * value, abs=0.5001 * 10**-places)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_random_networks_against_enumeration(explore, form, seed):
     rng = random.Random(seed)
@@ -180,6 +181,7 @@ def test_intervals_keep_their_ends(explore, form, known):
         assert belief["values"] == pytest.approx(net.query(name, **known).tolist(), abs=0.001)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", bnet.examples())
 def test_every_example_answers_its_own_scenarios(explore, form, name, request):
     net = bnet.example(name)

@@ -151,6 +151,7 @@ def test_a_payoff_of_a_quantity(explore):
     assert 0 < found["error"] < 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(1, 4))
 def test_random_evidence_against_the_library(explore, seed):
     rng = np.random.default_rng(seed)

@@ -49,6 +49,7 @@ def test_compare_while_the_evidence_and_the_pins_change(explore, form, newest_fi
     assert_as_if_opened_afresh(tab)
 
 
+@pytest.mark.slow
 @both
 @either_order
 @pytest.mark.parametrize(

@@ -45,6 +45,17 @@ def test_expected_utility_has_one_meaning_and_even_digits(explore, form):
     assert figures == ["22.86", "-10.00", "-10.00", "32.86", "22.86"]
 
 
+@both
+def test_a_scenario_on_several_nodes_has_their_joint_answer(explore, form):
+    tab = explore("cards", form)
+    assert "Both are diamonds" in tab.text("#answer h2")
+    assert tab.text(".figures") == "First = diamond and Second = diamond 5.9%"  # 13/52 * 12/51
+    assert tab.choose("#answer", "Second").settle().text(".figures") == "diamond 25.0% other 75.0%"
+    both_nodes = {"queries": {"Both": {"target": ["Weather", "Running"]}}}
+    tab = explore(bnet.from_dict(bnet.example("weather").to_dict() | both_nodes), form)
+    assert tab.text(".figures").startswith("Weather = sunny and Running = no 40.8%")
+
+
 def test_graphs_open_legibly(explore):
     tab = explore(bnlearn("alarm"), **LAPTOP)
     sizes = tab.page.locator("#display text").evaluate_all(SIZES)

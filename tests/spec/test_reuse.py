@@ -77,6 +77,7 @@ def attempt(net, method, argument):
         return net, str(error)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", [TEXT, TEXT + DIAGRAM])
 @pytest.mark.parametrize("seed", range(2))
 def test_random_changes_agree_with_a_full_build(text, seed):

@@ -89,6 +89,7 @@ class Simulation:
         return self.add(f"?{text}", self.rng.random(CASES) < chances, self.flags)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_a_posterior_and_a_mean(seed):
     drawn = Simulation(seed)

@@ -65,6 +65,7 @@ def corner(rng):
     return {**nodes, "Y": "=" + " + ".join(names)}, parts[0], parts.sum(axis=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", [truncation, lattice, peak, rare_term, shared_ends, corner])
 def test_cells_agree_with_simulation(kind, seed):

@@ -112,6 +112,7 @@ RARE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "sampling"])
 @pytest.mark.parametrize("rare", RARE)
 def test_a_rare_huge_value_is_not_missed(rare, method):

@@ -12,6 +12,7 @@ from bnet.analysis import summary
 LARGEST_MISS = 5 / 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_truth_is_near_the_answer_as_its_error_says(kind):
     tried = trial(kind, seed=0)

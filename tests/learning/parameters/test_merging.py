@@ -40,6 +40,7 @@ def in_batches(structure, rows, size, saving=False):
     return net
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "size"), [(0, 30), (1, 30), (2, 10), (3, 100), (4, 1000)])
 def test_half_blank_rows_come_within_two_standard_errors_of_one_fit(seed, size):
     rows = chest(seed, 0.5)

@@ -10,7 +10,7 @@ import { toWithin } from "../text.js";
 /** @import { Session } from "../session.js" */
 /** @typedef {NonNullable<ReturnType<typeof targetOf>>} Target */
 
-const MOST_FIGURES = 5;
+const MOST_FIGURES = 6;
 
 /** @param {Session} session */
 export function mountAnswer(session) {
@@ -40,19 +40,21 @@ export function mountAnswer(session) {
     const warning = unfilled ? `Not real figures yet: ${unfilled} still to fill in.` : "";
     const scenario = scenarioShown(session);
     const plain = shown.case.findings.length ? "Given what you know" : "With no findings";
-    write(question, scenario?.target === target.name ? scenario.name : plain);
+    const own = scenario?.target === target.name ? scenario : null;
+    write(question, own?.name ?? plain);
     write(set(caveat, { class: warning ? "unfilled" : "muted" }), warning);
     set(body, { "aria-busy": "true" });
     latest(async (signal) => {
       const asked = { case: shown.case, target: target.name };
       const found =
+        own?.joint ??
         posteriorIn(shown, target) ??
         (await session.ask("posteriors", { cases: [asked.case], target: asked.target }, signal))[0];
       const figures = figuresOf(network, node, found);
       if (!figures.length) return void show(html("p", { class: "muted" }, "No answer."));
       if ("utilities" in found && !warning) write(caveat, "Expected utility, if you chose now.");
       show(...tiles(figures, []));
-      if (!network.fitted || node.isDecision) return;
+      if (!network.fitted || node.isDecision || own?.joint) return;
       const credible = await session.ask("credible", asked, signal);
       if ("intervals" in credible) show(...tiles(figures, credible.intervals));
       const meaning = "The ranges are 95% credible intervals, given the data behind the model.";
@@ -83,7 +85,8 @@ function posteriorIn({ network, answer }, { node, place }) {
 function tiles(figures, intervals) {
   const weight = (/** @type {Figure} */ each) => each.share ?? Number(each.isBest ?? 0);
   const ranked = figures.toSorted((a, b) => weight(b) - weight(a)).slice(0, MOST_FIGURES);
-  return figures.flatMap((figure, i) => {
+  const left = figures.length - ranked.length;
+  const shown = figures.flatMap((figure, i) => {
     const { label, text, share, isBest } = figure;
     if (!ranked.includes(figure)) return [];
     return html(
@@ -95,6 +98,7 @@ function tiles(figures, intervals) {
       intervals[i] && html("small", {}, formatInterval(intervals[i], share !== undefined)),
     );
   });
+  return left ? [...shown, html("p", { class: "muted" }, `and ${left} more`)] : shown;
 }
 
 /**

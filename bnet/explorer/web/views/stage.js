@@ -10,7 +10,7 @@ import { fitScale } from "./viewport.js";
 
 /** @import { Session } from "../session.js" */
 
-const LEGIBLE = { wide: 0.33, narrow: 0.9 }; // pixels to a point, below which the list shows first
+const LEGIBLE = { wide: 0.33, narrow: 1.1 }; // pixels to a point, below which the list shows first
 const SLICE = 40; // milliseconds of painting, before the browser has a turn
 const PATIENCE = 400; // milliseconds, before the page shows that it is waiting
 const ZOOM = 1.4;
