@@ -111,7 +111,9 @@ def clicks() -> Rows:
 def _edits(page: Page, net: bnet.Network) -> Iterator[float]:
     """Add a node, link it to another, fill its table in, and undo all three. Each is checked."""
     for parent in random.Random(0).sample(net.variables, _ROUNDS):
-        yield page.locator("#add").evaluate(_CLICK)[0]
+        page.locator("#add").click()
+        page.keyboard.type("Node1")
+        yield page.get_by_role("button", name="Add it").evaluate(_CLICK)[0]
         page.get_by_label("Link from").select_option(parent)
         yield page.get_by_role("button", name="Add link").evaluate(_CLICK)[0]
         for state in net.states(parent):

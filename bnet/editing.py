@@ -260,8 +260,8 @@ def set_states(net: Network, node: str, states: Iterable[str]) -> Network:
     """Add states to a node, or remove some. A state that keeps its name keeps its numbers.
 
     A new state has probability 0, and its children's rows for it are uniform. So is any row that
-    gave some probability to a state that has gone. Each node whose numbers are then not all real
-    is marked as a `placeholder`, until it is given a table.
+    gave some probability to a state that has gone. A child's law is copied from another state. Each
+    node whose numbers are then not all real is marked as a `placeholder`, until it is given some.
 
     Parameters
     ----------

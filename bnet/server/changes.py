@@ -22,7 +22,7 @@ from bnet.spec.editing import editable
 from bnet.spec.kinds.registry import KINDS
 from bnet.spec.patches import Patch
 from bnet.spec.reading.rows import UNIFORM
-from bnet.spec.reshaping.base import PLACEHOLDER, Keys
+from bnet.spec.reshaping.base import PLACEHOLDER, Keys, Reshaping
 from bnet.support.text import quote
 
 _NEW_STATES = ["yes", "no"]
@@ -40,6 +40,8 @@ def remove(net: Network, name: str) -> Network:
         raise mistake("a model needs at least one node: add another first, or rename this one")
     children = [child for child in model.graph.children(name) if child != name]
     knowing = [each.name for each in model.decisions.values() if name in each.knows]
+    for payoff in [payoff for payoff in model.utilities if name in payoff.parents]:
+        raise mistake(f"the payoff {quote(payoff.title)} depends on it: use edit", node=name)
     for child in dict.fromkeys([*children, *knowing]):
         net = unlink(net, child, name)
     return _unless_locked(net, name).edit({name: None})
@@ -70,6 +72,8 @@ def rename(net: Network, name: str, to: str) -> Network:
 
 def rename_state(net: Network, name: str, state: str, to: str) -> Network:
     net = _unless_locked(net, name, *net.model.graph.children(name))
+    if to != state and to in net.model.nodes[name].states:
+        raise mistake(f"it has a state called {quote(to)} already", node=name)
     return editing.rename(net, states={name: {state: to}})
 
 
@@ -78,13 +82,15 @@ def set_states(net: Network, name: str, states: Sequence[str]) -> Network:
     return editing.set_states(net, name, states)
 
 
-def annotate(net: Network, name: str, label: str, description: str) -> Network:
-    keys = {"label": label or None, "description": description or None}
-    return _unless_locked(net, name).edit({name: keys})
+def annotate(net: Network, name: str, key: str, text: str) -> Network:
+    """Set a node's label or description."""
+    return _unless_locked(net, name).edit({name: {key: text or None}})
 
 
-def fill_in(net: Network, name: str, grids: Sequence[Sequence[Sequence[str]]]) -> Network:
-    return _unless_locked(net, name).edit({name: forms.filled_in(net.model, name, grids)})
+def fill_in(
+    net: Network, name: str, grids: Sequence[Sequence[Sequence[str]]], final: bool
+) -> Network:
+    return _unless_locked(net, name).edit({name: forms.filled_in(net.model, name, grids, final)})
 
 
 def to_table(net: Network, name: str) -> Network:
@@ -93,6 +99,7 @@ def to_table(net: Network, name: str) -> Network:
     if node.kind.law or node.bins:
         states = _NEW_STATES if node.bins else list(node.states)
         return net.edit({name: {"range": None, "states": states, "table": UNIFORM, **PLACEHOLDER}})
+    Reshaping(net.model).with_table(name, "switch to")
     keys = {"table": net.table(name), **(PLACEHOLDER if node.placeholder else {})}
     return net.edit({name: keys})
 
@@ -105,7 +112,7 @@ def to_noisy_max(net: Network, name: str, weakest: str) -> Network:
     return net.edit({name: {"states": list(node.states), "noisy_max": section, **PLACEHOLDER}})
 
 
-def define(net: Network, name: str, kind: str, text: str) -> Network:
+def define(net: Network, name: str, kind: str, text: str, final: bool) -> Network:
     """Give a node a distribution, a formula or the like, typed as it would be in the file."""
     node, problems = _unless_locked(net, name).model.nodes[name], Problems(cites_lines=False)
     if not text.strip():
@@ -113,7 +120,7 @@ def define(net: Network, name: str, kind: str, text: str) -> Network:
     keys: Keys = {KINDS[kind].key: to_python(parse(text, problems))}
     problems.raise_any()
     if keys[kind] == editable(net.model).definition("nodes", name).get(kind):
-        return net.edit({name: {"placeholder": None}})
+        return net.edit({name: {"placeholder": None}}) if final else net
     if kind == "formula" and node.bins:  # the formula names the states in place of the bins
         named = list(keys[kind]) if isinstance(keys[kind], Mapping) else []
         keys |= {"range": None, "states": _NEW_STATES if {*named} <= {*_NEW_STATES} else named}
@@ -157,6 +164,8 @@ def locked_nodes(model: Model) -> dict[str, str]:
 
 def _unless_locked(net: Network, *names: str) -> Network:
     locked = locked_nodes(net.model)
+    if names[0] not in net.model.nodes:
+        raise mistake(f"the model no longer has a node called {quote(names[0])}")
     for name in [name for name in names if name in locked]:
         raise mistake(locked[name], node=name)
     return net

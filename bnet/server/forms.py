@@ -45,7 +45,7 @@ def form(model: Model, name: str) -> dict[str, Any]:
             {
                 "title": sheet.heading,
                 "columns": sheet.columns,
-                "labels": [row.labels for row in sheet.rows],
+                "labels": list(map(_labels, sheet.rows)),
                 "cells": [_cells(sheet, row) for row in sheet.rows],
             }
             for sheet in sheets
@@ -65,6 +65,12 @@ def _sheets(model: Model, name: str) -> list[Sheet]:
     return [sheet for sheet in node_sheets(model, node, typed) if sheet.rows]
 
 
+def _labels(row: Row) -> list[str]:
+    if row.typed != "solve":
+        return list(row.labels)
+    return [*row.labels[:-1], f"{row.labels[-1]} (worked out, while it is blank)"]
+
+
 def _cells(sheet: Sheet, row: Row) -> list[str]:
     assert sheet.node
     is_blank = not row.typed or (row.typed == UNIFORM and sheet.node.placeholder)
@@ -82,7 +88,7 @@ def sums(model: Model, rows: Sequence[Sequence[str]]) -> list[dict[str, Any]]:
             continue
         blanks, rest = cells.count(None), 1 - total
         is_whole = abs(rest) <= TOLERANCE or (blanks == 1 and rest > 0)
-        fault = "" if is_whole or blanks == len(row) else "it does not add up to 100%"
+        fault = "" if is_whole or blanks == len(row) else "it does not add up to 100%."
         in_percent = any("%" in cell for cell in cells if cell)
         found.append(
             {
@@ -118,21 +124,29 @@ def _entry(typed: str) -> str | None:
     return spell(float(found[0]), "%" in typed) if found else typed or None
 
 
-def filled_in(model: Model, name: str, grids: Sequence[Sequence[Sequence[str]]]) -> Keys:
-    """Return the keys that give a node these grids. A row that has not changed stays as typed."""
-    spec, keys, is_unfilled = editable(model), Keys(), list[bool]()
-    params, node = Params(spec.params, Problems()), model.nodes[name]
-    is_noisy = node.kind.weakest is not None
+def filled_in(
+    model: Model, name: str, grids: Sequence[Sequence[Sequence[str]]], is_final: bool
+) -> Keys:
+    """Return the keys that give a node these grids. A row that has not changed stays as typed.
+
+    A placeholder's rows may be copies. So it stays one, unless every row is new or it `is_final`.
+    """
+    spec, keys, node = editable(model), Keys(), model.nodes[name]
+    params, is_noisy = Params(spec.params, Problems()), node.kind.weakest is not None
+    has_blank_row = has_old_row = False
     for sheet, grid in zip(_sheets(model, name), grids, strict=True):
         changed = {}
         for place, (old, row) in enumerate(zip(sheet.rows, grid, strict=True)):
             cells, _ = _read(params, row)
-            is_unfilled.append(not any(cells) and old.typed != "solve")
+            # In a noisy-MAX, a blank row is a cause that has no effect.
+            has_blank_row |= not (any(cells) or is_noisy or old.typed == "solve")
             if list(row) != _cells(sheet, old):
                 blank = {} if is_noisy else UNIFORM
                 changed[place] = as_row(cells, node.states, old.typed) if any(cells) else blank
+        has_old_row |= len(changed) < len(grid)
         if changed:  # otherwise it keeps its counts, and what its saved queries expect
             keys |= with_new_rows(model, spec, sheet, changed)
-    # In a noisy-MAX, a blank row is a cause that has no effect.
-    stays_marked = all(is_unfilled) if is_noisy else any(is_unfilled)
-    return keys | (PLACEHOLDER if stays_marked else {"placeholder": None})
+    if is_final and has_blank_row:
+        raise mistake("a row is still blank: fill it in first", node=name)
+    is_marked = has_blank_row or (node.placeholder and has_old_row and not is_final)
+    return keys | (PLACEHOLDER if is_marked else {"placeholder": None})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import re
 from collections.abc import Mapping
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -25,7 +26,8 @@ _STALE = (
     "The file has changed on disk since this page read it, so nothing was saved. "
     "The page now shows the file as it is: make your change again."
 )
-_BROKEN = "Nothing was saved, since the file on disk has a mistake. Mend that in a text editor."
+_BROKEN = "Nothing was saved, since the file on disk has a mistake or has gone. Mend that first."
+_USE_EDIT = re.compile(r": use edit.*")  # the advice for someone who is writing Python
 
 
 def why_read_only(model: Model) -> str:
@@ -57,7 +59,11 @@ class Writer:
                 await asyncio.to_thread(self._save, **change)
             except ModelError as error:  # whose lines are of no use to someone with a mouse
                 causes = (each._replace(line=None, file=None) for each in error.problems)
-                return {"refused": "\n".join(map(str, causes))}
+                return {
+                    "refused": _USE_EDIT.sub(
+                        ": change that in the file", "\n".join(map(str, causes))
+                    )
+                }
             except BnetError as error:
                 return {"refused": str(error)}
             finally:
@@ -89,6 +95,7 @@ def _note_lost_expectations(old: Model, new: Model) -> None:
     expecting = {query.name for query in old.queries if query.expect}
     if lost := [each.name for each in new.queries if each.name in expecting and not each.expect]:
         logging.getLogger("bnet").warning(
-            "This may change the answers of %s, so the file no longer says what they 'expect'.",
+            "The answers that the file had recorded for %s may no longer hold, so they have been "
+            "deleted. Undo brings them back.",
             listing(lost),
         )

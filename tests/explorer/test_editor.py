@@ -72,6 +72,12 @@ def enter(tab, name, text):
     return press(tab.type(name, text), "Enter")
 
 
+def add(tab, name):
+    tab.button("Add node").click()
+    tab.page.keyboard.type(name)
+    return press(tab, "Enter")
+
+
 def drag(tab, parent, child):
     start, end = (tab.button(f"Details of {name}").bounding_box() for name in (parent, child))
     tab.page.mouse.move(start["x"] + 30, start["y"] + 10)
@@ -95,8 +101,7 @@ def test_a_model_from_nothing(chromium, tmp_path, cli):
         tab = chromium.open(server.url)
         assert "This model is empty" in tab.text("#stage")
         for name in ("Ill", "Test"):
-            tab.click("Add node").page.keyboard.type(name)
-            press(tab, "Enter")
+            add(tab, name)
         enter(enter(tab, "State 1", "pos"), "State 2", "neg")
         drag(tab, "Ill", "Test")
         assert tab.page.locator("#display [data-unfilled]").count() == 2
@@ -111,7 +116,8 @@ def test_a_model_from_nothing(chromium, tmp_path, cli):
 
         enter(tab, "P(yes, pos)", "90%")  # which leaves one row unfilled
         assert bnet.load(path).model.placeholders == ["Ill", "Test"]
-        enter(tab, "P(no, pos)", "1/20")
+        assert "still blank" in tab.click("Mark as filled in").text("#saved")
+        tab.type("P(no, pos)", "1/20").click("Mark as filled in")
         enter(tab.click("Details of Ill"), "P(yes)", "0,01")
         assert tab.click("Test: pos").readings()["Ill: yes"] == "15.4%"  # 0.009 / 0.0585
         enter(tab, "Name of the scenario", "A positive test")
@@ -140,6 +146,41 @@ def test_an_edit_keeps_the_text_and_undo_restores_it(edit, editor):
     assert editor.path.read_text() == LAWN
     tab.click("Redo")
     assert editor.path.read_text() == changed
+
+
+def test_copied_rows_stay_marked_until_someone_says_that_they_are_right(edit, editor):
+    tab = enter(drag(edit(LAWN, "#select=Grass"), "Hose", "Grass"), "P(no, yes, wet)", "70%")
+    assert "not filled in yet" in tab.button("Details of Grass").text_content()
+    assert "placeholder" in editor.path.read_text()
+    assert "placeholder" not in (tab.click("Mark as filled in") and editor.path.read_text())
+
+
+@pytest.mark.parametrize("delay", [0, 30])
+def test_typing_ahead_of_the_server_reaches_the_right_node(edit, editor, delay):
+    tab = edit(LAWN, "#select=Hose").type("P(yes)", "12%").type("Name", "")
+    for text in ("Wind now", "Windy", "Blows in", "strong", "", "none", ""):
+        tab.page.keyboard.type(text, delay=delay)
+        tab.page.keyboard.press("Tab")
+    tab.settle()
+    wind = {"label": "Windy", "description": "Blows in", "states": ["strong", "none"]}
+    nodes = bnet.load(editor.path).to_dict()["nodes"]
+    assert list(nodes) == ["Rain", "Wind now", "Grass"]
+    assert nodes["Wind now"] == wind | {"table": {"strong": "10%"}}
+    assert tab.box("P(strong)").input_value() == "12%"  # which is still to be saved
+
+
+def test_a_refused_edit_does_not_mislead_the_next(edit, editor):
+    tab = edit(LAWN, "#select=Grass")
+    with tab.answers_held(newest_first=False):
+        tab.type("Name", "Rain").type("Label", "Lawn").page.keyboard.press("Enter")
+    assert "Rain" in tab.text("#saved.wrong")
+    assert "already" in enter(tab, "State 1", "dry").text("#saved")
+    enter(enter(enter(tab, "State 1", "damp"), "New state", "dry"), "New state", "icy")
+    net = bnet.load(editor.path)
+    assert net.states("Grass") == ["damp", "dry", "icy"]
+    assert [node.label for node in net.model.nodes.values()] == ["", "", "Lawn"]
+    press(tab.click("Rain: yes"), "Backspace")
+    assert "Rain" in bnet.load(editor.path).variables
 
 
 def test_links_and_deleting(edit, editor):
@@ -177,13 +218,13 @@ def test_the_grid_takes_a_paste_and_offers_the_remainder(edit, editor):
 def test_noisy_max_and_typed_definitions(edit, editor):
     tab = drag(edit(LAWN, "#select=Grass"), "Hose", "Grass")
     tab.page.get_by_label("Defined by").select_option("Noisy-MAX: “dry” with no cause")
-    tab.click("Switch to noisy-MAX").type("P(Rain, yes, wet)", "80%")
-    enter(tab, "P(Hose, yes, wet)", "50%")
+    enter(tab.click("Switch to noisy-MAX"), "P(Rain, yes, wet)", "80%")
+    assert bnet.load(editor.path).model.placeholders == ["Grass"]
+    tab.type("P(Hose, yes, wet)", "50%").click("Mark as filled in")
     assert tab.readings()["Grass: wet"] == "20.2%"  # 1 - 0.84 * 0.95
 
     def define(name, choice, text):
-        tab.click("Add node").page.keyboard.type(name)
-        press(tab, "Enter").page.get_by_label("Defined by").select_option(choice)
+        add(tab, name).page.get_by_label("Defined by").select_option(choice)
         tab.page.locator("#definition textarea").fill(text)
         return press(tab, "Enter")
 
@@ -202,6 +243,7 @@ def test_by_keyboard_alone(edit, editor):
         next(None for _ in range(60) if press(tab, "Tab").page.evaluate(label) == name)
 
     press(tab, "n").page.keyboard.type("Shoes")
+    press(tab, "Enter")
     tab_to("Link from")
     press(tab, "End", "Tab", "Enter")
     tab_to("P(wet, yes)")
@@ -225,7 +267,7 @@ def test_a_file_that_changed_on_disk_is_not_overwritten(edit, editor):
     assert editor.path.read_text() == theirs
 
     editor.save(broken := theirs + "  Typo: [")
-    assert "has a mistake" in tab.click("Add node").text("#saved")
+    assert "has a mistake" in add(tab, "Dog").text("#saved")
     assert editor.path.read_text() == broken
 
 
@@ -265,9 +307,9 @@ def test_saving_each_example_s_forms_unchanged_changes_nothing(name):
     for node in net.model.nodes.keys() - net.model.decisions.keys():
         form = forms.form(net.model, node)
         if form["grids"]:
-            saved = changes.fill_in(net, node, [grid["cells"] for grid in form["grids"]])
+            saved = changes.fill_in(net, node, [grid["cells"] for grid in form["grids"]], True)
         elif form["text"]:
-            saved = changes.define(net, node, form["kind"], form["text"])
+            saved = changes.define(net, node, form["kind"], form["text"], True)
         else:
             continue
         assert saved.dumps() == text

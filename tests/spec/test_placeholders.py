@@ -82,6 +82,12 @@ def test_a_state_that_goes_leaves_its_rows_unfilled_only_if_it_had_some_probabil
     assert bnet.diff(old, editing.set_states(old, "Sail", ["no", "yes"])).empty
 
 
+def test_a_law_borrows_from_another_state():
+    net = editing.set_states(bnet.example("project"), "Ground", ["firm", "soft", "rock"])
+    laws = net.to_dict()["nodes"]["Foundations"]["distribution"]
+    assert (laws["rock"], net.model.placeholders) == (laws["firm"], ["Ground", "Foundations"])
+
+
 def test_a_chain_is_its_own_child():
     net = editing.set_states(bnet.example("umbrella"), "Rain", ["yes", "no", "snow"])
     assert net.query("Rain_2", do={"Rain_1": "snow"}).tolist() == pytest.approx([1 / 3] * 3)
@@ -92,7 +98,7 @@ def test_a_chain_is_its_own_child():
     ("name", "node", "states", "cause"),
     [
         ("project", "Weeks", ["a", "b"], "edit its 'range'"),
-        ("project", "Ground", ["firm", "soft", "rock"], "rock"),
+        ("oil", "Oil", ["dry", "wet", "soaking", "gas"], "gas"),
         ("oil", "Test", ["yes"], "edit its options"),
         ("asia", "smoke", "yes", "as a list"),
         ("asia", "smoke", ["yes", "no", "no"], "twice"),

@@ -36,7 +36,9 @@ function linkedView() {
 
 /** @type {Session} */
 export const session = new Session(
-  data.offline ? offline(data.offline) : served((version) => session.hear(version), showProblems),
+  data.offline
+    ? offline(data.offline)
+    : served((version) => session.history.hear(version), showProblems),
   linkedView(),
 );
 export const stage = new Stage(session, mountNotices(session), isEdited);
@@ -74,12 +76,12 @@ session.on(["network"], () => {
 });
 session.on(["view"], () => {
   const { findings, params } = session.view.case;
-  set(byId("undo"), { "aria-disabled": String(!session.canUndo) });
-  set(byId("redo"), { "aria-disabled": String(!session.canRedo) });
+  set(byId("undo"), { "aria-disabled": String(!session.history.past.length) });
+  set(byId("redo"), { "aria-disabled": String(!session.history.future.length) });
   set(byId("reset"), { "aria-disabled": String(!findings.length && !params.length) });
 });
-set(byId("undo"), { click: () => session.undo() });
-set(byId("redo"), { click: () => session.redo() });
+set(byId("undo"), { click: () => session.history.undo() });
+set(byId("redo"), { click: () => session.history.redo() });
 set(byId("reset"), { click: () => session.change({ case: NOTHING }) });
 set(byId("skip"), { click: () => byId("known-heading").focus() });
 set(byId("help"), {
@@ -89,9 +91,13 @@ set(byId("help"), {
 addEventListener("keydown", (event) => {
   const target = /** @type {Element} */ (event.target);
   const isCommand = event.ctrlKey || event.metaKey;
-  if (target.closest("dialog, select, textarea, input:not([type=checkbox])")) return;
-  if (isCommand && event.key.toLowerCase() === "z") session[event.shiftKey ? "redo" : "undo"]();
-  else if (isCommand && event.key === "y") session.redo();
+  // In the editor, a box with nothing typed in it leaves Ctrl+Z to the page.
+  const isIdle = target instanceof HTMLInputElement && target.value === target.defaultValue;
+  const isTyping = !(isCommand && isIdle && target.closest("#definition"));
+  if (isTyping && target.closest("dialog, select, textarea, input:not([type=checkbox])")) return;
+  if (isCommand && event.key.toLowerCase() === "z")
+    session.history[event.shiftKey ? "redo" : "undo"]();
+  else if (isCommand && event.key === "y") session.history.redo();
   else if (event.key === "Escape") session.change({ details: false });
   else if (event.key === "/") byId("search").querySelector("input")?.focus();
   else return;

@@ -1,21 +1,18 @@
 // The state of the page: what the user has said, and the latest answer to it.
 
 import { paramsKey, sameCase, splitByValidity } from "./findings.js";
+import { History } from "./history.js";
 
 /**
  * "view": the user changed something. "network": it was read. "shown": an answer came.
  * "file": it was saved, here or elsewhere, or a change to it was refused.
  * @typedef {"view" | "network" | "shown" | "file"} Topic
- *
- * What undoing a change brings back. For an edit, that includes a version of the file.
- * @typedef {{ view: Partial<View>, version?: number }} Step
  */
 
 /** @type {Case} */
 export const NOTHING = { findings: [], params: [] };
 
 const BLANK_MILLISECONDS = 1000; // how long to wait for a first answer before showing empty cards
-const CHANGED_ON_DISK = "The file was changed on disk, and this is its new version.";
 
 export class Session {
   /** @type {Shown | null} */
@@ -23,18 +20,9 @@ export class Session {
   /** Why nothing could be asked at all, if so. */
   trouble = "";
   busy = true;
-  /** What there is to say of the last change to the file. */
-  report = { text: "", isRefusal: false };
-  /** @type {Step[]} */
-  #past = [];
-  /** @type {Step[]} */
-  #future = [];
-  /** @type {number | undefined} of the file */
-  #version;
-  /** The edits are saved in turn. Meanwhile, `#heard` has the newest version that is reported. */
-  #saving = Promise.resolve(true);
-  #unsaved = 0;
-  #heard = 0;
+  history = new History(this);
+  /** Whether the view may have names from a version of the file that has yet to be read. */
+  #isAhead = false;
   /** @type {[Topic[], () => void][]} */
   #listeners = [];
   /** @type {{ key: string, network: Network, prior: Beliefs | Failure } | null} */
@@ -59,14 +47,6 @@ export class Session {
     return this.#latest.signal;
   }
 
-  get canUndo() {
-    return this.#past.length > 0;
-  }
-
-  get canRedo() {
-    return this.#future.length > 0;
-  }
-
   /**
    * @param {Topic[]} topics
    * @param {() => void} listener
@@ -76,7 +56,8 @@ export class Session {
   }
 
   /** @param {Topic} topic */
-  #tell(topic) {
+  tell(topic) {
+    if (topic === "view" && this.#isAhead) return;
     for (const [topics, listener] of this.#listeners) if (topics.includes(topic)) listener();
   }
 
@@ -87,11 +68,8 @@ export class Session {
   change(change, undoable = true) {
     const before = this.view.case;
     this.view = { ...this.view, ...change };
-    if (sameCase(before, this.view.case)) return this.#tell("view");
-    if (undoable) {
-      this.#past.push({ view: { case: before } });
-      this.#future.length = 0;
-    }
+    if (sameCase(before, this.view.case)) return this.tell("view");
+    if (undoable) this.history.add(before);
     this.refresh();
   }
 
@@ -100,88 +78,14 @@ export class Session {
     this.change({ case: { ...this.view.case, findings } });
   }
 
-  undo() {
-    this.#travel(this.#past, this.#future);
-  }
-
-  redo() {
-    this.#travel(this.#future, this.#past);
-  }
-
   /**
-   * @param {Step[]} from
-   * @param {Step[]} to
+   * The file has changed, so the next refresh must read it again.
+   * @param {Partial<View>} change to the view, which the panels hear of only then
    */
-  #travel(from, to) {
-    if (this.#unsaved) return void this.#saving.then(() => this.#travel(from, to));
-    const { view, version } = from.pop() ?? {};
-    if (!view) return;
-    if (version !== undefined) return void this.#save({ do: "restore", version }, () => view, to);
-    // Typing that ended where it began adds nothing to undo.
-    if (sameCase(view.case ?? NOTHING, this.view.case) && from.length) this.#travel(from, to);
-    else {
-      to.push({ view: { case: this.view.case } });
-      this.change(view, false);
-    }
-  }
-
-  /**
-   * Changes the model's file, and says whether that was done.
-   * @param {Change} change
-   * @param {(view: View) => Partial<View>} follow what must change in the view along with it
-   */
-  edit(change, follow = () => ({})) {
-    return this.#save(change, follow, this.#past);
-  }
-
-  /**
-   * @param {Change} change
-   * @param {(view: View) => Partial<View>} follow
-   * @param {Step[]} history in which to keep the way back
-   */
-  #save(change, follow, history) {
-    const save = async () => {
-      const version = this.#version ?? 0;
-      const saved = await this.ask("edit", { version, change }).catch((error) => ({
-        refused: String(error.message),
-      }));
-      const isRefusal = "refused" in saved;
-      if (!isRefusal) {
-        history.push({ view: this.view, version });
-        if (change.do !== "restore") this.#future.length = 0;
-        [this.view, this.#version] = [{ ...this.view, ...follow(this.view) }, saved.version];
-      }
-      this.#unsaved -= 1;
-      this.hear(Math.max(this.#heard, this.#version ?? 0));
-      this.report = { text: isRefusal ? saved.refused : saved.notes.join("\n"), isRefusal };
-      this.#tell("file");
-      if (!isRefusal) this.#variant = null;
-      if (!this.#unsaved) await this.refresh();
-      return !isRefusal;
-    };
-    this.#unsaved += 1;
-    this.busy = true;
-    this.#tell("view");
-    return (this.#saving = this.#saving.then(save));
-  }
-
-  /**
-   * Takes note of the version of the file that a message from the server came from.
-   * @param {number} version
-   */
-  hear(version) {
-    this.#heard = Math.max(this.#heard, version);
-    if (this.#unsaved || version === (this.#version ??= version)) return;
-    if (version > this.#version) {
-      // Undoing an edit would now undo what someone else has saved, too.
-      this.#version = version;
-      for (const steps of [this.#past, this.#future])
-        steps.splice(0, Infinity, ...steps.filter((step) => step.version === undefined));
-      this.report = { text: CHANGED_ON_DISK, isRefusal: false };
-      this.#tell("file");
-    }
-    this.#variant = null;
-    this.refresh();
+  forgetNetwork(change) {
+    this.#latest.abort();
+    [this.view, this.#variant] = [{ ...this.view, ...change }, null];
+    this.#isAhead ||= Object.keys(change).length > 0;
   }
 
   /** Any earlier question is dropped, so a slow answer never replaces a newer one. */
@@ -190,7 +94,7 @@ export class Session {
     const { signal } = (this.#latest = new AbortController());
     let before = this.shown?.network;
     this.busy = true;
-    this.#tell("view");
+    this.tell("view");
     try {
       const shown = await this.#answer(this.view.case, signal);
       if (signal.aborted) return;
@@ -201,9 +105,12 @@ export class Session {
       this.trouble = error instanceof Error ? error.message : String(error);
       this.shown &&= { ...this.shown, case: this.view.case, answer: { refused: this.trouble } };
     }
-    this.busy = this.#unsaved > 0;
-    if (this.shown?.network !== before) this.#tell("network");
-    this.#tell("shown");
+    this.busy = this.history.unsaved > 0;
+    if (this.shown?.network !== before) this.tell("network");
+    this.tell("shown");
+    if (!this.#isAhead) return;
+    this.#isAhead = false;
+    this.tell("view");
   }
 
   /**
@@ -213,7 +120,7 @@ export class Session {
   #showUnanswered(network) {
     if (this.shown) return;
     this.shown = { network, case: NOTHING, answer: { refused: "" }, prior: null };
-    this.#tell("network");
+    this.tell("network");
   }
 
   /**

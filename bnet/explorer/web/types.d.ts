@@ -201,10 +201,11 @@ type Change =
   | { do: "rename"; name: string; to: string }
   | { do: "rename_state"; name: string; state: string; to: string }
   | { do: "set_states"; name: string; states: string[] }
-  | { do: "annotate"; name: string; label: string; description: string }
-  | { do: "fill_in"; name: string; grids: string[][][] }
+  | { do: "annotate"; name: string; key: string; text: string }
+  // `final` says that all the numbers are real ones, even those that have not changed.
+  | { do: "fill_in"; name: string; grids: string[][][]; final: boolean }
   | { do: "to_noisy_max"; name: string; weakest: string }
-  | { do: "define"; name: string; kind: string; text: string }
+  | { do: "define"; name: string; kind: string; text: string; final: boolean }
   | { do: "save_scenario"; name: string; target: string; case: Case }
   | { do: "restore"; version: number };
 type Saved = { version: number; notes: string[] };

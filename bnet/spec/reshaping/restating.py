@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
 from bnet.errors import QueryError, mistake
 from bnet.model.model import Model
 from bnet.model.node import Node
+from bnet.spec.kinds.registry import KINDS
 from bnet.spec.nests import as_row, at_depth, cells_of, each_row, nests_of
 from bnet.spec.reading.rows import UNIFORM
 from bnet.spec.reshaping.base import PLACEHOLDER, Keys, Reshaping
 from bnet.spec.reshaping.links import is_unread
 from bnet.support import numerals
 from bnet.support.arguments import is_several
+from bnet.support.text import quote
 
 
 def set_states(model: Model, name: object, given: Any) -> Model:
@@ -42,12 +45,14 @@ def _own_rows(work: Reshaping, node: Node, states: list[str]) -> Keys:
     labels = dict(zip(node.states, node.state_labels, strict=False))
     kept_labels = {state: labels[state] for state in states if labels.get(state)}
     keys: Keys = {"states": states, "state_labels": kept_labels or None}
+    lost_rows: list[Any] = []
 
     def row(old: Any) -> Any:
         if isinstance(old, str) or not old:
             return old
         cells = dict(zip(node.states, cells_of(old, node.states, weakest), strict=True))
         if any(numerals.readings(cells[lost] or "") != [0] for lost in cells.keys() - set(states)):
+            lost_rows.append(old)
             return UNIFORM if weakest is None else {}
         return as_row([cells.get(state, "0") for state in states], states, old)
 
@@ -61,15 +66,23 @@ def _own_rows(work: Reshaping, node: Node, states: list[str]) -> Keys:
             keys[nest.key] = each_row(typed[nest.key], len(nest.axes), row)
         if "overall" in typed:
             keys["overall"] = row(typed["overall"])
+    if lost_rows:
+        logging.getLogger("bnet").warning(
+            "in %s, each row that gave some probability to a state that has gone is now unfilled",
+            quote(node.name),
+        )
     return keys
 
 
 def _child_rows(work: Reshaping, child: Node, typed: Keys, parent: Node, states: list[str]) -> Keys:
     """Drop the rows for a parent's lost states, and add unfilled ones for its new states."""
 
-    def level(old: Any, unfilled: Any = UNIFORM) -> Any:
+    def level(old: Any) -> Any:
         if not isinstance(old, Mapping):  # it is one row, for all the parent's states
             return old
+        # A law has no form that says nothing, so it borrows that of another state.
+        unfilled: Any = UNIFORM if "table" in typed else next(iter(old.values()), {})
+        unfilled = {} if "noisy_max" in typed else unfilled
         kept = {state: part for state, part in old.items() if state in states}
         added = {state: unfilled for state in states if state not in parent.states}
         is_needed = "else" in old and len(kept | added) < len(states)
@@ -77,13 +90,12 @@ def _child_rows(work: Reshaping, child: Node, typed: Keys, parent: Node, states:
 
     if "noisy_max" in typed:
         causes = typed["noisy_max"]["causes"]
-        causes[parent.name] = level(causes[parent.name], {})
+        causes[parent.name] = level(causes[parent.name])
         return {"noisy_max": typed["noisy_max"]}
-    if "table" not in typed:  # building it says whether its expressions still fit
-        return {}
-    keys: Keys = {key: typed[key] for key in ("first", "table", "overall") if key in typed}
-    for nest in nests_of(work.model, child):
-        for depth, source in enumerate(child.sources[: len(nest.axes)]):
+    nested = [key for key, kind in KINDS.items() if key == "table" or kind.leaf_depth is not None]
+    keys: Keys = {key: typed[key] for key in ("first", *nested, "overall") if key in typed}
+    for key in keys.keys() - {"overall"}:
+        for depth, source in enumerate(work.nested_by(child.name, key)):
             if source == parent.name:
-                keys[nest.key] = at_depth(keys[nest.key], depth, level)
+                keys[key] = at_depth(keys[key], depth, level)
     return keys

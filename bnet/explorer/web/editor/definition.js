@@ -1,9 +1,10 @@
 // How a node is defined: the choice of its kind, and the grids or the text that give its numbers.
 
 import { button, fill, html, set } from "../dom.js";
-import { grids } from "./grid.js";
+import { grids, saveButtons } from "./grid.js";
 
 /** @import { Session } from "../session.js" */
+/** @import { Edited } from "./form.js" */
 
 /** The kinds that are typed as text, each with what to call it and an example. */
 const TYPED = {
@@ -15,10 +16,11 @@ const TYPED = {
 /**
  * @param {Session} session
  * @param {NetworkNode} node
+ * @param {Edited} edited
  * @param {Form} form
  */
-export function definition(session, node, form) {
-  const { name, states } = node;
+export function definition(session, node, edited, form) {
+  const { states } = node;
   const ends = node.range ? [] : [...new Set([states[0], states[states.length - 1]])];
   /** @type {{ kind: string, weakest?: string, text: string }[]} */
   const choices = [
@@ -42,25 +44,34 @@ export function definition(session, node, form) {
     const choice = choices[menu.selectedIndex];
     const { kind, weakest } = choice;
     if (kind !== "table" && kind !== "noisy_max")
-      return fill(body, typedIn(session, name, kind, isOwn(choice) ? form.text : ""));
-    if (isOwn(choice) && form.grids.length) return fill(body, grids(session, node, form));
+      return fill(body, typedIn(session, node, edited, kind, isOwn(choice) ? form.text : ""));
+    if (isOwn(choice) && form.grids.length) return fill(body, grids(session, node, edited, form));
     if (isOwn(choice)) return fill(body, "It is too large to fill in here. Use bnet tables.");
     const change = () =>
-      session.edit(weakest ? { do: "to_noisy_max", name, weakest } : { do: "to_table", name });
+      session.history.edit(() =>
+        weakest
+          ? { do: "to_noisy_max", name: edited.name, weakest }
+          : { do: "to_table", name: edited.name },
+      );
     return fill(body, button(`Switch to ${weakest ? "noisy-MAX" : "a table"}`, change));
   };
-  set(menu, { change: show }).selectedIndex = choices.findIndex(isOwn);
+  // A definition that is half typed is still there after some other edit.
+  const drafted = choices.findIndex(
+    ({ kind }) => edited.draft?.over === `${kind}: ` && kind !== form.kind,
+  );
+  set(menu, { change: show }).selectedIndex = drafted < 0 ? choices.findIndex(isOwn) : drafted;
   show();
   return [html("h3", {}, "Its numbers"), html("div", { class: "numbers" }, menu), body];
 }
 
 /**
  * @param {Session} session
- * @param {string} name
+ * @param {NetworkNode} node
+ * @param {Edited} edited
  * @param {string} kind
  * @param {string} text
  */
-function typedIn(session, name, kind, text) {
+function typedIn(session, node, edited, kind, text) {
   const area = html("textarea", {
     "aria-label": `Its ${kind}`,
     "data-key": "text",
@@ -68,20 +79,29 @@ function typedIn(session, name, kind, text) {
     placeholder: Object(TYPED)[kind]?.[1] ?? "",
     spellcheck: "false",
   });
-  area.value = text;
-  const save = () => session.edit({ do: "define", name, kind, text: area.value });
+  const over = `${kind}: ${text}`;
+  area.value = edited.draft?.over === over ? edited.draft.typed : text;
+  const input = () => (edited.draft = { over, typed: area.value });
+  const submit = (/** @type {SubmitEvent} */ event) => {
+    event.preventDefault();
+    const isFinal = event.submitter?.matches(".final") ?? false;
+    session.history.edit(() => ({
+      do: "define",
+      name: edited.name,
+      kind,
+      text: area.value,
+      final: isFinal,
+    }));
+  };
   const keydown = (/** @type {KeyboardEvent} */ event) => {
     if (event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
-    save();
+    area.form?.requestSubmit();
   };
-  const hint =
-    "As in the YAML file. It is linked to each node that it names. Shift+Enter starts a line.";
-  return html(
-    "div",
-    {},
-    set(area, { keydown }),
-    html("p", { class: "muted" }, hint),
-    button(`Save ${kind}`, save),
+  const hint = html(
+    "p",
+    { class: "muted" },
+    "It is linked to each node that it names. Shift+Enter starts a line.",
   );
+  return html("form", { submit }, set(area, { input, keydown }), hint, ...saveButtons(node, kind));
 }

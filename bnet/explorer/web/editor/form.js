@@ -2,6 +2,7 @@
 
 import { targetOf } from "../chosen.js";
 import { button, byId, fill, html, refill, set } from "../dom.js";
+import { notify } from "../panels/notices.js";
 import { latestOnly } from "../session.js";
 import { definition } from "./definition.js";
 import { withNodeRenamed, withStateRenamed } from "./renaming.js";
@@ -9,12 +10,28 @@ import { withNodeRenamed, withStateRenamed } from "./renaming.js";
 /** @import { Session } from "../session.js" */
 
 /**
- * @param {Session} session
- * @param {string} name
+ * A node that is being edited. Its name and states follow each edit as soon as that is saved, so an
+ * edit that was waiting behind it still reaches the right node.
+ * @typedef {object} Edited
+ * @property {string} name
+ * @property {string[]} states
+ * @property {{ over: string, typed: any }} [draft] its unsaved numbers, and what they were typed over
  */
-export async function removeNode(session, name) {
+
+/**
+ * @param {Session} session
+ * @param {{ name: string }} node
+ */
+export async function removeNode({ history }, node) {
   const closed = () => ({ chosen: null, details: false });
-  if (await session.edit({ do: "remove", name }, closed)) byId("add").focus();
+  if (!(await history.edit(() => ({ do: "remove", name: node.name }), closed))) return;
+  const text = `${node.name} has been deleted.\n${history.report.text}`.trim();
+  notify(
+    "saved",
+    text,
+    button("Undo that", () => history.undo()),
+  );
+  byId("add").focus();
 }
 
 /**
@@ -39,28 +56,32 @@ function savedBox(label, save) {
 /** @param {Session} session */
 export function mountForm(session) {
   const panel = byId("definition");
-  /** The node that the controls show. Its name follows a renaming at once. */
-  let own = { name: "", states: /** @type {string[]} */ ([]) };
+  /** @type {Edited[]} each node that has been opened */
+  const opened = [];
+  /** @type {Edited} */
+  let own = { name: "", states: [] };
   const name = savedBox("Name", (to) => {
-    const [edited, old] = [own, own.name];
-    edited.name = to;
-    const renamed = session.edit({ do: "rename", name: old, to }, (view) =>
-      withNodeRenamed(session, view, old, to),
+    const node = own;
+    return session.history.edit(
+      () => ({ do: "rename", name: node.name, to }),
+      (view) => {
+        const renamed = withNodeRenamed(session, view, node.name, to);
+        node.name = to;
+        return renamed;
+      },
     );
-    return renamed.then((isDone) => {
-      if (!isDone) edited.name = old;
-      return isDone;
-    });
   });
-  /** @type {() => Promise<boolean>} */
-  const annotate = () =>
-    session.edit({
-      do: "annotate",
-      name: own.name,
-      label: label.field.value.trim(),
-      description: description.field.value.trim(),
-    });
-  const [label, description] = [savedBox("Label", annotate), savedBox("Description", annotate)];
+  const [label, description] = ["Label", "Description"].map((title) =>
+    savedBox(title, (text) => {
+      const node = own;
+      return session.history.edit(() => ({
+        do: "annotate",
+        name: node.name,
+        key: title.toLowerCase(),
+        text,
+      }));
+    }),
+  );
   const states = stateList(session, () => own);
   const [causes, numbers, refusal] = [html("div"), html("div"), html("p", { class: "notice" })];
   const controls = html(
@@ -75,22 +96,23 @@ export function mountForm(session) {
     html(
       "p",
       {},
-      button("Delete this node", () => removeNode(session, own.name), { class: "danger" }),
+      button("Delete this node", () => removeNode(session, own), { class: "danger" }),
     ),
   );
   fill(panel, refusal, controls);
 
   const latest = latestOnly(session, (message) => fill(refusal, message));
   let last = { node: /** @type {NetworkNode | null} */ (null), signal: session.signal };
-  let shown = Promise.resolve();
   session.on(["view", "shown"], () => {
-    const { network, node } = (session.view.details && !session.busy && targetOf(session)) || {};
+    const { network, node } = (session.view.details && targetOf(session)) || {};
+    if (!network || !node) return void set(panel, { "aria-busy": null });
+    // One node's boxes must not take what is typed for another.
+    set(panel, { inert: node.name !== own.name && "" });
     const dropped = panel.hasAttribute("aria-busy") && last.signal.aborted;
-    if (!session.view.details) set(panel, { "aria-busy": null });
-    if (!network || !node || (node === last.node && !dropped)) return;
+    if (session.busy || (node === last.node && !dropped)) return;
     last = { node, signal: session.signal };
-    set(panel, { "aria-busy": "true", inert: node.name !== own.name && "" });
-    latest((signal) => (shown = show(network, node, signal)));
+    set(panel, { "aria-busy": "true" });
+    latest((signal) => show(network, node, signal));
   });
   /**
    * @param {Network} network
@@ -99,45 +121,51 @@ export function mountForm(session) {
    */
   const show = async (network, node, signal) => {
     const form = await session.ask("form", { name: node.name }, signal);
+    if (session.busy) return; // an edit is on its way, and the form will be asked for again
     set(panel, { "aria-busy": null, inert: null });
+    own = opened.find((each) => each.name === node.name) ?? { name: node.name, states: [] };
+    if (!opened.includes(own)) opened.push(own);
+    own.states = [...node.states];
     set(controls, { hidden: "refused" in form });
     fill(refusal, "refused" in form && form.refused);
     if ("refused" in form) return;
-    own = { name: node.name, states: [...node.states] };
     name.show(node.name);
     label.show(form.label);
     description.show(form.description);
     states.show(node);
-    refill(causes, ...causeList(session, network, node));
-    refill(numbers, ...(node.isDecision ? [] : definition(session, node, form)));
+    refill(causes, ...causeList(session, network, node, own));
+    refill(numbers, ...(node.isDecision ? [] : definition(session, node, own, form)));
   };
-  const focusName = async () => {
-    await shown;
-    name.field.focus();
-    name.field.select();
-  };
-  return { focusName };
 }
 
 /**
  * @param {Session} session
- * @param {() => { name: string, states: string[] }} own
+ * @param {() => Edited} own
  */
 function stateList(session, own) {
   const list = html("ul", { class: "states" });
   /** @type {ReturnType<typeof savedBox>[]} */
   const boxes = [];
-  const setStates = (/** @type {string[]} */ states) =>
-    session.edit({ do: "set_states", name: own().name, states });
+  const setStates = (/** @type {(states: string[]) => string[]} */ changed) => {
+    const node = own();
+    session.history.edit(
+      () => ({ do: "set_states", name: node.name, states: changed(node.states) }),
+      () => {
+        node.states = changed(node.states);
+        return {};
+      },
+    );
+  };
   const addBox = (/** @type {number} */ index) => {
     const box = savedBox(`State ${index + 1}`, (to) => {
-      const { name, states } = own();
-      const [state] = states.splice(index, 1, to);
-      return session.edit({ do: "rename_state", name, state, to }, (view) =>
-        withStateRenamed(session, view, name, state, to),
+      const node = own();
+      return session.history.edit(
+        () => ({ do: "rename_state", name: node.name, state: node.states[index], to }),
+        (view) =>
+          withStateRenamed(session, view, node.name, node.states.splice(index, 1, to)[0], to),
       );
     });
-    const remove = button("×", () => setStates(own().states.toSpliced(index, 1)), {
+    const remove = button("×", () => setStates((all) => all.toSpliced(index, 1)), {
       "aria-label": `Delete state ${index + 1}`,
     });
     boxes.push(box);
@@ -150,16 +178,15 @@ function stateList(session, own) {
   });
   const submit = (/** @type {SubmitEvent} */ event) => {
     event.preventDefault();
-    const { states } = own();
-    if (added.value.trim()) states.push(added.value.trim());
+    const state = added.value.trim();
+    if (state) setStates((all) => [...all, state]);
     added.value = "";
-    setStates([...states]);
   };
   const adder = html("form", { class: "numbers", submit }, added, html("button", {}, "Add state"));
   const element = html("div", {}, html("h3", {}, "States"), list, adder);
   const show = (/** @type {NetworkNode} */ node) => {
     const states = node.range ? [] : node.states;
-    set(element, { hidden: !states.length });
+    set(element, { hidden: !states.length, class: node.isDecision && "options" });
     while (boxes.length < states.length) addBox(boxes.length);
     for (const { field } of boxes.splice(states.length)) field.parentElement?.remove();
     boxes.forEach((box, index) => box.show(states[index]));
@@ -172,20 +199,22 @@ function stateList(session, own) {
  * @param {Session} session
  * @param {Network} network
  * @param {NetworkNode} node
+ * @param {Edited} own
  */
-function causeList(session, { nodes, decisions }, node) {
-  const { name } = node;
-  const places = decisions.find((each) => each.name === name)?.knows ?? node.parents;
+function causeList({ history }, { nodes, decisions }, node, own) {
+  const places = decisions.find((each) => each.name === node.name)?.knows ?? node.parents;
   const items = places.map((place) => {
     const { name: parent, label } = nodes[place];
-    const unlink = () => session.edit({ do: "unlink", name, parent });
+    const unlink = () => history.edit(() => ({ do: "unlink", name: own.name, parent }));
     const cross = button("×", unlink, { "aria-label": `Delete the link from ${label}` });
     return html("li", { "data-kind": "param" }, label, cross);
   });
   const others = nodes.filter((other, place) => other !== node && !places.includes(place));
   const options = others.map((other) => html("option", { value: other.name }, other.label));
   const menu = html("select", { "aria-label": "Link from", "data-key": "from" }, ...options);
-  const link = button("Add link", () => session.edit({ do: "link", name, parent: menu.value }));
+  const link = button("Add link", () =>
+    history.edit(() => ({ do: "link", name: own.name, parent: menu.value })),
+  );
   return [
     html("h3", {}, node.isDecision ? "It knows" : "It depends on"),
     html("ul", { class: "chips" }, ...items),

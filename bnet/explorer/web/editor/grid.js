@@ -4,11 +4,7 @@ import { button, fill, html, set, write } from "../dom.js";
 
 /** @import { Session } from "../session.js" */
 
-/**
- * What has been typed and not saved, by the node's name and the cells that it was typed over.
- * @type {Map<string, string[][]>}
- */
-const DRAFTS = new Map();
+/** @import { Edited } from "./form.js" */
 
 const HINTS = {
   table: "Type 30%, 0.3, 1/3 or a param, or paste from a spreadsheet. One blank takes the rest.",
@@ -18,13 +14,16 @@ const HINTS = {
 /**
  * @param {Session} session
  * @param {NetworkNode} node
+ * @param {Edited} edited
  * @param {Form} form
  */
-export function grids(session, node, form) {
+export function grids(session, node, edited, form) {
   const saved = form.grids.flatMap(({ cells }) => cells);
-  const key = JSON.stringify([node.name, node.parents.length, saved]);
+  const over = JSON.stringify(saved);
+  /** @type {string[][]} */
+  const start = edited.draft?.over === over ? edited.draft.typed : saved;
   const labels = form.grids.flatMap((grid) => grid.labels);
-  const fields = (DRAFTS.get(key) ?? saved).map((row, r) =>
+  const fields = start.map((row, r) =>
     row.map((value, c) => {
       const name = [...labels[r], node.states[c]].filter(Boolean).join(", ");
       return html("input", {
@@ -46,9 +45,8 @@ export function grids(session, node, form) {
   /** Shows each row's sum, and returns the first fault. A late answer is not shown. */
   const check = async () => {
     const [own, rows] = [++turn, typed()];
-    const isChanged = JSON.stringify(rows) !== JSON.stringify(saved);
-    if (isChanged) DRAFTS.set(key, rows);
-    else DRAFTS.delete(key);
+    const isChanged = JSON.stringify(rows) !== over;
+    edited.draft = { over, typed: rows };
     set(element, { "aria-busy": "true" });
     const found = await session
       .ask("sums", { rows })
@@ -56,7 +54,7 @@ export function grids(session, node, form) {
     const wrong = found.findIndex(({ fault }) => fault);
     const row = labels[wrong]?.filter(Boolean).join(", ");
     const fault =
-      wrong < 0 ? "" : `${row ? `In the row for ${row}` : "In this row"}, ${found[wrong].fault}.`;
+      wrong < 0 ? "" : `${row ? `In the row for ${row}` : "In this row"}, ${found[wrong].fault}`;
     if (own !== turn) return fault;
     found.forEach((each, r) => showSum(fields[r], sums[r], each, check));
     write(line, fault || (isChanged ? "Not saved yet: press Enter." : ""));
@@ -67,8 +65,15 @@ export function grids(session, node, form) {
     event.preventDefault();
     const rows = typed();
     const each = form.grids.map(({ cells }) => rows.splice(0, cells.length));
+    const isFinal = event.submitter?.matches(".final") ?? false;
     if (await check()) return;
-    if (await session.edit({ do: "fill_in", name: node.name, grids: each })) DRAFTS.delete(key);
+    session.history.edit(
+      () => ({ do: "fill_in", name: edited.name, grids: each, final: isFinal }),
+      () => {
+        delete edited.draft;
+        return {};
+      },
+    );
   };
   const placeOf = (/** @type {Event} */ { target }) =>
     String(/** @type {Element} */ (target).getAttribute("data-key"))
@@ -115,18 +120,27 @@ export function grids(session, node, form) {
     return html("div", { class: "scrolls" }, table);
   });
   const hint = html("p", { class: "muted" }, Object(HINTS)[form.kind]);
-  const unfilled =
-    node.placeholder &&
-    html("p", { class: "unfilled" }, "Not filled in yet. Save it when every row is right.");
   check();
   return fill(
     set(element, { input: check, submit, paste, keydown }),
-    unfilled,
     ...tables,
     line,
-    html("button", { "data-key": "save" }, "Save table"),
+    ...saveButtons(node, "table"),
     hint,
   );
+}
+
+/**
+ * The buttons that submit a node's numbers. Only someone's word can tell copied ones from real ones.
+ * @param {NetworkNode} node
+ * @param {string} what
+ */
+export function saveButtons(node, what) {
+  const save = html("button", { "data-key": "save" }, `Save ${what}`);
+  const final = html("button", { class: "final" }, "Mark as filled in");
+  const why = "Not filled in yet. Some of these may be copies, and not anyone's judgement.";
+  if (!node.placeholder) return [save];
+  return [html("div", { class: "buttons" }, save, final), html("p", { class: "unfilled" }, why)];
 }
 
 /**

@@ -13,20 +13,34 @@ import { mountForm, removeNode } from "./form.js";
 
 document.body.classList.add("edited");
 const nodes = () => session.shown?.network.nodes ?? [];
-const form = mountForm(session);
-const add = async () => {
-  let number = 1;
-  while (nodes().some(({ name }) => name.toLowerCase() === `node${number}`)) number += 1;
-  const name = `Node${number}`;
-  if (!(await session.edit({ do: "add", name }, () => ({ chosen: name, details: true })))) return;
-  stage.display.reveal(targetOf(session)?.place ?? 0);
-  form.focusName();
+const { history } = session;
+mountForm(session);
+
+// The name is asked for first, so that what is typed next cannot land anywhere else.
+const naming = /** @type {HTMLDialogElement} */ (byId("naming"));
+const nameField = /** @type {HTMLInputElement} */ (naming.querySelector("input"));
+const add = () => {
+  nameField.value = "";
+  naming.showModal();
 };
+const submit = async () => {
+  const name = nameField.value.trim();
+  if (
+    !(await history.edit(
+      () => ({ do: "add", name }),
+      () => ({ chosen: name, details: true }),
+    ))
+  )
+    return;
+  if (stage.graph.viewport.moved) stage.display.reveal(targetOf(session)?.place ?? 0);
+  if (!naming.open) byId("details-head").querySelector("h2")?.focus();
+};
+set(naming, { submit });
 set(byId("add"), { click: add });
 session.on(["network"], () => set(byId("empty"), { hidden: nodes().length > 0 }));
 session.on(["file"], () => {
-  byId("saved").classList.toggle("wrong", session.report.isRefusal);
-  notify("saved", session.report.text);
+  byId("saved").classList.toggle("wrong", history.report.isRefusal);
+  notify("saved", history.report.text);
 });
 
 set(byId("display"), {
@@ -37,11 +51,11 @@ addEventListener("keydown", (event) => {
   const target = /** @type {Element} */ (event.target);
   if (event.ctrlKey || event.metaKey || target.closest("dialog, select, textarea, input")) return;
   const isDelete = event.key === "Delete" || event.key === "Backspace";
-  const node = target.closest(".card") ? nodes()[placeOf(target)] : null;
-  const opened = target.closest("#details-head") && targetOf(session)?.node;
+  const onCard = target.matches(".card .heading") && nodes()[placeOf(target)];
+  const node = onCard || (target.closest("#details-head") && targetOf(session)?.node);
   if (event.key === "n") add();
   else if (isDelete && target.matches(".unlink")) /** @type {HTMLElement} */ (target).click();
-  else if (isDelete && (node || opened)) removeNode(session, (node ?? opened)?.name ?? "");
+  else if (isDelete && node) removeNode(session, node);
   else return;
   event.preventDefault();
 });
@@ -53,7 +67,8 @@ function offerToUnlink(arrow) {
   const places = arrow?.getAttribute("data-link")?.split(",") ?? [];
   const [parent, child] = places.map((place) => session.shown?.network.nodes[Number(place)]);
   if (!parent || !child) return;
-  const unlink = () => session.edit({ do: "unlink", name: child.name, parent: parent.name });
+  const unlink = () =>
+    history.edit(() => ({ do: "unlink", name: child.name, parent: parent.name }));
   const control = button("Delete this link", unlink, { class: "unlink" });
   byId("saved").classList.remove("wrong");
   notify("saved", `${parent.label} → ${child.label}`, control);
@@ -83,9 +98,9 @@ function dragToLink(graph) {
     endAt(event, 1);
   };
   const finish = (/** @type {PointerEvent} */ event) => {
-    const name = event.type === "pointerup" ? nameAt(event) : null;
-    if (parent !== null && name !== null && name !== parent)
-      session.edit({ do: "link", name, parent });
+    const [from, name] = [parent, event.type === "pointerup" ? nameAt(event) : null];
+    if (from !== null && name !== null && name !== from)
+      history.edit(() => ({ do: "link", name, parent: from }));
     parent = null;
     line.remove();
   };
@@ -109,7 +124,8 @@ function mountNewScenario() {
     const [target, given] = [targetOf(session)?.name, session.shown?.case];
     if (!target || !given) return;
     const name = field.value.trim();
-    if (await session.edit({ do: "save_scenario", name, target, case: given })) field.value = "";
+    if (await history.edit(() => ({ do: "save_scenario", name, target, case: given })))
+      field.value = "";
   };
   fill(
     byId("new-scenario"),

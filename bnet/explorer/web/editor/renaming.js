@@ -1,6 +1,6 @@
 // The findings, the pins and the chosen node follow a node or a state that is renamed.
 
-import { locate } from "../findings.js";
+import { describeCase, locate } from "../findings.js";
 
 /** @import { Session } from "../session.js" */
 
@@ -49,6 +49,10 @@ function isOf({ shown }, name, node) {
  */
 function withFindings(view, change) {
   const changed = (/** @type {Case} */ own) => ({ ...own, findings: own.findings.map(change) });
-  const pins = view.pins.map((pin) => ({ ...pin, case: changed(pin.case) }));
+  // A pin that is named after its findings takes their new names.
+  const pins = view.pins.map(({ name, case: own }) => ({
+    name: name === describeCase(own) ? describeCase(changed(own)) : name,
+    case: changed(own),
+  }));
   return { case: changed(view.case), pins };
 }

@@ -66,7 +66,8 @@ export function mountNotices(session) {
   const latest = latestOnly(session, (message) => fill(failure, message));
   const without = (/** @type {Finding[]} */ findings, /** @type {Finding[]} */ dropped) =>
     session.say(findings.filter((each) => !dropped.includes(each)));
-  const undo = () => session.canUndo && button("Undo that", () => session.undo());
+  const undo = () =>
+    session.history.past.length && button("Undo that", () => session.history.undo());
 
   // Its buttons would bring back the findings that it was asked about.
   session.on(["view"], () => session.busy && refill(explanation));

@@ -146,6 +146,7 @@ async function savePicture(session, stage) {
   const lines = [
     `${table.length ? "In the graph" : "Given"}: ${given}`,
     `${name}: ${figures.join(", ")}`,
+    byId("answer").querySelector(".unfilled")?.textContent ?? "",
   ];
   download(picture(stage.graph, table, lines), "image/svg+xml", "svg");
 }

@@ -33,9 +33,10 @@ export class Stage {
   /**
    * @param {Session} session
    * @param {(finding: Finding, findings: Finding[]) => void} explain an impossible state
-   * @param {boolean} isEdited if so, the graph shows first however small it is
+   * @param {boolean} isEdited if so, the graph shows first, and a click never closes the details
    */
   constructor(session, explain, isEdited) {
+    this.isEdited = isEdited;
     if (isEdited) this.#chosen = "graph";
     this.session = session;
     this.explain = explain;
@@ -145,7 +146,7 @@ export class Stage {
       !event.altKey &&
       countOf(network, session.findings, node, value) > 1;
     if (action === "select" || isCounted) {
-      const isOpen = session.view.details && targetOf(session)?.node === node;
+      const isOpen = !this.isEdited && session.view.details && targetOf(session)?.node === node;
       if (isOpen && !isCounted && !control.closest(".bare")) session.change({ details: false });
       else this.goTo(placeOf(control), Boolean(control.closest(".bare")));
       return;
