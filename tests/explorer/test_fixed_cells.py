@@ -101,7 +101,7 @@ def test_a_card_says_that_it_has_no_answer(explore):
     tab = explore(ON_A_THRESHOLD, fragment="#is.A=0.5")
     assert tab.readings()["F: yes"] == "no answer"
     assert tab.readings()["Flip: yes"] == "50.0%"
-    assert "too coarse" in tab.click("Details of F").text("#details")
+    assert "too coarse" in tab.click("Details of F.").text("#details")
 
 
 def test_a_condition_on_known_numbers_is_exact_even_on_its_threshold(explore):

@@ -55,7 +55,7 @@ def test_values_lognormals_bins_and_do(explore):
     assert_exact(tab, net, {"Size": 1.5, "Y": 40})
     assert_exact(tab, net, {"Y": 1}, do={"X": 3})
     assert_exact(tab, net, {"X": 1}, do={"Kind": "b"})
-    assert "no room to vary" in ask(tab, "Kind", X="1", Y="1", Size="1", Sum="3")["refused"]
+    assert "bnet explore" in ask(tab, "Kind", X="1", Y="1", Size="1", Sum="3")["refused"]
 
 
 def test_a_precise_pair_and_a_number_far_out(explore):
@@ -76,3 +76,16 @@ def test_a_chain_and_an_interval_by_way_of_cells(explore):
 
     net = network(Mu="normal(0, 1)", X="normal(Mu, 1)")
     assert ask(explore(net), "Mu", X=">=0")["summary"]["mean"] == pytest.approx(0.5642, abs=0.01)
+
+
+def test_atoms_and_tiny_sds(explore):
+    edges = {"edges": ["-inf", 0.8, "inf"]}
+    tab = explore(network(X="normal(1, 1)", W={"value": "X + 0.7", "range": edges}))
+    assert ask(tab, "W", X="0.1")["values"] == [0, 1]  # though 0.1 + 0.7 < 0.8 in floats
+
+    tab = explore(network(L="normal(0, 1e6)", A="normal(L, 1e-6)", B="normal(L, 1e-6)"))
+    assert ask(tab, "B", A="3")["summary"]["sd"] == pytest.approx(2**0.5 * 1e-6, rel=1e-3)
+
+    # In one case the value has no density, so this is a question for the cells.
+    tab = explore(network(K=chance(0.3), X="normal(1, 1)", V="=if(K == 'yes', X, 0)"))
+    assert ask(tab, "K", V="0")["values"] == pytest.approx([0, 1], abs=0.001)

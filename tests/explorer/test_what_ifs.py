@@ -1,6 +1,7 @@
 """On the examples, an offline page answers each ordinary question, and shows no wrong digit."""
 
 import pytest
+from test_fixed_cells import ask
 from what_ifs import WHAT_IFS, faults
 
 import bnet
@@ -32,3 +33,10 @@ def test_the_cells_suit_the_counts_and_the_page_s_own_evidence(explore, tmp_path
     evidence = {name: {"buys": n, "leaves": 10**7 - n} for name, n in counts.items()}
     net.explore(evidence, tmp_path / "own.html")
     assert list(faults(tab.open((tmp_path / "own.html").as_uri()), net, evidence)) == []
+
+
+def test_an_interval_that_ends_within_a_cell(explore):
+    tab = explore("project")
+    found = ask(tab, "Building", Weeks="25.8..26.6")["summary"]
+    assert abs(found["lower"] - 140.363) <= found["margins"][2]
+    assert "refused" in ask(tab, "Budget", Weeks="27.176..28.716", Building=">=145.1")

@@ -31,7 +31,7 @@ WHAT_IFS = [
         "project",
         {},
         [
-            *_each("Weeks", [*range(17, 30), ">=26", "<=18"]),
+            *_each("Weeks", [*range(17, 30), ">=26", "<=18", "25.8..26.6", "27.176..28.716"]),
             *_each("Foundations", range(24, 84, 4)),
             *_each("Design", range(16, 34, 2)),
             *_each("Building", range(110, 155, 10)),

@@ -12,8 +12,9 @@ import { Unsure } from "./weights.js";
 /** @import { Job } from "./run.js" */
 
 /**
- * Numbers that come from some slots, and the error that each is allowed.
- * @typedef {{ slots: number[], values: number[], allowed: number[] }} Figures
+ * Numbers that come from some slots, and the error that each is allowed. `floors` has any error
+ * that each may have at every level, and that comparing the levels would therefore miss.
+ * @typedef {{ slots: number[], values: number[], allowed: number[], floors?: number[] }} Figures
  */
 
 export const RELATIVE = 20; // times the accuracy: a rare probability is within this share of itself
@@ -78,8 +79,9 @@ export async function readAndCheck(job, read) {
         const byLevel = readings.map((level) => level[index].values[i]);
         // Beside a jump in a density, the levels show only about half of the error.
         const rough = isReadable ? roughErrorOf(byLevel) * (steady ? 1 : 2) : Infinity;
-        own.sure &&= steady && errorOf(byLevel) <= own.allowed[i];
-        own.errors[i] = Math.max(own.errors[i], rough);
+        const floor = own.floors?.[i] ?? 0;
+        own.sure &&= steady && Math.max(errorOf(byLevel), floor) <= own.allowed[i];
+        own.errors[i] = Math.max(own.errors[i], rough + floor);
         if (isReadable && !side) own.values[i] = extrapolated(byLevel);
       }
     });
@@ -167,6 +169,25 @@ async function driftingSlots(runs) {
 }
 
 /**
+ * Whether two intervals end within cells of quantities that follow from one and the same. Each keeps
+ * a share of its cell, and the product of the shares is right only if they are independent.
+ * @param {Run} run
+ * @param {Set<number>} pinned
+ */
+function cutsOneCellTwice(run, pinned) {
+  const { level, program } = run;
+  /** @type {(slot: number) => number} */
+  const origin = (slot) => {
+    const parents = level.parents[slot].filter((each) => level.cells[each] && !pinned.has(each));
+    return program.values.includes(slot) && parents.length === 1 ? origin(parents[0]) : slot;
+  };
+  const origins = [...run.inputs().weights]
+    .filter(([slot, logs]) => !pinned.has(slot) && logs.some((log) => log < 0 && log > -Infinity))
+    .map(([slot]) => origin(slot));
+  return new Set(origins).size < origins.length;
+}
+
+/**
  * Returns the slots for which even the finest cells are too coarse. For these, the levels may agree
  * and yet all be wrong.
  * @param {Run} run
@@ -179,6 +200,7 @@ async function doubtfulSlots(run, pinned, drifted) {
   if (level.losses.some((slot) => logs[slot][0] - total > Math.log(program.accuracy / 10))) {
     throw new Unsure();
   }
+  if (cutsOneCellTwice(run, pinned)) throw new Unsure();
   const doubtful = new Set(
     program.refined.filter((slot) => {
       const [grid, masses] = [level.cells[slot], normalised(logs[slot], total)];

@@ -77,25 +77,24 @@ export class Answers {
     for (const [{ name }, fault] of splitByValidity(network, findings).faults)
       return { refused: `${name}: ${fault}` };
     const said = network.nodes.map((node) => entriesOf(network, findings, node));
-    const program = own.programs.find(
-      (each) => !each.blocks.length || (!needsCells && areNumbers(network, each, said)),
-    );
-    if (!program) return NUMBERS_ONLY;
-    const variant = { ...own, program };
-    const entries = derive(variant, said);
-    const approximate = network.nodes.some((node, i) => node.approximate && entries[i].length > 0);
-    const job = { variant, pause, entries, approximate };
-    try {
-      const found = await answer(job);
-      return isFiniteThroughout(found) ? found : UNSURE;
-    } catch (error) {
-      if (error instanceof Unsure) return error.message ? { refused: error.message } : UNSURE;
-      if (!(error instanceof NoProbability)) throw error;
-      // Only the findings that involve no quantity can prove that the evidence is impossible.
-      const exact = entries.map((own, i) => (network.nodes[i].approximate ? [] : own));
-      const proved = !approximate || !(await hasProbability({ ...job, entries: exact }));
-      return proved ? { impossible: "surely" } : UNSEEN;
+    /** @type {Failure} */
+    let failure = NUMBERS_ONLY;
+    for (const program of own.programs) {
+      if (program.blocks.length && (needsCells || !areNumbers(network, program, said))) continue;
+      const variant = { ...own, program };
+      const entries = derive(variant, said);
+      const approximate = network.nodes.some(
+        (node, i) => node.approximate && entries[i].length > 0,
+      );
+      const job = { variant, pause, entries, approximate };
+      try {
+        const found = await answer(job);
+        return isFiniteThroughout(found) ? found : UNSURE;
+      } catch (error) {
+        failure = await failureOf(job, error);
+      }
     }
+    return failure;
   }
 
   /** @param {Questions["network"]["ask"]} question */
@@ -175,6 +174,20 @@ export class Answers {
       return job.variant.counts.length ? credibleIntervals(job, variable) : UNDRAWN;
     });
   }
+}
+
+/**
+ * @param {Job} job
+ * @param {unknown} error which is thrown again, unless it says why there is no answer
+ * @returns {Promise<Failure>}
+ */
+async function failureOf(job, error) {
+  if (error instanceof Unsure) return error.message ? { refused: error.message } : UNSURE;
+  if (!(error instanceof NoProbability)) throw error;
+  // Only the findings that involve no quantity can prove that the evidence is impossible.
+  const exact = job.entries.map((own, i) => (job.variant.network.nodes[i].approximate ? [] : own));
+  const proved = !job.approximate || !(await hasProbability({ ...job, entries: exact }));
+  return proved ? { impossible: "surely" } : UNSEEN;
 }
 
 /**

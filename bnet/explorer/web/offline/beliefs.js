@@ -15,6 +15,7 @@ import {
   shares,
   sum,
   summarise,
+  unevenness,
   varianceByCell,
 } from "./shape.js";
 import { ofState, stateOf } from "./weights.js";
@@ -110,7 +111,14 @@ export async function readNode(run, place, copies) {
   const { low, high } = /** @type {Cells} */ (run.program.nodes[place].bins);
   const narrowest = low.reduce((least, edge, i) => Math.min(least, high[i] - edge), Infinity);
   const roughest = Math.max(ROUGHEST.sds * summary.sd, Number.isFinite(narrowest) ? narrowest : 0);
-  return [states, { slots, values: Object.values(summary), allowed: limits, roughest }];
+  const { lower, median, upper } = summary;
+  const hasCells = run.program.refined.includes(slots[0]);
+  const floors = [
+    0,
+    0,
+    ...[lower, median, upper].map((x) => (hasCells ? unevenness(shape, x) : 0)),
+  ];
+  return [states, { slots, values: Object.values(summary), allowed: limits, floors, roughest }];
 }
 
 /**

@@ -10,8 +10,12 @@ import { Unsure } from "./weights.js";
  * @typedef {{ log: number, means: number[], sds: number[] }} Solved one case, given the findings
  */
 
-const ROUNDING = 1e-11; // an sd that falls below this share of what it was has fallen to 0
-const DETERMINED = "The other findings leave one of these numbers no room to vary: take it back.";
+// An sd that falls below this share of what it was has fallen to 0. That is to be expected only in
+// a block with a value, so in any other it must be down at the rounding of one float.
+const ROUNDING = { withValue: 1e-12, otherwise: 1e-15 };
+const DETERMINED =
+  "In some case, one of these numbers follows from the rest, so it has no density. Take it back, " +
+  "or serve the model with bnet explore.";
 
 /**
  * Returns each case's normals, and the logarithm of the density of the observed numbers in it.
@@ -35,7 +39,9 @@ export function solveBlock({ equations }, known) {
         addTimes(factor[i], slopes[j], factor[input]);
       });
     });
-    const least = factor.map((row) => ROUNDING * Math.sqrt(dot(row, row)));
+    const hasValue = factor.some((row, i) => !row[i] && !known[i]?.isSet);
+    const rounding = hasValue ? ROUNDING.withValue : ROUNDING.otherwise;
+    const least = factor.map((row) => rounding * Math.sqrt(dot(row, row)));
     const sdOf = (/** @type {number} */ i) => {
       const sd = Math.sqrt(dot(factor[i], factor[i]));
       return sd > least[i] ? sd : 0;

@@ -1,6 +1,6 @@
 // A quantity whose distribution, or that of its logarithm, is a mixture of normals.
 
-import { mixture, shapeOf, sum } from "./shape.js";
+import { isClose, mixture, shapeOf, sum } from "./shape.js";
 
 /** @typedef {{ weight: number, mean: number, sd: number }} Normal with an sd of 0, an atom */
 
@@ -32,7 +32,8 @@ function below(z) {
  */
 function between(normals, low, high) {
   const each = normals.map(({ weight, mean, sd }) => {
-    if (!sd) return low <= mean && mean < high ? weight : 0;
+    const hasReached = (/** @type {number} */ edge) => mean >= edge || isClose(mean, edge);
+    if (!sd) return hasReached(low) && !hasReached(high) ? weight : 0;
     const [from, to] = [(low - mean) / sd, (high - mean) / sd];
     const mass = from > 0 ? below(-from) - below(-to) : below(to) - below(from);
     return Math.max(weight * mass, low < high ? 1e-300 : 0);
@@ -78,7 +79,8 @@ export function readNormals(normals, inLogs, bins) {
   const mean = sum(moments.map(({ weight, own }) => weight * own));
   const sd = Math.sqrt(sum(moments.map((m) => m.weight * (m.variance + (m.own - mean) ** 2))));
   const [lower, median, upper] = [0.025, 0.5, 0.975].map((p) => fromScale(quantileOf(normals, p)));
-  const summary = { mean, sd: sd > 1e-12 * Math.abs(mean) ? sd : 0, lower, median, upper };
+  const isCertain = normals.every((each) => !each.sd && isClose(each.mean, normals[0].mean));
+  const summary = { mean, sd: isCertain ? 0 : sd, lower, median, upper };
 
   const [spread, atoms] = [normals.filter((n) => n.sd), normals.filter((n) => !n.sd)];
   const shapes = atoms.map(({ mean: at }) => shapeOf([[fromScale(at), fromScale(at), 1]], false));

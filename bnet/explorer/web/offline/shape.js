@@ -79,6 +79,23 @@ export function quantile({ low, high, masses, whole }, share) {
 }
 
 /**
+ * How far a quantile could be from where the cells put it. The probability within a cell is taken
+ * to be even, and is not if the density changes sharply from that cell to the next.
+ * @param {Shape} shape
+ * @param {number} point
+ */
+export function unevenness(shape, point) {
+  const { low, high, masses } = shape;
+  const own = high.findIndex((edge) => edge >= point);
+  if (own < 0 || !isWide(shape, own)) return 0;
+  const density = (/** @type {number} */ i) => masses[i] / (high[i] - low[i]);
+  const changes = [own - 1, own + 1]
+    .filter((i) => isWide(shape, i))
+    .map((i) => Math.abs(density(i) - density(own)) / Math.max(density(i), density(own)));
+  return (high[own] - low[own]) * (masses.length > 1 ? Math.max(0, ...changes) : 1);
+}
+
+/**
  * Each cell's part of the variance.
  * @param {Shape} shape
  * @param {number} mean

@@ -109,6 +109,6 @@ function tiles(figures, intervals) {
 function formatInterval([low, high], inPercent) {
   const [scale, unit] = inPercent ? [100, "%"] : [1, ""];
   if (high - low <= 1e-9 * Math.abs(high)) return "";
-  const error = (scale * (high - low)) / 10;
+  const error = (scale * (high - low)) / 4;
   return [low, high].map((end) => toWithin(scale * end, error) + unit).join(" to ");
 }
