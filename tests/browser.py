@@ -116,7 +116,7 @@ class Server:
 class Tab:
     def __init__(self, page):
         self.page, self.complaints, self.requests = page, [], []
-        page.set_default_timeout(int(os.environ.get("T", 30_000)))
+        page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: self.complaints.append(error.stack))
         page.on("console", lambda message: self.complaints.append(message.text))
         page.on("request", lambda request: self.requests.append(request.url))

@@ -100,7 +100,7 @@ def to_table(net: Network, name: str) -> Network:
         states = _NEW_STATES if node.bins else list(node.states)
         return net.edit({name: {"range": None, "states": states, "table": UNIFORM, **PLACEHOLDER}})
     Reshaping(net.model).with_table(name, "switch to")
-    keys = {"table": net.table(name), **(PLACEHOLDER if node.placeholder else {})}
+    keys = {"table": node.table.values, **(PLACEHOLDER if node.placeholder else {})}
     return net.edit({name: keys})
 
 

@@ -88,6 +88,11 @@ def test_a_law_borrows_from_another_state():
     assert (laws["rock"], net.model.placeholders) == (laws["firm"], ["Ground", "Foundations"])
 
 
+def test_a_formula_keeps_its_remainder():
+    net = editing.set_states(bnet.example("race"), "Fitter", ["yes", "no", "unsure"])
+    assert net.query("Fitter").tolist() == pytest.approx([0.252493, 0.747507, 0], abs=1e-6)
+
+
 def test_a_chain_is_its_own_child():
     net = editing.set_states(bnet.example("umbrella"), "Rain", ["yes", "no", "snow"])
     assert net.query("Rain_2", do={"Rain_1": "snow"}).tolist() == pytest.approx([1 / 3] * 3)

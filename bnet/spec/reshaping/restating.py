@@ -10,7 +10,7 @@ from bnet.errors import QueryError, mistake
 from bnet.model.model import Model
 from bnet.model.node import Node
 from bnet.spec.kinds.registry import KINDS
-from bnet.spec.nests import as_row, at_depth, cells_of, each_row, nests_of
+from bnet.spec.nests import as_row, at_depth, cells_of, each_row
 from bnet.spec.reading.rows import UNIFORM
 from bnet.spec.reshaping.base import PLACEHOLDER, Keys, Reshaping
 from bnet.spec.reshaping.links import is_unread
@@ -61,11 +61,10 @@ def _own_rows(work: Reshaping, node: Node, states: list[str]) -> Keys:
         for key, depth in (("leak", 0), ("causes", 2)):
             if key in section:
                 section[key] = each_row(section[key], depth, row)
-    elif "table" in typed:
-        for nest in nests_of(work.model, node):
-            keys[nest.key] = each_row(typed[nest.key], len(nest.axes), row)
-        if "overall" in typed:
-            keys["overall"] = row(typed["overall"])
+    for key in typed.keys() & {"first", "table", "formula"}:
+        keys[key] = each_row(typed[key], len(work.nested_by(node.name, key)), row)
+    if "overall" in typed:
+        keys["overall"] = row(typed["overall"])
     if lost_rows:
         logging.getLogger("bnet").warning(
             "in %s, each row that gave some probability to a state that has gone is now unfilled",
