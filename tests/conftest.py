@@ -1,4 +1,5 @@
 import functools
+import gc
 import importlib.util
 import sys
 from pathlib import Path
@@ -19,6 +20,10 @@ from bnet.model.tables import derived_table
 
 DATA = Path(__file__).parent / "data"
 BNLEARN = Path(importlib.util.find_spec("pgmpy").origin).parent / "utils" / "example_models"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # so that each search for garbage need not go through every test and module
 
 
 def pytest_terminal_summary(terminalreporter):

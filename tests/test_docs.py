@@ -16,7 +16,12 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+# These have examples that sample, cross-validate or draw many pictures.
+LONG = {"analysis", "causal", "decisions", "evaluating", "sampling", "time", "tutorial", "wine"}
+MARKED = [pytest.param(p, marks=[pytest.mark.slow] if p.stem in LONG else []) for p in PAGES]
+
+
+@pytest.mark.parametrize("path", MARKED, ids=lambda path: path.name)
 def test_page(path, tmp_path):
     page = path.read_text(encoding="utf-8")
     assert refreshed(page, tmp_path) == page

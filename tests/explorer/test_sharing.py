@@ -55,7 +55,11 @@ def test_a_saved_page_opens_as_it_was_and_names_no_folder(
 
 
 def test_a_model_that_needs_sampling_is_not_saved_as_a_page(explore):
-    tab = explore("losses", "served").click("Share").click("Save this page")
+    tab = (
+        explore(bnet.loads("method: sampling\nnodes: {Rain: 20%}"), "served")
+        .click("Share")
+        .click("Save this page")
+    )
     assert "cannot sample" in tab.text("#share-dialog [role=status]:has-text('Serve it')")
 
 

@@ -11,7 +11,7 @@ import { uncounted } from "./counts.js";
 const HINT =
   "Nothing yet. Click a bar that you know to be true, and watch the others change. " +
   "Click a card's name for more.";
-const MOST_CHIPS = 8; // for the copies of one node. More findings than this share one chip.
+const MOST_CHIPS = 12; // for the copies of one node. More findings than this share one chip.
 const LEGEND = "Grey bars and “was”: before you knew.";
 
 /** @param {Session} session */
