@@ -108,7 +108,7 @@ def screenshot(url: str, ready: str, picture: Path) -> None:
             viewport={"width": 1200, "height": 800}
         )
         tab.goto(url)
-        tab.wait_for_selector(ready)
+        tab.locator(ready).scroll_into_view_if_needed()
         tab.screenshot(path=picture, animations="disabled")
 
 

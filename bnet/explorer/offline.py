@@ -18,9 +18,10 @@ import numpy as np
 
 from bnet.errors import BnetError, QueryError, TooLarge
 from bnet.explorer.causal_doubts import causal_doubts
-from bnet.explorer.description import describe, scenario, source, title
+from bnet.explorer.description import describe, source, title
 from bnet.explorer.evidence_json import Case, evidence_from_json, evidence_to_json
 from bnet.explorer.page import Page, bundle, make_page
+from bnet.explorer.scenarios import scenario
 from bnet.inference import Engine, make_engine
 from bnet.model.evidence.findings import Evidence
 from bnet.model.evidence.lookup import counts_of

@@ -19,7 +19,7 @@ from bnet.spec.spec import Spec, Typed, spec_of
 from bnet.spec.variants import with_params
 from bnet.support import files
 from bnet.support.garbage import collector_paused
-from bnet.support.text import unknown
+from bnet.support.text import listing, unknown
 
 if TYPE_CHECKING:
     from bnet.spec.structure import Structure
@@ -197,6 +197,9 @@ def write(engine: Engine, format: str, rename: bool, folder: Path | None = None)
         return str(writer(engine.model, folder))
     if not found.only_tables:
         return str(writer(engine.model))
+    if unfilled := engine.model.placeholders:
+        cause = "this format cannot mark a table as not filled in yet"
+        raise mistake(f"{cause}: first give {listing(unfilled)} real numbers")
     with_laws = keeps_quantities(engine.model, format)
     return str(writer(exported(engine, found.decisions, with_laws), rename))
 

@@ -18,9 +18,10 @@ from bnet.drawing.beliefs import Belief, Copies, beliefs, representatives
 from bnet.drawing.cards import is_curved
 from bnet.drawing.decisions import best_strategy, option_utilities, or_error
 from bnet.errors import BnetError, ImpossibleEvidence, TooLarge
-from bnet.explorer.description import describe, scenario, source
+from bnet.explorer.description import describe, source
 from bnet.explorer.evidence_json import evidence_from_json
 from bnet.explorer.offline import offline_page
+from bnet.explorer.scenarios import scenario
 from bnet.formats.yaml.reading import read_spec
 from bnet.inference import Engine, make_engine, solver_of
 from bnet.model.accuracy import BITS

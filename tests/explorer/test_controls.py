@@ -8,6 +8,8 @@ from scipy import integrate, stats
 import bnet
 from bnet.support.text import percent
 
+pytestmark = pytest.mark.slow
+
 both = pytest.mark.parametrize("form", FORMS)
 PAIRS = """
 nodes:

@@ -5,6 +5,8 @@ from browser import FORMS
 
 import bnet
 
+pytestmark = pytest.mark.slow
+
 both = pytest.mark.parametrize("form", FORMS)
 either_order = pytest.mark.parametrize("newest_first", [True, False])
 PANELS = ("#answer", "#known", "#details", "#decisions", "#compare", "#failure", "#explanation")
@@ -49,7 +51,6 @@ def test_compare_while_the_evidence_and_the_pins_change(explore, form, newest_fi
     assert_as_if_opened_afresh(tab)
 
 
-@pytest.mark.slow
 @both
 @either_order
 @pytest.mark.parametrize(

@@ -41,6 +41,8 @@ def test_a_placeholder_is_named_wherever_the_model_is_used(cli, caplog, tmp_path
     with caplog.at_level(logging.WARNING, "bnet"):
         net = bnet.loads(TEXT)
     assert "'Wind'" in caplog.text
+    with pytest.raises(bnet.ModelError, match="cannot mark a table"):
+        net.dumps("bif")
     assert "not filled in yet" in {text.get_text() for text in net.draw().axes[0].texts}
 
 

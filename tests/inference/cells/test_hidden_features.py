@@ -11,6 +11,8 @@ from scipy import integrate, signal, stats
 import bnet
 from bnet import analysis
 
+pytestmark = pytest.mark.slow
+
 HALVES = {"edges": ["-inf", 0, "inf"]}
 
 

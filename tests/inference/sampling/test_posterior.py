@@ -11,6 +11,8 @@ import bnet
 from bnet.analysis import summary
 from bnet.support import progress
 
+pytestmark = pytest.mark.slow
+
 ROOM = 1.5  # times the stated error, which is 4.5 standard errors
 
 

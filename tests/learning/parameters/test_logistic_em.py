@@ -11,6 +11,8 @@ from bnet.errors import DataError
 from bnet.model.linear import linear_gaussian
 from bnet.model.training.estimates import fitted_regression
 
+pytestmark = pytest.mark.slow
+
 LINKS = [("A", "Class"), ("B", "Class"), ("A", "B")]
 NOISES, SHARES = np.polynomial.hermite_e.hermegauss(16)
 SHARES /= SHARES.sum()
