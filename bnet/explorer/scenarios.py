@@ -38,6 +38,7 @@ def scenario(model: Model, budget: Budget, query: SavedQuery) -> dict[str, Any]:
         return {"name": query.name, "refused": str(error)}
     found = {"name": query.name, "target": own.variables[targets[0]], "case": case}
     if len(targets) > 1:
+        found["targets"] = [own.variables[target] for target in targets]
         found["joint"] = _joint(make_engine(own, budget), evidence, targets, query)
     return found
 

@@ -58,12 +58,8 @@ class Writer:
             try:
                 await asyncio.to_thread(self._save, **change)
             except ModelError as error:  # whose lines are of no use to someone with a mouse
-                causes = (each._replace(line=None, file=None) for each in error.problems)
-                return {
-                    "refused": _USE_EDIT.sub(
-                        ": change that in the file", "\n".join(map(str, causes))
-                    )
-                }
+                causes = [str(each._replace(line=None, file=None)) for each in error.problems]
+                return {"refused": _USE_EDIT.sub(": change that in the file", "\n".join(causes))}
             except BnetError as error:
                 return {"refused": str(error)}
             finally:

@@ -86,6 +86,12 @@ def test_share_has_the_comparison_and_the_params(explore, form, cli, tmp_path):
     assert snippet(tab, "Saved query").count("target: Culprit") == 1
 
 
+def test_a_joint_question_is_shared_whole(explore, cli):
+    tab = explore("cards").click("Share")
+    assert "0.0588235" in cli(*shlex.split(snippet(tab, "Command"))[1:]).out  # 13/52 * 12/51
+    assert run_python(snippet(tab, "Python"))["diamond", "diamond"] == pytest.approx(1 / 17)
+
+
 @both
 def test_every_panel_follows_the_chosen_step(explore, form):
     net = bnet.example("umbrella")

@@ -4,7 +4,7 @@ import { locate } from "./findings.js";
 
 /**
  * @typedef {string | number | Data[] | { pairs: [string, Data][] }} Data
- * @typedef {{ name: string, isDecision: boolean }} Target
+ * @typedef {{ asked: string | string[], isDecision: boolean }} Target several are asked jointly
  * @typedef {Pin & { isSaved?: boolean }} Column a case. If it is not pinned, its name is empty.
  */
 
@@ -115,7 +115,8 @@ function optionsOf(network, { findings, params }) {
  * @param {string[]} options
  */
 function command(network, verb, target, options) {
-  const leading = [network.source.file ?? "model.yaml", target.name];
+  const leading = [network.source.file ?? "model.yaml", target.asked].flat();
+  if (Array.isArray(target.asked)) options = [...options, "--joint"];
   const words = leading.some((each) => each.startsWith("-"))
     ? [...options, "--", ...leading]
     : [...leading, ...options];
@@ -135,7 +136,7 @@ export function asPython(network, columns, target) {
       ([part, own]) => `${part === "evidence" ? "" : `${part}=`}${flow({ pairs: own }, quoted)}`,
     );
     const call = target.isDecision ? `bnet.analysis.decide(${net}, ` : `${net}.query(`;
-    return `${call}${[quoted(target.name), ...given].join(", ")})`;
+    return `${call}${[flow(target.asked, quoted), ...given].join(", ")})`;
   };
   const changes = settings.length ? `, ${flow({ pairs: settings }, quoted)}` : "";
   const opened = file
@@ -173,7 +174,7 @@ export function asSavedQueries(network, columns, target) {
     if (isSaved) return [];
     return [
       `  ${scalar(name || `Scenario ${number}`)}:`,
-      `    ${target.isDecision ? "decision" : "target"}: ${scalar(target.name)}`,
+      `    ${target.isDecision ? "decision" : "target"}: ${flow(target.asked, scalar)}`,
       ...parts.flatMap(([key, pairs]) =>
         pairs.length ? `    ${key}: ${flow({ pairs }, scalar)}` : [],
       ),

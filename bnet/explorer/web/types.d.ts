@@ -93,8 +93,10 @@ type Route = { link: Point; dashed: boolean; strength: number | null; curve: Poi
 type Decision = { name: string; place: number; options: string[]; knows: number[] };
 /** A decision's own payoff has that decision as its first source. */
 type Payoff = { title: string; description: string; sources: number[]; isOwn: boolean };
-/** If it asks about several variables, `target` is the first, and `joint` is its answer. */
-type Scenario = { name: string } & ({ target: string; case: Case; joint?: Posterior } | Refused);
+/** If it asks about several `targets`, `target` is the first, and `joint` is its answer. */
+type Scenario = { name: string } & (
+  { target: string; case: Case; targets?: string[]; joint?: Posterior } | Refused
+);
 
 interface Network {
   name: string;

@@ -54,7 +54,7 @@ export function mountAnswer(session) {
       if (!figures.length) return void show(html("p", { class: "muted" }, "No answer."));
       if ("utilities" in found && !warning) write(caveat, "Expected utility, if you chose now.");
       show(...tiles(figures, []));
-      if (!network.fitted || node.isDecision || own?.joint) return;
+      if (!network.fitted || network.sampling || node.isDecision || own?.joint) return;
       const credible = await session.ask("credible", asked, signal);
       if ("intervals" in credible) show(...tiles(figures, credible.intervals));
       const meaning = "The ranges are 95% credible intervals, given the data behind the model.";

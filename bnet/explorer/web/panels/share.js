@@ -1,6 +1,6 @@
 // Taking away what is on the screen: as a page, a picture, a link, a command, Python or YAML.
 
-import { picker, targetOf } from "../chosen.js";
+import { picker, scenarioShown, targetOf } from "../chosen.js";
 import { announce, button, byId, fill, html, set, write } from "../dom.js";
 import { describeCase, splitByValidity } from "../findings.js";
 import { toFragment } from "../link.js";
@@ -54,7 +54,9 @@ export function mountShare(session, stage, source) {
     const pins = currentPins(network, session.view.pins);
     const columns = pins.length ? pins : [{ name: "", case: given }];
     const isMade = columns.some((each) => each.case.findings.some((one) => one.name === name));
-    const target = { name, isDecision: node.isDecision && !isMade };
+    const scenario = pins.length ? null : scenarioShown(session);
+    const asked = (scenario?.target === name && scenario.targets) || name;
+    const target = { asked, isDecision: node.isDecision && !isMade };
     const queries = asSavedQueries(network, columns, target);
     const hasOthers = target.isDecision && !network.separate && network.payoffs.length > 1;
     const reach = source ? "" : "It works on this computer, while the server runs.";
