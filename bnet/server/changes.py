@@ -12,6 +12,7 @@ from bnet import editing
 from bnet.errors import mistake
 from bnet.explorer.evidence_json import Case, arguments_from_json
 from bnet.formats.yaml.parse import parse
+from bnet.model.graph import Graph
 from bnet.model.model import Model
 from bnet.model.problems import Problems
 from bnet.network import Network
@@ -49,13 +50,14 @@ def remove(net: Network, name: str) -> Network:
 
 def link(net: Network, name: str, parent: str) -> Network:
     """Add a link. The rows that are repeated for it are nobody's judgement yet."""
-    graph = net.model.graph
+    # A link from the step before is no part of a cycle, so this graph leaves those out.
+    graph = Graph(net.model.nodes, lambda each: net.model.nodes[each].parents)
     if parent == name:
         raise mistake("a node cannot be its own cause")
     if parent in (below := graph.descendants([name])):
         path = [parent]
         while path[0] != name:
-            path.insert(0, next(p for p in net.model.nodes[path[0]].sources if p in below))
+            path.insert(0, next(p for p in graph.parents(path[0]) if p in below))
         cause = f"{' → '.join(path)} is there already, so that link would make a cycle"
         raise mistake(f"{cause}: nothing can be among its own causes")
     linked = editing.link(_unless_locked(net, name), parent, name)

@@ -93,7 +93,9 @@ def sums(model: Model, rows: Sequence[Sequence[str]]) -> list[dict[str, Any]]:
         found.append(
             {
                 "sum": "" if blanks == len(row) else f"{decimal(100 * total)}%",
-                "rest": spell(float(rest), in_percent) if 0 < rest < 1 and blanks else "",
+                "rest": spell(float(rest), in_percent)
+                if rest > 0 and 0 < blanks < len(row)
+                else "",
                 "fault": fault,
             }
         )

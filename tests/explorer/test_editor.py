@@ -313,3 +313,15 @@ def test_saving_each_example_s_forms_unchanged_changes_nothing(name):
         else:
             continue
         assert saved.dumps() == text
+
+
+def test_a_link_from_the_step_before_makes_no_cycle():
+    steps = {"repeat": 3, "states": ["x", "y"], "table": "uniform"}
+    later = steps | {"previous": ["B", "A"], "first": "uniform"}
+    net = bnet.from_dict({"nodes": {"A": steps, "B": later}})
+    assert changes.link(net, "A", "B").model.nodes["A"].parents == ("B",)
+
+
+def test_the_remainder_after_a_zero_is_shown():
+    found = forms.sums(bnet.example("cab").model, [["0", ""], ["", ""]])
+    assert [each["rest"] for each in found] == ["1", ""]
