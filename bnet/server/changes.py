@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 from bnet import editing
 from bnet.errors import mistake
@@ -41,8 +40,9 @@ def remove(net: Network, name: str) -> Network:
         raise mistake("a model needs at least one node: add another first, or rename this one")
     children = [child for child in model.graph.children(name) if child != name]
     knowing = [each.name for each in model.decisions.values() if name in each.knows]
-    for payoff in [payoff for payoff in model.utilities if name in payoff.parents]:
-        raise mistake(f"the payoff {quote(payoff.title)} depends on it: use edit", node=name)
+    for payoff in model.utilities:
+        if name in payoff.parents:
+            raise mistake(f"the payoff {quote(payoff.title)} depends on it: use edit", node=name)
     for child in dict.fromkeys([*children, *knowing]):
         net = unlink(net, child, name)
     return _unless_locked(net, name).edit({name: None})
@@ -152,9 +152,12 @@ CHANGES: dict[str, Callable[..., Network]] = {
 
 def locked_nodes(model: Model) -> dict[str, str]:
     """Return why each node that comes from another file cannot be edited here."""
-    parts, found = editable(model).parts if model.source.has_parts else None, dict[str, Any]()
-    for name, instance in parts.every_instance() if parts else ():
-        if parts and (file := instance.part.file) and file != parts.file:
+    parts = editable(model).parts if model.source.has_parts else None
+    if parts is None:
+        return {}
+    found: dict[str, str] = {}
+    for name, instance in parts.every_instance():
+        if (file := instance.part.file) and file != parts.file:
             reason = (
                 f"It comes from {file.name}, which is read-only here. Edit that with bnet explore "
                 f"{file.name} --edit, or copy the model to another folder with bnet convert, "
@@ -165,9 +168,11 @@ def locked_nodes(model: Model) -> dict[str, str]:
 
 
 def _unless_locked(net: Network, *names: str) -> Network:
+    """Return the network, if the first of these nodes is in it and none of them is read-only."""
     locked = locked_nodes(net.model)
     if names[0] not in net.model.nodes:
         raise mistake(f"the model no longer has a node called {quote(names[0])}")
-    for name in [name for name in names if name in locked]:
-        raise mistake(locked[name], node=name)
+    for name in names:
+        if name in locked:
+            raise mistake(locked[name], node=name)
     return net

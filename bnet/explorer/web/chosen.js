@@ -8,25 +8,49 @@ import { withCommas } from "./text.js";
 
 /** @import { Session } from "./session.js" */
 
+/** @type {WeakMap<View, { network: Network, name: string }>} */
+const CHOSEN = new WeakMap();
+
+/** @param {Network} network */
+function usableScenarios({ scenarios }) {
+  return scenarios.flatMap((each) => ("case" in each ? each : []));
+}
+
 /**
- * Returns the variable that is asked about. Until one is chosen, that is what the scenario on the
- * screen asks, or a pinned one, or the first, or else it is a node that has no finding.
+ * Until a node is chosen, it is what the scenario on the screen asks, or a pinned one, or the first,
+ * or else it is one that has no finding. Every panel asks this, so it is found once for each view.
+ * @param {Network} network
+ * @param {View} view
+ */
+function chosenName(network, view) {
+  const known = CHOSEN.get(view);
+  if (known?.network === network) return known.name;
+  const saved = usableScenarios(network);
+  const cases = [view.case, ...view.pins.map((pin) => pin.case)];
+  const inView = cases.flatMap((own) => saved.filter((each) => sameCase(each.case, own)));
+  const findings = cases.flatMap((own) => own.findings);
+  const wanted = [
+    view.chosen,
+    ...[...inView, ...saved].map(({ target }) => target),
+    network.target,
+  ];
+  const open = network.nodes.find((node) => !findingsOn(network, findings, node).length);
+  const name =
+    wanted.find((each) => each !== null && locate(network, each)) ??
+    (open ?? network.nodes[0]).name;
+  CHOSEN.set(view, { network, name });
+  return name;
+}
+
+/**
+ * Returns the variable that is asked about, with its node, or null if there are no nodes yet.
  * @param {Session} session
  */
 export function targetOf({ view, shown }) {
   if (!shown?.network.nodes.length) return null;
   const { network } = shown;
-  const saved = network.scenarios.flatMap((each) => ("case" in each ? each : []));
-  const cases = [view.case, ...view.pins.map((pin) => pin.case)];
-  const inView = cases.flatMap((own) => saved.filter((each) => sameCase(each.case, own)));
-  const findings = cases.flatMap((own) => own.findings);
-  const name =
-    [view.chosen, ...[...inView, ...saved].map(({ target }) => target), network.target].find(
-      (each) => each !== null && locate(network, each),
-    ) ??
-    (network.nodes.find((n) => !findingsOn(network, findings, n).length) ?? network.nodes[0]).name;
   const { node, place, copy } = /** @type {NonNullable<ReturnType<typeof locate>>} */ (
-    locate(network, name)
+    locate(network, chosenName(network, view))
   );
   // With no number, a chain stands for its first step, and other copies for one with no finding.
   const free = node.groups ? 0 : freeCopy(node, entriesOf(network, view.case.findings, node));
@@ -39,8 +63,8 @@ export function targetOf({ view, shown }) {
  * @param {Session} session
  */
 export function scenarioShown(session) {
-  const saved = session.shown?.network.scenarios.flatMap((each) => ("case" in each ? each : []));
-  const same = saved?.filter((each) => sameCase(each.case, session.view.case)) ?? [];
+  const saved = session.shown ? usableScenarios(session.shown.network) : [];
+  const same = saved.filter((each) => sameCase(each.case, session.view.case));
   return same.find(({ target }) => target === targetOf(session)?.name) ?? same.at(0);
 }
 

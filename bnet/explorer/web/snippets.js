@@ -34,7 +34,7 @@ function argumentsOf(network, findings) {
  * @param {Network} network
  * @param {Params} params
  */
-function allParams(network, params) {
+export function allParams(network, params) {
   return [...new Map([...network.source.params, ...params])];
 }
 

@@ -50,17 +50,17 @@ export function mountDetails(session, stage, isEdited) {
     const close = button("×", () => session.change({ details: false }), {
       "aria-label": "Close the details",
     });
-    const about = [
+    const about = () => [
       node.label !== node.name && html("p", { class: "muted" }, node.name),
       node.description && html("p", { class: "description" }, node.description),
       html("p", { class: "muted" }, links(network, found.place)),
     ];
-    const numbers = [
+    const numbers = () => [
       ...(node.first ? table(node, node.first, "first table") : []),
       ...(node.table ? table(node, node.table, "table") : definition(node.definition)),
     ];
-    fill(head, html("div", { class: "titled" }, heading, close), ...(isEdited ? [] : about));
-    fill(body, ...parts.map(({ element }) => element), ...(isEdited ? [] : numbers));
+    fill(head, html("div", { class: "titled" }, heading, close), ...(isEdited ? [] : about()));
+    fill(body, ...parts.map(({ element }) => element), ...(isEdited ? [] : numbers()));
     focused?.focus({ preventScroll: true });
     // A search or a menu that has chosen the node keeps the keyboard.
     if (isNew && !document.activeElement?.closest("#search, .picker"))

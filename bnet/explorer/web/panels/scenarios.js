@@ -30,8 +30,8 @@ export function mountScenarios(session, apply) {
       "aria-label": `Pin ${name}`,
       "data-key": `pin ${name}`,
     });
-    const update = () => {
-      set(main, { "aria-pressed": String(scenarioShown(session)?.name === name) });
+    const update = (/** @type {string | undefined} */ shown) => {
+      set(main, { "aria-pressed": String(shown === name) });
       set(pin, { "aria-pressed": String(isPinned(scenario)) });
     };
     return { element: html("li", {}, main, pin), update };
@@ -56,7 +56,8 @@ export function mountScenarios(session, apply) {
         pinCurrent,
       );
     }
-    for (const { update } of items) update?.();
+    const shown = scenarioShown(session)?.name;
+    for (const { update } of items) update?.(shown);
     set(pinCurrent, { "aria-pressed": String(isPinned(current())) });
   });
 }

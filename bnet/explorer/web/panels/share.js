@@ -4,7 +4,7 @@ import { picker, scenarioShown, targetOf } from "../chosen.js";
 import { announce, button, byId, fill, html, set, write } from "../dom.js";
 import { describeCase, splitByValidity } from "../findings.js";
 import { toFragment } from "../link.js";
-import { asCommand, asPython, asSavedQueries } from "../snippets.js";
+import { allParams, asCommand, asPython, asSavedQueries } from "../snippets.js";
 import { picture } from "../views/picture.js";
 import { currentPins } from "./compare.js";
 
@@ -134,7 +134,7 @@ async function savePicture(session, stage) {
   await stage.painted;
   const { shown } = session;
   if (!shown) return;
-  const params = [...new Map([...shown.network.source.params, ...shown.case.params])];
+  const params = allParams(shown.network, shown.case.params);
   const rows = session.view.pins.length ? [...byId("compare").querySelectorAll("tr")] : [];
   const table = rows.map((row) =>
     [...row.cells].map((cell) => cell.ariaLabel ?? cell.textContent ?? ""),

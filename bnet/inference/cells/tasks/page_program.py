@@ -209,7 +209,8 @@ def _levels(
     _while_small(discretiser, for_evidence, _AMPLE)
     _while_small(discretiser, [partial(add_number_edges, discretiser)] * _HALVINGS, _AMPLE)
     for_counts = partial(add_count_edges, discretiser, counted)
-    _while_small(discretiser, [for_counts] * _MAX_STEPS, _AMPLE)
+    if counted:
+        _while_small(discretiser, [for_counts] * _MAX_STEPS, _AMPLE)
     levels = [discretiser.build()]
     for _ in range(_HALVINGS):
         for index, partition in partitions.items():
